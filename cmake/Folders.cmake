@@ -1,0 +1,34 @@
+# sinoflow_folder(NAME [library...]) makes the target sinoflow::NAME of the sources below the current folder.
+#
+# Methods register themselves, so nothing refers to their objects and an archive would drop them. Whoever
+# links the target therefore gets all of its objects, and those of the folders that it depends on.
+function(sinoflow_folder name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "(\\.simd|/main)\\.cpp$")
+  add_library(${name} OBJECT ${sources})
+  add_library(sinoflow::${name} ALIAS ${name})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${ARGN})
+  target_sources(${name} INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:${name}>>)
+endfunction()
+
+# sinoflow_kernels(TARGET) compiles each *.simd.cpp below the current folder once for each instruction set.
+#
+# The linker keeps the first copy that it meets of an inline function, so the archives come after all
+# objects, and the plainest first: code for an old processor never calls a copy built for a new one.
+function(sinoflow_kernels target)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.simd.cpp)
+  set(instruction_sets portable)
+  if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    list(APPEND instruction_sets avx2 avx512)
+  endif()
+  set(avx2_flags -mavx2 -mfma -mbmi2)
+  set(avx512_flags ${avx2_flags} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  foreach(isa IN LISTS instruction_sets)
+    add_library(${target}_${isa} STATIC ${sources})
+    target_include_directories(${target}_${isa} PRIVATE ${PROJECT_SOURCE_DIR})
+    target_compile_definitions(${target}_${isa} PRIVATE SINOFLOW_ISA=${isa})
+    target_compile_options(${target}_${isa} PRIVATE ${${isa}_flags} $<$<CONFIG:Release>:-O3>)
+    target_link_libraries(${target} INTERFACE ${target}_${isa})
+  endforeach()
+endfunction()

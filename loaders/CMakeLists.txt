@@ -1,0 +1,1 @@
+sinoflow_folder(loaders sinoflow::formats)

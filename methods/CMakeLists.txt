@@ -1,0 +1,2 @@
+sinoflow_folder(methods sinoflow::runtime)
+sinoflow_kernels(methods)

@@ -1,0 +1,186 @@
+#include <fmt/core.h>
+
+#include <atomic>
+
+#include "methods/lines/line_kernels.hpp"
+#include "methods/shared_parameters.hpp"
+#include "methods/simd/dispatch.hpp"
+#include "runtime/method/registry.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// The namesakes differ only in the correction that their parameters describe.
+class FlatField : public LineMethod {
+ public:
+  Needs plan(const Volume& input) override {
+    correction_ = describe();
+    voxels_ = input.shape.voxels();
+    return {.output = input.as(DType::f32), .effect = Effect::transforms_in_place, .uses_references = true};
+  }
+
+  void start(Arena& /*tables*/, Context& context) override { references_ = context.references; }
+
+  void run(const Line& line) override {
+    const std::size_t offset = line.row * line.columns;
+    const BoundCounts counts = kernels<LineKernels>().correct(
+        static_cast<const float*>(line.input), &references_.dark[offset], &references_.flat[offset],
+        static_cast<float*>(line.output), line.columns, correction_);
+    if (counts.upper > 0) at_upper_.fetch_add(counts.upper, std::memory_order_relaxed);
+    if (counts.lower > 0) at_lower_.fetch_add(counts.lower, std::memory_order_relaxed);
+  }
+
+ protected:
+  virtual Correction describe() const = 0;
+
+  void warn_of_bounds(const Context& context) const {
+    const auto warn = [&](std::size_t count, const char* parameter, float bound) {
+      if (2 * count < voxels_) return;
+      context.warn(fmt::format("{}% of the values end on {} ({}); check the bound, the darks and the flats",
+                               100 * count / voxels_, parameter, bound));
+    };
+    warn(at_upper_, "upper_bound", correction_.upper);
+    warn(at_lower_, "lower_bound", correction_.lower);
+  }
+
+ private:
+  Correction correction_;
+  References references_;
+  std::size_t voxels_ = 0;
+  std::atomic<std::size_t> at_upper_ = 0;
+  std::atomic<std::size_t> at_lower_ = 0;
+};
+
+struct Multipliers {
+  double flats = 1;
+  double darks = 1;
+
+  void declare(Parameters& parameters) {
+    parameters.add("flats_multiplier", flats, "Factor for the mean flat.");
+    parameters.add("darks_multiplier", darks, "Factor for the mean dark.");
+  }
+
+  Correction correction() const {
+    return {.dark_factor = static_cast<float>(darks),
+            .flat_factor = static_cast<float>(flats),
+            .least_span = 1e-7F};
+  }
+};
+
+class DarkFlatFieldCorrection : public FlatField {
+ public:
+  void declare(Parameters& parameters) override {
+    multipliers_.declare(parameters);
+    parameters.add("upper_bound", upper_, "Larger values become this; null is 1e12.");
+    parameters.add("lower_bound", lower_, "Smaller values become this; null is -1e12.");
+    parameters.add("cutoff", cutoff_, "The older limit: a larger magnitude becomes +cutoff.");
+    declare_gpu_runner(parameters);
+  }
+
+  void check() const override {
+    if (cutoff_ && (upper_ || lower_)) {
+      throw ParameterError("cutoff", "cannot go with upper_bound or lower_bound",
+                           "Keep the bounds, which replace it.");
+    }
+    if (upper_ && lower_ && *upper_ < *lower_) {
+      throw ParameterError("upper_bound",
+                           fmt::format("is {}, which is below lower_bound ({})", *upper_, *lower_),
+                           "Swap the two.");
+    }
+  }
+
+  void finish(Context& context) override { warn_of_bounds(context); }
+
+ private:
+  Correction describe() const override {
+    Correction correction = multipliers_.correction();
+    if (cutoff_) {
+      correction.cutoff = static_cast<float>(*cutoff_);
+    } else {
+      correction.upper = static_cast<float>(upper_.value_or(1e12));
+      correction.lower = static_cast<float>(lower_.value_or(-1e12));
+    }
+    return correction;
+  }
+
+  Multipliers multipliers_;
+  std::optional<double> upper_;
+  std::optional<double> lower_;
+  std::optional<double> cutoff_;
+};
+
+class Normalize : public FlatField {
+ public:
+  void declare(Parameters& parameters) override {
+    parameters.add("cutoff", cutoff_, "A larger magnitude becomes +cutoff, after the other options.");
+    parameters.add("minus_log", minus_log_, "Take the negative logarithm.");
+    parameters.add("nonnegativity", nonnegativity_, "Negative values become 0.");
+    parameters.add("remove_nans", remove_nans_, "NaN and infinity become 0 before the cutoff applies.");
+    multipliers_.declare(parameters);
+    declare_gpu_runner(parameters);
+  }
+
+ private:
+  Correction describe() const override {
+    Correction correction = multipliers_.correction();
+    correction.minus_log = minus_log_;
+    correction.no_negatives = nonnegativity_;
+    correction.no_nans = remove_nans_;
+    correction.cutoff = static_cast<float>(cutoff_);
+    return correction;
+  }
+
+  Multipliers multipliers_;
+  double cutoff_ = 10;
+  bool minus_log_ = true;
+  bool nonnegativity_ = false;
+  bool remove_nans_ = false;
+};
+
+class TomopyNormalize : public FlatField {
+ public:
+  void declare(Parameters& parameters) override {
+    parameters.add("cutoff", cutoff_, "Larger values become this; null is no limit.");
+    parameters
+        .add("averaging", averaging_, "Darks and flats are always averaged by their mean, as in HTTomo.")
+        .one_of({"mean", "median"});
+    declare_tomopy_threads(parameters);
+  }
+
+  Needs plan(const Volume& input) override {
+    Needs needs = FlatField::plan(input);
+    if (averaging_ == "median") {
+      needs.warnings.emplace_back(
+          "'averaging: median' changes nothing: the loader has taken the means, as in HTTomo");
+    }
+    return needs;
+  }
+
+ private:
+  Correction describe() const override {
+    Correction correction{.least_span = 1e-6F};
+    if (cutoff_) correction.upper = static_cast<float>(*cutoff_);
+    return correction;
+  }
+
+  std::optional<double> cutoff_;
+  std::string averaging_ = "mean";
+};
+
+const Registration<DarkFlatFieldCorrection> dark_flat_field_correction(
+    {.names = {{"httomolibgpu.prep.normalize", "dark_flat_field_correction"}},
+     .summary = "Subtract the dark, and divide by the flat less the dark.",
+     .sets_auto_axis = Pattern::projection});
+
+const Registration<Normalize> normalize(
+    {.names = {{"httomolibgpu.prep.normalize", "normalize"}},
+     .summary = "Correct by the dark and the flat, and by default take the negative logarithm.",
+     .sets_auto_axis = Pattern::projection});
+
+const Registration<TomopyNormalize> tomopy_normalize(
+    {.names = {{"tomopy.prep.normalize", "normalize"}},
+     .summary = "Subtract the dark, and divide by the flat less the dark.",
+     .sets_auto_axis = Pattern::projection});
+
+}  // namespace
+}  // namespace sinoflow

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace sinoflow {
+
+/// A failure that the user can act on: where and what, and on a line of its own what to do about it.
+class Error : public std::runtime_error {
+ public:
+  explicit Error(const std::string& cause, const std::string& mend = {})
+      : std::runtime_error(mend.empty() ? cause : cause + "\n  " + mend) {}
+};
+
+/// A fault in one parameter of a step. Whoever knows the pipeline file adds the place and the method.
+class ParameterError : public Error {
+ public:
+  /// `cause` continues the sentence "'NAME' ...", as in "is 4, but must be odd".
+  ParameterError(const std::string& parameter, const std::string& cause, const std::string& mend = {})
+      : Error("'" + parameter + "' " + cause, mend), parameter_(parameter) {}
+
+  const std::string& parameter() const { return parameter_; }
+
+ private:
+  std::string parameter_;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,63 @@
+#include "runtime/core/mapping.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <system_error>
+#include <utility>
+
+#include "runtime/core/error.hpp"
+
+namespace sinoflow {
+
+Bytes page_size() {
+  static const auto size = static_cast<Bytes>(sysconf(_SC_PAGESIZE));
+  return size;
+}
+
+// A huge page stands for one page of page-table entries.
+Bytes huge_page_size() { return page_size() * (page_size() / sizeof(void*)); }
+
+Mapping::Mapping(Bytes size, Pages pages) {
+  if (size == 0) return;
+  const bool huge = pages == Pages::huge && size >= huge_page_size();
+  const Bytes slack = huge ? huge_page_size() : 0;
+  void* const mapped =
+      mmap(nullptr, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapped == MAP_FAILED) {
+    throw Error(fmt::format("the system refused {} bytes of memory: {}", size,
+                            std::generic_category().message(errno)),
+                "Lower --max-memory, or lift the limit on address space (ulimit -v).");
+  }
+  auto* const start = static_cast<std::byte*>(mapped);
+  const auto address = reinterpret_cast<std::uintptr_t>(start);
+  const Bytes lead = huge ? round_up(address, slack) - address : 0;
+  if (lead > 0) munmap(start, lead);
+  if (slack > lead) munmap(start + lead + size, slack - lead);
+  bytes_ = {start + lead, size};
+  // Saying no matters too: some systems use huge pages unasked, and a touched byte would then cost one.
+  madvise(bytes_.data(), size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+}
+
+Mapping::Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
+
+Mapping& Mapping::operator=(Mapping&& other) noexcept {
+  Mapping taken(std::move(other));
+  std::swap(bytes_, taken.bytes_);
+  return *this;
+}
+
+Mapping::~Mapping() {
+  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+}
+
+void Mapping::discard(Bytes offset, Bytes size) {
+  if (madvise(bytes_.data() + offset, size, MADV_DONTNEED) != 0) {
+    throw std::system_error(errno, std::generic_category(), "returning memory to the system");
+  }
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/core/budget.hpp"
+#include "runtime/core/streams.hpp"
+#include "runtime/core/workers.hpp"
+
+namespace sinoflow {
+
+/// The most that a reader or writer leases besides the blocks that it is handed, in whole pages.
+struct Staging {
+  Bytes shared = 0;
+  Bytes per_worker = 0;
+
+  Bytes total(std::size_t workers) const { return shared + workers * per_worker; }
+};
+
+/// How a scan's file takes to being read in one pattern.
+struct Access {
+  /// False where each block would decode most of the file again, as for sinograms from compressed frames.
+  /// It is true for at least one pattern. Reading gives the right values either way.
+  bool efficient = true;
+  /// Slices that are decoded together, so that blocks of a multiple of this waste nothing.
+  std::size_t granule = 1;
+  /// True where a block is gathered from one short request in each frame, so that thicker blocks read faster.
+  bool scattered = false;
+};
+
+/// All that the planner needs to know of a scan.
+struct ScanLayout {
+  /// The projections after the preview, as uint16 or float32.
+  Volume volume;
+  PerPattern<Access> access;
+  /// Of the source that `Scan::open` gives.
+  Staging reading;
+  /// Of `Scan::average_references`.
+  Staging averaging;
+  /// What the scan object holds from start to end outside the budget, such as its tables of frames.
+  Bytes metadata = 0;
+};
+
+/// An opened scan. Opening reads and checks the metadata, and no pixels.
+class Scan {
+ public:
+  virtual ~Scan() = default;
+
+  virtual const ScanLayout& layout() const = 0;
+
+  /// The guesses that opening made, a line each.
+  virtual const std::vector<std::string>& warnings() const = 0;
+
+  /// The projections. The scan, the budget and the workers outlive the source.
+  virtual std::unique_ptr<Source> open(MemoryBudget& budget, Workers& workers) const = 0;
+
+  /// Fills two images of rows x columns with the means of the darks and of the flats: 0 and 1 where there are
+  /// none.
+  virtual void average_references(std::span<float> dark, std::span<float> flat, MemoryBudget& budget,
+                                  Workers& workers) const = 0;
+};
+
+}  // namespace sinoflow

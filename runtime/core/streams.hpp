@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/core/block.hpp"
+
+namespace sinoflow {
+
+/// Where a section's slices come from. One thread at a time calls it.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  /// Fills `block`, which may be any run of slices that has not been released.
+  virtual void read(const Block& block) = 0;
+
+  /// The slices before `slice` will not be read again.
+  virtual void release_before(std::size_t /*slice*/) {}
+};
+
+/// Where slices go. One thread at a time calls it, with each slice once and in order.
+/// Destroying a sink that was not finished leaves nothing behind.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+
+  virtual void write(const ConstBlock& block) = 0;
+
+  /// All slices are written. A result takes its final name here.
+  virtual void finish() = 0;
+};
+
+/// A sink that the next section reads.
+class Store : public Sink {
+ public:
+  /// After `finish`. Moves the contents into a source, and leaves the store empty.
+  virtual std::unique_ptr<Source> into_source() && = 0;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/core/geometry.hpp"
+
+namespace sinoflow {
+
+/// What is known of the data at one place in a pipeline, without reading any of it.
+struct Volume {
+  Shape shape;
+  DType dtype = DType::f32;
+  /// Of the projections, in radians. A reconstruction keeps those that it was made from.
+  std::vector<double> angles;
+  /// What `axis: auto` means here. It follows from the pipeline's text, never from the plan.
+  Pattern auto_axis = Pattern::projection;
+
+  Bytes bytes() const { return shape.voxels() * size_of(dtype); }
+  Bytes line_bytes() const { return shape.columns * size_of(dtype); }
+  Bytes slice_bytes(Pattern pattern) const { return shape.lines(pattern) * line_bytes(); }
+
+  /// From one slice of a block to the next. Large slices start where direct I/O can reach them.
+  Bytes slice_stride(Pattern pattern) const {
+    const Bytes size = slice_bytes(pattern);
+    return round_up(size, size >= 64_KiB ? io_alignment : cache_line);
+  }
+
+  Volume as(DType type) const {
+    Volume converted = *this;
+    converted.dtype = type;
+    return converted;
+  }
+};
+
+}  // namespace sinoflow

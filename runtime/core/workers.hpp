@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "runtime/core/function_ref.hpp"
+
+namespace sinoflow {
+
+/// A fixed number of threads for parallel loops, the caller among them. One thread at a time may start loops.
+class Workers {
+ public:
+  explicit Workers(std::size_t count);
+  ~Workers();
+
+  std::size_t count() const { return count_; }
+
+  /// Runs `task(index, worker)` for each index below `tasks`, and passes on the first exception.
+  /// `worker` is below `count()`, and no two running tasks have the same. Loops do not nest.
+  void for_each(std::size_t tasks, FunctionRef<void(std::size_t, std::size_t)> task);
+
+ private:
+  struct Pool;
+  std::size_t count_;
+  std::unique_ptr<Pool> pool_;
+};
+
+}  // namespace sinoflow

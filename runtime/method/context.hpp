@@ -1,0 +1,92 @@
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "runtime/core/arena.hpp"
+#include "runtime/core/value.hpp"
+#include "runtime/core/workers.hpp"
+
+namespace sinoflow {
+
+/// The memory that a method needs besides its input and output. Add sizes up with `bytes_for`.
+struct Footprint {
+  /// Kept from `start` to `finish`.
+  Bytes tables = 0;
+  /// For the length of one call. The other methods of the section use the same memory between calls.
+  Bytes shared = 0;
+  /// For the length of one task of a parallel loop.
+  Bytes per_worker = 0;
+
+  Bytes scratch(std::size_t workers) const {
+    return round_up(shared, cache_line) + workers * round_up(per_worker, cache_line);
+  }
+};
+
+/// The mean dark and flat, rows x columns each, as they stand at a step's place in the pipeline.
+struct References {
+  std::span<const float> dark;
+  std::span<const float> flat;
+};
+
+/// Takes what a method has to say. Only the thread that called the method may use it.
+class Outlet {
+ public:
+  virtual ~Outlet() = default;
+
+  /// One line. The runtime adds the method's name.
+  virtual void warn(const std::string& message) = 0;
+  virtual void publish(const std::string& side_output, const Value& value) = 0;
+};
+
+/// The thread that runs a task.
+struct Worker {
+  std::size_t index;
+  /// Holds `Footprint::per_worker`, and starts empty for each task.
+  Arena scratch;
+};
+
+/// What the runtime lends a method for one call.
+class Context {
+ public:
+  /// `memory` holds `footprint.scratch(workers.count())`.
+  Context(Workers& workers, const Footprint& footprint, std::span<std::byte> memory, std::size_t batch,
+          Outlet& outlet)
+      : scratch(memory.first(round_up(footprint.shared, cache_line))),
+        workers_(workers),
+        worker_memory_(memory.data() + round_up(footprint.shared, cache_line)),
+        per_worker_(round_up(footprint.per_worker, cache_line)),
+        batch_(batch),
+        outlet_(outlet) {}
+
+  std::size_t workers() const { return workers_.count(); }
+  /// The number of slices that the footprint was asked for. No call brings more, and some bring fewer.
+  std::size_t batch() const { return batch_; }
+
+  /// A parallel loop. Results must not depend on which worker runs which task.
+  void for_each(std::size_t tasks, FunctionRef<void(std::size_t, Worker&)> task) const {
+    workers_.for_each(tasks, [&](std::size_t index, std::size_t thread) {
+      Worker worker{thread, Arena({worker_memory_ + thread * per_worker_, per_worker_})};
+      task(index, worker);
+    });
+  }
+
+  void warn(const std::string& message) const { outlet_.warn(message); }
+  void publish(const std::string& side_output, const Value& value) const {
+    outlet_.publish(side_output, value);
+  }
+
+  /// Holds `Footprint::shared`, and starts empty for each call.
+  Arena scratch;
+  /// Empty unless the method's needs ask for them. They stay in place from `start` to `finish`.
+  References references;
+
+ private:
+  Workers& workers_;
+  std::byte* worker_memory_;
+  Bytes per_worker_;
+  std::size_t batch_;
+  Outlet& outlet_;
+};
+
+}  // namespace sinoflow

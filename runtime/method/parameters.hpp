@@ -1,0 +1,107 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/core/geometry.hpp"
+#include "runtime/core/value.hpp"
+
+namespace sinoflow {
+
+/// A side output, as `${{step.side_outputs.name}}` names it.
+struct Reference {
+  std::string step;
+  std::string name;
+};
+
+/// A method that the runtime puts in front of a step, to compute one of its parameters.
+struct Provider {
+  std::string module;
+  std::string method;
+  std::string side_output;
+};
+
+/// The declaration of one parameter, tied to the member that receives its value.
+struct Parameter {
+  enum class Use : std::uint8_t { optional, required, no_effect, refused };
+
+  std::string name;
+  /// One sentence. For a refused parameter, what to do instead.
+  std::string help;
+  /// In words, as in "a number or null".
+  std::string type;
+  /// The default; for a required parameter, an example.
+  Value fallback;
+  Use use = Use::optional;
+  std::string unit;
+  std::optional<double> minimum;
+  bool minimum_excluded = false;
+  std::optional<double> maximum;
+  Value::List choices;
+  bool takes_references = false;
+  /// What an omitted parameter means in a pipeline that has this side output.
+  std::optional<Reference> usual_reference;
+  /// Who computes the value where it is null.
+  std::optional<Provider> provider;
+  /// Stores a value in the member, or returns false for one of the wrong type.
+  std::function<bool(const Value&)> store;
+
+  Parameter& in(std::string unit_name);
+  // Bounds hold for a number, and for each number in a list.
+  Parameter& at_least(double bound);
+  Parameter& above(double bound);
+  Parameter& at_most(double bound);
+  Parameter& one_of(Value::List values);
+  Parameter& required(Value example);
+  /// The value may be a side output. It is then unknown while planning, when the member has its default:
+  /// the method's needs and footprint must not depend on it.
+  Parameter& referable(std::optional<Reference> usual = std::nullopt);
+  Parameter& computed_when_null(Provider by);
+
+  /// What is allowed, in words: "an integer, at least 1".
+  std::string allowed() const;
+  /// Checks `value` and stores it. Throws ParameterError.
+  void assign(const Value& value) const;
+};
+
+/// An `axis` parameter: 0, 1, 2 or `auto`.
+struct AxisChoice {
+  std::optional<int> number;
+
+  int resolve(Pattern automatic) const { return number.value_or(automatic == Pattern::projection ? 0 : 1); }
+};
+
+/// The parameters of one method object. A member's value when it is added is its default.
+class Parameters {
+ public:
+  /// T is bool, int, std::size_t, double, std::string, AxisChoice, std::vector<double> or
+  /// std::vector<std::size_t>, or a std::optional of one, which also takes null.
+  template <class T>
+  Parameter& add(std::string name, T& member, std::string help);
+
+  /// A parameter of mixed types. `store` returns false for a value that is not `type`.
+  Parameter& add_custom(std::string name, std::string type, Value fallback, std::string help,
+                        std::function<bool(const Value&)> store);
+
+  /// A parameter that pipelines carry and that changes nothing here. `why` is shown as its help.
+  void add_without_effect(std::string name, std::string why);
+
+  /// A parameter that we know of and cannot honour. `mend` says what to do instead.
+  void refuse(std::string name, std::string mend);
+
+  const std::deque<Parameter>& all() const { return all_; }
+  const Parameter* find(std::string_view name) const;
+
+  /// Throws ParameterError for an unknown name or a wrong value.
+  void assign(const std::string& name, const Value& value) const;
+  /// The declaration of `name`. Throws ParameterError, with a suggestion, where there is none.
+  const Parameter& at(const std::string& name) const;
+
+ private:
+  std::deque<Parameter> all_;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,45 @@
+#include "runtime/pipeline/pipeline.hpp"
+
+#include <fmt/core.h>
+
+namespace sinoflow {
+namespace {
+
+const Location& place_of(const Step& step, const std::string& parameter) {
+  for (const Argument& argument : step.arguments) {
+    if (argument.parameter == parameter && argument.value.where.line > 0) return argument.value.where;
+  }
+  return step.where;
+}
+
+}  // namespace
+
+std::unique_ptr<Method> instantiate(const Step& step, const SideOutputs* known) {
+  std::unique_ptr<Method> method = step.entry->make();
+  Parameters parameters;
+  method->declare(parameters);
+  on_behalf_of(step, [&] {
+    for (const Argument& argument : step.arguments) {
+      if (!argument.link) {
+        parameters.assign(argument.parameter, argument.value);
+      } else if (known != nullptr) {
+        parameters.assign(argument.parameter, known->at(argument.link->step).at(argument.link->side_output));
+      }
+    }
+    method->check();
+  });
+  return method;
+}
+
+void on_behalf_of(const Step& step, FunctionRef<void()> action) {
+  try {
+    action();
+  } catch (const ParameterError& error) {
+    throw Error(
+        fmt::format("{}{}: {}", place_of(step, error.parameter()).prefix(), step.name.method, error.what()));
+  } catch (const Error& error) {
+    throw Error(fmt::format("{}{}: {}", step.where.prefix(), step.name.method, error.what()));
+  }
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,1 @@
+sinoflow_folder(stores sinoflow::formats)

@@ -1,0 +1,120 @@
+// What the runtime counts on, checked for each registered method.
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "tests/methods/every_isa.hpp"
+#include "tests/support/method_rig.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+/// The examples of the required parameters.
+Arguments least_arguments(const MethodEntry& entry) {
+  const std::unique_ptr<Method> method = entry.make();
+  Parameters parameters;
+  method->declare(parameters);
+  Arguments arguments;
+  for (const Parameter& parameter : parameters.all()) {
+    if (parameter.use == Parameter::Use::required) arguments[parameter.name] = parameter.fallback;
+    if (parameter.provider) {
+      const MethodEntry* provider =
+          Registry::global().find({parameter.provider->module, parameter.provider->method});
+      arguments[parameter.name] = provider->about.side_outputs.front().example;
+    }
+  }
+  return arguments;
+}
+
+bool is_finite(const Array& array) { return largest_difference(array, array) == 0; }
+
+class EveryMethod : public ::testing::TestWithParam<std::size_t> {
+ protected:
+  static const MethodEntry& entry() { return Registry::global().entries()[GetParam()]; }
+
+  // The rig lends exactly the declared memory, poisoned, and throws where a method takes more.
+  static MethodOutcome run(const Array& input, RigOptions options) {
+    return run_method(entry().about.names.front(), least_arguments(entry()), input, std::move(options));
+  }
+};
+
+TEST_P(EveryMethod, GivesOneAnswerWhateverTheBlocksAndWorkers) {
+  on_every_isa([] {
+    for (const Shape shape : {Shape{23, 19, 67}, Shape{12, 1, 32}}) {
+      for (const DType dtype : {DType::u16, DType::f32}) {
+        const Array input = Array::random(shape, dtype, 1, 4000, 7);
+        const MethodOutcome whole = run(input, {.pattern = Pattern::projection, .batch = 32});
+        EXPECT_TRUE(is_finite(whole.output));
+        for (const RigOptions& options :
+             {RigOptions{Pattern::projection, 1, 3}, RigOptions{Pattern::sinogram, 1, 1},
+              RigOptions{Pattern::sinogram, 2, 2}, RigOptions{Pattern::projection, 4, 1},
+              RigOptions{Pattern::sinogram, 8, 5}}) {
+          const MethodOutcome cut = run(input, options);
+          EXPECT_TRUE(same_bits(cut.output, whole.output)) << "in batches of " << options.batch;
+          EXPECT_TRUE(cut.side_outputs == whole.side_outputs);
+        }
+      }
+    }
+  });
+}
+
+TEST_P(EveryMethod, CopesWithTheSmallestVolumesOrRefusesThem) {
+  for (const Shape shape :
+       {Shape{1, 1, 1}, Shape{1, 2, 9}, Shape{2, 3, 2}, Shape{9, 1, 3}, Shape{3, 2, 17}}) {
+    const Array input = Array::random(shape, DType::f32, 1, 2, 3);
+    std::optional<MethodRig> rig;
+    try {
+      rig.emplace(entry().about.names.front(), least_arguments(entry()), input);
+    } catch (const Error&) {
+      continue;
+    }
+    EXPECT_TRUE(is_finite(rig->run().output))
+        << shape.angles << " x " << shape.rows << " x " << shape.columns;
+  }
+}
+
+TEST_P(EveryMethod, SurvivesNanAndInfinityFromTheLoader) {
+  Array input = Array::random({20, 4, 48}, DType::f32, 1, 2, 5);
+  input.set(3, 1, 7, NAN);
+  input.set(4, 1, 7, -NAN);
+  input.set(11, 2, 30, INFINITY);
+  input.set(12, 1, 0, -INFINITY);
+  const MethodOutcome whole = run(input, {.batch = 32});
+  const MethodOutcome cut = run(input, {.batch = 1, .workers = 2});
+  const auto cleaned = [](const Array& array) {
+    return Array(array.shape(), array.volume.dtype,
+                 [&](auto... index) { return std::isfinite(array(index...)) ? array(index...) : 0.0; });
+  };
+  EXPECT_TRUE(same_bits(cleaned(cut.output), cleaned(whole.output)));
+}
+
+TEST_P(EveryMethod, PublishesTheSideOutputsThatItDeclares) {
+  const MethodOutcome outcome = run(Array::random({20, 3, 64}, DType::f32, 1, 2, 1), {});
+  ASSERT_EQ(outcome.side_outputs.size(), entry().about.side_outputs.size());
+  for (const SideOutput& declared : entry().about.side_outputs) {
+    EXPECT_EQ(outcome.side_outputs.at(declared.name).kind(), declared.example.kind());
+  }
+}
+
+TEST_P(EveryMethod, DocumentsItsParametersAndAcceptsItsOwnDefaults) {
+  EXPECT_THAT(entry().about.summary, ::testing::EndsWith("."));
+  const std::unique_ptr<Method> method = entry().make();
+  Parameters parameters;
+  method->declare(parameters);
+  for (const Parameter& parameter : parameters.all()) {
+    EXPECT_THAT(parameter.help, ::testing::EndsWith(".")) << parameter.name;
+    if (parameter.use == Parameter::Use::refused) continue;
+    EXPECT_NO_THROW(parameter.assign(parameter.fallback)) << parameter.name;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Registered, EveryMethod,
+                         ::testing::Range<std::size_t>(0, Registry::global().entries().size()),
+                         [](const auto& instance) {
+                           const MethodName& name =
+                               Registry::global().entries()[instance.param].about.names.front();
+                           return name.package() + "_" + name.method;
+                         });
+
+}  // namespace
+}  // namespace sinoflow::testing

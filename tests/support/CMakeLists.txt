@@ -1,0 +1,1 @@
+sinoflow_folder(test_support sinoflow::runtime GTest::gmock)

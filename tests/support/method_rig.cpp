@@ -1,0 +1,111 @@
+#include "tests/support/method_rig.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+namespace sinoflow::testing {
+namespace {
+
+std::unique_ptr<Method> make_method(const MethodName& name, const Arguments& arguments) {
+  const MethodEntry* const entry = Registry::global().find(name);
+  if (entry == nullptr) throw std::logic_error("no method " + name.module + "." + name.method);
+  std::unique_ptr<Method> method = entry->make();
+  Parameters parameters;
+  method->declare(parameters);
+  for (const auto& [parameter, value] : arguments) parameters.assign(parameter, value);
+  method->check();
+  return method;
+}
+
+void poison(const Buffer& buffer) {
+  if (buffer.size() > 0) std::memset(buffer.data(), 0xFF, buffer.size());
+}
+
+}  // namespace
+
+MethodRig::MethodRig(const MethodName& name, const Arguments& arguments, const Array& input,
+                     RigOptions options)
+    : options_(std::move(options)),
+      method_(make_method(name, arguments)),
+      needs_(method_->plan(input.volume)),
+      input_(input.as(needs_.input)),
+      pattern_(needs_.pattern.value_or(options_.pattern.value_or(input.volume.auto_axis))),
+      budget_(std::numeric_limits<Bytes>::max()),
+      workers_(options_.workers) {
+  if (options_.batch == 0 || (needs_.lanes > 1 && options_.batch > needs_.lanes))
+    options_.batch = needs_.lanes;
+  const std::size_t pixels = input.shape().rows * input.shape().columns;
+  if (options_.dark.empty()) options_.dark.assign(pixels, 0.0F);
+  if (options_.flat.empty()) options_.flat.assign(pixels, 1.0F);
+  outcome_.warnings = needs_.warnings;
+
+  footprint_ = method_->footprint(options_.batch);
+  tables_ = Buffer(budget_, "tables", footprint_.tables);
+  scratch_ = Buffer(budget_, "scratch", footprint_.scratch(options_.workers));
+  poison(tables_);
+  poison(scratch_);
+  Arena tables(tables_.bytes());
+  Context starting = context();
+  method_->start(tables, starting);
+}
+
+Context MethodRig::context() {
+  Context lent(workers_, footprint_, scratch_.bytes(), options_.batch, *this);
+  if (needs_.uses_references) lent.references = {options_.dark, options_.flat};
+  return lent;
+}
+
+void MethodRig::load_first_batch() {
+  load(Range{0, input_.shape().slices(pattern_)}.piece(0, options_.batch));
+}
+
+void MethodRig::load(Range slices) {
+  const Range with_halo = slices.widened(needs_.halo[pattern_], input_.shape().slices(pattern_));
+  input_memory_ = Buffer(budget_, "input", with_halo.size() * input_.volume.slice_stride(pattern_));
+  poison(input_memory_);
+  input_block_ = Block::at(input_memory_.data(), input_.volume, pattern_, with_halo);
+  input_.copy_to(input_block_);
+
+  std::byte* output = needs_.effect == Effect::transforms_in_place ? input_block_.data : nullptr;
+  if (needs_.effect == Effect::transforms) {
+    output_memory_ = Buffer(budget_, "output", slices.size() * needs_.output.slice_stride(pattern_));
+    poison(output_memory_);
+    output = output_memory_.data();
+  }
+  output_block_ = Block::at(output, needs_.output, pattern_, slices);
+}
+
+void MethodRig::compute() {
+  if (auto* const by_block = dynamic_cast<BlockMethod*>(method_.get())) {
+    Context running = context();
+    by_block->run(input_block_, output_block_, running);
+    return;
+  }
+  auto& by_line = dynamic_cast<LineMethod&>(*method_);
+  const Range angles = output_block_.angles();
+  const Range rows = output_block_.rows();
+  workers_.for_each(angles.size() * rows.size(), [&](std::size_t index, std::size_t worker) {
+    const std::size_t angle = angles.begin + index / rows.size();
+    const std::size_t row = rows.begin + index % rows.size();
+    std::byte* const output = output_block_.data == nullptr ? nullptr : output_block_.line(angle, row);
+    by_line.run({input_block_.line(angle, row), output, input_block_.columns, angle, row, worker});
+  });
+}
+
+MethodOutcome MethodRig::run() {
+  outcome_.output = needs_.effect == Effect::observes ? input_ : Array(needs_.output);
+  const Range all{0, input_.shape().slices(pattern_)};
+  for (std::size_t first = 0; first < all.end; first += options_.batch) {
+    load(all.piece(first, options_.batch));
+    poison(scratch_);
+    compute();
+    if (needs_.effect != Effect::observes) outcome_.output.copy_from(output_block_);
+  }
+  poison(scratch_);
+  Context finishing = context();
+  method_->finish(finishing);
+  return std::move(outcome_);
+}
+
+}  // namespace sinoflow::testing

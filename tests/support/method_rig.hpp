@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "runtime/core/buffer.hpp"
+#include "runtime/method/registry.hpp"
+#include "tests/support/array.hpp"
+
+namespace sinoflow::testing {
+
+using Arguments = std::map<std::string, Value>;
+
+struct RigOptions {
+  /// For a method that runs in either. By default, that of the input's `auto_axis`.
+  std::optional<Pattern> pattern;
+  /// A power of two. By default, the method's lanes.
+  std::size_t batch = 0;
+  std::size_t workers = 1;
+  /// Rows x columns each. By default, 0 and 1.
+  std::vector<float> dark;
+  std::vector<float> flat;
+};
+
+struct MethodOutcome {
+  Array output;
+  std::map<std::string, Value> side_outputs;
+  std::vector<std::string> warnings;
+};
+
+/// Drives one registered method without the runtime, in exactly the memory that it declared.
+/// Unlike the runtime, it leaves NaN in the output.
+class MethodRig : private Outlet {
+ public:
+  /// Plans and starts the method.
+  MethodRig(const MethodName& name, const Arguments& arguments, const Array& input, RigOptions options = {});
+
+  const Needs& needs() const { return needs_; }
+
+  /// The first batch of slices, for a benchmark to `compute` again and again.
+  void load_first_batch();
+  void compute();
+
+  /// Runs all blocks, each in poisoned memory, and finishes the method.
+  MethodOutcome run();
+
+ private:
+  void load(Range slices);
+  Context context();
+  void warn(const std::string& message) override { outcome_.warnings.push_back(message); }
+  void publish(const std::string& name, const Value& value) override { outcome_.side_outputs[name] = value; }
+
+  RigOptions options_;
+  std::unique_ptr<Method> method_;
+  Needs needs_;
+  Array input_;
+  Pattern pattern_;
+  Footprint footprint_;
+  MemoryBudget budget_;
+  Workers workers_;
+  Buffer tables_, scratch_, input_memory_, output_memory_;
+  Block input_block_, output_block_;
+  MethodOutcome outcome_;
+};
+
+inline MethodOutcome run_method(const MethodName& name, const Arguments& arguments, const Array& input,
+                                RigOptions options = {}) {
+  return MethodRig(name, arguments, input, std::move(options)).run();
+}
+
+}  // namespace sinoflow::testing
