@@ -54,11 +54,12 @@ struct BasicBlock {
   template <class T>
   auto view() const {
     assert(dtype == dtype_of<T>());
-    using Value = std::conditional_t<std::is_const_v<Byte>, const T, T>;
+    using Element = std::conditional_t<std::is_const_v<Byte>, const T, T>;
     const std::size_t stride = slice_stride / sizeof(T);
     const bool by_angle = pattern == Pattern::projection;
-    return View<Value>{reinterpret_cast<Value*>(data), angles(), rows(), columns, by_angle ? stride : columns,
-                       by_angle ? columns : stride};
+    return View<Element>{
+        reinterpret_cast<Element*>(data), angles(), rows(), columns, by_angle ? stride : columns,
+        by_angle ? columns : stride};
   }
 
   operator BasicBlock<const std::byte>() const requires(!std::is_const_v<Byte>) {
