@@ -1,0 +1,41 @@
+#include "formats/hdf5/library.hpp"
+
+#include <algorithm>
+
+#include "runtime/core/error.hpp"
+
+namespace sinoflow::hdf5 {
+namespace {
+
+std::recursive_mutex library_mutex;
+
+herr_t keep_innermost(unsigned depth, const H5E_error2_t* error, void* cause) {
+  if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(cause) = error->desc;
+  return 0;
+}
+
+}  // namespace
+
+Lock::Lock() : guard_(library_mutex) {
+  // The library's own tidying at exit crashes on a file that could not be closed, as on a full disk.
+  [[maybe_unused]] static const herr_t no_tidying = H5dont_atexit();
+  // Thread-safe builds keep this setting for each thread.
+  [[maybe_unused]] thread_local const herr_t silence = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+}
+
+Handle::~Handle() {
+  if (id_ < 0) return;
+  const Lock lock;
+  H5Idec_ref(id_);
+}
+
+std::string last_cause() {
+  std::string cause = "the HDF5 library gives no reason";
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
+  std::replace(cause.begin(), cause.end(), '\n', ' ');
+  return cause;
+}
+
+void Attempt::fail() const { throw Error(what_ + ": " + last_cause()); }
+
+}  // namespace sinoflow::hdf5

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <mutex>
+#include <string>
+#include <utility>
+
+// What the sources of this folder share. Nothing outside it includes this header.
+
+namespace sinoflow::hdf5 {
+
+/// Held round every call into the library, which sites often build without thread safety. It may be nested.
+class Lock {
+ public:
+  Lock();
+
+ private:
+  std::lock_guard<std::recursive_mutex> guard_;
+};
+
+/// Owns an identifier of any kind. It is empty where the call that made it failed.
+class Handle {
+ public:
+  Handle() = default;
+  explicit Handle(hid_t id) : id_(id) {}
+  Handle(Handle&& other) noexcept : id_(other.release()) {}
+  Handle& operator=(Handle&& other) noexcept {
+    std::swap(id_, other.id_);
+    return *this;
+  }
+  ~Handle();
+
+  explicit operator bool() const { return id_ >= 0; }
+  hid_t operator*() const { return id_; }
+  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
+
+ private:
+  hid_t id_ = H5I_INVALID_HID;
+};
+
+/// Why the latest call failed, from the bottom of the library's error stack.
+std::string last_cause();
+
+/// Turns the failures of one piece of work into an `Error` that reads "WHAT: cause".
+class Attempt {
+ public:
+  explicit Attempt(std::string what) : what_(std::move(what)) {}
+
+  template <class Status>
+  Status operator()(Status status) const {
+    if (status < 0) fail();
+    return status;
+  }
+  Handle own(hid_t id) const { return Handle((*this)(id)); }
+  [[noreturn]] void fail() const;
+
+ private:
+  std::string what_;
+};
+
+}  // namespace sinoflow::hdf5

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/core/geometry.hpp"
+
+namespace sinoflow::hdf5 {
+
+/// Lays out a new HDF5 file. Large datasets are only reserved: after `close`, the caller writes them at their
+/// file offsets, from any number of threads and without the library. Parent groups are made as needed.
+class Writer {
+ public:
+  /// Creates the file, or truncates it.
+  explicit Writer(const std::filesystem::path& path);
+  ~Writer();
+
+  void write(const std::string& dataset, std::span<const double> values);
+  void write(const std::string& dataset, std::span<const std::int64_t> values);
+  void write_text(const std::string& dataset, const std::string& text);
+  /// Gives an existing group or dataset a text attribute.
+  void annotate(const std::string& object, const std::string& attribute, const std::string& text);
+  /// Gives an existing dataset a second name.
+  void link(const std::string& dataset, const std::string& name);
+
+  /// A contiguous dataset of uint8, of `size` or 64 KiB at least. Returns its offset, a multiple of
+  /// `io_alignment`.
+  Bytes reserve_bytes(const std::string& dataset, Bytes size);
+
+  /// A volume with one slice of `pattern` in each chunk. Returns the offset of each slice, a multiple of
+  /// `io_alignment` where a slice is 64 KiB or more. The gap after a slice may hold other parts of the file.
+  std::vector<Bytes> reserve_slices(const std::string& dataset, Shape shape, DType dtype, Pattern pattern);
+
+  /// A volume with one projection in each chunk, under the filters shuffle and deflate.
+  void create_deflated_frames(const std::string& dataset, Shape shape, DType dtype);
+  /// Stores a projection of that volume, which the caller has shuffled and deflated.
+  void write_deflated_frame(const std::string& dataset, std::size_t frame, std::span<const std::byte> stored);
+
+  /// Reports what could not be written. The file then has its full length.
+  void close();
+
+ private:
+  struct Open;
+  std::unique_ptr<Open> open_;
+};
+
+}  // namespace sinoflow::hdf5
