@@ -1,0 +1,33 @@
+#include <benchmark/benchmark.h>
+
+#include "tests/support/method_rig.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+/// Sinograms of 1801 x 2560 on one core, in batches of the benchmark's argument.
+void reconstruct(benchmark::State& state, const MethodName& name, const Arguments& arguments) {
+  const auto batch = static_cast<std::size_t>(state.range(0));
+  const Array sinograms = Array::random({1801, batch, 2560}, DType::f32, 0, 1, 1);
+  MethodRig rig(name, arguments, sinograms, {.batch = batch});
+  rig.load_first_batch();
+  for ([[maybe_unused]] const auto iteration : state) rig.compute();
+  state.counters["per_slice"] = {static_cast<double>(batch),
+                                 benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
+}
+
+void each_batch(benchmark::internal::Benchmark* benchmark) {
+  benchmark->ArgName("batch")->Arg(1)->Arg(2)->Arg(4)->Unit(benchmark::kMillisecond);
+}
+
+constexpr const char* tomobar = "httomolibgpu.recon.algorithm";
+
+BENCHMARK_CAPTURE(reconstruct, gridrec, {"tomopy.recon.algorithm", "recon"}, {{"algorithm", "gridrec"}})
+    ->Apply(each_batch);
+BENCHMARK_CAPTURE(reconstruct, lprec, {tomobar, "LPRec3d_tomobar"}, {})->Apply(each_batch);
+// Without a mask, a slice is 11.8 G updates.
+BENCHMARK_CAPTURE(reconstruct, fbp_unmasked, {tomobar, "FBP"}, {})->Apply(each_batch);
+BENCHMARK_CAPTURE(reconstruct, fbp, {tomobar, "FBP3d_tomobar"}, {})->Apply(each_batch);
+
+}  // namespace
+}  // namespace sinoflow::testing

@@ -1,0 +1,77 @@
+#include "methods/recon/direct_backprojector.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "methods/simd/dispatch.hpp"
+
+namespace sinoflow {
+
+DirectBackprojector::DirectBackprojector(const Volume& sinograms, const LinePadding& padding,
+                                         const SliceGeometry& geometry)
+    : angles_(sinograms.angles), plan_{.geometry = geometry, .padding = padding} {}
+
+std::size_t DirectBackprojector::line_stride() const {
+  return bytes_for<float>(plan_.padding.length) / sizeof(float);
+}
+
+Footprint DirectBackprojector::footprint(std::size_t batch) const {
+  const std::size_t length = plan_.padding.length;
+  const std::size_t slices = std::min(batch, lanes);
+  return {.tables = fft_table_bytes(length) + bytes_for<float>(length) + bytes_for<Direction>(angles_.size()),
+          .shared = bytes_for<float>(slices * angles_.size() * line_stride()),
+          .per_worker = bytes_for<float>(
+              std::max(fft_buffer_floats(length), DirectPlan::patch_scratch_floats(slices)))};
+}
+
+void DirectBackprojector::start(Arena& tables, const FilterResponse& response, double centre) {
+  const std::size_t length = plan_.padding.length;
+  plan_.fft = make_fft_plan(length, tables);
+  plan_.centre = centre + static_cast<double>(plan_.padding.before);
+
+  const std::span<float> factors = tables.take<float>(length);
+  for (std::size_t k = 0; k <= length / 2; ++k) {
+    const auto factor = static_cast<float>(response(k) / static_cast<double>(length));
+    factors[plan_.fft.place[k]] = factor;
+    factors[plan_.fft.place[(length - k) % length]] = factor;
+  }
+  plan_.response = factors.data();
+
+  const std::span<Direction> directions = tables.take<Direction>(angles_.size());
+  std::ranges::transform(angles_, directions.begin(), [](double angle) {
+    return Direction{std::cos(angle), std::sin(angle)};
+  });
+  plan_.directions = directions.data();
+}
+
+void DirectBackprojector::run(const View<const float>& sinograms, const View<float>& slices,
+                              Context& context) const {
+  const DirectKernels& kernel = kernels<DirectKernels>();
+  const std::size_t count = sinograms.rows.size();
+  const std::size_t sinogram_floats = angles_.size() * line_stride();
+  const View<float> filtered{.data = context.scratch.take<float>(count * sinogram_floats).data(),
+                             .angles = sinograms.angles,
+                             .rows = sinograms.rows,
+                             .columns = plan_.padding.length,
+                             .angle_stride = line_stride(),
+                             .row_stride = sinogram_floats};
+
+  const std::size_t lines_at_once = 2 * fft_lanes();
+  const std::size_t groups = divide_up(angles_.size(), lines_at_once);
+  context.for_each(count * groups, [&](std::size_t task, Worker& worker) {
+    kernel.filter(plan_, sinograms, filtered, sinograms.rows.begin + task / groups,
+                  task % groups * lines_at_once,
+                  worker.scratch.take<float>(fft_buffer_floats(plan_.padding.length)).data());
+  });
+
+  constexpr std::size_t side = DirectPlan::patch_side;
+  const std::size_t across = divide_up(plan_.geometry.columns, side);
+  const std::size_t scratch_floats = DirectPlan::patch_scratch_floats(std::bit_ceil(count));
+  context.for_each(divide_up(plan_.geometry.rows, side) * across, [&](std::size_t task, Worker& worker) {
+    kernel.backproject(plan_, filtered, slices, task / across * side, task % across * side,
+                       worker.scratch.take<float>(scratch_floats).data());
+  });
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,299 @@
+// Backprojection with linear interpolation. A small tile of voxels sees fewer detector bins than a vector has
+// lanes, so those bins are loaded once and looked up with permutes, which are many times faster than gathers.
+#include "methods/recon/direct_kernels.hpp"
+
+#include "methods/recon/line_pairs.hpp"
+
+namespace sinoflow {
+namespace SINOFLOW_ISA {
+namespace {
+
+void filter(const DirectPlan& plan, const View<const float>& sinograms, const View<float>& filtered,
+            std::size_t row, std::size_t first_angle, float* fft_buffer) {
+  Complex* const data = as_complex(fft_buffer);
+  const float* inputs[2][float_lanes] = {};
+  float* outputs[2][float_lanes] = {};
+  for (std::size_t i = 0; i < 2 * float_lanes && first_angle + i < sinograms.angles.end; ++i) {
+    inputs[i % 2][i / 2] = sinograms.line(first_angle + i, row);
+    outputs[i % 2][i / 2] = filtered.line(first_angle + i, row);
+  }
+  load_lines(inputs[0], sinograms.columns, plan.padding, data, &Complex::re);
+  load_lines(inputs[1], sinograms.columns, plan.padding, data, &Complex::im);
+  fft_to_scrambled(plan.fft, data, FftSign::forward);
+  for (std::size_t k = 0; k < plan.fft.length; ++k) data[k] = data[k] * plan.response[k];
+  fft_from_scrambled(plan.fft, data, FftSign::inverse);
+  for (std::size_t half = 0; half < 2; ++half) {
+    Floats Complex::*const part = half == 0 ? &Complex::re : &Complex::im;
+    store_lines(outputs[half], plan.fft.length, [=](std::size_t x) { return data[x].*part; });
+  }
+  end_streaming();
+}
+
+constexpr std::size_t patch_side = DirectPlan::patch_side;
+constexpr std::size_t window_bins = DirectPlan::window_bins;
+constexpr std::size_t angles_at_once = DirectPlan::angles_at_once;
+
+// A vector holds two rows of a tile. The sums of a tile in four slices take half of the registers.
+constexpr std::size_t tile_columns = float_lanes / 2;
+constexpr std::size_t tile_vectors = float_lanes == 16 ? 4 : 2;
+constexpr std::size_t tile_rows = 2 * tile_vectors;
+constexpr std::size_t tiles_across = patch_side / tile_columns;
+
+/// The straight pieces between the bins that one tile sees.
+class Pieces {
+ public:
+#ifdef __AVX2__
+  explicit Pieces(const float* bins)
+      : slopes_(load(bins + 1) - load(bins)),
+        intercepts_(multiply_add(-to_floats(lane_numbers()), slopes_, load(bins))) {}
+
+  /// `sum` plus the values at `position`, whose whole part is `piece`.
+  Floats added_to(Floats sum, Ints piece, Floats position) const {
+    return sum + multiply_add(position, look_up(slopes_, piece), look_up(intercepts_, piece));
+  }
+
+ private:
+  static Floats look_up(Floats table, Ints index) {
+#ifdef __AVX512F__
+    return _mm512_permutexvar_ps(reinterpret_cast<__m512i>(index), table);
+#else
+    return _mm256_permutevar8x32_ps(table, reinterpret_cast<__m256i>(index));
+#endif
+  }
+
+  Floats slopes_;
+  Floats intercepts_;
+#else
+  explicit Pieces(const float* bins) : bins_(bins) {}
+
+  Floats added_to(Floats sum, Ints piece, Floats position) const {
+    const Floats front = __builtin_shufflevector(ends(piece[0]), ends(piece[1]), 0, 1, 2, 3);
+    const Floats back = __builtin_shufflevector(ends(piece[2]), ends(piece[3]), 0, 1, 2, 3);
+    const Floats left = __builtin_shufflevector(front, back, 0, 2, 4, 6);
+    const Floats right = __builtin_shufflevector(front, back, 1, 3, 5, 7);
+    return sum + multiply_add(position - to_floats(piece), right - left, left);
+  }
+
+ private:
+  Vector<float, 2> ends(std::int32_t piece) const { return load<float, 2>(bins_ + piece); }
+
+  const float* bins_;
+#endif
+};
+
+/// How a patch lies in the windows of a few angles.
+struct AngleGroup {
+  std::size_t count = 0;
+  /// Of the first tile's lowest voxel, in bins from the start of the window.
+  float origin[angles_at_once] = {};
+  float cosine[angles_at_once] = {};
+  float sine[angles_at_once] = {};
+  /// Of a tile's voxels from its lowest one.
+  Floats offsets[angles_at_once][tile_vectors];
+};
+
+/// The lowest projection of any voxel in a box, from that of its top left one.
+double lowest_offset(Direction direction, std::size_t rows, std::size_t columns) {
+  return minimum(0.0, static_cast<double>(columns - 1) * direction.cosine) +
+         minimum(0.0, static_cast<double>(rows - 1) * -direction.sine);
+}
+
+/// Copies `window_bins` from bin `first` on, with zeros beyond the line's ends.
+void copy_window(const float* line, std::ptrdiff_t length, std::ptrdiff_t first, float* window) {
+  constexpr auto count = static_cast<std::ptrdiff_t>(window_bins);
+  if (first >= 0 && first + count <= length) {
+    for (std::size_t i = 0; i < window_bins; i += float_lanes) store(window + i, load(line + first + i));
+    return;
+  }
+  for (std::size_t i = 0; i < window_bins; i += float_lanes) store(window + i, Floats{});
+  const std::ptrdiff_t begin = maximum(first, std::ptrdiff_t{0});
+  const std::ptrdiff_t end = minimum(first + count, length);
+  __builtin_memcpy(window + (begin - first), line + begin, (end - begin) * sizeof(float));
+}
+
+template <std::size_t slices>
+class Patch {
+ public:
+  Patch(const DirectPlan& plan, std::size_t top, std::size_t left, float* scratch)
+      : plan_(plan),
+        top_(top),
+        left_(left),
+        sums_(reinterpret_cast<Floats*>(scratch)),
+        windows_(scratch + slices * patch_side * patch_side) {
+    __builtin_memset(scratch, 0, DirectPlan::patch_scratch_floats(slices) * sizeof(float));
+    for (std::size_t i = 0; i < patch_side; ++i) {
+      const Range kept = plan.geometry.kept_columns(top + i).overlap({left, left + patch_side});
+      if (kept.empty()) continue;
+      kept_[i] = {kept.begin - left, kept.end - left};
+      // The mask is convex, so the longest row holds the others.
+      Range& band = kept_of_band_[i / tile_rows];
+      if (kept.size() > band.size()) band = kept_[i];
+      is_masked_ = false;
+    }
+  }
+
+  void backproject(const View<const float>& filtered) {
+    if (is_masked_) return;
+    for (std::size_t angle = 0; angle < filtered.angles.end; ++angle) {
+      if (angle + angles_at_once < filtered.angles.end) note_coming(filtered, angle + angles_at_once);
+      take_angle(filtered, angle);
+      if (group_.count == angles_at_once) add_group();
+    }
+    add_group();
+  }
+
+  void write(const View<float>& output) const {
+    const std::size_t rows = minimum(patch_side, plan_.geometry.rows - top_);
+    const std::size_t columns = minimum(patch_side, plan_.geometry.columns - left_);
+    for (std::size_t slice = 0; slice < output.rows.size(); ++slice) {
+      for (std::size_t i = 0; i < rows; ++i) {
+        float* const line = output.line(top_ + i, output.rows.begin + slice) + left_;
+        for (std::size_t j = 0; j < columns; ++j) {
+          const Floats& two_rows = sums_of(i, j)[slice * tile_vectors + i % tile_rows / 2];
+          line[j] = kept_[i].contains(j) ? two_rows[i % 2 * tile_columns + j % tile_columns] : 0;
+        }
+      }
+    }
+  }
+
+ private:
+  Floats* sums_of(std::size_t i, std::size_t j) const {
+    return sums_ + (i / tile_rows * tiles_across + j / tile_columns) * slices * tile_vectors;
+  }
+
+  /// Where the top left voxel falls on the padded line.
+  double corner_at(Direction direction) const {
+    return plan_.centre + (static_cast<double>(left_) - plan_.geometry.axis_column) * direction.cosine -
+           (static_cast<double>(top_) - plan_.geometry.axis_row) * direction.sine;
+  }
+
+  /// A bin lower than needed, so that rounding cannot take a tile out of the window.
+  double window_start(Direction direction) const {
+    return __builtin_floor(corner_at(direction) + lowest_offset(direction, patch_side, patch_side)) - 1;
+  }
+
+  /// Lists the window of an angle of the next group, for `add_group` to prefetch as it goes.
+  void note_coming(const View<const float>& filtered, std::size_t angle) {
+    const double first = window_start(plan_.directions[angle]);
+    if (first < 0 || first + window_bins > static_cast<double>(filtered.columns)) return;
+    for (std::size_t row = filtered.rows.begin; row < filtered.rows.end; ++row) {
+      if (coming_count_ == angles_at_once * slices) return;
+      coming_[coming_count_++] = filtered.line(angle, row) + static_cast<std::size_t>(first);
+    }
+  }
+
+  void take_angle(const View<const float>& filtered, std::size_t angle) {
+    const Direction direction = plan_.directions[angle];
+    const double first = window_start(direction);
+    if (first + window_bins <= 0 || first >= static_cast<double>(filtered.columns)) return;
+
+    const std::size_t slot = group_.count++;
+    for (std::size_t slice = 0; slice < filtered.rows.size(); ++slice) {
+      copy_window(filtered.line(angle, filtered.rows.begin + slice),
+                  static_cast<std::ptrdiff_t>(filtered.columns), static_cast<std::ptrdiff_t>(first),
+                  windows_ + (slot * slices + slice) * window_bins);
+    }
+    const double lowest = lowest_offset(direction, tile_rows, tile_columns);
+    group_.origin[slot] = static_cast<float>(corner_at(direction) + lowest - first);
+    group_.cosine[slot] = static_cast<float>(direction.cosine);
+    group_.sine[slot] = static_cast<float>(direction.sine);
+    const Floats x = to_floats(lane_numbers() % static_cast<int>(tile_columns));
+    const Floats y = to_floats(lane_numbers() / static_cast<int>(tile_columns));
+    for (std::size_t v = 0; v < tile_vectors; ++v) {
+      group_.offsets[slot][v] = x * group_.cosine[slot] -
+                                (y + static_cast<float>(2 * v)) * group_.sine[slot] -
+                                static_cast<float>(lowest);
+    }
+  }
+
+  void add_group() {
+    for (std::size_t i = 0; i < patch_side; i += tile_rows) {
+      const Range kept = kept_of_band_[i / tile_rows];
+      for (std::size_t j = round_down(kept.begin, tile_columns); j < kept.end; j += tile_columns) {
+        if (coming_count_ > 0) prefetch_window(coming_[--coming_count_]);
+        add_group_to_tile(i, j);
+      }
+    }
+    group_.count = 0;
+    coming_count_ = 0;
+  }
+
+  static void prefetch_window(const float* window) {
+    for (std::size_t i = 0; i <= window_bins; i += cache_line / sizeof(float)) {
+      __builtin_prefetch(window + i, 0, 2);
+    }
+  }
+
+  void add_group_to_tile(std::size_t i, std::size_t j) const {
+    std::int32_t first_bins[angles_at_once];
+    float fractions[angles_at_once];
+    for (std::size_t slot = 0; slot < angles_at_once; slot += float_lanes) {
+      const Floats lowest = load(group_.origin + slot) + load(group_.cosine + slot) * static_cast<float>(j) -
+                            load(group_.sine + slot) * static_cast<float>(i);
+      store(first_bins + slot, to_ints(lowest));
+      store(fractions + slot, lowest - to_floats(to_ints(lowest)));
+    }
+
+    Floats* const totals = sums_of(i, j);
+    Floats sums[slices * tile_vectors] = {};
+    const float* window = windows_;
+    for (std::size_t slot = 0; slot < group_.count; ++slot, window += slices * window_bins) {
+      Floats positions[tile_vectors];
+#pragma GCC unroll 4
+      for (std::size_t v = 0; v < tile_vectors; ++v) positions[v] = group_.offsets[slot][v] + fractions[slot];
+#pragma GCC unroll 4
+      for (std::size_t slice = 0; slice < slices; ++slice) {
+        const Pieces pieces(window + slice * window_bins + first_bins[slot]);
+#pragma GCC unroll 4
+        for (std::size_t v = 0; v < tile_vectors; ++v) {
+          Floats& sum = sums[slice * tile_vectors + v];
+          sum = pieces.added_to(sum, to_ints(positions[v]), positions[v]);
+        }
+      }
+    }
+#pragma GCC unroll 16
+    for (std::size_t v = 0; v < slices * tile_vectors; ++v) totals[v] += sums[v];
+  }
+
+  const DirectPlan& plan_;
+  std::size_t top_;
+  std::size_t left_;
+  /// By tile, slice and vector.
+  Floats* sums_;
+  /// By angle and slice.
+  float* windows_;
+  Range kept_[patch_side];
+  Range kept_of_band_[patch_side / tile_rows];
+  bool is_masked_ = true;
+  AngleGroup group_;
+  const float* coming_[angles_at_once * slices] = {};
+  std::size_t coming_count_ = 0;
+};
+
+template <std::size_t slices>
+void make_patch(const DirectPlan& plan, const View<const float>& filtered, const View<float>& output,
+                std::size_t top, std::size_t left, float* scratch) {
+  Patch<slices> patch(plan, top, left, scratch);
+  patch.backproject(filtered);
+  patch.write(output);
+}
+
+void backproject(const DirectPlan& plan, const View<const float>& filtered, const View<float>& slices,
+                 std::size_t top, std::size_t left, float* scratch) {
+  switch (slices.rows.size()) {
+    case 1: return make_patch<1>(plan, filtered, slices, top, left, scratch);
+    case 2: return make_patch<2>(plan, filtered, slices, top, left, scratch);
+    default: return make_patch<DirectPlan::most_slices>(plan, filtered, slices, top, left, scratch);
+  }
+}
+
+}  // namespace
+}  // namespace SINOFLOW_ISA
+
+template <>
+const DirectKernels& kernels_for<DirectKernels, Isa::SINOFLOW_ISA>() {
+  static constexpr DirectKernels table{SINOFLOW_ISA::filter, SINOFLOW_ISA::backproject};
+  return table;
+}
+
+}  // namespace sinoflow

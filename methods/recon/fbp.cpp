@@ -1,0 +1,72 @@
+// Kazantsev and Wadeson, CT Meeting (2020).
+#include "methods/recon/direct_backprojector.hpp"
+#include "methods/recon/recon_parameters.hpp"
+#include "runtime/method/registry.hpp"
+
+namespace sinoflow {
+namespace {
+
+using Release = TomobarParameters::Release;
+
+class Fbp : public BlockMethod {
+ public:
+  explicit Fbp(Release release) : release_(release), cutoff_(release == Release::old ? 1.1 : 0.35) {}
+
+  void declare(Parameters& parameters) override {
+    shared_.declare(parameters, release_);
+    parameters
+        .add("filter_freq_cutoff", cutoff_,
+             "Larger values smooth and darken: the gain is 1.88 at 0.35, and 1.07 at 1.1.")
+        .above(0);
+  }
+
+  Needs plan(const Volume& input) override {
+    shape_ = input.shape;
+    const std::size_t pad = shared_.padding(shape_.columns);
+    padding_ = {.length = shape_.columns + 2 * pad,
+                .before = pad,
+                .repeats_edges = true,
+                .minus_log = shared_.minus_log};
+    SliceGeometry geometry = shared_.slice(shape_.columns);
+    geometry.axis_row = geometry.axis_column = static_cast<double>(geometry.rows - 1) / 2;
+
+    Needs needs = reconstruction_needs(input, padding_, geometry, DirectBackprojector::lanes);
+    backprojector_ = std::make_unique<DirectBackprojector>(input, padding_, geometry);
+    return needs;
+  }
+
+  Footprint footprint(std::size_t batch) const override { return backprojector_->footprint(batch); }
+
+  void start(Arena& tables, Context& context) override {
+    const std::size_t middle = shape_.columns / 2;
+    backprojector_->start(tables, tomobar_filter(padding_.length, shape_.angles, cutoff_),
+                          shared_.centre.resolve(static_cast<double>(middle), shape_.columns, context));
+  }
+
+  void run(const ConstBlock& input, const Block& output, Context& context) override {
+    backprojector_->run(input.view<float>(), output.view<float>(), context);
+  }
+
+ private:
+  Release release_;
+  TomobarParameters shared_;
+  double cutoff_;
+  Shape shape_;
+  LinePadding padding_;
+  std::unique_ptr<DirectBackprojector> backprojector_;
+};
+
+const Registration<Fbp> fbp3d({.names = {{"httomolibgpu.recon.algorithm", "FBP3d_tomobar"}},
+                               .summary = "Reconstruct by filtered backprojection with linear interpolation.",
+                               .sets_auto_axis = Pattern::sinogram,
+                               .is_reconstruction = true},
+                              Release::current);
+
+const Registration<Fbp> old_fbp({.names = {{"httomolibgpu.recon.algorithm", "FBP"}},
+                                 .summary = "FBP3d_tomobar under its older name, with the defaults of 2024.",
+                                 .sets_auto_axis = Pattern::sinogram,
+                                 .is_reconstruction = true},
+                                Release::old);
+
+}  // namespace
+}  // namespace sinoflow

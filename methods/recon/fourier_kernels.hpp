@@ -1,0 +1,97 @@
+// Backprojection through the Fourier slice theorem, in three passes:
+//
+//  1. Each line is transformed and filtered. Its bins are samples along one ray of the slice's spectrum.
+//  2. The samples are spread over a Cartesian grid, whose rows are frequencies across the slice (x) and whose
+//     cells are frequencies down it (y). The slice is real, so half of the rows do. The grid never exists
+//     whole: a strip of rows is filled, transformed along y at once, and cropped to the slice's height.
+//  3. Bands of the slice's rows are transformed along x, and cropped to its width.
+//
+// The lanes hold angles or grid rows times slices, so they are full for one slice as for four. More slices
+// make the strips thinner, and fewer weights go to waste.
+#pragma once
+
+#include "methods/fft/fft_plan.hpp"
+#include "methods/recon/gridding_window.hpp"
+#include "methods/recon/slice_geometry.hpp"
+#include "runtime/core/view.hpp"
+
+namespace sinoflow {
+
+/// The path of one angle's bins through the grid, from its origin.
+struct Ray {
+  float cells_per_bin;
+  /// Never negative: a ray that would run downwards is turned round, and its samples conjugated.
+  float rows_per_bin;
+  /// The inverse, kept finite.
+  float bins_per_row;
+  std::uint32_t angle;
+};
+
+/// The rays on one side of the grid's middle column, the steepest first.
+struct Fan {
+  const Ray* rays = nullptr;
+  std::size_t count = 0;
+};
+
+/// One axis of the slice, and the transform that leads to it.
+struct GridAxis {
+  FftPlan fft;
+  /// For each voxel, and then zeros up to a whole band: its element of the scrambled transform, and the
+  /// factor that undoes the gridding window.
+  const std::uint32_t* source = nullptr;
+  const float* gain = nullptr;
+};
+
+/// What all calls of a Fourier backprojection share. It borrows its tables.
+struct FourierPlan {
+  static constexpr std::size_t most_slices = 4;
+
+  SliceGeometry geometry;
+  LinePadding padding;
+  GriddingWindow window;
+  FftPlan line_fft;
+  GridAxis across;
+  GridAxis down;
+
+  std::size_t bins = 0;
+  /// `bins`, rounded up so that spectra are written in whole cache lines.
+  std::size_t bin_stride = 0;
+  /// For each bin: the filter, times the shift that brings the axis to the origin.
+  const Phasor* response = nullptr;
+  /// For each angle, -1 if its ray is turned round, and otherwise 1.
+  const float* turn = nullptr;
+  /// Those whose cells rise, and those whose cells fall.
+  Fan fans[2];
+
+  /// The first is at frequency `1 - taps / 2`, since the window reaches over both ends of the half grid.
+  std::size_t grid_rows = 0;
+
+  /// Elements that a strip takes besides those of its transform, for the window's overhang.
+  constexpr std::size_t strip_margin() const { return 2 * window.taps + 2; }
+};
+
+/// The slices of one call, and the memory between its passes.
+struct FourierBatch {
+  View<const float> sinograms;
+  View<float> slices;
+  /// Their number, rounded up to a power of two.
+  std::size_t depth;
+  /// By angle, bin, part (real, imaginary) and slice.
+  float* spectra;
+  /// By slice, band, grid row, half of the band, part and row of that half.
+  float* half_transformed;
+};
+
+/// `buffer` holds the transform of the pass. A band is twice `fft_lanes()` rows of a slice.
+struct FourierKernels {
+  /// For twice `fft_lanes() / depth` angles.
+  void (*transform_lines)(const FourierPlan& plan, const FourierBatch& batch, std::size_t first_angle,
+                          float* buffer);
+  /// For `fft_lanes() / depth` grid rows.
+  void (*transform_strip)(const FourierPlan& plan, const FourierBatch& batch, std::size_t first_row,
+                          float* buffer);
+  void (*transform_band)(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice,
+                         std::size_t band, float* buffer);
+};
+
+}  // namespace sinoflow

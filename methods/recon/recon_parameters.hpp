@@ -1,0 +1,48 @@
+// What the reconstruction methods have in common towards the pipeline.
+#pragma once
+
+#include <optional>
+
+#include "methods/recon/slice_geometry.hpp"
+#include "runtime/method/method.hpp"
+
+namespace sinoflow {
+
+/// The parameter `center`. It may come from a centre finder, so it is not known before `start`.
+class RotationCentre {
+ public:
+  void declare(Parameters& parameters);
+
+  /// The column of the axis, or `middle` if none is given. Warns of one outside the detector.
+  double resolve(double middle, std::size_t columns, const Context& context) const;
+
+ private:
+  std::optional<double> column_;
+};
+
+/// The parameters that all of httomolibgpu's reconstructions take.
+struct TomobarParameters {
+  /// The names of releases 2.0 to 2.4 have no padding, and by default no mask.
+  enum class Release : std::uint8_t { current, old };
+
+  void declare(Parameters& parameters, Release release);
+
+  /// The columns added at either end of a line.
+  std::size_t padding(std::size_t columns) const;
+
+  /// The slice, with its axis still to be placed.
+  SliceGeometry slice(std::size_t columns) const;
+
+  RotationCentre centre;
+  bool pads_automatically = false;
+  std::size_t pad = 0;
+  std::optional<std::size_t> size;
+  std::optional<double> mask_radius;
+  bool minus_log = false;
+};
+
+/// Refuses an input that is no stack of sinograms, or whose padded lines are too long.
+Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry,
+                           std::size_t lanes);
+
+}  // namespace sinoflow

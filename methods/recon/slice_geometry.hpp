@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+
+#include "runtime/core/geometry.hpp"
+
+namespace sinoflow {
+
+/// No side of a slice, and no padded line, is longer. Indices are then exact as floats, and sizes cannot
+/// overflow.
+inline constexpr std::size_t longest_recon_line = std::size_t{1} << 20U;
+
+/// Voxel (i, j) projects to `centre + (j - axis_column) cos(angle) - (i - axis_row) sin(angle)`.
+struct SliceGeometry {
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  double axis_row = 0;
+  double axis_column = 0;
+  /// Voxels further than this from (rows / 2, columns / 2) are 0.
+  double mask_radius = __builtin_inf();
+
+  /// The columns of `row` that the mask leaves, and none past the last row.
+  Range kept_columns(std::size_t row) const;
+};
+
+/// How a line of the detector becomes one period of the signal that is filtered.
+struct LinePadding {
+  std::size_t length = 0;
+  /// Samples in front of the detector's first column.
+  std::size_t before = 0;
+  /// Otherwise the padding is zeros.
+  bool repeats_edges = false;
+  /// The line holds transmissions, not line integrals.
+  bool minus_log = false;
+};
+
+}  // namespace sinoflow
