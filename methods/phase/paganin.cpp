@@ -1,0 +1,170 @@
+#include <fmt/core.h>
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+
+#include "methods/phase/phase_retrieval.hpp"
+#include "methods/shared_parameters.hpp"
+#include "runtime/method/registry.hpp"
+
+namespace sinoflow {
+namespace {
+
+using std::numbers::pi;
+
+double wavelength_in_micrometres(double kiloelectronvolts) { return 1.23984193e-3 / kiloelectronvolts; }
+
+/// As much on both sides, so that it may end one short of `target`.
+PaddedAxis padded_evenly(std::size_t size, std::size_t target) {
+  const std::size_t before = (target - size) / 2;
+  return {size, before, size + 2 * before};
+}
+
+/// HTTomo's rule: only an odd size is sure to reach `target`.
+PaddedAxis padded_towards(std::size_t size, std::size_t target) {
+  PaddedAxis axis = padded_evenly(size, target);
+  if (size % 2 == 1) axis.length = target;
+  return axis;
+}
+
+PaddedAxis padded_to_power_of_two(std::size_t size) { return padded_towards(size, std::bit_ceil(size + 1)); }
+
+class PaganinFilter : public PhaseRetrieval {
+ public:
+  void declare(Parameters& parameters) override {
+    parameters.add("pixel_size", pixel_size_, "The detector's pixel, at the sample.").in("µm").above(0);
+    parameters.add("distance", distance_, "From the sample to the detector.").in("m").above(0);
+    parameters.add("energy", energy_, "Of the beam.").in("keV").above(0);
+    parameters.add("ratio_delta_beta", ratio_, "Refraction over absorption; larger is stronger.").above(0);
+    parameters.add("calculate_padding_value_method", padding_, "How far the edges are extended.")
+        .one_of({"next_power_of_2", "next_fast_length", "use_pad_x_y"});
+    parameters.add("pad_x_y", pads_, "Columns and rows to add on either side, with use_pad_x_y.")
+        .in("pixels")
+        .at_most(longest_fft / 4.0);
+    declare_gpu_runner(parameters);
+  }
+
+  void check() const override {
+    if (padding_ == "use_pad_x_y" && !(pads_ && pads_->size() == 2)) {
+      throw ParameterError("pad_x_y", "must be two integers with use_pad_x_y",
+                           "Give the columns and then the rows, as in [100, 100].");
+    }
+    if (padding_ != "use_pad_x_y" && pads_) {
+      throw ParameterError("pad_x_y", fmt::format("cannot go with {}", padding_),
+                           "Set it to null, or calculate_padding_value_method to use_pad_x_y.");
+    }
+  }
+
+ private:
+  PhaseFilter describe(const Shape& shape) const override {
+    const double area = wavelength_in_micrometres(energy_) * 1e6 * distance_;
+    return {.rows = padded(shape.rows, 1),
+            .columns = padded(shape.columns, 0),
+            .strength = area * ratio_ / (4 * pi * pixel_size_ * pixel_size_)};
+  }
+
+  PaddedAxis padded(std::size_t size, std::size_t which_pad) const {
+    if (pads_) return padded_evenly(size, size + 2 * (*pads_)[which_pad]);
+    if (padding_ == "next_fast_length") return padded_towards(size, fast_fft_length(size));
+    return padded_to_power_of_two(size);
+  }
+
+  double pixel_size_ = 1.28;
+  double distance_ = 1;
+  double energy_ = 53;
+  double ratio_ = 250;
+  std::string padding_ = "next_power_of_2";
+  std::optional<std::vector<std::size_t>> pads_;
+};
+
+/// TomoPy's way to state the experiment.
+struct TomopyOptics {
+  double energy;
+  double pixel_size = 1e-4;
+  double distance = 50;
+  double alpha = 1e-3;
+
+  void declare(Parameters& parameters) {
+    parameters.add("pixel_size", pixel_size, "The detector's pixel, at the sample.").in("cm").above(0);
+    parameters.add("dist", distance, "From the sample to the detector.").in("cm").above(0);
+    parameters.add("energy", energy, "Of the beam.").in("keV").above(0);
+    parameters.add("alpha", alpha, "The regularisation; smaller is stronger.").above(0);
+  }
+
+  /// Wavelength times distance, in square pixels.
+  double fresnel_area() const {
+    return 1e-4 * wavelength_in_micrometres(energy) * distance / (pixel_size * pixel_size);
+  }
+  double strength() const { return fresnel_area() / (4 * pi * alpha); }
+};
+
+class PaganinFilterTomopy : public PhaseRetrieval {
+ public:
+  void declare(Parameters& parameters) override {
+    optics_.declare(parameters);
+    declare_gpu_runner(parameters);
+  }
+
+ private:
+  PhaseFilter describe(const Shape& shape) const override {
+    return {.rows = padded_to_power_of_two(shape.rows),
+            .columns = padded_to_power_of_two(shape.columns),
+            .strength = optics_.strength()};
+  }
+
+  TomopyOptics optics_{.energy = 53};
+};
+
+class RetrievePhase : public PhaseRetrieval {
+ public:
+  void declare(Parameters& parameters) override {
+    optics_.declare(parameters);
+    parameters.add("pad", pad_, "Extend the edges, so that opposite ones do not mix.");
+    declare_tomopy_threads(parameters);
+  }
+
+ private:
+  PhaseFilter describe(const Shape& shape) const override {
+    // TomoPy's frequencies are 4 pi times smaller than those of its namesakes.
+    return {.rows = padded(shape.rows),
+            .columns = padded(shape.columns),
+            .strength = optics_.strength() / (16 * pi * pi),
+            .takes_logarithm = false};
+  }
+
+  PaddedAxis padded(std::size_t size) const {
+    if (!pad_) return padded_evenly(size, size);
+    const double margin = std::ceil(pi * optics_.fresnel_area());
+    if (!(margin <= longest_fft / 2.0)) {
+      throw ParameterError(
+          "pixel_size",
+          fmt::format("is {} cm, which at this distance and energy asks for {:g} pixels of padding",
+                      optics_.pixel_size, margin),
+          "Give pixel_size and dist in centimetres, and energy in keV.");
+    }
+    return padded_evenly(size, std::bit_ceil(size + static_cast<std::size_t>(margin)));
+  }
+
+  TomopyOptics optics_{.energy = 20};
+  bool pad_ = true;
+};
+
+const Registration<PaganinFilter> paganin_filter(
+    {.names = {{"httomolibgpu.prep.phase", "paganin_filter"}},
+     .summary = "Retrieve the phase by Paganin's filter, and take the negative logarithm.",
+     .sets_auto_axis = Pattern::projection});
+
+const Registration<PaganinFilterTomopy> paganin_filter_tomopy(
+    {.names = {{"httomolibgpu.prep.phase", "paganin_filter_tomopy"},
+               {"httomolib.prep.phase", "paganin_filter"}},
+     .summary = "Retrieve the phase by Paganin's filter in TomoPy's units, and take the negative logarithm.",
+     .sets_auto_axis = Pattern::projection});
+
+const Registration<RetrievePhase> retrieve_phase(
+    {.names = {{"tomopy.prep.phase", "retrieve_phase"}},
+     .summary = "Retrieve the phase by Paganin's filter, without the logarithm.",
+     .sets_auto_axis = Pattern::projection});
+
+}  // namespace
+}  // namespace sinoflow

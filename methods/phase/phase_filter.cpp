@@ -1,0 +1,29 @@
+#include "methods/phase/phase_filter.hpp"
+
+#include <numbers>
+
+namespace sinoflow {
+namespace {
+
+// Upstream's frequencies run to twice Nyquist's, and are off centre by half a bin, or by a whole one for an
+// odd length. Users' parameters are tuned to that.
+double squared_frequency(std::size_t length, std::size_t shifted_bin) {
+  if (length == 1) return 0;
+  const auto last = static_cast<double>(length - 1);
+  const double frequency = 2 * std::numbers::pi * (2 * static_cast<double>(shifted_bin) - last) / last;
+  return frequency * frequency;
+}
+
+double least_squared_frequency(const PaddedAxis& axis) {
+  return squared_frequency(axis.length, axis.length / 2);
+}
+
+}  // namespace
+
+double PhaseFilter::damping(const PaddedAxis& axis, std::size_t bin) const {
+  const double least = 1 + strength * (least_squared_frequency(rows) + least_squared_frequency(columns));
+  const std::size_t shifted_bin = (bin + (axis.length + 1) / 2) % axis.length;
+  return (0.5 + strength * squared_frequency(axis.length, shifted_bin)) / least;
+}
+
+}  // namespace sinoflow

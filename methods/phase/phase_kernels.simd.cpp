@@ -1,0 +1,147 @@
+#include "methods/phase/phase_kernels.hpp"
+
+#include "methods/fft/real_pairs.hpp"
+#include "methods/simd/logarithm.hpp"
+
+namespace sinoflow {
+namespace SINOFLOW_ISA {
+namespace {
+
+constexpr std::size_t width = lanes<float>;
+
+/// Rows 2 i and 2 i + 1 are the real and the imaginary part of lane i, so rows pair alike at every width.
+constexpr std::size_t band_rows = 2 * width;
+
+/// A tile is one element for each row of its band.
+Complex* tile_at(const PhaseTransform& transform, const PhaseImage& image, std::size_t band,
+                 std::size_t tile) {
+  const Tiling& tiling = transform.tiling;
+  const bool is_whole = band < tiling.whole_bands;
+  if (is_whole && tile < tiling.tiles_in_place) {
+    return as_complex(image.output + band * band_rows * transform.columns.padded.size) + tile * band_rows;
+  }
+  const std::size_t earlier_in_place = (is_whole ? band + 1 : band) * tiling.tiles_in_place;
+  return as_complex(image.overflow) + (band * tiling.tiles + tile - earlier_in_place) * band_rows;
+}
+
+void repeat_edges(const PaddedAxis& axis, Complex* data) {
+  const Complex first = data[axis.before];
+  const Complex last = data[axis.before + axis.size - 1];
+  for (std::size_t i = 0; i < axis.before; ++i) data[i] = first;
+  for (std::size_t i = axis.before + axis.size; i < axis.length; ++i) data[i] = last;
+}
+
+/// `count` columns of every other row of a band, from `lines[0]` on.
+[[gnu::always_inline]] inline void load_square(const float* const* lines, std::size_t x, std::size_t count,
+                                               Complex* data, Floats Complex::*part) {
+  Floats square[width];
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < width; ++i) {
+    square[i] = count == width ? load(lines[2 * i] + x) : load_first(lines[2 * i] + x, count);
+  }
+  transpose(square);
+  for (std::size_t i = 0; i < count; ++i) data[x + i].*part = square[i];
+}
+
+void transform_band(const PhaseTransform& transform, const PhaseImage& image, std::size_t band,
+                    float* buffer) {
+  const PaddedAxis columns = transform.columns.padded;
+  const float* lines[band_rows];
+  for (std::size_t i = 0; i < band_rows; ++i) {
+    lines[i] = image.input + minimum(band * band_rows + i, transform.rows.padded.size - 1) * columns.size;
+  }
+  Complex* const data = as_complex(buffer);
+  const auto load_columns = [&](std::size_t x, std::size_t count) __attribute__((always_inline)) {
+    load_square(lines, x, count, data + columns.before, &Complex::re);
+    load_square(lines + 1, x, count, data + columns.before, &Complex::im);
+  };
+  std::size_t x = 0;
+  for (; x + width <= columns.size; x += width) load_columns(x, width);
+  if (x < columns.size) load_columns(x, columns.size - x);
+  repeat_edges(columns, data);
+
+  fft_to_scrambled(transform.columns.fft, data, FftSign::forward);
+  for (std::size_t tile = 0; tile < transform.tiling.tiles; ++tile) {
+    Complex* const rows = tile_at(transform, image, band, tile);
+    split_pairs(transform.columns.fft, data, tile * width, rows, rows + 1, 2);
+  }
+}
+
+/// The response is not symmetric, and the real part of the result is that of its symmetric part.
+void apply_response(const PhaseTransform& transform, std::size_t tile, Complex* data) {
+  const FilterAxis& rows = transform.rows;
+  const Floats across = load(transform.columns.damping + tile * width);
+  const Floats negative_across = load(transform.columns.negative_damping + tile * width);
+  // It also makes up for the two of `split_pairs`, and for the unnormalised transforms.
+  const float scale = 0.25F / static_cast<float>(rows.padded.length * transform.columns.padded.length);
+  for (std::size_t i = 0; i < rows.padded.length; ++i) {
+    const Floats positive = across + rows.damping[i];
+    const Floats negative = negative_across + rows.negative_damping[i];
+    data[i] = data[i] * ((positive + negative) * scale / (positive * negative));
+  }
+}
+
+void filter_tiles(const PhaseTransform& transform, const PhaseImage& image, std::size_t tile, float* buffer) {
+  const PaddedAxis rows = transform.rows.padded;
+  Complex* const data = as_complex(buffer);
+  Complex* const unpadded = data + rows.before;
+  for (std::size_t band = 0; band < transform.tiling.bands; ++band) {
+    const Complex* const from = tile_at(transform, image, band, tile);
+    const std::size_t count = minimum(band_rows, rows.size - band * band_rows);
+    for (std::size_t i = 0; i < count; ++i) unpadded[band * band_rows + i] = from[i];
+  }
+  repeat_edges(rows, data);
+
+  fft_to_scrambled(transform.rows.fft, data, FftSign::forward);
+  apply_response(transform, tile, data);
+  fft_from_scrambled(transform.rows.fft, data, FftSign::inverse);
+
+  for (std::size_t band = 0; band < transform.tiling.bands; ++band) {
+    Complex* const to = tile_at(transform, image, band, tile);
+    for (std::size_t i = 0; i < band_rows; ++i)
+      to[i] = unpadded[minimum(band * band_rows + i, rows.size - 1)];
+  }
+}
+
+void restore_band(const PhaseTransform& transform, const PhaseImage& image, std::size_t band, float* buffer) {
+  Complex* const data = as_complex(buffer);
+  for (std::size_t tile = 0; tile < transform.tiling.tiles; ++tile) {
+    const Complex* const rows = tile_at(transform, image, band, tile);
+    join_pairs(transform.columns.fft, data, tile * width, rows, rows + 1, 2);
+  }
+  fft_from_scrambled(transform.columns.fft, data, FftSign::inverse);
+
+  const PaddedAxis columns = transform.columns.padded;
+  const std::size_t rows = minimum(band_rows, transform.rows.padded.size - band * band_rows);
+  const bool takes_logarithm = transform.takes_logarithm;
+  float* const lines = image.output + band * band_rows * columns.size;
+  for (std::size_t x = 0; x < columns.size; x += width) {
+    const std::size_t count = minimum(width, columns.size - x);
+    for (std::size_t parity = 0; parity < 2; ++parity) {
+      Floats square[width];
+#pragma GCC unroll 16
+      for (std::size_t i = 0; i < width; ++i) {
+        const Complex& column = data[columns.before + x + minimum(i, count - 1)];
+        square[i] = parity == 0 ? column.re : column.im;
+      }
+      transpose(square);
+      for (std::size_t row = parity; row < rows; row += 2) {
+        const Floats values = takes_logarithm ? minus_log(square[row / 2]) : square[row / 2];
+        float* const to = lines + row * columns.size + x;
+        count == width ? store(to, values) : store_first(to, values, count);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace SINOFLOW_ISA
+
+template <>
+const PhaseKernels& kernels_for<PhaseKernels, Isa::SINOFLOW_ISA>() {
+  using namespace SINOFLOW_ISA;
+  static constexpr PhaseKernels table{transform_band, filter_tiles, restore_band};
+  return table;
+}
+
+}  // namespace sinoflow

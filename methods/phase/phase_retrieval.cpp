@@ -1,0 +1,121 @@
+#include "methods/phase/phase_retrieval.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "methods/simd/dispatch.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// Past this nothing is left of a bin, and the kernel's product of two dampings could overflow.
+constexpr double greatest_damping = 1e12;
+
+/// Past this nothing but the mean is left of any projection.
+constexpr double greatest_strength = 1e30;
+
+Tiling tiling_of(const PhaseFilter& filter) {
+  const std::size_t lanes = fft_lanes();
+  const std::size_t tiles = divide_up(filter.columns.length / 2 + 1, lanes);
+  return {.bands = divide_up(filter.rows.size, 2 * lanes),
+          .whole_bands = filter.rows.size / (2 * lanes),
+          .tiles = tiles,
+          .tiles_in_place = filter.columns.size / (2 * lanes)};
+}
+
+Bytes axis_bytes(const PaddedAxis& axis, std::size_t bins) {
+  return fft_table_bytes(axis.length) + 2 * bytes_for<float>(bins);
+}
+
+enum class Order { natural, scrambled };
+
+FilterAxis make_axis(const PhaseFilter& filter, const PaddedAxis& axis, std::size_t bins, Order order,
+                     Arena& tables) {
+  const FftPlan fft = make_fft_plan(axis.length, tables);
+  const std::span<float> positive = tables.take<float>(bins);
+  const std::span<float> negative = tables.take<float>(bins);
+  const auto damping = [&](std::size_t bin) {
+    return static_cast<float>(std::min(filter.damping(axis, bin), greatest_damping));
+  };
+  for (std::size_t bin = 0; bin < bins; ++bin) {
+    const std::size_t place = order == Order::scrambled ? fft.place[bin] : bin;
+    positive[place] = damping(bin);
+    negative[place] = damping(axis.length - bin % axis.length);
+  }
+  return {axis, fft, positive.data(), negative.data()};
+}
+
+}  // namespace
+
+Needs PhaseRetrieval::plan(const Volume& input) {
+  filter_ = describe(input.shape);
+  if (std::max(filter_.rows.length, filter_.columns.length) > longest_fft) {
+    throw Error(fmt::format("projections padded to {} x {} are too large to filter", filter_.rows.length,
+                            filter_.columns.length),
+                "Crop them with the loader's 'preview', or pad them less.");
+  }
+  if (!(filter_.strength <= greatest_strength)) {
+    throw Error("these parameters make a filter so strong that nothing would be left of a projection",
+                "Check their units.");
+  }
+  transform_.tiling = tiling_of(filter_);
+  transform_.takes_logarithm = filter_.takes_logarithm;
+  return {
+      .output = input.as(DType::f32), .pattern = Pattern::projection, .effect = Effect::transforms_in_place};
+}
+
+Footprint PhaseRetrieval::footprint(std::size_t batch) const {
+  return {.tables = axis_bytes(filter_.rows, filter_.rows.length) +
+                    axis_bytes(filter_.columns, transform_.tiling.tiles * fft_lanes()),
+          .shared = bytes_for<float>(group_size(batch) * overflow_floats()),
+          .per_worker = bytes_for<float>(buffer_floats())};
+}
+
+void PhaseRetrieval::start(Arena& tables, Context& /*context*/) {
+  transform_.rows = make_axis(filter_, filter_.rows, filter_.rows.length, Order::scrambled, tables);
+  transform_.columns =
+      make_axis(filter_, filter_.columns, transform_.tiling.tiles * fft_lanes(), Order::natural, tables);
+}
+
+void PhaseRetrieval::run(const ConstBlock& input, const Block& output, Context& context) {
+  const PhaseKernels& passes = kernels<PhaseKernels>();
+  const std::size_t together = group_size(context.batch());
+  const std::size_t overflow_size = overflow_floats();
+  const std::size_t buffer_size = buffer_floats();
+  float* const overflow = context.scratch.take<float>(together * overflow_size).data();
+
+  for (std::size_t first = output.slices.begin; first < output.slices.end; first += together) {
+    const Range group = output.slices.piece(first, together);
+    const auto apply = [&](PhaseKernels::Pass pass, std::size_t parts) {
+      context.for_each(group.size() * parts, [&](std::size_t task, Worker& worker) {
+        const std::size_t member = task / parts;
+        const PhaseImage image{input.view<float>().line(first + member, 0),
+                               output.view<float>().line(first + member, 0),
+                               overflow + member * overflow_size};
+        pass(transform_, image, task % parts, worker.scratch.take<float>(buffer_size).data());
+      });
+    };
+    apply(passes.transform_band, transform_.tiling.bands);
+    apply(passes.filter_tiles, transform_.tiling.tiles);
+    apply(passes.restore_band, transform_.tiling.bands);
+  }
+}
+
+// One large projection has work for many threads, and more of it stays in the cache if it goes alone.
+std::size_t PhaseRetrieval::group_size(std::size_t batch) const {
+  constexpr std::size_t enough_bands = 64;
+  return std::min(batch, divide_up(enough_bands, transform_.tiling.bands));
+}
+
+std::size_t PhaseRetrieval::overflow_floats() const {
+  const Tiling& tiling = transform_.tiling;
+  const std::size_t tile_floats = 4 * fft_lanes() * fft_lanes();
+  return (tiling.bands * tiling.tiles - tiling.whole_bands * tiling.tiles_in_place) * tile_floats;
+}
+
+std::size_t PhaseRetrieval::buffer_floats() const {
+  return std::max(fft_buffer_floats(filter_.rows.length), fft_buffer_floats(filter_.columns.length));
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "methods/phase/phase_kernels.hpp"
+#include "runtime/method/method.hpp"
+
+namespace sinoflow {
+
+/// Applies a PhaseFilter to each projection. The namesakes differ only in the filter that they describe.
+class PhaseRetrieval : public BlockMethod {
+ public:
+  Needs plan(const Volume& input) override;
+  Footprint footprint(std::size_t batch) const override;
+  void start(Arena& tables, Context& context) override;
+  void run(const ConstBlock& input, const Block& output, Context& context) override;
+
+ protected:
+  /// Throws ParameterError where the padding would be absurd.
+  virtual PhaseFilter describe(const Shape& shape) const = 0;
+
+ private:
+  /// Projections that go through the passes together.
+  std::size_t group_size(std::size_t batch) const;
+  std::size_t overflow_floats() const;
+  std::size_t buffer_floats() const;
+
+  PhaseFilter filter_;
+  PhaseTransform transform_;
+};
+
+}  // namespace sinoflow

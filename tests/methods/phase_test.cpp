@@ -1,0 +1,143 @@
+#include <fftw3.h>
+
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <numbers>
+
+#include "tests/methods/every_isa.hpp"
+#include "tests/support/expect_error.hpp"
+#include "tests/support/method_rig.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using std::numbers::pi;
+using ::testing::HasSubstr;
+
+const MethodName paganin{"httomolibgpu.prep.phase", "paganin_filter"};
+const MethodName paganin_tomopy{"httomolib.prep.phase", "paganin_filter"};
+const MethodName retrieve_phase{"tomopy.prep.phase", "retrieve_phase"};
+
+/// The plain way: the whole padded image through a complex transform, in double precision.
+struct PlainFilter {
+  int rows;
+  int columns;
+  double strength;
+  bool takes_logarithm = true;
+
+  static double frequency(int bin, int length) {
+    return length == 1 ? 0 : 2 * pi * (2.0 * ((bin + (length + 1) / 2) % length) / (length - 1) - 1);
+  }
+
+  void transform(std::vector<std::complex<double>>& image, int sign) const {
+    auto* const data = reinterpret_cast<fftw_complex*>(image.data());
+    fftw_plan plan = fftw_plan_dft_2d(rows, columns, data, data, sign, FFTW_ESTIMATE);
+    fftw_execute(plan);
+    fftw_destroy_plan(plan);
+  }
+
+  Array operator()(const Array& input) const {
+    const auto height = static_cast<int>(input.shape().rows);
+    const auto width = static_cast<int>(input.shape().columns);
+    const int top = (rows - height) / 2;
+    const int left = (columns - width) / 2;
+    std::vector<double> response;
+    for (int i = 0; i < rows * columns; ++i) {
+      const double radius = std::hypot(frequency(i / columns, rows), frequency(i % columns, columns));
+      response.push_back(1 / (1 + strength * radius * radius));
+    }
+    const double scale = 1 / (*std::max_element(response.begin(), response.end()) * rows * columns);
+
+    std::vector<std::vector<std::complex<double>>> images(input.shape().angles);
+    for (std::size_t angle = 0; angle < images.size(); ++angle) {
+      auto& image = images[angle];
+      for (int i = 0; i < rows * columns; ++i) {
+        image.emplace_back(input(angle, std::clamp(i / columns - top, 0, height - 1),
+                                 std::clamp(i % columns - left, 0, width - 1)));
+      }
+      transform(image, FFTW_FORWARD);
+      for (int i = 0; i < rows * columns; ++i) image[i] *= response[i] * scale;
+      transform(image, FFTW_BACKWARD);
+    }
+    return {input.shape(), DType::f32, [&](std::size_t angle, std::size_t row, std::size_t column) {
+              const double value = images[angle][(row + top) * columns + column + left].real();
+              return takes_logarithm ? -std::log(value) : value;
+            }};
+  }
+};
+
+void expect_filter(const MethodName& name, const Arguments& arguments, Shape shape,
+                   const PlainFilter& plain) {
+  const Array input = Array::random(shape, DType::f32, 0.1, 1, 11);
+  const Array expected = plain(input);
+  on_every_isa([&] {
+    const Array output = run_method(name, arguments, input, {.batch = 2, .workers = 2}).output;
+    EXPECT_LT(largest_difference(output, expected), 3e-6) << shape.rows << " x " << shape.columns;
+  });
+}
+
+// A wavelength of 1e-4 micrometres, and weak enough for all frequencies to count.
+Arguments weak_paganin(Arguments more = {}) {
+  more.insert({{"energy", 12.3984193}, {"distance", 0.01}, {"pixel_size", 2}, {"ratio_delta_beta", 8}});
+  return more;
+}
+constexpr double weak_strength = 1 / (2 * pi);
+
+TEST(Paganin, PadsToThePowerOfTwoAboveEachSize) {
+  expect_filter(paganin, weak_paganin(), {3, 32, 67}, {64, 128, weak_strength});
+  expect_filter(paganin, weak_paganin(), {1, 69, 64}, {128, 128, weak_strength});
+  expect_filter(paganin, weak_paganin(), {1, 1, 1}, {2, 2, weak_strength});
+}
+
+TEST(Paganin, PadsToAFastLengthOrOneShortOfIt) {
+  const Arguments arguments = weak_paganin({{"calculate_padding_value_method", "next_fast_length"}});
+  expect_filter(paganin, arguments, {2, 43, 74}, {45, 74, weak_strength});
+  expect_filter(paganin, arguments, {2, 64, 96}, {64, 96, weak_strength});
+  expect_filter(paganin, arguments, {2, 1, 47}, {1, 48, weak_strength});
+}
+
+TEST(Paganin, PadsByTheGivenColumnsAndRows) {
+  const Arguments arguments =
+      weak_paganin({{"calculate_padding_value_method", "use_pad_x_y"}, {"pad_x_y", Value::List{13, 2}}});
+  for (const int rows : {2, 31, 33, 66}) {
+    for (const int columns : {1, 33, 48}) {
+      expect_filter(paganin, arguments, {1, std::size_t(rows), std::size_t(columns)},
+                    {rows + 4, columns + 26, weak_strength});
+    }
+  }
+}
+
+TEST(Paganin, TakesTomopysUnits) {
+  const Arguments arguments{{"energy", 12.3984193}, {"dist", 10}, {"pixel_size", 1e-4}, {"alpha", 0.5}};
+  expect_filter(paganin_tomopy, arguments, {2, 9, 40}, {16, 64, 10 / (2 * pi)});
+}
+
+TEST(RetrievePhase, PadsByTheFringesAndTakesNoLogarithm) {
+  Arguments arguments{{"energy", 12.3984193}, {"dist", 10}, {"pixel_size", 1e-4}, {"alpha", 0.01}};
+  const double strength = 1000 / std::pow(4 * pi, 3);
+  expect_filter(retrieve_phase, arguments, {2, 32, 33}, {64, 127, strength, false});  // A margin of 32.
+  arguments["pad"] = false;
+  expect_filter(retrieve_phase, arguments, {2, 32, 33}, {32, 33, strength, false});
+}
+
+TEST(Paganin, NeedsLessScratchThanOneProjection) {
+  const Volume volume{.shape = {1801, 2160, 2560}};
+  const std::unique_ptr<Method> method = Registry::global().find(paganin)->make();
+  EXPECT_EQ(method->plan(volume).effect, Effect::transforms_in_place);
+  EXPECT_LT(method->footprint(16).scratch(4), volume.slice_bytes(Pattern::projection));
+}
+
+TEST(Paganin, RefusesPaddingThatIsMissingUnusedOrAbsurd) {
+  const auto refusal = [](const MethodName& name, const Arguments& arguments) {
+    return error_of([&] { run_method(name, arguments, Array::random({1, 4, 4}, DType::f32, 1, 2, 1)); });
+  };
+  EXPECT_THAT(refusal(paganin, {{"calculate_padding_value_method", "use_pad_x_y"}}),
+              HasSubstr("two integers"));
+  EXPECT_THAT(refusal(paganin, {{"pad_x_y", Value::List{1, 2}}}), HasSubstr("cannot go with"));
+  EXPECT_THAT(refusal(paganin, {{"pixel_size", 1e-200}}), HasSubstr("units"));
+  EXPECT_THAT(refusal(retrieve_phase, {{"pixel_size", 1e-9}}), HasSubstr("centimetres"));
+}
+
+}  // namespace
+}  // namespace sinoflow::testing
