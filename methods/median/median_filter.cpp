@@ -1,0 +1,94 @@
+#include "methods/median/window_filter.hpp"
+#include "methods/shared_parameters.hpp"
+#include "runtime/method/registry.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// httomolibgpu's two methods are one filter, with other defaults.
+class MedianFilter : public WindowFilter {
+ public:
+  enum class Purpose : std::uint8_t { smoothing, dezinging };
+
+  MedianFilter(Purpose purpose, double difference) : purpose_(purpose), difference_(difference) {}
+
+  void declare(Parameters& parameters) override {
+    parameters.add("kernel_size", size_, "The side of the cube that the median is taken over.")
+        .in("pixels")
+        .one_of({3, 5, 7, 9, 11, 13});
+    Parameter& difference =
+        parameters.add("dif", difference_, "A value is replaced if it is at least this far from the median.");
+    if (purpose_ == Purpose::dezinging) difference.above(0);
+    parameters.add("axis", axis_, "If given, the median is over a disc in each plane across this axis.");
+    declare_gpu_runner(parameters);
+  }
+
+  Needs plan(const Volume& input) override {
+    Window window = axis_ ? Window::disc(size_ / 2, axis_->resolve(input.auto_axis), Border::edge)
+                          : Window::cube(size_, Border::centre);
+    const auto which = difference_ > 0 ? Replacement::Which::distant : Replacement::Which::all;
+    Needs needs =
+        plan_filter(input, input.dtype, std::move(window), {which, static_cast<float>(difference_)});
+    needs.filters_references = purpose_ == Purpose::dezinging;
+    return needs;
+  }
+
+ private:
+  Purpose purpose_;
+  double difference_;
+  std::size_t size_ = 3;
+  std::optional<AxisChoice> axis_;
+};
+
+class TomopyRemoveOutlier : public WindowFilter {
+ public:
+  void declare(Parameters& parameters) override {
+    parameters.add("dif", difference_, "A value is replaced if it is at least this far above the median.")
+        .required(1000.0);
+    // The kernels count the values of a window in 16 bits.
+    parameters.add("size", size_, "The side of the square that the median is taken over.")
+        .in("pixels")
+        .at_least(1)
+        .at_most(255);
+    parameters.add("axis", axis_, "The squares lie in the planes across this axis.");
+    declare_tomopy_threads(parameters);
+  }
+
+  Needs plan(const Volume& input) override {
+    Needs needs = plan_filter(input, DType::f32,
+                              Window::square(size_, axis_.resolve(input.auto_axis), Border::symmetric),
+                              {Replacement::Which::bright, static_cast<float>(difference_)});
+    needs.filters_references = true;
+    return needs;
+  }
+
+ private:
+  double difference_ = 0;
+  std::size_t size_ = 3;
+  AxisChoice axis_;
+};
+
+constexpr const char* gpu_module = "httomolibgpu.misc.corr";
+
+const Registration<MedianFilter> median_filter(
+    {.names = {{gpu_module, "median_filter"}, {gpu_module, "median_filter3d"}},
+     .summary = "Replace each value by the median of the cube round it."},
+    MedianFilter::Purpose::smoothing, 0.0);
+
+const Registration<MedianFilter> remove_outlier(
+    {.names = {{gpu_module, "remove_outlier"}},
+     .summary =
+         "Replace bright and dark spots by the median of the cube round them, in darks and flats too."},
+    MedianFilter::Purpose::dezinging, 1000.0);
+
+const Registration<MedianFilter> remove_outlier3d(
+    {.names = {{gpu_module, "remove_outlier3d"}},
+     .summary = "The old name of remove_outlier, with the old default for 'dif'."},
+    MedianFilter::Purpose::dezinging, 0.1);
+
+const Registration<TomopyRemoveOutlier> tomopy_remove_outlier(
+    {.names = {{"tomopy.misc.corr", "remove_outlier"}},
+     .summary = "Replace bright spots by the median of the square round them, in darks and flats too."});
+
+}  // namespace
+}  // namespace sinoflow
