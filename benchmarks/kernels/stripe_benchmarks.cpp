@@ -1,0 +1,40 @@
+#include <benchmark/benchmark.h>
+
+#include "tests/support/method_rig.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+const MethodName sorting{"httomolibgpu.prep.stripe", "remove_stripe_based_sorting"};
+const MethodName gpu_all{"httomolibgpu.prep.stripe", "remove_all_stripe"};
+const MethodName tomopy_all{"tomopy.prep.stripe", "remove_all_stripe"};
+
+/// Noise, with a dead and a bright column in every hundred.
+Array striped_sinogram() {
+  const Array noise = Array::random({1801, 1, 2560}, DType::f32, 0.9, 1.1, 1);
+  return {noise.shape(), DType::f32, [&](std::size_t angle, std::size_t row, std::size_t column) {
+            return column % 100 == 20 ? 0.5 : noise(angle, row, column) + (column % 100 == 70 ? 0.2 : 0.0);
+          }};
+}
+
+void stripes(benchmark::State& state, const MethodName& name, const Arguments& arguments) {
+  static const Array sinogram = striped_sinogram();
+  MethodRig rig(name, arguments, sinogram);
+  for ([[maybe_unused]] const auto iteration : state) {
+    state.PauseTiming();
+    rig.load_first_batch();  // These methods work in place, and would soon have no stripes left.
+    state.ResumeTiming();
+    rig.compute();
+  }
+}
+
+const Arguments square{{"size", 11}, {"dim", 2}};
+
+BENCHMARK_CAPTURE(stripes, sorting_11, sorting, {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, sorting_31, sorting, {{"size", 31}})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, sorting_11_by_11, sorting, square)->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, all, gpu_all, {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, all_normalized, tomopy_all, {})->Unit(benchmark::kMillisecond);
+
+}  // namespace
+}  // namespace sinoflow::testing

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "methods/stripe/detection.hpp"
+#include "runtime/core/geometry.hpp"
+#include "runtime/method/context.hpp"
+
+namespace sinoflow {
+
+/// Finds the columns that vary with the angle much less or much more than their neighbours, which are dead
+/// or flicker, and interpolates over them.
+struct DeadColumnFilter {
+  Shape shape;
+  double snr;
+  /// The number of neighbours that a column is compared with.
+  std::size_t size;
+  ZeroDivisor zero_divisor;
+
+  Footprint footprint() const;
+
+  /// `sinogram` has its lines one after the other. It borrows the context's scratch without using it up.
+  void apply(float* sinogram, const Context& context) const;
+};
+
+}  // namespace sinoflow

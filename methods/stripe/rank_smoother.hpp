@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+
+#include "methods/stripe/sorted_sinogram.hpp"
+#include "methods/stripe/stripe_kernels.hpp"
+#include "runtime/method/parameters.hpp"
+
+namespace sinoflow {
+
+/// The running median across the columns of a sorted sinogram, with symmetric extension.
+class RankSmoother {
+ public:
+  /// The bounds of a parameter that gives the size.
+  static void bound_size(Parameter& size);
+  static void declare_dimensions(Parameters& parameters, int& dimensions);
+  /// Throws ParameterError, for the parameter `name`, where a square window is too large.
+  static void check(const std::string& name, std::size_t size, int dimensions);
+
+  RankSmoother() = default;
+  /// With two dimensions, the window covers as many ranks as columns.
+  RankSmoother(const Shape& shape, std::size_t size, int dimensions);
+
+  /// What a worker needs for `medians`, and for `smooth_and_unsort`.
+  Bytes medians_bytes() const;
+  Bytes unsorting_bytes() const { return medians_bytes() + SortedSinogram::unsorting_bytes(shape_); }
+
+  /// Those of one tile, laid out as its sorted columns are. They lie in `scratch`.
+  std::span<const float> medians(const SortedSinogram& sorted, std::size_t tile, Arena& scratch) const;
+
+  /// Fills the slice `row` of a block with the medians, each at the angle where its rank came from.
+  void smooth_and_unsort(const SortedSinogram& sorted, const Block& block, std::size_t row,
+                         SortedSinogram::NonFinite non_finite, const Context& context) const;
+
+ private:
+  std::size_t columns_read() const { return size_ + tile_columns - 1; }
+  Bytes window_bytes() const;
+
+  Shape shape_;
+  std::size_t size_ = 1;
+  std::size_t ranks_ = 1;
+  /// Without one, the general median filter does the work.
+  std::unique_ptr<const SlidingNetwork> network_;
+};
+
+}  // namespace sinoflow

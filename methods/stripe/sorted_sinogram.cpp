@@ -1,0 +1,133 @@
+#include "methods/stripe/sorted_sinogram.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "methods/simd/dispatch.hpp"
+#include "methods/stripe/sort_kernels.hpp"
+#include "methods/stripe/stripe_kernels.hpp"
+#include "runtime/core/error.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// An odd number of cache lines, so that the same rank of neighbouring columns falls in different sets.
+std::size_t stride_for(const Shape& shape) {
+  constexpr std::size_t per_line = cache_line / sizeof(float);
+  return (divide_up(shape.angles, per_line) | 1U) * per_line;
+}
+
+void sort_afresh(float* values, std::uint32_t* origins, std::size_t count, Arena scratch) {
+  struct Entry {
+    float value;
+    std::uint32_t origin;
+  };
+  const std::span<Entry> entries = scratch.take<Entry>(count);
+  for (std::size_t rank = 0; rank < count; ++rank) entries[rank] = {values[rank], origins[rank]};
+  std::ranges::sort(entries, [](Entry a, Entry b) {
+    return sorts_before(a.value, b.value) || (!sorts_before(b.value, a.value) && a.origin < b.origin);
+  });
+  for (std::size_t rank = 0; rank < count; ++rank) {
+    values[rank] = std::isnan(entries[rank].value) ? NAN : entries[rank].value;  // Medians heed its sign.
+    origins[rank] = entries[rank].origin;
+  }
+}
+
+}  // namespace
+
+void SortedSinogram::check(const Shape& shape) {
+  if (shape.angles <= SortKernels::most_angles) return;
+  throw Error(fmt::format("{} angles are more than the {} that can be sorted", shape.angles,
+                          SortKernels::most_angles),
+              "Take fewer with the loader's 'preview'.");
+}
+
+Bytes SortedSinogram::bytes(const Shape& shape) {
+  const std::size_t count = shape.columns * stride_for(shape);
+  return bytes_for<float>(count) + bytes_for<std::uint32_t>(count);
+}
+
+std::size_t SortedSinogram::tile_values(const Shape& shape) { return tile_columns * stride_for(shape); }
+
+Bytes SortedSinogram::sorting_bytes(const Shape& shape) {
+  return bytes_for<std::byte>(kernels<SortKernels>().sort_scratch_bytes(shape.angles));
+}
+
+SortedSinogram::SortedSinogram(const Shape& shape, Arena& memory)
+    : angles_(shape.angles),
+      columns_(shape.columns),
+      column_stride_(stride_for(shape)),
+      values_(memory.take<float>(columns_ * column_stride_).data()),
+      origins_(memory.take<std::uint32_t>(columns_ * column_stride_).data()) {}
+
+Tile SortedSinogram::describe(std::size_t tile) const {
+  const std::size_t start = tile * tile_columns * column_stride_;
+  return {angles_, columns_of(tile).size(), columns_, values_ + start, origins_ + start, column_stride_};
+}
+
+void SortedSinogram::sort(const ConstBlock& block, std::size_t row, const Context& context) {
+  const auto& table = kernels<SortKernels>();
+  context.for_each(tiles(), [&](std::size_t tile, Worker& worker) {
+    void* const scratch = worker.scratch.take<std::byte>(table.sort_scratch_bytes(angles_)).data();
+    const std::size_t first = columns_of(tile).begin;
+    if (block.dtype == DType::u16) {
+      table.u16.sort(block.view<std::uint16_t>().line(0, row) + first, describe(tile), scratch);
+    } else {
+      table.f32.sort(block.view<float>().line(0, row) + first, describe(tile), scratch);
+    }
+  });
+}
+
+void SortedSinogram::unsort(std::size_t tile, std::span<const float> ranked, const Block& block,
+                            std::size_t row, NonFinite non_finite, Arena scratch) const {
+  const auto& table = kernels<SortKernels>();
+  float* const unsorted = scratch.take<float>(ranked.size()).data();
+  const std::size_t first = columns_of(tile).begin;
+  const bool finite = non_finite == NonFinite::replace;
+  if (block.dtype == DType::u16) {
+    table.u16.unsort(ranked.data(), describe(tile), block.view<std::uint16_t>().line(0, row) + first, finite,
+                     unsorted);
+  } else {
+    table.f32.unsort(ranked.data(), describe(tile), block.view<float>().line(0, row) + first, finite,
+                     unsorted);
+  }
+}
+
+void SortedSinogram::divide(std::size_t x, float divisor, ZeroDivisor zero_divisor, Arena scratch) {
+  float* const values = values_ + x * column_stride_;
+  if (divisor == 0) {
+    for (float& value : std::span(values, angles_)) value = quotient(value, divisor, zero_divisor);
+  } else {
+    kernels<StripeKernels>().divide(values, angles_, divisor);
+  }
+  if (divisor < 0) {
+    std::ranges::reverse(std::span(values, angles_));
+    std::ranges::reverse(std::span(origins_ + x * column_stride_, angles_));
+  }
+  restore_order(x, scratch);
+}
+
+void SortedSinogram::replace(std::size_t x, const float* ranked, Arena scratch) {
+  std::copy_n(ranked, angles_, values_ + x * column_stride_);
+  restore_order(x, scratch);
+}
+
+// The values still ascend, short of NaN, but some may have become equal. Those go in the order of their
+// angles.
+void SortedSinogram::restore_order(std::size_t x, Arena scratch) {
+  float* const values = values_ + x * column_stride_;
+  std::uint32_t* const origins = origins_ + x * column_stride_;
+  const auto find_disorder = kernels<StripeKernels>().find_disorder;
+  for (std::size_t rank = find_disorder(values, origins, 0, angles_); rank < angles_;) {
+    if (values[rank] != values[rank + 1]) return sort_afresh(values, origins, angles_, scratch);
+    Range equal{rank, rank + 2};
+    while (equal.begin > 0 && values[equal.begin - 1] == values[rank]) --equal.begin;
+    while (equal.end < angles_ && values[equal.end] == values[rank]) ++equal.end;
+    std::sort(origins + equal.begin, origins + equal.end);
+    rank = find_disorder(values, origins, equal.end - 1, angles_);
+  }
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,135 @@
+#include "methods/stripe/stripe_kernels.hpp"
+
+#include "methods/median/order_keys.hpp"
+#include "methods/stripe/sliding_network.hpp"
+
+namespace sinoflow {
+namespace SINOFLOW_ISA {
+namespace {
+
+constexpr std::size_t width = lanes<float>;
+
+/// The lanes are neighbouring ranks. `network(input, output)` finds the medians of one vector of them.
+template <class Run>
+[[gnu::always_inline]] inline void slide(const SlidingTask& shared_task, Run network) {
+  constexpr std::size_t lookahead = 48;
+  const SlidingTask task = shared_task;  // A copy, which the stores cannot alias.
+  for (std::size_t rank = 0; rank < task.angles; rank += width) {
+    const std::size_t ahead = minimum(rank + lookahead, task.angles);
+    network(
+        [&](std::size_t column) {
+          __builtin_prefetch(task.columns[column] + ahead);
+          return to_keys(load(task.columns[column] + rank));
+        },
+        [&](std::size_t column, Ints median) {
+          store(task.medians + column * task.column_stride + rank, from_keys(median));
+        });
+  }
+}
+
+template <std::size_t size>
+constexpr Network<64> compiled_network = sliding_median_network<64>(size, tile_columns);
+
+template <std::size_t size>
+[[gnu::flatten, gnu::noinline]] void slide_compiled(const SlidingTask& task) {
+  slide(task, [](auto input, auto output) { evaluate<compiled_network<size>>(input, output); });
+}
+
+void slide_interpreted(const SlidingTask& task) {
+  const SlidingNetwork& network = *task.network;
+  Ints* const slots = static_cast<Ints*>(task.scratch);
+  slide(task, [&](auto input, auto output) {
+    for (std::size_t index = 0; index < network.input_count; ++index) slots[index] = input(index);
+    const Exchange* const end = network.exchanges + network.exchange_count;
+    for (const Exchange* step = network.exchanges; step != end; ++step) apply(*step, slots);
+    for (std::size_t index = 0; index < tile_columns; ++index)
+      output(index, slots[network.outputs.slots[index]]);
+  });
+}
+
+/// The default sizes are worth straight code, which keeps most values in registers.
+void sliding_median(const SlidingTask& task) {
+#ifdef __AVX2__
+  if (task.size == 11) return slide_compiled<11>(task);
+  if (task.size == 21) return slide_compiled<21>(task);
+  if (task.size == 61) return slide_compiled<61>(task);
+#endif
+  slide_interpreted(task);
+}
+
+/// Values are taken relative to the first, so that a constant column has a roughness of exactly 0.
+template <class Load>
+[[gnu::always_inline]] inline Floats roughness_of(const RoughnessTask& task, Load load_line) {
+  constexpr std::size_t window = RoughnessTask::window;
+  const Floats level = load_line(0);
+  const auto value = [&](std::size_t line) { return load_line(line) - level; };
+  Floats running{};
+  for (std::size_t line = 1; line + 1 < window; ++line) running += value(line);
+  Floats distances{};
+  for (std::size_t line = 0; line < task.line_count; ++line) {
+    const Floats entering = value(line + window - 1);
+    distances += magnitude(value(line + window / 2) * float{window} - (running + entering));
+    running += entering - value(line);
+  }
+  return distances / float{window};
+}
+
+void roughness(const RoughnessTask& task) {
+  std::size_t x = 0;
+  for (; x + width <= task.columns; x += width) {
+    const std::size_t ahead = minimum(x + 4 * width, task.columns);
+    for (const float* line : task.lines) __builtin_prefetch(line + ahead);
+    store(task.sums + x, roughness_of(task, [&](std::size_t line) { return load(task.lines[line] + x); }));
+  }
+  const std::size_t rest = task.columns - x;
+  if (rest == 0) return;
+  const auto load_rest = [&](std::size_t line) { return load_first(task.lines[line] + x, rest); };
+  store_first(task.sums + x, roughness_of(task, load_rest), rest);
+}
+
+double sum(const float* values, std::size_t count) {
+  constexpr std::size_t chains = 4 * lanes<double>;
+  double sums[chains]{};
+  std::size_t index = 0;
+  for (; index + chains <= count; index += chains) {
+    for (std::size_t chain = 0; chain < chains; ++chain) sums[chain] += values[index + chain];
+  }
+  double total = 0;
+  for (; index < count; ++index) total += values[index];
+  for (const double partial : sums) total += partial;
+  return total;
+}
+
+void divide(float* values, std::size_t count, float divisor) {
+  for (std::size_t index = 0; index < count; index += width)
+    store(values + index, load(values + index) / divisor);
+}
+
+std::size_t find_disorder(const float* values, const std::uint32_t* origins, std::size_t from,
+                          std::size_t count) {
+  std::size_t rank = from;
+  for (; rank + width < count; rank += width) {
+    const Floats value = load(values + rank);
+    const Floats next = load(values + rank + 1);
+    const Ints ordered = load(origins + rank) < load(origins + rank + 1) ? value <= next : value < next;
+    if (any(~ordered)) break;
+  }
+  for (; rank + 1 < count; ++rank) {
+    const bool ordered = values[rank] < values[rank + 1] ||
+                         (values[rank] == values[rank + 1] && origins[rank] < origins[rank + 1]);
+    if (!ordered) return rank;
+  }
+  return count;
+}
+
+}  // namespace
+}  // namespace SINOFLOW_ISA
+
+template <>
+const StripeKernels& kernels_for<StripeKernels, Isa::SINOFLOW_ISA>() {
+  using namespace SINOFLOW_ISA;
+  static constexpr StripeKernels table{sliding_median, roughness, sum, divide, find_disorder};
+  return table;
+}
+
+}  // namespace sinoflow
