@@ -1,0 +1,78 @@
+#include "runtime/pipeline/lookup.hpp"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "runtime/core/wording.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// One part of each registered name that `is_wanted`, sorted and each once.
+template <class Predicate>
+std::vector<std::string> collect(const Registry& registry, std::string MethodName::*part,
+                                 Predicate is_wanted) {
+  std::set<std::string> found;
+  for (const MethodEntry& entry : registry.entries()) {
+    for (const MethodName& name : entry.about.names) {
+      if (is_wanted(name)) found.insert(name.*part);
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
+std::vector<std::string> modules_with(const std::string& method, const Registry& registry) {
+  return collect(registry, &MethodName::module,
+                 [&](const MethodName& name) { return name.method == method; });
+}
+
+std::string mend_for_unknown(const MethodName& unknown, const Registry& registry) {
+  const std::vector<std::string> neighbours = collect(
+      registry, &MethodName::method, [&](const MethodName& name) { return name.module == unknown.module; });
+  if (!nearest(unknown.method, neighbours).empty()) return suggestion(unknown.method, neighbours);
+
+  const std::string similar =
+      nearest(unknown.method, collect(registry, &MethodName::method, [](const MethodName&) { return true; }));
+  if (!similar.empty()) {
+    return fmt::format("Did you mean '{}', of {}?", similar, listed(modules_with(similar, registry), "or"));
+  }
+  const std::string all = "'sinoflow methods' lists all methods.";
+  return neighbours.empty() ? all : fmt::format("It has {}. {}", listed(neighbours, "and"), all);
+}
+
+}  // namespace
+
+const MethodEntry& look_up_method(const WrittenStep& step, const Registry& registry) {
+  if (const MethodEntry* entry = registry.find(step.name)) return *entry;
+
+  const auto& [module, method] = step.name;
+  const std::string place = step.method_where.prefix();
+  if (method == loader_name().method) {
+    throw Error(place + "the loader must be the first step, and there can be only one", "Remove this step.");
+  }
+  if (method == "save_intermediate_data") {
+    throw Error(place + "save_intermediate_data cannot be written as a step",
+                "Add 'save_result: true' to the step whose output you want to keep.");
+  }
+  if (const std::vector<std::string> modules = modules_with(method, registry); !modules.empty()) {
+    throw Error(fmt::format("{}there is no method '{}' in '{}'", step.module_where.prefix(), method, module),
+                fmt::format("Its module_path is {}.", listed(modules, "or")));
+  }
+  throw Error(fmt::format("{}there is no method '{}' in '{}'", place, method, module),
+              mend_for_unknown(step.name, registry));
+}
+
+void expect_loader(const WrittenStep& step) {
+  const MethodName loader = loader_name();
+  if (step.name == loader) return;
+  if (step.name.method == loader.method) {
+    throw Error(fmt::format("{}there is no loader in '{}'", step.module_where.prefix(), step.name.module),
+                fmt::format("Its module_path is {}.", loader.module));
+  }
+  throw Error(fmt::format("{}the first step must be the loader, but is '{}'", step.method_where.prefix(),
+                          step.name.method),
+              fmt::format("Start with '- method: {}' and 'module_path: {}'.", loader.method, loader.module));
+}
+
+}  // namespace sinoflow

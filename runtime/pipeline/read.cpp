@@ -1,0 +1,235 @@
+#include "runtime/pipeline/read.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+
+#include "runtime/core/wording.hpp"
+#include "runtime/pipeline/declared.hpp"
+#include "runtime/pipeline/lookup.hpp"
+#include "runtime/pipeline/references.hpp"
+#include "runtime/pipeline/saving.hpp"
+#include "runtime/pipeline/written_step.hpp"
+#include "runtime/pipeline/yaml.hpp"
+
+namespace sinoflow {
+namespace {
+
+Error sweep_refusal(const Location& where) {
+  return Error(where.prefix() + "sweeps (!Sweep and !SweepRange) are not supported yet",
+               "Give a single value, and run once for each.");
+}
+
+void refuse_sweeps(const std::vector<Location>& sweeps) {
+  if (sweeps.size() == 1) throw sweep_refusal(sweeps.front());
+  if (sweeps.empty()) return;
+  throw Error(fmt::format("{}there are two sweeps, here and on line {}, but only one parameter can be swept",
+                          sweeps[1].prefix(), sweeps[0].line),
+              "Give a single value for each: this version runs no sweep yet.");
+}
+
+/// JSON has no tags, so a list or a range in place of a single value stands for a sweep.
+bool is_untagged_sweep(const Parameter& parameter, const Value& value) {
+  const bool is_range =
+      value.find("start") != nullptr && value.find("stop") != nullptr && value.find("step") != nullptr;
+  const bool is_list = value.kind() == Value::Kind::list && !value.list().empty();
+  if (!parameter.store || !(is_range || is_list) || parameter.store(value)) return false;
+  return is_range || parameter.store(value.list().front());
+}
+
+/// Refuses, at any depth, the templates' placeholder and references where none can stand.
+void check_placeholders(const std::string& method, const std::string& key, const Value& value,
+                        bool may_refer) {
+  const auto fault = [&](std::string_view cause, const std::string& mend) {
+    return Error(fmt::format("{}{}: '{}' {}", value.where.prefix(), method, key, cause), mend);
+  };
+  if (value.is_word("REQUIRED"))
+    throw fault("is still REQUIRED", "Put a value in place of the template's word.");
+  if (!may_refer && resembles_reference(value)) {
+    throw fault("cannot hold a reference", "Only a whole parameter of a step after the loader can be one.");
+  }
+  if (value.kind() == Value::Kind::list) {
+    for (const Value& item : value.list()) check_placeholders(method, key, item, false);
+  } else if (value.kind() == Value::Kind::map) {
+    for (const Value::Entry& entry : value.map()) check_placeholders(method, entry.key, entry.value, false);
+  }
+}
+
+std::map<std::string, std::string> published_by(const WrittenStep& written,
+                                                const std::vector<SideOutput>& declared) {
+  std::vector<std::string> own_names;
+  own_names.reserve(declared.size());
+  for (const SideOutput& output : declared) own_names.push_back(output.name);
+  std::map<std::string, std::string> published;
+  for (const Value::Entry& entry : written.side_outputs) {
+    if (std::find(own_names.begin(), own_names.end(), entry.key) == own_names.end()) {
+      throw Error(
+          fmt::format("{}{} has no side output '{}'", entry.where.prefix(), written.name.method, entry.key),
+          suggestion(entry.key, own_names));
+    }
+    published[entry.key] = entry.value.text();
+  }
+  return published;
+}
+
+/// Turns written steps into checked ones, in order, so that each can refer to those before it.
+class PipelineBuilder {
+ public:
+  PipelineBuilder(const YamlDocument& document, const Registry& registry)
+      : registry_(registry), is_json_(document.is_bracketed), pipeline_{.warnings = document.warnings} {}
+
+  Pipeline build(std::span<const WrittenStep> steps) && {
+    add_loader(steps.front());
+    for (std::size_t index = 1; index < steps.size(); ++index) add_step(steps.subspan(index));
+    return std::move(pipeline_);
+  }
+
+ private:
+  void warn(const Location& where, const std::string& message) {
+    pipeline_.warnings.push_back(where.prefix() + message);
+  }
+
+  void add_loader(const WrittenStep& written) {
+    expect_loader(written);
+    check_placeholders(written.name.method, "parameters", written.parameters, false);
+    published_by(written, {});
+    is_saved(written, nullptr);
+    pipeline_.loader = written.parameters;
+  }
+
+  /// Adds the first of the steps that remain.
+  void add_step(std::span<const WrittenStep> remaining) {
+    const WrittenStep& written = remaining.front();
+    const MethodEntry& entry = look_up_method(written, registry_);
+    Step step{.entry = &entry, .name = written.name, .id = written.id, .where = written.where};
+    step.published = published_by(written, entry.about.side_outputs);
+
+    const Declared declared(entry);
+    for (const Value::Entry& given : written.parameters.map()) {
+      add_argument(step, declaration_of(given, step, declared.parameters), given.value, remaining);
+    }
+    for (const Parameter& parameter : declared.parameters.all()) {
+      if (find_argument(step, parameter.name) == nullptr) fill_gap(step, parameter);
+      if (parameter.provider) provide(step, parameter, *parameter.provider);
+    }
+    instantiate(step);
+
+    if (is_saved(written, &entry)) step.saved_as = result_name(step);
+    if (pipeline_.steps.empty() && finds_centre(entry)) {
+      warn(step.where,
+           step.name.method +
+               " comes first, so it sees raw data; it does better after the flat-field correction");
+    }
+    pipeline_.steps.push_back(std::move(step));
+  }
+
+  static const Parameter& declaration_of(const Value::Entry& given, const Step& step,
+                                         const Parameters& parameters) {
+    if (const Parameter* parameter = parameters.find(given.key)) return *parameter;
+    std::vector<std::string> names;
+    for (const Parameter& parameter : parameters.all()) {
+      if (parameter.use != Parameter::Use::refused) names.push_back(parameter.name);
+    }
+    const bool is_key_of_step =
+        given.key == "save_result" || given.key == "id" || given.key == "side_outputs";
+    throw Error(fmt::format("{}{} has no parameter '{}'", given.where.prefix(), step.name.method, given.key),
+                is_key_of_step ? "It is a key of the step: line it up with 'parameters'."
+                               : suggestion(given.key, names));
+  }
+
+  void add_argument(Step& step, const Parameter& parameter, const Value& value,
+                    std::span<const WrittenStep> remaining) {
+    check_placeholders(step.name.method, parameter.name, value, true);
+    if (is_json_ && is_untagged_sweep(parameter, value)) throw sweep_refusal(value.where);
+    Argument& argument = step.arguments.emplace_back(Argument{parameter.name, value});
+    const bool has_effect =
+        parameter.use == Parameter::Use::optional || parameter.use == Parameter::Use::required;
+    on_behalf_of(step, [&] {
+      if (has_effect && resembles_reference(value)) {
+        argument.link = resolve_reference(parameter, value, pipeline_.steps, remaining);
+      } else {
+        parameter.assign(value);
+      }
+    });
+  }
+
+  /// For a parameter that was left out.
+  void fill_gap(Step& step, const Parameter& parameter) {
+    const std::optional<Reference>& usual = parameter.usual_reference;
+    if (const std::optional<Link> link = usual ? find_link(*usual, pipeline_.steps) : std::nullopt;
+        usual && link) {
+      step.arguments.push_back({parameter.name, to_text(*usual), link});
+    } else if (parameter.use == Parameter::Use::required) {
+      throw Error(fmt::format("{}{}: the required parameter '{}' is missing", step.where.prefix(),
+                              step.name.method, parameter.name),
+                  fmt::format("Add it, as in '{}: {}'. {}", parameter.name, parameter.fallback.to_yaml(),
+                              parameter.help));
+    } else if (usual && !parameter.provider) {
+      const std::vector<std::string> unused = fitting_references(parameter, pipeline_.steps);
+      if (unused.empty()) return;
+      warn(step.where, fmt::format("{}: '{}' is left out, so it is {}, not {}", step.name.method,
+                                   parameter.name, parameter.fallback.to_yaml(), listed(unused, "or")));
+    }
+  }
+
+  /// Where the parameter is null, puts the step that computes it in front.
+  void provide(Step& step, const Parameter& parameter, const Provider& provider) {
+    const Argument* given = find_argument(step, parameter.name);
+    if (!(given != nullptr ? given->value : parameter.fallback).is_null()) return;
+    const MethodName name{provider.module, provider.method};
+    const MethodEntry* entry = registry_.find(name);
+    if (entry == nullptr)
+      throw std::logic_error(step.name.method + " needs " + name.method + ", which is not registered");
+
+    std::erase_if(step.arguments,
+                  [&](const Argument& argument) { return argument.parameter == parameter.name; });
+    step.arguments.push_back({parameter.name, Value(), Link{pipeline_.steps.size(), provider.side_output}});
+    // No written id has a point in it.
+    pipeline_.steps.push_back({.entry = entry,
+                               .name = name,
+                               .id = step.id + "." + parameter.name,
+                               .where = step.where,
+                               .implicit = true});
+  }
+
+  /// `entry` is null for the loader.
+  bool is_saved(const WrittenStep& written, const MethodEntry* entry) {
+    if (written.save_result.is_null()) return entry != nullptr && entry->about.is_reconstruction;
+    if (!written.save_result.boolean()) return false;
+    if (entry != nullptr && can_be_saved(*entry)) return true;
+    warn(written.save_result.where, "save_result has no effect on " + written.name.method);
+    return false;
+  }
+
+  const Registry& registry_;
+  bool is_json_;
+  Pipeline pipeline_;
+};
+
+}  // namespace
+
+Pipeline read_pipeline(const std::filesystem::path& file, const Registry& registry) {
+  // One byte more than is allowed shows that the file is too large. Its size is not asked: it may be a pipe.
+  std::string text(max_yaml_bytes + 1, '\0');
+  errno = 0;
+  std::ifstream stream(file, std::ios::binary);
+  stream.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!stream.is_open() || stream.bad()) {
+    throw Error(
+        fmt::format("cannot read the pipeline {}: {}", file.string(), std::generic_category().message(errno)),
+        "Name a YAML or JSON file, and check the order of the arguments.");
+  }
+  text.resize(static_cast<std::size_t>(stream.gcount()));
+  return parse_pipeline(text, file.string(), registry);
+}
+
+Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry) {
+  const YamlDocument document = parse_yaml(text, file_name);
+  const std::vector<WrittenStep> steps = written_steps(document.root);
+  refuse_sweeps(document.sweeps);
+  return PipelineBuilder(document, registry).build(steps);
+}
+
+}  // namespace sinoflow

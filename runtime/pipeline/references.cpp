@@ -1,0 +1,127 @@
+#include "runtime/pipeline/references.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "runtime/core/wording.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr std::string_view opening = "${{";
+constexpr std::string_view middle = ".side_outputs.";
+constexpr std::string_view closing = "}}";
+
+std::optional<Reference> parse_reference(std::string_view text) {
+  if (!text.starts_with(opening) || !text.ends_with(closing)) return std::nullopt;
+  text = text.substr(opening.size(), text.size() - opening.size() - closing.size());
+  const std::size_t joint = text.find(middle);
+  if (joint == std::string_view::npos) return std::nullopt;
+  Reference reference{std::string(text.substr(0, joint)), std::string(text.substr(joint + middle.size()))};
+  if (!is_identifier(reference.step) || !is_identifier(reference.name)) return std::nullopt;
+  return reference;
+}
+
+/// Judged by the side output's example, since the value itself comes only in the run.
+bool fits(const Parameter& parameter, const Step& publisher, const std::string& side_output) {
+  const std::vector<SideOutput>& declared = publisher.entry->about.side_outputs;
+  const auto is_named = [&](const SideOutput& output) { return output.name == side_output; };
+  try {
+    parameter.assign(std::find_if(declared.begin(), declared.end(), is_named)->example);
+    return true;
+  } catch (const ParameterError&) {
+    return false;
+  }
+}
+
+std::string offer(const Parameter& parameter, std::span<const Step> earlier, const std::string& otherwise) {
+  const std::vector<std::string> fitting = fitting_references(parameter, earlier);
+  return fitting.empty() ? otherwise : fmt::format("Did you mean {}?", listed(fitting, "or"));
+}
+
+std::string how_to_publish(const Step& step, const std::string& name) {
+  std::vector<std::string> own_names;
+  for (const SideOutput& output : step.entry->about.side_outputs) own_names.push_back(output.name);
+  if (own_names.empty()) return step.name.method + " has no side outputs.";
+  const bool is_own = std::find(own_names.begin(), own_names.end(), name) != own_names.end();
+  return fmt::format("Add 'side_outputs: {{{}: {}}}' to the step on line {}.",
+                     is_own ? name : own_names.front(), name, step.where.line);
+}
+
+ParameterError broken(const Parameter& parameter, const Reference& reference, std::span<const Step> earlier,
+                      std::span<const WrittenStep> later) {
+  const auto has_id = [&](const auto& step) { return step.id == reference.step; };
+  if (const auto step = std::find_if(earlier.begin(), earlier.end(), has_id); step != earlier.end()) {
+    return {
+        parameter.name,
+        fmt::format("refers to '{}', which the step '{}' does not publish", reference.name, reference.step),
+        offer(parameter, earlier, how_to_publish(*step, reference.name))};
+  }
+  if (const auto step = std::find_if(later.begin(), later.end(), has_id); step != later.end()) {
+    return {parameter.name,
+            fmt::format("refers to the step '{}' on line {}, which has not run by then", reference.step,
+                        step->where.line),
+            "A reference can only name an earlier step. Change the order."};
+  }
+  return {parameter.name, fmt::format("refers to the step '{}', but no step has that id", reference.step),
+          offer(parameter, earlier,
+                fmt::format("Give the step that computes the value 'id: {}', or write the value.",
+                            reference.step))};
+}
+
+}  // namespace
+
+std::string to_text(const Reference& reference) {
+  return fmt::format("{}{}{}{}{}", opening, reference.step, middle, reference.name, closing);
+}
+
+bool resembles_reference(const Value& value) {
+  if (value.kind() != Value::Kind::text) return false;
+  return value.text().find(opening) != std::string::npos || value.text().find(middle) != std::string::npos;
+}
+
+std::optional<Link> find_link(const Reference& reference, std::span<const Step> earlier) {
+  for (std::size_t index = 0; index < earlier.size(); ++index) {
+    if (earlier[index].id != reference.step) continue;
+    for (const auto& [own_name, published_name] : earlier[index].published) {
+      if (published_name == reference.name) return Link{index, own_name};
+    }
+  }
+  return std::nullopt;
+}
+
+Link resolve_reference(const Parameter& parameter, const Value& value, std::span<const Step> earlier,
+                       std::span<const WrittenStep> later) {
+  if (!parameter.takes_references) {
+    throw ParameterError(parameter.name, "cannot be a reference, since it is needed before the run",
+                         fmt::format("Write the value: {}.", parameter.allowed()));
+  }
+  const std::optional<Reference> reference = parse_reference(value.text());
+  if (!reference) {
+    throw ParameterError(parameter.name,
+                         fmt::format("is {}, which is not a proper reference", value.to_yaml()),
+                         "The whole value must be ${{ID.side_outputs.NAME}}, with no spaces or arithmetic.");
+  }
+  const std::optional<Link> link = find_link(*reference, earlier);
+  if (!link) throw broken(parameter, *reference, earlier, later);
+  if (!fits(parameter, earlier[link->step], link->side_output)) {
+    throw ParameterError(parameter.name,
+                         fmt::format("must be {}, which the side output '{}' of {} is not",
+                                     parameter.allowed(), link->side_output, earlier[link->step].name.method),
+                         offer(parameter, earlier, "Refer to another side output, or write the value."));
+  }
+  return *link;
+}
+
+std::vector<std::string> fitting_references(const Parameter& parameter, std::span<const Step> earlier) {
+  std::vector<std::string> fitting;
+  for (const Step& step : earlier) {
+    for (const auto& [own_name, published_name] : step.published) {
+      if (fits(parameter, step, own_name)) fitting.push_back(to_text({step.id, published_name}));
+    }
+  }
+  return fitting;
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,173 @@
+#include "runtime/pipeline/written_step.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "runtime/core/wording.hpp"
+
+namespace sinoflow {
+namespace {
+
+using Kind = Value::Kind;
+
+/// An id is part of a file's name, which may have 255 bytes.
+constexpr std::size_t longest_identifier = 128;
+
+constexpr const char* step_form =
+    "Each step starts with '- method: NAME', and 'module_path' lines up below 'method'.";
+
+std::string shortened(const Value& value) {
+  constexpr std::size_t longest = 60;
+  const std::string text = value.to_yaml();
+  const std::size_t cut = text.find(' ', longest);
+  return cut == std::string::npos ? text : text.substr(0, cut) + " ...";
+}
+
+Error wrong_kind(std::string_view key, const Value& value, std::string_view right, const std::string& mend) {
+  return Error(
+      fmt::format("{}'{}' is {}, but must be {}", value.where.prefix(), key, shortened(value), right), mend);
+}
+
+/// Release 1 keyed each step by its module, and that by its method.
+void refuse_form_of_2023(const Value& step) {
+  if (step.find("method") != nullptr || step.map().empty()) return;
+  const Value::Entry& module = step.map().front();
+  if (module.key.find('.') == std::string::npos || module.value.kind() != Kind::map) return;
+  const Value::Map& methods = module.value.map();
+  throw Error(
+      module.where.prefix() + "this step has the old form of HTTomo's release 1 (2023), keyed by module",
+      fmt::format("Write it as '- method: {}', with 'module_path: {}' and 'parameters:' below, and leave "
+                  "out data_in and data_out.",
+                  methods.empty() ? "NAME" : methods.front().key, module.key));
+}
+
+void check_keys(const Value& step) {
+  const std::vector<std::string> keys{"method", "module_path",  "parameters",
+                                      "id",     "side_outputs", "save_result"};
+  for (const Value::Entry& entry : step.map()) {
+    if (std::find(keys.begin(), keys.end(), entry.key) != keys.end()) continue;
+    const char* more =
+        nearest(entry.key, keys).empty() ? " A parameter is indented below 'parameters:'." : "";
+    throw Error(fmt::format("{}a step has no key '{}'", entry.where.prefix(), entry.key),
+                suggestion(entry.key, keys) + more);
+  }
+}
+
+const Value& required_text(const Value& step, std::string_view key) {
+  const Value* value = step.find(key);
+  if (value == nullptr)
+    throw Error(fmt::format("{}this step has no '{}'", step.where.prefix(), key), step_form);
+  if (value->kind() != Kind::text) throw wrong_kind(key, *value, "a name", step_form);
+  return *value;
+}
+
+/// Null where the key is absent.
+Value optional_value(const Value& step, std::string_view key) {
+  const Value* found = step.find(key);
+  if (found != nullptr) return *found;
+  Value null;
+  null.where = step.where;
+  return null;
+}
+
+Value optional_map(const Value& step, std::string_view key) {
+  Value value = optional_value(step, key);
+  if (value.kind() == Kind::map) return value;
+  if (!value.is_null() && value != Value(Value::List())) {
+    throw wrong_kind(key, value, "a map",
+                     "Write each entry as 'name: value' on a line of its own, with no dash.");
+  }
+  Value empty = Value::Map();
+  empty.where = value.where;
+  return empty;
+}
+
+std::string identifier(std::string_view key, const Value& value) {
+  std::string text = value.kind() == Kind::text      ? value.text()
+                     : value.kind() == Kind::integer ? value.to_yaml()
+                                                     : std::string();
+  if (is_identifier(text) && text.size() <= longest_identifier) return text;
+  throw wrong_kind(key, value, "a name",
+                   fmt::format("Use up to {} letters, digits and '_'.", longest_identifier));
+}
+
+Value::Map side_outputs_of(const Value& step) {
+  Value::Map side_outputs = optional_map(step, "side_outputs").map();
+  std::map<std::string, std::string> owners;
+  for (Value::Entry& entry : side_outputs) {
+    entry.value = identifier(entry.key, entry.value);
+    if (const auto [first, is_new] = owners.emplace(entry.value.text(), entry.key); !is_new) {
+      throw Error(fmt::format("{}'{}' and '{}' are both published as '{}'", entry.where.prefix(),
+                              first->second, entry.key, first->first),
+                  "Give each a name of its own.");
+    }
+  }
+  return side_outputs;
+}
+
+WrittenStep written_step(const Value& step, std::size_t number) {
+  if (step.kind() != Kind::map) {
+    throw Error(fmt::format("{}a step must be a map, but this is {}", step.where.prefix(), shortened(step)),
+                step_form);
+  }
+  refuse_form_of_2023(step);
+  check_keys(step);
+  const Value& method = required_text(step, "method");
+  const Value& module = required_text(step, "module_path");
+  const Value id = optional_value(step, "id");
+  const Value save_result = optional_value(step, "save_result");
+  if (!save_result.is_null() && save_result.kind() != Kind::boolean) {
+    throw wrong_kind("save_result", save_result, "true or false", "Write the word without quotes.");
+  }
+  return {.where = step.where,
+          .name = {module.text(), method.text()},
+          .method_where = method.where,
+          .module_where = module.where,
+          .id = id.is_null() ? default_id(number) : identifier("id", id),
+          .id_where = id.where,
+          .parameters = optional_map(step, "parameters"),
+          .side_outputs = side_outputs_of(step),
+          .save_result = save_result};
+}
+
+}  // namespace
+
+MethodName loader_name() { return {"httomo.data.hdf.loaders", "standard_tomo"}; }
+
+std::vector<WrittenStep> written_steps(const Value& root) {
+  if (root.is_null() || root == Value(Value::List())) {
+    throw Error(root.where.prefix() + "the pipeline is empty",
+                fmt::format("Start it with the loader: '- method: {}'.", loader_name().method));
+  }
+  if (root.kind() != Kind::list) {
+    if (root.kind() == Kind::map) refuse_form_of_2023(root);
+    throw Error(
+        fmt::format("{}a pipeline is a list of steps, but this is {}", root.where.prefix(), shortened(root)),
+        step_form);
+  }
+  std::vector<WrittenStep> steps;
+  std::map<std::string, int> lines_of_ids;
+  for (const Value& value : root.list()) {
+    const WrittenStep& step = steps.emplace_back(written_step(value, steps.size()));
+    if (const auto [first, is_new] = lines_of_ids.emplace(step.id, step.where.line); !is_new) {
+      throw Error(fmt::format("{}the step on line {} already has the id '{}'", step.id_where.prefix(),
+                              first->second, step.id),
+                  "Give each step an id of its own. Without one, the Nth step after the loader is task_N.");
+    }
+  }
+  return steps;
+}
+
+std::string default_id(std::size_t number) { return fmt::format("task_{}", number); }
+
+bool is_identifier(std::string_view text) {
+  const auto is_allowed = [](char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+           (letter >= '0' && letter <= '9') || letter == '_';
+  };
+  return !text.empty() && std::all_of(text.begin(), text.end(), is_allowed);
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,275 @@
+#include "runtime/pipeline/yaml.hpp"
+
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <sstream>
+#include <utility>
+
+#include "runtime/core/error.hpp"
+#include "runtime/pipeline/encoding.hpp"
+#include "runtime/pipeline/yaml_lines.hpp"
+#include "runtime/pipeline/yaml_scalars.hpp"
+
+namespace sinoflow {
+namespace {
+
+// The tags that the parser gives to what has none.
+constexpr std::string_view plain_tag = "?";
+constexpr std::string_view quoted_tag = "!";
+
+/// As it is written in a file.
+std::string short_tag(const std::string& tag) {
+  constexpr std::string_view standard = "tag:yaml.org,2002:";
+  return tag.starts_with(standard) ? "!!" + tag.substr(standard.size()) : tag;
+}
+
+Error unknown_tag(const Location& where, const std::string& tag) {
+  return Error(fmt::format("{}the tag {} is unknown, or does not fit this value", where.prefix(), tag),
+               "Remove it. If it is part of a text, put that in quotes.");
+}
+
+Location location_of(const YAML::Mark& mark, const std::string& file_name) {
+  return {file_name, std::max(mark.line, 0) + 1, std::max(mark.column, 0) + 1};
+}
+
+Value::Map::const_iterator find_key(const Value::Map& map, const std::string& key) {
+  return std::find_if(map.begin(), map.end(), [&](const Value::Entry& entry) { return entry.key == key; });
+}
+
+/// A list or a map whose end has not come yet.
+struct Collection {
+  bool is_map = false;
+  Location where;
+  YAML::anchor_t anchor = YAML::NullAnchor;
+  Value::List items;
+  Value::Map entries;
+  /// The key whose value comes next.
+  std::optional<Value> key;
+
+  /// Replaces the key `<<` by the entries that it names. The map's own win, and then the earlier ones.
+  void merge() {
+    const auto merge_key = find_key(entries, "<<");
+    if (merge_key == entries.end()) return;
+    const Value named = merge_key->value;
+    entries.erase(merge_key);
+    for (const Value& source : named.kind() == Value::Kind::list ? named.list() : Value::List{named}) {
+      if (source.kind() != Value::Kind::map) {
+        throw Error(source.where.prefix() + "only maps can be merged with '<<'",
+                    "Name a map that has an anchor, as in '<<: *window'.");
+      }
+      for (const Value::Entry& entry : source.map()) {
+        if (find_key(entries, entry.key) == entries.end()) entries.push_back(entry);
+      }
+    }
+  }
+};
+
+/// Builds values from the parser's events. yaml-cpp's own tree would hide repeated keys and know no limits.
+class DocumentBuilder : public YAML::EventHandler {
+ public:
+  explicit DocumentBuilder(std::string file_name) : file_name_(std::move(file_name)) {}
+
+  YamlDocument take() && { return std::move(document_); }
+
+  void OnDocumentStart(const YAML::Mark& mark) override {
+    // Only one document is handed over, but the parser starts another at a line that fits nowhere.
+    if (std::exchange(has_started_, true))
+      throw YAML::ParserException(mark, "this belongs to nothing before it");
+  }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    // Where nothing is written, the mark is that of whatever comes next.
+    const bool has_key = !open_.empty() && open_.back().key;
+    add_scalar(Value(), has_key ? open_.back().key.value_or(Value()).where : at(mark), anchor);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& text) override {
+    if (!is_valid_utf8(text)) {
+      throw Error(at(mark).prefix() + "this text is not valid UTF-8", "Save the file in the encoding UTF-8.");
+    }
+    add_scalar(awaits_key() ? Value(text) : resolve(text, short_tag(tag), at(mark)), at(mark), anchor);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto anchored = anchors_.find(anchor);
+    if (anchored == anchors_.end()) {
+      throw Error(at(mark).prefix() + "this alias stands inside the value that it names",
+                  "Write the value out.");
+    }
+    count(anchored->second, open_.size(), at(mark));
+    Value copy = anchored->second;
+    copy.where = at(mark);
+    add(std::move(copy), YAML::NullAnchor);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open({.is_map = false, .where = at(mark), .anchor = anchor}, short_tag(tag));
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open({.is_map = true, .where = at(mark), .anchor = anchor}, short_tag(tag));
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  Location at(const YAML::Mark& mark) const { return location_of(mark, file_name_); }
+
+  bool awaits_key() const { return !open_.empty() && open_.back().is_map && !open_.back().key; }
+
+  bool note_sweep(const std::string& tag, const Location& where) {
+    const bool is_sweep = tag == "!Sweep" || tag == "!SweepRange";
+    if (is_sweep) document_.sweeps.push_back(where);
+    return is_sweep;
+  }
+
+  Value resolve(const std::string& text, const std::string& tag, const Location& where) {
+    if (tag == quoted_tag || tag == "!!str") return text;
+    const auto [value, base] = resolve_plain_scalar(text);
+    if (base != 10) {
+      document_.warnings.push_back(
+          fmt::format("{}YAML reads {} in base {}, as {}", where.prefix(), text, base, value.to_yaml()));
+    }
+    if (tag == "!!float" && value.is_number()) return value.real();
+    if (tag == plain_tag || note_sweep(tag, where) || (tag == "!!null" && value.is_null()) ||
+        (tag == "!!int" && value.kind() == Value::Kind::integer) ||
+        (tag == "!!bool" && value.kind() == Value::Kind::boolean)) {
+      return value;
+    }
+    throw unknown_tag(where, tag);
+  }
+
+  /// Holds `value`, about to be stored at `depth`, against the limits.
+  void count(const Value& value, std::size_t depth, const Location& where) {
+    if (depth > max_yaml_depth) {
+      throw Error(
+          fmt::format("{}lists and maps are nested more than {} deep", where.prefix(), max_yaml_depth),
+          "Check for brackets that are not closed.");
+    }
+    if (value.kind() == Value::Kind::text) text_bytes_ += value.text().size();
+    if (++values_ > max_yaml_values || text_bytes_ > 2 * max_yaml_bytes) {
+      throw Error(fmt::format("{}with its aliases written out, the file has over {} values or {} KiB of text",
+                              where.prefix(), max_yaml_values, 2 * max_yaml_bytes / 1_KiB),
+                  "Use fewer aliases, or split the pipeline.");
+    }
+    if (value.kind() == Value::Kind::list) {
+      for (const Value& item : value.list()) count(item, depth + 1, where);
+    } else if (value.kind() == Value::Kind::map) {
+      for (const Value::Entry& entry : value.map()) {
+        count(entry.key, depth + 1, where);
+        count(entry.value, depth + 1, where);
+      }
+    }
+  }
+
+  void open(Collection collection, const std::string& tag) {
+    const bool fits = collection.is_map ? tag == "!!map" : tag == "!!seq" || tag == "!!python/tuple";
+    if (!fits && !tag.empty() && tag != plain_tag && !note_sweep(tag, collection.where)) {
+      throw unknown_tag(collection.where, tag);
+    }
+    count(Value(), open_.size(), collection.where);
+    open_.push_back(std::move(collection));
+  }
+
+  void close() {
+    Collection collection = std::move(open_.back());
+    open_.pop_back();
+    collection.merge();
+    Value value =
+        collection.is_map ? Value(std::move(collection.entries)) : Value(std::move(collection.items));
+    value.where = collection.where;
+    add(std::move(value), collection.anchor);
+  }
+
+  void add_scalar(Value value, const Location& where, YAML::anchor_t anchor) {
+    value.where = where;
+    count(value, open_.size(), where);
+    add(std::move(value), anchor);
+  }
+
+  void add(Value value, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) {
+      count(value, 0, value.where);
+      anchors_[anchor] = value;
+    }
+    if (open_.empty()) {
+      document_.root = std::move(value);
+      return;
+    }
+    Collection& parent = open_.back();
+    if (!parent.is_map) {
+      parent.items.push_back(std::move(value));
+    } else if (parent.key) {
+      parent.entries.push_back({parent.key->text(), std::move(value), parent.key->where});
+      parent.key.reset();
+    } else {
+      check_key(value, parent.entries);
+      parent.key = std::move(value);
+    }
+  }
+
+  static void check_key(const Value& key, const Value::Map& earlier) {
+    if (key.kind() != Value::Kind::text) {
+      throw Error(fmt::format("{}a key must be a name, but this is {}", key.where.prefix(), key.to_yaml()),
+                  "Write 'name: value'. A reference has the form ${{ID.side_outputs.NAME}}.");
+    }
+    if (const auto first = find_key(earlier, key.text()); first != earlier.end()) {
+      throw Error(fmt::format("{}'{}' is given twice, first on line {}", key.where.prefix(), key.text(),
+                              first->where.line),
+                  key.text() == "method" ? "Start each step with '- '." : "Remove one of the two.");
+    }
+  }
+
+  std::string file_name_;
+  YamlDocument document_;
+  std::vector<Collection> open_;
+  std::map<YAML::anchor_t, Value> anchors_;
+  std::size_t values_ = 0;
+  Bytes text_bytes_ = 0;
+  bool has_started_ = false;
+};
+
+}  // namespace
+
+YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
+  if (bytes.size() > max_yaml_bytes) {
+    throw Error(fmt::format("{}: this file is over {} KiB, too large for a pipeline", file_name,
+                            max_yaml_bytes / 1_KiB),
+                "Name a YAML or JSON file, and check the order of the arguments.");
+  }
+  const std::string text = decode_text(bytes, file_name);
+  const YamlLines lines(text, file_name);
+  lines.check_indentation();
+
+  DocumentBuilder builder(file_name);
+  try {
+    std::istringstream stream(lines.first_document());
+    YAML::Parser parser(stream);
+    while (parser.HandleNextDocument(builder)) {
+    }
+  } catch (const YAML::Exception& error) {
+    const Location where = location_of(error.mark, file_name);
+    throw Error(fmt::format("{}this is not valid YAML: {}", where.prefix(), error.msg),
+                lines.mend_for(where));
+  }
+
+  YamlDocument document = std::move(builder).take();
+  if (document.root.where.file.empty()) document.root.where = {file_name, 1, 1};
+  document.is_bracketed = lines.is_bracketed();
+  if (const std::optional<Location>& rest = lines.ignored_rest()) {
+    document.warnings.push_back(rest->prefix() +
+                                "the pipeline ended at '---' or '...'; the rest is not read");
+  }
+  return document;
+}
+
+}  // namespace sinoflow

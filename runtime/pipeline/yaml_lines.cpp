@@ -1,0 +1,102 @@
+#include "runtime/pipeline/yaml_lines.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "runtime/core/error.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr std::string_view blanks = " \t";
+
+/// What web pages and word processors put in place of a space, or beside one.
+constexpr std::array<std::string_view, 7> false_spaces{"\u00A0", "\u2002", "\u2003", "\u200B",
+                                                       "\u202F", "\u3000", "\uFEFF"};
+
+std::string_view unindented(std::string_view line) {
+  return line.substr(std::min(line.find_first_not_of(blanks), line.size()));
+}
+
+bool is_marker(std::string_view line, std::string_view marker) {
+  return line.starts_with(marker) && (line.size() == 3 || blanks.find(line[3]) != std::string_view::npos);
+}
+
+/// Without indentation and a document marker. Empty for a comment or a directive.
+std::string_view content_of(std::string_view line) {
+  if (line.starts_with('%')) return {};
+  const std::string_view rest =
+      unindented(is_marker(line, "---") || is_marker(line, "...") ? line.substr(3) : line);
+  return rest.starts_with('#') ? std::string_view() : rest;
+}
+
+bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != std::string_view::npos;
+}
+
+}  // namespace
+
+YamlLines::YamlLines(std::string_view text, std::string file_name) : file_name_(std::move(file_name)) {
+  bool has_begun = false;
+  bool has_ended = false;
+  for (int number = 1; !text.empty() && !ignored_rest_; ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    const bool has_content = !content_of(line).empty();
+    has_ended = has_ended || (has_begun && (is_marker(line, "---") || is_marker(line, "...")));
+    has_begun = has_begun || has_content;
+    if (!has_ended) {
+      // The parser stumbles over a tab even before a comment.
+      lines_.push_back(has_content ? line : std::string_view());
+    } else if (has_content) {
+      ignored_rest_ = Location{file_name_, number, 1};
+    }
+  }
+}
+
+std::string YamlLines::first_document() const {
+  std::string text;
+  for (const std::string_view line : lines_) text.append(line) += '\n';
+  // yaml-cpp misses a quote that is never closed if a line break ends the text.
+  text.erase(text.find_last_not_of(" \t\n") + 1);
+  return text;
+}
+
+bool YamlLines::is_bracketed() const {
+  const auto first = std::find_if(lines_.begin(), lines_.end(), [](auto line) { return !line.empty(); });
+  return first != lines_.end() && content_of(*first).find_first_of("[{") == 0;
+}
+
+void YamlLines::check_indentation() const {
+  const bool tabs_are_harmless = is_bracketed();
+  int number = 0;
+  for (const std::string_view line : lines_) {
+    ++number;
+    const std::size_t end = std::min(line.find_first_not_of(tabs_are_harmless ? "- \t" : "- "), line.size());
+    const std::string_view rest = line.substr(end);
+    const Location where{file_name_, number, static_cast<int>(end) + 1};
+    if (rest.starts_with('\t')) {
+      throw Error(where.prefix() + "this line is indented with a tab", "YAML allows only spaces for that.");
+    }
+    if (std::any_of(false_spaces.begin(), false_spaces.end(),
+                    [&](auto space) { return rest.starts_with(space); })) {
+      throw Error(
+          where.prefix() + "this line is indented with a no-break space, or another that only looks plain",
+          "Text copied from a web page often has them. Type the spaces again.");
+    }
+  }
+}
+
+std::string YamlLines::mend_for(const Location& where) const {
+  const auto index = static_cast<std::size_t>(where.line - 1);
+  const std::string_view line = index < lines_.size() ? lines_[index] : std::string_view();
+  if (contains(line, "${{") && line.find_first_of("[{") < line.find("${{")) {
+    return "Inside { } or [ ], put a reference in quotes.";
+  }
+  if (is_bracketed()) return "Check the brackets, quotes and commas here and just before.";
+  return "Check that this line and the one before it line up with their neighbours, that a space follows "
+         "each "
+         "':' and '-', and that brackets and quotes are closed.";
+}
+
+}  // namespace sinoflow

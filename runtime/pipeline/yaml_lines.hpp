@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/core/value.hpp"
+
+namespace sinoflow {
+
+/// The lines of a YAML file's first document, for the checks that the parser lacks or words badly.
+class YamlLines {
+ public:
+  /// `text` comes from `decode_text`, and outlives this object.
+  YamlLines(std::string_view text, std::string file_name);
+
+  /// What to give the parser. Every character keeps its line and column.
+  std::string first_document() const;
+
+  /// Where the first thing after that document stands, comments aside.
+  const std::optional<Location>& ignored_rest() const { return ignored_rest_; }
+
+  /// The whole document is in brackets, as JSON is.
+  bool is_bracketed() const;
+
+  /// Throws Error for indentation by anything but spaces, which the parser might misread in silence.
+  void check_indentation() const;
+
+  /// What to do about a syntax error that the parser met at `where`.
+  std::string mend_for(const Location& where) const;
+
+ private:
+  std::string file_name_;
+  std::vector<std::string_view> lines_;
+  std::optional<Location> ignored_rest_;
+};
+
+}  // namespace sinoflow
