@@ -1,0 +1,43 @@
+#include "runtime/host/disk.hpp"
+
+#include <fmt/core.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+#include <cerrno>
+
+#include "runtime/core/error.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// More than any run needs, and small enough to add to.
+constexpr Bytes unknown_space = Bytes{1} << 60U;
+
+Error cannot_ask(const std::filesystem::path& path) {
+  const std::string reason = std::generic_category().message(errno);
+  return Error(fmt::format("cannot find the free space at {}: {}", path.string(), reason),
+               "Check the path, and your rights to it.");
+}
+
+}  // namespace
+
+DiskSpace disk_space(const std::filesystem::path& path) {
+  std::filesystem::path existing = path.is_absolute() ? path : "." / path;
+  struct stat file {};
+  while (::stat(existing.c_str(), &file) != 0) {
+    if (errno != ENOENT || !existing.has_parent_path()) throw cannot_ask(path);
+    existing = existing.parent_path();
+  }
+  struct statfs system {};
+  if (::statfs(existing.c_str(), &system) != 0) throw cannot_ask(path);
+
+  // ramfs, a tmpfs without a limit and some FUSE file systems report a size of 0.
+  return {
+      .free = system.f_blocks == 0 ? unknown_space : system.f_bavail * static_cast<Bytes>(system.f_frsize),
+      .device = file.st_dev,
+      .in_memory = system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC};
+}
+
+}  // namespace sinoflow

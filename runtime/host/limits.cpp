@@ -1,0 +1,142 @@
+#include "runtime/host/limits.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <thread>
+#include <vector>
+
+#include "runtime/core/mapping.hpp"
+#include "runtime/host/cgroups.hpp"
+#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/sizes.hpp"
+
+namespace sinoflow {
+namespace {
+
+Bytes less(Bytes size, Bytes taken) { return size - std::min(size, taken); }
+
+std::size_t cores_in_affinity_mask() {
+  // One set holds 1024 cores, and the call fails where the kernel's mask is longer.
+  std::array<cpu_set_t, 16> sets{};
+  if (sched_getaffinity(0, sizeof(sets), sets.data()) != 0) return std::thread::hardware_concurrency();
+  return static_cast<std::size_t>(CPU_COUNT_S(sizeof(sets), sets.data()));
+}
+
+std::optional<std::uint64_t> number_in(const Cgroup& group, const char* file) {
+  return leading_number(read_kernel_file(group.folder / file));
+}
+
+std::optional<std::size_t> cores_in_quota(const Cgroup& group) {
+  const std::string both = read_kernel_file(group.folder / "cpu.max");  // "QUOTA PERIOD"
+  const auto quota = group.version == 2 ? leading_number(both) : number_in(group, "cpu.cfs_quota_us");
+  const auto period = group.version == 2 ? leading_number(both.substr(both.find(' ') + 1))
+                                         : number_in(group, "cpu.cfs_period_us");
+  if (!quota || !period || *period == 0) return std::nullopt;
+  return divide_up(*quota, *period);
+}
+
+/// What the group holds and the kernel cannot take back. Files on tmpfs are not on the lists of file pages,
+/// so they count.
+Bytes unreclaimable_in(const Cgroup& group, const std::string& statistics) {
+  const auto field = [&](std::string_view key) { return keyed_number(statistics, key).value_or(0); };
+  if (group.version == 2) {
+    return less(number_in(group, "memory.current").value_or(0),
+                field("active_file") + field("inactive_file") + field("slab_reclaimable"));
+  }
+  // Version 1 does not split the kernel's memory, most of which is caches of file names that it can drop.
+  return less(number_in(group, "memory.usage_in_bytes").value_or(0),
+              field("total_active_file") + field("total_inactive_file") +
+                  number_in(group, "memory.kmem.usage_in_bytes").value_or(0));
+}
+
+void add_cgroup_limits(const Cgroup& group, Bytes own, std::vector<MemoryLimit>& limits) {
+  const std::string statistics = read_kernel_file(group.folder / "memory.stat");
+  const Bytes others = less(unreclaimable_in(group, statistics), own);
+  const auto add = [&](std::optional<Bytes> limit, std::string_view kind) {
+    if (!limit) return;
+    std::string origin = fmt::format("the {} of {} on the cgroup {}", kind, format_size(*limit), group.name);
+    if (others >= 1_MiB) origin += fmt::format(", where others hold {}", format_size(others));
+    limits.push_back({less(*limit, others), origin});
+  };
+  if (group.version == 2) {
+    add(number_in(group, "memory.max"), "limit");
+    // Past this one nothing is killed, but the process is slowed to a crawl.
+    add(number_in(group, "memory.high"), "throttling limit");
+  } else if (group.is_own || number_in(group, "memory.use_hierarchy") != 0U) {
+    add(number_in(group, "memory.limit_in_bytes"), "limit");
+    // It covers the ancestors that a container hides.
+    add(keyed_number(statistics, "hierarchical_memory_limit"), "inherited limit");
+  }
+}
+
+/// For clusters that enforce memory by polling, not by cgroups. Sizes are in MiB, and 0 is the whole node.
+void add_slurm_limits(const Host& host, std::vector<MemoryLimit>& limits) {
+  const auto variable = [&](const std::string& name) -> std::size_t {
+    constexpr std::uint64_t absurd = 1U << 30U;
+    const auto found = host.environment.find(name);
+    const std::uint64_t number =
+        found == host.environment.end() ? 0 : leading_number(found->second).value_or(0);
+    return number < absurd ? number : 0;
+  };
+  const auto add = [&](const std::string& name, std::size_t count) {
+    constexpr std::size_t absurd = std::size_t{1} << 40U;
+    const std::size_t mebibytes = variable(name) * count;
+    if (mebibytes == 0 || mebibytes >= absurd) return;
+    const Bytes size = mebibytes * 1_MiB;
+    limits.push_back({size, fmt::format("the {} that SLURM gives the job ({})", format_size(size), name)});
+  };
+  const std::size_t cores = variable("SLURM_CPUS_ON_NODE");
+  add("SLURM_MEM_PER_NODE", 1);
+  add("SLURM_MEM_PER_CPU", cores > 0 ? cores : host.allowed_cores);
+  add("SLURM_MEM_PER_GPU", variable("SLURM_GPUS_ON_NODE"));
+}
+
+MemoryLimit machine_limit(const Host& host, Bytes own) {
+  const std::optional<Bytes> available =
+      keyed_number(read_kernel_file(host.root / "proc/meminfo"), "MemAvailable");
+  if (!available)
+    return {host.physical_memory, fmt::format("the machine's {}", format_size(host.physical_memory))};
+  return {*available + own, fmt::format("the {} available on this machine", format_size(*available))};
+}
+
+}  // namespace
+
+Host Host::current() {
+  Host host{.root = "/",
+            .allowed_cores = cores_in_affinity_mask(),
+            .physical_memory = static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * page_size()};
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (text.starts_with("SLURM_")) host.environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return host;
+}
+
+std::size_t usable_cores(const Host& host) {
+  std::size_t cores = host.allowed_cores;
+  for (const Cgroup& group : cgroups_of("cpu", host.root))
+    cores = std::min(cores, cores_in_quota(group).value_or(cores));
+  return std::max<std::size_t>(cores, 1);
+}
+
+MemoryLimit available_memory(const Host& host) {
+  // The rest of the resident size is mapped files, which count as reclaimable already.
+  const Bytes own = keyed_number(read_kernel_file(host.root / "proc/self/status"), "RssAnon").value_or(0);
+  std::vector<MemoryLimit> limits{machine_limit(host, own)};
+  for (const Cgroup& group : cgroups_of("memory", host.root)) add_cgroup_limits(group, own, limits);
+  add_slurm_limits(host, limits);
+
+  MemoryLimit least =
+      *std::min_element(limits.begin(), limits.end(),
+                        [](const auto& one, const auto& another) { return one.bytes < another.bytes; });
+  least.bytes = less(least.bytes, memory_margin(least.bytes));
+  return least;
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+
+#include "runtime/core/bytes.hpp"
+
+namespace sinoflow {
+
+/// What the limits are read from.
+struct Host {
+  /// Holds proc and sys.
+  std::filesystem::path root;
+  /// The variables that SLURM sets.
+  std::map<std::string, std::string> environment;
+  /// The cores that the process may be scheduled on.
+  std::size_t allowed_cores = 1;
+  Bytes physical_memory = 0;
+
+  static Host current();
+};
+
+/// The cores that the job may really use: its affinity, or the least CPU quota of its cgroups, rounded up.
+std::size_t usable_cores(const Host& host = Host::current());
+
+struct MemoryLimit {
+  Bytes bytes = 0;
+  /// Completes "the budget comes from ...".
+  std::string origin;
+};
+
+/// What is kept back from `room` for what counts against a limit without being resident: page tables, the
+/// kernel's own objects, and pages on their way to disk.
+constexpr Bytes memory_margin(Bytes room) { return 16_MiB + room / 64; }
+
+/// The most that this process's resident size may reach. It is the least that the cgroups, SLURM and the
+/// machine leave once others have what they hold now and cannot give back, less the margin.
+MemoryLimit available_memory(const Host& host = Host::current());
+
+}  // namespace sinoflow

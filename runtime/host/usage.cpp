@@ -1,0 +1,19 @@
+#include "runtime/host/usage.hpp"
+
+#include "runtime/host/kernel_files.hpp"
+
+namespace sinoflow {
+namespace {
+
+Bytes own_status(std::string_view key) {
+  return keyed_number(read_kernel_file("/proc/self/status"), key).value_or(0);
+}
+
+}  // namespace
+
+Bytes resident_bytes() { return own_status("VmRSS"); }
+
+// Not getrusage: its peak includes that of the program which started this one.
+Bytes peak_resident_bytes() { return own_status("VmHWM"); }
+
+}  // namespace sinoflow
