@@ -1,0 +1,224 @@
+// The score of an axis c is a masked sum over the 2-D spectrum of the sinogram T with its mirror image below
+// it.
+//
+// The transform along the angles does not depend on c, and is made once. Each of its bins v is then a problem
+// of its own, and takes a lane: along the columns x, it is the transform of
+//
+//     moving(x) = (-1)^v T(v, 2 c - x)                   where the mirror image covers x, else 0
+//     fixed(x)  = T(v, x) + the sinogram upside down     where it does not,               else T(v, x)
+//
+// Moving c by half a column shifts `moving` by a whole one, and changes one sample of each. So two FFTs start
+// a run of axes, and each further axis costs two complex multiplications for each bin inside the mask.
+#include "methods/centre/centre_kernels.hpp"
+
+#include "methods/fft/real_pairs.hpp"
+
+namespace sinoflow {
+namespace SINOFLOW_ISA {
+namespace {
+
+constexpr std::size_t width = lanes<float>;
+static_assert(width <= most_lanes);
+
+using Index = std::ptrdiff_t;
+
+void weighted_sum(const float* const* lines, const float* weights, std::size_t taps, float* output,
+                  std::size_t count) {
+  constexpr std::size_t together = 8;  // Enough sums to hide the latency of each.
+  std::size_t x = 0;
+  for (; x + together * width <= count; x += together * width) {
+    Floats sums[together] = {};
+    for (std::size_t tap = 0; tap < taps; ++tap) {
+      for (std::size_t i = 0; i < together; ++i) {
+        sums[i] = multiply_add(load(lines[tap] + x + i * width), broadcast(weights[tap]), sums[i]);
+      }
+    }
+    for (std::size_t i = 0; i < together; ++i) store(output + x + i * width, sums[i]);
+  }
+  for (; x < count; x += width) {
+    const std::size_t present = minimum(width, count - x);
+    Floats sum{};
+    for (std::size_t tap = 0; tap < taps; ++tap) {
+      sum = multiply_add(load_first(lines[tap] + x, present), broadcast(weights[tap]), sum);
+    }
+    store_first(output + x, sum, present);
+  }
+}
+
+void transform_strip(const Plane& sinogram, float level, std::size_t strip, const AngleSpectrum& spectrum,
+                     float* buffer) {
+  const std::size_t first_column = 2 * width * strip;
+  const auto values = [&](std::size_t row, std::size_t x) {
+    if (x >= sinogram.columns) return Floats{};
+    const float* const from = sinogram.values + row * sinogram.columns + x;
+    return (x + width <= sinogram.columns ? load(from) : load_first(from, sinogram.columns - x)) - level;
+  };
+  Complex* const data = as_complex(buffer);
+  for (std::size_t row = 0; row < sinogram.rows; ++row) {
+    data[row] = {values(row, first_column), values(row, first_column + width)};
+    data[sinogram.rows + row] = Complex{};
+  }
+  fft_to_scrambled(spectrum.along_angles, data, FftSign::forward);
+  Complex* to = as_complex(spectrum.values) + first_column;
+  for (std::size_t bin = 0; bin <= sinogram.rows; bin += width, to += spectrum.group_stride) {
+    split_pairs(spectrum.along_angles, data, bin, to, to + width, 1);
+  }
+}
+
+/// a * b + c.
+inline Complex product_plus(Complex a, Phasor b, Complex c) {
+  return {multiply_add(a.re, broadcast(b.re), multiply_add(a.im, broadcast(-b.im), c.re)),
+          multiply_add(a.re, broadcast(b.im), multiply_add(a.im, broadcast(b.re), c.im))};
+}
+
+inline Floats modulus(Complex a) {
+  const Floats square = multiply_add(a.re, a.re, a.im * a.im);
+#if defined(__AVX512F__)
+  return _mm512_maskz_sqrt_ps(0xFFFF, square);
+#elif defined(__AVX2__)
+  return _mm256_sqrt_ps(square);
+#else
+  return Floats{__builtin_sqrtf(square[0]), __builtin_sqrtf(square[1]), __builtin_sqrtf(square[2]),
+                __builtin_sqrtf(square[3])};
+#endif
+}
+
+/// A line's cubic spline, with mirror extension, at a fixed fraction past each column.
+class ShiftedLine {
+ public:
+  /// `memory` is as long as the line, which has two columns or more.
+  ShiftedLine(const Complex* line, Index columns, double fraction, Complex* memory)
+      : knots_(line), columns_(columns), last_(fraction == 0 ? columns - 1 : columns - 2) {
+    if (fraction == 0) return;
+    find_knots(line, memory);
+    knots_ = memory;
+    const double rest = 1 - fraction;
+    const auto near = [](double distance) { return 4 + distance * distance * (3 * distance - 6); };
+    weights_[0] = static_cast<float>(rest * rest * rest);
+    weights_[1] = static_cast<float>(near(fraction));
+    weights_[2] = static_cast<float>(near(rest));
+    weights_[3] = static_cast<float>(fraction * fraction * fraction);
+  }
+
+  /// The last column whose shifted place is within the line.
+  Index last() const { return last_; }
+  bool has(Index x) const { return 0 <= x && x <= last_; }
+
+  /// Zero outside the line.
+  Complex operator[](Index x) const {
+    if (!has(x)) return Complex{};
+    if (last_ == columns_ - 1) return knots_[x];
+    return knots_[x == 0 ? 1 : x - 1] * weights_[0] + knots_[x] * weights_[1] + knots_[x + 1] * weights_[2] +
+           knots_[x == last_ ? x : x + 2] * weights_[3];
+  }
+
+ private:
+  /// Unser's recursive filter. Its gain of 6 cancels the sixth in the weights.
+  void find_knots(const Complex* line, Complex* knots) const {
+    constexpr float pole = -0.26794919243112270F;
+    constexpr Index horizon = 14;  // The pole to that power is lost in rounding.
+    const Index period = 2 * (columns_ - 1);
+    Complex sum{};
+    for (Index x = horizon; x > 0; --x) sum = sum * pole + line[minimum(x % period, period - x % period)];
+    for (Index x = 0; x < columns_; ++x) knots[x] = sum = sum * pole + line[x];
+    knots[columns_ - 1] = sum = (sum + knots[columns_ - 2] * pole) * (pole / (pole * pole - 1));
+    for (Index x = columns_ - 2; x >= 0; --x) knots[x] = sum = (sum - knots[x]) * pole;
+  }
+
+  const Complex* knots_;
+  Index columns_;
+  Index last_;
+  float weights_[4] = {};
+};
+
+/// What takes the two signals from each axis of a run to the next.
+struct Changes {
+  /// Added to `moving` at column 0, after it has been rotated by one column.
+  Complex moving[longest_axis_run];
+  /// Added to `fixed` at `first_column`, and for each further axis one column on, round the end.
+  Complex fixed[longest_axis_run];
+  std::size_t first_column;
+};
+
+void begin_run(const AngleSpectrum& spectrum, const BinGroup& group, const AxisRun& run, Complex* moving,
+               Complex* fixed, Changes& changes) {
+  const auto columns = static_cast<Index>(spectrum.columns);
+  const auto first = static_cast<Index>(run.first);
+  const auto steps = static_cast<Index>(run.count);
+  const Complex* const line = as_complex(spectrum.values) + group.index * spectrum.group_stride;
+  const ShiftedLine mirror(line, columns, run.fraction, fixed);
+  Floats signs;
+  for (std::size_t lane = 0; lane < width; ++lane) signs[lane] = lane % 2 == 0 ? 1 : -1;
+  const Complex turn{load(group.turn_re), load(group.turn_im)};
+  const auto upside_down = [&](Index x) { return x < columns ? conjugate(line[x]) * turn : Complex{}; };
+
+  // The mirror image first covers more columns at its right end, and then fewer at its left.
+  for (Index step = 0; step < steps; ++step) {
+    const Index next = first + step + 1;
+    changes.moving[step] = (mirror[next] - mirror[next - columns]) * signs;
+    changes.fixed[step] = next < columns ? upside_down(next) * -1.0F : upside_down(next - 1 - mirror.last());
+  }
+  changes.first_column = (first + 1 < columns ? first + 1 : first - mirror.last()) % columns;
+
+  for (Index x = 0; x < columns; ++x) moving[x] = mirror[first - x] * signs;
+  for (Index x = 0; x < columns; ++x) fixed[x] = mirror.has(first - x) ? line[x] : line[x] + upside_down(x);
+}
+
+/// 1 in the lanes where the mask keeps column bin `u`. Upstream's mask is a bin off centre for an even width.
+Floats kept(std::size_t u, std::size_t columns, Floats reach) {
+  const auto frequency = static_cast<Index>(u < (columns + 1) / 2 ? u : u - columns);
+  const Index q = frequency + (columns % 2 == 0 ? 1 : 0);
+  const auto distance = static_cast<float>(q < 0 ? -q : q);
+  return distance > 1 ? (reach >= distance ? broadcast(1.0F) : Floats{}) : Floats{};
+}
+
+void score_group(const AngleSpectrum& spectrum, const BinGroup& group, const AxisRun& run,
+                 float* moving_buffer, float* fixed_buffer, double* scores) {
+  Complex* const moving_bins = as_complex(moving_buffer);
+  Complex* const fixed_bins = as_complex(fixed_buffer);
+  Changes changes;
+  begin_run(spectrum, group, run, moving_bins, fixed_bins, changes);
+  fft_to_scrambled(spectrum.along_columns, moving_bins, FftSign::forward);
+  fft_to_scrambled(spectrum.along_columns, fixed_bins, FftSign::forward);
+
+  const std::size_t columns = spectrum.columns;
+  const std::size_t count = run.count;
+  float widest = 0;
+  for (std::size_t lane = 0; lane < width; ++lane) {
+    widest = maximum(widest, maximum(group.reach[lane], group.negative_reach[lane]));
+  }
+  Floats sums[longest_axis_run] = {};
+  for (std::size_t u = 0; u < columns; ++u) {
+    if (static_cast<float>(minimum(u, columns - u)) > widest + 1) continue;
+    // The image is real, so bin (v, u) also stands for (-v, -u).
+    const Floats weight = kept(u, columns, load(group.reach)) +
+                          kept(u == 0 ? 0 : columns - u, columns, load(group.negative_reach));
+    Complex moving = moving_bins[spectrum.along_columns.place[u]];
+    Complex fixed = fixed_bins[spectrum.along_columns.place[u]];
+    const Phasor rotation = spectrum.roots[u];
+    std::size_t phase = u * changes.first_column % columns;
+    for (std::size_t step = 0; step < count; ++step) {
+      sums[step] = multiply_add(modulus(moving + fixed), weight, sums[step]);
+      moving = product_plus(moving, rotation, changes.moving[step]);
+      fixed = product_plus(changes.fixed[step], spectrum.roots[phase], fixed);
+      phase =
+          minimum(phase + u, phase + u - columns);  // The second wraps round to a huge number, or is right.
+    }
+  }
+  for (std::size_t step = 0; step < count; ++step) {
+    scores[step] = 0;
+    for (std::size_t lane = 0; lane < width; ++lane) scores[step] += sums[step][lane];
+  }
+}
+
+}  // namespace
+}  // namespace SINOFLOW_ISA
+
+template <>
+const CentreKernels& kernels_for<CentreKernels, Isa::SINOFLOW_ISA>() {
+  using namespace SINOFLOW_ISA;
+  static constexpr CentreKernels table{weighted_sum, transform_strip, score_group};
+  return table;
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,75 @@
+#include "methods/centre/sampled_sinogram.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace sinoflow {
+
+void SampledSinogram::declare_row(Parameters& parameters) {
+  parameters.add_custom(
+      "ind", "an integer, 'mid' or null", Value(),
+      "The row within the preview; a negative one counts from the end, and null is the middle.",
+      [this](const Value& value) {
+        row_.reset();
+        if (value.kind() == Value::Kind::integer) row_ = value.integer();
+        return row_ || value.is_null() || value.is_word("mid");
+      });
+}
+
+void SampledSinogram::declare_averaging(Parameters& parameters) {
+  parameters.add("average_radius", radius_, "Rows on either side to average with, against noise.")
+      .in("pixels");
+}
+
+Needs SampledSinogram::plan(const Volume& input) {
+  const Shape shape = input.shape;
+  const auto height = static_cast<std::int64_t>(shape.rows);
+  const std::int64_t given = row_.value_or((height - 1) / 2);
+  if (given < -height || given >= height) {
+    throw ParameterError("ind", fmt::format("is {}, but the data have rows 0 to {}", given, height - 1),
+                         "It counts from the start of the preview. Use 'mid' for the middle row.");
+  }
+  if (radius_ > (shape.rows - 1) / 2) {
+    throw ParameterError("average_radius",
+                         fmt::format("is {}, but the data have only rows 0 to {}", radius_, height - 1),
+                         fmt::format("Use at most {}.", (height - 1) / 2));
+  }
+  const auto row = static_cast<std::size_t>(given < 0 ? given + height : given);
+  rows_ = Range{row, row + 1}.widened(radius_, shape.rows);
+  mean_ = {.rows = shape.angles, .columns = shape.columns};
+  return {.input = input.dtype,
+          .output = input,
+          .effect = Effect::observes,
+          .sample = Sample{Pattern::sinogram, rows_}};
+}
+
+void SampledSinogram::start(Arena& tables) {
+  const std::span<float> values = tables.take<float>(mean_.rows * mean_.columns);
+  std::ranges::fill(values, 0.0F);
+  mean_.values = values.data();
+}
+
+// Blocks come in order, so each pixel adds up its rows in the same order in either pattern.
+void SampledSinogram::gather(const ConstBlock& block, const Context& context) const {
+  const Range rows = block.rows().overlap(rows_);
+  if (rows.empty()) return;
+  const float share = 1 / static_cast<float>(rows_.size());
+  with_type(block.dtype, [&]<class T>(T /*zero*/) {
+    const View<const T> view = block.view<T>();
+    context.for_each(view.angles.size(), [&](std::size_t task, Worker& /*worker*/) {
+      const std::size_t angle = view.angles.begin + task;
+      float* const sums = mean_.values + angle * view.columns;
+      for (std::size_t row = rows.begin; row < rows.end; ++row) {
+        const T* const line = view.line(angle, row);
+        for (std::size_t x = 0; x < view.columns; ++x) {
+          const auto value = static_cast<float>(line[x]);
+          if (std::isfinite(value)) sums[x] += share * value;
+        }
+      }
+    });
+  });
+}
+
+}  // namespace sinoflow

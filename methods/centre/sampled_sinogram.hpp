@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "methods/centre/centre_kernels.hpp"
+#include "runtime/method/method.hpp"
+
+namespace sinoflow {
+
+/// The one sinogram that a centre finder looks at, gathered from blocks of any pattern and type.
+class SampledSinogram {
+ public:
+  void declare_row(Parameters& parameters);
+  void declare_averaging(Parameters& parameters);
+
+  /// The needs of a method that looks at nothing else. Throws ParameterError for rows outside the scan.
+  Needs plan(const Volume& input);
+  Bytes table_bytes() const { return bytes_for<float>(mean_.rows * mean_.columns); }
+  void start(Arena& tables);
+  void gather(const ConstBlock& block, const Context& context) const;
+
+  /// NaN and infinity have counted as 0.
+  const Plane& mean() const { return mean_; }
+
+ private:
+  /// Without one, the middle row.
+  std::optional<std::int64_t> row_;
+  std::size_t radius_ = 0;
+  Range rows_;
+  Plane mean_;
+};
+
+}  // namespace sinoflow

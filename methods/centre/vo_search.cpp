@@ -1,0 +1,131 @@
+#include "methods/centre/vo_search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "methods/centre/dips.hpp"
+#include "runtime/core/bytes.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr std::size_t overview_angles = 512;
+constexpr std::size_t overview_columns = 400;
+
+// In the logarithm of the score. True axes have been seen with 0.85 and more, and other dips with up to 0.41.
+constexpr double least_prominence = 0.7;
+constexpr double least_advantage = 3;
+
+struct Best {
+  double axis;
+  /// The score may go on falling outside the candidates.
+  bool is_at_end;
+};
+
+Best best_of(const Candidates& candidates, AxisJudge& judge) {
+  const std::vector<double> axes = candidates.all();
+  const std::vector<double> scores = judge.scores(axes);
+  const auto index = static_cast<std::size_t>(std::ranges::min_element(scores) - scores.begin());
+  return {axes[index], index == 0 || index + 1 == axes.size()};
+}
+
+/// The position that lies at `position` in bins of `from` columns, in bins of `to` columns.
+double rebinned(double position, std::size_t from, std::size_t to) {
+  return (position + 0.5) * static_cast<double>(from) / static_cast<double>(to) - 0.5;
+}
+
+/// The dips in the middle 80% of the width, in the columns of the coarse search.
+std::vector<Dip> survey(const VoSearch& search, AxisJudge& judge) {
+  const Scale scale = search.overview_scale();
+  const std::size_t width = search.columns / scale.columns.bin;
+  const Candidates everywhere{0, static_cast<double>(width - 1), 0.5};
+  judge.look_at(scale);
+  std::vector<double> curve = judge.scores(everywhere.all());
+  for (double& score : curve) score = std::log(score);
+
+  const auto coarse = [&](double index) {
+    return rebinned(index * everywhere.step, scale.columns.bin, search.column_bin);
+  };
+  std::vector<Dip> dips;
+  for (const Dip& dip : dips_of(curve)) {
+    if (std::abs(dip.place * everywhere.step / everywhere.last - 0.5) > 0.4) continue;
+    // Binning may have moved the dip by as much as a step.
+    dips.push_back({coarse(dip.place), dip.prominence, coarse(dip.left - 1), coarse(dip.right + 1)});
+  }
+  return dips;
+}
+
+double prominence_at(const Best& best, std::span<const Dip> dips) {
+  double prominence = 0;
+  for (const Dip& dip : dips) {
+    const bool is_inside = dip.left <= best.axis && best.axis <= dip.right;
+    if (is_inside && !best.is_at_end) prominence = std::max(prominence, dip.prominence);
+  }
+  return prominence;
+}
+
+/// The lowest score is not at the axis where that is outside the range, or where the score falls off towards
+/// an edge of the detector. The axis is then at a dip that is much more prominent.
+std::optional<double> clearly_better(const VoSearch& search, const Best& best, std::span<const Dip> dips,
+                                     AxisJudge& judge) {
+  const auto deepest = std::ranges::max_element(dips, {}, &Dip::prominence);
+  if (deepest == dips.end() ||
+      deepest->prominence < std::max(least_prominence, least_advantage * prominence_at(best, dips))) {
+    return std::nullopt;
+  }
+  const double doubt =
+      static_cast<double>(search.overview_scale().columns.bin) / static_cast<double>(search.column_bin);
+  const Candidates nearby{std::max(0.0, std::floor(deepest->place - doubt)), deepest->place + doubt,
+                          search.coarse.step};
+  const double axis = best_of(nearby, judge).axis;
+  return axis == best.axis ? std::nullopt : std::optional(axis);
+}
+
+SearchOutcome search_coarsely(const VoSearch& search, AxisJudge& judge) {
+  const auto column = [&](double axis) {
+    return axis * static_cast<double>(search.column_bin) + search.coarse_origin;
+  };
+  const std::vector<Dip> dips = survey(search, judge);
+  judge.look_at(search.coarse_scale());
+  const Best best = best_of(search.coarse, judge);
+
+  if (const std::optional<double> better = clearly_better(search, best, dips, judge)) {
+    return {
+        column(*better),
+        fmt::format("the coarse search found column {}, but the whole width shows a much clearer axis near "
+                    "column {}, which is used instead",
+                    column(best.axis), column(*better))};
+  }
+  if (!best.is_at_end) return {column(best.axis)};
+  return {column(best.axis),
+          fmt::format("the best axis of the coarse search, column {}, is at an end of its range ({} to {}); "
+                      "check the slices, and widen smin and smax if they are blurred",
+                      column(best.axis), column(search.coarse.first), column(search.coarse.last))};
+}
+
+}  // namespace
+
+std::vector<double> Candidates::all() const {
+  std::vector<double> axes(static_cast<std::size_t>(std::ceil((last - first) / step - 1e-9)) + 1);
+  for (std::size_t k = 0; k < axes.size(); ++k) axes[k] = first + static_cast<double>(k) * step;
+  return axes;
+}
+
+Scale VoSearch::overview_scale() const {
+  Scale scale = coarse_scale();
+  scale.angles.bin = std::max(angle_bin, divide_up(angles, overview_angles));
+  scale.columns.bin = std::max(column_bin, divide_up(columns, overview_columns));
+  return scale;
+}
+
+SearchOutcome VoSearch::run(AxisJudge& judge) const {
+  SearchOutcome outcome = search_coarsely(*this, judge);
+  const double middle = std::clamp(outcome.axis, fine_radius, static_cast<double>(columns - 1) - fine_radius);
+  judge.look_at(fine_scale());
+  outcome.axis = best_of({middle - fine_radius, middle + fine_radius, fine_step}, judge).axis;
+  return outcome;
+}
+
+}  // namespace sinoflow
