@@ -156,25 +156,26 @@ template <class T>
 
 // Windows of any shape
 
-/// What the lanes from `column` on see at `offset`. Lanes past the line's end repeat its last column.
+/// What the lanes from `column` on see at `offset`, near an end of the line. Lanes past its end hold 0.
 template <class T>
-Vector<T> load_at_border(const T* line, std::size_t column, std::ptrdiff_t offset, const WindowTask& task) {
-  T values[lanes<T>];
-  for (std::size_t lane = 0; lane < lanes<T>; ++lane) {
-    values[lane] =
-        line[neighbour(minimum(column + lane, task.columns - 1), offset, task.columns, task.border)];
-  }
-  return load(values);
-}
-
-template <class T>
-Vector<T> load_neighbours(const void* line, std::size_t column, std::ptrdiff_t offset,
-                          const WindowTask& task) {
+[[gnu::noinline]] Vector<T> load_neighbours(const void* line, std::size_t column, std::ptrdiff_t offset,
+                                            const WindowTask& task) {
+  const auto* const from = static_cast<const T*>(line);
+  const auto present = static_cast<std::ptrdiff_t>(minimum(lanes<T>, task.columns - column));
   const std::ptrdiff_t first = static_cast<std::ptrdiff_t>(column) + offset;
-  if (first >= 0 && first + lanes<T> <= task.columns && column + lanes<T> <= task.columns) {
-    return load(static_cast<const T*>(line) + first);
-  }
-  return load_at_border(static_cast<const T*>(line), column, offset, task);
+  const auto clip = [&](std::ptrdiff_t lane) { return minimum(maximum<std::ptrdiff_t>(lane, 0), present); };
+  const std::ptrdiff_t inside_begin = clip(-first);
+  const std::ptrdiff_t inside_end = clip(static_cast<std::ptrdiff_t>(task.columns) - first);
+  if (inside_end - inside_begin == lanes<T>) return load(from + first);
+
+  T values[lanes<T>]{};
+  const auto extend = [&](std::ptrdiff_t lane) {
+    values[lane] = from[neighbour(column + lane, offset, task.columns, task.border)];
+  };
+  for (std::ptrdiff_t lane = 0; lane < inside_begin; ++lane) extend(lane);
+  for (std::ptrdiff_t lane = inside_begin; lane < inside_end; ++lane) values[lane] = from[first + lane];
+  for (std::ptrdiff_t lane = inside_end; lane < present; ++lane) extend(lane);
+  return load(values);
 }
 
 template <class Keys>
@@ -199,14 +200,23 @@ Vector<T> filter_vector(const WindowTask& task, std::size_t column, const Replac
   Keys low = to_keys(value);
   Keys high = low;
   std::size_t count = 0;
+  const auto add = [&](Vector<T> neighbours) {
+    const Keys key = to_keys(neighbours);
+    low = minimum(low, key);
+    high = maximum(high, key);
+    keys[count++] = key;
+  };
   for (std::size_t index = 0; index < task.line_count; ++index) {
     const WindowLine line = task.lines[index];
-    const std::ptrdiff_t end = line.first + static_cast<std::ptrdiff_t>(line.count);
-    for (std::ptrdiff_t offset = line.first; offset < end; ++offset) {
-      const Keys key = to_keys(load_neighbours<T>(line.values, column, offset, task));
-      low = minimum(low, key);
-      high = maximum(high, key);
-      keys[count++] = key;
+    const std::ptrdiff_t first = static_cast<std::ptrdiff_t>(column) + line.first;
+    if (first >= 0 && first + line.count - 1 + lanes<T> <= task.columns) {
+      const T* const values = static_cast<const T*>(line.values) + first;
+      for (std::size_t step = 0; step < line.count; ++step) add(load(values + step));
+    } else {
+      const std::ptrdiff_t end = line.first + static_cast<std::ptrdiff_t>(line.count);
+      for (std::ptrdiff_t offset = line.first; offset < end; ++offset) {
+        add(load_neighbours<T>(line.values, column, offset, task));
+      }
     }
   }
 

@@ -137,14 +137,6 @@ inline constexpr Network<count> sorting_network = [] {
   return network;
 }();
 
-template <class V>
-[[gnu::always_inline]] inline void apply(Exchange step, V* slots) {
-  const V a = slots[step.a];
-  const V b = slots[step.b];
-  slots[step.low] = a < b ? a : b;
-  slots[step.high] = a > b ? a : b;
-}
-
 /// Runs a constant network as straight code, from `input(index)` to `output(index, value)`.
 template <const auto& network, class Input, class Output>
 [[gnu::always_inline]] inline void evaluate(Input input, Output output) {
@@ -155,7 +147,13 @@ template <const auto& network, class Input, class Output>
 #ifndef SINOFLOW_SANITIZED
 #pragma GCC unroll 1024
 #endif
-  for (std::size_t index = 0; index < network.exchange_count; ++index) apply(network.exchanges[index], slots);
+  for (std::size_t index = 0; index < network.exchange_count; ++index) {
+    const Exchange step = network.exchanges[index];
+    const auto a = slots[step.a];
+    const auto b = slots[step.b];
+    slots[step.low] = a < b ? a : b;
+    slots[step.high] = a > b ? a : b;
+  }
 #pragma GCC unroll 128
   for (std::size_t index = 0; index < network.outputs.size; ++index) {
     output(index, slots[network.outputs.slots[index]]);

@@ -38,7 +38,8 @@ RankSmoother::RankSmoother(const Shape& shape, std::size_t size, int dimensions)
 }
 
 Bytes RankSmoother::window_bytes() const {
-  return (network_ ? network_->slot_count : size_ * ranks_) * kernels<MedianKernels>().vector_bytes;
+  if (network_) return network_->slot_count * SlidingTask::slot_bytes;
+  return size_ * ranks_ * kernels<MedianKernels>().vector_bytes;
 }
 
 Bytes RankSmoother::medians_bytes() const {

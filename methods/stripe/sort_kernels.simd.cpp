@@ -56,7 +56,11 @@ Keys make_keys(const T* from, std::size_t angle) {
 
 [[gnu::always_inline]] inline void order(Keys& low, Keys& high) {
   const Keys least = minimum(low, high);
+#ifdef __AVX512F__
+  high ^= low ^ least;  // One instruction, which more of the processor's ports can run than a maximum.
+#else
   high = maximum(low, high);
+#endif
   low = least;
 }
 
@@ -158,8 +162,9 @@ class BlockMerger {
 /// Each line of a tile is a cache miss that the processor cannot foresee.
 constexpr std::size_t lines_ahead = 32;
 
+// Unless it is inlined, g++ takes this for a function without effect, and drops the calls.
 template <class T>
-void prefetch_line(const T* lines, const Tile& tile, std::size_t angle) {
+[[gnu::always_inline]] inline void prefetch_line(const T* lines, const Tile& tile, std::size_t angle) {
   if (angle >= tile.angles) return;
   __builtin_prefetch(lines + angle * tile.line_stride, 0, 2);
   __builtin_prefetch(lines + angle * tile.line_stride + tile.columns - 1, 0, 2);
@@ -227,10 +232,17 @@ void sort_tile(const T* lines, const Tile& tile, void* scratch) {
   end_streaming();
 }
 
+/// The origins come from main memory, so those at `upcoming` are fetched meanwhile.
 void scatter(const float* __restrict ranked, const std::uint32_t* __restrict origins, std::size_t count,
-             float* __restrict column) {
-#pragma GCC unroll 8
-  for (std::size_t rank = 0; rank < count; ++rank) column[origins[rank]] = ranked[rank];
+             const std::uint32_t* upcoming, float* __restrict column) {
+  constexpr std::size_t per_line = 16;
+  std::size_t rank = 0;
+  for (; rank + per_line <= count; rank += per_line) {
+    __builtin_prefetch(upcoming + rank, 0, 2);
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < per_line; ++i) column[origins[rank + i]] = ranked[rank + i];
+  }
+  for (; rank < count; ++rank) column[origins[rank]] = ranked[rank];
 }
 
 Floats made_finite(Floats values) {
@@ -258,7 +270,8 @@ void unsort_tile(const float* ranked, const Tile& shared_tile, T* lines, bool fi
   const Tile tile = shared_tile;  // A copy, which the stores cannot alias.
   for (std::size_t column = 0; column < tile.columns; ++column) {
     const std::size_t start = column * tile.column_stride;
-    scatter(ranked + start, tile.origins + start, tile.angles, scratch + start);
+    const std::size_t next = minimum(column + 1, tile.columns - 1) * tile.column_stride;
+    scatter(ranked + start, tile.origins + start, tile.angles, tile.origins + next, scratch + start);
   }
   for (std::size_t angle = 0; angle < tile.angles; angle += side) {
     for (std::size_t i = 0; i < side; ++i) prefetch_line(lines, tile, angle + lines_ahead + i);

@@ -11,6 +11,8 @@ using SlidingNetwork = Network<widest_sliding_network>;
 
 /// The medians across sorted columns for one whole tile, rank by rank.
 struct SlidingTask {
+  static constexpr std::size_t slot_bytes = 256;
+
   /// `size + tile_columns - 1` of them.
   const float* const* columns;
   std::size_t size;
@@ -18,7 +20,7 @@ struct SlidingTask {
   float* medians;
   std::size_t column_stride;
   const SlidingNetwork* network;
-  /// A cache line for each slot of the network.
+  /// `slot_bytes` for each slot of the network.
   void* scratch;
 };
 

@@ -9,42 +9,57 @@ namespace {
 
 constexpr std::size_t width = lanes<float>;
 
-/// The lanes are neighbouring ranks. `network(input, output)` finds the medians of one vector of them.
-template <class Run>
-[[gnu::always_inline]] inline void slide(const SlidingTask& shared_task, Run network) {
-  constexpr std::size_t lookahead = 48;
-  const SlidingTask task = shared_task;  // A copy, which the stores cannot alias.
-  for (std::size_t rank = 0; rank < task.angles; rank += width) {
-    const std::size_t ahead = minimum(rank + lookahead, task.angles);
-    network(
-        [&](std::size_t column) {
-          __builtin_prefetch(task.columns[column] + ahead);
-          return to_keys(load(task.columns[column] + rank));
-        },
-        [&](std::size_t column, Ints median) {
-          store(task.medians + column * task.column_stride + rank, from_keys(median));
-        });
-  }
+// In the sliding medians, the lanes are neighbouring ranks.
+
+[[gnu::always_inline]] inline Ints load_ranks(const SlidingTask& task, std::size_t column, std::size_t rank) {
+  constexpr std::size_t lookahead = 64;
+  __builtin_prefetch(task.columns[column] + minimum(rank + lookahead, task.angles));
+  return to_keys(load(task.columns[column] + rank));
+}
+
+inline void store_ranks(const SlidingTask& task, std::size_t column, std::size_t rank, Ints medians) {
+  store(task.medians + column * task.column_stride + rank, from_keys(medians));
 }
 
 template <std::size_t size>
 constexpr Network<64> compiled_network = sliding_median_network<64>(size, tile_columns);
 
 template <std::size_t size>
-[[gnu::flatten, gnu::noinline]] void slide_compiled(const SlidingTask& task) {
-  slide(task, [](auto input, auto output) { evaluate<compiled_network<size>>(input, output); });
+[[gnu::flatten, gnu::noinline]] void slide_compiled(const SlidingTask& shared_task) {
+  const SlidingTask task = shared_task;  // A copy, which the stores cannot alias.
+  for (std::size_t rank = 0; rank < task.angles; rank += width) {
+    evaluate<compiled_network<size>>(
+        [&](std::size_t column) { return load_ranks(task, column, rank); },
+        [&](std::size_t column, Ints medians) { store_ranks(task, column, rank, medians); });
+  }
 }
 
-void slide_interpreted(const SlidingTask& task) {
+/// An exchange often reads what the last one wrote. Several vectors in a slot fill that wait.
+void slide_interpreted(const SlidingTask& shared_task) {
+  constexpr std::size_t depth = SlidingTask::slot_bytes / vector_bytes;
+  const SlidingTask task = shared_task;
   const SlidingNetwork& network = *task.network;
-  Ints* const slots = static_cast<Ints*>(task.scratch);
-  slide(task, [&](auto input, auto output) {
-    for (std::size_t index = 0; index < network.input_count; ++index) slots[index] = input(index);
-    const Exchange* const end = network.exchanges + network.exchange_count;
-    for (const Exchange* step = network.exchanges; step != end; ++step) apply(*step, slots);
-    for (std::size_t index = 0; index < tile_columns; ++index)
-      output(index, slots[network.outputs.slots[index]]);
-  });
+  auto* const slots = static_cast<Ints(*)[depth]>(task.scratch);
+  const std::size_t last_rank = (task.angles - 1) / width * width;
+  for (std::size_t first = 0; first < task.angles; first += depth * width) {
+    const auto rank = [&](std::size_t i) { return minimum(first + i * width, last_rank); };
+    for (std::size_t column = 0; column < network.input_count; ++column) {
+      for (std::size_t i = 0; i < depth; ++i) slots[column][i] = load_ranks(task, column, rank(i));
+    }
+    for (std::size_t index = 0; index < network.exchange_count; ++index) {
+      const Exchange step = network.exchanges[index];
+      for (std::size_t i = 0; i < depth; ++i) {
+        const Ints a = slots[step.a][i];
+        const Ints b = slots[step.b][i];
+        slots[step.low][i] = minimum(a, b);
+        slots[step.high][i] = maximum(a, b);
+      }
+    }
+    for (std::size_t column = 0; column < tile_columns; ++column) {
+      const Ints* const medians = slots[network.outputs.slots[column]];
+      for (std::size_t i = 0; i < depth; ++i) store_ranks(task, column, rank(i), medians[i]);
+    }
+  }
 }
 
 /// The default sizes are worth straight code, which keeps most values in registers.
