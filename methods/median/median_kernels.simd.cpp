@@ -225,7 +225,8 @@ Vector<T> filter_vector(const WindowTask& task, std::size_t column, const Replac
              ~(replacer.spares(value, from_keys(low)) & replacer.spares(value, from_keys(high))))) {
     const Keys pivot = (low & high) + ((low ^ high) >> 1);
     const auto is_higher = count_above(keys, count, pivot) > above_median;
-    low = is_higher ? pivot + 1 : low;
+    low = is_higher ? pivot - reinterpret_cast<Keys>(is_higher)
+                    : low;  // Adds 1 only where that cannot overflow.
     high = is_higher ? high : pivot;
   }
   return replacer.choose(value, from_keys(low));

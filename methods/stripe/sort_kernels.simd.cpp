@@ -211,9 +211,8 @@ void store_columns(const KeyBlock* blocks, const Tile tile, std::size_t first_co
       if (first_column + lane >= tile.columns) break;
       const std::size_t at = (first_column + lane) * tile.column_stride + rank;
       const Ints ordered = words[2 * lane + 1];
-      stream(tile.sorted + at, reinterpret_cast<Floats>(ordered ^ (~(ordered >> 31) | INT32_MIN)));
-      stream(reinterpret_cast<float*>(tile.origins + at),
-             reinterpret_cast<Floats>(words[2 * lane] >> spare_bits));
+      store(tile.sorted + at, reinterpret_cast<Floats>(ordered ^ (~(ordered >> 31) | INT32_MIN)));
+      store(tile.origins + at, reinterpret_cast<Vector<std::uint32_t>>(words[2 * lane]) >> spare_bits);
     }
   }
 }
@@ -229,7 +228,6 @@ void sort_tile(const T* lines, const Tile& tile, void* scratch) {
     BlockMerger(blocks + group * count, count, missing).sort();
     store_columns(blocks + group * count, tile, group * key_lanes);
   }
-  end_streaming();
 }
 
 /// The origins come from main memory, so those at `upcoming` are fetched meanwhile.
