@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
+#include "formats/chunk_place.hpp"
 #include "formats/hdf5/library.hpp"
-#include "runtime/core/bytes.hpp"
 
 // Every file is opened through a small file driver of our own: plain pread and pwrite, so the files are
 // ordinary ones. It takes no file locks in any release of the library, and it can tell where a chunk lies.
@@ -14,13 +13,6 @@ namespace sinoflow::hdf5 {
 
 /// File access properties with that driver and bounded caches. Linked files inherit them.
 Handle file_access();
-
-struct ChunkPlace {
-  Bytes offset = 0;
-  std::uint32_t size = 0;
-  /// Bit n is set where filter n was not applied to this chunk.
-  std::uint32_t skipped_filters = 0;
-};
 
 /// Where the chunk that starts at `corner` lies in its file, or nothing if it was never written.
 ///

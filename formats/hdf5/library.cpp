@@ -36,6 +36,13 @@ std::string last_cause() {
   return cause;
 }
 
+std::string file_name_of(hid_t object) {
+  const Attempt attempt("cannot tell the name of an HDF5 file");
+  std::string name(attempt(H5Fget_name(object, nullptr, 0)), '\0');
+  attempt(H5Fget_name(object, name.data(), name.size() + 1));
+  return name;
+}
+
 void Attempt::fail() const { throw Error(what_ + ": " + last_cause()); }
 
 }  // namespace sinoflow::hdf5

@@ -42,6 +42,9 @@ class Handle {
 /// Why the latest call failed, from the bottom of the library's error stack.
 std::string last_cause();
 
+/// The name by which the file that holds `object` was opened.
+std::string file_name_of(hid_t object);
+
 /// Turns the failures of one piece of work into an `Error` that reads "WHAT: cause".
 class Attempt {
  public:

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "formats/codecs.hpp"
+
+namespace sinoflow {
+
+enum class Filter : std::uint8_t { deflate, shuffle, fletcher32 };
+
+/// A chunk with all filters undone but, perhaps, a shuffle: that is undone only for the samples that are
+/// used.
+struct DecodedChunk {
+  std::span<const std::byte> bytes;
+  bool shuffled = false;
+};
+
+/// How the chunks of an array were encoded.
+struct FilterChain {
+  /// In the order in which they were applied.
+  std::vector<Filter> filters;
+  Bytes sample_size = 1;
+  /// Decoded.
+  Bytes chunk_bytes = 0;
+
+  /// The sizes of the two buffers that `decode` needs.
+  std::array<Bytes, 2> buffer_sizes(Bytes largest_stored) const;
+
+  /// Decodes the `stored` bytes at the start of the first buffer. Bit n of `skipped` leaves out filter n.
+  /// For a damaged chunk it throws an `Error` that continues the sentence "the chunk is damaged: ...".
+  DecodedChunk decode(std::array<std::span<std::byte>, 2> buffers, Bytes stored, std::uint32_t skipped,
+                      Inflater& inflater) const;
+};
+
+}  // namespace sinoflow

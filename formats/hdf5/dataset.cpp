@@ -1,0 +1,209 @@
+#include "formats/hdf5/dataset.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "formats/hdf5/driver.hpp"
+#include "formats/hdf5/virtual_sources.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/core/function_ref.hpp"
+
+namespace sinoflow::hdf5 {
+namespace {
+
+using Coordinates = std::array<hsize_t, H5S_MAX_RANK>;
+
+Attempt reading(const std::string& name) { return Attempt("cannot read " + name); }
+
+Coordinates coordinates_of(std::span<const std::size_t> values) {
+  Coordinates coordinates{};
+  std::ranges::copy(values, coordinates.begin());
+  return coordinates;
+}
+
+std::string filter_name(H5Z_filter_t number) {
+  switch (number) {
+    case H5Z_FILTER_SZIP: return " (SZIP)";
+    case H5Z_FILTER_NBIT: return " (N-bit)";
+    case H5Z_FILTER_SCALEOFFSET: return " (scale-offset)";
+    case 32000: return " (LZF)";
+    case 32001: return " (Blosc)";
+    case 32004: return " (LZ4)";
+    case 32008: return " (bitshuffle)";
+    case 32015: return " (Zstandard)";
+    default: return "";
+  }
+}
+
+Filter filter_of(H5Z_filter_t number, const std::string& dataset) {
+  if (number == H5Z_FILTER_DEFLATE) return Filter::deflate;
+  if (number == H5Z_FILTER_SHUFFLE) return Filter::shuffle;
+  if (number == H5Z_FILTER_FLETCHER32) return Filter::fletcher32;
+  throw Error(fmt::format("{} is stored with HDF5 filter {}{}, which is not supported", dataset, number,
+                          filter_name(number)),
+              "Repack it with deflate, as by 'h5repack -f SHUF -f GZIP=1', or without compression.");
+}
+
+/// `read` fills memory with the one value, in the type that it is given.
+std::optional<std::string> single_text(hid_t type, hid_t space, FunctionRef<herr_t(hid_t, void*)> read) {
+  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return std::nullopt;
+  std::string text;
+  if (H5Tis_variable_str(type) > 0) {
+    char* letters = nullptr;
+    if (read(type, static_cast<void*>(&letters)) < 0) return std::nullopt;
+    const std::unique_ptr<char, herr_t (*)(void*)> owned(letters, H5free_memory);
+    if (owned) text = owned.get();
+  } else {
+    if (H5Tget_size(type) > 64_KiB) return std::nullopt;
+    text.resize(H5Tget_size(type));
+    if (read(type, text.data()) < 0) return std::nullopt;
+    text.resize(std::min(text.find('\0'), text.size()));
+  }
+  text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
+}  // namespace
+
+Dataset::Dataset(Handle&& handle, const std::filesystem::path& file, const std::string& path)
+    : handle_(std::make_shared<Handle>(std::move(handle))),
+      name_(fmt::format("'{}' in {}", path, file.string())) {
+  const Lock lock;
+  file_ = file_name_of(**handle_);
+  std::error_code ignored;
+  if (!std::filesystem::equivalent(file_, file, ignored))
+    name_ += fmt::format(" (linked to {})", file_.string());
+  const Attempt attempt = reading(name_);
+  const Handle space = attempt.own(H5Dget_space(**handle_));
+  Coordinates extent{};
+  const int rank = attempt(H5Sget_simple_extent_dims(*space, extent.data(), nullptr));
+  extent_.assign(extent.begin(), extent.begin() + rank);
+  if (H5Sget_simple_extent_type(*space) == H5S_NULL) extent_ = {0};
+}
+
+std::size_t Dataset::size() const {
+  std::size_t count = 1;
+  for (const std::size_t length : extent_) {
+    if (__builtin_mul_overflow(count, length, &count)) return std::numeric_limits<std::size_t>::max();
+  }
+  return count;
+}
+
+SampleType Dataset::sample_type() const {
+  const Lock lock;
+  const Handle type = reading(name_).own(H5Dget_type(**handle_));
+  const Bytes size = H5Tget_size(*type);
+  const bool big_endian = H5Tget_order(*type) == H5T_ORDER_BE;
+  const bool swapped = size > 1 && big_endian != (std::endian::native == std::endian::big);
+  if (H5Tget_class(*type) == H5T_INTEGER && std::has_single_bit(size) && size <= 8 &&
+      H5Tget_precision(*type) == 8 * size) {
+    const bool is_signed = H5Tget_sign(*type) == H5T_SGN_2;
+    return {is_signed ? SampleType::Kind::signed_integer : SampleType::Kind::unsigned_integer, size, swapped};
+  }
+  for (const hid_t real : {H5T_IEEE_F32LE, H5T_IEEE_F32BE, H5T_IEEE_F64LE, H5T_IEEE_F64BE}) {
+    if (H5Tequal(*type, real) > 0) return {SampleType::Kind::real, size, swapped};
+  }
+  throw Error(fmt::format("{} holds neither integers of 8, 16, 32 or 64 bits nor float32 or float64", name_));
+}
+
+Storage Dataset::storage() const {
+  const Lock lock;
+  const Attempt attempt = reading(name_);
+  const Handle creation = attempt.own(H5Dget_create_plist(**handle_));
+  const H5D_layout_t layout = attempt(H5Pget_layout(*creation));
+  if (layout == H5D_VIRTUAL) return {.kind = Storage::Kind::mapped};
+  if (layout == H5D_CONTIGUOUS && H5Pget_external_count(*creation) == 0) {
+    return {.kind = Storage::Kind::contiguous, .chunk = extent_};
+  }
+  if (layout != H5D_CHUNKED) return {.kind = Storage::Kind::other};
+
+  Coordinates chunk{};
+  const int rank = attempt(H5Pget_chunk(*creation, chunk.size(), chunk.data()));
+  if (std::cmp_not_equal(rank, extent_.size()) || std::count(chunk.begin(), chunk.begin() + rank, 0) > 0) {
+    throw Error(fmt::format("{} is damaged: its chunks do not fit its shape", name_));
+  }
+  unsigned options = 0;
+  attempt(H5Pget_chunk_opts(*creation, &options));
+  Storage storage{.kind = Storage::Kind::chunked,
+                  .chunk = Extent(chunk.begin(), chunk.begin() + rank),
+                  .plain_edges = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0};
+  for (int index = 0; index < attempt(H5Pget_nfilters(*creation)); ++index) {
+    const H5Z_filter_t number =
+        attempt(H5Pget_filter2(*creation, index, nullptr, nullptr, nullptr, 0, nullptr, nullptr));
+    storage.filters.push_back(filter_of(number, name_));
+  }
+  return storage;
+}
+
+std::optional<ChunkPlace> Dataset::locate(const Storage& storage, std::span<const std::size_t> corner) const {
+  const Lock lock;
+  if (storage.kind == Storage::Kind::contiguous) {
+    if (H5Dget_storage_size(**handle_) == 0) return std::nullopt;
+    return ChunkPlace{.offset = H5Dget_offset(**handle_)};
+  }
+  std::optional<ChunkPlace> place = locate_chunk(**handle_, coordinates_of(corner).data(), reading(name_));
+  for (std::size_t axis = 0; place && storage.plain_edges && axis < corner.size(); ++axis) {
+    if (corner[axis] + storage.chunk[axis] > extent_[axis]) place->skipped_filters = ~0U;
+  }
+  return place;
+}
+
+std::optional<std::string> Dataset::text() const {
+  const Lock lock;
+  const Handle type(H5Dget_type(**handle_));
+  const Handle space(H5Dget_space(**handle_));
+  return single_text(*type, *space, [this](hid_t as, void* memory) {
+    return H5Dread(**handle_, as, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory);
+  });
+}
+
+std::optional<std::string> Dataset::attribute_text(const std::string& attribute) const {
+  const Lock lock;
+  if (H5Aexists(**handle_, attribute.c_str()) <= 0) return std::nullopt;
+  const Handle opened = reading(name_).own(H5Aopen(**handle_, attribute.c_str(), H5P_DEFAULT));
+  const Handle type(H5Aget_type(*opened));
+  const Handle space(H5Aget_space(*opened));
+  return single_text(*type, *space, [&](hid_t as, void* memory) { return H5Aread(*opened, as, memory); });
+}
+
+std::vector<double> Dataset::numbers() const {
+  const Lock lock;
+  const Attempt attempt = reading(name_);
+  const H5T_class_t kind = H5Tget_class(*attempt.own(H5Dget_type(**handle_)));
+  if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) {
+    throw Error(fmt::format("{} does not hold numbers", name_));
+  }
+  const Storage stored = storage();
+  if (stored.kind == Storage::Kind::mapped) require_written(*this);
+  std::vector<double> values(size());
+  if (values.empty()) return values;
+  attempt(H5Dread(**handle_, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
+
+  if (stored.chunk.size() != 1) return values;
+  for (std::size_t first = 0; first < values.size(); first += stored.chunk.front()) {
+    if (locate(stored, std::span(&first, 1))) continue;
+    std::fill_n(&values[first], std::min(stored.chunk.front(), values.size() - first),
+                std::numeric_limits<double>::quiet_NaN());
+  }
+  return values;
+}
+
+void Dataset::read_box(const Extent& corner, const Extent& size, DType dtype, std::byte* values) const {
+  const Lock lock;
+  const Attempt attempt = reading(name_);
+  const Coordinates count = coordinates_of(size);
+  const Handle stored = attempt.own(H5Dget_space(**handle_));
+  attempt(H5Sselect_hyperslab(*stored, H5S_SELECT_SET, coordinates_of(corner).data(), nullptr, count.data(),
+                              nullptr));
+  // With any other rank or shape than the selection's, the library copies value by value.
+  const Handle memory = attempt.own(H5Screate_simple(static_cast<int>(size.size()), count.data(), nullptr));
+  const hid_t type = dtype == DType::u16 ? H5T_NATIVE_UINT16 : H5T_NATIVE_FLOAT;
+  attempt(H5Dread(**handle_, type, *memory, *stored, H5P_DEFAULT, values));
+}
+
+}  // namespace sinoflow::hdf5

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/hdf5/dataset.hpp"
+
+namespace sinoflow::hdf5 {
+
+/// A file that is open for reading, without file locks. Paths count from its root, and follow links of all
+/// kinds.
+class File {
+ public:
+  explicit File(const std::filesystem::path& path);
+
+  const std::filesystem::path& path() const { return path_; }
+
+  /// Whether `path` names anything, be it only a broken link or something behind one.
+  bool mentions(const std::string& path) const;
+
+  /// Nothing where `path` does not lead to a dataset.
+  std::optional<Dataset> find(const std::string& path) const;
+  /// The error names the part of the path, or the linked file, that is missing.
+  Dataset open(const std::string& path) const;
+
+  /// The names in a group, in order. None where `path` does not lead to a group.
+  std::vector<std::string> children(const std::string& path) const;
+
+ private:
+  struct Obstacle {
+    std::string cause;
+    std::string mend;
+  };
+  Obstacle obstacle_on(const std::string& path, int links_left) const;
+
+  std::filesystem::path path_;
+  std::shared_ptr<const Handle> handle_;
+};
+
+/// With one leading slash, and no other that is not needed. The root is "".
+std::string normal_path(const std::string& path);
+
+/// The file that `holder` means by `name` in a link or a virtual dataset. A relative name counts from the
+/// holder. An absolute one that is not there is tried by its last part, as for a scan that was copied home.
+std::optional<std::filesystem::path> find_linked_file(const std::filesystem::path& holder,
+                                                      const std::filesystem::path& name);
+
+}  // namespace sinoflow::hdf5

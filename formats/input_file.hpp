@@ -1,0 +1,36 @@
+#pragma once
+
+#include <sys/uio.h>
+
+#include <filesystem>
+#include <span>
+
+#include "runtime/core/bytes.hpp"
+
+namespace sinoflow {
+
+/// A file that is read at offsets. Anything short of the bytes asked for is an `Error`.
+class InputFile {
+ public:
+  explicit InputFile(std::filesystem::path path);
+  InputFile(const InputFile&) = delete;
+  InputFile& operator=(const InputFile&) = delete;
+  ~InputFile();
+
+  const std::filesystem::path& path() const { return path_; }
+
+  void read(Bytes offset, std::span<std::byte> memory) const;
+  /// Deals one run of the file out to `pieces`, which it uses up.
+  void read(Bytes offset, std::span<iovec> pieces) const;
+
+  /// Whether the byte at `offset` is known to be in the page cache.
+  bool is_cached(Bytes offset) const;
+  /// Starts fetching a run into the page cache, and does not wait.
+  void prefetch(Bytes offset, Bytes size) const;
+
+ private:
+  std::filesystem::path path_;
+  int descriptor_;
+};
+
+}  // namespace sinoflow
