@@ -1,0 +1,19 @@
+#pragma once
+
+#include "loaders/frames.hpp"
+
+namespace sinoflow {
+
+struct ScanParts {
+  std::unique_ptr<Frames> projections;
+  /// Null where there are none. They have the same crop as the projections.
+  std::unique_ptr<Frames> darks;
+  std::unique_ptr<Frames> flats;
+  /// In radians.
+  std::vector<double> angles;
+  std::vector<std::string> warnings;
+};
+
+std::unique_ptr<Scan> scan_from(ScanParts parts);
+
+}  // namespace sinoflow

@@ -1,0 +1,101 @@
+#include "loaders/gatherer.hpp"
+
+#include <algorithm>
+
+namespace sinoflow {
+namespace {
+
+/// Reading through a gap of this size costs no more than a second request.
+constexpr Bytes widest_gap = 8_KiB;
+/// Samples are converted while they are still in the processor's cache.
+constexpr Bytes conversion_bytes = 256_KiB;
+/// A batch is small enough to stay in the page cache of a job with little memory until it is read.
+constexpr Bytes largest_batch = 16_MiB;
+constexpr std::size_t most_runs = 8192;
+constexpr std::size_t most_runs_in_request = 512;
+
+}  // namespace
+
+Bytes Gatherer::staging_bytes(SampleType sample, std::size_t longest) {
+  return sample.needs_conversion() ? std::max(conversion_bytes, longest * sample.size) : widest_gap;
+}
+
+Gatherer::Gatherer(std::span<std::byte> staging) : staging_(staging) {
+  static_assert(most_runs * sizeof(Run) + 2 * most_runs_in_request * sizeof(iovec) <= table_bytes);
+  runs_.reserve(most_runs);
+  pieces_.reserve(2 * most_runs_in_request);
+}
+
+void Gatherer::select(const std::filesystem::path& file, SampleType sample) {
+  const bool same_file = file_ && file_->path().native() == file.native();
+  if (same_file && sample == sample_) return;
+  flush();
+  if (!same_file) file_.emplace(file);
+  sample_ = sample;
+}
+
+void Gatherer::add(Bytes offset, std::size_t count, std::byte* values) {
+  const Bytes size = count * sample_.size;
+  const bool continues = !runs_.empty() && !sample_.needs_conversion() && runs_.back().end() == offset &&
+                         runs_.back().values + runs_.back().size == values;
+  if (continues) {
+    runs_.back().size += size;
+  } else {
+    if (runs_.size() == most_runs || batch_bytes_ >= largest_batch) flush();
+    runs_.push_back({offset, size, values});
+  }
+  batch_bytes_ += size;
+}
+
+void Gatherer::flush() {
+  if (runs_.empty() || !file_) return;
+  const auto for_each_request = [this](const auto& action) {
+    for (std::span<const Run> left = runs_; !left.empty();) {
+      const std::span<const Run> request = next_request(left);
+      action(request);
+      left = left.subspan(request.size());
+    }
+  };
+  const InputFile& file = *file_;
+  if (!file.is_cached(runs_.back().end() - 1)) {
+    for_each_request([&](std::span<const Run> request) {
+      file.prefetch(request.front().offset, request.back().end() - request.front().offset);
+    });
+  }
+  for_each_request([&](std::span<const Run> request) {
+    sample_.needs_conversion() ? read_and_convert(file, request) : read_in_place(file, request);
+  });
+  runs_.clear();
+  batch_bytes_ = 0;
+}
+
+std::span<const Gatherer::Run> Gatherer::next_request(std::span<const Run> runs) const {
+  std::size_t count = 1;
+  for (; count < std::min(runs.size(), most_runs_in_request); ++count) {
+    const Bytes reached = runs[count - 1].end();
+    if (runs[count].offset < reached || runs[count].offset - reached > widest_gap) break;
+    if (sample_.needs_conversion() && runs[count].end() - runs.front().offset > staging_.size()) break;
+  }
+  return runs.first(count);
+}
+
+void Gatherer::read_in_place(const InputFile& file, std::span<const Run> request) {
+  pieces_.clear();
+  Bytes reached = request.front().offset;
+  for (const Run& run : request) {
+    if (run.offset > reached) pieces_.push_back({staging_.data(), run.offset - reached});
+    pieces_.push_back({run.values, run.size});
+    reached = run.end();
+  }
+  file.read(request.front().offset, pieces_);
+}
+
+void Gatherer::read_and_convert(const InputFile& file, std::span<const Run> request) {
+  const Bytes start = request.front().offset;
+  file.read(start, staging_.first(request.back().end() - start));
+  for (const Run& run : request) {
+    convert_samples(&staging_[run.offset - start], sample_, run.size / sample_.size, run.values);
+  }
+}
+
+}  // namespace sinoflow

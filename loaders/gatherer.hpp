@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "formats/input_file.hpp"
+#include "formats/samples.hpp"
+
+namespace sinoflow {
+
+/// Reads many runs of plain samples with few requests. Where they are not in the page cache, a whole batch of
+/// requests is announced first, so that the disk or the server works on all of them at once.
+class Gatherer {
+ public:
+  /// What it holds besides its staging memory.
+  static constexpr Bytes table_bytes = 320_KiB;
+  /// The staging memory that it needs for runs of up to `longest` samples.
+  static Bytes staging_bytes(SampleType sample, std::size_t longest);
+
+  explicit Gatherer(std::span<std::byte> staging);
+
+  /// The runs that follow come from this file.
+  void select(const std::filesystem::path& file, SampleType sample);
+  /// By the end of the next `flush`, `values` holds the `count` samples at `offset`, as they are loaded.
+  void add(Bytes offset, std::size_t count, std::byte* values);
+  void flush();
+
+ private:
+  struct Run {
+    Bytes offset;
+    Bytes size;
+    std::byte* values;
+
+    Bytes end() const { return offset + size; }
+  };
+
+  /// The first of `runs`, with those after it that one request can serve as well.
+  std::span<const Run> next_request(std::span<const Run> runs) const;
+  void read_in_place(const InputFile& file, std::span<const Run> request);
+  void read_and_convert(const InputFile& file, std::span<const Run> request);
+
+  std::span<std::byte> staging_;
+  std::optional<InputFile> file_;
+  SampleType sample_;
+  std::vector<Run> runs_;
+  Bytes batch_bytes_ = 0;
+  std::vector<iovec> pieces_;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,168 @@
+#include "loaders/hdf5/conventions.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "runtime/core/error.hpp"
+#include "runtime/core/wording.hpp"
+
+namespace sinoflow {
+namespace {
+
+using hdf5::File;
+using Paths = std::vector<std::string>;
+
+bool is_nxtomo(const File& file, const std::string& group) {
+  const std::optional<hdf5::Dataset> definition = file.find(group + "/definition");
+  return definition && definition->text() == "NXtomo";
+}
+
+/// Entries and subentries, in the order of their names.
+Paths nxtomo_entries(const File& file) {
+  Paths entries;
+  for (const std::string& name : file.children("")) {
+    const std::string entry = "/" + name;
+    if (is_nxtomo(file, entry)) {
+      entries.push_back(entry);
+      continue;
+    }
+    for (const std::string& child : file.children(entry)) {
+      std::string subentry = fmt::format("{}/{}", entry, child);
+      if (is_nxtomo(file, subentry)) entries.push_back(std::move(subentry));
+    }
+  }
+  return entries;
+}
+
+/// The innermost NXtomo group on the way to `path`.
+std::optional<std::string> entry_holding(const File& file, std::string path) {
+  while (!path.empty()) {
+    path.erase(path.rfind('/'));
+    if (is_nxtomo(file, path)) return path;
+  }
+  return std::nullopt;
+}
+
+/// The first that can be opened; or else the first broken link, so that opening it says what is wrong.
+std::optional<std::string> first_of(const File& file, const Paths& candidates) {
+  for (const std::string& path : candidates) {
+    if (file.find(path)) return path;
+  }
+  for (const std::string& path : candidates) {
+    if (file.mentions(path)) return path;
+  }
+  return std::nullopt;
+}
+
+/// With their shapes, the shallowest first. The search is bounded, since links may go round in circles.
+Paths three_dimensional_datasets(const File& file) {
+  constexpr std::size_t most_visits = 5000;
+  constexpr std::size_t most_listed = 12;
+  Paths found;
+  std::deque<std::string> waiting{""};
+  for (std::size_t visits = 0; !waiting.empty() && visits < most_visits && found.size() < most_listed;
+       ++visits) {
+    const std::string path = std::move(waiting.front());
+    waiting.pop_front();
+    if (const std::optional<hdf5::Dataset> dataset = file.find(path)) {
+      const hdf5::Extent& extent = dataset->extent();
+      if (extent.size() == 3)
+        found.push_back(fmt::format("{} ({} x {} x {})", path, extent[0], extent[1], extent[2]));
+    } else if (waiting.size() < most_visits) {
+      for (const std::string& name : file.children(path)) waiting.push_back(fmt::format("{}/{}", path, name));
+    }
+  }
+  return found;
+}
+
+[[noreturn]] void refuse_unknown_layout(const File& file) {
+  std::string mend = "Set the loader's 'data_path', 'image_key_path' and 'rotation_angles'.";
+  const Paths datasets = three_dimensional_datasets(file);
+  mend +=
+      datasets.empty() ? " The file has no 3D dataset that can be opened." : " The file's 3D datasets are:";
+  for (const std::string& dataset : datasets) mend += "\n    " + dataset;
+  throw Error(fmt::format("{} has no NXtomo entry and no DXchange '/exchange/data'", file.path().string()),
+              mend);
+}
+
+ScanPaths nxtomo_paths(const File& file, const std::string& entry, const LoaderOptions& options) {
+  const auto require = [&](const char* usual, const char* otherwise, const char* mend) {
+    const std::optional<std::string> path = first_of(file, {entry + "/" + usual, entry + "/" + otherwise});
+    if (path) return *path;
+    throw Error(fmt::format("the NXtomo entry '{}' in {} has neither '{}' nor '{}'", entry,
+                            file.path().string(), usual, otherwise),
+                mend);
+  };
+  ScanPaths paths;
+  if (!options.data_path)
+    paths.frames = require("data/data", "instrument/detector/data", "Set the loader's 'data_path'.");
+  if (options.keyed && !options.key_path) {
+    paths.keys = require("instrument/detector/image_key", "data/image_key",
+                         "Set the loader's 'image_key_path': to null, if all frames are projections.");
+  }
+  if (!options.angle_path && !options.even_angles) {
+    paths.angles =
+        require("data/rotation_angle", "sample/rotation_angle", "Set the loader's 'rotation_angles'.");
+  }
+  return paths;
+}
+
+ScanPaths dxchange_paths(const File& file, const std::string& frames) {
+  return {.frames = frames,
+          .angles = first_of(file, {beside(frames, "theta"), "/exchange/theta"}),
+          .darks = first_of(file, {beside(frames, "data_dark")}),
+          .flats = first_of(file, {beside(frames, "data_white")})};
+}
+
+ScanPaths paths_round(const File& file, const std::string& frames, const LoaderOptions& options) {
+  file.open(frames);  // A wrong path is the first thing to say.
+  if (const std::optional<std::string> entry = entry_holding(file, frames))
+    return nxtomo_paths(file, *entry, options);
+  if (frames.starts_with("/exchange") && std::ranges::count(frames, '/') == 2)
+    return dxchange_paths(file, frames);
+  if (!options.angle_path && !options.even_angles) {
+    throw Error(fmt::format("the angles of '{}' in {} cannot be found: it is in no NXtomo entry", frames,
+                            file.path().string()),
+                "Set the loader's 'rotation_angles' to a 'data_path', or to 'user_defined' angles.");
+  }
+  return {};
+}
+
+ScanPaths automatic_paths(const File& file, const LoaderOptions& options,
+                          std::vector<std::string>& warnings) {
+  const Paths entries = nxtomo_entries(file);
+  if (entries.size() > 1) {
+    warnings.push_back(fmt::format(
+        "{} has {} NXtomo entries; {} is used, not {}. Choose one with 'data_path'", file.path().string(),
+        entries.size(), entries.front(), listed({entries.begin() + 1, entries.end()}, "or")));
+  }
+  if (!entries.empty()) return nxtomo_paths(file, entries.front(), options);
+  if (!file.mentions("/exchange/data")) refuse_unknown_layout(file);
+  return dxchange_paths(file, "/exchange/data");
+}
+
+}  // namespace
+
+ScanPaths find_scan_paths(const File& file, const LoaderOptions& options,
+                          std::vector<std::string>& warnings) {
+  ScanPaths paths;
+  if (options.data_path) {
+    const std::string frames = hdf5::normal_path(*options.data_path);
+    paths = paths_round(file, frames, options);
+    paths.frames = frames;
+  } else {
+    paths = automatic_paths(file, options, warnings);
+  }
+  if (options.key_path) paths.keys = options.key_path;
+  if (options.angle_path || options.even_angles) paths.angles = options.angle_path;
+  return paths;
+}
+
+std::string beside(const std::string& path, const std::string& name) {
+  const std::string normal = hdf5::normal_path(path);
+  return normal.substr(0, normal.rfind('/') + 1) + name;
+}
+
+}  // namespace sinoflow

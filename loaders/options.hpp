@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/core/geometry.hpp"
+#include "runtime/core/value.hpp"
+
+namespace sinoflow {
+
+/// One end of a range, before the length of its axis is known.
+struct Bound {
+  enum class Anchor : std::uint8_t { index, begin, mid, end };
+
+  Anchor anchor = Anchor::begin;
+  std::size_t index = 0;
+  std::int64_t offset = 0;
+};
+
+struct AxisPreview {
+  /// For messages: where it was said, and its name in quotes.
+  std::string subject;
+  /// The few slices round the middle, in place of `start` and `stop`.
+  bool middle = false;
+  Bound start{Bound::Anchor::begin};
+  Bound stop{Bound::Anchor::end};
+};
+
+struct EvenAngles {
+  /// In degrees. Both are included.
+  double start = 0;
+  double stop = 0;
+  std::size_t count = 0;
+  Location where;
+};
+
+/// Where the darks, or the flats, come from.
+struct ReferenceOptions {
+  enum class Origin : std::uint8_t { scan, named, none };
+
+  /// "dark" or "flat".
+  std::string noun;
+  Origin origin = Origin::scan;
+  /// For a named origin. Where the first two are absent, they are the scan's own.
+  std::optional<std::string> file;
+  std::optional<std::string> data_path;
+  std::optional<std::string> key_path;
+  /// Stored frames to leave out.
+  std::vector<Range> ignored;
+};
+
+/// The parameters of `standard_tomo`. A path that is absent is found automatically.
+struct LoaderOptions {
+  std::optional<std::string> data_path;
+  /// False where all frames are said to be projections.
+  bool keyed = true;
+  std::optional<std::string> key_path;
+  std::optional<std::string> angle_path;
+  std::optional<EvenAngles> even_angles;
+  ReferenceOptions darks{"dark"};
+  ReferenceOptions flats{"flat"};
+  AxisPreview frames;
+  AxisPreview rows;
+  AxisPreview columns;
+};
+
+/// Refuses whatever can be seen to be wrong without the scan.
+LoaderOptions parse_loader_options(const Value& parameters);
+
+}  // namespace sinoflow
