@@ -11,11 +11,13 @@
 namespace sinoflow {
 namespace {
 
-constexpr std::size_t overview_angles = 512;
-constexpr std::size_t overview_columns = 400;
+/// Scoring the whole width takes a time in proportion to the angles times the square of the columns.
+constexpr double overview_work = 8e7;
+constexpr double least_overview_columns = 128;
 
 // In the logarithm of the score. True axes have been seen with 0.85 and more, and other dips with up to 0.41.
-constexpr double least_prominence = 0.7;
+constexpr double convincing_prominence = 0.7;
+constexpr double notable_prominence = 0.5;
 constexpr double least_advantage = 3;
 
 struct Best {
@@ -66,13 +68,18 @@ double prominence_at(const Best& best, std::span<const Dip> dips) {
   return prominence;
 }
 
+struct Rival {
+  double axis;
+  double prominence;
+};
+
 /// The lowest score is not at the axis where that is outside the range, or where the score falls off towards
 /// an edge of the detector. The axis is then at a dip that is much more prominent.
-std::optional<double> clearly_better(const VoSearch& search, const Best& best, std::span<const Dip> dips,
-                                     AxisJudge& judge) {
+std::optional<Rival> rival_of(const Best& best, std::span<const Dip> dips, const VoSearch& search,
+                              AxisJudge& judge) {
   const auto deepest = std::ranges::max_element(dips, {}, &Dip::prominence);
   if (deepest == dips.end() ||
-      deepest->prominence < std::max(least_prominence, least_advantage * prominence_at(best, dips))) {
+      deepest->prominence < std::max(notable_prominence, least_advantage * prominence_at(best, dips))) {
     return std::nullopt;
   }
   const double doubt =
@@ -80,7 +87,8 @@ std::optional<double> clearly_better(const VoSearch& search, const Best& best, s
   const Candidates nearby{std::max(0.0, std::floor(deepest->place - doubt)), deepest->place + doubt,
                           search.coarse.step};
   const double axis = best_of(nearby, judge).axis;
-  return axis == best.axis ? std::nullopt : std::optional(axis);
+  if (axis == best.axis) return std::nullopt;
+  return Rival{axis, deepest->prominence};
 }
 
 SearchOutcome search_coarsely(const VoSearch& search, AxisJudge& judge) {
@@ -90,19 +98,27 @@ SearchOutcome search_coarsely(const VoSearch& search, AxisJudge& judge) {
   const std::vector<Dip> dips = survey(search, judge);
   judge.look_at(search.coarse_scale());
   const Best best = best_of(search.coarse, judge);
+  const std::optional<Rival> rival = rival_of(best, dips, search, judge);
 
-  if (const std::optional<double> better = clearly_better(search, best, dips, judge)) {
-    return {
-        column(*better),
-        fmt::format("the coarse search found column {}, but the whole width shows a much clearer axis near "
-                    "column {}, which is used instead",
-                    column(best.axis), column(*better))};
+  SearchOutcome outcome{column(best.axis)};
+  if (rival && rival->prominence >= convincing_prominence) {
+    outcome.axis = column(rival->axis);
+    outcome.warning = fmt::format(
+        "the coarse search found column {}, but the whole width shows a much clearer axis near "
+        "column {}, which is used instead",
+        column(best.axis), outcome.axis);
+  } else if (rival) {
+    outcome.warning = fmt::format(
+        "the coarse search found column {}, which is used, but the axis may be near column {}; "
+        "check the slices, and move smin and smax if they are blurred",
+        outcome.axis, column(rival->axis));
+  } else if (best.is_at_end) {
+    outcome.warning = fmt::format(
+        "the best axis of the coarse search, column {}, is at an end of its range ({} to {}); "
+        "check the slices, and widen smin and smax if they are blurred",
+        outcome.axis, column(search.coarse.first), column(search.coarse.last));
   }
-  if (!best.is_at_end) return {column(best.axis)};
-  return {column(best.axis),
-          fmt::format("the best axis of the coarse search, column {}, is at an end of its range ({} to {}); "
-                      "check the slices, and widen smin and smax if they are blurred",
-                      column(best.axis), column(search.coarse.first), column(search.coarse.last))};
+  return outcome;
 }
 
 }  // namespace
@@ -113,10 +129,13 @@ std::vector<double> Candidates::all() const {
   return axes;
 }
 
+// Wider bins of columns leave the dip at the axis as prominent as it was. Wider bins of angles would not.
 Scale VoSearch::overview_scale() const {
+  const std::size_t rows = angles / angle_bin;
+  const double most_columns =
+      std::max(least_overview_columns, std::sqrt(overview_work / static_cast<double>(rows)));
   Scale scale = coarse_scale();
-  scale.angles.bin = std::max(angle_bin, divide_up(angles, overview_angles));
-  scale.columns.bin = std::max(column_bin, divide_up(columns, overview_columns));
+  scale.columns.bin = std::max(column_bin, divide_up(columns, static_cast<std::size_t>(most_columns)));
   return scale;
 }
 

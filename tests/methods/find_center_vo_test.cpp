@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "methods/centre/dips.hpp"
+#include "methods/centre/vo_search.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/method_rig.hpp"
 
@@ -13,6 +14,7 @@ using ::testing::ElementsAre;
 using ::testing::FieldsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
+using ::testing::Optional;
 
 const MethodName httomo{"httomolibgpu.recon.rotation", "find_center_vo"};
 const MethodName tomopy{"tomopy.recon.rotation", "find_center_vo"};
@@ -105,7 +107,7 @@ TEST(FindCenterVo, AveragesTheRowsThatExistWithNanAsZero) {
   scan.set(9, 0, 2, NAN);
   scan.set(9, 1, 2, INFINITY);
   MethodRig rig(httomo, {{"ind", 0}, {"average_radius", 1}}, scan);
-  EXPECT_THAT(rig.needs().sample, ::testing::Optional(FieldsAre(Pattern::sinogram, Range{0, 2})));
+  EXPECT_THAT(rig.needs().sample, Optional(FieldsAre(Pattern::sinogram, Range{0, 2})));
   EXPECT_EQ(axis_of(rig.run()), 45.5);
 }
 
@@ -118,6 +120,37 @@ TEST(FindCenterVo, RefusesRowsThatDoNotExistAndTinySinograms) {
   EXPECT_THAT(refusal({{"ind", "top"}}, {9, 4, 32}), HasSubstr("'mid'"));
   EXPECT_THAT(refusal({{"average_radius", 2}}, {9, 4, 32}), HasSubstr("at most 1"));
   EXPECT_THAT(refusal({}, {9, 4, 9}), HasSubstr("at least 2 x 10"));
+}
+
+/// Its logarithmic score is 0 but for a dip at column 90, and another at column 200.
+class TwoDips : public AxisJudge {
+ public:
+  TwoDips(double near, double far) : near_(near), far_(far) {}
+
+  void look_at(const Scale& /*scale*/) override {}
+  std::vector<double> scores(std::span<const double> axes) override {
+    std::vector<double> result(axes.size());
+    std::ranges::transform(axes, result.begin(), [&](double axis) {
+      const auto dip = [&](double place) { return std::max(0.0, 1 - std::abs(axis - place) / 5); };
+      return std::exp(-near_ * dip(90) - far_ * dip(200));
+    });
+    return result;
+  }
+
+ private:
+  double near_;
+  double far_;
+};
+
+TEST(VoSearch, GivesWayOnlyToADipThatIsProminentAndThreeTimesAsMuchSo) {
+  const auto outcome = [](double near, double far) {
+    TwoDips judge(near, far);
+    return VoSearch{.angles = 90, .columns = 256, .coarse = {70, 170, 1}, .fine_radius = 6}.run(judge);
+  };
+  EXPECT_THAT(outcome(0.2, 0.75), FieldsAre(200, Optional(HasSubstr("column 200, which is used instead"))));
+  EXPECT_THAT(outcome(0.1, 0.65), FieldsAre(90, Optional(HasSubstr("may be near column 200"))));
+  EXPECT_THAT(outcome(0.1, 0.45), FieldsAre(90, std::nullopt));
+  EXPECT_THAT(outcome(0.9, 2.6), FieldsAre(90, std::nullopt));
 }
 
 TEST(Dips, HaveTheirTopographicProminence) {
