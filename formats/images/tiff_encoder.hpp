@@ -1,0 +1,13 @@
+#pragma once
+
+#include "formats/images/image.hpp"
+
+namespace sinoflow {
+
+EncodingCost tiff_cost(const Image& image);
+
+/// A baseline TIFF of one uncompressed page, in any type. The pixels go to `output` from where they lie, and
+/// those of a large image start at a multiple of `io_alignment` in the file, so that they need no copy.
+void encode_tiff(const Image& image, ByteOutput output);
+
+}  // namespace sinoflow

@@ -1,0 +1,141 @@
+#include "stores/images/draft_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+
+#include "runtime/core/error.hpp"
+
+namespace sinoflow {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Complete files stay open on their way to the disk, within these bounds.
+constexpr Bytes most_cached = 4_MiB;
+constexpr std::size_t most_open_files = 64;
+
+/// Syncing the whole file system costs one wait for any number of files, but also waits for others' data.
+constexpr std::size_t most_files_synced_singly = 256;
+
+// Within the hidden folder.
+constexpr const char* new_files = "new";
+constexpr const char* old_files = "old";
+
+fs::path draft_path_for(const fs::path& parent, std::string name) {
+  std::replace(name.begin(), name.end(), '/', '%');
+  return parent / fmt::format(".{}.partial", name);
+}
+
+void check(const std::error_code& error, const fs::path& path) {
+  if (!error) return;
+  errno = error.value();
+  fail_to_write(path);
+}
+
+/// Of a file or a folder. False, with `errno` set, on a failure.
+bool sync(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return false;
+  const bool is_synced = fsync(descriptor) == 0 || errno == EINVAL;
+  close(descriptor);
+  return is_synced;
+}
+
+}  // namespace
+
+DraftFolder::DraftFolder(const fs::path& parent, const std::string& name)
+    : final_path_(parent / name), draft_path_(draft_path_for(parent, name)) {
+  if (mkdir(draft_path_.c_str(), 0777) != 0 && errno != EEXIST) fail_to_write(final_path_);
+  // What is in it will be removed, so a link to somewhere else is not followed.
+  const int descriptor = open(draft_path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+  if (descriptor >= 0) lock_.reset(fdopendir(descriptor));
+  if (!lock_) fail_to_write(draft_path_);
+  // Where the file system has no locks, there is nothing to do but go on.
+  if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+    throw Error(fmt::format("another run is writing {}", final_path_.string()),
+                "Wait for it, or choose another --output-folder-name.");
+  }
+  std::error_code error;
+  for (const char* left_over : {new_files, old_files}) {
+    fs::remove_all(draft_path_ / left_over, error);
+    check(error, draft_path_);
+  }
+  if (mkdir((draft_path_ / new_files).c_str(), 0777) != 0) {
+    const int cause = errno;
+    rmdir(draft_path_.c_str());
+    errno = cause;
+    fail_to_write(final_path_);
+  }
+}
+
+DraftFolder::~DraftFolder() {
+  flushing_.clear();  // NFS cannot remove a folder that has open files.
+  std::error_code ignored;
+  if (!is_published_) fs::remove_all(draft_path_, ignored);
+}
+
+std::unique_ptr<StreamedFile> DraftFolder::create(const std::string& file_name) const {
+  return std::make_unique<StreamedFile>(draft_path_ / new_files / file_name, final_path_ / file_name);
+}
+
+void DraftFolder::add(std::unique_ptr<StreamedFile> file) {
+  file->start_flush();
+  const std::scoped_lock lock(mutex_);
+  ++files_;
+  cached_ += file->cached();
+  flushing_.push_back(std::move(file));
+  while (cached_ > most_cached || flushing_.size() > most_open_files) {
+    const std::unique_ptr<StreamedFile> oldest = std::move(flushing_.front());
+    flushing_.pop_front();
+    cached_ -= oldest->cached();
+    oldest->close();
+  }
+}
+
+void DraftFolder::publish() {
+  for (; !flushing_.empty(); flushing_.pop_front()) flushing_.front()->close();
+  sync_files();
+  take_final_name();
+  is_published_ = true;
+  // The result is whole and in its place: nothing that follows is worth failing the run for.
+  sync(final_path_.parent_path());
+  std::error_code ignored;
+  fs::remove_all(draft_path_, ignored);
+}
+
+void DraftFolder::sync_files() const {
+  if (files_ > most_files_synced_singly) {
+    if (syncfs(dirfd(lock_.get())) != 0) fail_to_write(final_path_);
+    return;
+  }
+  std::error_code error;
+  for (const fs::directory_entry& file : fs::directory_iterator(draft_path_ / new_files, error)) {
+    if (!sync(file.path())) fail_to_write(final_path_ / file.path().filename());
+  }
+  check(error, final_path_);
+  if (!sync(draft_path_ / new_files)) fail_to_write(final_path_);
+}
+
+void DraftFolder::take_final_name() const {
+  std::error_code error;
+  fs::create_directories(final_path_.parent_path(), error);
+  check(error, final_path_);
+  const fs::path fresh = draft_path_ / new_files;
+  if (renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, final_path_.c_str(), RENAME_EXCHANGE) == 0) return;
+
+  // Either nothing has the name, or the file system cannot exchange, as NFS cannot.
+  const fs::path aside = draft_path_ / old_files;
+  if (rename(final_path_.c_str(), aside.c_str()) != 0 && errno != ENOENT) fail_to_write(final_path_);
+  fs::rename(fresh, final_path_, error);
+  if (error) rename(aside.c_str(), final_path_.c_str());
+  check(error, final_path_);
+}
+
+}  // namespace sinoflow

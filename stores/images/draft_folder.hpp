@@ -1,0 +1,51 @@
+#pragma once
+
+#include <dirent.h>
+
+#include <deque>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+
+#include "stores/images/streamed_file.hpp"
+
+namespace sinoflow {
+
+/// A folder of files that takes its name only when it is whole, and is removed on destruction otherwise.
+/// Until then it is hidden, and locked. The next draft for the same name removes what a killed run left.
+class DraftFolder {
+ public:
+  /// `name` is relative to `parent`, which exists.
+  DraftFolder(const std::filesystem::path& parent, const std::string& name);
+  DraftFolder(const DraftFolder&) = delete;
+  DraftFolder& operator=(const DraftFolder&) = delete;
+  ~DraftFolder();
+
+  /// Many threads may call these two at once.
+  std::unique_ptr<StreamedFile> create(const std::string& file_name) const;
+  /// Takes a file that is complete. The disk is not waited for until several have gathered.
+  void add(std::unique_ptr<StreamedFile> file);
+
+  /// Syncs the files, and puts the folder in the place of whatever has its name.
+  void publish();
+
+ private:
+  struct CloseFolder {
+    void operator()(DIR* folder) const { closedir(folder); }
+  };
+
+  void sync_files() const;
+  void take_final_name() const;
+
+  std::filesystem::path final_path_;
+  std::filesystem::path draft_path_;
+  std::unique_ptr<DIR, CloseFolder> lock_;
+
+  std::mutex mutex_;
+  std::deque<std::unique_ptr<StreamedFile>> flushing_;
+  Bytes cached_ = 0;
+  std::size_t files_ = 0;
+  bool is_published_ = false;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+
+#include "runtime/core/bytes.hpp"
+
+namespace sinoflow {
+
+/// A new file, written from start to end, that keeps little in the page cache: a memory cgroup counts that
+/// too. Large aligned pieces go by direct I/O. The rest is sent to the disk behind a window.
+class StreamedFile {
+ public:
+  /// Messages call it `name`.
+  StreamedFile(const std::filesystem::path& path, std::string name);
+  StreamedFile(const StreamedFile&) = delete;
+  StreamedFile& operator=(const StreamedFile&) = delete;
+  ~StreamedFile();
+
+  void append(std::span<const std::byte> bytes);
+
+  /// Sends what is left on its way to the disk, without waiting for it.
+  void start_flush();
+  /// An upper bound on what the file has in the page cache.
+  Bytes cached() const { return cached_; }
+  /// Waits until the disk has been given all, and drops it from the page cache.
+  void close();
+
+ private:
+  /// Returns how many bytes it wrote, which is 0 where direct I/O cannot be used.
+  Bytes write_directly(std::span<const std::byte> bytes);
+  Bytes write_to_cache(std::span<const std::byte> bytes);
+  void flush(unsigned stages);
+
+  std::string name_;
+  int descriptor_;
+  Bytes size_ = 0;
+  Bytes cached_ = 0;
+  Bytes unsent_ = 0;
+};
+
+/// Throws the Error for `errno` after a failure to write what messages call `name`.
+[[noreturn]] void fail_to_write(const std::string& name);
+
+}  // namespace sinoflow
