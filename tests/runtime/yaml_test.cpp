@@ -1,0 +1,142 @@
+#include "runtime/pipeline/yaml.hpp"
+
+#include <random>
+
+#include "tests/support/expect_error.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+std::string read(const std::string& text) { return parse_yaml(text, "p.yaml").root.to_yaml(); }
+
+std::string refusal(const std::string& text) {
+  return error_of([&] { read(text); });
+}
+
+TEST(Yaml, ReadsScalarsAsVersion11Does) {
+  EXPECT_EQ(read("[null, ~, Null, NULL, None, 'null', none]"),
+            R"([null, null, null, null, null, "null", "none"])");
+  EXPECT_EQ(read("[true, Yes, ON, False, no, off, y, tRUE]"),
+            R"([true, true, true, false, false, false, y, "tRUE"])");
+  EXPECT_EQ(read("[0, -7, +7, 1_000, 0x1F, -0b101, 010, 089, 1:30]"),
+            R"([0, -7, 7, 1000, 31, -5, 8, "089", 90])");
+  EXPECT_EQ(read("[1., .5, -.5, 1e-3, 1E3, 2.5e+2, -.inf, .NaN]"),
+            "[1.0, 0.5, -0.5, 0.001, 1000.0, 250.0, -.inf, .nan]");
+  EXPECT_EQ(read("[99999999999999999999]"), "[1.0e+20]");
+  EXPECT_EQ(read("[1.2.3, 1e, inf, ., 0x, 0x-1, 1:75, '5']"),
+            R"(["1.2.3", "1e", inf, ".", "0x", "0x-1", "1:75", "5"])");
+}
+
+TEST(Yaml, WarnsOfNumbersInAnUnlikelyBase) {
+  EXPECT_THAT(parse_yaml("a: 0100\nb: 007\n", "p.yaml").warnings,
+              ElementsAre("p.yaml:1:4: YAML reads 0100 in base 8, as 64"));
+}
+
+TEST(Yaml, KnowsTheStandardTagsAndTuples) {
+  EXPECT_EQ(read("[!!str 5, !!float 5, !!int '5', !!python/tuple [1, 2]]"), R"(["5", 5.0, 5, [1, 2]])");
+  EXPECT_THAT(refusal("a: !!python/object:os.system {}"), StartsWith("p.yaml:1:4: the tag !!python/object"));
+  EXPECT_THAT(refusal("a: !!int many"), HasSubstr("!!int"));
+}
+
+TEST(Yaml, MergesPreferOwnKeysAndThenEarlierMaps) {
+  const Value root =
+      parse_yaml("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3}", "p.yaml").root;
+  EXPECT_EQ(root.find("c")->to_yaml(), "{x: 3, y: 1, z: 2}");
+  EXPECT_THAT(refusal("a: {<<: 5}"), HasSubstr("only maps"));
+  EXPECT_THAT(refusal("a: *nowhere"), StartsWith("p.yaml:1:4: "));
+  EXPECT_THAT(refusal("a: &a [*a]"), HasSubstr("inside the value"));
+}
+
+std::string in_units(std::u32string_view text, std::size_t unit_bytes, bool big_endian) {
+  std::string bytes;
+  for (const char32_t unit : text) {
+    for (std::size_t index = 0; index < unit_bytes; ++index) {
+      bytes += static_cast<char>(unit >> (8 * (big_endian ? unit_bytes - 1 - index : index)));
+    }
+  }
+  return bytes;
+}
+
+TEST(Yaml, ReadsEveryEncodingAndLineEnd) {
+  const std::string expected = "{a: \"µ€\", b: 2}";
+  EXPECT_EQ(read("\xEF\xBB\xBF"
+                 "a: µ€\r\nb: 2\r\n"),
+            expected);
+  EXPECT_EQ(read("a: µ€\rb: 2 # 5 \xB5m\r"), expected);
+  for (const std::size_t unit_bytes : {2, 4}) {
+    for (const bool big_endian : {false, true}) {
+      EXPECT_EQ(read(in_units(U"\uFEFFa: µ€\r\nb: 2", unit_bytes, big_endian)), expected);
+      EXPECT_EQ(read(in_units(U"a: µ€\nb: 2", unit_bytes, big_endian)), expected);
+    }
+  }
+  EXPECT_EQ(read(in_units(U"a: \xD83D\xDE00", 2, false)), "{a: \"\U0001F600\"}");
+  EXPECT_THAT(refusal("a: \xB5m"), StartsWith("p.yaml:1:4: this text is not valid UTF-8"));
+  EXPECT_THAT(refusal("\x89HDF\r\n\x1A\n"), HasSubstr("not a text file"));
+}
+
+TEST(Yaml, ReadsOnlyTheFirstDocumentAndSaysSo) {
+  EXPECT_TRUE(parse_yaml("%YAML 1.1\n# hello\n---\n- 1\n...\n# end\n", "p.yaml").warnings.empty());
+  const YamlDocument document = parse_yaml("- 1\n---\n\t{{ not read\n", "p.yaml");
+  EXPECT_EQ(document.root.to_yaml(), "[1]");
+  EXPECT_THAT(document.warnings, ElementsAre(StartsWith("p.yaml:3:1: ")));
+}
+
+TEST(Yaml, NeverDropsWhatFollowsAFault) {
+  EXPECT_THAT(refusal("  - 1\n- 2\n"), StartsWith("p.yaml:2:1: "));
+  EXPECT_THAT(refusal("[1]\n[2]\n"), StartsWith("p.yaml:2:"));
+  EXPECT_THAT(refusal("- a: \"open\n- b: 2\n\n"), HasSubstr("not valid YAML"));
+}
+
+TEST(Yaml, RefusesRepeatedKeysWithBothLines) {
+  EXPECT_THAT(refusal("a:\n  b: 1\n  'b': 2\n"),
+              StartsWith("p.yaml:3:3: 'b' is given twice, first on line 2"));
+}
+
+TEST(Yaml, RefusesIndentationThatIsNotSpaces) {
+  EXPECT_THAT(refusal("a:\n \tb: 1\n"), AllOf(StartsWith("p.yaml:2:2: "), HasSubstr("tab")));
+  EXPECT_THAT(refusal("a:\n\u00A0\u00A0b: 1\n"), AllOf(StartsWith("p.yaml:2:1: "), HasSubstr("no-break")));
+  EXPECT_EQ(read("a:\t1\t\n\t\n\t# note\nb: 2"), "{a: 1, b: 2}");
+  EXPECT_EQ(read("[\n\t{\n\t\t\"a\":1,\n\t\t\"b\":null\n\t}\n]"), "[{a: 1, b: null}]");
+}
+
+TEST(Yaml, HasLimits) {
+  EXPECT_THAT(refusal(std::string(max_yaml_bytes + 1, ' ')), HasSubstr("too large"));
+  EXPECT_THAT(refusal(std::string(100, '[') + std::string(100, ']')), HasSubstr("nested"));
+  std::string wide = "- &a0 [x, x]\n";
+  std::string deep = wide;
+  for (int level = 1; level < 60; ++level) {
+    const std::string start = "- &a" + std::to_string(level) + " [";
+    const std::string alias = "*a" + std::to_string(level - 1);
+    wide.append(start).append(alias).append(", ").append(alias).append("]\n");
+    deep.append(start).append(alias).append("]\n");
+  }
+  EXPECT_THAT(refusal(wide), HasSubstr("aliases"));
+  EXPECT_THAT(refusal(deep), HasSubstr("nested"));
+}
+
+TEST(Yaml, DamagedTextIsRefusedWithAPlaceOrReadsBackTheSame) {
+  const std::string sample =
+      "- a: &w {b: 1, c: [2.5, 'x']}\n  d:\n    <<: *w\n    e: ${{f.g}} # h\n- i: \"j\"\n";
+  const std::string letters = "-:,[]{}&*!|>'\"#%?<\\\t\n 0e.";
+  std::mt19937 random(1);
+  for (int trial = 0; trial < 2000; ++trial) {
+    std::string text = sample;
+    for (int edit = 0; edit < 3; ++edit) text[random() % text.size()] = letters[random() % letters.size()];
+    std::string written;
+    try {
+      written = read(text);
+    } catch (const Error& error) {
+      ASSERT_THAT(error.what(), StartsWith("p.yaml:")) << text;
+      continue;
+    }
+    ASSERT_EQ(read(written), written) << text;
+  }
+}
+
+}  // namespace
+}  // namespace sinoflow::testing
