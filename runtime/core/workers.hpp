@@ -7,7 +7,7 @@
 
 namespace sinoflow {
 
-/// A fixed number of threads for parallel loops, the caller among them. One thread at a time may start loops.
+/// A fixed number of threads for parallel loops, the caller among them. The I/O threads may start loops too.
 class Workers {
  public:
   explicit Workers(std::size_t count);
@@ -16,7 +16,7 @@ class Workers {
   std::size_t count() const { return count_; }
 
   /// Runs `task(index, worker)` for each index below `tasks`, and passes on the first exception.
-  /// `worker` is below `count()`, and no two running tasks have the same. Loops do not nest.
+  /// `worker` is below `count()`, and no two running tasks of one loop have the same. Loops do not nest.
   void for_each(std::size_t tasks, FunctionRef<void(std::size_t, std::size_t)> task);
 
  private:

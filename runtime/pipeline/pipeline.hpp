@@ -41,6 +41,11 @@ struct Step {
   std::optional<std::string> saved_as;
   /// True for a provider that nobody wrote.
   bool implicit = false;
+
+  std::string published_name(const std::string& side_output) const {
+    const auto renamed = published.find(side_output);
+    return renamed == published.end() ? side_output : renamed->second;
+  }
 };
 
 struct Pipeline {

@@ -1,0 +1,185 @@
+#include "runtime/plan/fitting.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "runtime/plan/memory_model.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// A thread's touched stack, and what the allocators keep for it.
+constexpr Bytes allowance_per_worker = 512_KiB;
+/// A batch this large hides the cost of starting a parallel loop, and still stays in the cache.
+constexpr Bytes batch_bytes_per_worker = 2_MiB;
+/// What a scattered read should take from each frame.
+constexpr Bytes good_scattered_request = 64_KiB;
+constexpr Bytes good_spill_request = 2_MiB;
+
+/// The sizes past which a pass gets no faster.
+struct Wishes {
+  std::vector<std::size_t> batches;
+  std::size_t reading = 1;
+  std::size_t writing = 1;
+};
+
+class Fitter {
+ public:
+  Fitter(Plan& plan, const Resources& resources) : plan_(plan), resources_(resources) {}
+
+  void fit() {
+    add_workers();
+    for (std::size_t section = 0; section < plan_.sections.size(); ++section) {
+      SectionPlan& current = plan_.sections[section];
+      for (PassPlan& probe : current.probes) grow(section, probe, wishes_for(section, probe));
+      if (current.pass) grow(section, *current.pass, wishes_for(section, *current.pass));
+    }
+    for (std::size_t section = 0; section < plan_.sections.size(); ++section) widen_spill_requests(section);
+    for (std::size_t section = 0; section < plan_.sections.size(); ++section) keep_in_memory(section);
+  }
+
+ private:
+  Bytes room() const { return plan_.budget - std::min(plan_.budget, allowance_for(plan_, resources_)); }
+
+  /// A section shares a store with each of its neighbours.
+  bool fits_around(std::size_t section) const {
+    const Range affected = Range{section, section + 1}.widened(1, plan_.sections.size());
+    for (std::size_t index = affected.begin; index < affected.end; ++index) {
+      if (section_leases(plan_, index).total() > room()) return false;
+    }
+    return true;
+  }
+
+  bool all_fits() const {
+    for (std::size_t section = 0; section < plan_.sections.size(); ++section) {
+      if (section_leases(plan_, section).total() > room()) return false;
+    }
+    return reference_leases(plan_).total() <= room();
+  }
+
+  /// Sets `knob` to the largest value up to `most` that fits. Its present value does.
+  static void raise(std::size_t& knob, std::size_t most, FunctionRef<bool()> fits) {
+    std::size_t good = knob;
+    std::size_t bad = most + 1;
+    for (knob = most; good + 1 < bad; knob = good + (bad - good) / 2) (fits() ? good : bad) = knob;
+    knob = good;
+  }
+
+  void add_workers() {
+    raise(plan_.workers, resources_.threads, [&] { return all_fits(); });
+  }
+
+  std::size_t batch_for(const StagePlan& stage, Pattern pattern) const {
+    const Bytes slice = std::max(stage.input.slice_bytes(pattern), stage.output.slice_bytes(pattern));
+    // A window moves its halo once for each batch.
+    const std::size_t useful =
+        stage.lanes > 1
+            ? stage.lanes
+            : std::max({plan_.workers * batch_bytes_per_worker / slice, 4 * stage.halo, std::size_t{1}});
+    return std::min(std::bit_floor(std::min(useful, resources_.max_slices)),
+                    std::bit_ceil(stage.slices.size()));
+  }
+
+  Wishes wishes_for(std::size_t section, const PassPlan& pass) const {
+    Wishes wishes;
+    for (const StagePlan& stage : pass.stages) wishes.batches.push_back(batch_for(stage, pass.pattern));
+    wishes.reading = wishes.batches.front();
+    wishes.writing = wishes.batches.back();
+    if (section > 0) return wishes;
+
+    const Access& access = plan_.scan.access[pass.pattern];
+    const StagePlan& first = pass.stages.front();
+    if (access.scattered) {
+      // Several blocks all the same, or the reading would not overlap anything.
+      const std::size_t thick =
+          std::min(std::bit_ceil(divide_up(good_scattered_request, first.input.line_bytes())),
+                   std::bit_ceil(divide_up(first.slices.size(), 8)));
+      wishes.reading = std::max(wishes.reading, std::min(thick, std::bit_floor(resources_.max_slices)));
+    }
+    wishes.reading = round_up(wishes.reading, access.granule);
+    return wishes;
+  }
+
+  /// Applies `change` to the pass, and takes it back unless the plan still fits.
+  void attempt(std::size_t section, PassPlan& pass, FunctionRef<void()> change) {
+    const PassPlan before = pass;
+    change();
+    pass.reading.block =
+        std::max(pass.reading.block, pass.stages.front().lanes > 1 ? pass.stages.front().batch : 1);
+    pass.writing.block = std::max(pass.writing.block, pass.granule(pass.stages.size() - 1));
+    // A ring needs no more buffers than the pass has blocks.
+    if (pass.reading.block >= pass.stages.front().slices.size()) pass.reading.depth = 1;
+    if (pass.writing.block >= pass.stages.back().slices.size()) pass.writing.depth = 1;
+    match_bands(section);
+    if (fits_around(section)) return;
+    pass = before;
+    match_bands(section);
+  }
+
+  void match_bands(std::size_t section) {
+    if (section == 0 || !plan_.sections[section - 1].store || !plan_.sections[section].pass) return;
+    plan_.sections[section - 1].store->band_slices = plan_.sections[section].pass->reading.block;
+  }
+
+  /// Doubles each size in turn, so that none starves the others.
+  void grow(std::size_t section, PassPlan& pass, const Wishes& wishes) {
+    const auto try_size = [&](std::size_t& size, std::size_t wanted) {
+      if (wanted > size) attempt(section, pass, [&] { size = wanted; });
+    };
+    try_size(pass.reading.depth, 2);
+    try_size(pass.writing.depth, 2);
+    const std::size_t largest = std::max(
+        {*std::max_element(wishes.batches.begin(), wishes.batches.end()), wishes.reading, wishes.writing});
+    for (std::size_t size = 2; size < 2 * largest; size *= 2) {
+      for (const bool has_lanes : {true, false}) {
+        for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
+          if ((pass.stages[stage].lanes > 1) != has_lanes) continue;
+          try_size(pass.stages[stage].batch, std::min(size, wishes.batches[stage]));
+        }
+      }
+      try_size(pass.reading.block, std::min(size, wishes.reading));
+      try_size(pass.writing.block, std::min(size, wishes.writing));
+    }
+  }
+
+  /// A request to a scratch file is the writer's block times the reader's, in lines.
+  void widen_spill_requests(std::size_t section) {
+    std::optional<BandLayout>& store = plan_.sections[section].store;
+    if (!store || !store->transposes() || !store->spills() || !plan_.sections[section + 1].pass) return;
+    store->bands_in_memory = store->bands();
+    const bool will_spill = !fits_around(section);
+    store->bands_in_memory = 0;
+    if (!will_spill) return;
+
+    const double lines =
+        static_cast<double>(good_spill_request) / static_cast<double>(store->volume.line_bytes());
+    const std::size_t side = std::min(std::bit_ceil(static_cast<std::size_t>(std::sqrt(lines))),
+                                      std::bit_floor(resources_.max_slices));
+    PassPlan& writer = *plan_.sections[section].pass;
+    PassPlan& reader = *plan_.sections[section + 1].pass;
+    for (std::size_t size = 2; size <= side; size *= 2) {
+      if (size > writer.writing.block) attempt(section, writer, [&] { writer.writing.block = size; });
+      if (size > reader.reading.block) attempt(section + 1, reader, [&] { reader.reading.block = size; });
+    }
+  }
+
+  void keep_in_memory(std::size_t section) {
+    std::optional<BandLayout>& store = plan_.sections[section].store;
+    if (!store || !store->spills()) return;
+    raise(store->bands_in_memory, store->bands(), [&] { return fits_around(section); });
+  }
+
+  Plan& plan_;
+  const Resources& resources_;
+};
+
+}  // namespace
+
+Bytes allowance_for(const Plan& plan, const Resources& resources) {
+  return resources.library_allowance + plan.scan.metadata + plan.workers * allowance_per_worker;
+}
+
+void fit_to_budget(Plan& plan, const Resources& resources) { Fitter(plan, resources).fit(); }
+
+}  // namespace sinoflow

@@ -1,0 +1,173 @@
+#include "runtime/plan/memory_model.hpp"
+
+#include <algorithm>
+
+#include "runtime/core/buffer.hpp"
+
+namespace sinoflow {
+namespace {
+
+Footprint footprint_of(const StagePlan& stage, const Trace& trace) {
+  if (stage.kind == StagePlan::Kind::block) return trace[stage.step].method->footprint(stage.batch);
+  return stage.kind == StagePlan::Kind::lines ? line_stage_footprint(stage) : Footprint{};
+}
+
+void add_tables(Leases& leases, const StagePlan& stage, const Trace& trace) {
+  const auto add = [&](const TracedStep& step) {
+    leases.add(step.step->name.method + " tables", Buffer::cost(step.method->footprint(stage.batch).tables));
+  };
+  if (stage.kind == StagePlan::Kind::block) add(trace[stage.step]);
+  for (const LineOperation& operation : stage.operations) {
+    if (operation.is_method()) add(trace[operation.step]);
+  }
+}
+
+std::string scratch_owner(const PassPlan& pass, const Trace& trace, std::size_t workers) {
+  const auto largest =
+      std::max_element(pass.stages.begin(), pass.stages.end(), [&](const auto& a, const auto& b) {
+        return footprint_of(a, trace).scratch(workers) < footprint_of(b, trace).scratch(workers);
+      });
+  return largest->kind == StagePlan::Kind::block ? trace[largest->step].step->name.method + " scratch"
+                                                 : "scratch";
+}
+
+void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
+  leases.add("blocks", pass.reading.depth * Buffer::cost(reading_block_bytes(pass)));
+  leases.add("blocks", pass.writing.depth * Buffer::cost(writing_block_bytes(pass)));
+  for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
+    leases.add("blocks", Buffer::cost(window_bytes(pass, stage)));
+    add_tables(leases, pass.stages[stage], plan.trace);
+  }
+  leases.add(scratch_owner(pass, plan.trace, plan.workers),
+             Buffer::cost(scratch_bytes(pass, plan.trace, plan.workers)));
+  for (const Output& output : pass.all_outputs()) {
+    if (output.kind != Output::Kind::exported) continue;
+    leases.add("I/O staging", plan.trace[output.step].exporter().describe().staging.total(plan.workers));
+  }
+}
+
+Bytes image_pair_bytes(const ReferencePlan& references) { return 2 * Buffer::cost(references.image.bytes()); }
+
+/// The most that the store being emptied and the store being filled hold together.
+Bytes stores_peak(const BandLayout* input, const BandLayout* output, const PassPlan& pass) {
+  const Bytes full_input = input == nullptr ? 0 : input->memory_bytes();
+  const Bytes full_output = output == nullptr ? 0 : output->memory_bytes();
+  if (full_input == 0 || full_output == 0) return full_input + full_output;
+  // A slice is written only after it has been read, and the reader frees as it goes.
+  const Range slices = pass.stages.back().slices;
+  Bytes peak = full_input;
+  for (std::size_t first = slices.begin; first < slices.end; first += pass.writing.block) {
+    const std::size_t done = slices.piece(first, pass.writing.block).end;
+    peak = std::max(peak, full_input - input->freed_when_read(done) + output->resident_when_written(done));
+  }
+  return peak;
+}
+
+}  // namespace
+
+void Leases::add(std::string owner, Bytes bytes) {
+  if (bytes == 0) return;
+  const auto found =
+      std::find_if(items.begin(), items.end(), [&](const Item& item) { return item.owner == owner; });
+  if (found == items.end()) {
+    items.push_back({std::move(owner), bytes});
+  } else {
+    found->bytes += bytes;
+  }
+}
+
+Bytes Leases::total() const {
+  Bytes sum = 0;
+  for (const Item& item : items) sum += item.bytes;
+  return sum;
+}
+
+Bytes Leases::held_by(std::string_view owner) const {
+  for (const Item& item : items) {
+    if (item.owner == owner) return item.bytes;
+  }
+  return 0;
+}
+
+Bytes reading_block_bytes(const PassPlan& pass) {
+  const StagePlan& first = pass.stages.front();
+  return std::min(pass.reading.block, first.slices.size()) * first.input.slice_stride(pass.pattern);
+}
+
+Bytes writing_block_bytes(const PassPlan& pass) {
+  const StagePlan& last = pass.stages.back();
+  return std::min(pass.writing.block, last.slices.size()) * last.output.slice_stride(pass.pattern);
+}
+
+Bytes window_bytes(const PassPlan& pass, std::size_t stage) {
+  return pass.window_slices(stage) * pass.stages[stage].input.slice_stride(pass.pattern);
+}
+
+Footprint line_stage_footprint(const StagePlan& stage) {
+  return {.per_worker = 2 * bytes_for<float>(stage.input.shape.columns)};
+}
+
+Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t workers) {
+  Bytes largest = 0;
+  for (const StagePlan& stage : pass.stages)
+    largest = std::max(largest, footprint_of(stage, trace).scratch(workers));
+  return largest;
+}
+
+Footprint reference_filter_footprint(const ReferencePlan& references, const TracedStep& filter) {
+  const std::unique_ptr<Method> method = instantiate(*filter.step);
+  on_behalf_of(*filter.step, [&] { method->plan(references.input_of(filter)); });
+  return method->footprint(1);
+}
+
+Leases reference_leases(const Plan& plan) {
+  const ReferencePlan& references = plan.references;
+  Leases leases;
+  if (references.last_use.empty()) return leases;
+  // At most: the versions that stay but the last, and the two ends of a filter.
+  const auto kept = static_cast<std::size_t>(std::count_if(
+      references.last_use.begin(), references.last_use.end(), [](auto use) { return use.has_value(); }));
+  leases.add("darks and flats",
+             std::min(kept + 1, references.last_use.size()) * image_pair_bytes(references));
+  Bytes working = plan.scan.averaging.total(plan.workers);
+  for (const std::size_t filter : references.filters) {
+    const Footprint footprint = reference_filter_footprint(references, plan.trace[filter]);
+    working =
+        std::max(working, Buffer::cost(footprint.tables) + Buffer::cost(footprint.scratch(plan.workers)));
+  }
+  leases.add("scratch", working);
+  return leases;
+}
+
+Leases section_leases(const Plan& plan, std::size_t section) {
+  const SectionPlan& current = plan.sections[section];
+  const BandLayout* const input =
+      section > 0 && plan.sections[section - 1].store ? &*plan.sections[section - 1].store : nullptr;
+  const BandLayout* const output = current.store ? &*current.store : nullptr;
+
+  Leases throughout;
+  for (const std::optional<std::size_t>& last_use : plan.references.last_use) {
+    if (last_use && *last_use >= section)
+      throughout.add("darks and flats", image_pair_bytes(plan.references));
+  }
+  if (section == 0) throughout.add("I/O staging", plan.scan.reading.total(plan.workers));
+  if (input != nullptr) throughout.add("I/O staging", Buffer::cost(input->staging_bytes()));
+
+  Leases peak;
+  for (const PassPlan& probe : current.probes) {
+    Leases leases = throughout;
+    add_pass(leases, probe, plan);
+    leases.add(stores_owner, stores_peak(input, nullptr, probe));
+    if (leases.total() > peak.total()) peak = leases;
+  }
+  if (current.pass) {
+    Leases leases = throughout;
+    add_pass(leases, *current.pass, plan);
+    leases.add(stores_owner, stores_peak(input, output, *current.pass));
+    if (output != nullptr) leases.add("I/O staging", Buffer::cost(output->staging_bytes()));
+    if (leases.total() > peak.total()) peak = leases;
+  }
+  return peak;
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/plan/plan.hpp"
+
+namespace sinoflow {
+
+/// What is leased at the peak of some part of a run.
+struct Leases {
+  struct Item {
+    std::string owner;
+    Bytes bytes;
+  };
+
+  std::vector<Item> items;
+
+  void add(std::string owner, Bytes bytes);
+  Bytes total() const;
+  Bytes held_by(std::string_view owner) const;
+};
+
+// The sizes of a pass's buffers. The runner leases by these functions, and the planner adds them up.
+Bytes reading_block_bytes(const PassPlan& pass);
+Bytes writing_block_bytes(const PassPlan& pass);
+Bytes window_bytes(const PassPlan& pass, std::size_t stage);
+/// What a stage of fused line operations needs besides its methods' tables.
+Footprint line_stage_footprint(const StagePlan& stage);
+/// The stages take turns, so they share one scratch buffer.
+Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t workers);
+/// Of a method while it filters the dark or the flat.
+Footprint reference_filter_footprint(const ReferencePlan& references, const TracedStep& filter);
+
+/// While the darks and flats are averaged and filtered.
+Leases reference_leases(const Plan& plan);
+
+/// At the peak of a section, its probes included.
+Leases section_leases(const Plan& plan, std::size_t section);
+
+}  // namespace sinoflow

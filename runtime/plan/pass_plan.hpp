@@ -1,0 +1,94 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/plan/trace.hpp"
+
+namespace sinoflow {
+
+/// One thing that is done to each line in a fused loop, on behalf of a step.
+struct LineOperation {
+  enum class Kind : std::uint8_t { convert, transform, observe, clean };
+
+  Kind kind;
+  std::size_t step;
+  DType input;
+
+  bool is_method() const { return kind == Kind::transform || kind == Kind::observe; }
+  bool writes_line() const { return kind == Kind::transform || kind == Kind::convert; }
+};
+
+/// Files that a step writes: its saved result, or what it exports.
+struct Output {
+  enum class Kind : std::uint8_t { saved, exported };
+
+  Kind kind;
+  std::size_t step;
+
+  auto operator<=>(const Output&) const = default;
+};
+
+/// A link in the chain that slices are pulled through.
+struct StagePlan {
+  enum class Kind : std::uint8_t {
+    /// `operations`, fused. With none, a copy.
+    lines,
+    /// The block method of `step`.
+    block,
+    /// Writes `written`, from data that a later stage changes.
+    output,
+  };
+
+  Kind kind = Kind::lines;
+  std::size_t step = 0;
+  std::vector<LineOperation> operations;
+  Output written{};
+
+  Volume input;
+  Volume output;
+  /// It works where the stage before it left the data. Other stages have a window on their input.
+  bool in_place = false;
+  std::size_t halo = 0;
+  std::size_t lanes = 1;
+  /// All that it makes during the pass.
+  Range slices;
+  /// The most that it makes at once: a power of two.
+  std::size_t batch = 1;
+
+  /// Whether the method of step `index` runs here.
+  bool does(std::size_t index) const;
+};
+
+/// The buffers that circulate between the compute stage and an I/O thread.
+struct RingPlan {
+  std::size_t block = 1;
+  std::size_t depth = 1;
+};
+
+/// One trip of slices from a source, through methods, to sinks. Each slice meets each stage once.
+///
+/// The first stage reads from the ring, has no halo and is not in place. The last fills the writing ring.
+struct PassPlan {
+  Pattern pattern = Pattern::projection;
+  std::vector<StagePlan> stages;
+  /// Those that take the last stage's output, on the writing thread.
+  std::vector<Output> outputs;
+  RingPlan reading;
+  RingPlan writing;
+
+  /// The slices in which the output of `stage` is best asked for, so that no lanes stay empty.
+  std::size_t granule(std::size_t stage) const;
+  /// The capacity of the window in front of `stage`: 0 where it has none.
+  std::size_t window_slices(std::size_t stage) const;
+  /// Those of the stages too.
+  std::vector<Output> all_outputs() const;
+};
+
+/// The pass of a section, over the whole volume, with the smallest blocks. `skipped` steps have had a probe.
+PassPlan outline_pass(const Trace& trace, const Volume& input, Range steps, Pattern pattern,
+                      const std::vector<std::size_t>& skipped);
+
+/// The pass that brings `observer` its sample from the start of its section, with the smallest blocks.
+PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer);
+
+}  // namespace sinoflow

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/plan/band_layout.hpp"
+#include "runtime/plan/pass_plan.hpp"
+#include "runtime/plan/sections.hpp"
+
+namespace sinoflow {
+
+/// What a job may use.
+struct Resources {
+  /// The bound on the process's resident size. Without one, the least in which the job runs.
+  std::optional<Bytes> max_memory;
+  /// Where that bound comes from, to follow "but" in a message, as in "--max-memory is".
+  std::string memory_origin = "--max-memory is";
+  std::size_t threads = 1;
+  /// The most slices in a block.
+  std::size_t max_slices = 64;
+  /// False where the scratch folder is itself in memory, so that spilling would gain nothing.
+  bool can_spill = true;
+  /// The program, its libraries and their small allocations, which no lease covers.
+  Bytes library_allowance = 0;
+};
+
+struct SectionPlan {
+  Range steps;
+  Pattern pattern = Pattern::projection;
+  std::vector<PassPlan> probes;
+  std::optional<PassPlan> pass;
+  Handoff handoff = Handoff::none;
+  /// For Handoff::store.
+  std::optional<BandLayout> store;
+};
+
+/// The mean dark and flat. Version 0 is the loader's, and each filter makes the next.
+struct ReferencePlan {
+  /// The steps that filter them, up to the last version that a step uses.
+  std::vector<std::size_t> filters;
+  /// For each version, the last section that uses it, if any does. Empty where the pipeline needs none.
+  std::vector<std::optional<std::size_t>> last_use;
+  /// One image, as a volume of one projection.
+  Volume image;
+
+  /// The image as `filter` sees it: `axis: auto` means for it what it means for the data.
+  Volume input_of(const TracedStep& filter) const {
+    Volume input = image;
+    input.auto_axis = filter.input.auto_axis;
+    return input;
+  }
+};
+
+/// All that is decided before a run. It borrows from the pipeline.
+struct Plan {
+  ScanLayout scan;
+  Trace trace;
+  ReferencePlan references;
+  std::vector<SectionPlan> sections;
+  std::size_t workers = 1;
+
+  Bytes budget = 0;
+  /// The most that is resident at once, `allowance` included.
+  Bytes peak = 0;
+  /// The smallest budget in which the job runs.
+  Bytes least = 0;
+  /// What is resident outside the leases.
+  Bytes allowance = 0;
+  /// The most that scratch files hold at once.
+  Bytes scratch_disk = 0;
+  Bytes output_disk = 0;
+  std::vector<std::string> warnings;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,186 @@
+#include "runtime/plan/planner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "runtime/host/sizes.hpp"
+#include "runtime/plan/fitting.hpp"
+#include "runtime/plan/memory_model.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr Bytes slow_spill_request = 1_MiB;
+/// Below this a spill takes no time to speak of, however small its requests.
+constexpr Bytes large_spill = 256_MiB;
+/// An upper bound on a saved file's own structure, and on the padding of each slice in it.
+constexpr Bytes saved_file_overhead = 64_KiB;
+constexpr Bytes saved_slice_overhead = 128;
+
+std::vector<SectionPlan> smallest_sections(const Trace& trace, const ScanLayout& scan, bool can_spill) {
+  const std::vector<SectionOutline> outlines = cut_into_sections(trace, scan);
+  std::vector<SectionPlan> sections;
+  for (const SectionOutline& outline : outlines) {
+    SectionPlan section{.steps = outline.steps, .pattern = outline.pattern, .handoff = outline.handoff};
+    for (const std::size_t observer : outline.probes) {
+      section.probes.push_back(outline_probe(trace, outline.steps.begin, observer));
+    }
+    if (outline.has_pass) {
+      const Volume& input = outline.steps.begin == 0 ? scan.volume : trace[outline.steps.begin].input;
+      section.pass = outline_pass(trace, input, outline.steps, outline.pattern, outline.probes);
+    }
+    if (outline.handoff == Handoff::store) {
+      BandLayout store{.volume = section.pass->stages.back().output,
+                       .written = outline.pattern,
+                       .read = outlines[sections.size() + 1].pattern,
+                       .bands_in_memory = can_spill ? 0 : std::numeric_limits<std::size_t>::max()};
+      // Huge pages fill ten times as fast. But a transposing store touches all of them early on, which would
+      // double the peak while the store before it is still being emptied.
+      const bool follows_store = !sections.empty() && sections.back().store;
+      store.pages = store.transposes() && follows_store ? Pages::small : Pages::huge;
+      section.store = store;
+    }
+    sections.push_back(std::move(section));
+  }
+  return sections;
+}
+
+ReferencePlan plan_references(const Plan& plan) {
+  const Shape& shape = plan.scan.volume.shape;
+  ReferencePlan references{.image = {.shape = {1, shape.rows, shape.columns}, .angles = {0.0}}};
+  for (std::size_t section = 0; section < plan.sections.size(); ++section) {
+    const Range steps = plan.sections[section].steps;
+    for (std::size_t index = steps.begin; index < steps.end; ++index) {
+      const TracedStep& step = plan.trace[index];
+      if (!step.needs.uses_references) continue;
+      on_behalf_of(*step.step, [&] {
+        if (step.input.shape.rows == shape.rows && step.input.shape.columns == shape.columns) return;
+        throw Error(fmt::format("the data have {} x {} pixels here, but the darks and flats have {} x {}",
+                                step.input.shape.rows, step.input.shape.columns, shape.rows, shape.columns),
+                    "Move this step in front of the one that changes the shape.");
+      });
+      references.last_use.resize(step.reference_version + 1);
+      references.last_use.back() = section;
+    }
+  }
+  for (std::size_t index = 0; references.filters.size() + 1 < references.last_use.size(); ++index) {
+    if (plan.trace[index].needs.filters_references) references.filters.push_back(index);
+  }
+  return references;
+}
+
+/// The part of a run that leases the most.
+struct Summit {
+  std::string title;
+  Leases leases;
+};
+
+Summit summit_of(const Plan& plan) {
+  Summit summit{"While the darks and flats are prepared", reference_leases(plan)};
+  for (std::size_t section = 0; section < plan.sections.size(); ++section) {
+    Leases leases = section_leases(plan, section);
+    if (leases.total() < summit.leases.total()) continue;
+    summit = {fmt::format("Section {} ({}), one slice at a time", section + 1,
+                          name_of(plan.sections[section].pattern)),
+              std::move(leases)};
+  }
+  return summit;
+}
+
+[[noreturn]] void refuse_budget(const Plan& plan, const Resources& resources) {
+  Summit summit = summit_of(plan);
+  summit.leases.add("program and libraries", allowance_for(plan, resources));
+  std::vector<Leases::Item>& items = summit.leases.items;
+  std::stable_sort(items.begin(), items.end(),
+                   [](const auto& a, const auto& b) { return a.bytes > b.bytes; });
+  std::string cause = fmt::format("this pipeline needs {}, but {} {}\n  {}:", format_size(plan.least),
+                                  resources.memory_origin, format_size(plan.budget), summit.title);
+  for (const Leases::Item& item : items) {
+    cause += fmt::format("\n    {:<40}{:>10}", item.owner, format_size(item.bytes));
+  }
+  std::string mend =
+      fmt::format("The least that will do is --max-memory {}. Or crop the scan with the loader's 'preview'.",
+                  size_as_flag(plan.least));
+  if (summit.leases.held_by(stores_owner) > 0)
+    mend += "\n  The scratch folder is in memory; with --reslice-dir on a disk, the stores can go there.";
+  throw Error(cause, mend);
+}
+
+void count_disk(Plan& plan) {
+  Bytes previous_scratch = 0;
+  for (const SectionPlan& section : plan.sections) {
+    const Bytes scratch =
+        section.store && section.store->spills() ? section.store->file_bytes() + saved_file_overhead : 0;
+    plan.scratch_disk = std::max(plan.scratch_disk, previous_scratch + scratch);
+    previous_scratch = scratch;
+    if (!section.pass) continue;
+    for (const Output& output : section.pass->all_outputs()) {
+      const TracedStep& step = plan.trace[output.step];
+      const Volume& volume = step.output();
+      plan.output_disk += output.kind == Output::Kind::exported
+                              ? step.exporter().describe().disk
+                              : saved_file_overhead + volume.angles.size() * sizeof(double) +
+                                    volume.shape.slices(section.pattern) *
+                                        (volume.slice_stride(section.pattern) + saved_slice_overhead);
+    }
+  }
+}
+
+void check_export_names(const Trace& trace) {
+  std::map<std::string, const Step*> writers;
+  for (const TracedStep& step : trace) {
+    if (step.kind != StepKind::exporter) continue;
+    const auto [earlier, is_new] = writers.emplace(step.exporter().describe().name, step.step);
+    if (is_new) continue;
+    throw Error(
+        fmt::format("{}{}: it would write '{}', as the step on line {} does", step.step->where.prefix(),
+                    step.step->name.method, earlier->first, earlier->second->where.line),
+        "Give the two steps different names to write to.");
+  }
+}
+
+void collect_warnings(Plan& plan) {
+  for (const TracedStep& step : plan.trace) {
+    for (const std::string& warning : step.needs.warnings)
+      plan.warnings.push_back(step.step->name.method + ": " + warning);
+  }
+  const auto has_result = [](const TracedStep& step) { return step.step->saved_as || !step.changes_data(); };
+  if (plan.trace.empty() || !has_result(plan.trace.back())) {
+    plan.warnings.push_back(
+        fmt::format("what the last step, {}, gives is not kept; add 'save_result: true' to a method",
+                    plan.trace.empty() ? "the loader" : plan.trace.back().step->name.method));
+  }
+  for (std::size_t index = 0; index < plan.sections.size(); ++index) {
+    const SectionPlan& section = plan.sections[index];
+    if (!section.store || !section.store->transposes() || section.store->file_bytes() < large_spill) continue;
+    const Bytes request = section.pass->writing.block * section.store->piece_bytes(0);
+    if (request >= slow_spill_request) continue;
+    plan.warnings.push_back(
+        fmt::format("section {} spills {} in requests of only {}; more memory would make it faster",
+                    index + 1, format_size(section.store->file_bytes()), format_size(request)));
+  }
+}
+
+}  // namespace
+
+Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
+  Plan plan{.scan = scan, .trace = trace_pipeline(pipeline, scan.volume)};
+  check_export_names(plan.trace);
+  plan.sections = smallest_sections(plan.trace, scan, resources.can_spill);
+  plan.references = plan_references(plan);
+
+  plan.least = allowance_for(plan, resources) + summit_of(plan).leases.total();
+  plan.budget = resources.max_memory.value_or(plan.least);
+  if (plan.budget < plan.least) refuse_budget(plan, resources);
+
+  fit_to_budget(plan, resources);
+  plan.allowance = allowance_for(plan, resources);
+  plan.peak = plan.allowance + summit_of(plan).leases.total();
+  count_disk(plan);
+  collect_warnings(plan);
+  return plan;
+}
+
+}  // namespace sinoflow

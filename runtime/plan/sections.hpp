@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/core/scan.hpp"
+#include "runtime/plan/trace.hpp"
+
+namespace sinoflow {
+
+/// How a section's output reaches the next section.
+enum class Handoff : std::uint8_t { none, store, saved_result };
+
+/// A run of steps that one pass over the volume can do.
+struct SectionOutline {
+  Range steps;
+  Pattern pattern = Pattern::projection;
+  /// Observers that get their few slices before the pass, because a step of this section needs their answer.
+  std::vector<std::size_t> probes;
+  /// False where the probes give all that the pipeline asks for.
+  bool has_pass = true;
+  Handoff handoff = Handoff::none;
+};
+
+/// The fewest sections that will do, and of those the ones that store the fewest bytes between them.
+/// The resources play no part, so that they cannot change a result.
+std::vector<SectionOutline> cut_into_sections(const Trace& trace, const ScanLayout& scan);
+
+/// The last of `steps` whose saved file holds what the last of them passes on, if there is one.
+std::optional<std::size_t> saved_at_end(const Trace& trace, Range steps);
+
+}  // namespace sinoflow

@@ -1,0 +1,52 @@
+#include "runtime/plan/trace.hpp"
+
+#include <fmt/core.h>
+
+namespace sinoflow {
+namespace {
+
+// A thousand times the largest scans, and far enough from 2^64 for sums of sizes not to overflow.
+constexpr double most_voxels = 1e15;
+
+StepKind kind_of(const Method& method) {
+  if (dynamic_cast<const LineMethod*>(&method) != nullptr) return StepKind::line;
+  return dynamic_cast<const Exporter*>(&method) != nullptr ? StepKind::exporter : StepKind::block;
+}
+
+void check_size(const Shape& shape) {
+  const double voxels = static_cast<double>(shape.angles) * static_cast<double>(shape.rows) *
+                        static_cast<double>(shape.columns);
+  if (voxels >= 1 && voxels <= most_voxels) return;
+  throw Error(fmt::format("its output would be {} x {} x {}", shape.angles, shape.rows, shape.columns),
+              "Check the parameters that set its size.");
+}
+
+}  // namespace
+
+Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan) {
+  Trace trace;
+  Volume volume = scan;
+  bool is_finite = scan.dtype != DType::f32;
+  std::size_t reference_version = 0;
+  for (const Step& step : pipeline.steps) {
+    TracedStep traced{.step = &step, .method = instantiate(step), .input = volume};
+    traced.kind = kind_of(*traced.method);
+    on_behalf_of(step, [&] {
+      traced.needs = traced.method->plan(volume);
+      if (!traced.changes_data()) traced.needs.output = volume;
+      check_size(traced.output().shape);
+    });
+    traced.needs.output.auto_axis = step.entry->about.sets_auto_axis.value_or(volume.auto_axis);
+    if (traced.changes_data()) {
+      traced.is_cleaned = traced.output().dtype == DType::f32 && !(is_finite && traced.needs.keeps_finite);
+      is_finite = true;
+    }
+    traced.reference_version = reference_version;
+    if (traced.needs.filters_references) ++reference_version;
+    volume = traced.output();
+    trace.push_back(std::move(traced));
+  }
+  return trace;
+}
+
+}  // namespace sinoflow

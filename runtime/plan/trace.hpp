@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/method/exporter.hpp"
+#include "runtime/pipeline/pipeline.hpp"
+
+namespace sinoflow {
+
+enum class StepKind : std::uint8_t { block, line, exporter };
+
+/// A step, with what it makes of the volume that reaches it.
+struct TracedStep {
+  /// Borrowed from the pipeline.
+  const Step* step = nullptr;
+  /// Planned but never started: it answers questions about memory.
+  std::unique_ptr<Method> method;
+  StepKind kind = StepKind::block;
+  Volume input;
+  Needs needs;
+  /// Its output may hold NaN or infinity, which the runtime makes 0.
+  bool is_cleaned = false;
+  /// How many earlier steps have filtered the dark and the flat.
+  std::size_t reference_version = 0;
+
+  const Volume& output() const { return needs.output; }
+  bool changes_data() const { return needs.effect != Effect::observes; }
+  bool runs_in(Pattern pattern) const { return needs.pattern.value_or(pattern) == pattern; }
+  const Exporter& exporter() const { return dynamic_cast<const Exporter&>(*method); }
+};
+
+/// One entry for each step of the pipeline.
+using Trace = std::vector<TracedStep>;
+
+/// Plans each step in turn on the output of the one before. Throws what the methods refuse.
+Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan);
+
+}  // namespace sinoflow
