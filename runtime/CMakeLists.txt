@@ -6,3 +6,6 @@ if(SINOFLOW_SANITIZE STREQUAL "thread")
   set_source_files_properties(core/workers.cpp PROPERTIES
     COMPILE_OPTIONS -fno-sanitize=thread COMPILE_DEFINITIONS SINOFLOW_ANNOTATE_THREADS)
 endif()
+
+# Its loops are left to the compiler to vectorise.
+set_source_files_properties(run/line_loops.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)

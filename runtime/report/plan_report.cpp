@@ -1,0 +1,146 @@
+#include "runtime/report/plan_report.hpp"
+
+#include <fmt/core.h>
+
+#include "runtime/core/wording.hpp"
+#include "runtime/host/sizes.hpp"
+#include "runtime/plan/memory_model.hpp"
+
+namespace sinoflow {
+namespace {
+
+std::string described(const Volume& volume) {
+  return fmt::format("{} x {} x {} {} ({})", volume.shape.angles, volume.shape.rows, volume.shape.columns,
+                     name_of(volume.dtype), format_size(volume.bytes()));
+}
+
+const PassPlan* probe_of(const SectionPlan& section, std::size_t step) {
+  for (const PassPlan& probe : section.probes) {
+    if (probe.stages.back().does(step)) return &probe;
+  }
+  return nullptr;
+}
+
+/// The slices that a step works on at once.
+std::size_t batch_of(const SectionPlan& section, std::size_t step) {
+  const PassPlan* const probe = probe_of(section, step);
+  const PassPlan& pass = probe != nullptr ? *probe : section.pass ? *section.pass : section.probes.back();
+  for (const StagePlan& stage : pass.stages) {
+    if (stage.does(step)) return std::min(stage.batch, stage.slices.size());
+  }
+  return pass.writing.block;
+}
+
+std::string file_name(const Output& output, const Trace& trace) {
+  const TracedStep& step = trace[output.step];
+  return output.kind == Output::Kind::saved ? step.step->saved_as.value() : step.exporter().describe().name;
+}
+
+std::string origin_of(const Plan& plan, std::size_t section) {
+  if (section == 0) return "the scan";
+  const SectionPlan& before = plan.sections[section - 1];
+  return before.store ? "the store"
+                      : plan.trace[saved_at_end(plan.trace, before.steps).value()].step->saved_as.value();
+}
+
+std::string section_as_text(const Plan& plan, std::size_t index) {
+  const SectionPlan& section = plan.sections[index];
+  std::string text =
+      fmt::format("Section {} of {}, by {}\n", index + 1, plan.sections.size(), name_of(section.pattern));
+  const auto line = [&](std::string_view label, const std::string& what) {
+    text += fmt::format("  {:<9}{}\n", label, what);
+  };
+  if (section.pass) {
+    line("reads", fmt::format("{}, in blocks of {}", origin_of(plan, index),
+                              counted(section.pass->reading.block, "slice")));
+  }
+  for (std::size_t step = section.steps.begin; step < section.steps.end; ++step) {
+    const PassPlan* const probe = probe_of(section, step);
+    line(probe != nullptr ? "probes" : "runs",
+         fmt::format("{:<30} {}", plan.trace[step].step->name.method,
+                     probe != nullptr ? "before the pass, on " + counted(probe->stages.back().slices.size(),
+                                                                         name_of(probe->pattern))
+                                      : counted(batch_of(section, step), "slice") + " at a time"));
+  }
+  for (const Output& output : section.pass ? section.pass->all_outputs() : std::vector<Output>{}) {
+    line("writes",
+         fmt::format("{}: {}", file_name(output, plan.trace), described(plan.trace[output.step].output())));
+  }
+  if (section.store) {
+    line("stores",
+         fmt::format("{}: {} in memory, {} in a scratch file", described(section.store->volume),
+                     format_size(section.store->memory_bytes()), format_size(section.store->file_bytes())));
+  }
+  const Leases leases = section_leases(plan, index);
+  std::vector<std::string> shares;
+  for (const Leases::Item& item : leases.items) shares.push_back(item.owner + " " + format_size(item.bytes));
+  line("leases", fmt::format("{}: {}", format_size(leases.total()), listed(shares, "and")));
+  return text;
+}
+
+Value store_as_value(const SectionPlan& section) {
+  if (section.handoff == Handoff::none) return {};
+  if (!section.store) return Value::Map{{"kind", "saved_result"}, {"memory_bytes", 0}, {"spilled_bytes", 0}};
+  return Value::Map{{"kind", "bands"},
+                    {"memory_bytes", section.store->memory_bytes()},
+                    {"spilled_bytes", section.store->file_bytes()}};
+}
+
+Value section_as_value(const Plan& plan, std::size_t index) {
+  const SectionPlan& section = plan.sections[index];
+  Value::List methods;
+  for (std::size_t step = section.steps.begin; step < section.steps.end; ++step) {
+    methods.emplace_back(Value::Map{{"method", plan.trace[step].step->name.method},
+                                    {"id", plan.trace[step].step->id},
+                                    {"probe", probe_of(section, step) != nullptr},
+                                    {"batch_slices", batch_of(section, step)}});
+  }
+  return Value::Map{{"pattern", std::string(name_of(section.pattern))},
+                    {"methods", methods},
+                    {"read_block_slices", section.pass ? section.pass->reading.block : 0},
+                    {"write_block_slices", section.pass ? section.pass->writing.block : 0},
+                    {"store", store_as_value(section)},
+                    {"peak_leased_bytes", section_leases(plan, index).total()}};
+}
+
+}  // namespace
+
+std::string section_title(const Plan& plan, std::size_t section) {
+  const Range steps = plan.sections[section].steps;
+  std::string methods;
+  for (std::size_t step = steps.begin; step < steps.end; ++step) {
+    methods += (methods.empty() ? "" : ", ") + plan.trace[step].step->name.method;
+  }
+  return fmt::format("Section {} of {}, by {}: {}", section + 1, plan.sections.size(),
+                     name_of(plan.sections[section].pattern), methods.empty() ? "reading the scan" : methods);
+}
+
+std::string plan_as_text(const Plan& plan) {
+  std::string text = fmt::format("Scan: {}\n\n", described(plan.scan.volume));
+  for (std::size_t section = 0; section < plan.sections.size(); ++section)
+    text += section_as_text(plan, section) + "\n";
+  text += fmt::format("Threads:       {}\n", plan.workers);
+  text += fmt::format("Peak memory:   {} of a budget of {}, with {} for the program and its libraries\n",
+                      format_size(plan.peak), format_size(plan.budget), format_size(plan.allowance));
+  text += fmt::format("Least budget:  --max-memory {}\n", size_as_flag(plan.least));
+  text += fmt::format("Scratch disk:  {}\n", format_size(plan.scratch_disk));
+  text += fmt::format("Output disk:   {}\n", format_size(plan.output_disk));
+  return text;
+}
+
+Value plan_as_value(const Plan& plan) {
+  Value::List sections;
+  for (std::size_t section = 0; section < plan.sections.size(); ++section) {
+    sections.push_back(section_as_value(plan, section));
+  }
+  return Value::Map{{"format_version", plan_format_version},
+                    {"threads", plan.workers},
+                    {"budget_bytes", plan.budget},
+                    {"peak_bytes", plan.peak},
+                    {"least_bytes", plan.least},
+                    {"scratch_disk_bytes", plan.scratch_disk},
+                    {"output_disk_bytes", plan.output_disk},
+                    {"sections", sections}};
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/run/journal.hpp"
+
+namespace sinoflow {
+
+/// The version of the keys of report.json.
+inline constexpr int report_format_version = 1;
+
+enum class RunStatus : std::uint8_t { running, completed, failed, interrupted };
+
+/// What a report says besides the plan and the record.
+struct RunSummary {
+  RunStatus status = RunStatus::running;
+  /// Why a run failed.
+  std::string error;
+  std::string scan;
+  std::string pipeline;
+  double seconds = 0;
+  Bytes measured_peak = 0;
+  std::vector<std::string> warnings;
+};
+
+/// The contents of report.json.
+Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& summary);
+
+}  // namespace sinoflow

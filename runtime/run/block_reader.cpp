@@ -1,0 +1,55 @@
+#include "runtime/run/block_reader.hpp"
+
+#include "runtime/plan/memory_model.hpp"
+#include "runtime/run/stopwatch.hpp"
+
+namespace sinoflow {
+
+BlockReader::BlockReader(Source& source, const PassPlan& pass, MemoryBudget& budget, Afterwards afterwards) {
+  for (std::size_t count = 0; count < pass.reading.depth; ++count) {
+    empty_.push(buffers_.emplace_back(budget, "reading ring", reading_block_bytes(pass)).data());
+  }
+  thread_ = std::jthread([this, &source, &pass, afterwards] {
+    try {
+      read_all(source, pass, afterwards);
+      filled_.close();
+    } catch (...) {
+      failure_ = std::current_exception();
+      filled_.abandon();
+    }
+  });
+}
+
+BlockReader::~BlockReader() { empty_.abandon(); }
+
+void BlockReader::read_all(Source& source, const PassPlan& pass, Afterwards afterwards) {
+  const StagePlan& first_stage = pass.stages.front();
+  const Range all = first_stage.slices;
+  for (std::size_t first = all.begin; first < all.end; first += pass.reading.block) {
+    const std::optional<std::byte*> memory = empty_.pop();
+    if (!memory) return;
+    const Block block =
+        Block::at(*memory, first_stage.input, pass.pattern, all.piece(first, pass.reading.block));
+    const Stopwatch watch;
+    source.read(block);
+    // Before the block goes on: the plan counts on the input shrinking ahead of the output's growth.
+    if (afterwards == Afterwards::release) source.release_before(block.slices.end);
+    seconds_ += watch.seconds();
+    filled_.push(block);
+  }
+}
+
+Block BlockReader::lend(Range wanted) {
+  if (!current_) current_ = filled_.pop();
+  if (current_) return current_->part(wanted.overlap(current_->slices));
+  if (failure_) std::rethrow_exception(failure_);
+  throw std::logic_error("slices were asked for past the end of a pass");
+}
+
+void BlockReader::take_back(const Block& lent) {
+  if (!current_ || lent.slices.end < current_->slices.end) return;
+  empty_.push(current_->data);
+  current_.reset();
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,45 @@
+#include "runtime/run/block_writer.hpp"
+
+#include "runtime/plan/memory_model.hpp"
+#include "runtime/run/stopwatch.hpp"
+
+namespace sinoflow {
+
+BlockWriter::BlockWriter(std::function<void(const ConstBlock&)> write, const PassPlan& pass,
+                         MemoryBudget& budget)
+    : pass_(pass) {
+  for (std::size_t count = 0; count < pass.writing.depth; ++count) {
+    empty_.push(buffers_.emplace_back(budget, "writing ring", writing_block_bytes(pass)).data());
+  }
+  thread_ = std::jthread([this, write = std::move(write)] {
+    try {
+      while (const std::optional<Block> block = filled_.pop()) {
+        const Stopwatch watch;
+        write(*block);
+        seconds_ += watch.seconds();
+        empty_.push(block->data);
+      }
+    } catch (...) {
+      failure_ = std::current_exception();
+      empty_.abandon();
+    }
+  });
+}
+
+BlockWriter::~BlockWriter() { filled_.abandon(); }
+
+Block BlockWriter::acquire(Range slices) {
+  const std::optional<std::byte*> memory = empty_.pop();
+  if (!memory) std::rethrow_exception(failure_);
+  return Block::at(*memory, pass_.stages.back().output, pass_.pattern, slices);
+}
+
+void BlockWriter::submit(const Block& block) { filled_.push(block); }
+
+void BlockWriter::drain() {
+  filled_.close();
+  thread_.join();
+  if (failure_) std::rethrow_exception(failure_);
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,140 @@
+#include "runtime/run/chain.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/plan/memory_model.hpp"
+#include "runtime/run/line_stage.hpp"
+
+namespace sinoflow {
+namespace {
+
+class BlockStage : public Stage {
+ public:
+  BlockStage(const StagePlan& plan, const StageSetting& setting)
+      : method_(setting.start(plan.step, plan.batch)),
+        observes_(!setting.run.plan.trace[plan.step].changes_data()) {}
+
+  void run(const Block& input, const Block& output) override {
+    Block lent = output;
+    if (observes_) lent.data = nullptr;
+    method_->run(input, lent);
+  }
+
+  void finish() override { method_->finish(); }
+
+ private:
+  std::unique_ptr<LiveMethod> method_;
+  bool observes_;
+};
+
+class OutputStage : public Stage {
+ public:
+  OutputStage(Output output, Chain::WriteOutput write) : output_(output), write_(std::move(write)) {}
+
+  void run(const Block& input, const Block& /*output*/) override { write_(output_, input); }
+
+ private:
+  Output output_;
+  Chain::WriteOutput write_;
+};
+
+std::unique_ptr<Stage> make_stage(const StagePlan& plan, const StageSetting& setting,
+                                  const Chain::WriteOutput& write_output) {
+  switch (plan.kind) {
+    case StagePlan::Kind::lines: return std::make_unique<LineStage>(plan, setting);
+    case StagePlan::Kind::block: return std::make_unique<BlockStage>(plan, setting);
+    default: return std::make_unique<OutputStage>(plan.written, write_output);
+  }
+}
+
+/// Moves slices towards the start of one buffer. Each task takes the same stretch of every slice.
+void slide(const Block& from, const Block& to, Workers& workers) {
+  constexpr Bytes stretch = 256_KiB;
+  const Range whole{0, from.lines * from.line_bytes()};
+  workers.for_each(divide_up(whole.size(), stretch), [&](std::size_t task, std::size_t /*worker*/) {
+    const Range part = whole.piece(task * stretch, stretch);
+    for (std::size_t slice = from.slices.begin; slice < from.slices.end; ++slice) {
+      std::memcpy(&to.slice(slice)[part.begin], &from.slice(slice)[part.begin], part.size());
+    }
+  });
+}
+
+}  // namespace
+
+Chain::Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImages& references,
+             BlockReader& reader, const WriteOutput& write_output)
+    : pass_(pass),
+      run_(run),
+      reader_(reader),
+      scratch_(run.budget, "scratch", scratch_bytes(pass, run.plan.trace, run.workers.count())) {
+  const StageSetting setting{run, references, scratch_.bytes()};
+  for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
+    const std::size_t first = pass.stages[stage == 0 ? 0 : stage - 1].slices.begin;
+    links_.push_back({make_stage(pass.stages[stage], setting, write_output),
+                      Buffer(run.budget, "windows", window_bytes(pass, stage)), Range{first, first}});
+  }
+}
+
+void Chain::prepare(Range slices) {
+  std::size_t stage = links_.size() - 1;
+  while (pass_.stages[stage].in_place) --stage;
+  if (stage > 0) pull(stage, slices.piece(slices.begin, pass_.stages[stage].batch));
+}
+
+void Chain::fill_from(std::size_t stage, const Block& output) {
+  const StagePlan& plan = pass_.stages[stage];
+  std::size_t filled = output.slices.begin;
+  for (std::size_t next = output.slices.begin; next < output.slices.end;) {
+    Range slices = output.slices.piece(next, plan.batch);
+    if (plan.in_place) {
+      // No more at a time than the earlier stage needs to be efficient, so that the data are still in the
+      // cache.
+      if (filled < slices.end) {
+        const Range more = output.slices.piece(filled, std::max(plan.batch, pass_.granule(stage - 1)));
+        fill_from(stage - 1, output.part(more));
+        filled = more.end;
+      }
+      run_stage(stage, output.part(slices), output.part(slices));
+    } else if (stage > 0) {
+      run_stage(stage, pull(stage, slices), output.part(slices));
+    } else {
+      const Block lent = reader_.lend(slices);
+      slices = lent.slices;
+      run_stage(stage, lent, output.part(slices));
+      reader_.take_back(lent);
+    }
+    next = slices.end;
+  }
+}
+
+Block Chain::pull(std::size_t stage, Range slices) {
+  const StagePlan& plan = pass_.stages[stage];
+  Link& link = links_[stage];
+  const auto window = [&](Range held) {
+    return Block::at(link.window.data(), plan.input, pass_.pattern, held);
+  };
+  const Range wanted = slices.widened(plan.halo, plan.input.shape.slices(pass_.pattern));
+  if (!link.held.contains(wanted)) {
+    const Range kept{wanted.begin, link.held.end};
+    if (kept.begin > link.held.begin && !kept.empty())
+      slide(window(link.held).part(kept), window(kept), run_.workers);
+    const Range supply = pass_.stages[stage - 1].slices;
+    link.held = {
+        kept.begin,
+        supply.piece(supply.begin, round_up(wanted.end - supply.begin, pass_.granule(stage - 1))).end};
+    fill_from(stage - 1, window(link.held).part({kept.end, link.held.end}));
+  }
+  return window(link.held).part(wanted);
+}
+
+void Chain::run_stage(std::size_t stage, const Block& input, const Block& output) {
+  if (run_.journal.wants_to_stop()) throw Interrupted();
+  links_[stage].stage->run(input, output);
+}
+
+void Chain::finish(std::size_t first) {
+  for (std::size_t stage = first; stage < links_.size(); ++stage) links_[stage].stage->finish();
+}
+
+}  // namespace sinoflow

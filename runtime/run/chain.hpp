@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "runtime/run/block_reader.hpp"
+#include "runtime/run/stage.hpp"
+
+namespace sinoflow {
+
+/// The stages of a pass, each of which pulls what it needs from the one before.
+///
+/// A stage that is not in place has a window on its input. The window keeps the halo from one batch to the
+/// next, so no slice is read or computed twice, and it gathers a batch for a method that has lanes.
+class Chain {
+ public:
+  using WriteOutput = std::function<void(const Output&, const ConstBlock&)>;
+
+  /// Starts the methods.
+  Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImages& references, BlockReader& reader,
+        const WriteOutput& write_output);
+
+  /// Does the work towards `slices` that needs no memory for them yet.
+  void prepare(Range slices);
+  /// Makes the next slices of the pass.
+  void fill(const Block& output) { fill_from(links_.size() - 1, output); }
+  /// Finishes the methods from stage `first` on.
+  void finish(std::size_t first);
+
+ private:
+  struct Link {
+    std::unique_ptr<Stage> stage;
+    Buffer window;
+    /// The slices of the stage's input that the window holds.
+    Range held;
+  };
+
+  void fill_from(std::size_t stage, const Block& output);
+  /// The input for `slices` of a stage that has a window.
+  Block pull(std::size_t stage, Range slices);
+  void run_stage(std::size_t stage, const Block& input, const Block& output);
+
+  const PassPlan& pass_;
+  Surroundings run_;
+  BlockReader& reader_;
+  Buffer scratch_;
+  std::vector<Link> links_;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <exception>
+#include <string>
+#include <vector>
+
+#include "runtime/plan/plan.hpp"
+
+namespace sinoflow {
+
+/// What was measured of one section.
+struct SectionRecord {
+  std::size_t blocks = 0;
+  double seconds = 0;
+  /// Of the two I/O threads, which overlap the methods.
+  double reading_seconds = 0;
+  double writing_seconds = 0;
+  Bytes peak_leased = 0;
+  Bytes spilled = 0;
+};
+
+/// What a run has done so far. It holds after a failure too.
+struct RunRecord {
+  /// Those that have ended.
+  std::vector<SectionRecord> sections;
+  /// For each step, the time for which it held up the pass.
+  std::vector<double> step_seconds;
+  SideOutputs side_outputs;
+};
+
+/// Hears of a run as it goes, always on the thread that started it.
+class Journal {
+ public:
+  virtual ~Journal() = default;
+
+  virtual void section_started(std::size_t /*section*/) {}
+  virtual void progress(std::size_t /*slices_done*/, std::size_t /*slices*/) {}
+  virtual void section_ended(std::size_t /*section*/, const SectionRecord& /*record*/) {}
+  virtual void published(const Step& /*step*/, const std::string& /*side_output*/, const Value& /*value*/) {}
+  /// The same warning may come more than once: a probe and a pass each start their own methods.
+  virtual void warn(const std::string& /*message*/) {}
+
+  /// Asked between batches. A yes ends the run with Interrupted.
+  virtual bool wants_to_stop() const { return false; }
+};
+
+class Interrupted : public std::exception {
+ public:
+  const char* what() const noexcept override { return "the run was interrupted"; }
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,50 @@
+#include "runtime/run/line_loops.hpp"
+
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+// These loops are so plain that the compiler's own clones serve. Their resolvers would run before a
+// sanitizer has started.
+#if defined(__x86_64__) && !defined(SINOFLOW_SANITIZED)
+#define SINOFLOW_CLONED [[gnu::target_clones("avx512f", "avx2", "default")]]
+#else
+#define SINOFLOW_CLONED
+#endif
+
+namespace sinoflow {
+namespace {
+
+SINOFLOW_CLONED void convert_counts(const std::uint16_t* input, float* output, std::size_t count) {
+  for (std::size_t x = 0; x < count; ++x) output[x] = input[x];
+}
+
+SINOFLOW_CLONED bool has_non_finite(const float* values, std::size_t count) {
+  // Adding 1 to an exponent of all ones carries into the sign bit.
+  std::uint32_t carries = 0;
+  for (std::size_t x = 0; x < count; ++x)
+    carries |= (std::bit_cast<std::uint32_t>(values[x]) & 0x7F800000U) + 0x00800000U;
+  return carries >> 31U != 0;
+}
+
+}  // namespace
+
+void convert_to_float(const void* input, DType dtype, float* output, std::size_t count) {
+  if (dtype == DType::u16) return convert_counts(static_cast<const std::uint16_t*>(input), output, count);
+  with_type(dtype, [&]<class T>(T) {
+    for (std::size_t x = 0; x < count; ++x) output[x] = static_cast<float>(static_cast<const T*>(input)[x]);
+  });
+}
+
+std::size_t zero_non_finite(float* values, std::size_t count) {
+  if (!has_non_finite(values, count)) return 0;
+  std::size_t found = 0;
+  for (std::size_t x = 0; x < count; ++x) {
+    if (std::isfinite(values[x])) continue;
+    values[x] = 0;
+    ++found;
+  }
+  return found;
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+
+#include "runtime/core/geometry.hpp"
+
+namespace sinoflow {
+
+void convert_to_float(const void* input, DType dtype, float* output, std::size_t count);
+
+/// Makes NaN and infinity 0, and returns how many there were. A line without any is only read.
+std::size_t zero_non_finite(float* values, std::size_t count);
+
+}  // namespace sinoflow

@@ -1,0 +1,110 @@
+#include "runtime/run/line_stage.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <utility>
+
+#include "runtime/plan/memory_model.hpp"
+#include "runtime/run/line_loops.hpp"
+#include "runtime/run/stopwatch.hpp"
+
+namespace sinoflow {
+namespace {
+
+using Kind = LineOperation::Kind;
+
+constexpr std::size_t values_per_task = 32768;
+
+}  // namespace
+
+LineStage::LineStage(const StagePlan& plan, const StageSetting& setting)
+    : plan_(plan),
+      run_(setting.run),
+      scratch_(setting.scratch),
+      tallies_(setting.run.workers.count() * plan.operations.size()) {
+  for (const LineOperation& planned : plan.operations) {
+    Operation& operation = operations_.emplace_back(Operation{planned});
+    if (!planned.is_method()) continue;
+    operation.live = setting.start(planned.step, plan.batch);
+    operation.method = &operation.live->by_line();
+  }
+  const auto last = std::find_if(operations_.rbegin(), operations_.rend(),
+                                 [](const Operation& operation) { return operation.plan.writes_line(); });
+  if (last != operations_.rend()) last->writes_output = true;
+}
+
+void LineStage::run(const Block& input, const Block& output) {
+  const Stopwatch watch;
+  const Range all{0, output.slices.size() * output.lines};
+  const std::size_t lines_per_task = divide_up(values_per_task, output.columns);
+  const bool by_angle = output.pattern == Pattern::projection;
+  run_.workers.for_each(divide_up(all.size(), lines_per_task), [&](std::size_t task, std::size_t worker) {
+    const Range lines = all.piece(task * lines_per_task, lines_per_task);
+    for (std::size_t index = lines.begin; index < lines.end; ++index) {
+      const std::size_t slice = output.slices.begin + index / output.lines;
+      const std::size_t angle = by_angle ? slice : index % output.lines;
+      const std::size_t row = by_angle ? index % output.lines : slice;
+      run_line(input.line(angle, row), output.line(angle, row),
+               {.columns = output.columns, .angle = angle, .row = row, .worker = worker},
+               index + 1 == lines.end);
+    }
+  });
+  share_out(watch.seconds());
+}
+
+void LineStage::run_line(std::byte* input, std::byte* output, Line line, bool is_timed) {
+  const Bytes per_worker = line_stage_footprint(plan_).per_worker;
+  std::byte* spare = scratch_.data() + line.worker * per_worker;
+  std::byte* other_spare = spare + per_worker / 2;
+  std::byte* current = input;
+  std::optional<Stopwatch> watch;
+  if (is_timed) watch.emplace();
+
+  for (std::size_t index = 0; index < operations_.size(); ++index) {
+    const Operation& operation = operations_[index];
+    line.input = current;
+    line.output = nullptr;
+    if (operation.plan.writes_line()) {
+      std::swap(spare, other_spare);
+      line.output = current = operation.writes_output ? output : spare;
+    }
+    if (operation.plan.kind == Kind::convert) {
+      convert_to_float(line.input, operation.plan.input, static_cast<float*>(line.output), line.columns);
+    } else if (operation.plan.kind == Kind::clean) {
+      tally(line.worker, index).cleaned += zero_non_finite(reinterpret_cast<float*>(current), line.columns);
+    } else {
+      operation.method->run(line);
+    }
+    if (watch) tally(line.worker, index).sampled_seconds += watch->lap();
+  }
+  if (current != output) std::memcpy(output, current, plan_.output.line_bytes());
+}
+
+// Reading the clock for every line would cost more than short lines do, so a sample decides the shares.
+void LineStage::share_out(double seconds) {
+  std::vector<double> sampled(operations_.size());
+  for (std::size_t index = 0; index < tallies_.size(); ++index) {
+    sampled[index % sampled.size()] += std::exchange(tallies_[index].sampled_seconds, 0);
+  }
+  const double total = std::accumulate(sampled.begin(), sampled.end(), 0.0);
+  for (std::size_t index = 0; total > 0 && index < operations_.size(); ++index) {
+    run_.record.step_seconds[operations_[index].plan.step] += seconds * sampled[index] / total;
+  }
+}
+
+void LineStage::finish() {
+  for (std::size_t index = 0; index < operations_.size(); ++index) {
+    if (operations_[index].live) operations_[index].live->finish();
+    std::size_t cleaned = 0;
+    for (std::size_t worker = 0; worker < run_.workers.count(); ++worker)
+      cleaned += tally(worker, index).cleaned;
+    if (cleaned == 0) continue;
+    run_.journal.warn(fmt::format("{}: {} of its values came out as NaN or infinity, and were set to 0",
+                                  run_.plan.trace[operations_[index].plan.step].step->name.method, cleaned));
+  }
+}
+
+}  // namespace sinoflow

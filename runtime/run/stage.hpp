@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/run/reference_images.hpp"
+
+namespace sinoflow {
+
+/// The work of one link in a pass's chain.
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  /// `input` holds the slices of `output` and their halo. For a stage in place, the two are the same.
+  virtual void run(const Block& input, const Block& output) = 0;
+
+  /// After the last slice.
+  virtual void finish() {}
+};
+
+/// What the stages of one pass share.
+struct StageSetting {
+  Surroundings run;
+  const ReferenceImages& references;
+  std::span<std::byte> scratch;
+
+  std::unique_ptr<LiveMethod> start(std::size_t step, std::size_t batch) const {
+    const TracedStep& traced = run.plan.trace[step];
+    return std::make_unique<LiveMethod>(run, step, traced.input, batch, scratch, references.seen_by(traced));
+  }
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,127 @@
+#include "runtime/run/task_runner.hpp"
+
+#include "runtime/plan/memory_model.hpp"
+#include "runtime/run/block_writer.hpp"
+#include "runtime/run/chain.hpp"
+#include "runtime/run/stopwatch.hpp"
+
+namespace sinoflow {
+
+TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, MemoryBudget& budget,
+                       Journal& journal, RunRecord& record)
+    : scan_(scan), storage_(storage), workers_(plan.workers), run_{plan, budget, workers_, journal, record} {
+  record = {.step_seconds = std::vector<double>(plan.trace.size()),
+            .side_outputs = SideOutputs(plan.trace.size())};
+}
+
+void TaskRunner::run() {
+  Stopwatch watch;
+  ReferenceImages references(run_, scan_);
+  source_ = scan_.open(run_.budget, workers_);
+  for (std::size_t index = 0; index < run_.plan.sections.size(); ++index) {
+    SectionRecord record;
+    run_section(index, references, record);
+    references.release_after(index);
+    hand_off();
+    record.seconds = watch.lap();
+    record.peak_leased = run_.budget.take_peak();
+    run_.record.sections.push_back(record);
+    run_.journal.section_ended(index, record);
+  }
+}
+
+void TaskRunner::run_section(std::size_t index, const ReferenceImages& references, SectionRecord& record) {
+  const SectionPlan& section = run_.plan.sections[index];
+  run_.journal.section_started(index);
+  for (const PassPlan& probe : section.probes) run_probe(section, probe, references);
+  if (!section.pass) return;
+  open_sinks(section);
+  run_pass(*section.pass, references, record);
+  finish_sinks();
+  if (section.store) record.spilled = section.store->file_bytes();
+}
+
+void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
+                           const ReferenceImages& references) {
+  BlockReader reader(*source_, probe, run_.budget, BlockReader::Afterwards::keep);
+  Chain chain(probe, run_, references, reader, {});
+  const Buffer memory(run_.budget, "writing ring", writing_block_bytes(probe));
+  const StagePlan& observer = probe.stages.back();
+  for (std::size_t first = observer.slices.begin; first < observer.slices.end; first += probe.writing.block) {
+    chain.fill(Block::at(memory.data(), observer.output, probe.pattern,
+                         observer.slices.piece(first, probe.writing.block)));
+  }
+  // What the earlier methods have to say, they say of the whole volume, where the pass will see that.
+  chain.finish(section.pass ? probe.stages.size() - 1 : 0);
+}
+
+void TaskRunner::run_pass(const PassPlan& pass, const ReferenceImages& references, SectionRecord& record) {
+  BlockReader reader(*source_, pass, run_.budget, BlockReader::Afterwards::release);
+  Chain chain(pass, run_, references, reader,
+              [this](const Output& output, const ConstBlock& block) { write_output(output, block); });
+  BlockWriter writer([&](const ConstBlock& block) { write_block(pass, block); }, pass, run_.budget);
+
+  const Range all = pass.stages.back().slices;
+  run_.journal.progress(0, all.size());
+  for (std::size_t first = all.begin; first < all.end; first += pass.writing.block) {
+    const Range slices = all.piece(first, pass.writing.block);
+    chain.prepare(slices);
+    const Block block = writer.acquire(slices);
+    chain.fill(block);
+    writer.submit(block);
+    ++record.blocks;
+    run_.journal.progress(slices.end - all.begin, all.size());
+  }
+  chain.finish(0);
+  writer.drain();
+  record.reading_seconds = reader.seconds();
+  record.writing_seconds = writer.seconds();
+}
+
+void TaskRunner::open_sinks(const SectionPlan& section) {
+  const Trace& trace = run_.plan.trace;
+  if (section.store) sink_ = storage_.make_store(*section.store, run_.budget);
+  for (const Output& output : section.pass->all_outputs()) {
+    const TracedStep& step = trace[output.step];
+    if (output.kind == Output::Kind::exported) {
+      outputs_[output] = step.exporter().open(storage_.run_folder(), run_.budget, workers_);
+      continue;
+    }
+    std::unique_ptr<Store> result =
+        storage_.make_result(*step.step->saved_as, step.output(), section.pattern);
+    if (section.handoff == Handoff::saved_result && output.step == saved_at_end(trace, section.steps)) {
+      sink_ = std::move(result);
+    } else {
+      outputs_[output] = std::move(result);
+    }
+  }
+}
+
+void TaskRunner::write_block(const PassPlan& pass, const ConstBlock& block) {
+  if (sink_) sink_->write(block);
+  for (const Output& output : pass.outputs) {
+    if (outputs_.contains(output)) write_output(output, block);  // Otherwise it is `sink_`.
+  }
+}
+
+void TaskRunner::write_output(const Output& output, const ConstBlock& block) {
+  const Stopwatch watch;
+  outputs_.at(output)->write(block);
+  // An exporter does nothing else, so no other thread adds to its time.
+  if (output.kind == Output::Kind::exported) run_.record.step_seconds[output.step] += watch.seconds();
+}
+
+void TaskRunner::finish_sinks() {
+  if (sink_) sink_->finish();
+  for (const auto& [output, sink] : outputs_) sink->finish();
+  outputs_.clear();
+}
+
+void TaskRunner::hand_off() {
+  // Order matters: the old input must be gone before the next section makes its output.
+  source_.reset();
+  if (sink_) source_ = std::move(*sink_).into_source();
+  sink_.reset();
+}
+
+}  // namespace sinoflow
