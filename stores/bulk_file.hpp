@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "formats/descriptor.hpp"
+#include "runtime/core/bytes.hpp"
+
+namespace sinoflow {
+
+/// Large reads and writes at offsets in an existing file, which leave next to nothing in the page cache:
+/// a memory cgroup counts that too. One thread at a time uses it.
+///
+/// What is aligned goes by direct I/O, where the file system has it. The rest is flushed behind a window.
+class BulkFile {
+ public:
+  /// Messages call it `name`.
+  BulkFile(const std::filesystem::path& path, std::string name);
+
+  /// Takes the disk space for the file's whole length now, where the file system can.
+  void reserve();
+  void write(Bytes offset, std::span<const std::byte> bytes);
+  void read(Bytes offset, std::span<std::byte> bytes);
+  /// Returns once all is on the disk.
+  void sync();
+
+ private:
+  /// How much of a request can go by direct I/O.
+  Bytes direct_part(Bytes offset, std::span<const std::byte> bytes) const;
+  void flush_behind();
+  [[noreturn]] void fail(const char* action) const;
+
+  std::string name_;
+  Descriptor cached_;
+  Descriptor direct_;
+  Bytes unflushed_ = 0;
+};
+
+}  // namespace sinoflow

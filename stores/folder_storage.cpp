@@ -1,0 +1,21 @@
+#include "stores/folder_storage.hpp"
+
+#include "stores/band_store.hpp"
+#include "stores/saved_result.hpp"
+
+namespace sinoflow {
+
+FolderStorage::FolderStorage(std::filesystem::path run_folder, std::filesystem::path scratch_folder,
+                             const Shape& loaded)
+    : run_folder_(std::move(run_folder)), scratch_folder_(std::move(scratch_folder)), loaded_(loaded) {}
+
+std::unique_ptr<Store> FolderStorage::make_store(const BandLayout& layout, MemoryBudget& budget) {
+  return make_band_store(layout, scratch_folder_, budget);
+}
+
+std::unique_ptr<Store> FolderStorage::make_result(const std::string& file_name, const Volume& volume,
+                                                  Pattern pattern) {
+  return make_saved_result(run_folder_ / file_name, volume, pattern, loaded_);
+}
+
+}  // namespace sinoflow
