@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "runtime/run/storage.hpp"
+#include "tests/support/array_scan.hpp"
+
+namespace sinoflow::testing {
+
+/// Keeps stores and results in arrays, checks that each slice comes once and in order, and tells what
+/// happens.
+class ArrayStorage : public Storage {
+ public:
+  /// Hears "made", "written" (for each block), "finished" and "reader destroyed", each after a name:
+  /// a result's file name, or "store 1", "store 2" and so on. It is called on the run's threads.
+  std::function<void(const std::string& event)> listener = [](const std::string&) {};
+  /// The finished results, by file name.
+  std::map<std::string, Array> results;
+
+  /// A store leases its whole size under its name, from its first block until its reader is gone.
+  std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) override;
+  std::unique_ptr<Store> make_result(const std::string& file_name, const Volume& volume,
+                                     Pattern pattern) override;
+  const std::filesystem::path& run_folder() const override { return folder_; }
+
+ private:
+  std::filesystem::path folder_;
+  int stores_ = 0;
+};
+
+}  // namespace sinoflow::testing

@@ -1,0 +1,254 @@
+#include "runtime/run/task_runner.hpp"
+
+#include <gmock/gmock.h>
+
+#include <mutex>
+#include <random>
+#include <thread>
+
+#include "runtime/plan/planner.hpp"
+#include "tests/runtime/array_storage.hpp"
+#include "tests/runtime/toy_methods.hpp"
+#include "tests/support/expect_error.hpp"
+#include "tests/support/plain_run.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+
+class Listener : public Journal {
+ public:
+  void warn(const std::string& message) override { warnings.push_back(message); }
+  void progress(std::size_t done, std::size_t /*slices*/) override { slices_done = done; }
+  bool wants_to_stop() const override { return slices_done >= stop_at; }
+
+  std::vector<std::string> warnings;
+  std::size_t slices_done = 0;
+  std::size_t stop_at = SIZE_MAX;
+};
+
+/// A scan whose source can be watched, or made to fail.
+class WatchedScan : public ArrayScan {
+ public:
+  using ArrayScan::ArrayScan;
+
+  std::unique_ptr<Source> open(MemoryBudget& /*budget*/, Workers& /*workers*/) const override {
+    struct Watched : Source {
+      explicit Watched(const WatchedScan& watched) : scan(watched) {}
+      ~Watched() override { scan.on_close(); }
+      void read(const Block& block) override {
+        scan.on_read(block.slices);
+        scan.data.copy_to(block);
+      }
+      const WatchedScan& scan;
+    };
+    return std::make_unique<Watched>(*this);
+  }
+
+  std::function<void(Range)> on_read = [](Range) {};
+  std::function<void()> on_close = [] {};
+};
+
+class Runner : public ::testing::Test {
+ protected:
+  void run(const std::vector<std::string>& steps,
+           const Resources& resources = {.max_memory = 1_GiB, .threads = 3, .max_slices = 4}) {
+    pipeline = make_pipeline(steps);
+    plan = make_plan(pipeline, scan.layout(), resources);
+    TaskRunner(plan, scan, storage, budget, journal, record).run();
+  }
+
+  WatchedScan scan{Array::random({13, 37, 10}, DType::u16, 1, 4000, 1)};
+  Pipeline pipeline;
+  Plan plan;
+  MemoryBudget budget{1_GiB};
+  ArrayStorage storage;
+  Listener journal;
+  RunRecord record;
+};
+
+TEST_F(Runner, DestroysEachReaderAndReturnsItsBytesBeforeTheNextSectionWrites) {
+  std::mutex mutex;
+  std::vector<std::string> events;
+  storage.listener = [&](const std::string& event) {
+    const std::lock_guard lock(mutex);
+    if (!events.empty() && events.back().starts_with(event)) return;
+    std::string held;
+    for (const char* store : {"store 1", "store 2", "store 3"}) {
+      if (event.ends_with("written") && budget.leased_by(store) > 0)
+        held += std::string(", holding ") + store;
+    }
+    events.push_back(event + held);
+  };
+  scan.on_close = [&] { storage.listener("scan reader destroyed"); };
+
+  run({toy("flip"), toy("accumulate"), toy("flip"), toy("accumulate", "", "id: last, save_result: true")});
+
+  EXPECT_THAT(events,
+              ElementsAre("store 1 made", "store 1 written", "store 1 finished", "scan reader destroyed",  //
+                          "store 2 made", "store 2 written, holding store 1", "store 2 finished",
+                          "store 1 reader destroyed", "store 3 made", "store 3 written, holding store 2",
+                          "store 3 finished", "store 2 reader destroyed", "last-toy-accumulate.h5 made",
+                          "last-toy-accumulate.h5 written, holding store 3",
+                          "last-toy-accumulate.h5 finished", "store 3 reader destroyed"));
+  EXPECT_EQ(budget.leased(), 0);
+}
+
+TEST_F(Runner, ReadsAndComputesEachSliceOnceInFullBatchesDespiteHalos) {
+  std::size_t slices_read = 0;
+  scan.on_read = [&](Range slices) { slices_read += slices.size(); };
+  accumulated_slices = accumulate_calls = 0;
+
+  run({toy("blur", "radius: 2"), toy("accumulate"), toy("blur", "radius: 3", saved)});
+
+  EXPECT_EQ(slices_read, 37);
+  EXPECT_EQ(accumulated_slices, 37);
+  EXPECT_EQ(accumulate_calls, 10);
+}
+
+TEST_F(Runner, AProbeReadsOnlyItsSampleAndItsHalo) {
+  std::vector<std::size_t> slices_read;
+  scan.on_read = [&](Range slices) {
+    for (std::size_t slice = slices.begin; slice < slices.end; ++slice) slices_read.push_back(slice);
+  };
+
+  run({toy("blur"), toy("correct"), toy("peek")});
+
+  EXPECT_THAT(slices_read, ElementsAre(17, 18, 19));
+  EXPECT_EQ(record.side_outputs, run_plainly(pipeline, scan).side_outputs);
+}
+
+TEST_F(Runner, ASlowSinkStopsTheReader) {
+  std::atomic<std::size_t> blocks_read = 0;
+  std::atomic<std::size_t> read_before_first_write = 0;
+  scan.on_read = [&](Range /*slices*/) { ++blocks_read; };
+  storage.listener = [&](const std::string& event) {
+    if (!event.ends_with("written") || read_before_first_write > 0) return;
+    // The pass goes on while the sink is busy, until both rings are full.
+    while (blocks_read < 4) std::this_thread::yield();
+    std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    read_before_first_write = blocks_read.load();
+  };
+
+  run({toy("shift", "", saved)}, {.max_memory = 1_GiB, .max_slices = 1});
+
+  EXPECT_EQ(read_before_first_write, 4);
+  EXPECT_EQ(blocks_read, 13);
+}
+
+TEST_F(Runner, MakesNanAndInfinityZeroAndSaysSoOnce) {
+  scan.data.set(2, 30, 4, 0);
+  scan.data.set(9, 18, 9, 0);
+
+  run({toy("invert", "", "id: a, save_result: true"), toy("peek", "", publishing("p")),
+       toy("shift", by_value_of("p"))});
+
+  EXPECT_EQ(storage.results.at("a-toy-invert.h5")(2, 30, 4), 0);
+  EXPECT_THAT(journal.warnings, ElementsAre(HasSubstr("invert: 2 of its values came out as NaN")));
+}
+
+TEST_F(Runner, PassesOnAFailureOfTheSource) {
+  scan.on_read = [](Range slices) {
+    if (slices.contains(20)) throw Error("the source broke");
+  };
+  EXPECT_EQ(error_of([&] { run({toy("accumulate", "", saved)}); }), "the source broke");
+  EXPECT_THAT(storage.results, IsEmpty());
+  EXPECT_EQ(budget.leased(), 0);
+}
+
+TEST_F(Runner, PassesOnAFailureOfAMethod) {
+  EXPECT_THAT(error_of([&] {
+                run({toy("accumulate"), toy("fail", "row: 20", saved)});
+              }),
+              HasSubstr("the toy broke"));
+  EXPECT_THAT(storage.results, IsEmpty());
+  EXPECT_EQ(budget.leased(), 0);
+}
+
+TEST_F(Runner, PassesOnAFailureOfTheSinkAtAnyBlock) {
+  for (int failing = 1; failing <= 10; ++failing) {
+    int blocks = 0;
+    storage.listener = [&](const std::string& event) {
+      if (event.ends_with("written") && ++blocks == failing) throw Error("the sink broke");
+    };
+    EXPECT_EQ(error_of([&] { run({toy("accumulate", "", saved)}); }), "the sink broke");
+    EXPECT_THAT(storage.results, IsEmpty());
+    EXPECT_EQ(budget.leased(), 0);
+  }
+}
+
+TEST_F(Runner, StopsWhenAskedTo) {
+  journal.stop_at = 8;
+  EXPECT_THROW(run({toy("accumulate", "", saved)}), Interrupted);
+  EXPECT_EQ(journal.slices_done, 8);
+  EXPECT_THAT(storage.results, IsEmpty());
+  EXPECT_EQ(budget.leased(), 0);
+}
+
+std::vector<std::string> draw_steps(std::mt19937& random) {
+  std::vector<std::string> steps;
+  std::string by;
+  for (std::size_t count = 1 + random() % 8; steps.size() < count;) {
+    const std::string keys = random() % 3 == 0 || steps.size() + 1 == count ? saved : "";
+    const std::string id = "observer_" + std::to_string(steps.size());
+    switch (random() % 8) {
+      case 0: steps.push_back(toy("shift", by, keys)); break;
+      case 1: steps.push_back(toy(random() % 3 > 0 ? "correct" : "invert", "", keys)); break;
+      case 2:
+      case 3: steps.push_back(toy("blur", "radius: " + std::to_string(1 + random() % 3), keys)); break;
+      case 4: steps.push_back(toy("flip", "", keys)); break;
+      case 5: steps.push_back(toy("accumulate", by, keys)); break;
+      default:
+        steps.push_back(toy(random() % 3 == 0 ? "peak" : "peek", "", publishing(id)));
+        by = by_value_of(id);
+    }
+  }
+  return steps;
+}
+
+TEST(AnyPipeline, GivesWhatItsStepsGiveOneByOneOnTheWholeVolume) {
+  std::size_t probes = 0;
+  std::size_t stores = 0;
+  std::size_t reread_results = 0;
+  for (unsigned seed = 0; seed < 250; ++seed) {
+    std::mt19937 random(seed);
+    const std::vector<std::string> steps = draw_steps(random);
+    SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + pipeline_text(steps));
+    const Shape shape{1 + random() % 14, 1 + random() % 19, 1 + random() % 7};
+    const ArrayScan scan(Array::random(shape, random() % 2 == 0 ? DType::u16 : DType::f32, 0, 40, seed),
+                         random() % 3 == 0);
+    const Pipeline pipeline = make_pipeline(steps);
+    Resources resources{.threads = 1 + random() % 4, .max_slices = 1 + random() % 9};
+    resources.max_memory =
+        make_plan(pipeline, scan.layout(), resources).least + (random() % 2 == 0 ? random() % 30'000 : 1_GiB);
+    const Plan plan = make_plan(pipeline, scan.layout(), resources);
+
+    MemoryBudget budget(1_GiB);
+    ArrayStorage storage;
+    Journal journal;
+    RunRecord record;
+    TaskRunner(plan, scan, storage, budget, journal, record).run();
+
+    const PlainOutcome expected = run_plainly(pipeline, scan);
+    EXPECT_EQ(record.side_outputs, expected.side_outputs);
+    for (std::size_t step = 0; step < pipeline.steps.size(); ++step) {
+      if (const auto& name = pipeline.steps[step].saved_as) {
+        EXPECT_TRUE(same_bits(storage.results.at(*name), expected.volumes[step])) << *name;
+      }
+    }
+    for (const SectionPlan& section : plan.sections) {
+      probes += section.probes.size();
+      stores += section.handoff == Handoff::store ? 1 : 0;
+      reread_results += section.handoff == Handoff::saved_result ? 1 : 0;
+    }
+  }
+  EXPECT_GT(probes, 20);
+  EXPECT_GT(stores, 20);
+  EXPECT_GT(reread_results, 2);
+}
+
+}  // namespace
+}  // namespace sinoflow::testing

@@ -1,0 +1,196 @@
+#include "tests/runtime/toy_methods.hpp"
+
+#include <algorithm>
+
+namespace sinoflow::testing {
+
+std::atomic<std::size_t> accumulated_slices = 0;
+std::atomic<std::size_t> accumulate_calls = 0;
+
+namespace {
+
+class Pointwise : public LineMethod {
+ public:
+  Needs plan(const Volume& input) override {
+    return {.output = input.as(DType::f32), .effect = Effect::transforms_in_place};
+  }
+
+  void run(const Line& line) override {
+    for (std::size_t x = 0; x < line.columns; ++x) {
+      static_cast<float*>(line.output)[x] =
+          apply(static_cast<const float*>(line.input)[x], line.row, line.row * line.columns + x);
+    }
+  }
+
+ private:
+  virtual float apply(float value, std::size_t row, std::size_t pixel) const = 0;
+};
+
+class Shift : public Pointwise {
+  void declare(Parameters& parameters) override { parameters.add("by", by_, "").referable(); }
+  float apply(float value, std::size_t /*row*/, std::size_t /*pixel*/) const override {
+    return value + static_cast<float>(by_);
+  }
+  double by_ = 1;
+};
+
+class Invert : public Pointwise {
+  float apply(float value, std::size_t /*row*/, std::size_t /*pixel*/) const override { return 1 / value; }
+};
+
+class Correct : public Pointwise {
+  Needs plan(const Volume& input) override {
+    Needs needs = Pointwise::plan(input);
+    needs.uses_references = true;
+    return needs;
+  }
+  void start(Arena& /*tables*/, Context& context) override { references_ = context.references; }
+  float apply(float value, std::size_t /*row*/, std::size_t pixel) const override {
+    return (value - references_.dark[pixel]) / references_.flat[pixel];
+  }
+  References references_;
+};
+
+class Fail : public Pointwise {
+  void declare(Parameters& parameters) override { parameters.add("row", row_, ""); }
+  float apply(float value, std::size_t row, std::size_t /*pixel*/) const override {
+    if (row == row_) throw Error("the toy broke");
+    return value;
+  }
+  std::size_t row_ = 0;
+};
+
+class Blur : public BlockMethod {
+  void declare(Parameters& parameters) override { parameters.add("radius", radius_, ""); }
+
+  Needs plan(const Volume& input) override {
+    shape_ = input.shape;
+    return {.input = input.dtype, .output = input, .halo = {radius_, radius_}, .filters_references = true};
+  }
+
+  void run(const ConstBlock& input, const Block& output, Context& context) override {
+    with_type(input.dtype, [&]<class T>(T) {
+      const View<const T> from = input.view<T>();
+      const View<T> to = output.view<T>();
+      context.for_each(to.angles.size() * to.rows.size(), [&](std::size_t task, Worker& /*worker*/) {
+        const std::size_t angle = to.angles.begin + task / to.rows.size();
+        const std::size_t row = to.rows.begin + task % to.rows.size();
+        const Range angles = Range{angle, angle + 1}.widened(radius_, shape_.angles);
+        const Range rows = Range{row, row + 1}.widened(radius_, shape_.rows);
+        const T* const first = from.line(angles.begin, rows.end - 1);
+        const T* const last = from.line(angles.end - 1, rows.begin);
+        for (std::size_t x = 0; x < to.columns; ++x) {
+          to.line(angle, row)[x] = static_cast<T>(first[x] / 4 + from.line(angle, row)[x] / 2 + last[x] / 8);
+        }
+      });
+    });
+  }
+
+  std::size_t radius_ = 1;
+  Shape shape_;
+};
+
+class Flip : public BlockMethod {
+  Needs plan(const Volume& input) override {
+    return {.output = input.as(DType::f32),
+            .pattern = Pattern::projection,
+            .effect = Effect::transforms_in_place};
+  }
+
+  void run(const ConstBlock& input, const Block& output, Context& /*context*/) override {
+    const View<const float> from = input.view<float>();
+    const View<float> to = output.view<float>();
+    for (std::size_t angle = to.angles.begin; angle < to.angles.end; ++angle) {
+      for (std::size_t top = 0, bottom = to.rows.end; top < bottom--; ++top) {
+        for (std::size_t x = 0; x < to.columns; ++x) {
+          const float upper = from.line(angle, top)[x];
+          to.line(angle, top)[x] = from.line(angle, bottom)[x];
+          to.line(angle, bottom)[x] = upper;
+        }
+      }
+    }
+  }
+};
+
+class Accumulate : public BlockMethod {
+  void declare(Parameters& parameters) override { parameters.add("by", by_, "").referable(); }
+
+  Needs plan(const Volume& input) override {
+    Volume output = input.as(DType::f32);
+    output.shape.angles += 3;
+    columns_ = input.shape.columns;
+    return {.output = output, .pattern = Pattern::sinogram, .lanes = 4};
+  }
+
+  Footprint footprint(std::size_t batch) const override {
+    return {.shared = bytes_for<float>(batch * columns_)};
+  }
+
+  void run(const ConstBlock& input, const Block& output, Context& context) override {
+    const View<const float> from = input.view<float>();
+    const View<float> to = output.view<float>();
+    const std::span<float> sums = context.scratch.take<float>(to.rows.size() * columns_);
+    std::fill(sums.begin(), sums.end(), static_cast<float>(by_));
+    context.for_each(to.rows.size(), [&](std::size_t task, Worker& /*worker*/) {
+      const std::size_t row = to.rows.begin + task;
+      for (std::size_t angle = 0; angle < to.angles.end; ++angle) {
+        for (std::size_t x = 0; x < columns_; ++x) {
+          to.line(angle, row)[x] = sums[task * columns_ + x] += from.line(angle % from.angles.end, row)[x];
+        }
+      }
+    });
+    accumulated_slices += to.rows.size();
+    ++accumulate_calls;
+  }
+
+  double by_ = 0;
+  std::size_t columns_ = 0;
+};
+
+/// With a sample it adds up the middle sinogram, and without one it finds the largest value.
+class Observer : public BlockMethod {
+ public:
+  explicit Observer(bool has_sample) : has_sample_(has_sample) {}
+
+ private:
+  Needs plan(const Volume& input) override {
+    rows_ = has_sample_ ? Range{input.shape.rows / 2, input.shape.rows / 2 + 1} : Range{0, input.shape.rows};
+    Needs needs{.input = input.dtype, .output = input, .effect = Effect::observes};
+    if (has_sample_) needs.sample = Sample{Pattern::sinogram, rows_};
+    return needs;
+  }
+
+  void run(const ConstBlock& input, const Block& /*output*/, Context& /*context*/) override {
+    with_type(input.dtype, [&]<class T>(T) {
+      const View<const T> from = input.view<T>();
+      const Range rows = from.rows.overlap(rows_);
+      for (std::size_t angle = from.angles.begin; angle < from.angles.end; ++angle) {
+        for (std::size_t row = rows.begin; row < rows.end; ++row) {
+          for (const double value : std::span(from.line(angle, row), from.columns)) {
+            value_ = has_sample_ ? value_ + value : std::max(value_, value);
+          }
+        }
+      }
+    });
+  }
+
+  void finish(Context& context) override { context.publish("value", value_); }
+
+  bool has_sample_;
+  Range rows_;
+  double value_ = 0;
+};
+
+const Registration<Shift> shift({.names = {{"toy", "shift"}}});
+const Registration<Invert> invert({.names = {{"toy", "invert"}}});
+const Registration<Correct> correct({.names = {{"toy", "correct"}}});
+const Registration<Fail> fail({.names = {{"toy", "fail"}}});
+const Registration<Blur> blur({.names = {{"toy", "blur"}}});
+const Registration<Flip> flip({.names = {{"toy", "flip"}}, .sets_auto_axis = Pattern::projection});
+const Registration<Accumulate> accumulate({.names = {{"toy", "accumulate"}},
+                                           .sets_auto_axis = Pattern::sinogram});
+const Registration<Observer> peek({.names = {{"toy", "peek"}}, .side_outputs = {{"value", 1.0}}}, true);
+const Registration<Observer> peak({.names = {{"toy", "peak"}}, .side_outputs = {{"value", 1.0}}}, false);
+
+}  // namespace
+}  // namespace sinoflow::testing

@@ -1,0 +1,51 @@
+#include "tests/support/plain_run.hpp"
+
+#include <bit>
+#include <cmath>
+
+#include "tests/support/method_rig.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+std::span<float> floats_of(Array& array) {
+  return {reinterpret_cast<float*>(array.bytes.data()), array.shape().voxels()};
+}
+
+void zero_non_finite(Array& array) {
+  if (array.volume.dtype != DType::f32) return;
+  for (float& value : floats_of(array)) value = std::isfinite(value) ? value : 0;
+}
+
+}  // namespace
+
+PlainOutcome run_plainly(const Pipeline& pipeline, const ArrayScan& scan) {
+  PlainOutcome outcome;
+  Array volume = scan.data;
+  Array dark = scan.dark;
+  Array flat = scan.flat;
+  for (const Step& step : pipeline.steps) {
+    Arguments arguments;
+    for (const auto& [parameter, value, link] : step.arguments) {
+      arguments[parameter] = link ? outcome.side_outputs[link->step].at(link->side_output) : value;
+    }
+    const Pattern auto_axis = volume.volume.auto_axis;
+    MethodRig rig(step.name, arguments, volume,
+                  {.batch = std::bit_ceil(volume.shape().slices(auto_axis)),
+                   .dark = {floats_of(dark).begin(), floats_of(dark).end()},
+                   .flat = {floats_of(flat).begin(), floats_of(flat).end()}});
+    MethodOutcome result = rig.run();
+    volume = std::move(result.output);
+    volume.volume.auto_axis = step.entry->about.sets_auto_axis.value_or(auto_axis);
+    if (rig.needs().effect != Effect::observes) zero_non_finite(volume);
+    for (Array* image : {&dark, &flat}) {
+      image->volume.auto_axis = auto_axis;
+      if (rig.needs().filters_references) *image = run_method(step.name, arguments, *image).output;
+    }
+    outcome.volumes.push_back(volume);
+    outcome.side_outputs.push_back(std::move(result.side_outputs));
+  }
+  return outcome;
+}
+
+}  // namespace sinoflow::testing

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/pipeline/pipeline.hpp"
+#include "tests/support/array_scan.hpp"
+
+namespace sinoflow::testing {
+
+struct PlainOutcome {
+  /// After each step.
+  std::vector<Array> volumes;
+  SideOutputs side_outputs;
+};
+
+/// What a pipeline means: each step in turn on the whole volume, with no planner, probes, windows or stores.
+PlainOutcome run_plainly(const Pipeline& pipeline, const ArrayScan& scan);
+
+}  // namespace sinoflow::testing
