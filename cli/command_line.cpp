@@ -1,0 +1,230 @@
+#include "cli/command_line.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "runtime/core/error.hpp"
+#include "runtime/core/version.hpp"
+#include "runtime/core/wording.hpp"
+#include "runtime/host/sizes.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr std::size_t most_threads = 4096;
+constexpr std::size_t largest_count = 1'000'000'000;
+constexpr const char* hidden = "";
+
+using Take = std::function<void(const std::string&)>;
+
+/// An option of one word, for `take` to check and keep. Its Errors become usage errors that name the option.
+CLI::Option* add(CLI::App& command, const std::string& names, const std::string& type,
+                 const std::string& help, const Take& take) {
+  const std::string name = names.substr(0, names.find(','));
+  const auto take_or_refuse = [name, take](const std::string& word) {
+    try {
+      take(word);
+    } catch (const Error& error) {
+      throw CLI::ValidationError(name, error.what());
+    }
+  };
+  // Job scripts often repeat a flag to override it.
+  CLI::Option* const option =
+      command.add_option_function<std::string>(names, take_or_refuse, help)->type_name(type);
+  return name.starts_with("-") ? option->take_last() : option;
+}
+
+// CLI11's own conversion would read 010 as octal.
+std::size_t whole_number(const std::string& word, std::size_t least, std::size_t most = largest_count) {
+  std::size_t number = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  if (error == std::errc() && end == word.data() + word.size() && number >= least && number <= most)
+    return number;
+  throw Error(fmt::format("'{}' is not a whole number from {} to {}", word, least, most));
+}
+
+template <class Count>
+CLI::Option* add_count(CLI::App& command, const std::string& name, Count& count, const std::string& help,
+                       std::size_t most = largest_count) {
+  return add(command, name, "N", help,
+             [&count, most](const std::string& word) { count = whole_number(word, 1, most); });
+}
+
+CLI::Option* add_path(CLI::App& command, const std::string& name, std::filesystem::path& path,
+                      const std::string& help) {
+  return add(command, name, "", help, [&path](const std::string& word) {
+    if (word.empty()) throw Error("it is empty");
+    path = word;
+  });
+}
+
+MemoryChoice memory_choice(const std::string& word) {
+  if (CLI::detail::to_lower(word) == "least") return {MemoryChoice::Kind::least};
+  const Bytes bytes = parse_size(word);
+  return {bytes == 0 ? MemoryChoice::Kind::available : MemoryChoice::Kind::given, bytes};
+}
+
+/// A flag of HTTomo's that takes only the values in `accepted`, all of which say what happens anyway.
+void add_fixed(CLI::App& command, const std::string& name, const std::vector<std::string>& accepted) {
+  add(command, name, "", "", [accepted](const std::string& word) {
+    if (std::find(accepted.begin(), accepted.end(), CLI::detail::to_lower(word)) != accepted.end()) return;
+    throw Error(fmt::format("'{}' is not supported", word),
+                accepted.empty() ? "Leave the flag out."
+                                 : fmt::format("Use {}, or leave the flag out.", listed(accepted, "or")));
+  })->group(hidden);
+}
+
+void add_httomo_flags(CLI::App& command) {
+  add_fixed(command, "--pipeline-format", {"yaml", "json"});
+  add_fixed(command, "--intermediate-format", {"hdf5"});
+  add_fixed(command, "--frames-per-chunk", {"-1", "1"});
+  add_fixed(command, "--gpu-id", {"-1"});
+  for (const char* name : {"--monitor", "--monitor-output", "--bits-sweep-images"})
+    add_fixed(command, name, {});
+  for (const char* name : {"--compress-intermediate", "--save-snapshots"}) {
+    command
+        .add_flag_callback(
+            name, [name] { throw CLI::ValidationError(name, "it is not supported\n  Leave the flag out."); })
+        ->group(hidden);
+  }
+  // So that job scripts run. No log goes to a server, and the others concern how HTTomo itself is started.
+  for (const char* name : {"--syslog-host", "--syslog-port"}) command.add_option(name)->group(hidden);
+  for (const char* name : {"--mpi-abort-hook", "--no-standalone"}) command.add_flag(name)->group(hidden);
+}
+
+void add_job_flags(CLI::App& command, JobOptions& job) {
+  add(command, "--max-memory", "SIZE",
+      "The bound on resident memory, such as 8G, or 'least'. Default: what the job may use.",
+      [&job](const std::string& word) { job.max_memory = memory_choice(word); });
+  add_count(command, "--threads", job.threads, "Default: the cores that the job may use.", most_threads);
+  add(command, "--output-folder-name,--create-folder", "NAME",
+      "The run folder in OUT_DIR. Default: the date and time.", [&job](const std::string& word) {
+        if (word.empty()) throw Error("it is empty");
+        job.output_folder_name = word;
+      });
+  add(command, "--reslice-dir", "DIR", "An existing folder for scratch files. Default: the run folder.",
+      [&job](const std::string& word) {
+        std::error_code ignored;
+        if (!std::filesystem::is_directory(word, ignored))
+          throw Error("there is no folder " + word, "Create it first.");
+        job.reslice_dir = word;
+      });
+  command.add_flag("--save-all", job.save_all, "Save the result of every step.");
+  add(command, "--recon-filename-stem", "STEM", "Call the saved reconstruction STEM.h5.",
+      [&job](const std::string& word) { job.recon_filename_stem = word; });
+  command
+      .add_option_function<std::pair<std::string, std::string>>(
+          "--continuous-scan-subset",
+          [&job](const std::pair<std::string, std::string>& ends) {
+            const std::size_t start = whole_number(ends.first, 0);
+            job.continuous_scan_subset = Range{start, whole_number(ends.second, start + 1)};
+          },
+          "Load only the stored frames from START up to STOP.")
+      ->type_name("START STOP");
+  add_count(command, "--max-cpu-slices", job.max_slices,
+            "The most slices that a method gets at once. Default: 64.");
+  add_httomo_flags(command);
+}
+
+void add_scan_and_pipeline(CLI::App& command, JobOptions& job) {
+  add_path(command, "SCAN", job.scan, "A NeXus (NXtomo) or DXchange file.")->required();
+  add_path(command, "PIPELINE", job.pipeline, "A pipeline file, as HTTomo takes it.")->required();
+}
+
+void add_commands(CLI::App& app, Invocation& invocation) {
+  const auto command = [&](Command which, const char* name, const char* summary,
+                           const char* example) -> CLI::App& {
+    CLI::App& added = *app.add_subcommand(name, summary);
+    added.footer(fmt::format("Example:\n  sinoflow {} {}", name, example));
+    added.callback([&invocation, which] { invocation.command = which; });
+    return added;
+  };
+  JobOptions& job = invocation.job;
+
+  CLI::App& run =
+      command(Command::run, "run", "Run a pipeline on a scan.", "scan.nxs pipeline.yaml out --max-memory 4G");
+  add_scan_and_pipeline(run, job);
+  add_path(run, "OUT_DIR", job.out_dir, "Where the run folder is made.")->required();
+  add_job_flags(run, job);
+
+  CLI::App& plan =
+      command(Command::plan, "plan", "Show the sections, memory and disk of a run, without running it.",
+              "scan.nxs pipeline.yaml --max-memory 4G");
+  add_scan_and_pipeline(plan, job);
+  plan.add_flag("--json", invocation.json, "Print JSON.");
+  add_job_flags(plan, job);
+
+  CLI::App& check =
+      command(Command::check, "check", "Look for mistakes in a pipeline.", "pipeline.yaml scan.nxs");
+  add_path(check, "PIPELINE", job.pipeline, "A pipeline file.")->required();
+  add_path(check, "SCAN", job.scan, "A scan to check it against.");
+
+  CLI::App& memory =
+      command(Command::memory_check, "memory-check",
+              "Print the peak memory, in GiB, of a run that spills nothing.", "scan.nxs pipeline.yaml 1");
+  add_scan_and_pipeline(memory, job);
+  add_count(memory, "NPROCS", invocation.processes, "Processes, each with blocks of its own.", most_threads)
+      ->required();
+
+  CLI::App& methods = command(Command::methods, "methods",
+                              "List the methods, or show one as a step to paste.", "find_center_vo");
+  methods.add_option("NAME", invocation.method, "A method, alone or after its module path.")->type_name("");
+
+  CLI::App& phantom = command(Command::phantom, "phantom", "Write a synthetic scan to try things on.",
+                              "scan.nxs --columns 1024");
+  add_path(phantom, "SCAN", job.scan, "The NXtomo file to create.")->required();
+  invocation.phantom = {.shape = {721, 64, 512}, .axis_offset = 0, .defects = true};
+  add_count(phantom, "--angles", invocation.phantom.shape.angles, "Default: 721.", 65536);
+  add_count(phantom, "--rows", invocation.phantom.shape.rows, "Default: 64.", 16384);
+  add_count(phantom, "--columns", invocation.phantom.shape.columns, "Default: 512.", 16384);
+}
+
+/// Names the first word that nothing took, and what may have been meant.
+std::string unexpected_word(const CLI::App& app) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const std::string word = app.remaining(true).front();
+  std::vector<std::string> candidates;
+  if (chosen.empty() && !word.starts_with("-")) {
+    for (const CLI::App* command : app.get_subcommands({})) candidates.push_back(command->get_name());
+    return fmt::format("there is no command '{}'\n  {}", word, suggestion(word, candidates));
+  }
+  if (!word.starts_with("-")) return fmt::format("'{}' is one argument too many", word);
+  for (const CLI::Option* option : (chosen.empty() ? app : *chosen.front()).get_options()) {
+    for (const std::string& name : option->get_lnames()) candidates.push_back("--" + name);
+  }
+  const std::string flag = word.substr(0, word.find('='));
+  const std::string meant = nearest(flag, candidates);
+  return fmt::format("there is no flag {}{}", flag, meant.empty() ? "" : "\n  Did you mean " + meant + "?");
+}
+
+int usage_error(const CLI::App& app, const std::string& message) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  fmt::print(stderr, "error: {}\n  See 'sinoflow {}--help'.\n", message,
+             chosen.empty() ? "" : chosen.front()->get_name() + " ");
+  return usage_error_status;
+}
+
+}  // namespace
+
+std::variant<Invocation, int> parse_command_line(int count, const char* const* words) {
+  CLI::App app("Reconstructs tomography scans inside a memory budget.", "sinoflow");
+  app.set_version_flag("--version", std::string(version()), "Print the version and exit");
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(32);
+  Invocation invocation;
+  add_commands(app, invocation);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return usage_error(app, app.remaining(true).empty() ? error.what() : unexpected_word(app));
+  } catch (const Error& error) {
+    return usage_error(app, error.what());
+  }
+  return invocation;
+}
+
+}  // namespace sinoflow

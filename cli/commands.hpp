@@ -1,0 +1,16 @@
+#pragma once
+
+#include "cli/options.hpp"
+
+namespace sinoflow {
+
+// Each throws Error for what it refuses, and `run` throws Interrupted after a signal.
+
+void run_command(const JobOptions& options);
+void plan_command(const JobOptions& options, bool json);
+void check_command(const JobOptions& options);
+void memory_check_command(const JobOptions& options, std::size_t processes);
+void methods_command(const std::string& name);
+void phantom_command(const std::filesystem::path& scan, PhantomOptions options);
+
+}  // namespace sinoflow

@@ -1,0 +1,64 @@
+#include "cli/job.hpp"
+
+#include <algorithm>
+
+#include "loaders/loader.hpp"
+#include "runtime/host/disk.hpp"
+#include "runtime/host/limits.hpp"
+#include "runtime/host/usage.hpp"
+#include "runtime/pipeline/read.hpp"
+#include "runtime/pipeline/saving.hpp"
+#include "runtime/plan/planner.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// The program with Debian's libraries, at the end of a run. It is fixed so that plans are the same each
+/// time.
+constexpr Bytes usual_allowance = 32_MiB;
+/// What a run adds to a started program: code that is paged in, threads, and small allocations.
+constexpr Bytes growth_while_running = 14_MiB;
+
+/// Other builds of the libraries may be heavier, and by now they have all started.
+Bytes library_allowance(const ScanLayout& scan) {
+  const Bytes started = resident_bytes();
+  return std::max(usual_allowance,
+                  round_up(started - std::min(started, scan.metadata) + growth_while_running, 16_MiB));
+}
+
+}  // namespace
+
+Pipeline load_pipeline(const JobOptions& options) {
+  Pipeline pipeline = read_pipeline(options.pipeline, Registry::global());
+  pipeline.loader = check_loader(pipeline.loader);
+  apply_save_flags(pipeline, options.save_all, options.recon_filename_stem);
+  return pipeline;
+}
+
+Job::Job(const JobOptions& options)
+    : options_(options),
+      pipeline_(load_pipeline(options)),
+      scan_(open_scan(options.scan, pipeline_.loader, options.continuous_scan_subset)) {}
+
+Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder) const {
+  Resources resources{.threads = options_.threads ? *options_.threads : usable_cores(),
+                      .max_slices = options_.max_slices,
+                      .can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory,
+                      .library_allowance = library_allowance(scan_->layout())};
+  if (has_given_budget()) resources.max_memory = options_.max_memory.bytes;
+  if (options_.max_memory.kind == MemoryChoice::Kind::available) {
+    const MemoryLimit limit = available_memory();
+    resources.max_memory = limit.bytes;
+    resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
+  }
+  return resources;
+}
+
+Plan Job::plan(const Resources& resources) const {
+  Plan plan = make_plan(pipeline_, scan_->layout(), resources);
+  plan.warnings.insert(plan.warnings.begin(), scan_->warnings().begin(), scan_->warnings().end());
+  plan.warnings.insert(plan.warnings.begin(), pipeline_.warnings.begin(), pipeline_.warnings.end());
+  return plan;
+}
+
+}  // namespace sinoflow

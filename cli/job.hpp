@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/options.hpp"
+#include "runtime/plan/plan.hpp"
+
+namespace sinoflow {
+
+/// A pipeline file, checked as far as that goes without a scan, with the flags that change it applied.
+Pipeline load_pipeline(const JobOptions& options);
+
+/// A pipeline and its opened scan. Plans borrow from it.
+class Job {
+ public:
+  explicit Job(const JobOptions& options);
+
+  const Pipeline& pipeline() const { return pipeline_; }
+  const Scan& scan() const { return *scan_; }
+  bool has_given_budget() const { return options_.max_memory.kind == MemoryChoice::Kind::given; }
+
+  /// What the flags and this machine give it. Spilling to `scratch_folder` counts only where that is on a
+  /// disk.
+  Resources resources(const std::optional<std::filesystem::path>& scratch_folder) const;
+
+  /// Its warnings start with those of the pipeline and the scan.
+  Plan plan(const Resources& resources) const;
+
+ private:
+  JobOptions options_;
+  Pipeline pipeline_;
+  std::unique_ptr<Scan> scan_;
+};
+
+}  // namespace sinoflow

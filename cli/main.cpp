@@ -1,0 +1,67 @@
+#include <malloc.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "cli/command_line.hpp"
+#include "cli/commands.hpp"
+#include "cli/signals.hpp"
+#include "methods/simd/dispatch.hpp"
+#include "runtime/run/journal.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr int failure_status = 1;
+constexpr int bug_status = 70;
+
+/// Left alone, glibc raises this threshold, and each thread's heap then keeps what was freed.
+void return_freed_memory() {
+#ifdef M_MMAP_THRESHOLD
+  mallopt(M_MMAP_THRESHOLD, 128_KiB);
+#endif
+}
+
+void carry_out(const Invocation& invocation) {
+  active_isa();  // Refuses a wrong SINOFLOW_ISA before any method can be blamed for it.
+  switch (invocation.command) {
+    case Command::run: return run_command(invocation.job);
+    case Command::plan: return plan_command(invocation.job, invocation.json);
+    case Command::check: return check_command(invocation.job);
+    case Command::memory_check: return memory_check_command(invocation.job, invocation.processes);
+    case Command::methods: return methods_command(invocation.method);
+    case Command::phantom: return phantom_command(invocation.job.scan, invocation.phantom);
+  }
+}
+
+int fail(const char* message, const char* postscript, int status) {
+  std::fprintf(stderr, "error: %s\n%s", message, postscript);
+  return status;
+}
+
+}  // namespace
+}  // namespace sinoflow
+
+int main(int count, char** words) {
+  using namespace sinoflow;
+  return_freed_memory();
+  try {
+    const std::variant<Invocation, int> parsed = parse_command_line(count, words);
+    if (const int* const status = std::get_if<int>(&parsed)) return *status;
+    const auto& invocation = std::get<Invocation>(parsed);
+    carry_out(invocation);
+    // The other commands print their result, which must not be lost unnoticed.
+    if (invocation.command != Command::run && std::fflush(stdout) != 0)
+      throw Error("cannot write to the standard output");
+    return 0;
+  } catch (const Interrupted&) {
+    die_of_pending_signal();
+  } catch (const std::runtime_error& error) {
+    return fail(error.what(), "", failure_status);
+  } catch (const std::bad_alloc&) {
+    return fail("the system has no more memory to give", "  Lower --max-memory, or lift 'ulimit -v'.\n",
+                failure_status);
+  } catch (const std::exception& error) {
+    return fail(error.what(), "  This is a bug in sinoflow. Please report it, with debug.log.\n", bug_status);
+  }
+}

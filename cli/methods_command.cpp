@@ -1,0 +1,71 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "cli/commands.hpp"
+#include "loaders/loader.hpp"
+#include "runtime/core/wording.hpp"
+#include "runtime/pipeline/write.hpp"
+
+namespace sinoflow {
+namespace {
+
+const MethodName loader_name{"httomo.data.hdf.loaders", "standard_tomo"};
+constexpr const char* loader_summary = "Load the projections, darks, flats and angles of a scan.";
+
+/// By module, then by method. The loader has no entry.
+using Catalogue = std::map<std::string, std::map<std::string, const MethodEntry*>>;
+
+Catalogue catalogue() {
+  Catalogue all;
+  all[loader_name.module][loader_name.method] = nullptr;
+  for (const MethodEntry& entry : Registry::global().entries()) {
+    for (const MethodName& name : entry.about.names) all[name.module][name.method] = &entry;
+  }
+  return all;
+}
+
+void list_methods() {
+  for (const auto& [module, methods] : catalogue()) {
+    fmt::print("{}\n", module);
+    for (const auto& [method, entry] : methods) {
+      fmt::print("  {:<29} {}\n", method, entry == nullptr ? loader_summary : entry->about.summary);
+    }
+  }
+  fmt::print("\n'sinoflow methods NAME' shows one, with its parameters.\n");
+}
+
+std::string loader_to_yaml() {
+  std::string text = fmt::format("# {}\n- method: {}\n  module_path: {}\n  parameters:\n", loader_summary,
+                                 loader_name.method, loader_name.module);
+  const Value defaults = check_loader(Value::Map{});
+  for (const Value::Entry& entry : defaults.map())
+    text += fmt::format("    {}: {}\n", entry.key, entry.value.to_yaml());
+  return text;
+}
+
+}  // namespace
+
+void methods_command(const std::string& name) {
+  if (name.empty()) return list_methods();
+  std::vector<std::string> known;
+  std::string text;
+  for (const auto& [module, methods] : catalogue()) {
+    for (const auto& [method, entry] : methods) {
+      const MethodName full{module, method};
+      if (std::find(known.begin(), known.end(), method) == known.end()) known.push_back(method);
+      if (name != method && name != module + "." + method && name != full.package() + "." + method) continue;
+      text +=
+          (text.empty() ? "" : "\n") + (entry == nullptr ? loader_to_yaml() : method_to_yaml(*entry, full));
+    }
+  }
+  if (text.empty()) {
+    const std::string meant = nearest(name.substr(name.rfind('.') + 1), known);
+    throw Error(fmt::format("there is no method '{}'", name),
+                meant.empty() ? "'sinoflow methods' lists them." : fmt::format("Did you mean '{}'?", meant));
+  }
+  fmt::print("{}", text);
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,34 @@
+#include "cli/progress.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace sinoflow {
+
+std::string Progress::as_line() const {
+  std::string line = fmt::format("{}%, {} of {} slices", 100 * done / total, done, total);
+  if (done == 0 || seconds <= 0) return line;
+  const double rate = static_cast<double>(done) / seconds;
+  return fmt::format("{}, {:.1f} slices/s, {} left", line, rate,
+                     format_duration(static_cast<double>(total - done) / rate));
+}
+
+std::string Progress::as_bar(std::size_t width) const {
+  constexpr std::size_t room_for_line = 60;
+  const std::size_t length =
+      std::clamp<std::size_t>(width, room_for_line + 4, room_for_line + 40) - room_for_line;
+  const std::string filled(length * done / total, '#');
+  return fmt::format("  [{:-<{}}] {}", filled, length, as_line()).substr(0, width);
+}
+
+std::string format_duration(double seconds) {
+  const long whole = std::lround(seconds);
+  if (whole < 10) return fmt::format("{:.2f} s", seconds);
+  if (whole < 60) return fmt::format("{} s", whole);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,117 @@
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "cli/commands.hpp"
+#include "cli/preflight.hpp"
+#include "cli/progress.hpp"
+#include "cli/run_folder.hpp"
+#include "cli/run_log.hpp"
+#include "cli/signals.hpp"
+#include "methods/simd/dispatch.hpp"
+#include "runtime/core/version.hpp"
+#include "runtime/core/wording.hpp"
+#include "runtime/host/sizes.hpp"
+#include "runtime/host/usage.hpp"
+#include "runtime/pipeline/write.hpp"
+#include "runtime/report/json.hpp"
+#include "runtime/report/plan_report.hpp"
+#include "runtime/report/run_report.hpp"
+#include "runtime/run/task_runner.hpp"
+#include "stores/folder_storage.hpp"
+#include "stores/temporary_file.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// A planned run in its folder, from the first line of its log to its report.
+class Run {
+ public:
+  Run(const JobOptions& options, const Job& job, const Plan& plan, const std::filesystem::path& folder,
+      Stopwatch watch)
+      : options_(options), job_(job), plan_(plan), folder_(folder), watch_(watch), log_(plan, folder) {}
+
+  void carry_out() {
+    introduce();
+    // So that the report of an earlier run in this folder cannot pass for this one's.
+    report(RunStatus::running);
+    try {
+      compute();
+    } catch (const Interrupted&) {
+      log_.say(fmt::format("Stopped by a signal ({}). What was unfinished has been removed.",
+                           strsignal(pending_signal())));
+      report(RunStatus::interrupted);
+      throw;
+    } catch (const std::exception& error) {
+      report_failure(error.what());
+      throw;
+    }
+    log_.say(fmt::format("Finished in {}, with a peak of {}. The results are in {}",
+                         format_duration(watch_.seconds()), format_size(peak_resident_bytes()),
+                         folder_.string()));
+    report(RunStatus::completed);
+  }
+
+ private:
+  void introduce() {
+    const Shape& shape = plan_.scan.volume.shape;
+    log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), options_.scan.string(),
+                         counted(shape.angles, "projection"), shape.rows, shape.columns));
+    log_.say(fmt::format("Planned: {} of a budget of {}, on {} ({})", format_size(plan_.peak),
+                         format_size(plan_.budget), counted(plan_.workers, "thread"), name_of(active_isa())));
+    log_.note("The plan:\n" + plan_as_text(plan_));
+    for (const std::string& warning : plan_.warnings) log_.warn(warning);
+    write_pipeline_copy(folder_, options_.pipeline, pipeline_to_yaml(job_.pipeline()));
+  }
+
+  void compute() {
+    FolderStorage storage(folder_, options_.reslice_dir.value_or(folder_), plan_.scan.volume.shape);
+    MemoryBudget budget(plan_.peak - plan_.allowance);
+    TaskRunner(plan_, job_.scan(), storage, budget, log_, record_).run();
+  }
+
+  void report_failure(const std::string& error) {
+    log_.record_error(error);
+    try {
+      report(RunStatus::failed, error);
+    } catch (const Error& second) {
+      // On a full disk, say. The first failure is the one to pass on.
+      log_.warn(second.what());
+    }
+  }
+
+  void report(RunStatus status, const std::string& error = {}) const {
+    const RunSummary summary{.status = status,
+                             .error = error,
+                             .scan = std::filesystem::absolute(options_.scan),
+                             .pipeline = std::filesystem::absolute(options_.pipeline),
+                             .seconds = watch_.seconds(),
+                             .measured_peak = peak_resident_bytes(),
+                             .warnings = log_.warnings()};
+    write_whole_file(folder_ / report_name, to_json(run_report(plan_, record_, summary)));
+  }
+
+  const JobOptions& options_;
+  const Job& job_;
+  const Plan& plan_;
+  std::filesystem::path folder_;
+  Stopwatch watch_;
+  RunLog log_;
+  RunRecord record_;
+};
+
+}  // namespace
+
+void run_command(const JobOptions& options) {
+  const Stopwatch watch;
+  const Job job(options);
+  const std::filesystem::path folder = run_folder_for(options);
+  // First, since the leftovers of a killed run may be what fills the disk.
+  sweep_temporary_files(folder);
+  if (options.reslice_dir) sweep_temporary_files(*options.reslice_dir);
+  const Plan plan = plan_for_this_machine(job, folder, options.reslice_dir.value_or(folder));
+  defer_signals();
+  Run(options, job, plan, create_run_folder(folder, options), watch).carry_out();
+}
+
+}  // namespace sinoflow
