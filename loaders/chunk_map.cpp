@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
-#include <tuple>
+#include <utility>
 
 #include "loaders/gatherer.hpp"
 #include "runtime/core/arena.hpp"
@@ -178,6 +178,7 @@ class ChunkReader : public FrameReader {
   void read(const Window& window) override {
     sort_frames(window.frames);
     encoded_.clear();
+    gatherer_.clear();
     std::size_t tasks = 0;
     for (std::span<const std::size_t> left = order_; !left.empty();) {
       Share share = first_share(left, window.rows);

@@ -65,6 +65,10 @@ void Gatherer::flush() {
   for_each_request([&](std::span<const Run> request) {
     sample_.needs_conversion() ? read_and_convert(file, request) : read_in_place(file, request);
   });
+  clear();
+}
+
+void Gatherer::clear() {
   runs_.clear();
   batch_bytes_ = 0;
 }

@@ -24,6 +24,8 @@ class Gatherer {
   /// By the end of the next `flush`, `values` holds the `count` samples at `offset`, as they are loaded.
   void add(Bytes offset, std::size_t count, std::byte* values);
   void flush();
+  /// Forgets what was added, as after a failure.
+  void clear();
 
  private:
   struct Run {

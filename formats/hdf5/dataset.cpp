@@ -68,6 +68,27 @@ std::optional<std::string> single_text(hid_t type, hid_t space, FunctionRef<herr
   return text.erase(0, text.find_first_not_of(' '));
 }
 
+/// The library gives the fill value for what was never written, and 0 is both a valid angle and a valid key.
+void blank_unwritten(const Dataset& list, const Storage& storage, std::span<double> values) {
+  std::vector<bool> written(values.size(), storage.kind != Storage::Kind::mapped);
+  if (storage.kind == Storage::Kind::mapped) {
+    for (const VirtualSource& source : sources_of(list)) {
+      const Range reach = source.to.front().bounds(values.size());
+      for (std::size_t index = reach.begin; index < reach.end; ++index) {
+        if (source.to.front().ordinal_of(index)) written[index] = true;
+      }
+    }
+  }
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    if (!storage.chunk.empty()) {
+      const bool starts_chunk = index % storage.chunk.front() == 0;
+      written[index] =
+          starts_chunk ? list.locate(storage, std::span(&index, 1)).has_value() : written[index - 1];
+    }
+    if (!written[index]) values[index] = std::numeric_limits<double>::quiet_NaN();
+  }
+}
+
 }  // namespace
 
 Dataset::Dataset(Handle&& handle, const std::filesystem::path& file, const std::string& path)
@@ -184,12 +205,7 @@ std::vector<double> Dataset::numbers() const {
   if (values.empty()) return values;
   attempt(H5Dread(**handle_, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
 
-  if (stored.chunk.size() != 1) return values;
-  for (std::size_t first = 0; first < values.size(); first += stored.chunk.front()) {
-    if (locate(stored, std::span(&first, 1))) continue;
-    std::fill_n(&values[first], std::min(stored.chunk.front(), values.size() - first),
-                std::numeric_limits<double>::quiet_NaN());
-  }
+  if (extent_.size() == 1) blank_unwritten(*this, stored, values);
   return values;
 }
 

@@ -135,8 +135,10 @@ class Mapper {
       if (request->frames.empty()) continue;
       const auto [entry, is_new] = requests.try_emplace(
           {source->file, source->dataset, request->crop.rows.begin, request->crop.columns.begin}, *request);
-      std::vector<Wanted>& frames = entry->second.frames;
-      if (!is_new) frames.insert(frames.end(), request->frames.begin(), request->frames.end());
+      if (is_new) continue;
+      SourceRequest& joint = entry->second;
+      if (request->whole_frame) joint.whole_frame = request->whole_frame;
+      joint.frames.insert(joint.frames.end(), request->frames.begin(), request->frames.end());
     }
     for (std::size_t index = 0; index < wanted.size(); ++index) {
       if (!found[index]) note_unwritten(dataset, wanted[index]);

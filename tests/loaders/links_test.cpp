@@ -1,0 +1,152 @@
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "tests/loaders/loading.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+class Links : public ::testing::Test {
+ protected:
+  void link_frames(const std::string& file, const std::string& target) {
+    TestFile(path).entry("/entry", keys).link("/entry/data/data", file, target).link("/a", "gone.h5", "/x");
+  }
+  void map_frames(const std::vector<Mapped>& sources) {
+    TestFile(path).entry("/entry", keys).mapped("/entry/data/data", {6, 4, 5}, sources);
+  }
+  void expect_all_frames() {
+    for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
+      const Loaded loaded =
+          load(path, "preview: {detector_y: {start: 1}, detector_x: {stop: 4}}", {pattern, 2, 2});
+      EXPECT_TRUE(same_bits(loaded.projections, picked(all, {2, 3, 4, 5}, {1, 4}, {0, 4})));
+      EXPECT_EQ(loaded.flat, mean_of(picked(all, {1}, {1, 4}, {0, 4})));
+    }
+  }
+  /// Frames that the library reads for us are never decoded on the workers.
+  bool decodes_on_workers() { return open_scan(path, {}, std::nullopt)->layout().reading.per_worker > 0; }
+
+  TemporaryFolder folder;
+  std::filesystem::path path = folder / "scan.nxs";
+  std::vector<double> keys{2, 1, 0, 0, 0, 0};
+  Array all = counts({6, 4, 5});
+  Stored deflated{.chunk = {2, 4, 5}, .filters = "sd"};
+};
+
+TEST_F(Links, ARelativeNameCountsFromTheFileThatHoldsIt) {
+  TestFile(folder / "raw/deep/frames.h5").frames("/data", all);
+  TestFile(folder / "raw/between.h5").link("/onward", "deep/frames.h5", "/data");
+  link_frames("raw/between.h5", "/onward");
+  expect_all_frames();
+  std::filesystem::remove(folder / "raw/deep/frames.h5");
+  EXPECT_THAT(refusal(path), says("between.h5", "deep/frames.h5", "missing"));
+}
+
+TEST_F(Links, AnAbsoluteNameIsTriedBesideTheScan) {
+  TestFile(folder / "frames.h5").frames("/data", all);
+  link_frames(folder / "beamline/frames.h5", "/data");
+  expect_all_frames();
+  map_frames({{folder / "beamline/frames.h5", "/data", {6, 4, 5}}});
+  expect_all_frames();
+}
+
+TEST_F(Links, WhatIsWrongBehindALinkIsNamed) {
+  TestFile(folder / "frames.h5").frames("/data", all);
+  link_frames("frames.h5", "/date");
+  EXPECT_THAT(refusal(path), says("frames.h5", "no 'date'", "Did you mean 'data'?"));
+  std::filesystem::resize_file(folder / "frames.h5", 1000);
+  EXPECT_THAT(refusal(path), says("frames.h5", "truncated"));
+  link_frames("", "/entry/data/data");
+  EXPECT_THAT(refusal(path), says("circle"));
+}
+
+TEST_F(Links, FilesThatAnotherProgramHasLockedAreRead) {
+  TestFile(folder / "frames.h5").frames("/data", all);
+  link_frames("frames.h5", "/data");
+  for (const std::filesystem::path& locked : {path, folder / "frames.h5"}) {
+    const int descriptor = ::open(locked.c_str(), O_RDONLY);
+    EXPECT_EQ(::flock(descriptor, LOCK_EX | LOCK_NB), 0);
+    expect_all_frames();
+    ::close(descriptor);
+  }
+}
+
+TEST_F(Links, VirtualSourcesMayInterleaveAndDifferInEncoding) {
+  TestFile(folder / "even.h5").frames("/data", picked(all, {0, 2, 4}), deflated);
+  TestFile(path)
+      .entry("/entry", keys)
+      .frames("/odd", picked(all, {0, 1, 3, 5}), {.type = H5T_STD_U8LE})
+      .mapped("/entry/data/data", {6, 4, 5},
+              {{"even.h5", "/data", {3, 4, 5}, {{0, 0, 0}, {3, 4, 5}, {2, 1, 1}}},
+               {".", "/odd", {4, 4, 5}, {{1, 0, 0}, {3, 4, 5}, {2, 1, 1}}, {{1, 0, 0}, {3, 4, 5}}}});
+  expect_all_frames();
+  EXPECT_TRUE(decodes_on_workers());
+}
+
+TEST_F(Links, VirtualDatasetsMayNestAndTakeARegionOfTheirSource) {
+  const Array larger({6, 7, 9}, DType::u16, [&](std::size_t frame, std::size_t row, std::size_t column) {
+    return row >= 3 && column >= 4 ? all(frame, row - 3, column - 4) : 999;
+  });
+  TestFile(folder / "larger.h5")
+      .frames("/data", larger, deflated)
+      .mapped("/region", {6, 4, 5}, {{".", "/data", {6, 7, 9}, {}, {{0, 3, 4}, {6, 4, 5}}}});
+  map_frames({{"larger.h5", "/region", {6, 4, 5}}});
+  expect_all_frames();
+  EXPECT_TRUE(decodes_on_workers());
+}
+
+TEST_F(Links, NumberedSourcesAreSpeltOut) {
+  for (std::size_t part = 0; part < 3; ++part) {
+    TestFile(folder / ("part" + std::to_string(part) + ".h5"))
+        .frames("/data", picked(all, {2 * part, 2 * part + 1}), deflated);
+  }
+  map_frames({{"part%b.h5", "/data", {2, 4, 5}, {{0, 0, 0}, {H5S_UNLIMITED, 1, 1}, {2, 1, 1}, {2, 4, 5}}}});
+  expect_all_frames();
+  EXPECT_TRUE(decodes_on_workers());
+}
+
+TEST_F(Links, FramesPiecedTogetherFromModulesAreReadAndChecked) {
+  const Indices every{0, 1, 2, 3, 4, 5};
+  TestFile(folder / "top.h5")
+      .frames("/data", picked(all, every, {0, 2}), {.chunk = {1, 2, 5}, .filters = "d"});
+  TestFile(folder / "bottom.h5").frames("/data", picked(all, every, {2, 4}));
+  map_frames({{"top.h5", "/data", {6, 2, 5}, {{0, 0, 0}, {6, 2, 5}}},
+              {"bottom.h5", "/data", {6, 2, 5}, {{0, 2, 0}, {6, 2, 5}}}});
+  expect_all_frames();
+  TestFile(folder / "bottom.h5")
+      .frames("/data", picked(all, every, {2, 4}), {.chunk = {1, 2, 5}, .written = 5});
+  EXPECT_THAT(refusal(path), says("bottom.h5", "never written"));
+  std::filesystem::remove(folder / "bottom.h5");
+  EXPECT_THAT(refusal(path), says("bottom.h5", "missing"));
+}
+
+TEST_F(Links, AVirtualDatasetNeverGivesSilentZeros) {
+  TestFile(folder / "first.h5").frames("/data", picked(all, {0, 1, 2, 3}));
+  const Mapped first{"first.h5", "/data", {4, 4, 5}, {{0, 0, 0}, {4, 4, 5}}};
+  map_frames({first});
+  EXPECT_THAT(refusal(path), says("from 4 to 5", "never written"));
+
+  map_frames({first, {"second.h5", "/data", {2, 4, 5}, {{4, 0, 0}, {2, 4, 5}}}});
+  EXPECT_THAT(refusal(path), says("second.h5", "missing"));
+  EXPECT_TRUE(same_bits(load(path, "preview: {angles: {stop: 4}}").projections, picked(all, {2, 3})));
+  TestFile(folder / "second.h5").frames("/other", picked(all, {4, 5}));
+  EXPECT_THAT(refusal(path), says("second.h5", "no 'data'"));
+  TestFile(folder / "second.h5").frames("/data", picked(all, {4}));
+  EXPECT_THAT(refusal(path), says("second.h5", "frame 5 was never written"));
+
+  map_frames({{".", "/entry/data/data", {6, 4, 5}}});
+  EXPECT_THAT(refusal(path), says("circle"));
+}
+
+TEST_F(Links, AnglesThatNoSourceGivesAreRefused) {
+  TestFile(path)
+      .entry("/entry", keys)
+      .frames("/entry/data/data", all)
+      .list("/encoder", {0, 0, 0, 60, 120})
+      .mapped("/angles", {6}, {{".", "/encoder", {5}, {{0}, {5}}}});
+  EXPECT_THAT(refusal(path, "rotation_angles: {data_path: angles}"),
+              says("angle of frame 5", "never written"));
+}
+
+}  // namespace
+}  // namespace sinoflow::testing

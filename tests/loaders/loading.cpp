@@ -1,0 +1,117 @@
+#include "tests/loaders/loading.hpp"
+
+#include <yaml-cpp/yaml.h>
+
+#include <cmath>
+#include <numbers>
+#include <random>
+
+#include "runtime/core/buffer.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+Location place_of(const YAML::Node& node) { return {"p.yaml", node.Mark().line + 1, node.Mark().column + 1}; }
+
+Value value_of(const YAML::Node& node) {
+  Value value;
+  if (node.IsMap()) {
+    Value::Map map;
+    for (const auto& entry : node)
+      map.push_back({entry.first.Scalar(), value_of(entry.second), place_of(entry.first)});
+    value = map;
+  } else if (node.IsSequence()) {
+    Value::List list;
+    for (const YAML::Node& item : node) list.push_back(value_of(item));
+    value = list;
+  } else if (std::int64_t integer = 0; YAML::convert<std::int64_t>::decode(node, integer)) {
+    value = integer;
+  } else if (double real = 0; YAML::convert<double>::decode(node, real)) {
+    value = real;
+  } else if (node.IsScalar()) {
+    value = node.Scalar() == "true" ? Value(true) : Value(node.Scalar());
+  }
+  value.where = place_of(node);
+  return value;
+}
+
+}  // namespace
+
+std::vector<double> Loaded::degrees() const {
+  std::vector<double> angles = projections.volume.angles;
+  for (double& angle : angles) angle = std::round(angle * 180e6 / std::numbers::pi) / 1e6;
+  return angles;
+}
+
+Value parameters(const std::string& yaml) { return value_of(YAML::Load(yaml)); }
+
+Loaded load(const Scan& scan, Reading reading) {
+  const ScanLayout& layout = scan.layout();
+  const Shape shape = layout.volume.shape;
+  Loaded loaded{Array(layout.volume), Image(shape.rows * shape.columns, -1),
+                Image(shape.rows * shape.columns, -1)};
+  for (const std::string& warning : scan.warnings()) loaded.warnings += warning + "\n";
+  Workers workers(reading.workers);
+  MemoryBudget averaging(layout.averaging.total(reading.workers));
+  scan.average_references(loaded.dark, loaded.flat, averaging, workers);
+
+  MemoryBudget budget(layout.reading.total(reading.workers));
+  const std::unique_ptr<Source> source = scan.open(budget, workers);
+  EXPECT_EQ(budget.leased(), budget.limit());
+  const Range slices{0, shape.slices(reading.pattern)};
+  for (std::size_t first = 0; first < slices.end; first += reading.block) {
+    const Range part = slices.piece(first, reading.block);
+    std::vector<std::byte> memory(part.size() * layout.volume.slice_stride(reading.pattern), std::byte{0xFF});
+    const Block block = Block::at(memory.data(), layout.volume, reading.pattern, part);
+    source->read(block);
+    loaded.projections.copy_from(block);
+  }
+  return loaded;
+}
+
+Loaded load(const std::filesystem::path& path, const std::string& yaml, Reading reading) {
+  return load(*open_scan(path, parameters(yaml), std::nullopt), reading);
+}
+
+std::string refusal(const std::filesystem::path& path, const std::string& yaml) {
+  ::testing::internal::CaptureStderr();
+  std::string message = error_of([&] { load(path, yaml); });
+  EXPECT_EQ(::testing::internal::GetCapturedStderr(), "");
+  return message;
+}
+
+::testing::Matcher<std::string> says_all(const std::vector<std::string>& words) {
+  std::vector<::testing::Matcher<std::string>> matchers;
+  matchers.reserve(words.size());
+  for (const std::string& word : words) matchers.emplace_back(::testing::HasSubstr(word));
+  return ::testing::AllOfArray(matchers);
+}
+
+Array counts(Shape shape, unsigned seed) {
+  std::minstd_rand random(seed);
+  return {shape, DType::u16, [&](std::size_t, std::size_t, std::size_t) { return random() % 128; }};
+}
+
+Array picked(const Array& all, const Indices& frames, Range rows, Range columns) {
+  if (rows.empty()) rows = {0, all.shape().rows};
+  if (columns.empty()) columns = {0, all.shape().columns};
+  return {{frames.size(), rows.size(), columns.size()},
+          all.volume.dtype,
+          [&](std::size_t frame, std::size_t row, std::size_t column) {
+            return all(frames[frame], rows.begin + row, columns.begin + column);
+          }};
+}
+
+Image mean_of(const Array& frames) {
+  const auto [count, rows, columns] = frames.shape();
+  Image mean(rows * columns);
+  for (std::size_t pixel = 0; pixel < mean.size(); ++pixel) {
+    double sum = 0;
+    for (std::size_t frame = 0; frame < count; ++frame)
+      sum += frames(frame, pixel / columns, pixel % columns);
+    mean[pixel] = static_cast<float>(sum / static_cast<double>(count));
+  }
+  return mean;
+}
+
+}  // namespace sinoflow::testing

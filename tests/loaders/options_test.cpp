@@ -1,0 +1,44 @@
+#include "tests/loaders/loading.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+std::string fault_in(const std::string& yaml) {
+  return error_of([&] { check_loader(parameters(yaml)); });
+}
+
+TEST(LoaderOptions, DefaultsAreFilledInAndTheResultChecksAgain) {
+  const Value filled = check_loader(parameters("{image_key_path: null, darks: ignore, name: tomo, pad: 0}"));
+  EXPECT_EQ(*filled.find("data_path"), Value("auto"));
+  EXPECT_EQ(*filled.find("image_key_path"), Value());
+  EXPECT_EQ(*filled.find("darks"), Value("ignore"));
+  EXPECT_EQ(check_loader(filled), filled);
+  EXPECT_EQ(check_loader(Value()), check_loader(parameters("{}")));
+}
+
+TEST(LoaderOptions, AnUnknownKeyAtAnyDepthGetsItsPlaceAndASuggestion) {
+  EXPECT_THAT(fault_in("datapath: auto"), says("p.yaml:1:1:", "'datapath'", "Did you mean 'data_path'?"));
+  EXPECT_THAT(fault_in("preview:\n  detector_y:\n    strat: 1"),
+              says("p.yaml:3:5:", "preview.detector_y", "'start'?"));
+  EXPECT_THAT(fault_in("ignore_flats: {batch: [{start: 1, stopp: 2}]}"), says("batch[0]", "'stop'?"));
+  EXPECT_THAT(fault_in("darks: {files: a.h5}"), says("'file'?"));
+}
+
+TEST(LoaderOptions, AWrongValueIsShownWithWhatWouldBeRight) {
+  EXPECT_THAT(fault_in("data_path: 4"), says("p.yaml:1:12:", "is 4", "path of a dataset"));
+  EXPECT_THAT(fault_in("data_path: REQUIRED"), says("REQUIRED"));
+  EXPECT_THAT(fault_in("flats: none"), says("'flats'", "ignore"));
+  EXPECT_THAT(fault_in("preview: [null, null, null]"), says("2023", "detector_y: {start"));
+  EXPECT_THAT(fault_in("preview: {angles: mid}"), says("preview.angles", "is mid"));
+  EXPECT_THAT(fault_in("preview: {detector_x: {start: -1}}"), says("is -1", "0 or more"));
+  EXPECT_THAT(fault_in("preview: {detector_x: {start: 1.5}}"), says("whole number"));
+  EXPECT_THAT(fault_in("preview: {detector_x: {stop_offset: 1e30}}"), says("stop_offset", "size"));
+  EXPECT_THAT(fault_in("continuous_scan_subset: {start: 5, stop: 5}"), says("more than the start"));
+  EXPECT_THAT(fault_in("rotation_angles: {}"), says("either"));
+  EXPECT_THAT(fault_in("rotation_angles: {file: angles.txt}"), says("TIFF", "not supported"));
+  EXPECT_THAT(fault_in("rotation_angles: {user_defined: {start_angle: 0, angles_total: 9}}"),
+              says("stop_angle", "missing"));
+}
+
+}  // namespace
+}  // namespace sinoflow::testing
