@@ -13,6 +13,7 @@
 #pragma once
 
 #include "methods/fft/fft_plan.hpp"
+#include "methods/fft/prefetcher.hpp"
 #include "methods/simd/vector.hpp"
 
 namespace sinoflow::SINOFLOW_ISA {
@@ -42,9 +43,10 @@ enum class FftSign { forward, inverse };
 
 /// Input n lies at `data[n]`, and output k at `data[plan.place[k]]`.
 /// `data` holds `plan.capacity` elements. Those from `plan.length` on are work space, and may hold anything.
-void fft_to_scrambled(const FftPlan& plan, Complex* data, FftSign sign);
+/// The transform itself leaves the way to memory idle, and brings `upcoming` into the cache meanwhile.
+void fft_to_scrambled(const FftPlan& plan, Complex* data, FftSign sign, const Upcoming& upcoming = {});
 
 /// Input n lies at `data[plan.place[n]]`, and output k at `data[k]`. It is as fast as the other.
-void fft_from_scrambled(const FftPlan& plan, Complex* data, FftSign sign);
+void fft_from_scrambled(const FftPlan& plan, Complex* data, FftSign sign, const Upcoming& upcoming = {});
 
 }  // namespace sinoflow::SINOFLOW_ISA

@@ -80,24 +80,28 @@ template <Twiddles when>
 /// Longer blocks are finished depth first, so that each leaves the cache only once.
 constexpr std::size_t cached_elements = 32_KiB / sizeof(Complex);
 
-void scramble(const FftStage* stage, const FftStage* end, Elements data, std::size_t count) {
+void scramble(const FftStage* stage, const FftStage* end, Elements data, std::size_t count,
+              Prefetcher& prefetcher) {
   if (count <= cached_elements) {
+    prefetcher.advance(count);
     for (; stage != end; ++stage) pass<Twiddles::after>(*stage, data, count);
     return;
   }
   pass<Twiddles::after>(*stage, data, count);
   for (std::size_t first = 0; first < count; first += stage->stride) {
-    scramble(stage + 1, end, data.from(first), stage->stride);
+    scramble(stage + 1, end, data.from(first), stage->stride, prefetcher);
   }
 }
 
-void unscramble(const FftStage* stage, const FftStage* end, Elements data, std::size_t count) {
+void unscramble(const FftStage* stage, const FftStage* end, Elements data, std::size_t count,
+                Prefetcher& prefetcher) {
   if (count <= cached_elements) {
+    prefetcher.advance(count);
     while (end != stage) pass<Twiddles::before>(*--end, data, count);
     return;
   }
   for (std::size_t first = 0; first < count; first += stage->stride) {
-    unscramble(stage + 1, end, data.from(first), stage->stride);
+    unscramble(stage + 1, end, data.from(first), stage->stride, prefetcher);
   }
   pass<Twiddles::before>(*stage, data, count);
 }
@@ -107,31 +111,33 @@ void multiply(Elements data, const Phasor* factors, std::size_t count) {
 }
 
 /// Bluestein: n k = (n^2 + k^2 - (k - n)^2) / 2 makes a transform a convolution, which may be padded.
-void convolve_with_chirp(const FftPlan& plan, Elements data) {
+void convolve_with_chirp(const FftPlan& plan, Elements data, Prefetcher& prefetcher) {
   const FftStage* const end = plan.stages + plan.stage_count;
   multiply(data, plan.chirp, plan.length);
   for (std::size_t i = plan.length; i < plan.capacity; ++i) data.set(i, Complex{});
-  scramble(plan.stages, end, data, plan.capacity);
+  scramble(plan.stages, end, data, plan.capacity, prefetcher);
   multiply(data, plan.chirp_spectrum, plan.capacity);
-  unscramble(plan.stages, end, data.swapped(), plan.capacity);
+  unscramble(plan.stages, end, data.swapped(), plan.capacity, prefetcher);
   multiply(data, plan.chirp, plan.length);
 }
 
-template <void (*transform)(const FftPlan&, Complex*, FftSign)>
+template <void (*transform)(const FftPlan&, Complex*, FftSign, const Upcoming&)>
 void on_floats(const FftPlan& plan, float* buffer, bool inverse) {
-  transform(plan, as_complex(buffer), inverse ? FftSign::inverse : FftSign::forward);
+  transform(plan, as_complex(buffer), inverse ? FftSign::inverse : FftSign::forward, {});
 }
 
 }  // namespace
 
-void fft_to_scrambled(const FftPlan& plan, Complex* data, FftSign sign) {
-  if (plan.chirp != nullptr) return convolve_with_chirp(plan, elements_of(data, sign));
-  scramble(plan.stages, plan.stages + plan.stage_count, elements_of(data, sign), plan.length);
+void fft_to_scrambled(const FftPlan& plan, Complex* data, FftSign sign, const Upcoming& upcoming) {
+  Prefetcher prefetcher(upcoming, plan.capacity);
+  if (plan.chirp != nullptr) return convolve_with_chirp(plan, elements_of(data, sign), prefetcher);
+  scramble(plan.stages, plan.stages + plan.stage_count, elements_of(data, sign), plan.length, prefetcher);
 }
 
-void fft_from_scrambled(const FftPlan& plan, Complex* data, FftSign sign) {
-  if (plan.chirp != nullptr) return convolve_with_chirp(plan, elements_of(data, sign));
-  unscramble(plan.stages, plan.stages + plan.stage_count, elements_of(data, sign), plan.length);
+void fft_from_scrambled(const FftPlan& plan, Complex* data, FftSign sign, const Upcoming& upcoming) {
+  Prefetcher prefetcher(upcoming, plan.capacity);
+  if (plan.chirp != nullptr) return convolve_with_chirp(plan, elements_of(data, sign), prefetcher);
+  unscramble(plan.stages, plan.stages + plan.stage_count, elements_of(data, sign), plan.length, prefetcher);
 }
 
 }  // namespace SINOFLOW_ISA

@@ -37,6 +37,8 @@ struct PhaseImage {
   const float* input;
   float* output;
   float* overflow;
+  /// Whether to fetch the next part meanwhile, which pays where the same thread is likely to get it.
+  bool looks_ahead;
 };
 
 /// The three passes, in their order. `buffer` is for the FFT along the pass's direction.

@@ -2,6 +2,7 @@
 
 #include "methods/fft/real_pairs.hpp"
 #include "methods/simd/logarithm.hpp"
+#include "runtime/core/geometry.hpp"
 
 namespace sinoflow {
 namespace SINOFLOW_ISA {
@@ -22,6 +23,32 @@ Complex* tile_at(const PhaseTransform& transform, const PhaseImage& image, std::
   }
   const std::size_t earlier_in_place = (is_whole ? band + 1 : band) * tiling.tiles_in_place;
   return as_complex(image.overflow) + (band * tiling.tiles + tile - earlier_in_place) * band_rows;
+}
+
+constexpr Bytes tile_bytes = band_rows * sizeof(Complex);
+
+// What the task after this one reads. The short band is left out, since it lies otherwise.
+
+Upcoming input_after(const PhaseTransform& transform, const PhaseImage& image, std::size_t band) {
+  if (!image.looks_ahead || band + 1 >= transform.tiling.whole_bands) return {};
+  const std::size_t floats = band_rows * transform.columns.padded.size;
+  return {{{image.input + (band + 1) * floats, 1, floats * sizeof(float)}}};
+}
+
+Upcoming band_after(const PhaseTransform& transform, const PhaseImage& image, std::size_t band) {
+  if (!image.looks_ahead || band + 1 >= transform.tiling.whole_bands) return {};
+  const std::size_t in_place = transform.tiling.tiles_in_place;
+  return {
+      {{tile_at(transform, image, band + 1, 0), 1, in_place * tile_bytes},
+       {tile_at(transform, image, band + 1, in_place), 1, (transform.tiling.tiles - in_place) * tile_bytes}}};
+}
+
+Upcoming tiles_after(const PhaseTransform& transform, const PhaseImage& image, std::size_t tile,
+                     Range bands) {
+  if (!image.looks_ahead || tile + 1 == transform.tiling.tiles || bands.size() < 2) return {};
+  const Complex* const first = tile_at(transform, image, bands.begin, tile + 1);
+  const Complex* const second = tile_at(transform, image, bands.begin + 1, tile + 1);
+  return {{{first, bands.size(), tile_bytes, (second - first) * sizeof(Complex)}}};
 }
 
 void repeat_edges(const PaddedAxis& axis, Complex* data) {
@@ -60,7 +87,7 @@ void transform_band(const PhaseTransform& transform, const PhaseImage& image, st
   if (x < columns.size) load_columns(x, columns.size - x);
   repeat_edges(columns, data);
 
-  fft_to_scrambled(transform.columns.fft, data, FftSign::forward);
+  fft_to_scrambled(transform.columns.fft, data, FftSign::forward, input_after(transform, image, band));
   for (std::size_t tile = 0; tile < transform.tiling.tiles; ++tile) {
     Complex* const rows = tile_at(transform, image, band, tile);
     split_pairs(transform.columns.fft, data, tile * width, rows, rows + 1, 2);
@@ -92,9 +119,12 @@ void filter_tiles(const PhaseTransform& transform, const PhaseImage& image, std:
   }
   repeat_edges(rows, data);
 
-  fft_to_scrambled(transform.rows.fft, data, FftSign::forward);
+  const std::size_t bands = transform.tiling.whole_bands;
+  fft_to_scrambled(transform.rows.fft, data, FftSign::forward,
+                   tiles_after(transform, image, tile, {0, bands / 2}));
   apply_response(transform, tile, data);
-  fft_from_scrambled(transform.rows.fft, data, FftSign::inverse);
+  fft_from_scrambled(transform.rows.fft, data, FftSign::inverse,
+                     tiles_after(transform, image, tile, {bands / 2, bands}));
 
   for (std::size_t band = 0; band < transform.tiling.bands; ++band) {
     Complex* const to = tile_at(transform, image, band, tile);
@@ -109,7 +139,7 @@ void restore_band(const PhaseTransform& transform, const PhaseImage& image, std:
     const Complex* const rows = tile_at(transform, image, band, tile);
     join_pairs(transform.columns.fft, data, tile * width, rows, rows + 1, 2);
   }
-  fft_from_scrambled(transform.columns.fft, data, FftSign::inverse);
+  fft_from_scrambled(transform.columns.fft, data, FftSign::inverse, band_after(transform, image, band));
 
   const PaddedAxis columns = transform.columns.padded;
   const std::size_t rows = minimum(band_rows, transform.rows.padded.size - band * band_rows);

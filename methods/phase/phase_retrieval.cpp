@@ -88,11 +88,13 @@ void PhaseRetrieval::run(const ConstBlock& input, const Block& output, Context& 
   for (std::size_t first = output.slices.begin; first < output.slices.end; first += together) {
     const Range group = output.slices.piece(first, together);
     const auto apply = [&](PhaseKernels::Pass pass, std::size_t parts) {
-      context.for_each(group.size() * parts, [&](std::size_t task, Worker& worker) {
+      const std::size_t tasks = group.size() * parts;
+      const bool looks_ahead = tasks >= 16 * context.workers();
+      context.for_each(tasks, [&](std::size_t task, Worker& worker) {
         const std::size_t member = task / parts;
         const PhaseImage image{input.view<float>().line(first + member, 0),
                                output.view<float>().line(first + member, 0),
-                               overflow + member * overflow_size};
+                               overflow + member * overflow_size, looks_ahead};
         pass(transform_, image, task % parts, worker.scratch.take<float>(buffer_size).data());
       });
     };

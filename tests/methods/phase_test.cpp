@@ -108,6 +108,12 @@ TEST(Paganin, PadsByTheGivenColumnsAndRows) {
   }
 }
 
+TEST(Paganin, FiltersProjectionsOfManyBandsAndTiles) {
+  const Arguments arguments = weak_paganin({{"calculate_padding_value_method", "next_fast_length"}});
+  expect_filter(paganin, arguments, {2, 525, 20}, {525, 20, weak_strength});
+  expect_filter(paganin, arguments, {2, 35, 500}, {35, 500, weak_strength});
+}
+
 TEST(Paganin, TakesTomopysUnits) {
   const Arguments arguments{{"energy", 12.3984193}, {"dist", 10}, {"pixel_size", 1e-4}, {"alpha", 0.5}};
   expect_filter(paganin_tomopy, arguments, {2, 9, 40}, {16, 64, 10 / (2 * pi)});
