@@ -54,6 +54,9 @@ FourierBackprojector::FourierBackprojector(const Volume& sinograms, const LinePa
   plan_.bins = padding.length / 2 + 1;
   plan_.bin_stride = round_up(plan_.bins, cache_line / sizeof(float));
   plan_.grid_rows = grid_across_ / 2 + taps - 1;
+  plan_.step = divide_up(grid_down_, padding.length);
+  if (plan_.step > FourierPlan::longest_step)
+    throw std::logic_error("the slice is larger than a padded line");
   // The kernels count samples in 32 bits, and run up to a line past the last.
   if (angles_.size() + 1 >= std::numeric_limits<std::int32_t>::max() / plan_.bin_stride) {
     throw Error(fmt::format("{} angles, each padded to {} columns, are too many for a Fourier reconstruction",
@@ -75,7 +78,7 @@ std::size_t FourierBackprojector::buffer_floats() const {
 
 Footprint FourierBackprojector::footprint(std::size_t batch) const {
   const std::size_t depth = std::min(batch, lanes);
-  return {.tables = fft_table_bytes(plan_.padding.length) + bytes_for<Phasor>(plan_.bins) +
+  return {.tables = fft_table_bytes(plan_.padding.length) + bytes_for<Phasor>(plan_.bin_stride) +
                     bytes_for<float>(angles_.size()) + bytes_for<Ray>(angles_.size()) +
                     axis_table_bytes(plan_.geometry.columns, grid_across_) +
                     axis_table_bytes(plan_.geometry.rows, grid_down_),
@@ -99,7 +102,8 @@ void FourierBackprojector::start(Arena& tables, const FilterResponse& response, 
 void FourierBackprojector::make_response(Arena& tables, const FilterResponse& response, double centre) {
   const auto length = static_cast<double>(plan_.padding.length);
   const double shift = std::fmod(centre, length) + static_cast<double>(plan_.padding.before);
-  const std::span<Phasor> factors = tables.take<Phasor>(plan_.bins);
+  const std::span<Phasor> factors = tables.take<Phasor>(plan_.bin_stride);
+  std::ranges::fill(factors, Phasor{});
   for (std::size_t k = 0; k < plan_.bins; ++k) {
     // Parting two lines doubles their spectra. The last pass adds each bin's conjugate, which the two bins
     // that are their own conjugates do not have.

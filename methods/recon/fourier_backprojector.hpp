@@ -16,8 +16,8 @@ class FourierBackprojector {
   /// A factor for the voxels at an offset from the axis: to the right for a column, upwards for a row.
   using Shading = FunctionRef<double(double offset)>;
 
-  /// The axis lies on a voxel. `taps` is one of GriddingWindow's. Throws Error for a sinogram that is too
-  /// large.
+  /// The axis lies on a voxel, and no side of the slice is longer than a padded line, which has at least 4
+  /// samples. `taps` is one of GriddingWindow's. Throws Error for a sinogram that is too large.
   FourierBackprojector(const Volume& sinograms, const LinePadding& padding, const SliceGeometry& geometry,
                        std::size_t taps);
 

@@ -45,6 +45,8 @@ struct GridAxis {
 /// What all calls of a Fourier backprojection share. It borrows its tables.
 struct FourierPlan {
   static constexpr std::size_t most_slices = 4;
+  /// The grid is never more than this many times as long as a padded line.
+  static constexpr std::size_t longest_step = 4;
 
   SliceGeometry geometry;
   LinePadding padding;
@@ -56,18 +58,21 @@ struct FourierPlan {
   std::size_t bins = 0;
   /// `bins`, rounded up so that spectra are written in whole cache lines.
   std::size_t bin_stride = 0;
-  /// For each bin: the filter, times the shift that brings the axis to the origin.
+  /// For each bin, and then zeros up to the stride: the filter, times the shift that brings the axis to the
+  /// origin.
   const Phasor* response = nullptr;
   /// For each angle, -1 if its ray is turned round, and otherwise 1.
   const float* turn = nullptr;
   /// Those whose cells rise, and those whose cells fall.
   Fan fans[2];
+  /// The most cells from one bin of a ray to the next, rounded up.
+  std::size_t step = 1;
 
   /// The first is at frequency `1 - taps / 2`, since the window reaches over both ends of the half grid.
   std::size_t grid_rows = 0;
 
   /// Elements that a strip takes besides those of its transform, for the window's overhang.
-  constexpr std::size_t strip_margin() const { return 2 * window.taps + 2; }
+  constexpr std::size_t strip_margin() const { return 2 * window.taps + 2 + step; }
 };
 
 /// The slices of one call, and the memory between its passes.

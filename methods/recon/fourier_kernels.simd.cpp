@@ -63,7 +63,7 @@ void store_spectra(const FourierPlan& plan, const FourierBatch& batch, std::size
       const Complex twice[2] = {{bin.re + mirror.re, bin.im - mirror.im},
                                 {bin.im + mirror.im, mirror.re - bin.re}};
       for (std::size_t odd = 0; odd < 2; ++odd) {
-        const Complex filtered = twice[odd] * plan.response[k];
+        const Complex filtered = twice[odd] * plan.response[first + i];
         parts[odd][2 * i / pairs][2 * i % pairs] = filtered.re;
         parts[odd][(2 * i + 1) / pairs][(2 * i + 1) % pairs] = filtered.im * turns[odd];
       }

@@ -1,6 +1,9 @@
 // There is no stored plan: the bins of a ray that reach a strip follow from two multiplications, and the
 // weights are polynomials. Each cell takes its samples in the order of the rays and bins, however thick the
 // strip is, so the bits do not depend on the batch.
+//
+// Updating cells in memory is what takes the time. So bins 2n and 2n + 1 are spread together, as a *couple*,
+// which reaches hardly more cells than one of them.
 #include "methods/recon/gridding.hpp"
 
 #include "methods/recon/line_pairs.hpp"
@@ -17,7 +20,9 @@ class Weights {
 
   Floats at(Floats distance) const {
     constexpr float reach = taps / 2.0F;
-    const Floats z = maximum(multiply_add(-distance, distance, broadcast(reach * reach)), Floats{});
+    const Floats signed_z = multiply_add(-distance, distance, broadcast(reach * reach));
+    // A negative float is a negative integer too, and g++ makes one instruction of the integers' maximum.
+    const auto z = reinterpret_cast<Floats>(maximum(reinterpret_cast<Ints>(signed_z), Ints{}));
     Floats sum = coefficients_[terms - 1];
 #pragma GCC unroll 8
     for (std::size_t n = terms - 1; n > 0; --n) sum = multiply_add(sum, z, coefficients_[n - 1]);
@@ -49,70 +54,102 @@ Floats repeated(const float* values) {
   }
 }
 
-/// The samples of one fan that reach a strip, a few at a time. Rays cross a strip in short runs, which are
+template <std::size_t times, std::size_t... lane>
+Floats stretched(Floats values, std::index_sequence<lane...> /*lanes*/) {
+  return __builtin_shufflevector(values, values, (lane / times)...);
+}
+
+/// The floats from `values` on, each `times` in a row. It may read a whole vector.
+template <std::size_t times>
+Floats stretched(const float* values) {
+  constexpr std::size_t count = float_lanes / times;
+  if constexpr (count <= 4) {
+    return stretched<times>(repeated<count>(values), std::make_index_sequence<float_lanes>());
+  } else {
+    return stretched<times>(load(values), std::make_index_sequence<float_lanes>());
+  }
+}
+
+/// Up to `size` couples, ready to be spread.
+template <std::size_t taps, std::size_t depth>
+struct Chunk {
+  static constexpr std::size_t size = 32;
+  static constexpr std::size_t strip_rows = float_lanes / depth;
+
+  /// By sample of the couple, couple and row.
+  alignas(vector_bytes) float row_weights[2][size * strip_rows + float_lanes] = {};
+  alignas(vector_bytes) std::int32_t first_cells[size] = {};
+  /// By cell from the first on, sample of the couple and couple.
+  alignas(vector_bytes) float cell_weights[taps + FourierPlan::longest_step][2][size] = {};
+};
+
+/// The couples of one fan that reach a strip, a chunk at a time. Rays cross a strip in short runs, which are
 /// queued so that the weights are worked out in full vectors.
-template <std::size_t taps>
-class SampleQueue {
+template <std::size_t taps, std::size_t depth>
+class CoupleQueue {
  public:
-  static constexpr std::size_t chunk = 64;
+  using Weighted = Chunk<taps, depth>;
   /// The queue is kept this much longer than a chunk, for prefetching.
   static constexpr std::size_t lookahead = 32;
 
-  /// The strip's rows are the frequencies from `lowest` to `highest`.
-  SampleQueue(const FourierPlan& plan, Fan fan, float lowest, float highest)
-      : ray_(fan.rays),
+  /// `lowest` is the frequency of the strip's first row.
+  CoupleQueue(const FourierPlan& plan, Fan fan, float lowest)
+      : strip_(to_floats(lane_numbers() % static_cast<int>(Weighted::strip_rows)) + lowest),
+        ray_(fan.rays),
         end_of_rays_(fan.rays + fan.count),
-        bins_(static_cast<float>(plan.bins)),
+        cells_reached_(taps + plan.step),
+        last_bin_(static_cast<float>(plan.bins - 1)),
         bin_stride_(static_cast<std::int32_t>(plan.bin_stride)),
         // With room for rounding: a sample too many has weight 0, but one too few would change the bits.
         bottom_(maximum(0.0F, (lowest - reach) * (1 - 0x1p-20F))),
-        top_((highest + reach) * (1 + 0x1p-20F)) {}
+        top_((lowest + (Weighted::strip_rows - 1) + reach) * (1 + 0x1p-20F)) {}
 
-  /// Drops the last chunk, and returns the size of the next.
+  /// Drops the last chunk, and returns the number of couples in the next.
   std::size_t advance(const Weights<taps>& weights) {
     for (std::size_t i = 0; i < lookahead + float_lanes; i += float_lanes) {
-      store(samples + i, load(samples + chunk + i));
-      store(rows + i, load(rows + chunk + i));
-      store(cells_ + i, load(cells_ + chunk + i));
+      store(samples_ + i, load(samples_ + Weighted::size + i));
+      store(bins_ + i, load(bins_ + Weighted::size + i));
+      store(rows_per_bin_ + i, load(rows_per_bin_ + Weighted::size + i));
+      store(cells_per_bin_ + i, load(cells_per_bin_ + Weighted::size + i));
     }
-    size_ -= minimum(size_, chunk);
+    size_ -= minimum(size_, Weighted::size);
     fill();
-    const std::size_t count = minimum(size_, chunk);
+    const std::size_t count = minimum(size_, Weighted::size);
     for (std::size_t i = 0; i < count; i += float_lanes) weigh(weights, i);
     return count;
   }
 
-  static constexpr std::size_t capacity = chunk + lookahead + float_lanes;
-  /// Of each sample: its index in the spectra, its frequency across, and its first cell with the weights from
-  /// there on.
-  alignas(vector_bytes) std::int32_t samples[capacity] = {};
-  alignas(vector_bytes) float rows[capacity] = {};
-  alignas(vector_bytes) std::int32_t first_cells[chunk] = {};
-  alignas(vector_bytes) float cell_weights[taps][chunk] = {};
+  const Weighted& chunk() const { return chunk_; }
+
+  /// The index in the spectra of a couple's first sample. Past the end of the queue it is some other
+  /// sample's.
+  std::size_t sample(std::size_t couple) const { return static_cast<std::size_t>(samples_[couple]); }
 
  private:
   static constexpr float reach = taps / 2.0F;
+  static constexpr std::size_t capacity = Weighted::size + lookahead + float_lanes;
 
   void fill() {
     std::size_t size = size_;
     std::int32_t done = done_;
     const Ray* ray = ray_;
-    while (size < chunk + lookahead && ray != end_of_rays_) {
+    while (size < Weighted::size + lookahead && ray != end_of_rays_) {
       const float entry = bottom_ * ray->bins_per_row;
-      if (entry >= bins_) break;  // The rays that follow are flatter still.
-      const std::int32_t first = static_cast<std::int32_t>(entry) + (bottom_ > 0 ? 1 : 0) + done;
-      const auto end = static_cast<std::int32_t>(minimum(top_ * ray->bins_per_row + 1, bins_));
-      const Ints bins = lane_numbers() + first;
-      store(samples + size, bins + static_cast<std::int32_t>(ray->angle) * bin_stride_);
-      store(rows + size, to_floats(bins) * ray->rows_per_bin);
-      store(cells_ + size, to_floats(bins) * ray->cells_per_bin);
+      if (entry >= last_bin_) break;  // The rays that follow are flatter still.
+      const std::int32_t first = ((static_cast<std::int32_t>(entry) + 1) >> 1) + done;
+      const std::int32_t last = static_cast<std::int32_t>(minimum(top_ * ray->bins_per_row, last_bin_)) >> 1;
+      const Ints bins = 2 * (lane_numbers() + first);
+      store(samples_ + size, bins + static_cast<std::int32_t>(ray->angle) * bin_stride_);
+      store(bins_ + size, to_floats(bins));
+      store(rows_per_bin_ + size, broadcast(ray->rows_per_bin));
+      store(cells_per_bin_ + size, broadcast(ray->cells_per_bin));
 
       constexpr auto most = static_cast<std::int32_t>(float_lanes);
-      if (end - first > most) {
+      if (last - first >= most) {
         size += float_lanes;
         done += most;
       } else {
-        size += maximum(end - first, 0);
+        size += last + 1 - first;
         done = 0;
         ++ray;
       }
@@ -123,67 +160,99 @@ class SampleQueue {
   }
 
   void weigh(const Weights<taps>& weights, std::size_t first) {
-    const Floats cell = load(cells_ + first);
-    const Ints truncated = to_ints(cell);
-    const Ints below = truncated + (to_floats(truncated) > cell);
-    const Floats fraction = cell - to_floats(below);
-    constexpr auto taps_below = static_cast<std::int32_t>(taps / 2 - 1);
-    store(first_cells + first, below - taps_below);
-#pragma GCC unroll 6
-    for (std::size_t tap = 0; tap < taps; ++tap) {
-      store(cell_weights[tap] + first, weights.at(fraction + (taps_below - static_cast<float>(tap))));
+    // A last bin that has no partner is coupled with a zero.
+    const Floats bins[2] = {load(bins_ + first), minimum(load(bins_ + first) + 1, broadcast(last_bin_))};
+    const Floats cells[2] = {bins[0] * load(cells_per_bin_ + first), bins[1] * load(cells_per_bin_ + first)};
+    const Floats lower = minimum(cells[0], cells[1]);
+    const Ints truncated = to_ints(lower);
+    const Ints first_cell = truncated + (to_floats(truncated) > lower) - static_cast<int>(taps / 2 - 1);
+    store(chunk_.first_cells + first, first_cell);
+
+    Floats cell = to_floats(first_cell);
+    for (std::size_t n = 0; n < cells_reached_; ++n, cell += 1) {
+      store(chunk_.cell_weights[n][0] + first, weights.at(cells[0] - cell));
+      store(chunk_.cell_weights[n][1] + first, weights.at(cells[1] - cell));
+    }
+
+    constexpr std::size_t strip_rows = Weighted::strip_rows;
+    alignas(vector_bytes) float rows[2][2 * float_lanes] = {};
+    for (std::size_t k = 0; k < 2; ++k) store(rows[k], bins[k] * load(rows_per_bin_ + first));
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < float_lanes; i += depth) {
+      for (std::size_t k = 0; k < 2; ++k) {
+        store(chunk_.row_weights[k] + (first + i) * strip_rows,
+              weights.at(strip_ - stretched<strip_rows>(rows[k] + i)));
+      }
     }
   }
 
-  alignas(vector_bytes) float cells_[capacity] = {};
+  Weighted chunk_;
+  alignas(vector_bytes) std::int32_t samples_[capacity] = {};
+  alignas(vector_bytes) float bins_[capacity] = {};
+  alignas(vector_bytes) float rows_per_bin_[capacity] = {};
+  alignas(vector_bytes) float cells_per_bin_[capacity] = {};
+  /// The frequencies of the strip's rows, `depth` times over.
+  Floats strip_;
   std::size_t size_ = 0;
   const Ray* ray_;
   const Ray* end_of_rays_;
-  /// Bins of this ray that are queued already.
+  /// Couples of this ray that are queued already.
   std::int32_t done_ = 0;
-  float bins_;
+  std::size_t cells_reached_;
+  float last_bin_;
   std::int32_t bin_stride_;
   float bottom_;
   float top_;
 };
 
-/// `halves` point to frequency 0 in the two fans' own stretches of the strip.
+/// Adds couple `i` of the queue's chunk to the cells, of which `half` is that of frequency 0.
+template <std::size_t taps, std::size_t depth>
+[[gnu::always_inline]] inline void add_couple(const CoupleQueue<taps, depth>& queue, std::size_t i,
+                                              const float* spectra, std::size_t step, Complex* half) {
+  __builtin_prefetch(spectra + 2 * depth * queue.sample(i + queue.lookahead));
+  const Chunk<taps, depth>& chunk = queue.chunk();
+  const float* const samples = spectra + 2 * depth * queue.sample(i);
+  const auto column = [&](std::size_t k) {
+    return Complex{repeated<depth>(samples + 2 * k * depth), repeated<depth>(samples + (2 * k + 1) * depth)} *
+           stretched<depth>(chunk.row_weights[k] + i * chunk.strip_rows);
+  };
+  const Complex even = column(0);
+  const Complex odd = column(1);
+  Complex* const cells = half + chunk.first_cells[i];
+  const auto add_to_cell = [&](std::size_t n) {
+    const Floats even_weight = broadcast(chunk.cell_weights[n][0][i]);
+    const Floats odd_weight = broadcast(chunk.cell_weights[n][1][i]);
+    cells[n].re += multiply_add(odd.re, odd_weight, even.re * even_weight);
+    cells[n].im += multiply_add(odd.im, odd_weight, even.im * even_weight);
+  };
+#pragma GCC unroll 7
+  for (std::size_t n = 0; n <= taps; ++n) add_to_cell(n);
+#pragma GCC unroll 3
+  for (std::size_t n = 1; n < FourierPlan::longest_step; ++n) {
+    if (n == step) break;
+    add_to_cell(taps + n);
+  }
+}
+
+/// The halves point to frequency 0 in the two fans' own stretches of the strip.
 template <std::size_t taps, std::size_t depth>
 void spread(const FourierPlan& plan, const float* spectra, std::size_t first_row, Complex* rising_half,
             Complex* falling_half) {
-  using Queue = SampleQueue<taps>;
   const Weights<taps> weights(plan.window);
-  const Floats strip_rows =
-      to_floats(lane_numbers() / static_cast<int>(depth)) + (static_cast<float>(first_row) + 1 - taps / 2.0F);
+  const float lowest = static_cast<float>(first_row) + 1 - taps / 2.0F;
+  const std::size_t step = plan.step;
 
-  const auto add = [&](const Queue& queue, std::size_t i, Complex* half) __attribute__((always_inline)) {
-    __builtin_prefetch(spectra + 2 * depth * static_cast<std::size_t>(queue.samples[i + Queue::lookahead]));
-    const float* const sample = spectra + 2 * depth * static_cast<std::size_t>(queue.samples[i]);
-    const Complex column = Complex{repeated<depth>(sample), repeated<depth>(sample + depth)} *
-                           weights.at(strip_rows - queue.rows[i]);
-    Complex* const cells = half + queue.first_cells[i];
-#pragma GCC unroll 6
-    for (std::size_t tap = 0; tap < taps; ++tap) {
-      const Floats weight = broadcast(queue.cell_weights[tap][i]);
-      cells[tap].re = multiply_add(column.re, weight, cells[tap].re);
-      cells[tap].im = multiply_add(column.im, weight, cells[tap].im);
-    }
-  };
-
-  // A sample waits for the cells that the one before it wrote. The two fans share none, so they take turns.
-  Queue rising(plan, plan.fans[0], strip_rows[0], strip_rows[float_lanes - 1]);
-  Queue falling(plan, plan.fans[1], strip_rows[0], strip_rows[float_lanes - 1]);
+  // A couple waits for the cells that the one before it wrote. The two fans share none, so they take turns.
+  CoupleQueue<taps, depth> rising(plan, plan.fans[0], lowest);
+  CoupleQueue<taps, depth> falling(plan, plan.fans[1], lowest);
   for (;;) {
     const std::size_t rising_count = rising.advance(weights);
     const std::size_t falling_count = falling.advance(weights);
     if (rising_count + falling_count == 0) return;
-    const std::size_t both = minimum(rising_count, falling_count);
-    for (std::size_t i = 0; i < both; ++i) {
-      add(rising, i, rising_half);
-      add(falling, i, falling_half);
+    for (std::size_t i = 0; i < maximum(rising_count, falling_count); ++i) {
+      if (i < rising_count) add_couple(rising, i, spectra, step, rising_half);
+      if (i < falling_count) add_couple(falling, i, spectra, step, falling_half);
     }
-    for (std::size_t i = both; i < rising_count; ++i) add(rising, i, rising_half);
-    for (std::size_t i = both; i < falling_count; ++i) add(falling, i, falling_half);
   }
 }
 
@@ -205,9 +274,9 @@ Complex* fill_strip(const FourierPlan& plan, const FourierBatch& batch, std::siz
   const std::size_t size = 2 * middle + plan.strip_margin();
   for (std::size_t i = 0; i < size; ++i) buffer[i] = Complex{};
 
-  // Each half reaches `reach` cells over both of its ends.
+  // Each half reaches `reach` cells over both of its ends. Further on, couples add only zeros.
   Complex* const rising = buffer + reach;
-  Complex* const falling = buffer + size - 1 - reach;
+  Complex* const falling = rising + 2 * (middle + reach) + 1;
   const auto spread = plan.window.taps == GriddingWindow::narrow
                           ? spread_for<GriddingWindow::narrow>(batch.depth)
                           : spread_for<GriddingWindow::wide>(batch.depth);

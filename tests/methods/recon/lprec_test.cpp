@@ -93,6 +93,15 @@ TEST(Lprec, FiltersOnTheLengthThatItsOptionsGive) {
   }
 }
 
+// The grid is then two to four times as long as the line, so a ray's bins lie several cells apart.
+TEST(Lprec, FollowsItsFormulaOnSlicesAsWideAsThePaddedLine) {
+  for (const int width : {2, 6, 16}) {
+    const Array input = noise_at_awkward_angles({13, 1, static_cast<std::size_t>(width)}, 5);
+    expect_as_plain(old_lprec, {{"recon_size", 2 * width}}, input,
+                    plain_lprec(input.shape(), width / 2.0, 2 * width, 2 * width, flat, 0.5));
+  }
+}
+
 TEST(Lprec, WarnsOfTheHalfPixelOfAnOddWidth) {
   EXPECT_THAT(run_method(lprec3d, {}, noise_at_awkward_angles({4, 1, 9}, 3)).warnings,
               ElementsAre(HasSubstr("half a pixel")));
