@@ -38,8 +38,9 @@ std::vector<bool> detect_stripes(std::span<const float> scores, double snr) {
   if (middle_half.size() < 2) return marked;
 
   std::vector<float> descending(scores.begin(), scores.end());
-  const auto numbers = std::ranges::partition(descending, [](float score) { return std::isnan(score); });
-  std::ranges::sort(numbers, std::greater());
+  const auto numbers =
+      std::partition(descending.begin(), descending.end(), [](float score) { return std::isnan(score); });
+  std::sort(numbers, descending.end(), std::greater());
   const Trend trend = least_squares(descending, middle_half);
   const double top = trend.intercept;
   const double bottom = top + trend.slope * static_cast<double>(count - 1);
