@@ -68,7 +68,10 @@ std::string parameter_template(const Parameter& parameter) {
   if (!parameter.unit.empty()) facts += "; in " + parameter.unit;
   if (parameter.takes_references) facts += "; or a reference";
   std::string value = parameter.fallback.to_yaml();
-  if (parameter.use == Use::required) facts += "; for example " + std::exchange(value, "REQUIRED");
+  if (parameter.use == Use::required) {
+    if (parameter.choices.empty()) facts += "; for example " + value;
+    value = "REQUIRED";
+  }
   if (parameter.usual_reference) value = to_text(*parameter.usual_reference);
   return comment(fmt::format("{} ({})", parameter.help, facts), 4) + entry_line(parameter.name, value);
 }

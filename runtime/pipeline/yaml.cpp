@@ -134,6 +134,10 @@ class DocumentBuilder : public YAML::EventHandler {
 
   Value resolve(const std::string& text, const std::string& tag, const Location& where) {
     if (tag == quoted_tag || tag == "!!str") return text;
+    if (text.starts_with("\u201C") || text.starts_with("\u2018")) {
+      document_.warnings.push_back(where.prefix() +
+                                   "curly quotes are no quotes to YAML, but part of the text");
+    }
     const auto [value, base] = resolve_plain_scalar(text);
     if (base != 10) {
       document_.warnings.push_back(
@@ -248,7 +252,7 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
   }
   const std::string text = decode_text(bytes, file_name);
   const YamlLines lines(text, file_name);
-  lines.check_indentation();
+  lines.check_spacing();
 
   DocumentBuilder builder(file_name);
   try {

@@ -34,6 +34,24 @@ bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
+/// One that stands where a plain space was meant: not in quotes or a comment, nor in the middle of a text.
+std::optional<std::size_t> find_false_space(std::string_view line) {
+  const std::string_view code = line.substr(0, line.find_first_of("#\"'"));
+  for (const std::string_view space : false_spaces) {
+    const std::size_t index = code.find(space);
+    if (index == std::string_view::npos) continue;
+    const bool opens_word = index == 0 || contains(" \t-:,", code.substr(index - 1, 1));
+    if (opens_word || unindented(code.substr(index + space.size())).empty()) return index;
+  }
+  return std::nullopt;
+}
+
+bool leaves_quote_open(std::string_view line) {
+  const std::size_t opening = std::min(line.find(": \""), line.find(": '"));
+  if (opening == std::string_view::npos || opening > line.find('#')) return false;
+  return !contains(line.substr(opening + 3), line.substr(opening + 2, 1));
+}
+
 }  // namespace
 
 YamlLines::YamlLines(std::string_view text, std::string file_name) : file_name_(std::move(file_name)) {
@@ -67,22 +85,21 @@ bool YamlLines::is_bracketed() const {
   return first != lines_.end() && content_of(*first).find_first_of("[{") == 0;
 }
 
-void YamlLines::check_indentation() const {
+void YamlLines::check_spacing() const {
   const bool tabs_are_harmless = is_bracketed();
   int number = 0;
   for (const std::string_view line : lines_) {
     ++number;
-    const std::size_t end = std::min(line.find_first_not_of(tabs_are_harmless ? "- \t" : "- "), line.size());
-    const std::string_view rest = line.substr(end);
-    const Location where{file_name_, number, static_cast<int>(end) + 1};
-    if (rest.starts_with('\t')) {
-      throw Error(where.prefix() + "this line is indented with a tab", "YAML allows only spaces for that.");
+    const auto at = [&](std::size_t index) {
+      return Location{file_name_, number, static_cast<int>(index) + 1}.prefix();
+    };
+    const std::size_t start = line.find_first_not_of("- ");
+    if (!tabs_are_harmless && start != std::string_view::npos && line[start] == '\t') {
+      throw Error(at(start) + "this line is indented with a tab", "YAML allows only spaces for that.");
     }
-    if (std::any_of(false_spaces.begin(), false_spaces.end(),
-                    [&](auto space) { return rest.starts_with(space); })) {
-      throw Error(
-          where.prefix() + "this line is indented with a no-break space, or another that only looks plain",
-          "Text copied from a web page often has them. Type the spaces again.");
+    if (const std::optional<std::size_t> index = find_false_space(line)) {
+      throw Error(at(*index) + "this is a no-break space, or another that only looks plain",
+                  "Text copied from a web page often has them. Type the spaces again.");
     }
   }
 }
@@ -93,6 +110,16 @@ std::string YamlLines::mend_for(const Location& where) const {
   if (contains(line, "${{") && line.find_first_of("[{") < line.find("${{")) {
     return "Inside { } or [ ], put a reference in quotes.";
   }
+  // The parser notices this only at the next quote, or at the end of the file.
+  if (const auto open = std::find_if(lines_.begin(), lines_.end(), leaves_quote_open); open != lines_.end()) {
+    return "Close the quote that opens on line " + std::to_string(open - lines_.begin() + 1) + ".";
+  }
+  const auto any_starts_with = [&](std::string_view start) {
+    return std::any_of(lines_.begin(), lines_.end(),
+                       [&](auto any) { return unindented(any).starts_with(start); });
+  };
+  if (any_starts_with("```")) return "Remove the lines with ```, which belong to Markdown.";
+  if (any_starts_with("//")) return "A comment starts with '#', not with '//'.";
   if (is_bracketed()) return "Check the brackets, quotes and commas here and just before.";
   return "Check that this line and the one before it line up with their neighbours, that a space follows "
          "each "

@@ -24,8 +24,9 @@ class YamlLines {
   /// The whole document is in brackets, as JSON is.
   bool is_bracketed() const;
 
-  /// Throws Error for indentation by anything but spaces, which the parser might misread in silence.
-  void check_indentation() const;
+  /// Throws Error for tabs and false spaces in place of plain ones, which the parser might misread in
+  /// silence.
+  void check_spacing() const;
 
   /// What to do about a syntax error that the parser met at `where`.
   std::string mend_for(const Location& where) const;

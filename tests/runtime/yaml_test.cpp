@@ -89,7 +89,7 @@ TEST(Yaml, ReadsOnlyTheFirstDocumentAndSaysSo) {
 TEST(Yaml, NeverDropsWhatFollowsAFault) {
   EXPECT_THAT(refusal("  - 1\n- 2\n"), StartsWith("p.yaml:2:1: "));
   EXPECT_THAT(refusal("[1]\n[2]\n"), StartsWith("p.yaml:2:"));
-  EXPECT_THAT(refusal("- a: \"open\n- b: 2\n\n"), HasSubstr("not valid YAML"));
+  EXPECT_THAT(refusal("- a: \"open\n- b: 2\n\n"), HasSubstr("quote that opens on line 1"));
 }
 
 TEST(Yaml, RefusesRepeatedKeysWithBothLines) {
@@ -102,6 +102,15 @@ TEST(Yaml, RefusesIndentationThatIsNotSpaces) {
   EXPECT_THAT(refusal("a:\n\u00A0\u00A0b: 1\n"), AllOf(StartsWith("p.yaml:2:1: "), HasSubstr("no-break")));
   EXPECT_EQ(read("a:\t1\t\n\t\n\t# note\nb: 2"), "{a: 1, b: 2}");
   EXPECT_EQ(read("[\n\t{\n\t\t\"a\":1,\n\t\t\"b\":null\n\t}\n]"), "[{a: 1, b: null}]");
+}
+
+TEST(Yaml, NamesWhatCameAlongWithPastedText) {
+  EXPECT_THAT(refusal("a:\u00A01\n"), AllOf(StartsWith("p.yaml:1:3: "), HasSubstr("no-break")));
+  EXPECT_THAT(refusal("a: 1\u200B\n"), StartsWith("p.yaml:1:5: "));
+  EXPECT_EQ(read("a: b\u00A0c #\u00A0d"), "{a: \"b\u00A0c\"}");
+  EXPECT_THAT(refusal("```yaml\n- a: 1\n```\n"), HasSubstr("Markdown"));
+  EXPECT_THAT(parse_yaml("a: \u201Cb\u201D", "p.yaml").warnings, ElementsAre(HasSubstr("curly quotes")));
+  EXPECT_THAT(refusal("// note\n[{\"a\": 1}]\n"), HasSubstr("'#'"));
 }
 
 TEST(Yaml, HasLimits) {
