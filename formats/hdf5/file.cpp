@@ -1,6 +1,7 @@
 #include "formats/hdf5/file.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <sstream>
 
@@ -148,6 +149,14 @@ std::vector<std::string> File::children(const std::string& path) const {
   const Attempt attempt(fmt::format("cannot list '{}/' in {}", normal_path(path), path_.string()));
   attempt(H5Literate(*group, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names));
   return names;
+}
+
+void release_closed_files() {
+  const Lock lock;
+  H5garbage_collect();
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
 }
 
 std::string normal_path(const std::string& path) {

@@ -40,6 +40,10 @@ class File {
   std::shared_ptr<const Handle> handle_;
 };
 
+/// Returns to the system what the library keeps of files that are closed. A virtual dataset alone leaves
+/// tens of KiB for each of its mappings.
+void release_closed_files();
+
 /// With one leading slash, and no other that is not needed. The root is "".
 std::string normal_path(const std::string& path);
 

@@ -129,7 +129,9 @@ class Opener {
 }  // namespace
 
 ScanParts open_hdf5_scan(const std::filesystem::path& path, const LoaderOptions& options) {
-  return Opener(path, options).open();
+  ScanParts parts = Opener(path, options).open();
+  hdf5::release_closed_files();
+  return parts;
 }
 
 }  // namespace sinoflow
