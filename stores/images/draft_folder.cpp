@@ -41,11 +41,8 @@ void check(const std::error_code& error, const fs::path& path) {
 
 /// Of a file or a folder. False, with `errno` set, on a failure.
 bool sync(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return false;
-  const bool is_synced = fsync(descriptor) == 0 || errno == EINVAL;
-  close(descriptor);
-  return is_synced;
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  return file && (fsync(file.get()) == 0 || errno == EINVAL);
 }
 
 }  // namespace
@@ -54,11 +51,10 @@ DraftFolder::DraftFolder(const fs::path& parent, const std::string& name)
     : final_path_(parent / name), draft_path_(draft_path_for(parent, name)) {
   if (mkdir(draft_path_.c_str(), 0777) != 0 && errno != EEXIST) fail_to_write(final_path_);
   // What is in it will be removed, so a link to somewhere else is not followed.
-  const int descriptor = open(draft_path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-  if (descriptor >= 0) lock_.reset(fdopendir(descriptor));
+  lock_ = Descriptor(open(draft_path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
   if (!lock_) fail_to_write(draft_path_);
   // Where the file system has no locks, there is nothing to do but go on.
-  if (flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+  if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw Error(fmt::format("another run is writing {}", final_path_.string()),
                 "Wait for it, or choose another --output-folder-name.");
   }
@@ -112,7 +108,7 @@ void DraftFolder::publish() {
 
 void DraftFolder::sync_files() const {
   if (files_ > most_files_synced_singly) {
-    if (syncfs(dirfd(lock_.get())) != 0) fail_to_write(final_path_);
+    if (syncfs(lock_.get()) != 0) fail_to_write(final_path_);
     return;
   }
   std::error_code error;

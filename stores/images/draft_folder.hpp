@@ -1,12 +1,11 @@
 #pragma once
 
-#include <dirent.h>
-
 #include <deque>
 #include <filesystem>
 #include <memory>
 #include <mutex>
 
+#include "formats/descriptor.hpp"
 #include "stores/images/streamed_file.hpp"
 
 namespace sinoflow {
@@ -30,16 +29,12 @@ class DraftFolder {
   void publish();
 
  private:
-  struct CloseFolder {
-    void operator()(DIR* folder) const { closedir(folder); }
-  };
-
   void sync_files() const;
   void take_final_name() const;
 
   std::filesystem::path final_path_;
   std::filesystem::path draft_path_;
-  std::unique_ptr<DIR, CloseFolder> lock_;
+  Descriptor lock_;
 
   std::mutex mutex_;
   std::deque<std::unique_ptr<StreamedFile>> flushing_;

@@ -34,6 +34,7 @@ class StreamedFile {
   void flush(unsigned stages);
 
   std::string name_;
+  /// Not a Descriptor, which would hide a failure to close.
   int descriptor_;
   Bytes size_ = 0;
   Bytes cached_ = 0;
