@@ -19,17 +19,20 @@ constexpr const char* hidden = "";
 
 using Take = std::function<void(const std::string&)>;
 
-/// An option of one word, for `take` to check and keep. Its Errors become usage errors that name the option.
+/// Turns an Error of `action` into a usage error that names the option.
+void naming(const std::string& option, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    throw CLI::ValidationError(option, error.what());
+  }
+}
+
+/// An option of one word, for `take` to check and keep.
 CLI::Option* add(CLI::App& command, const std::string& names, const std::string& type,
                  const std::string& help, const Take& take) {
   const std::string name = names.substr(0, names.find(','));
-  const auto take_or_refuse = [name, take](const std::string& word) {
-    try {
-      take(word);
-    } catch (const Error& error) {
-      throw CLI::ValidationError(name, error.what());
-    }
-  };
+  const auto take_or_refuse = [name, take](const std::string& word) { naming(name, [&] { take(word); }); };
   // Job scripts often repeat a flag to override it.
   CLI::Option* const option =
       command.add_option_function<std::string>(names, take_or_refuse, help)->type_name(type);
@@ -118,8 +121,10 @@ void add_job_flags(CLI::App& command, JobOptions& job) {
       .add_option_function<std::pair<std::string, std::string>>(
           "--continuous-scan-subset",
           [&job](const std::pair<std::string, std::string>& ends) {
-            const std::size_t start = whole_number(ends.first, 0);
-            job.continuous_scan_subset = Range{start, whole_number(ends.second, start + 1)};
+            naming("--continuous-scan-subset", [&] {
+              const std::size_t start = whole_number(ends.first, 0);
+              job.continuous_scan_subset = Range{start, whole_number(ends.second, start + 1)};
+            });
           },
           "Load only the stored frames from START up to STOP.")
       ->type_name("START STOP");
@@ -221,8 +226,6 @@ std::variant<Invocation, int> parse_command_line(int count, const char* const* w
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
     return usage_error(app, app.remaining(true).empty() ? error.what() : unexpected_word(app));
-  } catch (const Error& error) {
-    return usage_error(app, error.what());
   }
   return invocation;
 }

@@ -93,7 +93,7 @@ void rescale(const float* input, T* output, std::size_t count, const Rescaling& 
   const Rescaling r = rescaling;
   const auto convert = [&](Vector<float, half> values) {
     Doubles x = __builtin_convertvector(values, Doubles);
-    x = x - x == 0.0 ? x : Doubles{};
+    x = maximum(x, -x) < __builtin_inf() ? x : Doubles{};
     const Doubles level = minimum((maximum(x, broadcast(r.low)) - r.low) * r.scale, broadcast(r.top));
     const Whole whole = __builtin_convertvector(x >= r.high ? broadcast(r.top) : level, Whole);
     return __builtin_convertvector(whole, Vector<T, half>);

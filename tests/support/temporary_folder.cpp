@@ -8,7 +8,8 @@
 namespace sinoflow::testing {
 
 TemporaryFolder::TemporaryFolder() {
-  std::string pattern = std::filesystem::temp_directory_path() / "sinoflow-test-XXXXXX";
+  // In the build folder, since /tmp is often in memory, where nothing can spill.
+  std::string pattern = SINOFLOW_TEST_FOLDER "/test-XXXXXX";
   if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("cannot make " + pattern);
   path_ = pattern;
 }

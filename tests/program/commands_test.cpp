@@ -1,0 +1,149 @@
+#include "cli/progress.hpp"
+#include "runtime/host/sizes.hpp"
+#include "tests/program/workbench.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
+using ::testing::StartsWith;
+
+class Commands : public Workbench {
+ protected:
+  void SetUp() override { prepare({.shape = {45, 6, 64}}, steps::with_phase); }
+
+  /// The message of a run that must be refused with `status` before it has made its folder.
+  std::string refusal(int status, const Words& flags = {}, const Words& launcher = {}) const {
+    const Ending ending = run("a", flags, launcher);
+    EXPECT_EQ(ending.status, status);
+    EXPECT_THAT(ending.err, StartsWith("error: "));
+    EXPECT_FALSE(std::filesystem::exists(folder / "out"));
+    return ending.err;
+  }
+};
+
+TEST_F(Commands, GiveTheVersionAndHelp) {
+  EXPECT_THAT(sinoflow({"--version"}).out, MatchesRegex("[0-9]+\\.[0-9]+\\.[0-9]+\n"));
+  EXPECT_THAT(sinoflow({"--help"}).out, HasSubstr("memory-check"));
+  EXPECT_THAT(sinoflow({"run", "--help"}).out, AllOf(HasSubstr("--max-memory"), HasSubstr("Example")));
+}
+
+TEST_F(Commands, AUsageErrorNamesTheWordAndExitsWithTwo) {
+  EXPECT_EQ(sinoflow({}).status, 2);
+  EXPECT_THAT(sinoflow({"rnu"}).err, HasSubstr("Did you mean 'run'?"));
+  EXPECT_THAT(refusal(2, {"--max-memroy", "1G"}), HasSubstr("Did you mean --max-memory?"));
+  EXPECT_THAT(refusal(2, {"--max-memory", "lots"}), AllOf(HasSubstr("--max-memory"), HasSubstr("lots")));
+  EXPECT_THAT(refusal(2, {"--threads", "0"}), HasSubstr("--threads"));
+  EXPECT_THAT(refusal(2, {"--reslice-dir", "/no/such/folder"}), HasSubstr("/no/such/folder"));
+  EXPECT_THAT(refusal(2, {"--continuous-scan-subset", "9", "9"}), HasSubstr("--continuous-scan-subset"));
+}
+
+TEST_F(Commands, AFlagThatIsNotSupportedIsRefusedByName) {
+  for (const Words& flag : {Words{"--save-snapshots"}, Words{"--bits-sweep-images", "8"},
+                            Words{"--intermediate-format", "zarr"}}) {
+    EXPECT_THAT(refusal(2, flag), AllOf(HasSubstr(flag[0]), HasSubstr("not supported")));
+  }
+}
+
+TEST_F(Commands, TooSmallABudgetIsRefusedWithOneThatWorks) {
+  const std::string message = refusal(1, {"--max-memory", "1M"});
+  if (!peak_is_measurable) return;
+  const std::string least = size_as_flag(bytes_at(plan(), "least_bytes"));
+  EXPECT_THAT(message, HasSubstr("--max-memory " + least));
+  EXPECT_EQ(run("a", {"--max-memory", least}).status, 0);
+}
+
+TEST_F(Commands, ResultsTooLargeForTheDiskAreRefused) {
+  prepare({.shape = {2, 4096, 16}}, {step_text("httomolibgpu.recon.algorithm.FBP", "recon_size: 8000")});
+  const Bytes needed = bytes_at(plan(), "output_disk_bytes");
+  if (std::filesystem::space(folder.path()).available > needed)
+    GTEST_SKIP() << "this disk has room for a terabyte";
+  EXPECT_THAT(refusal(1), AllOf(HasSubstr("the results need " + format_size(needed)), HasSubstr("free")));
+}
+
+TEST_F(Commands, SeveralCopiesUnderALauncherAreRefused) {
+  EXPECT_THAT(refusal(1, {}, {"env", "SLURM_STEP_NUM_TASKS=4"}), HasSubstr("one of 4 tasks"));
+}
+
+TEST_F(Commands, AMistakeInThePipelineIsRefusedWithItsPlaceAndASuggestion) {
+  EXPECT_EQ(sinoflow({"check", pipeline}).status, 0);
+  EXPECT_EQ(sinoflow({"check", pipeline, scan}).status, 0);
+  folder.write("pipeline.yaml",
+               pipeline_text(
+                   {steps::flat_field, step_text("httomolibgpu.misc.corr.median_filter", "kernal_size: 3")}));
+  const std::string message = refusal(1);
+  EXPECT_THAT(message, AllOf(HasSubstr("pipeline.yaml:3:"), HasSubstr("Did you mean 'kernel_size'?")));
+  const Ending checked = sinoflow({"check", pipeline});
+  EXPECT_EQ(checked.status, 1);
+  EXPECT_EQ(checked.err, message);
+}
+
+TEST_F(Commands, CheckWithAScanFindsWhatOnlyTheScanShows) {
+  folder.write("pipeline.yaml",
+               pipeline_text({step_text("tomopy.recon.rotation.find_center_vo", "ind: 99")}));
+  EXPECT_EQ(sinoflow({"check", pipeline}).status, 0);
+  EXPECT_THAT(sinoflow({"check", pipeline, scan}).err,
+              AllOf(HasSubstr("pipeline.yaml:2:"), HasSubstr("'ind' is 99")));
+}
+
+TEST_F(Commands, PlanShowsTheSectionsAndTakesEachSpellingOfASize) {
+  EXPECT_THAT(sinoflow({"plan", scan, pipeline}).out,
+              AllOf(HasSubstr("Section 3 of 3, by sinogram"), HasSubstr("Least budget")));
+  EXPECT_EQ(at(plan(), "sections").list().size(), 3);
+  for (const char* size : {"8G", "8g", "8GB", "8GiB", "8192M"})
+    EXPECT_EQ(bytes_at(plan({"--max-memory", size}), "budget_bytes"), 8_GiB);
+  const Value least = plan({"--max-memory", "least"});
+  EXPECT_EQ(bytes_at(least, "budget_bytes"), bytes_at(least, "least_bytes"));
+}
+
+TEST_F(Commands, TheDefaultThreadsAreTheCoresOfTheAffinityMask) {
+  const Ending ending = sinoflow({"plan", scan, pipeline}, {"taskset", "-c", std::to_string(sched_getcpu())});
+  EXPECT_THAT(ending.out, HasSubstr("Threads:       1\n"));
+}
+
+TEST_F(Commands, MemoryCheckPrintsGibibytesForAllProcesses) {
+  const double one = std::stod(sinoflow({"memory-check", scan, pipeline, "1"}).out);
+  EXPECT_NEAR(one, static_cast<double>(bytes_at(plan(), "peak_bytes")) / static_cast<double>(1_GiB), 0.03);
+  EXPECT_GT(std::stod(sinoflow({"memory-check", scan, pipeline, "16"}).out), 8 * one);
+}
+
+TEST_F(Commands, MethodsPrintsStepsThatCanBePasted) {
+  EXPECT_THAT(sinoflow({"methods"}).out, AllOf(HasSubstr("tomopy.prep.stripe"), HasSubstr("save_to_images")));
+  EXPECT_THAT(sinoflow({"methods", "minus_lg"}).err, HasSubstr("Did you mean 'minus_log'?"));
+  std::string text;
+  for (const char* name :
+       {"standard_tomo", "tomopy.normalize", "paganin_filter", "tomopy.find_center_vo", "FBP3d_tomobar"})
+    text += sinoflow({"methods", name}).out;
+  folder.write("pipeline.yaml", text);
+  const Ending ending = run("a");
+  EXPECT_EQ(ending.status, 0) << ending.err;
+}
+
+TEST_F(Commands, PhantomWritesAScanButNeverOverOne) {
+  const std::string before = read_file(scan);
+  EXPECT_EQ(sinoflow({"phantom", scan}).status, 1);
+  EXPECT_EQ(read_file(scan), before);
+  scan = folder / "made.nxs";
+  EXPECT_EQ(sinoflow({"phantom", scan, "--angles", "20", "--rows", "3", "--columns", "40"}).status, 0);
+  EXPECT_THAT(sinoflow({"plan", scan, pipeline}).out, HasSubstr("20 x 3 x 40 uint16"));
+}
+
+TEST_F(Commands, ATerminalGetsAProgressBar) {
+  const Words on_terminal{"script", "-qec", "'" + program() + "' run scan.nxs pipeline.yaml out",
+                          "/dev/null"};
+  const Ending ending = Process(after("cd '" + folder.path().string() + "'") + on_terminal).wait();
+  EXPECT_EQ(ending.status, 0) << ending.out;
+  EXPECT_THAT(ending.out, HasSubstr("\r  [---"));
+}
+
+TEST(Progress, GivesTheRateAndTheTimeLeft) {
+  const Progress progress{.done = 500, .total = 2000, .seconds = 40};
+  EXPECT_EQ(progress.as_line(), "25%, 500 of 2000 slices, 12.5 slices/s, 2 min 00 s left");
+  EXPECT_THAT(progress.as_bar(80), StartsWith("  [#####---------------] 25%"));
+  EXPECT_EQ(progress.as_bar(30).size(), 30);
+}
+
+}  // namespace
+}  // namespace sinoflow::testing

@@ -1,0 +1,51 @@
+#include "loaders/loader.hpp"
+#include "runtime/host/usage.hpp"
+#include "runtime/plan/planner.hpp"
+#include "runtime/run/task_runner.hpp"
+#include "stores/folder_storage.hpp"
+#include "tests/program/workbench.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+class ManyRuns : public Workbench {};
+
+TEST_F(ManyRuns, InOneProcessLeakNeitherMemoryNorFilesNorThreads) {
+  prepare({.shape = {31, 6, 48}}, steps::with_phase);
+  const auto open_things = [] {
+    return names_in("/proc/self/fd").size() + names_in("/proc/self/task").size();
+  };
+  constexpr int warm_up = 10;
+  Bytes settled_bytes = 0;
+  std::size_t settled_things = 0;
+  std::optional<SideOutputs> first_side_outputs;
+
+  for (int count = 1; count <= (peak_is_measurable ? 200 : 20); ++count) {
+    const Pipeline steps = make_pipeline(steps::with_phase);
+    const std::unique_ptr<Scan> opened = open_scan(scan, steps.loader, std::nullopt);
+    // Every other run spills.
+    Resources resources{.threads = 4};
+    if (count % 2 == 0) resources.max_memory = 1_GiB;
+    const Plan planned = make_plan(steps, opened->layout(), resources);
+    FolderStorage storage(folder.path(), folder.path(), planned.scan.volume.shape);
+    MemoryBudget budget(planned.peak - planned.allowance);
+    Journal journal;
+    RunRecord record;
+    TaskRunner runner(planned, *opened, storage, budget, journal, record);
+
+    runner.run();
+
+    ASSERT_EQ(budget.leased(), 0);
+    ASSERT_EQ(record.side_outputs, first_side_outputs.value_or(record.side_outputs));
+    first_side_outputs = record.side_outputs;
+    if (count != warm_up) continue;
+    settled_bytes = resident_bytes();
+    settled_things = open_things();
+  }
+  EXPECT_TRUE(!peak_is_measurable || resident_bytes() < settled_bytes + 1_MiB)
+      << resident_bytes() - settled_bytes;
+  EXPECT_LE(open_things(), settled_things + 1);
+}
+
+}  // namespace
+}  // namespace sinoflow::testing

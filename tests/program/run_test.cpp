@@ -1,0 +1,151 @@
+#include <csignal>
+#include <thread>
+
+#include "tests/program/workbench.hpp"
+#include "tests/support/read_volume.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Contains;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::MatchesRegex;
+using ::testing::Not;
+using ::testing::StartsWith;
+
+class Running : public Workbench {
+ protected:
+  /// Starts a run that takes a while, and returns once it has a temporary file.
+  std::unique_ptr<Process> start_long_run() {
+    prepare({.shape = {181, 64, 256}},
+            {steps::flat_field, steps::phase, steps::sort_stripes,
+             step_text("httomolibgpu.misc.corr.median_filter", "kernel_size: 13", saved)});
+    auto process =
+        std::make_unique<Process>(Words{program()} + run_words("a") + Words{"--max-memory", "least"});
+    for (int waited = 0; waited < 20'000; ++waited) {
+      std::error_code ignored;
+      if (std::filesystem::exists(out("a") / "report.json", ignored) &&
+          names_in(out("a")).size() > records.size())
+        break;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return process;
+  }
+
+  const PhantomOptions small{.shape = {45, 6, 64}};
+  const Words records{"debug.log", "pipeline.yaml", "report.json", "user.log"};
+};
+
+TEST_F(Running, FindsTheAxisAndReconstructsThePhantom) {
+  const PhantomOptions phantom{.shape = {241, 9, 160}, .axis_offset = -4.25, .defects = false};
+  prepare(phantom,
+          {steps::flat_field, steps::minus_log, steps::centre, steps::lprec, steps::rescale, steps::images});
+
+  const Ending ending = run("a");
+
+  ASSERT_EQ(ending.status, 0) << ending.err;
+  EXPECT_EQ(ending.err, "");
+  EXPECT_NEAR(at(at(at(report("a"), "side_outputs"), "centering"), "centre_of_rotation").real(),
+              phantom_axis(phantom), 0.25);
+  const Array truth({160, 9, 160}, DType::f32, [&](std::size_t i, std::size_t row, std::size_t j) {
+    return phantom_attenuation(phantom, static_cast<double>(j) - 80, static_cast<double>(i) - 80, row);
+  });
+  // What is left is noise, and the blur of edges that the truth has sharp.
+  EXPECT_LT(relative_error(read_volume(out("a") / "slices-httomolibgpu-LPRec3d_tomobar.h5"), truth), 0.2);
+  EXPECT_EQ(names_in(out("a") / "images8bit_tif").size(), 9);
+}
+
+TEST_F(Running, LeavesItsRecordsAndResultsAndNothingElse) {
+  prepare(small, steps::with_phase);
+  const Ending ending = run("a", {"--max-memory=least"});
+  EXPECT_THAT(names_in(out("a")), ElementsAre("debug.log", "images8bit_tif", "pipeline.yaml", "report.json",
+                                              "slices-tomopy-recon-gridrec.h5", "user.log"));
+  EXPECT_THAT(ending.out,
+              AllOf(HasSubstr("Section 3 of 3"), HasSubstr("centre_of_rotation = "), Not(HasSubstr("\r"))));
+  EXPECT_THAT(read_file(out("a") / "user.log"), HasSubstr("Finished in"));
+
+  const Value written = report("a");
+  EXPECT_EQ(at(written, "format_version"), Value(1));
+  EXPECT_EQ(at(written, "status"), Value("completed"));
+  EXPECT_GT(bytes_at(written, "measured_peak_bytes"), 1_MiB);
+  EXPECT_EQ(bytes_at(written, "planned_peak_bytes"), bytes_at(written, "budget_bytes"));
+  const Value& second = at(written, "sections").list().at(1);
+  EXPECT_EQ(at(second, "pattern"), Value("sinogram"));
+  EXPECT_GT(at(second, "blocks").integer(), 0);
+  const Value& method = at(second, "methods").list().at(2);
+  EXPECT_EQ(at(method, "method"), Value("recon"));
+  EXPECT_EQ(at(method, "device"), Value("cpu"));
+  EXPECT_GT(at(method, "seconds").real(), 0);
+}
+
+TEST_F(Running, TheCopyOfThePipelineRunsAgainToTheSameBits) {
+  prepare(small, steps::everyday);
+  ASSERT_EQ(run("a").status, 0);
+  pipeline = out("a") / "pipeline.yaml";
+  ASSERT_EQ(run("b").status, 0);
+  EXPECT_EQ(results("a"), results("b"));
+}
+
+TEST_F(Running, NeverReplacesTheUsersOwnPipelineByItsCopy) {
+  prepare(small, steps::everyday);
+  const std::string original = read_file(pipeline);
+  ASSERT_EQ(run("..").status, 0);
+  EXPECT_EQ(read_file(pipeline), original);
+}
+
+TEST_F(Running, FlagsChooseWhatIsSavedAndWhere) {
+  prepare(small, {steps::flat_field, steps::gridrec});
+  ASSERT_EQ(sinoflow({"run", "--save-all", scan, "--recon-filename-stem=mine", pipeline, folder / "new/deep",
+                      "--continuous-scan-subset", "20", "030", "--syslog-port", "514", "--mpi-abort-hook"})
+                .status,
+            0);
+  const std::string name = names_in(folder / "new/deep").at(0);
+  EXPECT_THAT(name, MatchesRegex("[0-9]{2}-[0-9]{2}-[0-9]{4}(_[0-9]{2}){3}_output"));
+  EXPECT_THAT(names_in(folder / "new/deep" / name), Contains("mine.h5"));
+  EXPECT_EQ(read_volume(folder / "new/deep" / name / "task_1-httomolibgpu-dark_flat_field_correction.h5")
+                .shape()
+                .angles,
+            10);
+}
+
+TEST_F(Running, WarnsOfACentreOutsideTheDetector) {
+  prepare(small,
+          {steps::flat_field, step_text("tomopy.recon.algorithm.recon", "algorithm: gridrec, center: 1200")});
+  const Ending ending = run("a");
+  EXPECT_EQ(ending.status, 0);
+  EXPECT_THAT(ending.err, AllOf(StartsWith("warning: "), HasSubstr("1200")));
+  EXPECT_EQ(at(report("a"), "warnings").list().size(), 1);
+}
+
+TEST_F(Running, AFailedWriteLeavesNoScratchAndNoPartialResult) {
+  prepare({.shape = {45, 32, 256}}, steps::with_phase);
+  // In blocks of 512 bytes: the store fits, and the reconstruction does not.
+  const Ending ending = run("a", {"--max-memory", "least"}, after("ulimit -f 8192"));
+  EXPECT_EQ(ending.status, 1);
+  EXPECT_THAT(ending.err, AllOf(HasSubstr("error: "), HasSubstr("too large"), Not(HasSubstr("HDF5-DIAG"))));
+  EXPECT_EQ(names_in(out("a")), records);
+  EXPECT_EQ(at(report("a"), "status"), Value("failed"));
+  EXPECT_EQ(at(report("a"), "sections").list().size(), 1);
+}
+
+TEST_F(Running, ASignalEndsItWithNothingHalfWritten) {
+  const std::unique_ptr<Process> process = start_long_run();
+  process->send(SIGTERM);
+  EXPECT_EQ(process->wait().status, 128 + SIGTERM);
+  EXPECT_EQ(names_in(out("a")), records);
+  EXPECT_EQ(at(report("a"), "status"), Value("interrupted"));
+}
+
+TEST_F(Running, SweepsAwayWhatAKilledRunLeft) {
+  start_long_run().reset();
+  ASSERT_GT(names_in(out("a")).size(), records.size());
+  EXPECT_EQ(at(report("a"), "status"), Value("running"));
+  folder.write("pipeline.yaml", pipeline_text({steps::statistics}));
+  ASSERT_EQ(run("a").status, 0);
+  EXPECT_EQ(names_in(out("a")), records);
+}
+
+}  // namespace
+}  // namespace sinoflow::testing

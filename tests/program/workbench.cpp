@@ -1,0 +1,76 @@
+#include "tests/program/workbench.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/read_volume.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+Value from_json(const nlohmann::json& json) {
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_integer()) return json.get<std::int64_t>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  if (json.is_null()) return {};
+  Value::List list;
+  Value::Map map;
+  for (const auto& item : json.items()) {
+    list.push_back(from_json(item.value()));
+    map.push_back({item.key(), list.back()});
+  }
+  return json.is_array() ? Value(list) : Value(map);
+}
+
+}  // namespace
+
+void Workbench::prepare(const PhantomOptions& phantom, const std::vector<std::string>& steps) {
+  write_phantom(scan, phantom);
+  folder.write("pipeline.yaml", pipeline_text(steps));
+}
+
+Words Workbench::run_words(const std::string& name) const {
+  return {"run", scan, pipeline, folder / "out", "--output-folder-name", name};
+}
+
+Ending Workbench::run(const std::string& name, const Words& flags, const Words& launcher) const {
+  return sinoflow(run_words(name) + flags, launcher);
+}
+
+Value Workbench::plan(const Words& flags) const {
+  const Ending ending =
+      sinoflow(Words{"plan", scan, pipeline, "--json", "--reslice-dir", folder.path()} + flags);
+  EXPECT_EQ(ending.status, 0) << ending.err;
+  return from_json(nlohmann::json::parse(ending.out));
+}
+
+Value Workbench::report(const std::string& name) const {
+  return from_json(nlohmann::json::parse(read_file(out(name) / "report.json")));
+}
+
+std::map<std::string, std::size_t> Workbench::results(const std::string& name) const {
+  std::map<std::string, std::size_t> hashes;
+  const std::hash<std::string_view> hash;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(out(name))) {
+    const std::string file = entry.path().lexically_relative(out(name));
+    if (file.ends_with(".tif")) hashes[file] = hash(read_file(entry.path()));
+    if (!file.ends_with(".h5")) continue;
+    const Array volume = read_volume(entry.path());
+    hashes[file] = hash({reinterpret_cast<const char*>(volume.bytes.data()), volume.bytes.size()});
+  }
+  return hashes;
+}
+
+const Value& at(const Value& map, const std::string& key) {
+  const Value* const value = map.find(key);
+  if (value == nullptr) throw std::out_of_range("no key " + key + " in " + map.to_yaml());
+  return *value;
+}
+
+Bytes spilled(const Value& report) {
+  Bytes total = 0;
+  for (const Value& section : at(report, "sections").list()) total += bytes_at(section, "spilled_bytes");
+  return total;
+}
+
+}  // namespace sinoflow::testing

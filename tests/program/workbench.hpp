@@ -1,0 +1,44 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <map>
+
+#include "loaders/phantom.hpp"
+#include "runtime/core/value.hpp"
+#include "tests/program/process.hpp"
+#include "tests/program/steps.hpp"
+
+namespace sinoflow::testing {
+
+/// A folder with a scan and a pipeline, for the program to run on.
+class Workbench : public ::testing::Test {
+ protected:
+  void prepare(const PhantomOptions& phantom, const std::vector<std::string>& steps);
+
+  /// The words of a run into the folder `name`.
+  Words run_words(const std::string& name) const;
+  Ending run(const std::string& name, const Words& flags = {}, const Words& launcher = {}) const;
+  /// What `plan --json` prints.
+  Value plan(const Words& flags = {}) const;
+  Value report(const std::string& name) const;
+  /// The voxels of each saved result and the bytes of each image, hashed, by file name.
+  std::map<std::string, std::size_t> results(const std::string& name) const;
+
+  std::filesystem::path out(const std::string& name) const { return folder / "out" / name; }
+
+  TemporaryFolder folder;
+  std::filesystem::path scan = folder / "scan.nxs";
+  std::filesystem::path pipeline = folder / "pipeline.yaml";
+};
+
+/// The value under `key`, which must be there.
+const Value& at(const Value& map, const std::string& key);
+inline Bytes bytes_at(const Value& map, const std::string& key) {
+  return static_cast<Bytes>(at(map, key).integer());
+}
+
+/// In all sections of a report.
+Bytes spilled(const Value& report);
+
+}  // namespace sinoflow::testing

@@ -1,0 +1,86 @@
+#include "stores/saved_result.hpp"
+
+#include <gmock/gmock.h>
+#include <sys/wait.h>
+
+#include "stores/temporary_file.hpp"
+#include "tests/stores/through_store.hpp"
+#include "tests/support/expect_error.hpp"
+#include "tests/support/read_volume.hpp"
+#include "tests/support/temporary_folder.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+std::array<std::int64_t, 2> read_pair(const std::filesystem::path& path, const char* name) {
+  std::array<std::int64_t, 2> values{-1, -1};
+  const hid_t file = H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  const hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
+  H5Dread(dataset, H5T_NATIVE_INT64, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data());
+  H5Dclose(dataset);
+  H5Fclose(file);
+  return values;
+}
+
+TEST(SavedResult, IsReadByTheHdf5LibraryAndByTheNextSection) {
+  const TemporaryFolder folder;
+  for (const Shape shape : {Shape{1, 1, 1}, Shape{7, 5, 3}, Shape{6, 7, 6007}}) {
+    for (const DType dtype : {DType::u8, DType::u16, DType::u32, DType::f32}) {
+      for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
+        const Array array = Array::random(shape, dtype, 0, 255, 1);
+        const std::unique_ptr<Store> result =
+            make_saved_result(folder / "a.h5", array.volume, pattern, {9, 20, 30});
+        write_all(*result, array, pattern, 2);
+        result->finish();
+
+        const Array stored = read_volume(folder / "a.h5");
+        EXPECT_TRUE(same_bits(stored, array));
+        EXPECT_EQ(stored.volume.angles, array.volume.angles);
+        EXPECT_TRUE(same_bits(read_all(*std::move(*result).into_source(), array.volume, pattern, 3), array));
+      }
+    }
+  }
+  EXPECT_THAT(read_pair(folder / "a.h5", "/data_dims/detector_x_y"), ElementsAre(30, 20));
+  EXPECT_THAT(read_pair(folder / "a.h5", "/a.h5"), ElementsAre(0, 0));
+}
+
+TEST(SavedResult, LeavesAnEarlierOneAloneUntilItIsWhole) {
+  const TemporaryFolder folder;
+  folder.write("a.h5", "earlier");
+  const Array array = Array::random({4, 3, 2}, DType::f32, 0, 1, 1);
+  std::unique_ptr<Store> result =
+      make_saved_result(folder / "a.h5", array.volume, Pattern::projection, array.shape());
+  write_all(*result, array, Pattern::projection, 2);
+  result.reset();
+  EXPECT_THAT(names_in(folder.path()), ElementsAre("a.h5"));
+  EXPECT_EQ(read_file(folder / "a.h5"), "earlier");
+}
+
+TEST(TemporaryFile, NamesAFolderThatItCannotWriteIn) {
+  const TemporaryFolder folder;
+  EXPECT_THAT(error_of([&] { const TemporaryFile file(folder / "absent"); }),
+              HasSubstr("absent: No such file"));
+}
+
+TEST(TemporaryFile, IsSweptAwayOnlyWhenItsOwnerHasDied) {
+  const TemporaryFolder folder;
+  folder.write("theirs.h5", "");
+  const pid_t child = fork();
+  if (child == 0) {
+    const TemporaryFile abandoned(folder.path());
+    _exit(0);
+  }
+  waitpid(child, nullptr, 0);
+  const TemporaryFile live(folder.path());
+  ASSERT_EQ(names_in(folder.path()).size(), 3);
+
+  sweep_temporary_files(folder.path());
+
+  EXPECT_THAT(names_in(folder.path()), ElementsAre(live.path().filename(), "theirs.h5"));
+}
+
+}  // namespace
+}  // namespace sinoflow::testing
