@@ -125,16 +125,17 @@ class Mapper {
   bool add_virtual(const Dataset& dataset, StoredAxes axes, std::span<const Wanted> wanted, Crop crop,
                    int depth) {
     hdf5::require_shallow(dataset, depth);
-    const std::vector<hdf5::VirtualSource> sources = hdf5::sources_of(dataset);
+    std::vector<hdf5::VirtualSource> sources = hdf5::sources_of(dataset);
+    std::ranges::reverse(sources);  // A later one hides an earlier.
     // Writers often map each frame by itself: all that comes from one place is asked for at once.
     std::map<std::tuple<std::string, std::string, std::size_t, std::size_t>, SourceRequest> requests;
     std::vector<bool> found(wanted.size());
-    for (auto source = sources.rbegin(); source != sources.rend(); ++source) {
-      std::optional<SourceRequest> request = request_from(*source, axes, wanted, crop, found);
+    for (const hdf5::VirtualSource& source : sources) {
+      std::optional<SourceRequest> request = request_from(source, axes, wanted, crop, found);
       if (!request) return false;
       if (request->frames.empty()) continue;
       const auto [entry, is_new] = requests.try_emplace(
-          {source->file, source->dataset, request->crop.rows.begin, request->crop.columns.begin}, *request);
+          {source.file, source.dataset, request->crop.rows.begin, request->crop.columns.begin}, *request);
       if (is_new) continue;
       SourceRequest& joint = entry->second;
       if (request->whole_frame) joint.whole_frame = request->whole_frame;
