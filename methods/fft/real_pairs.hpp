@@ -17,8 +17,8 @@ inline std::size_t place_of_negative(const FftPlan& plan, std::size_t bin) {
 }
 
 /// Turns a vector of signals for each of `lanes` bins into a vector of bins for each signal, or back.
-[[gnu::always_inline]] inline void transpose_parts(const Complex* from, std::size_t from_stride, Complex* to,
-                                                   std::size_t to_stride) {
+[[gnu::noinline]] inline void transpose_parts(const Complex* from, std::size_t from_stride, Complex* to,
+                                              std::size_t to_stride) {
   for (const auto part : {&Complex::re, &Complex::im}) {
     Floats square[lanes<float>];
 #pragma GCC unroll 16

@@ -59,8 +59,8 @@ void repeat_edges(const PaddedAxis& axis, Complex* data) {
 }
 
 /// `count` columns of every other row of a band, from `lines[0]` on.
-[[gnu::always_inline]] inline void load_square(const float* const* lines, std::size_t x, std::size_t count,
-                                               Complex* data, Floats Complex::*part) {
+[[gnu::noinline]] void load_square(const float* const* lines, std::size_t x, std::size_t count, Complex* data,
+                                   Floats Complex::*part) {
   Floats square[width];
 #pragma GCC unroll 16
   for (std::size_t i = 0; i < width; ++i) {
@@ -78,13 +78,11 @@ void transform_band(const PhaseTransform& transform, const PhaseImage& image, st
     lines[i] = image.input + minimum(band * band_rows + i, transform.rows.padded.size - 1) * columns.size;
   }
   Complex* const data = as_complex(buffer);
-  const auto load_columns = [&](std::size_t x, std::size_t count) __attribute__((always_inline)) {
+  for (std::size_t x = 0; x < columns.size; x += width) {
+    const std::size_t count = minimum(width, columns.size - x);
     load_square(lines, x, count, data + columns.before, &Complex::re);
     load_square(lines + 1, x, count, data + columns.before, &Complex::im);
-  };
-  std::size_t x = 0;
-  for (; x + width <= columns.size; x += width) load_columns(x, width);
-  if (x < columns.size) load_columns(x, columns.size - x);
+  }
   repeat_edges(columns, data);
 
   fft_to_scrambled(transform.columns.fft, data, FftSign::forward, input_after(transform, image, band));
