@@ -18,12 +18,14 @@ namespace {
 constexpr Bytes usual_allowance = 32_MiB;
 /// What a run adds to a started program: code that is paged in, threads, and small allocations.
 constexpr Bytes growth_while_running = 14_MiB;
+/// What is measured is rounded up to this, so that it seldom differs from run to run.
+constexpr Bytes allowance_step = 16_MiB;
 
 /// Other builds of the libraries may be heavier, and by now they have all started.
 Bytes library_allowance(const ScanLayout& scan) {
   const Bytes started = resident_bytes();
-  return std::max(usual_allowance,
-                  round_up(started - std::min(started, scan.metadata) + growth_while_running, 16_MiB));
+  return std::max(usual_allowance, round_up(started - std::min(started, scan.metadata) + growth_while_running,
+                                            allowance_step));
 }
 
 }  // namespace
@@ -44,7 +46,8 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
   Resources resources{.threads = options_.threads ? *options_.threads : usable_cores(),
                       .max_slices = options_.max_slices,
                       .can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory,
-                      .library_allowance = library_allowance(scan_->layout())};
+                      .library_allowance = library_allowance(scan_->layout()),
+                      .opening_peak = round_up(peak_resident_bytes(), allowance_step)};
   if (has_given_budget()) resources.max_memory = options_.max_memory.bytes;
   if (options_.max_memory.kind == MemoryChoice::Kind::available) {
     const MemoryLimit limit = available_memory();

@@ -66,7 +66,7 @@ class Run {
 
   void compute() {
     FolderStorage storage(folder_, options_.reslice_dir.value_or(folder_), plan_.scan.volume.shape);
-    MemoryBudget budget(plan_.peak - plan_.allowance);
+    MemoryBudget budget(plan_.peak_leased);
     TaskRunner(plan_, job_.scan(), storage, budget, log_, record_).run();
   }
 

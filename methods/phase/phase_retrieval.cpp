@@ -61,8 +61,10 @@ Needs PhaseRetrieval::plan(const Volume& input) {
   }
   transform_.tiling = tiling_of(filter_);
   transform_.takes_logarithm = filter_.takes_logarithm;
-  return {
-      .output = input.as(DType::f32), .pattern = Pattern::projection, .effect = Effect::transforms_in_place};
+  return {.output = input.as(DType::f32),
+          .pattern = Pattern::projection,
+          .effect = Effect::transforms_in_place,
+          .takes_logarithm = filter_.takes_logarithm};
 }
 
 Footprint PhaseRetrieval::footprint(std::size_t batch) const {

@@ -16,7 +16,10 @@ class FlatField : public LineMethod {
   Needs plan(const Volume& input) override {
     correction_ = describe();
     voxels_ = input.shape.voxels();
-    return {.output = input.as(DType::f32), .effect = Effect::transforms_in_place, .uses_references = true};
+    return {.output = input.as(DType::f32),
+            .effect = Effect::transforms_in_place,
+            .takes_logarithm = correction_.minus_log,
+            .uses_references = true};
   }
 
   void start(Arena& /*tables*/, Context& context) override { references_ = context.references; }

@@ -13,7 +13,7 @@ class MinusLog : public LineMethod {
   void declare(Parameters& parameters) override { declare_package_(parameters); }
 
   Needs plan(const Volume& input) override {
-    return {.output = input.as(DType::f32), .effect = Effect::transforms_in_place};
+    return {.output = input.as(DType::f32), .effect = Effect::transforms_in_place, .takes_logarithm = true};
   }
 
   void run(const Line& line) override {

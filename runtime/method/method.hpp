@@ -45,6 +45,8 @@ struct Needs {
   std::optional<Sample> sample;
   /// Finite input gives finite output, as for a median, so the runtime need not look for NaN.
   bool keeps_finite = false;
+  /// The runtime warns of a pipeline in which two steps do.
+  bool takes_logarithm = false;
   bool uses_references = false;
   /// The method is also applied to the mean dark and flat, each as a volume of one projection.
   bool filters_references = false;

@@ -191,33 +191,35 @@ void Parameter::assign(const Value& value) const {
 }
 
 template <class T>
-Parameter& Parameters::add(std::string name, T& member, std::string help) {
-  Parameter& parameter = add_custom(std::move(name), Codec<T>::type(), Codec<T>::write(member),
-                                    std::move(help), [&member](const Value& value) {
-                                      std::optional<T> read = Codec<T>::read(value);
-                                      if (read) member = std::move(*read);
-                                      return read.has_value();
-                                    });
+Parameter& Parameters::add(const std::string& name, T& member, const std::string& help) {
+  Parameter& parameter =
+      add_custom(name, Codec<T>::type(), Codec<T>::write(member), help, [&member](const Value& value) {
+        std::optional<T> read = Codec<T>::read(value);
+        if (read) member = std::move(*read);
+        return read.has_value();
+      });
   if (std::is_same_v<T, std::size_t> || std::is_same_v<T, std::optional<std::size_t>>) parameter.at_least(0);
   return parameter;
 }
 
-template Parameter& Parameters::add(std::string, bool&, std::string);
-template Parameter& Parameters::add(std::string, int&, std::string);
-template Parameter& Parameters::add(std::string, std::size_t&, std::string);
-template Parameter& Parameters::add(std::string, double&, std::string);
-template Parameter& Parameters::add(std::string, std::string&, std::string);
-template Parameter& Parameters::add(std::string, AxisChoice&, std::string);
-template Parameter& Parameters::add(std::string, std::vector<double>&, std::string);
-template Parameter& Parameters::add(std::string, std::vector<std::size_t>&, std::string);
-template Parameter& Parameters::add(std::string, std::optional<bool>&, std::string);
-template Parameter& Parameters::add(std::string, std::optional<int>&, std::string);
-template Parameter& Parameters::add(std::string, std::optional<std::size_t>&, std::string);
-template Parameter& Parameters::add(std::string, std::optional<double>&, std::string);
-template Parameter& Parameters::add(std::string, std::optional<std::string>&, std::string);
-template Parameter& Parameters::add(std::string, std::optional<AxisChoice>&, std::string);
-template Parameter& Parameters::add(std::string, std::optional<std::vector<double>>&, std::string);
-template Parameter& Parameters::add(std::string, std::optional<std::vector<std::size_t>>&, std::string);
+template Parameter& Parameters::add(const std::string&, bool&, const std::string&);
+template Parameter& Parameters::add(const std::string&, int&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::size_t&, const std::string&);
+template Parameter& Parameters::add(const std::string&, double&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::string&, const std::string&);
+template Parameter& Parameters::add(const std::string&, AxisChoice&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::vector<double>&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::vector<std::size_t>&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::optional<bool>&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::optional<int>&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::optional<std::size_t>&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::optional<double>&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::optional<std::string>&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::optional<AxisChoice>&, const std::string&);
+template Parameter& Parameters::add(const std::string&, std::optional<std::vector<double>>&,
+                                    const std::string&);
+template Parameter& Parameters::add(const std::string&, std::optional<std::vector<std::size_t>>&,
+                                    const std::string&);
 
 Parameter& Parameters::add_custom(std::string name, std::string type, Value fallback, std::string help,
                                   std::function<bool(const Value&)> store) {

@@ -80,7 +80,7 @@ class Parameters {
   /// T is bool, int, std::size_t, double, std::string, AxisChoice, std::vector<double> or
   /// std::vector<std::size_t>, or a std::optional of one, which also takes null.
   template <class T>
-  Parameter& add(std::string name, T& member, std::string help);
+  Parameter& add(const std::string& name, T& member, const std::string& help);
 
   /// A parameter of mixed types. `store` returns false for a value that is not `type`.
   Parameter& add_custom(std::string name, std::string type, Value fallback, std::string help,

@@ -122,22 +122,24 @@ class Fitter {
     plan_.sections[section - 1].store->band_slices = plan_.sections[section].pass->reading.block;
   }
 
-  /// Doubles each size in turn, so that none starves the others.
+  /// Lanes gain the most, then overlap. The other sizes double in turn, so that none starves the rest.
   void grow(std::size_t section, PassPlan& pass, const Wishes& wishes) {
     const auto try_size = [&](std::size_t& size, std::size_t wanted) {
       if (wanted > size) attempt(section, pass, [&] { size = wanted; });
     };
-    try_size(pass.reading.depth, 2);
-    try_size(pass.writing.depth, 2);
+    const auto try_batches = [&](std::size_t size, bool with_lanes) {
+      for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
+        if ((pass.stages[stage].lanes > 1) != with_lanes) continue;
+        try_size(pass.stages[stage].batch, std::min(size, wishes.batches[stage]));
+      }
+    };
     const std::size_t largest = std::max(
         {*std::max_element(wishes.batches.begin(), wishes.batches.end()), wishes.reading, wishes.writing});
+    for (std::size_t size = 2; size <= largest; size *= 2) try_batches(size, true);
+    try_size(pass.reading.depth, 2);
+    try_size(pass.writing.depth, 2);
     for (std::size_t size = 2; size < 2 * largest; size *= 2) {
-      for (const bool has_lanes : {true, false}) {
-        for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
-          if ((pass.stages[stage].lanes > 1) != has_lanes) continue;
-          try_size(pass.stages[stage].batch, std::min(size, wishes.batches[stage]));
-        }
-      }
+      try_batches(size, false);
       try_size(pass.reading.block, std::min(size, wishes.reading));
       try_size(pass.writing.block, std::min(size, wishes.writing));
     }

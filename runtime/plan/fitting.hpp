@@ -8,7 +8,7 @@ namespace sinoflow {
 Bytes allowance_for(const Plan& plan, const Resources& resources);
 
 /// Grows a plan that fits `plan.budget` with one worker, the smallest blocks and nothing stored in memory.
-/// In this order: workers, overlapping I/O, batches and blocks, and the stores' share in memory.
+/// In this order: workers, lanes, overlapping I/O, batches and blocks, and the stores' share in memory.
 /// Each stops where more would be no faster.
 void fit_to_budget(Plan& plan, const Resources& resources);
 

@@ -23,6 +23,8 @@ struct Resources {
   bool can_spill = true;
   /// The program, its libraries and their small allocations, which no lease covers.
   Bytes library_allowance = 0;
+  /// The peak that opening the scan has brought already. No plan can be below it.
+  Bytes opening_peak = 0;
 };
 
 struct SectionPlan {
@@ -61,7 +63,8 @@ struct Plan {
   std::size_t workers = 1;
 
   Bytes budget = 0;
-  /// The most that is resident at once, `allowance` included.
+  Bytes peak_leased = 0;
+  /// The most that is resident at once.
   Bytes peak = 0;
   /// The smallest budget in which the job runs.
   Bytes least = 0;

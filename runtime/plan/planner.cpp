@@ -92,6 +92,9 @@ Summit summit_of(const Plan& plan) {
 [[noreturn]] void refuse_budget(const Plan& plan, const Resources& resources) {
   Summit summit = summit_of(plan);
   summit.leases.add("program and libraries", allowance_for(plan, resources));
+  if (summit.leases.total() < resources.opening_peak) {
+    summit = {"While the scan is opened", {{{"the HDF5 library", resources.opening_peak}}}};
+  }
   std::vector<Leases::Item>& items = summit.leases.items;
   std::stable_sort(items.begin(), items.end(),
                    [](const auto& a, const auto& b) { return a.bytes > b.bytes; });
@@ -142,7 +145,15 @@ void check_export_names(const Trace& trace) {
 }
 
 void collect_warnings(Plan& plan) {
+  const Step* first_logarithm = nullptr;
   for (const TracedStep& step : plan.trace) {
+    if (step.needs.takes_logarithm && first_logarithm != nullptr) {
+      plan.warnings.push_back(fmt::format("{} takes the logarithm, which {} on line {} has taken already",
+                                          step.step->name.method, first_logarithm->name.method,
+                                          first_logarithm->where.line));
+    } else if (step.needs.takes_logarithm) {
+      first_logarithm = step.step;
+    }
     for (const std::string& warning : step.needs.warnings)
       plan.warnings.push_back(step.step->name.method + ": " + warning);
   }
@@ -171,13 +182,15 @@ Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources
   plan.sections = smallest_sections(plan.trace, scan, resources.can_spill);
   plan.references = plan_references(plan);
 
-  plan.least = allowance_for(plan, resources) + summit_of(plan).leases.total();
+  plan.least =
+      std::max(resources.opening_peak, allowance_for(plan, resources) + summit_of(plan).leases.total());
   plan.budget = resources.max_memory.value_or(plan.least);
   if (plan.budget < plan.least) refuse_budget(plan, resources);
 
   fit_to_budget(plan, resources);
   plan.allowance = allowance_for(plan, resources);
-  plan.peak = plan.allowance + summit_of(plan).leases.total();
+  plan.peak_leased = summit_of(plan).leases.total();
+  plan.peak = std::max(resources.opening_peak, plan.allowance + plan.peak_leased);
   count_disk(plan);
   collect_warnings(plan);
   return plan;

@@ -28,7 +28,7 @@ TEST_F(ManyRuns, InOneProcessLeakNeitherMemoryNorFilesNorThreads) {
     if (count % 2 == 0) resources.max_memory = 1_GiB;
     const Plan planned = make_plan(steps, opened->layout(), resources);
     FolderStorage storage(folder.path(), folder.path(), planned.scan.volume.shape);
-    MemoryBudget budget(planned.peak - planned.allowance);
+    MemoryBudget budget(planned.peak_leased);
     Journal journal;
     RunRecord record;
     TaskRunner runner(planned, *opened, storage, budget, journal, record);

@@ -119,6 +119,13 @@ TEST_F(Running, WarnsOfACentreOutsideTheDetector) {
   EXPECT_EQ(at(report("a"), "warnings").list().size(), 1);
 }
 
+TEST_F(Running, WarnsOfALogarithmThatIsTakenTwice) {
+  prepare(small, {steps::flat_field, step_text("httomolibgpu.prep.phase.paganin_filter"), steps::minus_log,
+                  steps::gridrec});
+  EXPECT_THAT(run("a").err,
+              HasSubstr("minus_log takes the logarithm, which paganin_filter on line 3 has taken already"));
+}
+
 TEST_F(Running, AFailedWriteLeavesNoScratchAndNoPartialResult) {
   prepare({.shape = {45, 32, 256}}, steps::with_phase);
   // In blocks of 512 bytes: the store fits, and the reconstruction does not.

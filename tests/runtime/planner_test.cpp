@@ -78,6 +78,13 @@ TEST(Fitting, TheLeastBudgetFitsAndAByteLessDoesNot) {
   EXPECT_THAT(refusal, HasSubstr("blocks"));
 }
 
+TEST(Fitting, NoPlanIsBelowWhatOpeningTheScanTook) {
+  const Pipeline pipeline = make_pipeline(usual);
+  EXPECT_EQ(make_plan(pipeline, plain, {.opening_peak = 3_GiB}).peak, 3_GiB);
+  EXPECT_THAT(error_of([&] { make_plan(pipeline, plain, {.max_memory = 2_GiB, .opening_peak = 3_GiB}); }),
+              HasSubstr("While the scan is opened"));
+}
+
 TEST(Fitting, ThePeakNeverPassesTheBudget) {
   for (const std::vector<std::string>& steps : {usual, crosswise}) {
     const Pipeline pipeline = make_pipeline(steps);

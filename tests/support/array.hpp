@@ -6,6 +6,13 @@
 #include <vector>
 
 #include "runtime/core/block.hpp"
+#include "runtime/core/value.hpp"
+
+namespace sinoflow {
+
+inline void PrintTo(const Value& value, std::ostream* stream) { *stream << value.to_yaml(); }
+
+}  // namespace sinoflow
 
 namespace sinoflow::testing {
 
