@@ -26,6 +26,8 @@
 # Stripes in a sinogram would become rings in its slice.
 - method: remove_all_stripe
   module_path: httomolibgpu.prep.stripe
+  parameters:
+    sm_size: 7
 
 # With this factor, pi / 8, the saved values are the true attenuation per pixel.
 - method: LPRec3d_tomobar
