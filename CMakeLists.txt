@@ -3,17 +3,20 @@ project(sinoflow VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SINOFLOW_TESTS "Build the tests and benchmarks" OFF)
 option(SINOFLOW_WERROR "Treat warnings as errors" OFF)
+option(SINOFLOW_CUDA "Build the GPU code, where there is a CUDA toolkit" ON)
 set(SINOFLOW_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Folders.cmake)
+include(cmake/Cuda.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(methods)
 add_subdirectory(formats)
 add_subdirectory(loaders)
 add_subdirectory(stores)
+sinoflow_cuda_code()
 add_subdirectory(cli)
 
 if(SINOFLOW_TESTS)

@@ -12,19 +12,24 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_CXX_FLAGS_SANITIZE "-O1 -g1 -fno-omit-frame-pointer")
 
+# nvcc has its own, in Cuda.cmake.
+function(host_options)
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${ARGN}>")
+endfunction()
+
 # The compiler may not fuse a multiply and an add by itself: it would do so in a loop's vector body
 # but not in its tail, and results would depend on where blocks end.
-add_compile_options(-ffp-contract=off -fno-math-errno)
-add_compile_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
+host_options(-ffp-contract=off -fno-math-errno)
+host_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict)  # False alarms on std::string's operator+.
+  host_options(-Wno-restrict)  # False alarms on std::string's operator+.
 endif()
 if(SINOFLOW_WERROR)
-  add_compile_options(-Werror)
+  host_options(-Werror)
 endif()
 
 if(SINOFLOW_SANITIZE)
-  add_compile_options(-fsanitize=${SINOFLOW_SANITIZE} -fno-sanitize-recover=all)
+  host_options(-fsanitize=${SINOFLOW_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${SINOFLOW_SANITIZE})
   add_compile_definitions(SINOFLOW_SANITIZED)
 endif()

@@ -1,15 +1,20 @@
-# sinoflow_folder(NAME [library...]) makes the target sinoflow::NAME of the sources below the current folder.
+# sinoflow_objects(NAME source...) makes the target sinoflow::NAME.
 #
 # Methods register themselves, so nothing refers to their objects and an archive would drop them. Whoever
 # links the target therefore gets all of its objects, and those of the folders that it depends on.
+function(sinoflow_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  add_library(sinoflow::${name} ALIAS ${name})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_sources(${name} INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:${name}>>)
+endfunction()
+
+# sinoflow_folder(NAME [library...]) makes such a target of the sources below the current folder.
 function(sinoflow_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "(\\.simd|/main)\\.cpp$")
-  add_library(${name} OBJECT ${sources})
-  add_library(sinoflow::${name} ALIAS ${name})
-  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
+  sinoflow_objects(${name} ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
-  target_sources(${name} INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:${name}>>)
 endfunction()
 
 # sinoflow_kernels(TARGET) compiles each *.simd.cpp below the current folder once for each instruction set.

@@ -2,6 +2,10 @@ find_package(GTest REQUIRED)
 pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3)
 include(GoogleTest)
 
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/emulator/CMakeLists.txt)
+  add_subdirectory(emulator)
+endif()
+
 # Tests spend their time in the product, and take twice as long to compile when optimised.
 add_compile_options(-O0)
 
@@ -23,3 +27,19 @@ sinoflow_tests(stores sinoflow::stores)
 sinoflow_tests(program sinoflow::cli)
 target_compile_definitions(program_tests PRIVATE SINOFLOW_PROGRAM="$<TARGET_FILE:sinoflow>")
 add_dependencies(program_tests sinoflow)
+
+# The same tests twice: on the emulated device, and on a card, where they are skipped without one.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS device/*.cpp)
+sinoflow_objects(device_test_cases ${sources})
+target_link_libraries(device_test_cases PUBLIC sinoflow::test_support sinoflow::methods)
+if(TARGET sinoflow::emulated_cuda)
+  add_executable(emulated_device_tests)
+  target_link_libraries(emulated_device_tests PRIVATE sinoflow::device_test_cases sinoflow::emulated_cuda)
+  gtest_discover_tests(emulated_device_tests TEST_PREFIX emulated. DISCOVERY_MODE PRE_TEST PROPERTIES LABELS emulated TIMEOUT 300)
+endif()
+if(CMAKE_CUDA_COMPILER AND SINOFLOW_CUDA)
+  add_executable(device_tests)
+  target_link_libraries(device_tests PRIVATE sinoflow::device_test_cases sinoflow::cuda)
+  add_test(NAME on_a_card COMMAND device_tests)
+  set_tests_properties(on_a_card PROPERTIES LABELS card SKIP_RETURN_CODE 77)
+endif()

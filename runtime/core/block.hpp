@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <span>
 
 #include "runtime/core/view.hpp"
@@ -62,7 +63,8 @@ struct BasicBlock {
         by_angle ? columns : stride};
   }
 
-  operator BasicBlock<const std::byte>() const requires(!std::is_const_v<Byte>) {
+  template <std::same_as<const Byte> Constant>
+  operator BasicBlock<Constant>() const {
     return {data, dtype, pattern, slices, lines, columns, slice_stride};
   }
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cassert>
+#include <concepts>
 
 #include "runtime/core/geometry.hpp"
 
@@ -17,12 +18,13 @@ struct View {
   std::size_t angle_stride = 0;
   std::size_t row_stride = 0;
 
-  T* line(std::size_t angle, std::size_t row) const {
+  constexpr T* line(std::size_t angle, std::size_t row) const {
     assert(angles.contains(angle) && rows.contains(row));
     return data + (angle - angles.begin) * angle_stride + (row - rows.begin) * row_stride;
   }
 
-  operator View<const T>() const requires(!std::is_const_v<T>) {
+  template <std::same_as<const T> Constant>
+  operator View<Constant>() const {
     return {data, angles, rows, columns, angle_stride, row_stride};
   }
 };

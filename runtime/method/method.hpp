@@ -6,6 +6,7 @@
 
 #include "runtime/core/block.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/device/device_method.hpp"
 #include "runtime/method/context.hpp"
 #include "runtime/method/parameters.hpp"
 
@@ -69,6 +70,9 @@ class Method {
 
   /// Refuses whatever can be refused, with ParameterError or Error. It is quick, and allocates nothing large.
   virtual Needs plan(const Volume& input) = 0;
+
+  /// The same method for a GPU, to be used in place of the calls below; or null, to stay on the host.
+  virtual std::unique_ptr<DeviceMethod> on_device() const { return nullptr; }
 
   /// For calls with up to `batch` slices, a power of two. It never shrinks as the batch grows.
   virtual Footprint footprint(std::size_t /*batch*/) const { return {}; }

@@ -9,23 +9,6 @@
 namespace sinoflow::testing {
 namespace {
 
-/// The examples of the required parameters.
-Arguments least_arguments(const MethodEntry& entry) {
-  const std::unique_ptr<Method> method = entry.make();
-  Parameters parameters;
-  method->declare(parameters);
-  Arguments arguments;
-  for (const Parameter& parameter : parameters.all()) {
-    if (parameter.use == Parameter::Use::required) arguments[parameter.name] = parameter.fallback;
-    if (parameter.provider) {
-      const MethodEntry* provider =
-          Registry::global().find({parameter.provider->module, parameter.provider->method});
-      arguments[parameter.name] = provider->about.side_outputs.front().example;
-    }
-  }
-  return arguments;
-}
-
 bool is_finite(const Array& array) { return largest_difference(array, array) == 0; }
 
 class EveryMethod : public ::testing::TestWithParam<std::size_t> {

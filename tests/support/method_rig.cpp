@@ -7,6 +7,12 @@
 namespace sinoflow::testing {
 namespace {
 
+void poison(const Buffer& buffer) {
+  if (buffer.size() > 0) std::memset(buffer.data(), 0xFF, buffer.size());
+}
+
+}  // namespace
+
 std::unique_ptr<Method> make_method(const MethodName& name, const Arguments& arguments) {
   const MethodEntry* const entry = Registry::global().find(name);
   if (entry == nullptr) throw std::logic_error("no method " + name.module + "." + name.method);
@@ -18,11 +24,26 @@ std::unique_ptr<Method> make_method(const MethodName& name, const Arguments& arg
   return method;
 }
 
-void poison(const Buffer& buffer) {
-  if (buffer.size() > 0) std::memset(buffer.data(), 0xFF, buffer.size());
+Arguments least_arguments(const MethodEntry& entry) {
+  const std::unique_ptr<Method> method = entry.make();
+  Parameters parameters;
+  method->declare(parameters);
+  Arguments arguments;
+  for (const Parameter& parameter : parameters.all()) {
+    if (parameter.use == Parameter::Use::required) arguments[parameter.name] = parameter.fallback;
+    if (parameter.provider) {
+      const MethodEntry* provider =
+          Registry::global().find({parameter.provider->module, parameter.provider->method});
+      arguments[parameter.name] = provider->about.side_outputs.front().example;
+    }
+  }
+  return arguments;
 }
 
-}  // namespace
+void RigOptions::fill_references(const Shape& shape) {
+  if (dark.empty()) dark.assign(shape.rows * shape.columns, 0.0F);
+  if (flat.empty()) flat.assign(shape.rows * shape.columns, 1.0F);
+}
 
 MethodRig::MethodRig(const MethodName& name, const Arguments& arguments, const Array& input,
                      RigOptions options)
@@ -35,9 +56,7 @@ MethodRig::MethodRig(const MethodName& name, const Arguments& arguments, const A
       workers_(options_.workers) {
   if (options_.batch == 0 || (needs_.lanes > 1 && options_.batch > needs_.lanes))
     options_.batch = needs_.lanes;
-  const std::size_t pixels = input.shape().rows * input.shape().columns;
-  if (options_.dark.empty()) options_.dark.assign(pixels, 0.0F);
-  if (options_.flat.empty()) options_.flat.assign(pixels, 1.0F);
+  options_.fill_references(input.shape());
   outcome_.warnings = needs_.warnings;
 
   footprint_ = method_->footprint(options_.batch);

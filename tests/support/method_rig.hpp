@@ -12,6 +12,12 @@ namespace sinoflow::testing {
 
 using Arguments = std::map<std::string, Value>;
 
+/// A registered method with these arguments, checked.
+std::unique_ptr<Method> make_method(const MethodName& name, const Arguments& arguments);
+
+/// Examples for the parameters that a method cannot do without.
+Arguments least_arguments(const MethodEntry& entry);
+
 struct RigOptions {
   /// For a method that runs in either. By default, that of the input's `auto_axis`.
   std::optional<Pattern> pattern;
@@ -21,6 +27,8 @@ struct RigOptions {
   /// Rows x columns each. By default, 0 and 1.
   std::vector<float> dark;
   std::vector<float> flat;
+
+  void fill_references(const Shape& shape);
 };
 
 struct MethodOutcome {

@@ -1,0 +1,87 @@
+// A GPU as the runtime sees it. runtime/cuda implements this; nothing here needs the CUDA toolkit.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "runtime/core/block.hpp"
+#include "runtime/core/error.hpp"
+
+namespace sinoflow {
+
+/// A call to the device has failed. The cause may lie in work that was queued earlier.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// A point in a stream. Any thread may use it.
+class Event {
+ public:
+  virtual ~Event() = default;
+
+  virtual bool has_passed() const = 0;
+  virtual void wait() const = 0;
+  /// Both have passed.
+  virtual double seconds_since(const Event& earlier) const = 0;
+};
+
+/// A queue of work, which the device does in order and at some later time.
+class Stream {
+ public:
+  /// Waits for the work.
+  virtual ~Stream() = default;
+
+  // Host memory must stay as it is until a later event has passed, or `finish` has returned.
+  virtual void upload(void* to, const void* from, Bytes size) = 0;
+  virtual void download(void* to, const void* from, Bytes size) = 0;
+  /// Between two places on the device that do not overlap.
+  virtual void copy(void* to, const void* from, Bytes size) = 0;
+  virtual void clear(void* to, Bytes size) = 0;
+
+  /// Two blocks of the same slices.
+  virtual void convert_to_float(const ConstBlock& input, const Block& output) = 0;
+  /// Makes NaN and infinity 0, and adds how many there were to a counter on the device.
+  virtual void zero_non_finite(const Block& block, unsigned long long* count) = 0;
+
+  virtual std::unique_ptr<Event> record() = 0;
+  /// Later work in this stream starts only after `event`. The caller does not wait.
+  virtual void wait_for(const Event& event) = 0;
+  /// Waits for all work so far.
+  virtual void finish() = 0;
+};
+
+/// Undoes an allocation or a pinning, once the device has ended all its work.
+using DeviceMemory = std::unique_ptr<std::byte, std::function<void(std::byte*)>>;
+
+/// It outlives all that it hands out.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  virtual std::string name() const = 0;
+  virtual Bytes free_memory() const = 0;
+
+  /// For DeviceBuffer, which counts it.
+  virtual DeviceMemory allocate(Bytes size) = 0;
+  /// Locks host memory in place, so that copies to and from it run beside other work.
+  virtual DeviceMemory pin(std::span<std::byte> memory) = 0;
+  virtual std::unique_ptr<Stream> make_stream() = 0;
+};
+
+/// The way to the devices, which the CUDA code fills in where the program has any.
+struct DeviceBackend {
+  /// Null in a program that was built without.
+  static const DeviceBackend*& linked();
+
+  /// What the driver, the context and cuFFT may keep resident on the host.
+  Bytes host_allowance = 0;
+  /// What they may take on the device after it has been opened.
+  Bytes device_margin = 0;
+  /// Throws Error, with the cause.
+  std::unique_ptr<Device> (*open)(int number) = nullptr;
+};
+
+}  // namespace sinoflow

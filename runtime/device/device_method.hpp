@@ -1,0 +1,98 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/device/device.hpp"
+#include "runtime/method/context.hpp"
+
+namespace sinoflow {
+
+/// The device memory that a method needs besides its input and output. Add sizes up with `bytes_for`.
+struct DeviceFootprint {
+  /// Kept from `start` to `finish`.
+  Bytes tables = 0;
+  /// For the work that one call queues, cuFFT's work areas and Thrust's temporaries included.
+  Bytes scratch = 0;
+};
+
+/// What the runtime lends a device method for one call.
+struct DeviceContext {
+  /// All of the method's work goes here.
+  Stream& stream;
+  /// On the device. It holds `DeviceFootprint::scratch`, and starts empty for each call.
+  Arena scratch;
+  /// The number of slices that the footprint was asked for. No call brings more, and some bring fewer.
+  std::size_t batch;
+  /// On the host. Empty unless the method's needs ask for them.
+  References references;
+  Outlet& outlet;
+
+  /// Puts a table on the device, and waits until it is there.
+  template <class Values>
+  const auto* upload(Arena& tables, const Values& values) {
+    const std::span from(values);
+    const auto to = tables.take<typename decltype(from)::value_type>(from.size());
+    stream.upload(to.data(), from.data(), from.size_bytes());
+    stream.finish();
+    return to.data();
+  }
+
+  /// Waits for the work so far.
+  template <class T>
+  std::vector<T> download(const T* from, std::size_t count) {
+    std::vector<T> values(count);
+    stream.download(values.data(), from, count * sizeof(T));
+    stream.finish();
+    return values;
+  }
+};
+
+/// A planned method's version for the device. The method's `Needs` hold for it too, but for the lanes.
+///
+/// Its result may differ from the host's by rounding, but may not depend on the blocks or the batch.
+/// The host's method outlives it, and is neither started nor finished.
+class DeviceMethod {
+ public:
+  virtual ~DeviceMethod() = default;
+
+  /// A power of two: the least batch on which it reaches its speed. It copes with any.
+  virtual std::size_t lanes() const { return 1; }
+
+  /// For calls with up to `batch` slices. The planner asks often, before `start`.
+  virtual DeviceFootprint footprint(std::size_t /*batch*/) const { return {}; }
+
+  /// `tables` is on the device, and holds `DeviceFootprint::tables`.
+  virtual void start(Arena& /*tables*/, DeviceContext& /*context*/) {}
+
+  /// As `BlockMethod::run`, with blocks on the device, and for line methods too. It only queues work:
+  /// waiting here would leave the device idle between batches.
+  virtual void run(const ConstBlock& input, const Block& output, DeviceContext& context) = 0;
+
+  virtual void finish(DeviceContext& /*context*/) {}
+};
+
+/// Joins host code to device code that the program may have been built without. A `Recipe` is a struct that
+/// says all that the two versions of a method have in common.
+template <class Recipe>
+struct DeviceVersion {
+  /// Null where there is no device code.
+  static std::unique_ptr<DeviceMethod> of(const Recipe& recipe) {
+    return make == nullptr ? nullptr : make(recipe);
+  }
+
+  static inline std::unique_ptr<DeviceMethod> (*make)(const Recipe&) = nullptr;
+};
+
+/// A constant of this type, in a *.cu file, says that `Implementation` is constructed from that recipe.
+template <class Recipe, class Implementation>
+struct DeviceRegistration {
+  DeviceRegistration() {
+    DeviceVersion<Recipe>::make = [](const Recipe& recipe) -> std::unique_ptr<DeviceMethod> {
+      return std::make_unique<Implementation>(recipe);
+    };
+  }
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,94 @@
+// What the runtime counts on, checked for the device version of each registered method.
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+#include "tests/support/device_rig.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+/// All but those that look at a few slices, which stay on the host.
+std::vector<std::size_t> compute_methods() {
+  std::vector<std::size_t> indices;
+  for (std::size_t index = 0; index < Registry::global().entries().size(); ++index) {
+    const MethodEntry& entry = Registry::global().entries()[index];
+    const Volume volume = Array::random({20, 3, 64}, DType::f32, 1, 2, 1).volume;
+    if (!make_method(entry.about.names.front(), least_arguments(entry))->plan(volume).sample)
+      indices.push_back(index);
+  }
+  return indices;
+}
+
+Array cleaned(const Array& array) {
+  return {array.shape(), array.volume.dtype,
+          [&](auto... index) { return std::isfinite(array(index...)) ? array(index...) : 0.0; }};
+}
+
+class EveryDeviceMethod : public ::testing::TestWithParam<std::size_t> {
+ protected:
+  static const MethodEntry& entry() { return Registry::global().entries()[GetParam()]; }
+
+  static MethodOutcome on_host(const Array& input) {
+    return run_method(entry().about.names.front(), least_arguments(entry()), input);
+  }
+
+  // The rig lends exactly the declared memory, poisoned, and throws where a method takes more.
+  static MethodOutcome on_device(const Array& input, RigOptions options = {}) {
+    return run_on_device(entry().about.names.front(), least_arguments(entry()), input, std::move(options));
+  }
+
+  /// Gridrec's gridding is good to a few parts in a thousand on either side, and the rest to rounding.
+  static double tolerance() { return entry().about.is_reconstruction ? 5e-3 : 1e-5; }
+};
+
+TEST_P(EveryDeviceMethod, AgreesWithTheHost) {
+  for (const DType dtype : {DType::u16, DType::f32}) {
+    const Array input = Array::random({23, 5, 67}, dtype, 1, 4000, 7);
+    const MethodOutcome expected = on_host(input);
+    const MethodOutcome got = on_device(input);
+    EXPECT_EQ(got.output.volume.dtype, expected.output.volume.dtype);
+    EXPECT_LT(relative_error(got.output, expected.output), tolerance());
+    EXPECT_EQ(got.side_outputs, expected.side_outputs);
+    EXPECT_EQ(got.warnings, expected.warnings);
+  }
+}
+
+TEST_P(EveryDeviceMethod, GivesOneAnswerWhateverTheBlocks) {
+  Array input = Array::random({13, 11, 35}, DType::f32, 1, 4000, 7);
+  // As the loader may bring them. They must not reach the neighbouring slices of a batch.
+  input.set(3, 1, 7, NAN);
+  input.set(11, 6, 30, INFINITY);
+  const MethodOutcome whole = on_device(input, {.pattern = Pattern::projection, .batch = 16});
+  for (const RigOptions& options : {RigOptions{Pattern::projection, 1}, RigOptions{Pattern::sinogram, 2},
+                                    RigOptions{Pattern::sinogram, 4}}) {
+    const MethodOutcome cut = on_device(input, options);
+    EXPECT_TRUE(same_bits(cleaned(cut.output), cleaned(whole.output))) << "in batches of " << options.batch;
+    EXPECT_EQ(cut.side_outputs, whole.side_outputs);
+  }
+}
+
+TEST_P(EveryDeviceMethod, CopesWithTheSmallestVolumesThatTheHostTakes) {
+  for (const Shape shape :
+       {Shape{1, 1, 1}, Shape{1, 2, 9}, Shape{2, 3, 2}, Shape{9, 1, 3}, Shape{3, 2, 17}}) {
+    const Array input = Array::random(shape, DType::f32, 1, 2, 3);
+    std::optional<MethodOutcome> expected;
+    try {
+      expected = on_host(input);
+    } catch (const Error&) {
+      continue;
+    }
+    EXPECT_LT(largest_difference(on_device(input).output, expected->output), 4 * tolerance())
+        << shape.angles << " x " << shape.rows << " x " << shape.columns;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Registered, EveryDeviceMethod, ::testing::ValuesIn(compute_methods()),
+                         [](const auto& instance) {
+                           const MethodName& name =
+                               Registry::global().entries()[instance.param].about.names.front();
+                           return name.package() + "_" + name.method;
+                         });
+
+}  // namespace
+}  // namespace sinoflow::testing
