@@ -83,7 +83,6 @@ void add_httomo_flags(CLI::App& command) {
   add_fixed(command, "--pipeline-format", {"yaml", "json"});
   add_fixed(command, "--intermediate-format", {"hdf5"});
   add_fixed(command, "--frames-per-chunk", {"-1", "1"});
-  add_fixed(command, "--gpu-id", {"-1"});
   for (const char* name : {"--monitor", "--monitor-output", "--bits-sweep-images"})
     add_fixed(command, name, {});
   for (const char* name : {"--compress-intermediate", "--save-snapshots"}) {
@@ -97,11 +96,32 @@ void add_httomo_flags(CLI::App& command) {
   for (const char* name : {"--mpi-abort-hook", "--no-standalone"}) command.add_flag(name)->group(hidden);
 }
 
+void add_device_flags(CLI::App& command, DeviceOptions& device) {
+  add(command, "--device", "auto|cpu|cuda", "Where the methods run. Default: auto, a GPU if there is one.",
+      [&device](const std::string& word) {
+        const std::map<std::string, DeviceOptions::Kind> kinds{{"auto", DeviceOptions::Kind::automatic},
+                                                               {"cpu", DeviceOptions::Kind::cpu},
+                                                               {"cuda", DeviceOptions::Kind::cuda}};
+        const auto kind = kinds.find(CLI::detail::to_lower(word));
+        if (kind == kinds.end()) throw Error(fmt::format("'{}' is not auto, cpu or cuda", word));
+        device.kind = kind->second;
+      });
+  add(command, "--gpu-id", "N", "The card, counted from 0. Default: -1, the first.",
+      [&device](const std::string& word) {
+        device.number = word == "-1" ? std::nullopt
+                                     : std::optional(static_cast<int>(whole_number(word, 0, most_threads)));
+      });
+  add(command, "--max-gpu-memory", "SIZE",
+      "The bound on the card's memory, or 'least'. Default: what is free.",
+      [&device](const std::string& word) { device.max_memory = memory_choice(word); });
+}
+
 void add_job_flags(CLI::App& command, JobOptions& job) {
   add(command, "--max-memory", "SIZE",
       "The bound on resident memory, such as 8G, or 'least'. Default: what the job may use.",
       [&job](const std::string& word) { job.max_memory = memory_choice(word); });
   add_count(command, "--threads", job.threads, "Default: the cores that the job may use.", most_threads);
+  add_device_flags(command, job.device);
   add(command, "--output-folder-name,--create-folder", "NAME",
       "The run folder in OUT_DIR. Default: the date and time.", [&job](const std::string& word) {
         if (word.empty()) throw Error("it is empty");

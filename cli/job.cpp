@@ -1,6 +1,7 @@
 #include "cli/job.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "loaders/loader.hpp"
 #include "runtime/host/disk.hpp"
@@ -55,6 +56,20 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
     resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
   }
   return resources;
+}
+
+DeviceChoice Job::choose_device(Resources& resources) const {
+  Resources least = resources;
+  least.max_memory.reset();
+  const Bytes needed = make_plan(pipeline_, scan_->layout(), least).least;
+  // With 'least' the budget follows the need, and a GPU is part of that only where it is demanded.
+  const bool demands_gpu = options_.device.kind == DeviceOptions::Kind::cuda;
+  const Bytes budget =
+      resources.max_memory.value_or(demands_gpu ? std::numeric_limits<Bytes>::max() : needed);
+  DeviceChoice choice(options_.device, budget - std::min(budget, needed));
+  choice.add_to(resources);
+  resources.library_allowance = std::max(resources.library_allowance, library_allowance(scan_->layout()));
+  return choice;
 }
 
 Plan Job::plan(const Resources& resources) const {

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "cli/device_choice.hpp"
 #include "cli/options.hpp"
 #include "runtime/plan/plan.hpp"
 
@@ -22,6 +23,9 @@ class Job {
   /// What the flags and this machine give it. Spilling to `scratch_folder` counts only where that is on a
   /// disk.
   Resources resources(const std::optional<std::filesystem::path>& scratch_folder) const;
+
+  /// Opens the GPU that the flags ask for, where `resources` leave room for it, and adds it to them.
+  DeviceChoice choose_device(Resources& resources) const;
 
   /// Its warnings start with those of the pipeline and the scan.
   Plan plan(const Resources& resources) const;

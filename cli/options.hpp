@@ -9,12 +9,20 @@
 
 namespace sinoflow {
 
-/// What `--max-memory` says.
+/// What `--max-memory` or `--max-gpu-memory` says.
 struct MemoryChoice {
   enum class Kind { available, least, given };
 
   Kind kind = Kind::available;
   Bytes bytes = 0;
+};
+
+struct DeviceOptions {
+  enum class Kind { automatic, cpu, cuda };
+
+  Kind kind = Kind::automatic;
+  std::optional<int> number;
+  MemoryChoice max_memory;
 };
 
 /// A scan, a pipeline and the flags of `run`.
@@ -31,6 +39,7 @@ struct JobOptions {
   MemoryChoice max_memory;
   std::size_t max_slices = 64;
   std::optional<std::size_t> threads;
+  DeviceOptions device;
 };
 
 enum class Command { run, plan, check, memory_check, methods, phantom };

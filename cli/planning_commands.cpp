@@ -29,9 +29,12 @@ Resources unlimited_resources(const Job& job) {
 
 void plan_command(const JobOptions& options, bool json) {
   const Job job(options);
-  const Plan plan = job.plan(job.resources(options.reslice_dir));
+  Resources resources = job.resources(options.reslice_dir);
+  const DeviceChoice device = job.choose_device(resources);
+  print_warnings(device.warnings());
+  const Plan plan = job.plan(resources);
   print_warnings(plan.warnings);
-  fmt::print("{}", json ? to_json(plan_as_value(plan)) : plan_as_text(plan));
+  fmt::print("{}", json ? to_json(plan_as_value(plan)) : device.description() + "\n" + plan_as_text(plan));
 }
 
 void check_command(const JobOptions& options) {

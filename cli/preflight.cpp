@@ -12,16 +12,6 @@
 namespace sinoflow {
 namespace {
 
-void refuse_several_tasks() {
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const char* const tasks = std::getenv(variable);
-    if (tasks == nullptr || std::strtol(tasks, nullptr, 10) <= 1) continue;
-    throw Error(
-        fmt::format("this is one of {} tasks ({}), which would all write the same files", tasks, variable),
-        "Start one task, and give it all the cores: sinoflow uses threads.");
-  }
-}
-
 /// A --max-memory above what the job really has would be no protection.
 Plan plan_within_available_memory(const Job& job, Resources resources) {
   Plan plan = job.plan(resources);
@@ -57,10 +47,19 @@ void check_disks(const Job& job, Resources resources, const Plan& plan,
 
 }  // namespace
 
-Plan plan_for_this_machine(const Job& job, const std::filesystem::path& run_folder,
+void refuse_several_tasks() {
+  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const char* const tasks = std::getenv(variable);
+    if (tasks == nullptr || std::strtol(tasks, nullptr, 10) <= 1) continue;
+    throw Error(
+        fmt::format("this is one of {} tasks ({}), which would all write the same files", tasks, variable),
+        "Start one task, and give it all the cores: sinoflow uses threads.");
+  }
+}
+
+Plan plan_for_this_machine(const Job& job, const Resources& resources,
+                           const std::filesystem::path& run_folder,
                            const std::filesystem::path& scratch_folder) {
-  refuse_several_tasks();
-  const Resources resources = job.resources(scratch_folder);
   Plan plan = plan_within_available_memory(job, resources);
   check_disks(job, resources, plan, run_folder, scratch_folder);
   if (disk_space(run_folder).in_memory && plan.peak + plan.output_disk > plan.budget) {

@@ -27,9 +27,15 @@ namespace {
 /// A planned run in its folder, from the first line of its log to its report.
 class Run {
  public:
-  Run(const JobOptions& options, const Job& job, const Plan& plan, const std::filesystem::path& folder,
-      Stopwatch watch)
-      : options_(options), job_(job), plan_(plan), folder_(folder), watch_(watch), log_(plan, folder) {}
+  Run(const JobOptions& options, const Job& job, const DeviceChoice& device, const Plan& plan,
+      const std::filesystem::path& folder, Stopwatch watch)
+      : options_(options),
+        job_(job),
+        device_(device),
+        plan_(plan),
+        folder_(folder),
+        watch_(watch),
+        log_(plan, folder) {}
 
   void carry_out() {
     introduce();
@@ -57,9 +63,11 @@ class Run {
     const Shape& shape = plan_.scan.volume.shape;
     log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), options_.scan.string(),
                          counted(shape.angles, "projection"), shape.rows, shape.columns));
+    log_.say(device_.description());
     log_.say(fmt::format("Planned: {} of a budget of {}, on {} ({})", format_size(plan_.peak),
                          format_size(plan_.budget), counted(plan_.workers, "thread"), name_of(active_isa())));
     log_.note("The plan:\n" + plan_as_text(plan_));
+    for (const std::string& warning : device_.warnings()) log_.warn(warning);
     for (const std::string& warning : plan_.warnings) log_.warn(warning);
     write_pipeline_copy(folder_, options_.pipeline, pipeline_to_yaml(job_.pipeline()));
   }
@@ -67,7 +75,10 @@ class Run {
   void compute() {
     FolderStorage storage(folder_, options_.reslice_dir.value_or(folder_), plan_.scan.volume.shape);
     MemoryBudget budget(plan_.peak_leased);
-    TaskRunner(plan_, job_.scan(), storage, budget, log_, record_).run();
+    MemoryBudget device_budget(plan_.device_peak);
+    std::optional<DeviceSide> gpu;
+    if (device_.device() != nullptr) gpu.emplace(DeviceSide{*device_.device(), device_budget});
+    TaskRunner(plan_, job_.scan(), storage, budget, log_, record_, gpu ? &*gpu : nullptr).run();
   }
 
   void report_failure(const std::string& error) {
@@ -85,6 +96,7 @@ class Run {
                              .error = error,
                              .scan = std::filesystem::absolute(options_.scan),
                              .pipeline = std::filesystem::absolute(options_.pipeline),
+                             .gpu = device_.device() == nullptr ? "" : device_.device()->name(),
                              .seconds = watch_.seconds(),
                              .measured_peak = peak_resident_bytes(),
                              .warnings = log_.warnings()};
@@ -93,6 +105,7 @@ class Run {
 
   const JobOptions& options_;
   const Job& job_;
+  const DeviceChoice& device_;
   const Plan& plan_;
   std::filesystem::path folder_;
   Stopwatch watch_;
@@ -104,14 +117,18 @@ class Run {
 
 void run_command(const JobOptions& options) {
   const Stopwatch watch;
+  refuse_several_tasks();
   const Job job(options);
   const std::filesystem::path folder = run_folder_for(options);
   // First, since the leftovers of a killed run may be what fills the disk.
   sweep_temporary_files(folder);
   if (options.reslice_dir) sweep_temporary_files(*options.reslice_dir);
-  const Plan plan = plan_for_this_machine(job, folder, options.reslice_dir.value_or(folder));
+  const std::filesystem::path scratch_folder = options.reslice_dir.value_or(folder);
+  Resources resources = job.resources(scratch_folder);
+  const DeviceChoice device = job.choose_device(resources);
+  const Plan plan = plan_for_this_machine(job, resources, folder, scratch_folder);
   defer_signals();
-  Run(options, job, plan, create_run_folder(folder, options), watch).carry_out();
+  Run(options, job, device, plan, create_run_folder(folder, options), watch).carry_out();
 }
 
 }  // namespace sinoflow

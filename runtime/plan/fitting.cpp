@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "runtime/plan/device_model.hpp"
 #include "runtime/plan/memory_model.hpp"
 
 namespace sinoflow {
@@ -16,6 +17,9 @@ constexpr Bytes batch_bytes_per_worker = 2_MiB;
 /// What a scattered read should take from each frame.
 constexpr Bytes good_scattered_request = 64_KiB;
 constexpr Bytes good_spill_request = 2_MiB;
+
+/// A batch this large fills any card, and hides the cost of starting its copies and kernels.
+constexpr Bytes device_batch_bytes = 64_MiB;
 
 /// The sizes past which a pass gets no faster.
 struct Wishes {
@@ -44,6 +48,7 @@ class Fitter {
 
   /// A section shares a store with each of its neighbours.
   bool fits_around(std::size_t section) const {
+    if (device_leases(plan_.sections[section], plan_.trace).total() > plan_.device_budget) return false;
     const Range affected = Range{section, section + 1}.widened(1, plan_.sections.size());
     for (std::size_t index = affected.begin; index < affected.end; ++index) {
       if (section_leases(plan_, index).total() > room()) return false;
@@ -70,20 +75,35 @@ class Fitter {
     raise(plan_.workers, resources_.threads, [&] { return all_fits(); });
   }
 
-  std::size_t batch_for(const StagePlan& stage, Pattern pattern) const {
+  /// One for all device stages, so that the next batch can be on its way while this one is computed.
+  std::size_t useful_on_device(const PassPlan& pass) const {
+    std::size_t lanes = 1;
+    Bytes slice = 1;
+    for (const StagePlan& stage : pass.stages) {
+      if (stage.kind != StagePlan::Kind::device) continue;
+      lanes = std::max(lanes, plan_.trace[stage.operations.front().step].device_method->lanes());
+      slice = std::max(slice, stage.output.slice_bytes(pass.pattern));
+    }
+    return std::min(std::max(lanes, device_batch_bytes / slice), device_lanes);
+  }
+
+  std::size_t useful_on_host(const StagePlan& stage, Pattern pattern) const {
+    if (stage.lanes > 1) return stage.lanes;
     const Bytes slice = std::max(stage.input.slice_bytes(pattern), stage.output.slice_bytes(pattern));
     // A window moves its halo once for each batch.
+    return std::max({plan_.workers * batch_bytes_per_worker / slice, 4 * stage.halo, std::size_t{1}});
+  }
+
+  std::size_t batch_for(const StagePlan& stage, const PassPlan& pass) const {
     const std::size_t useful =
-        stage.lanes > 1
-            ? stage.lanes
-            : std::max({plan_.workers * batch_bytes_per_worker / slice, 4 * stage.halo, std::size_t{1}});
+        stage.uses_device() ? useful_on_device(pass) : useful_on_host(stage, pass.pattern);
     return std::min(std::bit_floor(std::min(useful, resources_.max_slices)),
                     std::bit_ceil(stage.slices.size()));
   }
 
   Wishes wishes_for(std::size_t section, const PassPlan& pass) const {
     Wishes wishes;
-    for (const StagePlan& stage : pass.stages) wishes.batches.push_back(batch_for(stage, pass.pattern));
+    for (const StagePlan& stage : pass.stages) wishes.batches.push_back(batch_for(stage, pass));
     wishes.reading = wishes.batches.front();
     wishes.writing = wishes.batches.back();
     if (section > 0) return wishes;

@@ -35,6 +35,7 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
   leases.add("blocks", pass.reading.depth * Buffer::cost(reading_block_bytes(pass)));
   leases.add("blocks", pass.writing.depth * Buffer::cost(writing_block_bytes(pass)));
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
+    if (pass.stages[stage].reads_device()) continue;
     leases.add("blocks", Buffer::cost(window_bytes(pass, stage)));
     add_tables(leases, pass.stages[stage], plan.trace);
   }

@@ -7,17 +7,18 @@ namespace {
 
 class PassBuilder {
  public:
-  PassBuilder(const Trace& trace, const Volume& input, Pattern pattern)
-      : trace_(trace), volume_(input), pass_{.pattern = pattern} {}
+  PassBuilder(const Trace& trace, const Volume& input, Pattern pattern, bool uses_device)
+      : trace_(trace), volume_(input), uses_device_(uses_device), pass_{.pattern = pattern} {}
 
   void add_step(std::size_t index) {
     const TracedStep& step = trace_[index];
     if (step.kind == StepKind::exporter) return add_output({Output::Kind::exported, index});
     if (step.changes_data()) write_pending_outputs();
+    move_data(uses_device_ && step.device_method != nullptr);
     if (step.changes_data() && step.needs.input != volume_.dtype) {
       add_operation(LineOperation::Kind::convert, index, volume_.as(DType::f32));
     }
-    if (step.kind == StepKind::block) {
+    if (step.kind == StepKind::block && !on_device_) {
       add_block_stage(index);
     } else {
       add_operation(step.changes_data() ? LineOperation::Kind::transform : LineOperation::Kind::observe,
@@ -29,6 +30,7 @@ class PassBuilder {
   void add_output(Output output) { pass_.outputs.push_back(output); }
 
   PassPlan finish(Range slices) {
+    move_data(false);
     ensure_first_stage();
     const std::size_t length = volume_.shape.slices(pass_.pattern);
     for (auto stage = pass_.stages.rbegin(); stage != pass_.stages.rend(); ++stage) {
@@ -43,9 +45,37 @@ class PassBuilder {
     if (pass_.stages.empty()) pass_.stages.push_back({.input = volume_, .output = volume_});
   }
 
+  void move_data(bool to_device) {
+    if (on_device_ == to_device) return;
+    on_device_ = to_device;
+    pass_.stages.push_back({.kind = to_device ? StagePlan::Kind::upload : StagePlan::Kind::download,
+                            .input = volume_,
+                            .output = volume_,
+                            .lanes = device_lanes});
+  }
+
+  std::size_t halo_of(const TracedStep& step) const {
+    return std::min(step.needs.halo[pass_.pattern], volume_.shape.slices(pass_.pattern));
+  }
+
+  void add_device_stage(const LineOperation& operation, const Volume& output) {
+    const TracedStep& step = trace_[operation.step];
+    const bool in_place =
+        operation.is_method() ? step.needs.effect != Effect::transforms : !operation.writes_line();
+    pass_.stages.push_back({.kind = StagePlan::Kind::device,
+                            .operations = {operation},
+                            .input = volume_,
+                            .output = output,
+                            .in_place = in_place,
+                            .halo = operation.is_method() ? halo_of(step) : 0,
+                            .lanes = device_lanes});
+    volume_ = output;
+  }
+
   /// The data are about to change, so whatever still wants them cannot wait for the writing thread.
   void write_pending_outputs() {
     for (const Output& output : pass_.outputs) {
+      move_data(false);
       ensure_first_stage();
       pass_.stages.push_back({.kind = StagePlan::Kind::output,
                               .written = output,
@@ -57,6 +87,7 @@ class PassBuilder {
   }
 
   void add_operation(LineOperation::Kind kind, std::size_t step, const Volume& output) {
+    if (on_device_) return add_device_stage({kind, step, volume_.dtype}, output);
     if (pass_.stages.empty() || pass_.stages.back().kind != StagePlan::Kind::lines) {
       pass_.stages.push_back({.input = volume_});
     }
@@ -68,7 +99,7 @@ class PassBuilder {
 
   void add_block_stage(std::size_t index) {
     const TracedStep& step = trace_[index];
-    const std::size_t halo = std::min(step.needs.halo[pass_.pattern], volume_.shape.slices(pass_.pattern));
+    const std::size_t halo = halo_of(step);
     if (halo > 0 || !step.changes_data()) ensure_first_stage();
     pass_.stages.push_back({.kind = StagePlan::Kind::block,
                             .step = index,
@@ -82,6 +113,9 @@ class PassBuilder {
 
   const Trace& trace_;
   Volume volume_;
+  bool uses_device_;
+  /// Where the data are after the last stage.
+  bool on_device_ = false;
   PassPlan pass_;
 };
 
@@ -101,8 +135,17 @@ std::size_t PassPlan::granule(std::size_t stage) const {
 
 std::size_t PassPlan::window_slices(std::size_t stage) const {
   if (stage == 0 || stages[stage].in_place) return 0;
-  return std::min(stages[stage].batch + 2 * stages[stage].halo + granule(stage - 1) - 1,
+  // A halo, here or further on, shifts the requests against the granule.
+  const bool is_shifted = std::any_of(stages.begin() + static_cast<std::ptrdiff_t>(stage), stages.end(),
+                                      [](const StagePlan& later) { return later.halo > 0; });
+  const std::size_t wanted = stages[stage].batch + 2 * stages[stage].halo;
+  return std::min(is_shifted ? wanted + granule(stage - 1) - 1 : std::max(wanted, granule(stage - 1)),
                   stages[stage - 1].slices.size());
+}
+
+bool PassPlan::uses_device() const {
+  return std::any_of(stages.begin(), stages.end(),
+                     [](const StagePlan& stage) { return stage.uses_device(); });
 }
 
 std::vector<Output> PassPlan::all_outputs() const {
@@ -115,8 +158,8 @@ std::vector<Output> PassPlan::all_outputs() const {
 }
 
 PassPlan outline_pass(const Trace& trace, const Volume& input, Range steps, Pattern pattern,
-                      const std::vector<std::size_t>& skipped) {
-  PassBuilder builder(trace, input, pattern);
+                      const std::vector<std::size_t>& skipped, bool on_device) {
+  PassBuilder builder(trace, input, pattern, on_device);
   for (std::size_t index = steps.begin; index < steps.end; ++index) {
     if (std::find(skipped.begin(), skipped.end(), index) == skipped.end()) builder.add_step(index);
     if (trace[index].step->saved_as) builder.add_output({Output::Kind::saved, index});
@@ -124,9 +167,9 @@ PassPlan outline_pass(const Trace& trace, const Volume& input, Range steps, Patt
   return builder.finish({0, input.shape.slices(pattern)});
 }
 
-PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer) {
+PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer, bool on_device) {
   const Sample sample = trace[observer].needs.sample.value();
-  PassBuilder builder(trace, trace[first_step].input, sample.pattern);
+  PassBuilder builder(trace, trace[first_step].input, sample.pattern, on_device);
   for (std::size_t index = first_step; index < observer; ++index) {
     if (trace[index].changes_data()) builder.add_step(index);
   }

@@ -6,7 +6,7 @@
 
 namespace sinoflow {
 
-/// One thing that is done to each line in a fused loop, on behalf of a step.
+/// One thing that is done to the data on behalf of a step. The host fuses those that work by line.
 struct LineOperation {
   enum class Kind : std::uint8_t { convert, transform, observe, clean };
 
@@ -28,6 +28,9 @@ struct Output {
   auto operator<=>(const Output&) const = default;
 };
 
+/// The most slices that a device stage takes at once.
+inline constexpr std::size_t device_lanes = 16;
+
 /// A link in the chain that slices are pulled through.
 struct StagePlan {
   enum class Kind : std::uint8_t {
@@ -37,6 +40,10 @@ struct StagePlan {
     block,
     /// Writes `written`, from data that a later stage changes.
     output,
+    upload,
+    /// The one entry of `operations`, on the device.
+    device,
+    download,
   };
 
   Kind kind = Kind::lines;
@@ -55,6 +62,8 @@ struct StagePlan {
   /// The most that it makes at once: a power of two.
   std::size_t batch = 1;
 
+  bool reads_device() const { return kind == Kind::device || kind == Kind::download; }
+  bool uses_device() const { return kind == Kind::upload || reads_device(); }
   /// Whether the method of step `index` runs here.
   bool does(std::size_t index) const;
 };
@@ -80,15 +89,16 @@ struct PassPlan {
   std::size_t granule(std::size_t stage) const;
   /// The capacity of the window in front of `stage`: 0 where it has none.
   std::size_t window_slices(std::size_t stage) const;
+  bool uses_device() const;
   /// Those of the stages too.
   std::vector<Output> all_outputs() const;
 };
 
 /// The pass of a section, over the whole volume, with the smallest blocks. `skipped` steps have had a probe.
 PassPlan outline_pass(const Trace& trace, const Volume& input, Range steps, Pattern pattern,
-                      const std::vector<std::size_t>& skipped);
+                      const std::vector<std::size_t>& skipped, bool on_device);
 
 /// The pass that brings `observer` its sample from the start of its section, with the smallest blocks.
-PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer);
+PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer, bool on_device);
 
 }  // namespace sinoflow

@@ -10,6 +10,17 @@
 
 namespace sinoflow {
 
+struct DeviceResources {
+  /// The bound on what the job allocates on the device.
+  Bytes max_memory = 0;
+  /// As `Resources::memory_origin`.
+  std::string memory_origin = "--max-gpu-memory is";
+  /// Of that, it takes only the least in which it runs.
+  bool takes_least = false;
+  /// A section that does not fit is refused, rather than run on the CPU.
+  bool is_required = false;
+};
+
 /// What a job may use.
 struct Resources {
   /// The bound on the process's resident size. Without one, the least in which the job runs.
@@ -25,6 +36,7 @@ struct Resources {
   Bytes library_allowance = 0;
   /// The peak that opening the scan has brought already. No plan can be below it.
   Bytes opening_peak = 0;
+  std::optional<DeviceResources> device;
 };
 
 struct SectionPlan {
@@ -70,6 +82,10 @@ struct Plan {
   Bytes least = 0;
   /// What is resident outside the leases.
   Bytes allowance = 0;
+  /// The same three for the device. The least is of the sections that run there.
+  Bytes device_budget = 0;
+  Bytes device_peak = 0;
+  Bytes device_least = 0;
   /// The most that scratch files hold at once.
   Bytes scratch_disk = 0;
   Bytes output_disk = 0;

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "runtime/host/sizes.hpp"
+#include "runtime/plan/device_model.hpp"
 #include "runtime/plan/fitting.hpp"
 #include "runtime/plan/memory_model.hpp"
 
@@ -19,23 +20,72 @@ constexpr Bytes large_spill = 256_MiB;
 constexpr Bytes saved_file_overhead = 64_KiB;
 constexpr Bytes saved_slice_overhead = 128;
 
-std::vector<SectionPlan> smallest_sections(const Trace& trace, const ScanLayout& scan, bool can_spill) {
-  const std::vector<SectionOutline> outlines = cut_into_sections(trace, scan);
-  std::vector<SectionPlan> sections;
+/// A table of leases, the largest first.
+std::string itemised(Leases leases) {
+  std::stable_sort(leases.items.begin(), leases.items.end(),
+                   [](const auto& a, const auto& b) { return a.bytes > b.bytes; });
+  std::string table;
+  for (const Leases::Item& item : leases.items)
+    table += fmt::format("\n    {:<40}{:>10}", item.owner, format_size(item.bytes));
+  return table;
+}
+
+std::string slice_by_slice(std::size_t index, const SectionPlan& section) {
+  return fmt::format("Section {} ({}), one slice at a time", index + 1, name_of(section.pattern));
+}
+
+SectionPlan smallest_section(const Plan& plan, const SectionOutline& outline, bool on_device) {
+  SectionPlan section{.steps = outline.steps, .pattern = outline.pattern, .handoff = outline.handoff};
+  for (const std::size_t observer : outline.probes) {
+    section.probes.push_back(outline_probe(plan.trace, outline.steps.begin, observer, on_device));
+  }
+  if (outline.has_pass) {
+    const Volume& input = outline.steps.begin == 0 ? plan.scan.volume : plan.trace[outline.steps.begin].input;
+    section.pass = outline_pass(plan.trace, input, outline.steps, outline.pattern, outline.probes, on_device);
+  }
+  return section;
+}
+
+/// The next section: on the device if there is one, unless it does not fit there and need not.
+SectionPlan placed_section(Plan& plan, const SectionOutline& outline,
+                           const std::optional<DeviceResources>& device) {
+  SectionPlan section = smallest_section(plan, outline, device.has_value());
+  const Bytes needed = device_leases(section, plan.trace).total();
+  if (!device || device->is_required || needed <= device->max_memory) {
+    plan.device_least = std::max(plan.device_least, needed);
+    return section;
+  }
+  plan.warnings.push_back(fmt::format("section {} runs on the CPU: it needs {} on the GPU, but {} {}",
+                                      plan.sections.size() + 1, format_size(needed), device->memory_origin,
+                                      format_size(device->max_memory)));
+  return smallest_section(plan, outline, false);
+}
+
+void set_device_budget(Plan& plan, const DeviceResources& device) {
+  plan.device_budget = device.takes_least ? plan.device_least : device.max_memory;
+  if (plan.device_least <= device.max_memory) return;
+  std::size_t index = 0;
+  while (device_leases(plan.sections[index], plan.trace).total() < plan.device_least) ++index;
+  throw Error(
+      fmt::format("this pipeline needs {} on the GPU, but {} {}\n  {}:{}", format_size(plan.device_least),
+                  device.memory_origin, format_size(device.max_memory),
+                  slice_by_slice(index, plan.sections[index]),
+                  itemised(device_leases(plan.sections[index], plan.trace))),
+      fmt::format(
+          "The least that will do is --max-gpu-memory {}. With --device auto, that section runs on the CPU.",
+          size_as_flag(plan.device_least)));
+}
+
+void add_smallest_sections(Plan& plan, const Resources& resources) {
+  const std::vector<SectionOutline> outlines = cut_into_sections(plan.trace, plan.scan);
+  std::vector<SectionPlan>& sections = plan.sections;
   for (const SectionOutline& outline : outlines) {
-    SectionPlan section{.steps = outline.steps, .pattern = outline.pattern, .handoff = outline.handoff};
-    for (const std::size_t observer : outline.probes) {
-      section.probes.push_back(outline_probe(trace, outline.steps.begin, observer));
-    }
-    if (outline.has_pass) {
-      const Volume& input = outline.steps.begin == 0 ? scan.volume : trace[outline.steps.begin].input;
-      section.pass = outline_pass(trace, input, outline.steps, outline.pattern, outline.probes);
-    }
+    SectionPlan section = placed_section(plan, outline, resources.device);
     if (outline.handoff == Handoff::store) {
       BandLayout store{.volume = section.pass->stages.back().output,
                        .written = outline.pattern,
                        .read = outlines[sections.size() + 1].pattern,
-                       .bands_in_memory = can_spill ? 0 : std::numeric_limits<std::size_t>::max()};
+                       .bands_in_memory = resources.can_spill ? 0 : std::numeric_limits<std::size_t>::max()};
       // Huge pages fill ten times as fast. But a transposing store touches all of them early on, which would
       // double the peak while the store before it is still being emptied.
       const bool follows_store = !sections.empty() && sections.back().store;
@@ -44,7 +94,6 @@ std::vector<SectionPlan> smallest_sections(const Trace& trace, const ScanLayout&
     }
     sections.push_back(std::move(section));
   }
-  return sections;
 }
 
 ReferencePlan plan_references(const Plan& plan) {
@@ -82,9 +131,7 @@ Summit summit_of(const Plan& plan) {
   for (std::size_t section = 0; section < plan.sections.size(); ++section) {
     Leases leases = section_leases(plan, section);
     if (leases.total() < summit.leases.total()) continue;
-    summit = {fmt::format("Section {} ({}), one slice at a time", section + 1,
-                          name_of(plan.sections[section].pattern)),
-              std::move(leases)};
+    summit = {slice_by_slice(section, plan.sections[section]), std::move(leases)};
   }
   return summit;
 }
@@ -95,14 +142,9 @@ Summit summit_of(const Plan& plan) {
   if (summit.leases.total() < resources.opening_peak) {
     summit = {"While the scan is opened", {{{"the HDF5 library", resources.opening_peak}}}};
   }
-  std::vector<Leases::Item>& items = summit.leases.items;
-  std::stable_sort(items.begin(), items.end(),
-                   [](const auto& a, const auto& b) { return a.bytes > b.bytes; });
-  std::string cause = fmt::format("this pipeline needs {}, but {} {}\n  {}:", format_size(plan.least),
-                                  resources.memory_origin, format_size(plan.budget), summit.title);
-  for (const Leases::Item& item : items) {
-    cause += fmt::format("\n    {:<40}{:>10}", item.owner, format_size(item.bytes));
-  }
+  const std::string cause =
+      fmt::format("this pipeline needs {}, but {} {}\n  {}:{}", format_size(plan.least),
+                  resources.memory_origin, format_size(plan.budget), summit.title, itemised(summit.leases));
   std::string mend =
       fmt::format("The least that will do is --max-memory {}. Or crop the scan with the loader's 'preview'.",
                   size_as_flag(plan.least));
@@ -177,9 +219,10 @@ void collect_warnings(Plan& plan) {
 }  // namespace
 
 Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
-  Plan plan{.scan = scan, .trace = trace_pipeline(pipeline, scan.volume)};
+  Plan plan{.scan = scan, .trace = trace_pipeline(pipeline, scan.volume, resources.device.has_value())};
   check_export_names(plan.trace);
-  plan.sections = smallest_sections(plan.trace, scan, resources.can_spill);
+  add_smallest_sections(plan, resources);
+  if (resources.device) set_device_budget(plan, *resources.device);
   plan.references = plan_references(plan);
 
   plan.least =
@@ -191,6 +234,9 @@ Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources
   plan.allowance = allowance_for(plan, resources);
   plan.peak_leased = summit_of(plan).leases.total();
   plan.peak = std::max(resources.opening_peak, plan.allowance + plan.peak_leased);
+  for (const SectionPlan& section : plan.sections) {
+    plan.device_peak = std::max(plan.device_peak, device_leases(section, plan.trace).total());
+  }
   count_disk(plan);
   collect_warnings(plan);
   return plan;

@@ -23,7 +23,7 @@ void check_size(const Shape& shape) {
 
 }  // namespace
 
-Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan) {
+Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device) {
   Trace trace;
   Volume volume = scan;
   bool is_finite = scan.dtype != DType::f32;
@@ -35,6 +35,7 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan) {
       traced.needs = traced.method->plan(volume);
       if (!traced.changes_data()) traced.needs.output = volume;
       check_size(traced.output().shape);
+      if (has_device) traced.device_method = traced.method->on_device();
     });
     traced.needs.output.auto_axis = step.entry->about.sets_auto_axis.value_or(volume.auto_axis);
     if (traced.changes_data()) {

@@ -17,6 +17,8 @@ struct TracedStep {
   const Step* step = nullptr;
   /// Planned but never started: it answers questions about memory.
   std::unique_ptr<Method> method;
+  /// The same for the device. Null where the job has none, or the method stays on the host.
+  std::unique_ptr<DeviceMethod> device_method;
   StepKind kind = StepKind::block;
   Volume input;
   Needs needs;
@@ -35,6 +37,6 @@ struct TracedStep {
 using Trace = std::vector<TracedStep>;
 
 /// Plans each step in turn on the output of the one before. Throws what the methods refuse.
-Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan);
+Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device);
 
 }  // namespace sinoflow

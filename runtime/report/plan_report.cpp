@@ -4,7 +4,7 @@
 
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
-#include "runtime/plan/memory_model.hpp"
+#include "runtime/plan/device_model.hpp"
 
 namespace sinoflow {
 namespace {
@@ -21,14 +21,31 @@ const PassPlan* probe_of(const SectionPlan& section, std::size_t step) {
   return nullptr;
 }
 
-/// The slices that a step works on at once.
-std::size_t batch_of(const SectionPlan& section, std::size_t step) {
+/// The stage that runs a step's method. An exporter has none.
+const StagePlan* stage_of(const SectionPlan& section, std::size_t step) {
   const PassPlan* const probe = probe_of(section, step);
   const PassPlan& pass = probe != nullptr ? *probe : section.pass ? *section.pass : section.probes.back();
   for (const StagePlan& stage : pass.stages) {
-    if (stage.does(step)) return std::min(stage.batch, stage.slices.size());
+    if (stage.does(step)) return &stage;
   }
-  return pass.writing.block;
+  return nullptr;
+}
+
+/// The slices that a step works on at once.
+std::size_t batch_of(const SectionPlan& section, std::size_t step) {
+  const StagePlan* const stage = stage_of(section, step);
+  return stage == nullptr ? section.pass->writing.block : std::min(stage->batch, stage->slices.size());
+}
+
+bool is_on_device(const SectionPlan& section, std::size_t step) {
+  const StagePlan* const stage = stage_of(section, step);
+  return stage != nullptr && stage->uses_device();
+}
+
+std::string described(const Leases& leases) {
+  std::vector<std::string> shares;
+  for (const Leases::Item& item : leases.items) shares.push_back(item.owner + " " + format_size(item.bytes));
+  return fmt::format("{}: {}", format_size(leases.total()), listed(shares, "and"));
 }
 
 std::string file_name(const Output& output, const Trace& trace) {
@@ -60,7 +77,8 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
          fmt::format("{:<30} {}", plan.trace[step].step->name.method,
                      probe != nullptr ? "before the pass, on " + counted(probe->stages.back().slices.size(),
                                                                          name_of(probe->pattern))
-                                      : counted(batch_of(section, step), "slice") + " at a time"));
+                                      : counted(batch_of(section, step), "slice") + " at a time" +
+                                            (is_on_device(section, step) ? ", on the GPU" : "")));
   }
   for (const Output& output : section.pass ? section.pass->all_outputs() : std::vector<Output>{}) {
     line("writes",
@@ -71,10 +89,9 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
          fmt::format("{}: {} in memory, {} in a scratch file", described(section.store->volume),
                      format_size(section.store->memory_bytes()), format_size(section.store->file_bytes())));
   }
-  const Leases leases = section_leases(plan, index);
-  std::vector<std::string> shares;
-  for (const Leases::Item& item : leases.items) shares.push_back(item.owner + " " + format_size(item.bytes));
-  line("leases", fmt::format("{}: {}", format_size(leases.total()), listed(shares, "and")));
+  line("leases", described(section_leases(plan, index)));
+  if (const Leases leases = device_leases(section, plan.trace); leases.total() > 0)
+    line("GPU", described(leases));
   return text;
 }
 
@@ -92,6 +109,7 @@ Value section_as_value(const Plan& plan, std::size_t index) {
   for (std::size_t step = section.steps.begin; step < section.steps.end; ++step) {
     methods.emplace_back(Value::Map{{"method", plan.trace[step].step->name.method},
                                     {"id", plan.trace[step].step->id},
+                                    {"device", is_on_device(section, step) ? "cuda" : "cpu"},
                                     {"probe", probe_of(section, step) != nullptr},
                                     {"batch_slices", batch_of(section, step)}});
   }
@@ -100,7 +118,8 @@ Value section_as_value(const Plan& plan, std::size_t index) {
                     {"read_block_slices", section.pass ? section.pass->reading.block : 0},
                     {"write_block_slices", section.pass ? section.pass->writing.block : 0},
                     {"store", store_as_value(section)},
-                    {"peak_leased_bytes", section_leases(plan, index).total()}};
+                    {"peak_leased_bytes", section_leases(plan, index).total()},
+                    {"peak_device_bytes", device_leases(section, plan.trace).total()}};
 }
 
 }  // namespace
@@ -123,6 +142,11 @@ std::string plan_as_text(const Plan& plan) {
   text += fmt::format("Peak memory:   {} of a budget of {}, with {} for the program and its libraries\n",
                       format_size(plan.peak), format_size(plan.budget), format_size(plan.allowance));
   text += fmt::format("Least budget:  --max-memory {}\n", size_as_flag(plan.least));
+  if (plan.device_peak > 0) {
+    text += fmt::format("GPU memory:    {} of a budget of {}; the least is --max-gpu-memory {}\n",
+                        format_size(plan.device_peak), format_size(plan.device_budget),
+                        size_as_flag(plan.device_least));
+  }
   text += fmt::format("Scratch disk:  {}\n", format_size(plan.scratch_disk));
   text += fmt::format("Output disk:   {}\n", format_size(plan.output_disk));
   return text;
@@ -138,6 +162,9 @@ Value plan_as_value(const Plan& plan) {
                     {"budget_bytes", plan.budget},
                     {"peak_bytes", plan.peak},
                     {"least_bytes", plan.least},
+                    {"device_budget_bytes", plan.device_budget},
+                    {"device_peak_bytes", plan.device_peak},
+                    {"device_least_bytes", plan.device_least},
                     {"scratch_disk_bytes", plan.scratch_disk},
                     {"output_disk_bytes", plan.output_disk},
                     {"sections", sections}};

@@ -37,7 +37,7 @@ Value section_report(const Plan& plan, const RunRecord& record, std::size_t inde
   for (std::size_t step = section.steps.begin; step < section.steps.end; ++step) {
     methods.emplace_back(Value::Map{{"method", plan.trace[step].step->name.method},
                                     {"id", plan.trace[step].step->id},
-                                    {"device", "cpu"},
+                                    {"device", record.ran_on_device[step] ? "cuda" : "cpu"},
                                     {"seconds", in_seconds(record.step_seconds[step])}});
   }
   return Value::Map{{"pattern", std::string(name_of(section.pattern))},
@@ -46,6 +46,7 @@ Value section_report(const Plan& plan, const RunRecord& record, std::size_t inde
                     {"reading_seconds", in_seconds(measured.reading_seconds)},
                     {"writing_seconds", in_seconds(measured.writing_seconds)},
                     {"peak_leased_bytes", measured.peak_leased},
+                    {"peak_device_bytes", measured.peak_leased_on_device},
                     {"spilled_bytes", measured.spilled},
                     {"methods", methods}};
 }
@@ -68,6 +69,9 @@ Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& su
                     {"budget_bytes", plan.budget},
                     {"planned_peak_bytes", plan.peak},
                     {"measured_peak_bytes", summary.measured_peak},
+                    {"gpu", summary.gpu.empty() ? Value() : Value(summary.gpu)},
+                    {"device_budget_bytes", plan.device_budget},
+                    {"planned_device_peak_bytes", plan.device_peak},
                     {"side_outputs", side_outputs(plan, record)},
                     {"warnings", Value::List(summary.warnings.begin(), summary.warnings.end())},
                     {"sections", sections}};

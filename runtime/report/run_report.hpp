@@ -19,6 +19,8 @@ struct RunSummary {
   std::string error;
   std::string scan;
   std::string pipeline;
+  /// The card's name, if the run has one.
+  std::string gpu;
   double seconds = 0;
   Bytes measured_peak = 0;
   std::vector<std::string> warnings;

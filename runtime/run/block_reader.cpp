@@ -5,9 +5,11 @@
 
 namespace sinoflow {
 
-BlockReader::BlockReader(Source& source, const PassPlan& pass, MemoryBudget& budget, Afterwards afterwards) {
+BlockReader::BlockReader(Source& source, const PassPlan& pass, const Surroundings& run,
+                         Afterwards afterwards) {
+  Device* const device = pass.stages.front().uses_device() ? &run.gpu->device : nullptr;
   for (std::size_t count = 0; count < pass.reading.depth; ++count) {
-    empty_.push(buffers_.emplace_back(budget, "reading ring", reading_block_bytes(pass)).data());
+    empty_.push(buffers_.emplace_back(run.budget, "reading ring", reading_block_bytes(pass), device).data());
   }
   thread_ = std::jthread([this, &source, &pass, afterwards] {
     try {

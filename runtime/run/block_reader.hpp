@@ -4,10 +4,11 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/core/buffer.hpp"
 #include "runtime/core/streams.hpp"
 #include "runtime/plan/pass_plan.hpp"
 #include "runtime/run/channel.hpp"
+#include "runtime/run/ring_buffer.hpp"
+#include "runtime/run/surroundings.hpp"
 
 namespace sinoflow {
 
@@ -17,7 +18,7 @@ class BlockReader {
   /// What becomes of the source's slices once they are read.
   enum class Afterwards { keep, release };
 
-  BlockReader(Source& source, const PassPlan& pass, MemoryBudget& budget, Afterwards afterwards);
+  BlockReader(Source& source, const PassPlan& pass, const Surroundings& run, Afterwards afterwards);
   ~BlockReader();
 
   /// The start of `wanted`, as far as the current block goes. Slices are asked for in order.
@@ -32,7 +33,7 @@ class BlockReader {
  private:
   void read_all(Source& source, const PassPlan& pass, Afterwards afterwards);
 
-  std::vector<Buffer> buffers_;
+  std::vector<RingBuffer> buffers_;
   Channel<std::byte*> empty_;
   Channel<Block> filled_;
   std::optional<Block> current_;

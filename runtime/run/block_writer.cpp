@@ -6,18 +6,20 @@
 namespace sinoflow {
 
 BlockWriter::BlockWriter(std::function<void(const ConstBlock&)> write, const PassPlan& pass,
-                         MemoryBudget& budget)
+                         const Surroundings& run)
     : pass_(pass) {
+  Device* const device = pass.stages.back().uses_device() ? &run.gpu->device : nullptr;
   for (std::size_t count = 0; count < pass.writing.depth; ++count) {
-    empty_.push(buffers_.emplace_back(budget, "writing ring", writing_block_bytes(pass)).data());
+    empty_.push(buffers_.emplace_back(run.budget, "writing ring", writing_block_bytes(pass), device).data());
   }
   thread_ = std::jthread([this, write = std::move(write)] {
     try {
-      while (const std::optional<Block> block = filled_.pop()) {
+      while (const std::optional<Submission> next = filled_.pop()) {
+        if (next->arrival) next->arrival->wait();
         const Stopwatch watch;
-        write(*block);
+        write(next->block);
         seconds_ += watch.seconds();
-        empty_.push(block->data);
+        empty_.push(next->block.data);
       }
     } catch (...) {
       failure_ = std::current_exception();
@@ -34,7 +36,9 @@ Block BlockWriter::acquire(Range slices) {
   return Block::at(*memory, pass_.stages.back().output, pass_.pattern, slices);
 }
 
-void BlockWriter::submit(const Block& block) { filled_.push(block); }
+void BlockWriter::submit(const Block& block, std::unique_ptr<Event> arrival) {
+  filled_.push({block, std::move(arrival)});
+}
 
 void BlockWriter::drain() {
   filled_.close();

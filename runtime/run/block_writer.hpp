@@ -5,21 +5,23 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/core/buffer.hpp"
 #include "runtime/plan/pass_plan.hpp"
 #include "runtime/run/channel.hpp"
+#include "runtime/run/ring_buffer.hpp"
+#include "runtime/run/surroundings.hpp"
 
 namespace sinoflow {
 
 /// Writes a pass's blocks on a thread of its own. When its ring of buffers is full, the pass waits.
 class BlockWriter {
  public:
-  BlockWriter(std::function<void(const ConstBlock&)> write, const PassPlan& pass, MemoryBudget& budget);
+  BlockWriter(std::function<void(const ConstBlock&)> write, const PassPlan& pass, const Surroundings& run);
   ~BlockWriter();
 
   /// Memory for `slices`, once there is some. Throws what the writing threw.
   Block acquire(Range slices);
-  void submit(const Block& block);
+  /// A block that is still on its way from the device is written after `arrival`.
+  void submit(const Block& block, std::unique_ptr<Event> arrival);
   /// Waits until all is written. Throws what the writing threw.
   void drain();
 
@@ -27,10 +29,15 @@ class BlockWriter {
   double seconds() const { return seconds_; }
 
  private:
+  struct Submission {
+    Block block;
+    std::unique_ptr<Event> arrival;
+  };
+
   const PassPlan& pass_;
-  std::vector<Buffer> buffers_;
+  std::vector<RingBuffer> buffers_;
   Channel<std::byte*> empty_;
-  Channel<Block> filled_;
+  Channel<Submission> filled_;
   std::exception_ptr failure_;
   double seconds_ = 0;
   std::jthread thread_;

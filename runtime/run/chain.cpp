@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "runtime/plan/memory_model.hpp"
+#include "runtime/run/device_stages.hpp"
 #include "runtime/run/line_stage.hpp"
 
 namespace sinoflow {
@@ -39,8 +40,8 @@ class OutputStage : public Stage {
   Chain::WriteOutput write_;
 };
 
-std::unique_ptr<Stage> make_stage(const StagePlan& plan, const StageSetting& setting,
-                                  const Chain::WriteOutput& write_output) {
+std::unique_ptr<Stage> make_host_stage(const StagePlan& plan, const StageSetting& setting,
+                                       const Chain::WriteOutput& write_output) {
   switch (plan.kind) {
     case StagePlan::Kind::lines: return std::make_unique<LineStage>(plan, setting);
     case StagePlan::Kind::block: return std::make_unique<BlockStage>(plan, setting);
@@ -49,7 +50,7 @@ std::unique_ptr<Stage> make_stage(const StagePlan& plan, const StageSetting& set
 }
 
 /// Moves slices towards the start of one buffer. Each task takes the same stretch of every slice.
-void slide(const Block& from, const Block& to, Workers& workers) {
+void slide_on_host(const Block& from, const Block& to, Workers& workers) {
   constexpr Bytes stretch = 256_KiB;
   const Range whole{0, from.lines * from.line_bytes()};
   workers.for_each(divide_up(whole.size(), stretch), [&](std::size_t task, std::size_t /*worker*/) {
@@ -68,12 +69,25 @@ Chain::Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImage
       run_(run),
       reader_(reader),
       scratch_(run.budget, "scratch", scratch_bytes(pass, run.plan.trace, run.workers.count())) {
-  const StageSetting setting{run, references, scratch_.bytes()};
+  if (pass.uses_device()) device_ = std::make_unique<DevicePass>(pass, run);
+  const StageSetting setting{run, pass.pattern, references, scratch_.bytes()};
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
+    const StagePlan& plan = pass.stages[stage];
     const std::size_t first = pass.stages[stage == 0 ? 0 : stage - 1].slices.begin;
-    links_.push_back({make_stage(pass.stages[stage], setting, write_output),
-                      Buffer(run.budget, "windows", window_bytes(pass, stage)), Range{first, first}});
+    Link& link = links_.emplace_back(Link{.held = {first, first}});
+    link.stage = plan.uses_device()
+                     ? make_device_stage(plan, setting, *device_, stage + 1 == pass.stages.size())
+                     : make_host_stage(plan, setting, write_output);
+    if (plan.reads_device()) {
+      link.device_window = device_->allocate("windows", window_bytes(pass, stage));
+    } else {
+      link.host_window = Buffer(run.budget, "windows", window_bytes(pass, stage));
+    }
   }
+}
+
+std::unique_ptr<Event> Chain::arrival() const {
+  return pass_.stages.back().uses_device() ? device_->downloads().record() : nullptr;
 }
 
 void Chain::prepare(Range slices) {
@@ -112,20 +126,28 @@ Block Chain::pull(std::size_t stage, Range slices) {
   const StagePlan& plan = pass_.stages[stage];
   Link& link = links_[stage];
   const auto window = [&](Range held) {
-    return Block::at(link.window.data(), plan.input, pass_.pattern, held);
+    return Block::at(plan.reads_device() ? link.device_window.data() : link.host_window.data(), plan.input,
+                     pass_.pattern, held);
   };
   const Range wanted = slices.widened(plan.halo, plan.input.shape.slices(pass_.pattern));
   if (!link.held.contains(wanted)) {
     const Range kept{wanted.begin, link.held.end};
     if (kept.begin > link.held.begin && !kept.empty())
-      slide(window(link.held).part(kept), window(kept), run_.workers);
+      slide(stage, window(link.held).part(kept), window(kept));
     const Range supply = pass_.stages[stage - 1].slices;
     link.held = {
         kept.begin,
         supply.piece(supply.begin, round_up(wanted.end - supply.begin, pass_.granule(stage - 1))).end};
+    if (link.held.size() > pass_.window_slices(stage))
+      throw std::logic_error("a window is smaller than its stage needs");
     fill_from(stage - 1, window(link.held).part({kept.end, link.held.end}));
   }
   return window(link.held).part(wanted);
+}
+
+void Chain::slide(std::size_t stage, const Block& from, const Block& to) {
+  if (!pass_.stages[stage].reads_device()) return slide_on_host(from, to, run_.workers);
+  transfer_slices(from, to, [&](auto... arguments) { device_->compute().copy(arguments...); });
 }
 
 void Chain::run_stage(std::size_t stage, const Block& input, const Block& output) {
@@ -134,6 +156,7 @@ void Chain::run_stage(std::size_t stage, const Block& input, const Block& output
 }
 
 void Chain::finish(std::size_t first) {
+  if (device_) device_->settle_accounts();
   for (std::size_t stage = first; stage < links_.size(); ++stage) links_[stage].stage->finish();
 }
 

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/run/block_reader.hpp"
+#include "runtime/run/device_pass.hpp"
 #include "runtime/run/stage.hpp"
 
 namespace sinoflow {
@@ -24,13 +25,17 @@ class Chain {
   void prepare(Range slices);
   /// Makes the next slices of the pass.
   void fill(const Block& output) { fill_from(links_.size() - 1, output); }
+  /// When those slices will be on the host; null if they are already.
+  std::unique_ptr<Event> arrival() const;
   /// Finishes the methods from stage `first` on.
   void finish(std::size_t first);
 
  private:
   struct Link {
     std::unique_ptr<Stage> stage;
-    Buffer window;
+    /// One of the two, by where the stage's input lies.
+    Buffer host_window;
+    DeviceBuffer device_window;
     /// The slices of the stage's input that the window holds.
     Range held;
   };
@@ -38,12 +43,14 @@ class Chain {
   void fill_from(std::size_t stage, const Block& output);
   /// The input for `slices` of a stage that has a window.
   Block pull(std::size_t stage, Range slices);
+  void slide(std::size_t stage, const Block& from, const Block& to);
   void run_stage(std::size_t stage, const Block& input, const Block& output);
 
   const PassPlan& pass_;
   Surroundings run_;
   BlockReader& reader_;
   Buffer scratch_;
+  std::unique_ptr<DevicePass> device_;
   std::vector<Link> links_;
 };
 

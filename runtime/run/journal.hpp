@@ -16,6 +16,7 @@ struct SectionRecord {
   double reading_seconds = 0;
   double writing_seconds = 0;
   Bytes peak_leased = 0;
+  Bytes peak_leased_on_device = 0;
   Bytes spilled = 0;
 };
 
@@ -23,8 +24,9 @@ struct SectionRecord {
 struct RunRecord {
   /// Those that have ended.
   std::vector<SectionRecord> sections;
-  /// For each step, the time for which it held up the pass.
+  /// For each step, the time for which it held up the pass, or the device.
   std::vector<double> step_seconds;
+  std::vector<bool> ran_on_device;
   SideOutputs side_outputs;
 };
 

@@ -1,7 +1,5 @@
 #include "runtime/run/line_stage.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 #include <numeric>
@@ -101,9 +99,7 @@ void LineStage::finish() {
     std::size_t cleaned = 0;
     for (std::size_t worker = 0; worker < run_.workers.count(); ++worker)
       cleaned += tally(worker, index).cleaned;
-    if (cleaned == 0) continue;
-    run_.journal.warn(fmt::format("{}: {} of its values came out as NaN or infinity, and were set to 0",
-                                  run_.plan.trace[operations_[index].plan.step].step->name.method, cleaned));
+    warn_of_cleaning(run_, operations_[index].plan.step, cleaned);
   }
 }
 

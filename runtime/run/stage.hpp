@@ -21,6 +21,7 @@ class Stage {
 /// What the stages of one pass share.
 struct StageSetting {
   Surroundings run;
+  Pattern pattern;
   const ReferenceImages& references;
   std::span<std::byte> scratch;
 
@@ -29,5 +30,8 @@ struct StageSetting {
     return std::make_unique<LiveMethod>(run, step, traced.input, batch, scratch, references.seen_by(traced));
   }
 };
+
+/// Says how many of a step's values were made 0, if any were.
+void warn_of_cleaning(const Surroundings& run, std::size_t step, std::size_t count);
 
 }  // namespace sinoflow

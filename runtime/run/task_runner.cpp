@@ -1,5 +1,6 @@
 #include "runtime/run/task_runner.hpp"
 
+#include "runtime/core/wording.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/run/block_writer.hpp"
 #include "runtime/run/chain.hpp"
@@ -8,9 +9,11 @@
 namespace sinoflow {
 
 TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, MemoryBudget& budget,
-                       Journal& journal, RunRecord& record)
-    : scan_(scan), storage_(storage), workers_(plan.workers), run_{plan, budget, workers_, journal, record} {
+                       Journal& journal, RunRecord& record, DeviceSide* gpu)
+    : scan_(scan), storage_(storage), workers_(plan.workers), run_{plan,    budget, workers_,
+                                                                   journal, record, gpu} {
   record = {.step_seconds = std::vector<double>(plan.trace.size()),
+            .ran_on_device = std::vector<bool>(plan.trace.size()),
             .side_outputs = SideOutputs(plan.trace.size())};
 }
 
@@ -20,11 +23,16 @@ void TaskRunner::run() {
   source_ = scan_.open(run_.budget, workers_);
   for (std::size_t index = 0; index < run_.plan.sections.size(); ++index) {
     SectionRecord record;
-    run_section(index, references, record);
+    try {
+      run_section(index, references, record);
+    } catch (const DeviceError& error) {
+      throw Error(suspects(run_.plan.sections[index]) + ": " + error.what());
+    }
     references.release_after(index);
     hand_off();
     record.seconds = watch.lap();
     record.peak_leased = run_.budget.take_peak();
+    if (run_.gpu != nullptr) record.peak_leased_on_device = run_.gpu->budget.take_peak();
     run_.record.sections.push_back(record);
     run_.journal.section_ended(index, record);
   }
@@ -43,7 +51,7 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
 
 void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
                            const ReferenceImages& references) {
-  BlockReader reader(*source_, probe, run_.budget, BlockReader::Afterwards::keep);
+  BlockReader reader(*source_, probe, run_, BlockReader::Afterwards::keep);
   Chain chain(probe, run_, references, reader, {});
   const Buffer memory(run_.budget, "writing ring", writing_block_bytes(probe));
   const StagePlan& observer = probe.stages.back();
@@ -56,10 +64,10 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
 }
 
 void TaskRunner::run_pass(const PassPlan& pass, const ReferenceImages& references, SectionRecord& record) {
-  BlockReader reader(*source_, pass, run_.budget, BlockReader::Afterwards::release);
+  BlockReader reader(*source_, pass, run_, BlockReader::Afterwards::release);
   Chain chain(pass, run_, references, reader,
               [this](const Output& output, const ConstBlock& block) { write_output(output, block); });
-  BlockWriter writer([&](const ConstBlock& block) { write_block(pass, block); }, pass, run_.budget);
+  BlockWriter writer([&](const ConstBlock& block) { write_block(pass, block); }, pass, run_);
 
   const Range all = pass.stages.back().slices;
   run_.journal.progress(0, all.size());
@@ -68,7 +76,7 @@ void TaskRunner::run_pass(const PassPlan& pass, const ReferenceImages& reference
     chain.prepare(slices);
     const Block block = writer.acquire(slices);
     chain.fill(block);
-    writer.submit(block);
+    writer.submit(block, chain.arrival());
     ++record.blocks;
     run_.journal.progress(slices.end - all.begin, all.size());
   }
@@ -115,6 +123,18 @@ void TaskRunner::finish_sinks() {
   if (sink_) sink_->finish();
   for (const auto& [output, sink] : outputs_) sink->finish();
   outputs_.clear();
+}
+
+// The device reports a fault at some later call, so any work that was still queued may be the cause.
+std::string TaskRunner::suspects(const SectionPlan& section) const {
+  const std::map<std::size_t, std::size_t>& unfinished = run_.gpu->unfinished;
+  std::vector<std::string> names;
+  for (std::size_t index = section.steps.begin; index < section.steps.end; ++index) {
+    const TracedStep& step = run_.plan.trace[index];
+    if (unfinished.empty() ? step.device_method != nullptr : unfinished.contains(index))
+      names.push_back(step.step->name.method);
+  }
+  return listed(names, "or");
 }
 
 void TaskRunner::hand_off() {

@@ -13,9 +13,9 @@ namespace sinoflow {
 /// All that it is given must outlive it. Destroying it after a failure removes whatever was left unfinished.
 class TaskRunner {
  public:
-  /// `record` is filled in as the run goes.
+  /// `record` is filled in as the run goes. `gpu` is needed by a plan that uses a device.
   TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, MemoryBudget& budget, Journal& journal,
-             RunRecord& record);
+             RunRecord& record, DeviceSide* gpu = nullptr);
 
   void run();
 
@@ -27,6 +27,8 @@ class TaskRunner {
   void write_block(const PassPlan& pass, const ConstBlock& block);
   void write_output(const Output& output, const ConstBlock& block);
   void finish_sinks();
+  /// The methods that a failure of the device may be due to.
+  std::string suspects(const SectionPlan& section) const;
   void hand_off();
 
   const Scan& scan_;

@@ -1,0 +1,17 @@
+// As memory_model.hpp, for the device's memory.
+#pragma once
+
+#include "runtime/plan/memory_model.hpp"
+
+namespace sinoflow {
+
+using CleanedCount = unsigned long long;
+
+/// Of a stage that uploads or downloads.
+Bytes slot_bytes(const StagePlan& stage, Pattern pattern);
+Bytes device_scratch_bytes(const PassPlan& pass, const Trace& trace);
+
+/// At the peak of a section, its probes included. Nothing stays on the device between sections.
+Leases device_leases(const SectionPlan& section, const Trace& trace);
+
+}  // namespace sinoflow

@@ -1,0 +1,42 @@
+#include "runtime/run/device_pass.hpp"
+
+#include "runtime/plan/device_model.hpp"
+
+namespace sinoflow {
+
+DevicePass::DevicePass(const PassPlan& pass, const Surroundings& run)
+    : run_(run),
+      scratch_(allocate("scratch", device_scratch_bytes(pass, run.plan.trace))),
+      compute_(run.gpu->device.make_stream()),
+      uploads_(run.gpu->device.make_stream()),
+      downloads_(run.gpu->device.make_stream()) {}
+
+void DevicePass::on_account_of(std::size_t step, FunctionRef<void()> queue_work) {
+  settle_what_has_ended();
+  ++run_.gpu->unfinished[step];
+  std::unique_ptr<Event> start = compute_->record();
+  queue_work();
+  timings_.push_back({step, std::move(start), compute_->record()});
+}
+
+void DevicePass::settle_accounts() {
+  compute_->finish();
+  settle_what_has_ended();
+}
+
+void DevicePass::settle_what_has_ended() {
+  for (; !timings_.empty() && timings_.front().end->has_passed(); timings_.pop_front()) {
+    const Timing& timing = timings_.front();
+    run_.record.step_seconds[timing.step] += timing.end->seconds_since(*timing.start);
+    if (--run_.gpu->unfinished[timing.step] == 0) run_.gpu->unfinished.erase(timing.step);
+  }
+}
+
+void transfer_slices(const ConstBlock& from, const Block& to,
+                     FunctionRef<void(void*, const void*, Bytes)> transfer) {
+  for (std::size_t slice = from.slices.begin; slice < from.slices.end; ++slice) {
+    transfer(to.slice(slice).data(), from.slice(slice).data(), from.slice(slice).size());
+  }
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,163 @@
+#include "runtime/run/device_stages.hpp"
+
+#include "runtime/plan/device_model.hpp"
+#include "runtime/run/stopwatch.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// Slices cross the bus through a slot of their own. The buffers that the kernels use are then taken up only
+/// by a copy within the device, and the next batch can travel while this one is computed.
+class Transfer : public Stage {
+ public:
+  Transfer(const StagePlan& plan, DevicePass& device, Pattern pattern)
+      : device_(device), slot_(device.allocate("blocks", slot_bytes(plan, pattern))) {}
+
+ protected:
+  using Move = void (Stream::*)(void*, const void*, Bytes);
+
+  /// Queues the two legs, each once the other has done with the slot. Returns the end of the first.
+  std::unique_ptr<Event> relay(const Block& input, Stream& first, Move in, const Block& output,
+                               Stream& second, Move out) {
+    Block slot = input;
+    slot.data = slot_.data();
+    if (emptied_) first.wait_for(*emptied_);
+    transfer_slices(input, slot, [&](auto... arguments) { (first.*in)(arguments...); });
+    std::unique_ptr<Event> filled = first.record();
+    second.wait_for(*filled);
+    transfer_slices(slot, output, [&](auto... arguments) { (second.*out)(arguments...); });
+    emptied_ = second.record();
+    return filled;
+  }
+
+  DevicePass& device_;
+  std::unique_ptr<Event> emptied_;
+
+ private:
+  DeviceBuffer slot_;
+};
+
+class Upload : public Transfer {
+ public:
+  using Transfer::Transfer;
+
+  // The host's block is lent only for this call.
+  void run(const Block& input, const Block& output) override {
+    relay(input, device_.uploads(), &Stream::upload, output, device_.compute(), &Stream::copy)->wait();
+  }
+};
+
+class Download : public Transfer {
+ public:
+  Download(const StagePlan& plan, DevicePass& device, Pattern pattern, bool waits)
+      : Transfer(plan, device, pattern), waits_(waits) {}
+
+  void run(const Block& input, const Block& output) override {
+    relay(input, device_.compute(), &Stream::copy, output, device_.downloads(), &Stream::download);
+    if (waits_) emptied_->wait();
+  }
+
+ private:
+  bool waits_;
+};
+
+class Convert : public Stage {
+ public:
+  Convert(std::size_t step, DevicePass& device) : step_(step), device_(device) {}
+
+  void run(const Block& input, const Block& output) override {
+    device_.on_account_of(step_, [&] { device_.compute().convert_to_float(input, output); });
+  }
+
+ private:
+  std::size_t step_;
+  DevicePass& device_;
+};
+
+class Clean : public Stage {
+ public:
+  Clean(std::size_t step, const Surroundings& run, DevicePass& device)
+      : step_(step), run_(run), device_(device), count_(device.allocate("counters", sizeof(CleanedCount))) {
+    device.compute().clear(count_.data(), sizeof(CleanedCount));
+  }
+
+  void run(const Block& /*input*/, const Block& output) override {
+    device_.on_account_of(step_, [&] {
+      device_.compute().zero_non_finite(output, reinterpret_cast<CleanedCount*>(count_.data()));
+    });
+  }
+
+  void finish() override {
+    CleanedCount cleaned = 0;
+    device_.compute().download(&cleaned, count_.data(), sizeof(cleaned));
+    device_.compute().finish();
+    warn_of_cleaning(run_, step_, cleaned);
+  }
+
+ private:
+  std::size_t step_;
+  Surroundings run_;
+  DevicePass& device_;
+  DeviceBuffer count_;
+};
+
+class Compute : public Stage {
+ public:
+  Compute(std::size_t step, std::size_t batch, const StageSetting& setting, DevicePass& device)
+      : traced_(setting.run.plan.trace[step]),
+        resolved_(setting.run, step, traced_.input),
+        method_(resolved_.method().on_device()),
+        device_(device),
+        batch_(batch),
+        references_(setting.references.seen_by(traced_)),
+        tables_(device.allocate(resolved_.step().name.method + " tables", method_->footprint(batch).tables)) {
+    const Stopwatch watch;
+    Arena tables(tables_.bytes());
+    DeviceContext starting = context();
+    on_behalf_of(resolved_.step(), [&] { method_->start(tables, starting); });
+    setting.run.record.step_seconds[step] += watch.seconds();
+    setting.run.record.ran_on_device[step] = true;
+  }
+
+  void run(const Block& input, const Block& output) override {
+    Block lent = output;
+    if (!traced_.changes_data()) lent.data = nullptr;
+    DeviceContext running = context();
+    device_.on_account_of(resolved_.index(), [&] { method_->run(input, lent, running); });
+  }
+
+  void finish() override {
+    DeviceContext finishing = context();
+    on_behalf_of(resolved_.step(), [&] { method_->finish(finishing); });
+  }
+
+ private:
+  DeviceContext context() {
+    return {device_.compute(), Arena(device_.scratch()), batch_, references_, resolved_};
+  }
+
+  const TracedStep& traced_;
+  ResolvedStep resolved_;
+  std::unique_ptr<DeviceMethod> method_;
+  DevicePass& device_;
+  std::size_t batch_;
+  References references_;
+  DeviceBuffer tables_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> make_device_stage(const StagePlan& plan, const StageSetting& setting,
+                                         DevicePass& device, bool last) {
+  if (plan.kind == StagePlan::Kind::upload) return std::make_unique<Upload>(plan, device, setting.pattern);
+  if (plan.kind == StagePlan::Kind::download)
+    return std::make_unique<Download>(plan, device, setting.pattern, !last);
+  const LineOperation& operation = plan.operations.front();
+  switch (operation.kind) {
+    case LineOperation::Kind::convert: return std::make_unique<Convert>(operation.step, device);
+    case LineOperation::Kind::clean: return std::make_unique<Clean>(operation.step, setting.run, device);
+    default: return std::make_unique<Compute>(operation.step, plan.batch, setting, device);
+  }
+}
+
+}  // namespace sinoflow
