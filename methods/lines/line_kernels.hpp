@@ -3,21 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace sinoflow {
+#include "methods/lines/line_maths.hpp"
 
-/// v = (x - d) / max(flat_factor * flat - d, least_span), with d = dark_factor * dark. Then, in this order:
-struct Correction {
-  float dark_factor = 1;
-  float flat_factor = 1;
-  float least_span = 0;
-  bool minus_log = false;
-  bool no_negatives = false;
-  bool no_nans = false;
-  /// A larger magnitude becomes +cutoff.
-  float cutoff = __builtin_inff();
-  float upper = __builtin_inff();
-  float lower = -__builtin_inff();
-};
+namespace sinoflow {
 
 struct BoundCounts {
   std::size_t upper = 0;
@@ -30,14 +18,6 @@ struct LineSummary {
   float maximum;
   /// Added in an order that depends on the length alone.
   double sum;
-};
-
-/// floor((clip(x, low, high) - low) * scale), and exactly `top` from `high` on. NaN and infinity count as 0.
-struct Rescaling {
-  double low;
-  double high;
-  double scale;
-  double top;
 };
 
 /// Loops over one line. Input and output may be the same memory where their types are the same.

@@ -30,23 +30,13 @@ inline Ints first_lanes(std::size_t count) {
   return index < static_cast<std::int32_t>(count);
 }
 
-inline Floats finite_or_zero(Floats values) {
-  return magnitude(values) < __builtin_inff() ? values : Floats{};
-}
-
 BoundCounts correct(const float* input, const float* dark, const float* flat, float* output,
                     std::size_t count, const Correction& correction) {
   const Correction c = correction;  // A copy, which the stores cannot alias.
   Ints at_upper{};
   Ints at_lower{};
   along_line(count, [&](std::size_t x, std::size_t present, auto get, auto put) {
-    const Floats d = get(dark + x) * c.dark_factor;
-    Floats v = (get(input + x) - d) / maximum(broadcast(c.least_span), get(flat + x) * c.flat_factor - d);
-    if (c.minus_log) v = minus_log(v);
-    if (c.no_negatives) v = maximum(Floats{}, v);
-    if (c.no_nans) v = finite_or_zero(v);
-    v = magnitude(v) > c.cutoff ? broadcast(c.cutoff) : v;
-    v = maximum(broadcast(c.lower), minimum(broadcast(c.upper), v));
+    const Floats v = c.of<AllLanes>(get(input + x), get(dark + x), get(flat + x));
     at_upper -= (v == c.upper) & first_lanes(present);
     at_lower -= (v == c.lower) & first_lanes(present);
     put(output + x, v);
@@ -66,11 +56,11 @@ void minus_log_line(const float* input, float* output, std::size_t count) {
 }
 
 LineSummary summarise(const float* input, std::size_t count) {
-  Floats low = finite_or_zero(broadcast(input[0]));
+  Floats low = finite_or_zero<AllLanes>(broadcast(input[0]));
   Floats high = low;
   Vector<double, width> sums{};
   along_line(count, [&](std::size_t x, std::size_t present, auto get, auto /*put*/) {
-    const Floats v = finite_or_zero(get(input + x));
+    const Floats v = finite_or_zero<AllLanes>(get(input + x));
     low = first_lanes(present) ? minimum(v, low) : low;
     high = first_lanes(present) ? maximum(v, high) : high;
     sums += __builtin_convertvector(v, Vector<double, width>);
@@ -84,7 +74,6 @@ LineSummary summarise(const float* input, std::size_t count) {
   return summary;
 }
 
-// In double precision, or 32-bit results would come in steps of 256.
 template <class T>
 void rescale(const float* input, T* output, std::size_t count, const Rescaling& rescaling) {
   constexpr std::size_t half = lanes<double>;
@@ -92,10 +81,7 @@ void rescale(const float* input, T* output, std::size_t count, const Rescaling& 
   using Whole = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::int32_t>, half>;
   const Rescaling r = rescaling;
   const auto convert = [&](Vector<float, half> values) {
-    Doubles x = __builtin_convertvector(values, Doubles);
-    x = maximum(x, -x) < __builtin_inf() ? x : Doubles{};
-    const Doubles level = minimum((maximum(x, broadcast(r.low)) - r.low) * r.scale, broadcast(r.top));
-    const Whole whole = __builtin_convertvector(x >= r.high ? broadcast(r.top) : level, Whole);
+    const Whole whole = __builtin_convertvector(r.of(__builtin_convertvector(values, Doubles)), Whole);
     return __builtin_convertvector(whole, Vector<T, half>);
   };
   std::size_t x = 0;

@@ -2,24 +2,40 @@
 
 #include <atomic>
 
-#include "methods/lines/line_kernels.hpp"
+#include "methods/lines/line_recipes.hpp"
 #include "methods/shared_parameters.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
+
+std::vector<std::string> FlatFieldRecipe::warnings(const BoundCounts& counts) const {
+  std::vector<std::string> lines;
+  const auto judge = [&](std::size_t count, const char* parameter, float bound) {
+    if (!watches_bounds || 2 * count < shape.voxels()) return;
+    lines.push_back(fmt::format("{}% of the values end on {} ({}); check the bound, the darks and the flats",
+                                100 * count / shape.voxels(), parameter, bound));
+  };
+  judge(counts.upper, "upper_bound", correction.upper);
+  judge(counts.lower, "lower_bound", correction.lower);
+  return lines;
+}
+
 namespace {
 
 /// The namesakes differ only in the correction that their parameters describe.
 class FlatField : public LineMethod {
  public:
   Needs plan(const Volume& input) override {
-    correction_ = describe();
-    voxels_ = input.shape.voxels();
+    recipe_ = {input.shape, describe(), watches_bounds()};
     return {.output = input.as(DType::f32),
             .effect = Effect::transforms_in_place,
-            .takes_logarithm = correction_.minus_log,
+            .takes_logarithm = recipe_.correction.minus_log,
             .uses_references = true};
+  }
+
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<FlatFieldRecipe>::of(recipe_);
   }
 
   void start(Arena& /*tables*/, Context& context) override { references_ = context.references; }
@@ -28,28 +44,22 @@ class FlatField : public LineMethod {
     const std::size_t offset = line.row * line.columns;
     const BoundCounts counts = kernels<LineKernels>().correct(
         static_cast<const float*>(line.input), &references_.dark[offset], &references_.flat[offset],
-        static_cast<float*>(line.output), line.columns, correction_);
+        static_cast<float*>(line.output), line.columns, recipe_.correction);
     if (counts.upper > 0) at_upper_.fetch_add(counts.upper, std::memory_order_relaxed);
     if (counts.lower > 0) at_lower_.fetch_add(counts.lower, std::memory_order_relaxed);
   }
 
- protected:
-  virtual Correction describe() const = 0;
-
-  void warn_of_bounds(const Context& context) const {
-    const auto warn = [&](std::size_t count, const char* parameter, float bound) {
-      if (2 * count < voxels_) return;
-      context.warn(fmt::format("{}% of the values end on {} ({}); check the bound, the darks and the flats",
-                               100 * count / voxels_, parameter, bound));
-    };
-    warn(at_upper_, "upper_bound", correction_.upper);
-    warn(at_lower_, "lower_bound", correction_.lower);
+  void finish(Context& context) override {
+    for (const std::string& warning : recipe_.warnings({at_upper_, at_lower_})) context.warn(warning);
   }
 
+ protected:
+  virtual Correction describe() const = 0;
+  virtual bool watches_bounds() const { return false; }
+
  private:
-  Correction correction_;
+  FlatFieldRecipe recipe_;
   References references_;
-  std::size_t voxels_ = 0;
   std::atomic<std::size_t> at_upper_ = 0;
   std::atomic<std::size_t> at_lower_ = 0;
 };
@@ -92,9 +102,9 @@ class DarkFlatFieldCorrection : public FlatField {
     }
   }
 
-  void finish(Context& context) override { warn_of_bounds(context); }
-
  private:
+  bool watches_bounds() const override { return true; }
+
   Correction describe() const override {
     Correction correction = multipliers_.correction();
     if (cutoff_) {

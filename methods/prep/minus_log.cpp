@@ -1,4 +1,4 @@
-#include "methods/lines/line_kernels.hpp"
+#include "methods/lines/line_recipes.hpp"
 #include "methods/shared_parameters.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/method/registry.hpp"
@@ -15,6 +15,8 @@ class MinusLog : public LineMethod {
   Needs plan(const Volume& input) override {
     return {.output = input.as(DType::f32), .effect = Effect::transforms_in_place, .takes_logarithm = true};
   }
+
+  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<MinusLogRecipe>::of({}); }
 
   void run(const Line& line) override {
     kernels<LineKernels>().minus_log(static_cast<const float*>(line.input), static_cast<float*>(line.output),

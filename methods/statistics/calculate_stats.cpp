@@ -1,29 +1,18 @@
 #include <algorithm>
-#include <limits>
 #include <vector>
 
-#include "methods/lines/line_kernels.hpp"
+#include "methods/lines/line_recipes.hpp"
 #include "methods/simd/dispatch.hpp"
-#include "methods/statistics/exact_sum.hpp"
+#include "methods/statistics/tally.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 namespace {
 
-struct alignas(cache_line) Tally {
-  double minimum = std::numeric_limits<double>::infinity();
-  double maximum = -std::numeric_limits<double>::infinity();
-  ExactSum sum;
-
-  void cover(double low, double high) {
-    minimum = std::min(minimum, low);
-    maximum = std::max(maximum, high);
-  }
-
+struct alignas(cache_line) WorkerTally : Tally {
   void add(const float* values, std::size_t count) {
     const LineSummary line = kernels<LineKernels>().summarise(values, count);
-    cover(line.minimum, line.maximum);
-    sum.add(line.sum);
+    add_line(line.minimum, line.maximum, line.sum);
   }
 
   template <std::integral T>
@@ -36,8 +25,7 @@ struct alignas(cache_line) Tally {
       high = std::max(high, values[x]);
       total += values[x];
     }
-    cover(low, high);
-    sum.add(static_cast<double>(total));
+    add_line(low, high, static_cast<double>(total));
   }
 };
 
@@ -45,8 +33,12 @@ class CalculateStats : public LineMethod {
  public:
   Needs plan(const Volume& input) override {
     dtype_ = input.dtype;
-    count_ = input.shape.voxels();
+    shape_ = input.shape;
     return {.input = input.dtype, .output = input, .effect = Effect::observes};
+  }
+
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<StatisticsRecipe>::of({shape_});
   }
 
   void start(Arena& /*tables*/, Context& context) override { tallies_.resize(context.workers()); }
@@ -59,19 +51,14 @@ class CalculateStats : public LineMethod {
 
   void finish(Context& context) override {
     Tally all;
-    for (const Tally& tally : tallies_) {
-      all.cover(tally.minimum, tally.maximum);
-      all.sum.merge(tally.sum);
-    }
-    // Adding zero makes +0 of -0, since which of the two is met first depends on the threads.
-    context.publish("glob_stats", Value::List{all.minimum + 0.0, all.maximum + 0.0,
-                                              all.sum.value() / static_cast<double>(count_), count_});
+    for (const Tally& tally : tallies_) all.merge(tally);
+    context.publish("glob_stats", all.glob_stats(shape_.voxels()));
   }
 
  private:
   DType dtype_ = DType::f32;
-  std::size_t count_ = 0;
-  std::vector<Tally> tallies_;
+  Shape shape_;
+  std::vector<WorkerTally> tallies_;
 };
 
 const Registration<CalculateStats> registration(

@@ -41,10 +41,9 @@ class RescaleToInt : public LineMethod {
   }
 
   Needs plan(const Volume& input) override {
-    return {.output = input.as(bits_ == 8 ? DType::u8 : bits_ == 16 ? DType::u16 : DType::u32)};
-  }
+    Needs needs{.output = input.as(bits_ == 8 ? DType::u8 : bits_ == 16 ? DType::u16 : DType::u32)};
+    if (!statistics_) return needs;  // They are known by the time that it runs.
 
-  void start(Arena& /*tables*/, Context& context) override {
     const double minimum = statistics_.value()[0];
     const double range = statistics_.value()[1] - minimum;
     // From the maximum downwards, so that 100% is that very value.
@@ -55,8 +54,14 @@ class RescaleToInt : public LineMethod {
       rescaling_ = {.low = low, .high = high, .scale = top / (high - low), .top = top};
     } else {
       rescaling_ = {.low = low, .high = std::numeric_limits<double>::infinity(), .scale = 0, .top = top};
-      context.warn(fmt::format("the range to rescale is the single value {}, so every pixel becomes 0", low));
+      needs.warnings.push_back(
+          fmt::format("the range to rescale is the single value {}, so every pixel becomes 0", low));
     }
+    return needs;
+  }
+
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<Rescaling>::of(rescaling_);
   }
 
   void run(const Line& line) override {

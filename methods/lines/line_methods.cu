@@ -1,0 +1,303 @@
+// The line methods on the device. They share a file because Thrust is slow to compile.
+#include <thrust/for_each.h>
+#include <thrust/iterator/counting_iterator.h>
+
+#include <algorithm>
+
+#include "methods/lines/line_recipes.hpp"
+#include "methods/lines/partial_totals.cuh"
+#include "methods/statistics/tally.hpp"
+#include "runtime/cuda/launch.cuh"
+
+namespace sinoflow::cuda {
+namespace {
+
+/// Loads that a thread has under way at once. The compiler cannot arrange that where output may be input.
+constexpr unsigned loads_in_flight = 4;
+
+/// A block as a kernel sees it, with slices counted from its first.
+template <class T>
+struct Lines {
+  T* data;
+  std::size_t per_slice;
+  std::size_t columns;
+  std::size_t slice_stride;
+
+  template <class Byte>
+  explicit Lines(const BasicBlock<Byte>& block)
+      : data(reinterpret_cast<T*>(block.data)),
+        per_slice(block.lines),
+        columns(block.columns),
+        slice_stride(block.slice_stride / sizeof(T)) {}
+
+  __device__ T* at(std::size_t slice, std::size_t line) const {
+    return data + slice * slice_stride + line * columns;
+  }
+};
+
+/// One thread's share of a transform: every `strands`-th value of a line, so that a warp reads neighbours.
+struct Strand {
+  static constexpr unsigned strands = 128;
+
+  std::size_t index;
+  std::size_t slice;
+  std::size_t line;
+
+  /// Calls `put(x, get(x))` for each of its columns.
+  template <class Get, class Put>
+  __device__ void along(std::size_t columns, Get get, Put put) const {
+    std::size_t x = index % strands;
+    for (; x + (loads_in_flight - 1) * strands < columns; x += loads_in_flight * strands) {
+      decltype(get(x)) values[loads_in_flight];
+      for (unsigned i = 0; i < loads_in_flight; ++i) values[i] = get(x + i * strands);
+      for (unsigned i = 0; i < loads_in_flight; ++i) put(x + i * strands, values[i]);
+    }
+    for (; x < columns; x += strands) put(x, get(x));
+  }
+};
+
+template <class Work>
+struct OnStrand {
+  Work work;
+  std::size_t lines_per_slice;
+
+  __device__ void operator()(std::size_t index) const {
+    const std::size_t line = index / Strand::strands;
+    work(Strand{index, line / lines_per_slice, line % lines_per_slice});
+  }
+};
+
+/// Thrust needs no temporaries for this.
+template <class Work>
+void for_each_strand(const ConstBlock& block, Stream& stream, const Work& work) {
+  const std::size_t count = block.slices.size() * block.lines * Strand::strands;
+  with_thrust(stream, Arena(), [count, task = OnStrand<Work>{work, block.lines}](auto policy) {
+    thrust::for_each_n(policy, thrust::counting_iterator<std::size_t>(0), count, task);
+  });
+}
+
+/// For maths that needs nothing but the value.
+template <class Output, class Maths>
+struct Transform {
+  Lines<const float> input;
+  Lines<Output> output;
+  Maths maths;
+
+  __device__ void operator()(const Strand& strand) const {
+    const float* const from = input.at(strand.slice, strand.line);
+    Output* const to = output.at(strand.slice, strand.line);
+    strand.along(
+        input.columns, [&](std::size_t x) { return from[x]; },
+        [&](std::size_t x, float value) { to[x] = static_cast<Output>(maths(value)); });
+  }
+};
+
+template <class Output, class Maths>
+void transform(const ConstBlock& input, const Block& output, Stream& stream, const Maths& maths) {
+  for_each_strand(input, stream,
+                  Transform<Output, Maths>{Lines<const float>(input), Lines<Output>(output), maths});
+}
+
+/// As BoundCounts, in the type that atomics take.
+struct OnBounds {
+  unsigned long long upper = 0;
+  unsigned long long lower = 0;
+
+  SINOFLOW_HOST_AND_DEVICE void merge(const OnBounds& other) {
+    upper += other.upper;
+    lower += other.lower;
+  }
+};
+
+constexpr std::size_t bound_counters = 256;
+
+struct Correct {
+  Lines<const float> input;
+  Lines<float> output;
+  const float* dark;
+  const float* flat;
+  Pattern pattern;
+  std::size_t first_slice;
+  Correction correction;
+  /// Null where nobody asks.
+  OnBounds* counters;
+
+  struct Pixel {
+    float value;
+    float dark;
+    float flat;
+  };
+
+  __device__ void operator()(const Strand& strand) const {
+    const float* const from = input.at(strand.slice, strand.line);
+    float* const to = output.at(strand.slice, strand.line);
+    const std::size_t row = pattern == Pattern::projection ? strand.line : first_slice + strand.slice;
+    const float* const darks = dark + row * input.columns;
+    const float* const flats = flat + row * input.columns;
+    OnBounds found;
+    strand.along(
+        input.columns,
+        [&](std::size_t x) {
+          return Pixel{from[x], darks[x], flats[x]};
+        },
+        [&](std::size_t x, const Pixel& pixel) {
+          const float value = correction.of<OneLane>(pixel.value, pixel.dark, pixel.flat);
+          found.merge({value == correction.upper, value == correction.lower});
+          to[x] = value;
+        });
+    if (counters == nullptr) return;
+    OnBounds& counter = counters[strand.index % bound_counters];
+    if (found.upper > 0) atomicAdd(&counter.upper, found.upper);
+    if (found.lower > 0) atomicAdd(&counter.lower, found.lower);
+  }
+};
+
+class FlatField : public DeviceMethod {
+ public:
+  explicit FlatField(const FlatFieldRecipe& recipe) : recipe_(recipe) {}
+
+  DeviceFootprint footprint(std::size_t /*batch*/) const override {
+    DeviceFootprint footprint = recipe_.watches_bounds ? on_bounds_.footprint() : DeviceFootprint{};
+    footprint.tables += 2 * bytes_for<float>(recipe_.shape.rows * recipe_.shape.columns);
+    return footprint;
+  }
+
+  void start(Arena& tables, DeviceContext& context) override {
+    dark_ = context.upload(tables, context.references.dark);
+    flat_ = context.upload(tables, context.references.flat);
+    if (recipe_.watches_bounds) on_bounds_.start(tables, context);
+  }
+
+  void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    for_each_strand(input, context.stream,
+                    Correct{Lines<const float>(input), Lines<float>(output), dark_, flat_, input.pattern,
+                            input.slices.begin, recipe_.correction, on_bounds_.data()});
+  }
+
+  void finish(DeviceContext& context) override {
+    if (!recipe_.watches_bounds) return;
+    const OnBounds all = on_bounds_.reduce(context);
+    for (const std::string& warning : recipe_.warnings({all.upper, all.lower})) context.outlet.warn(warning);
+  }
+
+ private:
+  FlatFieldRecipe recipe_;
+  const float* dark_ = nullptr;
+  const float* flat_ = nullptr;
+  PartialTotals<OnBounds> on_bounds_{bound_counters};
+};
+
+struct NegativeLogarithm {
+  __device__ float operator()(float value) const { return negative_logarithm<OneLane>(value); }
+};
+
+class MinusLog : public DeviceMethod {
+ public:
+  explicit MinusLog(const MinusLogRecipe& /*recipe*/) {}
+
+  void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    transform<float>(input, output, context.stream, NegativeLogarithm{});
+  }
+};
+
+struct Rescale {
+  Rescaling rescaling;
+
+  __device__ double operator()(double value) const { return rescaling.of(value); }
+};
+
+class RescaleToInt : public DeviceMethod {
+ public:
+  explicit RescaleToInt(const Rescaling& rescaling) : rescale_{rescaling} {}
+
+  void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    if (output.dtype == DType::u8) return transform<std::uint8_t>(input, output, context.stream, rescale_);
+    if (output.dtype == DType::u16) return transform<std::uint16_t>(input, output, context.stream, rescale_);
+    transform<std::uint32_t>(input, output, context.stream, rescale_);
+  }
+
+ private:
+  Rescale rescale_;
+};
+
+constexpr unsigned tallying_threads = 128;
+
+/// A warp adds up a line in an order that depends on its length alone, and has a tally of its own.
+template <class T>
+__global__ void __launch_bounds__(tallying_threads)
+    tally_lines(Lines<const T> input, std::size_t lines, Tally* tallies, std::size_t warps) {
+  using Value = std::conditional_t<std::is_integral_v<T>, unsigned, float>;
+  using Sum = std::conditional_t<std::is_integral_v<T>, unsigned long long, double>;
+  constexpr unsigned together = 2 * loads_in_flight;
+  const auto counted = [](Value value) {
+    if constexpr (!std::is_integral_v<T>) value = finite_or_zero<OneLane>(value);
+    return value;
+  };
+
+  const std::size_t warp = (blockIdx.x * tallying_threads + threadIdx.x) / warp_size;
+  const unsigned lane = threadIdx.x % warp_size;
+  if (warp >= warps) return;
+  for (std::size_t line = warp; line < lines; line += warps) {
+    const T* const from = input.at(line / input.per_slice, line % input.per_slice);
+    Value low = counted(from[0]);
+    Value high = low;
+    Sum sum = 0;
+    const auto cover = [&](Value other_low, Value other_high, Sum other_sum) {
+      low = other_low < low ? other_low : low;
+      high = other_high > high ? other_high : high;
+      sum += other_sum;
+    };
+    std::size_t x = lane;
+    for (; x + (together - 1) * warp_size < input.columns; x += together * warp_size) {
+      Value values[together];
+      for (unsigned i = 0; i < together; ++i) values[i] = counted(from[x + i * warp_size]);
+      for (const Value value : values) cover(value, value, value);
+    }
+    for (; x < input.columns; x += warp_size) cover(counted(from[x]), counted(from[x]), counted(from[x]));
+    for (unsigned distance = warp_size / 2; distance > 0; distance /= 2) {
+      const Value other_low = __shfl_xor_sync(whole_warp, low, distance);
+      const Value other_high = __shfl_xor_sync(whole_warp, high, distance);
+      cover(other_low, other_high, __shfl_xor_sync(whole_warp, sum, distance));
+    }
+    if (lane == 0) tallies[warp].add_line(low, high, static_cast<double>(sum));
+  }
+}
+
+class CalculateStats : public DeviceMethod {
+ public:
+  explicit CalculateStats(const StatisticsRecipe& recipe)
+      : voxels_(recipe.shape.voxels()),
+        tallies_(std::min(std::max(recipe.shape.angles, recipe.shape.rows) * 2, enough_warps)) {}
+
+  DeviceFootprint footprint(std::size_t /*batch*/) const override { return tallies_.footprint(); }
+
+  void start(Arena& tables, DeviceContext& context) override { tallies_.start(tables, context); }
+
+  void run(const ConstBlock& input, const Block& /*output*/, DeviceContext& context) override {
+    const std::size_t lines = input.slices.size() * input.lines;
+    const std::size_t warps = std::min(lines, tallies_.count());
+    const Launch shape{.grid = blocks_for(warps * warp_size, tallying_threads), .block = tallying_threads};
+    with_type(input.dtype, [&]<class T>(T) {
+      launch(tally_lines<T>, shape, context.stream, Lines<const T>(input), lines, tallies_.data(), warps);
+    });
+  }
+
+  void finish(DeviceContext& context) override {
+    context.outlet.publish("glob_stats", tallies_.reduce(context).glob_stats(voxels_));
+  }
+
+ private:
+  /// They have 4 MiB of loads under way, which keeps an H100's memory busy.
+  static constexpr std::size_t enough_warps = 4096;
+
+  std::size_t voxels_;
+  PartialTotals<Tally> tallies_;
+};
+
+const DeviceRegistration<FlatFieldRecipe, FlatField> flat_field;
+const DeviceRegistration<MinusLogRecipe, MinusLog> minus_log;
+const DeviceRegistration<Rescaling, RescaleToInt> rescale_to_int;
+const DeviceRegistration<StatisticsRecipe, CalculateStats> calculate_stats;
+
+}  // namespace
+}  // namespace sinoflow::cuda
