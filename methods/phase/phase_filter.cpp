@@ -1,9 +1,13 @@
 #include "methods/phase/phase_filter.hpp"
 
+#include <algorithm>
 #include <numbers>
 
 namespace sinoflow {
 namespace {
+
+/// Past this nothing is left of a bin, and the product of two dampings could overflow.
+constexpr double greatest_damping = 1e12;
 
 // Upstream's frequencies run to twice Nyquist's, and are off centre by half a bin, or by a whole one for an
 // odd length. Users' parameters are tuned to that.
@@ -24,6 +28,11 @@ double PhaseFilter::damping(const PaddedAxis& axis, std::size_t bin) const {
   const double least = 1 + strength * (least_squared_frequency(rows) + least_squared_frequency(columns));
   const std::size_t shifted_bin = (bin + (axis.length + 1) / 2) % axis.length;
   return (0.5 + strength * squared_frequency(axis.length, shifted_bin)) / least;
+}
+
+Dampings<float> PhaseFilter::dampings(const PaddedAxis& axis, std::size_t bin) const {
+  return {static_cast<float>(std::min(damping(axis, bin), greatest_damping)),
+          static_cast<float>(std::min(damping(axis, axis.length - bin % axis.length), greatest_damping))};
 }
 
 }  // namespace sinoflow

@@ -3,6 +3,8 @@
 
 #include <cstddef>
 
+#include "runtime/device/host_and_device.hpp"
+
 namespace sinoflow {
 
 /// An axis of a projection, extended by copies of its two ends.
@@ -11,6 +13,22 @@ struct PaddedAxis {
   std::size_t before = 0;
   std::size_t length = 0;
 };
+
+/// Of a bin, and of its negative.
+template <class Floats>
+struct Dampings {
+  Floats positive;
+  Floats negative;
+};
+
+/// The response is not symmetric, and the real part of the result is that of its symmetric part. This is
+/// `scale` times the sum of the responses at a bin and at its negative.
+template <class Floats>
+SINOFLOW_HOST_AND_DEVICE Floats summed_responses(Dampings<Floats> across, Dampings<float> down, float scale) {
+  const Floats positive = across.positive + down.positive;
+  const Floats negative = across.negative + down.negative;
+  return (positive + negative) * scale / (positive * negative);
+}
 
 /// The response 1 / (1 + strength (ky^2 + kx^2)), scaled so that its largest value is 1.
 struct PhaseFilter {
@@ -21,6 +39,7 @@ struct PhaseFilter {
 
   /// The response at bin (v, u) is 1 / (damping(rows, v) + damping(columns, u)).
   double damping(const PaddedAxis& axis, std::size_t bin) const;
+  Dampings<float> dampings(const PaddedAxis& axis, std::size_t bin) const;
 };
 
 }  // namespace sinoflow

@@ -92,17 +92,14 @@ void transform_band(const PhaseTransform& transform, const PhaseImage& image, st
   }
 }
 
-/// The response is not symmetric, and the real part of the result is that of its symmetric part.
 void apply_response(const PhaseTransform& transform, std::size_t tile, Complex* data) {
   const FilterAxis& rows = transform.rows;
-  const Floats across = load(transform.columns.damping + tile * width);
-  const Floats negative_across = load(transform.columns.negative_damping + tile * width);
+  const Dampings<Floats> across{load(transform.columns.damping + tile * width),
+                                load(transform.columns.negative_damping + tile * width)};
   // It also makes up for the two of `split_pairs`, and for the unnormalised transforms.
   const float scale = 0.25F / static_cast<float>(rows.padded.length * transform.columns.padded.length);
   for (std::size_t i = 0; i < rows.padded.length; ++i) {
-    const Floats positive = across + rows.damping[i];
-    const Floats negative = negative_across + rows.negative_damping[i];
-    data[i] = data[i] * ((positive + negative) * scale / (positive * negative));
+    data[i] = data[i] * summed_responses(across, {rows.damping[i], rows.negative_damping[i]}, scale);
   }
 }
 

@@ -9,9 +9,6 @@
 namespace sinoflow {
 namespace {
 
-/// Past this nothing is left of a bin, and the kernel's product of two dampings could overflow.
-constexpr double greatest_damping = 1e12;
-
 /// Past this nothing but the mean is left of any projection.
 constexpr double greatest_strength = 1e30;
 
@@ -35,13 +32,11 @@ FilterAxis make_axis(const PhaseFilter& filter, const PaddedAxis& axis, std::siz
   const FftPlan fft = make_fft_plan(axis.length, tables);
   const std::span<float> positive = tables.take<float>(bins);
   const std::span<float> negative = tables.take<float>(bins);
-  const auto damping = [&](std::size_t bin) {
-    return static_cast<float>(std::min(filter.damping(axis, bin), greatest_damping));
-  };
   for (std::size_t bin = 0; bin < bins; ++bin) {
     const std::size_t place = order == Order::scrambled ? fft.place[bin] : bin;
-    positive[place] = damping(bin);
-    negative[place] = damping(axis.length - bin % axis.length);
+    const Dampings<float> dampings = filter.dampings(axis, bin);
+    positive[place] = dampings.positive;
+    negative[place] = dampings.negative;
   }
   return {axis, fft, positive.data(), negative.data()};
 }
@@ -65,6 +60,10 @@ Needs PhaseRetrieval::plan(const Volume& input) {
           .pattern = Pattern::projection,
           .effect = Effect::transforms_in_place,
           .takes_logarithm = filter_.takes_logarithm};
+}
+
+std::unique_ptr<DeviceMethod> PhaseRetrieval::on_device() const {
+  return DeviceVersion<PhaseFilter>::of(filter_);
 }
 
 Footprint PhaseRetrieval::footprint(std::size_t batch) const {

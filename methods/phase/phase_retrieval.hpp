@@ -9,6 +9,7 @@ namespace sinoflow {
 class PhaseRetrieval : public BlockMethod {
  public:
   Needs plan(const Volume& input) override;
+  std::unique_ptr<DeviceMethod> on_device() const override;
   Footprint footprint(std::size_t batch) const override;
   void start(Arena& tables, Context& context) override;
   void run(const ConstBlock& input, const Block& output, Context& context) override;
