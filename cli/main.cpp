@@ -15,10 +15,12 @@ namespace {
 constexpr int failure_status = 1;
 constexpr int bug_status = 70;
 
-/// Left alone, glibc raises this threshold, and each thread's heap then keeps what was freed.
-void return_freed_memory() {
+/// Left alone, glibc raises the threshold, so that each thread's heap keeps what was freed; and it reserves
+/// 64 MiB of addresses for each of up to eight heaps a core.
+void restrain_the_heap() {
 #ifdef M_MMAP_THRESHOLD
   mallopt(M_MMAP_THRESHOLD, 128_KiB);
+  mallopt(M_ARENA_MAX, 4);
 #endif
 }
 
@@ -44,7 +46,7 @@ int fail(const char* message, const char* postscript, int status) {
 
 int main(int count, char** words) {
   using namespace sinoflow;
-  return_freed_memory();
+  restrain_the_heap();
   try {
     const std::variant<Invocation, int> parsed = parse_command_line(count, words);
     if (const int* const status = std::get_if<int>(&parsed)) return *status;

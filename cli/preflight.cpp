@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "formats/inputs.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/host/sizes.hpp"
@@ -25,8 +26,22 @@ Plan plan_within_available_memory(const Job& job, Resources resources) {
   return plan;
 }
 
-void check_disks(const Job& job, Resources resources, const Plan& plan,
-                 const std::filesystem::path& run_folder, const std::filesystem::path& scratch_folder) {
+void protect_inputs(const Plan& plan, const std::filesystem::path& run_folder) {
+  const auto protect = [&](const std::string& name) {
+    const std::optional<std::filesystem::path> input = input_at(run_folder / name);
+    if (!input) return;
+    throw Error(fmt::format("the result {} would replace {}, which this run reads", name, input->string()),
+                "Use another run folder.");
+  };
+  for (const TracedStep& step : plan.trace) {
+    if (step.step->saved_as) protect(*step.step->saved_as);
+    if (step.kind == StepKind::exporter) protect(step.exporter().describe().name);
+  }
+}
+
+/// What the results leave of the scratch folder's disk.
+Bytes room_for_scratch(const Plan& plan, const std::filesystem::path& run_folder,
+                       const std::filesystem::path& scratch_folder) {
   const DiskSpace output = disk_space(run_folder);
   if (plan.output_disk > output.free) {
     throw Error(fmt::format("the results need {}, but {} has {} free", format_size(plan.output_disk),
@@ -34,15 +49,21 @@ void check_disks(const Job& job, Resources resources, const Plan& plan,
                 "Free some space, use another OUT_DIR, or save less.");
   }
   const DiskSpace scratch = disk_space(scratch_folder);
-  const Bytes room =
-      scratch.free - (scratch.device == output.device ? std::min(plan.output_disk, scratch.free) : 0);
-  if (plan.scratch_disk <= room) return;
-  resources.max_memory.reset();
+  return scratch.free - (scratch.device == output.device ? std::min(plan.output_disk, scratch.free) : 0);
+}
+
+/// Smaller blocks may leave room for all the stores. `shortage` says why that is needed.
+Plan plan_without_scratch(const Job& job, Resources resources, Bytes budget, const std::string& shortage) {
   resources.can_spill = false;
-  throw Error(fmt::format("scratch files need {}, but {} has room for {}", format_size(plan.scratch_disk),
-                          scratch_folder.string(), format_size(room)),
-              fmt::format("Put --reslice-dir on a larger disk. With --max-memory {} none would be needed.",
-                          size_as_flag(job.plan(resources).least)));
+  resources.max_memory.reset();
+  const Bytes least = job.plan(resources).least;
+  if (least > budget) {
+    throw Error(shortage,
+                fmt::format("Put --reslice-dir on a larger disk. With --max-memory {} none would be needed.",
+                            size_as_flag(least)));
+  }
+  resources.max_memory = budget;
+  return job.plan(resources);
 }
 
 }  // namespace
@@ -61,7 +82,13 @@ Plan plan_for_this_machine(const Job& job, const Resources& resources,
                            const std::filesystem::path& run_folder,
                            const std::filesystem::path& scratch_folder) {
   Plan plan = plan_within_available_memory(job, resources);
-  check_disks(job, resources, plan, run_folder, scratch_folder);
+  protect_inputs(plan, run_folder);
+  if (const Bytes room = room_for_scratch(plan, run_folder, scratch_folder); plan.scratch_disk > room) {
+    plan = plan_without_scratch(
+        job, resources, plan.budget,
+        fmt::format("scratch files need {}, but {} has room for {}", format_size(plan.scratch_disk),
+                    scratch_folder.string(), format_size(room)));
+  }
   if (disk_space(run_folder).in_memory && plan.peak + plan.output_disk > plan.budget) {
     plan.warnings.push_back(fmt::format("{} is in memory, where the results take {} beside the budget",
                                         run_folder.string(), format_size(plan.output_disk)));

@@ -19,7 +19,6 @@
 #include "runtime/report/run_report.hpp"
 #include "runtime/run/task_runner.hpp"
 #include "stores/folder_storage.hpp"
-#include "stores/temporary_file.hpp"
 
 namespace sinoflow {
 namespace {
@@ -86,8 +85,11 @@ class Run {
     try {
       report(RunStatus::failed, error);
     } catch (const Error& second) {
-      // On a full disk, say. The first failure is the one to pass on.
+      // On a full disk, say. The first failure is the one to pass on, and no report is better than a false
+      // one.
       log_.warn(second.what());
+      std::error_code ignored;
+      std::filesystem::remove(folder_ / report_name, ignored);
     }
   }
 
@@ -121,8 +123,7 @@ void run_command(const JobOptions& options) {
   const Job job(options);
   const std::filesystem::path folder = run_folder_for(options);
   // First, since the leftovers of a killed run may be what fills the disk.
-  sweep_temporary_files(folder);
-  if (options.reslice_dir) sweep_temporary_files(*options.reslice_dir);
+  sweep_leftovers(folder, options);
   const std::filesystem::path scratch_folder = options.reslice_dir.value_or(folder);
   Resources resources = job.resources(scratch_folder);
   const DeviceChoice device = job.choose_device(resources);

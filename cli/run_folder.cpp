@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "runtime/core/error.hpp"
+#include "stores/images/draft_folder.hpp"
 #include "stores/temporary_file.hpp"
 
 namespace sinoflow {
@@ -37,6 +38,19 @@ std::filesystem::path create_run_folder(const std::filesystem::path& folder, con
   if (error)
     throw Error(fmt::format("cannot create {}: {}", path.string(), error.message()), "Use another OUT_DIR.");
   return path;
+}
+
+void sweep_leftovers(const std::filesystem::path& folder, const JobOptions& options) {
+  if (options.reslice_dir) sweep_temporary_files(*options.reslice_dir);
+  sweep_temporary_files(folder);
+  sweep_draft_folders(folder, std::chrono::hours(0));
+  std::error_code ignored;
+  for (const auto& other : std::filesystem::directory_iterator(options.out_dir, ignored)) {
+    if (!std::filesystem::exists(other.path() / report_name, ignored)) continue;
+    sweep_temporary_files(other);
+    // A run on another node may be writing there, with a lock that this node cannot see.
+    sweep_draft_folders(other, std::chrono::hours(24));
+  }
 }
 
 void write_whole_file(const std::filesystem::path& path, const std::string& contents) {

@@ -14,6 +14,9 @@ std::filesystem::path run_folder_for(const JobOptions& options);
 /// where another run began in the same second.
 std::filesystem::path create_run_folder(const std::filesystem::path& folder, const JobOptions& options);
 
+/// Removes what killed runs have left in this run's folders, and in the other run folders of OUT_DIR.
+void sweep_leftovers(const std::filesystem::path& folder, const JobOptions& options);
+
 /// Writes a small file under its final name in one step.
 void write_whole_file(const std::filesystem::path& path, const std::string& contents);
 

@@ -39,7 +39,7 @@ class FrameScan : public Scan {
     layout_.volume = {frames.shape, frames.dtype, std::move(parts_.angles)};
     layout_.access = {access_to(frames, Pattern::projection), access_to(frames, Pattern::sinogram)};
     layout_.reading = frames.staging;
-    layout_.metadata = frames.metadata + layout_.volume.angles.capacity() * sizeof(double);
+    layout_.metadata = frames.metadata + layout_.volume.angles.size() * sizeof(double);
     for (const Frames* references : {parts_.darks.get(), parts_.flats.get()}) {
       if (references == nullptr) continue;
       const Staging staging = averaging_staging(references->layout());

@@ -15,6 +15,8 @@
 #include <H5FDdevelop.h>
 #endif
 
+#include "formats/inputs.hpp"
+
 namespace sinoflow::hdf5 {
 namespace {
 
@@ -53,6 +55,7 @@ H5FD_t* open_file(const char* name, unsigned access, hid_t /*properties*/, haddr
     if (descriptor >= 0) ::close(descriptor);
     return nullptr;
   }
+  if ((access & H5F_ACC_RDWR) == 0) note_input(name);
   return new OpenFile{{}, descriptor, status.st_dev, status.st_ino, 0, static_cast<haddr_t>(status.st_size)};
 }
 

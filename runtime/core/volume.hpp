@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "runtime/core/angles.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow {
@@ -10,8 +9,8 @@ namespace sinoflow {
 struct Volume {
   Shape shape;
   DType dtype = DType::f32;
-  /// Of the projections, in radians. A reconstruction keeps those that it was made from.
-  std::vector<double> angles;
+  /// Of the projections. A reconstruction keeps those that it was made from.
+  Angles angles;
   /// What `axis: auto` means here. It follows from the pipeline's text, never from the plan.
   Pattern auto_axis = Pattern::projection;
 

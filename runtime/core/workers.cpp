@@ -6,6 +6,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <latch>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "runtime/core/error.hpp"
 
 #ifdef SINOFLOW_ANNOTATE_THREADS
 #include <sanitizer/tsan_interface.h>
@@ -22,6 +28,24 @@ void happens_before(void* /*event*/) {}
 void happens_after(void* /*event*/) {}
 #endif
 
+/// oneTBB starts its threads later and from each other, where a failure ends the process. So try them first.
+void require_threads(std::size_t count) {
+  static std::size_t proven = 0;
+  if (count <= proven) return;
+  constexpr std::size_t io_threads = 2;
+  std::latch released(1);
+  std::vector<std::jthread> trial;
+  try {
+    while (trial.size() + 1 < count - proven + io_threads) trial.emplace_back([&] { released.wait(); });
+  } catch (const std::system_error& error) {
+    released.count_down();
+    throw Error("the system does not allow " + std::to_string(count) + " threads: " + error.code().message(),
+                "Lower --threads, or lift the limits 'ulimit -u' and 'ulimit -v'.");
+  }
+  released.count_down();
+  proven = count;
+}
+
 }  // namespace
 
 struct Workers::Pool {
@@ -33,8 +57,10 @@ struct Workers::Pool {
   tbb::task_arena arena;
 };
 
-Workers::Workers(std::size_t count)
-    : count_(count), pool_(count > 1 ? std::make_unique<Pool>(count) : nullptr) {}
+Workers::Workers(std::size_t count) : count_(count) {
+  require_threads(count);
+  if (count > 1) pool_ = std::make_unique<Pool>(count);
+}
 
 Workers::~Workers() = default;
 

@@ -12,11 +12,14 @@ namespace {
 
 /// A thread's touched stack, and what the allocators keep for it.
 constexpr Bytes allowance_per_worker = 512_KiB;
+/// What a method may hold for each angle outside its footprint, and a saved result for each slice.
+constexpr Bytes allowance_per_angle_and_step = 16;
 /// A batch this large hides the cost of starting a parallel loop, and still stays in the cache.
 constexpr Bytes batch_bytes_per_worker = 2_MiB;
 /// What a scattered read should take from each frame.
 constexpr Bytes good_scattered_request = 64_KiB;
 constexpr Bytes good_spill_request = 2_MiB;
+constexpr std::size_t least_bands = 32;
 
 /// A batch this large fills any card, and hides the cost of starting its copies and kernels.
 constexpr Bytes device_batch_bytes = 64_MiB;
@@ -176,13 +179,18 @@ class Fitter {
 
     const double lines =
         static_cast<double>(good_spill_request) / static_cast<double>(store->volume.line_bytes());
-    const std::size_t side = std::min(std::bit_ceil(static_cast<std::size_t>(std::sqrt(lines))),
-                                      std::bit_floor(resources_.max_slices));
+    // Bands stay a small part of the store, or one that nearly fits would spill whole.
+    const auto most_for = [&](Pattern pattern) {
+      return std::min({std::bit_ceil(static_cast<std::size_t>(std::sqrt(lines))), resources_.max_slices,
+                       store->volume.shape.slices(pattern) / least_bands});
+    };
     PassPlan& writer = *plan_.sections[section].pass;
     PassPlan& reader = *plan_.sections[section + 1].pass;
-    for (std::size_t size = 2; size <= side; size *= 2) {
-      if (size > writer.writing.block) attempt(section, writer, [&] { writer.writing.block = size; });
-      if (size > reader.reading.block) attempt(section + 1, reader, [&] { reader.reading.block = size; });
+    for (std::size_t size = 2; size <= resources_.max_slices; size *= 2) {
+      if (size > writer.writing.block && size <= most_for(store->written))
+        attempt(section, writer, [&] { writer.writing.block = size; });
+      if (size > reader.reading.block && size <= most_for(store->read))
+        attempt(section + 1, reader, [&] { reader.reading.block = size; });
     }
   }
 
@@ -199,7 +207,12 @@ class Fitter {
 }  // namespace
 
 Bytes allowance_for(const Plan& plan, const Resources& resources) {
-  return resources.library_allowance + plan.scan.metadata + plan.workers * allowance_per_worker;
+  Bytes lists = plan.scan.metadata;
+  for (const TracedStep& step : plan.trace) {
+    if (step.kind == StepKind::line && !step.step->saved_as) continue;
+    lists += allowance_per_angle_and_step * std::max(step.input.shape.angles, step.input.shape.rows);
+  }
+  return resources.library_allowance + lists + plan.workers * allowance_per_worker;
 }
 
 void fit_to_budget(Plan& plan, const Resources& resources) { Fitter(plan, resources).fit(); }

@@ -98,7 +98,7 @@ void add_smallest_sections(Plan& plan, const Resources& resources) {
 
 ReferencePlan plan_references(const Plan& plan) {
   const Shape& shape = plan.scan.volume.shape;
-  ReferencePlan references{.image = {.shape = {1, shape.rows, shape.columns}, .angles = {0.0}}};
+  ReferencePlan references{.image = {.shape = {1, shape.rows, shape.columns}, .angles = std::vector{0.0}}};
   for (std::size_t section = 0; section < plan.sections.size(); ++section) {
     const Range steps = plan.sections[section].steps;
     for (std::size_t index = steps.begin; index < steps.end; ++index) {
@@ -177,12 +177,15 @@ void check_export_names(const Trace& trace) {
   std::map<std::string, const Step*> writers;
   for (const TracedStep& step : trace) {
     if (step.kind != StepKind::exporter) continue;
-    const auto [earlier, is_new] = writers.emplace(step.exporter().describe().name, step.step);
-    if (is_new) continue;
-    throw Error(
-        fmt::format("{}{}: it would write '{}', as the step on line {} does", step.step->where.prefix(),
-                    step.step->name.method, earlier->first, earlier->second->where.line),
-        "Give the two steps different names to write to.");
+    const std::string name = step.exporter().describe().name;
+    for (const auto& [taken, writer] : writers) {
+      if (!(name + "/").starts_with(taken + "/") && !taken.starts_with(name + "/")) continue;
+      throw Error(
+          fmt::format("{}{}: its '{}' would clash with the '{}' of the step on line {}",
+                      step.step->where.prefix(), step.step->name.method, name, taken, writer->where.line),
+          "Give the two steps different names to write to.");
+    }
+    writers.emplace(name, step.step);
   }
 }
 

@@ -134,4 +134,19 @@ void DraftFolder::take_final_name() const {
   check(error, final_path_);
 }
 
+void sweep_draft_folders(const fs::path& parent, std::chrono::hours age) {
+  std::error_code error;
+  for (const fs::directory_entry& entry : fs::directory_iterator(parent, error)) {
+    const std::string name = entry.path().filename();
+    if (!name.starts_with('.') || !name.ends_with(".partial")) continue;
+    // Only a draft of ours has that folder. One that has set an earlier result aside is the only copy of it.
+    const fs::file_time_type written = fs::last_write_time(entry.path() / new_files, error);
+    if (error || fs::file_time_type::clock::now() - written < age ||
+        fs::exists(entry.path() / old_files, error))
+      continue;
+    const Descriptor lock(open(entry.path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (lock && flock(lock.get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(entry.path(), error);
+  }
+}
+
 }  // namespace sinoflow

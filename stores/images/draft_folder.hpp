@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <filesystem>
 #include <memory>
@@ -42,5 +43,8 @@ class DraftFolder {
   std::size_t files_ = 0;
   bool is_published_ = false;
 };
+
+/// Removes the drafts in `parent` that nobody holds, and in which nothing has been created for `age`.
+void sweep_draft_folders(const std::filesystem::path& parent, std::chrono::hours age);
 
 }  // namespace sinoflow

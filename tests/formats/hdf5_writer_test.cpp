@@ -52,7 +52,7 @@ TEST(Hdf5Writer, SlicesWrittenAtTheirOffsetsReadBackAsTheVolume) {
     EXPECT_TRUE(same_bits(got, volume));
     std::vector<double> angles(shape.angles);
     read_back(folder / "out.h5", "/more/angles", H5T_NATIVE_DOUBLE, angles.data());
-    EXPECT_EQ(angles, volume.volume.angles);
+    EXPECT_EQ(Angles(angles), volume.volume.angles);
   }
 }
 

@@ -33,6 +33,16 @@ TEST_F(Bound, HoldsFromTheLeastBudgetUpAndThePlanIsClose) {
   }
 }
 
+TEST_F(Bound, HoldsForVeryManyFramesAndSteps) {
+  if (!peak_is_measurable) GTEST_SKIP() << "the sanitizers take memory of their own";
+  std::vector<std::string> many(30, step_text("httomolibgpu.prep.normalize.normalize", "minus_log: false"));
+  many.insert(many.end(), {steps::phase, steps::sort_stripes, steps::lprec});
+  prepare({.shape = {65'536, 1, 16}}, many);
+  const Ending ending = run("a", {"--max-memory", "least"});
+  ASSERT_EQ(ending.status, 0) << ending.err;
+  EXPECT_LE(ending.peak, bytes_at(report("a"), "budget_bytes"));
+}
+
 TEST_F(Bound, ThePeakDoesNotGrowWithTheSections) {
   if (!peak_is_measurable) GTEST_SKIP() << "the sanitizers take memory of their own";
   prepare(large, {steps::flat_field, steps::phase, steps::sort_stripes, steps::gridrec});

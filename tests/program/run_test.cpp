@@ -95,6 +95,27 @@ TEST_F(Running, NeverReplacesTheUsersOwnPipelineByItsCopy) {
   EXPECT_EQ(read_file(pipeline), original);
 }
 
+TEST_F(Running, NeverReplacesItsScanByAResult) {
+  scan = folder / "sample.h5";
+  prepare(small, {steps::flat_field, steps::gridrec});
+  std::filesystem::create_directory(folder / "out");
+  const std::string original = read_file(scan);
+  const Ending ending = run("..", {"--recon-filename-stem", "sample"});
+  EXPECT_EQ(ending.status, 1);
+  EXPECT_THAT(ending.err, HasSubstr("which this run reads"));
+  EXPECT_EQ(read_file(scan), original);
+}
+
+TEST_F(Running, SaysSoWhereTheSystemDoesNotAllowItsThreads) {
+  if (!peak_is_measurable) GTEST_SKIP() << "the sanitizers need the whole address space";
+  prepare(small, steps::everyday);
+  const Ending ending =
+      run("a", {"--threads", "1000", "--device", "cpu"}, after("ulimit -s 8192 && ulimit -v 1000000"));
+  EXPECT_EQ(ending.status, 1);
+  EXPECT_THAT(ending.err, HasSubstr("Lower --threads"));
+  EXPECT_EQ(at(report("a"), "status"), Value("failed"));
+}
+
 TEST_F(Running, FlagsChooseWhatIsSavedAndWhere) {
   prepare(small, {steps::flat_field, steps::gridrec});
   ASSERT_EQ(sinoflow({"run", "--save-all", scan, "--recon-filename-stem=mine", pipeline, folder / "new/deep",
@@ -150,8 +171,10 @@ TEST_F(Running, SweepsAwayWhatAKilledRunLeft) {
   ASSERT_GT(names_in(out("a")).size(), records.size());
   EXPECT_EQ(at(report("a"), "status"), Value("running"));
   folder.write("pipeline.yaml", pipeline_text({steps::statistics}));
-  ASSERT_EQ(run("a").status, 0);
+  folder.write("out/b/.images8bit_tif.partial/new/00000.tif", "");
+  ASSERT_EQ(run("b").status, 0);
   EXPECT_EQ(names_in(out("a")), records);
+  EXPECT_EQ(names_in(out("b")), records);
 }
 
 }  // namespace

@@ -114,6 +114,15 @@ TEST(Fitting, SpillsOnlyWhatDoesNotFit) {
   EXPECT_THAT(plan.warnings, IsEmpty());
 }
 
+TEST(Fitting, AThinStoreThatNearlyFitsStaysMostlyInMemory) {
+  const Pipeline pipeline = make_pipeline(crosswise);
+  const ScanLayout thin{.volume = {.shape = {1801, 64, 2560}}};
+  const Plan roomy = make_plan(pipeline, thin, {.max_memory = 500_GiB, .threads = 2});
+  const Plan plan = make_plan(pipeline, thin, {.max_memory = roomy.peak - 1, .threads = 2});
+  EXPECT_GT(plan.scratch_disk, 0);
+  EXPECT_LT(plan.scratch_disk, thin.volume.bytes() / 5);
+}
+
 TEST(Fitting, ThePeakDoesNotGrowWithTheNumberOfSections) {
   std::vector<std::string> steps;
   for (int pair = 0; pair < 4; ++pair) steps.insert(steps.end(), {toy("flip"), toy("accumulate")});

@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "runtime/plan/planner.hpp"
-#include "tests/runtime/array_storage.hpp"
 #include "tests/runtime/toy_methods.hpp"
+#include "tests/support/array_storage.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/plain_run.hpp"
 

@@ -26,10 +26,11 @@ void require_same_shape(const Array& got, const Array& expected) {
 Array::Array(Volume description) : volume(std::move(description)), bytes(volume.bytes()) {}
 
 Array::Array(Shape shape, DType dtype, const Generator& value) : Array(Volume{shape, dtype}) {
+  std::vector<double> angles;
   for (std::size_t angle = 0; angle < shape.angles; ++angle) {
-    volume.angles.push_back(std::numbers::pi * static_cast<double>(angle) /
-                            static_cast<double>(shape.angles));
+    angles.push_back(std::numbers::pi * static_cast<double>(angle) / static_cast<double>(shape.angles));
   }
+  volume.angles = angles;
   for_each_voxel(shape, [&](auto... index) { set(index..., value(index...)); });
 }
 

@@ -26,8 +26,9 @@ inline Array read_volume(const std::filesystem::path& path) {
   EXPECT_GE(H5Dread(data, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.bytes.data()), 0);
 
   const hid_t angles = H5Dopen2(file, "/angles", H5P_DEFAULT);
-  array.volume.angles.resize(H5Dget_storage_size(angles) / sizeof(double));
-  EXPECT_GE(H5Dread(angles, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, array.volume.angles.data()), 0);
+  std::vector<double> radians(H5Dget_storage_size(angles) / sizeof(double));
+  EXPECT_GE(H5Dread(angles, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, radians.data()), 0);
+  array.volume.angles = radians;
   for (const hid_t handle : {angles, type, space, data, file}) H5Idec_ref(handle);
   return array;
 }

@@ -96,10 +96,12 @@ std::function<double(int row, int column)> plain_mask(int side, double radius) {
 Array noise_at_awkward_angles(Shape shape, unsigned seed) {
   Array noise = Array::random(shape, DType::f32, -0.5, 1, seed);
   std::mt19937 random(seed);
-  for (double& angle : noise.volume.angles) {
+  std::vector<double> angles(shape.angles);
+  for (double& angle : angles) {
     const double eighths = std::uniform_real_distribution(-12.0, 12.0)(random);
     angle = pi / 4 * (random() % 3 == 0 ? std::round(eighths) : eighths);
   }
+  noise.volume.angles = angles;
   return noise;
 }
 

@@ -237,9 +237,9 @@ TEST_P(EachReconstruction, WarnsOfACentreOutsideTheDetectorHoweverFar) {
 
 TEST_P(EachReconstruction, RefusesAnglesThatDoNotFit) {
   Array input = noise_at_awkward_angles({5, 1, 8}, 2);
-  input.volume.angles.back() = NAN;
+  input.volume.angles = std::vector<double>{0, 1, 2, 3, NAN};
   EXPECT_THAT(error_of([&] { GetParam().run({}, input); }), HasSubstr("angles are numbers"));
-  input.volume.angles.pop_back();
+  input.volume.angles = std::vector<double>{0, 1, 2, 3};
   EXPECT_THAT(error_of([&] { GetParam().run({}, input); }), HasSubstr("the scan has 4 angles"));
 }
 

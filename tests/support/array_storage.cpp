@@ -1,4 +1,4 @@
-#include "tests/runtime/array_storage.hpp"
+#include "tests/support/array_storage.hpp"
 
 namespace sinoflow::testing {
 namespace {

@@ -1,0 +1,14 @@
+// The files that this process has opened to read a scan, through whatever links. No result may replace one.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+namespace sinoflow {
+
+void note_input(const std::filesystem::path& file);
+
+/// An input that is `place`, or lies in that folder.
+std::optional<std::filesystem::path> input_at(const std::filesystem::path& place);
+
+}  // namespace sinoflow
