@@ -1,0 +1,50 @@
+# Thrust comes from the toolkit where there is one, and else from the system.
+if(CMAKE_CUDA_COMPILER)
+  get_filename_component(toolkit ${CMAKE_CUDA_COMPILER}/../.. ABSOLUTE)
+endif()
+find_path(SINOFLOW_THRUST_FOLDER thrust/version.h REQUIRED
+  HINTS ${CUDAToolkit_INCLUDE_DIRS} ${toolkit}/include PATHS /usr/local/cuda/include PATH_SUFFIXES cccl)
+
+# Only Thrust's own folders are put in view: beside them may lie the CUDA headers that ours stand in for.
+set(thrust_view ${CMAKE_CURRENT_BINARY_DIR}/thrust_view)
+file(MAKE_DIRECTORY ${thrust_view})
+foreach(folder thrust cub cuda nv)
+  file(CREATE_LINK ${SINOFLOW_THRUST_FOLDER}/${folder} ${thrust_view}/${folder} SYMBOLIC)
+endforeach()
+
+file(GLOB sources CONFIGURE_DEPENDS card/*.cpp)
+sinoflow_objects(emulator ${sources})
+target_link_libraries(emulator PUBLIC sinoflow::runtime PRIVATE PkgConfig::fftw)
+target_include_directories(emulator PUBLIC include)
+target_include_directories(emulator SYSTEM PUBLIC ${thrust_view})
+target_compile_definitions(emulator PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+# Kernels read floats as vectors, and ask nvcc to unroll.
+target_compile_options(emulator PUBLIC -fno-strict-aliasing -Wno-unknown-pragmas)
+
+# A file has one language in CMake, so each *.cu is included by a *.cpp that is made here.
+set(runtime_wrappers)
+set(method_wrappers)
+list(FILTER device_sources EXCLUDE REGEX "/cufft_library\\.cu$")
+foreach(source IN LISTS device_sources)
+  file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${source})
+  set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  file(CONFIGURE OUTPUT ${wrapper} CONTENT "#include <cuda_runtime.h>\n\n#include \"${name}\"\n")
+  if(name MATCHES "^runtime/")
+    list(APPEND runtime_wrappers ${wrapper})
+  else()
+    list(APPEND method_wrappers ${wrapper})
+  endif()
+endforeach()
+
+sinoflow_objects(emulated_runtime ${runtime_wrappers})
+target_link_libraries(emulated_runtime PUBLIC sinoflow::emulator)
+
+if(NOT method_wrappers)
+  set(no_methods ${CMAKE_CURRENT_BINARY_DIR}/no_methods.cpp)
+  file(CONFIGURE OUTPUT ${no_methods} CONTENT "")
+endif()
+sinoflow_objects(emulated_cuda ${method_wrappers} ${no_methods})
+target_link_libraries(emulated_cuda PUBLIC sinoflow::methods sinoflow::emulated_runtime)
+
+add_executable(sinoflow-emulated ${PROJECT_SOURCE_DIR}/cli/main.cpp)
+target_link_libraries(sinoflow-emulated PRIVATE sinoflow::cli sinoflow::emulated_cuda)

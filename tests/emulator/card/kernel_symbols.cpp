@@ -1,0 +1,109 @@
+#include "tests/emulator/card/kernel_symbols.hpp"
+
+#include <cxxabi.h>
+#include <link.h>
+
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <memory>
+#include <string_view>
+
+namespace sinoflow::emulator {
+namespace {
+
+// The tags of keywords.hpp, as they are mangled.
+constexpr std::string_view kernel_tag = "B15emulated_kernel";
+constexpr std::string_view shared_tag = "B15emulated_shared";
+
+struct Symbol {
+  std::string name;
+  std::span<std::byte> memory;
+  /// Private names may come again in another source file.
+  std::size_t file;
+};
+
+template <class T>
+std::vector<T> read(std::ifstream& file, std::size_t offset, std::size_t bytes) {
+  std::vector<T> values(bytes / sizeof(T));
+  file.seekg(static_cast<std::streamoff>(offset));
+  file.read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(bytes));
+  return values;
+}
+
+std::uintptr_t load_address() {
+  std::uintptr_t address = 0;
+  // The program itself comes first.
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void* result) {
+        *static_cast<std::uintptr_t*>(result) = object->dlpi_addr;
+        return 1;
+      },
+      &address);
+  return address;
+}
+
+std::vector<Symbol> read_tagged_symbols() {
+  std::ifstream program("/proc/self/exe", std::ios::binary);
+  const auto header = read<Elf64_Ehdr>(program, 0, sizeof(Elf64_Ehdr)).front();
+  const auto sections = read<Elf64_Shdr>(program, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  const std::uintptr_t base = load_address();
+  std::vector<Symbol> tagged;
+  for (const Elf64_Shdr& section : sections) {
+    if (section.sh_type != SHT_SYMTAB) continue;
+    const auto names =
+        read<char>(program, sections[section.sh_link].sh_offset, sections[section.sh_link].sh_size);
+    std::size_t file = 0;
+    for (const Elf64_Sym& symbol : read<Elf64_Sym>(program, section.sh_offset, section.sh_size)) {
+      if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) ++file;
+      const std::string_view name = &names[symbol.st_name];
+      const bool is_function = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;
+      if (!name.starts_with("_Z") || name.find(is_function ? kernel_tag : shared_tag) == name.npos) continue;
+      tagged.push_back({std::string(name),
+                        {reinterpret_cast<std::byte*>(base + symbol.st_value), symbol.st_size},
+                        ELF64_ST_BIND(symbol.st_info) == STB_LOCAL ? file : 0});
+    }
+  }
+  return tagged;
+}
+
+/// As "convert", without namespaces, tag or parameters.
+std::string short_name(const std::string& mangled) {
+  const std::unique_ptr<char, decltype(&std::free)> text(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!text) return mangled;
+  const std::string_view whole = text.get();
+  const std::string_view name = whole.substr(0, whole.find("[abi:emulated_kernel]"));
+  return std::string(name.substr(name.find_last_of(": ") + 1));
+}
+
+KernelFacts find_facts(const void* address) {
+  static const std::vector<Symbol> symbols = read_tagged_symbols();
+  KernelFacts facts;
+  for (const Symbol& kernel : symbols) {
+    if (kernel.memory.data() != address) continue;
+    facts.name = "the kernel " + short_name(kernel.name);
+    // A local variable's symbol holds that of its function.
+    const std::string own_prefix = "_ZZ" + kernel.name.substr(2) + "E";
+    for (const Symbol& variable : symbols) {
+      if (variable.name.find(shared_tag) == std::string::npos) continue;
+      if (variable.file != 0 && kernel.file != 0 && variable.file != kernel.file) continue;
+      const bool is_own = variable.name.starts_with(own_prefix);
+      if (is_own) facts.shared_bytes += variable.memory.size();
+      if (is_own || variable.name.find(kernel_tag) == std::string::npos)
+        facts.shared_variables.push_back(variable.memory);
+    }
+    break;
+  }
+  return facts;
+}
+
+}  // namespace
+
+const KernelFacts& facts_of(const void* kernel) {
+  static std::map<const void*, KernelFacts> known;
+  if (!known.contains(kernel)) known.emplace(kernel, find_facts(kernel));
+  return known.at(kernel);
+}
+
+}  // namespace sinoflow::emulator
