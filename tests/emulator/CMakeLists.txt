@@ -17,7 +17,7 @@ sinoflow_objects(emulator ${sources})
 target_link_libraries(emulator PUBLIC sinoflow::runtime PRIVATE PkgConfig::fftw)
 target_include_directories(emulator PUBLIC include)
 target_include_directories(emulator SYSTEM PUBLIC ${thrust_view})
-target_compile_definitions(emulator PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+target_compile_definitions(emulator PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP CCCL_DISABLE_FP16_SUPPORT)
 # Kernels read floats as vectors, and ask nvcc to unroll.
 target_compile_options(emulator PUBLIC -fno-strict-aliasing -Wno-unknown-pragmas)
 

@@ -5,6 +5,9 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
 #define SINOFLOW_VECTOR_TYPES(name, T)                                  \
+  struct name##1 {                                                      \
+    T x;                                                                \
+  };                                                                    \
   struct alignas(2 * sizeof(T)) name##2 {                               \
     T x, y;                                                             \
   };                                                                    \
@@ -25,6 +28,8 @@ SINOFLOW_VECTOR_TYPES(short, short)
 SINOFLOW_VECTOR_TYPES(ushort, unsigned short)
 SINOFLOW_VECTOR_TYPES(int, int)
 SINOFLOW_VECTOR_TYPES(uint, unsigned)
+SINOFLOW_VECTOR_TYPES(long, long)
+SINOFLOW_VECTOR_TYPES(ulong, unsigned long)
 SINOFLOW_VECTOR_TYPES(longlong, long long)
 SINOFLOW_VECTOR_TYPES(ulonglong, unsigned long long)
 SINOFLOW_VECTOR_TYPES(float, float)

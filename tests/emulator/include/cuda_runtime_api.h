@@ -1,0 +1,4 @@
+// Thrust includes this, and must not get the toolkit's.
+#pragma once
+
+#include <cuda_runtime.h>
