@@ -30,12 +30,12 @@ DeviceChoice::DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory
 void DeviceChoice::open(const DeviceOptions& options, Bytes spare_host_memory) {
   const DeviceBackend* const backend = DeviceBackend::linked();
   if (backend == nullptr)
-    throw Error("this build has no GPU code", "Build it again where nvcc is on the PATH.");
-  if (spare_host_memory < backend->host_allowance) {
-    throw Error(
-        fmt::format("the memory budget has no room for the {} that starting CUDA may take",
-                    format_size(backend->host_allowance)),
-        fmt::format("Raise --max-memory by {}.", size_as_flag(backend->host_allowance - spare_host_memory)));
+    throw Error("this build has no GPU code", "Build it with -DSINOFLOW_CUDA=ON, where nvcc is on the PATH.");
+  if (spare_host_memory < backend->host_allowance()) {
+    throw Error(fmt::format("the memory budget has no room for the {} that starting CUDA may take",
+                            format_size(backend->host_allowance())),
+                fmt::format("Raise --max-memory by {}.",
+                            size_as_flag(backend->host_allowance() - spare_host_memory)));
   }
   const int number = options.number.value_or(0);
   device_ = backend->open(number);
@@ -60,7 +60,7 @@ void DeviceChoice::open(const DeviceOptions& options, Bytes spare_host_memory) {
 void DeviceChoice::add_to(Resources& resources) const {
   if (!device_) return;
   resources.device = resources_;
-  resources.library_allowance += DeviceBackend::linked()->host_allowance;
+  resources.library_allowance += DeviceBackend::linked()->host_allowance();
 }
 
 }  // namespace sinoflow

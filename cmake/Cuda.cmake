@@ -1,11 +1,20 @@
 file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS runtime/*.cu methods/*.cu)
 
+# Whether sinoflow::cuda has any code.
+set(builds_cuda OFF)
 if(SINOFLOW_CUDA)
-  include(CheckLanguage)
-  check_language(CUDA)
+  find_program(CMAKE_CUDA_COMPILER NAMES $ENV{CUDACXX} nvcc PATHS /usr/local/cuda/bin)
+  if(CMAKE_CUDA_COMPILER)
+    execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_banner)
+    if(nvcc_banner MATCHES "release ([0-9]+)" AND CMAKE_MATCH_1 GREATER_EQUAL 12)
+      set(builds_cuda ON)
+    else()
+      message(WARNING "${CMAKE_CUDA_COMPILER} is older than CUDA 12, so the program will have no GPU code.")
+    endif()
+  endif()
 endif()
 
-if(SINOFLOW_CUDA AND CMAKE_CUDA_COMPILER)
+if(builds_cuda)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     # P100, V100, A100 and H100, as far as the toolkit goes, and else from Turing on. Each also serves the later
     # cards of its generation, and the last one, as PTX, all newer ones.
@@ -19,16 +28,13 @@ if(SINOFLOW_CUDA AND CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
   set(CMAKE_CUDA_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
   enable_language(CUDA)
-  if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
-    message(FATAL_ERROR "The GPU code needs CUDA 12 or later. Use -DSINOFLOW_CUDA=OFF to build without it.")
-  endif()
   find_package(CUDAToolkit REQUIRED)
   set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
 endif()
 
 # Makes sinoflow::cuda, of all *.cu files. Without a toolkit it is empty, and the program finds no device code.
 function(sinoflow_cuda_code)
-  if(NOT (SINOFLOW_CUDA AND CMAKE_CUDA_COMPILER))
+  if(NOT builds_cuda)
     add_library(cuda INTERFACE)
     add_library(sinoflow::cuda ALIAS cuda)
     return()

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <string>
 
 #include "runtime/cuda/cuda_stream.cuh"
@@ -80,11 +82,20 @@ std::unique_ptr<Device> open_device(int number) {
   return std::make_unique<CudaDevice>(number);
 }
 
-// The allowances are generous guesses: no card has been measured.
+// Both allowances are generous guesses: no card has been measured.
 #ifdef __CUDACC__
-constexpr DeviceBackend backend{.host_allowance = 768_MiB, .device_margin = 512_MiB, .open = open_device};
+Bytes host_allowance() {
+  // The driver's traces on Linux, in containers, and under WSL.
+  for (const char* trace : {"/proc/driver/nvidia", "/dev/nvidiactl", "/dev/dxg"}) {
+    if (access(trace, F_OK) == 0) return 768_MiB;
+  }
+  return 0;
+}
+
+constexpr DeviceBackend backend{
+    .host_allowance = host_allowance, .device_margin = 512_MiB, .open = open_device};
 #else
-constexpr DeviceBackend backend{.open = open_device};
+constexpr DeviceBackend backend{.host_allowance = [] { return Bytes{0}; }, .open = open_device};
 #endif
 
 [[maybe_unused]] const DeviceBackend* const registration = DeviceBackend::linked() = &backend;

@@ -76,8 +76,8 @@ struct DeviceBackend {
   /// Null in a program that was built without.
   static const DeviceBackend*& linked();
 
-  /// What the driver, the context and cuFFT may keep resident on the host.
-  Bytes host_allowance = 0;
+  /// What the driver, the context and cuFFT may keep resident on the host: nothing where there is no driver.
+  Bytes (*host_allowance)() = nullptr;
   /// What they may take on the device after it has been opened.
   Bytes device_margin = 0;
   /// Throws Error, with the cause.

@@ -11,6 +11,8 @@
 namespace sinoflow::testing {
 
 Process::Process(const Words& command) {
+  // These tests are the same on a machine with a card.
+  setenv("CUDA_VISIBLE_DEVICES", "", 1);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
@@ -44,12 +46,11 @@ Ending Process::wait() {
 
 std::string program() { return SINOFLOW_PROGRAM; }
 
-Ending sinoflow(const Words& arguments, const Words& launcher) {
+Ending sinoflow(const Words& arguments, const Words& launcher, const std::string& binary) {
   // Through GNU time, since a child's peak starts at that of the process which it was forked from.
   const TemporaryFolder folder;
   Ending ending =
-      Process(launcher + Words{"time", "-q", "-f", "%M", "-o", folder / "peak", program()} + arguments)
-          .wait();
+      Process(launcher + Words{"time", "-q", "-f", "%M", "-o", folder / "peak", binary} + arguments).wait();
   ending.peak = std::stoull(read_file(folder / "peak")) * 1_KiB;
   return ending;
 }

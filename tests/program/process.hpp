@@ -48,7 +48,7 @@ class Process {
 std::string program();
 
 /// Runs it to its end. `launcher` is a command that runs the words after it.
-Ending sinoflow(const Words& arguments, const Words& launcher = {});
+Ending sinoflow(const Words& arguments, const Words& launcher = {}, const std::string& binary = program());
 
 /// A launcher that runs some shell commands first.
 inline Words after(const std::string& commands) {

@@ -34,12 +34,12 @@ Words Workbench::run_words(const std::string& name) const {
 }
 
 Ending Workbench::run(const std::string& name, const Words& flags, const Words& launcher) const {
-  return sinoflow(run_words(name) + flags, launcher);
+  return sinoflow(run_words(name) + flags, launcher, binary);
 }
 
 Value Workbench::plan(const Words& flags) const {
   const Ending ending =
-      sinoflow(Words{"plan", scan, pipeline, "--json", "--reslice-dir", folder.path()} + flags);
+      sinoflow(Words{"plan", scan, pipeline, "--json", "--reslice-dir", folder.path()} + flags, {}, binary);
   EXPECT_EQ(ending.status, 0) << ending.err;
   return from_json(nlohmann::json::parse(ending.out));
 }

@@ -28,6 +28,7 @@ class Workbench : public ::testing::Test {
   std::filesystem::path out(const std::string& name) const { return folder / "out" / name; }
 
   TemporaryFolder folder;
+  std::string binary = program();
   std::filesystem::path scan = folder / "scan.nxs";
   std::filesystem::path pipeline = folder / "pipeline.yaml";
 };

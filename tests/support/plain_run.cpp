@@ -3,7 +3,7 @@
 #include <bit>
 #include <cmath>
 
-#include "tests/support/method_rig.hpp"
+#include "tests/support/device_rig.hpp"
 
 namespace sinoflow::testing {
 namespace {
@@ -19,7 +19,7 @@ void zero_non_finite(Array& array) {
 
 }  // namespace
 
-PlainOutcome run_plainly(const Pipeline& pipeline, const ArrayScan& scan) {
+PlainOutcome run_plainly(const Pipeline& pipeline, const ArrayScan& scan, Side side) {
   PlainOutcome outcome;
   Array volume = scan.data;
   Array dark = scan.dark;
@@ -30,17 +30,20 @@ PlainOutcome run_plainly(const Pipeline& pipeline, const ArrayScan& scan) {
       arguments[parameter] = link ? outcome.side_outputs[link->step].at(link->side_output) : value;
     }
     const Pattern auto_axis = volume.volume.auto_axis;
-    MethodRig rig(step.name, arguments, volume,
-                  {.batch = std::bit_ceil(volume.shape().slices(auto_axis)),
-                   .dark = {floats_of(dark).begin(), floats_of(dark).end()},
-                   .flat = {floats_of(flat).begin(), floats_of(flat).end()}});
-    MethodOutcome result = rig.run();
+    const std::unique_ptr<Method> method = make_method(step.name, arguments);
+    const Needs needs = method->plan(volume.volume);
+    const auto run = side == Side::device && method->on_device() ? run_on_device : run_method;
+    MethodOutcome result =
+        run(step.name, arguments, volume,
+            {.batch = side == Side::device ? 16 : std::bit_ceil(volume.shape().slices(auto_axis)),
+             .dark = {floats_of(dark).begin(), floats_of(dark).end()},
+             .flat = {floats_of(flat).begin(), floats_of(flat).end()}});
     volume = std::move(result.output);
     volume.volume.auto_axis = step.entry->about.sets_auto_axis.value_or(auto_axis);
-    if (rig.needs().effect != Effect::observes) zero_non_finite(volume);
+    if (needs.effect != Effect::observes) zero_non_finite(volume);
     for (Array* image : {&dark, &flat}) {
       image->volume.auto_axis = auto_axis;
-      if (rig.needs().filters_references) *image = run_method(step.name, arguments, *image).output;
+      if (needs.filters_references) *image = run_method(step.name, arguments, *image).output;
     }
     outcome.volumes.push_back(volume);
     outcome.side_outputs.push_back(std::move(result.side_outputs));

@@ -13,7 +13,10 @@ struct PlainOutcome {
   SideOutputs side_outputs;
 };
 
+/// Where the methods run that can do both.
+enum class Side { host, device };
+
 /// What a pipeline means: each step in turn on the whole volume, with no planner, probes, windows or stores.
-PlainOutcome run_plainly(const Pipeline& pipeline, const ArrayScan& scan);
+PlainOutcome run_plainly(const Pipeline& pipeline, const ArrayScan& scan, Side side = Side::host);
 
 }  // namespace sinoflow::testing

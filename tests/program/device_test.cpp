@@ -1,0 +1,104 @@
+#include "runtime/host/sizes.hpp"
+#include "tests/program/workbench.hpp"
+#include "tests/support/read_volume.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class Devices : public Workbench {
+ protected:
+  void SetUp() override { prepare({.shape = {31, 4, 48}}, steps::everyday); }
+
+  /// Each method's device, in order.
+  Words devices_in(const Value& described) const {
+    Words devices;
+    for (const Value& section : at(described, "sections").list()) {
+      for (const Value& method : at(section, "methods").list())
+        devices.push_back(at(method, "device").text());
+    }
+    return devices;
+  }
+
+  const Words on_gpu{"cuda", "cuda", "cuda", "cpu", "cuda", "cuda", "cuda", "cuda", "cpu"};
+  const Words on_cpu = Words(9, "cpu");
+};
+
+TEST_F(Devices, WithoutACardAutoUsesTheCpuAndCudaIsRefused) {
+  const Ending automatic = run("a", {"--gpu-id", "0"});
+  EXPECT_THAT(automatic.out, ContainsRegex("\nUsing the CPU, since [^\n]*(driver|GPU code)[^\n]*\nPlanned"));
+  EXPECT_EQ(devices_in(report("a")), on_cpu);
+
+  const Ending demanded = run("b", {"--device", "cuda"});
+  EXPECT_EQ(demanded.status, 1);
+  EXPECT_THAT(demanded.err, ContainsRegex("^error: --device cuda: .*(driver|GPU code)"));
+  EXPECT_FALSE(std::filesystem::exists(out("b")));
+}
+
+class EmulatedDevices : public Devices {
+ protected:
+  EmulatedDevices() { binary = SINOFLOW_EMULATED_PROGRAM; }
+};
+
+TEST_F(EmulatedDevices, AutoUsesTheCardAndAgreesWithTheCpu) {
+  ASSERT_EQ(run("gpu").status, 0);
+  ASSERT_EQ(run("cpu", {"--device", "cpu"}).status, 0);
+  EXPECT_EQ(devices_in(plan()), on_gpu);
+  EXPECT_EQ(devices_in(report("gpu")), on_gpu);
+  EXPECT_EQ(devices_in(report("cpu")), on_cpu);
+  EXPECT_EQ(bytes_at(report("gpu"), "planned_device_peak_bytes"), bytes_at(plan(), "device_peak_bytes"));
+  const std::string slices = "slices-httomolibgpu-LPRec3d_tomobar.h5";
+  EXPECT_LT(relative_error(read_volume(out("gpu") / slices), read_volume(out("cpu") / slices)), 0.01);
+}
+
+TEST_F(EmulatedDevices, NeitherBudgetChangesTheBits) {
+  ASSERT_EQ(run("roomy").status, 0);
+  ASSERT_EQ(run("tight", {"--device", "cuda", "--max-gpu-memory", "least", "--max-memory", "least"}).status,
+            0);
+  EXPECT_LT(bytes_at(report("tight"), "planned_device_peak_bytes"),
+            bytes_at(report("roomy"), "planned_device_peak_bytes"));
+  EXPECT_EQ(results("tight"), results("roomy"));
+}
+
+TEST_F(EmulatedDevices, TheDefaultBudgetIsWhatTheCardHas) {
+  const Bytes least = bytes_at(plan(), "device_least_bytes");
+  const auto card = [](Bytes size) {
+    return Words{"env", "SINOFLOW_EMULATED_MEMORY=" + std::to_string(size)};
+  };
+  EXPECT_EQ(run("fits", {"--device", "cuda"}, card(least)).status, 0);
+
+  const Ending refused = run("refused", {"--device", "cuda"}, card(least - 1));
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.err, AllOf(HasSubstr("the card has room for"),
+                                 HasSubstr("--max-gpu-memory " + size_as_flag(least))));
+
+  const Ending mixed = run("mixed", {"--max-gpu-memory", "1G"}, card(least - 1));
+  EXPECT_THAT(mixed.err, AllOf(HasSubstr("room for only"), HasSubstr("warning: section 1 runs on the CPU")));
+  EXPECT_THAT(devices_in(report("mixed")),
+              ElementsAre("cpu", "cpu", "cpu", "cpu", "cpu", "cpu", "cpu", "cuda", "cpu"));
+}
+
+TEST_F(EmulatedDevices, TheIdChoosesAmongTheCards) {
+  const Words two_cards{"env", "SINOFLOW_EMULATED_DEVICES=2"};
+  EXPECT_THAT(run("a", {"--gpu-id", "1"}, two_cards).out,
+              AllOf(HasSubstr("Using GPU 1"), HasSubstr("Finished")));
+  EXPECT_THAT(run("a", {"--gpu-id", "2", "--device", "cuda"}, two_cards).err, HasSubstr("from 0 to 1"));
+  EXPECT_THAT(run("a", {}, {"env", "SINOFLOW_EMULATED_DEVICES=0"}).out, HasSubstr("shows no card"));
+  EXPECT_THAT(run("a", {"--gpu-id", "1", "--device", "cpu"}).err, HasSubstr("no effect"));
+}
+
+TEST_F(EmulatedDevices, AFaultOnTheCardEndsTheRunAndLeavesNothingHalfWritten) {
+  const Ending ending = run("a", {}, {"env", "SINOFLOW_EMULATED_FAILURE=kernel:12"});
+  EXPECT_EQ(ending.status, 1);
+  EXPECT_THAT(ending.err,
+              ContainsRegex("error: .*(remove_outlier|correction|minus_log|stripe|LPRec).*: the GPU failed"));
+  EXPECT_THAT(names_in(out("a")), ElementsAre("debug.log", "pipeline.yaml", "report.json", "user.log"));
+  EXPECT_EQ(at(report("a"), "status"), Value("failed"));
+}
+
+}  // namespace
+}  // namespace sinoflow::testing
