@@ -8,9 +8,8 @@
 
 namespace sinoflow {
 
-DirectBackprojector::DirectBackprojector(const Volume& sinograms, const LinePadding& padding,
-                                         const SliceGeometry& geometry)
-    : angles_(sinograms.angles), plan_{.geometry = geometry, .padding = padding} {}
+DirectBackprojector::DirectBackprojector(const DirectRecipe& recipe)
+    : recipe_(recipe), plan_{.geometry = recipe.geometry, .padding = recipe.padding} {}
 
 std::size_t DirectBackprojector::line_stride() const {
   return bytes_for<float>(plan_.padding.length) / sizeof(float);
@@ -19,27 +18,28 @@ std::size_t DirectBackprojector::line_stride() const {
 Footprint DirectBackprojector::footprint(std::size_t batch) const {
   const std::size_t length = plan_.padding.length;
   const std::size_t slices = std::min(batch, lanes);
-  return {.tables = fft_table_bytes(length) + bytes_for<float>(length) + bytes_for<Direction>(angles_.size()),
-          .shared = bytes_for<float>(slices * angles_.size() * line_stride()),
+  return {.tables = fft_table_bytes(length) + bytes_for<float>(length) +
+                    bytes_for<Direction>(recipe_.angles.size()),
+          .shared = bytes_for<float>(slices * recipe_.angles.size() * line_stride()),
           .per_worker = bytes_for<float>(
               std::max(fft_buffer_floats(length), DirectPlan::patch_scratch_floats(slices)))};
 }
 
-void DirectBackprojector::start(Arena& tables, const FilterResponse& response, double centre) {
+void DirectBackprojector::start(Arena& tables) {
   const std::size_t length = plan_.padding.length;
   plan_.fft = make_fft_plan(length, tables);
-  plan_.centre = centre + static_cast<double>(plan_.padding.before);
+  plan_.centre = recipe_.centre + static_cast<double>(plan_.padding.before);
 
   const std::span<float> factors = tables.take<float>(length);
   for (std::size_t k = 0; k <= length / 2; ++k) {
-    const auto factor = static_cast<float>(response(k) / static_cast<double>(length));
+    const float factor = recipe_.response(k);
     factors[plan_.fft.place[k]] = factor;
     factors[plan_.fft.place[(length - k) % length]] = factor;
   }
   plan_.response = factors.data();
 
-  const std::span<Direction> directions = tables.take<Direction>(angles_.size());
-  std::ranges::transform(angles_, directions.begin(), [](double angle) {
+  const std::span<Direction> directions = tables.take<Direction>(recipe_.angles.size());
+  std::ranges::transform(recipe_.angles, directions.begin(), [](double angle) {
     return Direction{std::cos(angle), std::sin(angle)};
   });
   plan_.directions = directions.data();
@@ -49,7 +49,7 @@ void DirectBackprojector::run(const View<const float>& sinograms, const View<flo
                               Context& context) const {
   const DirectKernels& kernel = kernels<DirectKernels>();
   const std::size_t count = sinograms.rows.size();
-  const std::size_t sinogram_floats = angles_.size() * line_stride();
+  const std::size_t sinogram_floats = recipe_.angles.size() * line_stride();
   const View<float> filtered{.data = context.scratch.take<float>(count * sinogram_floats).data(),
                              .angles = sinograms.angles,
                              .rows = sinograms.rows,
@@ -58,7 +58,7 @@ void DirectBackprojector::run(const View<const float>& sinograms, const View<flo
                              .row_stride = sinogram_floats};
 
   const std::size_t lines_at_once = 2 * fft_lanes();
-  const std::size_t groups = divide_up(angles_.size(), lines_at_once);
+  const std::size_t groups = divide_up(recipe_.angles.size(), lines_at_once);
   context.for_each(count * groups, [&](std::size_t task, Worker& worker) {
     kernel.filter(plan_, sinograms, filtered, sinograms.rows.begin + task / groups,
                   task % groups * lines_at_once,

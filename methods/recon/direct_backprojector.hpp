@@ -1,24 +1,23 @@
 #pragma once
 
+#include "methods/recon/backprojection.hpp"
 #include "methods/recon/direct_kernels.hpp"
-#include "methods/recon/ramp_filters.hpp"
-#include "runtime/core/volume.hpp"
 #include "runtime/method/context.hpp"
 
 namespace sinoflow {
 
-/// Filters each line circularly, and sums over the angles with linear interpolation. Beyond the padded line
-/// there are zeros.
+/// Carries a DirectRecipe out on the host.
 class DirectBackprojector {
  public:
   static constexpr std::size_t lanes = DirectPlan::most_slices;
 
-  DirectBackprojector(const Volume& sinograms, const LinePadding& padding, const SliceGeometry& geometry);
+  explicit DirectBackprojector(const DirectRecipe& recipe);
+
+  const DirectRecipe& recipe() const { return recipe_; }
 
   Footprint footprint(std::size_t batch) const;
 
-  /// `centre` is on the detector, before padding.
-  void start(Arena& tables, const FilterResponse& response, double centre);
+  void start(Arena& tables);
 
   /// For up to `lanes` slices.
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const;
@@ -26,7 +25,7 @@ class DirectBackprojector {
  private:
   std::size_t line_stride() const;
 
-  std::vector<double> angles_;
+  DirectRecipe recipe_;
   DirectPlan plan_;
 };
 

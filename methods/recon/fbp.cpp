@@ -21,27 +21,31 @@ class Fbp : public BlockMethod {
   }
 
   Needs plan(const Volume& input) override {
-    shape_ = input.shape;
-    const std::size_t pad = shared_.padding(shape_.columns);
-    padding_ = {.length = shape_.columns + 2 * pad,
-                .before = pad,
-                .repeats_edges = true,
-                .minus_log = shared_.minus_log};
-    SliceGeometry geometry = shared_.slice(shape_.columns);
+    const Shape& shape = input.shape;
+    const std::size_t pad = shared_.padding(shape.columns);
+    const LinePadding padding{.length = shape.columns + 2 * pad,
+                              .before = pad,
+                              .repeats_edges = true,
+                              .minus_log = shared_.minus_log};
+    SliceGeometry geometry = shared_.slice(shape.columns);
     geometry.axis_row = geometry.axis_column = static_cast<double>(geometry.rows - 1) / 2;
 
-    Needs needs = reconstruction_needs(input, padding_, geometry, DirectBackprojector::lanes);
-    backprojector_ = std::make_unique<DirectBackprojector>(input, padding_, geometry);
+    Needs needs = reconstruction_needs(input, padding, geometry, DirectBackprojector::lanes);
+    const std::size_t middle = shape.columns / 2;
+    const Backprojection job{input.angles, padding, geometry,
+                             tomobar_filter(padding.length, shape.angles, cutoff_),
+                             shared_.centre.resolve(static_cast<double>(middle), shape.columns, needs)};
+    backprojector_ = std::make_unique<DirectBackprojector>(DirectRecipe{job});
     return needs;
+  }
+
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<DirectRecipe>::of(backprojector_->recipe());
   }
 
   Footprint footprint(std::size_t batch) const override { return backprojector_->footprint(batch); }
 
-  void start(Arena& tables, Context& context) override {
-    const std::size_t middle = shape_.columns / 2;
-    backprojector_->start(tables, tomobar_filter(padding_.length, shape_.angles, cutoff_),
-                          shared_.centre.resolve(static_cast<double>(middle), shape_.columns, context));
-  }
+  void start(Arena& tables, Context& /*context*/) override { backprojector_->start(tables); }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
     backprojector_->run(input.view<float>(), output.view<float>(), context);
@@ -51,8 +55,6 @@ class Fbp : public BlockMethod {
   Release release_;
   TomobarParameters shared_;
   double cutoff_;
-  Shape shape_;
-  LinePadding padding_;
   std::unique_ptr<DirectBackprojector> backprojector_;
 };
 

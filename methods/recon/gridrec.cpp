@@ -62,17 +62,22 @@ class Gridrec : public BlockMethod {
       needs.warnings.push_back(fmt::format("there is no filter '{}', so shepp is used, as in TomoPy. {}",
                                            filter_name_, suggestion(filter_name_, gridrec_windows())));
     }
-    backprojector_ = std::make_unique<FourierBackprojector>(input, padding, geometry, GriddingWindow::narrow);
+    const Backprojection job{input.angles, padding, geometry,
+                             gridrec_filter(length_, shape_.angles, window(), filter_parameters_),
+                             centre_.resolve(static_cast<double>(shape_.columns) / 2, shape_.columns, needs)};
+    const auto shading = [length = length_](double offset) { return gridrec_brightening(length, offset); };
+    backprojector_ =
+        std::make_unique<FourierBackprojector>(FourierRecipe(job, GriddingWindow::narrow, shading));
     return needs;
+  }
+
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<FourierRecipe>::of(backprojector_->recipe());
   }
 
   Footprint footprint(std::size_t batch) const override { return backprojector_->footprint(batch); }
 
-  void start(Arena& tables, Context& context) override {
-    backprojector_->start(tables, gridrec_filter(length_, shape_.angles, window(), filter_parameters_),
-                          centre_.resolve(static_cast<double>(shape_.columns) / 2, shape_.columns, context),
-                          [this](double offset) { return gridrec_brightening(length_, offset); });
-  }
+  void start(Arena& tables, Context& /*context*/) override { backprojector_->start(tables); }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
     backprojector_->run(input.view<float>(), output.view<float>(), context);

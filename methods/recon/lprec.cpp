@@ -60,19 +60,23 @@ class Lprec : public BlockMethod {
           "with an odd number of columns ({}) the axis is taken half a pixel above 'center', as in HTTomo",
           shape_.columns));
     }
-    backprojector_ = std::make_unique<FourierBackprojector>(input, padding, geometry, GriddingWindow::wide);
+    const std::size_t middle = shape_.columns / 2;
+    const double centre = shared_.centre.resolve(static_cast<double>(middle), shape_.columns, needs);
+    const Backprojection job{input.angles, padding, geometry,
+                             lprec_filter(length_, shape_.angles, window_, cutoff_),
+                             centre + (shape_.columns % 2 == 1 ? 0.5 : 0)};
+    backprojector_ = std::make_unique<FourierBackprojector>(
+        FourierRecipe(job, GriddingWindow::wide, [](double /*offset*/) { return 1.0; }));
     return needs;
+  }
+
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<FourierRecipe>::of(backprojector_->recipe());
   }
 
   Footprint footprint(std::size_t batch) const override { return backprojector_->footprint(batch); }
 
-  void start(Arena& tables, Context& context) override {
-    const std::size_t middle = shape_.columns / 2;
-    const double centre = shared_.centre.resolve(static_cast<double>(middle), shape_.columns, context);
-    backprojector_->start(tables, lprec_filter(length_, shape_.angles, window_, cutoff_),
-                          centre + (shape_.columns % 2 == 1 ? 0.5 : 0),
-                          [](double /*offset*/) { return 1.0; });
-  }
+  void start(Arena& tables, Context& /*context*/) override { backprojector_->start(tables); }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
     backprojector_->run(input.view<float>(), output.view<float>(), context);

@@ -16,9 +16,9 @@ void RotationCentre::declare(Parameters& parameters) {
       .referable(Reference{"centering", "centre_of_rotation"});
 }
 
-double RotationCentre::resolve(double middle, std::size_t columns, const Context& context) const {
+double RotationCentre::resolve(double middle, std::size_t columns, Needs& needs) const {
   if (column_ && (*column_ < -0.5 || *column_ > static_cast<double>(columns) - 0.5)) {
-    context.warn(
+    needs.warnings.push_back(
         fmt::format("'center' is {}, which is outside the detector's columns 0 to {}; it counts from the "
                     "start of the preview",
                     *column_, columns - 1));

@@ -8,13 +8,13 @@
 
 namespace sinoflow {
 
-/// The parameter `center`. It may come from a centre finder, so it is not known before `start`.
+/// The parameter `center`. It may come from a centre finder, so the first plan may not know it.
 class RotationCentre {
  public:
   void declare(Parameters& parameters);
 
-  /// The column of the axis, or `middle` if none is given. Warns of one outside the detector.
-  double resolve(double middle, std::size_t columns, const Context& context) const;
+  /// The column of the axis, or `middle` if none is given. Adds a warning of one outside the detector.
+  double resolve(double middle, std::size_t columns, Needs& needs) const;
 
  private:
   std::optional<double> column_;

@@ -153,13 +153,14 @@ TEST_F(SheppLogan, ComesOutOfTheDirectBackprojectorWithItsTrueValuesGivenRamLaks
       sum -= 2 * std::cos(pi * static_cast<double>(bin) * d / 512) / std::pow(pi * d, 2);
     return pi / 804 * sum;
   };
-  DirectBackprojector backprojector(sinogram.volume, {.length = 1024}, {512, 512, 255.5, 255.5});
+  DirectBackprojector backprojector(
+      DirectRecipe{{sinogram.volume.angles, {.length = 1024}, {512, 512, 255.5, 255.5}, ram_lak, 255.5}});
   const Footprint footprint = backprojector.footprint(1);
   MemoryBudget budget(64_MiB);
   const Buffer tables(budget, "tables", footprint.tables);
   const Buffer scratch(budget, "scratch", footprint.scratch(1));
   Arena arena(tables.bytes());
-  backprojector.start(arena, ram_lak, 255.5);
+  backprojector.start(arena);
 
   Workers workers(1);
   Context context(workers, footprint, scratch.bytes(), 1, silence);
@@ -233,6 +234,14 @@ TEST_P(EachReconstruction, WarnsOfACentreOutsideTheDetectorHoweverFar) {
     EXPECT_EQ(largest_difference(outcome.output, outcome.output), 0) << "NaN at " << centre;
   }
   EXPECT_TRUE(GetParam().run({{"center", 23}}, input).warnings.empty());
+}
+
+TEST_P(EachReconstruction, WarnsOfAWrittenCentreBeforeAnyWork) {
+  Arguments arguments = GetParam().arguments;
+  arguments.emplace("center", 30);
+  const Needs needs =
+      make_method(GetParam().name, arguments)->plan(noise_at_awkward_angles({20, 1, 24}, 1).volume);
+  EXPECT_THAT(needs.warnings, Contains(HasSubstr("outside the detector")));
 }
 
 TEST_P(EachReconstruction, RefusesAnglesThatDoNotFit) {

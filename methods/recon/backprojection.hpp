@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "methods/recon/ramp_filters.hpp"
+#include "methods/recon/slice_geometry.hpp"
+
+namespace sinoflow {
+
+/// A filtered backprojection, whichever way and wherever it is worked out.
+struct Backprojection {
+  std::vector<double> angles;
+  LinePadding padding;
+  SliceGeometry geometry;
+  FilterResponse filter;
+  /// On the detector, before padding.
+  double centre = 0;
+};
+
+/// Each line is filtered circularly, and read with linear interpolation. Beyond the padded line there are
+/// zeros.
+struct DirectRecipe : Backprojection {
+  /// The filter for any bin of a padded line's complex transform, over the length.
+  float response(std::size_t bin) const {
+    const std::size_t length = padding.length;
+    return static_cast<float>(filter(2 * bin > length ? length - bin : bin) / static_cast<double>(length));
+  }
+};
+
+}  // namespace sinoflow
