@@ -1,15 +1,14 @@
 #pragma once
 
-#include <vector>
-
 #include "methods/recon/ramp_filters.hpp"
 #include "methods/recon/slice_geometry.hpp"
+#include "runtime/core/angles.hpp"
 
 namespace sinoflow {
 
 /// A filtered backprojection, whichever way and wherever it is worked out.
 struct Backprojection {
-  std::vector<double> angles;
+  Angles angles;
   LinePadding padding;
   SliceGeometry geometry;
   FilterResponse filter;
