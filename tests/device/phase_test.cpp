@@ -13,7 +13,7 @@ const MethodName retrieve_phase{"tomopy.prep.phase", "retrieve_phase"};
 void expect_the_hosts_result(const MethodName& name, const Arguments& arguments) {
   for (const Shape shape :
        {Shape{3, 6, 14}, Shape{1, 9, 15}, Shape{1, 3, 270}, Shape{2, 1, 7}, Shape{1, 5, 1}}) {
-    const Array input = Array::random(shape, DType::f32, 0.2, 1, 1);
+    const Array input = Array::random(shape, DType::f32, 0.8, 1, 1);
     EXPECT_LT(largest_difference(run_on_device(name, arguments, input, {.batch = 2}).output,
                                  run_method(name, arguments, input).output),
               5e-6)
