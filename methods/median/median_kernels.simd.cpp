@@ -3,8 +3,9 @@
 
 #include <type_traits>
 
-#include "methods/median/network.hpp"
+#include "methods/median/evaluate.hpp"
 #include "methods/median/replacer.hpp"
+#include "methods/median/side_three.hpp"
 
 namespace sinoflow {
 namespace SINOFLOW_ISA {
@@ -75,12 +76,6 @@ class Cursor {
   std::size_t last_;
 };
 
-template <class V>
-V median_of_three(V a, V b, V c) {
-  return maximum(minimum(a, b), minimum(maximum(a, b), c));
-}
-
-/// Of three sorted triples, only the largest minimum, the middle median and the least maximum can be it.
 template <class In, class Out>
 void filter_square(const void* const* lines, void* output, std::size_t columns, Replacement replacement) {
   using Keys = KeysOf<In>;
@@ -88,36 +83,17 @@ void filter_square(const void* const* lines, void* output, std::size_t columns, 
   const void* const inputs[3] = {lines[0], lines[1], lines[2]};
   Cursor<In> cursor(columns);
   do {
-    Keys low[3];
-    Keys middle[3];
-    Keys high[3];
+    SortedTriple<Keys> triples[3];
     for (std::size_t line = 0; line < 3; ++line) {
       Keys keys[3];
       cursor.load_three(inputs[line], keys);
-      low[line] = minimum(minimum(keys[0], keys[1]), keys[2]);
-      middle[line] = median_of_three(keys[0], keys[1], keys[2]);
-      high[line] = maximum(maximum(keys[0], keys[1]), keys[2]);
+      triples[line] = sort_three(keys[0], keys[1], keys[2]);
     }
-    const Keys median = median_of_three(maximum(maximum(low[0], low[1]), low[2]),
-                                        median_of_three(middle[0], middle[1], middle[2]),
-                                        minimum(minimum(high[0], high[1]), high[2]));
+    const Keys median = median_of_nine(triples[0], triples[1], triples[2]);
     store_as(static_cast<Out*>(output) + cursor.column(),
              replacer.choose(cursor.values(inputs[1]), from_keys(median)));
   } while (cursor.advance());
 }
-
-/// From four sorted groups of nine, the medians of the first three and of the last three. The two share the
-/// merge of the inner groups, of which only the middle ten can be a median.
-constexpr auto two_cube_medians = [] {
-  using List = Wires<19>;
-  Network<19> network(36);
-  const List shared = network.merge(List::inputs(9, 18), List::inputs(18, 27)).part(4, 14);
-  List medians;
-  medians.push(network.merge(shared, List::inputs(0, 9)).slots[9]);
-  medians.push(network.merge(shared, List::inputs(27, 36)).slots[9]);
-  network.finish(medians);
-  return network;
-}();
 
 template <class T>
 [[gnu::always_inline]] inline void sort_group(const Cursor<T>& cursor, const void* const* lines,

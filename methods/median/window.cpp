@@ -48,6 +48,12 @@ Window Window::disc(std::size_t radius, int axis, Border border) {
   return window;
 }
 
+Window::Form Window::form() const {
+  if (!std::ranges::all_of(runs, [](const Run& run) { return run.columns == 3; })) return Form::other;
+  if (runs.size() == 3) return Form::square_of_three;
+  return runs.size() == 9 ? Form::cube_of_three : Form::other;
+}
+
 std::size_t Window::values() const {
   std::size_t count = 0;
   for (const Run& run : runs) count += run.columns;

@@ -17,6 +17,9 @@ struct Window {
     std::size_t columns;
   };
 
+  /// Two forms have kernels of their own. Both are three columns wide.
+  enum class Form : std::uint8_t { square_of_three, cube_of_three, other };
+
   std::vector<Run> runs;
   Border border = Border::edge;
 
@@ -25,6 +28,7 @@ struct Window {
   static Window square(std::size_t size, int axis, Border border);
   static Window disc(std::size_t radius, int axis, Border border);
 
+  Form form() const;
   std::size_t values() const;
   PerPattern<std::size_t> halo() const;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "methods/median/window_recipe.hpp"
 #include "methods/simd/dispatch.hpp"
 
 namespace sinoflow {
@@ -29,10 +30,14 @@ Needs WindowFilter::plan_filter(const Volume& input, DType output, Window window
 
 // One step past an end, all the borders agree.
 WindowFilter::Kernel WindowFilter::choose_kernel() const {
-  const bool three_wide = std::ranges::all_of(window_.runs, [](const auto& run) { return run.columns == 3; });
-  if (!three_wide || shape_.columns < MedianKernels::least_columns) return Kernel::window;
-  if (window_.runs.size() == 3) return Kernel::square;
-  return window_.runs.size() == 9 && filters_.cube != nullptr ? Kernel::cube : Kernel::window;
+  if (shape_.columns < MedianKernels::least_columns) return Kernel::window;
+  const Window::Form form = window_.form();
+  if (form == Window::Form::square_of_three) return Kernel::square;
+  return form == Window::Form::cube_of_three && filters_.cube != nullptr ? Kernel::cube : Kernel::window;
+}
+
+std::unique_ptr<DeviceMethod> WindowFilter::on_device() const {
+  return DeviceVersion<WindowRecipe>::of({shape_, window_, replacement_});
 }
 
 Footprint WindowFilter::footprint(std::size_t /*batch*/) const {

@@ -9,6 +9,7 @@ namespace sinoflow {
 /// What the median filters and dezingers share. They differ in the window and in what they replace.
 class WindowFilter : public BlockMethod {
  public:
+  std::unique_ptr<DeviceMethod> on_device() const override;
   Footprint footprint(std::size_t batch) const override;
   void run(const ConstBlock& input, const Block& output, Context& context) override;
 

@@ -7,12 +7,10 @@
 namespace sinoflow {
 namespace {
 
-constexpr std::size_t band_angles = RoughnessTask::most_lines;
-
-std::size_t bands_of(const Shape& shape) { return divide_up(shape.angles, band_angles); }
+std::size_t bands_of(const Shape& shape) { return divide_up(shape.angles, roughness_band); }
 
 Range angles_of(const Shape& shape, std::size_t band) {
-  return Range{0, shape.angles}.piece(band * band_angles, band_angles);
+  return Range{0, shape.angles}.piece(band * roughness_band, roughness_band);
 }
 
 /// For each column, the sum over the angles of its distance from its running mean.
@@ -23,7 +21,7 @@ std::vector<float> measure_roughness(const float* sinogram, const Shape& shape, 
     const Range angles = angles_of(shape, band);
     RoughnessTask task{
         .line_count = angles.size(), .columns = shape.columns, .sums = &partial[band * shape.columns]};
-    std::ptrdiff_t offset = first_offset(RoughnessTask::window);
+    std::ptrdiff_t offset = first_offset(roughness_window);
     for (const float*& line : task.lines) {
       line = sinogram + neighbour(angles.begin, offset++, shape.angles, Border::symmetric) * shape.columns;
     }
@@ -59,8 +57,7 @@ void interpolate(float* sinogram, const Shape& shape, const std::vector<Gap>& ga
     const Range angles = angles_of(shape, band);
     for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
       float* const line = sinogram + angle * shape.columns;
-      for (const Gap& gap : gaps)
-        line[gap.column] = line[gap.left] + gap.weight * (line[gap.right] - line[gap.left]);
+      for (const Gap& gap : gaps) line[gap.column] = gap.fill(line[gap.left], line[gap.right]);
     }
   });
 }

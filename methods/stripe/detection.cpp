@@ -3,15 +3,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "runtime/core/geometry.hpp"
-
 namespace sinoflow {
 namespace {
-
-struct Trend {
-  double intercept;
-  double slope;
-};
 
 Trend least_squares(std::span<const float> values, Range fitted) {
   const double middle = static_cast<double>(fitted.begin + fitted.end - 1) / 2;
@@ -34,23 +27,16 @@ Trend least_squares(std::span<const float> values, Range fitted) {
 std::vector<bool> detect_stripes(std::span<const float> scores, double snr) {
   const std::size_t count = scores.size();
   std::vector<bool> marked(count);
-  const Range middle_half{count / 4, count - count / 4 - 1};
-  if (middle_half.size() < 2) return marked;
+  if (middle_half(count).size() < 2) return marked;
 
   std::vector<float> descending(scores.begin(), scores.end());
   const auto numbers =
       std::partition(descending.begin(), descending.end(), [](float score) { return std::isnan(score); });
   std::sort(numbers, descending.end(), std::greater());
-  const Trend trend = least_squares(descending, middle_half);
-  const double top = trend.intercept;
-  const double bottom = top + trend.slope * static_cast<double>(count - 1);
-  const double noise = std::max(std::abs(bottom - top), 1e-6);
-  const bool any_high = std::abs(descending.front() - top) / noise >= snr;
-  const bool any_low = std::abs(descending.back() - bottom) / noise >= snr;
-
-  const double margin = noise * snr / 2;
+  const StripeTest test(least_squares(descending, middle_half(count)), descending.front(), descending.back(),
+                        count, snr);
   for (std::size_t x = 0; x < count; ++x) {
-    if ((any_high && scores[x] > top + margin) || (any_low && scores[x] <= bottom - margin)) {
+    if (test.stands_out(scores[x])) {
       const Range around = Range{x, x + 1}.widened(1, count);
       for (std::size_t column = around.begin; column < around.end; ++column) marked[column] = true;
     }
@@ -59,14 +45,12 @@ std::vector<bool> detect_stripes(std::span<const float> scores, double snr) {
 }
 
 std::vector<Gap> gaps_of(const std::vector<bool>& marked) {
-  const auto is_gap = [&](std::size_t x) { return x >= 2 && x + 2 < marked.size() && marked[x]; };
+  const auto is_gap = [&](std::size_t x) { return may_be_gap(x, marked.size()) && marked[x]; };
   std::vector<Gap> gaps;
   for (std::size_t left = 0; left + 1 < marked.size();) {
     std::size_t right = left + 1;
     while (is_gap(right)) ++right;
-    for (std::size_t x = left + 1; x < right; ++x) {
-      gaps.push_back({x, left, right, static_cast<float>(x - left) / static_cast<float>(right - left)});
-    }
+    for (std::size_t x = left + 1; x < right; ++x) gaps.push_back(Gap::between(left, x, right));
     left = right;
   }
   return gaps;

@@ -4,6 +4,7 @@
 
 #include "methods/stripe/sorted_sinogram.hpp"
 #include "methods/stripe/stripe_kernels.hpp"
+#include "methods/stripe/stripe_recipes.hpp"
 #include "runtime/method/parameters.hpp"
 
 namespace sinoflow {
@@ -20,6 +21,8 @@ class RankSmoother {
   RankSmoother() = default;
   /// With two dimensions, the window covers as many ranks as columns.
   RankSmoother(const Shape& shape, std::size_t size, int dimensions);
+
+  RankWindow window() const { return {size_, ranks_ > 1 ? 2 : 1}; }
 
   /// What a worker needs for `medians`, and for `smooth_and_unsort`.
   Bytes medians_bytes() const;

@@ -48,6 +48,11 @@ class RemoveAllStripe : public BlockMethod {
             .keeps_finite = true};
   }
 
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<AllStripeRecipe>::of(
+        {shape_, snr_, wide_size_, narrow_.window(), normalize_, zero_divisor_});
+  }
+
   Footprint footprint(std::size_t /*batch*/) const override {
     return {.shared = std::max(dead_columns().footprint().shared, SortedSinogram::bytes(shape_)),
             .per_worker = std::max(
@@ -75,9 +80,9 @@ class RemoveAllStripe : public BlockMethod {
   /// Each column's mean over that of its medians, which go to `medians`, column after column.
   std::vector<float> measure_gains(const SortedSinogram& sorted, float* medians,
                                    const Context& context) const {
-    const std::size_t dropped = shape_.angles / 20;
+    const Range ranks = ranks_for_gain(shape_.angles);
     const auto middle_sum = [&, sum = kernels<StripeKernels>().sum](const float* column) {
-      return sum(column + dropped, shape_.angles - 2 * dropped);
+      return sum(column + ranks.begin, ranks.size());
     };
     std::vector<float> gains(shape_.columns);
     context.for_each(sorted.tiles(), [&](std::size_t tile, Worker& worker) {

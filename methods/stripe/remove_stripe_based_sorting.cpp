@@ -43,6 +43,10 @@ class RemoveStripeBasedSorting : public BlockMethod {
             .keeps_finite = true};
   }
 
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<StripeSortingRecipe>::of({shape_, smoother_.window()});
+  }
+
   Footprint footprint(std::size_t /*batch*/) const override {
     return {.shared = SortedSinogram::bytes(shape_),
             .per_worker = std::max(SortedSinogram::sorting_bytes(shape_), smoother_.unsorting_bytes())};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "methods/median/network.hpp"
+#include "methods/stripe/tile.hpp"
 
 namespace sinoflow {
 namespace sliding_detail {
@@ -51,5 +52,9 @@ constexpr Network<width> sliding_median_network(std::size_t size, std::size_t wi
   network.finish(medians);
   return network;
 }
+
+/// For the sizes that are compiled to straight code.
+template <std::size_t size>
+inline constexpr Network<64> tile_median_network = sliding_median_network<64>(size, tile_columns);
 
 }  // namespace sinoflow

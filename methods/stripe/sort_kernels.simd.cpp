@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "methods/median/network.hpp"
+#include "methods/median/evaluate.hpp"
 #include "methods/simd/transpose.hpp"
 
 namespace sinoflow {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "methods/median/network.hpp"
+#include "methods/stripe/roughness.hpp"
 #include "methods/stripe/tile.hpp"
 
 namespace sinoflow {
@@ -26,11 +27,8 @@ struct SlidingTask {
 
 /// How far some neighbouring lines are from the mean over the angles round them.
 struct RoughnessTask {
-  static constexpr std::size_t most_lines = 16;
-  static constexpr std::size_t window = 10;
-
-  /// From `window / 2` lines before the first on.
-  const float* lines[most_lines + window - 1];
+  /// From half a window before the first on.
+  const float* lines[roughness_band + roughness_window - 1];
   std::size_t line_count;
   std::size_t columns;
   /// For each column, the sum of the distances.

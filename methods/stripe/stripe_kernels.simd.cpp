@@ -1,5 +1,6 @@
 #include "methods/stripe/stripe_kernels.hpp"
 
+#include "methods/median/evaluate.hpp"
 #include "methods/median/order_keys.hpp"
 #include "methods/stripe/sliding_network.hpp"
 
@@ -22,13 +23,10 @@ inline void store_ranks(const SlidingTask& task, std::size_t column, std::size_t
 }
 
 template <std::size_t size>
-constexpr Network<64> compiled_network = sliding_median_network<64>(size, tile_columns);
-
-template <std::size_t size>
 [[gnu::flatten, gnu::noinline]] void slide_compiled(const SlidingTask& shared_task) {
   const SlidingTask task = shared_task;  // A copy, which the stores cannot alias.
   for (std::size_t rank = 0; rank < task.angles; rank += width) {
-    evaluate<compiled_network<size>>(
+    evaluate<tile_median_network<size>>(
         [&](std::size_t column) { return load_ranks(task, column, rank); },
         [&](std::size_t column, Ints medians) { store_ranks(task, column, rank, medians); });
   }
@@ -72,34 +70,20 @@ void sliding_median(const SlidingTask& task) {
   slide_interpreted(task);
 }
 
-/// Values are taken relative to the first, so that a constant column has a roughness of exactly 0.
-template <class Load>
-[[gnu::always_inline]] inline Floats roughness_of(const RoughnessTask& task, Load load_line) {
-  constexpr std::size_t window = RoughnessTask::window;
-  const Floats level = load_line(0);
-  const auto value = [&](std::size_t line) { return load_line(line) - level; };
-  Floats running{};
-  for (std::size_t line = 1; line + 1 < window; ++line) running += value(line);
-  Floats distances{};
-  for (std::size_t line = 0; line < task.line_count; ++line) {
-    const Floats entering = value(line + window - 1);
-    distances += magnitude(value(line + window / 2) * float{window} - (running + entering));
-    running += entering - value(line);
-  }
-  return distances / float{window};
-}
-
 void roughness(const RoughnessTask& task) {
+  const auto measure = [&](auto load_line) {
+    return roughness_of(task.line_count, load_line, [](Floats values) { return magnitude(values); });
+  };
   std::size_t x = 0;
   for (; x + width <= task.columns; x += width) {
     const std::size_t ahead = minimum(x + 4 * width, task.columns);
     for (const float* line : task.lines) __builtin_prefetch(line + ahead);
-    store(task.sums + x, roughness_of(task, [&](std::size_t line) { return load(task.lines[line] + x); }));
+    store(task.sums + x, measure([&](std::size_t line) { return load(task.lines[line] + x); }));
   }
   const std::size_t rest = task.columns - x;
   if (rest == 0) return;
   const auto load_rest = [&](std::size_t line) { return load_first(task.lines[line] + x, rest); };
-  store_first(task.sums + x, roughness_of(task, load_rest), rest);
+  store_first(task.sums + x, measure(load_rest), rest);
 }
 
 double sum(const float* values, std::size_t count) {
