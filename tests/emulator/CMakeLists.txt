@@ -17,6 +17,7 @@ sinoflow_objects(emulator ${sources})
 target_link_libraries(emulator PUBLIC sinoflow::runtime PRIVATE PkgConfig::fftw)
 target_include_directories(emulator PUBLIC include)
 target_include_directories(emulator SYSTEM PUBLIC ${thrust_view})
+# Thrust would look for the toolkit's half floats.
 target_compile_definitions(emulator PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP CCCL_DISABLE_FP16_SUPPORT)
 # Kernels read floats as vectors, and ask nvcc to unroll.
 target_compile_options(emulator PUBLIC -fno-strict-aliasing -Wno-unknown-pragmas)
@@ -39,12 +40,15 @@ endforeach()
 sinoflow_objects(emulated_runtime ${runtime_wrappers})
 target_link_libraries(emulated_runtime PUBLIC sinoflow::emulator)
 
-if(NOT method_wrappers)
-  set(no_methods ${CMAKE_CURRENT_BINARY_DIR}/no_methods.cpp)
-  file(CONFIGURE OUTPUT ${no_methods} CONTENT "")
-endif()
-sinoflow_objects(emulated_cuda ${method_wrappers} ${no_methods})
+sinoflow_objects(emulated_cuda ${method_wrappers})
 target_link_libraries(emulated_cuda PUBLIC sinoflow::methods sinoflow::emulated_runtime)
 
 add_executable(sinoflow-emulated ${PROJECT_SOURCE_DIR}/cli/main.cpp)
 target_link_libraries(sinoflow-emulated PRIVATE sinoflow::cli sinoflow::emulated_cuda)
+
+# These plant faults, to prove that the emulator catches them.
+file(GLOB sources CONFIGURE_DEPENDS tests/*.cpp)
+add_executable(emulator_tests ${sources})
+target_compile_options(emulator_tests PRIVATE -O0)
+target_link_libraries(emulator_tests PRIVATE sinoflow::emulated_runtime GTest::gmock_main)
+gtest_discover_tests(emulator_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS emulator TIMEOUT 300)

@@ -9,6 +9,8 @@
 #include <memory>
 #include <string_view>
 
+#include "tests/emulator/language/keywords.hpp"
+
 namespace sinoflow::emulator {
 namespace {
 
@@ -77,9 +79,22 @@ std::string short_name(const std::string& mangled) {
   return std::string(name.substr(name.find_last_of(": ") + 1));
 }
 
+/// See __launch_bounds__. Padding may add a thread or two.
+unsigned most_threads_of([[maybe_unused]] const void* kernel) {
+  long bound = 0;
+#ifdef SINOFLOW_EMULATES_LAUNCH_BOUNDS
+  constexpr unsigned char no_op = 0x90;
+  const auto* const entry = static_cast<const unsigned char*>(kernel);
+  long marks = 0;
+  while (entry != nullptr && entry[-1 - marks] == no_op) ++marks;
+  bound = marks - least_bound_marks;
+#endif
+  return bound > 0 && bound < 1024 ? static_cast<unsigned>(bound) : 1024;
+}
+
 KernelFacts find_facts(const void* address) {
   static const std::vector<Symbol> symbols = read_tagged_symbols();
-  KernelFacts facts;
+  KernelFacts facts{.most_threads = most_threads_of(address)};
   for (const Symbol& kernel : symbols) {
     if (kernel.memory.data() != address) continue;
     facts.name = "the kernel " + short_name(kernel.name);

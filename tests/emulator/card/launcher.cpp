@@ -7,21 +7,19 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <deque>
 #include <numeric>
 #include <optional>
 #include <random>
 
 #include "runtime/core/bytes.hpp"
-#include "tests/emulator/card/fibre.hpp"
+#include "tests/emulator/card/dynamic_shared.hpp"
+#include "tests/emulator/card/fibre_pool.hpp"
 #include "tests/emulator/card/kernel_symbols.hpp"
-#include "tests/emulator/card/sanitizer.hpp"
 #include "tests/emulator/language/cooperation.hpp"
 
 namespace sinoflow::emulator {
 namespace {
 
-constexpr Bytes most_shared_bytes = 48_KiB;
 constexpr unsigned lanes = warpSize;
 
 std::size_t volume(dim3 size) { return std::size_t{size.x} * size.y * size.z; }
@@ -36,59 +34,6 @@ bool same(Site a, Site b) {
 
 std::string text(Site site) { return fmt::format("{}:{}", site.file, site.line); }
 
-/// A fibre serves one thread after another, until one has to wait. So a kernel that never does needs no
-/// switch.
-class Fibres {
- public:
-  Fibre& take(void (*entry)()) {
-    // Thrust's sorts keep large tables on the stack.
-    if (idle_.empty()) return all_.emplace_back(entry, all_.empty() ? 16_MiB : 256_KiB);
-    Fibre& fibre = *idle_.back();
-    idle_.pop_back();
-    return fibre;
-  }
-
-  void give_back(Fibre& fibre) { idle_.push_back(&fibre); }
-
-  /// Between kernels: the one with the large stack is taken first.
-  void line_up() {
-    idle_.clear();
-    for (auto fibre = all_.rbegin(); fibre != all_.rend(); ++fibre) idle_.push_back(&*fibre);
-  }
-
-  /// After a failure, which leaves them in the middle of the kernel.
-  void discard() { all_.clear(); }
-
- private:
-  std::deque<Fibre> all_;
-  std::vector<Fibre*> idle_;
-};
-
-/// The `Launch::shared` bytes, and a margin that shows a write past them.
-class DynamicShared {
- public:
-  void* data() { return bytes_.data(); }
-
-  void start_kernel(Bytes size) {
-    size_ = size;
-    ASAN_UNPOISON_MEMORY_REGION(bytes_.data(), bytes_.size());
-    bytes_.fill(poison);
-    ASAN_POISON_MEMORY_REGION(&bytes_[size_], bytes_.size() - size_);
-  }
-
-  void start_block() { std::memset(bytes_.data(), poison, size_); }
-
-  bool was_overrun() {
-    ASAN_UNPOISON_MEMORY_REGION(bytes_.data(), bytes_.size());
-    return bytes_[size_] != poison ||
-           std::memcmp(&bytes_[size_], &bytes_[size_ + 1], bytes_.size() - size_ - 1) != 0;
-  }
-
- private:
-  alignas(16) std::array<unsigned char, most_shared_bytes + 16_KiB> bytes_{};
-  Bytes size_ = 0;
-};
-
 struct Thread {
   uint3 index{};
   unsigned number = 0;
@@ -102,7 +47,7 @@ struct Thread {
   Exchanged received{};
 };
 
-Fibres fibres;
+FibrePool fibres;
 DynamicShared dynamic_shared;
 // Seeded, so that a test which fails does so every time.
 std::minstd_rand chance;
