@@ -16,7 +16,7 @@ constexpr unsigned threads = 256;
 
 /// Enough to fill a card, and few enough for the column and the origin to share 32 bits.
 std::size_t columns_at_once(std::size_t length, std::size_t count) {
-  constexpr std::size_t enough_keys = std::size_t{1} << 22U;
+  constexpr std::size_t enough_keys = std::size_t{1} << 20U;
   return std::clamp<std::size_t>(enough_keys / length, 1, count);
 }
 

@@ -62,6 +62,10 @@ TEST(DeviceStripeSorting, IsStableForAnyNumberOfAngles) {
   }
 }
 
+TEST(DeviceStripeSorting, SortsLongColumnsSomeAtATime) {
+  expect_the_hosts_bits(gpu_sorting, {{"size", 11}}, Array::random({6000, 1, 180}, DType::u16, 0, 3000, 3));
+}
+
 TEST(DeviceStripeSorting, OfTomopyGivesFloats) {
   expect_the_hosts_bits(tomopy_sorting, {}, Array::random({40, 3, 35}, DType::u16, 0, 1000, 4));
 }
@@ -99,7 +103,7 @@ TEST(DeviceAllStripe, HasTheHostsBitsForTallAndWideSinograms) {
   const Arguments arguments{{"snr", 1.1}, {"la_size", 5}, {"sm_size", 3}};
   expect_the_hosts_bits(tomopy_all, arguments, striped_sinograms({300, 1, 13}));
   expect_the_hosts_bits(tomopy_all, arguments, striped_sinograms({5990, 1, 13}));
-  expect_the_hosts_bits(gpu_all, arguments, striped_sinograms({3, 1, 600}));
+  expect_the_hosts_bits(gpu_all, arguments, striped_sinograms({3, 1, 5990}));
 }
 
 TEST(DeviceAllStripe, FollowsNegativeAndZeroGains) {
