@@ -39,6 +39,10 @@ endforeach()
 
 sinoflow_objects(emulated_runtime ${runtime_wrappers})
 target_link_libraries(emulated_runtime PUBLIC sinoflow::emulator)
+if(SINOFLOW_SANITIZE MATCHES "undefined")
+  # Thrust 1 binds references to null on purpose. A kernel that follows a null pointer still faults.
+  target_compile_options(emulated_runtime INTERFACE -fno-sanitize=null)
+endif()
 
 sinoflow_objects(emulated_cuda ${method_wrappers})
 target_link_libraries(emulated_cuda PUBLIC sinoflow::methods sinoflow::emulated_runtime)

@@ -26,7 +26,7 @@ struct Symbol {
 };
 
 template <class T>
-std::vector<T> read(std::ifstream& file, std::size_t offset, std::size_t bytes) {
+std::vector<T> read_table(std::ifstream& file, std::size_t offset, std::size_t bytes) {
   std::vector<T> values(bytes / sizeof(T));
   file.seekg(static_cast<std::streamoff>(offset));
   file.read(reinterpret_cast<char*>(values.data()), static_cast<std::streamsize>(bytes));
@@ -47,16 +47,16 @@ std::uintptr_t load_address() {
 
 std::vector<Symbol> read_tagged_symbols() {
   std::ifstream program("/proc/self/exe", std::ios::binary);
-  const auto header = read<Elf64_Ehdr>(program, 0, sizeof(Elf64_Ehdr)).front();
-  const auto sections = read<Elf64_Shdr>(program, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
+  const auto header = read_table<Elf64_Ehdr>(program, 0, sizeof(Elf64_Ehdr)).front();
+  const auto sections = read_table<Elf64_Shdr>(program, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
   const std::uintptr_t base = load_address();
   std::vector<Symbol> tagged;
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_type != SHT_SYMTAB) continue;
     const auto names =
-        read<char>(program, sections[section.sh_link].sh_offset, sections[section.sh_link].sh_size);
+        read_table<char>(program, sections[section.sh_link].sh_offset, sections[section.sh_link].sh_size);
     std::size_t file = 0;
-    for (const Elf64_Sym& symbol : read<Elf64_Sym>(program, section.sh_offset, section.sh_size)) {
+    for (const Elf64_Sym& symbol : read_table<Elf64_Sym>(program, section.sh_offset, section.sh_size)) {
       if (ELF64_ST_TYPE(symbol.st_info) == STT_FILE) ++file;
       const std::string_view name = &names[symbol.st_name];
       const bool is_function = ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;

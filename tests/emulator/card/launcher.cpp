@@ -32,8 +32,6 @@ bool same(Site a, Site b) {
   return a.line == b.line && (a.file == b.file || std::strcmp(a.file, b.file) == 0);
 }
 
-std::string text(Site site) { return fmt::format("{}:{}", site.file, site.line); }
-
 struct Thread {
   uint3 index{};
   unsigned number = 0;
@@ -83,8 +81,8 @@ class Grid {
     current_->site = site;
     if (at_barrier_ == 0) barrier_ = site;
     if (!same(site, barrier_)) {
-      fail(cudaErrorLaunchFailure,
-           fmt::format("it is at the barrier at {}, and others at {}", text(site), text(barrier_)));
+      fail(cudaErrorLaunchFailure, "it is at the barrier at {}:{}, and others at {}:{}", site.file, site.line,
+           barrier_.file, barrier_.line);
     }
     votes_ += vote;
     if (++at_barrier_ == threads_.size()) {
@@ -100,7 +98,8 @@ class Grid {
     Thread& self = *current_;
     const unsigned lane = self.number % lanes;
     const std::size_t first = self.number - lane;
-    if ((mask >> lane & 1) == 0) fail(cudaErrorLaunchFailure, "it is not in its own mask at " + text(site));
+    if ((mask >> lane & 1) == 0)
+      fail(cudaErrorLaunchFailure, "it is not in its own mask at {}:{}", site.file, site.line);
     // A block's last warp may be short.
     if (threads_.size() - first < lanes) mask &= (1U << (threads_.size() - first)) - 1;
     self.site = site;
@@ -114,11 +113,13 @@ class Grid {
     return self.received;
   }
 
-  [[noreturn]] void fail(cudaError_t code, std::string cause) {
+  /// The stack is abandoned, so nothing on it may own memory: hence the cause comes unformatted.
+  template <class... Values>
+  [[noreturn]] void fail(cudaError_t code, const char* cause, const Values&... values) {
     const auto [x, y, z] = current_->index;
-    failure_ = {code, fmt::format("{}, thread ({}, {}, {}) of block ({}, {}, {}): {}", facts_.name, x, y, z,
-                                  blockIdx.x, blockIdx.y, blockIdx.z, cause)};
-    std::string().swap(cause);  // No destructor on this stack will run.
+    failure_ = {code,
+                fmt::format("{}, thread ({}, {}, {}) of block ({}, {}, {}): {}", facts_.name, x, y, z,
+                            blockIdx.x, blockIdx.y, blockIdx.z, fmt::format(fmt::runtime(cause), values...))};
     current_->fibre->switch_to(host_);
     std::abort();
   }
@@ -186,9 +187,11 @@ class Grid {
       return (waiting_lanes_[thread.number / lanes] >> thread.number % lanes & 1) != 0;
     };
     const auto stuck = std::find_if(threads_.begin(), threads_.end(), is_in_warp);
-    fail(cudaErrorLaunchFailure,
-         stuck == threads_.end() ? "some threads skip the barrier at " + text(barrier_)
-                                 : "some lanes skip the shuffle, vote or __syncwarp at " + text(stuck->site));
+    if (stuck == threads_.end()) {
+      fail(cudaErrorLaunchFailure, "some threads skip the barrier at {}:{}", barrier_.file, barrier_.line);
+    }
+    fail(cudaErrorLaunchFailure, "some lanes skip the shuffle, vote or __syncwarp at {}:{}", stuck->site.file,
+         stuck->site.line);
   }
 
   Thread& next_thread() {
@@ -236,7 +239,7 @@ class Grid {
 
   static void serve() {
     while (running->run_thread()) running->end_thread();
-    running->fail(cudaErrorLaunchFailure, std::move(running->thrown_));
+    running->fail(cudaErrorLaunchFailure, "{}", running->thrown_);
   }
 
   const Kernel& kernel_;
@@ -314,7 +317,7 @@ Exchanged meet_warp(unsigned mask, std::uint64_t value, unsigned source, Site si
 }
 
 void trap(const char* cause, Site site) {
-  running->fail(cudaErrorLaunchFailure, fmt::format("{} at {}", cause, text(site)));
+  running->fail(cudaErrorLaunchFailure, "{} at {}:{}", cause, site.file, site.line);
 }
 
 void* dynamic_shared_memory() { return dynamic_shared.data(); }

@@ -60,6 +60,7 @@ cudaError_t run_as_kernel(cudaStream_t stream, const Work& work) {
 template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t* config, void (*function)(Parameters...),
                                Arguments&&... arguments) {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): the size of a pointer is what is meant.
   static_assert((sizeof(Parameters) + ... + 0) <= 4096, "a kernel's parameters are limited to 4 KiB");
   static_assert(!(std::is_reference_v<Parameters> || ...), "a reference would be to the host's memory");
   return [&](Parameters... values) {
