@@ -9,6 +9,7 @@ Where that fails, from a finding or from two files having the same private name,
 
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -52,8 +53,8 @@ def main() -> int:
         file: str = entry["file"]
         if not file.endswith(".cpp") or (words and not any(word in file for word in words)):
             continue
-        command = shlex.split(entry["command"])
-        # Warnings are the compiler's business, and g++ has some that clang does not know.
+        # Warnings are the compiler's business, and clang can read neither g++'s nor its precompiled header.
+        command = shlex.split(re.sub(r"-include \S*cmake_pch.hxx", "", entry["command"]))
         flags = tuple(flag for flag in command[1 : command.index("-o")] if not flag.startswith("-W"))
         groups[Setting(Path(file).parent, (*flags, "-w"))].append(file)
 

@@ -49,7 +49,11 @@ class CudaEvent : public Event {
 
   bool has_passed() const override {
     const cudaError_t status = cudaEventQuery(event_);
-    if (status != cudaErrorNotReady) check(status, "do its work");
+    if (status == cudaErrorNotReady) {
+      cudaGetLastError();  // As in `check`.
+    } else {
+      check(status, "do its work");
+    }
     return status == cudaSuccess;
   }
 

@@ -38,8 +38,8 @@ class EveryDeviceMethod : public ::testing::TestWithParam<std::size_t> {
     return run_on_device(entry().about.names.front(), least_arguments(entry()), input, std::move(options));
   }
 
-  /// Gridrec's gridding is good to a few parts in a thousand on either side, and the rest to rounding.
-  static double tolerance() { return entry().about.is_reconstruction ? 5e-3 : 1e-5; }
+  /// The two sides differ by rounding alone.
+  static double tolerance() { return entry().about.is_reconstruction ? 1e-4 : 1e-5; }
 };
 
 TEST_P(EveryDeviceMethod, AgreesWithTheHost) {

@@ -12,6 +12,8 @@ foreach(folder thrust cub cuda nv)
   file(CREATE_LINK ${SINOFLOW_THRUST_FOLDER}/${folder} ${thrust_view}/${folder} SYMBOLIC)
 endforeach()
 
+add_compile_options($<$<CONFIG:Sanitize>:-O1>)
+
 file(GLOB sources CONFIGURE_DEPENDS card/*.cpp)
 sinoflow_objects(emulator ${sources})
 target_link_libraries(emulator PUBLIC sinoflow::runtime PRIVATE PkgConfig::fftw)

@@ -69,7 +69,9 @@ TEST_F(DeviceRun, RawCountsGoUpOnceAndSlicesComeDownOnceThroughThePinnedRings) {
   EXPECT_EQ(counts.uploaded - counts.uploaded_unpinned, scan.data.bytes.size());
   EXPECT_EQ(counts.downloaded - counts.downloaded_unpinned, plan.trace.back().output().bytes());
   // The rest is the methods' tables and counters.
-  EXPECT_LT(counts.uploaded_unpinned + counts.downloaded_unpinned, scan.data.bytes.size() / 2);
+  const Leases leases = device_leases(plan.sections[0], plan.trace);
+  EXPECT_LE(counts.uploaded_unpinned, leases.total() - leases.held_by("blocks") - leases.held_by("scratch"));
+  EXPECT_LT(counts.downloaded_unpinned, scan.data.volume.line_bytes());
   const PassPlan& pass = *plan.sections[0].pass;
   EXPECT_LE(counts.peak_pinned,
             2 * (Buffer::cost(reading_block_bytes(pass)) + Buffer::cost(writing_block_bytes(pass))));
