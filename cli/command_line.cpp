@@ -69,43 +69,144 @@ MemoryChoice memory_choice(const std::string& word) {
   return {bytes == 0 ? MemoryChoice::Kind::available : MemoryChoice::Kind::given, bytes};
 }
 
-/// A flag of HTTomo's that takes only the values in `accepted`, all of which say what happens anyway.
-void add_fixed(CLI::App& command, const std::string& name, const std::vector<std::string>& accepted) {
-  add(command, name, "", "", [accepted](const std::string& word) {
-    if (std::find(accepted.begin(), accepted.end(), CLI::detail::to_lower(word)) != accepted.end()) return;
-    throw Error(fmt::format("'{}' is not supported", word),
-                accepted.empty() ? "Leave the flag out."
-                                 : fmt::format("Use {}, or leave the flag out.", listed(accepted, "or")));
-  })->group(hidden);
+/// An option that takes one of some words, in any letter case.
+template <class Choice>
+CLI::Option* add_choice(CLI::App& command, const std::string& name, const std::string& help,
+                        const std::vector<std::pair<std::string, Choice>>& choices,
+                        const std::function<void(Choice)>& take) {
+  std::vector<std::string> words;
+  for (const auto& choice : choices) words.push_back(choice.first);
+  return add(command, name, CLI::detail::join(words, "|"), help, [=](const std::string& word) {
+    const auto found = std::find(words.begin(), words.end(), CLI::detail::to_lower(word));
+    if (found == words.end())
+      throw Error(fmt::format("'{}' is not supported", word), suggestion(word, words));
+    take(choices[found - words.begin()].second);
+  });
 }
 
-void add_httomo_flags(CLI::App& command) {
-  add_fixed(command, "--pipeline-format", {"yaml", "json"});
-  add_fixed(command, "--intermediate-format", {"hdf5"});
-  add_fixed(command, "--frames-per-chunk", {"-1", "1"});
-  for (const char* name : {"--monitor", "--monitor-output", "--bits-sweep-images"})
-    add_fixed(command, name, {});
-  for (const char* name : {"--compress-intermediate", "--save-snapshots"}) {
-    command
-        .add_flag_callback(
-            name, [name] { throw CLI::ValidationError(name, "it is not supported\n  Leave the flag out."); })
-        ->group(hidden);
-  }
+void add_limits(CLI::App& command, MemoryChoice& max_memory, std::optional<std::size_t>& threads) {
+  add(command, "--max-memory", "SIZE",
+      "The bound on resident memory, such as 8G, or 'least'. Default: what the job may use.",
+      [&max_memory](const std::string& word) { max_memory = memory_choice(word); });
+  add_count(command, "--threads", threads, "Default: the cores that the job may use.", most_threads);
+}
+
+void add_scratch_folder(CLI::App& command, std::optional<std::filesystem::path>& folder,
+                        const std::string& usual) {
+  add(command, "--reslice-dir", "DIR", "An existing folder for scratch files. Default: " + usual + ".",
+      [&folder](const std::string& word) {
+        std::error_code ignored;
+        if (!std::filesystem::is_directory(word, ignored))
+          throw Error("there is no folder " + word, "Create it first.");
+        folder = word;
+      });
+}
+
+void add_saving_flags(CLI::App& command, JobOptions& job) {
+  command.add_flag("--save-all", job.save_all, "Save the result of every step.");
+  add(command, "--recon-filename-stem", "STEM", "Call the saved reconstruction STEM.h5.",
+      [&job](const std::string& word) { job.recon_filename_stem = word; });
+  add(command, "--frames-per-chunk", "N",
+      "Slices in a chunk of a saved result; 0 is contiguous. Default: -1, one.",
+      [&job](const std::string& word) {
+        job.frames_per_chunk = word == "-1" ? std::nullopt : std::optional(whole_number(word, 0));
+      });
+  command.add_flag("--compress-intermediate", job.compress_intermediate,
+                   "Compress saved results with Blosc.");
+  command.add_flag("--save-snapshots", job.save_snapshots,
+                   "Save a JPEG of the middle of each section's output.");
+}
+
+void add_monitor_flags(CLI::App& command, JobOptions& job) {
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--monitor",
+          [&job](const std::vector<std::string>& words) {
+            for (const std::string& word : words) {
+              if (word != "summary" && word != "bench")
+                throw CLI::ValidationError("--monitor", "'" + word + "' is not summary or bench");
+              (word == "bench" ? job.monitor_bench : job.monitor_summary) = true;
+            }
+          },
+          "Give timings: totals as text, or each block's as CSV. May be repeated.")
+      ->type_name("summary|bench")
+      ->allow_extra_args(false);
+  add(command, "--monitor-output", "FILE", "Where those go. Default: -, the standard output.",
+      [&job](const std::string& word) {
+        job.monitor_output = word == "-" ? std::nullopt : std::optional<std::filesystem::path>(word);
+      })
+      ->needs("--monitor");
+}
+
+void add_httomo_flags(CLI::App& command, JobOptions& job) {
+  add_choice<bool>(command, "--pipeline-format", "With json, PIPELINE may be the text itself.",
+                   {{"yaml", false}, {"json", true}},
+                   [&job](bool is_json) { job.pipeline_is_json = is_json; });
+  add_choice<bool>(command, "--intermediate-format", "", {{"hdf5", true}}, [](bool) {})->group(hidden);
+  add(command, "--bits-sweep-images", "", "", [](const std::string&) {
+    throw Error("sweeps are not supported", "Leave the flag out.");
+  })->group(hidden);
   // So that job scripts run. No log goes to a server, and the others concern how HTTomo itself is started.
   for (const char* name : {"--syslog-host", "--syslog-port"}) command.add_option(name)->group(hidden);
   for (const char* name : {"--mpi-abort-hook", "--no-standalone"}) command.add_flag(name)->group(hidden);
 }
 
-void add_device_flags(CLI::App& command, DeviceOptions& device) {
-  add(command, "--device", "auto|cpu|cuda", "Where the methods run. Default: auto, a GPU if there is one.",
-      [&device](const std::string& word) {
-        const std::map<std::string, DeviceOptions::Kind> kinds{{"auto", DeviceOptions::Kind::automatic},
-                                                               {"cpu", DeviceOptions::Kind::cpu},
-                                                               {"cuda", DeviceOptions::Kind::cuda}};
-        const auto kind = kinds.find(CLI::detail::to_lower(word));
-        if (kind == kinds.end()) throw Error(fmt::format("'{}' is not auto, cpu or cuda", word));
-        device.kind = kind->second;
+void add_streaming_flags(CLI::App& command, StreamingOptions& options) {
+  add_limits(command, options.max_memory, options.threads);
+  command.add_flag("--overwrite", options.overwrite, "Replace the output, once the new one is whole.");
+}
+
+Extent extent_from(std::string word) {
+  std::replace(word.begin(), word.end(), 'x', ',');
+  Extent extent;
+  for (std::string& length : CLI::detail::split(word, ','))
+    extent.push_back(whole_number(CLI::detail::trim(length), 1));
+  return extent;
+}
+
+void add_convert_options(CLI::App& command, ConvertOptions& options) {
+  using Codec = Compression::Codec;
+  add_path(command, "SCAN", options.input, "An HDF5 file, a Zarr folder, or a TIFF file or folder.")
+      ->required();
+  add_path(command, "OUT", options.output,
+           "Its ending chooses the format: .zarr; .h5, .hdf5, .nxs; .tif, .tiff.")
+      ->required();
+  add(command, "--chunks", "N,N,N", "The chunks of the arrays of that rank.",
+      [&options](const std::string& word) { options.chunks = extent_from(word); });
+  add_choice<Codec>(command, "--codec", "The compression.",
+                    {{"none", Codec::none},
+                     {"gzip", Codec::gzip},
+                     {"zstd", Codec::zstd},
+                     {"blosc-lz4", Codec::blosc_lz4},
+                     {"blosc-zstd", Codec::blosc_zstd}},
+                    [&options](Codec codec) { options.codec = codec; });
+  add(command, "--level", "N", "Of the compression, from 1 to 9.",
+      [&options](const std::string& word) { options.level = static_cast<int>(whole_number(word, 1, 9)); });
+  add_choice<int>(command, "--zarr-format", "Default: 3.", {{"2", 2}, {"3", 3}},
+                  [&options](int version) { options.zarr_format = version; });
+  add(command, "--angles", "FILE", "For a TIFF scan: its angles, in degrees, one on each line.",
+      [&options](const std::string& word) { options.angles = word; });
+  add_scratch_folder(command, options.reslice_dir, "that of OUT");
+  add_streaming_flags(command, options.streaming);
+}
+
+void add_moments_options(CLI::App& command, MomentsOptions& options) {
+  add_path(command, "STORE", options.store, "A Zarr folder or an HDF5 file.")->required();
+  command.add_option("NAME", options.names, "Arrays in it, all of one shape.")->type_name("")->required();
+  add_path(command, "--out", options.output, "The HDF5 file to write.")->type_name("FILE")->required();
+  add(command, "--axis", "N", "The axis to reduce; -1 is the last. Default: 0.",
+      [&options](const std::string& word) {
+        const bool from_end = word.starts_with('-');
+        options.axis = (from_end ? -1 : 1) * static_cast<int>(whole_number(word.substr(from_end ? 1 : 0), 0));
       });
+  add_streaming_flags(command, options.streaming);
+}
+
+void add_device_flags(CLI::App& command, DeviceOptions& device) {
+  using Kind = DeviceOptions::Kind;
+  add_choice<Kind>(command, "--device", "Where the methods run. Default: auto, a GPU if there is one.",
+                   {{"auto", Kind::automatic}, {"cpu", Kind::cpu}, {"cuda", Kind::cuda}},
+                   [&device](Kind kind) { device.kind = kind; });
   add(command, "--gpu-id", "N", "The card, counted from 0. Default: -1, the first.",
       [&device](const std::string& word) {
         device.number = word == "-1" ? std::nullopt
@@ -117,26 +218,15 @@ void add_device_flags(CLI::App& command, DeviceOptions& device) {
 }
 
 void add_job_flags(CLI::App& command, JobOptions& job) {
-  add(command, "--max-memory", "SIZE",
-      "The bound on resident memory, such as 8G, or 'least'. Default: what the job may use.",
-      [&job](const std::string& word) { job.max_memory = memory_choice(word); });
-  add_count(command, "--threads", job.threads, "Default: the cores that the job may use.", most_threads);
+  add_limits(command, job.max_memory, job.threads);
   add_device_flags(command, job.device);
   add(command, "--output-folder-name,--create-folder", "NAME",
       "The run folder in OUT_DIR. Default: the date and time.", [&job](const std::string& word) {
         if (word.empty()) throw Error("it is empty");
         job.output_folder_name = word;
       });
-  add(command, "--reslice-dir", "DIR", "An existing folder for scratch files. Default: the run folder.",
-      [&job](const std::string& word) {
-        std::error_code ignored;
-        if (!std::filesystem::is_directory(word, ignored))
-          throw Error("there is no folder " + word, "Create it first.");
-        job.reslice_dir = word;
-      });
-  command.add_flag("--save-all", job.save_all, "Save the result of every step.");
-  add(command, "--recon-filename-stem", "STEM", "Call the saved reconstruction STEM.h5.",
-      [&job](const std::string& word) { job.recon_filename_stem = word; });
+  add_scratch_folder(command, job.reslice_dir, "the run folder");
+  add_saving_flags(command, job);
   command
       .add_option_function<std::pair<std::string, std::string>>(
           "--continuous-scan-subset",
@@ -150,11 +240,14 @@ void add_job_flags(CLI::App& command, JobOptions& job) {
       ->type_name("START STOP");
   add_count(command, "--max-cpu-slices", job.max_slices,
             "The most slices that a method gets at once. Default: 64.");
-  add_httomo_flags(command);
+  add_monitor_flags(command, job);
+  add_httomo_flags(command, job);
 }
 
 void add_scan_and_pipeline(CLI::App& command, JobOptions& job) {
-  add_path(command, "SCAN", job.scan, "A NeXus (NXtomo) or DXchange file.")->required();
+  add_path(command, "SCAN", job.scan,
+           "An HDF5 file or a Zarr folder (NXtomo or DXchange), or a TIFF file or folder.")
+      ->required();
   add_path(command, "PIPELINE", job.pipeline, "A pipeline file, as HTTomo takes it.")->required();
 }
 
@@ -196,6 +289,20 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   CLI::App& methods = command(Command::methods, "methods",
                               "List the methods, or show one as a step to paste.", "find_center_vo");
   methods.add_option("NAME", invocation.method, "A method, alone or after its module path.")->type_name("");
+
+  CLI::App& inspect = command(Command::inspect, "inspect",
+                              "Say what a scan holds, and what a run would warn of.", "scan.nxs");
+  add_path(inspect, "SCAN", job.scan, "An HDF5 file, a Zarr folder, or a TIFF file or folder.")->required();
+  inspect.add_flag("--json", invocation.json, "Print JSON.");
+
+  add_convert_options(
+      command(Command::convert, "convert", "Copy a scan to another format, chunking or codec.",
+              "scan.nxs scan.zarr --max-memory 1G"),
+      invocation.convert);
+  add_moments_options(command(Command::moments, "moments",
+                              "Reduce arrays along an axis: means, variances, extremes and products.",
+                              "flow.zarr u v --out moments.h5"),
+                      invocation.moments);
 
   CLI::App& phantom = command(Command::phantom, "phantom", "Write a synthetic scan to try things on.",
                               "scan.nxs --columns 1024");

@@ -12,5 +12,8 @@ void check_command(const JobOptions& options);
 void memory_check_command(const JobOptions& options, std::size_t processes);
 void methods_command(const std::string& name);
 void phantom_command(const std::filesystem::path& scan, PhantomOptions options);
+void inspect_command(const std::filesystem::path& scan, bool json);
+void convert_command(const ConvertOptions& options);
+void moments_command(const MomentsOptions& options);
 
 }  // namespace sinoflow

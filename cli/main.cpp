@@ -33,6 +33,9 @@ void carry_out(const Invocation& invocation) {
     case Command::memory_check: return memory_check_command(invocation.job, invocation.processes);
     case Command::methods: return methods_command(invocation.method);
     case Command::phantom: return phantom_command(invocation.job.scan, invocation.phantom);
+    case Command::inspect: return inspect_command(invocation.job.scan, invocation.json);
+    case Command::convert: return convert_command(invocation.convert);
+    case Command::moments: return moments_command(invocation.moments);
   }
 }
 

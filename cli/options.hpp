@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "formats/arrays/chunked_array.hpp"
 #include "loaders/phantom.hpp"
 #include "runtime/core/geometry.hpp"
 
@@ -40,14 +41,54 @@ struct JobOptions {
   std::size_t max_slices = 64;
   std::optional<std::size_t> threads;
   DeviceOptions device;
+  /// Slices in a chunk of a saved result. 0 is contiguous.
+  std::optional<std::size_t> frames_per_chunk;
+  bool compress_intermediate = false;
+  bool save_snapshots = false;
+  /// `pipeline` may be the JSON text itself.
+  bool pipeline_is_json = false;
+  bool monitor_summary = false;
+  bool monitor_bench = false;
+  /// Null for the standard output.
+  std::optional<std::filesystem::path> monitor_output;
 };
 
-enum class Command { run, plan, check, memory_check, methods, phantom };
+/// The flags that `convert` and `moments` share.
+struct StreamingOptions {
+  MemoryChoice max_memory;
+  std::optional<std::size_t> threads;
+  bool overwrite = false;
+};
+
+struct ConvertOptions {
+  std::filesystem::path input;
+  std::filesystem::path output;
+  /// For the arrays of this rank.
+  std::optional<Extent> chunks;
+  std::optional<Compression::Codec> codec;
+  std::optional<int> level;
+  std::optional<int> zarr_format;
+  /// Of a TIFF input, which holds none: a text file of degrees.
+  std::optional<std::filesystem::path> angles;
+  std::optional<std::filesystem::path> reslice_dir;
+  StreamingOptions streaming;
+};
+
+struct MomentsOptions {
+  std::filesystem::path store;
+  std::vector<std::string> names;
+  std::filesystem::path output;
+  /// A negative one counts from the last.
+  int axis = 0;
+  StreamingOptions streaming;
+};
+
+enum class Command { run, plan, check, memory_check, methods, phantom, inspect, convert, moments };
 
 struct Invocation {
   Command command = Command::run;
   JobOptions job;
-  /// Of `plan`.
+  /// Of `plan` and `inspect`.
   bool json = false;
   /// Of `memory-check`.
   std::size_t processes = 1;
@@ -55,6 +96,8 @@ struct Invocation {
   std::string method;
   /// Of `phantom`, which writes `job.scan`.
   PhantomOptions phantom;
+  ConvertOptions convert;
+  MomentsOptions moments;
 };
 
 }  // namespace sinoflow

@@ -10,6 +10,7 @@ find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc libzstd liblz4)
 
 # yaml-cpp named its target without a namespace until 0.8.
 if(NOT TARGET yaml-cpp::yaml-cpp)

@@ -1,1 +1,1 @@
-sinoflow_folder(formats sinoflow::runtime HDF5::HDF5 PkgConfig::deflate TIFF::TIFF PNG::PNG JPEG::JPEG)
+sinoflow_folder(formats sinoflow::runtime HDF5::HDF5 PkgConfig::deflate PkgConfig::codecs TIFF::TIFF PNG::PNG JPEG::JPEG)

@@ -44,3 +44,12 @@ if(builds_cuda)
   add_test(NAME on_a_card COMMAND device_tests)
   set_tests_properties(on_a_card PROPERTIES LABELS card SKIP_RETURN_CODE 77)
 endif()
+
+# scripts/test makes this environment.
+file(GLOB interop_tests CONFIGURE_DEPENDS interop/test_*.py)
+foreach(file IN LISTS interop_tests)
+  get_filename_component(name ${file} NAME_WE)
+  add_test(NAME interop.${name} COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -B -m pytest -q -p no:cacheprovider
+    --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${file})
+  set_tests_properties(interop.${name} PROPERTIES LABELS interop TIMEOUT 300 ENVIRONMENT SINOFLOW=$<TARGET_FILE:sinoflow>)
+endforeach()
