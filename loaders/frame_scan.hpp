@@ -1,5 +1,6 @@
 #pragma once
 
+#include "loaders/description.hpp"
 #include "loaders/frames.hpp"
 
 namespace sinoflow {
@@ -12,6 +13,7 @@ struct ScanParts {
   /// In radians.
   std::vector<double> angles;
   std::vector<std::string> warnings;
+  ScanDescription description;
 };
 
 std::unique_ptr<Scan> scan_from(ScanParts parts);

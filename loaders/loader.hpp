@@ -3,7 +3,10 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <string>
+#include <vector>
 
+#include "loaders/description.hpp"
 #include "runtime/core/scan.hpp"
 #include "runtime/core/value.hpp"
 
@@ -18,5 +21,23 @@ Value check_loader(const Value& parameters);
 /// Reads and checks the scan's metadata, and no pixels. A subset given here overrides that of the parameters.
 std::unique_ptr<Scan> open_scan(const std::filesystem::path& scan, const Value& parameters,
                                 std::optional<Range> continuous_scan_subset);
+
+struct Inspection {
+  ScanDescription description;
+  std::unique_ptr<Scan> scan;
+};
+
+/// Opens the scan as a run would, and tells what was found.
+Inspection inspect_scan(const std::filesystem::path& scan, const Value& parameters);
+
+/// An array that may hold frames.
+struct FrameCandidate {
+  std::string path;
+  std::vector<std::size_t> shape;
+  std::string type;
+};
+
+/// For a file or store that follows no convention. TIFF has none.
+std::vector<FrameCandidate> list_3d_arrays(const std::filesystem::path& scan);
 
 }  // namespace sinoflow
