@@ -6,8 +6,8 @@
 #include <ctime>
 #include <fstream>
 
+#include "formats/folders/draft_folder.hpp"
 #include "runtime/core/error.hpp"
-#include "stores/images/draft_folder.hpp"
 #include "stores/temporary_file.hpp"
 
 namespace sinoflow {

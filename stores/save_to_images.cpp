@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "formats/folders/draft_folder.hpp"
 #include "formats/images/jpeg_encoder.hpp"
 #include "formats/images/png_encoder.hpp"
 #include "formats/images/tiff_encoder.hpp"
 #include "runtime/core/buffer.hpp"
 #include "runtime/method/exporter.hpp"
 #include "runtime/method/registry.hpp"
-#include "stores/images/draft_folder.hpp"
 
 namespace sinoflow {
 namespace {

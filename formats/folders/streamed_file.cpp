@@ -1,4 +1,4 @@
-#include "stores/images/streamed_file.hpp"
+#include "formats/folders/streamed_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

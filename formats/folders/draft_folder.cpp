@@ -1,4 +1,4 @@
-#include "stores/images/draft_folder.hpp"
+#include "formats/folders/draft_folder.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
@@ -48,7 +48,7 @@ bool sync(const fs::path& path) {
 }  // namespace
 
 DraftFolder::DraftFolder(const fs::path& parent, const std::string& name)
-    : final_path_(parent / name), draft_path_(draft_path_for(parent, name)) {
+    : final_path_((parent.empty() ? "." : parent) / name), draft_path_(draft_path_for(parent, name)) {
   if (mkdir(draft_path_.c_str(), 0777) != 0 && errno != EEXIST) fail_to_write(final_path_);
   // What is in it will be removed, so a link to somewhere else is not followed.
   lock_ = Descriptor(open(draft_path_.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
@@ -78,12 +78,18 @@ DraftFolder::~DraftFolder() {
 }
 
 std::unique_ptr<StreamedFile> DraftFolder::create(const std::string& file_name) const {
-  return std::make_unique<StreamedFile>(draft_path_ / new_files / file_name, final_path_ / file_name);
+  const fs::path path = draft_path_ / new_files / file_name;
+  if (file_name.find('/') != std::string::npos) {
+    std::error_code error;
+    fs::create_directories(path.parent_path(), error);
+    check(error, final_path_ / file_name);
+  }
+  return std::make_unique<StreamedFile>(path, final_path_ / file_name);
 }
 
 void DraftFolder::add(std::unique_ptr<StreamedFile> file) {
   file->start_flush();
-  const std::scoped_lock lock(mutex_);
+  std::unique_lock lock(mutex_);
   ++files_;
   cached_ += file->cached();
   flushing_.push_back(std::move(file));
@@ -91,8 +97,16 @@ void DraftFolder::add(std::unique_ptr<StreamedFile> file) {
     const std::unique_ptr<StreamedFile> oldest = std::move(flushing_.front());
     flushing_.pop_front();
     cached_ -= oldest->cached();
+    lock.unlock();  // Other threads need not wait for the disk too.
     oldest->close();
+    lock.lock();
   }
+}
+
+void DraftFolder::write(const std::string& file_name, std::span<const std::byte> contents) {
+  std::unique_ptr<StreamedFile> file = create(file_name);
+  file->append(contents);
+  add(std::move(file));
 }
 
 void DraftFolder::publish() {
@@ -112,11 +126,12 @@ void DraftFolder::sync_files() const {
     return;
   }
   std::error_code error;
-  for (const fs::directory_entry& file : fs::directory_iterator(draft_path_ / new_files, error)) {
-    if (!sync(file.path())) fail_to_write(final_path_ / file.path().filename());
+  const fs::path fresh = draft_path_ / new_files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(fresh, error)) {
+    if (!sync(entry.path())) fail_to_write(final_path_ / entry.path().lexically_relative(fresh));
   }
   check(error, final_path_);
-  if (!sync(draft_path_ / new_files)) fail_to_write(final_path_);
+  if (!sync(fresh)) fail_to_write(final_path_);
 }
 
 void DraftFolder::take_final_name() const {

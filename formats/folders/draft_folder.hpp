@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "formats/descriptor.hpp"
-#include "stores/images/streamed_file.hpp"
+#include "formats/folders/streamed_file.hpp"
 
 namespace sinoflow {
 
@@ -21,10 +21,12 @@ class DraftFolder {
   DraftFolder& operator=(const DraftFolder&) = delete;
   ~DraftFolder();
 
-  /// Many threads may call these two at once.
+  /// Many threads may call these three at once. A name may lead through folders, which are made.
   std::unique_ptr<StreamedFile> create(const std::string& file_name) const;
   /// Takes a file that is complete. The disk is not waited for until several have gathered.
   void add(std::unique_ptr<StreamedFile> file);
+  /// Creates and adds a file whose contents are at hand.
+  void write(const std::string& file_name, std::span<const std::byte> contents);
 
   /// Syncs the files, and puts the folder in the place of whatever has its name.
   void publish();

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/arrays/chunked_array.hpp"
+#include "formats/folders/draft_folder.hpp"
+#include "runtime/core/value.hpp"
+
+namespace sinoflow {
+
+/// Writes a Zarr hierarchy into a draft, which the caller publishes after the last chunk.
+///
+/// A path is as "entry/data/data", with or without a leading slash, and "" is the root. Each node is added
+/// once, the root and every other group too. A name that Zarr cannot hold, such as "..", is an Error.
+/// JSON has no NaN or infinity: in attributes they become the texts "NaN", "Infinity" and "-Infinity".
+class ZarrWriter {
+ public:
+  /// `format` is 2 or 3. The folder outlives the writer and its sinks.
+  ZarrWriter(DraftFolder& folder, int format) : folder_(folder), format_(format) {}
+
+  void add_group(const std::string& path, const Value::Map& attributes = {});
+
+  /// A scalar has an empty extent, chunk and index. The fill value is 0. `axes` names all axes, or none.
+  std::unique_ptr<ChunkSink> add_array(const std::string& path, const ArrayLayout& layout,
+                                       const Compression& compression, const Value::Map& attributes = {},
+                                       const std::vector<std::string>& axes = {});
+
+  /// A small array of UTF-8 texts of any lengths, whole: one uncompressed chunk, coded as "vlen-utf8".
+  void add_text_array(const std::string& path, const Extent& extent, const std::vector<std::string>& texts,
+                      const Value::Map& attributes = {});
+
+ private:
+  DraftFolder& folder_;
+  int format_;
+};
+
+}  // namespace sinoflow
