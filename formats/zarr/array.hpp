@@ -1,0 +1,48 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "formats/zarr/metadata.hpp"
+
+namespace sinoflow::zarr {
+
+/// The chunks of an array of numbers. Booleans are given as uint8, and float16 as float32.
+class Chunks : public ChunkSource {
+ public:
+  /// Whether the chunk is there, without reading it.
+  virtual bool is_stored(const Extent& index) const = 0;
+};
+
+/// An array whose metadata have been read and checked. It holds no file open.
+class Array {
+ public:
+  /// `name` is for messages.
+  Array(std::filesystem::path folder, std::string name, ArrayMetadata metadata, Value attributes);
+
+  const std::string& name() const { return name_; }
+  const ArrayMetadata& metadata() const { return metadata_; }
+  /// Empty for a scalar.
+  const Extent& extent() const { return metadata_.extent; }
+  /// The number of values.
+  std::size_t size() const;
+  /// A map.
+  const Value& attributes() const { return attributes_; }
+  bool is_numeric() const { return metadata_.type.is_numeric(); }
+
+  /// Refuses an array of text. The result outlives this. A scalar has a layout without axes.
+  std::unique_ptr<Chunks> chunks() const;
+
+  /// All values of a small array, the last axis fastest. `absent` counts the chunks that are not stored.
+  std::vector<double> numbers(std::size_t* absent = nullptr) const;
+  /// All values of a small array of text, in UTF-8 and without padding.
+  std::vector<std::string> texts() const;
+
+ private:
+  std::filesystem::path folder_;
+  std::string name_;
+  ArrayMetadata metadata_;
+  Value attributes_;
+};
+
+}  // namespace sinoflow::zarr

@@ -1,0 +1,102 @@
+// What the JSON documents of Zarr 2 and 3 say. Nothing here touches a file.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/arrays/chunked_array.hpp"
+#include "runtime/core/value.hpp"
+
+namespace sinoflow::zarr {
+
+// Limits on what a store declares, all well above real use.
+constexpr Bytes largest_document = 16_MiB;
+constexpr std::size_t most_axes = 32;
+constexpr std::size_t most_values = std::size_t{1} << 56U;
+constexpr Bytes largest_chunk = Bytes{1} << 36U;
+constexpr std::size_t most_chunks_in_shard = std::size_t{1} << 22U;
+constexpr std::size_t most_codecs = 8;
+
+struct DataType {
+  enum class Kind : std::uint8_t {
+    boolean,
+    unsigned_integer,
+    signed_integer,
+    real,
+    /// Padded with zeros.
+    fixed_bytes,
+    fixed_utf32,
+    /// Each value has its own length.
+    variable_text
+  };
+
+  Kind kind = Kind::unsigned_integer;
+  /// As stored. 0 for variable text.
+  Bytes size = 1;
+  /// True where the byte order is not this machine's.
+  bool swapped = false;
+
+  bool is_numeric() const { return kind <= Kind::real; }
+  /// Such as "uint16", "big-endian float32" or "text".
+  std::string name() const;
+};
+
+/// A step from bytes to bytes.
+struct Codec {
+  enum class Kind : std::uint8_t { gzip, zlib, blosc, zstd, crc32c, shuffle };
+
+  Kind kind = Kind::gzip;
+  /// What a shuffle takes for one element.
+  Bytes element = 0;
+
+  const char* name() const;
+};
+
+/// Several chunks in one file, with an index of their places.
+struct Sharding {
+  /// The chunks of a shard along each axis.
+  Extent chunks;
+  bool index_at_end = true;
+  bool index_swapped = false;
+  bool index_has_checksum = false;
+};
+
+struct ArrayMetadata {
+  /// Empty for a scalar.
+  Extent extent;
+  /// In a sharded array, the inner chunk.
+  Extent chunk;
+  DataType type;
+  /// The array's axes in the order in which a chunk stores them, the slowest first.
+  Extent order;
+  /// In the order in which they were applied.
+  std::vector<Codec> codecs;
+  std::optional<Sharding> sharding;
+  /// Whether the key of a chunk starts with "c".
+  bool prefixed_keys = false;
+  char separator = '.';
+  /// A number's bytes in this machine's order, or UTF-8 text.
+  std::string fill;
+};
+
+struct Node {
+  /// Nothing for a group.
+  std::optional<ArrayMetadata> array;
+  /// A map.
+  Value attributes;
+};
+
+// Each throws an `Error` that gives the cause, to follow the name of the file.
+
+/// `zarr.json`.
+Node parse_node(std::string_view text);
+/// `.zarray`.
+ArrayMetadata parse_v2_array(std::string_view text);
+/// `.zgroup`.
+void parse_v2_group(std::string_view text);
+/// `.zattrs`. The result is a map.
+Value parse_v2_attributes(std::string_view text);
+
+}  // namespace sinoflow::zarr
