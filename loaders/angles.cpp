@@ -77,9 +77,10 @@ void check_angle_count(const std::string& source, std::size_t count, std::span<c
   const std::size_t projections = std::ranges::count(keys, Key::projection);
   const std::size_t alignment = std::ranges::count(keys, Key::alignment);
   if (count == keys.size() || count == projections || count == projections + alignment) return;
-  throw Error(fmt::format("{} holds {}, but the scan has {}, {} of them projections", source,
-                          counted(count, "angle"), counted(keys.size(), "frame"), projections),
-              "Name another dataset in 'rotation_angles', or give the angles there as 'user_defined'.");
+  throw Error(
+      fmt::format("{} holds {}, but the scan has {}, {} of them projections", source, counted(count, "angle"),
+                  counted(keys.size(), "frame"), projections),
+      "Name another dataset or file in 'rotation_angles', or give the angles there as 'user_defined'.");
 }
 
 std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const Key> keys,

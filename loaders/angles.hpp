@@ -1,11 +1,12 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
 #include "loaders/keys.hpp"
 #include "loaders/options.hpp"
 
-// All results are in radians, one for each projection that is loaded.
+// Lists of doubles are in radians, one for each projection that is loaded.
 
 namespace sinoflow {
 
@@ -18,6 +19,9 @@ struct RecordedAngles {
   std::vector<double> values;
   std::optional<std::string> units;
 };
+
+/// Text with a number of degrees on each line, for `pick_angles`. Its units are absent unless it names them.
+RecordedAngles read_angles_file(const std::filesystem::path& path);
 
 /// Refuses a list of angles that is of neither length.
 void check_angle_count(const std::string& source, std::size_t count, std::span<const Key> keys);

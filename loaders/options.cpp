@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "loaders/field.hpp"
 #include "runtime/core/error.hpp"
 
@@ -15,14 +17,13 @@ std::optional<std::string> dataset_path(const Field& field) {
 
 void parse_angles(const Field& field, LoaderOptions& options) {
   if (!field.is_given() || field.is_word("auto")) return;
-  const std::string expected = "auto, or a map with either 'data_path' or 'user_defined'";
-  if (field["file"].is_given()) {
-    throw Error(field["file"].subject() + " is for TIFF scans, which are not supported yet",
-                "Use 'data_path' or 'user_defined'.");
-  }
-  field.expect_keys({"data_path", "user_defined"}, expected);
+  const std::string expected = "auto, or a map with either 'data_path', 'user_defined' or 'file'";
+  const std::vector<std::string> keys{"data_path", "user_defined", "file"};
+  field.expect_keys(keys, expected);
+  if (std::ranges::count_if(keys, [&](const std::string& key) { return !field[key].is_null(); }) != 1)
+    field.refuse(expected);
   const Field even = field["user_defined"];
-  if (field["data_path"].is_null() == even.is_null()) field.refuse(expected);
+  options.angles_file = field["file"].optional_text("the name of a text file");
   options.angle_path = dataset_path(field["data_path"]);
   if (even.is_null()) return;
   even.expect_keys({"start_angle", "stop_angle", "angles_total"},

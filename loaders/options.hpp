@@ -58,6 +58,8 @@ struct LoaderOptions {
   std::optional<std::string> key_path;
   std::optional<std::string> angle_path;
   std::optional<EvenAngles> even_angles;
+  /// Text, for `read_angles_file`.
+  std::optional<std::string> angles_file;
   ReferenceOptions darks{"dark"};
   ReferenceOptions flats{"flat"};
   AxisPreview frames;

@@ -35,7 +35,8 @@ TEST(LoaderOptions, AWrongValueIsShownWithWhatWouldBeRight) {
   EXPECT_THAT(fault_in("preview: {detector_x: {stop_offset: 1e30}}"), says("stop_offset", "size"));
   EXPECT_THAT(fault_in("continuous_scan_subset: {start: 5, stop: 5}"), says("more than the start"));
   EXPECT_THAT(fault_in("rotation_angles: {}"), says("either"));
-  EXPECT_THAT(fault_in("rotation_angles: {file: angles.txt}"), says("TIFF", "not supported"));
+  EXPECT_THAT(fault_in("rotation_angles: {file: angles.txt, data_path: a}"), says("either"));
+  EXPECT_THAT(fault_in("rotation_angles: {file: 3}"), says("rotation_angles.file", "text file"));
   EXPECT_THAT(fault_in("rotation_angles: {user_defined: {start_angle: 0, angles_total: 9}}"),
               says("stop_angle", "missing"));
 }

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/arrays/chunked_array.hpp"
+#include "formats/tiff/pages.hpp"
+
+namespace sinoflow::tiff {
+
+/// An array of (frames, rows, columns) in the stored type, with a frame in each chunk. It refuses pages that
+/// are not complete at once.
+std::unique_ptr<ChunkSource> page_source(Pages pages);
+
+}  // namespace sinoflow::tiff

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+
+#include "loaders/frame_scan.hpp"
+#include "loaders/options.hpp"
+
+namespace sinoflow {
+
+/// A file that starts as TIFF does, or a folder with `.tif` or `.tiff` files.
+bool is_tiff(const std::filesystem::path& path);
+
+ScanParts open_tiff_scan(const std::filesystem::path& path, const LoaderOptions& options);
+
+/// All frames of a file, or of a folder. A folder that holds darks or flats beside other frames is refused.
+std::unique_ptr<FrameStack> tiff_stack(const std::filesystem::path& path);
+
+/// The darks or flats that `options.file` names. Of a folder with names that start with the noun, only those.
+std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options,
+                                            std::vector<std::string>& warnings);
+
+std::size_t tiff_projection_count(const std::filesystem::path& path);
+
+}  // namespace sinoflow
