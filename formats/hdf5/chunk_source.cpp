@@ -1,0 +1,306 @@
+#include "formats/hdf5/chunk_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "formats/hdf5/library.hpp"
+#include "formats/hdf5/virtual_sources.hpp"
+#include "formats/input_file.hpp"
+#include "runtime/core/error.hpp"
+
+namespace sinoflow::hdf5 {
+namespace {
+
+constexpr Bytes slab_bytes = 4_MiB;
+constexpr Bytes largest_chunk = 4_GiB;
+constexpr Bytes largest_dataset = 1_GiB << 20U;
+
+/// An axis of length 0 counts as 1, so that no product of some of the axes overflows either.
+bool is_within(const Extent& extent, Bytes size, Bytes limit) {
+  return std::ranges::none_of(extent, [&](std::size_t length) {
+    return __builtin_mul_overflow(size, std::max<std::size_t>(length, 1), &size) || size > limit;
+  });
+}
+
+/// Grows a chunk by whole multiples, from the last axis on. From a single value, that gives one run of a
+/// file.
+void grow_to_slab(ArrayLayout& layout) {
+  for (std::size_t axis = layout.chunk.size(); axis-- > 0;) {
+    const std::size_t count = std::max<std::size_t>(divide_up(layout.extent[axis], layout.chunk[axis]), 1);
+    const std::size_t slabs = divide_up(count, std::max<std::size_t>(slab_bytes / layout.chunk_bytes(), 1));
+    layout.chunk[axis] *= divide_up(count, slabs);
+    if (slabs > 1) return;
+  }
+}
+
+/// The library decodes a source's chunk anew for each read that touches it.
+Extent granule_of(const Dataset& dataset, const Storage& storage) {
+  Extent granule(dataset.extent().size(), 1);
+  if (storage.kind != Storage::Kind::mapped) return granule;
+  const std::vector<VirtualSource> sources = sources_of(dataset);
+  if (sources.empty()) return granule;
+  const Storage first = open_source(dataset, sources.front()).storage();
+  if (first.filters.empty()) return granule;
+  for (std::size_t back = 1; back <= std::min(granule.size(), first.chunk.size()); ++back) {
+    const std::size_t axis = granule.size() - back;
+    granule[axis] =
+        std::clamp<std::size_t>(dataset.extent()[axis], 1, first.chunk[first.chunk.size() - back]);
+  }
+  return granule;
+}
+
+ArrayLayout layout_of(const Dataset& dataset, const Storage& storage) {
+  const bool is_chunked = storage.kind == Storage::Kind::chunked;
+  ArrayLayout layout{dataset.extent(), is_chunked ? storage.chunk : granule_of(dataset, storage),
+                     dataset.sample_type()};
+  layout.sample.swapped = false;
+  if (!is_within(layout.extent, layout.sample.size, largest_dataset))
+    throw Error(fmt::format("{} declares more than 1 PiB of values, which is the limit", dataset.name()));
+  if (!is_within(layout.chunk, layout.sample.size, largest_chunk))
+    throw Error(fmt::format("{} declares chunks of more than 4 GiB, which is the limit", dataset.name()));
+  if (!is_chunked) grow_to_slab(layout);
+  return layout;
+}
+
+Handle native_type(const Dataset& dataset, const Attempt& attempt) {
+  return attempt.own(H5Tget_native_type(*attempt.own(H5Dget_type(*dataset.handle())), H5T_DIR_ASCEND));
+}
+
+template <class Word>
+void swap_words(std::span<std::byte> bytes, Word (*swapped)(Word)) {
+  for (Bytes at = 0; at < bytes.size(); at += sizeof(Word)) {
+    Word word = 0;
+    std::memcpy(&word, &bytes[at], sizeof word);
+    word = swapped(word);
+    std::memcpy(&bytes[at], &word, sizeof word);
+  }
+}
+
+void swap_bytes(std::span<std::byte> bytes, Bytes size) {
+  if (size == 2) swap_words<std::uint16_t>(bytes, [](std::uint16_t word) { return __builtin_bswap16(word); });
+  if (size == 4) swap_words<std::uint32_t>(bytes, [](std::uint32_t word) { return __builtin_bswap32(word); });
+  if (size == 8) swap_words<std::uint64_t>(bytes, [](std::uint64_t word) { return __builtin_bswap64(word); });
+}
+
+class DatasetSource : public ChunkSource {
+ public:
+  DatasetSource(const Dataset& dataset, const Storage& storage)
+      : dataset_(dataset), layout_(layout_of(dataset, storage)) {}
+
+  const std::string& name() const override { return dataset_.name(); }
+  const ArrayLayout& layout() const override { return layout_; }
+
+ protected:
+  const Dataset& dataset() const { return dataset_; }
+
+  Extent corner_of(Extent index) const {
+    for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] *= layout_.chunk[axis];
+    return index;
+  }
+
+  /// Of the part of a chunk that lies in the dataset.
+  std::size_t length_from(const Extent& corner, std::size_t axis) const {
+    return std::min(layout_.chunk[axis], layout_.extent[axis] - corner[axis]);
+  }
+
+ private:
+  Dataset dataset_;
+  ArrayLayout layout_;
+};
+
+/// Chunked or contiguous. The library only tells where the bytes lie.
+class DirectSource : public DatasetSource {
+ public:
+  DirectSource(const Dataset& dataset, const Storage& storage)
+      : DatasetSource(dataset, storage),
+        storage_(storage),
+        file_(dataset.file()),
+        file_size_(std::filesystem::file_size(dataset.file())),
+        swapped_(dataset.sample_type().swapped),
+        chain_{storage.filters, layout().sample.size, layout().chunk_bytes()} {
+    if (!storage.filters.empty()) buffers_ = chain_.buffer_sizes(largest_stored());
+  }
+
+  Bytes scratch_bytes() const override { return round_up(buffers_[0], cache_line) + buffers_[1]; }
+  Bytes codec_bytes() const override { return storage_.filters.empty() ? 0 : Inflater::state_bytes; }
+
+  bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override {
+    const Extent corner = corner_of(index);
+    values = values.first(chain_.chunk_bytes);
+    const std::optional<ChunkPlace> place = dataset().locate(storage_, corner);
+    if (!place) {
+      fill(values);
+      return false;
+    }
+    if (storage_.kind == Storage::Kind::contiguous) {
+      read_slab(corner, place->offset, values);
+    } else if (storage_.filters.empty()) {
+      fetch(corner, place->offset, values);
+    } else {
+      decode(corner, *place, values, scratch);
+    }
+    if (swapped_) swap_bytes(values, layout().sample.size);
+    return true;
+  }
+
+ private:
+  /// More than any filter adds to data that it cannot compress. The true figure would take a walk over all
+  /// chunks, and would differ from one length of a dataset to another.
+  Bytes largest_stored() const {
+    const Bytes size = chain_.chunk_bytes;
+    return size + size / 64 + std::min(size, 1_MiB) + 4_KiB;
+  }
+
+  static std::string chunk_at(const Extent& corner) {
+    std::string indices;
+    for (const std::size_t index : corner) indices += (indices.empty() ? "" : ", ") + std::to_string(index);
+    return fmt::format("the chunk at [{}]", indices);
+  }
+
+  void fetch(const Extent& corner, Bytes offset, std::span<std::byte> bytes) const {
+    if (offset > file_size_ || bytes.size() > file_size_ - offset) {
+      throw Error(fmt::format("{} is truncated: {} lies past the end of the file", name(), chunk_at(corner)),
+                  "Copy the file again, or wait until it is written.");
+    }
+    file_.read(offset, bytes);
+  }
+
+  void read_slab(const Extent& corner, Bytes start, std::span<std::byte> values) const {
+    std::size_t first = 0;
+    Bytes size = layout().sample.size;
+    for (std::size_t axis = 0; axis < corner.size(); ++axis) {
+      first = first * layout().extent[axis] + corner[axis];
+      size *= length_from(corner, axis);
+    }
+    fetch(corner, std::min(start, file_size_) + first * layout().sample.size, values.first(size));
+    std::ranges::fill(values.subspan(size), std::byte{0});
+  }
+
+  void decode(const Extent& corner, const ChunkPlace& place, std::span<std::byte> values,
+              std::span<std::byte> scratch) const {
+    const auto damaged = [&](std::string_view cause) {
+      return Error(fmt::format("{}: {} is damaged: {}", name(), chunk_at(corner), cause));
+    };
+    if (place.size > largest_stored()) throw damaged("it is longer than its shape allows");
+    fetch(corner, place.offset, scratch.first(place.size));
+    const std::array buffers{scratch.first(buffers_[0]),
+                             scratch.subspan(round_up(buffers_[0], cache_line), buffers_[1])};
+    DecodedChunk chunk;
+    try {
+      Inflater inflater;
+      chunk = chain_.decode(buffers, place.size, place.skipped_filters, inflater);
+    } catch (const Error& error) {
+      throw damaged(error.what());
+    }
+    if (chunk.shuffled) {
+      unshuffle(chunk.bytes, chain_.sample_size, 0, values.size() / chain_.sample_size, values.data());
+    } else {
+      std::ranges::copy(chunk.bytes, values.begin());
+    }
+  }
+
+  std::array<std::byte, sizeof(double)> fill_value() const {
+    const Lock lock;
+    const Attempt attempt("cannot read the fill value of " + name());
+    const Handle creation = attempt.own(H5Dget_create_plist(*dataset().handle()));
+    H5D_fill_value_t status = H5D_FILL_VALUE_UNDEFINED;
+    attempt(H5Pfill_value_defined(*creation, &status));
+    std::array<std::byte, sizeof(double)> value{};
+    if (status == H5D_FILL_VALUE_USER_DEFINED)
+      attempt(H5Pget_fill_value(*creation, *native_type(dataset(), attempt), value.data()));
+    return value;
+  }
+
+  void fill(std::span<std::byte> values) const {
+    const Bytes size = layout().sample.size;
+    std::memcpy(values.data(), fill_value().data(), size);
+    for (Bytes done = size; done < values.size(); done *= 2)
+      std::memcpy(&values[done], values.data(), std::min(done, values.size() - done));
+  }
+
+  Storage storage_;
+  InputFile file_;
+  Bytes file_size_;
+  bool swapped_;
+  FilterChain chain_;
+  std::array<Bytes, 2> buffers_{};
+};
+
+/// What the library reads for us, one slab at a time and under its lock.
+class LibrarySource : public DatasetSource {
+ public:
+  LibrarySource(const Dataset& dataset, const Storage& storage)
+      : DatasetSource(dataset, storage), needs_(require_written(dataset)) {}
+
+  Bytes scratch_bytes() const override { return 0; }
+
+  /// The library holds a chunk as stored, and decodes it into a buffer that it doubles until it fits. A
+  /// source stays open from its first use, with its file and that file's metadata cache.
+  Bytes codec_bytes() const override {
+    constexpr Bytes conversion_bytes = 2_MiB;
+    constexpr Bytes open_dataset_bytes = 1_MiB;
+    return 4 * needs_.largest_filtered_chunk + conversion_bytes + needs_.datasets * open_dataset_bytes;
+  }
+
+  bool read(const Extent& index, std::span<std::byte> values,
+            std::span<std::byte> /*scratch*/) const override {
+    const Extent corner = corner_of(index);
+    std::array<hsize_t, H5S_MAX_RANK> origin{}, start{}, count{}, chunk{};
+    for (std::size_t axis = 0; axis < corner.size(); ++axis) {
+      start[axis] = corner[axis];
+      count[axis] = length_from(corner, axis);
+      chunk[axis] = layout().chunk[axis];
+    }
+    std::ranges::fill(values.first(layout().chunk_bytes()), std::byte{0});
+
+    const Lock lock;
+    const Attempt attempt(corner.empty() ? "cannot read " + name()
+                                         : fmt::format("cannot read {} from index {}", name(), corner[0]));
+    const Handle stored = attempt.own(H5Dget_space(*dataset().handle()));
+    const Handle memory =
+        attempt.own(H5Screate_simple(static_cast<int>(corner.size()), chunk.data(), nullptr));
+    if (!corner.empty()) {
+      attempt(H5Sselect_hyperslab(*stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
+      attempt(H5Sselect_hyperslab(*memory, H5S_SELECT_SET, origin.data(), nullptr, count.data(), nullptr));
+    }
+    attempt(H5Dread(*dataset().handle(), *native_type(dataset(), attempt), *memory, *stored, H5P_DEFAULT,
+                    values.data()));
+    return true;
+  }
+
+ private:
+  LibraryNeeds needs_;
+};
+
+}  // namespace
+
+std::unique_ptr<ChunkSource> chunks_of(const Dataset& dataset) {
+  const Storage storage = dataset.storage();
+  if (storage.kind == Storage::Kind::chunked || storage.kind == Storage::Kind::contiguous)
+    return std::make_unique<DirectSource>(dataset, storage);
+  return std::make_unique<LibrarySource>(dataset, storage);
+}
+
+void require_mapped_along(const Dataset& dataset, std::size_t axis) {
+  if (dataset.storage().kind != Storage::Kind::mapped) return;
+  const std::vector<VirtualSource> sources = sources_of(dataset);
+  const std::size_t length = dataset.extent()[axis];
+  // The search starts at the last source found, since they are mostly in order.
+  std::size_t latest = 0;
+  for (std::size_t index = 0; index < length;) {
+    std::size_t tried = 0;
+    for (; tried < sources.size() && !sources[latest].to[axis].ordinal_of(index); ++tried)
+      latest = (latest + 1) % sources.size();
+    if (tried == sources.size()) {
+      throw Error(fmt::format("{} is incomplete: index {} of axis {} was never written", dataset.name(),
+                              index, axis));
+    }
+    const Runs& runs = sources[latest].to[axis];
+    index = runs.is_unbroken() ? runs.bounds(length).end : index + 1;
+  }
+}
+
+}  // namespace sinoflow::hdf5
