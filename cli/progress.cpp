@@ -8,10 +8,10 @@
 namespace sinoflow {
 
 std::string Progress::as_line() const {
-  std::string line = fmt::format("{}%, {} of {} slices", 100 * done / total, done, total);
+  std::string line = fmt::format("{}%, {} of {} {}", 100 * done / total, done, total, unit);
   if (done == 0 || seconds <= 0) return line;
   const double rate = static_cast<double>(done) / seconds;
-  return fmt::format("{}, {:.1f} slices/s, {} left", line, rate,
+  return fmt::format("{}, {:.1f} {}/s, {} left", line, rate, unit,
                      format_duration(static_cast<double>(total - done) / rate));
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 namespace sinoflow {
 
@@ -9,6 +10,7 @@ struct Progress {
   std::size_t done = 0;
   std::size_t total = 0;
   double seconds = 0;
+  std::string_view unit = "slices";
 
   /// "25%, 16 of 64 slices, 31.2 slices/s, 2 s left".
   std::string as_line() const;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "cli/console.hpp"
 #include "runtime/run/journal.hpp"
 #include "runtime/run/stopwatch.hpp"
 
@@ -14,7 +15,6 @@ namespace sinoflow {
 class RunLog : public Journal {
  public:
   RunLog(const Plan& plan, const std::filesystem::path& run_folder);
-  ~RunLog() override;
 
   void say(const std::string& line);
   /// For debug.log alone.
@@ -32,19 +32,15 @@ class RunLog : public Journal {
 
  private:
   void write_to_files(const std::string& line);
-  void show(std::FILE* stream, const std::string& line);
-  void erase_bar();
 
   const Plan& plan_;
   std::ofstream user_;
   std::ofstream debug_;
   std::vector<std::string> warnings_;
-  bool on_terminal_;
-  bool bar_is_shown_ = false;
+  Console console_;
   Stopwatch since_start_;
   Stopwatch since_pass_;
   Stopwatch since_line_;
-  Stopwatch since_bar_;
 };
 
 }  // namespace sinoflow

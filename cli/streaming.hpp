@@ -1,0 +1,48 @@
+// What the commands share that stream arrays without a pipeline.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/console.hpp"
+#include "cli/options.hpp"
+#include "runtime/run/journal.hpp"
+
+namespace sinoflow {
+
+/// It measures the process, so call it once the input is open. `library_allowance` covers the threads too:
+/// all the rest of `max_memory` may be leased.
+Resources streaming_resources(const StreamingOptions& options);
+
+/// What a command may lease, if it needs at least `least_leased`. Refuses a budget that is too small, with
+/// the least that will do. `job` begins the sentence "... needs 1 GiB", and `advice` follows the mend.
+Bytes leasable_bytes(const Resources& resources, Bytes least_leased, const std::string& job,
+                     const std::string& advice = {});
+
+/// Shows a bar on a terminal, a line now and then in a log, and each warning once. From its construction on,
+/// a signal only makes it want to stop: throw `Interrupted` then, so that what is unfinished is removed. One
+/// thread at a time may use it.
+class ConsoleJournal : public Journal {
+ public:
+  /// What progress is counted in, as a plural.
+  explicit ConsoleJournal(std::string unit = "chunks");
+
+  void say(const std::string& line);
+  /// Says "Wrote OUTPUT in 2.1 s, with a peak of 90 MiB."
+  void say_written(const std::filesystem::path& output);
+
+  /// A `done` of 0 starts the clock.
+  void progress(std::size_t done, std::size_t total) override;
+  void warn(const std::string& message) override;
+  bool wants_to_stop() const override;
+
+ private:
+  std::string unit_;
+  Console console_;
+  std::vector<std::string> warnings_;
+  Stopwatch since_start_;
+  Stopwatch since_pass_;
+  Stopwatch since_line_;
+};
+
+}  // namespace sinoflow
