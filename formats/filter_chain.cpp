@@ -25,6 +25,12 @@ Bytes verify_checksum(std::span<const std::byte> bytes) {
 
 }  // namespace
 
+std::string_view name_of(Filter filter) {
+  constexpr std::array names{"deflate",    "shuffle",        "fletcher32",     "lzf", "blosc", "lz4", "zstd",
+                             "bitshuffle", "bitshuffle+lz4", "bitshuffle+zstd"};
+  return names.at(static_cast<std::size_t>(filter));
+}
+
 std::array<Bytes, 2> FilterChain::buffer_sizes(Bytes largest_stored) const {
   // Each of these copies the chunk from one buffer to the other.
   std::size_t copies = 0;

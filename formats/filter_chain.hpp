@@ -1,13 +1,27 @@
 #pragma once
 
 #include <array>
+#include <string_view>
 #include <vector>
 
 #include "formats/codecs.hpp"
 
 namespace sinoflow {
 
-enum class Filter : std::uint8_t { deflate, shuffle, fletcher32 };
+enum class Filter : std::uint8_t {
+  deflate,
+  shuffle,
+  fletcher32,
+  lzf,
+  blosc,
+  lz4,
+  zstd,
+  bitshuffle,
+  bitshuffle_lz4,
+  bitshuffle_zstd
+};
+
+std::string_view name_of(Filter filter);
 
 /// A chunk with all filters undone but, perhaps, a shuffle: that is undone only for the samples that are
 /// used.

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/arrays/chunked_array.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow::hdf5 {
@@ -24,8 +25,27 @@ class Writer {
   void write_text(const std::string& dataset, const std::string& text);
   /// Gives an existing group or dataset a text attribute.
   void annotate(const std::string& object, const std::string& attribute, const std::string& text);
-  /// Gives an existing dataset a second name.
+  /// Gives an existing dataset or group a second name.
   void link(const std::string& dataset, const std::string& name);
+  /// A link that holds the path `target`, which need not exist.
+  void soft_link(const std::string& target, const std::string& name);
+  /// Does nothing where it exists.
+  void create_group(const std::string& group);
+
+  // Small datasets and attributes of any shape. An empty `extent` makes a scalar. An attribute holds less
+  // than 64 KiB. These texts are UTF-8 of variable length, which h5py gives as `str`.
+  void write_array(const std::string& dataset, const Extent& extent, SampleType sample,
+                   std::span<const std::byte> values);
+  void write_texts(const std::string& dataset, const Extent& extent, std::span<const std::string> texts);
+  void annotate_array(const std::string& object, const std::string& attribute, const Extent& extent,
+                      SampleType sample, std::span<const std::byte> values);
+  void annotate_texts(const std::string& object, const std::string& attribute, const Extent& extent,
+                      std::span<const std::string> texts);
+
+  /// A chunked dataset of rank 1 or more, with chunks below 4 GiB and no longer than the array on any axis.
+  /// Chunks are encoded outside the library's lock. Destroy the sink before `close`.
+  std::unique_ptr<ChunkSink> create_chunked(const std::string& dataset, const ArrayLayout& layout,
+                                            const Compression& compression);
 
   /// A contiguous dataset of uint8, of `size` or 64 KiB at least. Returns its offset, a multiple of
   /// `io_alignment`.
@@ -34,6 +54,11 @@ class Writer {
   /// A volume with one slice of `pattern` in each chunk. Returns the offset of each slice, a multiple of
   /// `io_alignment` where a slice is 64 KiB or more. The gap after a slice may hold other parts of the file.
   std::vector<Bytes> reserve_slices(const std::string& dataset, Shape shape, DType dtype, Pattern pattern);
+
+  /// A volume without filters, in chunks of `slices` slices of `pattern`, or contiguous for 0. Returns the
+  /// offset of each chunk, aligned as above.
+  std::vector<Bytes> reserve_chunks(const std::string& dataset, Shape shape, DType dtype, Pattern pattern,
+                                    std::size_t slices);
 
   /// A volume with one projection in each chunk, under the filters shuffle and deflate.
   void create_deflated_frames(const std::string& dataset, Shape shape, DType dtype);

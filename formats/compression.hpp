@@ -1,0 +1,34 @@
+// Whole buffers through deflate, Zstandard and Blosc. Any number of threads may call these at once.
+#pragma once
+
+#include <span>
+
+#include "formats/arrays/chunked_array.hpp"
+
+namespace sinoflow {
+
+/// A gzip member, a zlib stream, a Zstandard frame or a Blosc 1 frame.
+enum class Framing : std::uint8_t { gzip, zlib, zstd, blosc };
+
+/// Blosc works through a frame in blocks, which it makes 1 MiB at most unless it is told otherwise.
+inline constexpr Bytes largest_blosc_block = 4_MiB;
+
+/// The most that any codec makes of `input` bytes.
+constexpr Bytes compressed_bound(Bytes input) { return input + input / 128 + 1_KiB; }
+
+/// What `compress` and `decompress` allocate by themselves, for `plain` bytes.
+Bytes compressor_bytes(const Compression& compression, Bytes plain);
+Bytes decompressor_bytes(Framing framing, Bytes plain);
+
+/// Returns the bytes made in `stored`, which holds the `compressed_bound`. Blosc shuffles by `element`.
+/// `deflate` says whether Codec::gzip is framed as gzip or as zlib. Codec::none copies.
+Bytes compress(const Compression& compression, std::span<const std::byte> plain, Bytes element,
+               std::span<std::byte> stored, Framing deflate = Framing::gzip);
+
+/// Fills `plain` exactly, or throws an `Error` that continues the sentence "the chunk is damaged: ...".
+void decompress(Framing framing, std::span<const std::byte> stored, std::span<std::byte> plain);
+
+/// The same where the size is only known not to exceed `room`. Returns the bytes made.
+Bytes decompress_at_most(Framing framing, std::span<const std::byte> stored, std::span<std::byte> room);
+
+}  // namespace sinoflow
