@@ -1,0 +1,141 @@
+#include "formats/zarr/writer.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "formats/compression.hpp"
+#include "formats/zarr/written_metadata.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/report/json.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr std::array<std::string_view, 5> metadata_names{"zarr.json", ".zarray", ".zgroup", ".zattrs",
+                                                         ".zmetadata"};
+
+/// Empty for the root, and otherwise ending in a slash.
+std::string prefix_of(const std::string& path) {
+  std::string prefix;
+  for (const std::filesystem::path& part : std::filesystem::path(path).relative_path()) {
+    const std::string& name = part.native();
+    if (name.empty()) continue;
+    if (name.find_first_not_of('.') == std::string::npos ||
+        std::ranges::find(metadata_names, name) != metadata_names.end()) {
+      throw Error(fmt::format("cannot write '{}': Zarr allows no group or array called '{}'", path, name),
+                  "Rename it, or write HDF5.");
+    }
+    prefix += name + "/";
+  }
+  return prefix;
+}
+
+std::string chunk_key(int format, const Extent& index) {
+  std::string key = format == 2 ? "" : "c";
+  for (const std::size_t position : index) key += fmt::format("{}{}", key.empty() ? "" : "/", position);
+  return key.empty() ? "0" : key;
+}
+
+/// With the words that Zarr has for fill values in the place of numbers that JSON lacks.
+Value finite(const Value& value) {
+  if (value.kind() == Value::Kind::real && !std::isfinite(value.real()))
+    return std::isnan(value.real()) ? "NaN" : value.real() > 0 ? "Infinity" : "-Infinity";
+  if (value.kind() == Value::Kind::list) {
+    Value::List items;
+    for (const Value& item : value.list()) items.push_back(finite(item));
+    return items;
+  }
+  if (value.kind() == Value::Kind::map) {
+    Value::Map entries;
+    for (const Value::Entry& entry : value.map()) entries.push_back({entry.key, finite(entry.value)});
+    return entries;
+  }
+  return value;
+}
+
+void write_text(DraftFolder& folder, const std::string& name, const std::string& text) {
+  folder.write(name, std::as_bytes(std::span(text)));
+}
+
+/// `name_in_2` is the document's name in Zarr 2, where attributes have a file of their own.
+void write_node(DraftFolder& folder, int format, const std::string& prefix, const char* name_in_2,
+                Value::Map document, const Value::Map& attributes) {
+  if (format != 2) {
+    document.push_back({"attributes", finite(attributes)});
+  } else if (!attributes.empty()) {
+    write_text(folder, prefix + ".zattrs", to_json(finite(attributes)));
+  }
+  write_text(folder, prefix + (format == 2 ? name_in_2 : "zarr.json"), to_json(std::move(document)));
+}
+
+/// The number of texts, and then each after its length; all counts in four bytes, the lowest first.
+std::string as_vlen_utf8(const std::vector<std::string>& texts) {
+  std::string coded;
+  const auto add_count = [&](std::size_t count) {
+    for (unsigned shift = 0; shift < 32; shift += 8) coded += static_cast<char>((count >> shift) & 0xFFU);
+  };
+  add_count(texts.size());
+  for (const std::string& text : texts) {
+    add_count(text.size());
+    coded += text;
+  }
+  return coded;
+}
+
+class ChunkFiles : public ChunkSink {
+ public:
+  ChunkFiles(DraftFolder& folder, int format, std::string prefix, Bytes sample_size, Compression compression)
+      : folder_(folder),
+        format_(format),
+        prefix_(std::move(prefix)),
+        sample_size_(sample_size),
+        compression_(compression) {}
+
+  void write(const Extent& index, std::span<const std::byte> values, std::span<std::byte> scratch) override {
+    if (compression_.codec != Compression::Codec::none)
+      values = scratch.first(compress(compression_, values, sample_size_, scratch));
+    folder_.write(prefix_ + chunk_key(format_, index), values);
+  }
+
+ private:
+  DraftFolder& folder_;
+  int format_;
+  std::string prefix_;
+  Bytes sample_size_;
+  Compression compression_;
+};
+
+}  // namespace
+
+void ZarrWriter::add_group(const std::string& path, const Value::Map& attributes) {
+  write_node(folder_, format_, prefix_of(path), ".zgroup", zarr_group_document(format_), attributes);
+}
+
+std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const ArrayLayout& layout,
+                                                 const Compression& compression, const Value::Map& attributes,
+                                                 const std::vector<std::string>& axes) {
+  const std::string prefix = prefix_of(path);
+  Value::Map document = zarr_array_document(format_, layout, compression);
+  Value::Map all_attributes = attributes;
+  if (!axes.empty()) {
+    // Zarr 2 has no place for them but the attribute that xarray reads.
+    (format_ == 2 ? all_attributes : document)
+        .push_back(
+            {format_ == 2 ? "_ARRAY_DIMENSIONS" : "dimension_names", Value::List(axes.begin(), axes.end())});
+  }
+  write_node(folder_, format_, prefix, ".zarray", std::move(document), all_attributes);
+  return std::make_unique<ChunkFiles>(folder_, format_, prefix, layout.sample.size, compression);
+}
+
+void ZarrWriter::add_text_array(const std::string& path, const Extent& extent,
+                                const std::vector<std::string>& texts, const Value::Map& attributes) {
+  const std::string prefix = prefix_of(path);
+  write_node(folder_, format_, prefix, ".zarray", zarr_text_document(format_, extent), attributes);
+  if (!texts.empty())
+    write_text(folder_, prefix + chunk_key(format_, Extent(extent.size(), 0)), as_vlen_utf8(texts));
+}
+
+}  // namespace sinoflow
