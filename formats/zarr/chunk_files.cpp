@@ -1,0 +1,110 @@
+#include "formats/zarr/chunk_files.hpp"
+
+#include <fmt/core.h>
+
+#include "formats/input_file.hpp"
+#include "formats/zarr/codec_chain.hpp"
+#include "runtime/core/error.hpp"
+
+namespace sinoflow::zarr {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An offset and a size.
+using Entry = std::array<std::uint64_t, 2>;
+
+/// Nothing only where the file is surely absent: a broken link must not pass for the fill value.
+std::optional<Bytes> size_if_present(const fs::path& file) {
+  std::error_code failure;
+  const Bytes size = fs::file_size(file, failure);
+  if (!failure) return size;
+  std::error_code ignored;
+  if (failure == std::errc::no_such_file_or_directory && !fs::is_symlink(file, ignored)) return std::nullopt;
+  throw Error(fmt::format("it cannot be read: {}", failure.message()));
+}
+
+}  // namespace
+
+ChunkFiles::ChunkFiles(fs::path folder, ArrayMetadata metadata)
+    : folder_(std::move(folder)),
+      metadata_(std::move(metadata)),
+      is_sharded_(metadata_.sharding.has_value()),
+      sharding_(metadata_.sharding.value_or(Sharding{Extent(metadata_.extent.size(), 1)})) {}
+
+Bytes ChunkFiles::index_bytes() const {
+  if (!is_sharded_) return 0;
+  Bytes size = sizeof(Entry);
+  for (const std::size_t count : sharding_.chunks) size *= count;
+  return size + (sharding_.index_has_checksum ? checksum_bytes : 0);
+}
+
+fs::path ChunkFiles::file_of(const Extent& index) const {
+  std::string key = metadata_.prefixed_keys ? "c" : "";
+  for (std::size_t axis = 0; axis < index.size(); ++axis) {
+    if (!key.empty()) key += metadata_.separator;
+    key += std::to_string(index[axis] / sharding_.chunks[axis]);
+  }
+  return folder_ / (key.empty() ? "0" : key);
+}
+
+bool ChunkFiles::is_stored(const Extent& index) const {
+  const fs::path path = file_of(index);
+  const std::optional<Bytes> size = size_if_present(path);
+  return size && (!is_sharded_ || place_in(InputFile(path), *size, index));
+}
+
+std::optional<Bytes> ChunkFiles::read(const Extent& index, std::span<std::byte> room,
+                                      std::span<std::byte> index_room) const {
+  const fs::path path = file_of(index);
+  const std::optional<Bytes> size = size_if_present(path);
+  if (!size) return std::nullopt;
+  const InputFile file(path);
+  if (sharding_.index_has_checksum) verify_index(file, *size, index, index_room);
+  const std::optional<Place> place = is_sharded_ ? place_in(file, *size, index) : Place{0, *size};
+  if (!place) return std::nullopt;
+  if (place->size > room.size())
+    throw Error(fmt::format("it has {} bytes, more than its shape allows", place->size));
+  file.read(place->offset, room.first(place->size));
+  return place->size;
+}
+
+Bytes ChunkFiles::index_offset(Bytes file_size) const {
+  if (file_size < index_bytes()) throw Error("its shard is truncated: it is too short for an index");
+  return sharding_.index_at_end ? file_size - index_bytes() : 0;
+}
+
+void ChunkFiles::verify_index(const InputFile& shard, Bytes file_size, const Extent& index,
+                              std::span<std::byte> room) const {
+  std::size_t number = 0;
+  for (std::size_t axis = 0; axis < index.size(); ++axis) {
+    const std::size_t count = sharding_.chunks[axis];
+    number = number * divide_up(metadata_.extent[axis], metadata_.chunk[axis] * count) + index[axis] / count;
+  }
+  std::atomic<std::size_t>& slot = verified_[number % verified_.size()];
+  if (slot == number + 1) return;
+  shard.read(index_offset(file_size), room.first(index_bytes()));
+  try {
+    without_checksum(room.first(index_bytes()));
+  } catch (const Error& error) {
+    throw Error(fmt::format("its shard is truncated or has a corrupt index ({})", error.what()));
+  }
+  slot = number + 1;
+}
+
+std::optional<ChunkFiles::Place> ChunkFiles::place_in(const InputFile& shard, Bytes file_size,
+                                                      const Extent& index) const {
+  std::size_t number = 0;
+  for (std::size_t axis = 0; axis < index.size(); ++axis)
+    number = number * sharding_.chunks[axis] + index[axis] % sharding_.chunks[axis];
+  Entry entry{};
+  shard.read(index_offset(file_size) + number * sizeof entry, std::as_writable_bytes(std::span(entry)));
+  if (sharding_.index_swapped) entry = {__builtin_bswap64(entry[0]), __builtin_bswap64(entry[1])};
+  const auto [offset, size] = entry;
+  if (~offset == 0 && ~size == 0) return std::nullopt;
+  if (offset > file_size || size > file_size - offset)
+    throw Error("its shard is truncated or has a corrupt index (it lies past the end)");
+  return Place{offset, size};
+}
+
+}  // namespace sinoflow::zarr

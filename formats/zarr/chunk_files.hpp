@@ -1,0 +1,51 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <filesystem>
+
+#include "formats/zarr/metadata.hpp"
+
+namespace sinoflow {
+class InputFile;
+}
+
+namespace sinoflow::zarr {
+
+/// The stored bytes of an array's chunks, in files of their own or in shards. Many threads may read at once.
+class ChunkFiles {
+ public:
+  ChunkFiles(std::filesystem::path folder, ArrayMetadata metadata);
+
+  /// The size of a shard's index, or 0.
+  Bytes index_bytes() const;
+  std::filesystem::path file_of(const Extent& index) const;
+  bool is_stored(const Extent& index) const;
+
+  /// Reads a chunk into the start of `room`, and returns its size, or nothing where it is not stored.
+  /// `index_room` holds `index_bytes`, and may overlap `room`. An `Error` continues the sentence "the chunk
+  /// is damaged: ...".
+  std::optional<Bytes> read(const Extent& index, std::span<std::byte> room,
+                            std::span<std::byte> index_room) const;
+
+ private:
+  struct Place {
+    Bytes offset = 0;
+    Bytes size = 0;
+  };
+
+  Bytes index_offset(Bytes file_size) const;
+  void verify_index(const InputFile& shard, Bytes file_size, const Extent& index,
+                    std::span<std::byte> room) const;
+  std::optional<Place> place_in(const InputFile& shard, Bytes file_size, const Extent& index) const;
+
+  std::filesystem::path folder_;
+  ArrayMetadata metadata_;
+  bool is_sharded_;
+  /// One chunk along each axis where there are no shards.
+  Sharding sharding_;
+  /// Recent shards, counted from 1, whose index has its checksum: each further chunk reads only its entry.
+  mutable std::array<std::atomic<std::size_t>, 1021> verified_{};
+};
+
+}  // namespace sinoflow::zarr

@@ -1,0 +1,19 @@
+// The names of types in both versions, and their fill values.
+#pragma once
+
+#include "formats/zarr/metadata.hpp"
+
+namespace sinoflow::zarr {
+
+/// From NumPy's notation, such as "<u2". An object is taken for text: its filter says whether it is.
+DataType v2_type(const Value& dtype);
+/// Its byte order is the business of a codec.
+DataType v3_type(const Value& data_type);
+
+/// As `ArrayMetadata::fill` has it. Null is zero.
+std::string fill_of(const Value& fill_value, DataType type);
+
+/// The float32 that has the value of these float16 bits.
+float widened(std::uint16_t half);
+
+}  // namespace sinoflow::zarr

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string_view>
+
+#include "runtime/core/value.hpp"
+
+namespace sinoflow::zarr {
+
+constexpr std::size_t deepest_nesting = 64;
+constexpr std::size_t most_json_values = 100'000;
+
+/// Reads JSON as Python writes it: `NaN` and `Infinity` are numbers. An integer beyond int64 becomes the text
+/// of its digits, so that nothing is lost. A group's `consolidated_metadata` only repeats what its children
+/// say, and is left out. An `Error` gives the line and the cause.
+Value parse_document(std::string_view text);
+
+/// Adds one character to UTF-8 text. What is no character becomes the replacement character.
+void append_utf8(std::string& text, std::uint32_t code);
+
+}  // namespace sinoflow::zarr
