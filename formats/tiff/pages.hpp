@@ -20,7 +20,7 @@ enum class Codec : std::uint8_t { none, deflate, lzw, packbits, zstd };
 enum class Predictor : std::uint8_t { none, horizontal, floating_point };
 
 struct Page {
-  /// Among the files of the stack, and among the frames of that file.
+  /// Among the files of the stack, and among the pages of that file.
   std::uint32_t file = 0;
   std::uint32_t number = 0;
   /// Where its directory lies.
@@ -62,6 +62,9 @@ struct Pages {
   /// What these tables hold outside any budget.
   Bytes table_bytes() const;
 };
+
+/// Such as "uint16" or "big-endian int32".
+std::string type_name(SampleType sample);
 
 /// All pages of `files`, in order, with one file open at a time. It reads no pixels, and notes the files as
 /// inputs. There is at least one file.

@@ -1,0 +1,171 @@
+#include "formats/tiff/page_decoder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "formats/codecs.hpp"
+#include "formats/compression.hpp"
+#include "formats/tiff/file.hpp"
+#include "runtime/core/error.hpp"
+
+namespace sinoflow::tiff {
+namespace {
+
+/// Calls `action` with a zero of the unsigned type of this size.
+template <class Action>
+void with_unsigned(Bytes size, const Action& action) {
+  switch (size) {
+    case 1: return action(std::uint8_t{});
+    case 2: return action(std::uint16_t{});
+    case 4: return action(std::uint32_t{});
+    default: return action(std::uint64_t{});
+  }
+}
+
+void sum_differences(std::span<std::byte> line, Bytes sample_size) {
+  with_unsigned(sample_size, [line]<class T>(T sum) {
+    for (Bytes place = 0; place < line.size(); place += sizeof(T)) {
+      T step = 0;
+      std::memcpy(&step, &line[place], sizeof(T));
+      sum = static_cast<T>(sum + step);
+      std::memcpy(&line[place], &sum, sizeof(T));
+    }
+  });
+}
+
+/// The floating-point predictor stores a line as planes of bytes, the most significant first.
+void join_planes(std::span<std::byte> line, Bytes sample_size, std::span<std::byte> spare) {
+  sum_differences(line, 1);
+  std::ranges::copy(line, spare.begin());
+  unshuffle(spare.first(line.size()), sample_size, 0, line.size() / sample_size, line.data());
+  if constexpr (std::endian::native == std::endian::little) swap_samples(line, sample_size);
+}
+
+/// Nothing for the codecs that are left to libtiff.
+std::optional<Framing> framing_of(Codec codec) {
+  if (codec == Codec::deflate) return Framing::zlib;
+  if (codec == Codec::zstd) return Framing::zstd;
+  return std::nullopt;
+}
+
+class PieceDecoder {
+ public:
+  PieceDecoder(const Pages& stack, const Page& page, std::span<std::byte> scratch)
+      : page_(page),
+        sample_size_(stack.sample.size),
+        line_bytes_(page.piece_columns * sample_size_),
+        file_(stack.files[page.file], page.directory),
+        pixels_(scratch.first(page.piece_rows * line_bytes_)),
+        spare_(scratch.subspan(pixels_.size())) {}
+
+  /// The first `rows` lines of a piece, which are all that it need have.
+  std::span<const std::byte> decode(std::uint32_t piece, std::size_t rows) {
+    const std::span<std::byte> pixels = pixels_.first(rows * line_bytes_);
+    const Bytes offset = TIFFGetStrileOffset(file_.get(), piece);
+    const Bytes size = TIFFGetStrileByteCount(file_.get(), piece);
+    if (offset == 0 || (page_.codec != Codec::none && size > spare_.size())) {
+      throw Error("the file has changed since it was opened");
+    }
+    if (page_.codec == Codec::none) {
+      file_.input().read(offset, pixels);
+      restore(pixels);
+      return pixels;
+    }
+    const std::span<std::byte> stored = spare_.first(size);
+    file_.input().read(offset, stored);
+    const std::optional<Framing> framing = framing_of(page_.codec);
+    framing ? expand(*framing, stored, pixels) : decode_in_library(piece, stored, pixels);
+    return pixels;
+  }
+
+ private:
+  /// libtiff would accept a damaged stream that gives too many bytes, and so never reach its checksum.
+  void expand(Framing framing, std::span<const std::byte> stored, std::span<std::byte> pixels) const {
+    const Bytes made = decompress_at_most(framing, stored, pixels_);
+    if (made < pixels.size()) throw Error(fmt::format("it gives {} bytes, not {}", made, pixels.size()));
+    restore(pixels);
+  }
+
+  void decode_in_library(std::uint32_t piece, std::span<std::byte> stored, std::span<std::byte> pixels) {
+    file_.take_complaint();
+    const int done = TIFFReadFromUserBuffer(file_.get(), piece, stored.data(), std::ssize(stored),
+                                            pixels.data(), std::ssize(pixels));
+    const std::string complaint = file_.take_complaint();
+    if (done != 1 || !complaint.empty()) throw Error(complaint.empty() ? "it cannot be decoded" : complaint);
+  }
+
+  /// Undoes the byte order and the predictor.
+  void restore(std::span<std::byte> pixels) const {
+    if (page_.swapped && page_.predictor != Predictor::floating_point) swap_samples(pixels, sample_size_);
+    for (Bytes start = 0; start < pixels.size(); start += line_bytes_) {
+      const std::span<std::byte> line = pixels.subspan(start, line_bytes_);
+      if (page_.predictor == Predictor::horizontal) sum_differences(line, sample_size_);
+      if (page_.predictor == Predictor::floating_point) join_planes(line, sample_size_, spare_);
+    }
+  }
+
+  const Page& page_;
+  Bytes sample_size_;
+  Bytes line_bytes_;
+  File file_;
+  std::span<std::byte> pixels_;
+  std::span<std::byte> spare_;
+};
+
+}  // namespace
+
+void DecodingBytes::include(const Pages& stack, const Page& page) {
+  if (page.run != 0) return;
+  constexpr Bytes handle_and_lzw_table = 192_KiB;
+  const Bytes line = page.piece_columns * stack.sample.size;
+  const Bytes piece = page.piece_rows * line;
+  const Bytes spare = page.codec == Codec::none ? 0 : std::max<Bytes>(page.stored_bytes, line);
+  scratch = std::max(scratch, piece + spare);
+  const std::optional<Framing> framing = framing_of(page.codec);
+  // libtiff copies each tag and widens its numbers, and copies a line for a predictor.
+  const Bytes library = handle_and_lzw_table + Bytes{6} * page.directory_bytes + line;
+  codec = std::max(codec, library + (framing ? decompressor_bytes(*framing, piece) : 0));
+}
+
+void decode_page(const Pages& stack, const Page& page, Range rows, Range columns,
+                 std::span<std::byte> scratch, LineTaker take) {
+  PieceDecoder decoder(stack, page, scratch);
+  const std::size_t height = page.piece_rows;
+  const std::size_t width = page.piece_columns;
+  const Bytes sample_size = stack.sample.size;
+  for (std::size_t top = round_down(rows.begin, height); top < rows.end; top += height) {
+    for (std::size_t left = round_down(columns.begin, width); left < columns.end; left += width) {
+      const auto piece =
+          static_cast<std::uint32_t>(top / height * divide_up(stack.columns, width) + left / width);
+      std::span<const std::byte> pixels;
+      try {
+        pixels = decoder.decode(piece, page.tiled ? height : std::min(height, stack.rows - top));
+      } catch (const Error& error) {
+        throw Error(fmt::format("{} {} of {} is damaged: {}", page.tiled ? "tile" : "strip", piece,
+                                stack.name_of(page), error.what()));
+      }
+      const Range lines = rows.overlap({top, top + height});
+      const Range part = columns.overlap({left, left + width});
+      for (std::size_t row = lines.begin; row < lines.end; ++row) {
+        take(row, part.begin,
+             pixels.subspan(((row - top) * width + part.begin - left) * sample_size,
+                            part.size() * sample_size));
+      }
+    }
+  }
+}
+
+void swap_samples(std::span<std::byte> samples, Bytes sample_size) {
+  with_unsigned(sample_size, [samples]<class T>(T sample) {
+    for (Bytes place = 0; place < samples.size(); place += sizeof(T)) {
+      std::memcpy(&sample, &samples[place], sizeof(T));
+      sample = static_cast<T>(__builtin_bswap64(sample) >> (64 - 8 * sizeof(T)));
+      std::memcpy(&samples[place], &sample, sizeof(T));
+    }
+  });
+}
+
+}  // namespace sinoflow::tiff

@@ -1,0 +1,132 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "formats/input_file.hpp"
+#include "formats/inputs.hpp"
+#include "loaders/angles.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/pipeline/encoding.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr Bytes largest_file = 8_MiB;
+constexpr std::size_t most_angles = std::size_t{1} << 20U;
+const char* const form = "Write one number of degrees on each line, such as 12.5.";
+
+std::string text_of(const std::filesystem::path& path) {
+  const std::string name = path.string();
+  std::error_code failure;
+  const Bytes size = std::filesystem::file_size(path, failure);
+  if (failure) throw Error(fmt::format("cannot read the angles from {}: {}", name, failure.message()));
+  if (size > largest_file) {
+    throw Error(fmt::format("{} has {} bytes, but a list of angles may have {} MiB", name, size,
+                            largest_file / 1_MiB),
+                form);
+  }
+  std::string bytes(size, '\0');
+  InputFile(path).read(0, std::as_writable_bytes(std::span(bytes)));
+  note_input(path);
+  try {
+    return decode_text(bytes, name);
+  } catch (const Error&) {
+    throw Error(name + " is not a text file, so it is no list of angles", form);
+  }
+}
+
+/// Without spaces of any kind, quotes, and the separators that a spreadsheet writes for empty cells.
+std::string_view trimmed(std::string_view text) {
+  constexpr auto padding = std::to_array<std::string_view>(
+      {" ", "\t", "\f", "\"", "'", ";", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x8B", "\xEF\xBB\xBF", "\xA0"});
+  for (std::size_t before = 0; before != text.size();) {
+    before = text.size();
+    for (const std::string_view pad : padding) {
+      if (text.starts_with(pad)) text.remove_prefix(pad.size());
+      if (text.ends_with(pad)) text.remove_suffix(pad.size());
+    }
+    if (text.ends_with(',')) text.remove_suffix(1);  // One at the start may be a decimal comma.
+  }
+  return text;
+}
+
+std::string lowered(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return lower;
+}
+
+bool names_degrees(std::string_view word) {
+  // The sign in UTF-8, and in Latin-1.
+  return word == "deg" || word == "degree" || word == "degrees" || word == "\xC2\xB0" || word == "\xB0";
+}
+
+/// A heading such as "Angle (deg)". Any other might say something that changes what the numbers mean.
+bool is_heading(std::string_view line) {
+  const std::string heading = lowered(line);
+  for (std::string_view left = heading; !left.empty();) {
+    const std::string_view word = left.substr(0, left.find_first_of(" _()[]/:"));
+    left.remove_prefix(std::min(word.size() + 1, left.size()));
+    if (!word.empty() && !names_degrees(word) && word != "angle" && word != "angles" && word != "theta" &&
+        word != "rotation" && word != "in") {
+      return false;
+    }
+  }
+  return true;
+}
+
+[[noreturn]] void refuse_line(const std::string& name, std::size_t number, std::string_view line,
+                              const char* cause, const char* mend) {
+  constexpr std::size_t shown = 40;
+  throw Error(fmt::format("{}:{}: '{}{}' {}", name, number, line.substr(0, shown),
+                          line.size() > shown ? "..." : "", cause),
+              mend);
+}
+
+void read_line(std::string_view line, std::size_t number, RecordedAngles& angles) {
+  const auto refuse = [&](const char* cause, const char* mend) {
+    refuse_line(angles.source, number, line, cause, mend);
+  };
+  constexpr std::string_view typeset_minus = "\xE2\x88\x92";
+  const bool negative = line.starts_with(typeset_minus) || line.starts_with('-');
+  const std::string_view digits = line.substr(line.starts_with(typeset_minus)     ? typeset_minus.size()
+                                              : negative || line.starts_with('+') ? 1
+                                                                                  : 0);
+  double value = 0;
+  const auto [end, fault] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+  if (fault != std::errc() || digits.starts_with('-')) {
+    refuse("is not a number", "Write one number of degrees on each line, and start any other line with '#'.");
+  }
+  if (!std::isfinite(value)) refuse("is not finite", form);
+  const std::string_view rest = trimmed(digits.substr(end - digits.data()));
+  if (names_degrees(lowered(rest))) {
+    angles.units = "degrees";
+  } else if (rest.starts_with(',')) {
+    refuse("has a decimal comma, or several columns", form);
+  } else if (!rest.empty()) {
+    refuse("holds more than one number of degrees", form);
+  }
+  if (angles.values.size() == most_angles) refuse("is past the limit of 1048576 angles", form);
+  angles.values.push_back(negative ? -value : value);
+}
+
+}  // namespace
+
+RecordedAngles read_angles_file(const std::filesystem::path& path) {
+  RecordedAngles angles{.source = path.string()};
+  const std::string text = text_of(path);
+  std::string_view left = text;
+  for (std::size_t number = 1; !left.empty(); ++number) {
+    const std::string_view whole = left.substr(0, left.find('\n'));
+    left.remove_prefix(std::min(whole.size() + 1, left.size()));
+    const std::string_view line = trimmed(whole.substr(0, whole.find('#')));
+    if (!line.empty() && !(angles.values.empty() && is_heading(line))) read_line(line, number, angles);
+  }
+  if (angles.values.empty()) throw Error(angles.source + " holds no angles", form);
+  return angles;
+}
+
+}  // namespace sinoflow
