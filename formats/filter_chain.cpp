@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "formats/compression.hpp"
+#include "formats/plugin_filters.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
@@ -35,12 +37,23 @@ std::array<Bytes, 2> FilterChain::buffer_sizes(Bytes largest_stored) const {
   // Each of these copies the chunk from one buffer to the other.
   std::size_t copies = 0;
   for (std::size_t index = 0; index < filters.size(); ++index) {
-    if (filters[index] == Filter::deflate || (filters[index] == Filter::shuffle && index > 0)) ++copies;
+    if (filters[index] != Filter::fletcher32 && (filters[index] != Filter::shuffle || index > 0)) ++copies;
   }
   if (copies == 0) return {largest_stored, 0};
-  const Bytes decoded = chunk_bytes + checksum_size * std::ranges::count(filters, Filter::fletcher32);
+  const Bytes decoded =
+      chunk_bytes + checksum_size * std::ranges::count(filters, Filter::fletcher32, &AppliedFilter::kind);
   if (copies == 1) return {largest_stored, decoded};
-  return {std::max(largest_stored, decoded), std::max(largest_stored, decoded)};
+  // Between two codecs a chunk may be larger than at either end.
+  const Bytes either = std::max(largest_stored, compressed_bound(decoded));
+  return {either, either};
+}
+
+Bytes FilterChain::codec_bytes() const {
+  Bytes most = 0;
+  for (const AppliedFilter filter : filters) {
+    most = std::max(most, plugin_filter_bytes(filter, sample_size, compressed_bound(chunk_bytes)));
+  }
+  return Inflater::state_bytes + most;
 }
 
 DecodedChunk FilterChain::decode(std::array<std::span<std::byte>, 2> buffers, Bytes stored,
@@ -55,6 +68,9 @@ DecodedChunk FilterChain::decode(std::array<std::span<std::byte>, 2> buffers, By
       size = verify_checksum(input);
     } else if (filters[index] == Filter::deflate) {
       size = inflater.inflate(input, spare);
+      std::swap(current, spare);
+    } else if (filters[index] != Filter::shuffle) {
+      size = undo_plugin_filter(filters[index], sample_size, input, spare);
       std::swap(current, spare);
     } else if (index == 0) {
       shuffled = true;

@@ -74,6 +74,8 @@ struct Scratch {
   /// For each worker. All are 0 where no array is encoded.
   std::array<Bytes, 2> decoding{};
   Bytes line = 0;
+  /// What the codecs allocate by themselves.
+  Bytes codecs = 0;
 
   Bytes per_decoder() const {
     return bytes_for<std::byte>(decoding[0]) + bytes_for<std::byte>(decoding[1]) + bytes_for<std::byte>(line);
@@ -97,6 +99,7 @@ Scratch scratch_for(const ChunkMap& map) {
       const std::array<Bytes, 2> sizes = array.encoding.buffer_sizes(largest_stored[index]);
       scratch.decoding = {std::max(scratch.decoding[0], sizes[0]), std::max(scratch.decoding[1], sizes[1])};
       scratch.line = std::max(scratch.line, columns * array.sample.size);
+      scratch.codecs = std::max(scratch.codecs, array.encoding.codec_bytes());
     } else {
       scratch.gathering = std::max(scratch.gathering, Gatherer::staging_bytes(array.sample, columns));
     }
@@ -108,7 +111,7 @@ Scratch scratch_for(const ChunkMap& map) {
 class Decoder {
  public:
   Decoder(MemoryBudget& budget, const Scratch& scratch)
-      : state_(budget.lease("scan decoding", Buffer::cost(Inflater::state_bytes))),
+      : state_(budget.lease("scan decoding", Buffer::cost(scratch.codecs))),
         memory_(budget, "scan decoding", scratch.per_decoder()) {
     Arena arena(memory_.bytes());
     buffers_ = {arena.take<std::byte>(scratch.decoding[0]), arena.take<std::byte>(scratch.decoding[1])};
@@ -116,11 +119,11 @@ class Decoder {
   }
 
   static Bytes cost(const Scratch& scratch) {
-    return Buffer::cost(Inflater::state_bytes) + Buffer::cost(scratch.per_decoder());
+    return Buffer::cost(scratch.codecs) + Buffer::cost(scratch.per_decoder());
   }
 
   void read(const ChunkMap& map, const Share& share, std::size_t index, const Window& window) {
-    const DecodedChunk chunk = decode(*share.array, share.place(index));
+    const DecodedChunk chunk = decode(share, share.place(index));
     const SampleType sample = share.array->sample;
     for_each_line(map, share, index, window, [&](std::size_t first, std::size_t count, std::byte* values) {
       if (!chunk.shuffled) {
@@ -135,7 +138,8 @@ class Decoder {
   }
 
  private:
-  DecodedChunk decode(const ChunkedArray& array, const ChunkPlace& place) {
+  DecodedChunk decode(const Share& share, const ChunkPlace& place) {
+    const ChunkedArray& array = *share.array;
     const bool is_open = file_ && file_->path().native() == array.file.native();
     const InputFile& file = is_open ? *file_ : file_.emplace(array.file);
     file.read(place.offset, buffers_[0].first(place.size));
@@ -143,7 +147,8 @@ class Decoder {
       return array.encoding.decode(buffers_, place.size, place.skipped_filters, inflater_);
     } catch (const Error& error) {
       throw Error(
-          fmt::format("the chunk at byte {} of {} is damaged: {}", place.offset, array.name, error.what()));
+          fmt::format("the chunk at byte {} of {}, with frame {} of those that are loaded, is damaged: {}",
+                      place.offset, array.name, share.frames.front(), error.what()));
     }
   }
 

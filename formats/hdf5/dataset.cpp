@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "formats/hdf5/driver.hpp"
+#include "formats/hdf5/filters.hpp"
 #include "formats/hdf5/virtual_sources.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/function_ref.hpp"
@@ -24,29 +25,6 @@ Coordinates coordinates_of(std::span<const std::size_t> values) {
   Coordinates coordinates{};
   std::ranges::copy(values, coordinates.begin());
   return coordinates;
-}
-
-std::string filter_name(H5Z_filter_t number) {
-  switch (number) {
-    case H5Z_FILTER_SZIP: return " (SZIP)";
-    case H5Z_FILTER_NBIT: return " (N-bit)";
-    case H5Z_FILTER_SCALEOFFSET: return " (scale-offset)";
-    case 32000: return " (LZF)";
-    case 32001: return " (Blosc)";
-    case 32004: return " (LZ4)";
-    case 32008: return " (bitshuffle)";
-    case 32015: return " (Zstandard)";
-    default: return "";
-  }
-}
-
-Filter filter_of(H5Z_filter_t number, const std::string& dataset) {
-  if (number == H5Z_FILTER_DEFLATE) return Filter::deflate;
-  if (number == H5Z_FILTER_SHUFFLE) return Filter::shuffle;
-  if (number == H5Z_FILTER_FLETCHER32) return Filter::fletcher32;
-  throw Error(fmt::format("{} is stored with HDF5 filter {}{}, which is not supported", dataset, number,
-                          filter_name(number)),
-              "Repack it with deflate, as by 'h5repack -f SHUF -f GZIP=1', or without compression.");
 }
 
 /// `read` fills memory with the one value, in the type that it is given.
@@ -153,11 +131,7 @@ Storage Dataset::storage() const {
   Storage storage{.kind = Storage::Kind::chunked,
                   .chunk = Extent(chunk.begin(), chunk.begin() + rank),
                   .plain_edges = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0};
-  for (int index = 0; index < attempt(H5Pget_nfilters(*creation)); ++index) {
-    const H5Z_filter_t number =
-        attempt(H5Pget_filter2(*creation, index, nullptr, nullptr, nullptr, 0, nullptr, nullptr));
-    storage.filters.push_back(filter_of(number, name_));
-  }
+  storage.filters = filters_of(*creation, name_);
   return storage;
 }
 

@@ -31,7 +31,7 @@ struct Storage {
   Kind kind = Kind::other;
   /// Where it is contiguous or chunked.
   Extent chunk;
-  std::vector<Filter> filters;
+  std::vector<AppliedFilter> filters;
   /// Whether chunks that reach past the dataset's edge were stored without the filters.
   bool plain_edges = false;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "formats/hdf5/filters.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {
@@ -21,6 +22,7 @@ Lock::Lock() : guard_(library_mutex) {
   [[maybe_unused]] static const herr_t no_tidying = H5dont_atexit();
   // Thread-safe builds keep this setting for each thread.
   [[maybe_unused]] thread_local const herr_t silence = H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
+  [[maybe_unused]] static const bool has_filters = (register_filters(), true);
 }
 
 Handle::~Handle() {

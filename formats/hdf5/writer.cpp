@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
+#include "formats/hdf5/chunk_sink.hpp"
 #include "formats/hdf5/driver.hpp"
+#include "formats/hdf5/filters.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {
@@ -21,6 +24,29 @@ hid_t type_of(DType dtype) {
     case DType::u32: return H5T_NATIVE_UINT32;
     default: return H5T_NATIVE_FLOAT;
   }
+}
+
+hid_t type_of(SampleType sample) {
+  if (sample.swapped) throw std::logic_error("samples are written in this machine's byte order");
+  if (sample.kind == SampleType::Kind::real) return sample.size == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
+  const std::array types =
+      sample.kind == SampleType::Kind::signed_integer
+          ? std::array{H5T_NATIVE_INT8, H5T_NATIVE_INT16, H5T_NATIVE_INT32, H5T_NATIVE_INT64}
+          : std::array{H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64};
+  return types.at(std::countr_zero(sample.size));
+}
+
+Handle varying_text_type(const Attempt& attempt) {
+  Handle type = attempt.own(H5Tcopy(H5T_C_S1));
+  attempt(H5Tset_size(*type, H5T_VARIABLE));
+  attempt(H5Tset_cset(*type, H5T_CSET_UTF8));
+  return type;
+}
+
+std::vector<const char*> pointers_to(std::span<const std::string> texts) {
+  std::vector<const char*> pointers(texts.size());
+  std::ranges::transform(texts, pointers.begin(), [](const std::string& text) { return text.c_str(); });
+  return pointers;
 }
 
 Handle text_type(const std::string& text, const Attempt& attempt) {
@@ -50,23 +76,36 @@ Handle link_creation(const Attempt& attempt) {
 }
 
 std::array<hsize_t, 3> extent_of(Shape shape) { return {shape.angles, shape.rows, shape.columns}; }
+std::vector<hsize_t> extent_of(const Extent& extent) { return {extent.begin(), extent.end()}; }
+
+/// An empty `extent` makes a scalar.
+Handle space_of(std::span<const hsize_t> extent, const Attempt& attempt, const hsize_t* most = nullptr) {
+  return attempt.own(extent.empty() ? H5Screate(H5S_SCALAR)
+                                    : H5Screate_simple(extent.size(), extent.data(), most));
+}
+
+ChunkPlace place_of(const Handle& dataset, const hsize_t* corner, const Attempt& attempt) {
+  const std::optional<ChunkPlace> place = locate_chunk(*dataset, corner, attempt);
+  if (!place) attempt.fail();
+  return *place;
+}
 
 }  // namespace
 
 struct Writer::Open {
   std::string path;
   Handle file;
+  WriteBehind behind;
 
-  Attempt writing(const std::string& name) const {
-    return Attempt(fmt::format("{}: cannot write '{}'", path, name));
+  std::string cannot_write(const std::string& name) const {
+    return fmt::format("{}: cannot write '{}'", path, name);
   }
+  Attempt writing(const std::string& name) const { return Attempt(cannot_write(name)); }
 
-  /// An empty `extent` makes a scalar.
-  Handle create(const std::string& name, hid_t type, std::span<const hsize_t> extent,
-                const Handle& creation) const {
+  Handle create(const std::string& name, hid_t type, std::span<const hsize_t> extent, const Handle& creation,
+                const hsize_t* most = nullptr) const {
     const Attempt attempt = writing(name);
-    const Handle space = attempt.own(
-        extent.empty() ? H5Screate(H5S_SCALAR) : H5Screate_simple(extent.size(), extent.data(), nullptr));
+    const Handle space = space_of(extent, attempt, most);
     const Handle links = link_creation(attempt);
     return attempt.own(H5Dcreate2(*file, name.c_str(), type, *space, *links, *creation, H5P_DEFAULT));
   }
@@ -76,9 +115,20 @@ struct Writer::Open {
     const Handle dataset = create(name, type, extent, dataset_creation(attempt));
     if (values != nullptr) attempt(H5Dwrite(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   }
+
+  void annotate(const std::string& object, const std::string& attribute, hid_t type,
+                std::span<const hsize_t> extent, const void* values) const {
+    const Attempt attempt = writing(object + "@" + attribute);
+    const Handle space = space_of(extent, attempt);
+    const Handle owner = attempt.own(H5Oopen(*file, object.c_str(), H5P_DEFAULT));
+    const Handle made =
+        attempt.own(H5Acreate2(*owner, attribute.c_str(), type, *space, H5P_DEFAULT, H5P_DEFAULT));
+    if (values != nullptr) attempt(H5Awrite(*made, type, values));
+  }
 };
 
-Writer::Writer(const std::filesystem::path& path) : open_(std::make_unique<Open>(Open{path.string(), {}})) {
+Writer::Writer(const std::filesystem::path& path) : open_(std::make_unique<Open>()) {
+  open_->path = path.string();
   const Lock lock;
   const Attempt attempt(fmt::format("cannot create {}", open_->path));
   const Handle access = file_access();
@@ -105,13 +155,47 @@ void Writer::write_text(const std::string& dataset, const std::string& text) {
 
 void Writer::annotate(const std::string& object, const std::string& attribute, const std::string& text) {
   const Lock lock;
-  const Attempt attempt = open_->writing(object + "@" + attribute);
-  const Handle type = text_type(text, attempt);
-  const Handle space = attempt.own(H5Screate(H5S_SCALAR));
-  const Handle owner = attempt.own(H5Oopen(*open_->file, object.c_str(), H5P_DEFAULT));
-  const Handle made =
-      attempt.own(H5Acreate2(*owner, attribute.c_str(), *type, *space, H5P_DEFAULT, H5P_DEFAULT));
-  attempt(H5Awrite(*made, *type, text.c_str()));
+  open_->annotate(object, attribute, *text_type(text, open_->writing(object)), {}, text.c_str());
+}
+
+void Writer::write_array(const std::string& dataset, const Extent& extent, SampleType sample,
+                         std::span<const std::byte> values) {
+  const Lock lock;
+  open_->write(dataset, type_of(sample), extent_of(extent), values.data());
+}
+
+void Writer::write_texts(const std::string& dataset, const Extent& extent,
+                         std::span<const std::string> texts) {
+  const Lock lock;
+  open_->write(dataset, *varying_text_type(open_->writing(dataset)), extent_of(extent),
+               static_cast<const void*>(pointers_to(texts).data()));
+}
+
+void Writer::annotate_array(const std::string& object, const std::string& attribute, const Extent& extent,
+                            SampleType sample, std::span<const std::byte> values) {
+  const Lock lock;
+  open_->annotate(object, attribute, type_of(sample), extent_of(extent), values.data());
+}
+
+void Writer::annotate_texts(const std::string& object, const std::string& attribute, const Extent& extent,
+                            std::span<const std::string> texts) {
+  const Lock lock;
+  open_->annotate(object, attribute, *varying_text_type(open_->writing(object)), extent_of(extent),
+                  static_cast<const void*>(pointers_to(texts).data()));
+}
+
+void Writer::create_group(const std::string& group) {
+  const Lock lock;
+  if (group.empty() || Handle(H5Gopen2(*open_->file, group.c_str(), H5P_DEFAULT))) return;
+  const Attempt attempt = open_->writing(group);
+  const Handle links = link_creation(attempt);
+  attempt.own(H5Gcreate2(*open_->file, group.c_str(), *links, H5P_DEFAULT, H5P_DEFAULT));
+}
+
+void Writer::soft_link(const std::string& target, const std::string& name) {
+  const Lock lock;
+  const Attempt attempt = open_->writing(name);
+  attempt(H5Lcreate_soft(target.c_str(), *open_->file, name.c_str(), *link_creation(attempt), H5P_DEFAULT));
 }
 
 void Writer::link(const std::string& dataset, const std::string& name) {
@@ -133,29 +217,69 @@ Bytes Writer::reserve_bytes(const std::string& dataset, Bytes size) {
 
 std::vector<Bytes> Writer::reserve_slices(const std::string& dataset, Shape shape, DType dtype,
                                           Pattern pattern) {
+  return reserve_chunks(dataset, shape, dtype, pattern, 1);
+}
+
+std::vector<Bytes> Writer::reserve_chunks(const std::string& dataset, Shape shape, DType dtype,
+                                          Pattern pattern, std::size_t slices) {
   const Lock lock;
   const Attempt attempt = open_->writing(dataset);
   const std::size_t axis = pattern == Pattern::projection ? 0 : 1;
   std::array<hsize_t, 3> chunk = extent_of(shape);
-  chunk[axis] = 1;
+  chunk[axis] = slices;
   const Handle creation = reserving_creation(attempt);
-  attempt(H5Pset_chunk(*creation, 3, chunk.data()));
+  if (slices > 0) attempt(H5Pset_chunk(*creation, 3, chunk.data()));
   const Handle reserved = open_->create(dataset, type_of(dtype), extent_of(shape), creation);
+  if (slices == 0) {
+    const haddr_t offset = H5Dget_offset(*reserved);
+    if (offset == HADDR_UNDEF) attempt.fail();
+    return {offset};
+  }
 
-  std::vector<Bytes> offsets(shape.slices(pattern));
-  for (std::array<hsize_t, 3> corner{}; corner[axis] < offsets.size(); ++corner[axis]) {
-    const std::optional<ChunkPlace> place = locate_chunk(*reserved, corner.data(), attempt);
-    if (!place) attempt.fail();
-    offsets[corner[axis]] = place->offset;
+  std::vector<Bytes> offsets(divide_up(shape.slices(pattern), slices));
+  std::array<hsize_t, 3> corner{};
+  for (Bytes& offset : offsets) {
+    offset = place_of(reserved, corner.data(), attempt).offset;
+    corner[axis] += slices;
   }
   return offsets;
+}
+
+std::unique_ptr<ChunkSink> Writer::create_chunked(const std::string& dataset, const ArrayLayout& layout,
+                                                  const Compression& compression) {
+  const Lock lock;
+  const Attempt attempt = open_->writing(dataset);
+  const Handle creation = dataset_creation(attempt);
+  std::vector<hsize_t> most = extent_of(layout.chunk);
+  attempt(H5Pset_chunk(*creation, most.size(), most.data()));
+  declare_filter(*creation, layout, compression, attempt);
+  // The library wants an array to have room to grow as long as its chunks.
+  for (std::size_t axis = 0; axis < most.size(); ++axis)
+    most[axis] = std::max<hsize_t>(most[axis], layout.extent[axis]);
+  return sink_for(
+      open_->create(dataset, type_of(layout.sample), extent_of(layout.extent), creation, most.data()), layout,
+      compression, open_->behind, open_->cannot_write(dataset));
+}
+
+std::vector<ChunkPlace> Writer::locate_chunks(const std::string& dataset, const ArrayLayout& layout,
+                                              std::size_t axis) {
+  const Lock lock;
+  const Attempt attempt = open_->writing(dataset);
+  const Handle opened = attempt.own(H5Dopen2(*open_->file, dataset.c_str(), H5P_DEFAULT));
+  std::vector<ChunkPlace> places(divide_up(layout.extent[axis], layout.chunk[axis]));
+  std::vector<hsize_t> corner(layout.extent.size());
+  for (ChunkPlace& place : places) {
+    place = place_of(opened, corner.data(), attempt);
+    corner[axis] += layout.chunk[axis];
+  }
+  return places;
 }
 
 void Writer::create_deflated_frames(const std::string& dataset, Shape shape, DType dtype) {
   const Lock lock;
   const Attempt attempt = open_->writing(dataset);
   const Handle creation = dataset_creation(attempt);
-  attempt(H5Pset_chunk(*creation, 3, extent_of({1, shape.rows, shape.columns}).data()));
+  attempt(H5Pset_chunk(*creation, 3, extent_of(Shape{1, shape.rows, shape.columns}).data()));
   attempt(H5Pset_shuffle(*creation));
   attempt(H5Pset_deflate(*creation, 1));
   open_->create(dataset, type_of(dtype), extent_of(shape), creation);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "formats/arrays/chunked_array.hpp"
+#include "formats/chunk_place.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow::hdf5 {
@@ -42,7 +43,7 @@ class Writer {
   void annotate_texts(const std::string& object, const std::string& attribute, const Extent& extent,
                       std::span<const std::string> texts);
 
-  /// A chunked dataset of rank 1 or more, with chunks below 4 GiB and no longer than the array on any axis.
+  /// A chunked dataset of rank 1 or more, with chunks below 4 GiB.
   /// Chunks are encoded outside the library's lock. Destroy the sink before `close`.
   std::unique_ptr<ChunkSink> create_chunked(const std::string& dataset, const ArrayLayout& layout,
                                             const Compression& compression);
@@ -59,6 +60,11 @@ class Writer {
   /// offset of each chunk, aligned as above.
   std::vector<Bytes> reserve_chunks(const std::string& dataset, Shape shape, DType dtype, Pattern pattern,
                                     std::size_t slices);
+
+  /// Where the chunks of a dataset lie, in the order of `axis`. They are all written, and whole on the other
+  /// axes.
+  std::vector<ChunkPlace> locate_chunks(const std::string& dataset, const ArrayLayout& layout,
+                                        std::size_t axis);
 
   /// A volume with one projection in each chunk, under the filters shuffle and deflate.
   void create_deflated_frames(const std::string& dataset, Shape shape, DType dtype);

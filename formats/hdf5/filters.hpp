@@ -1,0 +1,26 @@
+#pragma once
+
+#include <hdf5.h>
+
+#include <string>
+
+#include "formats/arrays/chunked_array.hpp"
+#include "formats/filter_chain.hpp"
+
+// HDF5's numbers for the filters, and our decoders in the library's hands. The caller holds the `Lock`.
+
+namespace sinoflow::hdf5 {
+
+class Attempt;
+
+/// Lets the library read through our own decoders, and keeps it from loading plugins.
+void register_filters();
+
+/// The filters in a dataset's creation properties. Refuses one that we cannot decode.
+std::vector<AppliedFilter> filters_of(hid_t creation, const std::string& dataset);
+
+/// Declares the filter that undoes `compress`, with Framing::zlib.
+void declare_filter(hid_t creation, const ArrayLayout& layout, const Compression& compression,
+                    const Attempt& attempt);
+
+}  // namespace sinoflow::hdf5
