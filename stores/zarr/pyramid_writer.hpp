@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/core/buffer.hpp"
+#include "runtime/core/scan.hpp"
+#include "stores/zarr/pyramid.hpp"
+
+namespace sinoflow {
+
+/// Turns slices into the chunks of all levels, in one pass. Each level holds only its latest few slices, and
+/// gives them to the workers as soon as they complete a layer of chunks.
+class PyramidWriter {
+ public:
+  static Staging staging(const Pyramid& pyramid, const Compression& compression);
+
+  /// `sinks` has one for each level.
+  PyramidWriter(Pyramid pyramid, const Compression& compression,
+                std::vector<std::unique_ptr<ChunkSink>> sinks, MemoryBudget& budget, Workers& workers);
+
+  /// Each slice once, and in order. The last one completes all levels.
+  void write(std::size_t slice, std::span<const std::byte> values);
+
+ private:
+  std::byte* line(std::size_t level, std::size_t slice, std::size_t y) const;
+  /// Makes the slice of the next level to which `last` is the last to contribute.
+  void halve(std::size_t level, std::size_t last);
+  void write_layer(std::size_t level, std::size_t layer);
+  void gather(std::size_t level, const Extent& index, std::span<std::byte> chunk) const;
+
+  Pyramid pyramid_;
+  std::vector<std::unique_ptr<ChunkSink>> sinks_;
+  Workers& workers_;
+  /// A ring of slices for each level.
+  std::vector<Buffer> rings_;
+  /// One of each for each worker.
+  std::vector<Buffer> chunks_;
+  std::vector<Buffer> scratches_;
+  /// Stands for what the libraries allocate by themselves.
+  Lease codecs_;
+};
+
+}  // namespace sinoflow

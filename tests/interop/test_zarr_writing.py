@@ -1,0 +1,143 @@
+"""zarr-python reads what save_to_zarr writes."""
+
+import json
+
+import h5py
+import numpy as np
+import pytest
+import zarr
+
+CODECS = ["none", "gzip", "zstd", "blosc-lz4", "blosc-zstd"]
+LOADER = {"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"}
+RECONSTRUCT = [
+    {"method": "dark_flat_field_correction", "module_path": "httomolibgpu.prep.normalize"},
+    {"method": "minus_log", "module_path": "httomolibgpu.prep.normalize"},
+    {
+        "method": "LPRec3d_tomobar",
+        "module_path": "httomolibgpu.recon.algorithm",
+        "parameters": {"center": 22.0},
+    },
+]
+
+
+def save(**parameters):
+    return {"method": "save_to_zarr", "module_path": "sinoflow.io", "parameters": parameters}
+
+
+@pytest.fixture
+def run(sinoflow, tmp_path):
+    """Run the steps on a scan whose sizes are all odd, and return the run folder."""
+    sinoflow("phantom", "scan.nxs", "--angles", 31, "--rows", 13, "--columns", 45)
+
+    def run_steps(steps, *flags, folder="run"):
+        (tmp_path / "steps.yaml").write_text(json.dumps([LOADER, *steps]))
+        sinoflow("run", "scan.nxs", "steps.yaml", ".", "--output-folder-name", folder, *flags)
+        return tmp_path / folder
+
+    return run_steps
+
+
+def saved(folder, method):
+    (path,) = folder.glob(f"*{method}*.h5")
+    with h5py.File(path) as file:
+        return file["data"][...]
+
+
+def halved(volume):
+    padded = np.pad(volume.astype("f8"), [(0, n % 2) for n in volume.shape], constant_values=np.nan)
+    z, y, x = (n // 2 for n in padded.shape)
+    means = np.nanmean(padded.reshape(z, 2, y, 2, x, 2), axis=(1, 3, 5))
+    return (means if volume.dtype.kind == "f" else np.rint(means)).astype(volume.dtype)
+
+
+def assert_pyramid(store, volume, levels):
+    group = zarr.open_group(store, mode="r")
+    assert sorted(group.array_keys()) == [str(level) for level in range(levels)]
+    np.testing.assert_array_equal(group["0"][...], volume, strict=True)
+    for level in range(1, levels):
+        expected = halved(group[str(level - 1)][...])
+        np.testing.assert_allclose(group[str(level)][...], expected, rtol=2e-7, strict=True)
+
+
+def test_every_format_and_codec_holds_the_reconstruction(run):
+    cases = [(version, codec) for version in (2, 3) for codec in CODECS]
+    steps = [
+        save(
+            name=f"{codec}{version}",
+            zarr_format=version,
+            codec=codec,
+            chunks=[5, 32, 24],
+            resolution_levels=3,
+        )
+        for version, codec in cases
+    ]
+    folder = run([*RECONSTRUCT, *steps])
+    volume = saved(folder, "LPRec3d").transpose(1, 0, 2)
+    assert volume.std() > 0
+    for version, codec in cases:
+        store = folder / f"{codec}{version}.zarr"
+        assert_pyramid(store, volume, 3)
+        array = zarr.open_array(store / "0", mode="r")
+        assert (array.metadata.zarr_format, array.chunks) == (version, (5, 32, 24))
+        assert len(array.compressors) == (codec != "none")
+        assert codec == "none" or all(word in str(array.compressors).lower() for word in codec.split("-"))
+
+
+def test_every_level_of_compression_reads_back(run):
+    cases = [(codec, level) for codec in CODECS[1:] for level in range(1, 10)]
+    steps = [
+        save(name=f"{codec}{level}", codec=codec, level=level, chunks=[16, 64, 64]) for codec, level in cases
+    ]
+    folder = run([*RECONSTRUCT, *steps])
+    volume = saved(folder, "LPRec3d").transpose(1, 0, 2)
+    for codec, level in cases:
+        array = zarr.open_array(folder / f"{codec}{level}.zarr/0", mode="r")
+        np.testing.assert_array_equal(array[...], volume)
+        assert f"level={level}" in str(array.compressors)
+
+
+@pytest.mark.parametrize("bits", [8, 16, 32])
+def test_integers_keep_their_type_along_either_axis(run, bits):
+    rescale = {
+        "method": "rescale_to_int",
+        "module_path": "httomolib.misc.rescale",
+        "parameters": {"bits": bits},
+        "save_result": True,
+    }
+    steps = [
+        save(name="projections", axis=0, zarr_format=2, chunks=[1, 64, 64], resolution_levels=8),
+        save(name="sinograms.zarr", axis=1, resolution_levels=2),
+    ]
+    folder = run([*RECONSTRUCT[:1], rescale, *steps])
+    volume = saved(folder, "rescale_to_int")
+    assert_pyramid(folder / "projections.zarr", volume, 8)
+    assert_pyramid(folder / "sinograms.zarr", volume.transpose(1, 0, 2), 2)
+
+
+def test_ome_metadata_places_each_level(run):
+    folder = run([save(resolution_levels=3, pixel_size=1.5), save(name=2, zarr_format=2)])
+    group = zarr.open_group(folder / "volume.zarr", mode="r")
+    assert group.attrs["ome"]["version"] == "0.5"
+    (image,) = group.attrs["ome"]["multiscales"]
+    assert image["axes"] == [{"name": name, "type": "space", "unit": "micrometer"} for name in "zyx"]
+    for dataset, scale, shift in zip(image["datasets"], [1.5, 3, 6], [0, 0.75, 2.25], strict=True):
+        assert group[dataset["path"]].metadata.dimension_names == ("z", "y", "x")
+        assert dataset["coordinateTransformations"] == [
+            {"type": "scale", "scale": [scale] * 3},
+            {"type": "translation", "translation": [shift] * 3},
+        ]
+    (image,) = zarr.open_group(folder / "2.zarr", mode="r").attrs["multiscales"]
+    assert image["version"] == "0.4"
+    assert image["axes"] == [{"name": name, "type": "space"} for name in "zyx"]
+
+
+def test_the_bytes_depend_on_neither_blocks_nor_threads(run):
+    steps = [*RECONSTRUCT, save(chunks=[3, 16, 32], resolution_levels=3)]
+
+    def files(*flags, folder):
+        store = run(steps, *flags, folder=folder) / "volume.zarr"
+        return {path.relative_to(store): path.read_bytes() for path in store.rglob("*") if path.is_file()}
+
+    roomy = files("--threads", 1, folder="roomy")
+    assert len(roomy) > 30
+    assert files("--threads", 3, "--max-cpu-slices", 2, folder="tight") == roomy
