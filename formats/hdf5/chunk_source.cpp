@@ -125,7 +125,7 @@ class DirectSource : public DatasetSource {
   }
 
   Bytes scratch_bytes() const override { return round_up(buffers_[0], cache_line) + buffers_[1]; }
-  Bytes codec_bytes() const override { return storage_.filters.empty() ? 0 : Inflater::state_bytes; }
+  Bytes codec_bytes() const override { return chain_.codec_bytes(); }
 
   bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override {
     const Extent corner = corner_of(index);
