@@ -1,0 +1,94 @@
+#include "cli/moments/inputs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/hdf5/chunk_source.hpp"
+#include "formats/hdf5/file.hpp"
+#include "formats/hdf5/virtual_sources.hpp"
+#include "formats/zarr/store.hpp"
+#include "runtime/core/error.hpp"
+
+namespace sinoflow::moments {
+namespace {
+
+std::string shape_text(const Extent& extent) {
+  std::string text;
+  for (const std::size_t length : extent) text += (text.empty() ? "" : ", ") + std::to_string(length);
+  return "(" + text + ")";
+}
+
+std::vector<std::string> plain_names(const std::vector<std::string>& given) {
+  if (given.size() > most_arrays)
+    throw Error(fmt::format("{} arrays are named, but the limit is {}", given.size(), most_arrays));
+  std::vector<std::string> names;
+  for (const std::string& path : given) {
+    std::string name;
+    for (const std::filesystem::path& part : std::filesystem::path(path).relative_path()) {
+      if (part == "..")
+        throw Error(fmt::format("the name '{}' has '..' in it", path), "Give the plain path.");
+      if (!part.empty() && part != ".") name += (name.empty() ? "" : "/") + part.string();
+    }
+    if (std::ranges::find(names, name) != names.end())
+      throw Error(fmt::format("'{}' is named twice", path),
+                  "Name it once: its square is among the products.");
+    names.push_back(name);
+  }
+  return names;
+}
+
+std::size_t axis_of(const ChunkSource& array, int given) {
+  const Extent& extent = array.layout().extent;
+  const auto rank = static_cast<int>(extent.size());
+  if (given < -rank || given >= rank) {
+    throw Error(
+        fmt::format("{} has the shape {}, and so no axis {}", array.name(), shape_text(extent), given),
+        rank == 0 ? "" : fmt::format("Give an --axis from {} to {}.", -rank, rank - 1));
+  }
+  const std::size_t axis = given < 0 ? given + rank : given;
+  if (extent[axis] == 0) throw Error(fmt::format("{} has no values along axis {}", array.name(), given));
+  return axis;
+}
+
+void add(Inputs& inputs, std::unique_ptr<ChunkSource> array, int axis) {
+  if (inputs.arrays.empty()) {
+    inputs.axis = axis_of(*array, axis);
+  } else if (array->layout().extent != inputs.extent()) {
+    throw Error(
+        fmt::format("{} has the shape {}, but {} has {}", array->name(), shape_text(array->layout().extent),
+                    inputs.arrays.front()->name(), shape_text(inputs.extent())),
+        "Reduce arrays of different shapes one by one.");
+  }
+  inputs.arrays.push_back(std::move(array));
+}
+
+}  // namespace
+
+Extent Inputs::face() const {
+  Extent positions = extent();
+  positions[axis] = 1;
+  return positions;
+}
+
+Inputs open_inputs(const MomentsOptions& options) {
+  Inputs inputs{.names = plain_names(options.names)};
+  if (!std::filesystem::exists(options.store)) throw Error(options.store.string() + " does not exist");
+  if (std::filesystem::is_directory(options.store)) {
+    const zarr::Store store(options.store);
+    for (const std::string& name : inputs.names) add(inputs, store.open(name).chunks(), options.axis);
+    // A store may be one array, whose results need a name too.
+    std::ranges::replace(inputs.names, std::string(), std::string("array"));
+    return inputs;
+  }
+  const hdf5::File file(options.store);
+  for (const std::string& name : inputs.names) {
+    const hdf5::Dataset dataset = file.open(name);
+    add(inputs, hdf5::chunks_of(dataset), options.axis);
+    hdf5::require_written(dataset);
+    hdf5::require_mapped_along(dataset, inputs.axis);
+  }
+  return inputs;
+}
+
+}  // namespace sinoflow::moments

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "cli/options.hpp"
+
+namespace sinoflow::moments {
+
+inline constexpr std::size_t most_arrays = 64;
+
+/// Arrays of one shape, and the axis to reduce, which is not empty.
+struct Inputs {
+  /// Their paths, without a leading slash.
+  std::vector<std::string> names;
+  std::vector<std::unique_ptr<ChunkSource>> arrays;
+  std::size_t axis = 0;
+
+  const Extent& extent() const { return arrays.front()->layout().extent; }
+  std::size_t length() const { return extent()[axis]; }
+  /// The positions: the extent, with 1 for the axis.
+  Extent face() const;
+};
+
+/// Reads no values. Refuses an HDF5 dataset with a part that was never written.
+Inputs open_inputs(const MomentsOptions& options);
+
+}  // namespace sinoflow::moments

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "cli/moments/inputs.hpp"
+
+namespace sinoflow::moments {
+
+/// How the work is divided. Positions are reduced a tile at a time, and the axis a stretch at a time.
+struct Schedule {
+  /// The positions whose chunks are held together. It has 1 for the axis.
+  Extent block;
+  /// The positions that have accumulators. It is the block, unless memory is too short for that.
+  Extent tile;
+  std::size_t stretch = 1;
+  /// Whether the next stretch is decoded while one is added up.
+  bool looks_ahead = false;
+  /// Threads that may decode, and threads in all.
+  std::size_t decoders = 1;
+  std::size_t workers = 1;
+};
+
+/// The positions that a thread adds up at a time, and the distance between their rows in its memory. That is
+/// no power of two, so that the rows do not compete for the same lines of the cache.
+inline constexpr std::size_t widest_strip = 1024;
+inline constexpr std::size_t strip_stride = widest_strip + 8;
+
+/// How many chunks of one array are held, along each axis.
+Extent chunks_held(const ChunkSource& array, std::size_t axis, const Schedule& schedule);
+Bytes slot_bytes(const ChunkSource& array);
+/// Of one decoder, and of one worker.
+Bytes scratch_bytes(const Inputs& inputs);
+Bytes codec_bytes(const Inputs& inputs);
+Bytes strip_bytes(const Inputs& inputs);
+
+Bytes leased_bytes(const Inputs& inputs, const Schedule& schedule);
+
+Schedule smallest_schedule(const Inputs& inputs, std::size_t threads);
+/// The smallest in which no chunk is read twice.
+Schedule single_reading_schedule(const Inputs& inputs, std::size_t threads);
+/// It takes no more of `leasable` than makes it faster. The smallest must fit.
+Schedule fit_schedule(const Inputs& inputs, std::size_t threads, Bytes leasable);
+
+}  // namespace sinoflow::moments
