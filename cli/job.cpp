@@ -10,6 +10,7 @@
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/plan/planner.hpp"
+#include "stores/saved_result.hpp"
 
 namespace sinoflow {
 namespace {
@@ -49,6 +50,8 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
                       .can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory,
                       .library_allowance = library_allowance(scan_->layout()),
                       .opening_peak = round_up(peak_resident_bytes(), allowance_step)};
+  resources.saving_bytes = std::bind_front(
+      &SavedFormat::staging_bytes, SavedFormat{options_.frames_per_chunk, options_.compress_intermediate});
   if (has_given_budget()) resources.max_memory = options_.max_memory.bytes;
   if (options_.max_memory.kind == MemoryChoice::Kind::available) {
     const MemoryLimit limit = available_memory();

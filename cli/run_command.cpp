@@ -72,7 +72,8 @@ class Run {
   }
 
   void compute() {
-    FolderStorage storage(folder_, options_.reslice_dir.value_or(folder_), plan_.scan.volume.shape);
+    FolderStorage storage(folder_, options_.reslice_dir.value_or(folder_), plan_.scan.volume.shape,
+                          {options_.frames_per_chunk, options_.compress_intermediate});
     MemoryBudget budget(plan_.peak_leased);
     MemoryBudget device_budget(plan_.device_peak);
     std::optional<DeviceSide> gpu;

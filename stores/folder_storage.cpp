@@ -1,21 +1,23 @@
 #include "stores/folder_storage.hpp"
 
 #include "stores/band_store.hpp"
-#include "stores/saved_result.hpp"
 
 namespace sinoflow {
 
 FolderStorage::FolderStorage(std::filesystem::path run_folder, std::filesystem::path scratch_folder,
-                             const Shape& loaded)
-    : run_folder_(std::move(run_folder)), scratch_folder_(std::move(scratch_folder)), loaded_(loaded) {}
+                             const Shape& loaded, const SavedFormat& format)
+    : run_folder_(std::move(run_folder)),
+      scratch_folder_(std::move(scratch_folder)),
+      loaded_(loaded),
+      format_(format) {}
 
 std::unique_ptr<Store> FolderStorage::make_store(const BandLayout& layout, MemoryBudget& budget) {
   return make_band_store(layout, scratch_folder_, budget);
 }
 
 std::unique_ptr<Store> FolderStorage::make_result(const std::string& file_name, const Volume& volume,
-                                                  Pattern pattern) {
-  return make_saved_result(run_folder_ / file_name, volume, pattern, loaded_);
+                                                  Pattern pattern, MemoryBudget& budget) {
+  return make_saved_result(run_folder_ / file_name, volume, pattern, loaded_, format_, budget);
 }
 
 }  // namespace sinoflow

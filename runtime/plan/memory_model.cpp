@@ -42,8 +42,10 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
   leases.add(scratch_owner(pass, plan.trace, plan.workers),
              Buffer::cost(scratch_bytes(pass, plan.trace, plan.workers)));
   for (const Output& output : pass.all_outputs()) {
-    if (output.kind != Output::Kind::exported) continue;
-    leases.add("I/O staging", plan.trace[output.step].exporter().describe().staging.total(plan.workers));
+    const TracedStep& step = plan.trace[output.step];
+    leases.add("I/O staging", output.kind == Output::Kind::exported
+                                  ? step.exporter().describe().staging.total(plan.workers)
+                                  : plan.saving_bytes(step.output(), pass.pattern));
   }
 }
 
@@ -153,6 +155,10 @@ Leases section_leases(const Plan& plan, std::size_t section) {
   }
   if (section == 0) throughout.add("I/O staging", plan.scan.reading.total(plan.workers));
   if (input != nullptr) throughout.add("I/O staging", Buffer::cost(input->staging_bytes()));
+  if (section > 0 && plan.sections[section - 1].handoff == Handoff::saved_result) {
+    const TracedStep& saved = plan.trace[saved_at_end(plan.trace, plan.sections[section - 1].steps).value()];
+    throughout.add("I/O staging", plan.saving_bytes(saved.output(), current.pattern));
+  }
 
   Leases peak;
   for (const PassPlan& probe : current.probes) {

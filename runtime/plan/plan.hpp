@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,6 +22,9 @@ struct DeviceResources {
   bool is_required = false;
 };
 
+/// What a saved result of a volume leases while it is written, and while the next section reads it.
+using SavingBytes = std::function<Bytes(const Volume&, Pattern)>;
+
 /// What a job may use.
 struct Resources {
   /// The bound on the process's resident size. Without one, the least in which the job runs.
@@ -37,6 +41,7 @@ struct Resources {
   /// The peak that opening the scan has brought already. No plan can be below it.
   Bytes opening_peak = 0;
   std::optional<DeviceResources> device;
+  SavingBytes saving_bytes = [](const Volume&, Pattern) { return Bytes{0}; };
 };
 
 struct SectionPlan {
@@ -73,6 +78,7 @@ struct Plan {
   ReferencePlan references;
   std::vector<SectionPlan> sections;
   std::size_t workers = 1;
+  SavingBytes saving_bytes;
 
   Bytes budget = 0;
   Bytes peak_leased = 0;

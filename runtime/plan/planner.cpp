@@ -223,6 +223,7 @@ void collect_warnings(Plan& plan) {
 
 Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
   Plan plan{.scan = scan, .trace = trace_pipeline(pipeline, scan.volume, resources.device.has_value())};
+  plan.saving_bytes = resources.saving_bytes;
   check_export_names(plan.trace);
   add_smallest_sections(plan, resources);
   if (resources.device) set_device_budget(plan, *resources.device);

@@ -96,7 +96,7 @@ void TaskRunner::open_sinks(const SectionPlan& section) {
       continue;
     }
     std::unique_ptr<Store> result =
-        storage_.make_result(*step.step->saved_as, step.output(), section.pattern);
+        storage_.make_result(*step.step->saved_as, step.output(), section.pattern, run_.budget);
     if (section.handoff == Handoff::saved_result && output.step == saved_at_end(trace, section.steps)) {
       sink_ = std::move(result);
     } else {

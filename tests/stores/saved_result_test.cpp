@@ -27,12 +27,13 @@ std::array<std::int64_t, 2> read_pair(const std::filesystem::path& path, const c
 
 TEST(SavedResult, IsReadByTheHdf5LibraryAndByTheNextSection) {
   const TemporaryFolder folder;
+  MemoryBudget nothing(0);
   for (const Shape shape : {Shape{1, 1, 1}, Shape{7, 5, 3}, Shape{6, 7, 6007}}) {
     for (const DType dtype : {DType::u8, DType::u16, DType::u32, DType::f32}) {
       for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
         const Array array = Array::random(shape, dtype, 0, 255, 1);
         const std::unique_ptr<Store> result =
-            make_saved_result(folder / "a.h5", array.volume, pattern, {9, 20, 30});
+            make_saved_result(folder / "a.h5", array.volume, pattern, {9, 20, 30}, {}, nothing);
         write_all(*result, array, pattern, 2);
         result->finish();
 
@@ -51,12 +52,38 @@ TEST(SavedResult, LeavesAnEarlierOneAloneUntilItIsWhole) {
   const TemporaryFolder folder;
   folder.write("a.h5", "earlier");
   const Array array = Array::random({4, 3, 2}, DType::f32, 0, 1, 1);
-  std::unique_ptr<Store> result =
-      make_saved_result(folder / "a.h5", array.volume, Pattern::projection, array.shape());
-  write_all(*result, array, Pattern::projection, 2);
-  result.reset();
-  EXPECT_THAT(names_in(folder.path()), ElementsAre("a.h5"));
-  EXPECT_EQ(read_file(folder / "a.h5"), "earlier");
+  MemoryBudget budget(8_MiB);
+  for (const bool compressed : {false, true}) {
+    std::unique_ptr<Store> result = make_saved_result(folder / "a.h5", array.volume, Pattern::projection,
+                                                      array.shape(), {.compressed = compressed}, budget);
+    write_all(*result, array, Pattern::projection, 2);
+    result.reset();
+    EXPECT_THAT(names_in(folder.path()), ElementsAre("a.h5"));
+    EXPECT_EQ(read_file(folder / "a.h5"), "earlier");
+  }
+}
+
+TEST(SavedResult, HoldsTheSameInAnyChunksWithinItsStaging) {
+  const TemporaryFolder folder;
+  const Array array = Array::random({7, 8, 301}, DType::f32, 0, 255, 1);
+  for (const SavedFormat format : {SavedFormat{0}, {2}, {3}, {99}, {0, true}, {3, true}, {99, true}}) {
+    for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
+      MemoryBudget budget(format.staging_bytes(array.volume, pattern));
+      const std::unique_ptr<Store> result =
+          make_saved_result(folder / "a.h5", array.volume, pattern, array.shape(), format, budget);
+      write_all(*result, array, pattern, 2);
+      result->finish();
+
+      EXPECT_TRUE(same_bits(read_volume(folder / "a.h5"), array));
+      EXPECT_TRUE(same_bits(read_all(*std::move(*result).into_source(), array.volume, pattern, 5), array));
+    }
+  }
+}
+
+TEST(SavedResult, RefusesChunksThatHdf5CannotHold) {
+  const Volume volume{.shape = {2000, 1024, 1024}};
+  EXPECT_THAT(error_of([&] { SavedFormat{1024}.staging_bytes(volume, Pattern::projection); }),
+              HasSubstr("--frames-per-chunk 1023 or less"));
 }
 
 TEST(TemporaryFile, NamesAFolderThatItCannotWriteIn) {

@@ -67,7 +67,7 @@ std::unique_ptr<Store> ArrayStorage::make_store(const BandLayout& layout, Memory
 }
 
 std::unique_ptr<Store> ArrayStorage::make_result(const std::string& file_name, const Volume& volume,
-                                                 Pattern pattern) {
+                                                 Pattern pattern, MemoryBudget& /*budget*/) {
   return std::make_unique<Writer>(Contents{*this, file_name, Array(volume)}, pattern, true);
 }
 

@@ -20,8 +20,8 @@ class ArrayStorage : public Storage {
 
   /// A store leases its whole size under its name, from its first block until its reader is gone.
   std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) override;
-  std::unique_ptr<Store> make_result(const std::string& file_name, const Volume& volume,
-                                     Pattern pattern) override;
+  std::unique_ptr<Store> make_result(const std::string& file_name, const Volume& volume, Pattern pattern,
+                                     MemoryBudget& budget) override;
   const std::filesystem::path& run_folder() const override { return folder_; }
 
  private:

@@ -1,0 +1,115 @@
+"""HDF5's filters: we read what hdf5plugin writes, and it reads our saved results."""
+
+import json
+
+import h5py
+import hdf5plugin
+import numpy as np
+import pytest
+
+FILTERS = {
+    "lzf": {"compression": "lzf"},
+    "shuffle-lzf-fletcher32": {"compression": "lzf", "shuffle": True, "fletcher32": True},
+    "blosc": hdf5plugin.Blosc("lz4"),
+    "blosc-zstd-bits": hdf5plugin.Blosc("zstd", shuffle=hdf5plugin.Blosc.BITSHUFFLE),
+    "lz4": hdf5plugin.LZ4(nbytes=1000),
+    "zstd": {**hdf5plugin.Zstd(), "shuffle": True},
+    "bitshuffle": hdf5plugin.Bitshuffle(cname="none"),
+    "bitshuffle-own-blocks": hdf5plugin.Bitshuffle(nelems=200, cname="none"),
+    "bitshuffle-lz4": hdf5plugin.Bitshuffle(cname="lz4"),
+    "bitshuffle-zstd": hdf5plugin.Bitshuffle(nelems=328, cname="zstd"),
+}
+SHAPE = (41, 9, 331)
+DEGREES = np.linspace(0, 180, SHAPE[0])
+LOADER = {
+    "method": "standard_tomo",
+    "module_path": "httomo.data.hdf.loaders",
+    "parameters": {
+        "data_path": "/data",
+        "image_key_path": "/keys",
+        "rotation_angles": {"data_path": "/angles"},
+    },
+}
+LOGARITHM = {"method": "minus_log", "module_path": "tomopy.prep.normalize", "save_result": True}
+PHASE = {"method": "retrieve_phase", "module_path": "tomopy.prep.phase", "save_result": True}
+STRIPES = {"method": "remove_stripe_based_sorting", "module_path": "tomopy.prep.stripe", "save_result": True}
+RESCALE = {"method": "rescale_to_int", "module_path": "httomolib.misc.rescale", "save_result": True}
+
+
+def write_scan(folder, options, dtype="u2", steps=(LOGARITHM,)):
+    frames = np.random.default_rng(1).integers(1, 250, SHAPE).astype(dtype)
+    frames[::2, :, 100:] = 7  # Noise alone would be stored without the filter.
+    with h5py.File(folder / "scan.h5", "w") as file:
+        file.create_dataset("data", data=frames, chunks=(3, 5, 331), **options)
+        file.create_dataset("keys", data=np.zeros(SHAPE[0], "i8"), **options)
+        file.create_dataset("angles", data=DEGREES, **options)
+    (folder / "steps.yaml").write_text(json.dumps([LOADER, *steps]))
+    return frames
+
+
+def run(sinoflow, *flags, name="out", status=0):
+    return sinoflow("run", "scan.h5", "steps.yaml", ".", "--output-folder-name", name, *flags, status=status)
+
+
+def expect_logarithm(folder, frames):
+    with h5py.File(folder / "out" / "task_1-tomopy-minus_log.h5") as file:
+        np.testing.assert_allclose(file["data"], -np.log(frames.astype("f8")), atol=1e-5)
+        np.testing.assert_allclose(file["angles"], np.radians(DEGREES), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("name", "dtype"),
+    [*((name, "u2") for name in FILTERS), *(("bitshuffle-lz4", t) for t in ("u1", ">i4", "f8"))],
+)
+def test_frames_keys_and_angles_are_read(sinoflow, tmp_path, name, dtype):
+    frames = write_scan(tmp_path, FILTERS[name], dtype)
+    run(sinoflow, "--max-memory", "least")
+    expect_logarithm(tmp_path, frames)
+
+
+def test_the_library_reads_through_our_filters(sinoflow, tmp_path):
+    frames = write_scan(tmp_path, FILTERS["bitshuffle-lz4"])
+    with h5py.File(tmp_path / "scan.h5", "a") as file:
+        file.move("data", "source")
+        source = h5py.VirtualSource(file["source"])
+        layout = h5py.VirtualLayout(SHAPE, frames.dtype)
+        layout[:, :, :131] = source[:, :, 200:]
+        layout[:, :, 131:] = source[:, :, :200]
+        file.create_virtual_dataset("data", layout)
+    run(sinoflow)
+    expect_logarithm(tmp_path, np.roll(frames, 131, axis=2))
+
+
+@pytest.mark.parametrize("name", ["lzf", "blosc", "lz4", "zstd", "bitshuffle", "bitshuffle-lz4"])
+def test_a_short_chunk_is_named(sinoflow, tmp_path, name):
+    write_scan(tmp_path, FILTERS[name])
+    with h5py.File(tmp_path / "scan.h5", "a") as file:
+        _, stored = file["data"].id.read_direct_chunk((6, 0, 0))
+        file["data"].id.write_direct_chunk((6, 0, 0), stored[:-20])
+    message = run(sinoflow, status=1).stderr
+    assert all(words in message for words in ("scan.h5", "frame 6", "damaged"))
+
+
+@pytest.mark.parametrize(("slices", "compress"), [(0, False), (4, False), (0, True), (4, True)])
+def test_saved_results_take_the_flags(sinoflow, tmp_path, slices, compress):
+    # The rescaling reads the saved sinograms back.
+    write_scan(tmp_path, FILTERS["blosc"], steps=(PHASE, STRIPES, RESCALE))
+    run(sinoflow, name="usual")
+    run(
+        sinoflow,
+        "--max-memory",
+        "least",
+        "--frames-per-chunk",
+        slices,
+        *["--compress-intermediate"] * compress,
+    )
+    thickness = slices or 1
+    for name, chunks in (
+        ("task_1-tomopy-retrieve_phase.h5", (thickness, 9, 331)),
+        ("task_2-tomopy-remove_stripe_based_sorting.h5", (41, thickness, 331)),
+        ("task_3-httomolib-rescale_to_int.h5", (41, thickness, 331)),
+    ):
+        with h5py.File(tmp_path / "usual" / name) as usual, h5py.File(tmp_path / "out" / name) as file:
+            np.testing.assert_array_equal(file["data"], usual["data"])
+            assert file["data"].chunks == (chunks if slices or compress else None)
+            assert file["data"].filter_ids == (hdf5plugin.BLOSC_ID,) * compress
