@@ -3,34 +3,10 @@
 #include <algorithm>
 
 #include "loaders/average.hpp"
+#include "loaders/frame_source.hpp"
 
 namespace sinoflow {
 namespace {
-
-Access access_to(const FrameLayout& frames, Pattern pattern) {
-  constexpr std::size_t thick_block = 32;
-  const std::size_t granule = frames.granule[pattern];
-  const bool is_thin = granule <= thick_block && 2 * granule <= frames.shape.slices(pattern);
-  return {.efficient = is_thin || granule <= frames.granule[other(pattern)],
-          .granule = granule,
-          .scattered = frames.scattered[pattern]};
-}
-
-class FrameSource : public Source {
- public:
-  explicit FrameSource(std::unique_ptr<FrameReader> reader) : reader_(std::move(reader)) {}
-
-  void read(const Block& block) override {
-    if (block.slices.empty()) return;
-    const bool by_angle = block.pattern == Pattern::projection;
-    reader_->read({block.data, block.angles(), block.rows(),
-                   by_angle ? block.slice_stride : block.line_bytes(),
-                   by_angle ? block.line_bytes() : block.slice_stride});
-  }
-
- private:
-  std::unique_ptr<FrameReader> reader_;
-};
 
 class FrameScan : public Scan {
  public:
@@ -38,8 +14,10 @@ class FrameScan : public Scan {
     const FrameLayout& frames = parts_.projections->layout();
     layout_.volume = {frames.shape, frames.dtype, std::move(parts_.angles)};
     layout_.access = {access_to(frames, Pattern::projection), access_to(frames, Pattern::sinogram)};
-    layout_.reading = frames.staging;
-    layout_.metadata = frames.metadata + layout_.volume.angles.size() * sizeof(double);
+    layout_.reading = source_staging(frames);
+    layout_.metadata =
+        frames.metadata + layout_.volume.angles.size() * sizeof(double) +
+        (frames.layers.projection.cuts.size() + frames.layers.sinogram.cuts.size()) * sizeof(std::size_t);
     for (const Frames* references : {parts_.darks.get(), parts_.flats.get()}) {
       if (references == nullptr) continue;
       const Staging staging = averaging_staging(references->layout());
@@ -53,7 +31,7 @@ class FrameScan : public Scan {
   const std::vector<std::string>& warnings() const override { return parts_.warnings; }
 
   std::unique_ptr<Source> open(MemoryBudget& budget, Workers& workers) const override {
-    return std::make_unique<FrameSource>(parts_.projections->open(budget, workers));
+    return source_of(*parts_.projections, budget, workers);
   }
 
   void average_references(std::span<float> dark, std::span<float> flat, MemoryBudget& budget,

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 
+#include "loaders/layers.hpp"
 #include "runtime/core/scan.hpp"
 
 // Frames in a file, whatever its format. A format implements `FrameStack`, and the rest of the loader is
@@ -44,6 +45,8 @@ struct FrameLayout {
   DType dtype = DType::u16;
   /// The frames and the rows that are decoded together.
   PerPattern<std::size_t> granule{1, 1};
+  /// Where exactly those are cut. It may be left empty where decoding them twice costs little.
+  PerPattern<Layers> layers;
   /// The pattern whose blocks are gathered from many short requests, if any.
   PerPattern<bool> scattered;
   /// All that a reader leases. It has a share for each worker only where it decodes on them.

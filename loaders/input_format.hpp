@@ -1,11 +1,15 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 
 namespace sinoflow {
 
-/// Refuses a path that is missing, and by name the formats that are not read yet. `role` is "scan", say.
-void require_hdf5(const std::filesystem::path& path, const std::string& role);
+enum class InputFormat : std::uint8_t { hdf5, tiff, zarr };
+
+/// By the contents. Any other file is left for HDF5 to refuse; what is missing or is some other folder is
+/// refused here. `role` is "scan", say.
+InputFormat format_of(const std::filesystem::path& path, const std::string& role);
 
 }  // namespace sinoflow

@@ -2,8 +2,13 @@
 
 #include <algorithm>
 
-#include "loaders/hdf5/hdf5_scan.hpp"
+#include "formats/hdf5/file.hpp"
+#include "loaders/hierarchy/conventions.hpp"
+#include "loaders/hierarchy/hierarchy_scan.hpp"
+#include "loaders/hierarchy/references.hpp"
 #include "loaders/input_format.hpp"
+#include "loaders/preview.hpp"
+#include "loaders/tiff/tiff_scan.hpp"
 
 namespace sinoflow {
 namespace {
@@ -18,6 +23,35 @@ Value::Map default_parameters() {
       {"flats", {}},
       {"preview", Value::Map{{"angles", whole_axis}, {"detector_y", whole_axis}, {"detector_x", whole_axis}}},
       {"continuous_scan_subset", {}}};
+}
+
+/// The TIFF loader reads only TIFF, so darks and flats in other formats are added afterwards.
+ScanParts open_tiff_with_any_references(const std::filesystem::path& scan, LoaderOptions options) {
+  std::vector<ReferenceOptions> foreign;
+  for (ReferenceOptions* references : {&options.darks, &options.flats}) {
+    if (references->origin != ReferenceOptions::Origin::named || !references->file ||
+        format_of(*references->file, references->noun + "s") == InputFormat::tiff) {
+      continue;
+    }
+    foreign.push_back(*references);
+    references->origin = ReferenceOptions::Origin::none;
+  }
+  ScanParts parts = open_tiff_scan(scan, options);
+  const Shape stored{parts.description.shape[0], parts.description.shape[1], parts.description.shape[2]};
+  std::vector<std::string> repeated;
+  const Crop crop{resolve(options.rows, stored.rows, "row", repeated),
+                  resolve(options.columns, stored.columns, "column", repeated)};
+  for (const ReferenceOptions& references : foreign)
+    References(parts, references, stored, crop).take_file(std::nullopt);
+  return parts;
+}
+
+ScanParts open_parts(const std::filesystem::path& scan, const LoaderOptions& options) {
+  ScanParts parts = format_of(scan, "scan") == InputFormat::tiff
+                        ? open_tiff_with_any_references(scan, options)
+                        : open_hierarchy_scan(scan, options);
+  hdf5::release_closed_files();
+  return parts;
 }
 
 }  // namespace
@@ -44,8 +78,18 @@ std::unique_ptr<Scan> open_scan(const std::filesystem::path& scan, const Value& 
                       .start = {Bound::Anchor::index, continuous_scan_subset->begin},
                       .stop = {Bound::Anchor::index, continuous_scan_subset->end}};
   }
-  require_hdf5(scan, "scan");
-  return scan_from(open_hdf5_scan(scan, options));
+  return scan_from(open_parts(scan, options));
+}
+
+Inspection inspect_scan(const std::filesystem::path& scan, const Value& parameters) {
+  ScanParts parts = open_parts(scan, parse_loader_options(parameters));
+  ScanDescription description = std::move(parts.description);
+  return {std::move(description), scan_from(std::move(parts))};
+}
+
+std::vector<FrameCandidate> list_3d_arrays(const std::filesystem::path& scan) {
+  if (format_of(scan, "scan") == InputFormat::tiff) return {};
+  return frame_candidates(*open_hierarchy(scan));
 }
 
 }  // namespace sinoflow

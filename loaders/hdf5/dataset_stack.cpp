@@ -1,22 +1,14 @@
 #include "loaders/hdf5/dataset_stack.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstring>
 
 #include "formats/hdf5/virtual_sources.hpp"
 #include "loaders/hdf5/map_chunks.hpp"
 #include "runtime/core/buffer.hpp"
-#include "runtime/core/error.hpp"
-#include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 namespace {
-
-// Far beyond any scan, and small enough that no size in bytes overflows.
-constexpr std::size_t most_frames = 1U << 22U;
-constexpr std::size_t longest_side = 1U << 18U;
 
 /// Frames that the library reads for us, one at a time and under its lock.
 class LibraryFrames : public Frames {
@@ -101,39 +93,52 @@ class LibraryFrames : public Frames {
   FrameLayout layout_;
 };
 
-/// DXchange says "theta:y:x" or "y:theta:x", with "theta_dark" or "theta_white" for darks and flats.
-Pattern stored_order(const hdf5::Dataset& dataset) {
-  const std::string axes = dataset.attribute_text("axes").value_or("");
-  if (axes.find("theta") == std::string::npos || std::ranges::count(axes, ':') != 2)
-    return Pattern::projection;
-  if (axes.starts_with("theta") && !axes.ends_with(":x:y")) return Pattern::projection;
-  if (axes.starts_with("y:theta")) return Pattern::sinogram;
-  throw Error(fmt::format("{} has its axes in the order '{}', which is not supported", dataset.name(), axes),
-              "Store it as 'theta:y:x' or 'y:theta:x'.");
-}
+/// Mapped frames, with the layers in which their map says that they lie.
+class LayeredFrames : public Frames {
+ public:
+  explicit LayeredFrames(ChunkMap map) {
+    PerPattern<Layers> layers = layers_in(map);
+    frames_ = frames_from(std::move(map));
+    layout_ = frames_->layout();
+    layout_.layers = std::move(layers);
+  }
+
+  const FrameLayout& layout() const override { return layout_; }
+
+  std::unique_ptr<FrameReader> open(MemoryBudget& budget, Workers& workers) const override {
+    return frames_->open(budget, workers);
+  }
+
+ private:
+  static PerPattern<Layers> layers_in(const ChunkMap& map) {
+    const auto encoded = std::ranges::find_if(map.arrays, &ChunkedArray::is_encoded);
+    if (encoded == map.arrays.end()) return {};
+    std::vector<std::size_t> chunk_of;
+    chunk_of.reserve(map.frames.size());
+    for (const ChunkMap::Frame& frame : map.frames) {
+      // A plain frame is read by itself, as if it had a chunk of its own.
+      const bool is_encoded = map.arrays[map.layers[frame.layer].array].is_encoded();
+      chunk_of.push_back(is_encoded ? frame.layer : map.layers.size() + chunk_of.size());
+    }
+    return {layers_of(chunk_of), layers_of(encoded->crop.rows, encoded->chunk.rows)};
+  }
+
+  std::unique_ptr<Frames> frames_;
+  FrameLayout layout_;
+};
 
 class DatasetStack : public FrameStack {
  public:
   explicit DatasetStack(hdf5::Dataset dataset)
-      : dataset_(std::move(dataset)), axes_{dataset_.extent().size()} {
-    if (axes_.rank != 2 && axes_.rank != 3) {
-      throw Error(fmt::format("{} has {}, but frames have 3: frames, rows and columns", dataset_.name(),
-                              counted(axes_.rank, "dimension")));
-    }
-    if (axes_.rank == 3) axes_.order = stored_order(dataset_);
-    const auto [frames, rows, columns] = axes_.shape_of(dataset_.extent());
-    if (frames > most_frames || std::max(rows, columns) > longest_side || rows == 0 || columns == 0) {
-      throw Error(fmt::format("{} has {} of {} x {} pixels, which cannot be a scan", dataset_.name(),
-                              counted(frames, "frame"), rows, columns));
-    }
-  }
+      : dataset_(std::move(dataset)),
+        axes_(frame_axes(dataset_.name(), dataset_.extent(), dataset_.attribute_text("axes"))) {}
 
   const std::string& name() const override { return dataset_.name(); }
   Shape shape() const override { return axes_.shape_of(dataset_.extent()); }
 
   std::unique_ptr<Frames> select(std::span<const std::size_t> frames, Crop crop) const override {
     if (std::optional<ChunkMap> map = map_chunks(dataset_, axes_, frames, crop))
-      return frames_from(std::move(*map));
+      return std::make_unique<LayeredFrames>(std::move(*map));
     return std::make_unique<LibraryFrames>(dataset_, axes_, frames, crop);
   }
 

@@ -2,8 +2,9 @@
 
 #include <optional>
 
+#include "formats/hdf5/dataset.hpp"
 #include "loaders/chunk_map.hpp"
-#include "loaders/hdf5/stored_axes.hpp"
+#include "loaders/hierarchy/stored_axes.hpp"
 
 namespace sinoflow {
 

@@ -170,10 +170,8 @@ TEST_F(FaultyPixels, OtherKindsOfInputAreRefusedByName) {
   EXPECT_THAT(refusal(path), says("scan.nxs", "No such file"));
   EXPECT_THAT(refusal(folder.write("notes.txt", "words")), says("notes.txt", "not an HDF5 file"));
   EXPECT_THAT(refusal(folder.path()), says("it is a folder"));
-  EXPECT_THAT(refusal(folder.write("a.tif", std::string("II*\0", 4))), says("TIFF file", "not supported"));
-  EXPECT_THAT(refusal(folder.path()), says("folder of TIFF files"));
   folder.write("zarr.json", "{}");
-  EXPECT_THAT(refusal(folder.path()), says("Zarr"));
+  EXPECT_THAT(refusal(folder.path()), says("zarr.json", "'zarr_format' is missing"));
 }
 
 }  // namespace

@@ -1,10 +1,13 @@
 #pragma once
 
-#include "formats/hdf5/dataset.hpp"
+#include <array>
+#include <optional>
+
+#include "formats/arrays/chunked_array.hpp"
 
 namespace sinoflow {
 
-/// Translates between (frame, row, column) and the axes of a dataset of frames. One of two axes is one frame.
+/// Translates between (frame, row, column) and the axes of an array of frames. One of two axes is one frame.
 struct StoredAxes {
   std::size_t rank = 3;
   /// The axis that varies slowest.
@@ -19,15 +22,19 @@ struct StoredAxes {
     return {stored[frame_axis()], stored[1 - frame_axis()], stored[2]};
   }
 
-  Shape shape_of(const hdf5::Extent& extent) const {
+  Shape shape_of(const Extent& extent) const {
     const auto [frames, rows, columns] = from_stored<std::size_t>(extent, 1);
     return {frames, rows, columns};
   }
 
-  hdf5::Extent to_stored(std::size_t frame, std::size_t row, std::size_t column) const {
+  Extent to_stored(std::size_t frame, std::size_t row, std::size_t column) const {
     if (rank == 2) return {row, column};
-    return order == Pattern::projection ? hdf5::Extent{frame, row, column} : hdf5::Extent{row, frame, column};
+    return order == Pattern::projection ? Extent{frame, row, column} : Extent{row, frame, column};
   }
 };
+
+/// Refuses an array that cannot hold frames. `attribute` is its `axes`.
+StoredAxes frame_axes(const std::string& name, const Extent& extent,
+                      const std::optional<std::string>& attribute);
 
 }  // namespace sinoflow

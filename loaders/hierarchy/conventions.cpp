@@ -1,26 +1,31 @@
-#include "loaders/hdf5/conventions.hpp"
+#include "loaders/hierarchy/conventions.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 
+#include "formats/hdf5/file.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 namespace {
 
-using hdf5::File;
 using Paths = std::vector<std::string>;
 
-bool is_nxtomo(const File& file, const std::string& group) {
-  const std::optional<hdf5::Dataset> definition = file.find(group + "/definition");
+bool gives_angles(const LoaderOptions& options) {
+  return options.angle_path || options.even_angles || options.angles_file;
+}
+
+bool is_nxtomo(const Hierarchy& file, const std::string& group) {
+  const std::unique_ptr<StoredArray> definition = file.find(group + "/definition");
   return definition && definition->text() == "NXtomo";
 }
 
 /// Entries and subentries, in the order of their names.
-Paths nxtomo_entries(const File& file) {
+Paths nxtomo_entries(const Hierarchy& file) {
   Paths entries;
   for (const std::string& name : file.children("")) {
     const std::string entry = "/" + name;
@@ -37,7 +42,7 @@ Paths nxtomo_entries(const File& file) {
 }
 
 /// The innermost NXtomo group on the way to `path`.
-std::optional<std::string> entry_holding(const File& file, std::string path) {
+std::optional<std::string> entry_holding(const Hierarchy& file, std::string path) {
   while (!path.empty()) {
     path.erase(path.rfind('/'));
     if (is_nxtomo(file, path)) return path;
@@ -46,7 +51,7 @@ std::optional<std::string> entry_holding(const File& file, std::string path) {
 }
 
 /// The first that can be opened; or else the first broken link, so that opening it says what is wrong.
-std::optional<std::string> first_of(const File& file, const Paths& candidates) {
+std::optional<std::string> first_of(const Hierarchy& file, const Paths& candidates) {
   for (const std::string& path : candidates) {
     if (file.find(path)) return path;
   }
@@ -56,38 +61,37 @@ std::optional<std::string> first_of(const File& file, const Paths& candidates) {
   return std::nullopt;
 }
 
-/// With their shapes, the shallowest first. The search is bounded, since links may go round in circles.
-Paths three_dimensional_datasets(const File& file) {
-  constexpr std::size_t most_visits = 5000;
-  constexpr std::size_t most_listed = 12;
-  Paths found;
-  std::deque<std::string> waiting{""};
-  for (std::size_t visits = 0; !waiting.empty() && visits < most_visits && found.size() < most_listed;
-       ++visits) {
-    const std::string path = std::move(waiting.front());
-    waiting.pop_front();
-    if (const std::optional<hdf5::Dataset> dataset = file.find(path)) {
-      const hdf5::Extent& extent = dataset->extent();
-      if (extent.size() == 3)
-        found.push_back(fmt::format("{} ({} x {} x {})", path, extent[0], extent[1], extent[2]));
-    } else if (waiting.size() < most_visits) {
-      for (const std::string& name : file.children(path)) waiting.push_back(fmt::format("{}/{}", path, name));
+/// The first of `candidates` that holds one number, once or for each frame.
+std::optional<ScanDescription::Quantity> quantity_in(const Hierarchy& file, const std::string& group,
+                                                     const Paths& candidates) {
+  constexpr std::size_t longest_list = 1U << 16U;
+  for (const std::string& path : candidates) {
+    try {
+      const std::unique_ptr<StoredArray> array = file.find(group + path);
+      if (!array || array->size() == 0 || array->size() > longest_list) continue;
+      Paths unheeded;
+      const std::vector<double> values = array->numbers(unheeded);
+      if (!std::isfinite(values.front()) || std::ranges::min(values) != std::ranges::max(values)) continue;
+      return ScanDescription::Quantity{values.front(), array->attribute_text("units").value_or("")};
+    } catch (const Error&) {
+      continue;  // No run needs it, so none fails for it.
     }
   }
-  return found;
+  return std::nullopt;
 }
 
-[[noreturn]] void refuse_unknown_layout(const File& file) {
+[[noreturn]] void refuse_unknown_layout(const Hierarchy& file) {
   std::string mend = "Set the loader's 'data_path', 'image_key_path' and 'rotation_angles'.";
-  const Paths datasets = three_dimensional_datasets(file);
+  const std::vector<FrameCandidate> datasets = frame_candidates(file);
   mend +=
       datasets.empty() ? " The file has no 3D dataset that can be opened." : " The file's 3D datasets are:";
-  for (const std::string& dataset : datasets) mend += "\n    " + dataset;
+  for (const FrameCandidate& dataset : datasets)
+    mend += fmt::format("\n    {} ({})", dataset.path, fmt::join(dataset.shape, " x "));
   throw Error(fmt::format("{} has no NXtomo entry and no DXchange '/exchange/data'", file.path().string()),
               mend);
 }
 
-ScanPaths nxtomo_paths(const File& file, const std::string& entry, const LoaderOptions& options) {
+ScanPaths nxtomo_paths(const Hierarchy& file, const std::string& entry, const LoaderOptions& options) {
   const auto require = [&](const char* usual, const char* otherwise, const char* mend) {
     const std::optional<std::string> path = first_of(file, {entry + "/" + usual, entry + "/" + otherwise});
     if (path) return *path;
@@ -95,34 +99,35 @@ ScanPaths nxtomo_paths(const File& file, const std::string& entry, const LoaderO
                             file.path().string(), usual, otherwise),
                 mend);
   };
-  ScanPaths paths;
+  ScanPaths paths{.convention = "NXtomo", .entry = entry};
   if (!options.data_path)
     paths.frames = require("data/data", "instrument/detector/data", "Set the loader's 'data_path'.");
   if (options.keyed && !options.key_path) {
     paths.keys = require("instrument/detector/image_key", "data/image_key",
                          "Set the loader's 'image_key_path': to null, if all frames are projections.");
   }
-  if (!options.angle_path && !options.even_angles) {
+  if (!gives_angles(options)) {
     paths.angles =
         require("data/rotation_angle", "sample/rotation_angle", "Set the loader's 'rotation_angles'.");
   }
   return paths;
 }
 
-ScanPaths dxchange_paths(const File& file, const std::string& frames) {
+ScanPaths dxchange_paths(const Hierarchy& file, const std::string& frames) {
   return {.frames = frames,
           .angles = first_of(file, {beside(frames, "theta"), "/exchange/theta"}),
           .darks = first_of(file, {beside(frames, "data_dark")}),
-          .flats = first_of(file, {beside(frames, "data_white")})};
+          .flats = first_of(file, {beside(frames, "data_white")}),
+          .convention = "DXchange"};
 }
 
-ScanPaths paths_round(const File& file, const std::string& frames, const LoaderOptions& options) {
+ScanPaths paths_round(const Hierarchy& file, const std::string& frames, const LoaderOptions& options) {
   file.open(frames);  // A wrong path is the first thing to say.
   if (const std::optional<std::string> entry = entry_holding(file, frames))
     return nxtomo_paths(file, *entry, options);
   if (frames.starts_with("/exchange") && std::ranges::count(frames, '/') == 2)
     return dxchange_paths(file, frames);
-  if (!options.angle_path && !options.even_angles) {
+  if (!gives_angles(options)) {
     throw Error(fmt::format("the angles of '{}' in {} cannot be found: it is in no NXtomo entry", frames,
                             file.path().string()),
                 "Set the loader's 'rotation_angles' to a 'data_path', or to 'user_defined' angles.");
@@ -130,7 +135,7 @@ ScanPaths paths_round(const File& file, const std::string& frames, const LoaderO
   return {};
 }
 
-ScanPaths automatic_paths(const File& file, const LoaderOptions& options,
+ScanPaths automatic_paths(const Hierarchy& file, const LoaderOptions& options,
                           std::vector<std::string>& warnings) {
   const Paths entries = nxtomo_entries(file);
   if (entries.size() > 1) {
@@ -145,7 +150,7 @@ ScanPaths automatic_paths(const File& file, const LoaderOptions& options,
 
 }  // namespace
 
-ScanPaths find_scan_paths(const File& file, const LoaderOptions& options,
+ScanPaths find_scan_paths(const Hierarchy& file, const LoaderOptions& options,
                           std::vector<std::string>& warnings) {
   ScanPaths paths;
   if (options.data_path) {
@@ -156,8 +161,42 @@ ScanPaths find_scan_paths(const File& file, const LoaderOptions& options,
     paths = automatic_paths(file, options, warnings);
   }
   if (options.key_path) paths.keys = options.key_path;
-  if (options.angle_path || options.even_angles) paths.angles = options.angle_path;
+  if (gives_angles(options)) paths.angles = options.angle_path;
   return paths;
+}
+
+void describe_instrument(const Hierarchy& file, const ScanPaths& paths, ScanDescription& description) {
+  if (paths.convention.empty()) return;
+  const std::string group = paths.convention == "NXtomo" ? paths.entry : "/measurement";
+  description.pixel_size = quantity_in(file, group + "/instrument/detector/",
+                                       {"x_pixel_size", "actual_pixel_size_x", "pixel_size_x", "pixel_size"});
+  description.energy = quantity_in(
+      file, group,
+      {"/instrument/beam/incident_energy", "/beam/incident_energy", "/instrument/monochromator/energy"});
+}
+
+std::vector<FrameCandidate> frame_candidates(const Hierarchy& file) {
+  constexpr std::size_t most_visits = 5000;
+  constexpr std::size_t most_listed = 12;
+  std::vector<FrameCandidate> found;
+  std::deque<std::string> waiting{""};
+  for (std::size_t visits = 0; !waiting.empty() && visits < most_visits && found.size() < most_listed;
+       ++visits) {
+    const std::string path = std::move(waiting.front());
+    waiting.pop_front();
+    try {
+      if (const std::unique_ptr<StoredArray> array = file.find(path)) {
+        if (array->extent().size() == 3)
+          found.push_back({path.empty() ? "/" : path, array->extent(), array->type()});
+      } else if (waiting.size() < most_visits) {
+        for (const std::string& name : file.children(path))
+          waiting.push_back(fmt::format("{}/{}", path, name));
+      }
+    } catch (const Error&) {
+      continue;  // What cannot be read is no candidate.
+    }
+  }
+  return found;
 }
 
 std::string beside(const std::string& path, const std::string& name) {

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "loaders/hierarchy/hierarchy.hpp"
+
+namespace sinoflow {
+
+std::unique_ptr<Hierarchy> open_hdf5(const std::filesystem::path& path);
+
+}  // namespace sinoflow
