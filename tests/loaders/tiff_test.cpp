@@ -1,0 +1,146 @@
+#include <fmt/core.h>
+#include <tiffio.h>
+
+#include <cstring>
+#include <random>
+
+#include "formats/tiff/listing.hpp"
+#include "formats/tiff/page_source.hpp"
+#include "formats/tiff/stack_writer.hpp"
+#include "loaders/tiff/tiff_scan.hpp"
+#include "tests/loaders/loading.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using Handle = std::unique_ptr<TIFF, void (*)(TIFF*)>;
+
+struct Storage {
+  const char* mode = "w";
+  int compression = COMPRESSION_NONE;
+  int predictor = PREDICTOR_NONE;
+  /// Or 0, for tiles.
+  std::uint32_t strip_rows = 0;
+};
+
+/// Strips go last to first, so that plain ones are not one run.
+void write_with_libtiff(const std::filesystem::path& path, const Array& frames, const Storage& storage) {
+  constexpr std::uint32_t tile = 16;
+  const Handle file(TIFFOpen(path.c_str(), storage.mode), TIFFClose);
+  const auto rows = static_cast<std::uint32_t>(frames.shape().rows);
+  const auto columns = static_cast<std::uint32_t>(frames.shape().columns);
+  const Bytes size = size_of(frames.volume.dtype);
+  const bool tiled = storage.strip_rows == 0;
+  const std::uint32_t height = tiled ? tile : storage.strip_rows;
+  const std::uint32_t width = tiled ? tile : columns;
+  const auto set = [&](std::uint32_t tag, std::uint32_t value) { TIFFSetField(file.get(), tag, value); };
+  for (std::size_t frame = 0; frame < frames.shape().angles; ++frame) {
+    set(TIFFTAG_IMAGELENGTH, rows);
+    set(TIFFTAG_IMAGEWIDTH, columns);
+    set(TIFFTAG_BITSPERSAMPLE, 8 * size);
+    set(TIFFTAG_SAMPLEFORMAT, size == 4 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT);
+    set(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+    set(TIFFTAG_COMPRESSION, storage.compression);
+    if (storage.predictor != PREDICTOR_NONE) set(TIFFTAG_PREDICTOR, storage.predictor);
+    set(tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, height);
+    if (tiled) set(TIFFTAG_TILEWIDTH, width);
+    const std::size_t across = divide_up(columns, width);
+    for (std::size_t piece = divide_up(rows, height) * across; piece-- > 0;) {
+      const Range lines = Range{0, rows}.piece(piece / across * height, height);
+      const Range part = Range{0, columns}.piece(piece % across * width, width);
+      std::vector<std::byte> pixels((tiled ? height : lines.size()) * width * size);
+      for (std::size_t row = lines.begin; row < lines.end; ++row) {
+        std::memcpy(&pixels[(row - lines.begin) * width * size], frames.line(frame, row) + part.begin * size,
+                    part.size() * size);
+      }
+      (tiled ? TIFFWriteEncodedTile : TIFFWriteEncodedStrip)(file.get(), piece, pixels.data(),
+                                                             std::ssize(pixels));
+    }
+    ASSERT_EQ(TIFFWriteDirectory(file.get()), 1);
+  }
+}
+
+std::vector<std::byte> read_as_chunks(const std::filesystem::path& path) {
+  const std::unique_ptr<ChunkSource> source = tiff::page_source(tiff::read_pages({path.string()}, "scan"));
+  const Bytes frame_bytes = source->layout().chunk_bytes();
+  std::vector<std::byte> values(source->layout().extent[0] * frame_bytes);
+  std::vector<std::byte> scratch(source->scratch_bytes());
+  for (std::size_t frame = 0; frame < source->layout().extent[0]; ++frame) {
+    source->read({frame, 0, 0}, std::span(values).subspan(frame * frame_bytes, frame_bytes), scratch);
+  }
+  return values;
+}
+
+TEST(Tiff, AnyStorageCropAndBlockGivesTheStoredValuesInTheDeclaredMemory) {
+  const TemporaryFolder folder;
+  const std::array modes{"wl", "wb", "wl8", "wb8"};
+  const std::array codecs{COMPRESSION_NONE, COMPRESSION_PACKBITS, COMPRESSION_LZW, COMPRESSION_ADOBE_DEFLATE,
+                          COMPRESSION_ZSTD};
+  std::minstd_rand random(3);
+  const auto below = [&](std::size_t limit) { return random() % limit; };
+  for (unsigned trial = 0; trial < 80; ++trial) {
+    SCOPED_TRACE(trial);
+    const DType dtype = below(2) == 0 ? DType::u16 : DType::f32;
+    const Array all = Array::random({3, 1 + below(40), 1 + below(40)}, dtype, 0, 60000, trial);
+    const std::size_t mode = below(modes.size());
+    Storage storage{modes.at(mode), codecs.at(trial % codecs.size())};
+    storage.strip_rows = below(3) * (1 + below(20));
+    // libtiff writes the floating-point predictor wrongly in the other byte order.
+    if (trial % codecs.size() >= 2) storage.predictor += below(dtype == DType::f32 && mode % 2 == 0 ? 3 : 2);
+    write_with_libtiff(folder / "scan.tif", all, storage);
+    const Range rows{below(all.shape().rows), all.shape().rows};
+    const Range columns{below(all.shape().columns), all.shape().columns};
+    const LoaderOptions options = parse_loader_options(parameters(
+        fmt::format("rotation_angles: {{user_defined: {{start_angle: 0, stop_angle: 90, angles_total: 3}}}}\n"
+                    "flats: {{file: {}}}\npreview: {{detector_y: {{start: {}}}, detector_x: {{start: {}}}}}",
+                    (folder / "flat.tif").string(), rows.begin, columns.begin)));
+    const Array flats = counts({2, all.shape().rows, all.shape().columns});
+    write_with_libtiff(folder / "flat.tif", flats, {"w", COMPRESSION_LZW, PREDICTOR_NONE, 7});
+
+    const Loaded loaded =
+        load(*scan_from(open_tiff_scan(folder / "scan.tif", options)),
+             {below(2) == 0 ? Pattern::projection : Pattern::sinogram, 1 + below(9), 1 + below(4)});
+
+    ASSERT_TRUE(same_bits(loaded.projections, picked(all, {0, 1, 2}, rows, columns)));
+    ASSERT_EQ(loaded.flat, mean_of(picked(flats, {0, 1}, rows, columns)));
+    ASSERT_EQ(read_as_chunks(folder / "scan.tif"), all.bytes);
+  }
+}
+
+TEST(Tiff, FramesWrittenInAnyOrderAreReadBackByLibtiff) {
+  const TemporaryFolder folder;
+  const Array all = counts({3, 7, 11});
+  const ArrayLayout layout{{3, 7, 11}, {1, 7, 11}, {}};
+  const Bytes frame_bytes = layout.chunk_bytes();
+  for (const auto codec : {Compression::Codec::none, Compression::Codec::gzip, Compression::Codec::zstd}) {
+    const std::filesystem::path path = folder / "out.tif";
+    const std::unique_ptr<ChunkSink> sink = tiff::stack_writer(path, layout, {codec});
+    std::vector<std::byte> scratch(tiff::stack_encoding_bytes(layout, {codec}).scratch);
+    for (const std::size_t frame : Indices{2, 0, 1}) {
+      EXPECT_FALSE(is_tiff(path));
+      sink->write({frame, 0, 0}, {all.line(frame, 0), frame_bytes}, scratch);
+    }
+    const Handle file(TIFFOpen(path.c_str(), "r"), TIFFClose);
+    ASSERT_TRUE(file);
+    std::vector<std::byte> values(all.bytes.size());
+    for (std::size_t frame = 0; frame < 3; ++frame) {
+      TIFFReadEncodedStrip(file.get(), 0, &values[frame * frame_bytes], static_cast<tmsize_t>(frame_bytes));
+      EXPECT_EQ(TIFFReadDirectory(file.get()), frame < 2 ? 1 : 0);
+    }
+    EXPECT_EQ(values, all.bytes);
+  }
+  EXPECT_THAT(error_of([&] { tiff::stack_encoding_bytes(layout, {}); }), says("Blosc"));
+}
+
+TEST(Tiff, RunsOfDigitsAreOrderedAsNumbers) {
+  const std::vector<std::string> names{"a0_9", "a0_10", "a01", "a1", "A2", "a10", "a100000000000000000000",
+                                       "b"};
+  for (std::size_t left = 0; left < names.size(); ++left) {
+    for (std::size_t right = 0; right < names.size(); ++right) {
+      EXPECT_EQ(tiff::naturally_before(names[left], names[right]), left < right) << left << " " << right;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sinoflow::testing
