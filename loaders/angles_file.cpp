@@ -53,6 +53,12 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+/// What a spreadsheet writes for a formula that failed is no comment.
+std::string_view without_comment(std::string_view line) {
+  const bool is_failure = line == "#N/A" || line == "#DIV/0!" || line == "#VALUE!" || line == "#REF!";
+  return is_failure ? line : trimmed(line.substr(0, line.find('#')));
+}
+
 std::string lowered(std::string_view text) {
   std::string lower(text);
   std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
@@ -122,7 +128,7 @@ RecordedAngles read_angles_file(const std::filesystem::path& path) {
   for (std::size_t number = 1; !left.empty(); ++number) {
     const std::string_view whole = left.substr(0, left.find('\n'));
     left.remove_prefix(std::min(whole.size() + 1, left.size()));
-    const std::string_view line = trimmed(whole.substr(0, whole.find('#')));
+    const std::string_view line = without_comment(trimmed(whole));
     if (!line.empty() && !(angles.values.empty() && is_heading(line))) read_line(line, number, angles);
   }
   if (angles.values.empty()) throw Error(angles.source + " holds no angles", form);

@@ -118,6 +118,8 @@ class ChosenPages : public Frames {
     layout_.metadata = stack.table_bytes() + std::span(choice_.frames).size_bytes();
     for (const std::size_t frame : choice_.frames) account_for(stack.pages[frame]);
     layout_.staging = PageReader::staging(choice_);
+    layout_.granule.sinogram = std::min(tallest_piece_, layout_.shape.rows);
+    if (tallest_piece_ > 1) layout_.layers.sinogram = layers_of(choice_.crop.rows, tallest_piece_);
   }
 
   const FrameLayout& layout() const override { return layout_; }
@@ -134,13 +136,14 @@ class ChosenPages : public Frames {
                                    Gatherer::staging_bytes(choice_.stored_type(page), layout_.shape.columns));
     } else {
       choice_.decoding.include(*choice_.stack, page);
-      layout_.granule.sinogram =
-          std::max(layout_.granule.sinogram, std::min<std::size_t>(page.piece_rows, layout_.shape.rows));
+      tallest_piece_ = std::max<std::size_t>(tallest_piece_, page.piece_rows);
     }
   }
 
   Choice choice_;
   FrameLayout layout_;
+  /// In rows, among the strips and tiles that are decoded.
+  std::size_t tallest_piece_ = 1;
 };
 
 class PageStack : public FrameStack {

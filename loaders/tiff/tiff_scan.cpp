@@ -167,22 +167,6 @@ ScanParts open_tiff_scan(const fs::path& path, const LoaderOptions& options) {
   return Opener(path, options).open();
 }
 
-std::unique_ptr<FrameStack> tiff_stack(const fs::path& path) {
-  tiff::ScanFiles files = tiff::list_scan(path);
-  Files all;
-  for (Files* kind : {&files.projections, &files.darks, &files.flats}) {
-    if (kind->empty()) continue;
-    if (!all.empty()) {
-      throw Error(fmt::format("{} holds frames of several kinds, such as {} and {}", path.string(),
-                              all.front(), kind->front()),
-                  "Name one file, or a folder that holds one kind.");
-    }
-    all.swap(*kind);
-  }
-  if (all.empty()) throw Error(path.string() + " holds no TIFF files");
-  return page_stack(tiff::read_pages(std::move(all), path.string()));
-}
-
 std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options, Warnings& warnings) {
   const fs::path path = options.file.value_or("");
   const std::string subject = fmt::format("cannot read the {}s from {}", options.noun, path.string());
@@ -192,6 +176,10 @@ std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options, War
   if (options.key_path) {
     throw Error(subject + ": TIFF files have no image keys",
                 fmt::format("Leave 'image_key_path' out of '{}s'.", options.noun));
+  }
+  if (options.data_path) {
+    warnings.push_back(
+        fmt::format("the {}s {} are TIFF, so their 'data_path' has no effect", options.noun, path.string()));
   }
   tiff::ScanFiles files = tiff::list_scan(path);
   const bool is_sorted_by_name = !files.darks.empty() || !files.flats.empty();

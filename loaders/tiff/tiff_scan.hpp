@@ -12,9 +12,6 @@ bool is_tiff(const std::filesystem::path& path);
 
 ScanParts open_tiff_scan(const std::filesystem::path& path, const LoaderOptions& options);
 
-/// All frames of a file, or of a folder. A folder that mixes projections, darks and flats is refused.
-std::unique_ptr<FrameStack> tiff_stack(const std::filesystem::path& path);
-
 /// The darks or flats that `options.file` names. Of a folder with names that start with the noun, only those.
 std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options,
                                             std::vector<std::string>& warnings);
