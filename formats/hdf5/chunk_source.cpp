@@ -52,10 +52,29 @@ Extent granule_of(const Dataset& dataset, const Storage& storage) {
   return granule;
 }
 
+constexpr SampleType float16{SampleType::Kind::real, 2};
+
+Handle stored_type(const Dataset& dataset) {
+  return Attempt("cannot read " + dataset.name()).own(H5Dget_type(*dataset.handle()));
+}
+
+/// Beyond what frames may hold, it knows float16 and h5py's booleans, which are enumerations of one byte.
+SampleType stored_sample(const Dataset& dataset) {
+  const Lock lock;
+  const Handle type = stored_type(dataset);
+  if (H5Tget_class(*type) == H5T_FLOAT && H5Tget_size(*type) == float16.size) return float16;
+  if (H5Tget_class(*type) == H5T_ENUM && H5Tget_size(*type) == 1) {
+    const bool is_signed = H5Tget_sign(*type) == H5T_SGN_2;
+    return {is_signed ? SampleType::Kind::signed_integer : SampleType::Kind::unsigned_integer, 1};
+  }
+  return dataset.sample_type();
+}
+
 ArrayLayout layout_of(const Dataset& dataset, const Storage& storage) {
   const bool is_chunked = storage.kind == Storage::Kind::chunked;
   ArrayLayout layout{dataset.extent(), is_chunked ? storage.chunk : granule_of(dataset, storage),
-                     dataset.sample_type()};
+                     stored_sample(dataset)};
+  if (layout.sample == float16) layout.sample.size = sizeof(float);
   layout.sample.swapped = false;
   if (!is_within(layout.extent, layout.sample.size, largest_dataset))
     throw Error(fmt::format("{} declares more than 1 PiB of values, which is the limit", dataset.name()));
@@ -66,7 +85,8 @@ ArrayLayout layout_of(const Dataset& dataset, const Storage& storage) {
 }
 
 Handle native_type(const Dataset& dataset, const Attempt& attempt) {
-  return attempt.own(H5Tget_native_type(*attempt.own(H5Dget_type(*dataset.handle())), H5T_DIR_ASCEND));
+  if (stored_sample(dataset) == float16) return attempt.own(H5Tcopy(H5T_NATIVE_FLOAT));
+  return attempt.own(H5Tget_native_type(*stored_type(dataset), H5T_DIR_ASCEND));
 }
 
 template <class Word>
@@ -119,8 +139,8 @@ class DirectSource : public DatasetSource {
         storage_(storage),
         file_(dataset.file()),
         file_size_(std::filesystem::file_size(dataset.file())),
-        swapped_(dataset.sample_type().swapped),
-        chain_{storage.filters, layout().sample.size, layout().chunk_bytes()} {
+        stored_(stored_sample(dataset)),
+        chain_{storage.filters, stored_.size, layout().chunk_bytes() / layout().sample.size * stored_.size} {
     if (!storage.filters.empty()) buffers_ = chain_.buffer_sizes(largest_stored());
   }
 
@@ -129,20 +149,21 @@ class DirectSource : public DatasetSource {
 
   bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override {
     const Extent corner = corner_of(index);
-    values = values.first(chain_.chunk_bytes);
     const std::optional<ChunkPlace> place = dataset().locate(storage_, corner);
     if (!place) {
-      fill(values);
+      fill(values.first(layout().chunk_bytes()));
       return false;
     }
+    const std::span<std::byte> samples = values.first(chain_.chunk_bytes);
     if (storage_.kind == Storage::Kind::contiguous) {
-      read_slab(corner, place->offset, values);
+      read_slab(corner, place->offset, samples);
     } else if (storage_.filters.empty()) {
-      fetch(corner, place->offset, values);
+      fetch(corner, place->offset, samples);
     } else {
-      decode(corner, *place, values, scratch);
+      decode(corner, *place, samples, scratch);
     }
-    if (swapped_) swap_bytes(values, layout().sample.size);
+    if (stored_.swapped) swap_bytes(samples, stored_.size);
+    if (stored_ == float16) widen(values);
     return true;
   }
 
@@ -170,12 +191,12 @@ class DirectSource : public DatasetSource {
 
   void read_slab(const Extent& corner, Bytes start, std::span<std::byte> values) const {
     std::size_t first = 0;
-    Bytes size = layout().sample.size;
+    Bytes size = stored_.size;
     for (std::size_t axis = 0; axis < corner.size(); ++axis) {
       first = first * layout().extent[axis] + corner[axis];
       size *= length_from(corner, axis);
     }
-    fetch(corner, std::min(start, file_size_) + first * layout().sample.size, values.first(size));
+    fetch(corner, std::min(start, file_size_) + first * stored_.size, values.first(size));
     std::ranges::fill(values.subspan(size), std::byte{0});
   }
 
@@ -202,6 +223,14 @@ class DirectSource : public DatasetSource {
     }
   }
 
+  /// In place. Files differ in how they divide the 16 bits, so the library does it.
+  void widen(std::span<std::byte> values) const {
+    const Lock lock;
+    const Attempt attempt("cannot read " + name());
+    attempt(H5Tconvert(*stored_type(dataset()), H5T_NATIVE_FLOAT, chain_.chunk_bytes / stored_.size,
+                       values.data(), nullptr, H5P_DEFAULT));
+  }
+
   std::array<std::byte, sizeof(double)> fill_value() const {
     const Lock lock;
     const Attempt attempt("cannot read the fill value of " + name());
@@ -224,7 +253,7 @@ class DirectSource : public DatasetSource {
   Storage storage_;
   InputFile file_;
   Bytes file_size_;
-  bool swapped_;
+  SampleType stored_;
   FilterChain chain_;
   std::array<Bytes, 2> buffers_{};
 };
