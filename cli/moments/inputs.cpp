@@ -4,16 +4,16 @@
 
 #include <algorithm>
 
+#include "cli/moments/box.hpp"
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
-#include "formats/hdf5/virtual_sources.hpp"
 #include "formats/zarr/store.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::moments {
 namespace {
 
-std::string shape_text(const Extent& extent) {
+std::string tuple_text(const Extent& extent) {
   std::string text;
   for (const std::size_t length : extent) text += (text.empty() ? "" : ", ") + std::to_string(length);
   return "(" + text + ")";
@@ -43,7 +43,7 @@ std::size_t axis_of(const ChunkSource& array, int given) {
   const auto rank = static_cast<int>(extent.size());
   if (given < -rank || given >= rank) {
     throw Error(
-        fmt::format("{} has the shape {}, and so no axis {}", array.name(), shape_text(extent), given),
+        fmt::format("{} has the shape {}, and so no axis {}", array.name(), tuple_text(extent), given),
         rank == 0 ? "" : fmt::format("Give an --axis from {} to {}.", -rank, rank - 1));
   }
   const std::size_t axis = given < 0 ? given + rank : given;
@@ -51,13 +51,24 @@ std::size_t axis_of(const ChunkSource& array, int given) {
   return axis;
 }
 
+/// HDF5 gives the fill value for a chunk that an aborted writer never reached.
+void require_stored(const hdf5::Dataset& dataset) {
+  const hdf5::Storage storage = dataset.storage();
+  if (storage.chunk.empty() || dataset.size() == 0) return;
+  Box{Extent(storage.chunk.size()), dataset.extent()}.for_each_piece(storage.chunk, [&](const Box& chunk) {
+    if (dataset.locate(storage, chunk.corner)) return;
+    throw Error(fmt::format("{} is incomplete: the chunk at {} was never written", dataset.name(),
+                            tuple_text(chunk.corner)));
+  });
+}
+
 void add(Inputs& inputs, std::unique_ptr<ChunkSource> array, int axis) {
   if (inputs.arrays.empty()) {
     inputs.axis = axis_of(*array, axis);
   } else if (array->layout().extent != inputs.extent()) {
     throw Error(
-        fmt::format("{} has the shape {}, but {} has {}", array->name(), shape_text(array->layout().extent),
-                    inputs.arrays.front()->name(), shape_text(inputs.extent())),
+        fmt::format("{} has the shape {}, but {} has {}", array->name(), tuple_text(array->layout().extent),
+                    inputs.arrays.front()->name(), tuple_text(inputs.extent())),
         "Reduce arrays of different shapes one by one.");
   }
   inputs.arrays.push_back(std::move(array));
@@ -85,7 +96,7 @@ Inputs open_inputs(const MomentsOptions& options) {
   for (const std::string& name : inputs.names) {
     const hdf5::Dataset dataset = file.open(name);
     add(inputs, hdf5::chunks_of(dataset), options.axis);
-    hdf5::require_written(dataset);
+    require_stored(dataset);
     hdf5::require_mapped_along(dataset, inputs.axis);
   }
   return inputs;

@@ -61,8 +61,13 @@ std::vector<Schedule> frugal_schedules(const Inputs& inputs, std::size_t threads
     schedules.push_back(schedule);
   }
   const std::size_t fewest_positions = std::max(count_of(schedule.block) / most_tiles_in_block, widest_strip);
-  while (halve(schedule.tile, ones) && count_of(schedule.tile) >= fewest_positions)
-    schedules.push_back(schedule);
+  while (halve(schedule.tile, ones) && count_of(schedule.tile) >= fewest_positions) {
+    // Where chunks cross, a smaller block holds fewer of them. Otherwise it would straddle more.
+    Schedule narrower = schedule;
+    narrower.block = schedule.tile;
+    schedules.push_back(leased_bytes(inputs, narrower) < leased_bytes(inputs, schedule) ? narrower
+                                                                                        : schedule);
+  }
   return schedules;
 }
 

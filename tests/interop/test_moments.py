@@ -1,7 +1,12 @@
 """`sinoflow moments` against NumPy, on arrays that zarr-python and h5py wrote."""
 
 import itertools
+import os
 import re
+import signal
+import subprocess
+import time
+from pathlib import Path
 
 import h5py
 import numpy as np
@@ -74,10 +79,12 @@ def test_any_rank_axis_and_chunks(moments, tmp_path, seed):
 
 def test_every_type_and_byte_order(moments, tmp_path):
     random = np.random.default_rng(1)
-    types = ["u1", "i1", ">u2", "<i2", "<u4", ">i4", "<u8", "<i8", "<f4", ">f8"]
+    types = ["u1", "i1", ">u2", "<i2", "<u4", ">i4", "<u8", "<i8", "<f4", ">f8", ">f2", "?"]
     arrays = {f"a{i}": random.integers(-100, 100, (21, 37)).astype(kind) for i, kind in enumerate(types)}
-    write_hdf5(tmp_path / "in.h5", arrays, [(4, 20), None, None] * 3 + [(5, 5)])
+    write_hdf5(tmp_path / "in.h5", arrays, [(4, 20), None] * 6)
     moments("in.h5", arrays)
+    write_zarr(tmp_path / "in.zarr", arrays, [(11, 20)] * 12)
+    moments("in.zarr", arrays)
 
 
 def test_same_bits_for_any_budget_threads_chunks_and_processor(moments, tmp_path, monkeypatch):
@@ -97,6 +104,29 @@ def test_long_axis_passes_through_the_ring_of_chunks(moments, tmp_path):
     arrays = normal((3001, 5))
     write_hdf5(tmp_path / "in.h5", arrays, [(3, 2), (7, 5)])
     moments("in.h5", arrays, "--threads", 2)
+
+
+def test_peak_is_in_the_budget_and_the_same_at_ten_times_the_length(sinoflow, tmp_path):
+    if b"__asan_init" in Path(os.environ["SINOFLOW"]).read_bytes():
+        pytest.skip("the sanitizer's memory hides the program's")
+    group = zarr.open_group(tmp_path / "in.zarr", mode="w")
+    peaks = []
+    for name, length in [("short", 13), ("long", 130)]:
+        group.create_array(name, shape=(length, 500, 1000), chunks=(4, 500, 1000), dtype="f8", fill_value=1)
+        done = sinoflow("moments", "in.zarr", name, "--out", f"{name}.h5", "--max-memory=96M", "--threads=2")
+        peaks.append(float(re.search(r"peak of (\S+) MiB", done.stdout)[1]))
+    assert max(peaks) <= 96 and abs(peaks[1] - peaks[0]) < 3
+
+
+def test_a_signal_leaves_nothing_behind(tmp_path):
+    zarr.create_array(tmp_path / "in.zarr", shape=(2**40, 100), chunks=(100, 100), dtype="f8")
+    command = [os.environ["SINOFLOW"], "moments", "in.zarr", "/", "--out", "out.h5", "--threads=2"]
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        while process.poll() is None and not any(tmp_path.glob("sinoflow-temporary-*")):
+            time.sleep(0.01)
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM
+    assert [path.name for path in tmp_path.iterdir()] == ["in.zarr"]
 
 
 def test_neither_a_large_mean_nor_an_outlier_costs_digits(sinoflow, tmp_path):
