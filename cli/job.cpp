@@ -11,6 +11,7 @@
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/plan/planner.hpp"
 #include "stores/saved_result.hpp"
+#include "stores/snapshot.hpp"
 
 namespace sinoflow {
 namespace {
@@ -33,7 +34,9 @@ Bytes library_allowance(const ScanLayout& scan) {
 }  // namespace
 
 Pipeline load_pipeline(const JobOptions& options) {
-  Pipeline pipeline = read_pipeline(options.pipeline, Registry::global());
+  Pipeline pipeline = options.pipeline_is_text()
+                          ? parse_pipeline(options.pipeline.native(), pipeline_text_name, Registry::global())
+                          : read_pipeline(options.pipeline, Registry::global());
   pipeline.loader = check_loader(pipeline.loader);
   apply_save_flags(pipeline, options.save_all, options.recon_filename_stem);
   return pipeline;
@@ -42,7 +45,9 @@ Pipeline load_pipeline(const JobOptions& options) {
 Job::Job(const JobOptions& options)
     : options_(options),
       pipeline_(load_pipeline(options)),
-      scan_(open_scan(options.scan, pipeline_.loader, options.continuous_scan_subset)) {}
+      scan_(open_scan(options.scan, pipeline_.loader, options.continuous_scan_subset)) {
+  if (options.save_snapshots) add_snapshots(pipeline_, scan_->layout());
+}
 
 Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder) const {
   Resources resources{.threads = options_.threads ? *options_.threads : usable_cores(),

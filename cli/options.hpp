@@ -26,6 +26,9 @@ struct DeviceOptions {
   MemoryChoice max_memory;
 };
 
+/// What JSON text is called, in messages and in the run folder.
+inline constexpr const char* pipeline_text_name = "pipeline.json";
+
 /// A scan, a pipeline and the flags of `run`.
 struct JobOptions {
   std::filesystem::path scan;
@@ -51,6 +54,12 @@ struct JobOptions {
   bool monitor_bench = false;
   /// Null for the standard output.
   std::optional<std::filesystem::path> monitor_output;
+
+  bool pipeline_is_text() const {
+    const std::size_t first = pipeline.native().find_first_not_of(" \t\r\n");
+    return pipeline_is_json && first != std::string::npos &&
+           (pipeline.native()[first] == '[' || pipeline.native()[first] == '{');
+  }
 };
 
 /// The flags that `convert` and `moments` share.

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cli/commands.hpp"
+#include "cli/monitor.hpp"
 #include "cli/preflight.hpp"
 #include "cli/progress.hpp"
 #include "cli/run_folder.hpp"
@@ -23,6 +24,22 @@
 namespace sinoflow {
 namespace {
 
+class MonitoredLog : public RunLog {
+ public:
+  MonitoredLog(const Plan& plan, const std::filesystem::path& folder, Monitor& monitor)
+      : RunLog(plan, folder), monitor_(monitor) {}
+
+  void section_started(std::size_t section) override {
+    section_ = section;
+    RunLog::section_started(section);
+  }
+  void timed(const Timing& timing) override { monitor_.add(section_, timing); }
+
+ private:
+  Monitor& monitor_;
+  std::size_t section_ = 0;
+};
+
 /// A planned run in its folder, from the first line of its log to its report.
 class Run {
  public:
@@ -34,7 +51,8 @@ class Run {
         plan_(plan),
         folder_(folder),
         watch_(watch),
-        log_(plan, folder) {}
+        monitor_(options, plan, folder),
+        log_(plan, folder, monitor_) {}
 
   void carry_out() {
     introduce();
@@ -55,6 +73,7 @@ class Run {
                          format_duration(watch_.seconds()), format_size(peak_resident_bytes()),
                          folder_.string()));
     report(RunStatus::completed);
+    monitor_.write(record_, watch_.seconds());
   }
 
  private:
@@ -68,6 +87,8 @@ class Run {
     log_.note("The plan:\n" + plan_as_text(plan_));
     for (const std::string& warning : device_.warnings()) log_.warn(warning);
     for (const std::string& warning : plan_.warnings) log_.warn(warning);
+    if (options_.pipeline_is_text())
+      return write_whole_file(folder_ / pipeline_text_name, options_.pipeline.native() + "\n");
     write_pipeline_copy(folder_, options_.pipeline, pipeline_to_yaml(job_.pipeline()));
   }
 
@@ -95,14 +116,16 @@ class Run {
   }
 
   void report(RunStatus status, const std::string& error = {}) const {
-    const RunSummary summary{.status = status,
-                             .error = error,
-                             .scan = std::filesystem::absolute(options_.scan),
-                             .pipeline = std::filesystem::absolute(options_.pipeline),
-                             .gpu = device_.device() == nullptr ? "" : device_.device()->name(),
-                             .seconds = watch_.seconds(),
-                             .measured_peak = peak_resident_bytes(),
-                             .warnings = log_.warnings()};
+    const RunSummary summary{
+        .status = status,
+        .error = error,
+        .scan = std::filesystem::absolute(options_.scan),
+        .pipeline = std::filesystem::absolute(options_.pipeline_is_text() ? folder_ / pipeline_text_name
+                                                                          : options_.pipeline),
+        .gpu = device_.device() == nullptr ? "" : device_.device()->name(),
+        .seconds = watch_.seconds(),
+        .measured_peak = peak_resident_bytes(),
+        .warnings = log_.warnings()};
     write_whole_file(folder_ / report_name, to_json(run_report(plan_, record_, summary)));
   }
 
@@ -112,7 +135,8 @@ class Run {
   const Plan& plan_;
   std::filesystem::path folder_;
   Stopwatch watch_;
-  RunLog log_;
+  Monitor monitor_;
+  MonitoredLog log_;
   RunRecord record_;
 };
 

@@ -4,9 +4,16 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/error.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow {
+
+/// A sound file, in which `auto` finds no scan.
+class NoConvention : public Error {
+ public:
+  using Error::Error;
+};
 
 /// What opening a scan has found out besides its layout, for `inspect` to show.
 struct ScanDescription {

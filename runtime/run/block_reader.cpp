@@ -11,9 +11,9 @@ BlockReader::BlockReader(Source& source, const PassPlan& pass, const Surrounding
   for (std::size_t count = 0; count < pass.reading.depth; ++count) {
     empty_.push(buffers_.emplace_back(run.budget, "reading ring", reading_block_bytes(pass), device).data());
   }
-  thread_ = std::jthread([this, &source, &pass, afterwards] {
+  thread_ = std::jthread([this, &source, &pass, afterwards, &journal = run.journal] {
     try {
-      read_all(source, pass, afterwards);
+      read_all(source, pass, afterwards, journal);
       filled_.close();
     } catch (...) {
       failure_ = std::current_exception();
@@ -24,7 +24,7 @@ BlockReader::BlockReader(Source& source, const PassPlan& pass, const Surrounding
 
 BlockReader::~BlockReader() { empty_.abandon(); }
 
-void BlockReader::read_all(Source& source, const PassPlan& pass, Afterwards afterwards) {
+void BlockReader::read_all(Source& source, const PassPlan& pass, Afterwards afterwards, Journal& journal) {
   const StagePlan& first_stage = pass.stages.front();
   const Range all = first_stage.slices;
   for (std::size_t first = all.begin; first < all.end; first += pass.reading.block) {
@@ -37,6 +37,7 @@ void BlockReader::read_all(Source& source, const PassPlan& pass, Afterwards afte
     // Before the block goes on: the plan counts on the input shrinking ahead of the output's growth.
     if (afterwards == Afterwards::release) source.release_before(block.slices.end);
     seconds_ += watch.seconds();
+    journal.timed({Timing::Kind::read, block.slices, watch.seconds()});
     filled_.push(block);
   }
 }

@@ -31,7 +31,7 @@ class BlockReader {
   double seconds() const { return seconds_; }
 
  private:
-  void read_all(Source& source, const PassPlan& pass, Afterwards afterwards);
+  void read_all(Source& source, const PassPlan& pass, Afterwards afterwards, Journal& journal);
 
   std::vector<RingBuffer> buffers_;
   Channel<std::byte*> empty_;

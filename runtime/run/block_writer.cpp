@@ -12,13 +12,14 @@ BlockWriter::BlockWriter(std::function<void(const ConstBlock&)> write, const Pas
   for (std::size_t count = 0; count < pass.writing.depth; ++count) {
     empty_.push(buffers_.emplace_back(run.budget, "writing ring", writing_block_bytes(pass), device).data());
   }
-  thread_ = std::jthread([this, write = std::move(write)] {
+  thread_ = std::jthread([this, write = std::move(write), &journal = run.journal] {
     try {
       while (const std::optional<Submission> next = filled_.pop()) {
         if (next->arrival) next->arrival->wait();
         const Stopwatch watch;
         write(next->block);
         seconds_ += watch.seconds();
+        journal.timed({Timing::Kind::write, next->block.slices, watch.seconds()});
         empty_.push(next->block.data);
       }
     } catch (...) {

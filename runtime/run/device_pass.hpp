@@ -22,13 +22,14 @@ class DevicePass {
   }
 
   /// Has `queue_work` add to the compute stream, and puts the device's time for that on the step's record.
-  void on_account_of(std::size_t step, FunctionRef<void()> queue_work);
+  void on_account_of(std::size_t step, Range slices, FunctionRef<void()> queue_work);
   /// Waits for the compute stream.
   void settle_accounts();
 
  private:
-  struct Timing {
+  struct Account {
     std::size_t step;
+    Range slices;
     std::unique_ptr<Event> start;
     std::unique_ptr<Event> end;
   };
@@ -40,7 +41,7 @@ class DevicePass {
   std::unique_ptr<Stream> compute_;
   std::unique_ptr<Stream> uploads_;
   std::unique_ptr<Stream> downloads_;
-  std::deque<Timing> timings_;
+  std::deque<Account> accounts_;
 };
 
 /// Copies the slices of a block by `transfer(to, from, size)`, without their padding.

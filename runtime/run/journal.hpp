@@ -30,6 +30,17 @@ struct RunRecord {
   SideOutputs side_outputs;
 };
 
+/// The time for one batch of one method, or for one block of an I/O thread.
+struct Timing {
+  enum class Kind : std::uint8_t { read, method, write };
+
+  Kind kind;
+  Range slices;
+  double seconds;
+  /// Of a method.
+  std::size_t step = 0;
+};
+
 /// Hears of a run as it goes, always on the thread that started it.
 class Journal {
  public:
@@ -41,6 +52,9 @@ class Journal {
   virtual void published(const Step& /*step*/, const std::string& /*side_output*/, const Value& /*value*/) {}
   /// The same warning may come more than once: a probe and a pass each start their own methods.
   virtual void warn(const std::string& /*message*/) {}
+
+  /// Unlike the others, this comes on the I/O threads too.
+  virtual void timed(const Timing& /*timing*/) {}
 
   /// Asked between batches. A yes ends the run with Interrupted.
   virtual bool wants_to_stop() const { return false; }

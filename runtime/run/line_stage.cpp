@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
+#include <map>
 #include <utility>
 
 #include "runtime/plan/memory_model.hpp"
@@ -50,7 +50,7 @@ void LineStage::run(const Block& input, const Block& output) {
                index + 1 == lines.end);
     }
   });
-  share_out(watch.seconds());
+  share_out(output.slices, watch.seconds());
 }
 
 void LineStage::run_line(std::byte* input, std::byte* output, Line line, bool is_timed) {
@@ -82,15 +82,16 @@ void LineStage::run_line(std::byte* input, std::byte* output, Line line, bool is
 }
 
 // Reading the clock for every line would cost more than short lines do, so a sample decides the shares.
-void LineStage::share_out(double seconds) {
-  std::vector<double> sampled(operations_.size());
+void LineStage::share_out(Range slices, double seconds) {
+  std::map<std::size_t, double> by_step;
+  double total = 0;
   for (std::size_t index = 0; index < tallies_.size(); ++index) {
-    sampled[index % sampled.size()] += std::exchange(tallies_[index].sampled_seconds, 0);
+    total += tallies_[index].sampled_seconds;
+    by_step[operations_[index % operations_.size()].plan.step] +=
+        std::exchange(tallies_[index].sampled_seconds, 0);
   }
-  const double total = std::accumulate(sampled.begin(), sampled.end(), 0.0);
-  for (std::size_t index = 0; total > 0 && index < operations_.size(); ++index) {
-    run_.record.step_seconds[operations_[index].plan.step] += seconds * sampled[index] / total;
-  }
+  for (const auto& [step, sampled] : by_step)
+    run_.spend(step, slices, total > 0 ? seconds * sampled / total : 0);
 }
 
 void LineStage::finish() {

@@ -31,7 +31,7 @@ class LineStage : public Stage {
   };
 
   void run_line(std::byte* input, std::byte* output, Line line, bool is_timed);
-  void share_out(double seconds);
+  void share_out(Range slices, double seconds);
   Tally& tally(std::size_t worker, std::size_t operation) {
     return tallies_[worker * operations_.size() + operation];
   }

@@ -17,23 +17,27 @@ LiveMethod::LiveMethod(const Surroundings& run, std::size_t step, const Volume& 
     throw std::logic_error(resolved_.step().name.method + " needs more scratch than it was planned with");
   }
   Arena tables(tables_.bytes());
-  call([&](Context& context) { resolved_.method().start(tables, context); });
+  run_.record.step_seconds[step] +=
+      call([&](Context& context) { resolved_.method().start(tables, context); });
 }
 
 void LiveMethod::run(const ConstBlock& input, const Block& output) {
-  call([&](Context& context) { dynamic_cast<BlockMethod&>(resolved_.method()).run(input, output, context); });
+  auto& method = dynamic_cast<BlockMethod&>(resolved_.method());
+  run_.spend(resolved_.index(), output.slices,
+             call([&](Context& context) { method.run(input, output, context); }));
 }
 
 void LiveMethod::finish() {
-  call([&](Context& context) { resolved_.method().finish(context); });
+  run_.record.step_seconds[resolved_.index()] +=
+      call([&](Context& context) { resolved_.method().finish(context); });
 }
 
-void LiveMethod::call(FunctionRef<void(Context&)> action) {
+double LiveMethod::call(FunctionRef<void(Context&)> action) {
   Context context(run_.workers, footprint_, scratch_, batch_, resolved_);
   context.references = references_;
   const Stopwatch watch;
   on_behalf_of(resolved_.step(), [&] { action(context); });
-  run_.record.step_seconds[resolved_.index()] += watch.seconds();
+  return watch.seconds();
 }
 
 }  // namespace sinoflow

@@ -18,7 +18,8 @@ class LiveMethod {
   void finish();
 
  private:
-  void call(FunctionRef<void(Context&)> action);
+  /// Returns the seconds that it took.
+  double call(FunctionRef<void(Context&)> action);
 
   Surroundings run_;
   ResolvedStep resolved_;

@@ -24,6 +24,12 @@ struct Surroundings {
   Journal& journal;
   RunRecord& record;
   DeviceSide* gpu;
+
+  /// Puts a batch's time on the step's record.
+  void spend(std::size_t step, Range slices, double seconds) const {
+    record.step_seconds[step] += seconds;
+    journal.timed({Timing::Kind::method, slices, seconds, step});
+  }
 };
 
 /// A step's method as it runs: given the side outputs so far, and planned again. What it says goes to the

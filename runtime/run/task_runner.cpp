@@ -116,7 +116,7 @@ void TaskRunner::write_output(const Output& output, const ConstBlock& block) {
   const Stopwatch watch;
   outputs_.at(output)->write(block);
   // An exporter does nothing else, so no other thread adds to its time.
-  if (output.kind == Output::Kind::exported) run_.record.step_seconds[output.step] += watch.seconds();
+  if (output.kind == Output::Kind::exported) run_.spend(output.step, block.slices, watch.seconds());
 }
 
 void TaskRunner::finish_sinks() {

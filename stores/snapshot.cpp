@@ -1,0 +1,156 @@
+#include "stores/snapshot.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include "formats/images/jpeg_encoder.hpp"
+#include "runtime/core/buffer.hpp"
+#include "runtime/plan/sections.hpp"
+#include "stores/temporary_file.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr int quality = 90;
+/// The percentiles are those of at most this many pixels. It is a prime, so that they do not line up in
+/// columns.
+constexpr std::size_t most_samples = 100'003;
+
+Image grey_image(const Volume& volume, Pattern pattern) {
+  return {.height = volume.shape.lines(pattern), .width = volume.shape.columns};
+}
+
+template <class T>
+void stretch(std::span<const T> values, std::span<float> samples, std::span<std::uint8_t> grey) {
+  samples = samples.first(std::min(samples.size(), values.size()));
+  const auto value_at = [&](std::size_t index) {
+    const auto value = static_cast<float>(values[index]);
+    return std::isfinite(value) ? value : 0.0F;
+  };
+  for (std::size_t index = 0; index < samples.size(); ++index)
+    samples[index] = value_at(index * values.size() / samples.size());
+  std::sort(samples.begin(), samples.end());
+  const double low = samples[samples.size() / 100];
+  const double high = samples[samples.size() - 1 - samples.size() / 100];
+  for (std::size_t index = 0; index < values.size(); ++index) {
+    grey[index] = static_cast<std::uint8_t>(
+        high > low ? 255 * std::clamp((value_at(index) - low) / (high - low), 0.0, 1.0) : 0);
+  }
+}
+
+class SnapshotSink : public Sink {
+ public:
+  SnapshotSink(std::filesystem::path path, const std::filesystem::path& run_folder, std::size_t slice,
+               MemoryBudget& budget)
+      : path_(std::move(path)), temporary_(run_folder), slice_(slice), budget_(budget) {}
+
+  void write(const ConstBlock& block) override {
+    if (!block.slices.contains(slice_)) return;
+    Image image{.height = block.lines, .width = block.columns};
+    const Buffer samples(budget_, "I/O staging", most_samples * sizeof(float));
+    const Buffer grey(budget_, "I/O staging", image.bytes());
+    const Lease encoder = budget_.lease("I/O staging", jpeg_cost(image).memory);
+    with_type(block.dtype, [&]<class T>(T) {
+      stretch(std::span(reinterpret_cast<const T*>(block.slice(slice_).data()), image.bytes()),
+              samples.as<float>(), grey.as<std::uint8_t>());
+    });
+    image.pixels = grey.data();
+    std::ofstream file(temporary_.path(), std::ios::binary);
+    encode_jpeg(image, quality, [&](std::span<const std::byte> bytes) {
+      file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+    });
+    if (!file.flush())
+      throw Error(fmt::format("cannot write {}: {}", path_.string(), std::generic_category().message(errno)));
+  }
+
+  void finish() override {
+    std::error_code ignored;  // Publishing says what is wrong.
+    std::filesystem::create_directory(path_.parent_path(), ignored);
+    temporary_.publish_as(path_);
+  }
+
+ private:
+  std::filesystem::path path_;
+  TemporaryFile temporary_;
+  std::size_t slice_;
+  MemoryBudget& budget_;
+};
+
+class Snapshot : public Exporter {
+ public:
+  void declare(Parameters& parameters) override {
+    parameters.add("name", name_, "The file, within the run folder.");
+    parameters.add("by_sinogram", by_sinogram_, "The pattern of its section.");
+  }
+
+  Needs plan(const Volume& input) override {
+    const Pattern pattern = by_sinogram_ ? Pattern::sinogram : Pattern::projection;
+    image_ = grey_image(input, pattern);
+    slice_ = input.shape.slices(pattern) / 2;
+    if (!jpeg_cost(image_).possible) {
+      throw Error(fmt::format("a slice of {} x {} is too large for a JPEG", image_.height, image_.width),
+                  "Leave --save-snapshots out.");
+    }
+    return {.input = input.dtype, .output = input, .pattern = pattern, .effect = Effect::observes};
+  }
+
+  Export describe() const override {
+    const EncodingCost cost = jpeg_cost(image_);
+    return {name_,
+            cost.file,
+            {Buffer::cost(most_samples * sizeof(float)) + Buffer::cost(image_.bytes()) + cost.memory}};
+  }
+
+  std::unique_ptr<Sink> open(const std::filesystem::path& run_folder, MemoryBudget& budget,
+                             Workers& /*workers*/) const override {
+    return std::make_unique<SnapshotSink>(run_folder / name_, run_folder, slice_, budget);
+  }
+
+ private:
+  std::string name_;
+  bool by_sinogram_ = false;
+  Image image_;
+  std::size_t slice_ = 0;
+};
+
+void insert(Pipeline& pipeline, std::size_t place, Step step) {
+  for (Step& existing : pipeline.steps) {
+    for (Argument& argument : existing.arguments) {
+      if (argument.link && argument.link->step >= place) ++argument.link->step;
+    }
+  }
+  pipeline.steps.insert(pipeline.steps.begin() + static_cast<std::ptrdiff_t>(place), std::move(step));
+}
+
+}  // namespace
+
+void add_snapshots(Pipeline& pipeline, const ScanLayout& scan) {
+  // In no registry, so that no pipeline can name it.
+  static const MethodEntry entry{{.names = {{"sinoflow.io", "snapshot"}}},
+                                 [] { return std::make_unique<Snapshot>(); }};
+  std::map<std::size_t, Step, std::greater<>> by_place;
+  const Trace trace = trace_pipeline(pipeline, scan.volume, false);
+  const std::vector<SectionOutline> sections = cut_into_sections(trace, scan);
+  for (std::size_t number = 0; number < sections.size(); ++number) {
+    const SectionOutline& section = sections[number];
+    for (std::size_t index = section.steps.begin; section.has_pass && index < section.steps.end; ++index) {
+      if (!trace[index].changes_data() && trace[index].kind != StepKind::exporter) continue;
+      const Step& last = pipeline.steps[index];
+      by_place[section.steps.end] = {
+          .entry = &entry,
+          .name = entry.about.names.front(),
+          .id = last.id + ".snapshot",
+          .where = last.where,
+          .arguments = {{"name",
+                         fmt::format("pipeline_stages_snapshots/0{}{}.jpeg", number, last.name.method)},
+                        {"by_sinogram", section.pattern == Pattern::sinogram}},
+          .implicit = true};
+    }
+  }
+  for (auto& [place, step] : by_place) insert(pipeline, place, std::move(step));
+}
+
+}  // namespace sinoflow
