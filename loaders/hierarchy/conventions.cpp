@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "formats/hdf5/file.hpp"
+#include "loaders/description.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
@@ -87,8 +88,8 @@ std::optional<ScanDescription::Quantity> quantity_in(const Hierarchy& file, cons
       datasets.empty() ? " The file has no 3D dataset that can be opened." : " The file's 3D datasets are:";
   for (const FrameCandidate& dataset : datasets)
     mend += fmt::format("\n    {} ({})", dataset.path, fmt::join(dataset.shape, " x "));
-  throw Error(fmt::format("{} has no NXtomo entry and no DXchange '/exchange/data'", file.path().string()),
-              mend);
+  throw NoConvention(
+      fmt::format("{} has no NXtomo entry and no DXchange '/exchange/data'", file.path().string()), mend);
 }
 
 ScanPaths nxtomo_paths(const Hierarchy& file, const std::string& entry, const LoaderOptions& options) {

@@ -120,6 +120,11 @@ class Fitter {
                    std::bit_ceil(divide_up(first.slices.size(), 8)));
       wishes.reading = std::max(wishes.reading, std::min(thick, std::bit_floor(resources_.max_slices)));
     }
+    // Chunks are decoded a block at a time, so a block needs some for each worker.
+    if (plan_.scan.reading.per_worker > 0) {
+      wishes.reading = std::max(
+          wishes.reading, std::bit_floor(std::min(plan_.workers * access.granule, resources_.max_slices)));
+    }
     wishes.reading = round_up(wishes.reading, access.granule);
     return wishes;
   }

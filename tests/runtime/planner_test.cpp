@@ -105,6 +105,14 @@ TEST(Fitting, TakesNoMoreThanIsUseful) {
   EXPECT_EQ(plan.scratch_disk, 0);
 }
 
+TEST(Fitting, ABlockOfCompressedFramesHasOneForEachWorker) {
+  const Pipeline pipeline = make_pipeline(usual);
+  ScanLayout scan = compressed;
+  scan.reading.per_worker = 20_MiB;
+  EXPECT_EQ(make_plan(pipeline, scan, {.max_memory = 8_GiB, .threads = 32}).sections[0].pass->reading.block,
+            32);
+}
+
 TEST(Fitting, SpillsOnlyWhatDoesNotFit) {
   const Pipeline pipeline = make_pipeline(crosswise);
   const Bytes volume = large_scan.as(DType::f32).bytes();
