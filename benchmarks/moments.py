@@ -29,22 +29,27 @@ import sys, dask, xarray
 data = xarray.open_zarr(sys.argv[1], consolidated=False)
 products = xarray.Dataset({"u_u": data.u * data.u, "u_v": data.u * data.v, "v_v": data.v * data.v})
 with dask.config.set(scheduler="threads", num_workers=int(sys.argv[2])):
-    products.mean("time").compute()
+    products.mean(data.u.dims[0]).compute()
 """
 
 
 @dataclass
 class Measurement:
     seconds: float
+    processor_seconds: float
     peak_mib: float
 
 
 def measure(command: list[str], folder: Path) -> Measurement:
     """Run once. GNU time gives the kernel's figure for the peak."""
-    peak = folder / "peak"
+    usage = folder / "usage"
     start = time.perf_counter()
-    subprocess.run(["time", "-f", "%M", "-o", str(peak), *command], check=True, stdout=subprocess.DEVNULL)
-    return Measurement(time.perf_counter() - start, int(peak.read_text()) / 1024)
+    subprocess.run(
+        ["time", "-f", "%U %S %M", "-o", str(usage), *command], check=True, stdout=subprocess.DEVNULL
+    )
+    seconds = time.perf_counter() - start
+    user, system, peak_kib = map(float, usage.read_text().split())
+    return Measurement(seconds, user + system, peak_kib / 1024)
 
 
 def report(name: str, command: list[str], folder: Path, repeats: int) -> float:
@@ -53,7 +58,9 @@ def report(name: str, command: list[str], folder: Path, repeats: int) -> float:
     times = [run.seconds for run in runs]
     median = statistics.median_low(times)
     peak = max(run.peak_mib for run in runs)
-    print(f"{name}: {median:.2f} s ({min(times):.2f} to {max(times):.2f}), peak {peak:.0f} MiB", flush=True)
+    busy = runs[times.index(median)].processor_seconds
+    print(f"{name}: {median:.2f} s ({min(times):.2f} to {max(times):.2f})")
+    print(f"  {busy:.1f} s of processor time, peak {peak:.0f} MiB", flush=True)
     return median
 
 
