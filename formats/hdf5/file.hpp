@@ -29,6 +29,8 @@ class File {
   /// The names in a group, in order. None where `path` does not lead to a group.
   std::vector<std::string> children(const std::string& path) const;
 
+  const Handle& handle() const { return *handle_; }
+
  private:
   struct Obstacle {
     std::string cause;

@@ -1,0 +1,187 @@
+#include "formats/hdf5/objects.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "formats/hdf5/library.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/core/function_ref.hpp"
+
+namespace sinoflow::hdf5 {
+namespace {
+
+/// Fills memory with all values, in the type that it is given.
+using Read = FunctionRef<herr_t(hid_t, void*)>;
+
+Handle open_object(const File& file, const std::string& path) {
+  return Handle(H5Oopen(*file.handle(), path.empty() ? "/" : path.c_str(), H5P_DEFAULT));
+}
+
+std::string address_of(hid_t object, const Attempt& attempt) {
+#if H5_VERSION_GE(1, 12, 0)
+  H5O_info2_t info{};
+  attempt(H5Oget_info3(object, &info, H5O_INFO_BASIC));
+  return {reinterpret_cast<const char*>(&info.token), sizeof info.token};
+#else
+  H5O_info_t info{};
+  attempt(H5Oget_info2(object, &info, H5O_INFO_BASIC));
+  return std::to_string(info.addr);
+#endif
+}
+
+bool is_utf8(std::string_view text) {
+  int expected = 0;
+  for (const char letter : text) {
+    const int ones = std::countl_one(static_cast<unsigned char>(letter));
+    if ((expected > 0) != (ones == 1) || ones > 4) return false;
+    expected = expected > 0 ? expected - 1 : std::max(ones - 1, 0);
+  }
+  return expected == 0;
+}
+
+std::string as_utf8(std::string_view text) {
+  if (is_utf8(text)) return std::string(text);
+  std::string result;
+  for (const char letter : text) {
+    const unsigned code = static_cast<unsigned char>(letter);
+    if (code >= 0x80) result += static_cast<char>(0xC0U | code >> 6U);
+    result += static_cast<char>(code >= 0x80 ? 0x80U | (code & 0x3FU) : code);
+  }
+  return result;
+}
+
+std::vector<std::string> read_texts(hid_t type, std::size_t count, Read read, const Attempt& attempt) {
+  std::vector<std::string> texts;
+  if (count == 0) return texts;
+  texts.reserve(count);
+  if (H5Tis_variable_str(type) > 0) {
+    std::vector<char*> places(count);
+    attempt(read(type, static_cast<void*>(places.data())));
+    for (char* const place : places) {
+      texts.push_back(place == nullptr ? "" : as_utf8(place));
+      H5free_memory(place);
+    }
+    return texts;
+  }
+  const Bytes size = H5Tget_size(type);
+  std::string letters(count * size, '\0');
+  attempt(read(type, letters.data()));
+  for (std::size_t index = 0; index < count; ++index) {
+    std::string_view text = std::string_view(letters).substr(index * size, size);
+    text = text.substr(0, text.find('\0'));
+    if (H5Tget_strpad(type) == H5T_STR_SPACEPAD) text = text.substr(0, text.find_last_not_of(' ') + 1);
+    texts.push_back(as_utf8(text));
+  }
+  return texts;
+}
+
+/// As h5py writes them.
+bool is_boolean(hid_t type) {
+  return H5Tget_nmembers(type) == 2 && H5Tget_member_index(type, "FALSE") >= 0 &&
+         H5Tget_member_index(type, "TRUE") >= 0;
+}
+
+const char* name_of(H5T_class_t kind) {
+  switch (kind) {
+    case H5T_COMPOUND: return "a compound type";
+    case H5T_REFERENCE: return "references";
+    case H5T_VLEN: return "lists of variable length";
+    case H5T_OPAQUE: return "an opaque type";
+    case H5T_ARRAY: return "an array type";
+    default: return "an unusual type";
+  }
+}
+
+Contents read_contents(hid_t type, hid_t space, Read read, const Attempt& attempt) {
+  const H5T_class_t kind = H5Tget_class(type);
+  const bool is_text = kind == H5T_STRING;
+  if (!is_text && ((kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) || H5Tget_size(type) > 8))
+    throw Error(fmt::format("it holds {}", name_of(kind)));
+
+  Contents contents;
+  std::array<hsize_t, H5S_MAX_RANK> extent{};
+  const int rank = attempt(H5Sget_simple_extent_dims(space, extent.data(), nullptr));
+  contents.extent.assign(extent.begin(), extent.begin() + rank);
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) contents.extent = {0};
+  Bytes size = std::max<Bytes>(H5Tget_size(type), is_text ? 16 : 1);
+  std::size_t count = 1;
+  for (const std::size_t length : contents.extent) {
+    if (__builtin_mul_overflow(size, std::max<std::size_t>(length, 1), &size) || size > largest_whole_read)
+      throw Error("it is over 4 MiB, which is the limit for anything but ordinary numbers");
+    count *= length;
+  }
+  if (is_text) {
+    contents.kind = Contents::Kind::texts;
+    contents.texts = read_texts(type, count, read, attempt);
+    return contents;
+  }
+
+  const Handle native = attempt.own(kind != H5T_FLOAT        ? H5Tget_native_type(type, H5T_DIR_ASCEND)
+                                    : H5Tget_size(type) <= 4 ? H5Tcopy(H5T_NATIVE_FLOAT)
+                                                             : H5Tcopy(H5T_NATIVE_DOUBLE));
+  contents.sample = {kind == H5T_FLOAT                   ? SampleType::Kind::real
+                     : H5Tget_sign(*native) == H5T_SGN_2 ? SampleType::Kind::signed_integer
+                                                         : SampleType::Kind::unsigned_integer,
+                     H5Tget_size(*native)};
+  if (contents.sample.size != H5Tget_size(type)) contents.kind = Contents::Kind::widened;
+  if (kind == H5T_ENUM)
+    contents.kind = is_boolean(type) ? Contents::Kind::booleans : Contents::Kind::enumeration;
+  contents.values.resize(count * contents.sample.size);
+  if (count > 0) attempt(read(*native, contents.values.data()));
+  return contents;
+}
+
+}  // namespace
+
+Object object_at(const File& file, const std::string& path) {
+  const Lock lock;
+  const Handle object = open_object(file, path);
+  const Attempt attempt(fmt::format("cannot open '{}' in {}", path, file.path().string()));
+  if (!object) {
+    file.open(path);  // It knows which link is broken.
+    attempt.fail();
+  }
+  const H5I_type_t kind = H5Iget_type(*object);
+  if (kind != H5I_GROUP && kind != H5I_DATASET) return {};
+  // The library numbers a linked file anew each time that it opens it.
+  const std::string holder = std::filesystem::weakly_canonical(file_name_of(*object));
+  return {kind == H5I_GROUP ? Object::Kind::group : Object::Kind::dataset,
+          holder + ":" + address_of(*object, attempt)};
+}
+
+std::vector<std::string> attribute_names(const File& file, const std::string& path) {
+  const Lock lock;
+  const Attempt attempt(fmt::format("cannot list the attributes of '{}' in {}", path, file.path().string()));
+  const auto keep = [](hid_t, const char* name, const H5A_info_t*, void* list) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+    return 0;
+  };
+  std::vector<std::string> names;
+  attempt(H5Aiterate2(*open_object(file, path), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names));
+  return names;
+}
+
+Contents read_attribute(const File& file, const std::string& path, const std::string& name) {
+  const Lock lock;
+  const Attempt attempt("it cannot be read");
+  const Handle owner = open_object(file, path);
+  const Handle attribute = attempt.own(H5Aopen(*owner, name.c_str(), H5P_DEFAULT));
+  return read_contents(
+      *attempt.own(H5Aget_type(*attribute)), *attempt.own(H5Aget_space(*attribute)),
+      [&](hid_t type, void* memory) { return H5Aread(*attribute, type, memory); }, attempt);
+}
+
+Contents read_whole(const Dataset& dataset) {
+  const Lock lock;
+  const Attempt attempt("it cannot be read");
+  const hid_t id = *dataset.handle();
+  return read_contents(
+      *attempt.own(H5Dget_type(id)), *attempt.own(H5Dget_space(id)),
+      [id](hid_t type, void* memory) { return H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory); },
+      attempt);
+}
+
+}  // namespace sinoflow::hdf5
