@@ -1,8 +1,169 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "cli/commands.hpp"
+#include "cli/convert/array_copy.hpp"
+#include "cli/convert/request.hpp"
+#include "cli/convert/tiff_stacks.hpp"
+#include "cli/convert/tiling.hpp"
+#include "cli/streaming.hpp"
+#include "formats/hdf5/file.hpp"
+#include "formats/tiff/stack_writer.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/wording.hpp"
+#include "stores/temporary_file.hpp"
 
 namespace sinoflow {
+namespace {
 
-void convert_command(const ConvertOptions& /*options*/) { throw Error("convert is not built yet"); }
+/// Blosc takes no more, and HDF5 not twice as much.
+constexpr Bytes largest_written_chunk = 2_GiB - 1_MiB;
+
+struct ArrayTask {
+  const TreeNode* node;
+  CopyNeeds needs;
+
+  ArrayLayout written() const { return {needs.stored.extent, needs.chunk, needs.stored.sample}; }
+  double mebibytes() const {
+    return static_cast<double>(product(needs.stored.extent) * needs.stored.sample.size) / 1_MiB;
+  }
+};
+
+class Conversion {
+ public:
+  explicit Conversion(const ConvertOptions& options) : options_(options), request_(options) {
+    require_free_outputs(request_, options);
+    read_input();
+    require_free_outputs(request_, options);
+    plan_arrays();
+  }
+
+  void run() {
+    const Resources resources = streaming_resources(options_.streaming);
+    MemoryBudget budget(leasable(resources));
+    Workers workers(resources.threads);
+    ConsoleJournal journal("MiB");
+    for (const std::string& warning : tree_.warnings) journal.warn(warning);
+    sweep_temporary_files(request_.output.parent_path());
+    if (!request_.scratch_folder.empty()) sweep_temporary_files(request_.scratch_folder);
+
+    const std::unique_ptr<Destination> destination = open_destination();
+    double total = 0;
+    for (const ArrayTask& task : tasks_) total += task.mebibytes();
+    double done = 0;
+    for (const ArrayTask& task : tasks_) {
+      const auto progress = [&](double share) {
+        if (journal.wants_to_stop()) throw Interrupted();
+        journal.progress(static_cast<std::size_t>(done + share * task.mebibytes()),
+                         static_cast<std::size_t>(total));
+      };
+      progress(0);
+      copy(task, *destination, {budget, workers, request_.scratch_folder, progress}, journal);
+      done += task.mebibytes();
+    }
+    require_free_outputs(request_, options_);  // Hours may have passed.
+    if (journal.wants_to_stop()) throw Interrupted();
+    for (const std::string& warning : destination->publish()) journal.warn(warning);
+    for (const std::filesystem::path& path : request_.outputs()) {
+      if (path != request_.output && std::filesystem::exists(path))
+        journal.say(fmt::format("Wrote {}.", path.lexically_normal().string()));
+    }
+    journal.say_written(options_.output);
+  }
+
+ private:
+  void read_input() {
+    const bool is_tiff = request_.from == ScanFormat::tiff;
+    tree_ = is_tiff                             ? tiff_tree(options_.input, options_.angles)
+            : request_.from == ScanFormat::zarr ? zarr_tree(options_.input)
+                                                : hdf5_tree(options_.input);
+    if (request_.to == ScanFormat::tiff)
+      roles_ = is_tiff ? roles_in_tiff(tree_) : roles_in_scan(options_.input, tree_);
+  }
+
+  bool takes_given_chunks(const ArrayLayout& layout) const {
+    return options_.chunks && options_.chunks->size() == layout.extent.size();
+  }
+
+  Extent chunk_for(const TreeNode& node) const {
+    const Extent& extent = node.layout.extent;
+    Extent chunk =
+        options_.chunks && takes_given_chunks(node.layout) ? *options_.chunks : default_chunk(node.layout);
+    if (request_.to == ScanFormat::tiff) chunk = {1, extent[1], extent[2]};
+    for (std::size_t axis = 0; axis < chunk.size(); ++axis)
+      chunk[axis] = std::max<std::size_t>(1, std::min(chunk[axis], extent[axis]));
+    if (product(chunk) > largest_written_chunk / node.layout.sample.size) {
+      throw Error(fmt::format("a chunk of '{}' would reach 2 GiB, which is the limit", node.path),
+                  "Choose smaller --chunks.");
+    }
+    return chunk;
+  }
+
+  void plan_arrays() {
+    const bool to_tiff = request_.to == ScanFormat::tiff;
+    for (const TreeNode& node : tree_.nodes) {
+      if (node.kind != TreeNode::Kind::numbers || (to_tiff && !roles_.keys.contains(node.path))) continue;
+      ArrayTask task{&node, {node.layout, node.decoding, chunk_for(node), {}}};
+      task.needs.encoding =
+          (to_tiff ? tiff::stack_encoding_bytes : encoding_bytes)(task.written(), request_.compression);
+      tasks_.push_back(std::move(task));
+    }
+    if (options_.chunks && std::ranges::none_of(tasks_, [&](const ArrayTask& task) {
+          return takes_given_chunks(task.needs.stored);
+        })) {
+      throw Error(fmt::format("--chunks has {}, but no array in {} has that many axes",
+                              counted(options_.chunks->size(), "number"), options_.input.string()));
+    }
+  }
+
+  Bytes leasable(const Resources& resources) const {
+    const auto largest =
+        std::ranges::max_element(tasks_, {}, [](const ArrayTask& task) { return task.needs.least_memory(); });
+    if (largest == tasks_.end()) return leasable_bytes(resources, 0, "converting");
+    return leasable_bytes(resources, largest->needs.least_memory(),
+                          fmt::format("converting '{}'", largest->node->path),
+                          options_.chunks ? "Smaller --chunks need less." : "");
+  }
+
+  std::unique_ptr<Destination> open_destination() const {
+    switch (request_.to) {
+      case ScanFormat::hdf5: return hdf5_destination(request_.output, tree_, request_.compression);
+      case ScanFormat::tiff: return tiff_destination(request_.output, roles_, request_.compression);
+      default:
+        return zarr_destination(request_.output, tree_, request_.compression,
+                                options_.zarr_format.value_or(3));
+    }
+  }
+
+  void copy(const ArrayTask& task, Destination& destination, const CopySurroundings& surroundings,
+            Journal& journal) const {
+    const ArrayLayout& stored = task.needs.stored;
+    const std::unique_ptr<ChunkSink> sink = destination.add_array(*task.node, task.written());
+    if (product(stored.extent) == 0) return;
+    std::unique_ptr<ChunkSource> source = task.node->open();
+    const bool keeps_gaps = !tree_.omits_fill && request_.to != ScanFormat::tiff && !stored.extent.empty();
+    const std::size_t absent =
+        copy_array(*source, *sink, task.needs, keeps_gaps ? Gaps::kept : Gaps::filled, surroundings);
+    if (absent > 0) {
+      journal.warn(fmt::format("{} lacks {} of its {}, which {}; the copy reads as the fill value there",
+                               source->name(), absent,
+                               counted(product(grid_of(stored.extent, stored.chunk)), "chunk"),
+                               tree_.omits_fill ? "may have been lost" : "were never written"));
+    }
+    source.reset();
+    if (task.mebibytes() >= 1) hdf5::release_closed_files();
+  }
+
+  const ConvertOptions& options_;
+  ConvertRequest request_;
+  Tree tree_;
+  ScanRoles roles_;
+  std::vector<ArrayTask> tasks_;
+};
+
+}  // namespace
+
+void convert_command(const ConvertOptions& options) { Conversion(options).run(); }
 
 }  // namespace sinoflow

@@ -1,0 +1,137 @@
+#include "cli/convert/destination.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/convert/attributes.hpp"
+#include "cli/convert/tiling.hpp"
+#include "formats/zarr/writer.hpp"
+#include "stores/bulk_file.hpp"
+#include "stores/temporary_file.hpp"
+
+namespace sinoflow {
+namespace {
+
+namespace fs = std::filesystem;
+using Kind = TreeNode::Kind;
+
+/// HDF5 has no chunks for a scalar.
+class ScalarSink : public ChunkSink {
+ public:
+  ScalarSink(hdf5::Writer& writer, std::string path, SampleType sample)
+      : writer_(writer), path_(std::move(path)), sample_(sample) {}
+
+  void write(const Extent& /*index*/, std::span<const std::byte> values,
+             std::span<std::byte> /*scratch*/) override {
+    writer_.write_array(path_, {}, sample_, values);
+  }
+
+ private:
+  hdf5::Writer& writer_;
+  std::string path_;
+  SampleType sample_;
+};
+
+class Hdf5Destination : public Destination {
+ public:
+  Hdf5Destination(const fs::path& path, const Tree& tree, Compression compression)
+      : path_(path),
+        tree_(tree),
+        compression_(compression),
+        draft_(path.parent_path()),
+        writer_(draft_.path()) {}
+
+  std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) override {
+    if (product(layout.extent) == 0) {
+      writer_.write_array(path_of(node), layout.extent, layout.sample, {});
+      return nullptr;
+    }
+    if (layout.extent.empty()) return std::make_unique<ScalarSink>(writer_, path_of(node), layout.sample);
+    return writer_.create_chunked(path_of(node), layout, compression_);
+  }
+
+  std::vector<std::string> publish() override {
+    std::vector<std::string> warnings;
+    for (const TreeNode& node : tree_.nodes) {
+      if (node.kind == Kind::group && !node.path.empty()) writer_.create_group(node.path);
+      if (node.kind == Kind::texts) writer_.write_texts(path_of(node), node.layout.extent, node.texts);
+      if (node.kind == Kind::alias) writer_.link(node.target, node.path);
+      for (std::string& warning : write_attributes(writer_, path_of(node), node.attributes))
+        warnings.push_back(std::move(warning));
+    }
+    writer_.close();
+    BulkFile(draft_.path(), path_).sync();
+    draft_.publish_as(path_);
+    return warnings;
+  }
+
+ private:
+  /// The root of a Zarr store may be an array, but that of an HDF5 file may not.
+  static std::string path_of(const TreeNode& node) {
+    return !node.path.empty() ? node.path : node.kind == Kind::group ? "/" : "/data";
+  }
+
+  fs::path path_;
+  const Tree& tree_;
+  Compression compression_;
+  TemporaryFile draft_;
+  hdf5::Writer writer_;
+};
+
+class ZarrDestination : public Destination {
+ public:
+  ZarrDestination(const fs::path& path, const Tree& tree, Compression compression, int format)
+      : path_(path),
+        tree_(tree),
+        compression_(compression),
+        draft_(path.parent_path(), path.filename()),
+        writer_(draft_, format) {
+    // First, so that a name that Zarr cannot hold is refused before the long work.
+    for (const TreeNode& node : tree.nodes) {
+      if (node.kind == Kind::group) writer_.add_group(node.path, node.attributes);
+      if (node.kind == Kind::texts)
+        writer_.add_text_array(node.path, node.layout.extent, node.texts, node.attributes);
+    }
+  }
+
+  std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) override {
+    return writer_.add_array(node.path, layout, compression_, node.attributes);
+  }
+
+  std::vector<std::string> publish() override {
+    draft_.publish();
+    std::vector<std::string> warnings;
+    for (const TreeNode& node : tree_.nodes) {
+      if (node.kind != Kind::alias) continue;
+      std::error_code failure;
+      fs::create_directory_symlink(
+          fs::path(node.target).lexically_relative(fs::path(node.path).parent_path()),
+          path_.string() + node.path, failure);
+      if (failure) {
+        warnings.push_back(fmt::format("'{}' is left out: no link to '{}' can be made here ({})", node.path,
+                                       node.target, failure.message()));
+      }
+    }
+    return warnings;
+  }
+
+ private:
+  fs::path path_;
+  const Tree& tree_;
+  Compression compression_;
+  DraftFolder draft_;
+  ZarrWriter writer_;
+};
+
+}  // namespace
+
+std::unique_ptr<Destination> hdf5_destination(const fs::path& path, const Tree& tree,
+                                              Compression compression) {
+  return std::make_unique<Hdf5Destination>(path, tree, compression);
+}
+
+std::unique_ptr<Destination> zarr_destination(const fs::path& path, const Tree& tree, Compression compression,
+                                              int format) {
+  return std::make_unique<ZarrDestination>(path, tree, compression, format);
+}
+
+}  // namespace sinoflow

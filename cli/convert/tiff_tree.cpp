@@ -1,0 +1,161 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "cli/convert/attributes.hpp"
+#include "cli/convert/tiff_stacks.hpp"
+#include "cli/convert/tree.hpp"
+#include "formats/tiff/listing.hpp"
+#include "formats/tiff/page_source.hpp"
+#include "loaders/angles.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/core/wording.hpp"
+
+namespace sinoflow {
+namespace {
+
+using Kind = TreeNode::Kind;
+
+constexpr SampleType float32{SampleType::Kind::real, 4};
+
+/// Stacks of frames of one size, one after another. Where their types differ, it gives float32.
+class JoinedStacks : public ChunkSource {
+ public:
+  JoinedStacks(const std::vector<tiff::Pages>& stacks, std::string name) : name_(std::move(name)) {
+    const tiff::Pages& last = stacks.back();
+    layout_ = {{0, last.rows, last.columns}, {1, last.rows, last.columns}, last.sample};
+    for (const tiff::Pages& stack : stacks) {
+      if (stack.rows != last.rows || stack.columns != last.columns) {
+        throw Error(fmt::format("{} has frames of {} x {}, but {} of {} x {}", stack.name, stack.rows,
+                                stack.columns, last.name, last.rows, last.columns));
+      }
+      if (stack.sample != last.sample) layout_.sample = float32;
+      layout_.extent[0] += stack.pages.size();
+      parts_.push_back(tiff::page_source(stack));
+      scratch_ = std::max(scratch_, parts_.back()->scratch_bytes());
+      codec_ = std::max(codec_, parts_.back()->codec_bytes());
+    }
+    for (const tiff::Pages& stack : stacks) {
+      if (stack.sample != layout_.sample && stack.sample.size > 2) {
+        throw Error(
+            fmt::format("{} holds {}, but other frames of the scan do not, and NXtomo has one type for all",
+                        stack.name, type_name(stack.sample)),
+            "Convert the darks, the flats and the projections apart.");
+      }
+    }
+  }
+
+  const std::string& name() const override { return name_; }
+  const ArrayLayout& layout() const override { return layout_; }
+  Bytes scratch_bytes() const override { return scratch_; }
+  Bytes codec_bytes() const override { return codec_; }
+
+  bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override {
+    std::size_t frame = index[0];
+    auto part = parts_.begin();
+    for (; frame >= (*part)->layout().extent[0]; ++part) frame -= (*part)->layout().extent[0];
+    const ArrayLayout& stored = (*part)->layout();
+    (*part)->read({frame, 0, 0}, values.first(stored.chunk_bytes()), scratch.first((*part)->scratch_bytes()));
+    if (stored.sample == layout_.sample) return true;
+    // From the end, since the values grow where they lie.
+    for (std::size_t pixel = stored.chunk[1] * stored.chunk[2]; pixel-- > 0;) {
+      const auto value = static_cast<float>(number_at(&values[pixel * stored.sample.size], stored.sample));
+      std::memcpy(&values[pixel * sizeof value], &value, sizeof value);
+    }
+    return true;
+  }
+
+ private:
+  std::string name_;
+  ArrayLayout layout_;
+  std::vector<std::unique_ptr<ChunkSource>> parts_;
+  Bytes scratch_ = 0;
+  Bytes codec_ = 0;
+};
+
+template <class T>
+TreeNode list_node(std::string path, const std::vector<T>& values, SampleType::Kind kind) {
+  TreeNode node{.path = std::move(path)};
+  const std::span<const std::byte> bytes = std::as_bytes(std::span(values));
+  node.hold({values.size()}, {kind, sizeof(T)}, {bytes.begin(), bytes.end()});
+  return node;
+}
+
+/// One for each frame: the darks and the flats take that of the first projection.
+TreeNode angles_node(const std::filesystem::path& file, const std::vector<Key>& keys, Tree& tree) {
+  const RecordedAngles recorded = read_angles_file(file);
+  const std::vector<Key> projections(std::ranges::count(keys, Key::projection), Key::projection);
+  if (recorded.values.size() != projections.size()) {
+    throw Error(
+        fmt::format("{} holds {}, but the scan has {}", file.string(),
+                    counted(recorded.values.size(), "angle"), counted(projections.size(), "projection")),
+        "Give one angle for each projection.");
+  }
+  pick_angles(recorded, projections, {}, tree.warnings);  // It warns of what looks like radians.
+  std::vector<double> degrees(keys.size() - projections.size(), recorded.values.front());
+  degrees.insert(degrees.end(), recorded.values.begin(), recorded.values.end());
+  TreeNode node = list_node(nxtomo_angles, degrees, SampleType::Kind::real);
+  node.attributes = {{"units", "degrees"}};
+  return node;
+}
+
+}  // namespace
+
+Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::filesystem::path>& angles) {
+  const tiff::ScanFiles files = tiff::list_scan(path);
+  if (files.projections.empty())
+    throw Error(fmt::format("{} holds only darks or flats, and no projections", path.string()));
+  Tree tree;
+  const auto stacks = std::make_shared<std::vector<tiff::Pages>>();
+  std::vector<Key> keys;
+  const auto add_stack = [&](const std::vector<std::string>& names, Key key, const char* noun) {
+    if (names.empty()) return;
+    const tiff::Pages& pages = stacks->emplace_back(
+        tiff::read_pages(names, fmt::format("the stack of {} in {}", noun, path.string())));
+    keys.insert(keys.end(), pages.pages.size(), key);
+    tree.warnings.insert(tree.warnings.end(), pages.warnings.begin(), pages.warnings.end());
+  };
+  add_stack(files.darks, Key::dark, "darks");
+  add_stack(files.flats, Key::flat, "flats");
+  add_stack(files.projections, Key::projection, "projections");
+
+  const auto add_group = [&](const char* group, const char* kind) {
+    tree.nodes.push_back({.path = group, .attributes = {{"NX_class", kind}}});
+  };
+  const auto add_alias = [&](const char* alias, const char* target) {
+    tree.nodes.push_back({.kind = Kind::alias, .path = alias, .target = target});
+  };
+  add_group("", "NXroot");
+  add_group("/entry", "NXentry");
+  add_group("/entry/instrument", "NXinstrument");
+  add_group("/entry/instrument/detector", "NXdetector");
+  add_group("/entry/sample", "NXsample");
+  add_group("/entry/data", "NXdata");
+  tree.nodes.back().attributes.push_back({"signal", "data"});
+  tree.nodes.push_back({.kind = Kind::texts, .path = "/entry/definition", .texts = {"NXtomo"}});
+
+  tree.nodes.push_back({.path = nxtomo_frames});
+  tree.nodes.back().hold(
+      [stacks, name = path.string()] { return std::make_unique<JoinedStacks>(*stacks, name); });
+  if (tree.nodes.back().layout.sample != stacks->front().sample ||
+      tree.nodes.back().layout.sample != stacks->back().sample)
+    tree.warnings.emplace_back("the darks, flats and projections differ in type, so all become float32");
+  add_alias("/entry/instrument/detector/data", nxtomo_frames);
+
+  std::vector<std::int32_t> numbers(keys.size());
+  std::ranges::transform(keys, numbers.begin(), [](Key key) { return static_cast<std::int32_t>(key); });
+  tree.nodes.push_back(list_node(nxtomo_keys, numbers, SampleType::Kind::signed_integer));
+  add_alias("/entry/instrument/detector/image_key", nxtomo_keys);
+
+  if (angles) {
+    tree.nodes.push_back(angles_node(*angles, keys, tree));
+    add_alias("/entry/sample/rotation_angle", nxtomo_angles);
+  } else {
+    tree.warnings.emplace_back(
+        "without --angles the copy has none, so a pipeline must give them in 'rotation_angles'");
+  }
+  return tree;
+}
+
+}  // namespace sinoflow

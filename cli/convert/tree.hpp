@@ -1,0 +1,58 @@
+// What is to be copied, whatever its format.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "formats/arrays/chunked_array.hpp"
+#include "runtime/core/value.hpp"
+
+namespace sinoflow {
+
+struct TreeNode {
+  /// An alias is a second path to an array that comes earlier.
+  enum class Kind : std::uint8_t { group, numbers, texts, alias };
+
+  Kind kind = Kind::group;
+  /// With a leading slash. The root is "".
+  std::string path;
+  /// In the form of attributes.hpp.
+  Value::Map attributes;
+
+  /// Of numbers. Of texts, the extent alone.
+  ArrayLayout layout;
+  EncodingBytes decoding;
+  /// Arrays are open one at a time, since each holds files.
+  std::function<std::unique_ptr<ChunkSource>()> open;
+
+  std::vector<std::string> texts;
+  /// Of an alias.
+  std::string target;
+
+  /// Makes it an array of numbers, and opens that once to learn its layout.
+  void hold(std::function<std::unique_ptr<ChunkSource>()> opener);
+  /// The same for a few values that are at hand.
+  void hold(const Extent& extent, SampleType sample, std::vector<std::byte> values);
+};
+
+struct Tree {
+  /// Each after its parent.
+  std::vector<TreeNode> nodes;
+  std::vector<std::string> warnings;
+  /// True where a chunk that is not stored is a value like any other, as in Zarr, and not missing data.
+  bool omits_fill = false;
+
+  /// Through an alias. Null where there is none.
+  const TreeNode* find(const std::string& path) const;
+};
+
+/// Links are followed. A group that has two paths is listed under both.
+Tree hdf5_tree(const std::filesystem::path& path);
+Tree zarr_tree(const std::filesystem::path& path);
+
+/// An NXtomo entry, with the darks and the flats before the projections.
+Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::filesystem::path>& angles);
+
+}  // namespace sinoflow

@@ -1,0 +1,235 @@
+"""`sinoflow convert`, against h5py, zarr-python and tifffile."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+import tifffile
+import zarr
+
+PIPELINE = """
+- method: standard_tomo
+  module_path: httomo.data.hdf.loaders
+  parameters: {LOADER}
+- method: normalize
+  module_path: tomopy.prep.normalize
+  parameters: {}
+- method: recon
+  module_path: tomopy.recon.algorithm
+  parameters: {algorithm: gridrec, center: 15.5}
+  save_result: true
+"""
+TYPES = ["u1", "i1", ">u2", "i2", "u4", ">i4", "u8", "i8", "f4", ">f8"]
+ATTRIBUTES = {
+    "text": "5 µm",
+    "texts": np.array(["a", "bc"], dtype=h5py.string_dtype()),
+    "whole": np.float64(2),
+    "single": np.float32(0.1),
+    "table": np.arange(6, dtype="u2").reshape(2, 3),
+    "odd": np.array([np.nan, -np.inf, 1]),
+    "huge": np.uint64(2**64 - 1),
+    "none": np.zeros(0, "i4"),
+}
+
+
+def noise(shape, dtype="u2"):
+    return np.random.default_rng(1).integers(0, 100, shape).astype(dtype)
+
+
+def write(path, values, **layout):
+    with h5py.File(path, "w") as file:
+        file.create_dataset("a", data=values, **layout)
+
+
+def names_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_datasets_and_attributes_keep_path_and_type(sinoflow, tmp_path, version):
+    arrays = {
+        f"g/{code.lstrip('>')}": noise((3, 2, 4, 5)[: index % 5], code) for index, code in enumerate(TYPES)
+    }
+    arrays["g/deep/empty"] = np.zeros((0, 3), "f4")
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        for path, values in arrays.items():
+            file[path] = values
+        file["name"] = "é"
+        file["names"] = np.array([[b"x", b"yz"]])
+        file.create_group("bare")
+        for path in ["/", "g", "g/u1"]:
+            file[path].attrs.update(ATTRIBUTES)
+    assert not sinoflow("convert", "in.h5", "mid.zarr", "--zarr-format", version).stderr
+    assert not sinoflow("convert", "mid.zarr", "out.h5").stderr
+
+    store = zarr.open_group(tmp_path / "mid.zarr", mode="r")
+    assert store.metadata.zarr_format == version
+    assert store["g"].attrs["table"] == [[0, 1, 2], [3, 4, 5]]
+    assert store["name"][()] == "é"
+    with h5py.File(tmp_path / "out.h5") as file:
+        for path, values in arrays.items():
+            for copy in (store[path], file[path]):
+                assert copy.dtype == values.dtype.newbyteorder("=")
+                np.testing.assert_array_equal(copy[...], values)
+        assert file["names"].asstr()[...].tolist() == [["x", "yz"]]
+        assert isinstance(file["bare"], h5py.Group)
+        for path in ["/", "g", "g/u1"]:
+            assert set(file[path].attrs) == set(ATTRIBUTES)
+            for name, value in ATTRIBUTES.items():
+                np.testing.assert_array_equal(file[path].attrs[name], value, strict=True)
+
+
+def test_links_are_followed_and_losses_are_named(sinoflow, tmp_path):
+    values = noise((4, 16, 16))
+    write(tmp_path / "other.h5", values)
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file["g/frames"] = values
+        file["g/h/hard"] = file["g/frames"]
+        file["g/h/soft"] = h5py.SoftLink("/g/frames")
+        file["g/h/circle"] = file["g"]
+        file["outer"] = h5py.ExternalLink("other.h5", "a")
+        file["dangling"] = h5py.SoftLink("/nowhere")
+        file["compound"] = np.zeros(2, [("x", "i4"), ("y", "f4")])
+        file["flags"] = np.array([True, False])
+        layout = h5py.VirtualLayout(values.shape, values.dtype)
+        layout[:] = h5py.VirtualSource("other.h5", "a", values.shape)
+        file.create_virtual_dataset("mapped", layout)
+        file.create_dataset("gaps", values.shape, "u2", chunks=(1, 16, 16))[:3] = values[:3]
+    said = sinoflow("convert", "in.h5", "out.zarr").stderr
+    for name in ["/g/h/circle", "/dangling", "/compound", "/flags"]:
+        assert f"'{name}'" in said
+    assert re.search("/gaps.* lacks 1 of its 4 chunks", said)
+    store = zarr.open_group(tmp_path / "out.zarr", mode="r")
+    for path in ["g/frames", "g/h/hard", "g/h/soft", "outer", "mapped"]:
+        np.testing.assert_array_equal(store[path][...], values)
+    assert store["flags"][...].tolist() == [1, 0]
+    assert store["gaps"].nchunks_initialized == 3
+    assert (tmp_path / "out.zarr/g/h/hard").is_symlink()
+
+    sinoflow("convert", "out.zarr", "back.h5")
+    with h5py.File(tmp_path / "back.h5") as file:
+        assert file["g/h/soft"] == file["g/frames"]
+    assert (
+        "would replace the input" in sinoflow("convert", "in.h5", "other.h5", "--overwrite", status=1).stderr
+    )
+    (tmp_path / "other.h5").unlink()
+    assert "other.h5" in sinoflow("convert", "in.h5", "broken.zarr", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("stored", "chunks", "codec", "memory"),
+    [
+        ((1, 37, 41), "23,1,41", "gzip", "0"),
+        ((1, 37, 41), "23,1,41", "zstd", "1G"),
+        ((5, 7, 11), "7,5,13", "blosc-lz4", "0"),
+        ((5, 7, 11), "99,9,40", "none", "1G"),
+    ],
+)
+def test_any_chunks_come_from_any(sinoflow, tmp_path, stored, chunks, codec, memory):
+    values = noise((23, 37, 41), "f8")
+    write(tmp_path / "in.h5", values, chunks=stored, compression="gzip")
+    flags = ["--chunks", chunks, "--codec", codec, "--max-memory", memory, "--threads", 3]
+    sinoflow("convert", "in.h5", "out.zarr", *flags)
+    copy = zarr.open_array(tmp_path / "out.zarr/a", mode="r")
+    assert copy.chunks == tuple(np.minimum([int(word) for word in chunks.split(",")], values.shape))
+    np.testing.assert_array_equal(copy[...], values)
+    assert names_in(tmp_path) == ["in.h5", "out.zarr"]
+
+
+def test_every_format_reconstructs_to_the_same_bits(sinoflow, tmp_path):
+    def reconstruct(scan, loader=""):
+        (tmp_path / "p.yaml").write_text(PIPELINE.replace("LOADER", loader))
+        sinoflow("run", scan, "p.yaml", "runs", "--output-folder-name", f"of_{scan}")
+        (result,) = (tmp_path / "runs" / f"of_{scan}").glob("*.h5")
+        with h5py.File(result) as file:
+            return file["data"][...].tobytes()
+
+    sinoflow("phantom", "scan.nxs", "--angles", 30, "--rows", 4, "--columns", 32)
+    (tmp_path / "pages").mkdir()
+    (tmp_path / "runs").mkdir()
+    sinoflow("convert", "scan.nxs", "scan.zarr")
+    sinoflow("convert", "scan.zarr", "back.nxs")
+    sinoflow("convert", "scan.zarr", "pages/scan.tif", "--codec", "gzip")
+    sinoflow("convert", "pages", "pages.nxs", "--angles", "pages/angles_scan.txt")
+    with h5py.File(tmp_path / "scan.nxs") as file:
+        frames, keys = file["entry/data/data"][...], file["entry/data/image_key"][...]
+    for key, name in enumerate(["scan.tif", "flats_scan.tif", "darks_scan.tif"]):
+        np.testing.assert_array_equal(tifffile.imread(tmp_path / "pages" / name), frames[keys == key])
+    expected = reconstruct("scan.nxs")
+    for scan in ["scan.zarr", "back.nxs", "pages.nxs"]:
+        assert reconstruct(scan) == expected
+    assert reconstruct("pages", "rotation_angles: {file: pages/angles_scan.txt}") == expected
+
+
+def test_tiff_frames_of_two_types_become_float32(sinoflow, tmp_path):
+    (tmp_path / "scan").mkdir()
+    frames = [noise((5, 6), "f4") / 3, noise((5, 6))]
+    tifffile.imwrite(tmp_path / "scan/flat.tif", frames[0])
+    tifffile.imwrite(tmp_path / "scan/p0.tif", frames[1])
+    said = sinoflow("convert", "scan", "out.nxs").stderr
+    assert "float32" in said
+    assert "--angles" in said
+    with h5py.File(tmp_path / "out.nxs") as file:
+        np.testing.assert_array_equal(file["entry/data/data"], frames)
+        assert file["entry/data/image_key"][...].tolist() == [1, 0]
+
+
+def test_refusals_change_nothing(sinoflow, tmp_path):
+    write(tmp_path / "in.h5", noise((4, 5, 6)))
+    sinoflow("convert", "in.h5", "old.zarr")
+    (tmp_path / "mine.zarr").mkdir()
+    for words, cause in [
+        ("in.h5 in.h5 --overwrite", "would replace the input"),
+        ("in.h5 old.zarr", "--overwrite"),
+        ("in.h5 mine.zarr --overwrite", "is a folder"),
+        ("old.zarr/a old.zarr --overwrite", "would replace the input"),
+        ("old.zarr old.zarr/new.zarr", "inside the input"),
+        ("in.h5 new.png", "names no format"),
+        ("in.h5 new.h5 --zarr-format 2", "--zarr-format"),
+        ("in.h5 new.h5 --chunks 2,2", "that many axes"),
+        ("in.h5 new.tif --chunks 1,2,2", "--chunks"),
+        ("in.h5 new.h5 --angles a.txt", "--angles"),
+        ("in.h5 new.h5 --codec none --level 3", "--level"),
+        ("in.h5 new.h5 --max-memory 8M", "The least that will do"),
+    ]:
+        assert cause in sinoflow("convert", *words.split(), status=1).stderr
+    assert names_in(tmp_path) == ["in.h5", "mine.zarr", "old.zarr"]
+    sinoflow("convert", "in.h5", "old.zarr", "--overwrite", "--zarr-format", 2)
+    assert not (tmp_path / "old.zarr/zarr.json").exists()
+
+
+@pytest.mark.parametrize("output", ["out.zarr", "out.h5"])
+def test_a_damaged_chunk_leaves_nothing(sinoflow, tmp_path, output):
+    write(tmp_path / "in.h5", noise((4, 16, 16)), chunks=(1, 16, 16), compression="gzip")
+    with h5py.File(tmp_path / "in.h5", "r+") as file:
+        file["a"].id.write_direct_chunk((3, 0, 0), b"not deflate")
+    assert re.search(r"in\.h5.*\[3, 0, 0\]", sinoflow("convert", "in.h5", output, status=1).stderr)
+    assert names_in(tmp_path) == ["in.h5"]
+
+
+def test_a_signal_leaves_nothing(tmp_path):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file.create_dataset("a", (10**7, 64, 64), "u2", chunks=(1, 64, 64), fillvalue=1)
+    with subprocess.Popen([os.environ["SINOFLOW"], "convert", "in.h5", "out.zarr"], cwd=tmp_path) as process:
+        while names_in(tmp_path) == ["in.h5"] and process.poll() is None:
+            time.sleep(0.01)
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM
+    assert names_in(tmp_path) == ["in.h5"]
+
+
+@pytest.mark.parametrize("flags", [[], ["--chunks", "240,2,1024"]])
+def test_the_peak_is_within_the_budget(sinoflow, tmp_path, flags):
+    if b"__asan_init" in Path(os.environ["SINOFLOW"]).read_bytes():
+        pytest.skip("the sanitizer has memory of its own")
+    values = noise((1, 128, 1024)) + np.arange(240, dtype="u2")[:, None, None]
+    write(tmp_path / "in.h5", values, chunks=(1, 128, 1024))
+    said = sinoflow("convert", "in.h5", "out.zarr", "--max-memory", "56M", "--threads", 4, *flags).stdout
+    assert float(re.search(r"a peak of ([\d.]+) MiB", said)[1]) <= 56
+    np.testing.assert_array_equal(zarr.open_array(tmp_path / "out.zarr/a", mode="r")[...], values)
