@@ -125,9 +125,9 @@ def test_links_are_followed_and_losses_are_named(sinoflow, tmp_path):
 @pytest.mark.parametrize(
     ("stored", "chunks", "codec", "memory"),
     [
-        ((1, 37, 41), "23,1,41", "gzip", "0"),
+        ((1, 37, 41), "23,1,41", "gzip", "least"),
         ((1, 37, 41), "23,1,41", "zstd", "1G"),
-        ((5, 7, 11), "7,5,13", "blosc-lz4", "0"),
+        ((5, 7, 11), "7,5,13", "blosc-lz4", "least"),
         ((5, 7, 11), "99,9,40", "none", "1G"),
     ],
 )
