@@ -56,7 +56,8 @@ Value value_at(const std::byte* place, SampleType sample) {
   return with_sample(sample, [place]<class T>(T number) -> Value {
     std::memcpy(&number, place, sizeof number);
     if constexpr (std::is_integral_v<T>) {
-      return std::in_range<std::int64_t>(number) ? Value(number) : Value(std::to_string(number));
+      if (std::in_range<std::int64_t>(number)) return static_cast<std::int64_t>(number);
+      return std::to_string(number);
     } else {
       if (std::isfinite(number)) return static_cast<double>(number);
       return std::isnan(number) ? "NaN" : number > 0 ? "Infinity" : "-Infinity";

@@ -50,12 +50,6 @@ Codec default_codec(ScanFormat format) {
                                       : Codec::none;
 }
 
-void require_folder(const fs::path& folder, const char* purpose) {
-  std::error_code ignored;
-  if (!fs::is_directory(folder, ignored))
-    throw Error(fmt::format("there is no folder {} for {}", folder.string(), purpose), "Create it first.");
-}
-
 bool lies_in(const fs::path& place, const fs::path& folder) {
   const fs::path outer = fs::canonical(folder);
   const fs::path inner = fs::canonical(place);
@@ -78,8 +72,9 @@ ConvertRequest::ConvertRequest(const ConvertOptions& options)
     throw Error("--angles applies only to a TIFF scan: any other keeps its own");
   if (options.level && compression.codec == Codec::none)
     throw Error("--level does not apply without compression", "Choose a --codec.");
-  require_folder(output.parent_path(), "OUT");
-  require_folder(scratch_folder, "--reslice-dir");
+  if (std::error_code ignored; !fs::is_directory(output.parent_path(), ignored))
+    throw Error(fmt::format("there is no folder {} for OUT", output.parent_path().string()),
+                "Create it first.");
   if (disk_space(scratch_folder).in_memory) scratch_folder.clear();
 }
 
