@@ -60,7 +60,8 @@ double degrees_for(double radians) {
   const auto cost = [radians](double degrees) {
     return std::pair(degrees * degree != radians, fmt::format("{}", degrees).size());
   };
-  return std::ranges::min({near, std::nextafter(near, HUGE_VAL), std::nextafter(near, -HUGE_VAL)}, {}, cost);
+  const std::array candidates{near, std::nextafter(near, HUGE_VAL), std::nextafter(near, -HUGE_VAL)};
+  return *std::ranges::min_element(candidates, {}, cost);
 }
 
 /// Sends each frame to the stack of its kind.
