@@ -15,6 +15,9 @@ function(sinoflow_folder name)
   list(FILTER sources EXCLUDE REGEX "(\\.simd|/main)\\.cpp$")
   sinoflow_objects(${name} ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
+  # These are half of a small file's compile time. clang-tidy does without, so a missing include still shows.
+  target_precompile_headers(${name} PRIVATE
+    <algorithm> <cmath> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional> <span> <string> <fmt/core.h>)
 endfunction()
 
 # sinoflow_kernels(TARGET) compiles each *.simd.cpp below the current folder once for each instruction set.
