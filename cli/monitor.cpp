@@ -28,10 +28,12 @@ Monitor::Monitor(const JobOptions& options, const Plan& plan, const std::filesys
 void Monitor::add(std::size_t section, const Timing& timing) {
   if (!rows_file_) return;
   // Names and ids are of letters, digits, _ and . alone, so they need no quotes and cannot be formulas.
-  const Step* const step = timing.kind == Timing::Kind::method ? plan_.trace[timing.step].step : nullptr;
-  const std::string what = step != nullptr ? fmt::format("method,{},{}", step->name.method, step->id)
-                           : timing.kind == Timing::Kind::read ? "read,,"
-                                                               : "write,,";
+  std::string what = timing.kind == Timing::Kind::read ? "read,," : "write,,";
+  if (timing.kind == Timing::Kind::method || timing.kind == Timing::Kind::overhead) {
+    const Step& step = *plan_.trace[timing.step].step;
+    what = fmt::format("{},{},{}", timing.kind == Timing::Kind::method ? "method" : "overhead",
+                       step.name.method, step.id);
+  }
   const std::lock_guard lock(mutex_);
   rows_ << fmt::format("{},{},{},{},{:.6f}\n", section + 1, what, timing.slices.begin, timing.slices.size(),
                        timing.seconds);

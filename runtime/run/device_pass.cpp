@@ -11,12 +11,13 @@ DevicePass::DevicePass(const PassPlan& pass, const Surroundings& run)
       uploads_(run.gpu->device.make_stream()),
       downloads_(run.gpu->device.make_stream()) {}
 
-void DevicePass::on_account_of(std::size_t step, Range slices, FunctionRef<void()> queue_work) {
+void DevicePass::on_account_of(std::size_t step, Timing::Kind kind, Range slices,
+                               FunctionRef<void()> queue_work) {
   settle_what_has_ended();
   ++run_.gpu->unfinished[step];
   std::unique_ptr<Event> start = compute_->record();
   queue_work();
-  accounts_.push_back({step, slices, std::move(start), compute_->record()});
+  accounts_.push_back({step, kind, slices, std::move(start), compute_->record()});
 }
 
 void DevicePass::settle_accounts() {
@@ -27,7 +28,7 @@ void DevicePass::settle_accounts() {
 void DevicePass::settle_what_has_ended() {
   for (; !accounts_.empty() && accounts_.front().end->has_passed(); accounts_.pop_front()) {
     const Account& account = accounts_.front();
-    run_.spend(account.step, account.slices, account.end->seconds_since(*account.start));
+    run_.spend(account.step, account.slices, account.end->seconds_since(*account.start), account.kind);
     if (--run_.gpu->unfinished[account.step] == 0) run_.gpu->unfinished.erase(account.step);
   }
 }

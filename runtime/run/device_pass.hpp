@@ -22,13 +22,14 @@ class DevicePass {
   }
 
   /// Has `queue_work` add to the compute stream, and puts the device's time for that on the step's record.
-  void on_account_of(std::size_t step, Range slices, FunctionRef<void()> queue_work);
+  void on_account_of(std::size_t step, Timing::Kind kind, Range slices, FunctionRef<void()> queue_work);
   /// Waits for the compute stream.
   void settle_accounts();
 
  private:
   struct Account {
     std::size_t step;
+    Timing::Kind kind;
     Range slices;
     std::unique_ptr<Event> start;
     std::unique_ptr<Event> end;

@@ -66,7 +66,8 @@ class Convert : public Stage {
   Convert(std::size_t step, DevicePass& device) : step_(step), device_(device) {}
 
   void run(const Block& input, const Block& output) override {
-    device_.on_account_of(step_, output.slices, [&] { device_.compute().convert_to_float(input, output); });
+    device_.on_account_of(step_, Timing::Kind::overhead, output.slices,
+                          [&] { device_.compute().convert_to_float(input, output); });
   }
 
  private:
@@ -82,7 +83,7 @@ class Clean : public Stage {
   }
 
   void run(const Block& /*input*/, const Block& output) override {
-    device_.on_account_of(step_, output.slices, [&] {
+    device_.on_account_of(step_, Timing::Kind::overhead, output.slices, [&] {
       device_.compute().zero_non_finite(output, reinterpret_cast<CleanedCount*>(count_.data()));
     });
   }
@@ -123,7 +124,8 @@ class Compute : public Stage {
     Block lent = output;
     if (!traced_.changes_data()) lent.data = nullptr;
     DeviceContext running = context();
-    device_.on_account_of(resolved_.index(), output.slices, [&] { method_->run(input, lent, running); });
+    device_.on_account_of(resolved_.index(), Timing::Kind::method, output.slices,
+                          [&] { method_->run(input, lent, running); });
   }
 
   void finish() override {

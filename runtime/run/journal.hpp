@@ -32,12 +32,14 @@ struct RunRecord {
 
 /// The time for one batch of one method, or for one block of an I/O thread.
 struct Timing {
-  enum class Kind : std::uint8_t { read, method, write };
+  /// `overhead` is the converting and cleaning that a method's data need, where that is a stage apart from
+  /// it.
+  enum class Kind : std::uint8_t { read, method, overhead, write };
 
   Kind kind;
   Range slices;
   double seconds;
-  /// Of a method.
+  /// Of a method or its overhead.
   std::size_t step = 0;
 };
 

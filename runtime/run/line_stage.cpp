@@ -90,8 +90,10 @@ void LineStage::share_out(Range slices, double seconds) {
     by_step[operations_[index % operations_.size()].plan.step] +=
         std::exchange(tallies_[index].sampled_seconds, 0);
   }
-  for (const auto& [step, sampled] : by_step)
-    run_.spend(step, slices, total > 0 ? seconds * sampled / total : 0);
+  for (const auto& [step, sampled] : by_step) {
+    run_.spend(step, slices, total > 0 ? seconds * sampled / total : 0,
+               plan_.does(step) ? Timing::Kind::method : Timing::Kind::overhead);
+  }
 }
 
 void LineStage::finish() {

@@ -26,9 +26,9 @@ struct Surroundings {
   DeviceSide* gpu;
 
   /// Puts a batch's time on the step's record.
-  void spend(std::size_t step, Range slices, double seconds) const {
+  void spend(std::size_t step, Range slices, double seconds, Timing::Kind kind = Timing::Kind::method) const {
     record.step_seconds[step] += seconds;
-    journal.timed({Timing::Kind::method, slices, seconds, step});
+    journal.timed({kind, slices, seconds, step});
   }
 };
 
