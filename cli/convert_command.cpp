@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "cli/commands.hpp"
 #include "cli/convert/array_copy.hpp"
@@ -10,6 +11,7 @@
 #include "cli/streaming.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/tiff/stack_writer.hpp"
+#include "loaders/loader.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 #include "stores/temporary_file.hpp"
@@ -19,6 +21,8 @@ namespace {
 
 /// Blosc takes no more, and HDF5 not twice as much.
 constexpr Bytes largest_written_chunk = 2_GiB - 1_MiB;
+/// What reading one more object can add to the resident size.
+constexpr Bytes room_for_an_object = 16_MiB;
 
 struct ArrayTask {
   const TreeNode* node;
@@ -75,11 +79,33 @@ class Conversion {
  private:
   void read_input() {
     const bool is_tiff = request_.from == ScanFormat::tiff;
+    const Bytes budget =
+        streaming_resources(options_.streaming).max_memory.value_or(std::numeric_limits<Bytes>::max());
+    // A budget below any run's is refused later, with the least that will do.
+    const Bytes most_resident = std::max(budget, 3 * room_for_an_object) - room_for_an_object;
     tree_ = is_tiff                             ? tiff_tree(options_.input, options_.angles)
-            : request_.from == ScanFormat::zarr ? zarr_tree(options_.input)
-                                                : hdf5_tree(options_.input);
+            : request_.from == ScanFormat::zarr ? zarr_tree(options_.input, most_resident)
+                                                : hdf5_tree(options_.input, most_resident);
+    require_frames();
     if (request_.to == ScanFormat::tiff)
       roles_ = is_tiff ? roles_in_tiff(tree_) : roles_in_scan(options_.input, tree_);
+  }
+
+  /// A broken link is only left out, but not where it is the scan's own frames: that would be no copy.
+  void require_frames() const {
+    const auto is_data = [](const std::string& path) { return path.ends_with("/data"); };
+    const auto lost = std::ranges::find_if(tree_.dangling, is_data);
+    if (lost == tree_.dangling.end()) return;
+    try {
+      inspect_scan(options_.input, {});
+    } catch (const NoConvention&) {
+      if (std::ranges::any_of(tree_.nodes,
+                              [](const TreeNode& node) { return node.layout.extent.size() >= 3; }))
+        return;
+      throw Error(fmt::format("'{}' in {} is a link that leads nowhere, and there are no other frames", *lost,
+                              options_.input.string()),
+                  "Put the linked file beside it.");
+    }
   }
 
   bool takes_given_chunks(const ArrayLayout& layout) const {
@@ -145,6 +171,15 @@ class Conversion {
     const bool keeps_gaps = !tree_.omits_fill && request_.to != ScanFormat::tiff && !stored.extent.empty();
     const std::size_t absent =
         copy_array(*source, *sink, task.needs, keeps_gaps ? Gaps::kept : Gaps::filled, surroundings);
+    // Within a chunk that is written, nothing could tell a lost frame from one of zeros.
+    const bool merges_frames = stored.extent.size() >= 3 && stored.chunk[0] % task.needs.chunk[0] != 0 &&
+                               stored.chunk[0] < stored.extent[0];
+    if (absent > 0 && keeps_gaps && merges_frames) {
+      throw Error(
+          fmt::format("{} has frames that were never written, which these chunks would turn into zeros",
+                      source->name()),
+          "Keep the stored number of frames in a chunk.");
+    }
     if (absent > 0) {
       journal.warn(fmt::format("{} lacks {} of its {}, which {}; the copy reads as the fill value there",
                                source->name(), absent,

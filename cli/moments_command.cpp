@@ -31,6 +31,7 @@ void moments_command(const MomentsOptions& options) {
   sweep_temporary_files(std::filesystem::absolute(options.output).parent_path());
   moments::check_output(options, inputs);
   ConsoleJournal journal("slices");
+  for (const std::string& warning : inputs.warnings) journal.warn(warning);
   std::optional<moments::Schedule> schedule;
   // Arrays without positions have results, but no values.
   if (moments::count_of(inputs.face()) > 0) schedule = plan_moments(inputs, options.streaming, journal);

@@ -83,6 +83,7 @@ class ZarrDestination : public Destination {
       : path_(path),
         tree_(tree),
         compression_(compression),
+        format_(format),
         draft_(path.parent_path(), path.filename()),
         writer_(draft_, format) {
     // First, so that a name that Zarr cannot hold is refused before the long work.
@@ -94,7 +95,11 @@ class ZarrDestination : public Destination {
   }
 
   std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) override {
-    return writer_.add_array(node.path, layout, compression_, node.attributes);
+    // In Zarr 2 xarray masks the fill value, so a copy has one only where its original meant that too.
+    std::optional<Value> fill;
+    if (format_ == 2) fill = tree_.masks_fill ? node.fill : Value();
+    if (format_ == 3 && !node.fill.is_null()) fill = node.fill;
+    return writer_.add_array(node.path, layout, compression_, node.attributes, node.axes, fill);
   }
 
   std::vector<std::string> publish() override {
@@ -118,6 +123,7 @@ class ZarrDestination : public Destination {
   fs::path path_;
   const Tree& tree_;
   Compression compression_;
+  int format_;
   DraftFolder draft_;
   ZarrWriter writer_;
 };

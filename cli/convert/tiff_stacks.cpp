@@ -166,6 +166,15 @@ ScanRoles roles_in_scan(const fs::path& scan, Tree& tree) {
 
   ScanRoles roles;
   const TreeNode& frames = node_at(path_of("frames"));
+  const Shape& loaded = found.scan->layout().volume.shape;
+  const Value attributes(frames.attributes);
+  const Value* const axes = attributes.find("axes");
+  const bool names_rows_first =
+      axes != nullptr && axes->kind() == Value::Kind::text && axes->text().starts_with("y");
+  if (names_rows_first || frames.layout.extent[1] != loaded.rows) {
+    throw Error(fmt::format("{} is stored as sinograms, and TIFF pages must be projections", scan.string()),
+                "Convert it to HDF5 or Zarr, or run a pipeline with save_to_images.");
+  }
   std::vector<Key>& keys = roles.keys[frames.path] = std::vector(frames.layout.extent[0], Key::projection);
   if (const std::string path = path_of("keys"); !path.empty()) {
     keys = keys_from(numbers_of(node_at(path)), path);

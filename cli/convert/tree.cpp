@@ -12,6 +12,8 @@
 #include "formats/hdf5/objects.hpp"
 #include "formats/zarr/store.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/host/sizes.hpp"
+#include "runtime/host/usage.hpp"
 
 namespace sinoflow {
 namespace {
@@ -55,9 +57,16 @@ class Walker {
   explicit Walker(fs::path input) : input_(std::move(input)) {}
   virtual ~Walker() = default;
 
-  Tree walk() {
+  Tree walk(Bytes most_resident) {
     waiting_.emplace_back();
-    for (; !waiting_.empty(); waiting_.pop_front()) visit(waiting_.front());
+    for (; !waiting_.empty(); waiting_.pop_front()) {
+      visit(waiting_.front());
+      if (resident_bytes() <= most_resident) continue;
+      throw Error(fmt::format("the attributes and small datasets of {} do not fit in the budget: they had "
+                              "brought it to {} at '{}'",
+                              input_.string(), format_size(resident_bytes()), waiting_.front()),
+                  "Raise --max-memory; with 'least', it takes what they need.");
+    }
     return std::move(tree_);
   }
 
@@ -86,6 +95,7 @@ class Walker {
       found = identify(path);
     } catch (const Error& error) {
       if (path.empty()) throw;
+      tree_.dangling.push_back(path);
       return leave_out(path, first_line(error));
     }
     std::vector<std::string>& earlier = paths_[found.identity];
@@ -158,9 +168,12 @@ class Hdf5Walker : public Walker {
       return true;
     } catch (const Error& error) {
       // A copy without its frames would be no copy.
-      if (is_ordinary && dataset.extent().size() >= 3) throw;
-      leave_out(node.path, first_line(error));
-      return false;
+      if (dataset.extent().size() < 3) {
+        leave_out(node.path, first_line(error));
+        return false;
+      }
+      if (is_ordinary) throw;
+      throw Error(fmt::format("{} cannot be copied: {}", dataset.name(), first_line(error)));
     }
   }
 
@@ -212,6 +225,10 @@ class ZarrWalker : public Walker {
     }
     node.hold([store = store_, path = node.path] { return store.open(path).chunks(); });
     const zarr::DataType& type = array.metadata().type;
+    node.axes = array.metadata().axes;
+    const Value& fill = array.metadata().written_fill;
+    const bool is_special = fill.is_word("NaN") || fill.is_word("Infinity") || fill.is_word("-Infinity");
+    if (fill.is_number() || is_special) node.fill = fill;
     if (type.kind == zarr::DataType::Kind::boolean || type.size != node.layout.sample.size)
       warn(fmt::format("'{}' keeps its values, but becomes {}", node.path, type_name(node.layout.sample)));
     return true;
@@ -244,14 +261,15 @@ const TreeNode* Tree::find(const std::string& path) const {
   return node->kind == Kind::alias ? find(node->target) : &*node;
 }
 
-Tree hdf5_tree(const fs::path& path) {
-  Tree tree = Hdf5Walker(path).walk();
+Tree hdf5_tree(const fs::path& path, Bytes most_resident) {
+  Tree tree = Hdf5Walker(path).walk(most_resident);
   hdf5::release_closed_files();
   return tree;
 }
 
-Tree zarr_tree(const fs::path& path) {
-  Tree tree = ZarrWalker(path).walk();
+Tree zarr_tree(const fs::path& path, Bytes most_resident) {
+  Tree tree = ZarrWalker(path).walk(most_resident);
+  tree.masks_fill = zarr::Store(path).version() == 2;
   tree.omits_fill = true;
   return tree;
 }

@@ -24,6 +24,9 @@ struct TreeNode {
   /// Of numbers. Of texts, the extent alone.
   ArrayLayout layout;
   EncodingBytes decoding;
+  /// Of an array from Zarr: its fill value, a number or null, and the names of its axes.
+  Value fill;
+  std::vector<std::string> axes;
   /// Arrays are open one at a time, since each holds files.
   std::function<std::unique_ptr<ChunkSource>()> open;
 
@@ -43,14 +46,19 @@ struct Tree {
   std::vector<std::string> warnings;
   /// True where a chunk that is not stored is a value like any other, as in Zarr, and not missing data.
   bool omits_fill = false;
+  /// True where the fill value marks missing data, as xarray has it in Zarr 2.
+  bool masks_fill = false;
+  /// The links that lead nowhere.
+  std::vector<std::string> dangling;
 
   /// Through an alias. Null where there is none.
   const TreeNode* find(const std::string& path) const;
 };
 
-/// Links are followed. A group that has two paths is listed under both.
-Tree hdf5_tree(const std::filesystem::path& path);
-Tree zarr_tree(const std::filesystem::path& path);
+/// Links are followed. A group that has two paths is listed under both. Attributes and small arrays are
+/// held in memory, so they stop with an Error once the process has more than `most_resident`.
+Tree hdf5_tree(const std::filesystem::path& path, Bytes most_resident);
+Tree zarr_tree(const std::filesystem::path& path, Bytes most_resident);
 
 /// An NXtomo entry, with the darks and the flats before the projections.
 Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::filesystem::path>& angles);

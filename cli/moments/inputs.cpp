@@ -7,6 +7,7 @@
 #include "cli/moments/box.hpp"
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
+#include "formats/hdf5/objects.hpp"
 #include "formats/zarr/store.hpp"
 #include "runtime/core/error.hpp"
 
@@ -74,6 +75,18 @@ void add(Inputs& inputs, std::unique_ptr<ChunkSource> array, int axis) {
   inputs.arrays.push_back(std::move(array));
 }
 
+/// For the last array added. A float's `_FillValue` is nearly always NaN, which has its own rule.
+void warn_of_packing(Inputs& inputs, const std::vector<std::string>& attributes) {
+  const ChunkSource& array = *inputs.arrays.back();
+  for (const std::string& name : attributes) {
+    const bool masks = name == "missing_value" ||
+                       (name == "_FillValue" && array.layout().sample.kind != SampleType::Kind::real);
+    if (!masks && name != "scale_factor" && name != "add_offset") continue;
+    inputs.warnings.push_back(fmt::format(
+        "{} has a '{}', which is not applied: the moments are of the stored values", array.name(), name));
+  }
+}
+
 }  // namespace
 
 Extent Inputs::face() const {
@@ -87,7 +100,13 @@ Inputs open_inputs(const MomentsOptions& options) {
   if (!std::filesystem::exists(options.store)) throw Error(options.store.string() + " does not exist");
   if (std::filesystem::is_directory(options.store)) {
     const zarr::Store store(options.store);
-    for (const std::string& name : inputs.names) add(inputs, store.open(name).chunks(), options.axis);
+    for (const std::string& name : inputs.names) {
+      const zarr::Array array = store.open(name);
+      add(inputs, array.chunks(), options.axis);
+      std::vector<std::string> attributes;
+      for (const Value::Entry& attribute : array.attributes().map()) attributes.push_back(attribute.key);
+      warn_of_packing(inputs, attributes);
+    }
     // A store may be one array, whose results need a name too.
     std::ranges::replace(inputs.names, std::string(), std::string("array"));
     return inputs;
@@ -96,6 +115,7 @@ Inputs open_inputs(const MomentsOptions& options) {
   for (const std::string& name : inputs.names) {
     const hdf5::Dataset dataset = file.open(name);
     add(inputs, hdf5::chunks_of(dataset), options.axis);
+    warn_of_packing(inputs, hdf5::attribute_names(file, name));
     require_stored(dataset);
     hdf5::require_mapped_along(dataset, inputs.axis);
   }

@@ -16,6 +16,7 @@ struct Inputs {
   std::vector<std::string> names;
   std::vector<std::unique_ptr<ChunkSource>> arrays;
   std::size_t axis = 0;
+  std::vector<std::string> warnings;
 
   const Extent& extent() const { return arrays.front()->layout().extent; }
   std::size_t length() const { return extent()[axis]; }

@@ -171,13 +171,24 @@ void refuse_unknown_members(const Value& document) {
     throw Error(fmt::format("its storage transformer {} is not supported", shown(transformers.front())));
 }
 
+std::vector<std::string> axis_names(const Value& names, std::size_t rank) {
+  std::vector<std::string> axes;
+  for (const Value& name : names.kind() == Value::Kind::list ? names.list() : Value::List{}) {
+    if (name.kind() == Value::Kind::text) axes.push_back(name.text());
+  }
+  return axes.size() == rank ? axes : std::vector<std::string>{};
+}
+
 ArrayMetadata v3_array(const Value& document) {
   refuse_unknown_members(document);
   ArrayMetadata array;
   array.extent = extent_field(document, "shape");
   array.type = v3_type(field(document, "data_type"));
-  array.fill = fill_of(field(document, "fill_value"), array.type);
+  array.written_fill = field(document, "fill_value");
+  array.fill = fill_of(array.written_fill, array.type);
   array.order = natural_order(array.extent.size());
+
+  array.axes = axis_names(optional_field(document, "dimension_names"), array.extent.size());
 
   const Extension grid(field(document, "chunk_grid"));
   if (grid.name != "regular")
@@ -214,7 +225,8 @@ ArrayMetadata parse_v2_array(std::string_view text) {
   array.extent = extent_field(document, "shape");
   array.chunk = chunk_field(document, "chunks", array.extent);
   array.type = v2_type(field(document, "dtype"));
-  array.fill = fill_of(field(document, "fill_value"), array.type);
+  array.written_fill = field(document, "fill_value");
+  array.fill = fill_of(array.written_fill, array.type);
   array.order = natural_order(array.extent.size());
   if (choice_field(document, "order", {"C", "F"}) == 1) std::ranges::reverse(array.order);
   array.separator = separator_field(document, "dimension_separator", '.');

@@ -79,6 +79,10 @@ struct ArrayMetadata {
   char separator = '.';
   /// A number's bytes in this machine's order, or UTF-8 text.
   std::string fill;
+  /// The same as it was written, for a copy to keep.
+  Value written_fill;
+  /// Zarr 3's `dimension_names`, where all axes have one.
+  std::vector<std::string> axes;
 };
 
 struct Node {

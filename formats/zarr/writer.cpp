@@ -116,9 +116,11 @@ void ZarrWriter::add_group(const std::string& path, const Value::Map& attributes
 
 std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const ArrayLayout& layout,
                                                  const Compression& compression, const Value::Map& attributes,
-                                                 const std::vector<std::string>& axes) {
+                                                 const std::vector<std::string>& axes,
+                                                 const std::optional<Value>& fill) {
   const std::string prefix = prefix_of(path);
   Value::Map document = zarr_array_document(format_, layout, compression);
+  if (fill) std::ranges::find(document, "fill_value", &Value::Entry::key)->value = *fill;
   Value::Map all_attributes = attributes;
   if (!axes.empty()) {
     // Zarr 2 has no place for them but the attribute that xarray reads.

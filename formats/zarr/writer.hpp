@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,10 +23,12 @@ class ZarrWriter {
 
   void add_group(const std::string& path, const Value::Map& attributes = {});
 
-  /// A scalar has an empty extent, chunk and index. The fill value is 0. `axes` names all axes, or none.
+  /// A scalar has an empty extent, chunk and index. The fill value is 0 unless one is given.
+  /// `axes` names all axes, or none.
   std::unique_ptr<ChunkSink> add_array(const std::string& path, const ArrayLayout& layout,
                                        const Compression& compression, const Value::Map& attributes = {},
-                                       const std::vector<std::string>& axes = {});
+                                       const std::vector<std::string>& axes = {},
+                                       const std::optional<Value>& fill = std::nullopt);
 
   /// A small array of UTF-8 texts of any lengths, whole: one uncompressed chunk, coded as "vlen-utf8".
   void add_text_array(const std::string& path, const Extent& extent, const std::vector<std::string>& texts,

@@ -13,7 +13,9 @@ def sinoflow(tmp_path):
     def run(*words, status=0):
         command = [os.environ["SINOFLOW"], *map(str, words)]
         environment = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
-        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
+        )
         assert done.returncode == status, done.stderr
         return done
 

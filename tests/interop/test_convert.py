@@ -233,3 +233,40 @@ def test_the_peak_is_within_the_budget(sinoflow, tmp_path, flags):
     said = sinoflow("convert", "in.h5", "out.zarr", "--max-memory", "56M", "--threads", 4, *flags).stdout
     assert float(re.search(r"a peak of ([\d.]+) MiB", said)[1]) <= 56
     np.testing.assert_array_equal(zarr.open_array(tmp_path / "out.zarr/a", mode="r")[...], values)
+
+
+def test_a_copy_of_zarr_keeps_the_fill_value_and_the_names_of_the_axes(sinoflow, tmp_path):
+    for version, options in [(2, {}), (3, {"dimension_names": ["t", "x"]})]:
+        group = zarr.open_group(tmp_path / f"{version}.zarr", mode="w", zarr_format=version)
+        group.create_array("u", shape=(2, 3), dtype="i2", fill_value=-9999, **options)[0] = 0
+        sinoflow("convert", f"{version}.zarr", f"copy{version}.zarr", "--zarr-format", version)
+        copy = zarr.open_group(tmp_path / f"copy{version}.zarr", mode="r")["u"]
+        assert copy.fill_value == -9999
+        assert copy[:].tolist() == [[0] * 3, [-9999] * 3]
+    assert copy.metadata.dimension_names == ("t", "x")
+    sinoflow("convert", "3.zarr", "unmasked.zarr", "--zarr-format", 2)
+    assert zarr.open_group(tmp_path / "unmasked.zarr", mode="r")["u"].fill_value is None
+
+
+def test_what_would_lose_or_falsify_frames_is_refused(sinoflow, tmp_path):
+    with h5py.File(tmp_path / "moved.h5", "w") as file:
+        file["entry/data/data"] = h5py.ExternalLink("absent.h5", "/data")
+    assert "leads nowhere" in sinoflow("convert", "moved.h5", "out.zarr", status=1).stderr
+    with h5py.File(tmp_path / "aborted.h5", "w") as file:
+        file.create_dataset("data", (8, 4, 6), "u2", chunks=(1, 4, 6))[:5] = 7
+    assert (
+        "never written" in sinoflow("convert", "aborted.h5", "out.h5", "--chunks", "8,1,6", status=1).stderr
+    )
+    with h5py.File(tmp_path / "sinograms.h5", "w") as file:
+        file["exchange/data"] = noise((4, 4, 6))
+        file["exchange/data"].attrs["axes"] = "y:theta:x"
+    assert "as sinograms" in sinoflow("convert", "sinograms.h5", "out.tif", status=1).stderr
+    assert not list(tmp_path.glob("out*"))
+
+
+def test_attributes_that_outgrow_the_budget_are_refused(sinoflow, tmp_path):
+    with h5py.File(tmp_path / "annotated.h5", "w") as file:
+        for index in range(100):
+            file.create_group(str(index)).attrs["table"] = np.arange(8000.0)
+    refusal = sinoflow("convert", "annotated.h5", "out.zarr", "--max-memory", "64M", status=1).stderr
+    assert "attributes and small datasets" in refusal

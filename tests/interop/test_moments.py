@@ -239,3 +239,12 @@ def test_a_refusal_changes_no_file(sinoflow, tmp_path, words, cause):
     before = files()
     assert cause in sinoflow("moments", *words.split(), status=1).stderr
     assert files() == before
+
+
+def test_packed_values_are_taken_as_stored_with_a_warning(sinoflow, tmp_path):
+    with h5py.File(tmp_path / "packed.h5", "w") as file:
+        file["u"] = np.array([[100], [300]], "i2")
+        file["u"].attrs["scale_factor"] = 0.01
+    assert "'scale_factor'" in sinoflow("moments", "packed.h5", "u", "--out", "out.h5").stderr
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert file["u/mean"][:].tolist() == [200]
