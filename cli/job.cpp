@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <limits>
 
+#include "cli/process_resources.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/host/disk.hpp"
-#include "runtime/host/limits.hpp"
-#include "runtime/host/usage.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/plan/planner.hpp"
@@ -15,21 +14,6 @@
 
 namespace sinoflow {
 namespace {
-
-/// The program with Debian's libraries, at the end of a run. It is fixed so that plans are the same each
-/// time.
-constexpr Bytes usual_allowance = 32_MiB;
-/// What a run adds to a started program: code that is paged in, threads, and small allocations.
-constexpr Bytes growth_while_running = 14_MiB;
-/// What is measured is rounded up to this, so that it seldom differs from run to run.
-constexpr Bytes allowance_step = 16_MiB;
-
-/// Other builds of the libraries may be heavier, and by now they have all started.
-Bytes library_allowance(const ScanLayout& scan) {
-  const Bytes started = resident_bytes();
-  return std::max(usual_allowance, round_up(started - std::min(started, scan.metadata) + growth_while_running,
-                                            allowance_step));
-}
 
 /// cuFFT is asked for its work areas while planning, which can fail on a card that others have filled.
 Plan plan_on_any_device(const Pipeline& pipeline, const ScanLayout& scan, Resources resources) {
@@ -64,19 +48,11 @@ Job::Job(const JobOptions& options)
 }
 
 Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder) const {
-  Resources resources{.threads = options_.threads ? *options_.threads : usable_cores(),
-                      .max_slices = options_.max_slices,
-                      .can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory,
-                      .library_allowance = library_allowance(scan_->layout()),
-                      .opening_peak = round_up(peak_resident_bytes(), allowance_step)};
+  Resources resources = process_resources(options_.max_memory, options_.threads, scan_->layout().metadata);
+  resources.max_slices = options_.max_slices;
+  resources.can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory;
   resources.saving_bytes = std::bind_front(
       &SavedFormat::staging_bytes, SavedFormat{options_.frames_per_chunk, options_.compress_intermediate});
-  if (has_given_budget()) resources.max_memory = options_.max_memory.bytes;
-  if (options_.max_memory.kind == MemoryChoice::Kind::available) {
-    const MemoryLimit limit = available_memory();
-    resources.max_memory = limit.bytes;
-    resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
-  }
   return resources;
 }
 
@@ -92,7 +68,8 @@ DeviceChoice Job::choose_device(Resources& resources) const {
       resources.max_memory.value_or(demands_gpu ? std::numeric_limits<Bytes>::max() : needed);
   DeviceChoice choice(options_.device, budget - std::min(budget, needed));
   choice.add_to(resources);
-  resources.library_allowance = std::max(resources.library_allowance, library_allowance(scan_->layout()));
+  resources.library_allowance =
+      std::max(resources.library_allowance, library_allowance(scan_->layout().metadata));
   return choice;
 }
 

@@ -4,38 +4,16 @@
 
 #include <algorithm>
 
+#include "cli/process_resources.hpp"
 #include "cli/signals.hpp"
-#include "runtime/host/limits.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/host/usage.hpp"
 
 namespace sinoflow {
-namespace {
-
-/// The program with Debian's libraries. It is fixed so that the least budget is the same each time.
-constexpr Bytes usual_allowance = 32_MiB;
-/// Code that is paged in later, and small allocations.
-constexpr Bytes growth_while_running = 14_MiB;
-/// What is measured is rounded up to this, so that it seldom differs from run to run.
-constexpr Bytes allowance_step = 16_MiB;
-/// A thread's stack, and its share of the heap.
-constexpr Bytes allowance_per_thread = 512_KiB;
-
-}  // namespace
 
 Resources streaming_resources(const StreamingOptions& options) {
-  const std::size_t threads = options.threads ? *options.threads : usable_cores();
-  const Bytes program =
-      std::max(usual_allowance, round_up(resident_bytes() + growth_while_running, allowance_step));
-  Resources resources{.threads = threads,
-                      .library_allowance = program + threads * allowance_per_thread,
-                      .opening_peak = round_up(peak_resident_bytes(), allowance_step)};
-  if (options.max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = options.max_memory.bytes;
-  if (options.max_memory.kind == MemoryChoice::Kind::available) {
-    const MemoryLimit limit = available_memory();
-    resources.max_memory = limit.bytes;
-    resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
-  }
+  Resources resources = process_resources(options.max_memory, options.threads, 0);
+  resources.library_allowance += resources.threads * allowance_per_worker;
   return resources;
 }
 

@@ -10,8 +10,6 @@
 namespace sinoflow {
 namespace {
 
-/// A thread's touched stack, and what the allocators keep for it.
-constexpr Bytes allowance_per_worker = 512_KiB;
 /// What a method may hold for each angle outside its footprint, and a saved result for each slice.
 constexpr Bytes allowance_per_angle_and_step = 16;
 /// A batch this large hides the cost of starting a parallel loop, and still stays in the cache.

@@ -11,6 +11,9 @@
 
 namespace sinoflow {
 
+/// A thread's touched stack, and what the allocators keep for it.
+inline constexpr Bytes allowance_per_worker = 512_KiB;
+
 struct DeviceResources {
   /// The bound on what the job allocates on the device.
   Bytes max_memory = 0;

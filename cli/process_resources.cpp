@@ -1,0 +1,41 @@
+#include "cli/process_resources.hpp"
+
+#include <algorithm>
+
+#include "runtime/host/limits.hpp"
+#include "runtime/host/usage.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// The program with Debian's libraries, at the end of a run. It is fixed so that plans are the same each
+/// time.
+constexpr Bytes usual_allowance = 32_MiB;
+/// What a run adds to a started program: code that is paged in, threads, and small allocations.
+constexpr Bytes growth_while_running = 14_MiB;
+/// What is measured is rounded up to this, so that it seldom differs from run to run.
+constexpr Bytes allowance_step = 16_MiB;
+
+}  // namespace
+
+Bytes library_allowance(Bytes counted) {
+  const Bytes started = resident_bytes();
+  return std::max(usual_allowance,
+                  round_up(started - std::min(started, counted) + growth_while_running, allowance_step));
+}
+
+Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads,
+                            Bytes counted) {
+  Resources resources{.threads = threads ? *threads : usable_cores(),
+                      .library_allowance = library_allowance(counted),
+                      .opening_peak = round_up(peak_resident_bytes(), allowance_step)};
+  if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;
+  if (max_memory.kind == MemoryChoice::Kind::available) {
+    const MemoryLimit limit = available_memory();
+    resources.max_memory = limit.bytes;
+    resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
+  }
+  return resources;
+}
+
+}  // namespace sinoflow
