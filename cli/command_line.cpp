@@ -75,6 +75,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, const std::s
                         const std::vector<std::pair<std::string, Choice>>& choices,
                         const std::function<void(Choice)>& take) {
   std::vector<std::string> words;
+  words.reserve(choices.size());
   for (const auto& choice : choices) words.push_back(choice.first);
   return add(command, name, CLI::detail::join(words, "|"), help, [=](const std::string& word) {
     const auto found = std::find(words.begin(), words.end(), CLI::detail::to_lower(word));

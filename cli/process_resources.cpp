@@ -11,8 +11,9 @@ namespace {
 /// The program with Debian's libraries, at the end of a run. It is fixed so that plans are the same each
 /// time.
 constexpr Bytes usual_allowance = 32_MiB;
-/// What a run adds to a started program: code that is paged in, threads, and small allocations.
-constexpr Bytes growth_while_running = 14_MiB;
+/// What a run adds to a started program: code that is paged in, threads, and small allocations. Debian's
+/// build starts at 19 MiB, which must stay well clear of the first step.
+constexpr Bytes growth_while_running = 8_MiB;
 /// What is measured is rounded up to this, so that it seldom differs from run to run.
 constexpr Bytes allowance_step = 16_MiB;
 

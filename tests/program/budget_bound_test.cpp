@@ -33,6 +33,13 @@ TEST_F(Bound, HoldsFromTheLeastBudgetUpAndThePlanIsClose) {
   }
 }
 
+TEST_F(Bound, TheLeastBudgetIsTheSameEachTime) {
+  if (!peak_is_measurable) GTEST_SKIP() << "the sanitizers take memory of their own";
+  prepare({.shape = {12, 2, 32}}, steps::everyday);
+  const Bytes first = bytes_at(plan(), "least_bytes");
+  for (int again = 0; again < 30; ++again) ASSERT_EQ(bytes_at(plan(), "least_bytes"), first);
+}
+
 TEST_F(Bound, HoldsForVeryManyFramesAndSteps) {
   if (!peak_is_measurable) GTEST_SKIP() << "the sanitizers take memory of their own";
   std::vector<std::string> many(30, step_text("httomolibgpu.prep.normalize.normalize", "minus_log: false"));
