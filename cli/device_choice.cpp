@@ -34,8 +34,7 @@ void DeviceChoice::open(const DeviceOptions& options, Bytes spare_host_memory) {
   if (spare_host_memory < backend->host_allowance()) {
     throw Error(fmt::format("the memory budget has no room for the {} that starting CUDA may take",
                             format_size(backend->host_allowance())),
-                fmt::format("Raise --max-memory by {}.",
-                            size_as_flag(backend->host_allowance() - spare_host_memory)));
+                "Raise --max-memory: 'plan --device cuda --max-memory least' says how far.");
   }
   const int number = options.number.value_or(0);
   device_ = backend->open(number);

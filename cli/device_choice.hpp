@@ -12,7 +12,7 @@ namespace sinoflow {
 /// The GPU that a job will use, or why it has none.
 class DeviceChoice {
  public:
-  /// `spare_host_memory` is what the budget leaves beyond the least that the job needs on the CPU: starting
+  /// `spare_host_memory` is what the budget leaves beyond what the job needs in any case: starting
   /// CUDA must not be what breaks the bound. Throws Error where a GPU was demanded and cannot be had.
   DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory);
 

@@ -29,6 +29,20 @@ Bytes library_allowance(const ScanLayout& scan) {
                                             allowance_step));
 }
 
+/// cuFFT is asked for its work areas while planning, which can fail on a card that others have filled.
+Plan plan_on_any_device(const Pipeline& pipeline, const ScanLayout& scan, Resources resources) {
+  try {
+    return make_plan(pipeline, scan, resources);
+  } catch (const DeviceError& error) {
+    if (!resources.device || resources.device->is_required) throw;
+    resources.device.reset();
+    Plan plan = make_plan(pipeline, scan, resources);
+    const std::string cause = error.what();
+    plan.warnings.push_back(cause.substr(0, cause.find('\n')) + "; everything runs on the CPU");
+    return plan;
+  }
+}
+
 }  // namespace
 
 Pipeline load_pipeline(const JobOptions& options) {
@@ -59,11 +73,13 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
 }
 
 DeviceChoice Job::choose_device(Resources& resources) const {
+  // Where a GPU is only wished for, the CPU must still be able to take over once CUDA has started.
+  const bool demands_gpu = options_.device.kind == DeviceOptions::Kind::cuda;
   Resources least = resources;
   least.max_memory.reset();
-  const Bytes needed = make_plan(pipeline_, scan_->layout(), least).least;
+  const Bytes needed =
+      demands_gpu ? resources.library_allowance : make_plan(pipeline_, scan_->layout(), least).least;
   // With 'least' the budget follows the need, and a GPU is part of that only where it is demanded.
-  const bool demands_gpu = options_.device.kind == DeviceOptions::Kind::cuda;
   const Bytes budget =
       resources.max_memory.value_or(demands_gpu ? std::numeric_limits<Bytes>::max() : needed);
   DeviceChoice choice(options_.device, budget - std::min(budget, needed));
@@ -73,7 +89,7 @@ DeviceChoice Job::choose_device(Resources& resources) const {
 }
 
 Plan Job::plan(const Resources& resources) const {
-  Plan plan = make_plan(pipeline_, scan_->layout(), resources);
+  Plan plan = plan_on_any_device(pipeline_, scan_->layout(), resources);
   plan.warnings.insert(plan.warnings.begin(), scan_->warnings().begin(), scan_->warnings().end());
   plan.warnings.insert(plan.warnings.begin(), pipeline_.warnings.begin(), pipeline_.warnings.end());
   return plan;

@@ -52,6 +52,7 @@ void check_command(const JobOptions& options) {
 void memory_check_command(const JobOptions& options, std::size_t processes) {
   const Job job(options);
   Resources resources = unlimited_resources(job);
+  const DeviceChoice device = job.choose_device(resources);
   resources.threads = std::max<std::size_t>(1, resources.threads / processes);
   const Plan plan = job.plan(resources);
   print_warnings(plan.warnings);

@@ -12,8 +12,9 @@ namespace {
 using Key = unsigned long long;
 constexpr Key past_the_end = ~Key{0};
 
-/// Odd, so that the runs of neighbouring threads start in different banks.
-constexpr unsigned run_length = 17;
+/// Odd, so that the runs of neighbouring threads start in different banks. With 19, a block holds 6001
+/// angles.
+constexpr unsigned run_length = 19;
 constexpr unsigned most_threads = most_shared_bytes / (run_length * sizeof(Key)) / warp_size * warp_size;
 constexpr std::size_t longest_in_a_block = most_threads * run_length;
 using SortRun = InRegisters<sorting_network<run_length>>;

@@ -1,9 +1,11 @@
 #include <unistd.h>
 
+#include <cstdlib>
 #include <string>
 
 #include "runtime/cuda/cuda_stream.cuh"
 #include "runtime/cuda/cufft_library.cuh"
+#include "runtime/host/sizes.hpp"
 
 namespace sinoflow::cuda {
 namespace {
@@ -95,7 +97,12 @@ Bytes host_allowance() {
 constexpr DeviceBackend backend{
     .host_allowance = host_allowance, .device_margin = 512_MiB, .open = open_device};
 #else
-constexpr DeviceBackend backend{.host_allowance = [] { return Bytes{0}; }, .open = open_device};
+Bytes host_allowance() {
+  const char* const size = std::getenv("SINOFLOW_EMULATED_ALLOWANCE");
+  return size == nullptr ? 0 : parse_size(size);
+}
+
+constexpr DeviceBackend backend{.host_allowance = host_allowance, .open = open_device};
 #endif
 
 [[maybe_unused]] const DeviceBackend* const registration = DeviceBackend::linked() = &backend;

@@ -14,8 +14,8 @@ class DeviceBuffer {
         memory_(size == 0 ? DeviceMemory() : device.allocate(size)),
         size_(size) {}
 
-  /// What a buffer of `size` takes from the budget.
-  static Bytes cost(Bytes size) { return round_up(size, 512); }
+  /// What a buffer of `size` takes from the budget. The driver gives a large one pages of its own.
+  static Bytes cost(Bytes size) { return round_up(size, size > 1_MiB ? 2_MiB : 512); }
 
   std::byte* data() const { return memory_.get(); }
   std::span<std::byte> bytes() const { return {data(), size_}; }

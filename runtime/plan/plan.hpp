@@ -82,7 +82,7 @@ struct Plan {
   Bytes least = 0;
   /// What is resident outside the leases.
   Bytes allowance = 0;
-  /// The same three for the device. The least is of the sections that run there.
+  /// The same three for the device. With the least, no section has to fall back on the CPU.
   Bytes device_budget = 0;
   Bytes device_peak = 0;
   Bytes device_least = 0;

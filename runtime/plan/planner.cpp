@@ -51,10 +51,8 @@ SectionPlan placed_section(Plan& plan, const SectionOutline& outline,
                            const std::optional<DeviceResources>& device) {
   SectionPlan section = smallest_section(plan, outline, device.has_value());
   const Bytes needed = device_leases(section, plan.trace).total();
-  if (!device || device->is_required || needed <= device->max_memory) {
-    plan.device_least = std::max(plan.device_least, needed);
-    return section;
-  }
+  plan.device_least = std::max(plan.device_least, needed);
+  if (!device || device->is_required || needed <= device->max_memory) return section;
   plan.warnings.push_back(fmt::format("section {} runs on the CPU: it needs {} on the GPU, but {} {}",
                                       plan.sections.size() + 1, format_size(needed), device->memory_origin,
                                       format_size(device->max_memory)));
@@ -62,8 +60,9 @@ SectionPlan placed_section(Plan& plan, const SectionOutline& outline,
 }
 
 void set_device_budget(Plan& plan, const DeviceResources& device) {
-  plan.device_budget = device.takes_least ? plan.device_least : device.max_memory;
-  if (plan.device_least <= device.max_memory) return;
+  plan.device_budget =
+      device.takes_least ? std::min(plan.device_least, device.max_memory) : device.max_memory;
+  if (!device.is_required || plan.device_least <= device.max_memory) return;
   std::size_t index = 0;
   while (device_leases(plan.sections[index], plan.trace).total() < plan.device_least) ++index;
   throw Error(

@@ -21,6 +21,17 @@ void check_size(const Shape& shape) {
               "Check the parameters that set its size.");
 }
 
+std::unique_ptr<DeviceMethod> device_version(const Method& method, const Step& step) {
+  try {
+    std::unique_ptr<DeviceMethod> version = method.on_device();
+    // A footprint may have to ask the device. If that fails, let it be here, where the method is known.
+    if (version) version->footprint(1);
+    return version;
+  } catch (const DeviceError& error) {
+    throw DeviceError(step.name.method + ": " + error.what());
+  }
+}
+
 }  // namespace
 
 Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device) {
@@ -35,8 +46,8 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_devi
       traced.needs = traced.method->plan(volume);
       if (!traced.changes_data()) traced.needs.output = volume;
       check_size(traced.output().shape);
-      if (has_device) traced.device_method = traced.method->on_device();
     });
+    if (has_device) traced.device_method = device_version(*traced.method, step);
     traced.needs.output.auto_axis = step.entry->about.sets_auto_axis.value_or(volume.auto_axis);
     if (traced.changes_data()) {
       traced.is_cleaned = traced.output().dtype == DType::f32 && !(is_finite && traced.needs.keeps_finite);

@@ -55,7 +55,7 @@ TEST(DeviceStripeSorting, HasTheHostsBitsInTwoDimensions) {
 
 // Round the ends of a run, a warp, a block's sort and a block's scatter.
 TEST(DeviceStripeSorting, IsStableForAnyNumberOfAngles) {
-  for (const std::size_t angles : {1, 2, 17, 18, 35, 100, 544, 545, 1801, 4096, 5984, 5985, 12288, 12289}) {
+  for (const std::size_t angles : {1, 2, 19, 20, 39, 100, 608, 609, 1801, 4096, 6080, 6081, 12288, 12289}) {
     SCOPED_TRACE(angles);
     expect_the_hosts_bits(gpu_sorting, {{"size", 3}},
                           Array::random({angles, 1, 3}, DType::u16, 65300, 65536, 3));

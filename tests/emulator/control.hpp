@@ -4,6 +4,7 @@
 //   SINOFLOW_EMULATED_DEVICES=1     how many cards there are, which may be 0
 //   SINOFLOW_EMULATED_ORDER=lazy    or hasty
 //   SINOFLOW_EMULATED_FAILURE=n     as `fail_call(n)`, or with kernel:n as `fail_kernel(n)`
+//   SINOFLOW_EMULATED_ALLOWANCE=0   the host memory that the driver is said to need
 #pragma once
 
 #include <cstdint>

@@ -82,6 +82,31 @@ TEST_F(EmulatedDevices, TheDefaultBudgetIsWhatTheCardHas) {
               ElementsAre("cpu", "cpu", "cpu", "cpu", "cpu", "cpu", "cpu", "cuda", "cpu"));
 }
 
+TEST_F(EmulatedDevices, TheDriversShareOfTheHostIsPlannedFor) {
+  if (!peak_is_measurable) GTEST_SKIP() << "the least budget varies under the sanitizers";
+  const Words heavy_driver{"env", "SINOFLOW_EMULATED_ALLOWANCE=1G"};
+  const Bytes least = bytes_at(plan(), "least_bytes") + 1_GiB;
+  EXPECT_EQ(run("a", {"--device", "cuda", "--max-memory", std::to_string(least)}, heavy_driver).status, 0);
+  EXPECT_EQ(run("a", {"--device", "cuda", "--max-memory", std::to_string(least - 1)}, heavy_driver).status,
+            1);
+  EXPECT_THAT(run("a", {"--max-memory", "512M"}, heavy_driver).out,
+              AllOf(HasSubstr("no room for the 1.0 GiB"), HasSubstr("Finished")));
+  EXPECT_GT(std::stod(sinoflow({"memory-check", scan, pipeline, "1"}, heavy_driver, binary).out), 1);
+}
+
+TEST_F(EmulatedDevices, AFailureWhilePlanningNamesTheMethodAndLeavesAutoTheCpu) {
+  for (int call = 1; call < 30; ++call) {
+    const Words failing{"env", "SINOFLOW_EMULATED_FAILURE=" + std::to_string(call)};
+    if (sinoflow({"plan", scan, pipeline, "--device", "cuda"}, failing, binary)
+            .err.find("LPRec3d_tomobar: cuFFT") == std::string::npos)
+      continue;
+    EXPECT_THAT(run("a", {}, failing).err, HasSubstr("everything runs on the CPU"));
+    EXPECT_EQ(devices_in(report("a")), on_cpu);
+    return;
+  }
+  FAIL() << "no planted failure was blamed on the method";
+}
+
 TEST_F(EmulatedDevices, TheIdChoosesAmongTheCards) {
   const Words two_cards{"env", "SINOFLOW_EMULATED_DEVICES=2"};
   EXPECT_THAT(run("a", {"--gpu-id", "1"}, two_cards).out,
