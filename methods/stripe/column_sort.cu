@@ -64,7 +64,7 @@ __device__ bool is_in_order(const float* values, const std::uint32_t* origins, u
   return __syncthreads_and(ordered) != 0;
 }
 
-__global__ void __launch_bounds__(most_threads)
+__global__ void __launch_bounds__(most_threads, 2)
     sort_in_block(const Columns columns, const Ties ties, const bool* changed) {
   const auto length = static_cast<unsigned>(columns.length);
   float* const values = columns.values + blockIdx.x * columns.length;
