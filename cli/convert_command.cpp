@@ -14,6 +14,7 @@
 #include "loaders/loader.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
+#include "runtime/host/usage.hpp"
 #include "stores/temporary_file.hpp"
 
 namespace sinoflow {
@@ -82,7 +83,8 @@ class Conversion {
     const Bytes budget =
         streaming_resources(options_.streaming).max_memory.value_or(std::numeric_limits<Bytes>::max());
     // A budget below any run's is refused later, with the least that will do.
-    const Bytes most_resident = std::max(budget, 3 * room_for_an_object) - room_for_an_object;
+    const Bytes most_resident =
+        std::max(budget, resident_bytes() + 2 * room_for_an_object) - room_for_an_object;
     tree_ = is_tiff                             ? tiff_tree(options_.input, options_.angles)
             : request_.from == ScanFormat::zarr ? zarr_tree(options_.input, most_resident)
                                                 : hdf5_tree(options_.input, most_resident);
