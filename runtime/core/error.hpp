@@ -10,6 +10,12 @@ class Error : public std::runtime_error {
  public:
   explicit Error(const std::string& cause, const std::string& mend = {})
       : std::runtime_error(mend.empty() ? cause : cause + "\n  " + mend) {}
+
+  /// The first line, to be quoted within another message.
+  std::string cause() const {
+    const std::string whole = what();
+    return whole.substr(0, whole.find('\n'));
+  }
 };
 
 /// A fault in one parameter of a step. Whoever knows the pipeline file adds the place and the method.
