@@ -22,8 +22,7 @@ DeviceChoice::DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory
     if (options.kind == DeviceOptions::Kind::cuda)
       throw Error(fmt::format("--device cuda: {}", error.what()), "--device cpu needs no GPU.");
     device_.reset();
-    const std::string_view cause = error.what();
-    description_ = fmt::format("Using the CPU, since {}.", cause.substr(0, cause.find('\n')));
+    description_ = fmt::format("Using the CPU, since {}.", error.cause());
   }
 }
 

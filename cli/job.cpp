@@ -23,8 +23,7 @@ Plan plan_on_any_device(const Pipeline& pipeline, const ScanLayout& scan, Resour
     if (!resources.device || resources.device->is_required) throw;
     resources.device.reset();
     Plan plan = make_plan(pipeline, scan, resources);
-    const std::string cause = error.what();
-    plan.warnings.push_back(cause.substr(0, cause.find('\n')) + "; everything runs on the CPU");
+    plan.warnings.push_back(error.cause() + "; everything runs on the CPU");
     return plan;
   }
 }

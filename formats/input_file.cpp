@@ -22,10 +22,8 @@ namespace {
 
 InputFile::InputFile(std::filesystem::path path)
     : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
-  if (descriptor_ < 0) fail(path_, errno);
+  if (!descriptor_) fail(path_, errno);
 }
-
-InputFile::~InputFile() { ::close(descriptor_); }
 
 void InputFile::read(Bytes offset, std::span<std::byte> memory) const {
   iovec piece{memory.data(), memory.size()};
@@ -35,7 +33,7 @@ void InputFile::read(Bytes offset, std::span<std::byte> memory) const {
 void InputFile::read(Bytes offset, std::span<iovec> pieces) const {
   while (!pieces.empty()) {
     const int count = static_cast<int>(std::min<std::size_t>(pieces.size(), IOV_MAX));
-    const ssize_t result = ::preadv(descriptor_, pieces.data(), count, static_cast<off_t>(offset));
+    const ssize_t result = ::preadv(descriptor_.get(), pieces.data(), count, static_cast<off_t>(offset));
     if (result < 0 && errno == EINTR) continue;
     if (result < 0) fail(path_, errno);
     if (result == 0) {
@@ -57,11 +55,12 @@ void InputFile::read(Bytes offset, std::span<iovec> pieces) const {
 bool InputFile::is_cached(Bytes offset) const {
   std::byte byte{};
   const iovec piece{&byte, 1};
-  return ::preadv2(descriptor_, &piece, 1, static_cast<off_t>(offset), RWF_NOWAIT) == 1;
+  return ::preadv2(descriptor_.get(), &piece, 1, static_cast<off_t>(offset), RWF_NOWAIT) == 1;
 }
 
 void InputFile::prefetch(Bytes offset, Bytes size) const {
-  ::posix_fadvise(descriptor_, static_cast<off_t>(offset), static_cast<off_t>(size), POSIX_FADV_WILLNEED);
+  ::posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(size),
+                  POSIX_FADV_WILLNEED);
 }
 
 }  // namespace sinoflow

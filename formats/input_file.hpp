@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <span>
 
+#include "formats/descriptor.hpp"
 #include "runtime/core/bytes.hpp"
 
 namespace sinoflow {
@@ -13,9 +14,6 @@ namespace sinoflow {
 class InputFile {
  public:
   explicit InputFile(std::filesystem::path path);
-  InputFile(const InputFile&) = delete;
-  InputFile& operator=(const InputFile&) = delete;
-  ~InputFile();
 
   const std::filesystem::path& path() const { return path_; }
 
@@ -30,7 +28,7 @@ class InputFile {
 
  private:
   std::filesystem::path path_;
-  int descriptor_;
+  Descriptor descriptor_;
 };
 
 }  // namespace sinoflow

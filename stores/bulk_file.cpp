@@ -16,8 +16,6 @@ namespace {
 
 /// Below this, waiting for the disk costs more than the page cache's copy.
 constexpr Bytes least_direct_request = 32_KiB;
-/// At most two such windows are dirty or on their way to the disk.
-constexpr Bytes flush_window = 4_MiB;
 
 }  // namespace
 
@@ -48,10 +46,10 @@ Bytes BulkFile::direct_part(Bytes offset, std::span<const std::byte> bytes) cons
 void BulkFile::write(Bytes offset, std::span<const std::byte> bytes) {
   while (!bytes.empty()) {
     const Bytes direct = direct_part(offset, bytes);
-    const ssize_t written = direct > 0
-                                ? pwrite(direct_.get(), bytes.data(), direct, static_cast<off_t>(offset))
-                                : pwrite(cached_.get(), bytes.data(), std::min(bytes.size(), flush_window),
-                                         static_cast<off_t>(offset));
+    const ssize_t written =
+        direct > 0 ? pwrite(direct_.get(), bytes.data(), direct, static_cast<off_t>(offset))
+                   : pwrite(cached_.get(), bytes.data(), std::min(bytes.size(), WriteBehind::window),
+                            static_cast<off_t>(offset));
     if (written < 0 && errno == EINVAL && direct > 0) {
       direct_ = {};  // Some file systems take the flag, and then refuse the requests.
     } else if (written < 0 && errno != EINTR) {
@@ -60,20 +58,9 @@ void BulkFile::write(Bytes offset, std::span<const std::byte> bytes) {
       offset += written;
       bytes = bytes.subspan(written);
       // A short write dirties whole pages.
-      if (direct == 0) unflushed_ += written + io_alignment;
-      if (unflushed_ >= flush_window) flush_behind();
+      if (direct == 0 && !behind_.note_written(cached_.get(), written + io_alignment)) fail("write");
     }
   }
-}
-
-void BulkFile::flush_behind() {
-  // Waits for the window before this one, starts this one, and drops what is clean.
-  if (sync_file_range(cached_.get(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) != 0) {
-    if (errno == EIO || errno == ENOSPC || errno == EDQUOT) fail("write");
-    sync();
-  }
-  posix_fadvise(cached_.get(), 0, 0, POSIX_FADV_DONTNEED);
-  unflushed_ = 0;
 }
 
 void BulkFile::read(Bytes offset, std::span<std::byte> bytes) {

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "formats/descriptor.hpp"
+#include "formats/write_behind.hpp"
 #include "runtime/core/bytes.hpp"
 
 namespace sinoflow {
@@ -27,13 +28,12 @@ class BulkFile {
  private:
   /// How much of a request can go by direct I/O.
   Bytes direct_part(Bytes offset, std::span<const std::byte> bytes) const;
-  void flush_behind();
   [[noreturn]] void fail(const char* action) const;
 
   std::string name_;
   Descriptor cached_;
   Descriptor direct_;
-  Bytes unflushed_ = 0;
+  WriteBehind behind_;
 };
 
 }  // namespace sinoflow

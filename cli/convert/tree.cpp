@@ -46,11 +46,6 @@ class ValuesAtHand : public ChunkSource {
   std::vector<std::byte> values_;
 };
 
-std::string first_line(const Error& error) {
-  const std::string_view message = error.what();
-  return std::string(message.substr(0, message.find('\n')));
-}
-
 /// Goes through a hierarchy, the shallowest paths first: of several paths to an array, that one holds it.
 class Walker {
  public:
@@ -96,7 +91,7 @@ class Walker {
     } catch (const Error& error) {
       if (path.empty()) throw;
       tree_.dangling.push_back(path);
-      return leave_out(path, first_line(error));
+      return leave_out(path, error.cause());
     }
     std::vector<std::string>& earlier = paths_[found.identity];
     if (!found.is_group && !earlier.empty())
@@ -149,7 +144,7 @@ class Hdf5Walker : public Walker {
         add_attribute(all, name, contents);
         if (contents.kind != hdf5::Contents::Kind::booleans) warn_of_change(place, contents);
       } catch (const Error& error) {
-        leave_out(place, first_line(error));
+        leave_out(place, error.cause());
       }
     }
     return all;
@@ -169,11 +164,11 @@ class Hdf5Walker : public Walker {
     } catch (const Error& error) {
       // A copy without its frames would be no copy.
       if (dataset.extent().size() < 3) {
-        leave_out(node.path, first_line(error));
+        leave_out(node.path, error.cause());
         return false;
       }
       if (is_ordinary) throw;
-      throw Error(fmt::format("{} cannot be copied: {}", dataset.name(), first_line(error)));
+      throw Error(fmt::format("{} cannot be copied: {}", dataset.name(), error.cause()));
     }
   }
 

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "formats/write_behind.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
@@ -58,9 +59,8 @@ Bytes StreamedFile::write_to_cache(std::span<const std::byte> bytes) {
   cached_ += count;
   unsent_ += count;
   if (unsent_ == window) {
-    // Waits for the window before this one, starts this one, and drops what is clean.
-    flush(SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
-    posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED);
+    if (!flush_behind(descriptor_)) fail_to_write(name_);
+    unsent_ = 0;
     cached_ = window;
   }
   return count;
@@ -77,10 +77,7 @@ void StreamedFile::close() {
 
 void StreamedFile::flush(unsigned stages) {
   unsent_ = 0;
-  if (sync_file_range(descriptor_, 0, 0, stages) == 0) return;
-  if (errno == EIO || errno == ENOSPC || errno == EDQUOT) fail_to_write(name_);
-  // Some sandboxes lack the call.
-  if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail_to_write(name_);
+  if (!send_to_disk(descriptor_, stages)) fail_to_write(name_);
 }
 
 void fail_to_write(const std::string& name) {

@@ -1,7 +1,5 @@
 #include "formats/hdf5/chunk_sink.hpp"
 
-#include <fcntl.h>
-
 #include <array>
 #include <cerrno>
 #include <system_error>
@@ -11,8 +9,6 @@
 
 namespace sinoflow::hdf5 {
 namespace {
-
-constexpr Bytes flush_window = 4_MiB;
 
 int descriptor_of(hid_t dataset, const Attempt& attempt) {
   const Lock lock;
@@ -44,7 +40,8 @@ class DatasetSink : public ChunkSink {
       const Attempt attempt(what_);
       attempt(H5Dwrite_chunk(*dataset_, H5P_DEFAULT, 0, corner.data(), stored.size(), stored.data()));
     }
-    behind_.note_written(descriptor_, stored.size(), what_);
+    if (!behind_.note_written(descriptor_, stored.size()))
+      throw Error(what_ + ": " + std::generic_category().message(errno));
   }
 
  private:
@@ -57,19 +54,6 @@ class DatasetSink : public ChunkSink {
 };
 
 }  // namespace
-
-void WriteBehind::note_written(int descriptor, Bytes size, const std::string& what) {
-  const std::lock_guard guard(mutex_);
-  unflushed_ += size;
-  if (unflushed_ < flush_window) return;
-  unflushed_ = 0;
-  // Waits for the window before this one, starts this one, and drops what is clean.
-  if (sync_file_range(descriptor, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE) != 0 &&
-      (errno == EIO || errno == ENOSPC || errno == EDQUOT)) {
-    throw Error(what + ": " + std::generic_category().message(errno));
-  }
-  posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
-}
 
 std::unique_ptr<ChunkSink> sink_for(Handle dataset, const ArrayLayout& layout, const Compression& compression,
                                     WriteBehind& behind, const std::string& what) {

@@ -17,6 +17,7 @@
 #include "formats/descriptor.hpp"
 #include "formats/folders/streamed_file.hpp"
 #include "formats/tiff/pages.hpp"
+#include "formats/write_behind.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::tiff {
@@ -24,8 +25,6 @@ namespace {
 
 /// Room for the header, or for a directory.
 constexpr Bytes slot_bytes = 256;
-/// The page cache holds about twice this.
-constexpr Bytes flush_bytes = 4_MiB;
 
 /// In the machine's byte order, as the pixels are.
 class Slot {
@@ -163,24 +162,14 @@ class StackWriter : public ChunkSink {
 
   void put(Bytes offset, std::span<const std::byte> bytes) {
     while (!bytes.empty()) {
-      const ssize_t done = ::pwrite(file_.get(), bytes.data(), std::min(bytes.size(), flush_bytes),
+      const ssize_t done = ::pwrite(file_.get(), bytes.data(), std::min(bytes.size(), WriteBehind::window),
                                     static_cast<off_t>(offset));
       if (done < 0 && errno == EINTR) continue;
       if (done <= 0) fail_to_write(name_);
       offset += done;
       bytes = bytes.subspan(done);
-      unsent_ += done;
-      if (unsent_ >= flush_bytes) send();
+      if (!behind_.note_written(file_.get(), done)) fail_to_write(name_);
     }
-  }
-
-  /// Waits for what was sent before, drops it from the page cache, and starts sending the rest.
-  void send() {
-    const int result =
-        ::sync_file_range(file_.get(), 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE);
-    if (result != 0 && (errno == EIO || errno == ENOSPC || errno == EDQUOT)) fail_to_write(name_);
-    ::posix_fadvise(file_.get(), 0, 0, POSIX_FADV_DONTNEED);
-    unsent_ = 0;
   }
 
   std::string name_;
@@ -193,7 +182,7 @@ class StackWriter : public ChunkSink {
   std::mutex mutex_;
   std::size_t written_ = 0;
   Bytes stored_ = 0;
-  Bytes unsent_ = 0;
+  WriteBehind behind_;
 };
 
 }  // namespace

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mutex>
+
+#include "runtime/core/bytes.hpp"
+
+// Keeping what is written out of the page cache, which a memory cgroup counts too.
+// Each call returns false, with `errno` set, where the disk has failed or is full.
+
+namespace sinoflow {
+
+/// Takes a file's dirty pages through these `stages` of sync_file_range.
+[[nodiscard]] bool send_to_disk(int descriptor, unsigned stages);
+
+/// Waits for what was sent before, starts sending the rest, and drops what is clean.
+[[nodiscard]] bool flush_behind(int descriptor);
+
+/// Flushes one file after each window of bytes. Many threads may use it at once.
+class WriteBehind {
+ public:
+  /// Where no write is larger, at most two such windows are dirty or on their way to the disk.
+  static constexpr Bytes window = 4_MiB;
+
+  /// Waits while the disk is two windows behind.
+  [[nodiscard]] bool note_written(int descriptor, Bytes size);
+
+ private:
+  std::mutex mutex_;
+  Bytes unflushed_ = 0;
+};
+
+}  // namespace sinoflow
