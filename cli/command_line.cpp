@@ -40,12 +40,19 @@ CLI::Option* add(CLI::App& command, const std::string& names, const std::string&
 }
 
 // CLI11's own conversion would read 010 as octal.
-std::size_t whole_number(const std::string& word, std::size_t least, std::size_t most = largest_count) {
+std::size_t whole_number(const std::string& word, std::size_t least, std::size_t most = largest_count,
+                         const std::string& mend = {}) {
   std::size_t number = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
   if (error == std::errc() && end == word.data() + word.size() && number >= least && number <= most)
     return number;
-  throw Error(fmt::format("'{}' is not a whole number from {} to {}", word, least, most));
+  throw Error(fmt::format("'{}' is not a whole number from {} to {}", word, least, most), mend);
+}
+
+/// Nothing for -1, which stands for the default.
+std::optional<std::size_t> number_or_default(const std::string& word, std::size_t most,
+                                             const std::string& mend) {
+  return word == "-1" ? std::nullopt : std::optional(whole_number(word, 0, most, mend));
 }
 
 template <class Count>
@@ -110,7 +117,9 @@ void add_saving_flags(CLI::App& command, JobOptions& job) {
   add(command, "--frames-per-chunk", "N",
       "Slices in a chunk of a saved result; 0 is contiguous. Default: -1, one.",
       [&job](const std::string& word) {
-        job.frames_per_chunk = word == "-1" ? std::nullopt : std::optional(whole_number(word, 0));
+        job.frames_per_chunk = number_or_default(
+            word, largest_count,
+            "Give the slices in a chunk, 0 for a contiguous result, or -1 for the default.");
       });
   command.add_flag("--compress-intermediate", job.compress_intermediate,
                    "Compress saved results with Blosc.");
@@ -210,8 +219,8 @@ void add_device_flags(CLI::App& command, DeviceOptions& device) {
                    [&device](Kind kind) { device.kind = kind; });
   add(command, "--gpu-id", "N", "The card, counted from 0. Default: -1, the first.",
       [&device](const std::string& word) {
-        device.number = word == "-1" ? std::nullopt
-                                     : std::optional(static_cast<int>(whole_number(word, 0, most_threads)));
+        device.number =
+            number_or_default(word, most_threads, "Count the cards from 0, or give -1 for the first.");
       });
   add(command, "--max-gpu-memory", "SIZE",
       "The bound on the card's memory, or 'least'. Default: what is free.",

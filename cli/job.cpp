@@ -28,6 +28,20 @@ Plan plan_on_any_device(const Pipeline& pipeline, const ScanLayout& scan, Resour
   }
 }
 
+void warn_of_idle_flags(const JobOptions& options, Pipeline& pipeline) {
+  const auto warn = [&](const std::string& flag, const std::string& cause) {
+    pipeline.warnings.push_back(flag + " has no effect: " + cause);
+  };
+  if (std::ranges::none_of(pipeline.steps, [](const Step& step) { return step.saved_as.has_value(); })) {
+    const std::string cause = "the pipeline saves no HDF5 result";
+    if (options.compress_intermediate) warn("--compress-intermediate", cause);
+    if (options.frames_per_chunk) warn("--frames-per-chunk", cause);
+    if (options.save_all) warn("--save-all", "no step has a result that it would save");
+  } else if (options.compress_intermediate && options.frames_per_chunk == 0U) {
+    warn("--frames-per-chunk 0", "--compress-intermediate needs chunks");
+  }
+}
+
 }  // namespace
 
 Pipeline load_pipeline(const JobOptions& options) {
@@ -36,6 +50,7 @@ Pipeline load_pipeline(const JobOptions& options) {
                           : read_pipeline(options.pipeline, Registry::global());
   pipeline.loader = check_loader(pipeline.loader);
   apply_save_flags(pipeline, options.save_all, options.recon_filename_stem);
+  warn_of_idle_flags(options, pipeline);
   return pipeline;
 }
 
@@ -55,7 +70,13 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
   return resources;
 }
 
+std::optional<MemoryLimit> Job::limit_on_given_budget() const {
+  if (options_.max_memory.kind != MemoryChoice::Kind::given) return std::nullopt;
+  return available_memory();
+}
+
 DeviceChoice Job::choose_device(Resources& resources) const {
+  if (options_.device.kind == DeviceOptions::Kind::cpu) return {options_.device, 0};
   // Where a GPU is only wished for, the CPU must still be able to take over once CUDA has started.
   const bool demands_gpu = options_.device.kind == DeviceOptions::Kind::cuda;
   Resources least = resources;

@@ -4,6 +4,7 @@
 
 #include "cli/device_choice.hpp"
 #include "cli/options.hpp"
+#include "runtime/host/limits.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow {
@@ -18,11 +19,13 @@ class Job {
 
   const Pipeline& pipeline() const { return pipeline_; }
   const Scan& scan() const { return *scan_; }
-  bool has_given_budget() const { return options_.max_memory.kind == MemoryChoice::Kind::given; }
 
   /// What the flags and this machine give it. Spilling to `scratch_folder` counts only where that is on a
   /// disk.
   Resources resources(const std::optional<std::filesystem::path>& scratch_folder) const;
+
+  /// What the job really has, where --max-memory gives a size, which may be more.
+  std::optional<MemoryLimit> limit_on_given_budget() const;
 
   /// Opens the GPU that the flags ask for, where `resources` leave room for it, and adds it to them.
   DeviceChoice choose_device(Resources& resources) const;

@@ -6,25 +6,10 @@
 #include <cstdlib>
 
 #include "formats/inputs.hpp"
-#include "runtime/host/disk.hpp"
-#include "runtime/host/limits.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow {
 namespace {
-
-/// A --max-memory above what the job really has would be no protection.
-Plan plan_within_available_memory(const Job& job, Resources resources) {
-  Plan plan = job.plan(resources);
-  const MemoryLimit available = available_memory();
-  if (plan.peak <= available.bytes || !job.has_given_budget()) return plan;
-  resources.max_memory = std::max(available.bytes, plan.least);
-  plan = job.plan(resources);
-  plan.warnings.push_back(fmt::format("only {} is available, going by {}; the budget is lowered to {}",
-                                      format_size(available.bytes), available.origin,
-                                      format_size(plan.budget)));
-  return plan;
-}
 
 void protect_inputs(const Plan& plan, const std::filesystem::path& run_folder) {
   const auto protect = [&](const std::string& name) {
@@ -40,15 +25,14 @@ void protect_inputs(const Plan& plan, const std::filesystem::path& run_folder) {
 }
 
 /// What the results leave of the scratch folder's disk.
-Bytes room_for_scratch(const Plan& plan, const std::filesystem::path& run_folder,
-                       const std::filesystem::path& scratch_folder) {
-  const DiskSpace output = disk_space(run_folder);
+Bytes room_for_scratch(const Plan& plan, const Machine& machine) {
+  const DiskSpace& output = machine.output_disk;
   if (plan.output_disk > output.free) {
     throw Error(fmt::format("the results need {}, but {} has {} free", format_size(plan.output_disk),
-                            run_folder.string(), format_size(output.free)),
+                            machine.run_folder.string(), format_size(output.free)),
                 "Free some space, use another OUT_DIR, or save less.");
   }
-  const DiskSpace scratch = disk_space(scratch_folder);
+  const DiskSpace& scratch = machine.scratch_disk;
   return scratch.free - (scratch.device == output.device ? std::min(plan.output_disk, scratch.free) : 0);
 }
 
@@ -78,20 +62,28 @@ void refuse_several_tasks() {
   }
 }
 
-Plan plan_for_this_machine(const Job& job, const Resources& resources,
-                           const std::filesystem::path& run_folder,
-                           const std::filesystem::path& scratch_folder) {
-  Plan plan = plan_within_available_memory(job, resources);
-  protect_inputs(plan, run_folder);
-  if (const Bytes room = room_for_scratch(plan, run_folder, scratch_folder); plan.scratch_disk > room) {
-    plan = plan_without_scratch(
-        job, resources, plan.budget,
-        fmt::format("scratch files need {}, but {} has room for {}", format_size(plan.scratch_disk),
-                    scratch_folder.string(), format_size(room)));
+Plan plan_for_machine(const Job& job, const Resources& resources, const Machine& machine) {
+  Plan plan = job.plan(resources);
+  std::optional<std::string> lowering;
+  // A --max-memory above what the job really has would be no protection.
+  if (const auto& available = machine.available; available && plan.peak > available->bytes) {
+    Resources lowered = resources;
+    lowered.max_memory = std::max(available->bytes, plan.least);
+    plan = job.plan(lowered);
+    lowering = fmt::format("only {} is available, going by {}; the budget is lowered to {}",
+                           format_size(available->bytes), available->origin, format_size(plan.budget));
   }
-  if (disk_space(run_folder).in_memory && plan.peak + plan.output_disk > plan.budget) {
+  protect_inputs(plan, machine.run_folder);
+  if (const Bytes room = room_for_scratch(plan, machine); plan.scratch_disk > room) {
+    plan = plan_without_scratch(job, resources, plan.budget,
+                                fmt::format("scratch files need {}, but {} has room for {}{}",
+                                            format_size(plan.scratch_disk), machine.scratch_folder.string(),
+                                            format_size(room), lowering ? ", and " + *lowering : ""));
+  }
+  if (lowering) plan.warnings.push_back(*lowering);
+  if (machine.output_disk.in_memory && plan.peak + plan.output_disk > plan.budget) {
     plan.warnings.push_back(fmt::format("{} is in memory, where the results take {} beside the budget",
-                                        run_folder.string(), format_size(plan.output_disk)));
+                                        machine.run_folder.string(), format_size(plan.output_disk)));
   }
   return plan;
 }

@@ -3,16 +3,25 @@
 #include <filesystem>
 
 #include "cli/job.hpp"
+#include "runtime/host/disk.hpp"
 
 namespace sinoflow {
 
 /// Throws Error where this process is one of several that a launcher has started.
 void refuse_several_tasks();
 
-/// The plan for a run that starts here and now. Throws Error where its memory or its disks will not do.
-/// Neither folder need exist yet.
-Plan plan_for_this_machine(const Job& job, const Resources& resources,
-                           const std::filesystem::path& run_folder,
-                           const std::filesystem::path& scratch_folder);
+/// What a run finds where it starts.
+struct Machine {
+  /// Neither folder need exist yet.
+  std::filesystem::path run_folder;
+  std::filesystem::path scratch_folder;
+  /// A plan that would pass it gets a lower budget.
+  std::optional<MemoryLimit> available;
+  DiskSpace output_disk = disk_space(run_folder);
+  DiskSpace scratch_disk = disk_space(scratch_folder);
+};
+
+/// The plan for a run that starts there. Throws Error where its memory or its disks will not do.
+Plan plan_for_machine(const Job& job, const Resources& resources, const Machine& machine);
 
 }  // namespace sinoflow

@@ -152,7 +152,7 @@ void run_command(const JobOptions& options) {
   const std::filesystem::path scratch_folder = options.reslice_dir.value_or(folder);
   Resources resources = job.resources(scratch_folder);
   const DeviceChoice device = job.choose_device(resources);
-  const Plan plan = plan_for_this_machine(job, resources, folder, scratch_folder);
+  const Plan plan = plan_for_machine(job, resources, {folder, scratch_folder, job.limit_on_given_budget()});
   defer_signals();
   Run(options, job, device, plan, create_run_folder(folder, options), watch).carry_out();
 }

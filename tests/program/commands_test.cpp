@@ -1,11 +1,14 @@
+#include "cli/preflight.hpp"
 #include "cli/progress.hpp"
 #include "runtime/host/sizes.hpp"
 #include "tests/program/workbench.hpp"
+#include "tests/support/expect_error.hpp"
 
 namespace sinoflow::testing {
 namespace {
 
 using ::testing::AllOf;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 using ::testing::StartsWith;
@@ -44,6 +47,45 @@ TEST_F(Commands, AFlagThatIsNotSupportedIsRefusedByName) {
   for (const Words& flag : {Words{"--bits-sweep-images", "8"}, Words{"--intermediate-format", "zarr"}}) {
     EXPECT_THAT(refusal(2, flag), AllOf(HasSubstr(flag[0]), HasSubstr("not supported")));
   }
+}
+
+TEST_F(Commands, ANumberThatMayBeMinusOneSaysSoWhenItIsWrong) {
+  EXPECT_THAT(refusal(2, {"--frames-per-chunk", "-5"}),
+              AllOf(HasSubstr("'-5'"), HasSubstr("-1 for the default")));
+  EXPECT_THAT(refusal(2, {"--gpu-id", "-5"}), HasSubstr("-1 for the first"));
+}
+
+TEST_F(Commands, AFlagWithoutEffectGetsAWarning) {
+  folder.write("pipeline.yaml", pipeline_text({steps::flat_field}));
+  const auto warnings = [&](const JobOptions& options) { return load_pipeline(options).warnings; };
+  JobOptions options{
+      .pipeline = pipeline, .save_all = true, .frames_per_chunk = 4, .compress_intermediate = true};
+  EXPECT_THAT(warnings(options), ::testing::IsEmpty());
+  options.frames_per_chunk = 0;
+  EXPECT_THAT(warnings(options), ElementsAre(StartsWith("--frames-per-chunk 0 has no effect")));
+  folder.write("pipeline.yaml", pipeline_text({steps::statistics}));
+  EXPECT_THAT(warnings(options), ElementsAre(StartsWith("--compress-intermediate has no effect"),
+                                             StartsWith("--frames-per-chunk has no effect"),
+                                             StartsWith("--save-all has no effect")));
+  EXPECT_THAT(warnings({.pipeline = pipeline}), ::testing::IsEmpty());
+}
+
+TEST_F(Commands, ALoweredBudgetIsToldOfEvenWhereScratchFilesHaveNoRoom) {
+  prepare({.shape = {128, 64, 128}}, {steps::flat_field, steps::phase, steps::sort_stripes});
+  const Job job({.scan = scan, .pipeline = pipeline});
+  const Bytes without_scratch = job.plan({.threads = 4, .can_spill = false}).least;
+  const auto plan_with = [&](Bytes available, Bytes scratch_room) {
+    Machine machine{folder.path(), folder.path(), MemoryLimit{available, "a cgroup"}};
+    machine.scratch_disk.free = scratch_room;
+    return plan_for_machine(job, {.max_memory = 1_GiB, .threads = 4}, machine);
+  };
+  ASSERT_GT(plan_with(without_scratch, 1_GiB).scratch_disk, 0);
+
+  const Plan plan = plan_with(without_scratch, 0);
+  EXPECT_EQ(plan.scratch_disk, 0);
+  EXPECT_THAT(plan.warnings, ::testing::Contains(HasSubstr("the budget is lowered")));
+  EXPECT_THAT(error_of([&] { plan_with(without_scratch - 1, 0); }),
+              AllOf(HasSubstr("scratch files need"), HasSubstr("the budget is lowered")));
 }
 
 TEST_F(Commands, TooSmallABudgetIsRefusedWithOneThatWorks) {
