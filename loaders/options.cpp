@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "loaders/field.hpp"
 #include "runtime/core/error.hpp"
@@ -13,6 +14,12 @@ namespace {
 /// Nothing for `auto`, and for null.
 std::optional<std::string> dataset_path(const Field& field) {
   return field.is_word("auto") ? std::nullopt : field.optional_text("auto or the path of a dataset");
+}
+
+double parse_degrees(const Field& field) {
+  constexpr double largest = 1e9;
+  if (std::abs(field.number()) > largest) field.refuse("an angle in degrees, from -1e9 to 1e9");
+  return field.number();
 }
 
 void parse_angles(const Field& field, LoaderOptions& options) {
@@ -29,7 +36,7 @@ void parse_angles(const Field& field, LoaderOptions& options) {
   even.expect_keys({"start_angle", "stop_angle", "angles_total"},
                    "a map of start_angle, stop_angle and angles_total");
   const Field total = even["angles_total"];
-  options.even_angles = {even["start_angle"].number(), even["stop_angle"].number(), total.index(),
+  options.even_angles = {parse_degrees(even["start_angle"]), parse_degrees(even["stop_angle"]), total.index(),
                          total.where()};
   if (total.index() == 0) total.refuse("1 or more");
 }

@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "tests/loaders/loading.hpp"
+#include "tests/support/hostile_parameters.hpp"
 
 namespace sinoflow::testing {
 namespace {
@@ -39,6 +42,51 @@ TEST(LoaderOptions, AWrongValueIsShownWithWhatWouldBeRight) {
   EXPECT_THAT(fault_in("rotation_angles: {file: 3}"), says("rotation_angles.file", "text file"));
   EXPECT_THAT(fault_in("rotation_angles: {user_defined: {start_angle: 0, angles_total: 9}}"),
               says("stop_angle", "missing"));
+}
+
+/// Copies of `whole`, in each of which one value, at any depth, is a hostile one.
+std::vector<Value> spoilt_copies(const Value& whole) {
+  std::vector<Value> copies = hostile_values();
+  if (whole.kind() == Value::Kind::list) {
+    for (const Value& item : spoilt_copies(whole.list().front())) copies.emplace_back(Value::List{item});
+  }
+  for (std::size_t index = 0; whole.kind() == Value::Kind::map && index < whole.map().size(); ++index) {
+    Value::Map map = whole.map();
+    for (const Value& item : spoilt_copies(whole.map()[index].value)) {
+      map[index].value = item;
+      copies.emplace_back(map);
+    }
+  }
+  return copies;
+}
+
+TEST(LoaderOptions, HostileValuesAreRefusedOrGiveASoundScan) {
+  const TemporaryFolder folder;
+  const std::filesystem::path path = folder / "scan.nxs";
+  TestFile(path).entry("/entry", {2, 2, 1, 1, 0, 0, 0}).frames("/entry/data/data", counts({7, 4, 5}));
+  const std::string range = "{start: begin, stop: end, start_offset: 0, stop_offset: 0}";
+  const std::vector<std::string> sound{
+      "{data_path: auto, image_key_path: auto}",
+      "rotation_angles: {data_path: /entry/data/rotation_angle, file: null}",
+      "rotation_angles: {user_defined: {start_angle: 0, stop_angle: 180, angles_total: 3}}",
+      "darks: {file: input_data, data_path: /entry/data/data, image_key_path: null}",
+      "ignore_flats: {individual: [2], batch: [{start: 2, stop: 2}]}",
+      "preview: {angles: " + range + ", detector_x: " + range + "}",
+      "continuous_scan_subset: {start: 1, stop: 6}"};
+  for (const std::string& yaml : sound) {
+    ASSERT_NO_THROW(load(path, yaml)) << yaml;
+    for (const Value& spoilt : spoilt_copies(parameters(yaml))) {
+      std::unique_ptr<Scan> scan;
+      try {
+        scan = open_scan(path, check_loader(spoilt), std::nullopt);
+      } catch (const Error&) {
+        continue;
+      }
+      const Loaded loaded = load(*scan);
+      EXPECT_GT(loaded.projections.shape().voxels(), 0) << spoilt.to_yaml();
+      for (const double angle : loaded.degrees()) EXPECT_TRUE(std::isfinite(angle)) << spoilt.to_yaml();
+    }
+  }
 }
 
 }  // namespace

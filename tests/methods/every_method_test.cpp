@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "tests/methods/every_isa.hpp"
+#include "tests/support/hostile_parameters.hpp"
 #include "tests/support/method_rig.hpp"
 
 namespace sinoflow::testing {
@@ -78,6 +79,8 @@ TEST_P(EveryMethod, PublishesTheSideOutputsThatItDeclares) {
     EXPECT_EQ(outcome.side_outputs.at(declared.name).kind(), declared.example.kind());
   }
 }
+
+TEST_P(EveryMethod, RefusesHostileParametersOrCopesWithThem) { try_hostile_parameters(entry()); }
 
 TEST_P(EveryMethod, DocumentsItsParametersAndAcceptsItsOwnDefaults) {
   EXPECT_THAT(entry().about.summary, ::testing::EndsWith("."));

@@ -3,6 +3,7 @@
 #include "runtime/method/exporter.hpp"
 #include "tests/stores/through_store.hpp"
 #include "tests/support/expect_error.hpp"
+#include "tests/support/hostile_parameters.hpp"
 #include "tests/support/method_rig.hpp"
 #include "tests/support/temporary_folder.hpp"
 
@@ -85,6 +86,11 @@ TEST(ZarrWriting, KeepsEveryNodeWithinTheStoreAndOffItsMetadata) {
   ZarrWriter writer(folder, 3);
   for (const char* path : {"..", "/a/../..", "a/.", "a/zarr.json", ".zattrs"})
     EXPECT_THAT(error_of([&] { writer.add_group(path); }), HasSubstr("Zarr allows no group or array"));
+}
+
+TEST(EveryExporter, RefusesHostileParametersOrPlansForThem) {
+  ASSERT_THAT(Registry::global().entries(), ::testing::Not(IsEmpty()));
+  for (const MethodEntry& entry : Registry::global().entries()) try_hostile_parameters(entry);
 }
 
 }  // namespace
