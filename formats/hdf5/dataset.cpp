@@ -166,6 +166,17 @@ std::optional<std::string> Dataset::attribute_text(const std::string& attribute)
   return single_text(*type, *space, [&](hid_t as, void* memory) { return H5Aread(*opened, as, memory); });
 }
 
+float Dataset::fill_value() const {
+  const Lock lock;
+  const Attempt attempt = reading(name_);
+  const Handle creation = attempt.own(H5Dget_create_plist(**handle_));
+  H5D_fill_value_t state{};
+  attempt(H5Pfill_value_defined(*creation, &state));
+  float value = 0;
+  if (state != H5D_FILL_VALUE_UNDEFINED) attempt(H5Pget_fill_value(*creation, H5T_NATIVE_FLOAT, &value));
+  return value;
+}
+
 std::vector<double> Dataset::numbers() const {
   const Lock lock;
   const Attempt attempt = reading(name_);

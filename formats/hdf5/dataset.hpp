@@ -57,6 +57,9 @@ class Dataset {
   /// The chunk that starts at `corner`, or nothing if it was never written.
   std::optional<ChunkPlace> locate(const Storage& storage, std::span<const std::size_t> corner) const;
 
+  /// What a pixel reads as where nothing gives it.
+  float fill_value() const;
+
   /// The one string that it holds, without padding, or nothing if it holds anything else.
   std::optional<std::string> text() const;
   std::optional<std::string> attribute_text(const std::string& attribute) const;

@@ -1,14 +1,50 @@
 #include "loaders/hdf5/dataset_stack.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
 #include "formats/hdf5/virtual_sources.hpp"
 #include "loaders/hdf5/map_chunks.hpp"
 #include "runtime/core/buffer.hpp"
+#include "runtime/core/error.hpp"
 
 namespace sinoflow {
 namespace {
+
+/// The library does not say which source of a virtual dataset it failed on, so each chunk of the frame is
+/// tried.
+void refuse_damaged_source(const hdf5::Dataset& dataset, StoredAxes axes, std::size_t frame) {
+  const hdf5::Storage storage = dataset.storage();
+  if (storage.kind == hdf5::Storage::Kind::mapped) {
+    for (const hdf5::VirtualSource& source : hdf5::sources_of(dataset)) {
+      const auto ordinal = axes.from_stored(source.to, hdf5::Runs{})[0].ordinal_of(frame);
+      if (!ordinal || !source.regular) continue;
+      const hdf5::Dataset opened = hdf5::open_source(dataset, source);
+      const StoredAxes own{opened.extent().size(), axes.order};
+      if (own.rank != 2 && own.rank != 3) continue;
+      const bool takes_all = source.from.size() != own.rank;
+      refuse_damaged_source(
+          opened, own,
+          takes_all ? *ordinal : own.from_stored(source.from, hdf5::Runs{})[0].index_of(*ordinal));
+    }
+  }
+  const Shape shape = axes.shape_of(dataset.extent());
+  if (storage.kind != hdf5::Storage::Kind::chunked || frame >= shape.angles) return;
+  const Shape chunk = axes.shape_of(storage.chunk);
+  try {
+    for (std::size_t row = 0; row < shape.rows; row += chunk.rows) {
+      for (std::size_t column = 0; column < shape.columns; column += chunk.columns) {
+        float value = 0;
+        dataset.read_box(axes.to_stored(frame, row, column), axes.to_stored(1, 1, 1), DType::f32,
+                         reinterpret_cast<std::byte*>(&value));
+      }
+    }
+  } catch (const Error& error) {
+    throw Error(fmt::format("frame {} of {} is damaged: {}", frame, dataset.name(), error.what()));
+  }
+}
 
 /// Frames that the library reads for us, one at a time and under its lock.
 class LibraryFrames : public Frames {
@@ -78,7 +114,12 @@ class LibraryFrames : public Frames {
     for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
       const hdf5::Extent corner =
           axes_.to_stored(frames_[frame], crop_.rows.begin + window.rows.begin, crop_.columns.begin);
-      dataset_.read_box(corner, size, layout_.dtype, image);
+      try {
+        dataset_.read_box(corner, size, layout_.dtype, image);
+      } catch (const Error& error) {
+        refuse_damaged_source(dataset_, axes_, frames_[frame]);
+        throw Error(fmt::format("frame {}: {}", frames_[frame], error.what()));
+      }
       for (std::size_t row = window.rows.begin; row < window.rows.end; ++row) {
         std::memcpy(window.line(frame, row), image + (row - window.rows.begin) * line_bytes(), line_bytes());
       }
@@ -93,40 +134,6 @@ class LibraryFrames : public Frames {
   FrameLayout layout_;
 };
 
-/// Mapped frames, with the layers in which their map says that they lie.
-class LayeredFrames : public Frames {
- public:
-  explicit LayeredFrames(ChunkMap map) {
-    PerPattern<Layers> layers = layers_in(map);
-    frames_ = frames_from(std::move(map));
-    layout_ = frames_->layout();
-    layout_.layers = std::move(layers);
-  }
-
-  const FrameLayout& layout() const override { return layout_; }
-
-  std::unique_ptr<FrameReader> open(MemoryBudget& budget, Workers& workers) const override {
-    return frames_->open(budget, workers);
-  }
-
- private:
-  static PerPattern<Layers> layers_in(const ChunkMap& map) {
-    const auto encoded = std::ranges::find_if(map.arrays, &ChunkedArray::is_encoded);
-    if (encoded == map.arrays.end()) return {};
-    std::vector<std::size_t> chunk_of;
-    chunk_of.reserve(map.frames.size());
-    for (const ChunkMap::Frame& frame : map.frames) {
-      // A plain frame is read by itself, as if it had a chunk of its own.
-      const bool is_encoded = map.arrays[map.layers[frame.layer].array].is_encoded();
-      chunk_of.push_back(is_encoded ? frame.layer : map.layers.size() + chunk_of.size());
-    }
-    return {layers_of(chunk_of), layers_of(encoded->crop.rows, encoded->chunk.rows)};
-  }
-
-  std::unique_ptr<Frames> frames_;
-  FrameLayout layout_;
-};
-
 class DatasetStack : public FrameStack {
  public:
   explicit DatasetStack(hdf5::Dataset dataset)
@@ -138,7 +145,7 @@ class DatasetStack : public FrameStack {
 
   std::unique_ptr<Frames> select(std::span<const std::size_t> frames, Crop crop) const override {
     if (std::optional<ChunkMap> map = map_chunks(dataset_, axes_, frames, crop))
-      return std::make_unique<LayeredFrames>(std::move(*map));
+      return frames_from(std::move(*map));
     return std::make_unique<LibraryFrames>(dataset_, axes_, frames, crop);
   }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 #include "formats/hdf5/virtual_sources.hpp"
@@ -28,7 +29,42 @@ struct SourceRequest {
   /// The size of a frame as the mapping has it, where it takes all of the source.
   std::optional<std::pair<std::size_t, std::size_t>> whole_frame;
   Crop crop;
+  /// Where that goes in a loaded frame.
+  Corner corner;
   std::vector<Wanted> frames;
+
+  auto region() const {
+    return std::tuple(source->file, source->dataset, crop.rows.begin, crop.rows.end, crop.columns.begin,
+                      crop.columns.end, corner.row, corner.column);
+  }
+};
+
+std::size_t pixels_in(const Crop& crop) { return crop.rows.size() * crop.columns.size(); }
+Crop shared_by(const Crop& one, const Crop& other) {
+  return {one.rows.overlap(other.rows), one.columns.overlap(other.columns)};
+}
+
+/// The parts of one frame of a virtual dataset that its sources have given so far.
+class Coverage {
+ public:
+  enum class Claim : std::uint8_t { taken, hidden, too_intricate };
+
+  Claim claim(const Crop& part) {
+    constexpr std::size_t most_modules = 256;
+    std::size_t hidden = 0;
+    for (const Crop& earlier : parts_) hidden += pixels_in(shared_by(earlier, part));
+    if (hidden == pixels_in(part)) return Claim::hidden;
+    if (hidden > 0 || parts_.size() == most_modules) return Claim::too_intricate;
+    parts_.push_back(part);
+    pixels_ += pixels_in(part);
+    return Claim::taken;
+  }
+
+  std::size_t pixels() const { return pixels_; }
+
+ private:
+  std::vector<Crop> parts_;
+  std::size_t pixels_ = 0;
 };
 
 /// Where `wanted` lies in the source, if the mapping carries it over in one piece.
@@ -44,24 +80,28 @@ std::optional<Range> carried_over(Range wanted, const Runs& to, const Runs& from
 
 class Mapper {
  public:
-  Mapper(std::string name, std::span<const std::size_t> frames, DType dtype)
+  Mapper(std::string name, std::span<const std::size_t> frames, Crop crop, DType dtype)
       : name_(std::move(name)), frames_(frames), dtype_(dtype) {
-    map_.frames.resize(frames.size());
+    map_.shape = {frames.size(), crop.rows.size(), crop.columns.size()};
   }
 
   /// `wanted` ascends. Returns false where the frames cannot be mapped.
-  bool add(const Dataset& dataset, StoredAxes axes, std::span<const Wanted> wanted, Crop crop, int depth) {
+  bool add(const Dataset& dataset, StoredAxes axes, std::span<const Wanted> wanted, Crop crop, Corner corner,
+           int depth) {
     if (dataset.sample_type().loaded() != dtype_) return false;
     const Storage storage = dataset.storage();
     if (storage.kind == Storage::Kind::other) return false;
-    if (storage.kind == Storage::Kind::mapped) return add_virtual(dataset, axes, wanted, crop, depth);
-    add_array(dataset, storage, axes, wanted, crop);
+    if (storage.kind == Storage::Kind::mapped) return add_virtual(dataset, axes, wanted, crop, corner, depth);
+    add_array(dataset, storage, axes, wanted, crop, corner);
     return true;
   }
 
   ChunkMap finish() && {
     std::ranges::sort(unwritten_);
+    unwritten_.erase(std::unique(unwritten_.begin(), unwritten_.end()), unwritten_.end());
     if (!unwritten_.empty()) refuse_unwritten(name_ + at_fault_, unwritten_);
+    std::ranges::sort(map_.pieces, {},
+                      [](const ChunkMap::Piece& piece) { return std::pair(piece.frame, piece.layer); });
     return std::move(map_);
   }
 
@@ -72,16 +112,19 @@ class Mapper {
   }
 
   void add_array(const Dataset& dataset, const Storage& storage, StoredAxes axes,
-                 std::span<const Wanted> wanted, Crop crop) {
+                 std::span<const Wanted> wanted, Crop crop, Corner corner) {
     const SampleType sample = dataset.sample_type();
     const Shape chunk = axes.shape_of(storage.chunk);
+    const auto known = identities_.try_emplace({dataset.file(), dataset.name()}, identities_.size()).first;
     map_.arrays.push_back({std::filesystem::absolute(dataset.file()),
                            dataset.name(),
                            sample,
                            chunk,
                            axes.order,
                            {storage.filters, sample.size, chunk.voxels() * sample.size},
-                           crop});
+                           crop,
+                           corner,
+                           known->second});
     const std::size_t stored_frames = axes.shape_of(dataset.extent()).angles;
     const Bytes file_size = std::filesystem::file_size(dataset.file());
     std::size_t layer_end = 0;
@@ -92,7 +135,7 @@ class Mapper {
         written = add_layer(dataset, storage, axes, layer_end - chunk.angles, file_size);
       }
       if (written && frame.stored < stored_frames) {
-        map_.frames[frame.chosen] = {map_.layers.size() - 1, frame.stored % chunk.angles};
+        map_.pieces.push_back({frame.chosen, map_.layers.size() - 1, frame.stored % chunk.angles});
       } else {
         note_unwritten(dataset, frame);
       }
@@ -118,41 +161,48 @@ class Mapper {
         map_.chunks.push_back(*place);
       }
     }
-    map_.layers.push_back({map_.arrays.size() - 1, first_chunk});
+    map_.layers.push_back({map_.arrays.size() - 1, first_chunk, first_frame});
     return true;
   }
 
   bool add_virtual(const Dataset& dataset, StoredAxes axes, std::span<const Wanted> wanted, Crop crop,
-                   int depth) {
+                   Corner corner, int depth) {
     hdf5::require_shallow(dataset, depth);
     std::vector<hdf5::VirtualSource> sources = hdf5::sources_of(dataset);
     std::ranges::reverse(sources);  // A later one hides an earlier.
     // Writers often map each frame by itself: all that comes from one place is asked for at once.
-    std::map<std::tuple<std::string, std::string, std::size_t, std::size_t>, SourceRequest> requests;
-    std::vector<bool> found(wanted.size());
+    std::map<decltype(SourceRequest().region()), SourceRequest> requests;
+    std::vector<Coverage> covered(wanted.size());
     for (const hdf5::VirtualSource& source : sources) {
-      std::optional<SourceRequest> request = request_from(source, axes, wanted, crop, found);
+      std::optional<SourceRequest> request = request_from(source, axes, wanted, crop, corner, covered);
       if (!request) return false;
       if (request->frames.empty()) continue;
-      const auto [entry, is_new] = requests.try_emplace(
-          {source.file, source.dataset, request->crop.rows.begin, request->crop.columns.begin}, *request);
+      const auto [entry, is_new] = requests.try_emplace(request->region(), *request);
       if (is_new) continue;
       SourceRequest& joint = entry->second;
       if (request->whole_frame) joint.whole_frame = request->whole_frame;
       joint.frames.insert(joint.frames.end(), request->frames.begin(), request->frames.end());
     }
     for (std::size_t index = 0; index < wanted.size(); ++index) {
-      if (!found[index]) note_unwritten(dataset, wanted[index]);
+      if (covered[index].pixels() == 0) note_unwritten(dataset, wanted[index]);
     }
+    const auto has_gaps = [&](const Coverage& frame) { return frame.pixels() < pixels_in(crop); };
+    if (std::ranges::any_of(covered, has_gaps) && !fill_gaps_with(dataset.fill_value())) return false;
     return std::ranges::all_of(
         requests, [&](auto& entry) { return add_source(dataset, axes.order, entry.second, depth); });
   }
 
-  /// Takes the frames that `source` gives and that are not yet `found`. Nothing where it gives only parts of
-  /// them.
+  /// Returns false where other gaps have another value. It may be NaN.
+  bool fill_gaps_with(float value) {
+    const float earlier = map_.gap_value.value_or(value);
+    map_.gap_value = value;
+    return std::bit_cast<std::uint32_t>(earlier) == std::bit_cast<std::uint32_t>(value);
+  }
+
+  /// Takes what `source` gives and is not yet `covered`. Nothing where that is no plain rectangle.
   static std::optional<SourceRequest> request_from(const hdf5::VirtualSource& source, StoredAxes axes,
-                                                   std::span<const Wanted> wanted, Crop crop,
-                                                   std::vector<bool>& found) {
+                                                   std::span<const Wanted> wanted, Crop crop, Corner corner,
+                                                   std::vector<Coverage>& covered) {
     const auto [to_frames, to_rows, to_columns] = axes.from_stored(source.to, Runs{});
     const Range reach = to_frames.bounds(Runs::unlimited);
     const auto first = std::ranges::lower_bound(wanted, reach.begin, {}, &Wanted::stored);
@@ -160,8 +210,8 @@ class Mapper {
     const Range rows = to_rows.bounds(Runs::unlimited);
     const Range columns = to_columns.bounds(Runs::unlimited);
     SourceRequest request{.source = &source};
-    if (first == last || rows.overlap(crop.rows).empty() || columns.overlap(crop.columns).empty())
-      return request;
+    const Crop part = shared_by({rows, columns}, crop);
+    if (first == last || pixels_in(part) == 0) return request;
     if (!source.regular || source.from.size() == 1 || source.from.size() > 3) return std::nullopt;
 
     std::array from{Runs{.block = Runs::unlimited}, Runs{.block = rows.size()},
@@ -171,15 +221,19 @@ class Mapper {
     } else {
       from = StoredAxes{source.from.size(), axes.order}.from_stored(source.from, Runs{});
     }
-    const std::optional<Range> source_rows = carried_over(crop.rows, to_rows, from[1]);
-    const std::optional<Range> source_columns = carried_over(crop.columns, to_columns, from[2]);
+    const std::optional<Range> source_rows = carried_over(part.rows, to_rows, from[1]);
+    const std::optional<Range> source_columns = carried_over(part.columns, to_columns, from[2]);
     if (!source_rows || !source_columns) return std::nullopt;
     request.crop = {*source_rows, *source_columns};
+    request.corner = {corner.row + part.rows.begin - crop.rows.begin,
+                      corner.column + part.columns.begin - crop.columns.begin};
     for (auto frame = first; frame != last; ++frame) {
       const std::optional<std::size_t> ordinal = to_frames.ordinal_of(frame->stored);
-      if (!ordinal || found[frame - wanted.begin()]) continue;
-      found[frame - wanted.begin()] = true;
-      request.frames.push_back({from[0].index_of(*ordinal), frame->chosen});
+      if (!ordinal) continue;
+      const Coverage::Claim claim = covered[frame - wanted.begin()].claim(part);
+      if (claim == Coverage::Claim::too_intricate) return std::nullopt;
+      if (claim == Coverage::Claim::taken)
+        request.frames.push_back({from[0].index_of(*ordinal), frame->chosen});
     }
     return request;
   }
@@ -192,13 +246,14 @@ class Mapper {
     if (request.whole_frame && request.whole_frame != std::pair(shape.rows, shape.columns)) return false;
     if (request.crop.rows.end > shape.rows || request.crop.columns.end > shape.columns) return false;
     std::ranges::sort(request.frames, {}, &Wanted::stored);
-    return add(source, axes, request.frames, request.crop, depth + 1);
+    return add(source, axes, request.frames, request.crop, request.corner, depth + 1);
   }
 
   std::string name_;
   std::span<const std::size_t> frames_;
   DType dtype_;
   ChunkMap map_;
+  std::map<std::pair<std::filesystem::path, std::string>, std::size_t> identities_;
   std::vector<std::size_t> unwritten_;
   /// Names the source in which the first of those should have been.
   std::string at_fault_;
@@ -210,8 +265,8 @@ std::optional<ChunkMap> map_chunks(const Dataset& dataset, StoredAxes axes,
                                    std::span<const std::size_t> frames, Crop crop) {
   std::vector<Wanted> wanted(frames.size());
   for (std::size_t index = 0; index < frames.size(); ++index) wanted[index] = {frames[index], index};
-  Mapper mapper(dataset.name(), frames, dataset.sample_type().loaded());
-  if (!mapper.add(dataset, axes, wanted, crop, 0)) return std::nullopt;
+  Mapper mapper(dataset.name(), frames, crop, dataset.sample_type().loaded());
+  if (!mapper.add(dataset, axes, wanted, crop, {}, 0)) return std::nullopt;
   return std::move(mapper).finish();
 }
 

@@ -9,7 +9,7 @@
 namespace sinoflow {
 
 /// Finds the chunks that hold `frames`, through any virtual datasets, and refuses frames that are not there.
-/// Gives nothing where only the library can read them, as for frames that are pieced together from modules.
+/// Gives nothing where only the library can read them, as for sources that overlap or take every other row.
 std::optional<ChunkMap> map_chunks(const hdf5::Dataset& dataset, StoredAxes axes,
                                    std::span<const std::size_t> frames, Crop crop);
 

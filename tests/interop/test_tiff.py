@@ -208,6 +208,8 @@ def test_faults_name_their_page(load, tmp_path):
     whole = path.read_bytes()
     path.write_bytes(whole[:place] + b"damage" + whole[place + 6 :])
     assert "strip 0 of page 3 of scan.tif is damaged" in load(status=1)
+    later = {"user_defined": {"start_angle": 0, "stop_angle": 90, "angles_total": 3}}
+    assert "page 3 of" in load(status=1, preview={"angles": {"start": 2}}, rotation_angles=later)
     path.write_bytes(whole[:-100])
     assert "page 4 of scan.tif is truncated" in load(status=1)
     np.testing.assert_array_equal(

@@ -151,6 +151,7 @@ def test_a_truncated_chunk_names_its_file_and_frame(load, tmp_path, name):
     said = load(status=1)
     assert "c/1/0/0" in said and "damaged" in said
     assert name == "shards" or "frame 4" in said
+    assert name == "shards" or "frame 4" in load(status=1, preview={"angles": {"start": 3}})
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,9 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <fstream>
+#include <random>
+
 #include "tests/loaders/loading.hpp"
 
 namespace sinoflow::testing {
@@ -113,11 +116,88 @@ TEST_F(Links, FramesPiecedTogetherFromModulesAreReadAndChecked) {
   map_frames({{"top.h5", "/data", {6, 2, 5}, {{0, 0, 0}, {6, 2, 5}}},
               {"bottom.h5", "/data", {6, 2, 5}, {{0, 2, 0}, {6, 2, 5}}}});
   expect_all_frames();
+  EXPECT_TRUE(decodes_on_workers());
   TestFile(folder / "bottom.h5")
       .frames("/data", picked(all, every, {2, 4}), {.chunk = {1, 2, 5}, .written = 5});
   EXPECT_THAT(refusal(path), says("bottom.h5", "never written"));
   std::filesystem::remove(folder / "bottom.h5");
   EXPECT_THAT(refusal(path), says("bottom.h5", "missing"));
+}
+
+TEST_F(Links, ModulesMayLieAnywhereAndComeFromAnyRegionOfAnySource) {
+  constexpr int gap = 777;
+  const Array raw = counts({6, 9, 11});
+  std::minstd_rand random(4);
+  for (int trial = 0; trial < 6; ++trial) {
+    const Stored tiled{.chunk = {1 + random() % 3, 1 + random() % 9, 1 + random() % 11}, .filters = "sd"};
+    TestFile(folder / "raw.h5")
+        .frames("/tiled", raw, tiled)
+        .frames("/whole", raw, {.chunk = {1, 9, 11}, .filters = "d"})
+        .frames("/plain", raw);
+    Array expected({6, 10, 12}, DType::u16, [](auto...) { return gap; });
+    std::vector<Mapped> modules;
+    for (std::size_t module = 0; module < 4; ++module) {
+      const Dimensions size{6, 3 + random() % 2, 3 + random() % 3};
+      const Dimensions to{0, module / 2 * 5 + random() % 2, module % 2 * 6 + random() % 2};
+      const Dimensions from{0, random() % 6, random() % 7};
+      const char* source = module == 0 ? "/tiled" : std::array{"/tiled", "/whole", "/plain"}[random() % 3];
+      modules.push_back({"raw.h5", source, {6, 9, 11}, {to, size}, {from, size}});
+      for (std::size_t pixel = 0; pixel < 6 * size[1] * size[2]; ++pixel) {
+        const std::size_t frame = pixel % 6, row = pixel / 6 % size[1], column = pixel / 6 / size[1];
+        expected.set(frame, to[1] + row, to[2] + column, raw(frame, from[1] + row, from[2] + column));
+      }
+    }
+    TestFile(path).entry("/entry", keys).mapped("/entry/data/data", {6, 10, 12}, modules, gap);
+    EXPECT_TRUE(decodes_on_workers());
+    for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
+      const Loaded loaded = load(path, "preview: {detector_y: {start: 1}, detector_x: {start: 2, stop: 9}}",
+                                 {pattern, 1 + random() % 4, 2});
+      EXPECT_TRUE(same_bits(loaded.projections, picked(expected, {2, 3, 4, 5}, {1, 10}, {2, 9}))) << trial;
+      EXPECT_EQ(loaded.dark, mean_of(picked(expected, {0}, {1, 10}, {2, 9}))) << trial;
+    }
+  }
+}
+
+TEST_F(Links, OfSourcesThatOverlapTheLaterCounts) {
+  const Indices every{0, 1, 2, 3, 4, 5};
+  const Array top({6, 3, 5}, DType::u16, [&](std::size_t frame, std::size_t row, std::size_t column) {
+    return row < 2 ? all(frame, row, column) : 999;
+  });
+  TestFile(folder / "raw.h5")
+      .frames("/top", top, {.chunk = {1, 3, 5}, .filters = "d"})
+      .frames("/bottom", picked(all, every, {2, 4}));
+  map_frames({{"raw.h5", "/top", {6, 3, 5}, {{0, 0, 0}, {6, 3, 5}}},
+              {"raw.h5", "/bottom", {6, 2, 5}, {{0, 2, 0}, {6, 2, 5}}}});
+  expect_all_frames();
+}
+
+TEST_F(Links, ADamagedChunkIsNamedByItsOwnFileAndFrame) {
+  const auto write_damaged = [&](const Array& frames, std::size_t frame) {
+    const Shape shape = frames.shape();
+    TestFile(folder / "raw.h5").frames("/data", frames, {.chunk = {1, shape.rows, 5}, .filters = "f"});
+    const Array one = picked(frames, {frame});
+    const std::size_t place =
+        read_file(folder / "raw.h5").find(reinterpret_cast<const char*>(one.bytes.data()), 0, 10);
+    std::fstream(folder / "raw.h5", std::ios::in | std::ios::out).seekp(static_cast<std::streamoff>(place))
+        << "dust";
+  };
+  // A dark, a flat and a projection.
+  for (const std::size_t frame : {3, 4, 8}) {
+    const auto names_it = says("frame " + std::to_string(frame) + " of", "raw.h5 is damaged");
+    write_damaged(counts({9, 4, 5}), frame);
+    map_frames({{"raw.h5", "/data", {9, 4, 5}, {}, {{3, 0, 0}, {6, 4, 5}}}});
+    EXPECT_THAT(refusal(path), names_it);
+
+    // Only the library can interleave rows.
+    write_damaged(counts({9, 2, 5}), frame);
+    TestFile(folder / "sound.h5").frames("/data", counts({6, 2, 5}));
+    map_frames({{"sound.h5", "/data", {6, 2, 5}, {{0, 0, 0}, {6, 2, 5}, {1, 2, 1}}},
+                {"raw.h5", "/data", {9, 2, 5}, {{0, 1, 0}, {6, 2, 5}, {1, 2, 1}}, {{3, 0, 0}, {6, 2, 5}}}});
+    EXPECT_THAT(refusal(path), names_it);
+  }
+  write_damaged(all, 4);
+  link_frames("raw.h5", "/data");
+  EXPECT_THAT(refusal(path, "preview: {angles: {start: 3}}"), says("frame 4 of", "raw.h5", "damaged"));
 }
 
 TEST_F(Links, AVirtualDatasetNeverGivesSilentZeros) {

@@ -118,8 +118,9 @@ TestFile& TestFile::link(const std::string& path, const std::string& file, const
 }
 
 TestFile& TestFile::mapped(const std::string& path, const Dimensions& extent,
-                           const std::vector<Mapped>& sources) {
+                           const std::vector<Mapped>& sources, int fill) {
   const Id creation = H5Pcreate(H5P_DATASET_CREATE);
+  checked(H5Pset_fill_value(creation, H5T_NATIVE_INT, &fill));
   for (const Mapped& source : sources) {
     checked(H5Pset_virtual(creation, Id(space_of(extent, source.to)), source.file.c_str(),
                            source.dataset.c_str(), Id(space_of(source.source_extent, source.from))));

@@ -54,7 +54,8 @@ class TestFile {
   TestFile& attribute(const std::string& path, const std::string& name, const std::string& text);
   /// A soft link where `file` is empty.
   TestFile& link(const std::string& path, const std::string& file, const std::string& target);
-  TestFile& mapped(const std::string& path, const Dimensions& extent, const std::vector<Mapped>& sources);
+  TestFile& mapped(const std::string& path, const Dimensions& extent, const std::vector<Mapped>& sources,
+                   int fill = 0);
   /// All of an NXtomo entry but `data/data`. The angle of each frame is ten times its index.
   TestFile& entry(const std::string& path, const std::vector<double>& keys);
 
