@@ -5,6 +5,7 @@ endif()
 find_package(benchmark REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS kernels/*.cpp)
 add_executable(kernel_benchmarks ${sources})
+sinoflow_by_folder(kernel_benchmarks)
 target_link_libraries(kernel_benchmarks PRIVATE sinoflow::methods sinoflow::test_support benchmark::benchmark_main)
 
 # The same benchmarks twice: for a card, and for the emulated device, where they only show that they run.

@@ -1,3 +1,18 @@
+# sinoflow_by_folder(TARGET) compiles the sources of each of the target's folders as one unit.
+#
+# Most of a small file's compile time goes on library headers, so this makes a whole build much faster.
+# In return, two files of a folder cannot have the same private name. -DSINOFLOW_UNITY=OFF compiles file by file.
+function(sinoflow_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    get_filename_component(folder ${source} DIRECTORY)
+    get_filename_component(group "${folder}" NAME)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SINOFLOW_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # sinoflow_objects(NAME source...) makes the target sinoflow::NAME.
 #
 # Methods register themselves, so nothing refers to their objects and an archive would drop them. Whoever
@@ -5,6 +20,7 @@
 function(sinoflow_objects name)
   add_library(${name} OBJECT ${ARGN})
   add_library(sinoflow::${name} ALIAS ${name})
+  sinoflow_by_folder(${name})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_sources(${name} INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:${name}>>)
 endfunction()
@@ -15,9 +31,6 @@ function(sinoflow_folder name)
   list(FILTER sources EXCLUDE REGEX "(\\.simd|/main)\\.cpp$")
   sinoflow_objects(${name} ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
-  # These are half of a small file's compile time. clang-tidy does without, so a missing include still shows.
-  target_precompile_headers(${name} PRIVATE
-    <algorithm> <cmath> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional> <span> <string> <fmt/core.h>)
 endfunction()
 
 # sinoflow_kernels(TARGET) compiles each *.simd.cpp below the current folder once for each instruction set.

@@ -9,6 +9,3 @@ endif()
 
 # Its loops are left to the compiler to vectorise.
 set_source_files_properties(run/line_loops.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
-
-# A header that was compiled with other options does not fit these two.
-set_source_files_properties(core/workers.cpp run/line_loops.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -167,7 +167,7 @@ class SaveToImages : public Exporter {
   std::size_t count_ = 0;
 };
 
-const Registration<SaveToImages> registration({
+const Registration<SaveToImages> save_to_images({
     .names = {{"httomolib.misc.images", "save_to_images"}},
     .summary = "Write each slice as an image, unscaled and in the type that it has.",
 });

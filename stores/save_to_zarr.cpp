@@ -179,7 +179,7 @@ class SaveToZarr : public Exporter {
   DType dtype_ = DType::f32;
 };
 
-const Registration<SaveToZarr> registration({
+const Registration<SaveToZarr> save_to_zarr({
     .names = {{"sinoflow.io", "save_to_zarr"}},
     .summary = "Write the volume as an OME-Zarr image, with lower resolutions if asked.",
 });

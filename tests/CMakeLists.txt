@@ -8,14 +8,13 @@ add_subdirectory(emulator)
 add_compile_options(-O0)
 
 add_subdirectory(support)
-target_precompile_headers(test_support PRIVATE <gmock/gmock.h> <filesystem> <map> <random> <span>)
 
 # One program for each folder of tests, labelled with the folder's name.
 function(sinoflow_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE sinoflow::test_support GTest::gmock_main ${ARGN})
-  target_precompile_headers(${folder}_tests REUSE_FROM test_support)
+  sinoflow_by_folder(${folder}_tests)
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${folder} TIMEOUT 300)
 endfunction()
 
@@ -34,7 +33,6 @@ sinoflow_tests(scheduling sinoflow::emulated_cuda)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS device/*.cpp)
 sinoflow_objects(device_test_cases ${sources})
 target_link_libraries(device_test_cases PUBLIC sinoflow::test_support sinoflow::methods)
-target_precompile_headers(device_test_cases REUSE_FROM test_support)
 add_executable(emulated_device_tests)
 target_link_libraries(emulated_device_tests PRIVATE sinoflow::device_test_cases sinoflow::emulated_cuda)
 gtest_discover_tests(emulated_device_tests TEST_PREFIX emulated. DISCOVERY_MODE PRE_TEST PROPERTIES LABELS emulated TIMEOUT 300)

@@ -13,23 +13,23 @@
 namespace sinoflow {
 namespace {
 
-constexpr Bytes chunk_size = 64_KiB;
-constexpr Bytes library_state = 64_KiB;
+constexpr Bytes jpeg_chunk_size = 64_KiB;
+constexpr Bytes jpeg_library_state = 64_KiB;
 
 class JpegEncoder {
  public:
-  explicit JpegEncoder(CodecRelay& relay) : relay_(relay), chunk_(chunk_size) {
+  explicit JpegEncoder(CodecRelay& relay) : relay_(relay), chunk_(jpeg_chunk_size) {
     state_.client_data = this;
     state_.err = jpeg_std_error(&errors_);
     errors_.error_exit = on_error;
     errors_.output_message = [](j_common_ptr /*state*/) {};
     destination_.init_destination = [](j_compress_ptr state) { of(state).start_chunk(); };
     destination_.empty_output_buffer = [](j_compress_ptr state) -> boolean {
-      of(state).hand_over(chunk_size);
+      of(state).hand_over(jpeg_chunk_size);
       return TRUE;
     };
     destination_.term_destination = [](j_compress_ptr state) {
-      of(state).hand_over(chunk_size - state->dest->free_in_buffer);
+      of(state).hand_over(jpeg_chunk_size - state->dest->free_in_buffer);
     };
   }
   JpegEncoder(const JpegEncoder&) = delete;
@@ -94,7 +94,7 @@ EncodingCost jpeg_cost(const Image& image) {
   // At the best quality, pure noise takes 1.6 bytes a pixel.
   return {.possible = image.width <= JPEG_MAX_DIMENSION && image.height <= JPEG_MAX_DIMENSION,
           .file = 2 * round_up(image.width, DCTSIZE) * round_up(image.height, DCTSIZE) + 2_KiB,
-          .memory = library_state + chunk_size + 2 * DCTSIZE * image.row_bytes()};
+          .memory = jpeg_library_state + jpeg_chunk_size + 2 * DCTSIZE * image.row_bytes()};
 }
 
 void encode_jpeg(const Image& image, int quality, ByteOutput output) {

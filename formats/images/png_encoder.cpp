@@ -11,9 +11,9 @@
 namespace sinoflow {
 namespace {
 
-constexpr Bytes chunk_size = 64_KiB;
+constexpr Bytes png_chunk_size = 64_KiB;
 /// zlib's state with its default window and hash table, and libpng's own.
-constexpr Bytes library_state = 288_KiB;
+constexpr Bytes png_library_state = 288_KiB;
 
 [[noreturn]] void on_error(png_structp png, png_const_charp message) {
   static_cast<CodecRelay*>(png_get_error_ptr(png))->note(message);
@@ -44,7 +44,7 @@ struct PngState {
 bool try_to_encode(png_structp png, png_infop info, const Image& image, CodecRelay& relay) {
   if (setjmp(png_jmpbuf(png)) != 0) return false;
   png_set_write_fn(png, &relay, on_write, on_flush);
-  png_set_compression_buffer_size(png, chunk_size);
+  png_set_compression_buffer_size(png, png_chunk_size);
   // Noisy slices repeat nothing but runs, such as the mask: a search for longer matches is slow and in vain.
   png_set_filter(png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
   png_set_compression_strategy(png, Z_RLE);
@@ -64,7 +64,7 @@ EncodingCost png_cost(const Image& image) {
   const Bytes filtered = image.height * (image.row_bytes() + 1);
   return {.possible = image.width <= PNG_USER_WIDTH_MAX && image.height <= PNG_USER_HEIGHT_MAX,
           .file = filtered + filtered / 128 + 1_KiB,
-          .memory = library_state + chunk_size + 2 * image.row_bytes()};
+          .memory = png_library_state + png_chunk_size + 2 * image.row_bytes()};
 }
 
 void encode_png(const Image& image, ByteOutput output) {

@@ -46,7 +46,7 @@ class PaganinFilter : public PhaseRetrieval {
   }
 
   void check() const override {
-    if (padding_ == "use_pad_x_y" && !(pads_ && pads_->size() == 2)) {
+    if (padding_ == "use_pad_x_y" && (!pads_ || pads_->size() != 2)) {
       throw ParameterError("pad_x_y", "must be two integers with use_pad_x_y",
                            "Give the columns and then the rows, as in [100, 100].");
     }

@@ -158,8 +158,7 @@ class Quad {
       const Stack<float2, depth>* sample =
           samples + std::size_t{ray} * rays.bins + static_cast<unsigned>(entry);
 #pragma unroll 1
-      for (float bin = entry; bin <= exit;
-           bin += 1, ++sample) {  // NOLINT(*-flp30-c,*FloatLoopCounter): exact.
+      for (float bin = entry; bin <= exit; bin += 1, ++sample) {  // NOLINT(*-float-loop-counter): exact.
         const Stack<float2, depth> values = *sample;
         const float x = fmaf(bin, steps.across, -across);
         const float y = fmaf(bin, steps.down, -down);

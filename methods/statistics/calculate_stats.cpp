@@ -61,7 +61,7 @@ class CalculateStats : public LineMethod {
   std::vector<WorkerTally> tallies_;
 };
 
-const Registration<CalculateStats> registration(
+const Registration<CalculateStats> calculate_stats(
     {.names = {{"httomo.methods", "calculate_stats"}},
      .summary = "Find the minimum, maximum, mean and count of the whole volume.",
      .side_outputs = {{"glob_stats", Value::List{0.0, 1.0, 0.5, 8}}}});

@@ -82,7 +82,7 @@ class RescaleToInt : public LineMethod {
   Rescaling rescaling_{};
 };
 
-const Registration<RescaleToInt> registration(
+const Registration<RescaleToInt> rescale_to_int(
     {.names = {{"httomolib.misc.rescale", "rescale_to_int"}, {"httomolibgpu.misc.rescale", "rescale_to_int"}},
      .summary = "Map a part of the volume's range onto 8-, 16- or 32-bit integers."});
 

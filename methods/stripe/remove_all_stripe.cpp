@@ -122,14 +122,16 @@ class RemoveAllStripe : public BlockMethod {
   RankSmoother narrow_;
 };
 
-About about(const char* module) {
+About about_all_stripes(const char* module) {
   return {.names = {{module, "remove_all_stripe"}},
           .summary = "Remove dead, flickering, wide and narrow stripes from each sinogram.",
           .sets_auto_axis = Pattern::sinogram};
 }
 
-const Registration<RemoveAllStripe> gpu(about("httomolibgpu.prep.stripe"), Package::httomolibgpu);
-const Registration<RemoveAllStripe> tomopy(about("tomopy.prep.stripe"), Package::tomopy);
+const Registration<RemoveAllStripe> gpu_all_stripes(about_all_stripes("httomolibgpu.prep.stripe"),
+                                                    Package::httomolibgpu);
+const Registration<RemoveAllStripe> tomopy_all_stripes(about_all_stripes("tomopy.prep.stripe"),
+                                                       Package::tomopy);
 
 }  // namespace
 }  // namespace sinoflow

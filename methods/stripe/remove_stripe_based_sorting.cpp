@@ -8,7 +8,7 @@
 namespace sinoflow {
 namespace {
 
-struct Package {
+struct SortingHabits {
   void (*declare)(Parameters&);
   std::optional<std::size_t> default_size;
   bool keeps_uint16;
@@ -16,13 +16,13 @@ struct Package {
 
 class RemoveStripeBasedSorting : public BlockMethod {
  public:
-  explicit RemoveStripeBasedSorting(Package package) : package_(package), size_(package.default_size) {}
+  explicit RemoveStripeBasedSorting(SortingHabits habits) : habits_(habits), size_(habits.default_size) {}
 
   void declare(Parameters& parameters) override {
     RankSmoother::bound_size(
         parameters.add("size", size_, "The width of the median; null suits it to the detector."));
     RankSmoother::declare_dimensions(parameters, dimensions_);
-    package_.declare(parameters);
+    habits_.declare(parameters);
   }
 
   void check() const override {
@@ -35,7 +35,7 @@ class RemoveStripeBasedSorting : public BlockMethod {
     const std::size_t usual_size =
         shape_.columns > 2000 ? 21 : std::max<std::size_t>(5, shape_.columns / 100);
     smoother_ = RankSmoother(shape_, size_.value_or(usual_size), dimensions_);
-    const DType dtype = package_.keeps_uint16 && input.dtype == DType::u16 ? DType::u16 : DType::f32;
+    const DType dtype = habits_.keeps_uint16 && input.dtype == DType::u16 ? DType::u16 : DType::f32;
     return {.input = dtype,
             .output = input.as(dtype),
             .pattern = Pattern::sinogram,
@@ -61,27 +61,27 @@ class RemoveStripeBasedSorting : public BlockMethod {
   }
 
  private:
-  Package package_;
+  SortingHabits habits_;
   std::optional<std::size_t> size_;
   int dimensions_ = 1;
   Shape shape_;
   RankSmoother smoother_;
 };
 
-About about(const char* module) {
+About about_sorting(const char* module) {
   return {.names = {{module, "remove_stripe_based_sorting"}},
           .summary = "Remove narrow stripes, by a median across the sinogram's sorted columns.",
           .sets_auto_axis = Pattern::sinogram};
 }
 
-const Registration<RemoveStripeBasedSorting> gpu(about("httomolibgpu.prep.stripe"),
-                                                 Package{.declare = declare_gpu_runner,
-                                                         .default_size = 11,
-                                                         .keeps_uint16 = true});
+const Registration<RemoveStripeBasedSorting> gpu_sorting(about_sorting("httomolibgpu.prep.stripe"),
+                                                         SortingHabits{.declare = declare_gpu_runner,
+                                                                       .default_size = 11,
+                                                                       .keeps_uint16 = true});
 
-const Registration<RemoveStripeBasedSorting> tomopy(about("tomopy.prep.stripe"),
-                                                    Package{.declare = declare_tomopy_threads,
-                                                            .keeps_uint16 = false});
+const Registration<RemoveStripeBasedSorting> tomopy_sorting(about_sorting("tomopy.prep.stripe"),
+                                                            SortingHabits{.declare = declare_tomopy_threads,
+                                                                          .keeps_uint16 = false});
 
 }  // namespace
 }  // namespace sinoflow

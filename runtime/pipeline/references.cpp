@@ -9,16 +9,18 @@
 namespace sinoflow {
 namespace {
 
-constexpr std::string_view opening = "${{";
-constexpr std::string_view middle = ".side_outputs.";
-constexpr std::string_view closing = "}}";
+constexpr std::string_view reference_opening = "${{";
+constexpr std::string_view reference_middle = ".side_outputs.";
+constexpr std::string_view reference_closing = "}}";
 
 std::optional<Reference> parse_reference(std::string_view text) {
-  if (!text.starts_with(opening) || !text.ends_with(closing)) return std::nullopt;
-  text = text.substr(opening.size(), text.size() - opening.size() - closing.size());
-  const std::size_t joint = text.find(middle);
+  if (!text.starts_with(reference_opening) || !text.ends_with(reference_closing)) return std::nullopt;
+  text = text.substr(reference_opening.size(),
+                     text.size() - reference_opening.size() - reference_closing.size());
+  const std::size_t joint = text.find(reference_middle);
   if (joint == std::string_view::npos) return std::nullopt;
-  Reference reference{std::string(text.substr(0, joint)), std::string(text.substr(joint + middle.size()))};
+  Reference reference{std::string(text.substr(0, joint)),
+                      std::string(text.substr(joint + reference_middle.size()))};
   if (!is_identifier(reference.step) || !is_identifier(reference.name)) return std::nullopt;
   return reference;
 }
@@ -73,12 +75,14 @@ ParameterError broken(const Parameter& parameter, const Reference& reference, st
 }  // namespace
 
 std::string to_text(const Reference& reference) {
-  return fmt::format("{}{}{}{}{}", opening, reference.step, middle, reference.name, closing);
+  return fmt::format("{}{}{}{}{}", reference_opening, reference.step, reference_middle, reference.name,
+                     reference_closing);
 }
 
 bool resembles_reference(const Value& value) {
   if (value.kind() != Value::Kind::text) return false;
-  return value.text().find(opening) != std::string::npos || value.text().find(middle) != std::string::npos;
+  return value.text().find(reference_opening) != std::string::npos ||
+         value.text().find(reference_middle) != std::string::npos;
 }
 
 std::optional<Link> find_link(const Reference& reference, std::span<const Step> earlier) {

@@ -48,6 +48,8 @@ endif()
 
 sinoflow_objects(emulated_cuda ${method_wrappers})
 target_link_libraries(emulated_cuda PUBLIC sinoflow::methods sinoflow::emulated_runtime)
+# As nvcc does, so that each file names its block sizes as it likes.
+set_target_properties(emulated_cuda PROPERTIES UNITY_BUILD OFF)
 
 add_executable(sinoflow-emulated ${PROJECT_SOURCE_DIR}/cli/main.cpp)
 target_link_libraries(sinoflow-emulated PRIVATE sinoflow::cli sinoflow::emulated_cuda)
@@ -55,6 +57,7 @@ target_link_libraries(sinoflow-emulated PRIVATE sinoflow::cli sinoflow::emulated
 # These plant faults, to prove that the emulator catches them.
 file(GLOB sources CONFIGURE_DEPENDS tests/*.cpp)
 add_executable(emulator_tests ${sources})
+sinoflow_by_folder(emulator_tests)
 target_compile_options(emulator_tests PRIVATE -O0)
 target_link_libraries(emulator_tests PRIVATE sinoflow::emulated_runtime GTest::gmock_main)
 gtest_discover_tests(emulator_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS emulator TIMEOUT 300)

@@ -16,8 +16,8 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Optional;
 
-const MethodName httomo{"httomolibgpu.recon.rotation", "find_center_vo"};
-const MethodName tomopy{"tomopy.recon.rotation", "find_center_vo"};
+const MethodName httomo_vo{"httomolibgpu.recon.rotation", "find_center_vo"};
+const MethodName tomopy_vo{"tomopy.recon.rotation", "find_center_vo"};
 
 /// Three discs within `size` of the axis, which each row has at a column of its own.
 Array discs(std::size_t angles, std::size_t columns, const std::vector<double>& axes, double size) {
@@ -39,7 +39,7 @@ Array discs(std::size_t angles, std::size_t columns, const std::vector<double>& 
 double axis_of(const MethodOutcome& outcome) { return outcome.side_outputs.at("cor").real(); }
 
 TEST(FindCenterVo, FindsTheAxisWithoutAWarning) {
-  for (const MethodName& name : {httomo, tomopy}) {
+  for (const MethodName& name : {httomo_vo, tomopy_vo}) {
     for (const auto& [columns, axis] : {std::pair(160, 71.25), {151, 90.5}, {160, 79.75}}) {
       const Array scan = discs(120, columns, {axis}, 50);
       for (const DType dtype : {DType::f32, DType::u16}) {
@@ -53,7 +53,7 @@ TEST(FindCenterVo, FindsTheAxisWithoutAWarning) {
 }
 
 TEST(FindCenterVo, FindsTheAxisOfAWideScanThroughItsBins) {
-  const MethodOutcome outcome = run_method(httomo, {}, discs(200, 2050, {1003.5}, 300));
+  const MethodOutcome outcome = run_method(httomo_vo, {}, discs(200, 2050, {1003.5}, 300));
   EXPECT_NEAR(axis_of(outcome), 1003.5, 0.5);
   EXPECT_THAT(outcome.warnings, IsEmpty());
 }
@@ -61,7 +61,7 @@ TEST(FindCenterVo, FindsTheAxisOfAWideScanThroughItsBins) {
 TEST(FindCenterVo, LeavesItsRangeForAMuchClearerAxisAndSaysSo) {
   for (const double axis : {230.0, 375.0, 451.0}) {
     const Array scan = discs(120, 640, {axis}, 150);
-    for (const MethodName& name : {httomo, tomopy}) {
+    for (const MethodName& name : {httomo_vo, tomopy_vo}) {
       const MethodOutcome outcome = run_method(name, {}, scan);
       EXPECT_NEAR(axis_of(outcome), axis, 0.5);
       EXPECT_THAT(outcome.warnings, ElementsAre(HasSubstr("much clearer axis")));
@@ -70,21 +70,21 @@ TEST(FindCenterVo, LeavesItsRangeForAMuchClearerAxisAndSaysSo) {
 }
 
 TEST(FindCenterVo, IsNotMisledByAScoreThatFallsOffTowardsTheEdge) {
-  const MethodOutcome outcome = run_method(httomo, {}, discs(120, 151, {90.5}, 50));
+  const MethodOutcome outcome = run_method(httomo_vo, {}, discs(120, 151, {90.5}, 50));
   EXPECT_NEAR(axis_of(outcome), 90.5, 0.25);
   EXPECT_THAT(outcome.warnings, ElementsAre(HasSubstr("found column 25,")));
 }
 
 TEST(FindCenterVo, StartsFromTheGivenColumn) {
   const MethodOutcome outcome = run_method(
-      httomo, {{"cor_initialisation_value", 100}, {"smin", -9}, {"smax", 9}}, discs(91, 300, {104.5}, 80));
+      httomo_vo, {{"cor_initialisation_value", 100}, {"smin", -9}, {"smax", 9}}, discs(91, 300, {104.5}, 80));
   EXPECT_EQ(axis_of(outcome), 104.5);
   EXPECT_THAT(outcome.warnings, IsEmpty());
 }
 
 TEST(FindCenterVo, WarnsOfASinogramThatShowsNoAxis) {
   const Array blank({30, 1, 200}, DType::u16, [](auto...) { return 500.0; });
-  EXPECT_THAT(run_method(httomo, {}, blank).warnings, ElementsAre(HasSubstr("at an end of its range")));
+  EXPECT_THAT(run_method(httomo_vo, {}, blank).warnings, ElementsAre(HasSubstr("at an end of its range")));
 }
 
 TEST(FindCenterVo, LooksAtTheRowThatItIsGiven) {
@@ -92,7 +92,7 @@ TEST(FindCenterVo, LooksAtTheRowThatItIsGiven) {
   for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
     for (const auto& [row, axis] :
          {std::pair<Value, double>({}, 43), {"mid", 43}, {0, 40}, {2, 46}, {-1, 49}}) {
-      EXPECT_EQ(axis_of(run_method(httomo, {{"ind", row}}, scan, {.pattern = pattern})), axis);
+      EXPECT_EQ(axis_of(run_method(httomo_vo, {{"ind", row}}, scan, {.pattern = pattern})), axis);
     }
   }
 }
@@ -106,14 +106,14 @@ TEST(FindCenterVo, AveragesTheRowsThatExistWithNanAsZero) {
   });
   scan.set(9, 0, 2, NAN);
   scan.set(9, 1, 2, INFINITY);
-  MethodRig rig(httomo, {{"ind", 0}, {"average_radius", 1}}, scan);
+  MethodRig rig(httomo_vo, {{"ind", 0}, {"average_radius", 1}}, scan);
   EXPECT_THAT(rig.needs().sample, Optional(FieldsAre(Pattern::sinogram, Range{0, 2})));
   EXPECT_EQ(axis_of(rig.run()), 45.5);
 }
 
 TEST(FindCenterVo, RefusesRowsThatDoNotExistAndTinySinograms) {
   const auto refusal = [](const Arguments& arguments, Shape shape) {
-    return error_of([&] { run_method(httomo, arguments, Array::random(shape, DType::f32, 0, 1, 1)); });
+    return error_of([&] { run_method(httomo_vo, arguments, Array::random(shape, DType::f32, 0, 1, 1)); });
   };
   EXPECT_THAT(refusal({{"ind", 4}}, {9, 4, 32}), HasSubstr("rows 0 to 3"));
   EXPECT_THAT(refusal({{"ind", -5}}, {9, 4, 32}), HasSubstr("rows 0 to 3"));

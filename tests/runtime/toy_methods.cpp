@@ -60,7 +60,7 @@ class Fail : public Pointwise {
   std::size_t row_ = 0;
 };
 
-class Blur : public BlockMethod {
+class ToyBlur : public BlockMethod {
   void declare(Parameters& parameters) override { parameters.add("radius", radius_, ""); }
 
   Needs plan(const Volume& input) override {
@@ -185,7 +185,7 @@ const Registration<Shift> shift({.names = {{"toy", "shift"}}});
 const Registration<Invert> invert({.names = {{"toy", "invert"}}});
 const Registration<Correct> correct({.names = {{"toy", "correct"}}});
 const Registration<Fail> fail({.names = {{"toy", "fail"}}});
-const Registration<Blur> blur({.names = {{"toy", "blur"}}});
+const Registration<ToyBlur> toy_blur({.names = {{"toy", "blur"}}});
 const Registration<Flip> flip({.names = {{"toy", "flip"}}, .sets_auto_axis = Pattern::projection});
 const Registration<Accumulate> accumulate({.names = {{"toy", "accumulate"}},
                                            .sets_auto_axis = Pattern::sinogram});

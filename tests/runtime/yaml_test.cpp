@@ -14,7 +14,7 @@ using ::testing::StartsWith;
 
 std::string read(const std::string& text) { return parse_yaml(text, "p.yaml").root.to_yaml(); }
 
-std::string refusal(const std::string& text) {
+std::string yaml_refusal(const std::string& text) {
   return error_of([&] { read(text); });
 }
 
@@ -39,17 +39,18 @@ TEST(Yaml, WarnsOfNumbersInAnUnlikelyBase) {
 
 TEST(Yaml, KnowsTheStandardTagsAndTuples) {
   EXPECT_EQ(read("[!!str 5, !!float 5, !!int '5', !!python/tuple [1, 2]]"), R"(["5", 5.0, 5, [1, 2]])");
-  EXPECT_THAT(refusal("a: !!python/object:os.system {}"), StartsWith("p.yaml:1:4: the tag !!python/object"));
-  EXPECT_THAT(refusal("a: !!int many"), HasSubstr("!!int"));
+  EXPECT_THAT(yaml_refusal("a: !!python/object:os.system {}"),
+              StartsWith("p.yaml:1:4: the tag !!python/object"));
+  EXPECT_THAT(yaml_refusal("a: !!int many"), HasSubstr("!!int"));
 }
 
 TEST(Yaml, MergesPreferOwnKeysAndThenEarlierMaps) {
   const Value root =
       parse_yaml("a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {<<: [*a, *b], x: 3}", "p.yaml").root;
   EXPECT_EQ(root.find("c")->to_yaml(), "{x: 3, y: 1, z: 2}");
-  EXPECT_THAT(refusal("a: {<<: 5}"), HasSubstr("only maps"));
-  EXPECT_THAT(refusal("a: *nowhere"), StartsWith("p.yaml:1:4: "));
-  EXPECT_THAT(refusal("a: &a [*a]"), HasSubstr("inside the value"));
+  EXPECT_THAT(yaml_refusal("a: {<<: 5}"), HasSubstr("only maps"));
+  EXPECT_THAT(yaml_refusal("a: *nowhere"), StartsWith("p.yaml:1:4: "));
+  EXPECT_THAT(yaml_refusal("a: &a [*a]"), HasSubstr("inside the value"));
 }
 
 std::string in_units(std::u32string_view text, std::size_t unit_bytes, bool big_endian) {
@@ -75,8 +76,8 @@ TEST(Yaml, ReadsEveryEncodingAndLineEnd) {
     }
   }
   EXPECT_EQ(read(in_units(U"a: \xD83D\xDE00", 2, false)), "{a: \"\U0001F600\"}");
-  EXPECT_THAT(refusal("a: \xB5m"), StartsWith("p.yaml:1:4: this text is not valid UTF-8"));
-  EXPECT_THAT(refusal("\x89HDF\r\n\x1A\n"), HasSubstr("not a text file"));
+  EXPECT_THAT(yaml_refusal("a: \xB5m"), StartsWith("p.yaml:1:4: this text is not valid UTF-8"));
+  EXPECT_THAT(yaml_refusal("\x89HDF\r\n\x1A\n"), HasSubstr("not a text file"));
 }
 
 TEST(Yaml, ReadsOnlyTheFirstDocumentAndSaysSo) {
@@ -87,35 +88,36 @@ TEST(Yaml, ReadsOnlyTheFirstDocumentAndSaysSo) {
 }
 
 TEST(Yaml, NeverDropsWhatFollowsAFault) {
-  EXPECT_THAT(refusal("  - 1\n- 2\n"), StartsWith("p.yaml:2:1: "));
-  EXPECT_THAT(refusal("[1]\n[2]\n"), StartsWith("p.yaml:2:"));
-  EXPECT_THAT(refusal("- a: \"open\n- b: 2\n\n"), HasSubstr("quote that opens on line 1"));
+  EXPECT_THAT(yaml_refusal("  - 1\n- 2\n"), StartsWith("p.yaml:2:1: "));
+  EXPECT_THAT(yaml_refusal("[1]\n[2]\n"), StartsWith("p.yaml:2:"));
+  EXPECT_THAT(yaml_refusal("- a: \"open\n- b: 2\n\n"), HasSubstr("quote that opens on line 1"));
 }
 
 TEST(Yaml, RefusesRepeatedKeysWithBothLines) {
-  EXPECT_THAT(refusal("a:\n  b: 1\n  'b': 2\n"),
+  EXPECT_THAT(yaml_refusal("a:\n  b: 1\n  'b': 2\n"),
               StartsWith("p.yaml:3:3: 'b' is given twice, first on line 2"));
 }
 
 TEST(Yaml, RefusesIndentationThatIsNotSpaces) {
-  EXPECT_THAT(refusal("a:\n \tb: 1\n"), AllOf(StartsWith("p.yaml:2:2: "), HasSubstr("tab")));
-  EXPECT_THAT(refusal("a:\n\u00A0\u00A0b: 1\n"), AllOf(StartsWith("p.yaml:2:1: "), HasSubstr("no-break")));
+  EXPECT_THAT(yaml_refusal("a:\n \tb: 1\n"), AllOf(StartsWith("p.yaml:2:2: "), HasSubstr("tab")));
+  EXPECT_THAT(yaml_refusal("a:\n\u00A0\u00A0b: 1\n"),
+              AllOf(StartsWith("p.yaml:2:1: "), HasSubstr("no-break")));
   EXPECT_EQ(read("a:\t1\t\n\t\n\t# note\nb: 2"), "{a: 1, b: 2}");
   EXPECT_EQ(read("[\n\t{\n\t\t\"a\":1,\n\t\t\"b\":null\n\t}\n]"), "[{a: 1, b: null}]");
 }
 
 TEST(Yaml, NamesWhatCameAlongWithPastedText) {
-  EXPECT_THAT(refusal("a:\u00A01\n"), AllOf(StartsWith("p.yaml:1:3: "), HasSubstr("no-break")));
-  EXPECT_THAT(refusal("a: 1\u200B\n"), StartsWith("p.yaml:1:5: "));
+  EXPECT_THAT(yaml_refusal("a:\u00A01\n"), AllOf(StartsWith("p.yaml:1:3: "), HasSubstr("no-break")));
+  EXPECT_THAT(yaml_refusal("a: 1\u200B\n"), StartsWith("p.yaml:1:5: "));
   EXPECT_EQ(read("a: b\u00A0c #\u00A0d"), "{a: \"b\u00A0c\"}");
-  EXPECT_THAT(refusal("```yaml\n- a: 1\n```\n"), HasSubstr("Markdown"));
+  EXPECT_THAT(yaml_refusal("```yaml\n- a: 1\n```\n"), HasSubstr("Markdown"));
   EXPECT_THAT(parse_yaml("a: \u201Cb\u201D", "p.yaml").warnings, ElementsAre(HasSubstr("curly quotes")));
-  EXPECT_THAT(refusal("// note\n[{\"a\": 1}]\n"), HasSubstr("'#'"));
+  EXPECT_THAT(yaml_refusal("// note\n[{\"a\": 1}]\n"), HasSubstr("'#'"));
 }
 
 TEST(Yaml, HasLimits) {
-  EXPECT_THAT(refusal(std::string(max_yaml_bytes + 1, ' ')), HasSubstr("too large"));
-  EXPECT_THAT(refusal(std::string(100, '[') + std::string(100, ']')), HasSubstr("nested"));
+  EXPECT_THAT(yaml_refusal(std::string(max_yaml_bytes + 1, ' ')), HasSubstr("too large"));
+  EXPECT_THAT(yaml_refusal(std::string(100, '[') + std::string(100, ']')), HasSubstr("nested"));
   std::string wide = "- &a0 [x, x]\n";
   std::string deep = wide;
   for (int level = 1; level < 60; ++level) {
@@ -124,8 +126,8 @@ TEST(Yaml, HasLimits) {
     wide.append(start).append(alias).append(", ").append(alias).append("]\n");
     deep.append(start).append(alias).append("]\n");
   }
-  EXPECT_THAT(refusal(wide), HasSubstr("aliases"));
-  EXPECT_THAT(refusal(deep), HasSubstr("nested"));
+  EXPECT_THAT(yaml_refusal(wide), HasSubstr("aliases"));
+  EXPECT_THAT(yaml_refusal(deep), HasSubstr("nested"));
 }
 
 TEST(Yaml, DamagedTextIsRefusedWithAPlaceOrReadsBackTheSame) {

@@ -6,7 +6,7 @@ namespace sinoflow::testing {
 namespace {
 
 /// NaN, as floats.
-constexpr std::byte poison{0xFF};
+constexpr std::byte poison_byte{0xFF};
 
 }  // namespace
 
@@ -41,7 +41,7 @@ DeviceRig::DeviceRig(const MethodName& name, const Arguments& arguments, const A
 
 DeviceBuffer DeviceRig::poisoned(Bytes size) {
   DeviceBuffer buffer(test_device(), budget_, "rig", size);
-  const std::vector<std::byte> bytes(size, poison);
+  const std::vector<std::byte> bytes(size, poison_byte);
   if (size > 0) stream_->upload(buffer.data(), bytes.data(), size);
   stream_->finish();
   return buffer;
@@ -59,7 +59,7 @@ void DeviceRig::load_first_batch() {
 
 void DeviceRig::load(Range slices) {
   const Range with_halo = slices.widened(needs_.halo[pattern_], input_.shape().slices(pattern_));
-  std::vector<std::byte> bytes(with_halo.size() * input_.volume.slice_stride(pattern_), poison);
+  std::vector<std::byte> bytes(with_halo.size() * input_.volume.slice_stride(pattern_), poison_byte);
   input_.copy_to(Block::at(bytes.data(), input_.volume, pattern_, with_halo));
   input_memory_ = DeviceBuffer(test_device(), budget_, "rig", bytes.size());
   stream_->upload(input_memory_.data(), bytes.data(), bytes.size());

@@ -13,7 +13,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using Window = double (*)(double frequency);
 
-double shepp(double v) { return v == 0 ? 1 : std::sin(pi * v) / (pi * v); }
+double shepp_window(double v) { return v == 0 ? 1 : std::sin(pi * v) / (pi * v); }
 double flat(double /*frequency*/) { return 1; }
 
 PlainRecon plain_lprec(Shape shape, double centre, int length, int side, Window window, double kappa) {
@@ -36,8 +36,8 @@ PlainRecon plain_lprec(Shape shape, double centre, int length, int side, Window 
           .axis_column = 1.0 * axis};
 }
 
-void expect_as_plain(const MethodName& name, const Arguments& arguments, const Array& input,
-                     const PlainRecon& plain) {
+void expect_as_plain_lprec(const MethodName& name, const Arguments& arguments, const Array& input,
+                           const PlainRecon& plain) {
   const Array expected = plain(input);
   on_every_isa([&] { EXPECT_LT(relative_error(run_method(name, arguments, input).output, expected), 1e-4); });
 }
@@ -46,11 +46,11 @@ TEST(Lprec, FollowsItsFormulaWithTheDefaults) {
   for (const int width : {20, 35}) {
     const Array input = noise_at_awkward_angles({35, 2, static_cast<std::size_t>(width)}, width);
     const int middle = width / 2;
-    PlainRecon plain = plain_lprec(input.shape(), middle, width == 20 ? 64 : 128, width, shepp, 1);
+    PlainRecon plain = plain_lprec(input.shape(), middle, width == 20 ? 64 : 128, width, shepp_window, 1);
     plain.factor = plain_mask(width, 0.95);
-    expect_as_plain(lprec3d, {}, input, plain);
-    expect_as_plain(old_lprec, {}, input,
-                    plain_lprec(input.shape(), middle, width == 20 ? 40 : 72, width, flat, 0.5));
+    expect_as_plain_lprec(lprec3d, {}, input, plain);
+    expect_as_plain_lprec(old_lprec, {}, input,
+                          plain_lprec(input.shape(), middle, width == 20 ? 40 : 72, width, flat, 0.5));
   }
 }
 
@@ -59,7 +59,7 @@ TEST(Lprec, HasEachWindow) {
   const Window hann = [](double v) { return std::pow(std::cos(pi * v), 2); };
   const std::map<std::string, Window> windows{
       {"ramp", flat},
-      {"shepp", shepp},
+      {"shepp", shepp_window},
       {"cosine", [](double v) { return std::cos(pi * v); }},
       {"cosine2", hann},
       {"hann", hann},
@@ -70,7 +70,7 @@ TEST(Lprec, HasEachWindow) {
     SCOPED_TRACE(name);
     PlainRecon plain = plain_lprec(input.shape(), 8.7, 64, 20, window, 0.7);
     if (name == "none") plain.response = [](int) { return 4 * 0.7 * 64 / 6; };
-    expect_as_plain(
+    expect_as_plain_lprec(
         lprec3d,
         {{"center", 8.7}, {"filter_type", name}, {"filter_freq_cutoff", 0.7}, {"recon_mask_radius", Value()}},
         input, plain);
@@ -84,12 +84,12 @@ TEST(Lprec, FiltersOnTheLengthThatItsOptionsGive) {
     int pad, length, side;
   };
   for (const Case c : {Case{true, 60, 256, 9}, Case{false, 0, 88, 41}, Case{false, 36, 94, 1}}) {
-    expect_as_plain(lprec3d,
-                    {{"power_of_2_oversampling", c.power_of_2},
-                     {"detector_pad", c.pad},
-                     {"recon_size", c.side},
-                     {"recon_mask_radius", Value()}},
-                    input, plain_lprec(input.shape(), 11, c.length, c.side, shepp, 1));
+    expect_as_plain_lprec(lprec3d,
+                          {{"power_of_2_oversampling", c.power_of_2},
+                           {"detector_pad", c.pad},
+                           {"recon_size", c.side},
+                           {"recon_mask_radius", Value()}},
+                          input, plain_lprec(input.shape(), 11, c.length, c.side, shepp_window, 1));
   }
 }
 
@@ -97,8 +97,8 @@ TEST(Lprec, FiltersOnTheLengthThatItsOptionsGive) {
 TEST(Lprec, FollowsItsFormulaOnSlicesAsWideAsThePaddedLine) {
   for (const int width : {2, 6, 16}) {
     const Array input = noise_at_awkward_angles({13, 1, static_cast<std::size_t>(width)}, 5);
-    expect_as_plain(old_lprec, {{"recon_size", 2 * width}}, input,
-                    plain_lprec(input.shape(), width / 2.0, 2 * width, 2 * width, flat, 0.5));
+    expect_as_plain_lprec(old_lprec, {{"recon_size", 2 * width}}, input,
+                          plain_lprec(input.shape(), width / 2.0, 2 * width, 2 * width, flat, 0.5));
   }
 }
 
