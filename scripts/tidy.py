@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Run clang-tidy on every compile command of a build folder, or on those whose file has one of some words in its path.
+"""Run clang-tidy on every compile command of a build folder, or on those whose path holds one of some words.
 
 scripts/tidy.py BUILD_FOLDER [WORD...]
 """
