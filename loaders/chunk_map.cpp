@@ -257,7 +257,9 @@ class ChunkReader : public FrameReader {
   void decode(std::size_t task, const Window& window, Decoder& decoder) const {
     const Share& own = *std::prev(std::ranges::upper_bound(encoded_, task, {}, &Share::first_task));
     const GridPlace place = own.chunk(task - own.first_task);
-    const auto alike = std::ranges::equal_range(encoded_, own.stored_layer(), {}, &Share::stored_layer);
+    const std::span<const Share> alike(
+        std::ranges::lower_bound(encoded_, own.stored_layer(), {}, &Share::stored_layer),
+        std::ranges::upper_bound(encoded_, own.stored_layer(), {}, &Share::stored_layer));
     if (&*std::ranges::find_if(alike, [&](const Share& share) { return share.needs(place); }) != &own) return;
     const DecodedChunk chunk = decoder.decode(own, own.place(place));
     for (const Share& share : alike) {

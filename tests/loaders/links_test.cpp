@@ -134,7 +134,7 @@ TEST_F(Links, ModulesMayLieAnywhereAndComeFromAnyRegionOfAnySource) {
         .frames("/tiled", raw, tiled)
         .frames("/whole", raw, {.chunk = {1, 9, 11}, .filters = "d"})
         .frames("/plain", raw);
-    Array expected({6, 10, 12}, DType::u16, [](auto...) { return gap; });
+    Array expected({6, 10, 12}, DType::u16, [&](auto...) { return gap; });
     std::vector<Mapped> modules;
     for (std::size_t module = 0; module < 4; ++module) {
       const Dimensions size{6, 3 + random() % 2, 3 + random() % 3};
