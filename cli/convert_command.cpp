@@ -4,17 +4,18 @@
 #include <limits>
 
 #include "cli/commands.hpp"
-#include "cli/convert/array_copy.hpp"
 #include "cli/convert/request.hpp"
 #include "cli/convert/tiff_stacks.hpp"
-#include "cli/convert/tiling.hpp"
 #include "cli/streaming.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/tiff/stack_writer.hpp"
 #include "loaders/loader.hpp"
+#include "runtime/arrays/array_copy.hpp"
+#include "runtime/arrays/tiling.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/usage.hpp"
+#include "stores/spilled_array.hpp"
 #include "stores/temporary_file.hpp"
 
 namespace sinoflow {
@@ -29,7 +30,6 @@ struct ArrayTask {
   const TreeNode* node;
   CopyNeeds needs;
 
-  ArrayLayout written() const { return {needs.stored.extent, needs.chunk, needs.stored.sample}; }
   double mebibytes() const {
     return static_cast<double>(product(needs.stored.extent) * needs.stored.sample.size) / 1_MiB;
   }
@@ -54,17 +54,14 @@ class Conversion {
     if (!request_.scratch_folder.empty()) sweep_temporary_files(request_.scratch_folder);
 
     const std::unique_ptr<Destination> destination = open_destination();
+    const SpillFolder spills(request_.scratch_folder);
     double total = 0;
     for (const ArrayTask& task : tasks_) total += task.mebibytes();
     double done = 0;
     for (const ArrayTask& task : tasks_) {
-      const auto progress = [&](double share) {
-        if (journal.wants_to_stop()) throw Interrupted();
-        journal.progress(static_cast<std::size_t>(done + share * task.mebibytes()),
-                         static_cast<std::size_t>(total));
-      };
-      progress(0);
-      copy(task, *destination, {budget, workers, request_.scratch_folder, progress}, journal);
+      const Leg leg{&journal, done, done + task.mebibytes(), static_cast<std::size_t>(total)};
+      leg.report(0);
+      copy(task, *destination, {budget, workers, request_.scratch_folder.empty() ? nullptr : &spills, leg});
       done += task.mebibytes();
     }
     require_free_outputs(request_, options_);  // Hours may have passed.
@@ -134,7 +131,7 @@ class Conversion {
       if (node.kind != TreeNode::Kind::numbers || (to_tiff && !roles_.keys.contains(node.path))) continue;
       ArrayTask task{&node, {node.layout, node.decoding, chunk_for(node), {}}};
       task.needs.encoding =
-          (to_tiff ? tiff::stack_encoding_bytes : encoding_bytes)(task.written(), request_.compression);
+          (to_tiff ? tiff::stack_encoding_bytes : encoding_bytes)(task.needs.written(), request_.compression);
       tasks_.push_back(std::move(task));
     }
     if (options_.chunks && std::ranges::none_of(tasks_, [&](const ArrayTask& task) {
@@ -164,10 +161,9 @@ class Conversion {
     }
   }
 
-  void copy(const ArrayTask& task, Destination& destination, const CopySurroundings& surroundings,
-            Journal& journal) const {
+  void copy(const ArrayTask& task, Destination& destination, const CopySurroundings& surroundings) const {
     const ArrayLayout& stored = task.needs.stored;
-    const std::unique_ptr<ChunkSink> sink = destination.add_array(*task.node, task.written());
+    const std::unique_ptr<ChunkSink> sink = destination.add_array(*task.node, task.needs.written());
     if (product(stored.extent) == 0) return;
     std::unique_ptr<ChunkSource> source = task.node->open();
     const bool keeps_gaps = !tree_.omits_fill && request_.to != ScanFormat::tiff && !stored.extent.empty();
@@ -183,10 +179,10 @@ class Conversion {
           "Keep the stored number of frames in a chunk.");
     }
     if (absent > 0) {
-      journal.warn(fmt::format("{} lacks {} of its {}, which {}; the copy reads as the fill value there",
-                               source->name(), absent,
-                               counted(product(grid_of(stored.extent, stored.chunk)), "chunk"),
-                               tree_.omits_fill ? "may have been lost" : "were never written"));
+      surroundings.leg.journal->warn(
+          fmt::format("{} lacks {} of its {}, which {}; the copy reads as the fill value there",
+                      source->name(), absent, counted(stored.grid().count(), "chunk"),
+                      tree_.omits_fill ? "may have been lost" : "were never written"));
     }
     source.reset();
     if (task.mebibytes() >= 1) hdf5::release_closed_files();

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "formats/compression.hpp"
 #include "loaders/phantom.hpp"
 #include "runtime/core/geometry.hpp"
 

@@ -145,7 +145,7 @@ void decompress(Framing framing, Input stored, Output plain) {
   if (made != plain.size()) throw Error(fmt::format("it decodes to {} bytes, not {}", made, plain.size()));
 }
 
-EncodingBytes encoding_bytes(const ArrayLayout& layout, const Compression& compression) {
+CodingBytes encoding_bytes(const ArrayLayout& layout, const Compression& compression) {
   if (compression.codec == Codec::none) return {};
   return {compressed_bound(layout.chunk_bytes()), compressor_bytes(compression, layout.chunk_bytes())};
 }

@@ -3,9 +3,21 @@
 
 #include <span>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "runtime/arrays/chunks.hpp"
 
 namespace sinoflow {
+
+/// How chunks are compressed on writing. Blosc shuffles bytes.
+struct Compression {
+  enum class Codec : std::uint8_t { none, gzip, zstd, blosc_lz4, blosc_zstd };
+
+  Codec codec = Codec::blosc_zstd;
+  /// From 1 to 9.
+  int level = 1;
+};
+
+/// What one call of `ChunkSink::write` needs, for HDF5 and for Zarr.
+CodingBytes encoding_bytes(const ArrayLayout& layout, const Compression& compression);
 
 /// A gzip member, a zlib stream, a Zstandard frame or a Blosc 1 frame.
 enum class Framing : std::uint8_t { gzip, zlib, zstd, blosc };

@@ -21,8 +21,7 @@ std::size_t axis_of(Pattern pattern) { return pattern == Pattern::projection ? 0
 
 ArrayLayout layout_of(const SliceChunks& chunks) {
   const Extent extent{chunks.shape.angles, chunks.shape.rows, chunks.shape.columns};
-  const auto kind = chunks.dtype == DType::f32 ? SampleType::Kind::real : SampleType::Kind::unsigned_integer;
-  ArrayLayout layout{extent, extent, {kind, size_of(chunks.dtype)}};
+  ArrayLayout layout{extent, extent, SampleType::of(chunks.dtype)};
   layout.chunk[axis_of(chunks.pattern)] = chunks.slices;
   return layout;
 }

@@ -9,7 +9,6 @@
 #include <limits>
 #include <utility>
 
-#include "cli/convert/tiling.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/report/json.hpp"
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "cli/convert/attributes.hpp"
-#include "cli/convert/tiling.hpp"
 #include "formats/zarr/writer.hpp"
 #include "stores/bulk_file.hpp"
 #include "stores/temporary_file.hpp"

@@ -9,7 +9,6 @@
 #include <utility>
 
 #include "cli/convert/attributes.hpp"
-#include "cli/convert/tiling.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/tiff/stack_writer.hpp"
 #include "loaders/loader.hpp"

@@ -238,7 +238,7 @@ void TreeNode::hold(std::function<std::unique_ptr<ChunkSource>()> opener) {
   const std::unique_ptr<ChunkSource> source = opener();
   kind = Kind::numbers;
   layout = source->layout();
-  decoding = {source->scratch_bytes(), source->codec_bytes()};
+  decoding = source->decoding();
   open = std::move(opener);
 }
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "runtime/arrays/chunks.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow {
@@ -23,7 +23,7 @@ struct TreeNode {
 
   /// Of numbers. Of texts, the extent alone.
   ArrayLayout layout;
-  EncodingBytes decoding;
+  CodingBytes decoding;
   /// Of an array from Zarr: its fill value, a number or null, and the names of its axes.
   Value fill;
   std::vector<std::string> axes;

@@ -4,7 +4,7 @@
 #include <functional>
 #include <numeric>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "runtime/arrays/chunks.hpp"
 
 namespace sinoflow::moments {
 

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "formats/compression.hpp"
 #include "formats/hdf5/library.hpp"
 #include "formats/write_behind.hpp"
 

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "formats/arrays/chunked_array.hpp"
 #include "formats/hdf5/dataset.hpp"
+#include "runtime/arrays/chunks.hpp"
 
 namespace sinoflow::hdf5 {
 

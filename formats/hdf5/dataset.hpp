@@ -10,12 +10,11 @@
 #include "formats/chunk_place.hpp"
 #include "formats/filter_chain.hpp"
 #include "formats/samples.hpp"
+#include "runtime/arrays/box.hpp"
 
 namespace sinoflow::hdf5 {
 
 class Handle;
-
-using Extent = std::vector<std::size_t>;
 
 struct Storage {
   enum class Kind : std::uint8_t {

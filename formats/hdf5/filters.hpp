@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "formats/compression.hpp"
 #include "formats/filter_chain.hpp"
 
 // HDF5's numbers for the filters, and our decoders in the library's hands. The caller holds the `Lock`.

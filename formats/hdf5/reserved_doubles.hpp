@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "runtime/arrays/chunks.hpp"
 
 namespace sinoflow::hdf5 {
 

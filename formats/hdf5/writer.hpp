@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/arrays/chunked_array.hpp"
 #include "formats/chunk_place.hpp"
+#include "formats/compression.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow::hdf5 {

@@ -187,7 +187,7 @@ class StackWriter : public ChunkSink {
 
 }  // namespace
 
-EncodingBytes stack_encoding_bytes(const ArrayLayout& layout, const Compression& compression) {
+CodingBytes stack_encoding_bytes(const ArrayLayout& layout, const Compression& compression) {
   require_frames(layout);
   if (compression_tag(compression) == COMPRESSION_NONE) return {};
   return {compressed_bound(layout.chunk_bytes()), compressor_bytes(compression, layout.chunk_bytes())};

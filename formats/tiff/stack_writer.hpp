@@ -3,12 +3,12 @@
 #include <filesystem>
 #include <memory>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "formats/compression.hpp"
 
 namespace sinoflow::tiff {
 
 /// What one call of `write` needs. Refuses Blosc, which TIFF does not have; gzip stands for deflate.
-EncodingBytes stack_encoding_bytes(const ArrayLayout& layout, const Compression& compression);
+CodingBytes stack_encoding_bytes(const ArrayLayout& layout, const Compression& compression);
 
 /// Creates a file with a page for each frame: a BigTIFF, if it may pass 4 GiB. The layout is (frames, rows,
 /// columns), with a frame in each chunk. Frames may come in any order and from many threads, and the file is

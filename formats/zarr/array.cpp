@@ -23,12 +23,6 @@ constexpr std::size_t most_numbers = std::size_t{1} << 22U;
 constexpr std::size_t most_texts = std::size_t{1} << 16U;
 constexpr Bytes most_text_bytes = 4_MiB;
 
-std::size_t product(const Extent& lengths) {
-  std::size_t count = 1;
-  for (const std::size_t length : lengths) count *= length;
-  return count;
-}
-
 /// Steps through a box, the last axis fastest. Returns false after its last index.
 bool advance(Extent& index, const Extent& box) {
   for (std::size_t axis = index.size(); axis-- > 0;) {

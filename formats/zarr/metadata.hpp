@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "runtime/arrays/chunks.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow::zarr {

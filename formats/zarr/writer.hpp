@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "formats/compression.hpp"
 #include "formats/folders/draft_folder.hpp"
 #include "runtime/core/value.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "formats/compression.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow {

@@ -110,9 +110,9 @@ class LibraryFrames : public Frames {
   }
 
   void read(const Window& window, std::byte* image) const {
-    const hdf5::Extent size = axes_.to_stored(1, window.rows.size(), crop_.columns.size());
+    const Extent size = axes_.to_stored(1, window.rows.size(), crop_.columns.size());
     for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
-      const hdf5::Extent corner =
+      const Extent corner =
           axes_.to_stored(frames_[frame], crop_.rows.begin + window.rows.begin, crop_.columns.begin);
       try {
         dataset_.read_box(corner, size, layout_.dtype, image);

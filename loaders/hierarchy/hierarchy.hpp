@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "formats/arrays/chunked_array.hpp"
 #include "loaders/description.hpp"
 #include "loaders/frames.hpp"
+#include "runtime/arrays/chunks.hpp"
 
 namespace sinoflow {
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <optional>
 
-#include "formats/arrays/chunked_array.hpp"
+#include "runtime/arrays/chunks.hpp"
 
 namespace sinoflow {
 

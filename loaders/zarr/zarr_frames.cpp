@@ -4,8 +4,9 @@
 
 #include <algorithm>
 
+#include "formats/samples.hpp"
 #include "loaders/layers.hpp"
-#include "runtime/core/buffer.hpp"
+#include "runtime/arrays/crew.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
@@ -35,7 +36,8 @@ class ZarrFrames : public Frames {
                   "Store them in larger chunks.");
     }
     // One chunk, which may be huge, has no use for a second decoder.
-    (count(all()) > 1 ? layout_.staging.per_worker : layout_.staging.shared) = Decoder::cost(*chunks_);
+    (count(all()) > 1 ? layout_.staging.per_worker : layout_.staging.shared) =
+        SeatNeeds::to_read(*chunks_).cost();
     layout_.metadata = frames.size_bytes();
   }
 
@@ -73,42 +75,23 @@ class ZarrFrames : public Frames {
     std::size_t column = 0;
   };
 
-  /// One worker's memory.
-  struct Decoder {
-    Decoder(const ChunkSource& chunks, MemoryBudget& budget)
-        : codec(budget.lease("scan decoding", Buffer::cost(chunks.codec_bytes()))),
-          values(budget, "scan decoding", chunks.layout().chunk_bytes()),
-          scratch(budget, "scan decoding", chunks.scratch_bytes()) {}
-
-    static Bytes cost(const ChunkSource& chunks) {
-      return Buffer::cost(chunks.codec_bytes()) + Buffer::cost(chunks.layout().chunk_bytes()) +
-             Buffer::cost(chunks.scratch_bytes());
-    }
-
-    Lease codec;
-    Buffer values;
-    Buffer scratch;
-  };
-
   class Reader : public FrameReader {
    public:
     Reader(const ZarrFrames& frames, MemoryBudget& budget, Workers& workers)
-        : frames_(frames), workers_(workers) {
-      const std::size_t decoders = frames.layout_.staging.per_worker > 0 ? workers.count() : 1;
-      while (decoders_.size() < decoders) decoders_.emplace_back(*frames.chunks_, budget);
-    }
+        : frames_(frames),
+          crew_(budget, "scan decoding", workers, SeatNeeds::to_read(*frames.chunks_),
+                frames.layout_.staging.per_worker > 0 ? workers.count() : 1) {}
 
     void read(const Window& window) override {
       const Tiles tiles = frames_.tiles_of(window.frames, window.rows);
-      workers_.for_each(count(tiles), [&](std::size_t number, std::size_t worker) {
-        frames_.read(frames_.tile_of(tiles, number), window, decoders_[worker % decoders_.size()]);
+      crew_.for_each(count(tiles), [&](std::size_t number, const Seat& seat) {
+        frames_.read(frames_.tile_of(tiles, number), window, seat);
       });
     }
 
    private:
     const ZarrFrames& frames_;
-    Workers& workers_;
-    std::vector<Decoder> decoders_;
+    ChunkCrew crew_;
   };
 
   static std::size_t count(const Tiles& tiles) {
@@ -135,10 +118,10 @@ class ZarrFrames : public Frames {
     return axes_.to_stored(frames_[tile.frames.begin] / chunk_.angles, tile.row, tile.column);
   }
 
-  void read(const Tile& tile, const Window& window, const Decoder& decoder) const {
+  void read(const Tile& tile, const Window& window, const Seat& seat) const {
     const Range frames = tile.frames.overlap(window.frames);
     try {
-      chunks_->read(index_of(tile), decoder.values.bytes(), decoder.scratch.bytes());
+      chunks_->read(index_of(tile), seat.values, seat.scratch);
     } catch (const Error& error) {
       throw Error(fmt::format("cannot read frame {}: {}", frames_[frames.begin], error.what()));
     }
@@ -154,7 +137,7 @@ class ZarrFrames : public Frames {
       for (std::size_t row = rows.begin; row < rows.end; ++row) {
         const std::size_t line = axes_.order == Pattern::projection ? depth * chunk_.rows + row - top
                                                                     : (row - top) * chunk_.angles + depth;
-        convert_samples(decoder.values.data() + (line * chunk_.columns + columns.begin - left) * sample.size,
+        convert_samples(seat.values.data() + (line * chunk_.columns + columns.begin - left) * sample.size,
                         sample, columns.size(), window.line(frame, row - crop_.rows.begin) + indent);
       }
     }

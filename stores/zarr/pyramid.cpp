@@ -13,14 +13,6 @@ constexpr Bytes file_overhead = 512;
 /// For a level's metadata and its first folders.
 constexpr Bytes level_overhead = 32_KiB;
 
-std::size_t chunks_along(const ArrayLayout& layout, std::size_t axis) {
-  return divide_up(layout.extent[axis], layout.chunk[axis]);
-}
-
-std::size_t chunks_in(const ArrayLayout& layout) {
-  return chunks_along(layout, 0) * chunks_along(layout, 1) * chunks_along(layout, 2);
-}
-
 template <class T>
 void halve(const std::array<const std::byte*, 4>& lines, std::size_t columns, T* means) {
   const auto mean_of = [lines](std::size_t left, std::size_t right) {
@@ -38,8 +30,7 @@ void halve(const std::array<const std::byte*, 4>& lines, std::size_t columns, T*
 }  // namespace
 
 Pyramid::Pyramid(const Extent& extent, const Extent& chunk, DType type, std::size_t count) : dtype(type) {
-  const auto kind = type == DType::f32 ? SampleType::Kind::real : SampleType::Kind::unsigned_integer;
-  ArrayLayout layout{extent, chunk, {.kind = kind, .size = size_of(type)}};
+  ArrayLayout layout{extent, chunk, SampleType::of(type)};
   while (levels.size() < count) {
     for (std::size_t axis = 0; axis < 3; ++axis)
       layout.chunk[axis] = std::min(layout.chunk[axis], layout.extent[axis]);
@@ -58,7 +49,7 @@ Bytes Pyramid::slice_bytes(std::size_t level) const {
 
 std::size_t Pyramid::chunk_count() const {
   std::size_t count = 0;
-  for (const ArrayLayout& level : levels) count += chunks_in(level);
+  for (const ArrayLayout& level : levels) count += level.grid().count();
   return count;
 }
 
@@ -66,8 +57,9 @@ Bytes Pyramid::disk() const {
   Bytes total = 0;
   for (const ArrayLayout& level : levels) {
     const Bytes file = round_up(compressed_bound(level.chunk_bytes()), io_alignment);
-    const std::size_t folders = chunks_along(level, 0) * (1 + chunks_along(level, 1));
-    total += level_overhead + chunks_in(level) * (file + file_overhead) + folders * io_alignment;
+    const Box grid = level.grid();
+    const std::size_t folders = grid.size[0] * (1 + grid.size[1]);
+    total += level_overhead + grid.count() * (file + file_overhead) + folders * io_alignment;
   }
   return total;
 }

@@ -11,21 +11,17 @@ Bytes ring_bytes(const Pyramid& pyramid, std::size_t level) {
 }
 
 /// Enough for any level: a codec may choose a hungrier method for a smaller chunk.
-EncodingBytes most_encoding_bytes(const Pyramid& pyramid, const Compression& compression) {
-  EncodingBytes most;
-  for (const ArrayLayout& level : pyramid.levels) {
-    const EncodingBytes bytes = encoding_bytes(level, compression);
-    most = {std::max(most.scratch, bytes.scratch), std::max(most.codec, bytes.codec)};
-  }
-  return most;
+SeatNeeds seat_for(const Pyramid& pyramid, const Compression& compression) {
+  SeatNeeds seat{.values = pyramid.levels[0].chunk_bytes()};
+  for (const ArrayLayout& level : pyramid.levels)
+    seat.coding = seat.coding.or_else(encoding_bytes(level, compression));
+  return seat;
 }
 
 }  // namespace
 
 Staging PyramidWriter::staging(const Pyramid& pyramid, const Compression& compression) {
-  const EncodingBytes encoding = most_encoding_bytes(pyramid, compression);
-  Staging staging{.per_worker = Buffer::cost(pyramid.levels[0].chunk_bytes()) +
-                                Buffer::cost(encoding.scratch) + Buffer::cost(encoding.codec)};
+  Staging staging{.per_worker = seat_for(pyramid, compression).cost()};
   for (std::size_t level = 0; level < pyramid.levels.size(); ++level)
     staging.shared += Buffer::cost(ring_bytes(pyramid, level));
   return staging;
@@ -34,15 +30,12 @@ Staging PyramidWriter::staging(const Pyramid& pyramid, const Compression& compre
 PyramidWriter::PyramidWriter(Pyramid pyramid, const Compression& compression,
                              std::vector<std::unique_ptr<ChunkSink>> sinks, MemoryBudget& budget,
                              Workers& workers)
-    : pyramid_(std::move(pyramid)), sinks_(std::move(sinks)), workers_(workers) {
+    : pyramid_(std::move(pyramid)),
+      sinks_(std::move(sinks)),
+      workers_(workers),
+      crew_(budget, "Zarr chunks", workers, seat_for(pyramid_, compression), workers.count()) {
   for (std::size_t level = 0; level < pyramid_.levels.size(); ++level)
     rings_.emplace_back(budget, "Zarr slices", ring_bytes(pyramid_, level));
-  const EncodingBytes encoding = most_encoding_bytes(pyramid_, compression);
-  for (std::size_t worker = 0; worker < workers.count(); ++worker) {
-    chunks_.emplace_back(budget, "Zarr chunks", pyramid_.levels[0].chunk_bytes());
-    scratches_.emplace_back(budget, "Zarr chunks", encoding.scratch);
-  }
-  codecs_ = budget.lease("Zarr codecs", workers.count() * Buffer::cost(encoding.codec));
 }
 
 void PyramidWriter::write(std::size_t slice, std::span<const std::byte> values) {
@@ -82,35 +75,26 @@ void PyramidWriter::halve(std::size_t level, std::size_t last) {
 
 void PyramidWriter::write_layer(std::size_t level, std::size_t layer) {
   const ArrayLayout& layout = pyramid_.levels[level];
-  const std::size_t down = divide_up(layout.extent[1], layout.chunk[1]);
-  const std::size_t across = divide_up(layout.extent[2], layout.chunk[2]);
-  workers_.for_each(down * across, [&](std::size_t task, std::size_t worker) {
-    const Extent index{layer, task / across, task % across};
-    const std::span<std::byte> chunk = chunks_[worker].bytes().first(layout.chunk_bytes());
+  Box chunks = layout.grid();
+  chunks.corner[0] = layer;
+  chunks.size[0] = 1;
+  crew_.for_each(chunks.count(), [&](std::size_t number, const Seat& seat) {
+    const Extent index = chunks.index(number);
+    const std::span<std::byte> chunk = seat.values.first(layout.chunk_bytes());
     gather(level, index, chunk);
-    sinks_[level]->write(index, chunk, scratches_[worker].bytes());
+    sinks_[level]->write(index, chunk, seat.scratch);
   });
 }
 
 void PyramidWriter::gather(std::size_t level, const Extent& index, std::span<std::byte> chunk) const {
   const ArrayLayout& layout = pyramid_.levels[level];
-  const auto covered = [&](std::size_t axis) {
-    return Range{0, layout.extent[axis]}.piece(index[axis] * layout.chunk[axis], layout.chunk[axis]);
-  };
-  const Range slices = covered(0);
-  const Range lines = covered(1);
-  const Range columns = covered(2);
-  const Bytes sample = layout.sample.size;
+  const Box covered = layout.covered_by(index);
   // What reaches past the array is stored too, and must not depend on what this worker did before.
-  if (slices.size() * lines.size() * columns.size() * sample < chunk.size())
-    std::memset(chunk.data(), 0, chunk.size());
-  for (std::size_t z = 0; z < slices.size(); ++z) {
-    for (std::size_t y = 0; y < lines.size(); ++y) {
-      std::memcpy(chunk.data() + (z * layout.chunk[1] + y) * layout.chunk[2] * sample,
-                  line(level, slices.begin + z, lines.begin + y) + columns.begin * sample,
-                  columns.size() * sample);
-    }
-  }
+  if (covered.size != layout.chunk) std::ranges::fill(chunk, std::byte{});
+  // The ring is a multiple of a layer, so it holds this one unbroken.
+  const Box layer{{covered.corner[0], 0, 0}, {layout.chunk[0], layout.extent[1], layout.extent[2]}};
+  copy_part(covered, layout.sample.size, layer, line(level, covered.corner[0], 0),
+            Box::of_chunk(index, layout.chunk), chunk.data());
 }
 
 }  // namespace sinoflow

@@ -3,7 +3,8 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/core/buffer.hpp"
+#include "formats/compression.hpp"
+#include "runtime/arrays/crew.hpp"
 #include "runtime/core/scan.hpp"
 #include "stores/zarr/pyramid.hpp"
 
@@ -34,11 +35,7 @@ class PyramidWriter {
   Workers& workers_;
   /// A ring of slices for each level.
   std::vector<Buffer> rings_;
-  /// One of each for each worker.
-  std::vector<Buffer> chunks_;
-  std::vector<Buffer> scratches_;
-  /// Stands for what the libraries allocate by themselves.
-  Lease codecs_;
+  ChunkCrew crew_;
 };
 
 }  // namespace sinoflow

@@ -1,17 +1,14 @@
 // Arrays of any rank and type, a chunk at a time, whatever their format.
 #pragma once
 
-#include <cstdint>
+#include <algorithm>
 #include <span>
 #include <string>
-#include <vector>
 
-#include "formats/samples.hpp"
+#include "runtime/arrays/box.hpp"
+#include "runtime/arrays/sample_type.hpp"
 
 namespace sinoflow {
-
-/// A length, or an index, for each axis. The last axis varies fastest.
-using Extent = std::vector<std::size_t>;
 
 struct ArrayLayout {
   Extent extent;
@@ -22,20 +19,26 @@ struct ArrayLayout {
   SampleType sample;
 
   /// Opening an array has checked that this cannot overflow.
-  Bytes chunk_bytes() const {
-    Bytes size = sample.size;
-    for (const std::size_t length : chunk) size *= length;
-    return size;
+  Bytes chunk_bytes() const { return product(chunk) * sample.size; }
+  /// All its chunks.
+  Box grid() const { return Box::whole(grid_of(extent, chunk)); }
+  /// The part of the array that a chunk holds.
+  Box covered_by(const Extent& index) const {
+    return Box::of_chunk(index, chunk).overlap(Box::whole(extent));
   }
 };
 
-/// How chunks are compressed on writing. Blosc shuffles bytes.
-struct Compression {
-  enum class Codec : std::uint8_t { none, gzip, zstd, blosc_lz4, blosc_zstd };
+/// What decoding or encoding one chunk needs.
+struct CodingBytes {
+  /// From the caller.
+  Bytes scratch = 0;
+  /// What the codecs allocate by themselves. The caller leases it.
+  Bytes codec = 0;
 
-  Codec codec = Codec::blosc_zstd;
-  /// From 1 to 9.
-  int level = 1;
+  /// Enough for this or the other.
+  CodingBytes or_else(const CodingBytes& other) const {
+    return {std::max(scratch, other.scratch), std::max(codec, other.codec)};
+  }
 };
 
 /// Many threads may read at once. An array that is stored without chunks offers some that read well.
@@ -46,10 +49,11 @@ class ChunkSource {
   /// For messages.
   virtual const std::string& name() const = 0;
   virtual const ArrayLayout& layout() const = 0;
-  /// What one call of `read` needs, from the caller.
+  /// The two parts of `decoding`.
   virtual Bytes scratch_bytes() const = 0;
-  /// What the codecs allocate by themselves during one call. The caller leases it.
   virtual Bytes codec_bytes() const = 0;
+  /// What one call of `read` needs.
+  CodingBytes decoding() const { return {scratch_bytes(), codec_bytes()}; }
 
   /// Fills `values` with the chunk that has this index in the grid of chunks. Returns false, with the fill
   /// value in `values`, for a chunk that is not stored. Throws Error, naming the file and the chunk, for a
@@ -62,18 +66,9 @@ class ChunkSink {
  public:
   virtual ~ChunkSink() = default;
 
-  /// `scratch` holds `encoding_bytes(layout, compression).scratch`.
+  /// The sink's format says what a call needs, before any file is made.
   virtual void write(const Extent& index, std::span<const std::byte> values,
                      std::span<std::byte> scratch) = 0;
 };
-
-/// What one call of `ChunkSink::write` needs, as `ChunkSource` has it for reading. It is known before any
-/// file is.
-struct EncodingBytes {
-  Bytes scratch = 0;
-  Bytes codec = 0;
-};
-
-EncodingBytes encoding_bytes(const ArrayLayout& layout, const Compression& compression);
 
 }  // namespace sinoflow

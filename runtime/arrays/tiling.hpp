@@ -1,18 +1,9 @@
 // How an array is cut up on its way from one chunking to another. Nothing here touches data.
 #pragma once
 
-#include "formats/arrays/chunked_array.hpp"
+#include "runtime/arrays/chunks.hpp"
 
 namespace sinoflow {
-
-/// Of the lengths. It is 1 for a scalar.
-std::size_t product(const Extent& extent);
-
-/// How many boxes of `unit` cover `extent`, along each axis.
-Extent grid_of(const Extent& extent, const Extent& unit);
-
-/// The place in `grid` of its `ordinal`th member, the last axis fastest.
-Extent index_in(const Extent& grid, std::size_t ordinal);
 
 /// The stored chunk, within the array, and brought to a size that is worth a file and leaves room for many.
 Extent default_chunk(const ArrayLayout& stored);

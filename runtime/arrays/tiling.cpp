@@ -1,7 +1,6 @@
-#include "cli/convert/tiling.hpp"
+#include "runtime/arrays/tiling.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <numeric>
 
 namespace sinoflow {
@@ -46,22 +45,6 @@ std::size_t common_length(std::size_t stored, std::size_t written, std::size_t l
 }
 
 }  // namespace
-
-std::size_t product(const Extent& extent) {
-  return std::accumulate(extent.begin(), extent.end(), std::size_t{1}, std::multiplies<>());
-}
-
-Extent grid_of(const Extent& extent, const Extent& unit) {
-  Extent grid(extent.size());
-  std::ranges::transform(extent, unit, grid.begin(), divide_up);
-  return grid;
-}
-
-Extent index_in(const Extent& grid, std::size_t ordinal) {
-  Extent index(grid.size());
-  for (std::size_t axis = grid.size(); axis-- > 0; ordinal /= grid[axis]) index[axis] = ordinal % grid[axis];
-  return index;
-}
 
 Extent default_chunk(const ArrayLayout& stored) {
   Extent chunk = within(stored.chunk, stored.extent);

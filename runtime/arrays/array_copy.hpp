@@ -1,34 +1,44 @@
+// Copying an array from one chunking to another, within a budget.
 #pragma once
 
-#include <filesystem>
-#include <functional>
+#include <memory>
 
-#include "formats/arrays/chunked_array.hpp"
-#include "runtime/core/budget.hpp"
-#include "runtime/core/workers.hpp"
+#include "runtime/arrays/crew.hpp"
 
 namespace sinoflow {
 
 /// All that is needed to plan the copying of one array, which need not be open.
 struct CopyNeeds {
   ArrayLayout stored;
-  /// What decoding one chunk takes, as `ChunkSource` has it.
-  EncodingBytes decoding;
+  CodingBytes decoding;
   /// The chunks to write, and what writing one takes.
   Extent chunk;
-  EncodingBytes encoding;
+  CodingBytes encoding;
 
+  ArrayLayout written() const { return {stored.extent, chunk, stored.sample}; }
   /// With one chunk of each kind at a time.
   Bytes least_memory() const;
+};
+
+/// Plain chunks outside memory, first written and then read.
+class SpilledArray : public ChunkSource, public ChunkSink {};
+
+/// Where a copy in between goes, if chunks would otherwise be decoded many times.
+class SpillRoom {
+ public:
+  virtual ~SpillRoom() = default;
+
+  /// What `spill` leases.
+  virtual Bytes memory_for(const ArrayLayout& layout) const = 0;
+  virtual std::unique_ptr<SpilledArray> spill(const ArrayLayout& layout, MemoryBudget& budget) const = 0;
 };
 
 struct CopySurroundings {
   MemoryBudget& budget;
   Workers& workers;
-  /// For a copy in between, where chunks would otherwise be decoded many times. Empty for none.
-  std::filesystem::path scratch_folder;
-  /// Hears what share of the array is done, on the calling thread. It may throw.
-  std::function<void(double)> progress;
+  /// Null for none.
+  const SpillRoom* spill_room = nullptr;
+  Leg leg;
 };
 
 /// What becomes of a chunk that holds only zeros because the source has stored nothing there.

@@ -1,0 +1,114 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <cstring>
+#include <random>
+#include <thread>
+
+#include "runtime/arrays/array_copy.hpp"
+#include "runtime/run/journal.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr SampleType eight_bytes{SampleType::Kind::unsigned_integer, 8};
+
+/// Each item is its own place in the array, counted from 1. Past the edge it is `padding`.
+std::vector<std::uint64_t> numbered_chunk(const ArrayLayout& layout, const Extent& index,
+                                          std::uint64_t padding) {
+  std::vector<std::uint64_t> items(product(layout.chunk));
+  for (std::size_t item = 0; item < items.size(); ++item) {
+    std::size_t place = 1;
+    bool is_inside = true;
+    for (std::size_t axis = index.size(), rest = item, stride = 1; axis-- > 0;) {
+      const std::size_t at = index[axis] * layout.chunk[axis] + rest % layout.chunk[axis];
+      is_inside = is_inside && at < layout.extent[axis];
+      place += at * stride;
+      stride *= layout.extent[axis];
+      rest /= layout.chunk[axis];
+    }
+    items[item] = is_inside ? place : padding;
+  }
+  return items;
+}
+
+struct NumberedArray : ChunkSource, ChunkSink {
+  explicit NumberedArray(ArrayLayout layout) : shape(std::move(layout)) {}
+
+  const std::string& name() const override { return title; }
+  const ArrayLayout& layout() const override { return shape; }
+  Bytes scratch_bytes() const override { return 0; }
+  Bytes codec_bytes() const override { return 0; }
+  bool read(const Extent& index, std::span<std::byte> values,
+            std::span<std::byte> /*scratch*/) const override {
+    std::memcpy(values.data(), numbered_chunk(shape, index, ~0ULL).data(), values.size());
+    return true;
+  }
+  void write(const Extent& index, std::span<const std::byte> values,
+             std::span<std::byte> /*scratch*/) override {
+    ++(std::memcmp(values.data(), numbered_chunk(shape, index, 0).data(), values.size()) == 0 ? right
+                                                                                              : wrong);
+  }
+
+  std::string title;
+  ArrayLayout shape;
+  std::atomic<std::size_t> right = 0;
+  std::atomic<std::size_t> wrong = 0;
+};
+
+TEST(CopyingArrays, GivesEachNewChunkItsItemsAtAnyRankAndBudget) {
+  std::mt19937 random(4);
+  Workers workers(3);
+  for (std::size_t trial = 0; trial < 40; ++trial) {
+    CopyNeeds needs{.stored = {.sample = eight_bytes}};
+    for (std::size_t axis = 0; axis <= trial % 4; ++axis) {
+      needs.stored.extent.push_back(1 + random() % 9);
+      needs.stored.chunk.push_back(1 + random() % 4);
+      needs.chunk.push_back(1 + random() % 4);
+    }
+    if (needs.chunk == needs.stored.chunk) ++needs.chunk[0];
+    NumberedArray sink(needs.written());
+    MemoryBudget budget(needs.least_memory() + trial % 3 * 16_KiB);
+    copy_array(NumberedArray(needs.stored), sink, needs, Gaps::filled, {budget, workers});
+    EXPECT_EQ(sink.right, needs.written().grid().count()) << trial;
+    EXPECT_EQ(sink.wrong, 0U) << trial;
+  }
+}
+
+TEST(ChunkCrew, SharesNoSeatAndDoesEachTaskOnce) {
+  const SeatNeeds needs{100, {10, 1}};
+  MemoryBudget budget(2 * needs.cost());
+  Workers workers(4);
+  ChunkCrew crew(budget, "test", workers, needs, 2);
+  std::vector<int> chunks(200);
+  std::vector<int> others(300);
+  crew.for_each(chunks.size(),
+                [&](std::size_t chunk, const Seat& seat) {
+                  seat.values.back() = seat.scratch.front() = static_cast<std::byte>(chunk);
+                  std::this_thread::yield();
+                  chunks[chunk] += seat.values.back() == static_cast<std::byte>(chunk) ? 1 : 2;
+                },
+                {others.size(), [&](std::size_t task, std::size_t /*worker*/) { ++others[task]; }});
+  EXPECT_EQ(chunks, std::vector(200, 1));
+  EXPECT_EQ(others, std::vector(300, 1));
+  EXPECT_EQ(budget.leased(), budget.limit());
+}
+
+TEST(ChunkCrew, ReportsItsLegAndStopsWhenAsked) {
+  struct Impatient : Journal {
+    void progress(std::size_t done, std::size_t /*total*/) override { heard.push_back(done); }
+    bool wants_to_stop() const override { return heard.size() == 3; }
+    std::vector<std::size_t> heard;
+  } journal;
+  MemoryBudget budget(0);
+  Workers workers(1);
+  std::size_t started = 0;
+  const auto count = [&](std::size_t /*chunk*/, const Seat& /*seat*/) { ++started; };
+  EXPECT_THROW(ChunkCrew(budget, "test", workers, {}, 1).for_each(8, count, Leg{&journal, 20, 100, 100}),
+               Interrupted);
+  EXPECT_EQ(journal.heard, (std::vector<std::size_t>{30, 40, 50}));
+  EXPECT_EQ(started, 3U);
+}
+
+}  // namespace
+}  // namespace sinoflow
