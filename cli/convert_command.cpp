@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "cli/commands.hpp"
 #include "cli/convert/request.hpp"
 #include "cli/convert/tiff_stacks.hpp"
+#include "cli/convert/utf8_texts.hpp"
 #include "cli/streaming.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/tiff/stack_writer.hpp"
@@ -14,7 +14,6 @@
 #include "runtime/arrays/tiling.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
-#include "runtime/host/usage.hpp"
 #include "stores/spilled_array.hpp"
 #include "stores/temporary_file.hpp"
 
@@ -23,8 +22,6 @@ namespace {
 
 /// Blosc takes no more, and HDF5 not twice as much.
 constexpr Bytes largest_written_chunk = 2_GiB - 1_MiB;
-/// What reading one more object can add to the resident size.
-constexpr Bytes room_for_an_object = 16_MiB;
 
 struct ArrayTask {
   const TreeNode* node;
@@ -47,6 +44,8 @@ class Conversion {
   void run() {
     const Resources resources = streaming_resources(options_.streaming);
     MemoryBudget budget(leasable(resources));
+    // Throughout, since the heap may keep what it has once grown to.
+    const Lease wholes = budget.lease("attributes and texts", tree_.whole_bytes);
     Workers workers(resources.threads);
     ConsoleJournal journal("MiB");
     for (const std::string& warning : tree_.warnings) journal.warn(warning);
@@ -77,15 +76,15 @@ class Conversion {
  private:
   void read_input() {
     const bool is_tiff = request_.from == ScanFormat::tiff;
-    const Bytes budget =
-        streaming_resources(options_.streaming).max_memory.value_or(std::numeric_limits<Bytes>::max());
-    // A budget below any run's is refused later, with the least that will do.
-    const Bytes most_resident =
-        std::max(budget, resident_bytes() + 2 * room_for_an_object) - room_for_an_object;
+    const Items items = request_.to == ScanFormat::tiff ? Items::as_numbers : Items::as_stored;
     tree_ = is_tiff                             ? tiff_tree(options_.input, options_.angles)
-            : request_.from == ScanFormat::zarr ? zarr_tree(options_.input, most_resident)
-                                                : hdf5_tree(options_.input, most_resident);
+            : request_.from == ScanFormat::zarr ? zarr_tree(options_.input, items)
+                                                : hdf5_tree(options_.input, items);
     require_frames();
+    for (TreeNode& node : tree_.nodes) {
+      if (request_.to == ScanFormat::hdf5 && node.layout.sample.kind == SampleType::Kind::wide_text)
+        narrow_to_utf8(node);
+    }
     if (request_.to == ScanFormat::tiff)
       roles_ = is_tiff ? roles_in_tiff(tree_) : roles_in_scan(options_.input, tree_);
   }
@@ -115,7 +114,7 @@ class Conversion {
     const Extent& extent = node.layout.extent;
     Extent chunk =
         options_.chunks && takes_given_chunks(node.layout) ? *options_.chunks : default_chunk(node.layout);
-    if (request_.to == ScanFormat::tiff) chunk = {1, extent[1], extent[2]};
+    if (request_.to == ScanFormat::tiff) chunk = roles_.page_of(extent);
     for (std::size_t axis = 0; axis < chunk.size(); ++axis)
       chunk[axis] = std::max<std::size_t>(1, std::min(chunk[axis], extent[axis]));
     if (product(chunk) > largest_written_chunk / node.layout.sample.size) {
@@ -128,10 +127,12 @@ class Conversion {
   void plan_arrays() {
     const bool to_tiff = request_.to == ScanFormat::tiff;
     for (const TreeNode& node : tree_.nodes) {
-      if (node.kind != TreeNode::Kind::numbers || (to_tiff && !roles_.keys.contains(node.path))) continue;
+      if (node.kind != TreeNode::Kind::chunked || (to_tiff && !roles_.keys.contains(node.path))) continue;
       ArrayTask task{&node, {node.layout, node.decoding, chunk_for(node), {}}};
-      task.needs.encoding =
-          (to_tiff ? tiff::stack_encoding_bytes : encoding_bytes)(task.needs.written(), request_.compression);
+      const ArrayLayout written = task.needs.written();
+      task.needs.encoding = to_tiff
+                                ? tiff::stack_encoding_bytes(roles_.as_stack(written), request_.compression)
+                                : encoding_bytes(written, request_.compression);
       tasks_.push_back(std::move(task));
     }
     if (options_.chunks && std::ranges::none_of(tasks_, [&](const ArrayTask& task) {
@@ -145,9 +146,14 @@ class Conversion {
   Bytes leasable(const Resources& resources) const {
     const auto largest =
         std::ranges::max_element(tasks_, {}, [](const ArrayTask& task) { return task.needs.least_memory(); });
-    if (largest == tasks_.end()) return leasable_bytes(resources, 0, "converting");
-    return leasable_bytes(resources, largest->needs.least_memory(),
-                          fmt::format("converting '{}'", largest->node->path),
+    const Bytes chunks = largest == tasks_.end() ? 0 : largest->needs.least_memory();
+    const Bytes least = chunks + tree_.whole_bytes;
+    if (chunks <= tree_.whole_bytes) {
+      return leasable_bytes(resources, least,
+                            fmt::format("converting the attributes and texts of '{}'",
+                                        tree_.largest_whole.empty() ? "/" : tree_.largest_whole));
+    }
+    return leasable_bytes(resources, least, fmt::format("converting '{}'", largest->node->path),
                           options_.chunks ? "Smaller --chunks need less." : "");
   }
 

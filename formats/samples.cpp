@@ -1,5 +1,6 @@
 #include "formats/samples.hpp"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -57,7 +58,29 @@ auto converter_for(SampleType type) {
   }
 }
 
+template <class Word>
+void swap_words(std::span<std::byte> bytes) {
+  for (Bytes at = 0; at < bytes.size(); at += sizeof(Word)) {
+    Word word = 0;
+    std::memcpy(&word, &bytes[at], sizeof word);
+    word = byte_swapped(word);
+    std::memcpy(&bytes[at], &word, sizeof word);
+  }
+}
+
 }  // namespace
+
+void swap_bytes(std::span<std::byte> samples, SampleType type) {
+  if (type.word() == 2) swap_words<std::uint16_t>(samples);
+  if (type.word() == 4) swap_words<std::uint32_t>(samples);
+  if (type.word() == 8) swap_words<std::uint64_t>(samples);
+}
+
+void fill_with(std::span<const std::byte> item, std::span<std::byte> samples) {
+  std::memcpy(samples.data(), item.data(), item.size());
+  for (Bytes done = item.size(); done < samples.size(); done *= 2)
+    std::memcpy(&samples[done], samples.data(), std::min(done, samples.size() - done));
+}
 
 void convert_samples(const std::byte* samples, SampleType type, std::size_t count, std::byte* values) {
   if (type.needs_conversion()) {

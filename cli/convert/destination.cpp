@@ -52,9 +52,9 @@ class Hdf5Destination : public Destination {
     std::vector<std::string> warnings;
     for (const TreeNode& node : tree_.nodes) {
       if (node.kind == Kind::group && !node.path.empty()) writer_.create_group(node.path);
-      if (node.kind == Kind::texts) writer_.write_texts(path_of(node), node.layout.extent, node.texts);
+      if (node.kind == Kind::texts) writer_.write_texts(path_of(node), node.layout.extent, node.texts());
       if (node.kind == Kind::alias) writer_.link(node.target, node.path);
-      for (std::string& warning : write_attributes(writer_, path_of(node), node.attributes))
+      for (std::string& warning : write_attributes(writer_, path_of(node), node.attributes()))
         warnings.push_back(std::move(warning));
     }
     writer_.close();
@@ -87,9 +87,9 @@ class ZarrDestination : public Destination {
         writer_(draft_, format) {
     // First, so that a name that Zarr cannot hold is refused before the long work.
     for (const TreeNode& node : tree.nodes) {
-      if (node.kind == Kind::group) writer_.add_group(node.path, node.attributes);
+      if (node.kind == Kind::group) writer_.add_group(node.path, node.attributes());
       if (node.kind == Kind::texts)
-        writer_.add_text_array(node.path, node.layout.extent, node.texts, node.attributes);
+        writer_.add_text_array(node.path, node.layout.extent, node.texts(), node.attributes());
     }
   }
 
@@ -98,23 +98,19 @@ class ZarrDestination : public Destination {
     std::optional<Value> fill;
     if (format_ == 2) fill = tree_.masks_fill ? node.fill : Value();
     if (format_ == 3 && !node.fill.is_null()) fill = node.fill;
-    return writer_.add_array(node.path, layout, compression_, node.attributes, node.axes, fill);
+    return writer_.add_array(node.path, layout, compression_, node.attributes(), node.axes, fill);
   }
 
   std::vector<std::string> publish() override {
-    draft_.publish();
     std::vector<std::string> warnings;
     for (const TreeNode& node : tree_.nodes) {
       if (node.kind != Kind::alias) continue;
-      std::error_code failure;
-      fs::create_directory_symlink(
-          fs::path(node.target).lexically_relative(fs::path(node.path).parent_path()),
-          path_.string() + node.path, failure);
-      if (failure) {
+      if (const std::error_code failure = writer_.add_link(node.path, node.target)) {
         warnings.push_back(fmt::format("'{}' is left out: no link to '{}' can be made here ({})", node.path,
                                        node.target, failure.message()));
       }
     }
+    draft_.publish();
     return warnings;
   }
 

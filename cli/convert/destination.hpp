@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/convert/tree.hpp"
+#include "formats/compression.hpp"
 
 namespace sinoflow {
 
@@ -11,7 +12,7 @@ class Destination {
  public:
   virtual ~Destination() = default;
 
-  /// For each array of numbers in turn. The sink, which an empty array may lack, goes before the next call.
+  /// For each chunked array in turn. The sink, which an empty array may lack, goes before the next call.
   virtual std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) = 0;
   /// Adds all else that the tree holds, and takes the final name. Returns warnings.
   virtual std::vector<std::string> publish() = 0;

@@ -68,20 +68,22 @@ class FrameSorter : public ChunkSink {
  public:
   using Stacks = std::array<std::unique_ptr<ChunkSink>, stack_count>;
 
-  FrameSorter(const std::vector<Key>& keys, Stacks stacks) : keys_(keys), stacks_(std::move(stacks)) {
+  FrameSorter(const std::vector<Key>& keys, std::size_t axis, Stacks stacks)
+      : keys_(keys), axis_(axis), stacks_(std::move(stacks)) {
     std::array<std::size_t, stack_count> counts{};
     pages_.reserve(keys.size());
     for (const Key key : keys) pages_.push_back(is_kept(key) ? counts[static_cast<std::size_t>(key)]++ : 0);
   }
 
   void write(const Extent& index, std::span<const std::byte> values, std::span<std::byte> scratch) override {
-    const Key key = keys_[index[0]];
+    const Key key = keys_[index[axis_]];
     if (is_kept(key))
-      stacks_[static_cast<std::size_t>(key)]->write({pages_[index[0]], 0, 0}, values, scratch);
+      stacks_[static_cast<std::size_t>(key)]->write({pages_[index[axis_]], 0, 0}, values, scratch);
   }
 
  private:
   const std::vector<Key>& keys_;
+  std::size_t axis_;
   Stacks stacks_;
   std::vector<std::size_t> pages_;
 };
@@ -95,11 +97,11 @@ class TiffDestination : public Destination {
     const std::vector<Key>& keys = roles_.keys.at(node.path);
     FrameSorter::Stacks stacks;
     for (std::size_t file = 0; file < stack_count; ++file) {
-      ArrayLayout part = layout;
+      ArrayLayout part = roles_.as_stack(layout);
       part.extent[0] = std::ranges::count(keys, static_cast<Key>(file));
       if (part.extent[0] > 0) stacks[file] = tiff::stack_writer(draft(file), part, compression_);
     }
-    return std::make_unique<FrameSorter>(keys, std::move(stacks));
+    return std::make_unique<FrameSorter>(keys, roles_.axis, std::move(stacks));
   }
 
   std::vector<std::string> publish() override {
@@ -135,7 +137,38 @@ class TiffDestination : public Destination {
   std::array<std::unique_ptr<TemporaryFile>, stack_count + 1> drafts_;
 };
 
+/// A run saves its volume as "/data", beside "/angles". Nothing where the tree has no such volume.
+std::optional<ScanRoles> roles_in_result(Tree& tree) {
+  const TreeNode* const volume = tree.find("/data");
+  if (volume == nullptr || volume->kind != TreeNode::Kind::chunked || volume->layout.extent.size() != 3)
+    return std::nullopt;
+  const Extent& extent = volume->layout.extent;
+  const Extent& chunk = volume->layout.chunk;
+  const TreeNode* const angles = tree.find("/angles");
+  const bool has_angles = angles != nullptr && angles->kind == TreeNode::Kind::chunked &&
+                          angles->layout.extent == Extent{extent[0]};
+  // Where the angles are as many as the columns, the shape cannot tell, but the way it was saved can.
+  const bool is_by_projection = has_angles && chunk[0] < extent[0];
+  ScanRoles roles{.axis = extent[0] == extent[2] && !is_by_projection ? 1U : 0U};
+  roles.keys[volume->path].assign(extent[roles.axis], Key::projection);
+  tree.warnings = {fmt::format(
+      "TIFF keeps '/data', as a page for each index of axis {}, and no other dataset or attribute",
+      roles.axis)};
+  return roles;
+}
+
 }  // namespace
+
+Extent ScanRoles::page_of(Extent extent) const {
+  extent[axis] = 1;
+  return extent;
+}
+
+ArrayLayout ScanRoles::as_stack(ArrayLayout layout) const {
+  std::swap(layout.extent[0], layout.extent[axis]);
+  std::swap(layout.chunk[0], layout.chunk[axis]);
+  return layout;
+}
 
 ScanRoles roles_in_tiff(const Tree& tree) {
   ScanRoles roles;
@@ -149,7 +182,13 @@ ScanRoles roles_in_tiff(const Tree& tree) {
 }
 
 ScanRoles roles_in_scan(const fs::path& scan, Tree& tree) {
-  const Inspection found = inspect_scan(scan, {});
+  Inspection found;
+  try {
+    found = inspect_scan(scan, {});
+  } catch (const NoConvention&) {
+    if (std::optional<ScanRoles> roles = roles_in_result(tree)) return std::move(*roles);
+    throw;
+  }
   tree.warnings = found.scan->warnings();
   const Value paths(found.description.paths);
   const auto path_of = [&](const char* role) {
@@ -158,7 +197,7 @@ ScanRoles roles_in_scan(const fs::path& scan, Tree& tree) {
   };
   const auto node_at = [&](const std::string& path) -> const TreeNode& {
     const TreeNode* const node = tree.find(path);
-    if (node == nullptr || node->kind != TreeNode::Kind::numbers)
+    if (node == nullptr || node->kind != TreeNode::Kind::chunked)
       throw Error(fmt::format("cannot read '{}' in {}", path, scan.string()));
     return *node;
   };
@@ -166,7 +205,7 @@ ScanRoles roles_in_scan(const fs::path& scan, Tree& tree) {
   ScanRoles roles;
   const TreeNode& frames = node_at(path_of("frames"));
   const Shape& loaded = found.scan->layout().volume.shape;
-  const Value attributes(frames.attributes);
+  const Value attributes(frames.attributes());
   const Value* const axes = attributes.find("axes");
   const bool names_rows_first =
       axes != nullptr && axes->kind() == Value::Kind::text && axes->text().starts_with("y");

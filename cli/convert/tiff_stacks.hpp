@@ -19,11 +19,18 @@ struct ScanRoles {
   std::map<std::string, std::vector<Key>> keys;
   /// Of the projections. Empty where there are none.
   std::vector<double> degrees;
+  /// The axis that pages are taken along: 1 for the slices of a reconstruction.
+  std::size_t axis = 0;
+
+  /// The chunks that are an array's pages.
+  Extent page_of(Extent extent) const;
+  /// An array in such chunks, with the pages' axis first.
+  ArrayLayout as_stack(ArrayLayout layout) const;
 };
 
 /// Of a tree that `tiff_tree` has made.
 ScanRoles roles_in_tiff(const Tree& tree);
-/// As the loader's `auto` finds them in `scan`. Adds to the tree's warnings.
+/// As the loader's `auto` finds them in `scan`, or else those of a saved result. Adds to the tree's warnings.
 ScanRoles roles_in_scan(const std::filesystem::path& scan, Tree& tree);
 
 /// All four files, be they needed or not.

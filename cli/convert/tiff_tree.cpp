@@ -74,6 +74,10 @@ class JoinedStacks : public ChunkSource {
   Bytes codec_ = 0;
 };
 
+std::function<Value::Map()> at_hand(Value::Map attributes) {
+  return [attributes = std::move(attributes)] { return attributes; };
+}
+
 template <class T>
 TreeNode list_node(std::string path, const std::vector<T>& values, SampleType::Kind kind) {
   TreeNode node{.path = std::move(path)};
@@ -96,7 +100,7 @@ TreeNode angles_node(const std::filesystem::path& file, const std::vector<Key>& 
   std::vector<double> degrees(keys.size() - projections.size(), recorded.values.front());
   degrees.insert(degrees.end(), recorded.values.begin(), recorded.values.end());
   TreeNode node = list_node(nxtomo_angles, degrees, SampleType::Kind::real);
-  node.attributes = {{"units", "degrees"}};
+  node.attributes = at_hand({{"units", "degrees"}});
   return node;
 }
 
@@ -121,7 +125,7 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
   add_stack(files.projections, Key::projection, "projections");
 
   const auto add_group = [&](const char* group, const char* kind) {
-    tree.nodes.push_back({.path = group, .attributes = {{"NX_class", kind}}});
+    tree.nodes.push_back({.path = group, .attributes = at_hand({{"NX_class", kind}})});
   };
   const auto add_alias = [&](const char* alias, const char* target) {
     tree.nodes.push_back({.kind = Kind::alias, .path = alias, .target = target});
@@ -131,9 +135,11 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
   add_group("/entry/instrument", "NXinstrument");
   add_group("/entry/instrument/detector", "NXdetector");
   add_group("/entry/sample", "NXsample");
-  add_group("/entry/data", "NXdata");
-  tree.nodes.back().attributes.push_back({"signal", "data"});
-  tree.nodes.push_back({.kind = Kind::texts, .path = "/entry/definition", .texts = {"NXtomo"}});
+  tree.nodes.push_back(
+      {.path = "/entry/data", .attributes = at_hand({{"NX_class", "NXdata"}, {"signal", "data"}})});
+  tree.nodes.push_back({.kind = Kind::texts, .path = "/entry/definition", .texts = [] {
+                          return std::vector<std::string>{"NXtomo"};
+                        }});
 
   tree.nodes.push_back({.path = nxtomo_frames});
   tree.nodes.back().hold(

@@ -12,8 +12,6 @@
 #include "formats/hdf5/objects.hpp"
 #include "formats/zarr/store.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/host/sizes.hpp"
-#include "runtime/host/usage.hpp"
 
 namespace sinoflow {
 namespace {
@@ -24,11 +22,39 @@ using Kind = TreeNode::Kind;
 /// Links between groups can multiply the paths of a small file beyond any bound.
 constexpr std::size_t most_paths = 100'000;
 constexpr std::size_t deepest_path = 64;
+/// Parsers and writers hold this many copies of what they handle, with lists that grow by doubling.
+constexpr Bytes copies_on_the_way = 8;
+
+Bytes heap_bytes(const Value& value);
+
+Bytes heap_bytes(const Value::Map& entries) {
+  Bytes total = entries.size() * sizeof(Value::Entry);
+  for (const Value::Entry& entry : entries) total += entry.key.size() + heap_bytes(entry.value);
+  return total;
+}
+
+Bytes heap_bytes(const Value& value) {
+  if (value.kind() == Value::Kind::map) return heap_bytes(value.map());
+  if (value.kind() == Value::Kind::text) return value.text().size();
+  if (value.kind() != Value::Kind::list) return 0;
+  Bytes total = value.list().size() * sizeof(Value);
+  for (const Value& item : value.list()) total += heap_bytes(item);
+  return total;
+}
+
+Bytes heap_bytes(const std::vector<std::string>& texts) {
+  Bytes total = texts.size() * sizeof(std::string);
+  for (const std::string& text : texts) total += text.size();
+  return total;
+}
 
 class ValuesAtHand : public ChunkSource {
  public:
-  ValuesAtHand(std::string name, ArrayLayout layout, std::vector<std::byte> values)
-      : name_(std::move(name)), layout_(std::move(layout)), values_(std::move(values)) {}
+  ValuesAtHand(const std::string& path, const Extent& extent, SampleType sample,
+               std::vector<std::byte> values)
+      : name_("'" + path + "'"), layout_{extent, extent, sample}, values_(std::move(values)) {
+    std::ranges::replace(layout_.chunk, std::size_t{0}, std::size_t{1});
+  }
 
   const std::string& name() const override { return name_; }
   const ArrayLayout& layout() const override { return layout_; }
@@ -46,22 +72,22 @@ class ValuesAtHand : public ChunkSource {
   std::vector<std::byte> values_;
 };
 
+std::string loss_warning(const std::string& place, const std::string& cause) {
+  return fmt::format("'{}' is left out: {}", place, cause);
+}
+
+std::string change_warning(const std::string& place, SampleType sample) {
+  return fmt::format("'{}' keeps its values, but becomes {}", place, type_name(sample));
+}
+
 /// Goes through a hierarchy, the shallowest paths first: of several paths to an array, that one holds it.
 class Walker {
  public:
   explicit Walker(fs::path input) : input_(std::move(input)) {}
   virtual ~Walker() = default;
 
-  Tree walk(Bytes most_resident) {
-    waiting_.emplace_back();
-    for (; !waiting_.empty(); waiting_.pop_front()) {
-      visit(waiting_.front());
-      if (resident_bytes() <= most_resident) continue;
-      throw Error(fmt::format("the attributes and small datasets of {} do not fit in the budget: they had "
-                              "brought it to {} at '{}'",
-                              input_.string(), format_size(resident_bytes()), waiting_.front()),
-                  "Raise --max-memory; with 'least', it takes what they need.");
-    }
+  Tree walk() {
+    for (waiting_.emplace_back(); !waiting_.empty(); waiting_.pop_front()) visit(waiting_.front());
     return std::move(tree_);
   }
 
@@ -74,14 +100,13 @@ class Walker {
   /// Throws Error for what cannot be carried.
   virtual Found identify(const std::string& path) = 0;
   virtual std::vector<std::string> children(const std::string& path) = 0;
-  virtual Value::Map attributes(const std::string& path) = 0;
-  /// Returns false for an array that it has left out.
-  virtual bool read_array(TreeNode& node) = 0;
+  /// These two read once what the node will read again, to warn of losses. They return the bytes of that.
+  virtual Bytes find_attributes(TreeNode& node) = 0;
+  /// Nothing for an array that it has left out.
+  virtual std::optional<Bytes> find_array(TreeNode& node) = 0;
 
   void warn(std::string message) { tree_.warnings.push_back(std::move(message)); }
-  void leave_out(const std::string& path, const std::string& cause) {
-    warn(fmt::format("'{}' is left out: {}", path, cause));
-  }
+  void leave_out(const std::string& path, const std::string& cause) { warn(loss_warning(path, cause)); }
 
  private:
   void visit(const std::string& path) {
@@ -100,8 +125,13 @@ class Walker {
       if (path.starts_with(other + "/")) return leave_out(path, fmt::format("it links back to '{}/'", other));
     }
     TreeNode node{.path = path};
-    if (!found.is_group && !read_array(node)) return;
-    node.attributes = attributes(path);
+    const std::optional<Bytes> contents = found.is_group ? 0 : find_array(node);
+    if (!contents) return;
+    if (const Bytes cost = copies_on_the_way * (*contents + find_attributes(node));
+        cost > tree_.whole_bytes) {
+      tree_.whole_bytes = cost;
+      tree_.largest_whole = path;
+    }
     tree_.nodes.push_back(std::move(node));
     earlier.push_back(path);
     if (found.is_group) queue_children(path);
@@ -122,9 +152,28 @@ class Walker {
   std::map<std::string, std::vector<std::string>> paths_;
 };
 
+/// `warnings` gains those that are left out or changed.
+Value::Map attributes_in(const hdf5::File& file, const std::string& path,
+                         std::vector<std::string>& warnings) {
+  Value::Map all;
+  for (const std::string& name : hdf5::attribute_names(file, path)) {
+    const std::string place = fmt::format("{}@{}", path.empty() ? "/" : path, name);
+    try {
+      const hdf5::Contents contents = hdf5::read_attribute(file, path, name);
+      add_attribute(all, name, contents);
+      if (contents.kind == hdf5::Contents::Kind::enumeration ||
+          contents.kind == hdf5::Contents::Kind::widened)
+        warnings.push_back(change_warning(place, contents.sample));
+    } catch (const Error& error) {
+      warnings.push_back(loss_warning(place, error.cause()));
+    }
+  }
+  return all;
+}
+
 class Hdf5Walker : public Walker {
  public:
-  explicit Hdf5Walker(const fs::path& path) : Walker(path), file_(path) {}
+  Hdf5Walker(const fs::path& path, Items items) : Walker(path), file_(path), items_(items) {}
 
  private:
   Found identify(const std::string& path) override {
@@ -135,72 +184,67 @@ class Hdf5Walker : public Walker {
 
   std::vector<std::string> children(const std::string& path) override { return file_.children(path); }
 
-  Value::Map attributes(const std::string& path) override {
-    Value::Map all;
-    for (const std::string& name : hdf5::attribute_names(file_, path)) {
-      const std::string place = fmt::format("{}@{}", path.empty() ? "/" : path, name);
-      try {
-        const hdf5::Contents contents = hdf5::read_attribute(file_, path, name);
-        add_attribute(all, name, contents);
-        if (contents.kind != hdf5::Contents::Kind::booleans) warn_of_change(place, contents);
-      } catch (const Error& error) {
-        leave_out(place, error.cause());
-      }
-    }
-    return all;
+  Bytes find_attributes(TreeNode& node) override {
+    std::vector<std::string> warnings;
+    const Bytes size = heap_bytes(attributes_in(file_, node.path, warnings));
+    for (std::string& warning : warnings) warn(std::move(warning));
+    if (size == 0) return 0;
+    node.attributes = [file = file_, path = node.path] {
+      std::vector<std::string> said;
+      return attributes_in(file, path, said);
+    };
+    return size;
   }
 
-  bool read_array(TreeNode& node) override {
+  std::optional<Bytes> find_array(TreeNode& node) override {
     const hdf5::Dataset dataset = file_.open(node.path);
-    const bool is_ordinary = holds_ordinary_numbers(dataset);
+    const std::optional<SampleType> item = hdf5::item_type(dataset, items_);
+    // Short texts become strings of any length, which all readers of Zarr know.
+    const bool is_chunked =
+        item && (item->kind != SampleType::Kind::text ||
+                 dataset.size() > hdf5::largest_whole_read / std::max<Bytes>(item->size, 16));
     try {
-      if (is_ordinary) {
-        if (!dataset.extent().empty()) hdf5::require_mapped_along(dataset, 0);
-        node.hold([file = file_, path = node.path] { return hdf5::chunks_of(file.open(path)); });
-      } else {
-        hold_whole(node, hdf5::read_whole(dataset));
-      }
-      return true;
+      if (!is_chunked) return find_whole(node, hdf5::read_whole(dataset));
+      if (!dataset.extent().empty()) hdf5::require_mapped_along(dataset, 0);
+      node.hold([file = file_, path = node.path, items = items_] {
+        return hdf5::chunks_of(file.open(path), items);
+      });
+      if (!hdf5::is_stored_as(dataset, *item)) warn(change_warning(node.path, *item));
+      return 0;
     } catch (const Error& error) {
       // A copy without its frames would be no copy.
       if (dataset.extent().size() < 3) {
         leave_out(node.path, error.cause());
-        return false;
+        return std::nullopt;
       }
-      if (is_ordinary) throw;
+      if (is_chunked) throw;
       throw Error(fmt::format("{} cannot be copied: {}", dataset.name(), error.cause()));
     }
   }
 
-  static bool holds_ordinary_numbers(const hdf5::Dataset& dataset) {
-    try {
-      dataset.sample_type();
-      return true;
-    } catch (const Error&) {
-      return false;
+  Bytes find_whole(TreeNode& node, const hdf5::Contents& contents) {
+    const auto read = [file = file_, path = node.path] { return hdf5::read_whole(file.open(path)); };
+    if (contents.kind == hdf5::Contents::Kind::texts) {
+      node.kind = Kind::texts;
+      node.layout.extent = contents.extent;
+      node.texts = [read] { return read().texts; };
+      return heap_bytes(contents.texts);
     }
-  }
-
-  void hold_whole(TreeNode& node, hdf5::Contents contents) {
-    warn_of_change(node.path, contents);
-    if (contents.kind != hdf5::Contents::Kind::texts)
-      return node.hold(contents.extent, contents.sample, std::move(contents.values));
-    node.kind = Kind::texts;
-    node.layout.extent = contents.extent;
-    node.texts = std::move(contents.texts);
-  }
-
-  void warn_of_change(const std::string& place, const hdf5::Contents& contents) {
-    if (contents.kind != hdf5::Contents::Kind::texts && contents.kind != hdf5::Contents::Kind::numbers)
-      warn(fmt::format("'{}' keeps its values, but becomes {}", place, type_name(contents.sample)));
+    if (contents.kind != hdf5::Contents::Kind::numbers) warn(change_warning(node.path, contents.sample));
+    node.hold([read, path = node.path] {
+      hdf5::Contents again = read();
+      return std::make_unique<ValuesAtHand>(path, again.extent, again.sample, std::move(again.values));
+    });
+    return contents.values.size();
   }
 
   hdf5::File file_;
+  Items items_;
 };
 
 class ZarrWalker : public Walker {
  public:
-  explicit ZarrWalker(const fs::path& path) : Walker(path), store_(path) {}
+  ZarrWalker(const fs::path& path, Items items) : Walker(path), store_(path), items_(items) {}
 
  private:
   Found identify(const std::string& path) override {
@@ -208,45 +252,52 @@ class ZarrWalker : public Walker {
   }
 
   std::vector<std::string> children(const std::string& path) override { return store_.children(path); }
-  Value::Map attributes(const std::string& path) override { return store_.attributes(path).map(); }
 
-  bool read_array(TreeNode& node) override {
+  Bytes find_attributes(TreeNode& node) override {
+    node.attributes = [store = store_, path = node.path] { return store.attributes(path).map(); };
+    return heap_bytes(store_.attributes(node.path));
+  }
+
+  std::optional<Bytes> find_array(TreeNode& node) override {
     const zarr::Array array = store_.open(node.path);
-    if (!array.is_numeric()) {
+    const zarr::DataType& type = array.metadata().type;
+    if (items_ == Items::as_numbers && !type.is_numeric()) return std::nullopt;
+    if (array.is_short_text() || type.kind == zarr::DataType::Kind::variable_text) {
       node.kind = Kind::texts;
       node.layout.extent = array.extent();
-      node.texts = array.texts();
-      return true;
+      node.texts = [store = store_, path = node.path] { return store.open(path).texts(); };
+      return heap_bytes(array.texts());
     }
-    node.hold([store = store_, path = node.path] { return store.open(path).chunks(); });
-    const zarr::DataType& type = array.metadata().type;
+    node.hold([store = store_, path = node.path, items = items_] { return store.open(path).chunks(items); });
     node.axes = array.metadata().axes;
-    const Value& fill = array.metadata().written_fill;
-    const bool is_special = fill.is_word("NaN") || fill.is_word("Infinity") || fill.is_word("-Infinity");
-    if (fill.is_number() || is_special) node.fill = fill;
-    if (type.kind == zarr::DataType::Kind::boolean || type.size != node.layout.sample.size)
-      warn(fmt::format("'{}' keeps its values, but becomes {}", node.path, type_name(node.layout.sample)));
-    return true;
+    if (const Value& fill = array.metadata().written_fill; suits_both_versions(fill, type)) node.fill = fill;
+    return 0;
+  }
+
+  static bool suits_both_versions(const Value& fill, zarr::DataType type) {
+    if (type.is_text()) return fill.kind() == Value::Kind::text;
+    if (type.kind == zarr::DataType::Kind::boolean) return fill.kind() == Value::Kind::boolean;
+    return fill.kind() == Value::Kind::list || fill.is_number() || fill.is_word("NaN") ||
+           fill.is_word("Infinity") || fill.is_word("-Infinity");
   }
 
   zarr::Store store_;
+  Items items_;
 };
 
 }  // namespace
 
 void TreeNode::hold(std::function<std::unique_ptr<ChunkSource>()> opener) {
   const std::unique_ptr<ChunkSource> source = opener();
-  kind = Kind::numbers;
+  kind = Kind::chunked;
   layout = source->layout();
   decoding = source->decoding();
   open = std::move(opener);
 }
 
 void TreeNode::hold(const Extent& extent, SampleType sample, std::vector<std::byte> values) {
-  Extent chunk = extent;
-  std::ranges::replace(chunk, std::size_t{0}, std::size_t{1});
-  hold([name = "'" + path + "'", whole = ArrayLayout{extent, chunk, sample}, values = std::move(values)] {
-    return std::make_unique<ValuesAtHand>(name, whole, values);
+  hold([name = path, extent, sample, values = std::move(values)] {
+    return std::make_unique<ValuesAtHand>(name, extent, sample, values);
   });
 }
 
@@ -256,14 +307,14 @@ const TreeNode* Tree::find(const std::string& path) const {
   return node->kind == Kind::alias ? find(node->target) : &*node;
 }
 
-Tree hdf5_tree(const fs::path& path, Bytes most_resident) {
-  Tree tree = Hdf5Walker(path).walk(most_resident);
+Tree hdf5_tree(const fs::path& path, Items items) {
+  Tree tree = Hdf5Walker(path, items).walk();
   hdf5::release_closed_files();
   return tree;
 }
 
-Tree zarr_tree(const fs::path& path, Bytes most_resident) {
-  Tree tree = ZarrWalker(path).walk(most_resident);
+Tree zarr_tree(const fs::path& path, Items items) {
+  Tree tree = ZarrWalker(path, items).walk();
   tree.masks_fill = zarr::Store(path).version() == 2;
   tree.omits_fill = true;
   return tree;

@@ -6,35 +6,37 @@
 #include <memory>
 #include <optional>
 
+#include "formats/samples.hpp"
 #include "runtime/arrays/chunks.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow {
 
+/// It holds no contents, but knows how to read them: so one object at a time is in memory.
 struct TreeNode {
-  /// An alias is a second path to an array that comes earlier.
-  enum class Kind : std::uint8_t { group, numbers, texts, alias };
+  /// Texts are read whole. An alias is a second path to an array that comes earlier.
+  enum class Kind : std::uint8_t { group, chunked, texts, alias };
 
   Kind kind = Kind::group;
   /// With a leading slash. The root is "".
   std::string path;
   /// In the form of attributes.hpp.
-  Value::Map attributes;
+  std::function<Value::Map()> attributes = [] { return Value::Map(); };
 
-  /// Of numbers. Of texts, the extent alone.
+  /// Of a chunked array. Of texts, the extent alone.
   ArrayLayout layout;
   CodingBytes decoding;
-  /// Of an array from Zarr: its fill value, a number or null, and the names of its axes.
+  /// Of an array from Zarr: its fill value, or null, and the names of its axes.
   Value fill;
   std::vector<std::string> axes;
   /// Arrays are open one at a time, since each holds files.
   std::function<std::unique_ptr<ChunkSource>()> open;
 
-  std::vector<std::string> texts;
+  std::function<std::vector<std::string>()> texts;
   /// Of an alias.
   std::string target;
 
-  /// Makes it an array of numbers, and opens that once to learn its layout.
+  /// Makes it a chunked array, and opens that once to learn its layout.
   void hold(std::function<std::unique_ptr<ChunkSource>()> opener);
   /// The same for a few values that are at hand.
   void hold(const Extent& extent, SampleType sample, std::vector<std::byte> values);
@@ -51,14 +53,17 @@ struct Tree {
   /// The links that lead nowhere.
   std::vector<std::string> dangling;
 
+  /// What the attributes and small contents of any one node take on their way, and the path of that node.
+  Bytes whole_bytes = 0;
+  std::string largest_whole;
+
   /// Through an alias. Null where there is none.
   const TreeNode* find(const std::string& path) const;
 };
 
-/// Links are followed. A group that has two paths is listed under both. Attributes and small arrays are
-/// held in memory, so they stop with an Error once the process has more than `most_resident`.
-Tree hdf5_tree(const std::filesystem::path& path, Bytes most_resident);
-Tree zarr_tree(const std::filesystem::path& path, Bytes most_resident);
+/// Links are followed. A group that has two paths is listed under both.
+Tree hdf5_tree(const std::filesystem::path& path, Items items);
+Tree zarr_tree(const std::filesystem::path& path, Items items);
 
 /// An NXtomo entry, with the darks and the flats before the projections.
 Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::filesystem::path>& angles);

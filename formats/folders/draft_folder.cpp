@@ -109,6 +109,12 @@ void DraftFolder::write(const std::string& file_name, std::span<const std::byte>
   add(std::move(file));
 }
 
+std::error_code DraftFolder::link(const std::string& name, const fs::path& target) const {
+  std::error_code failure;
+  fs::create_directory_symlink(target, draft_path_ / new_files / name, failure);
+  return failure;
+}
+
 void DraftFolder::publish() {
   for (; !flushing_.empty(); flushing_.pop_front()) flushing_.front()->close();
   sync_files();

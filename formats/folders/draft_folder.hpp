@@ -28,6 +28,9 @@ class DraftFolder {
   /// Creates and adds a file whose contents are at hand.
   void write(const std::string& file_name, std::span<const std::byte> contents);
 
+  /// Makes a symbolic link in a folder that exists. Returns why not: some file systems have none.
+  std::error_code link(const std::string& name, const std::filesystem::path& target) const;
+
   /// Syncs the files, and puts the folder in the place of whatever has its name.
   void publish();
 

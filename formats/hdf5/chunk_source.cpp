@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
+#include "formats/hdf5/item_types.hpp"
 #include "formats/hdf5/library.hpp"
 #include "formats/hdf5/virtual_sources.hpp"
 #include "formats/input_file.hpp"
@@ -52,30 +52,27 @@ Extent granule_of(const Dataset& dataset, const Storage& storage) {
   return granule;
 }
 
-constexpr SampleType float16{SampleType::Kind::real, 2};
-
 Handle stored_type(const Dataset& dataset) {
   return Attempt("cannot read " + dataset.name()).own(H5Dget_type(*dataset.handle()));
 }
 
-/// Beyond what frames may hold, it knows float16 and h5py's booleans, which are enumerations of one byte.
-SampleType stored_sample(const Dataset& dataset) {
+std::optional<SampleType> stored_sample(const Dataset& dataset) {
   const Lock lock;
-  const Handle type = stored_type(dataset);
-  if (H5Tget_class(*type) == H5T_FLOAT && H5Tget_size(*type) == float16.size) return float16;
-  if (H5Tget_class(*type) == H5T_ENUM && H5Tget_size(*type) == 1) {
-    const bool is_signed = H5Tget_sign(*type) == H5T_SGN_2;
-    return {is_signed ? SampleType::Kind::signed_integer : SampleType::Kind::unsigned_integer, 1};
-  }
-  return dataset.sample_type();
+  return sample_of(*stored_type(dataset), Attempt("cannot read " + dataset.name()));
 }
 
-ArrayLayout layout_of(const Dataset& dataset, const Storage& storage) {
+constexpr SampleType float16{SampleType::Kind::real, 2};
+
+/// Files differ in how they divide the 16 bits.
+bool is_any_float16(const Dataset& dataset) {
+  const Lock lock;
+  const Handle type = stored_type(dataset);
+  return H5Tget_class(*type) == H5T_FLOAT && H5Tget_size(*type) == float16.size;
+}
+
+ArrayLayout layout_of(const Dataset& dataset, const Storage& storage, SampleType sample) {
   const bool is_chunked = storage.kind == Storage::Kind::chunked;
-  ArrayLayout layout{dataset.extent(), is_chunked ? storage.chunk : granule_of(dataset, storage),
-                     stored_sample(dataset)};
-  if (layout.sample == float16) layout.sample.size = sizeof(float);
-  layout.sample.swapped = false;
+  ArrayLayout layout{dataset.extent(), is_chunked ? storage.chunk : granule_of(dataset, storage), sample};
   if (!is_within(layout.extent, layout.sample.size, largest_dataset))
     throw Error(fmt::format("{} declares more than 1 PiB of values, which is the limit", dataset.name()));
   if (!is_within(layout.chunk, layout.sample.size, largest_chunk))
@@ -84,31 +81,20 @@ ArrayLayout layout_of(const Dataset& dataset, const Storage& storage) {
   return layout;
 }
 
-Handle native_type(const Dataset& dataset, const Attempt& attempt) {
-  if (stored_sample(dataset) == float16) return attempt.own(H5Tcopy(H5T_NATIVE_FLOAT));
-  return attempt.own(H5Tget_native_type(*stored_type(dataset), H5T_DIR_ASCEND));
-}
-
-template <class Word>
-void swap_words(std::span<std::byte> bytes, Word (*swapped)(Word)) {
-  for (Bytes at = 0; at < bytes.size(); at += sizeof(Word)) {
-    Word word = 0;
-    std::memcpy(&word, &bytes[at], sizeof word);
-    word = swapped(word);
-    std::memcpy(&bytes[at], &word, sizeof word);
-  }
-}
-
-void swap_bytes(std::span<std::byte> bytes, Bytes size) {
-  if (size == 2) swap_words<std::uint16_t>(bytes, [](std::uint16_t word) { return __builtin_bswap16(word); });
-  if (size == 4) swap_words<std::uint32_t>(bytes, [](std::uint32_t word) { return __builtin_bswap32(word); });
-  if (size == 8) swap_words<std::uint64_t>(bytes, [](std::uint64_t word) { return __builtin_bswap64(word); });
+/// The library's type for what is handed over.
+Handle native_type(const Dataset& dataset, SampleType sample, const Attempt& attempt) {
+  const Handle stored = stored_type(dataset);
+  if (H5Tget_class(*stored) == H5T_ENUM) return attempt.own(H5Tget_native_type(*stored, H5T_DIR_ASCEND));
+  Handle native = type_of(sample, attempt);
+  // The library does not convert between character sets.
+  if (sample.kind == SampleType::Kind::text) attempt(H5Tset_cset(*native, H5Tget_cset(*stored)));
+  return native;
 }
 
 class DatasetSource : public ChunkSource {
  public:
-  DatasetSource(const Dataset& dataset, const Storage& storage)
-      : dataset_(dataset), layout_(layout_of(dataset, storage)) {}
+  DatasetSource(const Dataset& dataset, const Storage& storage, SampleType sample)
+      : dataset_(dataset), layout_(layout_of(dataset, storage, sample)) {}
 
   const std::string& name() const override { return dataset_.name(); }
   const ArrayLayout& layout() const override { return layout_; }
@@ -116,10 +102,7 @@ class DatasetSource : public ChunkSource {
  protected:
   const Dataset& dataset() const { return dataset_; }
 
-  Extent corner_of(Extent index) const {
-    for (std::size_t axis = 0; axis < index.size(); ++axis) index[axis] *= layout_.chunk[axis];
-    return index;
-  }
+  Extent corner_of(const Extent& index) const { return Box::of_chunk(index, layout_.chunk).corner; }
 
   /// Of the part of a chunk that lies in the dataset.
   std::size_t length_from(const Extent& corner, std::size_t axis) const {
@@ -134,12 +117,12 @@ class DatasetSource : public ChunkSource {
 /// Chunked or contiguous. The library only tells where the bytes lie.
 class DirectSource : public DatasetSource {
  public:
-  DirectSource(const Dataset& dataset, const Storage& storage)
-      : DatasetSource(dataset, storage),
+  DirectSource(const Dataset& dataset, const Storage& storage, SampleType sample)
+      : DatasetSource(dataset, storage, sample),
         storage_(storage),
         file_(dataset.file()),
         file_size_(std::filesystem::file_size(dataset.file())),
-        stored_(stored_sample(dataset)),
+        stored_(stored_sample(dataset).value_or(float16)),
         chain_{storage.filters, stored_.size, layout().chunk_bytes() / layout().sample.size * stored_.size} {
     if (!storage.filters.empty()) buffers_ = chain_.buffer_sizes(largest_stored());
   }
@@ -151,7 +134,7 @@ class DirectSource : public DatasetSource {
     const Extent corner = corner_of(index);
     const std::optional<ChunkPlace> place = dataset().locate(storage_, corner);
     if (!place) {
-      fill(values.first(layout().chunk_bytes()));
+      fill_with(fill_value(), values.first(layout().chunk_bytes()));
       return false;
     }
     const std::span<std::byte> samples = values.first(chain_.chunk_bytes);
@@ -162,8 +145,11 @@ class DirectSource : public DatasetSource {
     } else {
       decode(corner, *place, samples, scratch);
     }
-    if (stored_.swapped) swap_bytes(samples, stored_.size);
-    if (stored_ == float16) widen(values);
+    if (stored_.size != layout().sample.size || stored_.kind == SampleType::Kind::text) {
+      convert(values);
+    } else if (stored_.swapped) {
+      swap_bytes(samples, stored_);
+    }
     return true;
   }
 
@@ -223,31 +209,24 @@ class DirectSource : public DatasetSource {
     }
   }
 
-  /// In place. Files differ in how they divide the 16 bits, so the library does it.
-  void widen(std::span<std::byte> values) const {
+  /// Widens float16, or pads texts with zeros, in place.
+  void convert(std::span<std::byte> values) const {
     const Lock lock;
     const Attempt attempt("cannot read " + name());
-    attempt(H5Tconvert(*stored_type(dataset()), H5T_NATIVE_FLOAT, chain_.chunk_bytes / stored_.size,
-                       values.data(), nullptr, H5P_DEFAULT));
+    attempt(H5Tconvert(*stored_type(dataset()), *native_type(dataset(), layout().sample, attempt),
+                       chain_.chunk_bytes / stored_.size, values.data(), nullptr, H5P_DEFAULT));
   }
 
-  std::array<std::byte, sizeof(double)> fill_value() const {
+  std::vector<std::byte> fill_value() const {
     const Lock lock;
     const Attempt attempt("cannot read the fill value of " + name());
     const Handle creation = attempt.own(H5Dget_create_plist(*dataset().handle()));
     H5D_fill_value_t status = H5D_FILL_VALUE_UNDEFINED;
     attempt(H5Pfill_value_defined(*creation, &status));
-    std::array<std::byte, sizeof(double)> value{};
+    std::vector<std::byte> value(layout().sample.size);
     if (status == H5D_FILL_VALUE_USER_DEFINED)
-      attempt(H5Pget_fill_value(*creation, *native_type(dataset(), attempt), value.data()));
+      attempt(H5Pget_fill_value(*creation, *native_type(dataset(), layout().sample, attempt), value.data()));
     return value;
-  }
-
-  void fill(std::span<std::byte> values) const {
-    const Bytes size = layout().sample.size;
-    std::memcpy(values.data(), fill_value().data(), size);
-    for (Bytes done = size; done < values.size(); done *= 2)
-      std::memcpy(&values[done], values.data(), std::min(done, values.size() - done));
   }
 
   Storage storage_;
@@ -261,8 +240,8 @@ class DirectSource : public DatasetSource {
 /// What the library reads for us, one slab at a time and under its lock.
 class LibrarySource : public DatasetSource {
  public:
-  LibrarySource(const Dataset& dataset, const Storage& storage)
-      : DatasetSource(dataset, storage), needs_(require_written(dataset)) {}
+  LibrarySource(const Dataset& dataset, const Storage& storage, SampleType sample)
+      : DatasetSource(dataset, storage, sample), needs_(require_written(dataset)) {}
 
   Bytes scratch_bytes() const override { return 0; }
 
@@ -295,8 +274,8 @@ class LibrarySource : public DatasetSource {
       attempt(H5Sselect_hyperslab(*stored, H5S_SELECT_SET, start.data(), nullptr, count.data(), nullptr));
       attempt(H5Sselect_hyperslab(*memory, H5S_SELECT_SET, origin.data(), nullptr, count.data(), nullptr));
     }
-    attempt(H5Dread(*dataset().handle(), *native_type(dataset(), attempt), *memory, *stored, H5P_DEFAULT,
-                    values.data()));
+    attempt(H5Dread(*dataset().handle(), *native_type(dataset(), layout().sample, attempt), *memory, *stored,
+                    H5P_DEFAULT, values.data()));
     return true;
   }
 
@@ -306,11 +285,29 @@ class LibrarySource : public DatasetSource {
 
 }  // namespace
 
-std::unique_ptr<ChunkSource> chunks_of(const Dataset& dataset) {
+std::optional<SampleType> item_type(const Dataset& dataset, Items items) {
+  using Kind = SampleType::Kind;
+  std::optional<SampleType> sample = stored_sample(dataset);
+  if ((!sample || items == Items::as_numbers) && is_any_float16(dataset)) return SampleType::of(DType::f32);
+  if (!sample) return sample;
+  sample->swapped = false;
+  if (items == Items::as_stored || sample->is_ordinary()) return sample;
+  return sample->kind == Kind::boolean ? std::optional(SampleType{Kind::signed_integer, 1}) : std::nullopt;
+}
+
+bool is_stored_as(const Dataset& dataset, SampleType item) {
+  const Lock lock;
+  const Handle type = stored_type(dataset);
+  return H5Tget_size(*type) == item.size && (H5Tget_class(*type) != H5T_ENUM || !item.is_ordinary());
+}
+
+std::unique_ptr<ChunkSource> chunks_of(const Dataset& dataset, Items items) {
+  const std::optional<SampleType> item = item_type(dataset, items);
+  const SampleType sample = item ? *item : dataset.sample_type();  // That refuses it.
   const Storage storage = dataset.storage();
   if (storage.kind == Storage::Kind::chunked || storage.kind == Storage::Kind::contiguous)
-    return std::make_unique<DirectSource>(dataset, storage);
-  return std::make_unique<LibrarySource>(dataset, storage);
+    return std::make_unique<DirectSource>(dataset, storage, sample);
+  return std::make_unique<LibrarySource>(dataset, storage, sample);
 }
 
 void require_mapped_along(const Dataset& dataset, std::size_t axis) {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <limits>
 #include <utility>
 
 #include "formats/hdf5/driver.hpp"
 #include "formats/hdf5/filters.hpp"
+#include "formats/hdf5/item_types.hpp"
 #include "formats/hdf5/virtual_sources.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/function_ref.hpp"
@@ -96,17 +96,8 @@ std::size_t Dataset::size() const {
 SampleType Dataset::sample_type() const {
   const Lock lock;
   const Handle type = reading(name_).own(H5Dget_type(**handle_));
-  const Bytes size = H5Tget_size(*type);
-  const bool big_endian = H5Tget_order(*type) == H5T_ORDER_BE;
-  const bool swapped = size > 1 && big_endian != (std::endian::native == std::endian::big);
-  if (H5Tget_class(*type) == H5T_INTEGER && std::has_single_bit(size) && size <= 8 &&
-      H5Tget_precision(*type) == 8 * size) {
-    const bool is_signed = H5Tget_sign(*type) == H5T_SGN_2;
-    return {is_signed ? SampleType::Kind::signed_integer : SampleType::Kind::unsigned_integer, size, swapped};
-  }
-  for (const hid_t real : {H5T_IEEE_F32LE, H5T_IEEE_F32BE, H5T_IEEE_F64LE, H5T_IEEE_F64BE}) {
-    if (H5Tequal(*type, real) > 0) return {SampleType::Kind::real, size, swapped};
-  }
+  const std::optional<SampleType> sample = sample_of(*type, reading(name_));
+  if (sample && sample->is_ordinary() && H5Tget_class(*type) != H5T_ENUM) return *sample;
   throw Error(fmt::format("{} holds neither integers of 8, 16, 32 or 64 bits nor float32 or float64", name_));
 }
 

@@ -110,7 +110,7 @@ Contents read_contents(hid_t type, hid_t space, Read read, const Attempt& attemp
   std::size_t count = 1;
   for (const std::size_t length : contents.extent) {
     if (__builtin_mul_overflow(size, std::max<std::size_t>(length, 1), &size) || size > largest_whole_read)
-      throw Error("it is over 4 MiB, which is the limit for anything but ordinary numbers");
+      throw Error("it is over 4 MiB, which is the limit for its type");
     count *= length;
   }
   if (is_text) {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "formats/hdf5/chunk_sink.hpp"
 #include "formats/hdf5/driver.hpp"
 #include "formats/hdf5/filters.hpp"
+#include "formats/hdf5/item_types.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {
@@ -16,25 +16,6 @@ namespace {
 
 /// Whatever is this large starts at a multiple of `io_alignment`. The library's own records are smaller.
 constexpr Bytes aligned_from = 64_KiB;
-
-hid_t type_of(DType dtype) {
-  switch (dtype) {
-    case DType::u8: return H5T_NATIVE_UINT8;
-    case DType::u16: return H5T_NATIVE_UINT16;
-    case DType::u32: return H5T_NATIVE_UINT32;
-    default: return H5T_NATIVE_FLOAT;
-  }
-}
-
-hid_t type_of(SampleType sample) {
-  if (sample.swapped) throw std::logic_error("samples are written in this machine's byte order");
-  if (sample.kind == SampleType::Kind::real) return sample.size == 4 ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
-  const std::array types =
-      sample.kind == SampleType::Kind::signed_integer
-          ? std::array{H5T_NATIVE_INT8, H5T_NATIVE_INT16, H5T_NATIVE_INT32, H5T_NATIVE_INT64}
-          : std::array{H5T_NATIVE_UINT8, H5T_NATIVE_UINT16, H5T_NATIVE_UINT32, H5T_NATIVE_UINT64};
-  return types.at(std::countr_zero(sample.size));
-}
 
 Handle varying_text_type(const Attempt& attempt) {
   Handle type = attempt.own(H5Tcopy(H5T_C_S1));
@@ -161,7 +142,7 @@ void Writer::annotate(const std::string& object, const std::string& attribute, c
 void Writer::write_array(const std::string& dataset, const Extent& extent, SampleType sample,
                          std::span<const std::byte> values) {
   const Lock lock;
-  open_->write(dataset, type_of(sample), extent_of(extent), values.data());
+  open_->write(dataset, *type_of(sample, open_->writing(dataset)), extent_of(extent), values.data());
 }
 
 void Writer::write_texts(const std::string& dataset, const Extent& extent,
@@ -174,7 +155,8 @@ void Writer::write_texts(const std::string& dataset, const Extent& extent,
 void Writer::annotate_array(const std::string& object, const std::string& attribute, const Extent& extent,
                             SampleType sample, std::span<const std::byte> values) {
   const Lock lock;
-  open_->annotate(object, attribute, type_of(sample), extent_of(extent), values.data());
+  open_->annotate(object, attribute, *type_of(sample, open_->writing(object)), extent_of(extent),
+                  values.data());
 }
 
 void Writer::annotate_texts(const std::string& object, const std::string& attribute, const Extent& extent,
@@ -229,7 +211,8 @@ std::vector<Bytes> Writer::reserve_chunks(const std::string& dataset, Shape shap
   chunk[axis] = slices;
   const Handle creation = reserving_creation(attempt);
   if (slices > 0) attempt(H5Pset_chunk(*creation, 3, chunk.data()));
-  const Handle reserved = open_->create(dataset, type_of(dtype), extent_of(shape), creation);
+  const Handle reserved =
+      open_->create(dataset, *type_of(SampleType::of(dtype), attempt), extent_of(shape), creation);
   if (slices == 0) {
     const haddr_t offset = H5Dget_offset(*reserved);
     if (offset == HADDR_UNDEF) attempt.fail();
@@ -256,9 +239,9 @@ std::unique_ptr<ChunkSink> Writer::create_chunked(const std::string& dataset, co
   // The library wants an array to have room to grow as long as its chunks.
   for (std::size_t axis = 0; axis < most.size(); ++axis)
     most[axis] = std::max<hsize_t>(most[axis], layout.extent[axis]);
-  return sink_for(
-      open_->create(dataset, type_of(layout.sample), extent_of(layout.extent), creation, most.data()), layout,
-      compression, open_->behind, open_->cannot_write(dataset));
+  return sink_for(open_->create(dataset, *type_of(layout.sample, attempt), extent_of(layout.extent), creation,
+                                most.data()),
+                  layout, compression, open_->behind, open_->cannot_write(dataset));
 }
 
 std::vector<ChunkPlace> Writer::locate_chunks(const std::string& dataset, const ArrayLayout& layout,
@@ -282,7 +265,7 @@ void Writer::create_deflated_frames(const std::string& dataset, Shape shape, DTy
   attempt(H5Pset_chunk(*creation, 3, extent_of(Shape{1, shape.rows, shape.columns}).data()));
   attempt(H5Pset_shuffle(*creation));
   attempt(H5Pset_deflate(*creation, 1));
-  open_->create(dataset, type_of(dtype), extent_of(shape), creation);
+  open_->create(dataset, *type_of(SampleType::of(dtype), attempt), extent_of(shape), creation);
 }
 
 void Writer::write_deflated_frame(const std::string& dataset, std::size_t frame,

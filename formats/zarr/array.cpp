@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
-#include <functional>
 #include <utility>
 
 #include "formats/zarr/chunk_files.hpp"
@@ -114,17 +114,35 @@ void expect_size(Bytes size, Bytes expected) {
         fmt::format("it is truncated or corrupt, with {} bytes of values and not {}", size, expected));
 }
 
-class NumberChunks : public Chunks {
+/// The fill value as an item: the metadata hold a text unpadded, and in UTF-8.
+std::string fill_item(const ArrayMetadata& array) {
+  std::string item = array.fill;
+  if (array.type.kind == Kind::fixed_utf32) {
+    std::u32string codes;
+    for (const char letter : array.fill) {
+      const auto unit = static_cast<unsigned char>(letter);
+      const int ones = std::countl_one(unit);
+      if (ones != 1 || codes.empty()) codes.push_back(0);
+      codes.back() = codes.back() << 6U | (unit & (0x7FU >> static_cast<unsigned>(ones)));
+    }
+    item.assign(reinterpret_cast<const char*>(codes.data()), codes.size() * sizeof(char32_t));
+  }
+  item.resize(array.type.size);
+  return item;
+}
+
+class ItemChunks : public Chunks {
  public:
-  NumberChunks(const std::filesystem::path& folder, std::string name, const ArrayMetadata& array)
+  ItemChunks(const std::filesystem::path& folder, std::string name, const ArrayMetadata& array, Items items)
       : name_(std::move(name)),
         array_(array),
         plain_bytes_(product(array.chunk) * array.type.size),
         files_(folder, array),
         chain_(array.codecs, plain_bytes_),
-        is_half_(array.type.kind == Kind::real && array.type.size == 2),
-        is_rearranged_(is_half_ || array.type.swapped || !std::ranges::is_sorted(array.order)),
-        layout_{array.extent, array.chunk, {kind_of(array.type), is_half_ ? 4 : array.type.size}} {
+        is_half_(items == Items::as_numbers && array.type.kind == Kind::real && array.type.size == 2),
+        is_rearranged_(is_half_ || !std::ranges::is_sorted(array.order)),
+        layout_{array.extent, array.chunk, {kind_of(array.type, items), is_half_ ? 4 : array.type.size}} {
+    array_.fill = fill_item(array);
     if (!is_half_) return;
     const float fill = widened(load<std::uint16_t>(reinterpret_cast<const std::byte*>(array.fill.data())));
     array_.fill.assign(reinterpret_cast<const char*>(&fill), sizeof fill);
@@ -142,17 +160,22 @@ class NumberChunks : public Chunks {
   bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override {
     values = values.first(layout_.chunk_bytes());
     if (naming_chunk(name_, files_, index, [&] { return read_stored(index, values, scratch); })) return true;
-    std::memcpy(values.data(), array_.fill.data(), array_.fill.size());
-    for (Bytes done = array_.fill.size(); done < values.size(); done *= 2)
-      std::memcpy(&values[done], values.data(), std::min(done, values.size() - done));
+    fill_with(std::as_bytes(std::span(array_.fill)), values);
     return false;
   }
 
  private:
-  static SampleType::Kind kind_of(DataType type) {
-    if (type.kind == Kind::real) return SampleType::Kind::real;
-    return type.kind == Kind::signed_integer ? SampleType::Kind::signed_integer
-                                             : SampleType::Kind::unsigned_integer;
+  static SampleType::Kind kind_of(DataType type, Items items) {
+    using Item = SampleType::Kind;
+    switch (type.kind) {
+      case Kind::boolean: return items == Items::as_stored ? Item::boolean : Item::unsigned_integer;
+      case Kind::unsigned_integer: return Item::unsigned_integer;
+      case Kind::signed_integer: return Item::signed_integer;
+      case Kind::real: return Item::real;
+      case Kind::complex: return Item::complex;
+      case Kind::fixed_bytes: return Item::text;
+      default: return Item::wide_text;
+    }
   }
 
   bool decodes_into_values() const { return !is_rearranged_ && chain_.ends_with_copy(); }
@@ -175,38 +198,41 @@ class NumberChunks : public Chunks {
     } else if (plain.data() != values.data()) {
       std::ranges::copy(plain, values.begin());
     }
+    if (array_.type.swapped && !is_half_) swap_bytes(values, layout_.sample);
     return true;
   }
 
   void rearrange(const std::byte* stored, std::byte* values) const {
+    const auto put = [&values](const void* item, Bytes size) {
+      std::memcpy(values, item, size);
+      values += size;
+    };
     if (is_half_) {
-      gather<std::uint16_t>(stored, values, widened);
-      return;
+      return in_order(stored, [&](const std::byte* item) {
+        const auto half = load<std::uint16_t>(item);
+        const float value = widened(array_.type.swapped ? swapped(half) : half);
+        put(&value, sizeof value);
+      });
     }
-    switch (array_.type.size) {
-      case 1: gather<std::uint8_t>(stored, values, std::identity{}); break;
-      case 2: gather<std::uint16_t>(stored, values, std::identity{}); break;
-      case 4: gather<std::uint32_t>(stored, values, std::identity{}); break;
-      default: gather<std::uint64_t>(stored, values, std::identity{});
+    // The usual sizes are copied without a call.
+    switch (const Bytes size = array_.type.size) {
+      case 2: return in_order(stored, [&](const std::byte* item) { put(item, 2); });
+      case 4: return in_order(stored, [&](const std::byte* item) { put(item, 4); });
+      case 8: return in_order(stored, [&](const std::byte* item) { put(item, 8); });
+      default: return in_order(stored, [&](const std::byte* item) { put(item, size); });
     }
   }
 
-  /// Brings the axes and the bytes into order, a line of the last axis at a time.
-  template <class Word, class Convert>
-  void gather(const std::byte* stored, std::byte* values, const Convert& convert) const {
+  /// Visits the stored items, the array's last axis fastest.
+  template <class Visit>
+  void in_order(const std::byte* stored, const Visit& visit) const {
     const Extent strides = stored_strides(array_);
     const std::size_t length = strides.empty() ? 1 : array_.chunk.back();
-    const Bytes step = strides.empty() ? 0 : strides.back() * sizeof(Word);
-    const bool swaps = array_.type.swapped;
+    const Bytes step = strides.empty() ? 0 : strides.back() * array_.type.size;
     Extent line(strides.empty() ? 0 : strides.size() - 1);
     do {
-      const std::byte* start = stored + offset_of(line, strides) * sizeof(Word);
-      for (std::size_t index = 0; index < length; ++index) {
-        const auto word = load<Word>(start + index * step);
-        const auto value = convert(swaps ? swapped(word) : word);
-        std::memcpy(values, &value, sizeof value);
-        values += sizeof value;
-      }
+      const std::byte* start = stored + offset_of(line, strides) * array_.type.size;
+      for (std::size_t index = 0; index < length; ++index) visit(start + index * step);
     } while (advance(line, array_.chunk));
   }
 
@@ -273,9 +299,16 @@ Array::Array(std::filesystem::path folder, std::string name, ArrayMetadata metad
 
 std::size_t Array::size() const { return product(extent()); }
 
-std::unique_ptr<Chunks> Array::chunks() const {
-  if (!is_numeric()) throw Error(fmt::format("{} does not hold numbers", name_));
-  return std::make_unique<NumberChunks>(folder_, name_, metadata_);
+std::unique_ptr<Chunks> Array::chunks(Items items) const {
+  if (items == Items::as_numbers ? !is_numeric() : metadata_.type.kind == Kind::variable_text)
+    throw Error(fmt::format("{} does not hold numbers that can be used: its type is {}", name_,
+                            metadata_.type.name()));
+  return std::make_unique<ItemChunks>(folder_, name_, metadata_, items);
+}
+
+bool Array::is_short_text() const {
+  const std::size_t count = std::max(size(), product(metadata_.chunk));
+  return metadata_.type.is_text() && count <= most_texts && count * metadata_.type.size <= most_text_bytes;
 }
 
 std::vector<double> Array::numbers(std::size_t* absent) const {
@@ -300,14 +333,14 @@ std::vector<double> Array::numbers(std::size_t* absent) const {
 }
 
 std::vector<std::string> Array::texts() const {
-  if (is_numeric()) throw Error(fmt::format("{} does not hold text", name_));
+  if (!metadata_.type.is_text()) throw Error(fmt::format("{} does not hold text", name_));
   const auto require_small = [&](bool is_small) {
     if (is_small) return;
     throw Error(fmt::format("{}, or a chunk of it, has too much text: over {} values or {} MiB", name_,
                             most_texts, most_text_bytes / 1_MiB));
   };
   const std::size_t count = product(metadata_.chunk);
-  require_small(std::max(size(), count) <= most_texts && count * metadata_.type.size <= most_text_bytes);
+  require_small(is_short_text());
   const ChunkFiles files(folder_, metadata_);
   const CodecChain chain(metadata_.codecs, most_text_bytes);
   const Untouched first(std::max(chain.largest_stored(), files.index_bytes()));

@@ -3,11 +3,11 @@
 #include <filesystem>
 #include <memory>
 
+#include "formats/samples.hpp"
 #include "formats/zarr/metadata.hpp"
 
 namespace sinoflow::zarr {
 
-/// The chunks of an array of numbers. Booleans are given as uint8, and float16 as float32.
 class Chunks : public ChunkSource {
  public:
   /// Whether the chunk is there, without reading it.
@@ -30,11 +30,13 @@ class Array {
   const Value& attributes() const { return attributes_; }
   bool is_numeric() const { return metadata_.type.is_numeric(); }
 
-  /// Refuses an array of text. The result outlives this. A scalar has a layout without axes.
-  std::unique_ptr<Chunks> chunks() const;
+  /// Refuses texts of variable length. The result outlives this. A scalar has a layout without axes.
+  std::unique_ptr<Chunks> chunks(Items items = Items::as_numbers) const;
 
   /// All values of a small array, the last axis fastest. `absent` counts the chunks that are not stored.
   std::vector<double> numbers(std::size_t* absent = nullptr) const;
+  /// Whether it holds text, in few enough values for `texts`.
+  bool is_short_text() const;
   /// All values of a small array of text, in UTF-8 and without padding.
   std::vector<std::string> texts() const;
 

@@ -31,6 +31,7 @@ bool is_valid(DataType type) {
   switch (type.kind) {
     case Kind::boolean: return type.size == 1;
     case Kind::real: return type.size == 2 || type.size == 4 || type.size == 8;
+    case Kind::complex: return type.size == 8 || type.size == 16;
     case Kind::fixed_bytes: return type.size > 0 && type.size <= longest_text;
     case Kind::fixed_utf32: return type.size > 0 && type.size <= longest_text && type.size % 4 == 0;
     default: return std::has_single_bit(type.size) && type.size <= 8;
@@ -39,7 +40,7 @@ bool is_valid(DataType type) {
 
 [[noreturn]] void refuse_type(const Value& name) {
   throw Error(fmt::format("its data type {} is not supported", shown(name)),
-              "Store integers, floats of 16 to 64 bits, booleans or text.");
+              "Store integers, floats of 16 to 64 bits, complex numbers, booleans or text.");
 }
 
 /// The nearest float16. Its magnitudes ascend with their bits.
@@ -107,12 +108,18 @@ std::optional<std::string> from_base64(std::string_view text) {
 }
 
 std::optional<std::string> fill_if_valid(const Value& fill, DataType type) {
-  if (!type.is_numeric()) {
+  if (type.is_text()) {
     // Older writers give arrays of text the fill value 0.
     if (fill.kind() != Value::Kind::text) return std::string();
     return type.kind == Kind::fixed_bytes ? from_base64(fill.text()) : fill.text();
   }
   if (fill.is_null()) return std::string(type.size, '\0');
+  if (type.kind == Kind::complex) {
+    if (fill.kind() != Value::Kind::list || fill.list().size() != 2) return std::nullopt;
+    const auto real = fill_if_valid(fill.list()[0], {Kind::real, type.size / 2});
+    const auto imaginary = fill_if_valid(fill.list()[1], {Kind::real, type.size / 2});
+    return real && imaginary ? std::optional(*real + *imaginary) : std::nullopt;
+  }
   const auto bits = type.kind == Kind::real ? real_bits(fill, type.size) : integer_bits(fill, type);
   if (!bits) return std::nullopt;
   return std::string(reinterpret_cast<const char*>(&*bits), type.size);
@@ -122,8 +129,11 @@ std::optional<std::string> fill_if_valid(const Value& fill, DataType type) {
 
 std::string DataType::name() const {
   if (kind == Kind::boolean) return "bool";
-  if (!is_numeric()) return "text";
-  const char* family = kind == Kind::real ? "float" : kind == Kind::signed_integer ? "int" : "uint";
+  if (is_text()) return "text";
+  const char* family = kind == Kind::complex          ? "complex"
+                       : kind == Kind::real           ? "float"
+                       : kind == Kind::signed_integer ? "int"
+                                                      : "uint";
   return fmt::format("{}{}{}", swapped ? "big-endian " : "", family, 8 * size);
 }
 
@@ -131,7 +141,7 @@ DataType v2_type(const Value& dtype) {
   if (dtype.is_word("|O")) return {Kind::variable_text, 0};
   if (dtype.kind() != Value::Kind::text || dtype.text().size() < 3) refuse_type(dtype);
   const std::string_view name = dtype.text();
-  const std::size_t kind = std::string_view("buifSU").find(name[1]);  // In the order of `Kind`.
+  const std::size_t kind = std::string_view("buifcSU").find(name[1]);  // In the order of `Kind`.
   const std::uint64_t length = unsigned_from(name.substr(2), 10).value_or(0);
   if (kind == std::string_view::npos || length > longest_text) refuse_type(dtype);
   DataType type{static_cast<Kind>(kind), name[1] == 'U' ? 4 * length : length};
@@ -151,8 +161,9 @@ DataType v3_type(const Value& data_type) {
                         count_field(field(data_type, "configuration"), "length_bytes")};
     if (is_valid(type)) return type;
   }
-  for (const Kind kind : {Kind::boolean, Kind::unsigned_integer, Kind::signed_integer, Kind::real}) {
-    for (Bytes size = 1; size <= 8; size *= 2) {
+  for (const Kind kind :
+       {Kind::boolean, Kind::unsigned_integer, Kind::signed_integer, Kind::real, Kind::complex}) {
+    for (Bytes size = 1; size <= 16; size *= 2) {
       const DataType type{kind, size};
       if (is_valid(type) && name.is_word(type.name())) return type;
     }

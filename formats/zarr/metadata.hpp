@@ -25,6 +25,7 @@ struct DataType {
     unsigned_integer,
     signed_integer,
     real,
+    complex,
     /// Padded with zeros.
     fixed_bytes,
     fixed_utf32,
@@ -39,6 +40,7 @@ struct DataType {
   bool swapped = false;
 
   bool is_numeric() const { return kind <= Kind::real; }
+  bool is_text() const { return kind >= Kind::fixed_bytes; }
   /// Such as "uint16", "big-endian float32" or "text".
   std::string name() const;
 };

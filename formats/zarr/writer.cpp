@@ -120,7 +120,7 @@ std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const 
                                                  const std::optional<Value>& fill) {
   const std::string prefix = prefix_of(path);
   Value::Map document = zarr_array_document(format_, layout, compression);
-  if (fill) std::ranges::find(document, "fill_value", &Value::Entry::key)->value = *fill;
+  if (fill) std::ranges::find(document, "fill_value", &Value::Entry::key)->value = finite(*fill);
   Value::Map all_attributes = attributes;
   if (!axes.empty()) {
     // Zarr 2 has no place for them but the attribute that xarray reads.
@@ -130,6 +130,12 @@ std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const 
   }
   write_node(folder_, format_, prefix, ".zarray", std::move(document), all_attributes);
   return std::make_unique<ChunkFiles>(folder_, format_, prefix, layout.sample.size, compression);
+}
+
+std::error_code ZarrWriter::add_link(const std::string& path, const std::string& target) {
+  const std::filesystem::path link = std::filesystem::path(prefix_of(path)).parent_path();
+  const std::filesystem::path array = std::filesystem::path(prefix_of(target)).parent_path();
+  return folder_.link(link, array.lexically_relative(link.parent_path()));
 }
 
 void ZarrWriter::add_text_array(const std::string& path, const Extent& extent,

@@ -34,6 +34,9 @@ class ZarrWriter {
   void add_text_array(const std::string& path, const Extent& extent, const std::vector<std::string>& texts,
                       const Value::Map& attributes = {});
 
+  /// A second path to an array, as a relative symbolic link. Returns why not, where none can be made.
+  std::error_code add_link(const std::string& path, const std::string& target);
+
  private:
   DraftFolder& folder_;
   int format_;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
+#include <utility>
 
 namespace sinoflow {
 namespace {
@@ -55,7 +57,7 @@ Value::List codecs_3(const Compression& compression, Bytes sample_size) {
 
 /// What tells one kind of array from another.
 struct Coding {
-  std::string type;
+  Value type;
   Value fill;
   /// In Zarr 2, the filters.
   Value codecs;
@@ -79,6 +81,29 @@ Value::Map document(int format, const Extent& extent, const Extent& chunk, const
           {"codecs", coding.codecs}};
 }
 
+/// The type and the fill value, as zarr-python writes them.
+std::pair<Value, Value> type_and_fill(SampleType sample, int format) {
+  const auto type = [&](char letter, std::size_t length, Value name) {
+    return format == 2 ? Value(fmt::format("{}{}{}", sample.word() == 1 ? '|' : '<', letter, length))
+                       : std::move(name);
+  };
+  const auto number = [&](const char* family) {
+    return type(family[0], sample.size, fmt::format("{}{}", family, 8 * sample.size));
+  };
+  const auto text = [&](char letter, const char* name) {
+    return type(letter, sample.size / sample.word(), named(name, {{"length_bytes", sample.size}}));
+  };
+  switch (sample.kind) {
+    case Kind::unsigned_integer: return {number("uint"), 0};
+    case Kind::signed_integer: return {number("int"), 0};
+    case Kind::real: return {number("float"), 0.0};
+    case Kind::complex: return {number("complex"), Value::List(2, 0.0)};
+    case Kind::boolean: return {type('b', 1, "bool"), false};
+    case Kind::text: return {text('S', "null_terminated_bytes"), ""};
+    default: return {text('U', "fixed_length_utf32"), ""};
+  }
+}
+
 }  // namespace
 
 Value::Map zarr_group_document(int format) {
@@ -87,17 +112,12 @@ Value::Map zarr_group_document(int format) {
 }
 
 Value::Map zarr_array_document(int format, const ArrayLayout& layout, const Compression& compression) {
-  const SampleType sample = layout.sample;
-  const char* kind = sample.kind == Kind::real             ? "float"
-                     : sample.kind == Kind::signed_integer ? "int"
-                                                           : "uint";
-  Coding coding{.fill = sample.kind == Kind::real ? Value(0.0) : Value(0)};
+  Coding coding;
+  std::tie(coding.type, coding.fill) = type_and_fill(layout.sample, format);
   if (format == 2) {
-    coding.type = fmt::format("{}{}{}", sample.size == 1 ? '|' : '<', kind[0], sample.size);
     coding.compressor = compressor_2(compression);
   } else {
-    coding.type = fmt::format("{}{}", kind, 8 * sample.size);
-    coding.codecs = codecs_3(compression, sample.size);
+    coding.codecs = codecs_3(compression, layout.sample.size);
   }
   return document(format, layout.extent, layout.chunk, coding);
 }
@@ -105,9 +125,20 @@ Value::Map zarr_array_document(int format, const ArrayLayout& layout, const Comp
 Value::Map zarr_text_document(int format, const Extent& extent) {
   Extent chunk = extent;
   for (std::size_t& length : chunk) length = std::max<std::size_t>(length, 1);
-  const Value codec = format == 2 ? Value(Value::Map{{"id", "vlen-utf8"}}) : named("vlen-utf8", {});
-  return document(format, extent, chunk,
-                  {.type = format == 2 ? "|O" : "string", .fill = "", .codecs = Value::List(1, codec)});
+  Coding coding;
+  coding.fill = "";
+  Value::List codecs;
+  if (format == 2) {
+    coding.type = "|O";
+    Value::Map filter;
+    filter.push_back({"id", "vlen-utf8"});
+    codecs.emplace_back(std::move(filter));
+  } else {
+    coding.type = "string";
+    codecs.push_back(named("vlen-utf8", Value::Map()));
+  }
+  coding.codecs = std::move(codecs);
+  return document(format, extent, chunk, coding);
 }
 
 }  // namespace sinoflow

@@ -49,7 +49,7 @@ class ZarrArray : public StoredArray {
   }
 
   std::optional<std::string> text() const override {
-    if (array_.is_numeric() || array_.size() != 1) return std::nullopt;
+    if (!array_.metadata().type.is_text() || array_.size() != 1) return std::nullopt;
     return trimmed(array_.texts().front());
   }
 

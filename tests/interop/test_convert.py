@@ -47,6 +47,14 @@ def write(path, values, **layout):
         file.create_dataset("a", data=values, **layout)
 
 
+def is_sanitized():
+    return b"__asan_init" in Path(os.environ["SINOFLOW"]).read_bytes()
+
+
+def peak_in(said):
+    return float(re.search(r"a peak of ([\d.]+) MiB", said)[1])
+
+
 def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
 
@@ -96,19 +104,19 @@ def test_links_are_followed_and_losses_are_named(sinoflow, tmp_path):
         file["outer"] = h5py.ExternalLink("other.h5", "a")
         file["dangling"] = h5py.SoftLink("/nowhere")
         file["compound"] = np.zeros(2, [("x", "i4"), ("y", "f4")])
-        file["flags"] = np.array([True, False])
+        file["mode"] = np.array([1, 0], h5py.enum_dtype({"off": 0, "on": 1}, ">i2"))
         layout = h5py.VirtualLayout(values.shape, values.dtype)
         layout[:] = h5py.VirtualSource("other.h5", "a", values.shape)
         file.create_virtual_dataset("mapped", layout)
         file.create_dataset("gaps", values.shape, "u2", chunks=(1, 16, 16))[:3] = values[:3]
     said = sinoflow("convert", "in.h5", "out.zarr").stderr
-    for name in ["/g/h/circle", "/dangling", "/compound", "/flags"]:
+    for name in ["/g/h/circle", "/dangling", "/compound", "/mode"]:
         assert f"'{name}'" in said
     assert re.search("/gaps.* lacks 1 of its 4 chunks", said)
     store = zarr.open_group(tmp_path / "out.zarr", mode="r")
     for path in ["g/frames", "g/h/hard", "g/h/soft", "outer", "mapped"]:
         np.testing.assert_array_equal(store[path][...], values)
-    assert store["flags"][...].tolist() == [1, 0]
+    assert store["mode"][...].tolist() == [1, 0]
     assert store["gaps"].nchunks_initialized == 3
     assert (tmp_path / "out.zarr/g/h/hard").is_symlink()
 
@@ -226,12 +234,12 @@ def test_a_signal_leaves_nothing(tmp_path):
 
 @pytest.mark.parametrize("flags", [[], ["--chunks", "240,2,1024"]])
 def test_the_peak_is_within_the_budget(sinoflow, tmp_path, flags):
-    if b"__asan_init" in Path(os.environ["SINOFLOW"]).read_bytes():
+    if is_sanitized():
         pytest.skip("the sanitizer has memory of its own")
     values = noise((1, 128, 1024)) + np.arange(240, dtype="u2")[:, None, None]
     write(tmp_path / "in.h5", values, chunks=(1, 128, 1024))
     said = sinoflow("convert", "in.h5", "out.zarr", "--max-memory", "56M", "--threads", 4, *flags).stdout
-    assert float(re.search(r"a peak of ([\d.]+) MiB", said)[1]) <= 56
+    assert peak_in(said) <= 56
     np.testing.assert_array_equal(zarr.open_array(tmp_path / "out.zarr/a", mode="r")[...], values)
 
 
@@ -264,9 +272,68 @@ def test_what_would_lose_or_falsify_frames_is_refused(sinoflow, tmp_path):
     assert not list(tmp_path.glob("out*"))
 
 
-def test_attributes_that_outgrow_the_budget_are_refused(sinoflow, tmp_path):
+def test_attributes_count_towards_the_least_budget(sinoflow, tmp_path):
     with h5py.File(tmp_path / "annotated.h5", "w") as file:
-        for index in range(100):
+        for index in range(30):
             file.create_group(str(index)).attrs["table"] = np.arange(8000.0)
-    refusal = sinoflow("convert", "annotated.h5", "out.zarr", "--max-memory", "64M", status=1).stderr
-    assert "attributes and small datasets" in refusal
+        file["7"].attrs.update({name: np.arange(8000.0) for name in "abc"})
+    refusal = sinoflow("convert", "annotated.h5", "out.zarr", "--max-memory", "40M", status=1).stderr
+    assert "the attributes and texts of '/7'" in refusal
+    if is_sanitized():
+        return
+    least = re.search(r"--max-memory (\d+)M\.", refusal)[1]
+    said = sinoflow("convert", "annotated.h5", "out.zarr", "--max-memory", f"{least}M").stdout
+    assert peak_in(said) <= int(least)
+
+
+@pytest.mark.filterwarnings("ignore:The data type")
+@pytest.mark.parametrize("version", [2, 3])
+def test_items_of_any_fixed_type_keep_it(sinoflow, tmp_path, version):
+    numbers = noise((9, 7), "f8")
+    arrays = {code: (numbers % 3).astype(code) for code in ["b1", "f2", ">f2"]}
+    arrays |= {code: (numbers - 1j * numbers[::-1]).astype(code) for code in ["c8", ">c16"]}
+    arrays["S"] = np.tile(numbers.astype("S300"), (250, 1))
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        for name, values in arrays.items():
+            file[f"plain/{name}"] = values
+            file.create_dataset(name, data=values, chunks=(len(values) // 2, 3), shuffle=True)
+    assert not sinoflow("convert", "in.h5", "mid.zarr", "--zarr-format", version).stderr
+    assert not sinoflow("convert", "mid.zarr", "out.h5", "--chunks", "400,2").stderr
+    store = zarr.open_group(tmp_path / "mid.zarr", mode="r")
+    with h5py.File(tmp_path / "out.h5") as file:
+        for name, values in arrays.items():
+            native = values.astype(values.dtype.newbyteorder("="))
+            for copy in (store[name], store[f"plain/{name}"], file[name]):
+                np.testing.assert_array_equal(copy[...], native, strict=True)
+
+
+def test_wide_texts_and_complex_fill_values_come_from_zarr(sinoflow, tmp_path):
+    group = zarr.open_group(tmp_path / "in.zarr", mode="w", zarr_format=2)
+    words = group.create_array(
+        "w", shape=(300, 300), chunks=(200, 200), dtype=">U3", fill_value="é€", order="F"
+    )
+    words[:200] = noise((200, 300)).astype("U3")
+    waves = group.create_array("c", shape=(4, 3), chunks=(2, 2), dtype=">c8", fill_value=1 - 2j, order="F")
+    waves[:2] = noise((2, 3)) * 1j
+    sinoflow("convert", "in.zarr", "out.zarr", "--zarr-format", 2)
+    sinoflow("convert", "in.zarr", "out.h5")
+    copy = zarr.open_group(tmp_path / "out.zarr", mode="r")
+    assert (copy["w"].fill_value, copy["c"].fill_value) == ("é€", 1 - 2j)
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert copy["w"][...].tolist() == file["w"].asstr()[...].tolist() == words[...].tolist()
+        assert copy["c"][...].tolist() == file["c"][...].tolist() == waves[...].tolist()
+
+
+@pytest.mark.parametrize(
+    ("shape", "chunks", "axis"),
+    [((8, 3, 8), (8, 1, 8), 1), ((8, 3, 8), None, 1), ((8, 3, 8), (1, 3, 8), 0), ((8, 3, 5), (8, 1, 5), 0)],
+)
+def test_a_saved_result_becomes_slices_or_projections(sinoflow, tmp_path, shape, chunks, axis):
+    values = noise(shape, "f4")
+    with h5py.File(tmp_path / "result.h5", "w") as file:
+        file.create_dataset("data", data=values, chunks=chunks)
+        file["angles"] = np.linspace(0, np.pi, 8)
+    assert f"axis {axis}" in sinoflow("convert", "result.h5", "out.tif").stderr
+    np.testing.assert_array_equal(
+        tifffile.imread(tmp_path / "out.tif"), values.swapaxes(0, axis), strict=True
+    )

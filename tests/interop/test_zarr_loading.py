@@ -157,7 +157,7 @@ def test_a_truncated_chunk_names_its_file_and_frame(load, tmp_path, name):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"data_type": "complex64"}, "complex64"),
+        ({"data_type": "numpy.datetime64"}, "datetime64"),
         ({"codecs": [{"name": "bytes", "configuration": {"endian": "little"}}, {"name": "lzma"}]}, "lzma"),
         ({"chunk_grid": {"name": "regular", "configuration": {"chunk_shape": [2**40] * 3}}}, "over 64 GiB"),
         ({"shape": [2**50] * 3}, "2^56"),
