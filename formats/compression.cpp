@@ -3,7 +3,7 @@
 #include <blosc.h>
 #include <fmt/core.h>
 #include <libdeflate.h>
-#define ZSTD_STATIC_LINKING_ONLY  // For the size of a context.
+#define ZSTD_STATIC_LINKING_ONLY  // For the size of a context, and for decoding without a window.
 #include <zstd.h>
 
 #include <algorithm>
@@ -22,7 +22,8 @@ using Output = std::span<std::byte>;
 
 constexpr Bytes deflate_compressor_bytes = 1_MiB;
 constexpr Bytes deflate_decompressor_bytes = 32_KiB;
-constexpr Bytes zstd_decompressor_bytes = 256_KiB;
+/// A context, and a block that lies across two pieces.
+constexpr Bytes zstd_decompressor_bytes = 320_KiB;
 constexpr Bytes usual_blosc_block = 1_MiB;
 
 Bytes zstd_compressor_bytes(int level, Bytes plain) {
@@ -72,12 +73,15 @@ Bytes decompress_deflate(Framing framing, Input stored, Output room) {
   return made;
 }
 
-Bytes decompress_zstd(Input stored, Output room) {
-  const Bytes made = ZSTD_decompress(room.data(), room.size(), stored.data(), stored.size());
-  if (ZSTD_isError(made) != 0) {
-    throw Error(fmt::format("its Zstandard frame cannot be decoded ({})", ZSTD_getErrorName(made)));
+Bytes checked_zstd(Bytes result) {
+  if (ZSTD_isError(result) != 0) {
+    throw Error(fmt::format("its Zstandard frame cannot be decoded ({})", ZSTD_getErrorName(result)));
   }
-  return made;
+  return result;
+}
+
+Bytes decompress_zstd(Input stored, Output room) {
+  return checked_zstd(ZSTD_decompress(room.data(), room.size(), stored.data(), stored.size()));
 }
 
 Bytes decompress_blosc(Input stored, Output room) {
@@ -138,6 +142,22 @@ Bytes decompress_at_most(Framing framing, Input stored, Output room) {
   if (framing == Framing::zstd) return decompress_zstd(stored, room);
   if (framing == Framing::blosc) return decompress_blosc(stored, room);
   return decompress_deflate(framing, stored, room);
+}
+
+Bytes decompress_zstd_pieces(FunctionRef<Input()> next_piece, Output room) {
+  const std::unique_ptr<ZSTD_DCtx, Bytes (*)(ZSTD_DCtx*)> state(ZSTD_createDCtx(), ZSTD_freeDCtx);
+  if (!state) throw std::bad_alloc();
+  // The output serves as the window, which therefore costs nothing at any size.
+  checked_zstd(ZSTD_DCtx_setParameter(state.get(), ZSTD_d_stableOutBuffer, 1));
+  checked_zstd(ZSTD_DCtx_setParameter(state.get(), ZSTD_d_windowLogMax, ZSTD_WINDOWLOG_MAX));
+  ZSTD_outBuffer output{room.data(), room.size(), 0};
+  Bytes awaited = 0;
+  for (Input piece = next_piece(); !piece.empty(); piece = next_piece()) {
+    for (ZSTD_inBuffer input{piece.data(), piece.size(), 0}; input.pos < input.size;)
+      awaited = checked_zstd(ZSTD_decompressStream(state.get(), &output, &input));
+  }
+  if (awaited > 0) throw Error("its Zstandard frame cannot be decoded (it is truncated)");
+  return output.pos;
 }
 
 void decompress(Framing framing, Input stored, Output plain) {

@@ -1,9 +1,10 @@
-// Whole buffers through deflate, Zstandard and Blosc. Any number of threads may call these at once.
+// Whole chunks through deflate, Zstandard and Blosc. Any number of threads may call these at once.
 #pragma once
 
 #include <span>
 
 #include "runtime/arrays/chunks.hpp"
+#include "runtime/core/function_ref.hpp"
 
 namespace sinoflow {
 
@@ -42,5 +43,9 @@ void decompress(Framing framing, std::span<const std::byte> stored, std::span<st
 
 /// The same where the size is only known not to exceed `room`. Returns the bytes made.
 Bytes decompress_at_most(Framing framing, std::span<const std::byte> stored, std::span<std::byte> room);
+
+/// The same for Zstandard frames that need not be in memory at once: `next_piece` gives their bytes, and then
+/// none.
+Bytes decompress_zstd_pieces(FunctionRef<std::span<const std::byte>()> next_piece, std::span<std::byte> room);
 
 }  // namespace sinoflow

@@ -7,6 +7,8 @@
 #include <cstring>
 #include <utility>
 
+#include "formats/compression.hpp"
+#include "formats/input_file.hpp"
 #include "formats/zarr/chunk_files.hpp"
 #include "formats/zarr/codec_chain.hpp"
 #include "formats/zarr/data_type.hpp"
@@ -22,6 +24,9 @@ using Kind = DataType::Kind;
 constexpr std::size_t most_numbers = std::size_t{1} << 22U;
 constexpr std::size_t most_texts = std::size_t{1} << 16U;
 constexpr Bytes most_text_bytes = 4_MiB;
+
+/// So much of a file is still in the cache when it is decoded.
+constexpr Bytes piece_bytes = 1_MiB;
 
 /// Steps through a box, the last axis fastest. Returns false after its last index.
 bool advance(Extent& index, const Extent& box) {
@@ -179,13 +184,32 @@ class ItemChunks : public Chunks {
   }
 
   bool decodes_into_values() const { return !is_rearranged_ && chain_.ends_with_copy(); }
-  Bytes buffer_bytes() const { return round_up(chain_.largest_stored(), cache_line); }
+  /// What zarr-python writes by default needs no room for the chunk as it is stored.
+  bool decodes_in_pieces() const {
+    return !is_rearranged_ && chain_.is_only_zstd() && chain_.largest_stored() > piece_bytes;
+  }
+  Bytes buffer_bytes() const {
+    return decodes_in_pieces() ? piece_bytes : round_up(chain_.largest_stored(), cache_line);
+  }
   std::size_t buffers() const {
     if (array_.codecs.empty() && !is_rearranged_) return 0;
     return chain_.copies() > (decodes_into_values() ? 1U : 0U) ? 2 : 1;
   }
 
+  bool read_in_pieces(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const {
+    return files_.open(index, scratch, [&](const InputFile& file, ChunkFiles::Place rest) {
+      const auto next_piece = [&]() -> std::span<const std::byte> {
+        const std::span<std::byte> piece = scratch.first(std::min(rest.size, piece_bytes));
+        file.read(rest.offset, piece);
+        rest = {rest.offset + piece.size(), rest.size - piece.size()};
+        return piece;
+      };
+      expect_size(decompress_zstd_pieces(next_piece, values), plain_bytes_);
+    });
+  }
+
   bool read_stored(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const {
+    if (decodes_in_pieces()) return read_in_pieces(index, values, scratch);
     const std::span<std::byte> first = buffers() > 0 ? scratch.first(buffer_bytes()) : values;
     const std::span<std::byte> second = buffers() > 1 ? scratch.subspan(first.size(), first.size()) : values;
     const std::optional<Bytes> stored = files_.read(index, first, scratch);

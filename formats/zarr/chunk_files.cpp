@@ -56,17 +56,26 @@ bool ChunkFiles::is_stored(const Extent& index) const {
 
 std::optional<Bytes> ChunkFiles::read(const Extent& index, std::span<std::byte> room,
                                       std::span<std::byte> index_room) const {
+  std::optional<Bytes> size;
+  open(index, index_room, [&](const InputFile& file, Place place) {
+    if (place.size > room.size())
+      throw Error(fmt::format("it has {} bytes, more than its shape allows", place.size));
+    file.read(place.offset, room.first(place.size));
+    size = place.size;
+  });
+  return size;
+}
+
+bool ChunkFiles::open(const Extent& index, std::span<std::byte> index_room,
+                      FunctionRef<void(const InputFile&, Place)> use) const {
   const fs::path path = file_of(index);
   const std::optional<Bytes> size = size_if_present(path);
-  if (!size) return std::nullopt;
+  if (!size) return false;
   const InputFile file(path);
   if (sharding_.index_has_checksum) verify_index(file, *size, index, index_room);
   const std::optional<Place> place = is_sharded_ ? place_in(file, *size, index) : Place{0, *size};
-  if (!place) return std::nullopt;
-  if (place->size > room.size())
-    throw Error(fmt::format("it has {} bytes, more than its shape allows", place->size));
-  file.read(place->offset, room.first(place->size));
-  return place->size;
+  if (place) use(file, *place);
+  return place.has_value();
 }
 
 Bytes ChunkFiles::index_offset(Bytes file_size) const {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "formats/zarr/metadata.hpp"
+#include "runtime/core/function_ref.hpp"
 
 namespace sinoflow {
 class InputFile;
@@ -15,6 +16,11 @@ namespace sinoflow::zarr {
 /// The stored bytes of an array's chunks, in files of their own or in shards. Many threads may read at once.
 class ChunkFiles {
  public:
+  struct Place {
+    Bytes offset = 0;
+    Bytes size = 0;
+  };
+
   ChunkFiles(std::filesystem::path folder, ArrayMetadata metadata);
 
   /// The size of a shard's index, or 0.
@@ -28,12 +34,11 @@ class ChunkFiles {
   std::optional<Bytes> read(const Extent& index, std::span<std::byte> room,
                             std::span<std::byte> index_room) const;
 
- private:
-  struct Place {
-    Bytes offset = 0;
-    Bytes size = 0;
-  };
+  /// Hands `use` the file of a chunk and its place there. Returns false where it is not stored.
+  bool open(const Extent& index, std::span<std::byte> index_room,
+            FunctionRef<void(const InputFile&, Place)> use) const;
 
+ private:
   Bytes index_offset(Bytes file_size) const;
   void verify_index(const InputFile& shard, Bytes file_size, const Extent& index,
                     std::span<std::byte> room) const;

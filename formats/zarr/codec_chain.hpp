@@ -24,6 +24,7 @@ class CodecChain {
   std::size_t copies() const;
   /// Whether `decode` can put the chunk straight where it is wanted.
   bool ends_with_copy() const { return !codecs_.empty() && codecs_.front().kind != Codec::Kind::crc32c; }
+  bool is_only_zstd() const { return codecs_.size() == 1 && codecs_.front().kind == Codec::Kind::zstd; }
 
   /// Decodes the `stored` bytes at the start of the first buffer, moving them between the two, which hold
   /// `largest_stored`. The last move goes to `target` unless that is empty. An `Error` continues the
