@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
 #include "cli/commands.hpp"
-#include "cli/moments/reduction.hpp"
+#include "cli/moments/result_file.hpp"
 #include "cli/streaming.hpp"
+#include "methods/moments/reduction.hpp"
+#include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow {
@@ -24,6 +26,22 @@ moments::Schedule plan_moments(const moments::Inputs& inputs, const StreamingOpt
   return fit_schedule(inputs, resources.threads, leasable);
 }
 
+void write_moments(const moments::Inputs& inputs, const moments::Schedule& schedule,
+                   moments::ResultFile& results, Journal& journal) {
+  MemoryBudget budget(moments::leased_bytes(inputs, schedule));
+  const std::vector<std::size_t> absent = moments::reduce(
+      inputs, schedule, budget,
+      [&](const Moment& moment, const Box& tile, std::span<const double> values) {
+        results.write(moment, tile, values);
+      },
+      {.journal = &journal, .to = static_cast<double>(inputs.length()), .total = inputs.length()});
+  for (std::size_t array = 0; array < absent.size(); ++array) {
+    if (absent[array] == 0) continue;
+    journal.warn(fmt::format("{} lacks {}, for which its fill value was taken", inputs.arrays[array]->name(),
+                             counted(absent[array], "chunk")));
+  }
+}
+
 }  // namespace
 
 void moments_command(const MomentsOptions& options) {
@@ -34,13 +52,10 @@ void moments_command(const MomentsOptions& options) {
   for (const std::string& warning : inputs.warnings) journal.warn(warning);
   std::optional<moments::Schedule> schedule;
   // Arrays without positions have results, but no values.
-  if (moments::count_of(inputs.face()) > 0) schedule = plan_moments(inputs, options.streaming, journal);
+  if (product(inputs.face()) > 0) schedule = plan_moments(inputs, options.streaming, journal);
 
   moments::ResultFile results(options.output, inputs, journal);
-  if (schedule) {
-    MemoryBudget budget(moments::leased_bytes(inputs, *schedule));
-    moments::reduce(inputs, *schedule, budget, results, journal);
-  }
+  if (schedule) write_moments(inputs, *schedule, results, journal);
   results.publish();
   journal.say_written(options.output);
 }

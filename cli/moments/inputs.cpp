@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "cli/moments/box.hpp"
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/hdf5/objects.hpp"
@@ -56,7 +55,7 @@ std::size_t axis_of(const ChunkSource& array, int given) {
 void require_stored(const hdf5::Dataset& dataset) {
   const hdf5::Storage storage = dataset.storage();
   if (storage.chunk.empty() || dataset.size() == 0) return;
-  Box{Extent(storage.chunk.size()), dataset.extent()}.for_each_piece(storage.chunk, [&](const Box& chunk) {
+  Box::whole(dataset.extent()).for_each_piece(storage.chunk, [&](const Box& chunk) {
     if (dataset.locate(storage, chunk.corner)) return;
     throw Error(fmt::format("{} is incomplete: the chunk at {} was never written", dataset.name(),
                             tuple_text(chunk.corner)));
@@ -89,14 +88,9 @@ void warn_of_packing(Inputs& inputs, const std::vector<std::string>& attributes)
 
 }  // namespace
 
-Extent Inputs::face() const {
-  Extent positions = extent();
-  positions[axis] = 1;
-  return positions;
-}
-
 Inputs open_inputs(const MomentsOptions& options) {
-  Inputs inputs{.names = plain_names(options.names)};
+  Inputs inputs;
+  inputs.names = plain_names(options.names);
   if (!std::filesystem::exists(options.store)) throw Error(options.store.string() + " does not exist");
   if (std::filesystem::is_directory(options.store)) {
     const zarr::Store store(options.store);

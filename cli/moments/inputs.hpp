@@ -1,27 +1,17 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "cli/options.hpp"
+#include "methods/moments/operands.hpp"
 
 namespace sinoflow::moments {
 
-inline constexpr std::size_t most_arrays = 64;
-
-/// Arrays of one shape, and the axis to reduce, which is not empty.
-struct Inputs {
-  /// Their paths, without a leading slash.
+struct Inputs : Operands {
+  /// The paths of the arrays, without a leading slash.
   std::vector<std::string> names;
-  std::vector<std::unique_ptr<ChunkSource>> arrays;
-  std::size_t axis = 0;
   std::vector<std::string> warnings;
-
-  const Extent& extent() const { return arrays.front()->layout().extent; }
-  std::size_t length() const { return extent()[axis]; }
-  /// The positions: the extent, with 1 for the axis.
-  Extent face() const;
 };
 
 /// Reads no values. Refuses an HDF5 dataset with a part that was never written.

@@ -117,7 +117,7 @@ void check_output(const MomentsOptions& options, const Inputs& inputs) {
   }
   Bytes size = 0;
   const Bytes per_position = moments_of(inputs.arrays.size()).size() * sizeof(double);
-  if (__builtin_mul_overflow(count_of(inputs.face()), per_position, &size) || size > largest_output)
+  if (__builtin_mul_overflow(product(inputs.face()), per_position, &size) || size > largest_output)
     throw Error("the results would take more than 1 PiB, which is the limit");
   const Bytes free = disk_space(folder_of(output)).free;
   if (size > free) {
@@ -143,11 +143,9 @@ void ResultFile::write(const Moment& moment, const Box& tile, std::span<const do
     run *= tile.size[axis];
     if (tile.size[axis] < face_[axis]) break;
   }
-  Extent index(face_.size());
+  const Box face = Box::whole(face_);
   for (std::size_t first = 0; first < values.size(); first += run) {
-    tile.locate(first, index);
-    std::size_t position = 0;
-    for (std::size_t axis = 0; axis < face_.size(); ++axis) position = position * face_[axis] + index[axis];
+    const std::size_t position = face.ordinal(tile.index(first));
     file_.write(offsets_.at(moment) + position * sizeof(double), std::as_bytes(values.subspan(first, run)));
   }
 }

@@ -2,7 +2,6 @@
 
 #include <map>
 
-#include "cli/moments/box.hpp"
 #include "cli/moments/inputs.hpp"
 #include "methods/moments/accumulators.hpp"
 #include "runtime/run/journal.hpp"

@@ -69,17 +69,15 @@ void Accumulators::clear(std::size_t first_position, std::size_t width) {
   }
 }
 
-void Accumulators::add(std::size_t first_position, const SampleRows& shape, const double* samples) {
+void Accumulators::add(std::size_t first_position, const SampleRows& shape,
+                       std::span<const Samples> samples) {
   if (shape.seen == 0) clear(first_position, shape.width);
-  const auto rows_of = [&](std::size_t array) {
-    return samples + array * SampleRows::most_rows * shape.stride;
-  };
   for_each_pair([&](std::size_t array, std::size_t partner, double* products) {
-    kernels_.add_products(shape, rows_of(array), tallies(array, first_position), rows_of(partner),
+    kernels_.add_products(shape, samples[array], tallies(array, first_position), samples[partner],
                           tallies(partner, first_position), products + first_position);
   });
   for (std::size_t array = 0; array < arrays_; ++array)
-    kernels_.add_samples(shape, rows_of(array), tallies(array, first_position));
+    kernels_.add_samples(shape, samples[array], tallies(array, first_position));
 }
 
 void Accumulators::finish(Range strip, std::size_t count) {

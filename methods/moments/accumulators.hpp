@@ -36,8 +36,8 @@ class Accumulators {
   Accumulators(MemoryBudget& budget, std::size_t arrays, std::size_t positions);
   static Bytes cost(std::size_t arrays, std::size_t positions);
 
-  /// `samples` has `SampleRows::most_rows` rows for each array in turn. A `seen` of 0 starts the strip anew.
-  void add(std::size_t first_position, const SampleRows& shape, const double* samples);
+  /// `samples` has the rows of each array. A `seen` of 0 starts the strip anew.
+  void add(std::size_t first_position, const SampleRows& shape, std::span<const Samples> samples);
 
   /// After `count` samples of each position in the strip.
   void finish(Range strip, std::size_t count);

@@ -28,17 +28,22 @@ struct SampleRows {
 
   std::size_t rows;
   std::size_t width;
-  /// From one row to the next.
-  std::size_t stride;
   /// The samples that came before these.
   std::size_t seen;
 };
 
+/// Where one array has those rows.
+struct Samples {
+  const double* values;
+  /// From one row to the next.
+  std::size_t stride;
+};
+
 struct MomentKernels {
-  void (*add_samples)(const SampleRows& shape, const double* samples, const Tallies& tallies);
+  void (*add_samples)(const SampleRows& shape, Samples samples, const Tallies& tallies);
   /// Adds products less the product of the references. It comes before `add_samples` of the same rows.
-  void (*add_products)(const SampleRows& shape, const double* first, const Tallies& of_first,
-                       const double* second, const Tallies& of_second, double* sum);
+  void (*add_products)(const SampleRows& shape, Samples first, const Tallies& of_first, Samples second,
+                       const Tallies& of_second, double* sum);
 
   /// Turns `sum` into the mean product. It comes before `finish_samples`.
   void (*finish_products)(std::size_t width, std::size_t count, const Tallies& of_first,

@@ -40,7 +40,15 @@ auto is_nan(Doubles values) { return !(values <= infinity); }
 /// Processors differ in the sign and the payload of the NaN that they make.
 Doubles with_plain_nan(Doubles values) { return is_nan(values) ? broadcast(not_a_number) : values; }
 
-void add_samples(const SampleRows& shape, const double* samples, const Tallies& tallies) {
+/// The rows may lie in a chunk, far apart, and are too many for the processor to fetch ahead by itself.
+Doubles load_row(Samples samples, std::size_t row, std::size_t at) {
+  constexpr std::size_t ahead = 48;
+  const double* const values = samples.values + row * samples.stride + at;
+  __builtin_prefetch(values + ahead);
+  return load(values);
+}
+
+void add_samples(const SampleRows& shape, Samples samples, const Tallies& tallies) {
   struct Weights {
     double seen;
     double of_sum;
@@ -57,7 +65,7 @@ void add_samples(const SampleRows& shape, const double* samples, const Tallies& 
     Doubles sum = load(tallies.sum + at);
     Doubles squared_deviations = load(tallies.squared_deviations + at);
     for (std::size_t row = 0; row < rows; ++row) {
-      const Doubles sample = load(samples + row * shape.stride + at);
+      const Doubles sample = load_row(samples, row, at);
       span.include(sample);
       span.low = is_nan(sample) ? sample : span.low;
       const Doubles former = reference;
@@ -75,7 +83,7 @@ void add_samples(const SampleRows& shape, const double* samples, const Tallies& 
   }
 }
 
-void add_products(const SampleRows& shape, const double* first, const Tallies& of_first, const double* second,
+void add_products(const SampleRows& shape, Samples first, const Tallies& of_first, Samples second,
                   const Tallies& of_second, double* sums) {
   const Doubles seen_before = broadcast(static_cast<double>(shape.seen));
   for (std::size_t at = 0; at < shape.width; at += step) {
@@ -85,8 +93,8 @@ void add_products(const SampleRows& shape, const double* first, const Tallies& o
     Doubles sum = load(sums + at);
     Doubles seen = seen_before;
     for (std::size_t row = 0; row < shape.rows; ++row, seen += 1) {
-      const Doubles a = load(first + row * shape.stride + at);
-      const Doubles b = load(second + row * shape.stride + at);
+      const Doubles a = load_row(first, row, at);
+      const Doubles b = load_row(second, row, at);
       first_span.include(a);
       second_span.include(b);
       const Doubles former = reference;

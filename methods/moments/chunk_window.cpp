@@ -1,7 +1,9 @@
-#include "cli/moments/chunk_window.hpp"
+#include "methods/moments/chunk_window.hpp"
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <numeric>
 #include <type_traits>
 
 namespace sinoflow::moments {
@@ -72,15 +74,13 @@ ChunkWindow::ChunkWindow(const ChunkSource& array, std::size_t axis, const Sched
       strides_(strides_of(array.layout().chunk)),
       ring_layers_(chunks_held(array, axis, schedule)[axis]),
       slot_bytes_(slot_bytes(array)),
-      slots_(budget, "decoded chunks", count_of(chunks_held(array, axis, schedule)) * slot_bytes_) {}
+      slots_(budget, "decoded chunks", product(chunks_held(array, axis, schedule)) * slot_bytes_) {}
 
 void ChunkWindow::start(const Box& tile) {
-  const Extent& chunk = array_.layout().chunk;
-  tile_ = grid_ = tile;
+  tile_ = tile;
+  grid_ = tile.chunks(array_.layout().chunk);
   run_axis_ = axis_;
-  for (std::size_t axis = 0; axis < chunk.size(); ++axis) {
-    grid_.corner[axis] = tile.corner[axis] / chunk[axis];
-    grid_.size[axis] = divide_up(tile.corner[axis] + tile.size[axis], chunk[axis]) - grid_.corner[axis];
+  for (std::size_t axis = 0; axis < tile.size.size(); ++axis) {
     if (tile.size[axis] > 1) run_axis_ = axis;
   }
   layer_chunks_ = grid_.count();
@@ -100,8 +100,7 @@ void ChunkWindow::decode(std::size_t chunk, std::span<std::byte> scratch) {
   const ArrayLayout& layout = array_.layout();
   const std::size_t layer = new_layers_.begin + chunk / layer_chunks_;
   const std::size_t in_layer = chunk % layer_chunks_;
-  Extent index(layout.chunk.size());
-  grid_.locate(in_layer, index);
+  Extent index = grid_.index(in_layer);
   index[axis_] = layer;
   if (array_.read(index, {slot(layer, in_layer), layout.chunk_bytes()},
                   scratch.first(array_.scratch_bytes())))
@@ -112,37 +111,65 @@ void ChunkWindow::decode(std::size_t chunk, std::span<std::byte> scratch) {
   ++absent_;
 }
 
-void ChunkWindow::gather(Range strip, Range rows, double* samples) const {
+ChunkWindow::Run ChunkWindow::first_run(Range positions) const {
+  const Extent& chunk = array_.layout().chunk;
+  Run run{.width = positions.size()};
+  for (std::size_t axis = chunk.size(), rest = positions.begin, chunks = 1; axis-- > 0;) {
+    if (axis == axis_) continue;
+    const std::size_t in_tile = rest % tile_.size[axis];
+    const std::size_t index = tile_.corner[axis] + in_tile;
+    const std::size_t in_chunk = index % chunk[axis];
+    run.in_layer += (index / chunk[axis] - grid_.corner[axis]) * chunks;
+    run.offset += in_chunk * strides_[axis];
+    if (axis == run_axis_)
+      run.width = std::min({run.width, tile_.size[axis] - in_tile, chunk[axis] - in_chunk});
+    rest /= tile_.size[axis];
+    chunks *= grid_.size[axis];
+  }
+  return run;
+}
+
+const std::byte* ChunkWindow::start_of(const Run& run, std::size_t row) const {
   const ArrayLayout& layout = array_.layout();
-  const Extent& chunk = layout.chunk;
-  const auto widen_patch = widener_for(layout.sample);
+  const std::size_t depth = layout.chunk[axis_];
+  return slot(row / depth, run.in_layer) + (run.offset + row % depth * strides_[axis_]) * layout.sample.size;
+}
+
+bool ChunkWindow::lies_ready(Range strip, Range rows) const {
+  const ArrayLayout& layout = array_.layout();
+  const std::size_t depth = layout.chunk[axis_];
+  if (layout.sample.kind != SampleType::Kind::real || layout.sample.size != sizeof(double)) return false;
+  if (strides_[run_axis_] != 1 || strip.size() % SampleRows::group != 0) return false;
+  if (rows.begin / depth != (rows.end - 1) / depth) return false;
+  for (Run whole = first_run(strip); whole.width < strip.size();) {
+    const Run next = first_run({strip.begin + whole.width, strip.end});
+    if (next.in_layer != whole.in_layer || next.offset != whole.offset + whole.width) return false;
+    whole.width += next.width;
+  }
+  return true;
+}
+
+void ChunkWindow::gather(Range strip, Range rows, double* samples) const {
+  const std::size_t depth = array_.layout().chunk[axis_];
+  const auto widen_patch = widener_for(array_.layout().sample);
   for (std::size_t position = strip.begin; position < strip.end;) {
-    // Which chunk of a layer holds the position, where in it, and how many positions follow in the same line.
-    std::size_t in_layer = 0;
-    std::size_t offset = 0;
-    std::size_t width = strip.end - position;
-    for (std::size_t axis = chunk.size(), rest = position, chunks = 1; axis-- > 0;) {
-      if (axis == axis_) continue;
-      const std::size_t in_tile = rest % tile_.size[axis];
-      const std::size_t index = tile_.corner[axis] + in_tile;
-      const std::size_t in_chunk = index % chunk[axis];
-      in_layer += (index / chunk[axis] - grid_.corner[axis]) * chunks;
-      offset += in_chunk * strides_[axis];
-      if (axis == run_axis_) width = std::min({width, tile_.size[axis] - in_tile, chunk[axis] - in_chunk});
-      rest /= tile_.size[axis];
-      chunks *= grid_.size[axis];
-    }
+    const Run run = first_run({position, strip.end});
     for (std::size_t row = rows.begin; row < rows.end;) {
-      const std::size_t in_chunk = row % chunk[axis_];
-      const Patch patch{std::min(rows.end - row, chunk[axis_] - in_chunk), strides_[axis_], width,
+      const Patch patch{std::min(rows.end - row, depth - row % depth), strides_[axis_], run.width,
                         strides_[run_axis_]};
-      widen_patch(
-          slot(row / chunk[axis_], in_layer) + (offset + in_chunk * patch.row_stride) * layout.sample.size,
-          patch, samples + (row - rows.begin) * strip_stride + (position - strip.begin));
+      widen_patch(start_of(run, row), patch,
+                  samples + (row - rows.begin) * strip_stride + (position - strip.begin));
       row += patch.rows;
     }
-    position += width;
+    position += run.width;
   }
+}
+
+Samples ChunkWindow::samples(Range strip, Range rows, double* spare) const {
+  if (lies_ready(strip, rows))
+    return {reinterpret_cast<const double*>(start_of(first_run(strip), rows.begin)), strides_[axis_]};
+  gather(strip, rows, spare);
+  return {spare, strip_stride};
 }
 
 }  // namespace sinoflow::moments

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "cli/moments/inputs.hpp"
+#include "methods/moments/operands.hpp"
+#include "runtime/arrays/crew.hpp"
 
 namespace sinoflow::moments {
 
@@ -26,17 +27,16 @@ inline constexpr std::size_t strip_stride = widest_strip + 8;
 /// How many chunks of one array are held, along each axis.
 Extent chunks_held(const ChunkSource& array, std::size_t axis, const Schedule& schedule);
 Bytes slot_bytes(const ChunkSource& array);
-/// Of one decoder, and of one worker.
-Bytes scratch_bytes(const Inputs& inputs);
-Bytes codec_bytes(const Inputs& inputs);
-Bytes strip_bytes(const Inputs& inputs);
+SeatNeeds decoder_needs(const Operands& operands);
+/// Of one worker.
+Bytes strip_bytes(const Operands& operands);
 
-Bytes leased_bytes(const Inputs& inputs, const Schedule& schedule);
+Bytes leased_bytes(const Operands& operands, const Schedule& schedule);
 
-Schedule smallest_schedule(const Inputs& inputs, std::size_t threads);
+Schedule smallest_schedule(const Operands& operands, std::size_t threads);
 /// The smallest in which no chunk is read twice.
-Schedule single_reading_schedule(const Inputs& inputs, std::size_t threads);
+Schedule single_reading_schedule(const Operands& operands, std::size_t threads);
 /// It takes no more of `leasable` than makes it faster. The smallest must fit.
-Schedule fit_schedule(const Inputs& inputs, std::size_t threads, Bytes leasable);
+Schedule fit_schedule(const Operands& operands, std::size_t threads, Bytes leasable);
 
 }  // namespace sinoflow::moments

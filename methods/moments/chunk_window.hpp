@@ -2,8 +2,8 @@
 
 #include <atomic>
 
-#include "cli/moments/box.hpp"
-#include "cli/moments/schedule.hpp"
+#include "methods/moments/moment_kernels.hpp"
+#include "methods/moments/schedule.hpp"
 #include "runtime/core/buffer.hpp"
 
 namespace sinoflow::moments {
@@ -20,13 +20,26 @@ class ChunkWindow {
   /// One of those. Many threads may decode at once, and gather from earlier layers meanwhile.
   void decode(std::size_t chunk, std::span<std::byte> scratch);
 
-  /// Copies samples of a strip of the tile's positions into rows that are `strip_stride` apart.
-  void gather(Range strip, Range rows, double* samples) const;
+  /// Those of a strip of the tile's positions: where they lie if kernels can read them there, and otherwise
+  /// copied to `spare`, in rows that are `strip_stride` apart.
+  Samples samples(Range strip, Range rows, double* spare) const;
 
   /// The chunks so far that were not stored. Each counts once, however often it was read.
   std::size_t absent_chunks() const { return absent_; }
 
  private:
+  /// Positions that follow each other along one axis of one chunk.
+  struct Run {
+    /// Which chunk of a layer, and where in its first row.
+    std::size_t in_layer = 0;
+    std::size_t offset = 0;
+    std::size_t width = 0;
+  };
+
+  Run first_run(Range positions) const;
+  const std::byte* start_of(const Run& run, std::size_t row) const;
+  bool lies_ready(Range strip, Range rows) const;
+  void gather(Range strip, Range rows, double* samples) const;
   std::byte* slot(std::size_t layer, std::size_t in_layer) const;
 
   const ChunkSource& array_;
