@@ -148,13 +148,14 @@ class Conversion {
         std::ranges::max_element(tasks_, {}, [](const ArrayTask& task) { return task.needs.least_memory(); });
     const Bytes chunks = largest == tasks_.end() ? 0 : largest->needs.least_memory();
     const Bytes least = chunks + tree_.whole_bytes;
-    if (chunks <= tree_.whole_bytes) {
-      return leasable_bytes(resources, least,
-                            fmt::format("converting the attributes and texts of '{}'",
-                                        tree_.largest_whole.empty() ? "/" : tree_.largest_whole));
-    }
-    return leasable_bytes(resources, least, fmt::format("converting '{}'", largest->node->path),
-                          options_.chunks ? "Smaller --chunks need less." : "");
+    const Bytes room =
+        chunks <= tree_.whole_bytes
+            ? leasable_bytes(resources, least,
+                             fmt::format("converting the attributes and texts of '{}'",
+                                         tree_.largest_whole.empty() ? "/" : tree_.largest_whole))
+            : leasable_bytes(resources, least, fmt::format("converting '{}'", largest->node->path),
+                             options_.chunks ? "Smaller --chunks need less." : "");
+    return room - keep_codec_memory(room - least);
   }
 
   std::unique_ptr<Destination> open_destination() const {

@@ -1,6 +1,7 @@
 #include "cli/streaming.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 
@@ -28,6 +29,19 @@ Bytes leasable_bytes(const Resources& resources, Bytes least_leased, const std::
                             advice.empty() ? "" : " ", advice));
   }
   return budget - resources.library_allowance;
+}
+
+Bytes keep_codec_memory([[maybe_unused]] Bytes spare) {
+#ifdef M_MMAP_THRESHOLD
+  constexpr Bytes kept_by_a_heap = 8_MiB;
+  constexpr Bytes kept = 4 * kept_by_a_heap;  // As many heaps as `main` allows.
+  if (spare >= 4 * kept) {
+    mallopt(M_MMAP_THRESHOLD, kept_by_a_heap / 2);
+    mallopt(M_TRIM_THRESHOLD, kept_by_a_heap);
+    return kept;
+  }
+#endif
+  return 0;
 }
 
 ConsoleJournal::ConsoleJournal(std::string unit) : unit_(std::move(unit)) { defer_signals(); }

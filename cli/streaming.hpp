@@ -19,6 +19,11 @@ Resources streaming_resources(const StreamingOptions& options);
 Bytes leasable_bytes(const Resources& resources, Bytes least_leased, const std::string& job,
                      const std::string& advice = {});
 
+/// Codecs allocate anew for each block, and on fresh pages compressing takes twice as long. If `spare` is
+/// ample, this lets the heap keep such memory from now on. Returns what that may hold, which must not be
+/// leased.
+Bytes keep_codec_memory(Bytes spare);
+
 /// Shows a bar on a terminal, a line now and then in a log, and each warning once. From its construction on,
 /// a signal only makes it want to stop: throw `Interrupted` then, so that what is unfinished is removed. One
 /// thread at a time may use it.
