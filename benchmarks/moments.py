@@ -16,11 +16,13 @@ CHUNK_LENGTH = 10
 # The other programs run in processes of their own, so that each peak is theirs alone.
 MAKE_STORE = """
 import sys, numpy, zarr
-store, length, step = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
+store, length, step, codec = sys.argv[1], int(sys.argv[2]), int(sys.argv[3]), sys.argv[4]
+compressors = {"zstd": "auto", "blosc": zarr.codecs.BloscCodec(cname="lz4", shuffle="shuffle"), "none": None}
 group, random = zarr.open_group(store, mode="w"), numpy.random.default_rng(0)
 for name in "uv":
     array = group.create_array(name, shape=(length, 1, 987, 1920), chunks=(step, 1, 987, 1920),
-                               dtype="float64", dimension_names=("time", "face", "j", "i"))
+                               dtype="float64", dimension_names=("time", "face", "j", "i"),
+                               compressors=compressors[codec])
     for start in range(0, length, step):
         array[start : start + step] = random.random((min(step, length - start), 1, 987, 1920))
 """
@@ -70,6 +72,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--program", type=Path, default=HERE.parent / "build" / "sinoflow")
     add("--store", type=Path, help="with arrays u and v; default: random ones, written by zarr-python")
     add("--length", type=int, default=200, help="of the random arrays, which take 29 MiB of disk for each")
+    add("--codec", choices=["zstd", "blosc", "none"], default="zstd", help="default: as zarr-python 3")
     add("--max-memory", default="768M")
     add("--threads", default="2")
     add("--repeats", type=int, default=3)
@@ -84,7 +87,7 @@ def main() -> None:
         store = str(options.store or folder / "flow.zarr")
         if not options.store:
             make = [sys.executable, "-c", MAKE_STORE, store, str(options.length), str(CHUNK_LENGTH)]
-            subprocess.run(make, check=True)
+            subprocess.run([*make, options.codec], check=True)
             subprocess.run(["sync", "--file-system", store], check=True)
         flags = ["--overwrite", "--max-memory", options.max_memory, "--threads", options.threads]
         moments = [str(options.program), "moments", store, "u", "v", "--out", str(folder / "out.h5"), *flags]

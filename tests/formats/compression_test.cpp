@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <utility>
 
 #include "runtime/core/error.hpp"
 
@@ -32,6 +33,34 @@ TEST(Compression, GivesBackNoiseAndRefusesAnyOtherLength) {
       back.resize(size + 1);
       EXPECT_THROW(decompress(framing, stored, back), Error);
     }
+  }
+}
+
+TEST(Compression, DecodesZstandardFramesInPiecesOfAnySize) {
+  std::mt19937 random(2);
+  std::vector<std::byte> plain(300'000);
+  for (std::byte& byte : plain) byte = static_cast<std::byte>(random() % 40);
+  std::vector<std::byte> stored(compressed_bound(plain.size()));
+  std::vector<std::byte> frames;
+  for (const auto part : {std::span(plain).first(270'000), std::span(plain).subspan(270'000)}) {
+    stored.resize(compress({Codec::zstd, 1}, part, 1, stored));
+    frames.insert(frames.end(), stored.begin(), stored.end());
+    stored.resize(compressed_bound(plain.size()));
+  }
+  for (const Bytes piece : {7, 50'000, 1'000'000}) {
+    const auto decoded = [&](Bytes given, Bytes room) {
+      std::span<const std::byte> rest = std::span(frames).first(given);
+      const auto next_piece = [&] {
+        const Bytes size = std::min(piece, rest.size());
+        return std::exchange(rest, rest.subspan(size)).first(size);
+      };
+      std::vector<std::byte> back(room);
+      back.resize(decompress_zstd_pieces(next_piece, back));
+      return back;
+    };
+    EXPECT_TRUE(decoded(frames.size(), plain.size() + 1) == plain);
+    EXPECT_THROW(decoded(frames.size() - 1, plain.size()), Error);
+    EXPECT_THROW(decoded(frames.size(), plain.size() - 1), Error);
   }
 }
 

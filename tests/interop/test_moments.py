@@ -100,6 +100,18 @@ def test_same_bits_for_any_budget_threads_chunks_and_processor(moments, tmp_path
     assert (tmp_path / "out.h5").read_bytes() == roomy
 
 
+@pytest.mark.parametrize("shards", [None, (6, 40, 1200)])
+def test_zstandard_chunks_of_several_pieces(moments, sinoflow, tmp_path, shards):
+    arrays = normal((7, 40, 1200), "u")
+    group = zarr.open_group(tmp_path / "in.zarr", mode="w")
+    group.create_array("u", data=arrays["u"], chunks=(3, 40, 1200), shards=shards)
+    moments("in.zarr", arrays)
+    chunk = tmp_path / "in.zarr/u/c/0/0/0"
+    assert chunk.stat().st_size > 2**20
+    chunk.write_bytes(chunk.read_bytes()[:-1])
+    assert "truncated" in sinoflow("moments", "in.zarr", "u", "--out", "x.h5", status=1).stderr
+
+
 def test_long_axis_passes_through_the_ring_of_chunks(moments, tmp_path):
     arrays = normal((3001, 5))
     write_hdf5(tmp_path / "in.h5", arrays, [(3, 2), (7, 5)])
