@@ -15,7 +15,7 @@ namespace sinoflow {
 namespace {
 
 constexpr Bytes largest_file = 8_MiB;
-constexpr std::size_t most_angles = std::size_t{1} << 20U;
+constexpr std::size_t most_listed_angles = std::size_t{1} << 20U;
 const char* const form = "Write one number of degrees on each line, such as 12.5.";
 
 std::string text_of(const std::filesystem::path& path) {
@@ -115,7 +115,7 @@ void read_line(std::string_view line, std::size_t number, RecordedAngles& angles
   } else if (!rest.empty()) {
     refuse("holds more than one number of degrees", form);
   }
-  if (angles.values.size() == most_angles) refuse("is past the limit of 1048576 angles", form);
+  if (angles.values.size() == most_listed_angles) refuse("is past the limit of 1048576 angles", form);
   angles.values.push_back(negative ? -value : value);
 }
 
