@@ -1,16 +1,20 @@
 #include "loaders/phantom.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cmath>
-#include <fstream>
 #include <numbers>
 #include <thread>
 
 #include "formats/codecs.hpp"
+#include "formats/descriptor.hpp"
 #include "formats/hdf5/writer.hpp"
+#include "formats/write_behind.hpp"
 #include "loaders/keys.hpp"
 #include "loaders/phantom_object.hpp"
 #include "runtime/core/error.hpp"
@@ -21,6 +25,7 @@ namespace sinoflow {
 namespace {
 
 constexpr std::size_t first_projection = phantom_darks + phantom_flats;
+constexpr std::size_t group = PhantomObject::group;
 constexpr const char* frames_path = "/entry/instrument/detector/data";
 
 Key key_of(std::size_t frame) {
@@ -60,6 +65,16 @@ class Random {
   std::uint64_t state_;
 };
 
+/// exp(-integral), to a few parts in a million for the phantom's integrals. Unlike std::exp it is vectorised.
+inline float transmission(float integral) {
+  const float x = integral * (-1.0F / 16);
+  float power = 1 + x * (1 + x * (1.0F / 2 + x * (1.0F / 6 + x * (1.0F / 24 + x * (1.0F / 120)))));
+  power *= power;
+  power *= power;
+  power *= power;
+  return power * power;
+}
+
 /// Turns line integrals into counts.
 class Detector {
  public:
@@ -76,33 +91,56 @@ class Detector {
     for (std::size_t stripe = 0; stripe < stripes; ++stripe) {
       response_[beam_.size() / 6 + random.next() % (2 * beam_.size() / 3)] = stripe % 2 == 0 ? 1.02F : 0.98F;
     }
+    beam_.resize(object_.padded_columns());
+    response_.resize(beam_.size());
   }
 
   void expose(std::size_t frame, std::span<std::uint16_t> pixels) const {
     const std::size_t rows = options_.shape.rows;
+    const std::size_t columns = options_.shape.columns;
     std::vector<float> integrals(object_.padded_columns());
+    std::vector<float> noise(integrals.size());
     for (std::size_t row = 0; row < rows; ++row) {
       if (key_of(frame) == Key::projection) {
         object_.project(degrees_of(frame, options_) * std::numbers::pi / 180, row, integrals);
       }
-      expose_line(key_of(frame), row, integrals, Random(options_.seed, 1 + frame * rows + row),
-                  pixels.subspan(row * beam_.size(), beam_.size()));
+      expose_line(key_of(frame), row, integrals, Random(options_.seed, 1 + frame * rows + row), noise,
+                  pixels.subspan(row * columns, columns));
     }
   }
 
  private:
   void expose_line(Key key, std::size_t row, std::span<const float> integrals, Random random,
-                   std::span<std::uint16_t> line) const {
+                   std::span<float> noise, std::span<std::uint16_t> line) const {
     constexpr float read_variance = 9;
     constexpr std::size_t pixels_per_zinger = 50'000;
     const float down = 2 * (static_cast<float>(row) + 0.5F) / static_cast<float>(options_.shape.rows) - 1;
     const float brightness = key == Key::dark ? 0 : 1 - 0.15F * down * down;
-    for (std::size_t column = 0; column < line.size(); ++column) {
-      float counts = brightness * beam_[column];
-      if (key == Key::projection) counts *= response_[column] * std::exp(-integrals[column]);
-      if (options_.noise) counts += std::sqrt(counts + read_variance) * random.normal();
-      const auto dark = static_cast<float>(100 + (column + 3 * row) % 8);
-      line[column] = static_cast<std::uint16_t>(std::clamp(dark + counts + 0.5F, 0.0F, 65535.0F));
+    std::array<float, group> dark{};
+    for (std::size_t lane = 0; lane < group; ++lane)
+      dark[lane] = static_cast<float>(100 + (lane + 3 * row) % group);
+    if (options_.noise) std::ranges::generate(noise.first(line.size()), [&] { return random.normal(); });
+    for (std::size_t first = 0; first < line.size(); first += group) {
+      std::array<float, group> counts{};
+      for (std::size_t lane = 0; lane < group; ++lane) counts[lane] = brightness * beam_[first + lane];
+      if (key == Key::projection) {
+        for (std::size_t lane = 0; lane < group; ++lane)
+          counts[lane] *= response_[first + lane] * transmission(integrals[first + lane]);
+      }
+      if (options_.noise) {
+        for (std::size_t lane = 0; lane < group; ++lane)
+          counts[lane] += std::sqrt(counts[lane] + read_variance) * noise[first + lane];
+      }
+      std::array<std::int32_t, group> whole{};
+      for (std::size_t lane = 0; lane < group; ++lane)
+        whole[lane] = static_cast<std::int32_t>(dark[lane] + counts[lane] + 0.5F);
+      // No count leaves the range: the noise is bounded, the dark level above it, and the beam half as
+      // bright.
+      if (first + group <= line.size()) {
+        std::copy_n(whole.begin(), group, &line[first]);
+      } else {
+        std::copy_n(whole.begin(), line.size() - first, &line[first]);
+      }
     }
     const std::size_t struck = random.next() % std::max(pixels_per_zinger, line.size());
     if (options_.defects && key == Key::projection && struck < line.size()) line[struck] = 60000;
@@ -138,13 +176,20 @@ class Exposure {
   std::span<const std::byte> stored_;
 };
 
-/// Makes a few frames at once, and hands them to `store` in order.
+/// Makes a few frames at once. Compressed ones go to `store` in order, and plain ones on the thread that made
+/// them.
 void make_frames(const PhantomOptions& options,
                  FunctionRef<void(std::size_t, std::span<const std::byte>)> store) {
   const Detector detector(options);
   Workers workers(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
   std::vector<Exposure> exposures(workers.count());
   const Range frames{0, first_projection + options.shape.angles};
+  if (!options.compressed) {
+    return workers.for_each(frames.end, [&](std::size_t frame, std::size_t worker) {
+      exposures[worker].make(detector, frame, options);
+      store(frame, exposures[worker].stored());
+    });
+  }
   for (std::size_t first = 0; first < frames.end; first += exposures.size()) {
     const std::size_t count = frames.piece(first, exposures.size()).size();
     workers.for_each(count, [&](std::size_t index, std::size_t /*worker*/) {
@@ -194,13 +239,20 @@ void write_scan(const std::filesystem::path& path, const PhantomOptions& options
       writer.reserve_slices(frames_path, stored, DType::u16, Pattern::projection);
   describe(writer, options);
   writer.close();
-  std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
+  const auto fail = [&] {
+    throw Error(fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
+  };
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file) fail();
+  WriteBehind behind;
   make_frames(options, [&](std::size_t frame, std::span<const std::byte> bytes) {
-    file.seekp(static_cast<std::streamoff>(offsets[frame]));
-    file.write(reinterpret_cast<const char*>(bytes.data()), static_cast<std::streamsize>(bytes.size()));
-    if (!file.flush()) {
-      throw Error(fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
+    for (Bytes done = 0; done < bytes.size();) {
+      const ssize_t written =
+          pwrite(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offsets[frame] + done));
+      if (written < 0 && errno != EINTR) fail();
+      done += std::max<ssize_t>(written, 0);
     }
+    if (!behind.note_written(file.get(), bytes.size())) fail();
   });
 }
 

@@ -60,7 +60,6 @@ void PhantomObject::project(double angle, std::size_t row, std::span<float> inte
     const std::size_t end = column_at(centre + std::sqrt(squared_radius));
     const auto squared = static_cast<float>(squared_radius);
     const auto weight = static_cast<float>(2 * body.attenuation);
-    // A loop of a fixed length and without a branch is vectorised without -O3.
     for (std::size_t first = column_at(centre - std::sqrt(squared_radius)); first < end; first += group) {
       const auto start = static_cast<float>(static_cast<double>(first) - centre);
       float* sums = &integrals[first];

@@ -14,14 +14,15 @@ class PhantomObject {
 
   double attenuation(double x, double y, std::size_t row) const;
 
+  /// Columns go in groups, since a loop of a fixed length and without a branch is vectorised without -O3.
+  static constexpr std::size_t group = 8;
+
   /// The length that `project` needs: it works in whole groups of columns.
   std::size_t padded_columns() const { return columns_ + group; }
   /// The exact line integrals through the centres of one row's pixels.
   void project(double angle, std::size_t row, std::span<float> integrals) const;
 
  private:
-  static constexpr std::size_t group = 8;
-
   struct Body {
     double x, y, row;
     double radius, half_height;
