@@ -125,6 +125,7 @@ class Run {
         .gpu = device_.device() == nullptr ? "" : device_.device()->name(),
         .seconds = watch_.seconds(),
         .measured_peak = peak_resident_bytes(),
+        .traffic = traffic_so_far(),
         .warnings = log_.warnings()};
     write_whole_file(folder_ / report_name, to_json(run_report(plan_, record_, summary)));
   }

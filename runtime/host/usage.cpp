@@ -16,4 +16,9 @@ Bytes resident_bytes() { return own_status("VmRSS"); }
 // Not getrusage: its peak includes that of the program which started this one.
 Bytes peak_resident_bytes() { return own_status("VmHWM"); }
 
+Traffic traffic_so_far() {
+  const std::string counts = read_kernel_file("/proc/self/io");
+  return {keyed_number(counts, "rchar").value_or(0), keyed_number(counts, "wchar").value_or(0)};
+}
+
 }  // namespace sinoflow

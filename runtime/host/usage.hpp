@@ -10,4 +10,13 @@ Bytes resident_bytes();
 /// The most that it has been since the program started.
 Bytes peak_resident_bytes();
 
+/// What the process has asked to read and to write so far, whether or not the page cache served it.
+struct Traffic {
+  Bytes read = 0;
+  Bytes written = 0;
+};
+
+/// Zeros where the kernel does not count it.
+Traffic traffic_so_far();
+
 }  // namespace sinoflow

@@ -69,6 +69,8 @@ Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& su
                     {"budget_bytes", plan.budget},
                     {"planned_peak_bytes", plan.peak},
                     {"measured_peak_bytes", summary.measured_peak},
+                    {"read_bytes", summary.traffic.read},
+                    {"written_bytes", summary.traffic.written},
                     {"gpu", summary.gpu.empty() ? Value() : Value(summary.gpu)},
                     {"device_budget_bytes", plan.device_budget},
                     {"planned_device_peak_bytes", plan.device_peak},

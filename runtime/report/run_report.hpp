@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/host/usage.hpp"
 #include "runtime/run/journal.hpp"
 
 namespace sinoflow {
@@ -23,6 +24,7 @@ struct RunSummary {
   std::string gpu;
   double seconds = 0;
   Bytes measured_peak = 0;
+  Traffic traffic;
   std::vector<std::string> warnings;
 };
 
