@@ -28,7 +28,10 @@ class BandSource : public Source {
     if (bands_->in_file) bands_->in_file->read(block);
   }
 
-  void release_before(std::size_t slice) override { bands_->in_memory.release_before(slice); }
+  void release_before(std::size_t slice) override {
+    bands_->in_memory.release_before(slice);
+    if (bands_->in_file) bands_->in_file->release_before(slice);
+  }
 
  private:
   std::unique_ptr<Bands> bands_;

@@ -82,6 +82,11 @@ void BulkFile::read(Bytes offset, std::span<std::byte> bytes) {
   }
 }
 
+void BulkFile::discard(Bytes offset, Bytes size) {
+  fallocate(cached_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, static_cast<off_t>(offset),
+            static_cast<off_t>(size));
+}
+
 void BulkFile::sync() {
   if (fdatasync(cached_.get()) != 0 && errno != EINVAL) fail("write");
 }

@@ -22,6 +22,8 @@ class BulkFile {
   void reserve();
   void write(Bytes offset, std::span<const std::byte> bytes);
   void read(Bytes offset, std::span<std::byte> bytes);
+  /// Gives the disk space of a run that is no longer needed back, where the file system can.
+  void discard(Bytes offset, Bytes size);
   /// Returns once all is on the disk.
   void sync();
 

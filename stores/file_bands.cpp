@@ -8,6 +8,8 @@
 namespace sinoflow {
 namespace {
 
+constexpr Bytes least_freed_at_once = 16_MiB;
+
 /// Returns where the bands start.
 Bytes lay_out(const std::filesystem::path& path, Bytes size) {
   hdf5::Writer writer(path);
@@ -53,11 +55,22 @@ void FileBands::write_pieces(const ConstBlock& block, std::size_t band, Range pi
 void FileBands::read(const Block& block) {
   const Range bands = bands_under(block, layout_);
   for (std::size_t band = std::max(bands.begin, layout_.bands_in_memory); band < bands.end; ++band) {
+    if (offset_of(band, layout_.pieces_of(band).begin) < start_ + freed_)
+      throw std::logic_error("a band was read after its release");
     const Range pieces = pieces_wanted(block, layout_, band);
     for (std::size_t first = pieces.begin; first < pieces.end; first += pieces_per_request(band)) {
       read_pieces(block, band, pieces.piece(first, pieces_per_request(band)));
     }
   }
+}
+
+void FileBands::release_before(std::size_t slice) {
+  const std::size_t band = slice / layout_.band_slices;
+  if (band < layout_.bands_in_memory || band >= layout_.bands()) return;
+  const Bytes done = layout_.file_offset(band, layout_.pieces_of(band).begin);
+  if (done < freed_ + least_freed_at_once) return;
+  file_.discard(start_ + freed_, done - freed_);
+  freed_ = done;
 }
 
 void FileBands::read_pieces(const Block& block, std::size_t band, Range pieces) {

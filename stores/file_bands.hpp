@@ -17,6 +17,9 @@ class FileBands {
   void write(const ConstBlock& block);
   /// Fills the part of the block that belongs to these bands.
   void read(const Block& block);
+  /// Frees the disk space of the bands before the reader's `slice`. Deleting a large file all at once can
+  /// hold the run up for many seconds.
+  void release_before(std::size_t slice);
 
  private:
   Bytes offset_of(std::size_t band, std::size_t piece) const {
@@ -32,6 +35,8 @@ class FileBands {
   Bytes start_;
   BulkFile file_;
   Buffer staging_;
+  /// From the start of the bands.
+  Bytes freed_ = 0;
 };
 
 }  // namespace sinoflow

@@ -2,7 +2,9 @@
 
 #include <gmock/gmock.h>
 #include <hdf5.h>
+#include <sys/stat.h>
 
+#include <cstring>
 #include <random>
 
 #include "runtime/host/usage.hpp"
@@ -52,6 +54,32 @@ TEST(BandStore, SpillsBandsLargerThanItsStaging) {
   const BandLayout layout{.volume = array.volume, .read = Pattern::sinogram, .band_slices = 3};
   ASSERT_LT(layout.staging_bytes(), 9 * layout.piece_bytes(0));
   expect_round_trip(array, layout, 9, 3);
+}
+
+TEST(BandStore, GivesDiskSpaceBackAsItIsReadAndKeepsTheRest) {
+  const Volume volume{.shape = {5, 6, 200'001}};
+  const TemporaryFolder scratch;
+  MemoryBudget budget(1_GiB);
+  const auto store = make_band_store({.volume = volume, .read = Pattern::sinogram}, scratch.path(), budget);
+  const auto on_disk = [&] {
+    struct stat status {};
+    EXPECT_EQ(stat((scratch / names_in(scratch.path()).at(0)).c_str(), &status), 0);
+    return static_cast<Bytes>(status.st_blocks) * 512;
+  };
+  for_each_block(volume, Pattern::projection, 1, [&](const Block& block) {
+    std::memset(block.data, 7, volume.slice_bytes(Pattern::projection));
+    store->write(block);
+  });
+  const Bytes full = on_disk();
+
+  const std::unique_ptr<Source> source = std::move(*store).into_source();
+  const std::vector expected(volume.slice_bytes(Pattern::sinogram), std::byte{7});
+  for_each_block(volume, Pattern::sinogram, 1, [&](const Block& block) {
+    source->read(block);
+    source->release_before(block.slices.end);
+    EXPECT_EQ(std::memcmp(block.data, expected.data(), expected.size()), 0);
+  });
+  EXPECT_LT(on_disk(), full / 2);
 }
 
 TEST(BandStore, ItsScratchFileIsHdf5) {
