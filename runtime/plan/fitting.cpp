@@ -169,6 +169,12 @@ class Fitter {
       try_size(pass.reading.block, std::min(size, wishes.reading));
       try_size(pass.writing.block, std::min(size, wishes.writing));
     }
+    // A result that is saved halfway comes in bursts, and the disk should take one while the next is made.
+    for (std::size_t index = 0; index < pass.stages.size(); ++index) {
+      const StagePlan& stage = pass.stages[index];
+      if (stage.kind != StagePlan::Kind::output || stage.written.kind != Output::Kind::saved) continue;
+      try_size(pass.stages[index].queued, divide_up(pass.granule(index), stage.batch) + 1);
+    }
   }
 
   /// A request to a scratch file is the writer's block times the reader's, in lines.

@@ -36,6 +36,8 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
   leases.add("blocks", pass.writing.depth * Buffer::cost(writing_block_bytes(pass)));
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
     if (pass.stages[stage].reads_device()) continue;
+    if (const std::size_t queued = pass.stages[stage].queued; queued > 0)
+      leases.add("blocks", queued * Buffer::cost(writing_block_bytes(pass.queue_of(pass.stages[stage]))));
     leases.add("blocks", Buffer::cost(window_bytes(pass, stage)));
     add_tables(leases, pass.stages[stage], plan.trace);
   }
@@ -156,7 +158,7 @@ Leases section_leases(const Plan& plan, std::size_t section) {
   if (section == 0) throughout.add("I/O staging", plan.scan.reading.total(plan.workers));
   if (input != nullptr) throughout.add("I/O staging", Buffer::cost(input->staging_bytes()));
   if (section > 0 && plan.sections[section - 1].handoff == Handoff::saved_result) {
-    const TracedStep& saved = plan.trace[saved_at_end(plan.trace, plan.sections[section - 1].steps).value()];
+    const TracedStep& saved = plan.trace[current.repeated.begin - 1];
     throughout.add("I/O staging", plan.saving_bytes(saved.output(), current.pattern));
   }
 

@@ -27,6 +27,13 @@ class PassBuilder {
     if (step.is_cleaned) add_operation(LineOperation::Kind::clean, index, volume_);
   }
 
+  /// What these steps do to the data, without their observers and their files.
+  void add_changes(Range steps) {
+    for (std::size_t index = steps.begin; index < steps.end; ++index) {
+      if (trace_[index].changes_data()) add_step(index);
+    }
+  }
+
   void add_output(Output output) { pass_.outputs.push_back(output); }
 
   PassPlan finish(Range slices) {
@@ -148,6 +155,10 @@ bool PassPlan::uses_device() const {
                      [](const StagePlan& stage) { return stage.uses_device(); });
 }
 
+PassPlan PassPlan::queue_of(const StagePlan& stage) const {
+  return {.pattern = pattern, .stages = {stage}, .writing = {.block = stage.batch, .depth = stage.queued}};
+}
+
 std::vector<Output> PassPlan::all_outputs() const {
   std::vector<Output> all;
   for (const StagePlan& stage : stages) {
@@ -157,22 +168,21 @@ std::vector<Output> PassPlan::all_outputs() const {
   return all;
 }
 
-PassPlan outline_pass(const Trace& trace, const Volume& input, Range steps, Pattern pattern,
-                      const std::vector<std::size_t>& skipped, bool on_device) {
-  PassBuilder builder(trace, input, pattern, on_device);
-  for (std::size_t index = steps.begin; index < steps.end; ++index) {
-    if (std::find(skipped.begin(), skipped.end(), index) == skipped.end()) builder.add_step(index);
+PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutline& section,
+                      bool on_device) {
+  PassBuilder builder(trace, input, section.pattern, on_device);
+  builder.add_changes(section.repeated);
+  for (std::size_t index = section.steps.begin; index < section.steps.end; ++index) {
+    if (std::ranges::find(section.probes, index) == section.probes.end()) builder.add_step(index);
     if (trace[index].step->saved_as) builder.add_output({Output::Kind::saved, index});
   }
-  return builder.finish({0, input.shape.slices(pattern)});
+  return builder.finish({0, input.shape.slices(section.pattern)});
 }
 
 PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer, bool on_device) {
   const Sample sample = trace[observer].needs.sample.value();
   PassBuilder builder(trace, trace[first_step].input, sample.pattern, on_device);
-  for (std::size_t index = first_step; index < observer; ++index) {
-    if (trace[index].changes_data()) builder.add_step(index);
-  }
+  builder.add_changes({first_step, observer});
   builder.add_step(observer);
   return builder.finish(sample.slices);
 }

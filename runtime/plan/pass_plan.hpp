@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/plan/trace.hpp"
+#include "runtime/plan/sections.hpp"
 
 namespace sinoflow {
 
@@ -50,6 +50,8 @@ struct StagePlan {
   std::size_t step = 0;
   std::vector<LineOperation> operations;
   Output written{};
+  /// The batches that may wait for a thread that writes them. With none, the pass waits for each write.
+  std::size_t queued = 0;
 
   Volume input;
   Volume output;
@@ -90,13 +92,14 @@ struct PassPlan {
   /// The capacity of the window in front of `stage`: 0 where it has none.
   std::size_t window_slices(std::size_t stage) const;
   bool uses_device() const;
+  /// The queue of an output stage, as a pass of its own.
+  PassPlan queue_of(const StagePlan& stage) const;
   /// Those of the stages too.
   std::vector<Output> all_outputs() const;
 };
 
-/// The pass of a section, over the whole volume, with the smallest blocks. `skipped` steps have had a probe.
-PassPlan outline_pass(const Trace& trace, const Volume& input, Range steps, Pattern pattern,
-                      const std::vector<std::size_t>& skipped, bool on_device);
+/// The pass of a section, over the whole volume, with the smallest blocks.
+PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutline& section, bool on_device);
 
 /// The pass that brings `observer` its sample from the start of its section, with the smallest blocks.
 PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer, bool on_device);

@@ -55,6 +55,8 @@ struct SectionPlan {
   Handoff handoff = Handoff::none;
   /// For Handoff::store.
   std::optional<BandLayout> store;
+  /// As `SectionOutline::repeated`.
+  Range repeated;
 };
 
 /// The mean dark and flat. Version 0 is the loader's, and each filter makes the next.

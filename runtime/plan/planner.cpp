@@ -35,13 +35,17 @@ std::string slice_by_slice(std::size_t index, const SectionPlan& section) {
 }
 
 SectionPlan smallest_section(const Plan& plan, const SectionOutline& outline, bool on_device) {
-  SectionPlan section{.steps = outline.steps, .pattern = outline.pattern, .handoff = outline.handoff};
+  SectionPlan section{.steps = outline.steps,
+                      .pattern = outline.pattern,
+                      .handoff = outline.handoff,
+                      .repeated = outline.repeated};
   for (const std::size_t observer : outline.probes) {
-    section.probes.push_back(outline_probe(plan.trace, outline.steps.begin, observer, on_device));
+    section.probes.push_back(outline_probe(plan.trace, outline.repeated.begin, observer, on_device));
   }
   if (outline.has_pass) {
-    const Volume& input = outline.steps.begin == 0 ? plan.scan.volume : plan.trace[outline.steps.begin].input;
-    section.pass = outline_pass(plan.trace, input, outline.steps, outline.pattern, outline.probes, on_device);
+    const std::size_t first = outline.repeated.begin;
+    section.pass =
+        outline_pass(plan.trace, first == 0 ? plan.scan.volume : plan.trace[first].input, outline, on_device);
   }
   return section;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <compare>
 #include <set>
+#include <span>
 
 namespace sinoflow {
 namespace {
@@ -14,6 +15,8 @@ constexpr std::array patterns{Pattern::projection, Pattern::sinogram};
 struct Cost {
   std::size_t sections = 0;
   Bytes stored = 0;
+  /// Steps that are done again on a saved result, to spare a store.
+  std::size_t repeats = 0;
   /// A probe repeats a little work, which an observer in an earlier section does not.
   std::size_t probes = 0;
   /// Sections cut across the pipeline's own axis, whose saved files would be chunked against their use.
@@ -21,9 +24,19 @@ struct Cost {
 
   auto operator<=>(const Cost&) const = default;
   Cost operator+(const Cost& more) const {
-    return {sections + more.sections, stored + more.stored, probes + more.probes, crosswise + more.crosswise};
+    return {sections + more.sections, stored + more.stored, repeats + more.repeats, probes + more.probes,
+            crosswise + more.crosswise};
   }
 };
+
+/// Whether doing a step twice costs less than storing its output. It works on pixels or their next
+/// neighbours.
+bool is_cheap(const TracedStep& step) {
+  const Needs& needs = step.needs;
+  const bool is_local = !needs.pattern && needs.halo.projection <= 1 && needs.halo.sinogram <= 1;
+  // The darks and flats are gone once their last section has ended.
+  return is_local && !needs.uses_references;
+}
 
 /// A way from some step to the pipeline's end.
 struct Route {
@@ -48,7 +61,12 @@ class Cutter {
     }
     std::vector<SectionOutline> sections{route.value().first};
     while (route->next) {
-      route = from_store_[route->first.steps.end][*route->next];
+      const SectionOutline before = route->first;
+      route = from_store_[before.steps.end][*route->next];
+      const std::size_t first = before.handoff == Handoff::saved_result
+                                    ? saved_near_end(trace_, before.steps).value() + 1
+                                    : before.steps.end;
+      route->first.repeated = {first, before.steps.end};
       sections.push_back(route->first);
     }
     return sections;
@@ -61,6 +79,11 @@ class Cutter {
 
   const Volume& volume_after(std::size_t steps) const {
     return steps == 0 ? scan_.volume : trace_[steps - 1].output();
+  }
+
+  std::size_t changes_in(Range steps) const {
+    return std::ranges::count_if(std::span(trace_).subspan(steps.begin, steps.size()),
+                                 &TracedStep::changes_data);
   }
 
   std::optional<Route> best_route(std::size_t begin, Pattern pattern, bool from_scan) const {
@@ -80,9 +103,11 @@ class Cutter {
       for (const Pattern next : patterns) {
         const std::optional<Route>& rest = from_store_[end][next];
         if (!rest) continue;
-        const bool is_saved = next == pattern && saved_at_end(trace_, section->steps);
-        section->handoff = is_saved ? Handoff::saved_result : Handoff::store;
-        const Cost store{.stored = is_saved ? 0 : volume_after(end).bytes()};
+        const std::optional<std::size_t> saved =
+            next == pattern ? saved_near_end(trace_, section->steps) : std::nullopt;
+        section->handoff = saved ? Handoff::saved_result : Handoff::store;
+        const Cost store = saved ? Cost{.repeats = changes_in({*saved + 1, end})}
+                                 : Cost{.stored = volume_after(end).bytes()};
         keep_better(best, Route{own + store + rest->cost, *section, next});
       }
     }
@@ -143,10 +168,10 @@ std::vector<SectionOutline> cut_into_sections(const Trace& trace, const ScanLayo
   return Cutter(trace, scan).cut();
 }
 
-std::optional<std::size_t> saved_at_end(const Trace& trace, Range steps) {
+std::optional<std::size_t> saved_near_end(const Trace& trace, Range steps) {
   for (std::size_t index = steps.end; index-- > steps.begin;) {
     if (trace[index].step->saved_as) return index;
-    if (trace[index].changes_data()) break;
+    if (trace[index].changes_data() && !is_cheap(trace[index])) break;
   }
   return std::nullopt;
 }

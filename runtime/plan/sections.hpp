@@ -19,13 +19,15 @@ struct SectionOutline {
   /// False where the probes give all that the pipeline asks for.
   bool has_pass = true;
   Handoff handoff = Handoff::none;
+  /// Of a section that reads a saved result: the steps between that result and its own, which it repeats.
+  Range repeated;
 };
 
 /// The fewest sections that will do, and of those the ones that store the fewest bytes between them.
 /// The resources play no part, so that they cannot change a result.
 std::vector<SectionOutline> cut_into_sections(const Trace& trace, const ScanLayout& scan);
 
-/// The last of `steps` whose saved file holds what the last of them passes on, if there is one.
-std::optional<std::size_t> saved_at_end(const Trace& trace, Range steps);
+/// The last of `steps` that is saved, if only cheap steps follow it. Its file can stand in for a store.
+std::optional<std::size_t> saved_near_end(const Trace& trace, Range steps);
 
 }  // namespace sinoflow

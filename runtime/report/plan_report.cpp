@@ -55,9 +55,8 @@ std::string file_name(const Output& output, const Trace& trace) {
 
 std::string origin_of(const Plan& plan, std::size_t section) {
   if (section == 0) return "the scan";
-  const SectionPlan& before = plan.sections[section - 1];
-  return before.store ? "the store"
-                      : plan.trace[saved_at_end(plan.trace, before.steps).value()].step->saved_as.value();
+  if (plan.sections[section - 1].store) return "the store";
+  return plan.trace[plan.sections[section].repeated.begin - 1].step->saved_as.value();
 }
 
 std::string section_as_text(const Plan& plan, std::size_t index) {
@@ -70,6 +69,9 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
   if (section.pass) {
     line("reads", fmt::format("{}, in blocks of {}", origin_of(plan, index),
                               counted(section.pass->reading.block, "slice")));
+  }
+  for (std::size_t step = section.repeated.begin; step < section.repeated.end; ++step) {
+    if (plan.trace[step].changes_data()) line("repeats", plan.trace[step].step->name.method);
   }
   for (std::size_t step = section.steps.begin; step < section.steps.end; ++step) {
     const PassPlan* const probe = probe_of(section, step);

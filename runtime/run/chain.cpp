@@ -4,11 +4,24 @@
 #include <cstring>
 
 #include "runtime/plan/memory_model.hpp"
+#include "runtime/run/block_writer.hpp"
 #include "runtime/run/device_stages.hpp"
 #include "runtime/run/line_stage.hpp"
 
 namespace sinoflow {
 namespace {
+
+/// Each task takes the same stretch of every slice, so slices may also move towards the start of one buffer.
+void copy_on_host(const Block& from, const Block& to, Workers& workers) {
+  constexpr Bytes stretch = 256_KiB;
+  const Range whole{0, from.lines * from.line_bytes()};
+  workers.for_each(divide_up(whole.size(), stretch), [&](std::size_t task, std::size_t /*worker*/) {
+    const Range part = whole.piece(task * stretch, stretch);
+    for (std::size_t slice = from.slices.begin; slice < from.slices.end; ++slice) {
+      std::memcpy(&to.slice(slice)[part.begin], &from.slice(slice)[part.begin], part.size());
+    }
+  });
+}
 
 class BlockStage : public Stage {
  public:
@@ -40,25 +53,38 @@ class OutputStage : public Stage {
   Chain::WriteOutput write_;
 };
 
-std::unique_ptr<Stage> make_host_stage(const StagePlan& plan, const StageSetting& setting,
-                                       const Chain::WriteOutput& write_output) {
+/// Copies its slices aside, where a thread writes them while the pass goes on.
+class QueuedOutputStage : public Stage {
+ public:
+  QueuedOutputStage(PassPlan queue, const Surroundings& run, const Chain::WriteOutput& write)
+      : queue_(std::move(queue)),
+        workers_(run.workers),
+        writer_([this, write](const ConstBlock& block) { write(queue_.stages.front().written, block); },
+                queue_, run) {}
+
+  void run(const Block& input, const Block& /*output*/) override {
+    const Block copy = writer_.acquire(input.slices);
+    copy_on_host(input, copy, workers_);
+    writer_.submit(copy, nullptr);
+  }
+
+  void finish() override { writer_.drain(); }
+
+ private:
+  PassPlan queue_;
+  Workers& workers_;
+  BlockWriter writer_;
+};
+
+std::unique_ptr<Stage> make_host_stage(const PassPlan& pass, const StagePlan& plan,
+                                       const StageSetting& setting, const Chain::WriteOutput& write_output) {
+  if (plan.queued > 0)
+    return std::make_unique<QueuedOutputStage>(pass.queue_of(plan), setting.run, write_output);
   switch (plan.kind) {
     case StagePlan::Kind::lines: return std::make_unique<LineStage>(plan, setting);
     case StagePlan::Kind::block: return std::make_unique<BlockStage>(plan, setting);
     default: return std::make_unique<OutputStage>(plan.written, write_output);
   }
-}
-
-/// Moves slices towards the start of one buffer. Each task takes the same stretch of every slice.
-void slide_on_host(const Block& from, const Block& to, Workers& workers) {
-  constexpr Bytes stretch = 256_KiB;
-  const Range whole{0, from.lines * from.line_bytes()};
-  workers.for_each(divide_up(whole.size(), stretch), [&](std::size_t task, std::size_t /*worker*/) {
-    const Range part = whole.piece(task * stretch, stretch);
-    for (std::size_t slice = from.slices.begin; slice < from.slices.end; ++slice) {
-      std::memcpy(&to.slice(slice)[part.begin], &from.slice(slice)[part.begin], part.size());
-    }
-  });
 }
 
 }  // namespace
@@ -77,7 +103,7 @@ Chain::Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImage
     Link& link = links_.emplace_back(Link{.held = {first, first}});
     link.stage = plan.uses_device()
                      ? make_device_stage(plan, setting, *device_, stage + 1 == pass.stages.size())
-                     : make_host_stage(plan, setting, write_output);
+                     : make_host_stage(pass, plan, setting, write_output);
     if (plan.reads_device()) {
       link.device_window = device_->allocate("windows", window_bytes(pass, stage));
     } else {
@@ -146,7 +172,7 @@ Block Chain::pull(std::size_t stage, Range slices) {
 }
 
 void Chain::slide(std::size_t stage, const Block& from, const Block& to) {
-  if (!pass_.stages[stage].reads_device()) return slide_on_host(from, to, run_.workers);
+  if (!pass_.stages[stage].reads_device()) return copy_on_host(from, to, run_.workers);
   transfer_slices(from, to, [&](auto... arguments) { device_->compute().copy(arguments...); });
 }
 

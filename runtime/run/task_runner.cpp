@@ -97,7 +97,8 @@ void TaskRunner::open_sinks(const SectionPlan& section) {
     }
     std::unique_ptr<Store> result =
         storage_.make_result(*step.step->saved_as, step.output(), section.pattern, run_.budget);
-    if (section.handoff == Handoff::saved_result && output.step == saved_at_end(trace, section.steps)) {
+    if (section.handoff == Handoff::saved_result && output.step == saved_near_end(trace, section.steps)) {
+      sink_output_ = output;
       sink_ = std::move(result);
     } else {
       outputs_[output] = std::move(result);
@@ -106,15 +107,13 @@ void TaskRunner::open_sinks(const SectionPlan& section) {
 }
 
 void TaskRunner::write_block(const PassPlan& pass, const ConstBlock& block) {
-  if (sink_) sink_->write(block);
-  for (const Output& output : pass.outputs) {
-    if (outputs_.contains(output)) write_output(output, block);  // Otherwise it is `sink_`.
-  }
+  if (sink_ && !sink_output_) sink_->write(block);
+  for (const Output& output : pass.outputs) write_output(output, block);
 }
 
 void TaskRunner::write_output(const Output& output, const ConstBlock& block) {
   const Stopwatch watch;
-  outputs_.at(output)->write(block);
+  (output == sink_output_ ? *sink_ : *outputs_.at(output)).write(block);
   // An exporter does nothing else, so no other thread adds to its time.
   if (output.kind == Output::Kind::exported) run_.spend(output.step, block.slices, watch.seconds());
 }
@@ -129,7 +128,7 @@ void TaskRunner::finish_sinks() {
 std::string TaskRunner::suspects(const SectionPlan& section) const {
   const std::map<std::size_t, std::size_t>& unfinished = run_.gpu->unfinished;
   std::vector<std::string> names;
-  for (std::size_t index = section.steps.begin; index < section.steps.end; ++index) {
+  for (std::size_t index = section.repeated.begin; index < section.steps.end; ++index) {
     const TracedStep& step = run_.plan.trace[index];
     if (unfinished.empty() ? step.device_method != nullptr : unfinished.contains(index))
       names.push_back(step.step->name.method);
@@ -142,6 +141,7 @@ void TaskRunner::hand_off() {
   source_.reset();
   if (sink_) source_ = std::move(*sink_).into_source();
   sink_.reset();
+  sink_output_.reset();
 }
 
 }  // namespace sinoflow

@@ -38,6 +38,8 @@ class TaskRunner {
   std::unique_ptr<Source> source_;
   /// What the next section will read.
   std::unique_ptr<Store> sink_;
+  /// The saved result that it is, if it is one.
+  std::optional<Output> sink_output_;
   /// The other files that this section writes.
   std::map<Output, std::unique_ptr<Sink>> outputs_;
 };

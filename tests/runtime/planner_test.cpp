@@ -17,13 +17,17 @@ const Volume large_scan{.shape = {1801, 2160, 2560}, .dtype = DType::u16};
 const ScanLayout plain{.volume = large_scan, .access = {.sinogram = {.scattered = true}}};
 const ScanLayout compressed{.volume = large_scan, .access = {.sinogram = {.efficient = false}}};
 
-/// Each section as its pattern and its methods, with ? on a probed one, and what holds its output.
+/// Each section as its pattern and its methods, with ? on a probed one and ( ) round a repeated one, and what
+/// holds its output.
 std::string outline(const std::vector<std::string>& steps, const ScanLayout& scan) {
   const Pipeline pipeline = make_pipeline(steps);
   const Plan plan = make_plan(pipeline, scan, {});
   std::string text;
   for (const SectionPlan& section : plan.sections) {
     text += std::string(section.pass ? name_of(section.pattern) : "no pass") + ":";
+    for (std::size_t step = section.repeated.begin; step < section.repeated.end; ++step) {
+      if (plan.trace[step].changes_data()) text += " (" + pipeline.steps[step].name.method + ")";
+    }
     for (std::size_t step = section.steps.begin; step < section.steps.end; ++step) {
       text += " " + pipeline.steps[step].name.method;
       for (const PassPlan& probe : section.probes) text += probe.stages.back().does(step) ? "?" : "";
@@ -60,6 +64,25 @@ TEST(Sections, AValueOfTheWholeVolumeEndsASection) {
   };
   EXPECT_EQ(outline(steps(""), plain), "sinogram: accumulate peak | float32 | sinogram: shift");
   EXPECT_EQ(outline(steps(saved), plain), "sinogram: accumulate peak | file | sinogram: shift");
+}
+
+TEST(Sections, OnlyCheapStepsAreRepeatedOnASavedResult) {
+  const auto with = [](const std::string& step) {
+    return outline({toy("accumulate", "", saved), step, toy("peak", "", publishing("s")),
+                    toy("shift", by_value_of("s"))},
+                   plain);
+  };
+  EXPECT_EQ(with(toy("blur")), "sinogram: accumulate blur peak | file | sinogram: (blur) shift");
+  EXPECT_EQ(with(toy("invert")), "sinogram: accumulate invert peak | file | sinogram: (invert) shift");
+  EXPECT_EQ(with(toy("blur", "radius: 2")), "sinogram: accumulate blur peak | float32 | sinogram: shift");
+  EXPECT_EQ(with(toy("correct")), "sinogram: accumulate correct peak | float32 | sinogram: shift");
+}
+
+TEST(Sections, NoStepIsRepeatedThatCouldWaitForTheNextSection) {
+  EXPECT_EQ(outline({toy("accumulate", "", saved), toy("peak", "", publishing("s")), toy("blur"),
+                     toy("shift", by_value_of("s"))},
+                    plain),
+            "sinogram: accumulate peak | file | sinogram: blur shift");
 }
 
 TEST(Sections, APipelineThatOnlyAsksForASampleHasNoPass) {

@@ -121,6 +121,36 @@ TEST_F(Runner, AProbeReadsOnlyItsSampleAndItsHalo) {
   EXPECT_EQ(record.side_outputs, run_plainly(pipeline, scan).side_outputs);
 }
 
+TEST_F(Runner, StepsRepeatedOnASavedResultServeThePassAndItsProbes) {
+  run({toy("accumulate", "", "id: first, save_result: true"), toy("blur"), toy("peak", "", publishing("s")),
+       toy("shift", by_value_of("s")), toy("peek", "", publishing("c")),
+       toy("shift", by_value_of("c"), saved)});
+
+  ASSERT_EQ(plan.sections.size(), 2);
+  ASSERT_EQ(plan.sections[1].repeated, (Range{1, 3}));
+  ASSERT_EQ(plan.sections[1].probes.size(), 1);
+  const PlainOutcome expected = run_plainly(pipeline, scan);
+  EXPECT_EQ(record.side_outputs, expected.side_outputs);
+  EXPECT_TRUE(same_bits(storage.results.at(*pipeline.steps.front().saved_as), expected.volumes.front()));
+  EXPECT_TRUE(same_bits(storage.results.at(*pipeline.steps.back().saved_as), expected.volumes.back()));
+}
+
+TEST_F(Runner, AResultSavedHalfwayIsWrittenOnAnotherThreadWhoseFailureEndsTheRun) {
+  std::atomic<std::thread::id> writer;
+  storage.listener = [&](const std::string& event) {
+    if (!event.ends_with("written")) return;
+    writer = std::this_thread::get_id();
+    throw Error("the disk broke");
+  };
+
+  EXPECT_THAT(error_of([&] {
+                run({toy("accumulate", "", saved), toy("blur")});
+              }),
+              HasSubstr("the disk broke"));
+  EXPECT_NE(writer.load(), std::this_thread::get_id());
+  EXPECT_EQ(budget.leased(), 0);
+}
+
 TEST_F(Runner, ASlowSinkStopsTheReader) {
   std::atomic<std::size_t> blocks_read = 0;
   std::atomic<std::size_t> read_before_first_write = 0;
