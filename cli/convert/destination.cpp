@@ -2,8 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <tuple>
+
 #include "cli/convert/attributes.hpp"
+#include "formats/zarr/document.hpp"
+#include "formats/zarr/metadata.hpp"
 #include "formats/zarr/writer.hpp"
+#include "runtime/report/json.hpp"
 #include "stores/bulk_file.hpp"
 #include "stores/temporary_file.hpp"
 
@@ -76,6 +82,54 @@ class Hdf5Destination : public Destination {
   hdf5::Writer writer_;
 };
 
+std::size_t json_values_in(const Value& value) {
+  std::size_t count = 1;
+  if (value.kind() == Value::Kind::list) {
+    for (const Value& item : value.list()) count += json_values_in(item);
+  } else if (value.kind() == Value::Kind::map) {
+    for (const Value::Entry& entry : value.map()) count += json_values_in(entry.value);
+  }
+  return count;
+}
+
+/// The attributes of `node`, less the largest where Zarr's metadata would be past what we read.
+Value::Map readable_attributes(const TreeNode& node, std::vector<std::string>& warnings) {
+  Value::Map all = node.attributes();
+  std::vector<std::tuple<Bytes, std::size_t>> sizes;
+  sizes.reserve(all.size());
+  for (const Value::Entry& attribute : all) {
+    // As deep as in the document, since indentation counts.
+    Value::Map document;
+    document.push_back({"attributes", Value::Map(1, attribute)});
+    sizes.emplace_back(to_json(std::move(document)).size(), sizes.size());
+  }
+  std::ranges::sort(sizes);
+
+  // The rest of a document needs room too.
+  std::size_t values_left = zarr::most_json_values - 500;
+  Bytes bytes_left = zarr::largest_document - 512_KiB;
+  std::vector<bool> fits(all.size());
+  for (const auto& [bytes, index] : sizes) {
+    const std::size_t values = json_values_in(all[index].value);
+    if (values > values_left || bytes > bytes_left) continue;
+    fits[index] = true;
+    values_left -= values;
+    bytes_left -= bytes;
+  }
+  Value::Map kept;
+  for (std::size_t index = 0; index < all.size(); ++index) {
+    if (fits[index]) {
+      kept.push_back(std::move(all[index]));
+    } else {
+      warnings.push_back(fmt::format(
+          "'{}@{}' is left out: with it the Zarr metadata would be past the limit of {} values or {} MiB",
+          node.path.empty() ? "/" : node.path, all[index].key, zarr::most_json_values,
+          zarr::largest_document / 1_MiB));
+    }
+  }
+  return kept;
+}
+
 class ZarrDestination : public Destination {
  public:
   ZarrDestination(const fs::path& path, const Tree& tree, Compression compression, int format)
@@ -87,9 +141,10 @@ class ZarrDestination : public Destination {
         writer_(draft_, format) {
     // First, so that a name that Zarr cannot hold is refused before the long work.
     for (const TreeNode& node : tree.nodes) {
-      if (node.kind == Kind::group) writer_.add_group(node.path, node.attributes());
+      if (node.kind == Kind::group) writer_.add_group(node.path, readable_attributes(node, warnings_));
       if (node.kind == Kind::texts)
-        writer_.add_text_array(node.path, node.layout.extent, node.texts(), node.attributes());
+        writer_.add_text_array(node.path, node.layout.extent, node.texts(),
+                               readable_attributes(node, warnings_));
     }
   }
 
@@ -98,20 +153,20 @@ class ZarrDestination : public Destination {
     std::optional<Value> fill;
     if (format_ == 2) fill = tree_.masks_fill ? node.fill : Value();
     if (format_ == 3 && !node.fill.is_null()) fill = node.fill;
-    return writer_.add_array(node.path, layout, compression_, node.attributes(), node.axes, fill);
+    return writer_.add_array(node.path, layout, compression_, readable_attributes(node, warnings_), node.axes,
+                             fill);
   }
 
   std::vector<std::string> publish() override {
-    std::vector<std::string> warnings;
     for (const TreeNode& node : tree_.nodes) {
       if (node.kind != Kind::alias) continue;
       if (const std::error_code failure = writer_.add_link(node.path, node.target)) {
-        warnings.push_back(fmt::format("'{}' is left out: no link to '{}' can be made here ({})", node.path,
-                                       node.target, failure.message()));
+        warnings_.push_back(fmt::format("'{}' is left out: no link to '{}' can be made here ({})", node.path,
+                                        node.target, failure.message()));
       }
     }
     draft_.publish();
-    return warnings;
+    return warnings_;
   }
 
  private:
@@ -121,6 +176,7 @@ class ZarrDestination : public Destination {
   int format_;
   DraftFolder draft_;
   ZarrWriter writer_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace

@@ -337,3 +337,17 @@ def test_a_saved_result_becomes_slices_or_projections(sinoflow, tmp_path, shape,
     np.testing.assert_array_equal(
         tifffile.imread(tmp_path / "out.tif"), values.swapaxes(0, axis), strict=True
     )
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_attributes_past_the_limits_of_zarr_are_named_and_left_out(sinoflow, tmp_path, version):
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file["a"] = noise((3, 4))
+        file["a"].attrs.update({f"table{index}": np.zeros(50_000 + index, "u1") for index in range(2)})
+        file["a"].attrs["units"] = "mm"
+    said = sinoflow("convert", "in.h5", "mid.zarr", "--zarr-format", version).stderr
+    assert "'/a@table1' is left out" in said
+    sinoflow("convert", "mid.zarr", "out.h5")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert set(file["a"].attrs) == {"table0", "units"}
+        assert file["a"].attrs["table0"].dtype == "u1"
