@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstring>
 
+#include "formats/float16.hpp"
+
 namespace sinoflow {
 namespace {
 
@@ -47,7 +49,17 @@ void convert(const std::byte* samples, bool swapped, std::size_t count, std::byt
   }
 }
 
+void convert_float16(const std::byte* samples, bool swapped, std::size_t count, std::byte* values) {
+  for (std::size_t index = 0; index < count; ++index) {
+    std::uint16_t half = 0;
+    std::memcpy(&half, samples + index * sizeof half, sizeof half);
+    const float value = widened(swapped ? byte_swapped(half) : half);
+    std::memcpy(values + index * sizeof value, &value, sizeof value);
+  }
+}
+
 auto converter_for(SampleType type) {
+  if (type.kind == SampleType::Kind::real && type.size == 2) return convert_float16;
   if (type.kind == SampleType::Kind::real) return type.size == 4 ? convert<float> : convert<double>;
   const bool is_signed = type.kind == SampleType::Kind::signed_integer;
   switch (type.size) {

@@ -19,7 +19,7 @@ void swap_bytes(std::span<std::byte> samples, SampleType type);
 /// `samples` has room for one item or more.
 void fill_with(std::span<const std::byte> item, std::span<std::byte> samples);
 
-/// Turns `count` ordinary samples into values of `type.loaded()`. Neither side need be aligned.
+/// Turns `count` integers or floats into values of `type.loaded()`. Neither side need be aligned.
 void convert_samples(const std::byte* samples, SampleType type, std::size_t count, std::byte* values);
 
 }  // namespace sinoflow

@@ -10,6 +10,7 @@
 #include "cli/convert/attributes.hpp"
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/objects.hpp"
+#include "formats/hdf5/virtual_gaps.hpp"
 #include "formats/zarr/store.hpp"
 #include "runtime/core/error.hpp"
 
@@ -206,6 +207,7 @@ class Hdf5Walker : public Walker {
     try {
       if (!is_chunked) return find_whole(node, hdf5::read_whole(dataset));
       if (!dataset.extent().empty()) hdf5::require_mapped_along(dataset, 0);
+      if (dataset.extent().size() >= 3) hdf5::require_even_gaps(dataset, 0);
       node.hold([file = file_, path = node.path, items = items_] {
         return hdf5::chunks_of(file.open(path), items);
       });

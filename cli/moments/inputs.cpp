@@ -7,6 +7,7 @@
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/hdf5/objects.hpp"
+#include "formats/hdf5/virtual_gaps.hpp"
 #include "formats/zarr/store.hpp"
 #include "runtime/core/error.hpp"
 
@@ -112,6 +113,7 @@ Inputs open_inputs(const MomentsOptions& options) {
     warn_of_packing(inputs, hdf5::attribute_names(file, name));
     require_stored(dataset);
     hdf5::require_mapped_along(dataset, inputs.axis);
+    hdf5::require_even_gaps(dataset, inputs.axis);
   }
   return inputs;
 }

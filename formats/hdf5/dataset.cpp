@@ -97,8 +97,10 @@ SampleType Dataset::sample_type() const {
   const Lock lock;
   const Handle type = reading(name_).own(H5Dget_type(**handle_));
   const std::optional<SampleType> sample = sample_of(*type, reading(name_));
-  if (sample && sample->is_ordinary() && H5Tget_class(*type) != H5T_ENUM) return *sample;
-  throw Error(fmt::format("{} holds neither integers of 8, 16, 32 or 64 bits nor float32 or float64", name_));
+  if (sample && sample->kind == SampleType::Kind::boolean) return {SampleType::Kind::unsigned_integer, 1};
+  if (sample && sample->kind <= SampleType::Kind::real && H5Tget_class(*type) != H5T_ENUM) return *sample;
+  throw Error(fmt::format("{} holds neither integers of 8, 16, 32 or 64 bits nor floats of 16, 32 or 64 bits",
+                          name_));
 }
 
 Storage Dataset::storage() const {

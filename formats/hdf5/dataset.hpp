@@ -49,7 +49,7 @@ class Dataset {
   /// The number of values, or the largest size_t where there are more.
   std::size_t size() const;
 
-  /// Refuses anything but integers and IEEE floats of the usual widths.
+  /// Refuses anything but integers, IEEE floats of 16 to 64 bits, and booleans, which count as uint8.
   SampleType sample_type() const;
   /// Refuses a filter that we cannot decode.
   Storage storage() const;

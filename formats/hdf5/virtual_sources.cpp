@@ -99,6 +99,11 @@ bool holds(const Dataset& dataset, const std::vector<Runs>& selection) {
   return true;
 }
 
+Bytes item_bytes(const Dataset& dataset) {
+  const Lock lock;
+  return H5Tget_size(*Attempt("cannot read " + dataset.name()).own(H5Dget_type(*dataset.handle())));
+}
+
 void check_written(const Dataset& dataset, std::size_t axis, Range within, int depth, LibraryNeeds& needs) {
   ++needs.datasets;
   const Storage storage = dataset.storage();
@@ -107,7 +112,7 @@ void check_written(const Dataset& dataset, std::size_t axis, Range within, int d
     if (!all_chunks_written(dataset, storage)) {
       throw Error(fmt::format("{} is incomplete: some of its chunks were never written", dataset.name()));
     }
-    Bytes chunk = storage.filters.empty() ? 0 : dataset.sample_type().size;
+    Bytes chunk = storage.filters.empty() ? 0 : item_bytes(dataset);
     for (const std::size_t length : storage.chunk) chunk *= length;
     needs.largest_filtered_chunk = std::max(needs.largest_filtered_chunk, chunk);
     return;

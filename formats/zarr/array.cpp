@@ -8,10 +8,10 @@
 #include <utility>
 
 #include "formats/compression.hpp"
+#include "formats/float16.hpp"
 #include "formats/input_file.hpp"
 #include "formats/zarr/chunk_files.hpp"
 #include "formats/zarr/codec_chain.hpp"
-#include "formats/zarr/data_type.hpp"
 #include "formats/zarr/document.hpp"
 #include "runtime/core/error.hpp"
 

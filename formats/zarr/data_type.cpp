@@ -176,12 +176,4 @@ std::string fill_of(const Value& fill_value, DataType type) {
   throw Error(fmt::format("'fill_value' is {}, which is no value of {}", shown(fill_value), type.name()));
 }
 
-float widened(std::uint16_t half) {
-  const std::uint32_t sign = (half & 0x8000U) << 16U;
-  const std::uint32_t magnitude = (half & 0x7FFFU) << 13U;
-  if (magnitude >= 0x7C00U << 13U) return std::bit_cast<float>(sign | magnitude | 0x7F800000U);
-  // Scaling moves the exponent's bias, and makes subnormal numbers normal.
-  return std::bit_cast<float>(sign | magnitude) * 0x1p112F;
-}
-
 }  // namespace sinoflow::zarr

@@ -13,7 +13,4 @@ DataType v3_type(const Value& data_type);
 /// As `ArrayMetadata::fill` has it. Null is zero.
 std::string fill_of(const Value& fill_value, DataType type);
 
-/// The float32 that has the value of these float16 bits.
-float widened(std::uint16_t half);
-
 }  // namespace sinoflow::zarr

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "formats/hdf5/file.hpp"
+#include "formats/hdf5/virtual_gaps.hpp"
 #include "formats/hdf5/virtual_sources.hpp"
 #include "loaders/hdf5/dataset_stack.hpp"
+#include "loaders/hierarchy/stored_axes.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
@@ -51,8 +55,15 @@ class Hdf5Array : public StoredArray {
   std::vector<double> numbers(std::vector<std::string>& /*warnings*/) const override {
     return dataset_.numbers();
   }
-  std::unique_ptr<FrameStack> stack(std::vector<std::string>& /*warnings*/) const override {
-    return stack_of(dataset_);
+  std::unique_ptr<FrameStack> stack(std::vector<std::string>& warnings) const override {
+    std::unique_ptr<FrameStack> stack = stack_of(dataset_);
+    // Darks, flats and projections are chosen apart, so that a module may be absent from all of one kind.
+    const StoredAxes axes = frame_axes(name(), extent(), attribute_text("axes"));
+    if (axes.rank == 3) {
+      const auto gaps = hdf5::uneven_gaps(dataset_, axes.frame_axis(), Box::whole(extent()));
+      if (gaps && std::ranges::find(warnings, *gaps) == warnings.end()) warnings.push_back(*gaps);
+    }
+    return stack;
   }
 
  private:

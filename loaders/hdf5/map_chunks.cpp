@@ -6,6 +6,7 @@
 #include <bit>
 #include <map>
 
+#include "formats/hdf5/virtual_gaps.hpp"
 #include "formats/hdf5/virtual_sources.hpp"
 #include "runtime/core/error.hpp"
 
@@ -76,6 +77,17 @@ std::optional<Range> carried_over(Range wanted, const Runs& to, const Runs& from
   }
   const std::size_t begin = from.start + wanted.begin - to.start;
   return Range{begin, begin + wanted.size()};
+}
+
+void require_same_modules(const Dataset& dataset, StoredAxes axes, std::span<const Wanted> wanted,
+                          Crop crop) {
+  if (axes.rank != 3) return;
+  std::vector<std::size_t> frames(wanted.size());
+  std::ranges::transform(wanted, frames.begin(), &Wanted::stored);
+  const Box box{axes.to_stored(0, crop.rows.begin, crop.columns.begin),
+                axes.to_stored(1, crop.rows.size(), crop.columns.size())};
+  if (const auto gaps = hdf5::uneven_gaps(dataset, axes.frame_axis(), box, frames))
+    throw Error(*gaps, "If a module of the detector failed, leave it or those frames out with 'preview'.");
 }
 
 class Mapper {
@@ -168,6 +180,7 @@ class Mapper {
   bool add_virtual(const Dataset& dataset, StoredAxes axes, std::span<const Wanted> wanted, Crop crop,
                    Corner corner, int depth) {
     hdf5::require_shallow(dataset, depth);
+    require_same_modules(dataset, axes, wanted, crop);
     std::vector<hdf5::VirtualSource> sources = hdf5::sources_of(dataset);
     std::ranges::reverse(sources);  // A later one hides an earlier.
     // Writers often map each frame by itself: all that comes from one place is asked for at once.

@@ -80,6 +80,51 @@ def test_the_library_reads_through_our_filters(sinoflow, tmp_path):
     expect_logarithm(tmp_path, np.roll(frames, 131, axis=2))
 
 
+def map_columns(folder, *parts):
+    """Make the scan's data a virtual dataset that has only these frames and columns of it."""
+    with h5py.File(folder / "scan.h5", "a") as file:
+        file.move("data", "source")
+        layout = h5py.VirtualLayout(SHAPE, file["source"].dtype)
+        for frames, columns in parts:
+            layout[frames, :, columns] = h5py.VirtualSource(file["source"])[frames, :, columns]
+        file.create_virtual_dataset("data", layout, fillvalue=1)
+
+
+@pytest.mark.parametrize("dtype", ["b1", "f2", ">f2"])
+@pytest.mark.parametrize("by_the_library", [False, True])
+def test_booleans_and_float16_are_read(sinoflow, tmp_path, dtype, by_the_library):
+    frames = write_scan(tmp_path, {"compression": "gzip", "shuffle": True}, dtype)
+    if by_the_library:
+        map_columns(tmp_path, np.s_[:, ::2], np.s_[:, 1::2])
+    run(sinoflow)
+    expect_logarithm(tmp_path, frames)
+    sinoflow("moments", "scan.h5", "data", "--out", "moments.h5")
+    with h5py.File(tmp_path / "moments.h5") as file:
+        np.testing.assert_allclose(file["data/mean"], frames.astype("f8").mean(0))
+
+
+@pytest.mark.parametrize("columns", [np.s_[200:], np.s_[200::2]])
+def test_a_module_that_some_frames_lack_is_refused(sinoflow, tmp_path, columns):
+    write_scan(tmp_path, {})
+    map_columns(tmp_path, np.s_[:, :190], (np.s_[:30], columns), (np.s_[33:], columns))
+    cause = "3 frames, from 30 to 32, have no source"
+    assert cause in run(sinoflow, status=1).stderr
+    assert cause in sinoflow("convert", "scan.h5", "out.zarr", status=1).stderr
+    assert cause in sinoflow("moments", "scan.h5", "data", "--out", "out.h5", status=1).stderr
+    for axis, stop in [("angles", 30), ("detector_x", 195)]:
+        parameters = {**LOADER["parameters"], "preview": {axis: {"start": 0, "stop": stop}}}
+        (tmp_path / "steps.yaml").write_text(json.dumps([{**LOADER, "parameters": parameters}, LOGARITHM]))
+        assert cause in run(sinoflow, name=axis).stderr
+
+
+def test_frames_may_be_pieced_together_in_different_ways(sinoflow, tmp_path):
+    frames = write_scan(tmp_path, {})
+    map_columns(tmp_path, np.s_[:20, :300], np.s_[20:, :100], np.s_[20:, 100:300])
+    assert "incomplete" not in run(sinoflow).stderr
+    frames[:, :, 300:] = 1
+    expect_logarithm(tmp_path, frames)
+
+
 @pytest.mark.parametrize("name", ["lzf", "blosc", "lz4", "zstd", "bitshuffle", "bitshuffle-lz4"])
 def test_a_short_chunk_is_named(sinoflow, tmp_path, name):
     write_scan(tmp_path, FILTERS[name])
