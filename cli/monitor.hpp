@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "cli/options.hpp"
+#include "cli/scaling_table.hpp"
 #include "runtime/run/journal.hpp"
 #include "stores/temporary_file.hpp"
 
@@ -18,6 +19,8 @@ class Monitor {
 
   /// Any thread may call it.
   void add(std::size_t section, const Timing& timing);
+  /// Null without a summary, and the run is then not traced.
+  Parallelism* account_for(std::size_t section, const TracedPart& part);
   /// Writes the summary, and then the rows.
   void write(const RunRecord& record, double seconds);
 
@@ -27,6 +30,7 @@ class Monitor {
   const JobOptions& options_;
   const Plan& plan_;
   std::ofstream output_;
+  std::vector<SectionParallelism> parallelism_;
   /// The rows wait on the disk: there may be millions.
   std::optional<TemporaryFile> rows_file_;
   std::fstream rows_;

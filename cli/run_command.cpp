@@ -34,6 +34,9 @@ class MonitoredLog : public RunLog {
     RunLog::section_started(section);
   }
   void timed(const Timing& timing) override { monitor_.add(section_, timing); }
+  Parallelism* account_for(std::size_t section, const TracedPart& part) override {
+    return monitor_.account_for(section, part);
+  }
 
  private:
   Monitor& monitor_;

@@ -11,7 +11,9 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/core/bytes.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/loop_trace.hpp"
 
 #ifdef SINOFLOW_ANNOTATE_THREADS
 #include <sanitizer/tsan_interface.h>
@@ -46,6 +48,56 @@ void require_threads(std::size_t count) {
   proven = count;
 }
 
+using LoopBody = FunctionRef<void(std::size_t, std::size_t)>;
+
+/// `arena` may be null for a crew of one.
+void deal(tbb::task_arena* arena, std::size_t crew, std::size_t tasks, LoopBody task) {
+  if (crew <= 1) {
+    for (std::size_t index = 0; index < tasks; ++index) task(index, 0);
+    return;
+  }
+  // Tasks are dealt in order and in shrinking runs: neighbours share a cache, and all workers end together.
+  // Taking a run is one addition, which unlike a compare-and-swap never has to be tried again.
+  struct alignas(cache_line) {
+    std::atomic<std::size_t> next = 0;
+  } pile;
+  char started = 0;
+  char ended = 0;
+  const auto work = [&](std::size_t worker) {
+    happens_after(&started);
+    for (std::size_t seen = 0; (seen = pile.next.load(std::memory_order_relaxed)) < tasks;) {
+      const std::size_t run = std::max<std::size_t>(1, (tasks - seen) / (4 * crew));
+      const std::size_t first = pile.next.fetch_add(run, std::memory_order_relaxed);
+      for (std::size_t index = first; index < std::min(first + run, tasks); ++index) task(index, worker);
+    }
+    happens_before(&ended);
+  };
+  happens_before(&started);
+  arena->execute([&] { tbb::parallel_for(std::size_t{0}, crew, work, tbb::simple_partitioner()); });
+  happens_after(&ended);
+}
+
+void deal_and_trace(tbb::task_arena* arena, std::size_t crew, std::size_t tasks, LoopBody task,
+                    Parallelism& account) {
+  struct alignas(cache_line) Times {
+    double all = 0;
+    double longest = 0;
+  };
+  // The caller's own tasks, and its wait for the others, are no serial time.
+  Parallelism dropped;
+  const LoopTrace pause(&dropped);
+  std::vector<Times> workers(crew);
+  deal(arena, crew, tasks, [&](std::size_t index, std::size_t worker) {
+    const double start = thread_seconds();
+    task(index, worker);
+    const double seconds = thread_seconds() - start;
+    workers[worker] = {workers[worker].all + seconds, std::max(workers[worker].longest, seconds)};
+  });
+  Times loop;
+  for (const Times& times : workers) loop = {loop.all + times.all, std::max(loop.longest, times.longest)};
+  account.add_loop(tasks, loop.all, loop.longest);
+}
+
 }  // namespace
 
 struct Workers::Pool {
@@ -64,29 +116,14 @@ Workers::Workers(std::size_t count) : count_(count) {
 
 Workers::~Workers() = default;
 
-void Workers::for_each(std::size_t tasks, FunctionRef<void(std::size_t, std::size_t)> task) {
+void Workers::for_each(std::size_t tasks, LoopBody task) {
+  tbb::task_arena* const arena = pool_ ? &pool_->arena : nullptr;
   const std::size_t crew = std::min(count_, tasks);
-  if (crew <= 1) {
-    for (std::size_t index = 0; index < tasks; ++index) task(index, 0);
-    return;
+  if (Parallelism* const account = LoopTrace::current_account()) {
+    deal_and_trace(arena, crew, tasks, task, *account);
+  } else {
+    deal(arena, crew, tasks, task);
   }
-  // Tasks are dealt in order and in shrinking runs: neighbours share a cache, and all workers end together.
-  std::atomic<std::size_t> next = 0;
-  char started = 0;
-  char ended = 0;
-  const auto work = [&](std::size_t worker) {
-    happens_after(&started);
-    std::size_t first = next.load(std::memory_order_relaxed);
-    while (first < tasks) {
-      const std::size_t last = first + std::max<std::size_t>(1, (tasks - first) / (4 * crew));
-      if (!next.compare_exchange_weak(first, last, std::memory_order_relaxed)) continue;
-      for (; first < last; ++first) task(first, worker);
-    }
-    happens_before(&ended);
-  };
-  happens_before(&started);
-  pool_->arena.execute([&] { tbb::parallel_for(std::size_t{0}, crew, work, tbb::simple_partitioner()); });
-  happens_after(&ended);
 }
 
 }  // namespace sinoflow

@@ -11,7 +11,9 @@ BlockReader::BlockReader(Source& source, const PassPlan& pass, const Surrounding
   for (std::size_t count = 0; count < pass.reading.depth; ++count) {
     empty_.push(buffers_.emplace_back(run.budget, "reading ring", reading_block_bytes(pass), device).data());
   }
-  thread_ = std::jthread([this, &source, &pass, afterwards, &journal = run.journal] {
+  thread_ = std::jthread([this, &source, &pass, afterwards, &journal = run.journal,
+                          account = run.account_for({TracedPart::Kind::reading})] {
+    const LoopTrace trace(account);
     try {
       read_all(source, pass, afterwards, journal);
       filled_.close();

@@ -12,7 +12,9 @@ BlockWriter::BlockWriter(std::function<void(const ConstBlock&)> write, const Pas
   for (std::size_t count = 0; count < pass.writing.depth; ++count) {
     empty_.push(buffers_.emplace_back(run.budget, "writing ring", writing_block_bytes(pass), device).data());
   }
-  thread_ = std::jthread([this, write = std::move(write), &journal = run.journal] {
+  thread_ = std::jthread([this, write = std::move(write), &journal = run.journal,
+                          account = run.account_for({TracedPart::Kind::writing})] {
+    const LoopTrace trace(account);
     try {
       while (const std::optional<Submission> next = filled_.pop()) {
         if (next->arrival) next->arrival->wait();

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/loop_trace.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow {
@@ -43,6 +44,18 @@ struct Timing {
   std::size_t step = 0;
 };
 
+/// A part of a section whose use of the threads can be traced.
+struct TracedPart {
+  /// `lines` is a stage of fused line operations, and `runner` the rest of the compute thread.
+  enum class Kind : std::uint8_t { method, lines, runner, reading, writing };
+
+  Kind kind;
+  /// Of a method, or of the first line operation.
+  std::size_t step = 0;
+
+  auto operator<=>(const TracedPart&) const = default;
+};
+
 /// Hears of a run as it goes, always on the thread that started it.
 class Journal {
  public:
@@ -57,6 +70,9 @@ class Journal {
 
   /// Unlike the others, this comes on the I/O threads too.
   virtual void timed(const Timing& /*timing*/) {}
+
+  /// Where the trace of a part goes, or null for none. The account stays in place until the run ends.
+  virtual Parallelism* account_for(std::size_t /*section*/, const TracedPart& /*part*/) { return nullptr; }
 
   /// Asked between batches. A yes ends the run with Interrupted.
   virtual bool wants_to_stop() const { return false; }

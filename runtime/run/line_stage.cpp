@@ -35,6 +35,10 @@ LineStage::LineStage(const StagePlan& plan, const StageSetting& setting)
 }
 
 void LineStage::run(const Block& input, const Block& output) {
+  // Without operations it only copies, which is the runner's doing.
+  const LoopTrace trace(operations_.empty()
+                            ? nullptr
+                            : run_.account_for({TracedPart::Kind::lines, operations_.front().plan.step}));
   const Stopwatch watch;
   const Range all{0, output.slices.size() * output.lines};
   const std::size_t lines_per_task = divide_up(values_per_task, output.columns);

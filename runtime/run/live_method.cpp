@@ -35,6 +35,7 @@ void LiveMethod::finish() {
 double LiveMethod::call(FunctionRef<void(Context&)> action) {
   Context context(run_.workers, footprint_, scratch_, batch_, resolved_);
   context.references = references_;
+  const LoopTrace trace(run_.account_for({TracedPart::Kind::method, resolved_.index()}));
   const Stopwatch watch;
   on_behalf_of(resolved_.step(), [&] { action(context); });
   return watch.seconds();

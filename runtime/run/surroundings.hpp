@@ -25,6 +25,11 @@ struct Surroundings {
   RunRecord& record;
   DeviceSide* gpu;
 
+  /// For a part of the section that is running.
+  Parallelism* account_for(const TracedPart& part) const {
+    return journal.account_for(record.sections.size(), part);
+  }
+
   /// Puts a batch's time on the step's record.
   void spend(std::size_t step, Range slices, double seconds, Timing::Kind kind = Timing::Kind::method) const {
     record.step_seconds[step] += seconds;

@@ -19,9 +19,11 @@ TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, Mem
 
 void TaskRunner::run() {
   Stopwatch watch;
+  const LoopTrace opening(run_.account_for({TracedPart::Kind::runner}));
   ReferenceImages references(run_, scan_);
   source_ = scan_.open(run_.budget, workers_);
   for (std::size_t index = 0; index < run_.plan.sections.size(); ++index) {
+    const LoopTrace trace(run_.account_for({TracedPart::Kind::runner}));
     SectionRecord record;
     try {
       run_section(index, references, record);
