@@ -1,5 +1,7 @@
 #include "methods/stripe/dead_columns.hpp"
 
+#include <algorithm>
+
 #include "methods/median/median_kernels.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "methods/stripe/stripe_kernels.hpp"
@@ -13,30 +15,38 @@ Range angles_of(const Shape& shape, std::size_t band) {
   return Range{0, shape.angles}.piece(band * roughness_band, roughness_band);
 }
 
-/// For each column, the sum over the angles of its distance from its running mean.
-std::vector<float> measure_roughness(const float* sinogram, const Shape& shape, Arena& scratch,
-                                     const Context& context) {
-  const std::span<float> partial = scratch.take<float>(bands_of(shape) * shape.columns);
-  context.for_each(bands_of(shape), [&](std::size_t band, Worker& /*worker*/) {
-    const Range angles = angles_of(shape, band);
+/// For each sinogram and column, the sum over the angles of its distance from its running mean.
+std::vector<std::vector<float>> measure_roughness(const View<float>& sinograms, const Shape& shape,
+                                                  const Context& context) {
+  const std::size_t count = sinograms.rows.size();
+  const std::size_t bands = bands_of(shape);
+  Arena scratch = context.scratch;
+  const std::span<float> partial = scratch.take<float>(count * bands * shape.columns);
+  context.for_each(count * bands, [&](std::size_t index, Worker& /*worker*/) {
+    const Range angles = angles_of(shape, index % bands);
     RoughnessTask task{
-        .line_count = angles.size(), .columns = shape.columns, .sums = &partial[band * shape.columns]};
+        .line_count = angles.size(), .columns = shape.columns, .sums = &partial[index * shape.columns]};
     std::ptrdiff_t offset = first_offset(roughness_window);
     for (const float*& line : task.lines) {
-      line = sinogram + neighbour(angles.begin, offset++, shape.angles, Border::symmetric) * shape.columns;
+      line = sinograms.line(neighbour(angles.begin, offset++, shape.angles, Border::symmetric),
+                            sinograms.rows.begin + index / bands);
     }
     kernels<StripeKernels>().roughness(task);
   });
 
-  std::vector<float> roughness(shape.columns);
-  context.for_each(divide_up(shape.columns, tile_columns), [&](std::size_t tile, Worker& /*worker*/) {
-    const Range columns = Range{0, shape.columns}.piece(tile * tile_columns, tile_columns);
+  std::vector roughness(count, std::vector<float>(shape.columns));
+  const std::size_t tiles = divide_up(shape.columns, tile_columns);
+  context.for_each(count * tiles, [&](std::size_t task, Worker& /*worker*/) {
+    const std::size_t member = task / tiles;
+    const Range columns = Range{0, shape.columns}.piece(task % tiles * tile_columns, tile_columns);
     double sums[tile_columns]{};
-    for (std::size_t start = columns.begin; start < partial.size(); start += shape.columns) {
-      for (std::size_t index = 0; index < columns.size(); ++index) sums[index] += partial[start + index];
+    for (std::size_t band = 0; band < bands; ++band) {
+      const float* const terms = &partial[(member * bands + band) * shape.columns + columns.begin];
+      for (std::size_t index = 0; index < columns.size(); ++index) sums[index] += terms[index];
     }
     for (std::size_t index = 0; index < columns.size(); ++index) {
-      roughness[columns.begin + index] = std::abs(static_cast<float>(sums[index]));  // NaN then sorts last.
+      // NaN then sorts last.
+      roughness[member][columns.begin + index] = std::abs(static_cast<float>(sums[index]));
     }
   });
   return roughness;
@@ -51,30 +61,37 @@ std::vector<float> running_median(const std::vector<float>& values, std::size_t 
   return medians;
 }
 
-void interpolate(float* sinogram, const Shape& shape, const std::vector<Gap>& gaps, const Context& context) {
-  if (gaps.empty()) return;
-  context.for_each(bands_of(shape), [&](std::size_t band, Worker& /*worker*/) {
-    const Range angles = angles_of(shape, band);
+void interpolate(const View<float>& sinograms, const Shape& shape, const std::vector<std::vector<Gap>>& gaps,
+                 const Context& context) {
+  if (std::ranges::all_of(gaps, [](const std::vector<Gap>& of_one) { return of_one.empty(); })) return;
+  const std::size_t bands = bands_of(shape);
+  context.for_each(gaps.size() * bands, [&](std::size_t task, Worker& /*worker*/) {
+    const std::size_t member = task / bands;
+    const Range angles = angles_of(shape, task % bands);
     for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
-      float* const line = sinogram + angle * shape.columns;
-      for (const Gap& gap : gaps) line[gap.column] = gap.fill(line[gap.left], line[gap.right]);
+      float* const line = sinograms.line(angle, sinograms.rows.begin + member);
+      for (const Gap& gap : gaps[member]) line[gap.column] = gap.fill(line[gap.left], line[gap.right]);
     }
   });
 }
 
 }  // namespace
 
-Footprint DeadColumnFilter::footprint() const {
-  return {.shared = bytes_for<float>(bands_of(shape) * shape.columns) +
-                    bytes_for<std::byte>(size * kernels<MedianKernels>().vector_bytes)};
+Footprint DeadColumnFilter::footprint(std::size_t sinograms) const {
+  return {.shared = bytes_for<float>(sinograms * bands_of(shape) * shape.columns),
+          .per_worker = bytes_for<std::byte>(size * kernels<MedianKernels>().vector_bytes)};
 }
 
-void DeadColumnFilter::apply(float* sinogram, const Context& context) const {
-  Arena scratch = context.scratch;
-  std::vector<float> scores = measure_roughness(sinogram, shape, scratch, context);
-  const std::vector<float> usual = running_median(scores, size, scratch);
-  for (std::size_t x = 0; x < shape.columns; ++x) scores[x] = quotient(scores[x], usual[x], zero_divisor);
-  interpolate(sinogram, shape, gaps_of(detect_stripes(scores, snr)), context);
+void DeadColumnFilter::apply(const View<float>& sinograms, const Context& context) const {
+  std::vector<std::vector<float>> roughness = measure_roughness(sinograms, shape, context);
+  std::vector<std::vector<Gap>> gaps(roughness.size());
+  context.for_each(gaps.size(), [&](std::size_t member, Worker& worker) {
+    std::vector<float>& scores = roughness[member];
+    const std::vector<float> usual = running_median(scores, size, worker.scratch);
+    for (std::size_t x = 0; x < shape.columns; ++x) scores[x] = quotient(scores[x], usual[x], zero_divisor);
+    gaps[member] = gaps_of(detect_stripes(scores, snr));
+  });
+  interpolate(sinograms, shape, gaps, context);
 }
 
 }  // namespace sinoflow

@@ -2,6 +2,7 @@
 
 #include "methods/stripe/detection.hpp"
 #include "runtime/core/geometry.hpp"
+#include "runtime/core/view.hpp"
 #include "runtime/method/context.hpp"
 
 namespace sinoflow {
@@ -15,10 +16,10 @@ struct DeadColumnFilter {
   std::size_t size;
   ZeroDivisor zero_divisor;
 
-  Footprint footprint() const;
+  Footprint footprint(std::size_t sinograms) const;
 
-  /// `sinogram` has its lines one after the other. It borrows the context's scratch without using it up.
-  void apply(float* sinogram, const Context& context) const;
+  /// Each sinogram has its lines one after the other. It borrows the context's scratch without using it up.
+  void apply(const View<float>& sinograms, const Context& context) const;
 };
 
 }  // namespace sinoflow

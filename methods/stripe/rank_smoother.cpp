@@ -77,12 +77,13 @@ std::span<const float> RankSmoother::medians(const SortedSinogram& sorted, std::
   return results;
 }
 
-void RankSmoother::smooth_and_unsort(const SortedSinogram& sorted, const Block& block, std::size_t row,
+void RankSmoother::smooth_and_unsort(SortedGroup& group, const Block& block,
                                      SortedSinogram::NonFinite non_finite, const Context& context) const {
-  context.for_each(sorted.tiles(), [&](std::size_t tile, Worker& worker) {
-    const std::span<const float> ranked = medians(sorted, tile, worker.scratch);
-    sorted.unsort(tile, ranked, block, row, non_finite, worker.scratch);
-  });
+  group.for_each_tile(context,
+                      [&](const SortedSinogram& sorted, std::size_t row, std::size_t tile, Worker& worker) {
+                        const std::span<const float> ranked = medians(sorted, tile, worker.scratch);
+                        sorted.unsort(tile, ranked, block, row, non_finite, worker.scratch);
+                      });
 }
 
 }  // namespace sinoflow

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "methods/stripe/sorted_sinogram.hpp"
+#include "methods/stripe/sorted_group.hpp"
 #include "methods/stripe/stripe_kernels.hpp"
 #include "methods/stripe/stripe_recipes.hpp"
 #include "runtime/method/parameters.hpp"
@@ -31,9 +31,9 @@ class RankSmoother {
   /// Those of one tile, laid out as its sorted columns are. They lie in `scratch`.
   std::span<const float> medians(const SortedSinogram& sorted, std::size_t tile, Arena& scratch) const;
 
-  /// Fills the slice `row` of a block with the medians, each at the angle where its rank came from.
-  void smooth_and_unsort(const SortedSinogram& sorted, const Block& block, std::size_t row,
-                         SortedSinogram::NonFinite non_finite, const Context& context) const;
+  /// Fills the group's slices of a block with the medians, each at the angle where its rank came from.
+  void smooth_and_unsort(SortedGroup& group, const Block& block, SortedSinogram::NonFinite non_finite,
+                         const Context& context) const;
 
  private:
   std::size_t columns_read() const { return size_ + tile_columns - 1; }

@@ -53,61 +53,78 @@ class RemoveAllStripe : public BlockMethod {
         {shape_, snr_, wide_size_, narrow_.window(), normalize_, zero_divisor_});
   }
 
-  Footprint footprint(std::size_t /*batch*/) const override {
-    return {.shared = std::max(dead_columns().footprint().shared, SortedSinogram::bytes(shape_)),
-            .per_worker = std::max(
-                {SortedSinogram::sorting_bytes(shape_), wide_.medians_bytes(), narrow_.unsorting_bytes()})};
+  Footprint footprint(std::size_t batch) const override {
+    const std::size_t together = SortedGroup::size_for(shape_, batch);
+    const Footprint dead = dead_columns().footprint(together);
+    return {.shared = std::max(dead.shared, together * SortedSinogram::bytes(shape_)),
+            .per_worker = std::max({dead.per_worker, SortedSinogram::sorting_bytes(shape_),
+                                    wide_.medians_bytes(), narrow_.unsorting_bytes()})};
   }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
-    for (std::size_t row = output.slices.begin; row < output.slices.end; ++row) {
-      if (input.data != output.data) std::ranges::copy(input.slice(row), output.slice(row).begin());
-      float* const sinogram = output.view<float>().line(0, row);
-      dead_columns().apply(sinogram, context);
+    const std::size_t together = SortedGroup::size_for(shape_, context.batch());
+    for (std::size_t first = output.slices.begin; first < output.slices.end; first += together) {
+      const Block part = output.part(output.slices.piece(first, together));
+      if (input.data != output.data) copy_lines(input.view<float>(), part.view<float>(), context);
+      dead_columns().apply(part.view<float>(), context);
 
-      Arena scratch = context.scratch;
-      SortedSinogram sorted(shape_, scratch);
-      sorted.sort(output, row, context);
-      // Until it is unsorted, the sinogram's own memory is free.
-      remove_wide_stripes(sorted, sinogram, context);
-      narrow_.smooth_and_unsort(sorted, output, row, SortedSinogram::NonFinite::replace, context);
+      SortedGroup group(shape_, part, part.slices, context.scratch, context);
+      // Until they are unsorted, the sinograms' own memory is free.
+      remove_wide_stripes(group, part.view<float>(), context);
+      narrow_.smooth_and_unsort(group, part, SortedSinogram::NonFinite::replace, context);
     }
   }
 
  private:
   DeadColumnFilter dead_columns() const { return {shape_, snr_, wide_size_, zero_divisor_}; }
 
-  /// Each column's mean over that of its medians, which go to `medians`, column after column.
-  std::vector<float> measure_gains(const SortedSinogram& sorted, float* medians,
-                                   const Context& context) const {
+  void copy_lines(const View<const float>& from, const View<float>& to, const Context& context) const {
+    context.for_each(to.rows.size() * shape_.angles, [&](std::size_t task, Worker& /*worker*/) {
+      const std::size_t angle = task % shape_.angles;
+      const std::size_t row = to.rows.begin + task / shape_.angles;
+      std::copy_n(from.line(angle, row), shape_.columns, to.line(angle, row));
+    });
+  }
+
+  /// For each sinogram, each column's mean over that of its medians. These go to the sinogram's place in
+  /// `medians`, column after column.
+  std::vector<std::vector<float>> measure_gains(SortedGroup& group, const View<float>& medians,
+                                                const Context& context) const {
     const Range ranks = ranks_for_gain(shape_.angles);
     const auto middle_sum = [&, sum = kernels<StripeKernels>().sum](const float* column) {
       return sum(column + ranks.begin, ranks.size());
     };
-    std::vector<float> gains(shape_.columns);
-    context.for_each(sorted.tiles(), [&](std::size_t tile, Worker& worker) {
-      const std::span<const float> smooth = wide_.medians(sorted, tile, worker.scratch);
-      const Range columns = sorted.columns_of(tile);
-      for (std::size_t x = columns.begin; x < columns.end; ++x) {
-        const float* const column = &smooth[(x - columns.begin) * sorted.column_stride()];
-        gains[x] =
-            static_cast<float>(quotient(middle_sum(sorted.column(x)), middle_sum(column), zero_divisor_));
-        std::copy_n(column, shape_.angles, medians + x * shape_.angles);
-      }
-    });
+    std::vector gains(group.rows().size(), std::vector<float>(shape_.columns));
+    group.for_each_tile(
+        context, [&](const SortedSinogram& sorted, std::size_t row, std::size_t tile, Worker& worker) {
+          const std::span<const float> smooth = wide_.medians(sorted, tile, worker.scratch);
+          const Range columns = sorted.columns_of(tile);
+          for (std::size_t x = columns.begin; x < columns.end; ++x) {
+            const float* const column = &smooth[(x - columns.begin) * sorted.column_stride()];
+            gains[row - group.rows().begin][x] =
+                static_cast<float>(quotient(middle_sum(sorted.column(x)), middle_sum(column), zero_divisor_));
+            std::copy_n(column, shape_.angles, medians.line(0, row) + x * shape_.angles);
+          }
+        });
     return gains;
   }
 
-  void remove_wide_stripes(SortedSinogram& sorted, float* medians, const Context& context) const {
-    const std::vector<float> gains = measure_gains(sorted, medians, context);
-    const std::vector<bool> marked = detect_stripes(gains, snr_);
-    context.for_each(sorted.tiles(), [&](std::size_t tile, Worker& worker) {
-      const Range columns = sorted.columns_of(tile);
-      for (std::size_t x = columns.begin; x < columns.end; ++x) {
-        if (normalize_) sorted.divide(x, gains[x], zero_divisor_, worker.scratch);
-        if (marked[x]) sorted.replace(x, medians + x * shape_.angles, worker.scratch);
-      }
+  void remove_wide_stripes(SortedGroup& group, const View<float>& medians, const Context& context) const {
+    const std::vector<std::vector<float>> gains = measure_gains(group, medians, context);
+    std::vector<std::vector<bool>> marked(gains.size());
+    context.for_each(gains.size(), [&](std::size_t member, Worker& /*worker*/) {
+      marked[member] = detect_stripes(gains[member], snr_);
     });
+    group.for_each_tile(context,
+                        [&](SortedSinogram& sorted, std::size_t row, std::size_t tile, Worker& worker) {
+                          const std::size_t member = row - group.rows().begin;
+                          const Range columns = sorted.columns_of(tile);
+                          for (std::size_t x = columns.begin; x < columns.end; ++x) {
+                            if (normalize_) sorted.divide(x, gains[member][x], zero_divisor_, worker.scratch);
+                            if (marked[member][x])
+                              sorted.replace(x, medians.line(0, row) + x * shape_.angles, worker.scratch);
+                          }
+                        });
   }
 
   Package package_;

@@ -47,16 +47,16 @@ class RemoveStripeBasedSorting : public BlockMethod {
     return DeviceVersion<StripeSortingRecipe>::of({shape_, smoother_.window()});
   }
 
-  Footprint footprint(std::size_t /*batch*/) const override {
-    return {.shared = SortedSinogram::bytes(shape_),
+  Footprint footprint(std::size_t batch) const override {
+    return {.shared = SortedGroup::size_for(shape_, batch) * SortedSinogram::bytes(shape_),
             .per_worker = std::max(SortedSinogram::sorting_bytes(shape_), smoother_.unsorting_bytes())};
   }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
-    SortedSinogram sorted(shape_, context.scratch);
-    for (std::size_t row = output.slices.begin; row < output.slices.end; ++row) {
-      sorted.sort(input, row, context);
-      smoother_.smooth_and_unsort(sorted, output, row, SortedSinogram::NonFinite::keep, context);
+    const std::size_t together = SortedGroup::size_for(shape_, context.batch());
+    for (std::size_t first = output.slices.begin; first < output.slices.end; first += together) {
+      SortedGroup group(shape_, input, output.slices.piece(first, together), context.scratch, context);
+      smoother_.smooth_and_unsort(group, output, SortedSinogram::NonFinite::keep, context);
     }
   }
 

@@ -67,17 +67,15 @@ Tile SortedSinogram::describe(std::size_t tile) const {
   return {angles_, columns_of(tile).size(), columns_, values_ + start, origins_ + start, column_stride_};
 }
 
-void SortedSinogram::sort(const ConstBlock& block, std::size_t row, const Context& context) {
+void SortedSinogram::sort(std::size_t tile, const ConstBlock& block, std::size_t row, Arena scratch) {
   const auto& table = kernels<SortKernels>();
-  context.for_each(tiles(), [&](std::size_t tile, Worker& worker) {
-    void* const scratch = worker.scratch.take<std::byte>(table.sort_scratch_bytes(angles_)).data();
-    const std::size_t first = columns_of(tile).begin;
-    if (block.dtype == DType::u16) {
-      table.u16.sort(block.view<std::uint16_t>().line(0, row) + first, describe(tile), scratch);
-    } else {
-      table.f32.sort(block.view<float>().line(0, row) + first, describe(tile), scratch);
-    }
-  });
+  void* const memory = scratch.take<std::byte>(table.sort_scratch_bytes(angles_)).data();
+  const std::size_t first = columns_of(tile).begin;
+  if (block.dtype == DType::u16) {
+    table.u16.sort(block.view<std::uint16_t>().line(0, row) + first, describe(tile), memory);
+  } else {
+    table.f32.sort(block.view<float>().line(0, row) + first, describe(tile), memory);
+  }
 }
 
 void SortedSinogram::unsort(std::size_t tile, std::span<const float> ranked, const Block& block,

@@ -31,8 +31,8 @@ class SortedSinogram {
   }
   const float* column(std::size_t x) const { return values_ + x * column_stride_; }
 
-  /// Takes the slice `row` of a block of uint16 or float32.
-  void sort(const ConstBlock& block, std::size_t row, const Context& context);
+  /// Takes one tile from the slice `row` of a block of uint16 or float32.
+  void sort(std::size_t tile, const ConstBlock& block, std::size_t row, Arena scratch);
 
   enum class NonFinite : bool { keep, replace };
   /// Puts a value for each rank of a tile at the angle where the tile's own came from.

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "runtime/core/loop_trace.hpp"
 #include "tests/methods/every_isa.hpp"
 #include "tests/support/hostile_parameters.hpp"
 #include "tests/support/method_rig.hpp"
@@ -91,6 +92,21 @@ TEST_P(EveryMethod, DocumentsItsParametersAndAcceptsItsOwnDefaults) {
     EXPECT_THAT(parameter.help, ::testing::EndsWith(".")) << parameter.name;
     if (parameter.use == Parameter::Use::refused) continue;
     EXPECT_NO_THROW(parameter.assign(parameter.fallback)) << parameter.name;
+  }
+}
+
+// Their tasks are tiles of columns, of which one sinogram has too few for 128 threads.
+TEST(StripeFilters, ShareTheirLoopsAmongSeveralSinogramsToTheSameBits) {
+  const Array input = Array::random({4, 5, 2560}, DType::f32, 1, 2, 11);
+  for (const char* method : {"remove_all_stripe", "remove_stripe_based_sorting"}) {
+    const auto traced = [&](std::size_t batch, Parallelism& work) {
+      const LoopTrace trace(&work);
+      return run_method({"tomopy.prep.stripe", method}, {}, input, {.batch = batch, .workers = 2}).output;
+    };
+    Parallelism alone;
+    Parallelism together;
+    EXPECT_TRUE(same_bits(traced(1, alone), traced(8, together))) << method;
+    EXPECT_GT(together.tasks / together.loops, 3 * alone.tasks / alone.loops / 2) << method;
   }
 }
 
