@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "formats/folders/draft_folder.hpp"
 #include "formats/images/jpeg_encoder.hpp"
@@ -50,20 +51,22 @@ class ImageSink : public Sink {
         folder_(run_folder, plan.name) {}
 
   void write(const ConstBlock& block) override {
-    if (format_.is_tiff()) {
-      // There is nothing to compute, and waiting for the disk is not for the workers.
-      for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
-        write_image(block, slice);
-    } else {
-      workers_.for_each(block.slices.size(), [&](std::size_t index, std::size_t /*worker*/) {
-        write_image(block, block.slices.begin + index);
-      });
-    }
+    const std::size_t streams = std::min(most_streams(), block.slices.size());
+    std::atomic<std::size_t> next = block.slices.begin;
+    workers_.for_each(streams, [&](std::size_t /*stream*/, std::size_t /*worker*/) {
+      for (std::size_t slice = next++; slice < block.slices.end; slice = next++) write_image(block, slice);
+    });
   }
 
   void finish() override { folder_.publish(); }
 
  private:
+  /// TIFF has nothing to compress, and only a large machine can spare workers to wait for the disk.
+  std::size_t most_streams() const {
+    constexpr std::size_t workers_per_tiff_stream = 8;
+    return format_.is_tiff() ? divide_up(workers_.count(), workers_per_tiff_stream) : workers_.count();
+  }
+
   void write_image(const ConstBlock& block, std::size_t slice) {
     std::unique_ptr<StreamedFile> file = folder_.create(fmt::format("{:05}.{}", slice, format_.extension));
     format_.encode({block.slice(slice).data(), block.dtype, block.lines, block.columns},

@@ -55,7 +55,7 @@ class VoCentreFinder : public BlockMethod {
     return most;
   }
 
-  void start(Arena& tables, Context& /*context*/) override { sinogram_.start(tables); }
+  void start(Arena& tables, Context& context) override { sinogram_.start(tables, context); }
 
   void run(const ConstBlock& input, const Block& /*output*/, Context& context) override {
     sinogram_.gather(input, context);

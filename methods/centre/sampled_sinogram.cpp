@@ -45,9 +45,11 @@ Needs SampledSinogram::plan(const Volume& input) {
           .sample = Sample{Pattern::sinogram, rows_}};
 }
 
-void SampledSinogram::start(Arena& tables) {
+void SampledSinogram::start(Arena& tables, const Context& context) {
   const std::span<float> values = tables.take<float>(mean_.rows * mean_.columns);
-  std::ranges::fill(values, 0.0F);
+  context.for_each(mean_.rows, [&](std::size_t angle, Worker& /*worker*/) {
+    std::ranges::fill(values.subspan(angle * mean_.columns, mean_.columns), 0.0F);
+  });
   mean_.values = values.data();
 }
 

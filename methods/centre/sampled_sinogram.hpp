@@ -17,7 +17,7 @@ class SampledSinogram {
   /// The needs of a method that looks at nothing else. Throws ParameterError for rows outside the scan.
   Needs plan(const Volume& input);
   Bytes table_bytes() const { return bytes_for<float>(mean_.rows * mean_.columns); }
-  void start(Arena& tables);
+  void start(Arena& tables, const Context& context);
   void gather(const ConstBlock& block, const Context& context) const;
 
   /// NaN and infinity have counted as 0.

@@ -9,7 +9,7 @@
 namespace sinoflow {
 namespace {
 
-constexpr std::size_t rows_per_task = 16;
+constexpr std::size_t rows_per_task = 4;
 
 std::size_t radius_of(const Smoothing& smoothing) { return static_cast<std::size_t>(4 * smoothing.sigma); }
 

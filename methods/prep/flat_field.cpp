@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <atomic>
+#include <vector>
 
 #include "methods/lines/line_recipes.hpp"
 #include "methods/shared_parameters.hpp"
@@ -23,6 +23,13 @@ std::vector<std::string> FlatFieldRecipe::warnings(const BoundCounts& counts) co
 
 namespace {
 
+struct alignas(cache_line) WorkerCounts : BoundCounts {
+  void add(const BoundCounts& more) {
+    upper += more.upper;
+    lower += more.lower;
+  }
+};
+
 /// The namesakes differ only in the correction that their parameters describe.
 class FlatField : public LineMethod {
  public:
@@ -38,19 +45,23 @@ class FlatField : public LineMethod {
     return DeviceVersion<FlatFieldRecipe>::of(recipe_);
   }
 
-  void start(Arena& /*tables*/, Context& context) override { references_ = context.references; }
+  void start(Arena& /*tables*/, Context& context) override {
+    references_ = context.references;
+    counts_.resize(context.workers());
+  }
 
   void run(const Line& line) override {
     const std::size_t offset = line.row * line.columns;
     const BoundCounts counts = kernels<LineKernels>().correct(
         static_cast<const float*>(line.input), &references_.dark[offset], &references_.flat[offset],
         static_cast<float*>(line.output), line.columns, recipe_.correction);
-    if (counts.upper > 0) at_upper_.fetch_add(counts.upper, std::memory_order_relaxed);
-    if (counts.lower > 0) at_lower_.fetch_add(counts.lower, std::memory_order_relaxed);
+    counts_[line.worker].add(counts);
   }
 
   void finish(Context& context) override {
-    for (const std::string& warning : recipe_.warnings({at_upper_, at_lower_})) context.warn(warning);
+    WorkerCounts all;
+    for (const BoundCounts& counts : counts_) all.add(counts);
+    for (const std::string& warning : recipe_.warnings(all)) context.warn(warning);
   }
 
  protected:
@@ -60,8 +71,7 @@ class FlatField : public LineMethod {
  private:
   FlatFieldRecipe recipe_;
   References references_;
-  std::atomic<std::size_t> at_upper_ = 0;
-  std::atomic<std::size_t> at_lower_ = 0;
+  std::vector<WorkerCounts> counts_;
 };
 
 struct Multipliers {

@@ -13,7 +13,7 @@ namespace {
 
 /// Each task takes the same stretch of every slice, so slices may also move towards the start of one buffer.
 void copy_on_host(const Block& from, const Block& to, Workers& workers) {
-  constexpr Bytes stretch = 256_KiB;
+  constexpr Bytes stretch = 32_KiB;
   const Range whole{0, from.lines * from.line_bytes()};
   workers.for_each(divide_up(whole.size(), stretch), [&](std::size_t task, std::size_t /*worker*/) {
     const Range part = whole.piece(task * stretch, stretch);
