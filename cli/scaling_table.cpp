@@ -7,6 +7,7 @@
 namespace sinoflow {
 namespace {
 
+constexpr double least_shown_seconds = 0.0005;
 constexpr auto modelled_threads = Parallelism::modelled_threads;
 using ModelledSeconds = std::array<double, modelled_threads.size()>;
 
@@ -27,7 +28,7 @@ std::string label_of(const Plan& plan, const TracedPart& part) {
 }
 
 std::string scaling_row(const std::string& label, const Parallelism& work, const ModelledSeconds& least) {
-  if (work.seconds() <= 0) return {};
+  if (work.seconds() < least_shown_seconds) return {};
   std::string row = fmt::format("{:<40}{:10.3f}{:8.2f}%{:8}{:11}", label, work.seconds(),
                                 100 * work.serial_seconds / work.seconds(), work.loops,
                                 work.tasks / std::max<std::size_t>(work.loops, 1));

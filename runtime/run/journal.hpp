@@ -50,7 +50,7 @@ struct TracedPart {
   enum class Kind : std::uint8_t { method, lines, runner, reading, writing };
 
   Kind kind;
-  /// Of a method, or of the first line operation.
+  /// Of a method, or of the first method of the lines.
   std::size_t step = 0;
 
   auto operator<=>(const TracedPart&) const = default;

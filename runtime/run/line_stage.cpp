@@ -32,13 +32,15 @@ LineStage::LineStage(const StagePlan& plan, const StageSetting& setting)
   const auto last = std::find_if(operations_.rbegin(), operations_.rend(),
                                  [](const Operation& operation) { return operation.plan.writes_line(); });
   if (last != operations_.rend()) last->writes_output = true;
+
+  if (plan.operations.empty()) return;
+  const auto method = std::ranges::find_if(plan.operations, &LineOperation::is_method);
+  const LineOperation& first = method == plan.operations.end() ? plan.operations.front() : *method;
+  account_ = run_.account_for({TracedPart::Kind::lines, first.step});
 }
 
 void LineStage::run(const Block& input, const Block& output) {
-  // Without operations it only copies, which is the runner's doing.
-  const LoopTrace trace(operations_.empty()
-                            ? nullptr
-                            : run_.account_for({TracedPart::Kind::lines, operations_.front().plan.step}));
+  const LoopTrace trace(account_);
   const Stopwatch watch;
   const Range all{0, output.slices.size() * output.lines};
   const std::size_t lines_per_task = divide_up(values_per_task, output.columns);

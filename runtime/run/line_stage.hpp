@@ -41,6 +41,8 @@ class LineStage : public Stage {
   std::span<std::byte> scratch_;
   std::vector<Operation> operations_;
   std::vector<Tally> tallies_;
+  /// A stage that only copies has none, and counts as the runner's work.
+  Parallelism* account_ = nullptr;
 };
 
 }  // namespace sinoflow
