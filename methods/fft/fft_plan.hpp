@@ -41,6 +41,17 @@ struct FftPlan {
   const Phasor* chirp_spectrum = nullptr;
 };
 
+/// Where a bin and its negative lie in scrambled order.
+struct BinPlaces {
+  std::uint32_t bin;
+  std::uint32_t positive;
+  std::uint32_t negative;
+};
+
+constexpr BinPlaces places_of(const FftPlan& plan, std::size_t bin) {
+  return {static_cast<std::uint32_t>(bin), plan.place[bin], plan.place[bin == 0 ? 0 : plan.length - bin]};
+}
+
 /// The functions below take lengths from 1 to this. Methods refuse longer ones while they plan.
 inline constexpr std::size_t longest_fft = std::size_t{1} << 26U;
 

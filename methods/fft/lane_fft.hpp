@@ -49,4 +49,24 @@ void fft_to_scrambled(const FftPlan& plan, Complex* data, FftSign sign, const Up
 /// Input n lies at `data[plan.place[n]]`, and output k at `data[k]`. It is as fast as the other.
 void fft_from_scrambled(const FftPlan& plan, Complex* data, FftSign sign, const Upcoming& upcoming = {});
 
+/// Changes the `count` elements of a scrambled spectrum that lie from `data[first]` on.
+struct Response {
+  void (*apply)(const void* state, Complex* data, std::size_t first, std::size_t count);
+  const void* state;
+};
+
+void fft_filter(const FftPlan& plan, Complex* data, Response response, const Upcoming& upcoming);
+
+/// Transforms forward, replaces each element by `respond(element, place)`, and transforms back. Each piece of
+/// the spectrum goes through all three while it is in the first-level cache.
+template <class Respond>
+void fft_filter(const FftPlan& plan, Complex* data, const Respond& respond, const Upcoming& upcoming = {}) {
+  const auto apply = [](const void* state, Complex* elements, std::size_t first, std::size_t count) {
+    const Respond own = *static_cast<const Respond*>(state);  // A copy stays in registers.
+    for (std::size_t place = first; place < first + count; ++place)
+      elements[place] = own(elements[place], place);
+  };
+  fft_filter(plan, data, Response{apply, &respond}, upcoming);
+}
+
 }  // namespace sinoflow::SINOFLOW_ISA

@@ -7,12 +7,20 @@ namespace sinoflow {
 namespace SINOFLOW_ISA {
 namespace {
 
+/// Left alone, g++ loads a value once for each use, and the loads then limit a butterfly's speed.
+Floats loaded_once(Floats values) {
+#ifdef __x86_64__
+  asm("" : "+v"(values));
+#endif
+  return values;
+}
+
 /// An inverse transform is a forward one with the real and imaginary parts swapped, so both share all code.
 struct Elements {
   Floats* re;
   Floats* im;
 
-  Complex get(std::size_t index) const { return {re[2 * index], im[2 * index]}; }
+  Complex get(std::size_t index) const { return {loaded_once(re[2 * index]), loaded_once(im[2 * index])}; }
   void set(std::size_t index, Complex value) const {
     re[2 * index] = value.re;
     im[2 * index] = value.im;
@@ -47,33 +55,35 @@ template <std::size_t radix, Twiddles when>
 }
 
 template <std::size_t radix>
-[[gnu::noinline]] void pass_of_neighbours(Elements data, std::size_t count) {
+[[gnu::noinline]] void pass_of_neighbours(Elements data, std::size_t count, Prefetcher& prefetcher) {
   for (std::size_t first = 0; first < count; first += radix) {
+    prefetcher.advance();
     transform_group<radix, Twiddles::none>(data.from(first), 1, nullptr);
   }
 }
 
 template <std::size_t radix, Twiddles when>
-void pass_of_radix(const FftStage& stage, Elements data, std::size_t count) {
+void pass_of_radix(const FftStage& stage, Elements data, std::size_t count, Prefetcher& prefetcher) {
   const std::size_t stride = stage.stride;
-  if (stride == 1) return pass_of_neighbours<radix>(data, count);
+  if (stride == 1) return pass_of_neighbours<radix>(data, count, prefetcher);
   const Phasor* const twiddles = stage.twiddles;
   for (std::size_t block = 0; block < count; block += radix * stride) {
     for (std::size_t i = 0; i < stride; ++i) {
+      prefetcher.advance();
       transform_group<radix, when>(data.from(block + i), stride, twiddles + (radix - 1) * i);
     }
   }
 }
 
 template <Twiddles when>
-[[gnu::noinline]] void pass(const FftStage& stage, Elements data, std::size_t count) {
+[[gnu::noinline]] void pass(const FftStage& stage, Elements data, std::size_t count, Prefetcher& prefetcher) {
   switch (stage.radix) {
-    case 2: return pass_of_radix<2, when>(stage, data, count);
-    case 3: return pass_of_radix<3, when>(stage, data, count);
-    case 4: return pass_of_radix<4, when>(stage, data, count);
-    case 5: return pass_of_radix<5, when>(stage, data, count);
-    case 7: return pass_of_radix<7, when>(stage, data, count);
-    default: return pass_of_radix<8, when>(stage, data, count);
+    case 2: return pass_of_radix<2, when>(stage, data, count, prefetcher);
+    case 3: return pass_of_radix<3, when>(stage, data, count, prefetcher);
+    case 4: return pass_of_radix<4, when>(stage, data, count, prefetcher);
+    case 5: return pass_of_radix<5, when>(stage, data, count, prefetcher);
+    case 7: return pass_of_radix<7, when>(stage, data, count, prefetcher);
+    default: return pass_of_radix<8, when>(stage, data, count, prefetcher);
   }
 }
 
@@ -83,11 +93,10 @@ constexpr std::size_t cached_elements = 32_KiB / sizeof(Complex);
 void scramble(const FftStage* stage, const FftStage* end, Elements data, std::size_t count,
               Prefetcher& prefetcher) {
   if (count <= cached_elements) {
-    prefetcher.advance(count);
-    for (; stage != end; ++stage) pass<Twiddles::after>(*stage, data, count);
+    for (; stage != end; ++stage) pass<Twiddles::after>(*stage, data, count, prefetcher);
     return;
   }
-  pass<Twiddles::after>(*stage, data, count);
+  pass<Twiddles::after>(*stage, data, count, prefetcher);
   for (std::size_t first = 0; first < count; first += stage->stride) {
     scramble(stage + 1, end, data.from(first), stage->stride, prefetcher);
   }
@@ -96,14 +105,35 @@ void scramble(const FftStage* stage, const FftStage* end, Elements data, std::si
 void unscramble(const FftStage* stage, const FftStage* end, Elements data, std::size_t count,
                 Prefetcher& prefetcher) {
   if (count <= cached_elements) {
-    prefetcher.advance(count);
-    while (end != stage) pass<Twiddles::before>(*--end, data, count);
+    while (end != stage) pass<Twiddles::before>(*--end, data, count, prefetcher);
     return;
   }
   for (std::size_t first = 0; first < count; first += stage->stride) {
     unscramble(stage + 1, end, data.from(first), stage->stride, prefetcher);
   }
-  pass<Twiddles::before>(*stage, data, count);
+  pass<Twiddles::before>(*stage, data, count, prefetcher);
+}
+
+void filter(const FftStage* stage, const FftStage* end, Complex* data, std::size_t first, std::size_t count,
+            Response response, Prefetcher& prefetcher) {
+  const Elements block = elements_of(data + first, FftSign::forward);
+  if (count <= cached_elements) {
+    scramble(stage, end, block, count, prefetcher);
+    response.apply(response.state, data, first, count);
+    unscramble(stage, end, block.swapped(), count, prefetcher);
+    return;
+  }
+  pass<Twiddles::after>(*stage, block, count, prefetcher);
+  for (std::size_t part = first; part < first + count; part += stage->stride) {
+    filter(stage + 1, end, data, part, stage->stride, response, prefetcher);
+  }
+  pass<Twiddles::before>(*stage, block.swapped(), count, prefetcher);
+}
+
+std::size_t butterflies_of(const FftPlan& plan) {
+  std::size_t count = 0;
+  for (std::size_t i = 0; i < plan.stage_count; ++i) count += plan.capacity / plan.stages[i].radix;
+  return plan.chirp == nullptr ? count : 2 * count;
 }
 
 void multiply(Elements data, const Phasor* factors, std::size_t count) {
@@ -129,15 +159,25 @@ void on_floats(const FftPlan& plan, float* buffer, bool inverse) {
 }  // namespace
 
 void fft_to_scrambled(const FftPlan& plan, Complex* data, FftSign sign, const Upcoming& upcoming) {
-  Prefetcher prefetcher(upcoming, plan.capacity);
+  Prefetcher prefetcher(upcoming, butterflies_of(plan));
   if (plan.chirp != nullptr) return convolve_with_chirp(plan, elements_of(data, sign), prefetcher);
   scramble(plan.stages, plan.stages + plan.stage_count, elements_of(data, sign), plan.length, prefetcher);
 }
 
 void fft_from_scrambled(const FftPlan& plan, Complex* data, FftSign sign, const Upcoming& upcoming) {
-  Prefetcher prefetcher(upcoming, plan.capacity);
+  Prefetcher prefetcher(upcoming, butterflies_of(plan));
   if (plan.chirp != nullptr) return convolve_with_chirp(plan, elements_of(data, sign), prefetcher);
   unscramble(plan.stages, plan.stages + plan.stage_count, elements_of(data, sign), plan.length, prefetcher);
+}
+
+void fft_filter(const FftPlan& plan, Complex* data, Response response, const Upcoming& upcoming) {
+  Prefetcher prefetcher(upcoming, 2 * butterflies_of(plan));
+  if (plan.chirp == nullptr) {
+    return filter(plan.stages, plan.stages + plan.stage_count, data, 0, plan.length, response, prefetcher);
+  }
+  convolve_with_chirp(plan, elements_of(data, FftSign::forward), prefetcher);
+  response.apply(response.state, data, 0, plan.length);
+  convolve_with_chirp(plan, elements_of(data, FftSign::inverse), prefetcher);
 }
 
 }  // namespace SINOFLOW_ISA

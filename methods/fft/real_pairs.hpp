@@ -2,8 +2,6 @@
 // alone.
 #pragma once
 
-#include <initializer_list>
-
 #include "methods/fft/lane_fft.hpp"
 #include "methods/simd/transpose.hpp"
 
@@ -12,57 +10,66 @@ namespace sinoflow::SINOFLOW_ISA {
 /// Bins that a real signal needs. The others are their conjugates.
 inline std::size_t half_spectrum(const FftPlan& plan) { return plan.length / 2 + 1; }
 
-inline std::size_t place_of_negative(const FftPlan& plan, std::size_t bin) {
-  return plan.place[bin == 0 ? 0 : plan.length - bin];
+/// Writes `row(i)`, for each i, as lane i of the vectors `column(0)`, `column(1)` and so on.
+template <class Row, class Column>
+[[gnu::always_inline]] inline void transpose_between(Row row, Column column) {
+  Floats square[lanes<float>];
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < lanes<float>; ++i) square[i] = row(i);
+  transpose(square);
+#pragma GCC unroll 16
+  for (std::size_t i = 0; i < lanes<float>; ++i) column(i) = square[i];
 }
 
-/// Turns a vector of signals for each of `lanes` bins into a vector of bins for each signal, or back.
-[[gnu::noinline]] inline void transpose_parts(const Complex* from, std::size_t from_stride, Complex* to,
-                                              std::size_t to_stride) {
-  for (const auto part : {&Complex::re, &Complex::im}) {
-    Floats square[lanes<float>];
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < lanes<float>; ++i) square[i] = from[i * from_stride].*part;
-    transpose(square);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < lanes<float>; ++i) to[i * to_stride].*part = square[i];
-  }
+/// Parts `lanes` bins of a scrambled spectrum into twice the spectra of the two signals.
+/// `of_real[i * stride]` gets those of lane i's real part, a bin in each lane.
+inline void split_pairs(const Complex* data, const BinPlaces* bins, Complex* of_real, Complex* of_imaginary,
+                        std::size_t stride) {
+  const auto positive = [=](std::size_t i) -> const Complex& { return data[bins[i].positive]; };
+  const auto negative = [=](std::size_t i) -> const Complex& { return data[bins[i].negative]; };
+  transpose_between([=](std::size_t i) { return positive(i).re + negative(i).re; },
+                    [=](std::size_t i) -> Floats& { return of_real[i * stride].re; });
+  transpose_between([=](std::size_t i) { return positive(i).im - negative(i).im; },
+                    [=](std::size_t i) -> Floats& { return of_real[i * stride].im; });
+  transpose_between([=](std::size_t i) { return positive(i).im + negative(i).im; },
+                    [=](std::size_t i) -> Floats& { return of_imaginary[i * stride].re; });
+  transpose_between([=](std::size_t i) { return negative(i).re - positive(i).re; },
+                    [=](std::size_t i) -> Floats& { return of_imaginary[i * stride].im; });
 }
 
-/// Parts `lanes` bins of a scrambled spectrum, from `first_bin` on, into twice the spectra of the two
-/// signals. `of_real[i * stride]` gets those of lane i's real part, a bin in each lane, with zeros past the
-/// half spectrum.
+/// The same for the bins from `first_bin` on, with zeros past the half spectrum.
 inline void split_pairs(const FftPlan& plan, const Complex* data, std::size_t first_bin, Complex* of_real,
                         Complex* of_imaginary, std::size_t stride) {
-  Complex first[lanes<float>];
-  Complex second[lanes<float>];
+  BinPlaces bins[lanes<float>];
+  Ints is_inside{};
   for (std::size_t i = 0; i < lanes<float>; ++i) {
-    const std::size_t bin = first_bin + i;
-    if (bin < half_spectrum(plan)) {
-      const Complex positive = data[plan.place[bin]];
-      const Complex negative = data[place_of_negative(plan, bin)];
-      first[i] = {positive.re + negative.re, positive.im - negative.im};
-      second[i] = {positive.im + negative.im, negative.re - positive.re};
-    } else {
-      first[i] = second[i] = Complex{};
-    }
+    bins[i] = places_of(plan, minimum(first_bin + i, half_spectrum(plan) - 1));
+    is_inside[i] = first_bin + i < half_spectrum(plan) ? -1 : 0;
   }
-  transpose_parts(first, 1, of_real, stride);
-  transpose_parts(second, 1, of_imaginary, stride);
+  split_pairs(data, bins, of_real, of_imaginary, stride);
+  if (first_bin + lanes<float> <= half_spectrum(plan)) return;
+  const auto inside = [=](Complex x) {
+    return Complex{is_inside ? x.re : Floats{}, is_inside ? x.im : Floats{}};
+  };
+  for (std::size_t i = 0; i < lanes<float>; ++i) {
+    of_real[i * stride] = inside(of_real[i * stride]);
+    of_imaginary[i * stride] = inside(of_imaginary[i * stride]);
+  }
 }
 
 /// The way back, without the factor of two.
-inline void join_pairs(const FftPlan& plan, Complex* data, std::size_t first_bin, const Complex* of_real,
+inline void join_pairs(Complex* data, const BinPlaces* bins, const Complex* of_real,
                        const Complex* of_imaginary, std::size_t stride) {
-  Complex first[lanes<float>];
-  Complex second[lanes<float>];
-  transpose_parts(of_real, stride, first, 1);
-  transpose_parts(of_imaginary, stride, second, 1);
-  for (std::size_t i = 0; i < lanes<float> && first_bin + i < half_spectrum(plan); ++i) {
-    const std::size_t bin = first_bin + i;
-    data[place_of_negative(plan, bin)] = {first[i].re + second[i].im, second[i].re - first[i].im};
-    data[plan.place[bin]] = {first[i].re - second[i].im, first[i].im + second[i].re};
-  }
+  const auto first = [=](std::size_t i) -> const Complex& { return of_real[i * stride]; };
+  const auto second = [=](std::size_t i) -> const Complex& { return of_imaginary[i * stride]; };
+  transpose_between([=](std::size_t i) { return first(i).re + second(i).im; },
+                    [=](std::size_t i) -> Floats& { return data[bins[i].negative].re; });
+  transpose_between([=](std::size_t i) { return second(i).re - first(i).im; },
+                    [=](std::size_t i) -> Floats& { return data[bins[i].negative].im; });
+  transpose_between([=](std::size_t i) { return first(i).re - second(i).im; },
+                    [=](std::size_t i) -> Floats& { return data[bins[i].positive].re; });
+  transpose_between([=](std::size_t i) { return first(i).im + second(i).re; },
+                    [=](std::size_t i) -> Floats& { return data[bins[i].positive].im; });
 }
 
 }  // namespace sinoflow::SINOFLOW_ISA

@@ -40,14 +40,13 @@ SINOFLOW_HOST_AND_DEVICE Floats finite_or_zero(Floats x) {
   return Lanes::absolute(x) < float_infinity ? x : Floats{};
 }
 
-/// -ln x, good to a few units in the last place. Zero gives +infinity, and a negative value NaN.
+/// -ln(x / 2^`shift`), for an x that is positive, finite and not subnormal.
 template <class Lanes, class Floats>
-SINOFLOW_HOST_AND_DEVICE Floats negative_logarithm(Floats x) {
+SINOFLOW_HOST_AND_DEVICE Floats negative_logarithm_of_normal(Floats x, Floats shift) {
   // x = 2^exponent * m, with m between sqrt(1/2) and sqrt(2).
   constexpr std::uint32_t root_half = 0x3F3504F3;
-  const auto is_subnormal = x < 0x1p-126F;
-  const auto offset = Lanes::bits_of(is_subnormal ? x * 0x1p24F : x) - root_half;
-  const Floats exponent = Lanes::exponent_in(offset) - (is_subnormal ? Lanes::all(24) : Floats{});
+  const auto offset = Lanes::bits_of(x) - root_half;
+  const Floats exponent = Lanes::exponent_in(offset) - shift;
   const Floats m = Lanes::from_bits((offset & 0x007FFFFFU) + root_half);
 
   // ln m = 2 artanh s, whose series in s^2 < 0.03 needs five terms.
@@ -57,8 +56,15 @@ SINOFLOW_HOST_AND_DEVICE Floats negative_logarithm(Floats x) {
   series = Lanes::fused(series, square, Lanes::all(2.0F / 5));
   series = Lanes::fused(series, square, Lanes::all(2.0F / 3));
   const Floats fraction = Lanes::fused(series * square, s, s + s);
-  const Floats result = Lanes::fused(exponent, Lanes::all(-0.693147180559945F), fraction);
+  return Lanes::fused(exponent, Lanes::all(-0.693147180559945F), fraction);
+}
 
+/// -ln x, good to a few units in the last place. Zero gives +infinity, and a negative value NaN.
+template <class Lanes, class Floats>
+SINOFLOW_HOST_AND_DEVICE Floats negative_logarithm(Floats x) {
+  const auto is_subnormal = x < 0x1p-126F;
+  const Floats result = negative_logarithm_of_normal<Lanes>(is_subnormal ? x * 0x1p24F : x,
+                                                            is_subnormal ? Lanes::all(24) : Floats{});
   const Floats special = x == 0.0F ? Lanes::all(float_infinity) : (x > 0.0F ? -x : Lanes::all(NAN));
   return ((x > 0.0F) & (x < float_infinity)) ? result : special;
 }

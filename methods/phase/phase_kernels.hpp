@@ -9,7 +9,8 @@ namespace sinoflow {
 struct FilterAxis {
   PaddedAxis padded;
   FftPlan fft;
-  /// `PhaseFilter::damping` of each bin, and of its negative. For the rows, they are in scrambled order.
+  /// `PhaseFilter::damping` of each bin, and of its negative. For the rows they are in scrambled order,
+  /// and for the columns in that of `PhaseTransform::bins`.
   const float* damping = nullptr;
   const float* negative_damping = nullptr;
 };
@@ -29,6 +30,9 @@ struct PhaseTransform {
   FilterAxis rows;
   FilterAxis columns;
   Tiling tiling;
+  /// The bin in each lane of each tile. They follow the scrambled spectrum, which is then read and written
+  /// in sequence, and the last is repeated to fill its tile.
+  const BinPlaces* bins = nullptr;
   bool takes_logarithm = false;
 };
 

@@ -27,28 +27,31 @@ Complex* tile_at(const PhaseTransform& transform, const PhaseImage& image, std::
 
 constexpr Bytes tile_bytes = band_rows * sizeof(Complex);
 
+Upcoming::Pieces overflow_of(const PhaseTransform& transform, const PhaseImage& image, std::size_t band) {
+  const std::size_t in_place = transform.tiling.tiles_in_place;
+  return {tile_at(transform, image, band, in_place), 1, (transform.tiling.tiles - in_place) * tile_bytes};
+}
+
 // What the task after this one reads. The short band is left out, since it lies otherwise.
 
-Upcoming input_after(const PhaseTransform& transform, const PhaseImage& image, std::size_t band) {
+Upcoming::Pieces input_after(const PhaseTransform& transform, const PhaseImage& image, std::size_t band) {
   if (!image.looks_ahead || band + 1 >= transform.tiling.whole_bands) return {};
   const std::size_t floats = band_rows * transform.columns.padded.size;
-  return {{{image.input + (band + 1) * floats, 1, floats * sizeof(float)}}};
+  return {image.input + (band + 1) * floats, 1, floats * sizeof(float)};
 }
 
 Upcoming band_after(const PhaseTransform& transform, const PhaseImage& image, std::size_t band) {
   if (!image.looks_ahead || band + 1 >= transform.tiling.whole_bands) return {};
-  const std::size_t in_place = transform.tiling.tiles_in_place;
-  return {
-      {{tile_at(transform, image, band + 1, 0), 1, in_place * tile_bytes},
-       {tile_at(transform, image, band + 1, in_place), 1, (transform.tiling.tiles - in_place) * tile_bytes}}};
+  return {{{tile_at(transform, image, band + 1, 0), 1, transform.tiling.tiles_in_place * tile_bytes},
+           overflow_of(transform, image, band + 1)}};
 }
 
-Upcoming tiles_after(const PhaseTransform& transform, const PhaseImage& image, std::size_t tile,
-                     Range bands) {
-  if (!image.looks_ahead || tile + 1 == transform.tiling.tiles || bands.size() < 2) return {};
-  const Complex* const first = tile_at(transform, image, bands.begin, tile + 1);
-  const Complex* const second = tile_at(transform, image, bands.begin + 1, tile + 1);
-  return {{{first, bands.size(), tile_bytes, (second - first) * sizeof(Complex)}}};
+Upcoming tiles_after(const PhaseTransform& transform, const PhaseImage& image, std::size_t tile) {
+  const std::size_t bands = transform.tiling.whole_bands;
+  if (!image.looks_ahead || tile + 1 == transform.tiling.tiles || bands < 2) return {};
+  const Complex* const first = tile_at(transform, image, 0, tile + 1);
+  const Complex* const second = tile_at(transform, image, 1, tile + 1);
+  return {{{first, bands, tile_bytes, (second - first) * sizeof(Complex)}}};
 }
 
 void repeat_edges(const PaddedAxis& axis, Complex* data) {
@@ -58,16 +61,40 @@ void repeat_edges(const PaddedAxis& axis, Complex* data) {
   for (std::size_t i = axis.before + axis.size; i < axis.length; ++i) data[i] = last;
 }
 
-/// `count` columns of every other row of a band, from `lines[0]` on.
-[[gnu::noinline]] void load_square(const float* const* lines, std::size_t x, std::size_t count, Complex* data,
-                                   Floats Complex::*part) {
-  Floats square[width];
-#pragma GCC unroll 16
-  for (std::size_t i = 0; i < width; ++i) {
-    square[i] = count == width ? load(lines[2 * i] + x) : load_first(lines[2 * i] + x, count);
+/// The rows of a band often share two sets of the cache, so they are visited in turns of this many columns,
+/// first the even and then the odd ones.
+constexpr std::size_t turn_columns = 64;
+
+/// Columns `range` of every other row of a band, from `lines[0]` on.
+[[gnu::noinline]] void load_columns(const float* const* lines, Range range, Complex* data,
+                                    Floats Complex::*part) {
+  std::size_t x = range.begin;
+  for (; x + width <= range.end; x += width) {
+    transpose_between([=](std::size_t i) { return load(lines[2 * i] + x); },
+                      [=](std::size_t i) -> Floats& { return data[x + i].*part; });
   }
-  transpose(square);
-  for (std::size_t i = 0; i < count; ++i) data[x + i].*part = square[i];
+  for (; x < range.end; ++x) {
+    for (std::size_t i = 0; i < width; ++i) (data[x].*part)[i] = lines[2 * i][x];
+  }
+}
+
+/// The way back, for the first `count` of those rows.
+[[gnu::noinline]] void store_columns(const Complex* data, Floats Complex::*part, Range range,
+                                     float* first_line, std::size_t line_floats, std::size_t count) {
+  std::size_t x = range.begin;
+  for (; x + width <= range.end; x += width) {
+    Floats square[width];
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < width; ++i) square[i] = data[x + i].*part;
+    transpose(square);
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < width; ++i) {
+      if (i < count) store(first_line + 2 * i * line_floats + x, square[i]);
+    }
+  }
+  for (; x < range.end; ++x) {
+    for (std::size_t i = 0; i < count; ++i) first_line[2 * i * line_floats + x] = (data[x].*part)[i];
+  }
 }
 
 void transform_band(const PhaseTransform& transform, const PhaseImage& image, std::size_t band,
@@ -78,28 +105,38 @@ void transform_band(const PhaseTransform& transform, const PhaseImage& image, st
     lines[i] = image.input + minimum(band * band_rows + i, transform.rows.padded.size - 1) * columns.size;
   }
   Complex* const data = as_complex(buffer);
-  for (std::size_t x = 0; x < columns.size; x += width) {
-    const std::size_t count = minimum(width, columns.size - x);
-    load_square(lines, x, count, data + columns.before, &Complex::re);
-    load_square(lines + 1, x, count, data + columns.before, &Complex::im);
+  for (std::size_t x = 0; x < columns.size; x += turn_columns) {
+    const Range turn{x, minimum(x + turn_columns, columns.size)};
+    load_columns(lines, turn, data + columns.before, &Complex::re);
+    load_columns(lines + 1, turn, data + columns.before, &Complex::im);
   }
   repeat_edges(columns, data);
 
-  fft_to_scrambled(transform.columns.fft, data, FftSign::forward, input_after(transform, image, band));
+  fft_to_scrambled(transform.columns.fft, data, FftSign::forward,
+                   {{overflow_of(transform, image, band), input_after(transform, image, band)}});
   for (std::size_t tile = 0; tile < transform.tiling.tiles; ++tile) {
     Complex* const rows = tile_at(transform, image, band, tile);
-    split_pairs(transform.columns.fft, data, tile * width, rows, rows + 1, 2);
+    split_pairs(data, transform.bins + tile * width, rows, rows + 1, 2);
   }
 }
 
-void apply_response(const PhaseTransform& transform, std::size_t tile, Complex* data) {
+auto response_of(const PhaseTransform& transform, std::size_t tile) {
   const FilterAxis& rows = transform.rows;
   const Dampings<Floats> across{load(transform.columns.damping + tile * width),
                                 load(transform.columns.negative_damping + tile * width)};
   // It also makes up for the two of `split_pairs`, and for the unnormalised transforms.
   const float scale = 0.25F / static_cast<float>(rows.padded.length * transform.columns.padded.length);
-  for (std::size_t i = 0; i < rows.padded.length; ++i) {
-    data[i] = data[i] * summed_responses(across, {rows.damping[i], rows.negative_damping[i]}, scale);
+  return [across, scale, down = rows.damping, up = rows.negative_damping](Complex bin, std::size_t place) {
+    return bin * summed_responses(across, {down[place], up[place]}, scale);
+  };
+}
+
+/// g++ would call memmove, which takes longer to start than a tile to copy.
+void copy_elements(const Complex* from, std::size_t count, Complex* to) {
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) {
+    store(reinterpret_cast<float*>(&to[i].re), from[i].re);
+    store(reinterpret_cast<float*>(&to[i].im), from[i].im);
   }
 }
 
@@ -110,21 +147,17 @@ void filter_tiles(const PhaseTransform& transform, const PhaseImage& image, std:
   for (std::size_t band = 0; band < transform.tiling.bands; ++band) {
     const Complex* const from = tile_at(transform, image, band, tile);
     const std::size_t count = minimum(band_rows, rows.size - band * band_rows);
-    for (std::size_t i = 0; i < count; ++i) unpadded[band * band_rows + i] = from[i];
+    copy_elements(from, count, unpadded + band * band_rows);
   }
   repeat_edges(rows, data);
 
-  const std::size_t bands = transform.tiling.whole_bands;
-  fft_to_scrambled(transform.rows.fft, data, FftSign::forward,
-                   tiles_after(transform, image, tile, {0, bands / 2}));
-  apply_response(transform, tile, data);
-  fft_from_scrambled(transform.rows.fft, data, FftSign::inverse,
-                     tiles_after(transform, image, tile, {bands / 2, bands}));
+  fft_filter(transform.rows.fft, data, response_of(transform, tile), tiles_after(transform, image, tile));
 
   for (std::size_t band = 0; band < transform.tiling.bands; ++band) {
     Complex* const to = tile_at(transform, image, band, tile);
-    for (std::size_t i = 0; i < band_rows; ++i)
-      to[i] = unpadded[minimum(band * band_rows + i, rows.size - 1)];
+    const std::size_t count = minimum(band_rows, rows.size - band * band_rows);
+    copy_elements(unpadded + band * band_rows, count, to);
+    for (std::size_t i = count; i < band_rows; ++i) to[i] = to[count - 1];
   }
 }
 
@@ -132,30 +165,19 @@ void restore_band(const PhaseTransform& transform, const PhaseImage& image, std:
   Complex* const data = as_complex(buffer);
   for (std::size_t tile = 0; tile < transform.tiling.tiles; ++tile) {
     const Complex* const rows = tile_at(transform, image, band, tile);
-    join_pairs(transform.columns.fft, data, tile * width, rows, rows + 1, 2);
+    join_pairs(data, transform.bins + tile * width, rows, rows + 1, 2);
   }
   fft_from_scrambled(transform.columns.fft, data, FftSign::inverse, band_after(transform, image, band));
 
   const PaddedAxis columns = transform.columns.padded;
   const std::size_t rows = minimum(band_rows, transform.rows.padded.size - band * band_rows);
-  const bool takes_logarithm = transform.takes_logarithm;
   float* const lines = image.output + band * band_rows * columns.size;
-  for (std::size_t x = 0; x < columns.size; x += width) {
-    const std::size_t count = minimum(width, columns.size - x);
-    for (std::size_t parity = 0; parity < 2; ++parity) {
-      Floats square[width];
-#pragma GCC unroll 16
-      for (std::size_t i = 0; i < width; ++i) {
-        const Complex& column = data[columns.before + x + minimum(i, count - 1)];
-        square[i] = parity == 0 ? column.re : column.im;
-      }
-      transpose(square);
-      for (std::size_t row = parity; row < rows; row += 2) {
-        const Floats values = takes_logarithm ? minus_log(square[row / 2]) : square[row / 2];
-        float* const to = lines + row * columns.size + x;
-        count == width ? store(to, values) : store_first(to, values, count);
-      }
-    }
+  Complex* const unpadded = data + columns.before;
+  for (std::size_t x = 0; x < columns.size; x += turn_columns) {
+    const Range turn{x, minimum(x + turn_columns, columns.size)};
+    if (transform.takes_logarithm) replace_by_minus_log(&unpadded[x].re, 2 * turn.size());
+    store_columns(unpadded, &Complex::re, turn, lines, columns.size, (rows + 1) / 2);
+    if (rows > 1) store_columns(unpadded, &Complex::im, turn, lines + columns.size, columns.size, rows / 2);
   }
 }
 

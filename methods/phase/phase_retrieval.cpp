@@ -12,6 +12,9 @@ namespace {
 /// Past this nothing but the mean is left of any projection.
 constexpr double greatest_strength = 1e30;
 
+/// More still share the work, but in fewer tasks each.
+constexpr std::size_t most_workers = 128;
+
 Tiling tiling_of(const PhaseFilter& filter) {
   const std::size_t lanes = fft_lanes();
   const std::size_t tiles = divide_up(filter.columns.length / 2 + 1, lanes);
@@ -25,20 +28,26 @@ Bytes axis_bytes(const PaddedAxis& axis, std::size_t bins) {
   return fft_table_bytes(axis.length) + 2 * bytes_for<float>(bins);
 }
 
-enum class Order { natural, scrambled };
-
-FilterAxis make_axis(const PhaseFilter& filter, const PaddedAxis& axis, std::size_t bins, Order order,
-                     Arena& tables) {
-  const FftPlan fft = make_fft_plan(axis.length, tables);
-  const std::span<float> positive = tables.take<float>(bins);
-  const std::span<float> negative = tables.take<float>(bins);
-  for (std::size_t bin = 0; bin < bins; ++bin) {
-    const std::size_t place = order == Order::scrambled ? fft.place[bin] : bin;
+/// `bin_at` lists `count` bins, each with its slot in the tables.
+template <class BinAt>
+FilterAxis make_axis(const PhaseFilter& filter, const PaddedAxis& axis, const FftPlan& fft, std::size_t count,
+                     BinAt bin_at, Arena& tables) {
+  const std::span<float> positive = tables.take<float>(count);
+  const std::span<float> negative = tables.take<float>(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto [bin, slot] = bin_at(i);
     const Dampings<float> dampings = filter.dampings(axis, bin);
-    positive[place] = dampings.positive;
-    negative[place] = dampings.negative;
+    positive[slot] = dampings.positive;
+    negative[slot] = dampings.negative;
   }
   return {axis, fft, positive.data(), negative.data()};
+}
+
+void list_half_spectrum(const FftPlan& fft, std::span<BinPlaces> bins) {
+  for (std::size_t i = 0; i < bins.size(); ++i) bins[i] = places_of(fft, std::min(i, fft.length / 2));
+  const std::span<BinPlaces> distinct = bins.first(fft.length / 2 + 1);
+  std::ranges::sort(distinct, {}, &BinPlaces::positive);
+  std::ranges::fill(bins.subspan(distinct.size()), distinct.back());
 }
 
 }  // namespace
@@ -67,21 +76,29 @@ std::unique_ptr<DeviceMethod> PhaseRetrieval::on_device() const {
 }
 
 Footprint PhaseRetrieval::footprint(std::size_t batch) const {
-  return {.tables = axis_bytes(filter_.rows, filter_.rows.length) +
-                    axis_bytes(filter_.columns, transform_.tiling.tiles * fft_lanes()),
-          .shared = bytes_for<float>(group_size(batch) * overflow_floats()),
+  const std::size_t bins = transform_.tiling.tiles * fft_lanes();
+  return {.tables = axis_bytes(filter_.rows, filter_.rows.length) + axis_bytes(filter_.columns, bins) +
+                    bytes_for<BinPlaces>(bins),
+          .shared = bytes_for<float>(group_size(batch, most_workers) * overflow_floats()),
           .per_worker = bytes_for<float>(buffer_floats())};
 }
 
 void PhaseRetrieval::start(Arena& tables, Context& /*context*/) {
-  transform_.rows = make_axis(filter_, filter_.rows, filter_.rows.length, Order::scrambled, tables);
-  transform_.columns =
-      make_axis(filter_, filter_.columns, transform_.tiling.tiles * fft_lanes(), Order::natural, tables);
+  const FftPlan down = make_fft_plan(filter_.rows.length, tables);
+  const auto scrambled = [&](std::size_t bin) { return std::pair(bin, down.place[bin]); };
+  transform_.rows = make_axis(filter_, filter_.rows, down, down.length, scrambled, tables);
+
+  const FftPlan across = make_fft_plan(filter_.columns.length, tables);
+  const std::span<BinPlaces> bins = tables.take<BinPlaces>(transform_.tiling.tiles * fft_lanes());
+  list_half_spectrum(across, bins);
+  transform_.bins = bins.data();
+  const auto listed = [&](std::size_t slot) { return std::pair(bins[slot].bin, slot); };
+  transform_.columns = make_axis(filter_, filter_.columns, across, bins.size(), listed, tables);
 }
 
 void PhaseRetrieval::run(const ConstBlock& input, const Block& output, Context& context) {
   const PhaseKernels& passes = kernels<PhaseKernels>();
-  const std::size_t together = group_size(context.batch());
+  const std::size_t together = group_size(context.batch(), std::min(context.workers(), most_workers));
   const std::size_t overflow_size = overflow_floats();
   const std::size_t buffer_size = buffer_floats();
   float* const overflow = context.scratch.take<float>(together * overflow_size).data();
@@ -105,9 +122,10 @@ void PhaseRetrieval::run(const ConstBlock& input, const Block& output, Context& 
   }
 }
 
-// One large projection has work for many threads, and more of it stays in the cache if it goes alone.
-std::size_t PhaseRetrieval::group_size(std::size_t batch) const {
-  constexpr std::size_t enough_bands = 64;
+// No more than give each worker several bands, since more of a projection stays in the cache if it goes
+// alone.
+std::size_t PhaseRetrieval::group_size(std::size_t batch, std::size_t workers) const {
+  const std::size_t enough_bands = std::max<std::size_t>(64, 8 * workers);
   return std::min(batch, divide_up(enough_bands, transform_.tiling.bands));
 }
 

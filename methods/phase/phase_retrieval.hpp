@@ -20,7 +20,7 @@ class PhaseRetrieval : public BlockMethod {
 
  private:
   /// Projections that go through the passes together.
-  std::size_t group_size(std::size_t batch) const;
+  std::size_t group_size(std::size_t batch, std::size_t workers) const;
   std::size_t overflow_floats() const;
   std::size_t buffer_floats() const;
 

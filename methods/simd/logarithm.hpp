@@ -22,4 +22,23 @@ struct AllLanes {
 
 inline Floats minus_log(Floats x) { return negative_logarithm<AllLanes>(x); }
 
+/// With the same bits as `minus_log`, in half the operations where no value is a special case.
+inline void replace_by_minus_log(Floats* values, std::size_t count) {
+  constexpr std::uint32_t least_normal = 0x00800000;
+  constexpr std::uint32_t infinity = 0x7F800000;
+  AllLanes::Bits highest{};
+  for (std::size_t i = 0; i < count; ++i)
+    highest = maximum(highest, AllLanes::bits_of(values[i]) - least_normal);
+  bool are_normal = true;
+  for (std::size_t lane = 0; lane < lanes<float>; ++lane)
+    are_normal &= highest[lane] < infinity - least_normal;
+
+  if (are_normal) {
+    for (std::size_t i = 0; i < count; ++i)
+      values[i] = negative_logarithm_of_normal<AllLanes>(values[i], Floats{});
+  } else {
+    for (std::size_t i = 0; i < count; ++i) values[i] = minus_log(values[i]);
+  }
+}
+
 }  // namespace sinoflow::SINOFLOW_ISA

@@ -127,11 +127,13 @@ TEST(RetrievePhase, PadsByTheFringesAndTakesNoLogarithm) {
   expect_filter(retrieve_phase, arguments, {2, 32, 33}, {32, 33, strength, false});
 }
 
-TEST(Paganin, NeedsLessScratchThanOneProjection) {
+TEST(Paganin, NeedsLessScratchThanItsBatch) {
   const Volume volume{.shape = {1801, 2160, 2560}};
   const std::unique_ptr<Method> method = Registry::global().find(paganin)->make();
   EXPECT_EQ(method->plan(volume).effect, Effect::transforms_in_place);
-  EXPECT_LT(method->footprint(16).scratch(4), volume.slice_bytes(Pattern::projection));
+  for (const std::size_t batch : {1, 16}) {
+    EXPECT_LT(method->footprint(batch).scratch(4), batch * volume.slice_bytes(Pattern::projection));
+  }
 }
 
 TEST(Paganin, RefusesPaddingThatIsMissingUnusedOrAbsurd) {
