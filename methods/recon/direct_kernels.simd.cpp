@@ -19,9 +19,8 @@ void filter(const DirectPlan& plan, const View<const float>& sinograms, const Vi
   }
   load_lines(inputs[0], sinograms.columns, plan.padding, data, &Complex::re);
   load_lines(inputs[1], sinograms.columns, plan.padding, data, &Complex::im);
-  fft_to_scrambled(plan.fft, data, FftSign::forward);
-  for (std::size_t k = 0; k < plan.fft.length; ++k) data[k] = data[k] * plan.response[k];
-  fft_from_scrambled(plan.fft, data, FftSign::inverse);
+  fft_filter(plan.fft, data,
+             [response = plan.response](Complex bin, std::size_t place) { return bin * response[place]; });
   for (std::size_t half = 0; half < 2; ++half) {
     Floats Complex::*const part = half == 0 ? &Complex::re : &Complex::im;
     store_lines(outputs[half], plan.fft.length, [=](std::size_t x) { return data[x].*part; });
@@ -39,10 +38,27 @@ constexpr std::size_t tile_vectors = float_lanes == 16 ? 4 : 2;
 constexpr std::size_t tile_rows = 2 * tile_vectors;
 constexpr std::size_t tiles_across = patch_side / tile_columns;
 
-/// The straight pieces between the bins that one tile sees.
+#if defined(__AVX2__) && !defined(__AVX512F__)
+// AVX2's permutes are fast only within four lanes, so a vector's voxels must lie within four pieces. Two by
+// four voxels do where their long side is nearer to the rays than their short one. So a vector holds two
+// columns of its tile instead where the rays are *upright*.
+constexpr bool has_narrow_permutes = true;
+#else
+constexpr bool has_narrow_permutes = false;
+#endif
+
+/// Each vector of a tile has its own first bin, or all share one.
+constexpr std::size_t tile_parts = has_narrow_permutes ? tile_vectors : 1;
+constexpr std::size_t part_vectors = tile_vectors / tile_parts;
+
+bool is_upright(Direction direction) {
+  return has_narrow_permutes && __builtin_fabs(direction.cosine) > __builtin_fabs(direction.sine);
+}
+
+/// The straight pieces between the bins that one part of a tile sees.
 class Pieces {
  public:
-#ifdef __AVX2__
+#if defined(__AVX512F__)
   explicit Pieces(const float* bins)
       : slopes_(load(bins + 1) - load(bins)),
         intercepts_(multiply_add(-to_floats(lane_numbers()), slopes_, load(bins))) {}
@@ -54,15 +70,27 @@ class Pieces {
 
  private:
   static Floats look_up(Floats table, Ints index) {
-#ifdef __AVX512F__
     return _mm512_permutexvar_ps(reinterpret_cast<__m512i>(index), table);
-#else
-    return _mm256_permutevar8x32_ps(table, reinterpret_cast<__m256i>(index));
-#endif
   }
 
   Floats slopes_;
   Floats intercepts_;
+#elif defined(__AVX2__)
+  explicit Pieces(const float* bins) : bins_(bins) {}
+
+  Floats added_to(Floats sum, Ints piece, Floats position) const {
+    const Floats fraction = position - to_floats(piece);
+    return multiply_add(fraction, look_up(bins_ + 1, piece),
+                        multiply_add(1 - fraction, look_up(bins_, piece), sum));
+  }
+
+ private:
+  static Floats look_up(const float* four, Ints index) {
+    return _mm256_permutevar_ps(_mm256_broadcast_ps(reinterpret_cast<const __m128*>(four)),
+                                reinterpret_cast<__m256i>(index));
+  }
+
+  const float* bins_;
 #else
   explicit Pieces(const float* bins) : bins_(bins) {}
 
@@ -81,15 +109,26 @@ class Pieces {
 #endif
 };
 
-/// How a patch lies in the windows of a few angles.
+/// Turns the two vectors of a tile from pairs of columns into pairs of rows. Lanes 0 to 7 of the first are
+/// its rows 0, 0, 2, 2, 1, 1, 3 and 3.
+void lay_down([[maybe_unused]] Floats* tile) {
+#if defined(__AVX2__) && !defined(__AVX512F__)
+  const Floats upper = __builtin_shufflevector(tile[0], tile[1], 0, 1, 8, 9, 4, 5, 12, 13);
+  tile[1] = __builtin_shufflevector(tile[0], tile[1], 2, 3, 10, 11, 6, 7, 14, 15);
+  tile[0] = upper;
+#endif
+}
+
+/// How a patch lies in the windows of a few angles, of which all or none are upright.
 struct AngleGroup {
   std::size_t count = 0;
-  /// Of the first tile's lowest voxel, in bins from the start of the window.
-  float origin[angles_at_once] = {};
+  bool is_upright = false;
+  /// Of the lowest voxel in each part of the first tile, in bins from the start of the window.
+  float origin[tile_parts][angles_at_once] = {};
   float cosine[angles_at_once] = {};
   float sine[angles_at_once] = {};
-  /// Of a tile's voxels from its lowest one.
-  Floats offsets[angles_at_once][tile_vectors];
+  /// Of a part's voxels from its lowest one.
+  Floats offsets[angles_at_once][part_vectors];
 };
 
 /// The lowest projection of any voxel in a box, from that of its top left one.
@@ -134,12 +173,8 @@ class Patch {
 
   void backproject(const View<const float>& filtered) {
     if (is_masked_) return;
-    for (std::size_t angle = 0; angle < filtered.angles.end; ++angle) {
-      if (angle + angles_at_once < filtered.angles.end) note_coming(filtered, angle + angles_at_once);
-      take_angle(filtered, angle);
-      if (group_.count == angles_at_once) add_group();
-    }
-    add_group();
+    add_angles(filtered, false);
+    if (has_narrow_permutes) add_angles(filtered, true);
   }
 
   void write(const View<float>& output) const {
@@ -157,6 +192,17 @@ class Patch {
   }
 
  private:
+  void add_angles(const View<const float>& filtered, bool upright) {
+    group_.is_upright = upright;
+    for (std::size_t angle = 0; angle < filtered.angles.end; ++angle) {
+      if (is_upright(plan_.directions[angle]) != upright) continue;
+      if (angle + angles_at_once < filtered.angles.end) note_coming(filtered, angle + angles_at_once);
+      take_angle(filtered, angle);
+      if (group_.count == angles_at_once) add_group();
+    }
+    if (group_.count > 0) add_group();
+  }
+
   Floats* sums_of(std::size_t i, std::size_t j) const {
     return sums_ + (i / tile_rows * tiles_across + j / tile_columns) * slices * tile_vectors;
   }
@@ -193,13 +239,20 @@ class Patch {
                   static_cast<std::ptrdiff_t>(filtered.columns), static_cast<std::ptrdiff_t>(first),
                   windows_ + (slot * slices + slice) * window_bins);
     }
-    const double lowest = lowest_offset(direction, tile_rows, tile_columns);
-    group_.origin[slot] = static_cast<float>(corner_at(direction) + lowest - first);
+    const bool upright = group_.is_upright;
+    const double lowest = upright ? lowest_offset(direction, tile_rows, 2)
+                                  : lowest_offset(direction, 2 * part_vectors, tile_columns);
+    const double between_parts = 2 * (upright ? direction.cosine : -direction.sine);
+    for (std::size_t part = 0; part < tile_parts; ++part) {
+      group_.origin[part][slot] = static_cast<float>(corner_at(direction) + lowest - first +
+                                                     static_cast<double>(part) * between_parts);
+    }
     group_.cosine[slot] = static_cast<float>(direction.cosine);
     group_.sine[slot] = static_cast<float>(direction.sine);
-    const Floats x = to_floats(lane_numbers() % static_cast<int>(tile_columns));
-    const Floats y = to_floats(lane_numbers() / static_cast<int>(tile_columns));
-    for (std::size_t v = 0; v < tile_vectors; ++v) {
+    const Ints lane = lane_numbers();
+    const Floats x = to_floats(upright ? lane % 2 : lane % static_cast<int>(tile_columns));
+    const Floats y = to_floats(upright ? (lane & 2) + lane / 4 : lane / static_cast<int>(tile_columns));
+    for (std::size_t v = 0; v < part_vectors; ++v) {
       group_.offsets[slot][v] = x * group_.cosine[slot] -
                                 (y + static_cast<float>(2 * v)) * group_.sine[slot] -
                                 static_cast<float>(lowest);
@@ -210,47 +263,67 @@ class Patch {
     for (std::size_t i = 0; i < patch_side; i += tile_rows) {
       const Range kept = kept_of_band_[i / tile_rows];
       for (std::size_t j = round_down(kept.begin, tile_columns); j < kept.end; j += tile_columns) {
-        if (coming_count_ > 0) prefetch_window(coming_[--coming_count_]);
+        prefetch_share();
         add_group_to_tile(i, j);
       }
     }
     group_.count = 0;
     coming_count_ = 0;
+    fetched_lines_ = 0;
   }
 
-  static void prefetch_window(const float* window) {
-    for (std::size_t i = 0; i <= window_bins; i += cache_line / sizeof(float)) {
-      __builtin_prefetch(window + i, 0, 2);
-    }
+  /// One tile's share of the coming windows. More at once would stall the processor.
+  void prefetch_share() {
+    constexpr std::size_t line_floats = cache_line / sizeof(float);
+    constexpr std::size_t window_lines = window_bins / line_floats + 1;
+    constexpr std::size_t share =
+        divide_up(angles_at_once * slices * window_lines, tiles_across * patch_side / tile_rows);
+    static_assert(window_lines % share == 0);
+    if (fetched_lines_ == coming_count_ * window_lines) return;
+    const float* const first =
+        coming_[fetched_lines_ / window_lines] + fetched_lines_ % window_lines * line_floats;
+    for (std::size_t i = 0; i < share; ++i) __builtin_prefetch(first + i * line_floats, 0, 2);
+    fetched_lines_ += share;
   }
 
   void add_group_to_tile(std::size_t i, std::size_t j) const {
-    std::int32_t first_bins[angles_at_once];
-    float fractions[angles_at_once];
+    std::int32_t first_bins[tile_parts][angles_at_once];
+    float fractions[tile_parts][angles_at_once];
     for (std::size_t slot = 0; slot < angles_at_once; slot += float_lanes) {
-      const Floats lowest = load(group_.origin + slot) + load(group_.cosine + slot) * static_cast<float>(j) -
-                            load(group_.sine + slot) * static_cast<float>(i);
-      store(first_bins + slot, to_ints(lowest));
-      store(fractions + slot, lowest - to_floats(to_ints(lowest)));
+      const Floats shift = load(group_.cosine + slot) * static_cast<float>(j) -
+                           load(group_.sine + slot) * static_cast<float>(i);
+      for (std::size_t part = 0; part < tile_parts; ++part) {
+        const Floats lowest = load(group_.origin[part] + slot) + shift;
+        store(first_bins[part] + slot, to_ints(lowest));
+        store(fractions[part] + slot, lowest - to_floats(to_ints(lowest)));
+      }
     }
 
-    Floats* const totals = sums_of(i, j);
     Floats sums[slices * tile_vectors] = {};
     const float* window = windows_;
     for (std::size_t slot = 0; slot < group_.count; ++slot, window += slices * window_bins) {
-      Floats positions[tile_vectors];
+#pragma GCC unroll 2
+      for (std::size_t part = 0; part < tile_parts; ++part) {
+        Floats positions[part_vectors];
 #pragma GCC unroll 4
-      for (std::size_t v = 0; v < tile_vectors; ++v) positions[v] = group_.offsets[slot][v] + fractions[slot];
+        for (std::size_t v = 0; v < part_vectors; ++v)
+          positions[v] = group_.offsets[slot][v] + fractions[part][slot];
 #pragma GCC unroll 4
-      for (std::size_t slice = 0; slice < slices; ++slice) {
-        const Pieces pieces(window + slice * window_bins + first_bins[slot]);
+        for (std::size_t slice = 0; slice < slices; ++slice) {
+          const Pieces pieces(window + slice * window_bins + first_bins[part][slot]);
 #pragma GCC unroll 4
-        for (std::size_t v = 0; v < tile_vectors; ++v) {
-          Floats& sum = sums[slice * tile_vectors + v];
-          sum = pieces.added_to(sum, to_ints(positions[v]), positions[v]);
+          for (std::size_t v = 0; v < part_vectors; ++v) {
+            Floats& sum = sums[slice * tile_vectors + part * part_vectors + v];
+            sum = pieces.added_to(sum, to_ints(positions[v]), positions[v]);
+          }
         }
       }
     }
+    if (has_narrow_permutes && group_.is_upright) {
+#pragma GCC unroll 4
+      for (std::size_t slice = 0; slice < slices; ++slice) lay_down(sums + slice * tile_vectors);
+    }
+    Floats* const totals = sums_of(i, j);
 #pragma GCC unroll 16
     for (std::size_t v = 0; v < slices * tile_vectors; ++v) totals[v] += sums[v];
   }
@@ -268,6 +341,7 @@ class Patch {
   AngleGroup group_;
   const float* coming_[angles_at_once * slices] = {};
   std::size_t coming_count_ = 0;
+  std::size_t fetched_lines_ = 0;
 };
 
 template <std::size_t slices>
