@@ -20,8 +20,12 @@ void find_center_vo(benchmark::State& state, const std::string& module) {
 BENCHMARK_CAPTURE(find_center_vo, httomolibgpu, "httomolibgpu.recon.rotation")
     ->Arg(2000)
     ->Arg(2557)
-    ->Arg(2560);
-BENCHMARK_CAPTURE(find_center_vo, tomopy, "tomopy.recon.rotation")->Arg(2000)->Arg(2560);
+    ->Arg(2560)
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(find_center_vo, tomopy, "tomopy.recon.rotation")
+    ->Arg(2000)
+    ->Arg(2560)
+    ->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace sinoflow::testing

@@ -1,5 +1,6 @@
 #include <benchmark/benchmark.h>
 
+#include "benchmarks/kernels/figures.hpp"
 #include "tests/support/method_rig.hpp"
 
 namespace sinoflow::testing {
@@ -10,7 +11,7 @@ void line_method(benchmark::State& state, const MethodName& name, const Argument
   MethodRig rig(name, arguments, projection);
   rig.load_first_batch();
   for ([[maybe_unused]] const auto iteration : state) rig.compute();
-  state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(projection.shape().voxels()));
+  state.counters["voxels"] = rate_of(projection.shape().voxels());
 }
 
 BENCHMARK_CAPTURE(line_method, normalize, {"tomopy.prep.normalize", "normalize"}, {});

@@ -1,5 +1,6 @@
 #include <benchmark/benchmark.h>
 
+#include "benchmarks/kernels/figures.hpp"
 #include "tests/support/method_rig.hpp"
 
 namespace sinoflow::testing {
@@ -15,7 +16,7 @@ void median(benchmark::State& state, const MethodName& name, const Arguments& ar
   MethodRig rig(name, arguments, Array::random({2, rows, 2560}, dtype, 20000, 21000, 1));
   rig.load_first_batch();
   for ([[maybe_unused]] const auto iteration : state) rig.compute();
-  state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(rows * 2560));
+  state.counters["voxels"] = rate_of(rows * 2560);
 }
 
 const Arguments dezinger{{"dif", 5000}};

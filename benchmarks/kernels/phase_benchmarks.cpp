@@ -14,11 +14,12 @@ void phase_method(benchmark::State& state, const MethodName& name) {
     state.ResumeTiming();
     rig.compute();
   }
-  state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(projection.shape().voxels()));
 }
 
-BENCHMARK_CAPTURE(phase_method, paganin_filter, {"httomolibgpu.prep.phase", "paganin_filter"});
-BENCHMARK_CAPTURE(phase_method, retrieve_phase, {"tomopy.prep.phase", "retrieve_phase"});
+BENCHMARK_CAPTURE(phase_method, paganin_filter, {"httomolibgpu.prep.phase", "paganin_filter"})
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(phase_method, retrieve_phase, {"tomopy.prep.phase", "retrieve_phase"})
+    ->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace sinoflow::testing

@@ -1,9 +1,12 @@
 #include <benchmark/benchmark.h>
 
+#include "benchmarks/kernels/figures.hpp"
 #include "tests/support/method_rig.hpp"
 
 namespace sinoflow::testing {
 namespace {
+
+constexpr const char* tomobar = "httomolibgpu.recon.algorithm";
 
 /// Sinograms of 1801 x 2560 on one core, in batches of the benchmark's argument.
 void reconstruct(benchmark::State& state, const MethodName& name, const Arguments& arguments) {
@@ -12,21 +15,24 @@ void reconstruct(benchmark::State& state, const MethodName& name, const Argument
   MethodRig rig(name, arguments, sinograms, {.batch = batch});
   rig.load_first_batch();
   for ([[maybe_unused]] const auto iteration : state) rig.compute();
-  state.counters["per_slice"] = {static_cast<double>(batch),
-                                 benchmark::Counter::kIsIterationInvariantRate | benchmark::Counter::kInvert};
+  state.counters["per_slice"] = time_for_each(batch);
+}
+
+/// An update adds one angle to one voxel. `FBP` has no mask, and so makes them all.
+void backproject(benchmark::State& state, const Arguments& arguments, std::size_t side) {
+  reconstruct(state, {tomobar, "FBP"}, arguments);
+  state.counters["updates"] = rate_of(static_cast<std::size_t>(state.range(0)) * 1801 * side * side);
 }
 
 void each_batch(benchmark::internal::Benchmark* benchmark) {
   benchmark->ArgName("batch")->Arg(1)->Arg(2)->Arg(4)->Unit(benchmark::kMillisecond);
 }
 
-constexpr const char* tomobar = "httomolibgpu.recon.algorithm";
-
 BENCHMARK_CAPTURE(reconstruct, gridrec, {"tomopy.recon.algorithm", "recon"}, {{"algorithm", "gridrec"}})
     ->Apply(each_batch);
 BENCHMARK_CAPTURE(reconstruct, lprec, {tomobar, "LPRec3d_tomobar"}, {})->Apply(each_batch);
-// Without a mask, a slice is 11.8 G updates.
-BENCHMARK_CAPTURE(reconstruct, fbp_unmasked, {tomobar, "FBP"}, {})->Apply(each_batch);
+BENCHMARK_CAPTURE(backproject, whole, {}, 2560)->Apply(each_batch);
+BENCHMARK_CAPTURE(backproject, middle, {{"recon_size", 1024}}, 1024)->Apply(each_batch);
 BENCHMARK_CAPTURE(reconstruct, fbp, {tomobar, "FBP3d_tomobar"}, {})->Apply(each_batch);
 
 }  // namespace
