@@ -107,6 +107,10 @@ class Fitter {
     for (const StagePlan& stage : pass.stages) wishes.batches.push_back(batch_for(stage, pass));
     wishes.reading = wishes.batches.front();
     wishes.writing = wishes.batches.back();
+    // A first stage that only copies is asked for the next one's batch at once.
+    if (pass.stages.size() > 1 && pass.stages.front().kind == StagePlan::Kind::lines &&
+        pass.stages.front().operations.empty())
+      wishes.reading = std::max(wishes.reading, wishes.batches[1]);
     if (section > 0) return wishes;
 
     const Access& access = plan_.scan.access[pass.pattern];

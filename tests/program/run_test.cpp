@@ -70,6 +70,11 @@ TEST_F(Running, LeavesItsRecordsAndResultsAndNothingElse) {
   EXPECT_EQ(at(written, "format_version"), Value(1));
   EXPECT_EQ(at(written, "status"), Value("completed"));
   EXPECT_GT(bytes_at(written, "measured_peak_bytes"), 1_MiB);
+  if (std::filesystem::exists("/proc/self/io")) {
+    const Bytes result = std::filesystem::file_size(out("a") / "slices-tomopy-recon-gridrec.h5");
+    EXPECT_GT(bytes_at(written, "read_bytes"), result);
+    EXPECT_GT(bytes_at(written, "written_bytes"), result);
+  }
   EXPECT_EQ(bytes_at(written, "planned_peak_bytes"), bytes_at(written, "budget_bytes"));
   const Value& second = at(written, "sections").list().at(1);
   EXPECT_EQ(at(second, "pattern"), Value("sinogram"));
