@@ -63,4 +63,9 @@ void InputFile::prefetch(Bytes offset, Bytes size) const {
                   POSIX_FADV_WILLNEED);
 }
 
+void InputFile::forget(Bytes offset, Bytes size) const {
+  ::posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(size),
+                  POSIX_FADV_DONTNEED);
+}
+
 }  // namespace sinoflow

@@ -25,6 +25,8 @@ class InputFile {
   bool is_cached(Bytes offset) const;
   /// Starts fetching a run into the page cache, and does not wait.
   void prefetch(Bytes offset, Bytes size) const;
+  /// Drops a run from the page cache.
+  void forget(Bytes offset, Bytes size) const;
 
  private:
   std::filesystem::path path_;

@@ -179,7 +179,10 @@ class ChunkReader : public FrameReader {
         workers_(workers),
         tables_(budget.lease("scan reading", table_bytes(map))),
         staging_(budget, "scan reading", scratch.gathering),
-        gatherer_(staging_.bytes()) {
+        gatherer_(staging_.bytes(),
+                  Gatherer::outgrows_cache(
+                      Volume{.shape = map.shape, .dtype = map.arrays.front().sample.loaded()}.bytes(),
+                      budget.limit())) {
     order_.reserve(map.pieces.size());
     encoded_.reserve(map.layers.size());
     for (std::size_t worker = 0; scratch.per_decoder() > 0 && worker < workers.count(); ++worker) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/host/limits.hpp"
+
 namespace sinoflow {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr Bytes widest_gap = 8_KiB;
 constexpr Bytes conversion_bytes = 256_KiB;
 /// A batch is small enough to stay in the page cache of a job with little memory until it is read.
 constexpr Bytes largest_batch = 16_MiB;
+/// The page cache drops only whole units, so the one that the last request ended in goes with the next.
+constexpr Bytes largest_cache_unit = 2_MiB;
 constexpr std::size_t most_runs = 8192;
 constexpr std::size_t most_runs_in_request = 512;
 
@@ -20,7 +24,12 @@ Bytes Gatherer::staging_bytes(SampleType sample, std::size_t longest) {
   return sample.needs_conversion() ? std::max(conversion_bytes, longest * sample.size) : widest_gap;
 }
 
-Gatherer::Gatherer(std::span<std::byte> staging) : staging_(staging) {
+bool Gatherer::outgrows_cache(Bytes size, Bytes leases) {
+  return size > largest_batch && size + leases > available_memory().bytes;
+}
+
+Gatherer::Gatherer(std::span<std::byte> staging, bool drops_behind)
+    : staging_(staging), drops_behind_(drops_behind) {
   static_assert(most_runs * sizeof(Run) + 2 * most_runs_in_request * sizeof(iovec) <= table_bytes);
   runs_.reserve(most_runs);
   pieces_.reserve(2 * most_runs_in_request);
@@ -58,6 +67,7 @@ void Gatherer::flush() {
   };
   const InputFile& file = *file_;
   if (!file.is_cached(runs_.back().end() - 1)) {
+    has_fetched_ = true;
     for_each_request([&](std::span<const Run> request) {
       file.prefetch(request.front().offset, request.back().end() - request.front().offset);
     });
@@ -65,6 +75,12 @@ void Gatherer::flush() {
   for_each_request([&](std::span<const Run> request) {
     sample_.needs_conversion() ? read_and_convert(file, request) : read_in_place(file, request);
   });
+  if (drops_behind_ && has_fetched_) {
+    for_each_request([&](std::span<const Run> request) {
+      const Bytes start = round_down(request.front().offset, largest_cache_unit);
+      file.forget(start, request.back().end() - start);
+    });
+  }
   clear();
 }
 

@@ -17,7 +17,12 @@ class Gatherer {
   /// The staging memory that it needs for runs of up to `longest` samples.
   static Bytes staging_bytes(SampleType sample, std::size_t longest);
 
-  explicit Gatherer(std::span<std::byte> staging);
+  /// Whether frames of `size` could not stay in the page cache anyway, beside the job's own `leases`.
+  static bool outgrows_cache(Bytes size, Bytes leases);
+
+  /// With `drops_behind`, what had to be fetched leaves the page cache once it is read. Otherwise a memory
+  /// cgroup fills up with it, and each new page must wait for an old one to be reclaimed.
+  explicit Gatherer(std::span<std::byte> staging, bool drops_behind = false);
 
   /// The runs that follow come from this file.
   void select(const std::filesystem::path& file, SampleType sample);
@@ -42,6 +47,9 @@ class Gatherer {
   void read_and_convert(const InputFile& file, std::span<const Run> request);
 
   std::span<std::byte> staging_;
+  bool drops_behind_;
+  /// It stays set, as the kernel's reading ahead makes later batches look cached.
+  bool has_fetched_ = false;
   std::optional<InputFile> file_;
   SampleType sample_;
   std::vector<Run> runs_;
