@@ -8,6 +8,12 @@ add_executable(kernel_benchmarks ${sources})
 sinoflow_by_folder(kernel_benchmarks)
 target_link_libraries(kernel_benchmarks PRIVATE sinoflow::methods sinoflow::test_support benchmark::benchmark_main)
 
+sinoflow_objects(machine_rates machine/machine_benchmarks.cpp)
+sinoflow_kernels(machine_rates)
+target_link_libraries(machine_rates PUBLIC sinoflow::methods benchmark::benchmark)
+add_executable(machine_benchmarks)
+target_link_libraries(machine_benchmarks PRIVATE sinoflow::machine_rates sinoflow::methods)
+
 # The same benchmarks twice: for a card, and for the emulated device, where they only show that they run.
 file(GLOB sources CONFIGURE_DEPENDS device/*.cpp)
 sinoflow_objects(device_benchmark_cases ${sources})

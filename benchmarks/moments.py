@@ -6,9 +6,10 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
-from dataclasses import dataclass
 from pathlib import Path
+
+from harness import page_cache
+from harness.process import MIB, measure
 
 HERE = Path(__file__).resolve().parent
 CHUNK_LENGTH = 10
@@ -35,48 +36,19 @@ with dask.config.set(scheduler="threads", num_workers=int(sys.argv[2])):
 """
 
 
-@dataclass
-class Measurement:
-    seconds: float
-    processor_seconds: float
-    peak_mib: float
-    fetched_mib: float
-
-
-def cache(store: Path) -> None:
-    """Read the store, so that neither program fetches from the disk what the other then finds in memory."""
-    room = bytearray(2**20)
-    for path in filter(Path.is_file, [store, *store.rglob("*")]):
-        with path.open("rb", buffering=0) as file:
-            while file.readinto(room):
-                pass
-
-
-def measure(command: list[str], folder: Path) -> Measurement:
-    """Run once. GNU time gives the kernel's figure for the peak."""
-    usage = folder / "usage"
-    start = time.perf_counter()
-    subprocess.run(
-        ["time", "-f", "%U %S %M %I", "-o", str(usage), *command], check=True, stdout=subprocess.DEVNULL
-    )
-    seconds = time.perf_counter() - start
-    user, system, peak_kib, sectors = map(float, usage.read_text().split())
-    return Measurement(seconds, user + system, peak_kib / 1024, sectors / 2048)
-
-
-def report(name: str, command: list[str], store: Path, folder: Path, repeats: int) -> float:
+def report(name: str, command: list[str], store: Path, repeats: int) -> float:
     """Print the figures of several runs, and return the median time."""
     runs = []
     for _ in range(repeats):
-        cache(store)
-        runs.append(measure(command, folder))
+        page_cache.fill(store)
+        runs.append(measure(command))
     times = [run.seconds for run in runs]
     median = statistics.median_low(times)
-    peak = max(run.peak_mib for run in runs)
+    peak = max(run.peak_bytes for run in runs) / MIB
     middle = runs[times.index(median)]
     print(f"{name}: {median:.2f} s ({min(times):.2f} to {max(times):.2f})")
     print(f"  {middle.processor_seconds:.1f} s of processor time, peak {peak:.0f} MiB")
-    print(f"  {middle.fetched_mib:.0f} MiB read from the disk", flush=True)
+    print(f"  {middle.io['read_bytes'] / MIB:.0f} MiB read from the disk", flush=True)
     return median
 
 
@@ -105,11 +77,9 @@ def main() -> None:
             subprocess.run(["sync", "--file-system", store], check=True)
         flags = ["--overwrite", "--max-memory", options.max_memory, "--threads", options.threads]
         moments = [str(options.program), "moments", store, "u", "v", "--out", str(folder / "out.h5"), *flags]
-        ours = report("sinoflow, all 11 results, on disk", moments, Path(store), folder, options.repeats)
+        ours = report("sinoflow, all 11 results, on disk", moments, Path(store), options.repeats)
         products = [sys.executable, "-c", XARRAY_PRODUCTS, store, options.threads]
-        theirs = report(
-            "xarray with dask, the 3 mean products", products, Path(store), folder, options.repeats
-        )
+        theirs = report("xarray with dask, the 3 mean products", products, Path(store), options.repeats)
         print(f"sinoflow is {theirs / ours:.1f} times as fast")
 
 

@@ -199,6 +199,23 @@ void make_frames(const PhantomOptions& options,
   }
 }
 
+/// So that a reconstruction can be checked from the file alone.
+void describe_object(hdf5::Writer& writer, const PhantomObject& object) {
+  using Body = PhantomObject::Body;
+  const auto write = [&](const std::string& name, double Body::*member) {
+    std::vector<double> values(object.bodies().size());
+    std::ranges::transform(object.bodies(), values.begin(), member);
+    writer.write("/entry/phantom/" + name, values);
+  };
+  write("x", &Body::x);
+  write("y", &Body::y);
+  write("row", &Body::row);
+  write("radius", &Body::radius);
+  write("half_height", &Body::half_height);
+  write("attenuation", &Body::attenuation);
+  writer.annotate("/entry/phantom", "NX_class", "NXcollection");
+}
+
 /// All of the NXtomo entry but the frames, whose dataset exists already.
 void describe(hdf5::Writer& writer, const PhantomOptions& options) {
   std::vector<std::int64_t> keys;
@@ -221,6 +238,7 @@ void describe(hdf5::Writer& writer, const PhantomOptions& options) {
   writer.annotate("/entry/sample", "NX_class", "NXsample");
   writer.annotate("/entry/data", "NX_class", "NXdata");
   writer.annotate("/entry/data", "signal", "data");
+  describe_object(writer, PhantomObject(options));
 }
 
 void write_scan(const std::filesystem::path& path, const PhantomOptions& options) {
