@@ -52,8 +52,8 @@ def sample_until(ended: threading.Event, root: int, start: float) -> list[tuple[
     samples: list[tuple[float, int]] = []
     family: list[int] = []
     while not ended.wait(SAMPLING_SECONDS):
-        # Listing processes is dear enough to slow down what is being timed.
-        if not family or len(samples) % SAMPLES_PER_CENSUS == 0:
+        # Most processes start early, and listing them each time would slow down what is being timed.
+        if len(samples) < SAMPLES_PER_CENSUS or len(samples) % SAMPLES_PER_CENSUS == 0:
             family = descendants(root)
         samples.append((time.perf_counter() - start, sum(map(resident_bytes, family))))
     return samples
