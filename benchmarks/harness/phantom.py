@@ -18,8 +18,10 @@ COMPARED_RADIUS = 0.9
 LEAST_CORRELATION = 0.92
 # The methods' grey values differ from the truth by factors of 1 to 1.9; see docs/methods.md.
 GAINS = (0.8, 2.2)
-# A phase filter blurs the object, and has grey values of its own.
-LEAST_CORRELATION_IF_BLURRED = 0.6
+# A phase filter blurs the object and has grey values of its own. The best of these lengths in pixels counts.
+BLUR_LENGTHS = (4, 8, 16, 32, 64)
+BLUR_LAYERS = 32
+LEAST_CORRELATION_IF_BLURRED = 0.85
 
 
 @dataclass
@@ -58,7 +60,7 @@ class Phantom:
                 self.bodies = np.column_stack([truth[name][()] for name in names])
         self.reach = COMPARED_RADIUS * self.bodies[:, 3].max()
 
-    def cut(self, row: int, places: Floats) -> Floats:
+    def cut(self, row: float, places: Floats) -> Floats:
         image = np.zeros((len(places), len(places)))
         for x, y, z, radius, half_height, attenuation in self.bodies:
             squared_radius = radius**2 * (1 - ((row - z) / half_height) ** 2)
@@ -67,18 +69,34 @@ class Phantom:
             image[box] += attenuation * (down[box[0]] + across[box[1]] < squared_radius)
         return image
 
+    def blurred_cut(self, row: int, places: Floats, length: float) -> Floats:
+        """The object through Paganin's filter, 1 / (1 + (length k)^2), in all three directions."""
+        step, rise = places[1] - places[0], length / 3
+        margin = int(5 * length / step) + 1
+        wider = places[0] + step * np.arange(-margin, len(places) + margin)
+        # The detector's first and last rows go on for ever.
+        rows = np.clip(row + rise * np.fft.fftfreq(BLUR_LAYERS, 1 / BLUR_LAYERS), 0, self.rows - 1)
+        spectrum = np.fft.fftn([self.cut(each, wider) for each in rows])
+        up, across = np.fft.fftfreq(BLUR_LAYERS, rise) ** 2, np.fft.fftfreq(len(wider), step) ** 2
+        spectrum /= 1 + (2 * np.pi * length) ** 2 * (up[:, None, None] + across[:, None] + across)
+        return np.fft.ifft2(spectrum.mean(axis=0)).real[margin:-margin, margin:-margin]
+
     def likeness(self, image: Floats, row: int, blurred: bool) -> Likeness:
         places = np.arange(len(image), dtype=np.float64) - (len(image) - 1) / 2
         inside = np.hypot(places, places[:, None]) < self.reach
         side = max(LEAST_SQUARE_SIDE, self.columns // SQUARES_ACROSS)
         compared = square_means(inside.astype(float), side) == 1
-        truth = square_means(self.cut(row, places), side)[compared]
         found = square_means(image, side)[compared]
-        (truth_variance, covariance), (_, found_variance) = np.cov(truth, found)
-        if not (np.isfinite(image).all() and found_variance > 0):
+        if not (np.isfinite(image).all() and found.var() > 0):
             return Likeness(row, 0, 0, blurred)
-        correlation = covariance / np.sqrt(truth_variance * found_variance)
-        return Likeness(row, correlation, covariance / truth_variance, blurred)
+        truths = [square_means(self.cut(row, places), side)]
+        if blurred:
+            middles = places[::side][: len(compared)] + (side - 1) / 2
+            truths += [self.blurred_cut(row, middles, length) for length in BLUR_LENGTHS]
+        correlation, spread = max(
+            (np.corrcoef(each[compared], found)[0, 1], each[compared].std()) for each in truths
+        )
+        return Likeness(row, correlation, correlation * found.std() / spread, blurred)
 
     def telling_rows(self, side: int) -> list[int]:
         """In each third of the rows, the one with the most detail in view. Some have none to compare."""
