@@ -7,20 +7,12 @@ namespace sinoflow {
 namespace SINOFLOW_ISA {
 namespace {
 
-/// Left alone, g++ loads a value once for each use, and the loads then limit a butterfly's speed.
-Floats loaded_once(Floats values) {
-#ifdef __x86_64__
-  asm("" : "+v"(values));
-#endif
-  return values;
-}
-
 /// An inverse transform is a forward one with the real and imaginary parts swapped, so both share all code.
 struct Elements {
   Floats* re;
   Floats* im;
 
-  Complex get(std::size_t index) const { return {loaded_once(re[2 * index]), loaded_once(im[2 * index])}; }
+  Complex get(std::size_t index) const { return {re[2 * index], im[2 * index]}; }
   void set(std::size_t index, Complex value) const {
     re[2 * index] = value.re;
     im[2 * index] = value.im;
