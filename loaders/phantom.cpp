@@ -116,9 +116,9 @@ class Detector {
     constexpr std::size_t pixels_per_zinger = 50'000;
     const float down = 2 * (static_cast<float>(row) + 0.5F) / static_cast<float>(options_.shape.rows) - 1;
     const float brightness = key == Key::dark ? 0 : 1 - 0.15F * down * down;
-    std::array<float, group> dark{};
+    std::array<float, group> dark{};  // With the half that rounds the sum.
     for (std::size_t lane = 0; lane < group; ++lane)
-      dark[lane] = static_cast<float>(100 + (lane + 3 * row) % group);
+      dark[lane] = 100.5F + static_cast<float>((lane + 3 * row) % group);
     if (options_.noise) std::ranges::generate(noise.first(line.size()), [&] { return random.normal(); });
     for (std::size_t first = 0; first < line.size(); first += group) {
       std::array<float, group> counts{};
@@ -133,7 +133,7 @@ class Detector {
       }
       std::array<std::int32_t, group> whole{};
       for (std::size_t lane = 0; lane < group; ++lane)
-        whole[lane] = static_cast<std::int32_t>(dark[lane] + counts[lane] + 0.5F);
+        whole[lane] = static_cast<std::int32_t>(dark[lane] + counts[lane]);
       // No count leaves the range: the noise is bounded, the dark level above it, and the beam half as
       // bright.
       if (first + group <= line.size()) {
