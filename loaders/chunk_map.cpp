@@ -179,7 +179,7 @@ class ChunkReader : public FrameReader {
         workers_(workers),
         tables_(budget.lease("scan reading", table_bytes(map))),
         staging_(budget, "scan reading", scratch.gathering),
-        gatherer_(staging_.bytes(),
+        gatherer_(staging_.bytes(), workers,
                   Gatherer::outgrows_cache(
                       Volume{.shape = map.shape, .dtype = map.arrays.front().sample.loaded()}.bytes(),
                       budget.limit())) {

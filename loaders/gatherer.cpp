@@ -1,7 +1,9 @@
 #include "loaders/gatherer.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "runtime/core/geometry.hpp"
 #include "runtime/host/limits.hpp"
 
 namespace sinoflow {
@@ -15,24 +17,28 @@ constexpr Bytes conversion_bytes = 256_KiB;
 constexpr Bytes largest_batch = 16_MiB;
 /// The page cache drops only whole units, so the one that the last request ended in goes with the next.
 constexpr Bytes largest_cache_unit = 2_MiB;
+/// Copying from the page cache on one thread would starve a large machine. A small one cannot spare workers
+/// to wait for the disk.
+constexpr std::size_t workers_per_stream = 8;
+/// Runs are joined no further, so that streams can share them. One request still takes many.
+constexpr Bytes longest_joined_run = 256_KiB;
 constexpr std::size_t most_runs = 8192;
 constexpr std::size_t most_runs_in_request = 512;
 
 }  // namespace
 
 Bytes Gatherer::staging_bytes(SampleType sample, std::size_t longest) {
-  return sample.needs_conversion() ? std::max(conversion_bytes, longest * sample.size) : widest_gap;
+  return sample.needs_conversion() ? std::max(conversion_bytes, longest * sample.size) : 0;
 }
 
 bool Gatherer::outgrows_cache(Bytes size, Bytes leases) {
   return size > largest_batch && size + leases > available_memory().bytes;
 }
 
-Gatherer::Gatherer(std::span<std::byte> staging, bool drops_behind)
-    : staging_(staging), drops_behind_(drops_behind) {
-  static_assert(most_runs * sizeof(Run) + 2 * most_runs_in_request * sizeof(iovec) <= table_bytes);
+Gatherer::Gatherer(std::span<std::byte> staging, Workers& workers, bool drops_behind)
+    : staging_(staging), workers_(workers), drops_behind_(drops_behind) {
+  static_assert(most_runs * sizeof(Run) <= table_bytes);
   runs_.reserve(most_runs);
-  pieces_.reserve(2 * most_runs_in_request);
 }
 
 void Gatherer::select(const std::filesystem::path& file, SampleType sample) {
@@ -46,7 +52,8 @@ void Gatherer::select(const std::filesystem::path& file, SampleType sample) {
 void Gatherer::add(Bytes offset, std::size_t count, std::byte* values) {
   const Bytes size = count * sample_.size;
   const bool continues = !runs_.empty() && !sample_.needs_conversion() && runs_.back().end() == offset &&
-                         runs_.back().values + runs_.back().size == values;
+                         runs_.back().values + runs_.back().size == values &&
+                         runs_.back().size < longest_joined_run;
   if (continues) {
     runs_.back().size += size;
   } else {
@@ -72,9 +79,11 @@ void Gatherer::flush() {
       file.prefetch(request.front().offset, request.back().end() - request.front().offset);
     });
   }
-  for_each_request([&](std::span<const Run> request) {
-    sample_.needs_conversion() ? read_and_convert(file, request) : read_in_place(file, request);
-  });
+  if (sample_.needs_conversion()) {
+    for_each_request([&](std::span<const Run> request) { read_and_convert(file, request); });
+  } else {
+    read_all_in_place(file);
+  }
   if (drops_behind_ && has_fetched_) {
     for_each_request([&](std::span<const Run> request) {
       const Bytes start = round_down(request.front().offset, largest_cache_unit);
@@ -99,15 +108,29 @@ std::span<const Gatherer::Run> Gatherer::next_request(std::span<const Run> runs)
   return runs.first(count);
 }
 
+void Gatherer::read_all_in_place(const InputFile& file) const {
+  const std::size_t share = divide_up(runs_.size(), divide_up(workers_.count(), workers_per_stream));
+  workers_.for_each(divide_up(runs_.size(), share), [&](std::size_t stream, std::size_t /*worker*/) {
+    const Range own = Range{0, runs_.size()}.piece(stream * share, share);
+    for (std::span<const Run> left(&runs_[own.begin], own.size()); !left.empty();) {
+      const std::span<const Run> request = next_request(left);
+      read_in_place(file, request);
+      left = left.subspan(request.size());
+    }
+  });
+}
+
 void Gatherer::read_in_place(const InputFile& file, std::span<const Run> request) {
-  pieces_.clear();
+  std::array<std::byte, widest_gap> gap;
+  std::array<iovec, 2 * most_runs_in_request> pieces;
+  std::size_t count = 0;
   Bytes reached = request.front().offset;
   for (const Run& run : request) {
-    if (run.offset > reached) pieces_.push_back({staging_.data(), run.offset - reached});
-    pieces_.push_back({run.values, run.size});
+    if (run.offset > reached) pieces[count++] = {gap.data(), run.offset - reached};
+    pieces[count++] = {run.values, run.size};
     reached = run.end();
   }
-  file.read(request.front().offset, pieces_);
+  file.read(request.front().offset, std::span(pieces).first(count));
 }
 
 void Gatherer::read_and_convert(const InputFile& file, std::span<const Run> request) {

@@ -5,6 +5,7 @@
 
 #include "formats/input_file.hpp"
 #include "formats/samples.hpp"
+#include "runtime/core/workers.hpp"
 
 namespace sinoflow {
 
@@ -22,7 +23,7 @@ class Gatherer {
 
   /// With `drops_behind`, what had to be fetched leaves the page cache once it is read. Otherwise a memory
   /// cgroup fills up with it, and each new page must wait for an old one to be reclaimed.
-  explicit Gatherer(std::span<std::byte> staging, bool drops_behind = false);
+  Gatherer(std::span<std::byte> staging, Workers& workers, bool drops_behind = false);
 
   /// The runs that follow come from this file.
   void select(const std::filesystem::path& file, SampleType sample);
@@ -43,10 +44,12 @@ class Gatherer {
 
   /// The first of `runs`, with those after it that one request can serve as well.
   std::span<const Run> next_request(std::span<const Run> runs) const;
-  void read_in_place(const InputFile& file, std::span<const Run> request);
+  void read_all_in_place(const InputFile& file) const;
+  static void read_in_place(const InputFile& file, std::span<const Run> request);
   void read_and_convert(const InputFile& file, std::span<const Run> request);
 
   std::span<std::byte> staging_;
+  Workers& workers_;
   bool drops_behind_;
   /// It stays set, as the kernel's reading ahead makes later batches look cached.
   bool has_fetched_ = false;
@@ -54,7 +57,6 @@ class Gatherer {
   SampleType sample_;
   std::vector<Run> runs_;
   Bytes batch_bytes_ = 0;
-  std::vector<iovec> pieces_;
 };
 
 }  // namespace sinoflow

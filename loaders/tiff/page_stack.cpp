@@ -16,7 +16,8 @@ struct Choice {
   std::shared_ptr<const tiff::Pages> stack;
   std::vector<std::size_t> frames;
   Crop crop;
-  /// 0 where no page is one run.
+  /// Whether some page is one run.
+  bool gathers = false;
   Bytes gathering = 0;
   /// For each worker, and 0 where all pages are runs.
   tiff::DecodingBytes decoding;
@@ -36,7 +37,7 @@ class PageReader : public FrameReader {
         codecs_(budget.lease("scan decoding", workers.count() * Buffer::cost(choice.decoding.codec))),
         staging_(budget, "scan reading", choice.gathering),
         scratch_(budget, "scan decoding", workers.count() * Buffer::cost(choice.decoding.scratch)),
-        gatherer_(staging_.bytes()) {}
+        gatherer_(staging_.bytes(), workers) {}
 
   static Staging staging(const Choice& choice) {
     return {Buffer::cost(Gatherer::table_bytes) + Buffer::cost(choice.gathering),
@@ -45,7 +46,7 @@ class PageReader : public FrameReader {
 
   void read(const Window& window) override {
     if (window.frames.empty() || window.rows.empty()) return;
-    if (choice_.gathering > 0) gather(window);
+    if (choice_.gathers) gather(window);
     if (choice_.decoding.scratch == 0) return;
     // Where there are few frames, the workers share the strips of each.
     const std::size_t parts = divide_up(workers_.count(), window.frames.size());
@@ -132,6 +133,7 @@ class ChosenPages : public Frames {
   void account_for(const Page& page) {
     choice_.stack->require(page);
     if (page.run != 0) {
+      choice_.gathers = true;
       choice_.gathering = std::max(choice_.gathering,
                                    Gatherer::staging_bytes(choice_.stored_type(page), layout_.shape.columns));
     } else {

@@ -25,7 +25,8 @@ TEST(Gatherer, DropsWhatItHadToFetchOnlyIfAskedTo) {
   const auto is_resident_after_gathering = [&](bool drops_behind) {
     std::vector<std::byte> staging(Gatherer::staging_bytes({}, 0));
     std::string values(text.size(), ' ');
-    Gatherer gatherer(staging, drops_behind);
+    Workers workers(1);
+    Gatherer gatherer(staging, workers, drops_behind);
     gatherer.select(file.path(), {});
     gatherer.add(0, text.size() / 2, reinterpret_cast<std::byte*>(values.data()));
     gatherer.flush();

@@ -78,7 +78,8 @@ TEST(Pixels, AnyTypeLayoutCropAndBlockGivesTheStoredValues) {
     const auto scan = open_scan(folder / "scan.nxs", parameters(preview), std::nullopt);
     EXPECT_TRUE(scan->layout().access.projection.efficient || scan->layout().access.sinogram.efficient);
     for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
-      const Loaded loaded = load(*scan, {pattern, 1 + below(5), trial % 10 == 0 ? 3U : 1U});
+      // 17 workers read plain frames in three streams.
+      const Loaded loaded = load(*scan, {pattern, 1 + below(5), trial % 5 == 0 ? 17U : 1U});
       ASSERT_TRUE(same_bits(loaded.projections, picked(all, frames[0], rows, columns)));
       ASSERT_EQ(loaded.flat, mean_of(picked(all, frames[1], rows, columns)));
       ASSERT_EQ(loaded.dark, mean_of(picked(all, frames[2], rows, columns)));
