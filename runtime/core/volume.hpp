@@ -2,6 +2,7 @@
 
 #include "runtime/core/angles.hpp"
 #include "runtime/core/geometry.hpp"
+#include "runtime/core/quantity.hpp"
 
 namespace sinoflow {
 
@@ -13,6 +14,8 @@ struct Volume {
   Angles angles;
   /// What `axis: auto` means here. It follows from the pipeline's text, never from the plan.
   Pattern auto_axis = Pattern::projection;
+  /// The runtime sets it, from `Needs::quantity` and `Needs::keeps_quantity`.
+  Quantity quantity;
 
   Bytes bytes() const { return shape.voxels() * size_of(dtype); }
   Bytes line_bytes() const { return shape.columns * size_of(dtype); }

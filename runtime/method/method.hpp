@@ -51,6 +51,10 @@ struct Needs {
   bool uses_references = false;
   /// The method is also applied to the mean dark and flat, each as a volume of one projection.
   bool filters_references = false;
+  /// The output measures what the input does, as after a median or a mask.
+  bool keeps_quantity = false;
+  /// Otherwise, what it measures. This alone may depend on side outputs.
+  Quantity quantity;
   /// A line each, shown before the run.
   std::vector<std::string> warnings;
 };

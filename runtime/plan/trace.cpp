@@ -34,6 +34,10 @@ std::unique_ptr<DeviceMethod> device_version(const Method& method, const Step& s
 
 }  // namespace
 
+Quantity quantity_after(const Needs& needs, const Quantity& input) {
+  return needs.keeps_quantity || needs.effect == Effect::observes ? input : needs.quantity;
+}
+
 Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device) {
   Trace trace;
   Volume volume = scan;
@@ -49,6 +53,7 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_devi
     });
     if (has_device) traced.device_method = device_version(*traced.method, step);
     traced.needs.output.auto_axis = step.entry->about.sets_auto_axis.value_or(volume.auto_axis);
+    traced.needs.output.quantity = quantity_after(traced.needs, volume.quantity);
     if (traced.changes_data()) {
       traced.is_cleaned = traced.output().dtype == DType::f32 && !(is_finite && traced.needs.keeps_finite);
       is_finite = true;

@@ -36,6 +36,9 @@ struct TracedStep {
 /// One entry for each step of the pipeline.
 using Trace = std::vector<TracedStep>;
 
+/// What the output of a step with these needs measures.
+Quantity quantity_after(const Needs& needs, const Quantity& input);
+
 /// Plans each step in turn on the output of the one before. Throws what the methods refuse.
 Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device);
 
