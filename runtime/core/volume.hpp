@@ -16,6 +16,8 @@ struct Volume {
   Pattern auto_axis = Pattern::projection;
   /// The runtime sets it, from `Needs::quantity` and `Needs::keeps_quantity`.
   Quantity quantity;
+  /// It holds slices of the sample, not projections. The runtime sets it.
+  bool is_reconstructed = false;
 
   Bytes bytes() const { return shape.voxels() * size_of(dtype); }
   Bytes line_bytes() const { return shape.columns * size_of(dtype); }

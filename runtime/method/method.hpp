@@ -51,6 +51,8 @@ struct Needs {
   bool uses_references = false;
   /// The method is also applied to the mean dark and flat, each as a volume of one projection.
   bool filters_references = false;
+  /// Pixels end up elsewhere on the detector. The runtime warns if a later step uses the dark and the flat.
+  bool moves_pixels = false;
   /// The output measures what the input does, as after a median or a mask.
   bool keeps_quantity = false;
   /// Otherwise, what it measures. This alone may depend on side outputs.

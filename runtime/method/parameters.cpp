@@ -173,6 +173,16 @@ Parameter& Parameter::computed_when_null(Provider by) {
   return *this;
 }
 
+Parameter& Parameter::names_file(std::function<Value::Map(const std::string& path)> reader) {
+  read_parameters = std::move(reader);
+  return *this;
+}
+
+Parameter& Parameter::required_without_file(Value example_value) {
+  example = std::move(example_value);
+  return *this;
+}
+
 std::string Parameter::allowed() const {
   if (!choices.empty()) return listed(spelt(choices), "or");
   std::string text = type;

@@ -46,6 +46,11 @@ struct Parameter {
   std::optional<Reference> usual_reference;
   /// Who computes the value where it is null.
   std::optional<Provider> provider;
+  /// For the path of a file that holds other parameters: reads them, or throws Error. The pipeline takes them
+  /// and makes the path null, so the file is read once and the pipeline's copy does without it.
+  std::function<Value::Map(const std::string& path)> read_parameters;
+  /// Not null for a parameter that can be left out only where such a file gives it.
+  Value example;
   /// Stores a value in the member, or returns false for one of the wrong type.
   std::function<bool(const Value&)> store;
 
@@ -60,6 +65,8 @@ struct Parameter {
   /// the method's needs and footprint must not depend on it.
   Parameter& referable(std::optional<Reference> usual = std::nullopt);
   Parameter& computed_when_null(Provider by);
+  Parameter& names_file(std::function<Value::Map(const std::string& path)> reader);
+  Parameter& required_without_file(Value example_value);
 
   /// What is allowed, in words: "an integer, at least 1".
   std::string allowed() const;

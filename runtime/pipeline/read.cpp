@@ -74,6 +74,21 @@ std::map<std::string, std::string> published_by(const WrittenStep& written,
   return published;
 }
 
+/// Puts the parameters that a file holds in place of its path, and of any that were written.
+void inline_file(Step& step, const Parameter& parameter) {
+  const Argument* given = find_argument(step, parameter.name);
+  if (given == nullptr || given->value.is_null()) return;
+  const Value path = given->value;
+  Value::Map values;
+  on_behalf_of(step, [&] { values = parameter.read_parameters(path.text()); });
+  values.push_back({parameter.name, Value()});
+  for (Value::Entry& entry : values) {
+    std::erase_if(step.arguments, [&](const Argument& argument) { return argument.parameter == entry.key; });
+    entry.value.where = path.where;
+    step.arguments.push_back({entry.key, entry.value});
+  }
+}
+
 /// Turns written steps into checked ones, in order, so that each can refer to those before it.
 class PipelineBuilder {
  public:
@@ -109,6 +124,9 @@ class PipelineBuilder {
     const Declared declared(entry);
     for (const Value::Entry& given : written.parameters.map()) {
       add_argument(step, declaration_of(given, step, declared.parameters), given.value, remaining);
+    }
+    for (const Parameter& parameter : declared.parameters.all()) {
+      if (parameter.read_parameters) inline_file(step, parameter);
     }
     for (const Parameter& parameter : declared.parameters.all()) {
       if (find_argument(step, parameter.name) == nullptr) fill_gap(step, parameter);

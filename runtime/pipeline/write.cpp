@@ -72,6 +72,7 @@ std::string parameter_template(const Parameter& parameter) {
     if (parameter.choices.empty()) facts += "; for example " + value;
     value = "REQUIRED";
   }
+  if (!parameter.example.is_null()) facts += "; for example " + parameter.example.to_yaml();
   if (parameter.usual_reference) value = to_text(*parameter.usual_reference);
   return comment(fmt::format("{} ({})", parameter.help, facts), 4) + entry_line(parameter.name, value);
 }

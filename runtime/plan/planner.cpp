@@ -194,7 +194,15 @@ void check_export_names(const Trace& trace) {
 
 void collect_warnings(Plan& plan) {
   const Step* first_logarithm = nullptr;
+  const Step* mover = nullptr;
   for (const TracedStep& step : plan.trace) {
+    if (step.needs.uses_references && mover != nullptr) {
+      plan.warnings.push_back(
+          fmt::format("{} moves the pixels of the projections, but not of the dark and the flat; it does "
+                      "better after {}",
+                      mover->name.method, step.step->name.method));
+    }
+    if (step.needs.moves_pixels) mover = step.step;
     if (step.needs.takes_logarithm && first_logarithm != nullptr) {
       plan.warnings.push_back(fmt::format("{} takes the logarithm, which {} on line {} has taken already",
                                           step.step->name.method, first_logarithm->name.method,

@@ -54,6 +54,7 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_devi
     if (has_device) traced.device_method = device_version(*traced.method, step);
     traced.needs.output.auto_axis = step.entry->about.sets_auto_axis.value_or(volume.auto_axis);
     traced.needs.output.quantity = quantity_after(traced.needs, volume.quantity);
+    traced.needs.output.is_reconstructed = volume.is_reconstructed || step.entry->about.is_reconstruction;
     if (traced.changes_data()) {
       traced.is_cleaned = traced.output().dtype == DType::f32 && !(is_finite && traced.needs.keeps_finite);
       is_finite = true;

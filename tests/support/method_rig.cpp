@@ -31,6 +31,7 @@ Arguments least_arguments(const MethodEntry& entry) {
   Arguments arguments;
   for (const Parameter& parameter : parameters.all()) {
     if (parameter.use == Parameter::Use::required) arguments[parameter.name] = parameter.fallback;
+    if (!parameter.example.is_null()) arguments[parameter.name] = parameter.example;
     if (parameter.provider) {
       const MethodEntry* provider =
           Registry::global().find({parameter.provider->module, parameter.provider->method});
