@@ -13,6 +13,7 @@ class FrameScan : public Scan {
   explicit FrameScan(ScanParts parts) : parts_(std::move(parts)) {
     const FrameLayout& frames = parts_.projections->layout();
     layout_.volume = {frames.shape, frames.dtype, std::move(parts_.angles)};
+    layout_.volume.origin = {parts_.crop.rows.begin, parts_.crop.columns.begin};
     layout_.access = {access_to(frames, Pattern::projection), access_to(frames, Pattern::sinogram)};
     layout_.reading = source_staging(frames);
     layout_.metadata =

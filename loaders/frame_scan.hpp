@@ -10,6 +10,7 @@ struct ScanParts {
   /// Null where there are none. They have the same crop as the projections.
   std::unique_ptr<Frames> darks;
   std::unique_ptr<Frames> flats;
+  Crop crop;
   /// In radians.
   std::vector<double> angles;
   std::vector<std::string> warnings;

@@ -7,7 +7,6 @@
 #include "loaders/hierarchy/hierarchy_scan.hpp"
 #include "loaders/hierarchy/references.hpp"
 #include "loaders/input_format.hpp"
-#include "loaders/preview.hpp"
 #include "loaders/tiff/tiff_scan.hpp"
 
 namespace sinoflow {
@@ -38,11 +37,8 @@ ScanParts open_tiff_with_any_references(const std::filesystem::path& scan, Loade
   }
   ScanParts parts = open_tiff_scan(scan, options);
   const Shape stored{parts.description.shape[0], parts.description.shape[1], parts.description.shape[2]};
-  std::vector<std::string> repeated;
-  const Crop crop{resolve(options.rows, stored.rows, "row", repeated),
-                  resolve(options.columns, stored.columns, "column", repeated)};
   for (const ReferenceOptions& references : foreign)
-    References(parts, references, stored, crop).take_file(std::nullopt);
+    References(parts, references, stored, parts.crop).take_file(std::nullopt);
   return parts;
 }
 

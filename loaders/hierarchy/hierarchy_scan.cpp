@@ -35,6 +35,7 @@ class Opener {
 
   ScanParts open() && {
     parts_.projections = stack_->select(selection_.frames, selection_.crop);
+    parts_.crop = selection_.crop;
     describe(parts_.description);
     parts_.angles = angles();
     add_references(options_.darks, paths_.darks);

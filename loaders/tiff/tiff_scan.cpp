@@ -98,6 +98,7 @@ class Opener {
     const std::vector keys(stack_->shape().angles, Key::projection);
     selection_ = select_projections(*stack_, keys, options_, parts_.warnings);
     parts_.projections = stack_->select(selection_.frames, selection_.crop);
+    parts_.crop = selection_.crop;
     parts_.angles = angles(keys);
     parts_.darks = references(options_.darks, parts_.description.darks);
     parts_.flats = references(options_.flats, parts_.description.flats);

@@ -6,6 +6,14 @@
 
 namespace sinoflow {
 
+/// A pixel of the full detector.
+struct DetectorPixel {
+  std::size_t row = 0;
+  std::size_t column = 0;
+
+  bool operator==(const DetectorPixel&) const = default;
+};
+
 /// What is known of the data at one place in a pipeline, without reading any of it.
 struct Volume {
   Shape shape;
@@ -18,6 +26,8 @@ struct Volume {
   Quantity quantity;
   /// It holds slices of the sample, not projections. The runtime sets it.
   bool is_reconstructed = false;
+  /// Where the loader's preview starts. Methods that change the shape leave it as it is.
+  DetectorPixel origin;
 
   Bytes bytes() const { return shape.voxels() * size_of(dtype); }
   Bytes line_bytes() const { return shape.columns * size_of(dtype); }
