@@ -17,7 +17,10 @@ struct Footprint {
   Bytes shared = 0;
   /// For the length of one task of a parallel loop.
   Bytes per_worker = 0;
+  /// More tables, once for each worker.
+  Bytes tables_per_worker = 0;
 
+  Bytes all_tables(std::size_t workers) const { return tables + workers * tables_per_worker; }
   Bytes scratch(std::size_t workers) const {
     return round_up(shared, cache_line) + workers * round_up(per_worker, cache_line);
   }

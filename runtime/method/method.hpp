@@ -83,7 +83,7 @@ class Method {
   /// For calls with up to `batch` slices, a power of two. It never shrinks as the batch grows.
   virtual Footprint footprint(std::size_t /*batch*/) const { return {}; }
 
-  /// Builds what all blocks share. `tables` holds `Footprint::tables`.
+  /// Builds what all blocks share. `tables` holds `Footprint::all_tables`.
   virtual void start(Arena& /*tables*/, Context& /*context*/) {}
 
   /// After the last block: publishes side outputs, and warns of what was seen.

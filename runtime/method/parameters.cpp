@@ -183,6 +183,12 @@ Parameter& Parameter::required_without_file(Value example_value) {
   return *this;
 }
 
+Parameter& Parameter::computed_when(std::string flag, Provider by) {
+  by.switched_on_by = std::move(flag);
+  provider = std::move(by);
+  return *this;
+}
+
 std::string Parameter::allowed() const {
   if (!choices.empty()) return listed(spelt(choices), "or");
   std::string text = type;

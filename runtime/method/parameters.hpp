@@ -17,11 +17,16 @@ struct Reference {
   std::string name;
 };
 
-/// A method that the runtime puts in front of a step, to compute one of its parameters.
+/// A method that the runtime puts in front of a step, to compute one of its parameters. Its own parameters
+/// may have providers in turn.
 struct Provider {
   std::string module;
   std::string method;
   std::string side_output;
+  /// Parameters of the step that the provider takes too, under the same names.
+  std::vector<std::string> passed_on;
+  /// A boolean parameter of the step that asks for the provider. Without one, a null value does.
+  std::string switched_on_by;
 };
 
 /// The declaration of one parameter, tied to the member that receives its value.
@@ -44,7 +49,7 @@ struct Parameter {
   bool takes_references = false;
   /// What an omitted parameter means in a pipeline that has this side output.
   std::optional<Reference> usual_reference;
-  /// Who computes the value where it is null.
+  /// Who computes the value on request.
   std::optional<Provider> provider;
   /// For the path of a file that holds other parameters: reads them, or throws Error. The pipeline takes them
   /// and makes the path null, so the file is read once and the pipeline's copy does without it.
@@ -65,6 +70,8 @@ struct Parameter {
   /// the method's needs and footprint must not depend on it.
   Parameter& referable(std::optional<Reference> usual = std::nullopt);
   Parameter& computed_when_null(Provider by);
+  /// Whatever its value, where the boolean parameter `flag` is true.
+  Parameter& computed_when(std::string flag, Provider by);
   Parameter& names_file(std::function<Value::Map(const std::string& path)> reader);
   Parameter& required_without_file(Value example_value);
 

@@ -25,6 +25,15 @@ struct SideOutput {
   Value example;
 };
 
+/// When a method's output goes to a file.
+enum class Saving : std::uint8_t {
+  /// With `save_result`; and with --save-all, unless it has side outputs and so leaves the data alone.
+  usual,
+  /// With either, since it changes the data besides.
+  despite_side_outputs,
+  never,
+};
+
 /// What is known of a method before it has parameters or an input.
 struct About {
   /// The first is the main one. All take the same parameters, with the same defaults.
@@ -38,6 +47,7 @@ struct About {
   bool is_reconstruction = false;
   /// A parameter whose value is added to the name of the saved file.
   std::string file_name_parameter;
+  Saving saving = Saving::usual;
 };
 
 struct MethodEntry {

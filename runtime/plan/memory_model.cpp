@@ -12,9 +12,10 @@ Footprint footprint_of(const StagePlan& stage, const Trace& trace) {
   return stage.kind == StagePlan::Kind::lines ? line_stage_footprint(stage) : Footprint{};
 }
 
-void add_tables(Leases& leases, const StagePlan& stage, const Trace& trace) {
+void add_tables(Leases& leases, const StagePlan& stage, const Trace& trace, std::size_t workers) {
   const auto add = [&](const TracedStep& step) {
-    leases.add(step.step->name.method + " tables", Buffer::cost(step.method->footprint(stage.batch).tables));
+    leases.add(step.step->name.method + " tables",
+               Buffer::cost(step.method->footprint(stage.batch).all_tables(workers)));
   };
   if (stage.kind == StagePlan::Kind::block) add(trace[stage.step]);
   for (const LineOperation& operation : stage.operations) {
@@ -39,7 +40,7 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
     if (const std::size_t queued = pass.stages[stage].queued; queued > 0)
       leases.add("blocks", queued * Buffer::cost(writing_block_bytes(pass.queue_of(pass.stages[stage]))));
     leases.add("blocks", Buffer::cost(window_bytes(pass, stage)));
-    add_tables(leases, pass.stages[stage], plan.trace);
+    add_tables(leases, pass.stages[stage], plan.trace, plan.workers);
   }
   leases.add(scratch_owner(pass, plan.trace, plan.workers),
              Buffer::cost(scratch_bytes(pass, plan.trace, plan.workers)));
@@ -137,8 +138,8 @@ Leases reference_leases(const Plan& plan) {
   Bytes working = plan.scan.averaging.total(plan.workers);
   for (const std::size_t filter : references.filters) {
     const Footprint footprint = reference_filter_footprint(references, plan.trace[filter]);
-    working =
-        std::max(working, Buffer::cost(footprint.tables) + Buffer::cost(footprint.scratch(plan.workers)));
+    working = std::max(working, Buffer::cost(footprint.all_tables(plan.workers)) +
+                                    Buffer::cost(footprint.scratch(plan.workers)));
   }
   leases.add("scratch", working);
   return leases;

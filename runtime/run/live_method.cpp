@@ -12,7 +12,8 @@ LiveMethod::LiveMethod(const Surroundings& run, std::size_t step, const Volume& 
       scratch_(scratch),
       references_(references),
       footprint_(resolved_.method().footprint(batch)),
-      tables_(run.budget, resolved_.step().name.method + " tables", footprint_.tables) {
+      tables_(run.budget, resolved_.step().name.method + " tables",
+              footprint_.all_tables(run.workers.count())) {
   if (footprint_.scratch(run.workers.count()) > scratch.size()) {
     throw std::logic_error(resolved_.step().name.method + " needs more scratch than it was planned with");
   }

@@ -61,7 +61,7 @@ MethodRig::MethodRig(const MethodName& name, const Arguments& arguments, const A
   outcome_.warnings = needs_.warnings;
 
   footprint_ = method_->footprint(options_.batch);
-  tables_ = Buffer(budget_, "tables", footprint_.tables);
+  tables_ = Buffer(budget_, "tables", footprint_.all_tables(options_.workers));
   scratch_ = Buffer(budget_, "scratch", footprint_.scratch(options_.workers));
   poison(tables_);
   poison(scratch_);
