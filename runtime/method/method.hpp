@@ -42,6 +42,9 @@ struct Needs {
   Effect effect = Effect::transforms;
   /// A power of two. Above 1, the method is fastest on that many slices at once, and gets no more.
   std::size_t lanes = 1;
+  /// A power of two, for a method that couples slices without limit; it must name its pattern, and transform.
+  /// Each call then brings the slices from one multiple of this to the next, or to the volume's end.
+  std::size_t slab = 0;
   /// The runtime may then show the observer these slices alone.
   std::optional<Sample> sample;
   /// Finite input gives finite output, as for a median, so the runtime need not look for NaN.

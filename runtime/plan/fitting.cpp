@@ -159,7 +159,7 @@ class Fitter {
     };
     const auto try_batches = [&](std::size_t size, bool with_lanes) {
       for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
-        if ((pass.stages[stage].lanes > 1) != with_lanes) continue;
+        if (pass.stages[stage].has_slab || (pass.stages[stage].lanes > 1) != with_lanes) continue;
         try_size(pass.stages[stage].batch, std::min(size, wishes.batches[stage]));
       }
     };

@@ -24,6 +24,10 @@ class PassBuilder {
       add_operation(step.changes_data() ? LineOperation::Kind::transform : LineOperation::Kind::observe,
                     index, step.output());
     }
+    if (step.needs.slab > 0) {
+      pass_.stages.back().batch = step.needs.slab;
+      pass_.stages.back().has_slab = true;
+    }
     if (step.is_cleaned) add_operation(LineOperation::Kind::clean, index, volume_);
   }
 
@@ -44,6 +48,7 @@ class PassBuilder {
       stage->slices = slices;
       slices = slices.widened(stage->halo, length);
     }
+    pass_.writing.block = pass_.granule(pass_.stages.size() - 1);
     return std::move(pass_);
   }
 
@@ -107,7 +112,7 @@ class PassBuilder {
   void add_block_stage(std::size_t index) {
     const TracedStep& step = trace_[index];
     const std::size_t halo = halo_of(step);
-    if (halo > 0 || !step.changes_data()) ensure_first_stage();
+    if (halo > 0 || step.needs.slab > 0 || !step.changes_data()) ensure_first_stage();
     pass_.stages.push_back({.kind = StagePlan::Kind::block,
                             .step = index,
                             .input = volume_,
@@ -136,7 +141,7 @@ bool StagePlan::does(std::size_t index) const {
 }
 
 std::size_t PassPlan::granule(std::size_t stage) const {
-  const std::size_t own = stages[stage].lanes > 1 ? stages[stage].batch : 1;
+  const std::size_t own = stages[stage].lanes > 1 || stages[stage].has_slab ? stages[stage].batch : 1;
   return stages[stage].in_place ? std::max(own, granule(stage - 1)) : own;
 }
 

@@ -63,6 +63,8 @@ struct StagePlan {
   Range slices;
   /// The most that it makes at once: a power of two.
   std::size_t batch = 1;
+  /// The batch is the method's slab: it never changes, and is asked for whole.
+  bool has_slab = false;
 
   bool reads_device() const { return kind == Kind::device || kind == Kind::download; }
   bool uses_device() const { return kind == Kind::upload || reads_device(); }

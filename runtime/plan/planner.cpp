@@ -31,7 +31,9 @@ std::string itemised(Leases leases) {
 }
 
 std::string slice_by_slice(std::size_t index, const SectionPlan& section) {
-  return fmt::format("Section {} ({}), one slice at a time", index + 1, name_of(section.pattern));
+  const bool has_slab = section.pass && std::ranges::any_of(section.pass->stages, &StagePlan::has_slab);
+  return fmt::format("Section {} ({}), one {} at a time", index + 1, name_of(section.pattern),
+                     has_slab ? "slab" : "slice");
 }
 
 SectionPlan smallest_section(const Plan& plan, const SectionOutline& outline, bool on_device) {

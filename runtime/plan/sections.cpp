@@ -141,7 +141,8 @@ class Cutter {
     if (from_scan ? !scan_.access[sample->pattern].efficient : sample->pattern != section.pattern)
       return false;
     return std::all_of(&trace_[section.steps.begin], &trace_[observer], [&](const TracedStep& step) {
-      return !step.changes_data() || step.runs_in(sample->pattern);
+      // A slab is too much work to do twice for a few of its slices.
+      return !step.changes_data() || (step.runs_in(sample->pattern) && step.needs.slab == 0);
     });
   }
 

@@ -121,6 +121,17 @@ TEST_F(Runner, AProbeReadsOnlyItsSampleAndItsHalo) {
   EXPECT_EQ(record.side_outputs, run_plainly(pipeline, scan).side_outputs);
 }
 
+TEST_F(Runner, GivesAMethodItsSlabsInTheLeastMemoryWhateverComesAfterIt) {
+  run({toy("slabs", "slab: 8, halo: 3"), toy("blur", "radius: 2"), toy("peek", "", publishing("c")),
+       toy("shift", by_value_of("c")), toy("slabs", "slab: 16, halo: 0", saved)},
+      {.max_slices = 1});
+
+  EXPECT_THAT(plan.sections.front().probes, IsEmpty());
+  for (const SectionRecord& section : record.sections) EXPECT_LE(section.peak_leased, plan.peak_leased);
+  EXPECT_TRUE(same_bits(storage.results.at(*pipeline.steps.back().saved_as),
+                        run_plainly(pipeline, scan).volumes.back()));
+}
+
 TEST_F(Runner, StepsRepeatedOnASavedResultServeThePassAndItsProbes) {
   run({toy("accumulate", "", "id: first, save_result: true"), toy("blur"), toy("peak", "", publishing("s")),
        toy("shift", by_value_of("s")), toy("peek", "", publishing("c")),
@@ -224,13 +235,18 @@ std::vector<std::string> draw_steps(std::mt19937& random) {
   for (std::size_t count = 1 + random() % 8; steps.size() < count;) {
     const std::string keys = random() % 3 == 0 || steps.size() + 1 == count ? saved : "";
     const std::string id = "observer_" + std::to_string(steps.size());
-    switch (random() % 8) {
+    switch (random() % 9) {
       case 0: steps.push_back(toy("shift", by, keys)); break;
       case 1: steps.push_back(toy(random() % 3 > 0 ? "correct" : "invert", "", keys)); break;
       case 2:
       case 3: steps.push_back(toy("blur", "radius: " + std::to_string(1 + random() % 3), keys)); break;
       case 4: steps.push_back(toy("flip", "", keys)); break;
       case 5: steps.push_back(toy("accumulate", by, keys)); break;
+      case 6: {
+        const std::string slab = "slab: " + std::to_string(1U << random() % 4);
+        steps.push_back(toy("slabs", slab + ", halo: " + std::to_string(random() % 4), keys));
+        break;
+      }
       default:
         steps.push_back(toy(random() % 3 == 0 ? "peak" : "peek", "", publishing(id)));
         by = by_value_of(id);

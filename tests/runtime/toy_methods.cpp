@@ -147,6 +147,38 @@ class Accumulate : public BlockMethod {
   std::size_t columns_ = 0;
 };
 
+class Slabs : public BlockMethod {
+  void declare(Parameters& parameters) override {
+    parameters.add("slab", slab_, "");
+    parameters.add("halo", halo_, "");
+  }
+
+  Needs plan(const Volume& input) override {
+    rows_ = {0, input.shape.rows};
+    return {.output = input.as(DType::f32), .pattern = Pattern::sinogram, .halo = {0, halo_}, .slab = slab_};
+  }
+
+  void run(const ConstBlock& input, const Block& output, Context& /*context*/) override {
+    if (output.slices != rows_.piece(round_up(output.slices.begin, slab_), slab_) ||
+        input.slices != output.slices.widened(halo_, rows_.end))
+      throw std::logic_error("the toy was not given one slab and its halo");
+    const View<const float> from = input.view<float>();
+    const View<float> to = output.view<float>();
+    for (std::size_t angle = 0; angle < to.angles.end; ++angle) {
+      for (std::size_t row = to.rows.begin; row < to.rows.end; ++row) {
+        for (std::size_t x = 0; x < to.columns; ++x) {
+          to.line(angle, row)[x] = from.line(angle, from.rows.begin)[x] / 4 + from.line(angle, row)[x] / 2 +
+                                   from.line(angle, from.rows.end - 1)[x] / 8;
+        }
+      }
+    }
+  }
+
+  std::size_t slab_ = 4;
+  std::size_t halo_ = 1;
+  Range rows_;
+};
+
 /// With a sample it adds up the middle sinogram, and without one it finds the largest value.
 class Observer : public BlockMethod {
  public:
@@ -189,6 +221,7 @@ const Registration<ToyBlur> toy_blur({.names = {{"toy", "blur"}}});
 const Registration<Flip> flip({.names = {{"toy", "flip"}}, .sets_auto_axis = Pattern::projection});
 const Registration<Accumulate> accumulate({.names = {{"toy", "accumulate"}},
                                            .sets_auto_axis = Pattern::sinogram});
+const Registration<Slabs> slabs({.names = {{"toy", "slabs"}}});
 const Registration<Observer> peek({.names = {{"toy", "peek"}}, .side_outputs = {{"value", 1.0}}}, true);
 const Registration<Observer> peak({.names = {{"toy", "peak"}}, .side_outputs = {{"value", 1.0}}}, false);
 

@@ -28,6 +28,7 @@ DeviceRig::DeviceRig(const MethodName& name, const Arguments& arguments, const A
       budget_(std::numeric_limits<Bytes>::max()) {
   if (!method_) throw std::logic_error(name.method + " has no device version");
   if (options_.batch == 0) options_.batch = method_->lanes();
+  if (needs_.slab > 0) options_.batch = needs_.slab;
   options_.fill_references(input.shape());
   outcome_.warnings = needs_.warnings;
 

@@ -32,6 +32,10 @@ Arguments least_arguments(const MethodEntry& entry) {
   for (const Parameter& parameter : parameters.all()) {
     if (parameter.use == Parameter::Use::required) arguments[parameter.name] = parameter.fallback;
     if (!parameter.example.is_null()) arguments[parameter.name] = parameter.example;
+    const bool repeats_work =
+        parameter.name.find("iter") != std::string::npos || parameter.name.starts_with("subsets");
+    if (repeats_work && parameter.fallback.is_number() && parameter.fallback.real() > 2)
+      arguments[parameter.name] = 2;
     if (parameter.provider) {
       const MethodEntry* provider =
           Registry::global().find({parameter.provider->module, parameter.provider->method});
@@ -57,6 +61,7 @@ MethodRig::MethodRig(const MethodName& name, const Arguments& arguments, const A
       workers_(options_.workers) {
   if (options_.batch == 0 || (needs_.lanes > 1 && options_.batch > needs_.lanes))
     options_.batch = needs_.lanes;
+  if (needs_.slab > 0) options_.batch = needs_.slab;
   options_.fill_references(input.shape());
   outcome_.warnings = needs_.warnings;
 

@@ -15,13 +15,13 @@ using Arguments = std::map<std::string, Value>;
 /// A registered method with these arguments, checked.
 std::unique_ptr<Method> make_method(const MethodName& name, const Arguments& arguments);
 
-/// Examples for the parameters that a method cannot do without.
+/// Examples for the parameters that a method cannot do without, and no more than two iterations or subsets.
 Arguments least_arguments(const MethodEntry& entry);
 
 struct RigOptions {
   /// For a method that runs in either. By default, that of the input's `auto_axis`.
   std::optional<Pattern> pattern;
-  /// A power of two. By default, the method's lanes.
+  /// A power of two. By default, the method's lanes. A method with a slab always gets that.
   std::size_t batch = 0;
   std::size_t workers = 1;
   /// Rows x columns each. By default, 0 and 1.
