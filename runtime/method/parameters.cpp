@@ -168,6 +168,18 @@ Parameter& Parameter::referable(std::optional<Reference> usual) {
   return *this;
 }
 
+Parameter& Parameter::unreferable(Reference usual, std::string mend) {
+  usual_reference = std::move(usual);
+  instead_of_reference = std::move(mend);
+  return *this;
+}
+
+Parameter& Parameter::formerly(std::string name_then, std::string advice) {
+  old_name = std::move(name_then);
+  old_name_advice = std::move(advice);
+  return *this;
+}
+
 Parameter& Parameter::computed_when_null(Provider by) {
   provider = std::move(by);
   return *this;
@@ -256,7 +268,7 @@ void Parameters::refuse(std::string name, std::string mend) {
 
 const Parameter* Parameters::find(std::string_view name) const {
   for (const Parameter& parameter : all_) {
-    if (parameter.name == name) return &parameter;
+    if (parameter.name == name || (!name.empty() && parameter.old_name == name)) return &parameter;
   }
   return nullptr;
 }

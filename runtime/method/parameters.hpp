@@ -49,6 +49,11 @@ struct Parameter {
   bool takes_references = false;
   /// What an omitted parameter means in a pipeline that has this side output.
   std::optional<Reference> usual_reference;
+  /// Not empty where HTTomo takes a reference and we cannot: what to do instead.
+  std::string instead_of_reference;
+  /// Not empty where older pipelines use another name. That is accepted, with the advice as a warning.
+  std::string old_name;
+  std::string old_name_advice;
   /// Who computes the value on request.
   std::optional<Provider> provider;
   /// For the path of a file that holds other parameters: reads them, or throws Error. The pipeline takes them
@@ -69,6 +74,9 @@ struct Parameter {
   /// The value may be a side output. It is then unknown while planning, when the member has its default:
   /// the method's needs and footprint must not depend on it.
   Parameter& referable(std::optional<Reference> usual = std::nullopt);
+  /// Refuses the usual reference too, which leaving the parameter out would stand for.
+  Parameter& unreferable(Reference usual, std::string mend);
+  Parameter& formerly(std::string name_then, std::string advice);
   Parameter& computed_when_null(Provider by);
   /// Whatever its value, where the boolean parameter `flag` is true.
   Parameter& computed_when(std::string flag, Provider by);

@@ -123,7 +123,9 @@ class PipelineBuilder {
 
     const Declared declared(entry);
     for (const Value::Entry& given : written.parameters.map()) {
-      add_argument(step, declaration_of(given, step, declared.parameters), given.value, remaining);
+      const Parameter& parameter = declaration_of(given, step, declared.parameters);
+      if (given.key != parameter.name) accept_old_name(parameter, given, written);
+      add_argument(step, parameter, given.value, remaining);
     }
     for (const Parameter& parameter : declared.parameters.all()) {
       if (parameter.read_parameters) inline_file(step, parameter);
@@ -157,6 +159,14 @@ class PipelineBuilder {
                                : suggestion(given.key, names));
   }
 
+  void accept_old_name(const Parameter& parameter, const Value::Entry& given, const WrittenStep& written) {
+    const std::string fact =
+        fmt::format("{}: '{}' is the old name of '{}'", written.name.method, given.key, parameter.name);
+    if (written.parameters.find(parameter.name) != nullptr)
+      throw Error(given.where.prefix() + fact + ", which is given too", "Remove one of them.");
+    warn(given.where, fact + "; " + parameter.old_name_advice);
+  }
+
   void add_argument(Step& step, const Parameter& parameter, const Value& value,
                     std::span<const WrittenStep> remaining) {
     check_placeholders(step.name.method, parameter.name, value, true);
@@ -178,13 +188,18 @@ class PipelineBuilder {
     const std::optional<Reference>& usual = parameter.usual_reference;
     if (const std::optional<Link> link = usual ? find_link(*usual, pipeline_.steps) : std::nullopt;
         usual && link) {
+      if (!parameter.takes_references) {
+        throw Error(fmt::format("{}{}: '{}' is left out, which means {}, but it is needed before the run",
+                                step.where.prefix(), step.name.method, parameter.name, to_text(*usual)),
+                    parameter.instead_of_reference);
+      }
       step.arguments.push_back({parameter.name, to_text(*usual), link});
     } else if (parameter.use == Parameter::Use::required) {
       throw Error(fmt::format("{}{}: the required parameter '{}' is missing", step.where.prefix(),
                               step.name.method, parameter.name),
                   fmt::format("Add it, as in '{}: {}'. {}", parameter.name, parameter.fallback.to_yaml(),
                               parameter.help));
-    } else if (usual && !parameter.provider) {
+    } else if (usual && parameter.takes_references && !parameter.provider) {
       const std::vector<std::string> unused = fitting_references(parameter, pipeline_.steps);
       if (unused.empty()) return;
       warn(step.where, fmt::format("{}: '{}' is left out, so it is {}, not {}", step.name.method,

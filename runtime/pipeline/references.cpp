@@ -99,7 +99,9 @@ Link resolve_reference(const Parameter& parameter, const Value& value, std::span
                        std::span<const WrittenStep> later) {
   if (!parameter.takes_references) {
     throw ParameterError(parameter.name, "cannot be a reference, since it is needed before the run",
-                         fmt::format("Write the value: {}.", parameter.allowed()));
+                         parameter.instead_of_reference.empty()
+                             ? fmt::format("Write the value: {}.", parameter.allowed())
+                             : parameter.instead_of_reference);
   }
   const std::optional<Reference> reference = parse_reference(value.text());
   if (!reference) {

@@ -73,7 +73,7 @@ std::string parameter_template(const Parameter& parameter) {
     value = "REQUIRED";
   }
   if (!parameter.example.is_null()) facts += "; for example " + parameter.example.to_yaml();
-  if (parameter.usual_reference) value = to_text(*parameter.usual_reference);
+  if (parameter.usual_reference && parameter.takes_references) value = to_text(*parameter.usual_reference);
   return comment(fmt::format("{} ({})", parameter.help, facts), 4) + entry_line(parameter.name, value);
 }
 
