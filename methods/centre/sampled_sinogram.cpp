@@ -42,7 +42,7 @@ Needs SampledSinogram::plan(const Volume& input) {
   return {.input = input.dtype,
           .output = input,
           .effect = Effect::observes,
-          .sample = Sample{Pattern::sinogram, rows_}};
+          .sample = Sample{Pattern::sinogram, {rows_}}};
 }
 
 void SampledSinogram::start(Arena& tables, const Context& context) {

@@ -25,7 +25,8 @@ enum class Effect : std::uint8_t {
 /// The few slices that an observer looks at.
 struct Sample {
   Pattern pattern;
-  Range slices;
+  /// Ascending, and apart.
+  std::vector<Range> runs;
 };
 
 /// What a method asks of the runtime for one input. It follows from the parameters and the input alone.
@@ -52,6 +53,8 @@ struct Needs {
   /// The runtime warns of a pipeline in which two steps do.
   bool takes_logarithm = false;
   bool uses_references = false;
+  /// The runtime refuses a later step that uses them.
+  bool outdates_references = false;
   /// The method is also applied to the mean dark and flat, each as a volume of one projection.
   bool filters_references = false;
   /// Pixels end up elsewhere on the detector. The runtime warns if a later step uses the dark and the flat.
@@ -97,7 +100,7 @@ class Method {
 class BlockMethod : public Method {
  public:
   /// Fills `output`. `input` holds the same slices and their halo, as far as the volume goes.
-  /// Blocks come in order. For an observer, `output` has no memory.
+  /// Blocks come in order, in a probe with gaps. For an observer, `output` has no memory.
   virtual void run(const ConstBlock& input, const Block& output, Context& context) = 0;
 };
 

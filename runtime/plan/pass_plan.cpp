@@ -43,11 +43,7 @@ class PassBuilder {
   PassPlan finish(Range slices) {
     move_data(false);
     ensure_first_stage();
-    const std::size_t length = volume_.shape.slices(pass_.pattern);
-    for (auto stage = pass_.stages.rbegin(); stage != pass_.stages.rend(); ++stage) {
-      stage->slices = slices;
-      slices = slices.widened(stage->halo, length);
-    }
+    pass_.aim_at(slices);
     pass_.writing.block = pass_.granule(pass_.stages.size() - 1);
     return std::move(pass_);
   }
@@ -131,6 +127,31 @@ class PassBuilder {
   PassPlan pass_;
 };
 
+/// Runs whose halos meet become one, so that no stage gets a slice twice.
+void add_run(PassPlan& probe, Range run) {
+  probe.aim_at(run);
+  if (!probe.runs.empty()) {
+    const std::size_t first_read = probe.stages.front().slices.begin;
+    probe.aim_at(probe.runs.back());
+    if (first_read < probe.stages.front().slices.end) {
+      probe.runs.back().end = run.end;
+      return;
+    }
+  }
+  probe.runs.push_back(run);
+}
+
+void size_for_longest_run(PassPlan& probe) {
+  PassPlan aimed = probe;
+  for (const Range run : probe.runs) {
+    aimed.aim_at(run);
+    for (std::size_t stage = 0; stage < probe.stages.size(); ++stage) {
+      Range& longest = probe.stages[stage].slices;
+      if (aimed.stages[stage].slices.size() > longest.size()) longest = aimed.stages[stage].slices;
+    }
+  }
+}
+
 }  // namespace
 
 bool StagePlan::does(std::size_t index) const {
@@ -138,6 +159,14 @@ bool StagePlan::does(std::size_t index) const {
   return std::any_of(operations.begin(), operations.end(), [&](const LineOperation& operation) {
     return operation.is_method() && operation.step == index;
   });
+}
+
+void PassPlan::aim_at(Range slices) {
+  const std::size_t length = stages.back().output.shape.slices(pattern);
+  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
+    stage->slices = slices;
+    slices = slices.widened(stage->halo, length);
+  }
 }
 
 std::size_t PassPlan::granule(std::size_t stage) const {
@@ -189,7 +218,10 @@ PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t o
   PassBuilder builder(trace, trace[first_step].input, sample.pattern, on_device);
   builder.add_changes({first_step, observer});
   builder.add_step(observer);
-  return builder.finish(sample.slices);
+  PassPlan probe = builder.finish(sample.runs.front());
+  for (const Range run : sample.runs) add_run(probe, run);
+  size_for_longest_run(probe);
+  return probe;
 }
 
 }  // namespace sinoflow

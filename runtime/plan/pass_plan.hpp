@@ -88,7 +88,11 @@ struct PassPlan {
   std::vector<Output> outputs;
   RingPlan reading;
   RingPlan writing;
+  /// Of a probe: the runs of slices that it makes, in turn. The stages are sized for the longest.
+  std::vector<Range> runs;
 
+  /// Sets the slices of each stage, so that the last makes `slices`.
+  void aim_at(Range slices);
   /// The slices in which the output of `stage` is best asked for, so that no lanes stay empty.
   std::size_t granule(std::size_t stage) const;
   /// The capacity of the window in front of `stage`: 0 where it has none.

@@ -178,6 +178,19 @@ void count_disk(Plan& plan) {
   }
 }
 
+void check_order_of_references(const Trace& trace) {
+  const Step* outdater = nullptr;
+  for (const TracedStep& step : trace) {
+    if (step.needs.uses_references && outdater != nullptr) {
+      throw Error(fmt::format("{}{} comes before {} on line {}, but does not change the darks and flats",
+                              outdater->where.prefix(), outdater->name.method, step.step->name.method,
+                              step.step->where.line),
+                  "Put it after that step.");
+    }
+    if (step.needs.outdates_references) outdater = step.step;
+  }
+}
+
 void check_export_names(const Trace& trace) {
   std::map<std::string, const Step*> writers;
   for (const TracedStep& step : trace) {
@@ -237,6 +250,7 @@ void collect_warnings(Plan& plan) {
 Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
   Plan plan{.scan = scan, .trace = trace_pipeline(pipeline, scan.volume, resources.device.has_value())};
   plan.saving_bytes = resources.saving_bytes;
+  check_order_of_references(plan.trace);
   check_export_names(plan.trace);
   add_smallest_sections(plan, resources);
   if (resources.device) set_device_budget(plan, *resources.device);

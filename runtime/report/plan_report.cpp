@@ -21,6 +21,12 @@ const PassPlan* probe_of(const SectionPlan& section, std::size_t step) {
   return nullptr;
 }
 
+std::size_t sampled_slices(const PassPlan& probe) {
+  std::size_t count = 0;
+  for (const Range run : probe.runs) count += run.size();
+  return count;
+}
+
 /// The stage that runs a step's method. An exporter has none.
 const StagePlan* stage_of(const SectionPlan& section, std::size_t step) {
   const PassPlan* const probe = probe_of(section, step);
@@ -77,10 +83,10 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
     const PassPlan* const probe = probe_of(section, step);
     line(probe != nullptr ? "probes" : "runs",
          fmt::format("{:<30} {}", plan.trace[step].step->name.method,
-                     probe != nullptr ? "before the pass, on " + counted(probe->stages.back().slices.size(),
-                                                                         name_of(probe->pattern))
-                                      : counted(batch_of(section, step), "slice") + " at a time" +
-                                            (is_on_device(section, step) ? ", on the GPU" : "")));
+                     probe != nullptr
+                         ? "before the pass, on " + counted(sampled_slices(*probe), name_of(probe->pattern))
+                         : counted(batch_of(section, step), "slice") + " at a time" +
+                               (is_on_device(section, step) ? ", on the GPU" : "")));
   }
   for (const Output& output : section.pass ? section.pass->all_outputs() : std::vector<Output>{}) {
     line("writes",

@@ -90,17 +90,15 @@ std::unique_ptr<Stage> make_host_stage(const PassPlan& pass, const StagePlan& pl
 }  // namespace
 
 Chain::Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImages& references,
-             BlockReader& reader, const WriteOutput& write_output)
+             const WriteOutput& write_output)
     : pass_(pass),
       run_(run),
-      reader_(reader),
       scratch_(run.budget, "scratch", scratch_bytes(pass, run.plan.trace, run.workers.count())) {
   if (pass.uses_device()) device_ = std::make_unique<DevicePass>(pass, run);
   const StageSetting setting{run, pass.pattern, references, scratch_.bytes()};
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
     const StagePlan& plan = pass.stages[stage];
-    const std::size_t first = pass.stages[stage == 0 ? 0 : stage - 1].slices.begin;
-    Link& link = links_.emplace_back(Link{.held = {first, first}});
+    Link& link = links_.emplace_back();
     link.stage = plan.uses_device()
                      ? make_device_stage(plan, setting, *device_, stage + 1 == pass.stages.size())
                      : make_host_stage(pass, plan, setting, write_output);
@@ -109,6 +107,14 @@ Chain::Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImage
     } else {
       link.host_window = Buffer(run.budget, "windows", window_bytes(pass, stage));
     }
+  }
+}
+
+void Chain::begin(BlockReader& reader) {
+  reader_ = &reader;
+  for (std::size_t stage = 1; stage < links_.size(); ++stage) {
+    const std::size_t first = pass_.stages[stage - 1].slices.begin;
+    links_[stage].held = {first, first};
   }
 }
 
@@ -139,10 +145,10 @@ void Chain::fill_from(std::size_t stage, const Block& output) {
     } else if (stage > 0) {
       run_stage(stage, pull(stage, slices), output.part(slices));
     } else {
-      const Block lent = reader_.lend(slices);
+      const Block lent = reader_->lend(slices);
       slices = lent.slices;
       run_stage(stage, lent, output.part(slices));
-      reader_.take_back(lent);
+      reader_->take_back(lent);
     }
     next = slices.end;
   }

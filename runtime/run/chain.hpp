@@ -18,9 +18,11 @@ class Chain {
   using WriteOutput = std::function<void(const Output&, const ConstBlock&)>;
 
   /// Starts the methods.
-  Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImages& references, BlockReader& reader,
+  Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImages& references,
         const WriteOutput& write_output);
 
+  /// Goes to the start of the slices at which the pass is aimed, which `reader` brings.
+  void begin(BlockReader& reader);
   /// Does the work towards `slices` that needs no memory for them yet.
   void prepare(Range slices);
   /// Makes the next slices of the pass.
@@ -48,7 +50,7 @@ class Chain {
 
   const PassPlan& pass_;
   Surroundings run_;
-  BlockReader& reader_;
+  BlockReader* reader_ = nullptr;
   Buffer scratch_;
   std::unique_ptr<DevicePass> device_;
   std::vector<Link> links_;

@@ -1,11 +1,39 @@
 #include "runtime/run/surroundings.hpp"
 
+#include <fmt/core.h>
+
+#include "runtime/core/wording.hpp"
+
 namespace sinoflow {
+namespace {
+
+/// Buffers and files were sized before any side output was known.
+void check_planned_shape(const Shape& shape, const TracedStep& traced, const SideOutputs& known) {
+  const Shape& planned = traced.output().shape;
+  if (shape == planned) return;
+  std::vector<std::string> values;
+  for (const Argument& argument : traced.step->arguments) {
+    if (!argument.link) continue;
+    const Value& value = known.at(argument.link->step).at(argument.link->side_output);
+    values.push_back(fmt::format("'{}: {}'", argument.parameter, value.to_yaml()));
+  }
+  throw Error(fmt::format("with {} its output would be {} x {} x {}, not the {} x {} x {} that was planned",
+                          listed(values, "and"), shape.angles, shape.rows, shape.columns, planned.angles,
+                          planned.rows, planned.columns),
+              "If that is meant, write the values in place of the references.");
+}
+
+}  // namespace
 
 ResolvedStep::ResolvedStep(const Surroundings& run, std::size_t index, const Volume& input)
     : run_(run), index_(index), method_(instantiate(step(), &run.record.side_outputs)) {
   on_behalf_of(step(), [&] {
-    for (const std::string& warning : method_->plan(input).warnings) warn(warning);
+    const Needs needs = method_->plan(input);
+    const TracedStep& traced = run.plan.trace[index];
+    // The dark and the flat are another input.
+    if (traced.changes_data() && input.shape == traced.input.shape)
+      check_planned_shape(needs.output.shape, traced, run.record.side_outputs);
+    for (const std::string& warning : needs.warnings) warn(warning);
   });
 }
 

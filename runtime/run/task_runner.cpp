@@ -53,13 +53,17 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
 
 void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
                            const ReferenceImages& references) {
-  BlockReader reader(*source_, probe, run_, BlockReader::Afterwards::keep);
-  Chain chain(probe, run_, references, reader, {});
+  PassPlan aimed = probe;
+  Chain chain(aimed, run_, references, {});
   const Buffer memory(run_.budget, "writing ring", writing_block_bytes(probe));
-  const StagePlan& observer = probe.stages.back();
-  for (std::size_t first = observer.slices.begin; first < observer.slices.end; first += probe.writing.block) {
-    chain.fill(Block::at(memory.data(), observer.output, probe.pattern,
-                         observer.slices.piece(first, probe.writing.block)));
+  for (const Range slices : probe.runs) {
+    aimed.aim_at(slices);
+    BlockReader reader(*source_, aimed, run_, BlockReader::Afterwards::keep);
+    chain.begin(reader);
+    for (std::size_t first = slices.begin; first < slices.end; first += probe.writing.block) {
+      chain.fill(Block::at(memory.data(), probe.stages.back().output, probe.pattern,
+                           slices.piece(first, probe.writing.block)));
+    }
   }
   // What the earlier methods have to say, they say of the whole volume, where the pass will see that.
   chain.finish(section.pass ? probe.stages.size() - 1 : 0);
@@ -67,8 +71,9 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
 
 void TaskRunner::run_pass(const PassPlan& pass, const ReferenceImages& references, SectionRecord& record) {
   BlockReader reader(*source_, pass, run_, BlockReader::Afterwards::release);
-  Chain chain(pass, run_, references, reader,
+  Chain chain(pass, run_, references,
               [this](const Output& output, const ConstBlock& block) { write_output(output, block); });
+  chain.begin(reader);
   BlockWriter writer([&](const ConstBlock& block) { write_block(pass, block); }, pass, run_);
 
   const Range all = pass.stages.back().slices;

@@ -107,7 +107,7 @@ TEST(FindCenterVo, AveragesTheRowsThatExistWithNanAsZero) {
   scan.set(9, 0, 2, NAN);
   scan.set(9, 1, 2, INFINITY);
   MethodRig rig(httomo_vo, {{"ind", 0}, {"average_radius", 1}}, scan);
-  EXPECT_THAT(rig.needs().sample, Optional(FieldsAre(Pattern::sinogram, Range{0, 2})));
+  EXPECT_THAT(rig.needs().sample, Optional(FieldsAre(Pattern::sinogram, std::vector{Range{0, 2}})));
   EXPECT_EQ(axis_of(rig.run()), 45.5);
 }
 

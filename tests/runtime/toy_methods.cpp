@@ -188,7 +188,7 @@ class Observer : public BlockMethod {
   Needs plan(const Volume& input) override {
     rows_ = has_sample_ ? Range{input.shape.rows / 2, input.shape.rows / 2 + 1} : Range{0, input.shape.rows};
     Needs needs{.input = input.dtype, .output = input, .effect = Effect::observes};
-    if (has_sample_) needs.sample = Sample{Pattern::sinogram, rows_};
+    if (has_sample_) needs.sample = Sample{Pattern::sinogram, {rows_}};
     return needs;
   }
 
