@@ -156,9 +156,9 @@ Parameter& Parameter::one_of(Value::List values) {
   return *this;
 }
 
-Parameter& Parameter::required(Value example) {
+Parameter& Parameter::required(Value example_value) {
   use = Use::required;
-  fallback = std::move(example);
+  fallback = std::move(example_value);
   return *this;
 }
 

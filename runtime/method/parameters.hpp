@@ -70,7 +70,7 @@ struct Parameter {
   Parameter& above(double bound);
   Parameter& at_most(double bound);
   Parameter& one_of(Value::List values);
-  Parameter& required(Value example);
+  Parameter& required(Value example_value);
   /// The value may be a side output. It is then unknown while planning, when the member has its default:
   /// the method's needs and footprint must not depend on it.
   Parameter& referable(std::optional<Reference> usual = std::nullopt);
