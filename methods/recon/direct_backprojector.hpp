@@ -2,25 +2,27 @@
 
 #include "methods/recon/backprojection.hpp"
 #include "methods/recon/direct_kernels.hpp"
-#include "runtime/method/context.hpp"
+#include "methods/recon/reconstructor.hpp"
 
 namespace sinoflow {
 
 /// Carries a DirectRecipe out on the host.
-class DirectBackprojector {
+class DirectBackprojector : public Reconstructor {
  public:
   static constexpr std::size_t lanes = DirectPlan::most_slices;
 
   explicit DirectBackprojector(const DirectRecipe& recipe);
 
-  const DirectRecipe& recipe() const { return recipe_; }
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<DirectRecipe>::of(recipe_);
+  }
 
-  Footprint footprint(std::size_t batch) const;
+  Footprint footprint(std::size_t batch) const override;
 
-  void start(Arena& tables);
+  void start(Arena& tables) override;
 
   /// For up to `lanes` slices.
-  void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const;
+  void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override;
 
  private:
   std::size_t line_stride() const;

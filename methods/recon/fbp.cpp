@@ -8,7 +8,7 @@ namespace {
 
 using Release = TomobarParameters::Release;
 
-class Fbp : public BlockMethod {
+class Fbp : public ReconstructionMethod {
  public:
   explicit Fbp(Release release) : release_(release), cutoff_(release == Release::old ? 1.1 : 0.35) {}
 
@@ -35,27 +35,14 @@ class Fbp : public BlockMethod {
     const Backprojection job{input.angles, padding, geometry,
                              tomobar_filter(padding.length, shape.angles, cutoff_),
                              shared_.centre.resolve(static_cast<double>(middle), shape.columns, needs)};
-    backprojector_ = std::make_unique<DirectBackprojector>(DirectRecipe{job});
+    use(std::make_unique<DirectBackprojector>(DirectRecipe{job}));
     return needs;
-  }
-
-  std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<DirectRecipe>::of(backprojector_->recipe());
-  }
-
-  Footprint footprint(std::size_t batch) const override { return backprojector_->footprint(batch); }
-
-  void start(Arena& tables, Context& /*context*/) override { backprojector_->start(tables); }
-
-  void run(const ConstBlock& input, const Block& output, Context& context) override {
-    backprojector_->run(input.view<float>(), output.view<float>(), context);
   }
 
  private:
   Release release_;
   TomobarParameters shared_;
   double cutoff_;
-  std::unique_ptr<DirectBackprojector> backprojector_;
 };
 
 const Registration<Fbp> fbp3d({.names = {{"httomolibgpu.recon.algorithm", "FBP3d_tomobar"}},

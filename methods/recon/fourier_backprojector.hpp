@@ -1,26 +1,28 @@
 #pragma once
 
 #include "methods/recon/fourier_recipe.hpp"
-#include "runtime/method/context.hpp"
+#include "methods/recon/reconstructor.hpp"
 
 namespace sinoflow {
 
 /// Carries a FourierRecipe out on the host. fourier_kernels.hpp says how.
-class FourierBackprojector {
+class FourierBackprojector : public Reconstructor {
  public:
   static constexpr std::size_t lanes = FourierPlan::most_slices;
 
   /// Throws Error for a sinogram that is too large.
   explicit FourierBackprojector(const FourierRecipe& recipe);
 
-  const FourierRecipe& recipe() const { return recipe_; }
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<FourierRecipe>::of(recipe_);
+  }
 
-  Footprint footprint(std::size_t batch) const;
+  Footprint footprint(std::size_t batch) const override;
 
-  void start(Arena& tables);
+  void start(Arena& tables) override;
 
   /// For up to `lanes` slices.
-  void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const;
+  void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override;
 
  private:
   void make_response(Arena& tables);

@@ -14,7 +14,7 @@
 namespace sinoflow {
 namespace {
 
-class Gridrec : public BlockMethod {
+class Gridrec : public ReconstructionMethod {
  public:
   void declare(Parameters& parameters) override {
     centre_.declare(parameters);
@@ -66,21 +66,8 @@ class Gridrec : public BlockMethod {
                              gridrec_filter(length_, shape_.angles, window(), filter_parameters_),
                              centre_.resolve(static_cast<double>(shape_.columns) / 2, shape_.columns, needs)};
     const auto shading = [length = length_](double offset) { return gridrec_brightening(length, offset); };
-    backprojector_ =
-        std::make_unique<FourierBackprojector>(FourierRecipe(job, GriddingWindow::narrow, shading));
+    use(std::make_unique<FourierBackprojector>(FourierRecipe(job, GriddingWindow::narrow, shading)));
     return needs;
-  }
-
-  std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<FourierRecipe>::of(backprojector_->recipe());
-  }
-
-  Footprint footprint(std::size_t batch) const override { return backprojector_->footprint(batch); }
-
-  void start(Arena& tables, Context& /*context*/) override { backprojector_->start(tables); }
-
-  void run(const ConstBlock& input, const Block& output, Context& context) override {
-    backprojector_->run(input.view<float>(), output.view<float>(), context);
   }
 
  private:
@@ -122,7 +109,6 @@ class Gridrec : public BlockMethod {
   bool sinogram_order_ = false;
   Shape shape_;
   std::size_t length_ = 0;
-  std::unique_ptr<FourierBackprojector> backprojector_;
 };
 
 const Registration<Gridrec> recon({.names = {{"tomopy.recon.algorithm", "recon"}},

@@ -14,7 +14,7 @@ namespace {
 
 using Release = TomobarParameters::Release;
 
-class Lprec : public BlockMethod {
+class Lprec : public ReconstructionMethod {
  public:
   explicit Lprec(Release release)
       : release_(release),
@@ -65,21 +65,9 @@ class Lprec : public BlockMethod {
     const Backprojection job{input.angles, padding, geometry,
                              lprec_filter(length_, shape_.angles, window_, cutoff_),
                              centre + (shape_.columns % 2 == 1 ? 0.5 : 0)};
-    backprojector_ = std::make_unique<FourierBackprojector>(
-        FourierRecipe(job, GriddingWindow::wide, [](double /*offset*/) { return 1.0; }));
+    use(std::make_unique<FourierBackprojector>(
+        FourierRecipe(job, GriddingWindow::wide, [](double /*offset*/) { return 1.0; })));
     return needs;
-  }
-
-  std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<FourierRecipe>::of(backprojector_->recipe());
-  }
-
-  Footprint footprint(std::size_t batch) const override { return backprojector_->footprint(batch); }
-
-  void start(Arena& tables, Context& /*context*/) override { backprojector_->start(tables); }
-
-  void run(const ConstBlock& input, const Block& output, Context& context) override {
-    backprojector_->run(input.view<float>(), output.view<float>(), context);
   }
 
  private:
@@ -97,7 +85,6 @@ class Lprec : public BlockMethod {
   bool pads_to_power_of_2_ = true;
   Shape shape_;
   std::size_t length_ = 0;
-  std::unique_ptr<FourierBackprojector> backprojector_;
 };
 
 const Registration<Lprec> lprec3d({.names = {{"httomolibgpu.recon.algorithm", "LPRec3d_tomobar"}},

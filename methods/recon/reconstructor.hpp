@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/method/method.hpp"
+
+namespace sinoflow {
+
+/// Makes slices of sinograms on the host, by a recipe that is settled. The calls are those of `Method`.
+class Reconstructor {
+ public:
+  virtual ~Reconstructor() = default;
+
+  virtual std::unique_ptr<DeviceMethod> on_device() const = 0;
+  virtual Footprint footprint(std::size_t batch) const = 0;
+  virtual void start(Arena& tables) = 0;
+  virtual void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const = 0;
+};
+
+/// A method that only declares its parameters, and in `plan` hands a reconstructor to `use`.
+class ReconstructionMethod : public BlockMethod {
+ public:
+  std::unique_ptr<DeviceMethod> on_device() const override { return reconstructor_->on_device(); }
+
+  Footprint footprint(std::size_t batch) const override { return reconstructor_->footprint(batch); }
+
+  void start(Arena& tables, Context& /*context*/) override { reconstructor_->start(tables); }
+
+  void run(const ConstBlock& input, const Block& output, Context& context) override {
+    reconstructor_->run(input.view<float>(), output.view<float>(), context);
+  }
+
+ protected:
+  void use(std::unique_ptr<Reconstructor> reconstructor) { reconstructor_ = std::move(reconstructor); }
+
+ private:
+  std::unique_ptr<Reconstructor> reconstructor_;
+};
+
+}  // namespace sinoflow
