@@ -71,17 +71,7 @@ inline Complex product_plus(Complex a, Phasor b, Complex c) {
           multiply_add(a.re, broadcast(b.im), multiply_add(a.im, broadcast(b.re), c.im))};
 }
 
-inline Floats modulus(Complex a) {
-  const Floats square = multiply_add(a.re, a.re, a.im * a.im);
-#if defined(__AVX512F__)
-  return _mm512_maskz_sqrt_ps(0xFFFF, square);
-#elif defined(__AVX2__)
-  return _mm256_sqrt_ps(square);
-#else
-  return Floats{__builtin_sqrtf(square[0]), __builtin_sqrtf(square[1]), __builtin_sqrtf(square[2]),
-                __builtin_sqrtf(square[3])};
-#endif
-}
+inline Floats modulus(Complex a) { return square_root(multiply_add(a.re, a.re, a.im * a.im)); }
 
 /// A line's cubic spline, with mirror extension, at a fixed fraction past each column.
 class ShiftedLine {

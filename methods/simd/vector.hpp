@@ -112,6 +112,19 @@ inline Floats multiply_add(Floats a, Floats b, Floats c) {
 #endif
 }
 
+inline Floats square_root(Floats values) {
+#if defined(__AVX512F__)
+  return _mm512_maskz_sqrt_ps(0xFFFF, values);
+#elif defined(__AVX2__)
+  return _mm256_sqrt_ps(values);
+#elif defined(__x86_64__)
+  return _mm_sqrt_ps(values);
+#else
+  return Floats{__builtin_sqrtf(values[0]), __builtin_sqrtf(values[1]), __builtin_sqrtf(values[2]),
+                __builtin_sqrtf(values[3])};
+#endif
+}
+
 /// Both give `b` where either is NaN, as the instructions do.
 template <class V>
 inline V minimum(V a, V b) {
