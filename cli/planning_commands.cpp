@@ -6,6 +6,7 @@
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
 #include "runtime/plan/memory_model.hpp"
+#include "runtime/plan/reference_plan.hpp"
 #include "runtime/report/json.hpp"
 #include "runtime/report/plan_report.hpp"
 

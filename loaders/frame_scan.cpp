@@ -35,8 +35,8 @@ class FrameScan : public Scan {
     return source_of(*parts_.projections, budget, workers);
   }
 
-  void average_references(std::span<float> dark, std::span<float> flat, MemoryBudget& budget,
-                          Workers& workers) const override {
+  void average_references(Averaging /*averaging*/, std::span<float> dark, std::span<float> flat,
+                          MemoryBudget& budget, Workers& workers) const override {
     const auto fill = [&](const Frames* frames, std::span<float> mean, float otherwise) {
       frames != nullptr ? average(*frames, mean, budget, workers)
                         : std::fill(mean.begin(), mean.end(), otherwise);

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/averaging.hpp"
 #include "runtime/core/budget.hpp"
 #include "runtime/core/streams.hpp"
 #include "runtime/core/workers.hpp"
@@ -37,8 +38,12 @@ struct ScanLayout {
   PerPattern<Access> access;
   /// Of the source that `Scan::open` gives.
   Staging reading;
-  /// Of `Scan::average_references`.
+  /// Of `Scan::average_references`, for means.
   Staging averaging;
+  /// The least for medians, which go faster with whatever else the budget has free.
+  Staging taking_medians;
+  /// As `References::moments`.
+  std::vector<float> moments;
   /// What the scan object holds from start to end outside the budget, such as its tables of frames.
   Bytes metadata = 0;
 };
@@ -56,10 +61,10 @@ class Scan {
   /// The projections. The scan, the budget and the workers outlive the source.
   virtual std::unique_ptr<Source> open(MemoryBudget& budget, Workers& workers) const = 0;
 
-  /// Fills two images of rows x columns with the means of the darks and of the flats: 0 and 1 where there are
-  /// none.
-  virtual void average_references(std::span<float> dark, std::span<float> flat, MemoryBudget& budget,
-                                  Workers& workers) const = 0;
+  /// Fills images of rows x columns: one for the darks, and one or more for the flats. Where there are none,
+  /// they are 0 and 1.
+  virtual void average_references(Averaging averaging, std::span<float> dark, std::span<float> flats,
+                                  MemoryBudget& budget, Workers& workers) const = 0;
 };
 
 }  // namespace sinoflow

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "runtime/core/angles.hpp"
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/quantity.hpp"
@@ -12,6 +14,15 @@ struct DetectorPixel {
   std::size_t column = 0;
 
   bool operator==(const DetectorPixel&) const = default;
+};
+
+/// The rows of the loader's preview that a sweep works on.
+struct Excerpt {
+  /// Of the whole preview.
+  std::size_t rows = 0;
+  std::size_t first_row = 0;
+  /// After the swept step, each row stands for that first one.
+  bool repeats = false;
 };
 
 /// What is known of the data at one place in a pipeline, without reading any of it.
@@ -28,6 +39,15 @@ struct Volume {
   bool is_reconstructed = false;
   /// Where the loader's preview starts. Methods that change the shape leave it as it is.
   DetectorPixel origin;
+  std::optional<Excerpt> excerpt;
+  /// The times at which flats were taken, with projections in between. 0 where the scan has no flats.
+  std::size_t flat_runs = 1;
+
+  /// A parameter that names or counts rows goes by these two, to mean the same in a sweep.
+  std::size_t rows_in_preview() const { return excerpt ? excerpt->rows : shape.rows; }
+  std::size_t row_in_preview(std::size_t row) const {
+    return excerpt ? excerpt->first_row + (excerpt->repeats ? 0 : row) : row;
+  }
 
   Bytes bytes() const { return shape.voxels() * size_of(dtype); }
   Bytes line_bytes() const { return shape.columns * size_of(dtype); }

@@ -26,10 +26,14 @@ struct Footprint {
   }
 };
 
-/// The mean dark and flat, rows x columns each, as they stand at a step's place in the pipeline.
+/// The averaged dark and flat, rows x columns each, as they stand at a step's place in the pipeline.
 struct References {
   std::span<const float> dark;
+  /// With `Averaging::by_run`, one image after the other.
   std::span<const float> flat;
+  /// Where those are several, when each projection was taken: 1.25 is a quarter of the way from the second
+  /// image to the third. None is before the first or after the last.
+  std::span<const float> moments;
 };
 
 /// Takes what a method has to say. Only the thread that called the method may use it.

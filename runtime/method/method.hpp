@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/averaging.hpp"
 #include "runtime/core/block.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/device/device_method.hpp"
@@ -40,6 +41,9 @@ struct Needs {
   std::optional<Pattern> pattern;
   /// Neighbours on either side that an output slice depends on.
   PerPattern<std::size_t> halo;
+  /// Of a method that needs whole projections: the rows on either side beyond which the input hardly counts.
+  /// A sweep loads no more. Without it, a sweep loads all.
+  std::optional<std::size_t> row_reach;
   Effect effect = Effect::transforms;
   /// A power of two. Above 1, the method is fastest on that many slices at once, and gets no more.
   std::size_t lanes = 1;
@@ -53,6 +57,7 @@ struct Needs {
   /// The runtime warns of a pipeline in which two steps do.
   bool takes_logarithm = false;
   bool uses_references = false;
+  Averaging averaging;
   /// The runtime refuses a later step that uses them.
   bool outdates_references = false;
   /// The method is also applied to the mean dark and flat, each as a volume of one projection.

@@ -41,11 +41,18 @@ struct Step {
   std::optional<std::string> saved_as;
   /// True for a provider that nobody wrote.
   bool implicit = false;
+  /// A swept step stands there once for each value. These do not follow each other, but share one input.
+  bool is_swept = false;
 
   std::string published_name(const std::string& side_output) const {
     const auto renamed = published.find(side_output);
     return renamed == published.end() ? side_output : renamed->second;
   }
+};
+
+struct Sweep {
+  std::string parameter;
+  Value::List values;
 };
 
 struct Pipeline {
@@ -55,6 +62,7 @@ struct Pipeline {
   std::vector<Step> steps;
   /// Advice on the pipeline as a whole, a line each.
   std::vector<std::string> warnings;
+  std::optional<Sweep> sweep;
 };
 
 /// The side outputs so far: for each step, from the method's own name to the value.

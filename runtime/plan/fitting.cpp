@@ -6,6 +6,7 @@
 
 #include "runtime/plan/device_model.hpp"
 #include "runtime/plan/memory_model.hpp"
+#include "runtime/plan/reference_plan.hpp"
 
 namespace sinoflow {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/core/buffer.hpp"
+#include "runtime/plan/reference_plan.hpp"
 
 namespace sinoflow {
 namespace {
@@ -51,8 +52,6 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
                                   : plan.saving_bytes(step.output(), pass.pattern));
   }
 }
-
-Bytes image_pair_bytes(const ReferencePlan& references) { return 2 * Buffer::cost(references.image.bytes()); }
 
 /// The most that the store being emptied and the store being filled hold together.
 Bytes stores_peak(const BandLayout* input, const BandLayout* output, const PassPlan& pass) {
@@ -120,31 +119,6 @@ Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t worker
   return largest;
 }
 
-Footprint reference_filter_footprint(const ReferencePlan& references, const TracedStep& filter) {
-  const std::unique_ptr<Method> method = instantiate(*filter.step);
-  on_behalf_of(*filter.step, [&] { method->plan(references.input_of(filter)); });
-  return method->footprint(1);
-}
-
-Leases reference_leases(const Plan& plan) {
-  const ReferencePlan& references = plan.references;
-  Leases leases;
-  if (references.last_use.empty()) return leases;
-  // At most: the versions that stay but the last, and the two ends of a filter.
-  const auto kept = static_cast<std::size_t>(std::count_if(
-      references.last_use.begin(), references.last_use.end(), [](auto use) { return use.has_value(); }));
-  leases.add("darks and flats",
-             std::min(kept + 1, references.last_use.size()) * image_pair_bytes(references));
-  Bytes working = plan.scan.averaging.total(plan.workers);
-  for (const std::size_t filter : references.filters) {
-    const Footprint footprint = reference_filter_footprint(references, plan.trace[filter]);
-    working = std::max(working, Buffer::cost(footprint.all_tables(plan.workers)) +
-                                    Buffer::cost(footprint.scratch(plan.workers)));
-  }
-  leases.add("scratch", working);
-  return leases;
-}
-
 Leases section_leases(const Plan& plan, std::size_t section) {
   const SectionPlan& current = plan.sections[section];
   const BandLayout* const input =
@@ -152,9 +126,9 @@ Leases section_leases(const Plan& plan, std::size_t section) {
   const BandLayout* const output = current.store ? &*current.store : nullptr;
 
   Leases throughout;
-  for (const std::optional<std::size_t>& last_use : plan.references.last_use) {
-    if (last_use && *last_use >= section)
-      throughout.add("darks and flats", image_pair_bytes(plan.references));
+  for (const ReferenceSet& set : plan.references) {
+    if (set.last_use >= section)
+      throughout.add(references_owner, Buffer::cost(reference_bytes(plan, set, set.user)));
   }
   if (section == 0) throughout.add("I/O staging", plan.scan.reading.total(plan.workers));
   if (input != nullptr) throughout.add("I/O staging", Buffer::cost(input->staging_bytes()));

@@ -29,11 +29,6 @@ Bytes window_bytes(const PassPlan& pass, std::size_t stage);
 Footprint line_stage_footprint(const StagePlan& stage);
 /// The stages take turns, so they share one scratch buffer.
 Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t workers);
-/// Of a method while it filters the dark or the flat.
-Footprint reference_filter_footprint(const ReferencePlan& references, const TracedStep& filter);
-
-/// While the darks and flats are averaged and filtered.
-Leases reference_leases(const Plan& plan);
 
 /// At the peak of a section, its probes included.
 Leases section_leases(const Plan& plan, std::size_t section);

@@ -50,6 +50,7 @@ struct Resources {
 struct SectionPlan {
   Range steps;
   Pattern pattern = Pattern::projection;
+  /// The passes that take only a sample. A sweep's section has one for each of its steps, and no other pass.
   std::vector<PassPlan> probes;
   std::optional<PassPlan> pass;
   Handoff handoff = Handoff::none;
@@ -57,30 +58,24 @@ struct SectionPlan {
   std::optional<BandLayout> store;
   /// As `SectionOutline::repeated`.
   Range repeated;
+  bool is_sweep = false;
 };
 
-/// The mean dark and flat. Version 0 is the loader's, and each filter makes the next.
-struct ReferencePlan {
-  /// The steps that filter them, up to the last version that a step uses.
-  std::vector<std::size_t> filters;
-  /// For each version, the last section that uses it, if any does. Empty where the pipeline needs none.
-  std::vector<std::optional<std::size_t>> last_use;
-  /// One image, as a volume of one projection.
-  Volume image;
-
-  /// The image as `filter` sees it: `axis: auto` means for it what it means for the data.
-  Volume input_of(const TracedStep& filter) const {
-    Volume input = image;
-    input.auto_axis = filter.input.auto_axis;
-    return input;
-  }
+/// The averaged dark and flats, as one or more steps see them.
+struct ReferenceSet {
+  /// The first of those steps.
+  std::size_t user = 0;
+  /// The last section that holds one.
+  std::size_t last_use = 0;
+  /// The dark included.
+  std::size_t images = 2;
 };
 
 /// All that is decided before a run. It borrows from the pipeline.
 struct Plan {
   ScanLayout scan;
   Trace trace;
-  ReferencePlan references;
+  std::vector<ReferenceSet> references;
   std::vector<SectionPlan> sections;
   std::size_t workers = 1;
   SavingBytes saving_bytes;

@@ -9,6 +9,7 @@
 #include "runtime/plan/device_model.hpp"
 #include "runtime/plan/fitting.hpp"
 #include "runtime/plan/memory_model.hpp"
+#include "runtime/plan/reference_plan.hpp"
 
 namespace sinoflow {
 namespace {
@@ -99,30 +100,6 @@ void add_smallest_sections(Plan& plan, const Resources& resources) {
     }
     sections.push_back(std::move(section));
   }
-}
-
-ReferencePlan plan_references(const Plan& plan) {
-  const Shape& shape = plan.scan.volume.shape;
-  ReferencePlan references{.image = {.shape = {1, shape.rows, shape.columns}, .angles = std::vector{0.0}}};
-  for (std::size_t section = 0; section < plan.sections.size(); ++section) {
-    const Range steps = plan.sections[section].steps;
-    for (std::size_t index = steps.begin; index < steps.end; ++index) {
-      const TracedStep& step = plan.trace[index];
-      if (!step.needs.uses_references) continue;
-      on_behalf_of(*step.step, [&] {
-        if (step.input.shape.rows == shape.rows && step.input.shape.columns == shape.columns) return;
-        throw Error(fmt::format("the data have {} x {} pixels here, but the darks and flats have {} x {}",
-                                step.input.shape.rows, step.input.shape.columns, shape.rows, shape.columns),
-                    "Move this step in front of the one that changes the shape.");
-      });
-      references.last_use.resize(step.reference_version + 1);
-      references.last_use.back() = section;
-    }
-  }
-  for (std::size_t index = 0; references.filters.size() + 1 < references.last_use.size(); ++index) {
-    if (plan.trace[index].needs.filters_references) references.filters.push_back(index);
-  }
-  return references;
 }
 
 /// The part of a run that leases the most.

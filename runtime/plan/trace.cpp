@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace sinoflow {
 namespace {
 
@@ -33,6 +35,13 @@ std::unique_ptr<DeviceMethod> device_version(const Method& method, const Step& s
 }
 
 }  // namespace
+
+Range swept_steps(const Trace& trace) {
+  const auto is_swept = [](const TracedStep& step) { return step.step->is_swept; };
+  const auto first = std::ranges::find_if(trace, is_swept);
+  const auto last = std::find_if_not(first, trace.end(), is_swept);
+  return {static_cast<std::size_t>(first - trace.begin()), static_cast<std::size_t>(last - trace.begin())};
+}
 
 Quantity quantity_after(const Needs& needs, const Quantity& input) {
   return needs.keeps_quantity || needs.effect == Effect::observes ? input : needs.quantity;

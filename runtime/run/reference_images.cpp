@@ -1,48 +1,83 @@
 #include "runtime/run/reference_images.hpp"
 
-#include "runtime/plan/memory_model.hpp"
+#include <algorithm>
+
+#include "runtime/plan/reference_plan.hpp"
 
 namespace sinoflow {
+namespace {
 
-ReferenceImages::ReferenceImages(const Surroundings& run, const Scan& scan) : plan_(run.plan.references) {
-  if (plan_.last_use.empty()) return;
-  const Pair& means = versions_.emplace_back(allocate(run.budget));
-  scan.average_references(means.dark.as<float>(), means.flat.as<float>(), run.budget, run.workers);
-  for (std::size_t version = 0; version < plan_.filters.size(); ++version) {
-    versions_.push_back(filtered(run, plan_.filters[version], versions_[version]));
-    if (!plan_.last_use[version]) versions_[version] = {};
+/// Hands `take` the number of each image, and what `step` makes of it.
+void pass_images(const Surroundings& run, std::size_t step, const Buffer& images,
+                 FunctionRef<void(std::size_t, const Block&)> take) {
+  const Volume image = reference_image(run.plan, step);
+  const std::size_t count = images.size() / image.bytes();
+  const auto at = [&](std::byte* memory) { return Block::at(memory, image, Pattern::projection, {0, 1}); };
+  if (!run.plan.trace[step].needs.filters_references) {
+    for (std::size_t index = 0; index < count; ++index)
+      take(index, at(images.data() + index * image.bytes()));
+    return;
+  }
+  const Buffer filtered(run.budget, "scratch", image.bytes());
+  const Buffer scratch(run.budget, "scratch",
+                       reference_filter_footprint(run.plan, step).scratch(run.workers.count()));
+  LiveMethod method(run, step, image, 1, scratch.bytes(), {});
+  for (std::size_t index = 0; index < count; ++index) {
+    method.run(at(images.data() + index * image.bytes()), at(filtered.data()));
+    take(index, at(filtered.data()));
   }
 }
 
-ReferenceImages::Pair ReferenceImages::allocate(MemoryBudget& budget) const {
-  return {Buffer(budget, "darks and flats", plan_.image.bytes()),
-          Buffer(budget, "darks and flats", plan_.image.bytes())};
+void filter_images(const Surroundings& run, Range steps, const Buffer& images) {
+  for (std::size_t step = steps.begin; step < steps.end; ++step) {
+    if (!run.plan.trace[step].needs.filters_references) continue;
+    pass_images(run, step, images, [&](std::size_t index, const Block& image) {
+      std::ranges::copy(image.slice(0), images.data() + index * image.slice(0).size());
+    });
+  }
 }
 
-ReferenceImages::Pair ReferenceImages::filtered(const Surroundings& run, std::size_t filter,
-                                                const Pair& images) const {
-  const TracedStep& step = run.plan.trace[filter];
-  const Buffer scratch(run.budget, "scratch",
-                       reference_filter_footprint(plan_, step).scratch(run.workers.count()));
-  LiveMethod method(run, filter, plan_.input_of(step), 1, scratch.bytes(), {});
-  const auto block = [&](const Buffer& image) {
-    return Block::at(image.data(), plan_.image, Pattern::projection, {0, 1});
-  };
-  Pair result = allocate(run.budget);
-  method.run(block(images.dark), block(result.dark));
-  method.run(block(images.flat), block(result.flat));
-  return result;
+Buffer make_reference_set(const Surroundings& run, const Scan& scan, const ReferenceSet& set) {
+  const Plan& plan = run.plan;
+  Buffer images(run.budget, references_owner, reference_bytes(plan, set, 0));
+  const std::span<float> pixels = images.as<float>();
+  scan.average_references(plan.trace[set.user].needs.averaging, pixels.first(pixels.size() / set.images),
+                          pixels.subspan(pixels.size() / set.images), run.budget, run.workers);
+  const Range swept = swept_steps(plan.trace);
+  filter_images(run, {0, std::min(set.user, swept.begin)}, images);
+  if (set.user < swept.end) return images;
+
+  Buffer kept(run.budget, references_owner, reference_bytes(plan, set, set.user));
+  for (std::size_t step = swept.begin; step < swept.end; ++step) {
+    pass_images(run, step, images, [&](std::size_t index, const Block& image) {
+      std::copy_n(image.line(0, plan.trace[step].kept_row), image.line_bytes(),
+                  kept.data() + (index * swept.size() + step - swept.begin) * image.line_bytes());
+    });
+  }
+  filter_images(run, {swept.end, set.user}, kept);
+  return kept;
+}
+
+}  // namespace
+
+ReferenceImages::ReferenceImages(const Surroundings& run, const Scan& scan) : plan_(run.plan) {
+  for (const ReferenceSet& set : plan_.references) sets_.push_back(make_reference_set(run, scan, set));
 }
 
 References ReferenceImages::seen_by(const TracedStep& step) const {
-  if (!step.needs.uses_references) return {};
-  const Pair& images = versions_[step.reference_version];
-  return {images.dark.as<const float>(), images.flat.as<const float>()};
+  for (std::size_t index = 0; step.needs.uses_references && index < sets_.size(); ++index) {
+    const ReferenceSet& set = plan_.references[index];
+    if (!step.sees_same_references(plan_.trace[set.user])) continue;
+    const std::span<const float> pixels = sets_[index].as<const float>();
+    return {pixels.first(pixels.size() / set.images), pixels.subspan(pixels.size() / set.images),
+            plan_.scan.moments};
+  }
+  return {};
 }
 
 void ReferenceImages::release_after(std::size_t section) {
-  for (std::size_t version = 0; version < versions_.size(); ++version) {
-    if (plan_.last_use[version] == section) versions_[version] = {};
+  for (std::size_t index = 0; index < sets_.size(); ++index) {
+    if (plan_.references[index].last_use == section) sets_[index] = {};
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace sinoflow {
 
-/// The mean dark and flat, in each version that a step uses.
+/// The averaged darks and flats, in each form that a step uses.
 class ReferenceImages {
  public:
   /// Reads and averages them, and runs the filters on them.
@@ -15,20 +15,13 @@ class ReferenceImages {
   /// Empty for a step that does not use them.
   References seen_by(const TracedStep& step) const;
 
-  /// Frees the versions that no later section uses.
+  /// Frees those that no later section uses.
   void release_after(std::size_t section);
 
  private:
-  struct Pair {
-    Buffer dark;
-    Buffer flat;
-  };
-
-  Pair allocate(MemoryBudget& budget) const;
-  Pair filtered(const Surroundings& run, std::size_t filter, const Pair& images) const;
-
-  const ReferencePlan& plan_;
-  std::vector<Pair> versions_;
+  const Plan& plan_;
+  /// For each set of the plan: the dark, and then the flats.
+  std::vector<Buffer> sets_;
 };
 
 }  // namespace sinoflow

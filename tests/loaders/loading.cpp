@@ -53,7 +53,7 @@ Loaded load(const Scan& scan, Reading reading) {
   for (const std::string& warning : scan.warnings()) loaded.warnings += warning + "\n";
   Workers workers(reading.workers);
   MemoryBudget averaging(layout.averaging.total(reading.workers));
-  scan.average_references(loaded.dark, loaded.flat, averaging, workers);
+  scan.average_references({}, loaded.dark, loaded.flat, averaging, workers);
 
   MemoryBudget budget(layout.reading.total(reading.workers));
   const std::unique_ptr<Source> source = scan.open(budget, workers);

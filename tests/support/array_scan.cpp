@@ -15,8 +15,9 @@ std::unique_ptr<Source> ArrayScan::open(MemoryBudget& /*budget*/, Workers& /*wor
   return std::make_unique<ArraySource>(data);
 }
 
-void ArrayScan::average_references(std::span<float> dark_mean, std::span<float> flat_mean,
-                                   MemoryBudget& /*budget*/, Workers& /*workers*/) const {
+void ArrayScan::average_references(Averaging /*averaging*/, std::span<float> dark_mean,
+                                   std::span<float> flat_mean, MemoryBudget& /*budget*/,
+                                   Workers& /*workers*/) const {
   std::memcpy(dark_mean.data(), dark.bytes.data(), dark_mean.size_bytes());
   std::memcpy(flat_mean.data(), flat.bytes.data(), flat_mean.size_bytes());
 }

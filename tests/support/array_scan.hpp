@@ -24,8 +24,8 @@ class ArrayScan : public Scan {
   const ScanLayout& layout() const override { return layout_; }
   const std::vector<std::string>& warnings() const override { return warnings_; }
   std::unique_ptr<Source> open(MemoryBudget& budget, Workers& workers) const override;
-  void average_references(std::span<float> dark_mean, std::span<float> flat_mean, MemoryBudget& budget,
-                          Workers& workers) const override;
+  void average_references(Averaging averaging, std::span<float> dark_mean, std::span<float> flat_mean,
+                          MemoryBudget& budget, Workers& workers) const override;
 
   Array data;
   /// One float32 projection each, with noise.

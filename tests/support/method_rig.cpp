@@ -77,7 +77,7 @@ MethodRig::MethodRig(const MethodName& name, const Arguments& arguments, const A
 
 Context MethodRig::context() {
   Context lent(workers_, footprint_, scratch_.bytes(), options_.batch, *this);
-  if (needs_.uses_references) lent.references = {options_.dark, options_.flat};
+  if (needs_.uses_references) lent.references = {options_.dark, options_.flat, options_.moments};
   return lent;
 }
 

@@ -27,6 +27,8 @@ struct RigOptions {
   /// Rows x columns each. By default, 0 and 1.
   std::vector<float> dark;
   std::vector<float> flat;
+  /// As `References::moments`, where `flat` holds several images.
+  std::vector<float> moments;
 
   void fill_references(const Shape& shape);
 };
