@@ -156,6 +156,11 @@ Parameter& Parameter::one_of(Value::List values) {
   return *this;
 }
 
+Parameter& Parameter::but_not(Value value, std::string mend) {
+  refused_values.emplace_back(std::move(value), std::move(mend));
+  return *this;
+}
+
 Parameter& Parameter::required(Value example_value) {
   use = Use::required;
   fallback = std::move(example_value);
@@ -212,6 +217,10 @@ std::string Parameter::allowed() const {
 void Parameter::assign(const Value& value) const {
   if (use == Use::no_effect) return;
   if (use == Use::refused) throw ParameterError(name, "is not supported", help);
+  for (const auto& [refused, mend] : refused_values) {
+    if (value == refused)
+      throw ParameterError(name, fmt::format("is {}, which is not supported", value.to_yaml()), mend);
+  }
   const bool is_choice = choices.empty() || std::find(choices.begin(), choices.end(), value) != choices.end();
   if (is_choice && is_within_bounds(*this, value) && store(value)) return;
   throw ParameterError(name, fmt::format("is {}, but must be {}", value.to_yaml(), allowed()),

@@ -46,6 +46,8 @@ struct Parameter {
   bool minimum_excluded = false;
   std::optional<double> maximum;
   Value::List choices;
+  /// Values that we know of and cannot honour, each with what to do instead.
+  std::vector<std::pair<Value, std::string>> refused_values;
   bool takes_references = false;
   /// What an omitted parameter means in a pipeline that has this side output.
   std::optional<Reference> usual_reference;
@@ -70,6 +72,7 @@ struct Parameter {
   Parameter& above(double bound);
   Parameter& at_most(double bound);
   Parameter& one_of(Value::List values);
+  Parameter& but_not(Value value, std::string mend);
   Parameter& required(Value example_value);
   /// The value may be a side output. It is then unknown while planning, when the member has its default:
   /// the method's needs and footprint must not depend on it.
