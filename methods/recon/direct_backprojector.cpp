@@ -8,6 +8,8 @@
 
 namespace sinoflow {
 
+std::size_t DirectBackprojector::lanes() { return DirectPlan::most_slices; }
+
 DirectBackprojector::DirectBackprojector(const DirectRecipe& recipe)
     : recipe_(recipe), plan_{.geometry = recipe.geometry, .padding = recipe.padding} {}
 
@@ -17,7 +19,7 @@ std::size_t DirectBackprojector::line_stride() const {
 
 Footprint DirectBackprojector::footprint(std::size_t batch) const {
   const std::size_t length = plan_.padding.length;
-  const std::size_t slices = std::min(batch, lanes);
+  const std::size_t slices = std::min(batch, lanes());
   return {.tables = fft_table_bytes(length) + bytes_for<float>(length) +
                     bytes_for<Direction>(recipe_.angles.size()),
           .shared = bytes_for<float>(slices * recipe_.angles.size() * line_stride()),

@@ -9,7 +9,7 @@ namespace sinoflow {
 /// Carries a DirectRecipe out on the host.
 class DirectBackprojector : public Reconstructor {
  public:
-  static constexpr std::size_t lanes = DirectPlan::most_slices;
+  static std::size_t lanes();
 
   explicit DirectBackprojector(const DirectRecipe& recipe);
 
@@ -21,7 +21,7 @@ class DirectBackprojector : public Reconstructor {
 
   void start(Arena& tables) override;
 
-  /// For up to `lanes` slices.
+  /// For up to `lanes()` slices.
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override;
 
  private:

@@ -30,7 +30,7 @@ class Fbp : public ReconstructionMethod {
     SliceGeometry geometry = shared_.slice(shape.columns);
     geometry.axis_row = geometry.axis_column = static_cast<double>(geometry.rows - 1) / 2;
 
-    Needs needs = reconstruction_needs(input, padding, geometry, DirectBackprojector::lanes);
+    Needs needs = reconstruction_needs(input, padding, geometry, DirectBackprojector::lanes());
     const std::size_t middle = shape.columns / 2;
     const Backprojection job{input.angles, padding, geometry,
                              tomobar_filter(padding.length, shape.angles, cutoff_),
