@@ -224,4 +224,18 @@ PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t o
   return probe;
 }
 
+PassPlan outline_swept_pass(const Trace& trace, std::size_t step, Pattern pattern, bool on_device) {
+  const TracedStep& swept = trace[step];
+  Range slices{0, swept.output().shape.slices(pattern)};
+  if (pattern == Pattern::sinogram) {
+    const std::size_t slab = std::max<std::size_t>(swept.needs.slab, 1);
+    slices = slices.piece(round_down(swept.kept_row, slab), slab);
+  }
+  PassBuilder builder(trace, swept.input, pattern, on_device);
+  builder.add_step(step);
+  PassPlan pass = builder.finish(slices);
+  pass.runs = {slices};
+  return pass;
+}
+
 }  // namespace sinoflow

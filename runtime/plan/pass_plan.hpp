@@ -110,4 +110,7 @@ PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutl
 /// The pass that brings `observer` its sample from the start of its section, with the smallest blocks.
 PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer, bool on_device);
 
+/// The pass that makes the kept row of a swept step, with the smallest blocks.
+PassPlan outline_swept_pass(const Trace& trace, std::size_t step, Pattern pattern, bool on_device);
+
 }  // namespace sinoflow

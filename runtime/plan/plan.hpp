@@ -75,6 +75,7 @@ struct ReferenceSet {
 struct Plan {
   ScanLayout scan;
   Trace trace;
+  std::optional<Sweep> sweep;
   std::vector<ReferenceSet> references;
   std::vector<SectionPlan> sections;
   std::size_t workers = 1;
