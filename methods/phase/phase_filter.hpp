@@ -3,16 +3,10 @@
 
 #include <cstddef>
 
+#include "methods/extension.hpp"
 #include "runtime/device/host_and_device.hpp"
 
 namespace sinoflow {
-
-/// An axis of a projection, extended by copies of its two ends.
-struct PaddedAxis {
-  std::size_t size = 0;
-  std::size_t before = 0;
-  std::size_t length = 0;
-};
 
 /// Of a bin, and of its negative.
 template <class Floats>
