@@ -1,3 +1,4 @@
+#include "runtime/core/census.hpp"
 #include "runtime/cuda/cuda_stream.cuh"
 #include "runtime/cuda/launch.cuh"
 
@@ -23,16 +24,20 @@ __global__ void convert(const T* input, std::size_t input_stride, float* output,
   }
 }
 
-__global__ void clean(float* values, std::size_t stride, std::size_t count, unsigned long long* cleaned) {
-  unsigned found = 0;
+__global__ void clean(float* values, std::size_t stride, std::size_t count, Census* census) {
+  Census found;
   for (std::size_t index = std::size_t{blockIdx.x} * threads + threadIdx.x; index < count;
        index += std::size_t{gridDim.x} * threads) {
     float& value = values[blockIdx.y * stride + index];
-    if (fabsf(value) < INFINITY) continue;
-    value = 0;
-    ++found;
+    if (fabsf(value) < INFINITY) {
+      found.zeros += value == 0 ? 1 : 0;
+    } else {
+      value = 0;
+      found.merge({1, 1});
+    }
   }
-  if (found > 0) atomicAdd(cleaned, static_cast<unsigned long long>(found));
+  if (found.non_finite > 0) atomicAdd(&census->non_finite, found.non_finite);
+  if (found.zeros > 0) atomicAdd(&census->zeros, found.zeros);
 }
 
 class CudaEvent : public Event {
@@ -108,9 +113,9 @@ class CudaStream : public Stream {
     });
   }
 
-  void zero_non_finite(const Block& block, unsigned long long* count) override {
+  void zero_non_finite(const Block& block, Census* census) override {
     launch(clean, over_values(block), *this, reinterpret_cast<float*>(block.data),
-           block.slice_stride / sizeof(float), block.lines * block.columns, count);
+           block.slice_stride / sizeof(float), block.lines * block.columns, census);
   }
 
   std::unique_ptr<Event> record() override {

@@ -25,7 +25,8 @@ inline bool finds_centre(const MethodEntry& entry) {
 /// Whether `save_result` has an effect.
 inline bool can_be_saved(const MethodEntry& entry) {
   const std::unique_ptr<Method> method = entry.make();
-  return !finds_centre(entry) && dynamic_cast<const Exporter*>(method.get()) == nullptr;
+  return entry.about.saving != Saving::never && !finds_centre(entry) &&
+         dynamic_cast<const Exporter*>(method.get()) == nullptr;
 }
 
 /// Null where the step has none for `parameter`.

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "runtime/core/wording.hpp"
+#include "runtime/pipeline/left_out.hpp"
 
 namespace sinoflow {
 namespace {
@@ -28,6 +29,13 @@ std::vector<std::string> modules_with(const std::string& method, const Registry&
 }
 
 std::string mend_for_unknown(const MethodName& unknown, const Registry& registry) {
+  for (const auto& [name, nearest_method, difference] : left_out_methods()) {
+    if (name.method.empty() ? name.module != unknown.module : name.method != unknown.method) continue;
+    return fmt::format("sinoflow leaves {} out. The nearest is '{}', of {}, which {}.",
+                       name.method.empty() ? "that module" : "it", nearest_method.method,
+                       nearest_method.module, difference);
+  }
+
   const std::vector<std::string> neighbours = collect(
       registry, &MethodName::method, [&](const MethodName& name) { return name.module == unknown.module; });
   if (!nearest(unknown.method, neighbours).empty()) return suggestion(unknown.method, neighbours);

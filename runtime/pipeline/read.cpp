@@ -9,6 +9,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/lookup.hpp"
+#include "runtime/pipeline/providers.hpp"
 #include "runtime/pipeline/references.hpp"
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/pipeline/written_step.hpp"
@@ -132,8 +133,8 @@ class PipelineBuilder {
     }
     for (const Parameter& parameter : declared.parameters.all()) {
       if (find_argument(step, parameter.name) == nullptr) fill_gap(step, parameter);
-      if (parameter.provider) provide(step, parameter, *parameter.provider);
     }
+    add_providers(pipeline_, step, declared.parameters, registry_);
     instantiate(step);
 
     if (is_saved(written, &entry)) step.saved_as = result_name(step);
@@ -205,26 +206,6 @@ class PipelineBuilder {
       warn(step.where, fmt::format("{}: '{}' is left out, so it is {}, not {}", step.name.method,
                                    parameter.name, parameter.fallback.to_yaml(), listed(unused, "or")));
     }
-  }
-
-  /// Where the parameter is null, puts the step that computes it in front.
-  void provide(Step& step, const Parameter& parameter, const Provider& provider) {
-    const Argument* given = find_argument(step, parameter.name);
-    if (!(given != nullptr ? given->value : parameter.fallback).is_null()) return;
-    const MethodName name{provider.module, provider.method};
-    const MethodEntry* entry = registry_.find(name);
-    if (entry == nullptr)
-      throw std::logic_error(step.name.method + " needs " + name.method + ", which is not registered");
-
-    std::erase_if(step.arguments,
-                  [&](const Argument& argument) { return argument.parameter == parameter.name; });
-    step.arguments.push_back({parameter.name, Value(), Link{pipeline_.steps.size(), provider.side_output}});
-    // No written id has a point in it.
-    pipeline_.steps.push_back({.entry = entry,
-                               .name = name,
-                               .id = step.id + "." + parameter.name,
-                               .where = step.where,
-                               .implicit = true});
   }
 
   /// `entry` is null for the loader.

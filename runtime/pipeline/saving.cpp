@@ -69,10 +69,10 @@ std::string result_name(const Step& step) {
 void apply_save_flags(Pipeline& pipeline, bool save_all,
                       const std::optional<std::string>& recon_filename_stem) {
   for (Step& step : pipeline.steps) {
-    // A step with side outputs leaves the data alone, and would save the same volume once more.
-    if (save_all && can_be_saved(*step.entry) && step.entry->about.side_outputs.empty()) {
-      step.saved_as = result_name(step);
-    }
+    const About& about = step.entry->about;
+    const bool leaves_data_alone =
+        !about.side_outputs.empty() && about.saving != Saving::despite_side_outputs;
+    if (save_all && can_be_saved(*step.entry) && !leaves_data_alone) step.saved_as = result_name(step);
   }
   if (recon_filename_stem) rename_reconstruction(pipeline, *recon_filename_stem);
 }

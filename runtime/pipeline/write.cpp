@@ -47,7 +47,7 @@ std::string step_to_yaml(const Step& step) {
   std::string lines;
   for (const Parameter& parameter : declared.parameters.all()) {
     if (const Argument* given = find_argument(step, parameter.name)) {
-      const bool is_reference = given->link && !given->value.is_null();
+      const bool is_reference = given->link && resembles_reference(given->value);
       lines += entry_line(parameter.name, is_reference ? given->value.text() : given->value.to_yaml());
     } else if (parameter.use == Use::optional) {
       lines += entry_line(parameter.name, parameter.fallback.to_yaml());
@@ -80,8 +80,9 @@ std::string parameter_template(const Parameter& parameter) {
 /// Under the names that the usual references of other methods expect, so that pasted steps fit together.
 std::string side_outputs_template(const MethodEntry& entry) {
   if (entry.about.side_outputs.empty()) return {};
-  std::string text =
-      fmt::format("  id: {}\n  side_outputs:\n", finds_centre(entry) ? "centering" : "statistics");
+  const bool is_statistics = entry.about.side_outputs.front().name == "glob_stats";
+  const std::string id = is_statistics ? "statistics" : entry.about.names.front().method;
+  std::string text = fmt::format("  id: {}\n  side_outputs:\n", finds_centre(entry) ? "centering" : id);
   for (const SideOutput& output : entry.about.side_outputs) {
     text += entry_line(output.name, output.name == "cor" ? "centre_of_rotation" : output.name);
   }

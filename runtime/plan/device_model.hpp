@@ -5,8 +5,6 @@
 
 namespace sinoflow {
 
-using CleanedCount = unsigned long long;
-
 /// Of a stage that uploads or downloads.
 Bytes slot_bytes(const StagePlan& stage, Pattern pattern);
 Bytes device_scratch_bytes(const PassPlan& pass, const Trace& trace);

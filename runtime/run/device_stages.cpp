@@ -78,28 +78,30 @@ class Convert : public Stage {
 class Clean : public Stage {
  public:
   Clean(std::size_t step, const Surroundings& run, DevicePass& device)
-      : step_(step), run_(run), device_(device), count_(device.allocate("counters", sizeof(CleanedCount))) {
-    device.compute().clear(count_.data(), sizeof(CleanedCount));
+      : step_(step), run_(run), device_(device), census_(device.allocate("counters", sizeof(Census))) {
+    device.compute().clear(census_.data(), sizeof(Census));
   }
 
   void run(const Block& /*input*/, const Block& output) override {
     device_.on_account_of(step_, Timing::Kind::overhead, output.slices, [&] {
-      device_.compute().zero_non_finite(output, reinterpret_cast<CleanedCount*>(count_.data()));
+      device_.compute().zero_non_finite(output, reinterpret_cast<Census*>(census_.data()));
     });
+    values_ += output.slices.size() * output.lines * output.columns;
   }
 
   void finish() override {
-    CleanedCount cleaned = 0;
-    device_.compute().download(&cleaned, count_.data(), sizeof(cleaned));
+    Census census;
+    device_.compute().download(&census, census_.data(), sizeof(census));
     device_.compute().finish();
-    warn_of_cleaning(run_, step_, cleaned);
+    warn_of_cleaning(run_, step_, census, values_);
   }
 
  private:
   std::size_t step_;
   Surroundings run_;
   DevicePass& device_;
-  DeviceBuffer count_;
+  DeviceBuffer census_;
+  std::size_t values_ = 0;
 };
 
 class Compute : public Stage {

@@ -19,11 +19,17 @@ SINOFLOW_CLONED void convert_counts(const std::uint16_t* input, float* output, s
   for (std::size_t x = 0; x < count; ++x) output[x] = input[x];
 }
 
-SINOFLOW_CLONED bool has_non_finite(const float* values, std::size_t count) {
+/// Counts the zeros on the way.
+SINOFLOW_CLONED bool has_non_finite(const float* values, std::size_t count, Census& census) {
   // Adding 1 to an exponent of all ones carries into the sign bit.
   std::uint32_t carries = 0;
-  for (std::size_t x = 0; x < count; ++x)
-    carries |= (std::bit_cast<std::uint32_t>(values[x]) & 0x7F800000U) + 0x00800000U;
+  std::uint32_t zeros = 0;
+  for (std::size_t x = 0; x < count; ++x) {
+    const std::uint32_t magnitude = std::bit_cast<std::uint32_t>(values[x]) & 0x7FFFFFFFU;
+    carries |= magnitude + 0x00800000U;
+    zeros += magnitude == 0 ? 1 : 0;
+  }
+  census.zeros += zeros;
   return carries >> 31U != 0;
 }
 
@@ -36,13 +42,13 @@ void convert_to_float(const void* input, DType dtype, float* output, std::size_t
   });
 }
 
-std::size_t zero_non_finite(float* values, std::size_t count) {
-  if (!has_non_finite(values, count)) return 0;
-  std::size_t found = 0;
+Census zero_non_finite(float* values, std::size_t count) {
+  Census found;
+  if (!has_non_finite(values, count, found)) return found;
   for (std::size_t x = 0; x < count; ++x) {
     if (std::isfinite(values[x])) continue;
     values[x] = 0;
-    ++found;
+    found.merge({1, 1});
   }
   return found;
 }

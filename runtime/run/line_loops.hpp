@@ -2,13 +2,14 @@
 
 #include <cstddef>
 
+#include "runtime/core/census.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow {
 
 void convert_to_float(const void* input, DType dtype, float* output, std::size_t count);
 
-/// Makes NaN and infinity 0, and returns how many there were. A line without any is only read.
-std::size_t zero_non_finite(float* values, std::size_t count);
+/// Makes NaN and infinity 0, and returns what it found. A line without any is only read.
+Census zero_non_finite(float* values, std::size_t count);
 
 }  // namespace sinoflow

@@ -56,6 +56,7 @@ void LineStage::run(const Block& input, const Block& output) {
                index + 1 == lines.end);
     }
   });
+  values_ += all.size() * output.columns;
   share_out(output.slices, watch.seconds());
 }
 
@@ -78,7 +79,8 @@ void LineStage::run_line(std::byte* input, std::byte* output, Line line, bool is
     if (operation.plan.kind == Kind::convert) {
       convert_to_float(line.input, operation.plan.input, static_cast<float*>(line.output), line.columns);
     } else if (operation.plan.kind == Kind::clean) {
-      tally(line.worker, index).cleaned += zero_non_finite(reinterpret_cast<float*>(current), line.columns);
+      tally(line.worker, index)
+          .census.merge(zero_non_finite(reinterpret_cast<float*>(current), line.columns));
     } else {
       operation.method->run(line);
     }
@@ -105,10 +107,10 @@ void LineStage::share_out(Range slices, double seconds) {
 void LineStage::finish() {
   for (std::size_t index = 0; index < operations_.size(); ++index) {
     if (operations_[index].live) operations_[index].live->finish();
-    std::size_t cleaned = 0;
+    Census census;
     for (std::size_t worker = 0; worker < run_.workers.count(); ++worker)
-      cleaned += tally(worker, index).cleaned;
-    warn_of_cleaning(run_, operations_[index].plan.step, cleaned);
+      census.merge(tally(worker, index).census);
+    warn_of_cleaning(run_, operations_[index].plan.step, census, values_);
   }
 }
 

@@ -27,7 +27,7 @@ class LineStage : public Stage {
   /// What one worker has seen of one operation.
   struct alignas(cache_line) Tally {
     double sampled_seconds = 0;
-    std::size_t cleaned = 0;
+    Census census;
   };
 
   void run_line(std::byte* input, std::byte* output, Line line, bool is_timed);
@@ -41,6 +41,7 @@ class LineStage : public Stage {
   std::span<std::byte> scratch_;
   std::vector<Operation> operations_;
   std::vector<Tally> tallies_;
+  std::size_t values_ = 0;
   /// A stage that only copies has none, and counts as the runner's work.
   Parallelism* account_ = nullptr;
 };

@@ -1,13 +1,13 @@
 #include "runtime/run/stage.hpp"
 
-#include <fmt/core.h>
-
 namespace sinoflow {
 
-void warn_of_cleaning(const Surroundings& run, std::size_t step, std::size_t count) {
-  if (count == 0) return;
-  run.journal.warn(fmt::format("{}: {} of its values came out as NaN or infinity, and were set to 0",
-                               run.plan.trace[step].step->name.method, count));
+void warn_of_cleaning(const Surroundings& run, std::size_t step, Census census, std::size_t values) {
+  const Step& maker = *run.plan.trace[step].step;
+  // A mask, or a bound on the values, fills the air of a good reconstruction with zeros.
+  if (maker.entry->about.is_reconstruction) census.zeros = 0;
+  for (const std::string& warning : census.warnings(values))
+    run.journal.warn(maker.name.method + ": " + warning);
 }
 
 }  // namespace sinoflow

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "runtime/core/census.hpp"
 #include "runtime/run/reference_images.hpp"
 
 namespace sinoflow {
@@ -31,7 +32,7 @@ struct StageSetting {
   }
 };
 
-/// Says how many of a step's values were made 0, if any were.
-void warn_of_cleaning(const Surroundings& run, std::size_t step, std::size_t count);
+/// Says what is amiss with the `values` that a step has made.
+void warn_of_cleaning(const Surroundings& run, std::size_t step, Census census, std::size_t values);
 
 }  // namespace sinoflow
