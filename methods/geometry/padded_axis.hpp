@@ -1,44 +1,13 @@
-// What lies past the ends of an axis.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
+#include "methods/geometry/extension.hpp"
 
 namespace sinoflow {
 
 class Parameters;
 
-/// Each is repeated as often as needed.
-enum class Extension : std::uint8_t {
-  /// a a | a b c d | d d
-  edge,
-  /// b a | a b c d | d c
-  symmetric,
-  /// c b | a b c d | c b
-  mirror,
-  /// c d | a b c d | a b
-  periodic,
-  zero,
-};
-
 /// Adds `pad_method`, which names an extension in NumPy's words.
 void declare_pad_method(Parameters& parameters, Extension& extension);
-
-/// The sample that stands at `index` on an axis of `size`. None stands for a zero.
-constexpr std::optional<std::size_t> extended_index(std::ptrdiff_t index, std::size_t size,
-                                                    Extension extension) {
-  const auto end = static_cast<std::ptrdiff_t>(size);
-  if (index >= 0 && index < end) return index;
-  if (extension == Extension::zero) return std::nullopt;
-  if (extension == Extension::edge || size == 1) return index < 0 ? 0 : size - 1;
-  const std::ptrdiff_t period = extension == Extension::periodic ? end
-                                : extension == Extension::mirror ? 2 * end - 2
-                                                                 : 2 * end;
-  const std::ptrdiff_t phase = (index % period + period) % period;
-  if (phase < end) return phase;
-  return extension == Extension::mirror ? period - phase : period - 1 - phase;
-}
 
 /// An axis of `size` samples that lie from `before` on in one of `length`.
 struct PaddedAxis {

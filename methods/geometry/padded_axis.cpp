@@ -1,4 +1,4 @@
-#include "methods/extension.hpp"
+#include "methods/geometry/padded_axis.hpp"
 
 #include <algorithm>
 
