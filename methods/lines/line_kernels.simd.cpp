@@ -55,38 +55,57 @@ void minus_log_line(const float* input, float* output, std::size_t count) {
   });
 }
 
+/// The first or the second half of the lanes.
+template <int half>
+Vector<double> widened(Floats values) {
+#if defined(__AVX512F__)
+  return _mm512_cvtps_pd(_mm512_extractf32x8_ps(values, half));
+#elif defined(__AVX2__)
+  return _mm256_cvtps_pd(_mm256_extractf128_ps(values, half));
+#else
+  return Vector<double>{values[2 * half], values[2 * half + 1]};
+#endif
+}
+
 LineSummary summarise(const float* input, std::size_t count) {
   Floats low = finite_or_zero<AllLanes>(broadcast(input[0]));
   Floats high = low;
-  Vector<double, width> sums{};
+  // In halves, as g++ keeps a vector of twice the machine's width in memory.
+  Vector<double> front{};
+  Vector<double> back{};
   along_line(count, [&](std::size_t x, std::size_t present, auto get, auto /*put*/) {
     const Floats v = finite_or_zero<AllLanes>(get(input + x));
     low = first_lanes(present) ? minimum(v, low) : low;
     high = first_lanes(present) ? maximum(v, high) : high;
-    sums += __builtin_convertvector(v, Vector<double, width>);
+    front += widened<0>(v);
+    back += widened<1>(v);
   });
   LineSummary summary{low[0], high[0], 0};
   for (std::size_t lane = 0; lane < width; ++lane) {
     summary.minimum = minimum(low[lane], summary.minimum);
     summary.maximum = maximum(high[lane], summary.maximum);
-    summary.sum += sums[lane];
+    summary.sum += lane < width / 2 ? front[lane] : back[lane - width / 2];
   }
   return summary;
 }
 
 template <class T>
 void rescale(const float* input, T* output, std::size_t count, const Rescaling& rescaling) {
-  constexpr std::size_t half = lanes<double>;
-  using Doubles = Vector<double>;
-  using Whole = Vector<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::int32_t>, half>;
+  using Whole = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::int32_t>;
+  using Wholes = Vector<Whole, width / 2>;
+  constexpr std::size_t piece = 32 * width;
   const Rescaling r = rescaling;
-  const auto convert = [&](Vector<float, half> values) {
-    const Whole whole = __builtin_convertvector(r.of(__builtin_convertvector(values, Doubles)), Whole);
-    return __builtin_convertvector(whole, Vector<T, half>);
-  };
-  std::size_t x = 0;
-  for (; x + half <= count; x += half) store(output + x, convert(load<float, half>(input + x)));
-  for (; x < count; ++x) output[x] = convert(input[x] - Vector<float, half>{})[0];
+  for (std::size_t first = 0; first < count; first += piece) {
+    const std::size_t length = minimum(piece, count - first);
+    Whole levels[piece];
+    along_line(length, [&](std::size_t x, std::size_t, auto get, auto /*put*/) {
+      const Floats values = get(input + first + x);
+      store(levels + x, __builtin_convertvector(r.of(widened<0>(values)), Wholes));
+      store(levels + x + width / 2, __builtin_convertvector(r.of(widened<1>(values)), Wholes));
+    });
+    // g++ narrows a plain loop with packing instructions, but a vector lane by lane.
+    for (std::size_t x = 0; x < length; ++x) output[first + x] = static_cast<T>(levels[x]);
+  }
 }
 
 }  // namespace
