@@ -19,9 +19,10 @@ constexpr Bytes least_direct_request = 32_KiB;
 
 }  // namespace
 
-BulkFile::BulkFile(const std::filesystem::path& path, std::string name)
+BulkFile::BulkFile(const std::filesystem::path& path, std::string name, Use use)
     : name_(std::move(name)), cached_(open(path.c_str(), O_RDWR | O_CLOEXEC)) {
   if (!cached_) fail("open");
+  if (use == Use::result) early_sync_.emplace(path);
   direct_ = Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC | O_DIRECT));
   // Reading ahead from the end of one request would fetch the next one twice.
   if (direct_) posix_fadvise(cached_.get(), 0, 0, POSIX_FADV_RANDOM);
@@ -57,6 +58,7 @@ void BulkFile::write(Bytes offset, std::span<const std::byte> bytes) {
     } else if (written > 0) {
       offset += written;
       bytes = bytes.subspan(written);
+      if (early_sync_) early_sync_->note_written(written);
       // A short write dirties whole pages.
       if (direct == 0 && !behind_.note_written(cached_.get(), written + io_alignment)) fail("write");
     }

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 
 #include "formats/descriptor.hpp"
+#include "formats/early_sync.hpp"
 #include "formats/write_behind.hpp"
 #include "runtime/core/bytes.hpp"
 
@@ -15,8 +17,11 @@ namespace sinoflow {
 /// What is aligned goes by direct I/O, where the file system has it. The rest is flushed behind a window.
 class BulkFile {
  public:
+  /// A result is synced as it grows, and scratch never.
+  enum class Use : std::uint8_t { scratch, result };
+
   /// Messages call it `name`.
-  BulkFile(const std::filesystem::path& path, std::string name);
+  BulkFile(const std::filesystem::path& path, std::string name, Use use = Use::scratch);
 
   /// Takes the disk space for the file's whole length now, where the file system can.
   void reserve();
@@ -36,6 +41,7 @@ class BulkFile {
   Descriptor cached_;
   Descriptor direct_;
   WriteBehind behind_;
+  std::optional<EarlySync> early_sync_;
 };
 
 }  // namespace sinoflow

@@ -40,7 +40,7 @@ class CompressedVoxels : public SavedVoxels {
         name_(file.name),
         writer_(std::move(file.writer)),
         sink_(writer_->create_chunked("/data", layout_of(chunks), compression)),
-        file_(file.path, file.name) {
+        file_(file.path, file.name, BulkFile::Use::result) {
     if (chunks.slices > 1) chunk_ = Buffer(budget, "saved result", chunks.chunk_bytes());
   }
 

@@ -40,7 +40,9 @@ struct Run {
 class PlainVoxels : public SavedVoxels {
  public:
   PlainVoxels(const SavedFile& file, const SliceChunks& chunks, MemoryBudget& budget)
-      : chunks_(chunks), offsets_(reserve(*file.writer, chunks)), file_(file.path, file.name) {
+      : chunks_(chunks),
+        offsets_(reserve(*file.writer, chunks)),
+        file_(file.path, file.name, BulkFile::Use::result) {
     if (!chunks.keeps_slices_whole()) staging_ = Buffer(budget, "saved result", staging_size(chunks));
     file_.reserve();
   }

@@ -69,9 +69,11 @@ DraftFolder::DraftFolder(const fs::path& parent, const std::string& name)
     errno = cause;
     fail_to_write(final_path_);
   }
+  early_sync_.emplace(draft_path_ / new_files);
 }
 
 DraftFolder::~DraftFolder() {
+  early_sync_.reset();
   flushing_.clear();  // NFS cannot remove a folder that has open files.
   std::error_code ignored;
   if (!is_published_) fs::remove_all(draft_path_, ignored);
@@ -89,6 +91,7 @@ std::unique_ptr<StreamedFile> DraftFolder::create(const std::string& file_name) 
 
 void DraftFolder::add(std::unique_ptr<StreamedFile> file) {
   file->start_flush();
+  early_sync_->note_written(file->size());
   std::unique_lock lock(mutex_);
   ++files_;
   cached_ += file->cached();

@@ -5,8 +5,10 @@
 #include <filesystem>
 #include <memory>
 #include <mutex>
+#include <optional>
 
 #include "formats/descriptor.hpp"
+#include "formats/early_sync.hpp"
 #include "formats/folders/streamed_file.hpp"
 
 namespace sinoflow {
@@ -41,6 +43,7 @@ class DraftFolder {
   std::filesystem::path final_path_;
   std::filesystem::path draft_path_;
   Descriptor lock_;
+  std::optional<EarlySync> early_sync_;
 
   std::mutex mutex_;
   std::deque<std::unique_ptr<StreamedFile>> flushing_;

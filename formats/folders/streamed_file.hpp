@@ -24,6 +24,7 @@ class StreamedFile {
   void start_flush();
   /// An upper bound on what the file has in the page cache.
   Bytes cached() const { return cached_; }
+  Bytes size() const { return size_; }
   /// Waits until the disk has been given all, and drops it from the page cache.
   void close();
 
