@@ -254,11 +254,26 @@ void add_job_flags(CLI::App& command, JobOptions& job) {
   add_httomo_flags(command, job);
 }
 
+void add_pipeline(CLI::App& command, JobOptions& job) {
+  add_path(command, "PIPELINE", job.pipeline,
+           "A pipeline file, as HTTomo takes it, or a built-in one such as standard.")
+      ->required();
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--set",
+          [&job](const std::vector<std::string>& words) {
+            for (const std::string& word : words) naming("--set", [&] { job.overrides.emplace_back(word); });
+          },
+          "Override a parameter. STEP is an id, or a method's name. May be repeated.")
+      ->type_name("STEP.PARAMETER=VALUE")
+      ->allow_extra_args(false);
+}
+
 void add_scan_and_pipeline(CLI::App& command, JobOptions& job) {
   add_path(command, "SCAN", job.scan,
            "An HDF5 file or a Zarr folder (NXtomo or DXchange), or a TIFF file or folder.")
       ->required();
-  add_path(command, "PIPELINE", job.pipeline, "A pipeline file, as HTTomo takes it.")->required();
+  add_pipeline(command, job);
 }
 
 void add_commands(CLI::App& app, Invocation& invocation) {
@@ -272,7 +287,7 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   JobOptions& job = invocation.job;
 
   CLI::App& run =
-      command(Command::run, "run", "Run a pipeline on a scan.", "scan.nxs pipeline.yaml out --max-memory 4G");
+      command(Command::run, "run", "Run a pipeline on a scan.", "scan.nxs standard out --max-memory 4G");
   add_scan_and_pipeline(run, job);
   add_path(run, "OUT_DIR", job.out_dir, "Where the run folder is made.")->required();
   add_job_flags(run, job);
@@ -286,7 +301,7 @@ void add_commands(CLI::App& app, Invocation& invocation) {
 
   CLI::App& check =
       command(Command::check, "check", "Look for mistakes in a pipeline.", "pipeline.yaml scan.nxs");
-  add_path(check, "PIPELINE", job.pipeline, "A pipeline file.")->required();
+  add_pipeline(check, job);
   add_path(check, "SCAN", job.scan, "A scan to check it against.");
 
   CLI::App& memory =
@@ -298,7 +313,17 @@ void add_commands(CLI::App& app, Invocation& invocation) {
 
   CLI::App& methods = command(Command::methods, "methods",
                               "List the methods, or show one as a step to paste.", "find_center_vo");
-  methods.add_option("NAME", invocation.method, "A method, alone or after its module path.")->type_name("");
+  methods.add_option("NAME", invocation.name, "A method, alone or after its module path.")->type_name("");
+  add_choice<CatalogueFormat>(methods, "--format",
+                              "All methods as a reference page, or as a JSON Schema for editors.",
+                              {{"markdown", CatalogueFormat::markdown}, {"schema", CatalogueFormat::schema}},
+                              [&invocation](CatalogueFormat format) { invocation.catalogue_format = format; })
+      ->excludes("NAME");
+
+  command(Command::pipelines, "pipelines", "List the built-in pipelines, or print one to edit.",
+          "standard > mine.yaml")
+      .add_option("NAME", invocation.name, "One of them.")
+      ->type_name("");
 
   CLI::App& inspect = command(Command::inspect, "inspect",
                               "Say what a scan holds, and what a run would warn of.", "scan.nxs");

@@ -44,10 +44,8 @@ void warn_of_idle_flags(const JobOptions& options, Pipeline& pipeline) {
 
 }  // namespace
 
-Pipeline load_pipeline(const JobOptions& options) {
-  Pipeline pipeline = options.pipeline_is_text()
-                          ? parse_pipeline(options.pipeline.native(), pipeline_text_name, Registry::global())
-                          : read_pipeline(options.pipeline, Registry::global());
+Pipeline load_pipeline(const PipelineText& text, const JobOptions& options) {
+  Pipeline pipeline = parse_pipeline(text.text, text.name, Registry::global(), options.overrides);
   pipeline.loader = check_loader(pipeline.loader);
   apply_save_flags(pipeline, options.save_all, options.recon_filename_stem);
   warn_of_idle_flags(options, pipeline);
@@ -56,7 +54,8 @@ Pipeline load_pipeline(const JobOptions& options) {
 
 Job::Job(const JobOptions& options)
     : options_(options),
-      pipeline_(load_pipeline(options)),
+      text_(pipeline_text(options)),
+      pipeline_(load_pipeline(text_, options)),
       scan_(open_scan(options.scan, pipeline_.loader, options.continuous_scan_subset)) {
   if (options.save_snapshots) add_snapshots(pipeline_, scan_->layout());
 }

@@ -4,19 +4,21 @@
 
 #include "cli/device_choice.hpp"
 #include "cli/options.hpp"
+#include "cli/pipeline_text.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow {
 
 /// A pipeline file, checked as far as that goes without a scan, with the flags that change it applied.
-Pipeline load_pipeline(const JobOptions& options);
+Pipeline load_pipeline(const PipelineText& text, const JobOptions& options);
 
 /// A pipeline and its opened scan. Plans borrow from it.
 class Job {
  public:
   explicit Job(const JobOptions& options);
 
+  const PipelineText& text() const { return text_; }
   const Pipeline& pipeline() const { return pipeline_; }
   const Scan& scan() const { return *scan_; }
 
@@ -35,6 +37,7 @@ class Job {
 
  private:
   JobOptions options_;
+  PipelineText text_;
   Pipeline pipeline_;
   std::unique_ptr<Scan> scan_;
 };

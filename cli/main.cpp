@@ -31,7 +31,8 @@ void carry_out(const Invocation& invocation) {
     case Command::plan: return plan_command(invocation.job, invocation.json);
     case Command::check: return check_command(invocation.job);
     case Command::memory_check: return memory_check_command(invocation.job, invocation.processes);
-    case Command::methods: return methods_command(invocation.method);
+    case Command::methods: return methods_command(invocation.name, invocation.catalogue_format);
+    case Command::pipelines: return pipelines_command(invocation.name);
     case Command::phantom: return phantom_command(invocation.job.scan, invocation.phantom);
     case Command::inspect: return inspect_command(invocation.job.scan, invocation.json);
     case Command::convert: return convert_command(invocation.convert);

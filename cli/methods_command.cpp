@@ -1,30 +1,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "cli/commands.hpp"
+#include "cli/reference/catalogue.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/write.hpp"
+#include "runtime/pipeline/written_step.hpp"
 
 namespace sinoflow {
 namespace {
-
-const MethodName loader_name{"httomo.data.hdf.loaders", "standard_tomo"};
-constexpr const char* loader_summary = "Load the projections, darks, flats and angles of a scan.";
-
-/// By module, then by method. The loader has no entry.
-using Catalogue = std::map<std::string, std::map<std::string, const MethodEntry*>>;
-
-Catalogue catalogue() {
-  Catalogue all;
-  all[loader_name.module][loader_name.method] = nullptr;
-  for (const MethodEntry& entry : Registry::global().entries()) {
-    for (const MethodName& name : entry.about.names) all[name.module][name.method] = &entry;
-  }
-  return all;
-}
 
 void list_methods() {
   for (const auto& [module, methods] : catalogue()) {
@@ -38,7 +24,7 @@ void list_methods() {
 
 std::string loader_to_yaml() {
   std::string text = fmt::format("# {}\n- method: {}\n  module_path: {}\n  parameters:\n", loader_summary,
-                                 loader_name.method, loader_name.module);
+                                 loader_name().method, loader_name().module);
   const Value defaults = check_loader(Value::Map{});
   for (const Value::Entry& entry : defaults.map())
     text += fmt::format("    {}: {}\n", entry.key, entry.value.to_yaml());
@@ -47,7 +33,9 @@ std::string loader_to_yaml() {
 
 }  // namespace
 
-void methods_command(const std::string& name) {
+void methods_command(const std::string& name, CatalogueFormat format) {
+  if (format == CatalogueFormat::markdown) return fmt::print("{}", catalogue_as_markdown());
+  if (format == CatalogueFormat::schema) return fmt::print("{}", catalogue_as_schema());
   if (name.empty()) return list_methods();
   std::vector<std::string> known;
   std::string text;

@@ -7,6 +7,7 @@
 #include "formats/compression.hpp"
 #include "loaders/phantom.hpp"
 #include "runtime/core/geometry.hpp"
+#include "runtime/pipeline/overrides.hpp"
 
 namespace sinoflow {
 
@@ -26,13 +27,12 @@ struct DeviceOptions {
   MemoryChoice max_memory;
 };
 
-/// What JSON text is called, in messages and in the run folder.
-inline constexpr const char* pipeline_text_name = "pipeline.json";
-
 /// A scan, a pipeline and the flags of `run`.
 struct JobOptions {
   std::filesystem::path scan;
+  /// A file, the name of a built-in pipeline, or JSON text.
   std::filesystem::path pipeline;
+  std::vector<Override> overrides;
   /// Empty for the commands that write nothing.
   std::filesystem::path out_dir;
   std::optional<std::string> output_folder_name;
@@ -54,12 +54,6 @@ struct JobOptions {
   bool monitor_bench = false;
   /// Null for the standard output.
   std::optional<std::filesystem::path> monitor_output;
-
-  bool pipeline_is_text() const {
-    const std::size_t first = pipeline.native().find_first_not_of(" \t\r\n");
-    return pipeline_is_json && first != std::string::npos &&
-           (pipeline.native()[first] == '[' || pipeline.native()[first] == '{');
-  }
 };
 
 /// The flags that `convert` and `moments` share.
@@ -92,7 +86,9 @@ struct MomentsOptions {
   StreamingOptions streaming;
 };
 
-enum class Command { run, plan, check, memory_check, methods, phantom, inspect, convert, moments };
+enum class CatalogueFormat { list, markdown, schema };
+
+enum class Command { run, plan, check, memory_check, methods, pipelines, phantom, inspect, convert, moments };
 
 struct Invocation {
   Command command = Command::run;
@@ -101,8 +97,9 @@ struct Invocation {
   bool json = false;
   /// Of `memory-check`.
   std::size_t processes = 1;
-  /// Of `methods`. Empty for all.
-  std::string method;
+  /// Of `methods` and `pipelines`. Empty for all.
+  std::string name;
+  CatalogueFormat catalogue_format = CatalogueFormat::list;
   /// Of `phantom`, which writes `job.scan`.
   PhantomOptions phantom;
   ConvertOptions convert;

@@ -40,7 +40,7 @@ void plan_command(const JobOptions& options, bool json) {
 
 void check_command(const JobOptions& options) {
   if (options.scan.empty()) {
-    const Pipeline pipeline = load_pipeline(options);
+    const Pipeline pipeline = load_pipeline(pipeline_text(options), options);
     print_warnings(pipeline.warnings);
     fmt::print("{} is a valid pipeline.\n", options.pipeline.string());
     return;

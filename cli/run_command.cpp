@@ -90,9 +90,15 @@ class Run {
     log_.note("The plan:\n" + plan_as_text(plan_));
     for (const std::string& warning : device_.warnings()) log_.warn(warning);
     for (const std::string& warning : plan_.warnings) log_.warn(warning);
-    if (options_.pipeline_is_text())
-      return write_whole_file(folder_ / pipeline_text_name, options_.pipeline.native() + "\n");
-    write_pipeline_copy(folder_, options_.pipeline, pipeline_to_yaml(job_.pipeline()));
+    const bool is_kept_as_given =
+        job_.text().origin == PipelineText::Origin::argument && options_.overrides.empty();
+    write_pipeline_copy(folder_, pipeline_file(),
+                        is_kept_as_given ? job_.text().text : pipeline_to_yaml(job_.pipeline()));
+  }
+
+  /// The user's file, or where there is none, the copy.
+  std::filesystem::path pipeline_file() const {
+    return job_.text().origin == PipelineText::Origin::file ? job_.text().name : folder_ / job_.text().name;
   }
 
   void compute() {
@@ -119,17 +125,15 @@ class Run {
   }
 
   void report(RunStatus status, const std::string& error = {}) const {
-    const RunSummary summary{
-        .status = status,
-        .error = error,
-        .scan = std::filesystem::absolute(options_.scan),
-        .pipeline = std::filesystem::absolute(options_.pipeline_is_text() ? folder_ / pipeline_text_name
-                                                                          : options_.pipeline),
-        .gpu = device_.device() == nullptr ? "" : device_.device()->name(),
-        .seconds = watch_.seconds(),
-        .measured_peak = peak_resident_bytes(),
-        .traffic = traffic_so_far(),
-        .warnings = log_.warnings()};
+    const RunSummary summary{.status = status,
+                             .error = error,
+                             .scan = std::filesystem::absolute(options_.scan),
+                             .pipeline = std::filesystem::absolute(pipeline_file()),
+                             .gpu = device_.device() == nullptr ? "" : device_.device()->name(),
+                             .seconds = watch_.seconds(),
+                             .measured_peak = peak_resident_bytes(),
+                             .traffic = traffic_so_far(),
+                             .warnings = log_.warnings()};
     write_whole_file(folder_ / report_name, to_json(run_report(plan_, record_, summary)));
   }
 

@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/declared.hpp"
@@ -224,24 +222,11 @@ class PipelineBuilder {
 
 }  // namespace
 
-Pipeline read_pipeline(const std::filesystem::path& file, const Registry& registry) {
-  // One byte more than is allowed shows that the file is too large. Its size is not asked: it may be a pipe.
-  std::string text(max_yaml_bytes + 1, '\0');
-  errno = 0;
-  std::ifstream stream(file, std::ios::binary);
-  stream.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!stream.is_open() || stream.bad()) {
-    throw Error(
-        fmt::format("cannot read the pipeline {}: {}", file.string(), std::generic_category().message(errno)),
-        "Name a YAML or JSON file, and check the order of the arguments.");
-  }
-  text.resize(static_cast<std::size_t>(stream.gcount()));
-  return parse_pipeline(text, file.string(), registry);
-}
-
-Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry) {
+Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry,
+                        std::span<const Override> overrides) {
   const YamlDocument document = parse_yaml(text, file_name);
-  const std::vector<WrittenStep> steps = written_steps(document.root);
+  std::vector<WrittenStep> steps = written_steps(document.root);
+  for (const Override& change : overrides) apply_override(change, steps);
   refuse_sweeps(document.sweeps);
   return PipelineBuilder(document, registry).build(steps);
 }

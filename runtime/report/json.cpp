@@ -27,7 +27,25 @@ Json converted(const Value& value) {
   return json;
 }
 
+std::string compactly(const Json& json, std::size_t levels, const std::string& indent) {
+  constexpr std::size_t short_line = 240;
+  std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
+  if (levels == 0 || !json.is_structured() || text.size() <= short_line) return text;
+  const char closing = text.back();
+  text.resize(1);
+  for (const auto& item : json.items()) {
+    text += (text.size() == 1 ? "\n  " : ",\n  ") + indent;
+    if (json.is_object()) text += Json(item.key()).dump() + ": ";
+    text += compactly(item.value(), levels - 1, indent + "  ");
+  }
+  return text + "\n" + indent + closing;
+}
+
 }  // namespace
+
+std::string to_json(const Value& value, std::size_t levels) {
+  return compactly(converted(value), levels, "") + "\n";
+}
 
 std::string to_json(const Value& value) {
   return converted(value).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";

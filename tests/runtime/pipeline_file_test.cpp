@@ -4,7 +4,6 @@
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/pipeline/write.hpp"
 #include "tests/support/expect_error.hpp"
-#include "tests/support/temporary_folder.hpp"
 
 namespace sinoflow::testing {
 namespace {
@@ -133,14 +132,10 @@ TEST(PipelineFile, PassesTheLoadersParametersOnWithTheirPlaces) {
   const Pipeline bare = parse(loader);
   EXPECT_EQ(bare.loader, Value(Value::Map()));
   EXPECT_EQ(bare.loader.where.line, 1);
-  const TemporaryFolder folder;
-  const auto file = folder.write("p.yaml",
-                                 "- method: standard_tomo\n  module_path: httomo.data.hdf.loaders\n"
-                                 "  parameters:\n    anything: 5\n");
-  const Pipeline pipeline = read_pipeline(file, registry());
-  EXPECT_EQ(pipeline.loader.find("anything")->where.prefix(), file.string() + ":4:15: ");
-  EXPECT_THAT(error_of([&] { read_pipeline(folder / "absent", registry()); }), HasSubstr("No such file"));
-  EXPECT_THAT(error_of([&] { read_pipeline(folder.path(), registry()); }), HasSubstr("Is a directory"));
+  const Pipeline pipeline = parse_pipeline(
+      "- method: standard_tomo\n  module_path: httomo.data.hdf.loaders\n  parameters:\n    anything: 5\n",
+      "p.yaml", registry());
+  EXPECT_EQ(pipeline.loader.find("anything")->where.prefix(), "p.yaml:4:15: ");
 }
 
 TEST(PipelineFile, NeedsOneLoaderInFront) {

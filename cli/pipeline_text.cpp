@@ -1,0 +1,62 @@
+#include "cli/pipeline_text.hpp"
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <fstream>
+
+#include "cli/built_in_pipelines.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/core/wording.hpp"
+#include "runtime/pipeline/yaml.hpp"
+
+namespace sinoflow {
+namespace {
+
+bool is_json_text(const JobOptions& options) {
+  const std::string& word = options.pipeline.native();
+  const std::size_t first = word.find_first_not_of(" \t\r\n");
+  return options.pipeline_is_json && first != std::string::npos && (word[first] == '[' || word[first] == '{');
+}
+
+std::string mend_for_unreadable(const std::filesystem::path& file) {
+  std::vector<std::string> names;
+  for (const BuiltInPipeline& pipeline : built_in_pipelines()) names.emplace_back(pipeline.name);
+  const std::string meant = nearest(file.stem().native(), names);
+  if (!meant.empty()) return fmt::format("Did you mean the built-in pipeline '{}'?", meant);
+  return fmt::format("Name a YAML or JSON file, or one of {}; and check the order of the arguments.",
+                     listed(names, "and"));
+}
+
+std::string pipeline_file_contents(const std::filesystem::path& file) {
+  // One byte more than is allowed shows that the file is too large. Its size is not asked: it may be a pipe.
+  std::string text(max_yaml_bytes + 1, '\0');
+  errno = 0;
+  std::ifstream stream(file, std::ios::binary);
+  stream.read(text.data(), static_cast<std::streamsize>(text.size()));
+  if (!stream.is_open() || stream.bad()) {
+    const std::string cause = std::generic_category().message(errno);
+    throw Error(fmt::format("cannot read the pipeline {}: {}", file.string(), cause),
+                mend_for_unreadable(file));
+  }
+  return text.substr(0, static_cast<std::size_t>(stream.gcount()));
+}
+
+}  // namespace
+
+PipelineText pipeline_text(const JobOptions& options) {
+  using Origin = PipelineText::Origin;
+  const std::filesystem::path& word = options.pipeline;
+  if (is_json_text(options)) return {Origin::argument, "pipeline.json", word.native() + "\n"};
+  std::error_code ignored;
+  // A folder of results may well have the pipeline's name.
+  if (!std::filesystem::exists(word, ignored) || std::filesystem::is_directory(word, ignored)) {
+    for (const BuiltInPipeline& pipeline : built_in_pipelines()) {
+      if (pipeline.name == word.native())
+        return {Origin::built_in, word.native() + ".yaml", std::string(pipeline.text)};
+    }
+  }
+  return {Origin::file, word, pipeline_file_contents(word)};
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,32 @@
+#include <fmt/core.h>
+
+#include "cli/built_in_pipelines.hpp"
+#include "cli/commands.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/core/wording.hpp"
+
+namespace sinoflow {
+namespace {
+
+void list_pipelines() {
+  for (const auto& [name, text] : built_in_pipelines()) {
+    const std::string_view comment = text.substr(0, text.find('\n'));
+    fmt::print("{:<11}{}\n", name, comment.substr(comment.find(' ') + 1));
+  }
+  fmt::print(
+      "\n'sinoflow run SCAN NAME OUT_DIR' runs one, and 'sinoflow pipelines NAME' prints it to edit.\n");
+}
+
+}  // namespace
+
+void pipelines_command(const std::string& name) {
+  if (name.empty()) return list_pipelines();
+  std::vector<std::string> names;
+  for (const BuiltInPipeline& pipeline : built_in_pipelines()) {
+    if (pipeline.name == name) return fmt::print("{}", pipeline.text);
+    names.emplace_back(pipeline.name);
+  }
+  throw Error(fmt::format("there is no built-in pipeline '{}'", name), suggestion(name, names));
+}
+
+}  // namespace sinoflow
