@@ -8,7 +8,34 @@
 
 namespace sinoflow {
 
-std::size_t DirectBackprojector::lanes() { return DirectPlan::most_slices; }
+Bytes backprojection_scratch(std::size_t slices) {
+  return bytes_for<float>(
+      DirectPlan::patch_scratch_floats(std::bit_ceil(std::min(slices, DirectBackprojector::lanes()))));
+}
+
+void backproject_lines(const DirectPlan& plan, const View<const float>& lines, const View<float>& slices,
+                       const Context& context) {
+  const DirectKernels& kernel = kernels<DirectKernels>();
+  constexpr std::size_t side = DirectPlan::patch_side;
+  const std::size_t across = divide_up(plan.geometry.columns, side);
+  const std::size_t patches = divide_up(plan.geometry.rows, side) * across;
+  const std::size_t groups = divide_up(slices.rows.size(), kernel.most_slices);
+  context.for_each(groups * patches, [&](std::size_t task, Worker& worker) {
+    const Range group =
+        slices.rows.piece(slices.rows.begin + task / patches * kernel.most_slices, kernel.most_slices);
+    const auto of_group = [group](auto view) {
+      view.data = view.line(0, group.begin);
+      view.rows = group;
+      return view;
+    };
+    const std::size_t patch = task % patches;
+    kernel.backproject(
+        plan, of_group(lines), of_group(slices), patch / across * side, patch % across * side,
+        worker.scratch.take<float>(backprojection_scratch(group.size()) / sizeof(float)).data());
+  });
+}
+
+std::size_t DirectBackprojector::lanes() { return kernels<DirectKernels>().most_slices; }
 
 DirectBackprojector::DirectBackprojector(const DirectRecipe& recipe)
     : recipe_(recipe), plan_{.geometry = recipe.geometry, .padding = recipe.padding} {}
@@ -20,11 +47,11 @@ std::size_t DirectBackprojector::line_stride() const {
 Footprint DirectBackprojector::footprint(std::size_t batch) const {
   const std::size_t length = plan_.padding.length;
   const std::size_t slices = std::min(batch, lanes());
-  return {.tables = fft_table_bytes(length) + bytes_for<float>(length) +
-                    bytes_for<Direction>(recipe_.angles.size()),
-          .shared = bytes_for<float>(slices * recipe_.angles.size() * line_stride()),
-          .per_worker = bytes_for<float>(
-              std::max(fft_buffer_floats(length), DirectPlan::patch_scratch_floats(slices)))};
+  return {
+      .tables =
+          fft_table_bytes(length) + bytes_for<float>(length) + bytes_for<Direction>(recipe_.angles.size()),
+      .shared = bytes_for<float>(slices * recipe_.angles.size() * line_stride()),
+      .per_worker = std::max(bytes_for<float>(fft_buffer_floats(length)), backprojection_scratch(slices))};
 }
 
 void DirectBackprojector::start(Arena& tables) {
@@ -67,13 +94,7 @@ void DirectBackprojector::run(const View<const float>& sinograms, const View<flo
                   worker.scratch.take<float>(fft_buffer_floats(plan_.padding.length)).data());
   });
 
-  constexpr std::size_t side = DirectPlan::patch_side;
-  const std::size_t across = divide_up(plan_.geometry.columns, side);
-  const std::size_t scratch_floats = DirectPlan::patch_scratch_floats(std::bit_ceil(count));
-  context.for_each(divide_up(plan_.geometry.rows, side) * across, [&](std::size_t task, Worker& worker) {
-    kernel.backproject(plan_, filtered, slices, task / across * side, task % across * side,
-                       worker.scratch.take<float>(scratch_floats).data());
-  });
+  backproject_lines(plan_, filtered, slices, context);
 }
 
 }  // namespace sinoflow

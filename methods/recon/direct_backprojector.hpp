@@ -6,6 +6,14 @@
 
 namespace sinoflow {
 
+/// What `backproject_lines` takes from each worker.
+Bytes backprojection_scratch(std::size_t slices);
+
+/// The backprojection alone, of any number of slices. It needs only the plan's geometry, directions and
+/// centre.
+void backproject_lines(const DirectPlan& plan, const View<const float>& lines, const View<float>& slices,
+                       const Context& context);
+
 /// Carries a DirectRecipe out on the host.
 class DirectBackprojector : public Reconstructor {
  public:

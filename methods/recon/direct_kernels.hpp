@@ -13,8 +13,6 @@ struct Direction {
 
 /// What all calls of a direct backprojection share. It borrows its tables.
 struct DirectPlan {
-  /// Slices that share the work of finding each voxel's place on the detector.
-  static constexpr std::size_t most_slices = 4;
   /// A task makes a square patch of each slice.
   static constexpr std::size_t patch_side = 64;
   /// The bins of one angle that a patch can see, with room for whole vectors.
@@ -37,11 +35,14 @@ struct DirectPlan {
 };
 
 struct DirectKernels {
+  /// Slices that share the work of finding each voxel's place on the detector.
+  std::size_t most_slices;
+
   /// Filters twice `fft_lanes()` lines of sinogram `row`, from `first_angle` on.
   void (*filter)(const DirectPlan& plan, const View<const float>& sinograms, const View<float>& filtered,
                  std::size_t row, std::size_t first_angle, float* fft_buffer);
 
-  /// Makes the patch whose corner is voxel (`top`, `left`), in all of the one to four slices.
+  /// Makes the patch whose corner is voxel (`top`, `left`), in up to `most_slices` slices.
   /// `scratch` is sized for their number, rounded up to a power of two.
   void (*backproject)(const DirectPlan& plan, const View<const float>& filtered, const View<float>& slices,
                       std::size_t top, std::size_t left, float* scratch);

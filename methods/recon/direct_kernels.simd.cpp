@@ -1,8 +1,9 @@
 // Backprojection with linear interpolation. A small tile of voxels sees fewer detector bins than a vector has
 // lanes, so those bins are loaded once and looked up with permutes, which are many times faster than gathers.
+// Narrower vectors have weak permutes, so with slices enough they put one in each lane, to the same bits.
 #include "methods/recon/direct_kernels.hpp"
 
-#include "methods/recon/line_pairs.hpp"
+#include "methods/recon/lane_interpolation.hpp"
 
 namespace sinoflow {
 namespace SINOFLOW_ISA {
@@ -28,6 +29,7 @@ void filter(const DirectPlan& plan, const View<const float>& sinograms, const Vi
   end_streaming();
 }
 
+constexpr std::size_t most_slices = float_lanes == 8 ? 8 : 4;
 constexpr std::size_t patch_side = DirectPlan::patch_side;
 constexpr std::size_t window_bins = DirectPlan::window_bins;
 constexpr std::size_t angles_at_once = DirectPlan::angles_at_once;
@@ -79,9 +81,7 @@ class Pieces {
   explicit Pieces(const float* bins) : bins_(bins) {}
 
   Floats added_to(Floats sum, Ints piece, Floats position) const {
-    const Floats fraction = position - to_floats(piece);
-    return multiply_add(fraction, look_up(bins_ + 1, piece),
-                        multiply_add(1 - fraction, look_up(bins_, piece), sum));
+    return add_between(sum, look_up(bins_, piece), look_up(bins_ + 1, piece), position - to_floats(piece));
   }
 
  private:
@@ -99,7 +99,7 @@ class Pieces {
     const Floats back = __builtin_shufflevector(ends(piece[2]), ends(piece[3]), 0, 1, 2, 3);
     const Floats left = __builtin_shufflevector(front, back, 0, 2, 4, 6);
     const Floats right = __builtin_shufflevector(front, back, 1, 3, 5, 7);
-    return sum + multiply_add(position - to_floats(piece), right - left, left);
+    return add_between(sum, left, right, position - to_floats(piece));
   }
 
  private:
@@ -117,6 +117,17 @@ void lay_down([[maybe_unused]] Floats* tile) {
   tile[1] = __builtin_shufflevector(tile[0], tile[1], 2, 3, 10, 11, 6, 7, 14, 15);
   tile[0] = upper;
 #endif
+}
+
+/// The row and the column of a lane's voxel in its vector. `Lane` is one number or a vector of them.
+template <class Lane>
+Lane row_of(Lane lane, bool upright) {
+  return upright ? (lane & 2) + lane / 4 : lane / static_cast<int>(tile_columns);
+}
+
+template <class Lane>
+Lane column_of(Lane lane, bool upright) {
+  return upright ? lane % 2 : lane % static_cast<int>(tile_columns);
 }
 
 /// How a patch lies in the windows of a few angles, of which all or none are upright.
@@ -184,14 +195,21 @@ class Patch {
       for (std::size_t i = 0; i < rows; ++i) {
         float* const line = output.line(top_ + i, output.rows.begin + slice) + left_;
         for (std::size_t j = 0; j < columns; ++j) {
-          const Floats& two_rows = sums_of(i, j)[slice * tile_vectors + i % tile_rows / 2];
-          line[j] = kept_[i].contains(j) ? two_rows[i % 2 * tile_columns + j % tile_columns] : 0;
+          line[j] = kept_[i].contains(j) ? sum_of(slice, i, j) : 0;
         }
       }
     }
   }
 
  private:
+  static constexpr bool has_slices_in_lanes = slices == float_lanes;
+
+  /// Where the parts of one tile lie in each window of the group.
+  struct TilePlace {
+    std::int32_t first_bins[tile_parts][angles_at_once];
+    float fractions[tile_parts][angles_at_once];
+  };
+
   void add_angles(const View<const float>& filtered, bool upright) {
     group_.is_upright = upright;
     for (std::size_t angle = 0; angle < filtered.angles.end; ++angle) {
@@ -205,6 +223,12 @@ class Patch {
 
   Floats* sums_of(std::size_t i, std::size_t j) const {
     return sums_ + (i / tile_rows * tiles_across + j / tile_columns) * slices * tile_vectors;
+  }
+
+  float sum_of(std::size_t slice, std::size_t i, std::size_t j) const {
+    const std::size_t voxel = i % tile_rows * tile_columns + j % tile_columns;
+    if (has_slices_in_lanes) return sums_of(i, j)[voxel][slice];
+    return sums_of(i, j)[slice * tile_vectors + voxel / float_lanes][voxel % float_lanes];
   }
 
   /// Where the top left voxel falls on the padded line.
@@ -234,11 +258,13 @@ class Patch {
     if (first + window_bins <= 0 || first >= static_cast<double>(filtered.columns)) return;
 
     const std::size_t slot = group_.count++;
+    float* const windows = windows_ + slot * slices * window_bins;
     for (std::size_t slice = 0; slice < filtered.rows.size(); ++slice) {
       copy_window(filtered.line(angle, filtered.rows.begin + slice),
                   static_cast<std::ptrdiff_t>(filtered.columns), static_cast<std::ptrdiff_t>(first),
-                  windows_ + (slot * slices + slice) * window_bins);
+                  (has_slices_in_lanes ? staged_ : windows) + slice * window_bins);
     }
+    if constexpr (has_slices_in_lanes) lay_across_lanes(windows);
     const bool upright = group_.is_upright;
     const double lowest = upright ? lowest_offset(direction, tile_rows, 2)
                                   : lowest_offset(direction, 2 * part_vectors, tile_columns);
@@ -249,13 +275,21 @@ class Patch {
     }
     group_.cosine[slot] = static_cast<float>(direction.cosine);
     group_.sine[slot] = static_cast<float>(direction.sine);
-    const Ints lane = lane_numbers();
-    const Floats x = to_floats(upright ? lane % 2 : lane % static_cast<int>(tile_columns));
-    const Floats y = to_floats(upright ? (lane & 2) + lane / 4 : lane / static_cast<int>(tile_columns));
+    const Floats x = to_floats(column_of(lane_numbers(), upright));
+    const Floats y = to_floats(row_of(lane_numbers(), upright));
     for (std::size_t v = 0; v < part_vectors; ++v) {
       group_.offsets[slot][v] = x * group_.cosine[slot] -
                                 (y + static_cast<float>(2 * v)) * group_.sine[slot] -
                                 static_cast<float>(lowest);
+    }
+  }
+
+  void lay_across_lanes(float* windows) const {
+    for (std::size_t bin = 0; bin < window_bins; bin += float_lanes) {
+      Floats square[float_lanes];
+      for (std::size_t n = 0; n < float_lanes; ++n) square[n] = load(staged_ + n * window_bins + bin);
+      transpose(square);
+      for (std::size_t n = 0; n < float_lanes; ++n) store(windows + (bin + n) * float_lanes, square[n]);
     }
   }
 
@@ -264,7 +298,11 @@ class Patch {
       const Range kept = kept_of_band_[i / tile_rows];
       for (std::size_t j = round_down(kept.begin, tile_columns); j < kept.end; j += tile_columns) {
         prefetch_share();
-        add_group_to_tile(i, j);
+        if constexpr (has_slices_in_lanes) {
+          add_by_loads(place_tile(i, j), sums_of(i, j));
+        } else {
+          add_by_permutes(place_tile(i, j), sums_of(i, j));
+        }
       }
     }
     group_.count = 0;
@@ -286,19 +324,42 @@ class Patch {
     fetched_lines_ += share;
   }
 
-  void add_group_to_tile(std::size_t i, std::size_t j) const {
-    std::int32_t first_bins[tile_parts][angles_at_once];
-    float fractions[tile_parts][angles_at_once];
+  TilePlace place_tile(std::size_t i, std::size_t j) const {
+    TilePlace place;
     for (std::size_t slot = 0; slot < angles_at_once; slot += float_lanes) {
       const Floats shift = load(group_.cosine + slot) * static_cast<float>(j) -
                            load(group_.sine + slot) * static_cast<float>(i);
       for (std::size_t part = 0; part < tile_parts; ++part) {
         const Floats lowest = load(group_.origin[part] + slot) + shift;
-        store(first_bins[part] + slot, to_ints(lowest));
-        store(fractions[part] + slot, lowest - to_floats(to_ints(lowest)));
+        store(place.first_bins[part] + slot, to_ints(lowest));
+        store(place.fractions[part] + slot, lowest - to_floats(to_ints(lowest)));
       }
     }
+    return place;
+  }
 
+  void add_by_loads(const TilePlace& place, Floats* totals) const {
+    Terms<angles_at_once> terms[tile_vectors];
+    for (std::size_t slot = 0; slot < group_.count; ++slot) {
+      for (std::size_t v = 0; v < tile_vectors; ++v) {
+        const std::size_t part = v / part_vectors;
+        terms[v].place(slot, static_cast<std::int32_t>(slot * window_bins) + place.first_bins[part][slot],
+                       group_.offsets[slot][v % part_vectors] + place.fractions[part][slot]);
+      }
+    }
+    const bool upright = group_.is_upright;
+    for (std::size_t v = 0; v < tile_vectors; ++v) {
+      Floats sums[float_lanes] = {};
+      terms[v].add(group_.count, reinterpret_cast<const Floats*>(windows_), sums);
+      Floats* const corner = totals + v * (upright ? 2 : float_lanes);
+#pragma GCC unroll 8
+      for (int n = 0; n < static_cast<int>(float_lanes); ++n) {
+        corner[row_of(n, upright) * tile_columns + column_of(n, upright)] += sums[n];
+      }
+    }
+  }
+
+  void add_by_permutes(const TilePlace& place, Floats* totals) const {
     Floats sums[slices * tile_vectors] = {};
     const float* window = windows_;
     for (std::size_t slot = 0; slot < group_.count; ++slot, window += slices * window_bins) {
@@ -307,10 +368,10 @@ class Patch {
         Floats positions[part_vectors];
 #pragma GCC unroll 4
         for (std::size_t v = 0; v < part_vectors; ++v)
-          positions[v] = group_.offsets[slot][v] + fractions[part][slot];
+          positions[v] = group_.offsets[slot][v] + place.fractions[part][slot];
 #pragma GCC unroll 4
         for (std::size_t slice = 0; slice < slices; ++slice) {
-          const Pieces pieces(window + slice * window_bins + first_bins[part][slot]);
+          const Pieces pieces(window + slice * window_bins + place.first_bins[part][slot]);
 #pragma GCC unroll 4
           for (std::size_t v = 0; v < part_vectors; ++v) {
             Floats& sum = sums[slice * tile_vectors + part * part_vectors + v];
@@ -323,7 +384,6 @@ class Patch {
 #pragma GCC unroll 4
       for (std::size_t slice = 0; slice < slices; ++slice) lay_down(sums + slice * tile_vectors);
     }
-    Floats* const totals = sums_of(i, j);
 #pragma GCC unroll 16
     for (std::size_t v = 0; v < slices * tile_vectors; ++v) totals[v] += sums[v];
   }
@@ -331,10 +391,12 @@ class Patch {
   const DirectPlan& plan_;
   std::size_t top_;
   std::size_t left_;
-  /// By tile, slice and vector.
+  /// By tile, slice and vector; or by tile, voxel and slice.
   Floats* sums_;
-  /// By angle and slice.
+  /// By angle, slice and bin; or by angle, bin and slice.
   float* windows_;
+  /// One angle's windows on their way into the lanes.
+  float staged_[has_slices_in_lanes ? slices * window_bins : 1] = {};
   Range kept_[patch_side];
   Range kept_of_band_[patch_side / tile_rows];
   bool is_masked_ = true;
@@ -357,7 +419,9 @@ void backproject(const DirectPlan& plan, const View<const float>& filtered, cons
   switch (slices.rows.size()) {
     case 1: return make_patch<1>(plan, filtered, slices, top, left, scratch);
     case 2: return make_patch<2>(plan, filtered, slices, top, left, scratch);
-    default: return make_patch<DirectPlan::most_slices>(plan, filtered, slices, top, left, scratch);
+    case 3:
+    case 4: return make_patch<4>(plan, filtered, slices, top, left, scratch);
+    default: return make_patch<most_slices>(plan, filtered, slices, top, left, scratch);
   }
 }
 
@@ -366,7 +430,8 @@ void backproject(const DirectPlan& plan, const View<const float>& filtered, cons
 
 template <>
 const DirectKernels& kernels_for<DirectKernels, Isa::SINOFLOW_ISA>() {
-  static constexpr DirectKernels table{SINOFLOW_ISA::filter, SINOFLOW_ISA::backproject};
+  static constexpr DirectKernels table{SINOFLOW_ISA::most_slices, SINOFLOW_ISA::filter,
+                                       SINOFLOW_ISA::backproject};
   return table;
 }
 

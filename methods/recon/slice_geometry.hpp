@@ -10,6 +10,12 @@ namespace sinoflow {
 /// overflow.
 inline constexpr std::size_t longest_recon_line = std::size_t{1} << 20U;
 
+/// Limits a place on the detector to where no voxel sees the line any more, but bins still fit an int.
+inline double within_reach(double column) {
+  constexpr double far = 4 * longest_recon_line;
+  return column < -far ? -far : (column > far ? far : column);
+}
+
 /// Voxel (i, j) projects to `centre + (j - axis_column) cos(angle) - (i - axis_row) sin(angle)`.
 struct SliceGeometry {
   std::size_t rows = 0;
