@@ -47,6 +47,12 @@ BasicPlanes<T> planes_of(const View<T>& view) {
   return {view.data, view.rows.size(), view.angles.size(), view.columns, view.row_stride};
 }
 
+template <class T>
+View<T> view_of(const BasicPlanes<T>& planes) {
+  return {planes.data,    {0, planes.lines}, {0, planes.slices},
+          planes.columns, planes.columns,    planes.slice_stride};
+}
+
 struct PaddedSinograms {
   SINOFLOW_HOST_AND_DEVICE float operator()(std::size_t slice, std::size_t line, std::size_t column) const {
     const float* const values = &input(slice, framing.order[line], 0);

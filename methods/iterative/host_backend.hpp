@@ -1,6 +1,7 @@
 #pragma once
 
 #include "methods/iterative/backend.hpp"
+#include "methods/iterative/crossings.hpp"
 #include "methods/iterative/framing.hpp"
 #include "methods/recon/direct_kernels.hpp"
 #include "runtime/method/context.hpp"
@@ -26,6 +27,7 @@ class HostProblem {
   IterativeProblem problem_;
   Framing framing_;
   const Direction* directions_ = nullptr;
+  const Crossings* crossings_ = nullptr;
 };
 
 /// See backend.hpp. It lives for one call of a method.

@@ -32,6 +32,13 @@ struct IterativeProblem {
   float gain = 1;
 
   std::size_t projection_in(std::size_t line) const { return order.empty() ? line : order[line]; }
+  std::vector<double> angles_of_lines() const {
+    std::vector<double> ordered(all_lines().size());
+    for (std::size_t line = 0; line < ordered.size(); ++line) ordered[line] = angles[projection_in(line)];
+    return ordered;
+  }
+
+  double padded_centre() const { return within_reach(centre + static_cast<double>(padding.before)); }
   Range all_lines() const { return {0, order.empty() ? angles.size() : order.size()}; }
   PlaneShape image_shape() const { return {grid.rows, grid.columns}; }
   PlaneShape sinogram_shape() const { return {all_lines().size(), padding.length}; }

@@ -113,7 +113,7 @@ TEST(Gridrec, RefusesWhatItCannotHonourByName) {
   const auto refusal = [&](const Arguments& arguments) {
     return error_of([&] { gridrec(arguments, input); });
   };
-  EXPECT_THAT(refusal({{"algorithm", "sirt"}}), HasSubstr("'algorithm' is sirt"));
+  EXPECT_THAT(refusal({{"algorithm", "art"}}), HasSubstr("'algorithm' is art"));
   EXPECT_THAT(refusal({{"num_iter", 3}}), HasSubstr("'num_iter'"));
   EXPECT_THAT(refusal({{"sinogram_order", true}}), HasSubstr("'sinogram_order'"));
   EXPECT_THAT(refusal({{"init_recon", 1}}), HasSubstr("'init_recon'"));
