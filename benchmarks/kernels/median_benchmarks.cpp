@@ -26,6 +26,12 @@ BENCHMARK_CAPTURE(median, cube_3_u16, remove_outlier, dezinger, DType::u16, 2160
 BENCHMARK_CAPTURE(median, cube_3_f32, remove_outlier, dezinger, DType::f32, 2160);
 BENCHMARK_CAPTURE(median, square_3_u16, tomopy_remove_outlier, dezinger, DType::u16, 2160);
 BENCHMARK_CAPTURE(median, square_3_f32, tomopy_remove_outlier, dezinger, DType::f32, 2160);
+BENCHMARK_CAPTURE(median, tomopy_square_3, {"tomopy.misc.corr", "median_filter"}, {}, DType::f32, 2160);
+BENCHMARK_CAPTURE(median, tomopy_square_5, {"tomopy.misc.corr", "median_filter"}, {{"size", 5}}, DType::f32,
+                  2160);
+BENCHMARK_CAPTURE(median, tomopy_cube_3, {"tomopy.misc.corr", "median_filter3d"}, {}, DType::f32, 2160);
+BENCHMARK_CAPTURE(median, tomopy_dezinger_3, {"tomopy.misc.corr", "remove_outlier3d"}, dezinger, DType::f32,
+                  2160);
 BENCHMARK_CAPTURE(median, dezinger_5_u16, remove_outlier, dezinger_5, DType::u16, 128);
 BENCHMARK_CAPTURE(median, cube_5_u16, median_filter, {{"kernel_size", 5}}, DType::u16, 128);
 BENCHMARK_CAPTURE(median, cube_5_f32, median_filter, {{"kernel_size", 5}}, DType::f32, 128);

@@ -16,6 +16,9 @@ using ::testing::HasSubstr;
 const MethodName median_filter{"httomolibgpu.misc.corr", "median_filter"};
 const MethodName remove_outlier{"httomolibgpu.misc.corr", "remove_outlier"};
 const MethodName tomopy_remove_outlier{"tomopy.misc.corr", "remove_outlier"};
+const MethodName tomopy_median_filter{"tomopy.misc.corr", "median_filter"};
+const MethodName tomopy_median_filter3d{"tomopy.misc.corr", "median_filter3d"};
+const MethodName tomopy_remove_outlier3d{"tomopy.misc.corr", "remove_outlier3d"};
 
 using Offset = std::array<long, 3>;
 using Extension = std::size_t (*)(std::size_t centre, long index, std::size_t length);
@@ -122,7 +125,7 @@ TEST(Median, WithAnAxisIsOverADisc) {
   }
 }
 
-TEST(TomopyRemoveOutlier, MatchesPlainLoopsForAnySizeAndAxis) {
+TEST(TomopyPlaneMedians, MatchPlainLoopsForAnySizeAndAxis) {
   for (const int axis : {0, 1, 2}) {
     for (const long size : {1, 2, 3, 4, 9}) {
       const Shape shape = size == 9 ? Shape{2, 3, 4} : Shape{3, 4, 45};
@@ -130,11 +133,25 @@ TEST(TomopyRemoveOutlier, MatchesPlainLoopsForAnySizeAndAxis) {
       for (const DType dtype : {DType::u16, DType::f32}) {
         SCOPED_TRACE(::testing::Message() << "size " << size << ", axis " << axis);
         const Array input = noise(shape, dtype);
+        const Array medians = plain_medians(input, square, symmetric);
+        expect_everywhere(tomopy_median_filter, {{"size", size}, {"axis", axis}}, input,
+                          medians.as(DType::f32));
         expect_everywhere(tomopy_remove_outlier, {{"dif", 9000}, {"size", size}, {"axis", axis}}, input,
-                          replaced(input, plain_medians(input, square, symmetric), DType::f32,
-                                   [](float excess) { return excess >= 9000; }));
+                          replaced(input, medians, DType::f32, [](float excess) { return excess >= 9000; }));
       }
     }
+  }
+}
+
+TEST(TomopyCubeMedians, RoundTheirSizeDownAndKeepTheType) {
+  const Array input = noise({4, 3, 33}, DType::u16);
+  for (const auto& [size, side] : {std::pair{1, 3}, std::pair{4, 3}, std::pair{5, 5}}) {
+    const Array medians = plain_medians(input, cube(side), own_index);
+    expect_everywhere(tomopy_median_filter3d, {{"size", size}}, input, medians);
+    expect_everywhere(tomopy_remove_outlier3d, {{"size", size}, {"dif", 0}}, input, medians);
+    expect_everywhere(
+        tomopy_remove_outlier3d, {{"size", size}, {"dif", 9000}}, input,
+        replaced(input, medians, DType::u16, [](float excess) { return std::abs(excess) >= 9000; }));
   }
 }
 
@@ -183,6 +200,8 @@ TEST(Dezingers, AloneFilterTheDarkAndTheFlat) {
   const Array input = noise({2, 2, 2}, DType::u16);
   EXPECT_TRUE(MethodRig(remove_outlier, {}, input).needs().filters_references);
   EXPECT_TRUE(MethodRig(tomopy_remove_outlier, {{"dif", 1}}, input).needs().filters_references);
+  EXPECT_FALSE(MethodRig(tomopy_median_filter, {}, input).needs().filters_references);
+  EXPECT_FALSE(MethodRig(tomopy_remove_outlier3d, {{"dif", 1}}, input).needs().filters_references);
   EXPECT_FALSE(MethodRig(median_filter, {{"dif", 1}}, input).needs().filters_references);
 }
 
