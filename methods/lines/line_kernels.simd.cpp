@@ -1,5 +1,6 @@
 #include "methods/lines/line_kernels.hpp"
 
+#include "methods/median/order_keys.hpp"
 #include "methods/simd/logarithm.hpp"
 
 namespace sinoflow {
@@ -23,12 +24,14 @@ template <class Step>
       [rest](float* to, Floats v) { store_first(to, v, rest); });
 }
 
-/// All bits set in the first `count` lanes.
-inline Ints first_lanes(std::size_t count) {
+inline Ints lane_numbers() {
   Ints index{};
   for (std::size_t lane = 0; lane < width; ++lane) index[lane] = static_cast<std::int32_t>(lane);
-  return index < static_cast<std::int32_t>(count);
+  return index;
 }
+
+/// All bits set in the first `count` lanes.
+inline Ints first_lanes(std::size_t count) { return lane_numbers() < static_cast<std::int32_t>(count); }
 
 BoundCounts correct(const float* input, const float* dark, const float* flat, float* output,
                     std::size_t count, const Correction& correction) {
@@ -89,23 +92,58 @@ LineSummary summarise(const float* input, std::size_t count) {
   return summary;
 }
 
-template <class T>
-void rescale(const float* input, T* output, std::size_t count, const Rescaling& rescaling) {
-  using Whole = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::int32_t>;
-  using Wholes = Vector<Whole, width / 2>;
+/// `make(values, wholes)` stores a vector's results as 32-bit integers.
+template <class Whole, class T, class Make>
+[[gnu::always_inline]] inline void make_integers(const float* input, T* output, std::size_t count,
+                                                 Make make) {
   constexpr std::size_t piece = 32 * width;
-  const Rescaling r = rescaling;
   for (std::size_t first = 0; first < count; first += piece) {
     const std::size_t length = minimum(piece, count - first);
     Whole levels[piece];
     along_line(length, [&](std::size_t x, std::size_t, auto get, auto /*put*/) {
-      const Floats values = get(input + first + x);
-      store(levels + x, __builtin_convertvector(r.of(widened<0>(values)), Wholes));
-      store(levels + x + width / 2, __builtin_convertvector(r.of(widened<1>(values)), Wholes));
+      make(get(input + first + x), levels + x);
     });
     // g++ narrows a plain loop with packing instructions, but a vector lane by lane.
     for (std::size_t x = 0; x < length; ++x) output[first + x] = static_cast<T>(levels[x]);
   }
+}
+
+template <class T>
+void rescale(const float* input, T* output, std::size_t count, const Rescaling& rescaling) {
+  using Whole = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::int32_t>;
+  using Wholes = Vector<Whole, width / 2>;
+  const Rescaling r = rescaling;
+  make_integers<Whole>(input, output, count, [&](Floats values, Whole* levels) {
+    store(levels, __builtin_convertvector(r.of(widened<0>(values)), Wholes));
+    store(levels + width / 2, __builtin_convertvector(r.of(widened<1>(values)), Wholes));
+  });
+}
+
+void substitute(const float* input, float* output, std::size_t count, Substitution substitution) {
+  along_line(count, [&](std::size_t x, std::size_t, auto get, auto put) {
+    put(output + x, substitution.of<AllLanes>(get(input + x)));
+  });
+}
+
+void threshold(const float* input, std::uint8_t* output, std::size_t count, Threshold rule) {
+  make_integers<std::int32_t>(input, output, count, [&](Floats values, std::int32_t* marks) {
+    store(marks, __builtin_convertvector(rule.of<AllLanes>(values), Ints));
+  });
+}
+
+void divide(const float* input, float* output, std::size_t count, Ramp ramp) {
+  along_line(count, [&](std::size_t x, std::size_t, auto get, auto put) {
+    const Floats columns = __builtin_convertvector(lane_numbers() + static_cast<std::int32_t>(x), Floats);
+    put(output + x, ramp.divide(get(input + x), columns));
+  });
+}
+
+void float_bins(const float* input, std::uint32_t* bins, std::size_t count) {
+  along_line(count, [&](std::size_t x, std::size_t present, auto get, auto /*put*/) {
+    const Ints ordered = to_keys(finite_or_zero<AllLanes>(get(input + x)) + 0.0F);
+    const Ints found = (ordered >> float_bin_shift) + static_cast<std::int32_t>(float_bin_count / 2);
+    __builtin_memcpy(bins + x, &found, present * sizeof(*bins));
+  });
 }
 
 }  // namespace
@@ -119,7 +157,11 @@ const LineKernels& kernels_for<LineKernels, Isa::SINOFLOW_ISA>() {
                                      summarise,
                                      rescale<std::uint8_t>,
                                      rescale<std::uint16_t>,
-                                     rescale<std::uint32_t>};
+                                     rescale<std::uint32_t>,
+                                     substitute,
+                                     threshold,
+                                     divide,
+                                     float_bins};
   return table;
 }
 

@@ -52,4 +52,59 @@ struct Rescaling {
   }
 };
 
+/// Puts `value` in place of some values.
+struct Substitution {
+  enum class Which : std::uint8_t { nan, negative };
+
+  Which which;
+  float value;
+
+  template <class Lanes, class Floats>
+  SINOFLOW_HOST_AND_DEVICE Floats of(Floats x) const {
+    if (which == Which::nan) return x <= float_infinity ? x : Lanes::all(value);
+    return x < 0.0F ? Lanes::all(value) : x;
+  }
+};
+
+/// Values over `level` become `above`, which is 0 or 1, and the others its opposite.
+struct Threshold {
+  float level;
+  float above;
+
+  template <class Lanes, class Floats>
+  SINOFLOW_HOST_AND_DEVICE Floats of(Floats x) const {
+    return x > level ? Lanes::all(above) : Lanes::all(1 - above);
+  }
+};
+
+/// A divisor that changes steadily along a line.
+struct Ramp {
+  float first = 1;
+  float slope = 0;
+
+  template <class Floats>
+  SINOFLOW_HOST_AND_DEVICE Floats divide(Floats x, Floats column) const {
+    return x / (first + slope * column);
+  }
+};
+
+/// The ramp from the mean of the first `columns` values of a line to that of the last.
+struct AirAtEnds {
+  std::size_t columns = 1;
+
+  SINOFLOW_HOST_AND_DEVICE Ramp ramp(const float* line, std::size_t length) const {
+    const double left = level(line);
+    const double rise = level(line + length - columns) - left;
+    return {static_cast<float>(left),
+            length > 1 ? static_cast<float>(rise / static_cast<double>(length - 1)) : 0};
+  }
+
+  /// A dead edge must not flip the line's sign.
+  SINOFLOW_HOST_AND_DEVICE double level(const float* air) const {
+    double sum = 0;
+    for (std::size_t x = 0; x < columns; ++x) sum += air[x];
+    return sum > 0 ? sum / static_cast<double>(columns) : 1;
+  }
+};
+
 }  // namespace sinoflow

@@ -208,7 +208,8 @@ struct Rescale {
 
 class RescaleToInt : public DeviceMethod {
  public:
-  explicit RescaleToInt(const Rescaling& rescaling) : rescale_{rescaling} {}
+  explicit RescaleToInt(const RescaleRecipe& recipe)
+      : rescale_{recipe.rescaling}, side_outputs_(recipe.side_outputs) {}
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
     if (output.dtype == DType::u8) return transform<std::uint8_t>(input, output, context.stream, rescale_);
@@ -216,8 +217,106 @@ class RescaleToInt : public DeviceMethod {
     transform<std::uint32_t>(input, output, context.stream, rescale_);
   }
 
+  void finish(DeviceContext& context) override {
+    for (const Value::Entry& entry : side_outputs_) context.outlet.publish(entry.key, entry.value);
+  }
+
  private:
   Rescale rescale_;
+  Value::Map side_outputs_;
+};
+
+template <class Maths>
+struct OnOneLane {
+  Maths maths;
+
+  __device__ float operator()(float value) const { return maths.template of<OneLane>(value); }
+};
+
+/// For a method whose maths is all of its recipe.
+template <class Output, class Maths>
+class ValueByValue : public DeviceMethod {
+ public:
+  explicit ValueByValue(const Maths& maths) : maths_{maths} {}
+
+  void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    transform<Output>(input, output, context.stream, maths_);
+  }
+
+ private:
+  OnOneLane<Maths> maths_;
+};
+
+struct DivideByAir {
+  Lines<const float> input;
+  Lines<float> output;
+  AirAtEnds air;
+
+  __device__ void operator()(const Strand& strand) const {
+    const float* const from = input.at(strand.slice, strand.line);
+    float* const to = output.at(strand.slice, strand.line);
+    const Ramp ramp = air.ramp(from, input.columns);
+    strand.along(
+        input.columns, [&](std::size_t x) { return from[x]; },
+        [&](std::size_t x, float value) { to[x] = ramp.divide(value, static_cast<float>(x)); });
+  }
+};
+
+class NormalizeBackground : public DeviceMethod {
+ public:
+  explicit NormalizeBackground(const AirAtEnds& air) : air_(air) {}
+
+  void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    for_each_strand(input, context.stream,
+                    DivideByAir{Lines<const float>(input), Lines<float>(output), air_});
+  }
+
+ private:
+  AirAtEnds air_;
+};
+
+template <class T>
+struct CountZeros {
+  Lines<const T> input;
+  Census* census;
+
+  __device__ void operator()(const Strand& strand) const {
+    const T* const from = input.at(strand.slice, strand.line);
+    unsigned long long zeros = 0;
+    strand.along(
+        input.columns, [&](std::size_t x) { return from[x]; },
+        [&](std::size_t /*x*/, T value) { zeros += value == 0 ? 1 : 0; });
+    if (zeros > 0) atomicAdd(&census->zeros, zeros);
+  }
+};
+
+class DataChecker : public DeviceMethod {
+ public:
+  explicit DataChecker(CheckRecipe recipe) : recipe_(std::move(recipe)) {}
+
+  DeviceFootprint footprint(std::size_t /*batch*/) const override { return {.tables = bytes_for<Census>(1)}; }
+
+  void start(Arena& tables, DeviceContext& context) override {
+    census_ = tables.take<Census>(1).data();
+    context.stream.clear(census_, sizeof(Census));
+  }
+
+  void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    if (recipe_.repairs) return context.stream.zero_non_finite(output, census_);
+    if (!recipe_.watches_zeros) return;
+    with_type(input.dtype, [&]<class T>(T) {
+      for_each_strand(input, context.stream, CountZeros<T>{Lines<const T>(input), census_});
+    });
+  }
+
+  void finish(DeviceContext& context) override {
+    for (const std::string& warning : recipe_.warnings(context.download(census_, 1).front()))
+      context.outlet.warn(warning);
+  }
+
+ private:
+  CheckRecipe recipe_;
+  Census* census_ = nullptr;
 };
 
 constexpr unsigned tallying_threads = 128;
@@ -296,7 +395,11 @@ class CalculateStats : public DeviceMethod {
 
 const DeviceRegistration<FlatFieldRecipe, FlatField> flat_field;
 const DeviceRegistration<MinusLogRecipe, MinusLog> minus_log;
-const DeviceRegistration<Rescaling, RescaleToInt> rescale_to_int;
+const DeviceRegistration<RescaleRecipe, RescaleToInt> rescale_to_int;
+const DeviceRegistration<Substitution, ValueByValue<float, Substitution>> substitution;
+const DeviceRegistration<Threshold, ValueByValue<std::uint8_t, Threshold>> binary_thresholding;
+const DeviceRegistration<AirAtEnds, NormalizeBackground> normalize_bg;
+const DeviceRegistration<CheckRecipe, DataChecker> data_checker;
 const DeviceRegistration<StatisticsRecipe, CalculateStats> calculate_stats;
 
 }  // namespace

@@ -1,11 +1,14 @@
 // What the two versions of each line method have in common, besides the maths.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "methods/lines/line_kernels.hpp"
+#include "runtime/core/census.hpp"
 #include "runtime/core/geometry.hpp"
+#include "runtime/core/value.hpp"
 
 namespace sinoflow {
 
@@ -22,6 +25,22 @@ struct MinusLogRecipe {};
 
 struct StatisticsRecipe {
   Shape shape;
+};
+
+struct RescaleRecipe {
+  Rescaling rescaling{};
+  Value::Map side_outputs;
+};
+
+struct CheckRecipe {
+  std::size_t values = 0;
+  /// Otherwise it only looks.
+  bool repairs = false;
+  bool watches_zeros = false;
+  bool is_verbose = true;
+  std::optional<std::string> name;
+
+  std::vector<std::string> warnings(Census census) const;
 };
 
 }  // namespace sinoflow

@@ -1,17 +1,14 @@
 #include <fmt/core.h>
 
-#include <cmath>
-#include <limits>
-
-#include "methods/lines/line_kernels.hpp"
 #include "methods/shared_parameters.hpp"
-#include "methods/simd/dispatch.hpp"
+#include "methods/statistics/glob_stats.hpp"
+#include "methods/statistics/rescaler.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 namespace {
 
-class RescaleToInt : public LineMethod {
+class RescaleToInt : public Rescaler {
  public:
   void declare(Parameters& parameters) override {
     parameters
@@ -19,11 +16,8 @@ class RescaleToInt : public LineMethod {
         .in("%");
     parameters.add("perc_range_max", to_percent_, "The point of the range that becomes the largest integer.")
         .in("%");
-    parameters.add("bits", bits_, "The size of the integers.").one_of({8, 16, 32});
-    parameters
-        .add("glob_stats", statistics_, "Starts with the minimum and maximum; null is those of the volume.")
-        .referable(Reference{"statistics", "glob_stats"})
-        .computed_when_null({"httomo.methods", "calculate_stats", "glob_stats"});
+    parameters.add("bits", bits_, "The size of the integers.").in("bits").one_of({8, 16, 32});
+    statistics_.declare(parameters).referable(Reference{"statistics", "glob_stats"});
     declare_gpu_runner(parameters);
   }
 
@@ -34,52 +28,26 @@ class RescaleToInt : public LineMethod {
           fmt::format("is {}, which is below perc_range_min ({})", to_percent_, from_percent_),
           "Swap the two.");
     }
-    if (statistics_ && (statistics_->size() < 2 || (*statistics_)[1] < (*statistics_)[0])) {
-      throw ParameterError("glob_stats", "must start with a minimum and a maximum, in that order",
-                           "Use null for those of the volume.");
-    }
+    statistics_.check();
   }
 
   Needs plan(const Volume& input) override {
-    Needs needs{.output = input.as(bits_ == 8 ? DType::u8 : bits_ == 16 ? DType::u16 : DType::u32)};
-    if (!statistics_) return needs;  // They are known by the time that it runs.
+    Needs needs = plan_output(input, bits_);
+    if (!statistics_.is_known()) return needs;
 
-    const double minimum = statistics_.value()[0];
-    const double range = statistics_.value()[1] - minimum;
+    const double range = statistics_.maximum() - statistics_.minimum();
+    const double low = statistics_.minimum() + from_percent_ / 100 * range;
     // From the maximum downwards, so that 100% is that very value.
-    const double low = minimum + from_percent_ / 100 * range;
-    const double high = statistics_.value()[1] - (1 - to_percent_ / 100) * range;
-    const double top = std::ldexp(1.0, bits_) - 1;
-    if (high > low && to_percent_ > from_percent_) {
-      rescaling_ = {.low = low, .high = high, .scale = top / (high - low), .top = top};
-    } else {
-      rescaling_ = {.low = low, .high = std::numeric_limits<double>::infinity(), .scale = 0, .top = top};
-      needs.warnings.push_back(
-          fmt::format("the range to rescale is the single value {}, so every pixel becomes 0", low));
-    }
+    const double high = statistics_.maximum() - (1 - to_percent_ / 100) * range;
+    map_range(low, to_percent_ > from_percent_ ? high : low, needs);
     return needs;
-  }
-
-  std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<Rescaling>::of(rescaling_);
-  }
-
-  void run(const Line& line) override {
-    const LineKernels& loops = kernels<LineKernels>();
-    const auto* const input = static_cast<const float*>(line.input);
-    if (bits_ == 8)
-      return loops.rescale_8(input, static_cast<std::uint8_t*>(line.output), line.columns, rescaling_);
-    if (bits_ == 16)
-      return loops.rescale_16(input, static_cast<std::uint16_t*>(line.output), line.columns, rescaling_);
-    loops.rescale_32(input, static_cast<std::uint32_t*>(line.output), line.columns, rescaling_);
   }
 
  private:
   double from_percent_ = 0;
   double to_percent_ = 100;
   int bits_ = 8;
-  std::optional<std::vector<double>> statistics_;
-  Rescaling rescaling_{};
+  GlobStats statistics_;
 };
 
 const Registration<RescaleToInt> rescale_to_int(

@@ -8,14 +8,15 @@
 namespace sinoflow::testing {
 namespace {
 
-/// All but those that look at a few slices, which stay on the host.
+/// Those that have a device version.
 std::vector<std::size_t> compute_methods() {
   std::vector<std::size_t> indices;
   for (std::size_t index = 0; index < Registry::global().entries().size(); ++index) {
     const MethodEntry& entry = Registry::global().entries()[index];
     const Volume volume = Array::random({20, 3, 64}, DType::f32, 1, 2, 1).volume;
-    if (!make_method(entry.about.names.front(), least_arguments(entry))->plan(volume).sample)
-      indices.push_back(index);
+    const std::unique_ptr<Method> method = make_method(entry.about.names.front(), least_arguments(entry));
+    method->plan(volume);
+    if (method->on_device()) indices.push_back(index);
   }
   return indices;
 }

@@ -136,6 +136,31 @@ TEST(DeviceRescaleToInt, GivesTheHostsBits) {
   }
 }
 
+TEST(DeviceLineMethods, OfFewOperationsGiveTheHostsValuesAndWords) {
+  const MethodName checker{"httomolib.misc.utils", "data_checker"};
+  const std::vector<std::pair<MethodName, Arguments>> cases{
+      {{"tomopy.misc.corr", "remove_nan"}, {{"val", 7}}},
+      {{"tomopy.misc.corr", "remove_neg"}, {{"val", 7}}},
+      {{"tomopy.prep.normalize", "normalize_bg"}, {{"air", 3}}},
+      {{"httomolib.misc.segm", "binary_thresholding"}, {{"val_intensity", 1}, {"foreground", false}}},
+      {{"sinoflow.methods", "rescale"}, {{"limits", Value::List{-0.5, 2}}}},
+      {checker, {{"zeros_warning", true}}},
+      {checker, {{"zeros_warning", true}, {"infsnans_correct", false}}}};
+  const Array noise = Array::random(shapes[1], DType::f32, -1, 3, 4);
+  const Array input = with_odd_values(Array(noise.shape(), DType::f32, [&](auto... at) {
+    return noise(at...) < 1.5 && noise(at...) > -0.9 ? 0 : noise(at...);
+  }));
+  for (const auto& [name, arguments] : cases) {
+    SCOPED_TRACE(name.method);
+    const MethodOutcome expected = run_method(name, arguments, input);
+    const MethodOutcome got = run_on_device(name, arguments, input, {Pattern::sinogram, 2});
+    expect_same_values(got.output, expected.output);
+    EXPECT_EQ(got.side_outputs, expected.side_outputs);
+    EXPECT_EQ(got.warnings, expected.warnings);
+    EXPECT_EQ(got.warnings.empty(), name != checker);
+  }
+}
+
 TEST(DeviceRescaleToInt, MakesZerosOfAnEmptyRangeAndSaysSo) {
   const Array input = Array::random({1, 2, 20}, DType::f32, 1, 3, 3);
   const MethodOutcome outcome = run_on_device(rescale, {{"glob_stats", Value::List{2, 2}}}, input);

@@ -191,6 +191,18 @@ TEST_F(Runner, MakesNanAndInfinityZeroAndSaysSoOnce) {
   EXPECT_THAT(journal.warnings, ElementsAre(HasSubstr("invert: 2 of its values came out as NaN")));
 }
 
+TEST_F(Runner, WarnsWhereHalfOfAStepsValuesAreZeros) {
+  scan.data =
+      Array(scan.data.shape(), DType::u16, [](auto, auto, std::size_t column) { return column < 5 ? 7 : 9; });
+  run({toy("shift", "by: -7", saved)});
+  EXPECT_THAT(journal.warnings, ElementsAre(HasSubstr("shift: 50% of its values are zeros")));
+
+  journal.warnings.clear();
+  scan.data.set(12, 36, 0, 8);
+  run({toy("shift", "by: -7", "id: again, save_result: true")});
+  EXPECT_THAT(journal.warnings, IsEmpty());
+}
+
 TEST_F(Runner, PassesOnAFailureOfTheSource) {
   scan.on_read = [](Range slices) {
     if (slices.contains(20)) throw Error("the source broke");

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "runtime/core/error.hpp"
+#include "runtime/method/parameters.hpp"
+
+namespace sinoflow {
+
+/// What `rescale` passes on to `find_percentiles`.
+struct PercentileParameters {
+  double low = 0.1;
+  double high = 99.9;
+  bool count_zeros = false;
+
+  static Provider provider() {
+    return {"sinoflow.methods", "find_percentiles", "limits", {"low", "high", "count_zeros"}};
+  }
+
+  void declare(Parameters& parameters) {
+    parameters.add("low", low, "The percentile of the whole volume that is the lower limit.")
+        .in("%")
+        .at_least(0)
+        .at_most(100);
+    parameters.add("high", high, "The percentile that is the upper limit.").in("%").at_least(0).at_most(100);
+    parameters.add("count_zeros", count_zeros,
+                   "Whether exact zeros count, although they mostly come from a mask or from padding.");
+  }
+
+  void check() const {
+    if (high > low) return;
+    throw ParameterError("high", fmt::format("is {}, but must be above low ({})", high, low),
+                         "For example, 'low: 1' and 'high: 99' clip 1% of the values at each end.");
+  }
+};
+
+}  // namespace sinoflow
