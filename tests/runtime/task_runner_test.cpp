@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include <array>
 #include <mutex>
 #include <random>
 #include <thread>
@@ -132,6 +133,22 @@ TEST_F(Runner, GivesAMethodItsSlabsInTheLeastMemoryWhateverComesAfterIt) {
                         run_plainly(pipeline, scan).volumes.back()));
 }
 
+TEST_F(Runner, AProbeSkipsTheSlicesBetweenItsRunsAndReadsNoneTwice) {
+  std::vector<std::size_t> slices_read;
+  scan.on_read = [&](Range slices) {
+    for (std::size_t slice = slices.begin; slice < slices.end; ++slice) slices_read.push_back(slice);
+  };
+
+  run({toy("blur"), toy("correct"), toy("blur"), toy("ends")});
+  EXPECT_THAT(slices_read, ElementsAre(0, 1, 2, 10, 11, 12));
+  EXPECT_EQ(record.side_outputs, run_plainly(pipeline, scan).side_outputs);
+
+  slices_read.clear();
+  run({toy("blur", "radius: 3"), toy("blur", "radius: 3"), toy("ends")});
+  EXPECT_EQ(slices_read.size(), 13);
+  EXPECT_EQ(record.side_outputs, run_plainly(pipeline, scan).side_outputs);
+}
+
 TEST_F(Runner, StepsRepeatedOnASavedResultServeThePassAndItsProbes) {
   run({toy("accumulate", "", "id: first, save_result: true"), toy("blur"), toy("peak", "", publishing("s")),
        toy("shift", by_value_of("s")), toy("peek", "", publishing("c")),
@@ -260,7 +277,7 @@ std::vector<std::string> draw_steps(std::mt19937& random) {
         break;
       }
       default:
-        steps.push_back(toy(random() % 3 == 0 ? "peak" : "peek", "", publishing(id)));
+        steps.push_back(toy(std::array{"peak", "peek", "ends"}[random() % 3], "", publishing(id)));
         by = by_value_of(id);
     }
   }

@@ -179,16 +179,23 @@ class Slabs : public BlockMethod {
   Range rows_;
 };
 
-/// With a sample it adds up the middle sinogram, and without one it finds the largest value.
+/// It adds up the middle sinogram, or the first and the last projection. Without a sample it finds the
+/// largest value.
 class Observer : public BlockMethod {
  public:
-  explicit Observer(bool has_sample) : has_sample_(has_sample) {}
+  explicit Observer(std::optional<Pattern> sampled) : sampled_(sampled) {}
 
  private:
   Needs plan(const Volume& input) override {
-    rows_ = has_sample_ ? Range{input.shape.rows / 2, input.shape.rows / 2 + 1} : Range{0, input.shape.rows};
+    const std::size_t middle = input.shape.rows / 2;
+    last_angle_ = input.shape.angles - 1;
+    rows_ = sampled_ == Pattern::sinogram ? Range{middle, middle + 1} : Range{0, input.shape.rows};
     Needs needs{.input = input.dtype, .output = input, .effect = Effect::observes};
-    if (has_sample_) needs.sample = Sample{Pattern::sinogram, {rows_}};
+    if (sampled_ == Pattern::sinogram) needs.sample = Sample{Pattern::sinogram, {rows_}};
+    if (sampled_ == Pattern::projection) {
+      needs.sample = Sample{Pattern::projection, {{0, 1}}};
+      if (last_angle_ > 0) needs.sample->runs.push_back({last_angle_, last_angle_ + 1});
+    }
     return needs;
   }
 
@@ -197,20 +204,24 @@ class Observer : public BlockMethod {
       const View<const T> from = input.view<T>();
       const Range rows = from.rows.overlap(rows_);
       for (std::size_t angle = from.angles.begin; angle < from.angles.end; ++angle) {
+        if (sampled_ == Pattern::projection && angle != 0 && angle != last_angle_) continue;
+        double& total = totals_[sampled_ == Pattern::projection && angle != 0 ? 1 : 0];
         for (std::size_t row = rows.begin; row < rows.end; ++row) {
           for (const double value : std::span(from.line(angle, row), from.columns)) {
-            value_ = has_sample_ ? value_ + value : std::max(value_, value);
+            total = sampled_ ? total + value : std::max(total, value);
           }
         }
       }
     });
   }
 
-  void finish(Context& context) override { context.publish("value", value_); }
+  void finish(Context& context) override { context.publish("value", totals_[0] + totals_[1]); }
 
-  bool has_sample_;
+  std::optional<Pattern> sampled_;
   Range rows_;
-  double value_ = 0;
+  std::size_t last_angle_ = 0;
+  /// One for each projection, so that the order of the sums is the same in either pattern.
+  double totals_[2] = {};
 };
 
 const Registration<Shift> shift({.names = {{"toy", "shift"}}});
@@ -222,8 +233,12 @@ const Registration<Flip> flip({.names = {{"toy", "flip"}}, .sets_auto_axis = Pat
 const Registration<Accumulate> accumulate({.names = {{"toy", "accumulate"}},
                                            .sets_auto_axis = Pattern::sinogram});
 const Registration<Slabs> slabs({.names = {{"toy", "slabs"}}});
-const Registration<Observer> peek({.names = {{"toy", "peek"}}, .side_outputs = {{"value", 1.0}}}, true);
-const Registration<Observer> peak({.names = {{"toy", "peak"}}, .side_outputs = {{"value", 1.0}}}, false);
+const Registration<Observer> peek({.names = {{"toy", "peek"}}, .side_outputs = {{"value", 1.0}}},
+                                  Pattern::sinogram);
+const Registration<Observer> ends({.names = {{"toy", "ends"}}, .side_outputs = {{"value", 1.0}}},
+                                  Pattern::projection);
+const Registration<Observer> peak({.names = {{"toy", "peak"}}, .side_outputs = {{"value", 1.0}}},
+                                  std::nullopt);
 
 }  // namespace
 }  // namespace sinoflow::testing

@@ -15,9 +15,11 @@ namespace sinoflow::testing {
 ///   blur         mixes in neighbours up to `radius` away on both axes; keeps uint16, filters the references
 ///   flip         reverses the rows of each projection; in place
 ///   accumulate   running sums over the angles, plus `by`; has lanes, scratch, and another shape of output
-///   slabs        mixes each sinogram with the ends of its `slab` and `halo`; throws unless it gets just
-///   those peek         publishes `value`, the sum of the middle sinogram peak         publishes `value`, the
-///   largest of the whole volume fail         throws at row `row`
+///   slabs        mixes each sinogram with the ends of its `slab` and `halo`; throws if it gets others
+///   peek         publishes `value`, the sum of the middle sinogram
+///   ends         publishes `value`, the sum of the first and the last projection
+///   peak         publishes `value`, the largest of the whole volume
+///   fail         throws at row `row`
 inline std::string toy(const std::string& method, const std::string& parameters = {},
                        const std::string& more_keys = {}) {
   return step_text("toy." + method, parameters, more_keys);
