@@ -1,0 +1,110 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "methods/centre/phase_correlation.hpp"
+#include "methods/half_turn.hpp"
+#include "methods/shared_parameters.hpp"
+#include "runtime/method/registry.hpp"
+
+namespace sinoflow {
+namespace {
+
+class FindCenterPc : public BlockMethod {
+ public:
+  explicit FindCenterPc(void (*declare_package)(Parameters&)) : declare_package_(declare_package) {}
+
+  void declare(Parameters& parameters) override {
+    parameters.add_without_effect("proj1", "The first projection is used.");
+    parameters.add_without_effect("proj2", "The last projection is used.");
+    parameters.add("tol", tolerance_, "The step in the offset of the two images; no less than 0.01 is used.")
+        .in("pixels")
+        .above(0)
+        .at_most(1);
+    parameters.add("rotc_guess", guess_, "Roughly where the axis is; null is the middle.").in("pixels");
+    declare_package_(parameters);
+  }
+
+  Needs plan(const Volume& input) override {
+    shape_ = input.shape;
+    if (shape_.angles < 2 || shape_.columns < 2 || std::max(shape_.rows, shape_.columns) > longest_fft) {
+      throw Error(fmt::format("the axis cannot be found in data of {} x {} x {} (angles x rows x columns)",
+                              shape_.angles, shape_.rows, shape_.columns),
+                  "It takes at least 2 x 1 x 2. Widen the preview, or give the centre as a number.");
+    }
+    if (guess_ && (*guess_ < 0 || *guess_ > 2 * middle())) {
+      throw ParameterError(
+          "rotc_guess", fmt::format("is {}, but the data have columns 0 to {}", *guess_, shape_.columns - 1),
+          "It counts from the start of the preview.");
+    }
+    const std::size_t last = shape_.angles - 1;
+    return {.input = input.dtype,
+            .output = input,
+            .effect = Effect::observes,
+            .sample = Sample{Pattern::projection, {{0, 1}, {last, last + 1}}},
+            .warnings = warn_unless_opposite(input, last)};
+  }
+
+  Footprint footprint(std::size_t /*batch*/) const override {
+    Footprint footprint = PhaseCorrelation::footprint(shape_.rows, shape_.columns, precision());
+    footprint.tables = 2 * bytes_for<float>(shape_.rows * shape_.columns);
+    return footprint;
+  }
+
+  void start(Arena& tables, Context& /*context*/) override {
+    for (Plane* image : {&first_, &last_})
+      *image = {tables.take<float>(shape_.rows * shape_.columns).data(), shape_.rows, shape_.columns};
+  }
+
+  void run(const ConstBlock& input, const Block& /*output*/, Context& context) override {
+    keep(input, 0, first_, context);
+    keep(input, shape_.angles - 1, last_, context);
+  }
+
+  void finish(Context& context) override {
+    const double start = guess_.value_or(middle());
+    PhaseCorrelation correlation(first_, last_, start - middle(), context);
+    context.publish("cor", start + correlation.offset(precision()) / 2);
+  }
+
+ private:
+  double middle() const { return static_cast<double>(shape_.columns - 1) / 2; }
+  /// The work grows with the square of its inverse.
+  double precision() const { return std::max(tolerance_, 0.01); }
+
+  /// Whatever the block has of one projection, with NaN and infinity as 0.
+  static void keep(const ConstBlock& block, std::size_t angle, const Plane& image, const Context& context) {
+    if (!block.angles().contains(angle)) return;
+    with_type(block.dtype, [&]<class T>(T /*zero*/) {
+      const View<const T> view = block.view<T>();
+      context.for_each(view.rows.size(), [&](std::size_t task, Worker& /*worker*/) {
+        const std::size_t row = view.rows.begin + task;
+        const T* const line = view.line(angle, row);
+        std::transform(line, line + view.columns, image.values + row * view.columns,
+                       [](T value) { return std::isfinite(value) ? static_cast<float>(value) : 0.0F; });
+      });
+    });
+  }
+
+  void (*declare_package_)(Parameters&);
+  double tolerance_ = 0.5;
+  std::optional<double> guess_;
+  Shape shape_;
+  Plane first_;
+  Plane last_;
+};
+
+About about_pc(const char* module) {
+  return {.names = {{module, "find_center_pc"}},
+          .summary = "Find the rotation axis by phase correlation of the first and the last projection.",
+          .sets_auto_axis = Pattern::projection,
+          .side_outputs = {{"cor", 15.5}}};
+}
+
+const Registration<FindCenterPc> find_center_pc(about_pc("httomolibgpu.recon.rotation"), declare_gpu_runner);
+const Registration<FindCenterPc> tomopy_find_center_pc(about_pc("tomopy.recon.rotation"),
+                                                       declare_tomopy_threads);
+
+}  // namespace
+}  // namespace sinoflow
