@@ -36,6 +36,7 @@ Arguments least_arguments(const MethodEntry& entry) {
         parameter.name.find("iter") != std::string::npos || parameter.name.starts_with("subsets");
     if (repeats_work && parameter.fallback.is_number() && parameter.fallback.real() > 2)
       arguments[parameter.name] = 2;
+    if (parameter.name == "seam_index") arguments[parameter.name] = 16;  // Its default needs a wide scan.
     if (parameter.provider) {
       const MethodEntry* provider =
           Registry::global().find({parameter.provider->module, parameter.provider->method});
