@@ -103,6 +103,19 @@ TEST_F(DeviceRun, AHostMethodAndASavedResultMayStandInTheMiddleOfASection) {
   expect_plain_results();
 }
 
+TEST_F(DeviceRun, AMethodGetsItsSlabsInTheLeastMemoryAndInPlenty) {
+  scan = ArrayScan(Array::random({3, 70, 8}, DType::u16, 300, 4000, 1));
+  prepare({steps::dezinger, step_text("httomolibgpu.misc.denoise.total_variation_PD", "iterations: 2", saved),
+           steps::minus_log, saved_median});
+  resources.max_slices = 64;
+  for (const Bytes limit : {make_plan(pipeline, scan.layout(), resources).device_least, Bytes{1_GiB}}) {
+    resources.device->max_memory = limit;
+    run();
+    EXPECT_THAT(record.ran_on_device, ::testing::Each(true));
+    expect_plain_results();
+  }
+}
+
 TEST_F(DeviceRun, TheReaderAndItsDeviceAndPinnedBuffersAreGoneBeforeTheNextSectionWrites) {
   prepare({steps::flat_field, steps::phase, steps::sort_stripes, steps::phase, steps::fbp});
   std::mutex mutex;
