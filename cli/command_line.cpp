@@ -153,9 +153,9 @@ void add_httomo_flags(CLI::App& command, JobOptions& job) {
                    {{"yaml", false}, {"json", true}},
                    [&job](bool is_json) { job.pipeline_is_json = is_json; });
   add_choice<bool>(command, "--intermediate-format", "", {{"hdf5", true}}, [](bool) {})->group(hidden);
-  add(command, "--bits-sweep-images", "", "", [](const std::string&) {
-    throw Error("sweeps are not supported", "Leave the flag out.");
-  })->group(hidden);
+  add_choice<int>(command, "--bits-sweep-images",
+                  "The depth of a sweep's images. Default: 32, floating point.",
+                  {{"8", 8}, {"16", 16}, {"32", 32}}, [&job](int bits) { job.bits_sweep_images = bits; });
   // So that job scripts run. No log goes to a server, and the others concern how HTTomo itself is started.
   for (const char* name : {"--syslog-host", "--syslog-port"}) command.add_option(name)->group(hidden);
   for (const char* name : {"--mpi-abort-hook", "--no-standalone"}) command.add_flag(name)->group(hidden);

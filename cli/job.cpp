@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 #include "cli/process_resources.hpp"
 #include "loaders/loader.hpp"
@@ -9,8 +10,10 @@
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/plan/planner.hpp"
+#include "runtime/plan/sweep_rows.hpp"
 #include "stores/saved_result.hpp"
 #include "stores/snapshot.hpp"
+#include "stores/sweep_images.hpp"
 
 namespace sinoflow {
 namespace {
@@ -32,6 +35,9 @@ void warn_of_idle_flags(const JobOptions& options, Pipeline& pipeline) {
   const auto warn = [&](const std::string& flag, const std::string& cause) {
     pipeline.warnings.push_back(flag + " has no effect: " + cause);
   };
+  if (options.bits_sweep_images && !pipeline.sweep) warn("--bits-sweep-images", "the pipeline has no sweep");
+  if (options.save_snapshots && pipeline.sweep)
+    warn("--save-snapshots", "a sweep writes only its own images");
   if (std::ranges::none_of(pipeline.steps, [](const Step& step) { return step.saved_as.has_value(); })) {
     const std::string cause = "the pipeline saves no HDF5 result";
     if (options.compress_intermediate) warn("--compress-intermediate", cause);
@@ -47,8 +53,9 @@ void warn_of_idle_flags(const JobOptions& options, Pipeline& pipeline) {
 Pipeline load_pipeline(const PipelineText& text, const JobOptions& options) {
   Pipeline pipeline = parse_pipeline(text.text, text.name, Registry::global(), options.overrides);
   pipeline.loader = check_loader(pipeline.loader);
-  apply_save_flags(pipeline, options.save_all, options.recon_filename_stem);
+  apply_save_flags(pipeline, options.save_all && !pipeline.sweep, options.recon_filename_stem);
   warn_of_idle_flags(options, pipeline);
+  if (pipeline.sweep) add_sweep_images(pipeline, options.bits_sweep_images.value_or(32));
   return pipeline;
 }
 
@@ -57,7 +64,21 @@ Job::Job(const JobOptions& options)
       text_(pipeline_text(options)),
       pipeline_(load_pipeline(text_, options)),
       scan_(open_scan(options.scan, pipeline_.loader, options.continuous_scan_subset)) {
-  if (options.save_snapshots) add_snapshots(pipeline_, scan_->layout());
+  if (pipeline_.sweep) {
+    keep_rows_of_sweep();
+  } else if (options.save_snapshots) {
+    add_snapshots(pipeline_, scan_->layout());
+  }
+}
+
+void Job::keep_rows_of_sweep() {
+  const Volume whole = scan_->layout().volume;
+  const Range rows = rows_for_sweep(pipeline_, whole);
+  if (rows.size() == whole.shape.rows) return;
+  // Only this opening has seen the preview as the user wrote it.
+  pipeline_.warnings.insert(pipeline_.warnings.end(), scan_->warnings().begin(), scan_->warnings().end());
+  scan_.reset();
+  scan_ = open_excerpt(options_.scan, pipeline_.loader, options_.continuous_scan_subset, whole, rows);
 }
 
 Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder) const {
@@ -96,6 +117,9 @@ Plan Job::plan(const Resources& resources) const {
   Plan plan = plan_on_any_device(pipeline_, scan_->layout(), resources);
   plan.warnings.insert(plan.warnings.begin(), scan_->warnings().begin(), scan_->warnings().end());
   plan.warnings.insert(plan.warnings.begin(), pipeline_.warnings.begin(), pipeline_.warnings.end());
+  // A sweep's values mostly say the same, and so do the two openings of its scan.
+  std::set<std::string> said;
+  std::erase_if(plan.warnings, [&](const std::string& warning) { return !said.insert(warning).second; });
   return plan;
 }
 

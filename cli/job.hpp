@@ -36,6 +36,8 @@ class Job {
   Plan plan(const Resources& resources) const;
 
  private:
+  void keep_rows_of_sweep();
+
   JobOptions options_;
   PipelineText text_;
   Pipeline pipeline_;

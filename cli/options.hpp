@@ -48,6 +48,7 @@ struct JobOptions {
   std::optional<std::size_t> frames_per_chunk;
   bool compress_intermediate = false;
   bool save_snapshots = false;
+  std::optional<int> bits_sweep_images;
   /// `pipeline` may be the JSON text itself.
   bool pipeline_is_json = false;
   bool monitor_summary = false;

@@ -84,6 +84,7 @@ class Run {
     const Shape& shape = plan_.scan.volume.shape;
     log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), options_.scan.string(),
                          counted(shape.angles, "projection"), shape.rows, shape.columns));
+    if (plan_.sweep) log_.say(sweep_as_text(plan_));
     log_.say(device_.description());
     log_.say(fmt::format("Planned: {} of a budget of {}, on {} ({})", format_size(plan_.peak),
                          format_size(plan_.budget), counted(plan_.workers, "thread"), name_of(active_isa())));
@@ -91,7 +92,7 @@ class Run {
     for (const std::string& warning : device_.warnings()) log_.warn(warning);
     for (const std::string& warning : plan_.warnings) log_.warn(warning);
     const bool is_kept_as_given =
-        job_.text().origin == PipelineText::Origin::argument && options_.overrides.empty();
+        (plan_.sweep || job_.text().origin == PipelineText::Origin::argument) && options_.overrides.empty();
     write_pipeline_copy(folder_, pipeline_file(),
                         is_kept_as_given ? job_.text().text : pipeline_to_yaml(job_.pipeline()));
   }

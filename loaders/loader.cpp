@@ -50,6 +50,19 @@ ScanParts open_parts(const std::filesystem::path& scan, const LoaderOptions& opt
   return parts;
 }
 
+AxisPreview preview_of(Range range, const std::string& subject) {
+  return {.subject = subject,
+          .start = {Bound::Anchor::index, range.begin},
+          .stop = {Bound::Anchor::index, range.end}};
+}
+
+LoaderOptions options_with_subset(const Value& parameters, std::optional<Range> continuous_scan_subset) {
+  LoaderOptions options = parse_loader_options(parameters);
+  if (continuous_scan_subset)
+    options.frames = preview_of(*continuous_scan_subset, "--continuous-scan-subset");
+  return options;
+}
+
 }  // namespace
 
 Value check_loader(const Value& parameters) {
@@ -68,13 +81,17 @@ Value check_loader(const Value& parameters) {
 
 std::unique_ptr<Scan> open_scan(const std::filesystem::path& scan, const Value& parameters,
                                 std::optional<Range> continuous_scan_subset) {
-  LoaderOptions options = parse_loader_options(parameters);
-  if (continuous_scan_subset) {
-    options.frames = {.subject = "--continuous-scan-subset",
-                      .start = {Bound::Anchor::index, continuous_scan_subset->begin},
-                      .stop = {Bound::Anchor::index, continuous_scan_subset->end}};
-  }
-  return scan_from(open_parts(scan, options));
+  return scan_from(open_parts(scan, options_with_subset(parameters, continuous_scan_subset)));
+}
+
+std::unique_ptr<Scan> open_excerpt(const std::filesystem::path& scan, const Value& parameters,
+                                   std::optional<Range> continuous_scan_subset, const Volume& whole,
+                                   Range rows) {
+  LoaderOptions options = options_with_subset(parameters, continuous_scan_subset);
+  options.rows = preview_of({whole.origin.row + rows.begin, whole.origin.row + rows.end}, "the sweep");
+  ScanParts parts = open_parts(scan, options);
+  parts.excerpt = {.rows = whole.shape.rows, .first_row = rows.begin};
+  return scan_from(std::move(parts));
 }
 
 Inspection inspect_scan(const std::filesystem::path& scan, const Value& parameters) {

@@ -22,6 +22,11 @@ Value check_loader(const Value& parameters);
 std::unique_ptr<Scan> open_scan(const std::filesystem::path& scan, const Value& parameters,
                                 std::optional<Range> continuous_scan_subset);
 
+/// The same scan again, but only some `rows` of its volume `whole`.
+std::unique_ptr<Scan> open_excerpt(const std::filesystem::path& scan, const Value& parameters,
+                                   std::optional<Range> continuous_scan_subset, const Volume& whole,
+                                   Range rows);
+
 struct Inspection {
   ScanDescription description;
   std::unique_ptr<Scan> scan;

@@ -8,6 +8,7 @@
 
 #include "formats/images/jpeg_encoder.hpp"
 #include "runtime/core/buffer.hpp"
+#include "runtime/pipeline/editing.hpp"
 #include "runtime/plan/sections.hpp"
 #include "stores/temporary_file.hpp"
 
@@ -116,15 +117,6 @@ class Snapshot : public Exporter {
   std::size_t slice_ = 0;
 };
 
-void insert(Pipeline& pipeline, std::size_t place, Step step) {
-  for (Step& existing : pipeline.steps) {
-    for (Argument& argument : existing.arguments) {
-      if (argument.link && argument.link->step >= place) ++argument.link->step;
-    }
-  }
-  pipeline.steps.insert(pipeline.steps.begin() + static_cast<std::ptrdiff_t>(place), std::move(step));
-}
-
 }  // namespace
 
 void add_snapshots(Pipeline& pipeline, const ScanLayout& scan) {
@@ -150,7 +142,7 @@ void add_snapshots(Pipeline& pipeline, const ScanLayout& scan) {
           .implicit = true};
     }
   }
-  for (auto& [place, step] : by_place) insert(pipeline, place, std::move(step));
+  for (auto& [place, step] : by_place) insert_step(pipeline, place, std::move(step));
 }
 
 }  // namespace sinoflow

@@ -15,6 +15,7 @@ void line_method(benchmark::State& state, const MethodName& name, const Argument
 }
 
 BENCHMARK_CAPTURE(line_method, normalize, {"tomopy.prep.normalize", "normalize"}, {});
+BENCHMARK_CAPTURE(line_method, flat_field, {"sinoflow.methods", "flat_field"}, {});
 BENCHMARK_CAPTURE(line_method, minus_log, {"tomopy.prep.normalize", "minus_log"}, {});
 BENCHMARK_CAPTURE(line_method, normalize_bg, {"tomopy.prep.normalize", "normalize_bg"}, {{"air", 10}});
 BENCHMARK_CAPTURE(line_method, normalize_roi, {"tomopy.prep.normalize", "normalize_roi"}, {});

@@ -87,10 +87,12 @@ class Opener {
     const std::string path = hdf5::normal_path(options.data_path.value_or(paths_.frames));
     std::error_code ignored;
     if (!is_named && apart && !paths_.keys) {
-      references.take_array(*file_, *apart);
-    } else if (options.file && !std::filesystem::equivalent(*options.file, file_->path(), ignored)) {
-      references.take_file(paths_.frames);
-    } else if (path != paths_.frames || options.key_path) {
+      return references.take_array(*file_, *apart);
+    }
+    if (options.file && !std::filesystem::equivalent(*options.file, file_->path(), ignored)) {
+      return references.take_file(paths_.frames);
+    }
+    if (path != paths_.frames || options.key_path) {
       references.take_array(*file_, path);
     } else {
       // Projections are never averaged into darks or flats.
@@ -101,6 +103,8 @@ class Opener {
       }
       references.take(*stack_, keys_, paths_.frames);
     }
+    if (options.noun == "flat" && path == paths_.frames && parts_.flats)
+      parts_.flat_runs = runs_of_flats(references.frames(), selection_.frames, keys_);
   }
 
   const LoaderOptions& options_;

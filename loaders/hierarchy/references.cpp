@@ -47,11 +47,11 @@ References::References(ScanParts& parts, const ReferenceOptions& options, Shape 
       crop_(crop) {}
 
 void References::take(const FrameStack& stack, std::span<const Key> keys, const std::string& place) {
-  const std::vector<std::size_t> frames =
+  frames_ =
       select_references(stack, frames_with(key_, keys, {0, keys.size()}), scan_, options_, parts_.warnings);
-  if (frames.empty()) return;
-  (key_ == Key::dark ? parts_.darks : parts_.flats) = stack.select(frames, crop_);
-  (key_ == Key::dark ? parts_.description.darks : parts_.description.flats) = frames.size();
+  if (frames_.empty()) return;
+  (key_ == Key::dark ? parts_.darks : parts_.flats) = stack.select(frames_, crop_);
+  (key_ == Key::dark ? parts_.description.darks : parts_.description.flats) = frames_.size();
   parts_.description.paths.push_back({options_.noun + "s", place});
 }
 

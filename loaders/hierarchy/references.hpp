@@ -24,6 +24,9 @@ class References {
   /// From the file that the options name, in any format. `usual_path` serves where they name no array.
   void take_file(const std::optional<std::string>& usual_path);
 
+  /// The stored frames that were taken.
+  const std::vector<std::size_t>& frames() const { return frames_; }
+
  private:
   void take_array(const Hierarchy& file, const std::string& path, bool is_apart);
 
@@ -32,6 +35,7 @@ class References {
   Key key_;
   Shape scan_;
   Crop crop_;
+  std::vector<std::size_t> frames_;
 };
 
 }  // namespace sinoflow

@@ -25,18 +25,20 @@ void SampledSinogram::declare_averaging(Parameters& parameters) {
 
 Needs SampledSinogram::plan(const Volume& input) {
   const Shape shape = input.shape;
-  const auto height = static_cast<std::int64_t>(shape.rows);
+  // After a swept step, the rows are its values. Before it, they may be just those that are needed.
+  const Excerpt loaded = input.excerpt && !input.excerpt->repeats ? *input.excerpt : Excerpt{shape.rows};
+  const auto height = static_cast<std::int64_t>(loaded.rows);
   const std::int64_t given = row_.value_or((height - 1) / 2);
   if (given < -height || given >= height) {
     throw ParameterError("ind", fmt::format("is {}, but the data have rows 0 to {}", given, height - 1),
                          "It counts from the start of the preview. Use 'mid' for the middle row.");
   }
-  if (radius_ > (shape.rows - 1) / 2) {
+  if (radius_ > (loaded.rows - 1) / 2) {
     throw ParameterError("average_radius",
                          fmt::format("is {}, but the data have only rows 0 to {}", radius_, height - 1),
                          fmt::format("Use at most {}.", (height - 1) / 2));
   }
-  const auto row = static_cast<std::size_t>(given < 0 ? given + height : given);
+  const auto row = static_cast<std::size_t>(given < 0 ? given + height : given) - loaded.first_row;
   rows_ = Range{row, row + 1}.widened(radius_, shape.rows);
   mean_ = {.rows = shape.angles, .columns = shape.columns};
   return {.input = input.dtype,

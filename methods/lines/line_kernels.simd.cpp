@@ -52,6 +52,14 @@ BoundCounts correct(const float* input, const float* dark, const float* flat, fl
   return counts;
 }
 
+void transmit(const float* input, const float* dark, FlatBlend flat, float* output, std::size_t count,
+              Transmission transmission) {
+  along_line(count, [&](std::size_t x, std::size_t, auto get, auto put) {
+    put(output + x, transmission.of<AllLanes>(get(input + x), get(dark + x),
+                                              flat.of(get(flat.earlier + x), get(flat.later + x))));
+  });
+}
+
 void minus_log_line(const float* input, float* output, std::size_t count) {
   along_line(count, [&](std::size_t x, std::size_t, auto get, auto put) {
     put(output + x, minus_log(get(input + x)));
@@ -153,6 +161,7 @@ template <>
 const LineKernels& kernels_for<LineKernels, Isa::SINOFLOW_ISA>() {
   using namespace SINOFLOW_ISA;
   static constexpr LineKernels table{correct,
+                                     transmit,
                                      minus_log_line,
                                      summarise,
                                      rescale<std::uint8_t>,

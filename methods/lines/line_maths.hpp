@@ -33,6 +33,44 @@ struct Correction {
   }
 };
 
+/// One row of the flat at some moment: `share` of the way from that of one run of flats to that of the next.
+struct FlatBlend {
+  const float* earlier;
+  const float* later;
+  float share;
+
+  /// `first` is the row in the first run's image, and each image has `pixels`.
+  SINOFLOW_HOST_AND_DEVICE static FlatBlend at(float moment, const float* first, std::size_t pixels) {
+    const auto run = static_cast<std::size_t>(moment);
+    const float rest = moment - static_cast<float>(run);
+    return {first + run * pixels, first + (rest > 0 ? run + 1 : run) * pixels, rest};
+  }
+
+  template <class Floats>
+  SINOFLOW_HOST_AND_DEVICE Floats of(Floats from, Floats to) const {
+    return from + (to - from) * share;
+  }
+};
+
+/// (x - dark) / (flat - dark), or its negative logarithm.
+struct Transmission {
+  /// Without one, the dark is only subtracted.
+  bool has_flat = true;
+  bool minus_log = true;
+
+  SINOFLOW_HOST_AND_DEVICE float of_air() const { return minus_log ? 0 : 1; }
+
+  template <class Lanes, class Floats>
+  SINOFLOW_HOST_AND_DEVICE Floats of(Floats x, Floats dark, Floats flat) const {
+    // Just below one count of a 16-bit detector. NaN passes it, for the runtime to warn of.
+    constexpr float least = 1e-5F;
+    const Floats v = has_flat ? (x - dark) / (flat - dark) : x - dark;
+    if (!minus_log) return v;
+    const Floats result = negative_logarithm_of_normal<Lanes>(v > least ? v : Lanes::all(least), Floats{});
+    return v < float_infinity ? result : -v;
+  }
+};
+
 /// floor((clip(x, low, high) - low) * scale), and exactly `top` from `high` on. NaN and infinity count as 0.
 struct Rescaling {
   double low;

@@ -6,6 +6,7 @@
 
 #include "methods/lines/line_recipes.hpp"
 #include "methods/lines/partial_totals.cuh"
+#include "methods/prep/dead_pixels.hpp"
 #include "methods/statistics/tally.hpp"
 #include "runtime/cuda/launch.cuh"
 
@@ -111,27 +112,36 @@ struct OnBounds {
 
 constexpr std::size_t bound_counters = 256;
 
+/// Where a strand's line lies in the volume.
+struct LinePlace {
+  Pattern pattern;
+  std::size_t first_slice;
+
+  __device__ std::size_t along(Pattern axis, const Strand& strand) const {
+    return axis == pattern ? first_slice + strand.slice : strand.line;
+  }
+};
+
+struct Pixel {
+  float value;
+  float dark;
+  float flat;
+};
+
 struct Correct {
   Lines<const float> input;
   Lines<float> output;
   const float* dark;
   const float* flat;
-  Pattern pattern;
-  std::size_t first_slice;
+  LinePlace place;
   Correction correction;
   /// Null where nobody asks.
   OnBounds* counters;
 
-  struct Pixel {
-    float value;
-    float dark;
-    float flat;
-  };
-
   __device__ void operator()(const Strand& strand) const {
     const float* const from = input.at(strand.slice, strand.line);
     float* const to = output.at(strand.slice, strand.line);
-    const std::size_t row = pattern == Pattern::projection ? strand.line : first_slice + strand.slice;
+    const std::size_t row = place.along(Pattern::sinogram, strand);
     const float* const darks = dark + row * input.columns;
     const float* const flats = flat + row * input.columns;
     OnBounds found;
@@ -170,8 +180,13 @@ class FlatField : public DeviceMethod {
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
     for_each_strand(input, context.stream,
-                    Correct{Lines<const float>(input), Lines<float>(output), dark_, flat_, input.pattern,
-                            input.slices.begin, recipe_.correction, on_bounds_.data()});
+                    Correct{Lines<const float>(input),
+                            Lines<float>(output),
+                            dark_,
+                            flat_,
+                            {input.pattern, input.slices.begin},
+                            recipe_.correction,
+                            on_bounds_.data()});
   }
 
   void finish(DeviceContext& context) override {
@@ -185,6 +200,103 @@ class FlatField : public DeviceMethod {
   const float* dark_ = nullptr;
   const float* flat_ = nullptr;
   PartialTotals<OnBounds> on_bounds_{bound_counters};
+};
+
+struct Transmit {
+  Lines<const float> input;
+  Lines<float> output;
+  LinePlace place;
+  const float* dark;
+  const float* flats;
+  std::size_t pixels;
+  /// Null for one flat.
+  const float* moments;
+  Transmission transmission;
+
+  __device__ void operator()(const Strand& strand) const {
+    const float* const from = input.at(strand.slice, strand.line);
+    float* const to = output.at(strand.slice, strand.line);
+    const std::size_t offset = place.along(Pattern::sinogram, strand) * input.columns;
+    const float moment = moments == nullptr ? 0 : moments[place.along(Pattern::projection, strand)];
+    const FlatBlend blend = FlatBlend::at(moment, flats + offset, pixels);
+    strand.along(
+        input.columns,
+        [&](std::size_t x) {
+          return Pixel{from[x], dark[offset + x], blend.of(blend.earlier[x], blend.later[x])};
+        },
+        [&](std::size_t x, const Pixel& pixel) {
+          to[x] = transmission.of<OneLane>(pixel.value, pixel.dark, pixel.flat);
+        });
+  }
+};
+
+/// One thread mends a line: it only looks at a word for each 64 live pixels.
+struct Repair {
+  Lines<float> lines;
+  LinePlace place;
+  const DeadPixels::Word* dead;
+  float blank;
+
+  __device__ void operator()(const Strand& strand) const {
+    if (strand.index % Strand::strands != 0) return;
+    const std::size_t row = place.along(Pattern::sinogram, strand);
+    DeadPixels{dead + row * DeadPixels::words_for(lines.columns), lines.columns}.repair(
+        lines.at(strand.slice, strand.line), blank);
+  }
+};
+
+class TransmissionFinder : public DeviceMethod {
+ public:
+  explicit TransmissionFinder(const TransmissionRecipe& recipe)
+      : recipe_(recipe),
+        pixels_(recipe.shape.rows * recipe.shape.columns),
+        words_(DeadPixels::words_for(recipe.shape.columns)) {}
+
+  DeviceFootprint footprint(std::size_t /*batch*/) const override {
+    return {.tables = bytes_for<float>(pixels_) + bytes_for<float>(recipe_.flats * pixels_) +
+                      bytes_for<float>(recipe_.shape.angles) +
+                      bytes_for<DeadPixels::Word>(recipe_.shape.rows * words_)};
+  }
+
+  void start(Arena& tables, DeviceContext& context) override {
+    dark_ = context.upload(tables, context.references.dark);
+    flats_ = context.upload(tables, context.references.flat);
+    if (recipe_.flats > 1) moments_ = context.upload(tables, context.references.moments);
+    if (recipe_.transmission.has_flat) mark_dead_pixels(tables, context);
+  }
+
+  void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    const LinePlace place{input.pattern, input.slices.begin};
+    for_each_strand(input, context.stream,
+                    Transmit{Lines<const float>(input), Lines<float>(output), place, dark_, flats_, pixels_,
+                             moments_, recipe_.transmission});
+    if (dead_ == nullptr) return;
+    for_each_strand(input, context.stream,
+                    Repair{Lines<float>(output), place, dead_, recipe_.transmission.of_air()});
+  }
+
+ private:
+  /// A row at a time, since the host has no memory planned for them.
+  void mark_dead_pixels(Arena& tables, DeviceContext& context) {
+    DeadPixels::Word* const dead = tables.take<DeadPixels::Word>(recipe_.shape.rows * words_).data();
+    std::vector<DeadPixels::Word> bits(words_);
+    DeadCount count;
+    for (std::size_t row = 0; row < recipe_.shape.rows; ++row) {
+      count.merge(find_dead_pixels(context.references, row, recipe_.shape.columns, bits));
+      context.stream.upload(dead + row * words_, bits.data(), words_ * sizeof(DeadPixels::Word));
+      context.stream.finish();
+    }
+    if (count.pixels > 0) dead_ = dead;
+    if (const auto warning = count.warning(recipe_.shape)) context.outlet.warn(*warning);
+  }
+
+  TransmissionRecipe recipe_;
+  std::size_t pixels_;
+  std::size_t words_;
+  const float* dark_ = nullptr;
+  const float* flats_ = nullptr;
+  const float* moments_ = nullptr;
+  const DeadPixels::Word* dead_ = nullptr;
 };
 
 struct NegativeLogarithm {
@@ -394,6 +506,7 @@ class CalculateStats : public DeviceMethod {
 };
 
 const DeviceRegistration<FlatFieldRecipe, FlatField> flat_field;
+const DeviceRegistration<TransmissionRecipe, TransmissionFinder> own_flat_field;
 const DeviceRegistration<MinusLogRecipe, MinusLog> minus_log;
 const DeviceRegistration<RescaleRecipe, RescaleToInt> rescale_to_int;
 const DeviceRegistration<Substitution, ValueByValue<float, Substitution>> substitution;

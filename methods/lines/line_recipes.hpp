@@ -21,6 +21,13 @@ struct FlatFieldRecipe {
   std::vector<std::string> warnings(const BoundCounts& counts) const;
 };
 
+struct TransmissionRecipe {
+  Shape shape;
+  /// The images in `References::flat`.
+  std::size_t flats = 1;
+  Transmission transmission;
+};
+
 struct MinusLogRecipe {};
 
 struct StatisticsRecipe {

@@ -1,6 +1,7 @@
 #include "methods/phase/phase_filter.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 namespace sinoflow {
@@ -33,6 +34,12 @@ double PhaseFilter::damping(const PaddedAxis& axis, std::size_t bin) const {
 Dampings<float> PhaseFilter::dampings(const PaddedAxis& axis, std::size_t bin) const {
   return {static_cast<float>(std::min(damping(axis, bin), greatest_damping)),
           static_cast<float>(std::min(damping(axis, axis.length - bin % axis.length), greatest_damping))};
+}
+
+// Summed along the rows, the kernel falls as exp(-|y| / decay). That of a weak filter rings a little further.
+std::size_t PhaseFilter::row_reach() const {
+  const double decay = 2 * std::sqrt(strength);
+  return 4 + static_cast<std::size_t>(std::ceil(std::log(1000.0) * decay));
 }
 
 }  // namespace sinoflow

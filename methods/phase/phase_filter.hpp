@@ -34,6 +34,8 @@ struct PhaseFilter {
   /// The response at bin (v, u) is 1 / (damping(rows, v) + damping(columns, u)).
   double damping(const PaddedAxis& axis, std::size_t bin) const;
   Dampings<float> dampings(const PaddedAxis& axis, std::size_t bin) const;
+  /// The rows on either side that hold all but a thousandth of its kernel.
+  std::size_t row_reach() const;
 };
 
 }  // namespace sinoflow

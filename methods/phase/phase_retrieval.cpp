@@ -67,6 +67,7 @@ Needs PhaseRetrieval::plan(const Volume& input) {
   transform_.takes_logarithm = filter_.takes_logarithm;
   return {.output = input.as(DType::f32),
           .pattern = Pattern::projection,
+          .row_reach = filter_.row_reach(),
           .effect = Effect::transforms_in_place,
           .takes_logarithm = filter_.takes_logarithm};
 }

@@ -64,7 +64,8 @@ class CalculateStats : public LineMethod {
 const Registration<CalculateStats> calculate_stats(
     {.names = {{"httomo.methods", "calculate_stats"}},
      .summary = "Find the minimum, maximum, mean and count of the whole volume.",
-     .side_outputs = {{"glob_stats", Value::List{0.0, 1.0, 0.5, 8}}}});
+     .side_outputs = {{"glob_stats", Value::List{0.0, 1.0, 0.5, 8}}},
+     .is_dropped_from_sweeps = true});
 
 }  // namespace
 }  // namespace sinoflow

@@ -58,7 +58,8 @@ const Registration<Rescale> rescale(
      .summary = "Map the values between two percentiles of the whole volume onto integers, each of which "
                 "then stands for integer * scale + offset.",
      .side_outputs = {{"limits", Value::List{0.0, 1.0}}, {"scale", 1.0}, {"offset", 0.0}},
-     .saving = Saving::despite_side_outputs});
+     .saving = Saving::despite_side_outputs,
+     .is_dropped_from_sweeps = true});
 
 }  // namespace
 }  // namespace sinoflow

@@ -52,7 +52,8 @@ class RescaleToInt : public Rescaler {
 
 const Registration<RescaleToInt> rescale_to_int(
     {.names = {{"httomolib.misc.rescale", "rescale_to_int"}, {"httomolibgpu.misc.rescale", "rescale_to_int"}},
-     .summary = "Map a part of the volume's range onto 8-, 16- or 32-bit integers."});
+     .summary = "Map a part of the volume's range onto 8-, 16- or 32-bit integers.",
+     .is_dropped_from_sweeps = true});
 
 }  // namespace
 }  // namespace sinoflow

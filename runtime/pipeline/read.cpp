@@ -10,33 +10,12 @@
 #include "runtime/pipeline/providers.hpp"
 #include "runtime/pipeline/references.hpp"
 #include "runtime/pipeline/saving.hpp"
+#include "runtime/pipeline/sweep.hpp"
 #include "runtime/pipeline/written_step.hpp"
 #include "runtime/pipeline/yaml.hpp"
 
 namespace sinoflow {
 namespace {
-
-Error sweep_refusal(const Location& where) {
-  return Error(where.prefix() + "sweeps (!Sweep and !SweepRange) are not supported yet",
-               "Give a single value, and run once for each.");
-}
-
-void refuse_sweeps(const std::vector<Location>& sweeps) {
-  if (sweeps.size() == 1) throw sweep_refusal(sweeps.front());
-  if (sweeps.empty()) return;
-  throw Error(fmt::format("{}there are two sweeps, here and on line {}, but only one parameter can be swept",
-                          sweeps[1].prefix(), sweeps[0].line),
-              "Give a single value for each: this version runs no sweep yet.");
-}
-
-/// JSON has no tags, so a list or a range in place of a single value stands for a sweep.
-bool is_untagged_sweep(const Parameter& parameter, const Value& value) {
-  const bool is_range =
-      value.find("start") != nullptr && value.find("stop") != nullptr && value.find("step") != nullptr;
-  const bool is_list = value.kind() == Value::Kind::list && !value.list().empty();
-  if (!parameter.store || !(is_range || is_list) || parameter.store(value)) return false;
-  return is_range || parameter.store(value.list().front());
-}
 
 /// Refuses, at any depth, the templates' placeholder and references where none can stand.
 void check_placeholders(const std::string& method, const std::string& key, const Value& value,
@@ -92,21 +71,27 @@ void inline_file(Step& step, const Parameter& parameter) {
 class PipelineBuilder {
  public:
   PipelineBuilder(const YamlDocument& document, const Registry& registry)
-      : registry_(registry), is_json_(document.is_bracketed), pipeline_{.warnings = document.warnings} {}
+      : registry_(registry),
+        sweeps_(document.sweeps, document.is_bracketed),
+        pipeline_{.warnings = document.warnings} {}
 
   Pipeline build(std::span<const WrittenStep> steps) && {
     add_loader(steps.front());
     for (std::size_t index = 1; index < steps.size(); ++index) add_step(steps.subspan(index));
+    pipeline_.sweep = sweeps_.sweep();
+    if (pipeline_.sweep) trim_for_sweep(pipeline_);
     return std::move(pipeline_);
   }
 
  private:
   void warn(const Location& where, const std::string& message) {
-    pipeline_.warnings.push_back(where.prefix() + message);
+    const std::string warning = where.prefix() + message;
+    if (std::ranges::count(pipeline_.warnings, warning) == 0) pipeline_.warnings.push_back(warning);
   }
 
   void add_loader(const WrittenStep& written) {
     expect_loader(written);
+    sweeps_.expect_none(written.parameters);
     check_placeholders(written.name.method, "parameters", written.parameters, false);
     published_by(written, {});
     is_saved(written, nullptr);
@@ -117,6 +102,16 @@ class PipelineBuilder {
   void add_step(std::span<const WrittenStep> remaining) {
     const WrittenStep& written = remaining.front();
     const MethodEntry& entry = look_up_method(written, registry_);
+    // Gathered first, so that any providers come before them all.
+    std::vector<Step> steps;
+    for (const WrittenStep& with_value : sweeps_.spread(written, entry))
+      steps.emplace_back(checked_step(with_value, entry, remaining)).is_swept = true;
+    if (steps.empty()) steps.push_back(checked_step(written, entry, remaining));
+    pipeline_.steps.insert(pipeline_.steps.end(), steps.begin(), steps.end());
+  }
+
+  Step checked_step(const WrittenStep& written, const MethodEntry& entry,
+                    std::span<const WrittenStep> remaining) {
     Step step{.entry = &entry, .name = written.name, .id = written.id, .where = written.where};
     step.published = published_by(written, entry.about.side_outputs);
 
@@ -141,7 +136,7 @@ class PipelineBuilder {
            step.name.method +
                " comes first, so it sees raw data; it does better after the flat-field correction");
     }
-    pipeline_.steps.push_back(std::move(step));
+    return step;
   }
 
   static const Parameter& declaration_of(const Value::Entry& given, const Step& step,
@@ -169,7 +164,6 @@ class PipelineBuilder {
   void add_argument(Step& step, const Parameter& parameter, const Value& value,
                     std::span<const WrittenStep> remaining) {
     check_placeholders(step.name.method, parameter.name, value, true);
-    if (is_json_ && is_untagged_sweep(parameter, value)) throw sweep_refusal(value.where);
     Argument& argument = step.arguments.emplace_back(Argument{parameter.name, value});
     const bool has_effect =
         parameter.use == Parameter::Use::optional || parameter.use == Parameter::Use::required;
@@ -216,7 +210,7 @@ class PipelineBuilder {
   }
 
   const Registry& registry_;
-  bool is_json_;
+  SweepReader sweeps_;
   Pipeline pipeline_;
 };
 
@@ -224,10 +218,12 @@ class PipelineBuilder {
 
 Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry,
                         std::span<const Override> overrides) {
-  const YamlDocument document = parse_yaml(text, file_name);
+  YamlDocument document = parse_yaml(text, file_name);
   std::vector<WrittenStep> steps = written_steps(document.root);
-  for (const Override& change : overrides) apply_override(change, steps);
-  refuse_sweeps(document.sweeps);
+  for (const Override& change : overrides) {
+    apply_override(change, steps);
+    document.sweeps.insert(document.sweeps.end(), change.value.sweeps.begin(), change.value.sweeps.end());
+  }
   return PipelineBuilder(document, registry).build(steps);
 }
 

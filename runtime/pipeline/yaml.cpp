@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <sstream>
 #include <utility>
 
@@ -31,7 +32,9 @@ std::string short_tag(const std::string& tag) {
 
 Error unknown_tag(const Location& where, const std::string& tag) {
   return Error(fmt::format("{}the tag {} is unknown, or does not fit this value", where.prefix(), tag),
-               "Remove it. If it is part of a text, put that in quotes.");
+               tag.starts_with("!Sweep")
+                   ? "Write !Sweep [a, b, c], or !SweepRange {start: a, stop: b, step: c}."
+                   : "Remove it. If it is part of a text, put that in quotes.");
 }
 
 Location location_of(const YAML::Mark& mark, const std::string& file_name) {
@@ -107,6 +110,7 @@ class DocumentBuilder : public YAML::EventHandler {
     count(anchored->second, open_.size(), at(mark));
     Value copy = anchored->second;
     copy.where = at(mark);
+    if (sweep_anchors_.contains(anchor)) document_.sweeps.push_back(copy.where);
     add(std::move(copy), YAML::NullAnchor);
   }
 
@@ -126,12 +130,6 @@ class DocumentBuilder : public YAML::EventHandler {
 
   bool awaits_key() const { return !open_.empty() && open_.back().is_map && !open_.back().key; }
 
-  bool note_sweep(const std::string& tag, const Location& where) {
-    const bool is_sweep = tag == "!Sweep" || tag == "!SweepRange";
-    if (is_sweep) document_.sweeps.push_back(where);
-    return is_sweep;
-  }
-
   Value resolve(const std::string& text, const std::string& tag, const Location& where) {
     if (tag == quoted_tag || tag == "!!str") return text;
     if (text.starts_with("\u201C") || text.starts_with("\u2018")) {
@@ -144,7 +142,7 @@ class DocumentBuilder : public YAML::EventHandler {
           fmt::format("{}YAML reads {} in base {}, as {}", where.prefix(), text, base, value.to_yaml()));
     }
     if (tag == "!!float" && value.is_number()) return value.real();
-    if (tag == plain_tag || note_sweep(tag, where) || (tag == "!!null" && value.is_null()) ||
+    if (tag == plain_tag || (tag == "!!null" && value.is_null()) ||
         (tag == "!!int" && value.kind() == Value::Kind::integer) ||
         (tag == "!!bool" && value.kind() == Value::Kind::boolean)) {
       return value;
@@ -177,7 +175,10 @@ class DocumentBuilder : public YAML::EventHandler {
 
   void open(Collection collection, const std::string& tag) {
     const bool fits = collection.is_map ? tag == "!!map" : tag == "!!seq" || tag == "!!python/tuple";
-    if (!fits && !tag.empty() && tag != plain_tag && !note_sweep(tag, collection.where)) {
+    if (tag == (collection.is_map ? "!SweepRange" : "!Sweep")) {
+      document_.sweeps.push_back(collection.where);
+      if (collection.anchor != YAML::NullAnchor) sweep_anchors_.insert(collection.anchor);
+    } else if (!fits && !tag.empty() && tag != plain_tag) {
       throw unknown_tag(collection.where, tag);
     }
     count(Value(), open_.size(), collection.where);
@@ -237,6 +238,7 @@ class DocumentBuilder : public YAML::EventHandler {
   YamlDocument document_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, Value> anchors_;
+  std::set<YAML::anchor_t> sweep_anchors_;
   std::size_t values_ = 0;
   Bytes text_bytes_ = 0;
   bool has_started_ = false;

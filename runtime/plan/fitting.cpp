@@ -155,6 +155,7 @@ class Fitter {
 
   /// Lanes gain the most, then overlap. The other sizes double in turn, so that none starves the rest.
   void grow(std::size_t section, PassPlan& pass, const Wishes& wishes) {
+    if (pass.stages.front().slices.size() == 1) return;
     const auto try_size = [&](std::size_t& size, std::size_t wanted) {
       if (wanted > size) attempt(section, pass, [&] { size = wanted; });
     };
@@ -185,7 +186,8 @@ class Fitter {
   /// A request to a scratch file is the writer's block times the reader's, in lines.
   void widen_spill_requests(std::size_t section) {
     std::optional<BandLayout>& store = plan_.sections[section].store;
-    if (!store || !store->transposes() || !store->spills() || !plan_.sections[section + 1].pass) return;
+    if (!store || !store->transposes() || !store->spills()) return;
+    if (!plan_.sections[section].pass || !plan_.sections[section + 1].pass) return;
     store->bands_in_memory = store->bands();
     const bool will_spill = !fits_around(section);
     store->bands_in_memory = 0;

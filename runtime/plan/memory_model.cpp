@@ -142,6 +142,11 @@ Leases section_leases(const Plan& plan, std::size_t section) {
     Leases leases = throughout;
     add_pass(leases, probe, plan);
     leases.add(stores_owner, stores_peak(input, nullptr, probe));
+    if (current.is_sweep && output != nullptr) {
+      leases.add(stores_owner, output->memory_bytes());
+      leases.add("blocks", Buffer::cost(output->volume.slice_stride(Pattern::sinogram)));
+      leases.add("I/O staging", Buffer::cost(output->staging_bytes()));
+    }
     if (leases.total() > peak.total()) peak = leases;
   }
   if (current.pass) {

@@ -41,9 +41,12 @@ SectionPlan smallest_section(const Plan& plan, const SectionOutline& outline, bo
   SectionPlan section{.steps = outline.steps,
                       .pattern = outline.pattern,
                       .handoff = outline.handoff,
-                      .repeated = outline.repeated};
-  for (const std::size_t observer : outline.probes) {
-    section.probes.push_back(outline_probe(plan.trace, outline.repeated.begin, observer, on_device));
+                      .repeated = outline.repeated,
+                      .is_sweep = !outline.steps.overlap(swept_steps(plan.trace)).empty()};
+  for (const std::size_t step : outline.probes) {
+    section.probes.push_back(section.is_sweep
+                                 ? outline_swept_pass(plan.trace, step, outline.pattern, on_device)
+                                 : outline_probe(plan.trace, outline.repeated.begin, step, on_device));
   }
   if (outline.has_pass) {
     const std::size_t first = outline.repeated.begin;
@@ -88,8 +91,8 @@ void add_smallest_sections(Plan& plan, const Resources& resources) {
   for (const SectionOutline& outline : outlines) {
     SectionPlan section = placed_section(plan, outline, resources.device);
     if (outline.handoff == Handoff::store) {
-      BandLayout store{.volume = section.pass->stages.back().output,
-                       .written = outline.pattern,
+      BandLayout store{.volume = plan.trace[outline.steps.end].input,
+                       .written = section.is_sweep ? Pattern::sinogram : outline.pattern,
                        .read = outlines[sections.size() + 1].pattern,
                        .bands_in_memory = resources.can_spill ? 0 : std::numeric_limits<std::size_t>::max()};
       // Huge pages fill ten times as fast. But a transposing store touches all of them early on, which would
@@ -195,7 +198,7 @@ void collect_warnings(Plan& plan) {
                       mover->name.method, step.step->name.method));
     }
     if (step.needs.moves_pixels) mover = step.step;
-    if (step.needs.takes_logarithm && first_logarithm != nullptr) {
+    if (step.needs.takes_logarithm && first_logarithm != nullptr && first_logarithm->id != step.step->id) {
       plan.warnings.push_back(fmt::format("{} takes the logarithm, which {} on line {} has taken already",
                                           step.step->name.method, first_logarithm->name.method,
                                           first_logarithm->where.line));
@@ -214,7 +217,8 @@ void collect_warnings(Plan& plan) {
   for (std::size_t index = 0; index < plan.sections.size(); ++index) {
     const SectionPlan& section = plan.sections[index];
     if (!section.store || !section.store->transposes() || section.store->file_bytes() < large_spill) continue;
-    const Bytes request = section.pass->writing.block * section.store->piece_bytes(0);
+    if (section.is_sweep) continue;
+    const Bytes request = section.pass.value().writing.block * section.store->piece_bytes(0);
     if (request >= slow_spill_request) continue;
     plan.warnings.push_back(
         fmt::format("section {} spills {} in requests of only {}; more memory would make it faster",
@@ -226,6 +230,7 @@ void collect_warnings(Plan& plan) {
 
 Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
   Plan plan{.scan = scan, .trace = trace_pipeline(pipeline, scan.volume, resources.device.has_value())};
+  plan.sweep = pipeline.sweep;
   plan.saving_bytes = resources.saving_bytes;
   check_order_of_references(plan.trace);
   check_export_names(plan.trace);

@@ -48,7 +48,7 @@ struct Route {
 class Cutter {
  public:
   Cutter(const Trace& trace, const ScanLayout& scan)
-      : trace_(trace), scan_(scan), from_store_(trace.size()) {}
+      : trace_(trace), scan_(scan), swept_(swept_steps(trace)), from_store_(trace.size()) {}
 
   std::vector<SectionOutline> cut() {
     for (std::size_t begin = trace_.size(); begin-- > 0;) {
@@ -78,8 +78,19 @@ class Cutter {
   }
 
   const Volume& volume_after(std::size_t steps) const {
-    return steps == 0 ? scan_.volume : trace_[steps - 1].output();
+    if (steps < trace_.size()) return trace_[steps].input;
+    return steps == 0 ? scan_.volume : trace_.back().output();
   }
+
+  /// For a section that ends there. A sweep saves no volume, and is best served by stores that do not
+  /// transpose.
+  Pattern usual_pattern(std::size_t end) const {
+    if (swept_.empty()) return volume_after(end).auto_axis;
+    return end <= swept_.end ? swept_pattern() : Pattern::sinogram;
+  }
+
+  /// By sinogram, a value need only make the one row that is kept.
+  Pattern swept_pattern() const { return trace_[swept_.begin].needs.pattern.value_or(Pattern::sinogram); }
 
   std::size_t changes_in(Range steps) const {
     return std::ranges::count_if(std::span(trace_).subspan(steps.begin, steps.size()),
@@ -95,7 +106,7 @@ class Cutter {
       if (!section) continue;
       const Cost own{.sections = 1,
                      .probes = section->probes.size(),
-                     .crosswise = volume_after(end).auto_axis == pattern ? 0U : 1U};
+                     .crosswise = usual_pattern(end) == pattern ? 0U : 1U};
       if (end == trace_.size()) {
         keep_better(best, Route{own, *section});
         continue;
@@ -115,6 +126,7 @@ class Cutter {
   }
 
   std::optional<SectionOutline> outline(Range steps, Pattern pattern, bool from_scan) const {
+    if (!steps.overlap(swept_).empty()) return from_scan ? std::nullopt : outline_sweep(steps, pattern);
     SectionOutline section{.steps = steps, .pattern = pattern};
     std::set<std::size_t> probes;
     for (std::size_t index = steps.begin; index < steps.end; ++index) {
@@ -132,6 +144,14 @@ class Cutter {
       }
     }
     section.probes.assign(probes.begin(), probes.end());
+    return section;
+  }
+
+  /// Each value reads the same store.
+  std::optional<SectionOutline> outline_sweep(Range steps, Pattern pattern) const {
+    if (steps != swept_ || pattern != swept_pattern()) return std::nullopt;
+    SectionOutline section{.steps = steps, .pattern = pattern, .has_pass = false};
+    for (std::size_t index = steps.begin; index < steps.end; ++index) section.probes.push_back(index);
     return section;
   }
 
@@ -159,6 +179,7 @@ class Cutter {
 
   const Trace& trace_;
   const ScanLayout& scan_;
+  Range swept_;
   /// The best route from each step on, for a section that reads a store.
   std::vector<PerPattern<std::optional<Route>>> from_store_;
 };

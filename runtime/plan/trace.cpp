@@ -34,6 +34,35 @@ std::unique_ptr<DeviceMethod> device_version(const Method& method, const Step& s
   }
 }
 
+/// The values of a sweep must give rows that make up one volume, in one section.
+void check_like_first_value(const TracedStep& step, const TracedStep& first, const Sweep& sweep,
+                            std::size_t value) {
+  const bool shares_pattern = step.needs.pattern == first.needs.pattern;
+  if (shares_pattern && step.output().shape == first.output().shape &&
+      step.output().dtype == first.output().dtype) {
+    return;
+  }
+  throw ParameterError(sweep.parameter,
+                       fmt::format("cannot be swept over {} and {}, which {}", sweep.values.front().to_yaml(),
+                                   sweep.values[value].to_yaml(),
+                                   shares_pattern ? "give data of different shapes or types"
+                                                  : "slice the data in different ways"),
+                       "Run once for each.");
+}
+
+/// The middle one of the preview.
+std::size_t row_to_keep(const Volume& output) {
+  return output.rows_in_preview() / 2 - output.row_in_preview(0);
+}
+
+Volume kept_rows(const TracedStep& swept, std::size_t values) {
+  Volume volume = swept.output();
+  volume.excerpt = {volume.rows_in_preview(), volume.row_in_preview(swept.kept_row), true};
+  volume.origin.row += swept.kept_row;
+  volume.shape.rows = values;
+  return volume;
+}
+
 }  // namespace
 
 Range swept_steps(const Trace& trace) {
@@ -52,6 +81,7 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_devi
   Volume volume = scan;
   bool is_finite = scan.dtype != DType::f32;
   std::size_t reference_version = 0;
+  std::size_t values = 0;
   for (const Step& step : pipeline.steps) {
     TracedStep traced{.step = &step, .method = instantiate(step), .input = volume};
     traced.kind = kind_of(*traced.method);
@@ -64,13 +94,23 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_devi
     traced.needs.output.auto_axis = step.entry->about.sets_auto_axis.value_or(volume.auto_axis);
     traced.needs.output.quantity = quantity_after(traced.needs, volume.quantity);
     traced.needs.output.is_reconstructed = volume.is_reconstructed || step.entry->about.is_reconstruction;
-    if (traced.changes_data()) {
-      traced.is_cleaned = traced.output().dtype == DType::f32 && !(is_finite && traced.needs.keeps_finite);
-      is_finite = true;
-    }
+    traced.needs.output.excerpt = volume.excerpt;
+    traced.needs.output.flat_runs = volume.flat_runs;
+    traced.is_cleaned = traced.changes_data() && traced.output().dtype == DType::f32 &&
+                        !(is_finite && traced.needs.keeps_finite);
     traced.reference_version = reference_version;
-    if (traced.needs.filters_references) ++reference_version;
-    volume = traced.output();
+    if (step.is_swept) {
+      traced.kept_row = row_to_keep(traced.output());
+      const TracedStep& first = values == 0 ? traced : trace[trace.size() - values];
+      on_behalf_of(step, [&] { check_like_first_value(traced, first, pipeline.sweep.value(), values); });
+      ++values;
+    }
+    // Each value of a sweep starts from the same input.
+    if (!step.is_swept || values == pipeline.sweep.value().values.size()) {
+      is_finite = is_finite || traced.changes_data();
+      if (traced.needs.filters_references || step.is_swept) ++reference_version;
+      volume = step.is_swept ? kept_rows(traced, values) : traced.output();
+    }
     trace.push_back(std::move(traced));
   }
   return trace;

@@ -15,6 +15,7 @@ std::string described(const Volume& volume) {
 }
 
 const PassPlan* probe_of(const SectionPlan& section, std::size_t step) {
+  if (section.is_sweep) return &section.probes[step - section.steps.begin];
   for (const PassPlan& probe : section.probes) {
     if (probe.stages.back().does(step)) return &probe;
   }
@@ -65,6 +66,17 @@ std::string origin_of(const Plan& plan, std::size_t section) {
   return plan.trace[plan.sections[section].repeated.begin - 1].step->saved_as.value();
 }
 
+std::string swept_step_in_words(const Plan& plan) {
+  const Sweep& sweep = plan.sweep.value();
+  return fmt::format("{}, for {} of '{}'", plan.trace[swept_steps(plan.trace).begin].step->name.method,
+                     counted(sweep.values.size(), "value"), sweep.parameter);
+}
+
+/// In the preview.
+std::size_t row_of_sweep(const Plan& plan) {
+  return plan.trace[swept_steps(plan.trace).end].input.row_in_preview(0);
+}
+
 std::string section_as_text(const Plan& plan, std::size_t index) {
   const SectionPlan& section = plan.sections[index];
   std::string text =
@@ -79,7 +91,11 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
   for (std::size_t step = section.repeated.begin; step < section.repeated.end; ++step) {
     if (plan.trace[step].changes_data()) line("repeats", plan.trace[step].step->name.method);
   }
-  for (std::size_t step = section.steps.begin; step < section.steps.end; ++step) {
+  if (section.is_sweep) {
+    line("sweeps",
+         swept_step_in_words(plan) + (is_on_device(section, section.steps.begin) ? ", on the GPU" : ""));
+  }
+  for (std::size_t step = section.steps.begin; !section.is_sweep && step < section.steps.end; ++step) {
     const PassPlan* const probe = probe_of(section, step);
     line(probe != nullptr ? "probes" : "runs",
          fmt::format("{:<30} {}", plan.trace[step].step->name.method,
@@ -118,7 +134,7 @@ Value section_as_value(const Plan& plan, std::size_t index) {
     methods.emplace_back(Value::Map{{"method", plan.trace[step].step->name.method},
                                     {"id", plan.trace[step].step->id},
                                     {"device", is_on_device(section, step) ? "cuda" : "cpu"},
-                                    {"probe", probe_of(section, step) != nullptr},
+                                    {"probe", !section.is_sweep && probe_of(section, step) != nullptr},
                                     {"batch_slices", batch_of(section, step)}});
   }
   return Value::Map{{"pattern", std::string(name_of(section.pattern))},
@@ -138,12 +154,29 @@ std::string section_title(const Plan& plan, std::size_t section) {
   for (std::size_t step = steps.begin; step < steps.end; ++step) {
     methods += (methods.empty() ? "" : ", ") + plan.trace[step].step->name.method;
   }
+  if (plan.sections[section].is_sweep) methods = swept_step_in_words(plan);
   return fmt::format("Section {} of {}, by {}: {}", section + 1, plan.sections.size(),
                      name_of(plan.sections[section].pattern), methods.empty() ? "reading the scan" : methods);
 }
 
+std::string sweep_as_text(const Plan& plan) {
+  const Volume& scan = plan.scan.volume;
+  return fmt::format("A sweep of row {} of the preview, from rows {} to {}. It writes images alone.",
+                     row_of_sweep(plan), scan.row_in_preview(0), scan.row_in_preview(scan.shape.rows - 1));
+}
+
+Value sweep_as_value(const Plan& plan) {
+  if (!plan.sweep) return {};
+  return Value::Map{{"id", plan.trace[swept_steps(plan.trace).begin].step->id},
+                    {"parameter", plan.sweep->parameter},
+                    {"values", plan.sweep->values},
+                    {"row", row_of_sweep(plan)},
+                    {"loaded_rows", plan.scan.volume.shape.rows}};
+}
+
 std::string plan_as_text(const Plan& plan) {
   std::string text = fmt::format("Scan: {}\n\n", described(plan.scan.volume));
+  if (plan.sweep) text += sweep_as_text(plan) + "\n\n";
   for (std::size_t section = 0; section < plan.sections.size(); ++section)
     text += section_as_text(plan, section) + "\n";
   text += fmt::format("Threads:       {}\n", plan.workers);
@@ -175,6 +208,7 @@ Value plan_as_value(const Plan& plan) {
                     {"device_least_bytes", plan.device_least},
                     {"scratch_disk_bytes", plan.scratch_disk},
                     {"output_disk_bytes", plan.output_disk},
+                    {"sweep", sweep_as_value(plan)},
                     {"sections", sections}};
 }
 

@@ -18,4 +18,9 @@ Value plan_as_value(const Plan& plan);
 /// "Section 1 of 2, by sinogram: normalize, recon".
 std::string section_title(const Plan& plan, std::size_t section);
 
+/// One line, for a plan that has a sweep.
+std::string sweep_as_text(const Plan& plan);
+/// Null for a plan that has none.
+Value sweep_as_value(const Plan& plan);
+
 }  // namespace sinoflow

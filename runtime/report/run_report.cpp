@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "runtime/core/version.hpp"
+#include "runtime/report/plan_report.hpp"
 
 namespace sinoflow {
 namespace {
@@ -75,6 +76,7 @@ Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& su
                     {"device_budget_bytes", plan.device_budget},
                     {"planned_device_peak_bytes", plan.device_peak},
                     {"side_outputs", side_outputs(plan, record)},
+                    {"sweep", sweep_as_value(plan)},
                     {"warnings", Value::List(summary.warnings.begin(), summary.warnings.end())},
                     {"sections", sections}};
 }

@@ -1,5 +1,7 @@
 #include "runtime/run/task_runner.hpp"
 
+#include <algorithm>
+
 #include "runtime/core/wording.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/run/block_writer.hpp"
@@ -43,6 +45,7 @@ void TaskRunner::run() {
 void TaskRunner::run_section(std::size_t index, const ReferenceImages& references, SectionRecord& record) {
   const SectionPlan& section = run_.plan.sections[index];
   run_.journal.section_started(index);
+  if (section.is_sweep) return run_sweep(section, references, record);
   for (const PassPlan& probe : section.probes) run_probe(section, probe, references);
   if (!section.pass) return;
   open_sinks(section);
@@ -52,7 +55,8 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
 }
 
 void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
-                           const ReferenceImages& references) {
+                           const ReferenceImages& references,
+                           const std::function<void(const ConstBlock&)>& take) {
   PassPlan aimed = probe;
   Chain chain(aimed, run_, references, {});
   const Buffer memory(run_.budget, "writing ring", writing_block_bytes(probe));
@@ -61,12 +65,38 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
     BlockReader reader(*source_, aimed, run_, BlockReader::Afterwards::keep);
     chain.begin(reader);
     for (std::size_t first = slices.begin; first < slices.end; first += probe.writing.block) {
-      chain.fill(Block::at(memory.data(), probe.stages.back().output, probe.pattern,
-                           slices.piece(first, probe.writing.block)));
+      const Block block = Block::at(memory.data(), probe.stages.back().output, probe.pattern,
+                                    slices.piece(first, probe.writing.block));
+      chain.fill(block);
+      if (!take) continue;
+      if (const std::unique_ptr<Event> arrival = chain.arrival()) arrival->wait();
+      take(block);
     }
   }
   // What the earlier methods have to say, they say of the whole volume, where the pass will see that.
   chain.finish(section.pass ? probe.stages.size() - 1 : 0);
+}
+
+void TaskRunner::run_sweep(const SectionPlan& section, const ReferenceImages& references,
+                           SectionRecord& record) {
+  const BandLayout& store = section.store.value();
+  sink_ = storage_.make_store(store, run_.budget);
+  const Buffer memory(run_.budget, "writing ring", store.volume.slice_stride(Pattern::sinogram));
+  run_.journal.progress(0, section.probes.size());
+  for (std::size_t value = 0; value < section.probes.size(); ++value) {
+    const std::size_t row = run_.plan.trace[section.steps.begin + value].kept_row;
+    const Block kept = Block::at(memory.data(), store.volume, Pattern::sinogram, {value, value + 1});
+    run_probe(section, section.probes[value], references, [&](const ConstBlock& block) {
+      if (!block.rows().contains(row)) return;
+      for (std::size_t angle = block.angles().begin; angle < block.angles().end; ++angle)
+        std::copy_n(block.line(angle, row), block.line_bytes(), kept.line(angle, value));
+    });
+    sink_->write(kept);
+    ++record.blocks;
+    run_.journal.progress(value + 1, section.probes.size());
+  }
+  finish_sinks();
+  record.spilled = store.file_bytes();
 }
 
 void TaskRunner::run_pass(const PassPlan& pass, const ReferenceImages& references, SectionRecord& record) {
@@ -99,7 +129,10 @@ void TaskRunner::open_sinks(const SectionPlan& section) {
   for (const Output& output : section.pass->all_outputs()) {
     const TracedStep& step = trace[output.step];
     if (output.kind == Output::Kind::exported) {
-      outputs_[output] = step.exporter().open(storage_.run_folder(), run_.budget, workers_);
+      const std::unique_ptr<Method> exporter = instantiate(*step.step, &run_.record.side_outputs);
+      exporter->plan(step.input);
+      outputs_[output] =
+          dynamic_cast<const Exporter&>(*exporter).open(storage_.run_folder(), run_.budget, workers_);
       continue;
     }
     std::unique_ptr<Store> result =
@@ -140,6 +173,7 @@ std::string TaskRunner::suspects(const SectionPlan& section) const {
     if (unfinished.empty() ? step.device_method != nullptr : unfinished.contains(index))
       names.push_back(step.step->name.method);
   }
+  names.erase(std::unique(names.begin(), names.end()), names.end());
   return listed(names, "or");
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -21,7 +22,9 @@ class TaskRunner {
 
  private:
   void run_section(std::size_t index, const ReferenceImages& references, SectionRecord& record);
-  void run_probe(const SectionPlan& section, const PassPlan& probe, const ReferenceImages& references);
+  void run_probe(const SectionPlan& section, const PassPlan& probe, const ReferenceImages& references,
+                 const std::function<void(const ConstBlock&)>& take = {});
+  void run_sweep(const SectionPlan& section, const ReferenceImages& references, SectionRecord& record);
   void run_pass(const PassPlan& pass, const ReferenceImages& references, SectionRecord& record);
   void open_sinks(const SectionPlan& section);
   void write_block(const PassPlan& pass, const ConstBlock& block);

@@ -52,6 +52,22 @@ RigOptions uneven_references(const Shape& shape, Pattern pattern) {
   return options;
 }
 
+TEST(DeviceFlatField, BlendsFlatsAndRepairsDeadPixelsAsTheHostDoes) {
+  const MethodName name{"sinoflow.methods", "flat_field"};
+  Array input = Array::random({3, 2, 450}, DType::f32, 0, 1200, 1);
+  input.volume.flat_runs = 2;
+  for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
+    RigOptions options = uneven_references(input.shape(), pattern);
+    for (std::size_t pixel = 0; pixel < options.dark.size(); ++pixel)
+      options.flat.push_back(0.7F * options.flat[pixel]);
+    options.moments = {0, 0.3F, 1};
+    const MethodOutcome got = run_on_device(name, {}, input, options);
+    const MethodOutcome expected = run_method(name, {}, input, options);
+    EXPECT_LT(largest_difference(got.output, expected.output), 1e-5);
+    EXPECT_THAT(got.warnings, ElementsAre(HasSubstr("30 of 900 pixels are dead")));
+  }
+}
+
 TEST(DeviceFlatField, AgreesWithTheHostInEitherPattern) {
   const std::vector<std::pair<MethodName, Arguments>> cases{
       {dark_flat, {{"flats_multiplier", 1.1}, {"darks_multiplier", 0.9}}},

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -28,6 +29,44 @@ class Conventions : public ::testing::Test {
   Indices projections{3, 4, 7, 8};
   Array all = counts({10, 8, 7});
 };
+
+TEST_F(Conventions, EachRunOfFlatsIsAnImageAtItsPlaceInTime) {
+  const std::unique_ptr<Scan> scan = open_scan(path, parameters("{}"), std::nullopt);
+  ASSERT_EQ(scan->layout().volume.flat_runs, 3);
+  EXPECT_THAT(scan->layout().moments, ElementsAre(1.0F / 3, 2.0F / 3, 1.5F, 1.75F));
+  const std::unique_ptr<Scan> late = open_scan(path, parameters("{}"), Range{7, 9});
+  ASSERT_EQ(late->layout().volume.flat_runs, 2);
+  EXPECT_THAT(late->layout().moments, ElementsAre(0.5F, 0.75F));
+
+  Image dark(all.shape().rows * all.shape().columns);
+  Image flats(2 * dark.size());
+  Workers workers(1);
+  MemoryBudget budget(late->layout().averaging.total(1));
+  late->average_references({.by_run = true}, dark, flats, budget, workers);
+  EXPECT_EQ(Image(flats.begin(), flats.begin() + std::ssize(dark)), mean_of(picked(all, {5})));
+  EXPECT_EQ(Image(flats.begin() + std::ssize(dark), flats.end()), mean_of(picked(all, {9})));
+}
+
+TEST_F(Conventions, MediansAreTheSameInBandsOfOneRow) {
+  all = counts({10, 5, 1100});
+  TestFile(path)
+      .entry("/entry", keys)
+      .frames("/entry/data/data", all, {.chunk = {1, 5, 1100}, .filters = "d"});
+  const Array middle({1, 5, 1100}, DType::f32, [&](std::size_t, std::size_t row, std::size_t column) {
+    const auto [low, high] = std::minmax({all(2, row, column), all(5, row, column)});
+    return std::clamp(all(9, row, column), low, high);
+  });
+  const std::unique_ptr<Scan> scan = open_scan(path, parameters("{}"), std::nullopt);
+  Workers workers(2);
+  for (const Bytes limit : {scan->layout().taking_medians.total(2), Bytes{1_GiB}}) {
+    Image dark(middle.shape().voxels());
+    Image flat(dark.size());
+    MemoryBudget budget(limit);
+    scan->average_references({.by_median = true}, dark, flat, budget, workers);
+    EXPECT_EQ(dark, mean_of(picked(all, {0, 1})));
+    EXPECT_EQ(flat, mean_of(middle));
+  }
+}
 
 TEST_F(Conventions, ExactlyTheFramesWithEachKeyAreUsed) {
   const Loaded loaded = load(path);

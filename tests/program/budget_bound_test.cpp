@@ -50,6 +50,22 @@ TEST_F(Bound, HoldsForVeryManyFramesAndSteps) {
   EXPECT_LE(ending.peak, bytes_at(report("a"), "budget_bytes"));
 }
 
+TEST_F(Bound, HoldsForASweepWhoseStoresSpill) {
+  prepare({.shape = {45, 24, 256}, .compressed = true},
+          {steps::dezinger, step_text("sinoflow.methods.flat_field", "references: median, minus_log: false"),
+           steps::centre,
+           step_text("httomolibgpu.prep.phase.paganin_filter",
+                     "distance: !SweepRange {start: 0.001, stop: 0.01, step: 0.001}"),
+           steps::gridrec});
+  ASSERT_EQ(run("roomy", {"--threads", "3"}).status, 0);
+  const Ending tight = run("tight", {"--max-memory", "least"});
+  ASSERT_EQ(tight.status, 0) << tight.err;
+  EXPECT_GT(spilled(report("tight")), 0);
+  EXPECT_TRUE(!peak_is_measurable || tight.peak <= bytes_at(report("tight"), "budget_bytes")) << tight.peak;
+  EXPECT_EQ(results("tight").size(), 18);
+  EXPECT_EQ(results("tight"), results("roomy"));
+}
+
 TEST_F(Bound, ThePeakDoesNotGrowWithTheSections) {
   if (!peak_is_measurable) GTEST_SKIP() << "the sanitizers take memory of their own";
   prepare(large, {steps::flat_field, steps::phase, steps::sort_stripes, steps::gridrec});

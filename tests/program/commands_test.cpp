@@ -44,7 +44,7 @@ TEST_F(Commands, AUsageErrorNamesTheWordAndExitsWithTwo) {
 }
 
 TEST_F(Commands, AFlagThatIsNotSupportedIsRefusedByName) {
-  for (const Words& flag : {Words{"--bits-sweep-images", "8"}, Words{"--intermediate-format", "zarr"}}) {
+  for (const Words& flag : {Words{"--bits-sweep-images", "12"}, Words{"--intermediate-format", "zarr"}}) {
     EXPECT_THAT(refusal(2, flag), AllOf(HasSubstr(flag[0]), HasSubstr("not supported")));
   }
 }

@@ -55,6 +55,22 @@ TEST_F(EmulatedDevices, AutoUsesTheCardAndAgreesWithTheCpu) {
   EXPECT_LT(relative_error(read_volume(out("gpu") / slices), read_volume(out("cpu") / slices)), 0.01);
 }
 
+TEST_F(EmulatedDevices, EachValueOfASweepRunsOnTheCard) {
+  const auto sweep = [&](const std::string& name, const std::string& centres) {
+    folder.write("pipeline.yaml", pipeline_text({step_text("sinoflow.methods.flat_field"),
+                                                 step_text("httomolibgpu.recon.algorithm.FBP3d_tomobar",
+                                                           "center: !Sweep " + centres)}));
+    EXPECT_EQ(run(name).status, 0);
+    return results(name);
+  };
+  const std::string images = "images_sweep_FBP3d_tomobar32bit_tif/";
+  const auto rising = sweep("rising", "[22, 25]");
+  const auto falling = sweep("falling", "[25, 22]");
+  EXPECT_THAT(devices_in(report("rising")), ElementsAre("cuda", "cuda", "cuda", "cuda", "cpu"));
+  EXPECT_NE(rising.at(images + "00000.tif"), rising.at(images + "00001.tif"));
+  EXPECT_EQ(rising.at(images + "00000.tif"), falling.at(images + "00001.tif"));
+}
+
 TEST_F(EmulatedDevices, NeitherBudgetChangesTheBits) {
   ASSERT_EQ(run("roomy").status, 0);
   ASSERT_EQ(run("tight", {"--device", "cuda", "--max-gpu-memory", "least", "--max-memory", "least"}).status,

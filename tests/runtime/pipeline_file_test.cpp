@@ -190,15 +190,65 @@ TEST(PipelineFile, IdsAreNamesThatDiffer) {
   EXPECT_THAT(refusal(loader + step("blur", "id: task_2") + blur), says("p.yaml:3:3: ", "line 2"));
 }
 
-TEST(PipelineFile, RefusesSweepsByName) {
-  const std::string swept = step("blur", "parameters: {size: !Sweep [3, 5]}");
-  const std::string ranged = step("blur", "parameters: {size: !SweepRange {start: 1, stop: 5, step: 2}}");
-  EXPECT_THAT(refusal(loader + swept), says("p.yaml:2:23: sweeps", "not supported yet"));
-  EXPECT_THAT(refusal(loader + swept + ranged), says("p.yaml:3:23: there are two sweeps", "line 2"));
-  const std::string json = R"([{"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"},
-                               {"method": "blur", "module_path": "lib.all", "parameters": )";
-  EXPECT_THAT(refusal(json + R"({"size": [3, 5]}}])"), HasSubstr("sweeps"));
-  EXPECT_EQ(parse(json + R"({"weights": [3, 5]}}])").steps.size(), 1);
+std::string swept_values(const std::string& steps) {
+  const Pipeline pipeline = parse(loader + steps);
+  EXPECT_EQ(std::ranges::count_if(pipeline.steps, &Step::is_swept), pipeline.sweep.value().values.size());
+  return Value(pipeline.sweep.value().values).to_yaml();
+}
+
+std::string swept_centre(const std::string& sweep) {
+  return step("recon", "parameters: {algorithm: fast, center: " + sweep + "}");
+}
+
+TEST(Sweeps, ARangeEndsBeforeItsStop) {
+  EXPECT_EQ(swept_values(swept_centre("!SweepRange {start: 27, stop: 39, step: 3}")), "[27, 30, 33, 36]");
+  EXPECT_EQ(swept_values(swept_centre("!SweepRange {start: 3, stop: -0.5, step: -1}")), "[3, 2, 1, 0]");
+  EXPECT_EQ(swept_values(swept_centre("!SweepRange {start: -0.3, stop: 0.3, step: 0.1}")),
+            "[-0.3, -0.2, -0.1, 0.0, 0.1, 0.2]");
+  EXPECT_EQ(swept_values(swept_centre("!SweepRange {start: 1, stop: 1.3, step: 0.1}")), "[1.0, 1.1, 1.2]");
+}
+
+TEST(Sweeps, InJsonAreListsAndRangesInPlaceOfOneValue) {
+  const auto sweep_in = [](const std::string& parameters) {
+    const Pipeline pipeline = parse(R"([{"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"},
+        {"method": "blur", "module_path": "lib.all", "parameters": )" +
+                                    parameters + "}]");
+    return pipeline.sweep ? Value(pipeline.sweep->values).to_yaml() : "none";
+  };
+  EXPECT_EQ(sweep_in(R"({"size": [3, 5]})"), "[3, 5]");
+  EXPECT_EQ(sweep_in(R"({"size": {"start": 1, "stop": 6, "step": 2}})"), "[1, 3, 5]");
+  EXPECT_EQ(sweep_in(R"({"weights": [3, 5]})"), "none");
+  EXPECT_EQ(sweep_in(R"({"weights": [[3, 5], [1]]})"), "[[3, 5], [1]]");
+}
+
+TEST(Sweeps, AreRefusedWithTheirPlace) {
+  const auto blurring = [](const std::string& parameters) {
+    return step("blur", "parameters: {" + parameters + "}");
+  };
+  const std::string swept = blurring("size: &sizes !Sweep [3, 5]");
+  EXPECT_THAT(refusal(loader + swept + blurring("size: *sizes")),
+              says("p.yaml:3:23: there are two sweeps", "line 2"));
+  const std::vector<std::pair<std::string, std::string>> faults{
+      {"size: !Sweep [3, 4]", "must be odd"},
+      {"size: !Sweep []", "no values"},
+      {"size: !Sweep 3", "Write !Sweep [a, b, c]"},
+      {"size: !SweepRange [1, 5, 2]", "Write !Sweep [a, b, c]"},
+      {"size: !SweepRange {start: 1, stop: 5}", "start, stop and step"},
+      {"size: !SweepRange {start: 1, stop: 5, step: 0}", "cannot be 0"},
+      {"size: !SweepRange {start: 5, stop: 1, step: 2}", "no values"},
+      {"size: !SweepRange {start: 1, stop: 1002, step: 2}", "501 values, but the most is 500"},
+      {"weights: [!Sweep [1, 2]]", "cannot stand here"},
+      {"ncore: !Sweep [1, 2]", "no effect"}};
+  for (const auto& [parameters, words] : faults)
+    EXPECT_THAT(refusal(loader + blurring(parameters)), says("p.yaml:2:", words));
+}
+
+TEST(Sweeps, SaveNothingAndEndWithTheLastImages) {
+  const Pipeline pipeline = parse(loader + swept_centre("!Sweep [1, 2]") + blur);
+  ASSERT_EQ(pipeline.steps.size(), 2);
+  EXPECT_FALSE(pipeline.steps[1].saved_as);
+  EXPECT_THAT(pipeline.warnings, ElementsAre(HasSubstr("blur is left out")));
+  EXPECT_EQ(parse(pipeline_to_yaml(pipeline)).sweep.value().values, (Value::List{1, 2}));
 }
 
 TEST(References, LinkToEarlierStepsByTheirPublishedNames) {

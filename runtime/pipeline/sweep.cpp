@@ -1,0 +1,169 @@
+#include "runtime/pipeline/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "runtime/pipeline/declared.hpp"
+#include "runtime/pipeline/editing.hpp"
+
+namespace sinoflow {
+namespace {
+
+bool is_untagged_sweep(const Parameter& parameter, const Value& value) {
+  const bool is_range =
+      value.find("start") != nullptr && value.find("stop") != nullptr && value.find("step") != nullptr;
+  const bool is_list = value.kind() == Value::Kind::list && !value.list().empty();
+  if (!parameter.store || !(is_range || is_list) || parameter.store(value)) return false;
+  return is_range || parameter.store(value.list().front());
+}
+
+bool is_dropped(const MethodEntry& entry) {
+  const std::unique_ptr<Method> method = entry.make();
+  return entry.about.is_dropped_from_sweeps || dynamic_cast<const Exporter*>(method.get()) != nullptr;
+}
+
+void check_value_count(double count, const Location& where) {
+  if (count < 1) {
+    throw Error(where.prefix() + "this sweep has no values",
+                "List at least one. A range goes from start by step, and ends before stop.");
+  }
+  if (count > max_sweep_values) {
+    throw Error(fmt::format("{}this sweep has {:g} values, but the most is {}", where.prefix(), count,
+                            max_sweep_values),
+                "Sweep in larger steps, and then finely round the best value.");
+  }
+}
+
+const Value& range_entry(const Value& range, std::string_view key) {
+  const Value* const entry = range.find(key);
+  if (entry == nullptr || range.map().size() != 3 || !entry->is_number() ||
+      !(std::abs(entry->real()) < 1e15)) {
+    throw Error(range.where.prefix() + "a sweep's range takes just the numbers start, stop and step",
+                "For example: !SweepRange {start: 1100, stop: 1300, step: 25}");
+  }
+  return *entry;
+}
+
+/// Without the error of binary fractions, so that three steps of 0.1 are 0.3, and -0.3 and those are 0.
+double tidied(double value, double scale) {
+  const int decimals = std::max(0, 12 - static_cast<int>(std::floor(std::log10(scale))));
+  const std::string text = fmt::format("{:.{}f}", value, decimals);
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value + 0.0;
+}
+
+Value::List values_in_range(const Value& range) {
+  const Value& start = range_entry(range, "start");
+  const Value& step = range_entry(range, "step");
+  const double distance = range_entry(range, "stop").real() - start.real();
+  if (step.real() == 0) throw Error(step.where.prefix() + "a sweep's step cannot be 0");
+  // A stop that is met but for rounding is left out too.
+  const double count = std::ceil(distance / step.real() - 1e-9);
+  check_value_count(count, range.where);
+
+  const bool are_integers = start.kind() == Value::Kind::integer && step.kind() == Value::Kind::integer;
+  Value::List values;
+  for (int index = 0; index < static_cast<int>(count); ++index) {
+    values.push_back(are_integers ? Value(start.integer() + index * step.integer())
+                                  : Value(tidied(start.real() + index * step.real(),
+                                                 std::abs(start.real()) + std::abs(distance))));
+    values.back().where = range.where;
+  }
+  return values;
+}
+
+Value::List values_of_sweep(const Value& sweep) {
+  if (sweep.kind() == Value::Kind::map) return values_in_range(sweep);
+  check_value_count(static_cast<double>(sweep.list().size()), sweep.where);
+  return sweep.list();
+}
+
+void check_sweepable(const WrittenStep& written, const MethodEntry& entry, const Parameter& parameter,
+                     const Location& where) {
+  const auto refusal = [&](const std::string& cause, const std::string& mend) {
+    return Error(fmt::format("{}{}: '{}' cannot be swept, since {}", where.prefix(), written.name.method,
+                             parameter.name, cause),
+                 mend);
+  };
+  if (!entry.about.side_outputs.empty())
+    throw refusal("the method has side outputs", "Sweep the parameter of a later step that takes them.");
+  if (is_dropped(entry)) throw refusal("a sweep leaves this step out", "A sweep writes images of its own.");
+  if (parameter.use == Parameter::Use::no_effect) throw refusal("it has no effect", parameter.help);
+}
+
+}  // namespace
+
+bool SweepReader::is_tagged(const Value& value) const {
+  return std::ranges::any_of(tags_, [&](const Location& tag) {
+    return tag.line == value.where.line && tag.column == value.where.column && tag.file == value.where.file;
+  });
+}
+
+void SweepReader::expect_none(const Value& value) const {
+  if (is_tagged(value)) {
+    throw Error(value.where.prefix() + "a sweep cannot stand here",
+                "Only a whole parameter of a step after the loader can be swept.");
+  }
+  if (value.kind() == Value::Kind::list) {
+    for (const Value& item : value.list()) expect_none(item);
+  } else if (value.kind() == Value::Kind::map) {
+    for (const Value::Entry& entry : value.map()) expect_none(entry.value);
+  }
+}
+
+std::vector<WrittenStep> SweepReader::spread(const WrittenStep& written, const MethodEntry& entry) {
+  const Declared declared(entry);
+  std::vector<WrittenStep> steps;
+  Value::Map given = written.parameters.map();
+  for (Value::Entry& swept : given) {
+    const Parameter* const parameter = declared.parameters.find(swept.key);
+    if (parameter == nullptr) continue;  // It is refused with the rest of the step.
+    if (!is_tagged(swept.value) && !(is_json_ && is_untagged_sweep(*parameter, swept.value))) {
+      expect_none(swept.value);
+      continue;
+    }
+    if (sweep_) {
+      throw Error(fmt::format("{}there are two sweeps, here and of '{}' on line {}, but only one parameter "
+                              "can be swept",
+                              swept.value.where.prefix(), sweep_->parameter, where_.line),
+                  "Give a single value for one of them.");
+    }
+    where_ = swept.value.where;
+    check_sweepable(written, entry, *parameter, where_);
+    sweep_ = {parameter->name, values_of_sweep(swept.value)};
+    for (const Value& value : sweep_->values) {
+      // Those of a range have the place of its tag.
+      if (value.kind() == Value::Kind::list || value.kind() == Value::Kind::map) expect_none(value);
+      swept.value = value;
+      steps.emplace_back(written).parameters = given;
+    }
+  }
+  return steps;
+}
+
+bool is_shown_by_sweep(const Step& step) {
+  const bool is_of_recon_module = (step.name.module + ".").find(".recon.") != std::string::npos;
+  return !step.implicit && (step.is_swept || step.entry->about.is_reconstruction || is_of_recon_module);
+}
+
+void trim_for_sweep(Pipeline& pipeline) {
+  bool is_after_last_image = true;
+  for (std::size_t index = pipeline.steps.size(); index-- > 0;) {
+    Step& step = pipeline.steps[index];
+    step.saved_as.reset();
+    is_after_last_image = is_after_last_image && !is_shown_by_sweep(step);
+    if (first_user_of(pipeline, index) != nullptr) continue;
+    if (step.implicit || is_dropped(*step.entry)) {
+      erase_step(pipeline, index);
+    } else if (is_after_last_image) {
+      pipeline.warnings.push_back(fmt::format("{}{} is left out, since the sweep writes no images after it",
+                                              step.where.prefix(), step.name.method));
+      erase_step(pipeline, index);
+    }
+  }
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/pipeline/pipeline.hpp"
+
+namespace sinoflow {
+
+/// Adds the steps that write a sweep's images, of 8, 16 or 32 bits. The pipeline has a sweep.
+void add_sweep_images(Pipeline& pipeline, int bits);
+
+}  // namespace sinoflow
