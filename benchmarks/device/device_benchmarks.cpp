@@ -36,6 +36,7 @@ std::vector<Case> cases() {
        .method = {recon, "FBP"},
        .pattern = sinogram,
        .counts_updates = true},
+      {"CGLS3d_tomobar_one_iteration", {recon, "CGLS3d_tomobar"}, {{"iterations", 1}}, sinogram},
       {"LPRec3d_tomobar", {recon, "LPRec3d_tomobar"}, {}, sinogram},
       {"gridrec", {"tomopy.recon.algorithm", "recon"}, {{"algorithm", "gridrec"}}, sinogram},
       {"remove_outlier_3x3x3_uint16", outliers, dezinger, projection, DType::u16},

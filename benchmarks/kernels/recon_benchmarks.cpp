@@ -7,6 +7,7 @@ namespace sinoflow::testing {
 namespace {
 
 constexpr const char* tomobar = "httomolibgpu.recon.algorithm";
+constexpr const char* tomopy = "tomopy.recon.algorithm";
 
 /// Sinograms of 1801 x 2560 on one core, in batches of the benchmark's argument.
 void reconstruct(benchmark::State& state, const MethodName& name, const Arguments& arguments) {
@@ -28,12 +29,22 @@ void each_batch(benchmark::internal::Benchmark* benchmark) {
   benchmark->ArgName("batch")->Arg(1)->Arg(2)->Arg(4)->Unit(benchmark::kMillisecond);
 }
 
-BENCHMARK_CAPTURE(reconstruct, gridrec, {"tomopy.recon.algorithm", "recon"}, {{"algorithm", "gridrec"}})
-    ->Apply(each_batch);
+BENCHMARK_CAPTURE(reconstruct, gridrec, {tomopy, "recon"}, {{"algorithm", "gridrec"}})->Apply(each_batch);
 BENCHMARK_CAPTURE(reconstruct, lprec, {tomobar, "LPRec3d_tomobar"}, {})->Apply(each_batch);
-BENCHMARK_CAPTURE(backproject, whole, {}, 2560)->Apply(each_batch);
-BENCHMARK_CAPTURE(backproject, middle, {{"recon_size", 1024}}, 1024)->Apply(each_batch);
-BENCHMARK_CAPTURE(reconstruct, fbp, {tomobar, "FBP3d_tomobar"}, {})->Apply(each_batch);
+BENCHMARK_CAPTURE(backproject, whole, {}, 2560)->Apply(each_batch)->Arg(8);
+BENCHMARK_CAPTURE(backproject, middle, {{"recon_size", 1024}}, 1024)->Apply(each_batch)->Arg(8);
+BENCHMARK_CAPTURE(reconstruct, fbp, {tomobar, "FBP3d_tomobar"}, {})->Apply(each_batch)->Arg(8);
+
+void full_lanes(benchmark::internal::Benchmark* benchmark) {
+  benchmark->ArgName("batch")->Arg(8)->Arg(16)->Unit(benchmark::kMillisecond);
+}
+
+// One iteration. SIRT and MLEM also project and backproject one flat slice for each batch.
+BENCHMARK_CAPTURE(reconstruct, sirt, {tomobar, "SIRT3d_tomobar"}, {{"iterations", 1}})->Apply(full_lanes);
+BENCHMARK_CAPTURE(reconstruct, cgls, {tomobar, "CGLS3d_tomobar"}, {{"iterations", 1}})->Apply(full_lanes);
+BENCHMARK_CAPTURE(reconstruct, tomopy_fbp, {tomopy, "recon"}, {{"algorithm", "fbp"}})->Apply(full_lanes);
+BENCHMARK_CAPTURE(reconstruct, tomopy_osem, {tomopy, "recon"}, {{"algorithm", "osem"}, {"num_block", 12}})
+    ->Apply(full_lanes);
 
 }  // namespace
 }  // namespace sinoflow::testing

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "methods/iterative/backend.hpp"
+#include "methods/iterative/crossings.hpp"
 #include "methods/iterative/framing.hpp"
 #include "runtime/cuda/launch.cuh"
 #include "runtime/device/device_method.hpp"
@@ -26,9 +27,8 @@ class DeviceProblem {
   IterativeProblem problem_;
   Framing framing_;
   const Projection* projections_ = nullptr;
+  const Crossings* crossings_ = nullptr;
 };
-
-inline constexpr unsigned generating_threads = 256;
 
 /// A block for each line.
 template <class Formula>
@@ -64,7 +64,8 @@ class DeviceBackend {
 
   const DeviceProblem& device_;
   DeviceContext& context_;
-  std::span<double> line_sums_;
+  double* column_sums_;
+  float* stacked_images_;
 };
 
 }  // namespace sinoflow::cuda

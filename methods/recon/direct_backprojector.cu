@@ -6,8 +6,8 @@
 #include <optional>
 
 #include "methods/recon/backprojection.hpp"
+#include "methods/recon/direct_backprojector.cuh"
 #include "methods/recon/line_pairs.cuh"
-#include "methods/recon/slice_groups.cuh"
 #include "runtime/cuda/fft.cuh"
 #include "runtime/device/device_method.hpp"
 
@@ -24,14 +24,7 @@ constexpr unsigned window_bins = 48;
 constexpr unsigned angles_at_once = 16;
 static_assert(angles_at_once * window_bins % block_threads == 0 && block_threads % angles_at_once == 0);
 
-/// Voxel (i, j) falls on `origin + j * per_column + i * per_row` of the padded line.
-struct Projection {
-  double origin;
-  double per_column;
-  double per_row;
-};
-
-/// The same for a tile's voxels, from the middle between the first two bins of its window.
+/// A projection for a tile's voxels, from the middle between the first two bins of its window.
 struct alignas(16) Placement {
   float origin;
   float per_column;
@@ -49,16 +42,9 @@ __device__ Placement place_tile(const Projection& projection, unsigned top, unsi
           static_cast<float>(projection.per_row), static_cast<int>(first_bin)};
 }
 
-struct Sinograms {
-  LinePairs filtered;
-  const Projection* projections;
-  unsigned angles;
-  unsigned slices;
-};
-
 /// For `angles_at_once` angles from `first_angle` on. Whatever does not exist is 0.
 template <unsigned depth>
-__device__ __forceinline__ void copy_windows(const Sinograms& from, unsigned first_angle,
+__device__ __forceinline__ void copy_windows(const DetectorLines& from, unsigned first_angle,
                                              const Placement* placements, Stack<float, depth>* windows) {
 #pragma unroll
   for (unsigned round = 0; round < angles_at_once * window_bins / block_threads; ++round) {
@@ -66,15 +52,12 @@ __device__ __forceinline__ void copy_windows(const Sinograms& from, unsigned fir
     const unsigned angle = first_angle + index / window_bins;
     // A negative bin becomes a very high one.
     const unsigned bin = placements[index / window_bins].first_bin + index % window_bins;
-    const bool exists = angle < from.angles && bin < from.filtered.length;
+    const bool exists = angle < from.angles && bin < from.length;
     Stack<float, depth> values;
 #pragma unroll
     for (unsigned slice = 0; slice < depth; ++slice) {
       values.of[slice] = 0;
-      if (exists && slice < from.slices) {
-        values.of[slice] =
-            __ldg(reinterpret_cast<const float*>(from.filtered.line(angle / 2, slice) + bin) + angle % 2);
-      }
+      if (exists && slice < from.slices) values.of[slice] = __ldg(from.sample(slice, angle, bin));
     }
     windows[index] = values;
   }
@@ -107,7 +90,7 @@ __device__ __forceinline__ void add_angle(const Placement placement, const Stack
 
 template <unsigned depth>
 __global__ void __launch_bounds__(block_threads, resident_blocks)
-    backproject(Sinograms from, const KeptColumns* mask, View<float> slices) {
+    backproject(DetectorLines from, const KeptColumns* mask, View<float> slices) {
   __shared__ Placement placements[block_threads];
   __shared__ Stack<float, depth> windows[angles_at_once * window_bins];
 
@@ -118,7 +101,8 @@ __global__ void __launch_bounds__(block_threads, resident_blocks)
   unsigned kept = 0;
 #pragma unroll
   for (unsigned i = 0; i < rows_per_thread; ++i) {
-    if (top + row + i < slices.angles.end && mask[top + row + i].contains(left + column)) kept |= 1U << i;
+    if (top + row + i >= slices.angles.end) continue;
+    if (mask == nullptr || mask[top + row + i].contains(left + column)) kept |= 1U << i;
   }
   const unsigned angles = __syncthreads_or(static_cast<int>(kept)) != 0 ? from.angles : 0;
 
@@ -179,42 +163,29 @@ class DeviceDirectBackprojector : public DeviceMethod {
     std::vector<float> response(lines_.length);
     for (std::size_t bin = 0; bin < response.size(); ++bin) response[bin] = recipe_.response(bin);
     response_ = context.upload(tables, response);
-    projections_ = context.upload(tables, projections());
+    projections_ = context.upload(
+        tables, projection_table(recipe_.angles, recipe_.geometry,
+                                 recipe_.centre + static_cast<double>(recipe_.padding.before)));
     mask_ = context.upload(tables, mask_table(recipe_.geometry));
     fft_.emplace(lines_);
   }
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
     for_each_group(input, output, [&](const View<const float>& sinograms, const View<float>& slices) {
-      const Sinograms from{filtered(sinograms, context.scratch, context.stream), projections_,
-                           static_cast<unsigned>(recipe_.angles.size()),
-                           static_cast<unsigned>(slices.rows.size())};
-      const dim3 tiles(blocks_for(recipe_.geometry.columns, tile_side),
-                       blocks_for(recipe_.geometry.rows, tile_side));
-      with_depth(from.slices, [&](auto depth) {
-        launch(backproject<decltype(depth)::value>, {tiles, block_threads}, context.stream, from, mask_,
-               slices);
-      });
+      const LinePairs pairs = filtered(sinograms, context.scratch, context.stream);
+      const DetectorLines lines{.data = reinterpret_cast<const float*>(pairs.data),
+                                .slice_stride = 2 * pairs.slice_stride,
+                                .length = static_cast<unsigned>(pairs.length),
+                                .pairing = 1,
+                                .angles = static_cast<unsigned>(recipe_.angles.size()),
+                                .slices = static_cast<unsigned>(slices.rows.size()),
+                                .projections = projections_};
+      backproject_lines(lines, mask_, slices, context.stream);
     });
   }
 
  private:
   std::size_t slice_stride() const { return plane_stride(lines_.count * lines_.length); }
-
-  std::vector<Projection> projections() const {
-    // From this far out no voxel sees the line any more, and bins still fit an int.
-    constexpr double far = 4 * longest_recon_line;
-    const double centre = std::clamp(recipe_.centre, -far, far) + static_cast<double>(recipe_.padding.before);
-    const SliceGeometry& geometry = recipe_.geometry;
-    std::vector<Projection> table;
-    table.reserve(recipe_.angles.size());
-    for (const double angle : recipe_.angles) {
-      const double cosine = std::cos(angle);
-      const double sine = std::sin(angle);
-      table.push_back({centre - geometry.axis_column * cosine + geometry.axis_row * sine, cosine, -sine});
-    }
-    return table;
-  }
 
   LinePairs filtered(const View<const float>& sinograms, Arena scratch, Stream& stream) const {
     const std::size_t slices = sinograms.rows.size();
@@ -243,4 +214,26 @@ class DeviceDirectBackprojector : public DeviceMethod {
 const DeviceRegistration<DirectRecipe, DeviceDirectBackprojector> registration;
 
 }  // namespace
+
+std::vector<Projection> projection_table(const std::vector<double>& angles, const SliceGeometry& geometry,
+                                         double centre) {
+  const double axis = within_reach(centre);
+  std::vector<Projection> table;
+  table.reserve(angles.size());
+  for (const double angle : angles) {
+    const double cosine = std::cos(angle);
+    const double sine = std::sin(angle);
+    table.push_back({axis - geometry.axis_column * cosine + geometry.axis_row * sine, cosine, -sine});
+  }
+  return table;
+}
+
+void backproject_lines(const DetectorLines& lines, const KeptColumns* mask, const View<float>& slices,
+                       Stream& stream) {
+  const dim3 tiles(blocks_for(slices.columns, tile_side), blocks_for(slices.angles.size(), tile_side));
+  with_depth(lines.slices, [&](auto depth) {
+    launch(backproject<decltype(depth)::value>, {tiles, block_threads}, stream, lines, mask, slices);
+  });
+}
+
 }  // namespace sinoflow::cuda

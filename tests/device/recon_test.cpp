@@ -120,6 +120,31 @@ TEST(DeviceReconstruction, MakesOblongSlices) {
   EXPECT_TRUE(agrees(gridrec, {{"num_gridx", 9}, {"num_gridy", 61}}, input));
 }
 
+// Rays take more steps than are placed at once, and the last group of slices is not full.
+TEST(DeviceSolvers, AgreeWithTheHostOnPaddedGridsAtAwkwardAngles) {
+  const Arguments arguments{{"center", 27.3}, {"detector_pad", 5}, {"recon_size", 40}, {"iterations", 2}};
+  for (const char* name : {"SIRT3d_tomobar", "CGLS3d_tomobar"}) {
+    EXPECT_TRUE(agrees({{fbp3d.name.module, name}}, arguments, noise({19, 3, 59}, 11))) << name;
+  }
+}
+
+TEST(DeviceSolvers, AgreeWithTheHostOnSubsetsAndOblongGrids) {
+  const Array input = Array::random({7, 2, 20}, DType::f32, 1, 2, 12);
+  Arguments arguments{{"center", 9.7}, {"num_gridx", 13}, {"num_gridy", 35}};
+  EXPECT_TRUE(agrees({gridrec.name, {{"algorithm", "fbp"}}}, arguments, input));
+  arguments.insert({{"num_block", 3}, {"ind_block", Value::List{6, 0, 3, 1, 4, 5, 2}}});
+  for (const char* algorithm : {"bart", "osem"}) {
+    EXPECT_TRUE(agrees({gridrec.name, {{"algorithm", algorithm}}}, arguments, input)) << algorithm;
+  }
+}
+
+TEST(DeviceSolvers, AgreeWithTheHostOnACentreOutsideTheDetector) {
+  for (const double centre : {-3.3, 3e9, -1.7e308}) {
+    EXPECT_TRUE(agrees({gridrec.name, {{"algorithm", "sirt"}}}, {{"center", centre}}, noise({7, 1, 24}, 13)))
+        << centre;
+  }
+}
+
 TEST(DeviceReconstruction, StaysPreciseOnAWideDetector) {
   const Array input = noise({3, 1, 4100}, 10);
   EXPECT_TRUE(agrees(fbp3d, {{"center", 4000.3}, {"recon_size", 40}}, input));

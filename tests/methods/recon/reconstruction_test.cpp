@@ -222,6 +222,7 @@ TEST_P(EachReconstruction, GivesTheSameBitsInAnyBatchAtAwkwardAngles) {
       const Array single = GetParam().run({}, input, {.batch = 1}).output;
       EXPECT_TRUE(same_bits(GetParam().run({}, input, {.batch = 2, .workers = 3}).output, single));
       EXPECT_TRUE(same_bits(GetParam().run({}, input, {.batch = 4}).output, single));
+      EXPECT_TRUE(same_bits(GetParam().run({}, input, {.batch = 8}).output, single));
     });
   }
 }
