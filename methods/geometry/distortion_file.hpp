@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "runtime/core/value.hpp"
+
+namespace sinoflow {
+
+/// The parameters `xcenter`, `ycenter` and `list_fact` from Discorpy's text file, in which each line ends
+/// with one number. Blank lines and comments after `#` do not count. Throws ParameterError for
+/// `metadata_path`.
+Value::Map read_distortion_file(const std::string& path);
+
+}  // namespace sinoflow
