@@ -57,7 +57,9 @@ TEST_F(Commands, ANumberThatMayBeMinusOneSaysSoWhenItIsWrong) {
 
 TEST_F(Commands, AFlagWithoutEffectGetsAWarning) {
   folder.write("pipeline.yaml", pipeline_text({steps::flat_field}));
-  const auto warnings = [&](const JobOptions& options) { return load_pipeline(options).warnings; };
+  const auto warnings = [&](const JobOptions& options) {
+    return load_pipeline(sinoflow::pipeline_text(options), options).warnings;
+  };
   JobOptions options{
       .pipeline = pipeline, .save_all = true, .frames_per_chunk = 4, .compress_intermediate = true};
   EXPECT_THAT(warnings(options), ::testing::IsEmpty());
