@@ -2,6 +2,8 @@
 #pragma once
 
 #include "methods/fft/lane_fft.hpp"
+#include "methods/geometry/b_spline.hpp"
+#include "methods/geometry/extension.hpp"
 
 namespace sinoflow::SINOFLOW_ISA {
 
@@ -16,14 +18,10 @@ class ShiftedLine {
   ShiftedLine(const Complex* line, Index columns, double fraction, Complex* memory)
       : knots_(line), columns_(columns), last_(fraction == 0 ? columns - 1 : columns - 2) {
     if (fraction == 0) return;
-    find_knots(line, memory);
+    const auto mirrored = [=](Index x) { return line[*extended_index(x, columns, Extension::mirror)]; };
+    find_coefficients<3>(mirrored, columns, memory);
     knots_ = memory;
-    const double rest = 1 - fraction;
-    const auto near = [](double distance) { return 4 + distance * distance * (3 * distance - 6); };
-    weights_[0] = static_cast<float>(rest * rest * rest);
-    weights_[1] = static_cast<float>(near(fraction));
-    weights_[2] = static_cast<float>(near(rest));
-    weights_[3] = static_cast<float>(fraction * fraction * fraction);
+    spline_weights<3>(static_cast<float>(fraction), weights_);
   }
 
   /// The last column whose shifted place is within the line.
@@ -39,18 +37,6 @@ class ShiftedLine {
   }
 
  private:
-  /// Unser's recursive filter. Its gain of 6 cancels the sixth in the weights.
-  void find_knots(const Complex* line, Complex* knots) const {
-    constexpr float pole = -0.26794919243112270F;
-    constexpr Index horizon = 14;  // The pole to that power is lost in rounding.
-    const Index period = 2 * (columns_ - 1);
-    Complex sum{};
-    for (Index x = horizon; x > 0; --x) sum = sum * pole + line[minimum(x % period, period - x % period)];
-    for (Index x = 0; x < columns_; ++x) knots[x] = sum = sum * pole + line[x];
-    knots[columns_ - 1] = sum = (sum + knots[columns_ - 2] * pole) * (pole / (pole * pole - 1));
-    for (Index x = columns_ - 2; x >= 0; --x) knots[x] = sum = (sum - knots[x]) * pole;
-  }
-
   const Complex* knots_;
   Index columns_;
   Index last_;

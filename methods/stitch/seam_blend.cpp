@@ -1,9 +1,8 @@
 #include <fmt/core.h>
 
-#include <cerrno>
-#include <fstream>
 #include <sstream>
 
+#include "methods/parameter_file.hpp"
 #include "methods/shared_parameters.hpp"
 #include "methods/stitch/stitching.hpp"
 #include "runtime/method/registry.hpp"
@@ -63,17 +62,7 @@ Value::Map read_seam_file(const std::string& path) {
   constexpr const char* parameter = "path_to_stiched_params_file";
   constexpr const char* form =
       "Name a text file with lines such as 'seam_index 2560' and 'blending_width 20'.";
-  std::string text(64_KiB, '\0');
-  errno = 0;
-  std::ifstream file(path, std::ios::binary);
-  file.read(text.data(), static_cast<std::streamsize>(text.size()));
-  if (!file.eof()) {
-    throw ParameterError(parameter,
-                         fmt::format("is {}, which cannot be read: {}", Value(path).to_yaml(),
-                                     file.good() ? "it is too long" : std::generic_category().message(errno)),
-                         form);
-  }
-  std::istringstream lines(text.substr(0, static_cast<std::size_t>(file.gcount())));
+  std::istringstream lines(read_parameter_file(parameter, path, form));
   Value::Map values{{"seam_index", {}}, {"blending_width", {}}};
   std::size_t line_number = 0;
   for (std::string line; std::getline(lines, line);) {
