@@ -25,7 +25,8 @@ double mismatch(const WindowSums& sums, double count, bool judges_cross_fade) {
   const auto of_pair = [&](double a, double b, double aa, double bb, double ab) {
     const double spread_a = aa - a * a / count;
     const double spread_b = bb - b * b / count;
-    if (!(spread_a > rounding * aa && spread_b > rounding * bb)) return HUGE_VAL;
+    const bool both_vary = spread_a > rounding * aa && spread_b > rounding * bb;
+    if (!both_vary) return HUGE_VAL;
     return std::max(1 - (ab - a * b / count) / std::sqrt(spread_a * spread_b), rounding);
   };
   const double direct = of_pair(sums.p, sums.q, sums.pp, sums.qq, sums.pq);

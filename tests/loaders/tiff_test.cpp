@@ -101,6 +101,7 @@ TEST(Tiff, AnyStorageCropAndBlockGivesTheStoredValuesInTheDeclaredMemory) {
         load(*scan_from(open_tiff_scan(folder / "scan.tif", options)),
              {below(2) == 0 ? Pattern::projection : Pattern::sinogram, 1 + below(9), 1 + below(4)});
 
+    EXPECT_EQ(loaded.projections.volume.origin, (DetectorPixel{rows.begin, columns.begin}));
     ASSERT_TRUE(same_bits(loaded.projections, picked(all, {0, 1, 2}, rows, columns)));
     ASSERT_EQ(loaded.flat, mean_of(picked(flats, {0, 1}, rows, columns)));
     ASSERT_EQ(read_as_chunks(folder / "scan.tif"), all.bytes);
