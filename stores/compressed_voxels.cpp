@@ -37,10 +37,10 @@ class CompressedVoxels : public SavedVoxels {
       : chunks_(chunks),
         libraries_(budget.lease("saved result", library_bytes(chunks))),
         stored_(budget, "saved result", compressed_bound(chunks.chunk_bytes())),
-        name_(file.name),
-        writer_(std::move(file.writer)),
-        sink_(writer_->create_chunked("/data", layout_of(chunks), compression)),
-        file_(file.path, file.name, BulkFile::Use::result) {
+        saved_(std::move(file)),
+        sink_(saved_.writer->create_chunked("/data", layout_of(chunks), compression)),
+        file_(saved_.path, saved_.name, BulkFile::Use::result) {
+    saved_.annotate_voxels();
     if (chunks.slices > 1) chunk_ = Buffer(budget, "saved result", chunks.chunk_bytes());
   }
 
@@ -64,8 +64,8 @@ class CompressedVoxels : public SavedVoxels {
 
   void finish() override {
     sink_.reset();
-    places_ = writer_->locate_chunks("/data", layout_of(chunks_), axis_of(chunks_.pattern));
-    writer_->close();
+    places_ = saved_.writer->locate_chunks("/data", layout_of(chunks_), axis_of(chunks_.pattern));
+    saved_.writer->close();
     file_.sync();
   }
 
@@ -98,7 +98,7 @@ class CompressedVoxels : public SavedVoxels {
     try {
       decompress(Framing::blosc, stored, values);
     } catch (const Error& error) {
-      throw Error(fmt::format("chunk {} of {} is damaged: {}", chunk, name_, error.what()));
+      throw Error(fmt::format("chunk {} of {} is damaged: {}", chunk, saved_.name, error.what()));
     }
   }
 
@@ -108,8 +108,7 @@ class CompressedVoxels : public SavedVoxels {
   /// Where a chunk has several slices: the one being filled, and later the one that is `held_`.
   Buffer chunk_;
   std::optional<std::size_t> held_;
-  std::string name_;
-  std::unique_ptr<hdf5::Writer> writer_;
+  SavedFile saved_;
   std::unique_ptr<ChunkSink> sink_;
   BulkFile file_;
   std::vector<ChunkPlace> places_;

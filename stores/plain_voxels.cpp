@@ -16,10 +16,11 @@ Bytes staging_size(const SliceChunks& chunks) {
   return std::max(chunks.line_bytes(), std::min(gathering_bytes, chunks.chunk_bytes()));
 }
 
-std::vector<Bytes> reserve(hdf5::Writer& writer, const SliceChunks& chunks) {
+std::vector<Bytes> reserve(const SavedFile& file, const SliceChunks& chunks) {
   std::vector<Bytes> offsets =
-      writer.reserve_chunks("/data", chunks.shape, chunks.dtype, chunks.pattern, chunks.slices);
-  writer.close();
+      file.writer->reserve_chunks("/data", chunks.shape, chunks.dtype, chunks.pattern, chunks.slices);
+  file.annotate_voxels();
+  file.writer->close();
   return offsets;
 }
 
@@ -40,9 +41,7 @@ struct Run {
 class PlainVoxels : public SavedVoxels {
  public:
   PlainVoxels(const SavedFile& file, const SliceChunks& chunks, MemoryBudget& budget)
-      : chunks_(chunks),
-        offsets_(reserve(*file.writer, chunks)),
-        file_(file.path, file.name, BulkFile::Use::result) {
+      : chunks_(chunks), offsets_(reserve(file, chunks)), file_(file.path, file.name, BulkFile::Use::result) {
     if (!chunks.keeps_slices_whole()) staging_ = Buffer(budget, "saved result", staging_size(chunks));
     file_.reserve();
   }

@@ -5,6 +5,7 @@
 #include "formats/zarr/writer.hpp"
 #include "runtime/method/exporter.hpp"
 #include "runtime/method/registry.hpp"
+#include "stores/quantity_attributes.hpp"
 #include "stores/zarr/ome_metadata.hpp"
 #include "stores/zarr/pyramid_writer.hpp"
 
@@ -33,6 +34,7 @@ struct ZarrImage {
   Pyramid pyramid;
   Compression compression;
   std::optional<double> pixel_size;
+  Quantity quantity;
 };
 
 std::vector<std::unique_ptr<ChunkSink>> write_metadata(DraftFolder& folder, const ZarrImage& image) {
@@ -43,8 +45,8 @@ std::vector<std::unique_ptr<ChunkSink>> write_metadata(DraftFolder& folder, cons
   std::vector<std::unique_ptr<ChunkSink>> sinks;
   sinks.reserve(levels.size());
   for (std::size_t level = 0; level < levels.size(); ++level)
-    sinks.push_back(
-        writer.add_array(std::to_string(level), levels[level], image.compression, {}, ome_axis_names()));
+    sinks.push_back(writer.add_array(std::to_string(level), levels[level], image.compression,
+                                     attributes_of(image.quantity), ome_axis_names()));
   return sinks;
 }
 
@@ -117,6 +119,7 @@ class SaveToZarr : public Exporter {
     const Pattern pattern = axis_.resolve(input.auto_axis) == 0 ? Pattern::projection : Pattern::sinogram;
     extent_ = {input.shape.slices(pattern), input.shape.lines(pattern), input.shape.columns};
     dtype_ = input.dtype;
+    quantity_ = input.quantity;
     const Pyramid planned = pyramid();
     if (planned.levels[0].chunk_bytes() > largest_chunk) {
       throw ParameterError("chunks", fmt::format("makes chunks of more than {} GiB", largest_chunk / 1_GiB),
@@ -139,7 +142,7 @@ class SaveToZarr : public Exporter {
 
   std::unique_ptr<Sink> open(const std::filesystem::path& run_folder, MemoryBudget& budget,
                              Workers& workers) const override {
-    const ZarrImage image{store(), format_, pyramid(), compression(), pixel_size_};
+    const ZarrImage image{store(), format_, pyramid(), compression(), pixel_size_, quantity_};
     return std::make_unique<ZarrSink>(run_folder, image, budget, workers);
   }
 
@@ -177,6 +180,7 @@ class SaveToZarr : public Exporter {
 
   Extent extent_;
   DType dtype_ = DType::f32;
+  Quantity quantity_;
 };
 
 const Registration<SaveToZarr> save_to_zarr({

@@ -7,6 +7,7 @@
 
 #include "runtime/core/error.hpp"
 #include "runtime/host/sizes.hpp"
+#include "stores/quantity_attributes.hpp"
 #include "stores/saved_voxels.hpp"
 #include "stores/temporary_file.hpp"
 
@@ -33,7 +34,7 @@ SavedFile lay_out(const std::filesystem::path& path, const std::filesystem::path
                                                       static_cast<std::int64_t>(loaded.rows)});
   // It means nothing, but HTTomo's files have it.
   writer->write("/" + final_path.filename().string(), std::array<std::int64_t, 2>{});
-  return {std::move(writer), path, final_path.string()};
+  return {std::move(writer), path, final_path.string(), volume.quantity};
 }
 
 class SavedResult : public Store {
@@ -66,6 +67,18 @@ class SavedResult : public Store {
 };
 
 }  // namespace
+
+void SavedFile::annotate_voxels() const {
+  for (const Value::Entry& attribute : attributes_of(quantity)) {
+    if (attribute.value.is_number()) {
+      const std::array number{attribute.value.real()};
+      writer->annotate_array("/data", attribute.key, {}, {SampleType::Kind::real, sizeof(double)},
+                             std::as_bytes(std::span(number)));
+    } else {
+      writer->annotate_texts("/data", attribute.key, {}, std::array{attribute.value.text()});
+    }
+  }
+}
 
 Bytes SavedFormat::staging_bytes(const Volume& volume, Pattern pattern) const {
   const SliceChunks chunks = chunks_of(volume, pattern, *this);

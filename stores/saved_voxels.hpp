@@ -42,6 +42,10 @@ struct SavedFile {
   std::filesystem::path path;
   /// For messages.
   std::string name;
+  Quantity quantity;
+
+  /// Once '/data' exists, gives it the attributes of `quantity`.
+  void annotate_voxels() const;
 };
 
 /// Once its `finish` has returned, the file is whole and on the disk.

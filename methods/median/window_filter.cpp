@@ -25,7 +25,11 @@ Needs WindowFilter::plan_filter(const Volume& input, DType output, Window window
   window_bytes_ = window_.values() * table.vector_bytes;
   replacement_ = replacement;
   kernel_ = choose_kernel();
-  return {.input = taken, .output = input.as(output), .halo = window_.halo(), .keeps_finite = true};
+  return {.input = taken,
+          .output = input.as(output),
+          .halo = window_.halo(),
+          .keeps_finite = true,
+          .keeps_quantity = true};
 }
 
 // One step past an end, all the borders agree.

@@ -9,6 +9,27 @@
 #include "runtime/run/stopwatch.hpp"
 
 namespace sinoflow {
+namespace {
+
+/// The output of step `last`, with what it measures now that the side outputs before it are known.
+Volume resolved_output(const Surroundings& run, std::size_t last) {
+  Quantity quantity;
+  for (const TracedStep& step : std::span(run.plan.trace).first(last + 1)) {
+    if (step.needs.quantity == Quantity{}) {
+      quantity = quantity_after(step.needs, quantity);
+      continue;
+    }
+    Volume input = step.input;
+    input.quantity = quantity;
+    const std::unique_ptr<Method> method = instantiate(*step.step, &run.record.side_outputs);
+    on_behalf_of(*step.step, [&] { quantity = quantity_after(method->plan(input), quantity); });
+  }
+  Volume output = run.plan.trace[last].output();
+  output.quantity = quantity;
+  return output;
+}
+
+}  // namespace
 
 TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, MemoryBudget& budget,
                        Journal& journal, RunRecord& record, DeviceSide* gpu)
@@ -128,15 +149,16 @@ void TaskRunner::open_sinks(const SectionPlan& section) {
   if (section.store) sink_ = storage_.make_store(*section.store, run_.budget);
   for (const Output& output : section.pass->all_outputs()) {
     const TracedStep& step = trace[output.step];
+    const Volume volume = resolved_output(run_, output.step);
     if (output.kind == Output::Kind::exported) {
       const std::unique_ptr<Method> exporter = instantiate(*step.step, &run_.record.side_outputs);
-      exporter->plan(step.input);
+      exporter->plan(volume);
       outputs_[output] =
           dynamic_cast<const Exporter&>(*exporter).open(storage_.run_folder(), run_.budget, workers_);
       continue;
     }
     std::unique_ptr<Store> result =
-        storage_.make_result(*step.step->saved_as, step.output(), section.pattern, run_.budget);
+        storage_.make_result(*step.step->saved_as, volume, section.pattern, run_.budget);
     if (section.handoff == Handoff::saved_result && output.step == saved_near_end(trace, section.steps)) {
       sink_output_ = output;
       sink_ = std::move(result);

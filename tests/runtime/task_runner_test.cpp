@@ -98,6 +98,15 @@ TEST_F(Runner, DestroysEachReaderAndReturnsItsBytesBeforeTheNextSectionWrites) {
   EXPECT_EQ(budget.leased(), 0);
 }
 
+TEST_F(Runner, SavesAComputedQuantityAsFarAsTheStepsKeepIt) {
+  run({toy("peak", "", publishing("top")), toy("pack", by_value_of("top")), toy("peek"),
+       toy("flip", "", "id: kept, save_result: true"), toy("shift", "", "id: lost, save_result: true")});
+
+  const Quantity packed{"1/cm", Packing{.scale = record.side_outputs[0].at("value").real()}};
+  EXPECT_EQ(storage.results.at("kept-toy-flip.h5").volume.quantity, packed);
+  EXPECT_EQ(storage.results.at("lost-toy-shift.h5").volume.quantity, Quantity{});
+}
+
 TEST_F(Runner, ReadsAndComputesEachSliceOnceInFullBatchesDespiteHalos) {
   std::size_t slices_read = 0;
   scan.on_read = [&](Range slices) { slices_read += slices.size(); };

@@ -34,6 +34,19 @@ class Shift : public Pointwise {
   double by_ = 1;
 };
 
+class Pack : public Pointwise {
+  void declare(Parameters& parameters) override { parameters.add("by", by_, "").referable(); }
+  Needs plan(const Volume& input) override {
+    Needs needs = Pointwise::plan(input);
+    needs.quantity = {"1/cm", Packing{.scale = by_}};
+    return needs;
+  }
+  float apply(float value, std::size_t /*row*/, std::size_t /*pixel*/) const override {
+    return value / static_cast<float>(by_);
+  }
+  double by_ = 1;
+};
+
 class Invert : public Pointwise {
   float apply(float value, std::size_t /*row*/, std::size_t /*pixel*/) const override { return 1 / value; }
 };
@@ -94,7 +107,8 @@ class Flip : public BlockMethod {
   Needs plan(const Volume& input) override {
     return {.output = input.as(DType::f32),
             .pattern = Pattern::projection,
-            .effect = Effect::transforms_in_place};
+            .effect = Effect::transforms_in_place,
+            .keeps_quantity = true};
   }
 
   void run(const ConstBlock& input, const Block& output, Context& /*context*/) override {
@@ -225,6 +239,7 @@ class Observer : public BlockMethod {
 };
 
 const Registration<Shift> shift({.names = {{"toy", "shift"}}});
+const Registration<Pack> pack({.names = {{"toy", "pack"}}});
 const Registration<Invert> invert({.names = {{"toy", "invert"}}});
 const Registration<Correct> correct({.names = {{"toy", "correct"}}});
 const Registration<Fail> fail({.names = {{"toy", "fail"}}});

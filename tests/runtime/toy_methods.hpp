@@ -10,10 +10,11 @@ namespace sinoflow::testing {
 
 /// A step of one of these:
 ///   shift        adds `by` to each value; by line
+///   pack         divides by `by`, and says so with a unit; by line
 ///   invert       1 / x, which makes infinity of 0; by line
 ///   correct      (x - dark) / flat; by line
 ///   blur         mixes in neighbours up to `radius` away on both axes; keeps uint16, filters the references
-///   flip         reverses the rows of each projection; in place
+///   flip         reverses the rows of each projection; in place, keeps the quantity
 ///   accumulate   running sums over the angles, plus `by`; has lanes, scratch, and another shape of output
 ///   slabs        mixes each sinogram with the ends of its `slab` and `halo`; throws if it gets others
 ///   peek         publishes `value`, the sum of the middle sinogram

@@ -48,6 +48,28 @@ TEST(SavedResult, IsReadByTheHdf5LibraryAndByTheNextSection) {
   EXPECT_THAT(read_pair(folder / "a.h5", "/a.h5"), ElementsAre(0, 0));
 }
 
+TEST(SavedResult, SaysHowToUndoAPacking) {
+  const TemporaryFolder folder;
+  Array array = Array::random({4, 3, 2}, DType::u8, 0, 255, 1);
+  array.volume.quantity.packing = Packing{.scale = 0.1, .offset = -3};
+  MemoryBudget nothing(0);
+  const std::unique_ptr<Store> result =
+      make_saved_result(folder / "a.h5", array.volume, Pattern::projection, array.shape(), {}, nothing);
+  write_all(*result, array, Pattern::projection, 2);
+  result->finish();
+
+  const hid_t file = H5Fopen((folder / "a.h5").c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
+  for (const auto& [name, expected] : {std::pair{"scale_factor", 0.1}, {"add_offset", -3.0}}) {
+    double value = 0;
+    const hid_t attribute = H5Aopen_by_name(file, "/data", name, H5P_DEFAULT, H5P_DEFAULT);
+    H5Aread(attribute, H5T_NATIVE_DOUBLE, &value);
+    H5Aclose(attribute);
+    EXPECT_EQ(value, expected) << name;
+  }
+  EXPECT_EQ(H5Aexists_by_name(file, "/data", "units", H5P_DEFAULT), 0);
+  H5Fclose(file);
+}
+
 TEST(SavedResult, LeavesAnEarlierOneAloneUntilItIsWhole) {
   const TemporaryFolder folder;
   folder.write("a.h5", "earlier");
