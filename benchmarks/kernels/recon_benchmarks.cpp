@@ -8,6 +8,7 @@ namespace {
 
 constexpr const char* tomobar = "httomolibgpu.recon.algorithm";
 constexpr const char* tomopy = "tomopy.recon.algorithm";
+const MethodName ours{"sinoflow.methods", "reconstruct"};
 
 /// Sinograms of 1801 x 2560 on one core, in batches of the benchmark's argument.
 void reconstruct(benchmark::State& state, const MethodName& name, const Arguments& arguments) {
@@ -31,6 +32,10 @@ void each_batch(benchmark::internal::Benchmark* benchmark) {
 
 BENCHMARK_CAPTURE(reconstruct, gridrec, {tomopy, "recon"}, {{"algorithm", "gridrec"}})->Apply(each_batch);
 BENCHMARK_CAPTURE(reconstruct, lprec, {tomobar, "LPRec3d_tomobar"}, {})->Apply(each_batch);
+BENCHMARK_CAPTURE(reconstruct, fourier, ours, {})->Apply(each_batch);
+BENCHMARK_CAPTURE(reconstruct, fourier_tilted, ours, {{"tilt", 5}})->Apply(each_batch);
+BENCHMARK_CAPTURE(reconstruct, true_fbp, ours, {{"algorithm", "fbp"}})->Apply(each_batch)->Arg(8);
+BENCHMARK_CAPTURE(reconstruct, astra_fbp, {tomobar, "FBP2d_astra"}, {})->Apply(each_batch)->Arg(8);
 BENCHMARK_CAPTURE(backproject, whole, {}, 2560)->Apply(each_batch)->Arg(8);
 BENCHMARK_CAPTURE(backproject, middle, {{"recon_size", 1024}}, 1024)->Apply(each_batch)->Arg(8);
 BENCHMARK_CAPTURE(reconstruct, fbp, {tomobar, "FBP3d_tomobar"}, {})->Apply(each_batch)->Arg(8);

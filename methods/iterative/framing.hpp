@@ -8,20 +8,11 @@
 
 namespace sinoflow {
 
-/// Reads a line between its samples: column x is the sum of `weights[k]` times column `x + first + k`.
-struct RowShift {
-  static constexpr int taps = 6;
-
-  /// Lanczos's kernel. It reads column `x + distance` at x.
-  static RowShift by(double distance);
-
-  int first = 0;
-  float weights[taps] = {};
-};
-
 /// A problem's tables for both ways, where the back end can read them.
 struct Framing {
-  static Bytes bytes(const IterativeProblem& problem);
+  static Bytes bytes(const IterativeProblem& problem) {
+    return bytes_for<std::size_t>(problem.all_lines().size()) + bytes_for<Range>(problem.result.rows);
+  }
 
   /// `keep` copies a vector to the back end's memory, and returns its address there.
   template <class Keep>
@@ -30,15 +21,11 @@ struct Framing {
     for (std::size_t line = 0; line < order.size(); ++line) order[line] = problem.projection_in(line);
     std::vector<Range> mask(problem.result.rows);
     for (std::size_t row = 0; row < mask.size(); ++row) mask[row] = problem.result.kept_columns(row);
-    std::vector<RowShift> shifts;
-    shifts.reserve(problem.row_centres.size());
-    for (const double centre : problem.row_centres) shifts.push_back(RowShift::by(centre - problem.centre));
-    return {keep(order), keep(mask), shifts.empty() ? nullptr : keep(shifts)};
+    return {keep(order), keep(mask)};
   }
 
   const std::size_t* order = nullptr;
   const Range* mask = nullptr;
-  const RowShift* shifts = nullptr;
 };
 
 /// The planes of a view of sinograms or slices.
@@ -57,15 +44,6 @@ struct PaddedSinograms {
   SINOFLOW_HOST_AND_DEVICE float operator()(std::size_t slice, std::size_t line, std::size_t column) const {
     const float* const values = &input(slice, framing.order[line], 0);
     const int place = static_cast<int>(column) - static_cast<int>(padding.before);
-    if (framing.shifts == nullptr) return sample(values, place);
-    const RowShift& shift = framing.shifts[first_row + slice];
-    float sum = 0;
-    for (int k = 0; k < RowShift::taps; ++k)
-      sum += shift.weights[k] * sample(values, place + shift.first + k);
-    return sum;
-  }
-
-  SINOFLOW_HOST_AND_DEVICE float sample(const float* values, int place) const {
     const int last = static_cast<int>(input.columns) - 1;
     const int nearest = place < 0 ? 0 : (place > last ? last : place);
     if (nearest != place && !padding.repeats_edges) return 0;
@@ -73,7 +51,6 @@ struct PaddedSinograms {
   }
 
   ConstPlanes input;
-  std::size_t first_row;
   LinePadding padding;
   Framing framing;
 };
@@ -91,11 +68,11 @@ struct CroppedImages {
   float gain;
 };
 
-/// Orders, pads and centres the rows of `input`. `sinograms` has as many slices.
+/// Orders and pads the rows of `input`. `sinograms` has as many slices.
 template <class Backend>
 void load_sinograms(Backend& backend, const View<const float>& input, const Planes& sinograms) {
-  backend.generate(sinograms, PaddedSinograms{planes_of(input), input.rows.begin, backend.problem().padding,
-                                              backend.framing()});
+  backend.generate(sinograms,
+                   PaddedSinograms{planes_of(input), backend.problem().padding, backend.framing()});
 }
 
 /// Crops, masks and scales. `images` has as many slices as `output`.

@@ -20,9 +20,6 @@ struct IterativeProblem {
   LinePadding padding;
   /// On the detector, before padding.
   double centre = 0;
-  /// For a tilted axis, one for each row of the volume; else empty. Each sinogram is then resampled once, so
-  /// that its axis lies at `centre`, and all slices can still share the projectors' work.
-  std::vector<double> row_centres;
   /// Its mask is not used.
   SliceGeometry grid;
   /// The middle of the grid, from row `(grid.rows - result.rows) / 2` on, and so for columns. Its axis is not

@@ -41,15 +41,15 @@ DirectBackprojector::DirectBackprojector(const DirectRecipe& recipe)
     : recipe_(recipe), plan_{.geometry = recipe.geometry, .padding = recipe.padding} {}
 
 std::size_t DirectBackprojector::line_stride() const {
-  return bytes_for<float>(plan_.padding.length) / sizeof(float);
+  return bytes_for<float>(recipe_.kept) / sizeof(float);
 }
 
 Footprint DirectBackprojector::footprint(std::size_t batch) const {
   const std::size_t length = plan_.padding.length;
   const std::size_t slices = std::min(batch, lanes());
   return {
-      .tables =
-          fft_table_bytes(length) + bytes_for<float>(length) + bytes_for<Direction>(recipe_.angles.size()),
+      .tables = fft_table_bytes(length) + bytes_for<float>(length) +
+                bytes_for<Direction>(recipe_.angles.size()) + bytes_for<float>(recipe_.angles.size()),
       .shared = bytes_for<float>(slices * recipe_.angles.size() * line_stride()),
       .per_worker = std::max(bytes_for<float>(fft_buffer_floats(length)), backprojection_scratch(slices))};
 }
@@ -67,6 +67,10 @@ void DirectBackprojector::start(Arena& tables) {
   }
   plan_.response = factors.data();
 
+  const std::span<float> weights = tables.take<float>(recipe_.angles.size());
+  std::ranges::copy(recipe_.weight_table(), weights.begin());
+  plan_.weights = weights.data();
+
   const std::span<Direction> directions = tables.take<Direction>(recipe_.angles.size());
   std::ranges::transform(recipe_.angles, directions.begin(), [](double angle) {
     return Direction{std::cos(angle), std::sin(angle)};
@@ -82,7 +86,7 @@ void DirectBackprojector::run(const View<const float>& sinograms, const View<flo
   const View<float> filtered{.data = context.scratch.take<float>(count * sinogram_floats).data(),
                              .angles = sinograms.angles,
                              .rows = sinograms.rows,
-                             .columns = plan_.padding.length,
+                             .columns = recipe_.kept,
                              .angle_stride = line_stride(),
                              .row_stride = sinogram_floats};
 

@@ -52,7 +52,7 @@ __device__ __forceinline__ void copy_windows(const DetectorLines& from, unsigned
     const unsigned angle = first_angle + index / window_bins;
     // A negative bin becomes a very high one.
     const unsigned bin = placements[index / window_bins].first_bin + index % window_bins;
-    const bool exists = angle < from.angles && bin < from.length;
+    const bool exists = angle < from.angles && bin < from.kept;
     Stack<float, depth> values;
 #pragma unroll
     for (unsigned slice = 0; slice < depth; ++slice) {
@@ -153,7 +153,8 @@ class DeviceDirectBackprojector : public DeviceMethod {
   std::size_t lanes() const override { return deepest_group; }
 
   DeviceFootprint footprint(std::size_t batch) const override {
-    return {.tables = bytes_for<float>(lines_.length) + bytes_for<Projection>(recipe_.angles.size()) +
+    return {.tables = bytes_for<float>(recipe_.angles.size()) + bytes_for<float>(lines_.length) +
+                      bytes_for<Projection>(recipe_.angles.size()) +
                       bytes_for<KeptColumns>(recipe_.geometry.rows),
             .scratch = bytes_for<float2>(std::min(batch, deepest_group) * slice_stride()) +
                        Fft::scratch_bytes(lines_)};
@@ -163,6 +164,7 @@ class DeviceDirectBackprojector : public DeviceMethod {
     std::vector<float> response(lines_.length);
     for (std::size_t bin = 0; bin < response.size(); ++bin) response[bin] = recipe_.response(bin);
     response_ = context.upload(tables, response);
+    weights_ = context.upload(tables, recipe_.weight_table());
     projections_ = context.upload(
         tables, projection_table(recipe_.angles, recipe_.geometry,
                                  recipe_.centre + static_cast<double>(recipe_.padding.before)));
@@ -176,6 +178,7 @@ class DeviceDirectBackprojector : public DeviceMethod {
       const DetectorLines lines{.data = reinterpret_cast<const float*>(pairs.data),
                                 .slice_stride = 2 * pairs.slice_stride,
                                 .length = static_cast<unsigned>(pairs.length),
+                                .kept = static_cast<unsigned>(recipe_.kept),
                                 .pairing = 1,
                                 .angles = static_cast<unsigned>(recipe_.angles.size()),
                                 .slices = static_cast<unsigned>(slices.rows.size()),
@@ -191,7 +194,7 @@ class DeviceDirectBackprojector : public DeviceMethod {
     const std::size_t slices = sinograms.rows.size();
     const LinePairs lines{scratch.take<float2>(slices * slice_stride()).data(), 0, lines_.count,
                           lines_.length, slice_stride()};
-    load_line_pairs(sinograms, recipe_.padding, lines, stream);
+    load_line_pairs(sinograms, recipe_.padding, weights_, lines, stream);
     for (std::size_t slice = 0; slice < slices; ++slice) {
       fft_->forward(lines.line(0, slice), lines.line(0, slice), scratch, stream);
     }
@@ -207,6 +210,7 @@ class DeviceDirectBackprojector : public DeviceMethod {
   FftShape lines_;
   std::optional<Fft> fft_;
   const float* response_ = nullptr;
+  const float* weights_ = nullptr;
   const Projection* projections_ = nullptr;
   const KeptColumns* mask_ = nullptr;
 };

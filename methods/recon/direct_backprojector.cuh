@@ -26,6 +26,8 @@ struct DetectorLines {
   const float* data;
   std::size_t slice_stride;
   unsigned length;
+  /// The bins from this one on count as 0.
+  unsigned kept = length;
   /// 1 where two lines are interleaved, as in LinePairs; else 0.
   unsigned pairing;
   unsigned angles;

@@ -29,6 +29,8 @@ struct DirectPlan {
   FftPlan fft;
   /// For each element of the scrambled spectrum, over the length.
   const float* response = nullptr;
+  /// For each angle.
+  const float* weights = nullptr;
   const Direction* directions = nullptr;
   /// On the padded line.
   double centre = 0;

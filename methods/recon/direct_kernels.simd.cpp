@@ -14,9 +14,11 @@ void filter(const DirectPlan& plan, const View<const float>& sinograms, const Vi
   Complex* const data = as_complex(fft_buffer);
   const float* inputs[2][float_lanes] = {};
   float* outputs[2][float_lanes] = {};
+  Floats weights[2] = {};
   for (std::size_t i = 0; i < 2 * float_lanes && first_angle + i < sinograms.angles.end; ++i) {
     inputs[i % 2][i / 2] = sinograms.line(first_angle + i, row);
     outputs[i % 2][i / 2] = filtered.line(first_angle + i, row);
+    weights[i % 2][i / 2] = plan.weights[first_angle + i];
   }
   load_lines(inputs[0], sinograms.columns, plan.padding, data, &Complex::re);
   load_lines(inputs[1], sinograms.columns, plan.padding, data, &Complex::im);
@@ -24,7 +26,8 @@ void filter(const DirectPlan& plan, const View<const float>& sinograms, const Vi
              [response = plan.response](Complex bin, std::size_t place) { return bin * response[place]; });
   for (std::size_t half = 0; half < 2; ++half) {
     Floats Complex::*const part = half == 0 ? &Complex::re : &Complex::im;
-    store_lines(outputs[half], plan.fft.length, [=](std::size_t x) { return data[x].*part; });
+    const Floats weight = weights[half];
+    store_lines(outputs[half], filtered.columns, [=](std::size_t x) { return data[x].*part * weight; });
   }
   end_streaming();
 }

@@ -68,7 +68,7 @@ std::size_t FourierBackprojector::buffer_floats() const {
 Footprint FourierBackprojector::footprint(std::size_t batch) const {
   const std::size_t depth = std::min(batch, lanes);
   return {.tables = fft_table_bytes(plan_.padding.length) + bytes_for<Phasor>(plan_.bin_stride) +
-                    bytes_for<float>(recipe_.angles.size()) + bytes_for<Ray>(recipe_.angles.size()) +
+                    bytes_for<Phasor>(recipe_.angles.size()) + bytes_for<Ray>(recipe_.angles.size()) +
                     axis_table_bytes(recipe_.across) + axis_table_bytes(recipe_.down),
           .shared = bytes_for<float>(depth * spectrum_floats()) +
                     bytes_for<float>(depth * half_transformed_floats()),
@@ -91,17 +91,18 @@ void FourierBackprojector::make_response(Arena& tables) {
 }
 
 void FourierBackprojector::make_rays(Arena& tables) {
-  const std::span<float> turn = tables.take<float>(recipe_.angles.size());
+  const std::vector<float> weight = recipe_.weight_table();
+  const std::span<Phasor> weights = tables.take<Phasor>(recipe_.angles.size());
   const std::span<Ray> rays = tables.take<Ray>(recipe_.angles.size());
   for (std::uint32_t angle = 0; angle < recipe_.angles.size(); ++angle) {
-    turn[angle] = recipe_.turn(angle);
+    weights[angle] = {weight[angle], weight[angle] * recipe_.turn(angle)};
     rays[angle] = recipe_.ray(angle);
   }
   const auto falls = [](const Ray& ray) { return ray.cells_per_bin < 0; };
   std::ranges::sort(rays, {},
                     [&](const Ray& ray) { return std::tuple(falls(ray), ray.bins_per_row, ray.angle); });
   const auto rising = static_cast<std::size_t>(std::ranges::find_if(rays, falls) - rays.begin());
-  plan_.turn = turn.data();
+  plan_.weights = weights.data();
   plan_.fans[0] = {rays.data(), rising};
   plan_.fans[1] = {rays.data() + rising, rays.size() - rising};
 }

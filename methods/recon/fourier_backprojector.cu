@@ -100,9 +100,9 @@ class DeviceFourierBackprojector : public DeviceMethod {
   DeviceFootprint footprint(std::size_t batch) const override {
     const SliceGeometry& geometry = recipe_.geometry;
     const std::size_t slices = std::min(batch, deepest_group);
-    return {.tables = bytes_for<Phasor>(recipe_.bins()) + Gridding::table_bytes(recipe_) +
-                      bytes_for<Source>(geometry.rows) + bytes_for<Source>(geometry.columns) +
-                      bytes_for<KeptColumns>(geometry.rows),
+    return {.tables = bytes_for<float>(recipe_.angles.size()) + bytes_for<Phasor>(recipe_.bins()) +
+                      Gridding::table_bytes(recipe_) + bytes_for<Source>(geometry.rows) +
+                      bytes_for<Source>(geometry.columns) + bytes_for<KeptColumns>(geometry.rows),
             .scratch = polar_bytes(slices) + cartesian_bytes(slices)};
   }
 
@@ -110,6 +110,7 @@ class DeviceFourierBackprojector : public DeviceMethod {
     std::vector<Phasor> response(recipe_.bins());
     for (std::size_t bin = 0; bin < response.size(); ++bin) response[bin] = recipe_.response(bin);
     response_ = context.upload(tables, response);
+    weights_ = context.upload(tables, recipe_.weight_table());
     gridding_.emplace(recipe_, tables, context);
     cropping_ = {.rows = context.upload(tables, sources(recipe_.down)),
                  .columns = context.upload(tables, sources(recipe_.across)),
@@ -169,7 +170,7 @@ class DeviceFourierBackprojector : public DeviceMethod {
                     lines_.length, lines_stride()};
     const dim3 grid(static_cast<unsigned>(lines.pairs), blocks_for(filtering.bins, block_threads));
     for (; 2 * lines.first_pair < filtering.angles; lines.first_pair += lines.pairs) {
-      load_line_pairs(sinograms, recipe_.padding, lines, stream);
+      load_line_pairs(sinograms, recipe_.padding, weights_, lines, stream);
       for (std::size_t slice = 0; slice < filtering.slices; ++slice) {
         line_fft_->forward(lines.line(0, slice), lines.line(0, slice), scratch, stream);
       }
@@ -197,6 +198,7 @@ class DeviceFourierBackprojector : public DeviceMethod {
   std::optional<Fft> grid_fft_;
   std::optional<Gridding> gridding_;
   const Phasor* response_ = nullptr;
+  const float* weights_ = nullptr;
   Cropping cropping_{};
 };
 

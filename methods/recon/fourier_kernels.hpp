@@ -61,8 +61,9 @@ struct FourierPlan {
   /// For each bin, and then zeros up to the stride: the filter, times the shift that brings the axis to the
   /// origin.
   const Phasor* response = nullptr;
-  /// For each angle, -1 if its ray is turned round, and otherwise 1.
-  const float* turn = nullptr;
+  /// For each angle, the factors on the two parts of its bins: its weight, which for the imaginary parts is
+  /// negated if its ray is turned round.
+  const Phasor* weights = nullptr;
   /// Those whose cells rise, and those whose cells fall.
   Fan fans[2];
   /// The most cells from one bin of a ray to the next, rounded up.

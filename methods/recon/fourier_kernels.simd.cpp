@@ -48,9 +48,11 @@ void store_spectra(const FourierPlan& plan, const FourierBatch& batch, std::size
   constexpr std::size_t squares = 2 * cache_line / vector_bytes;
   constexpr std::size_t bins_at_once = squares * pairs / 2;
   const std::size_t angles = minimum(2 * pairs, batch.sinograms.angles.end - first_angle);
-  Floats turns[2] = {};
+  Complex weights[2] = {};
   for (std::size_t i = 0; i < angles * depth; ++i) {
-    turns[i / depth % 2][i / depth / 2 * depth + i % depth] = plan.turn[first_angle + i / depth];
+    const std::size_t lane = i / depth / 2 * depth + i % depth;
+    weights[i / depth % 2].re[lane] = plan.weights[first_angle + i / depth].re;
+    weights[i / depth % 2].im[lane] = plan.weights[first_angle + i / depth].im;
   }
 
   const std::size_t length = plan.line_fft.length;
@@ -64,8 +66,8 @@ void store_spectra(const FourierPlan& plan, const FourierBatch& batch, std::size
                                 {bin.im + mirror.im, mirror.re - bin.re}};
       for (std::size_t odd = 0; odd < 2; ++odd) {
         const Complex filtered = twice[odd] * plan.response[first + i];
-        parts[odd][2 * i / pairs][2 * i % pairs] = filtered.re;
-        parts[odd][(2 * i + 1) / pairs][(2 * i + 1) % pairs] = filtered.im * turns[odd];
+        parts[odd][2 * i / pairs][2 * i % pairs] = filtered.re * weights[odd].re;
+        parts[odd][(2 * i + 1) / pairs][(2 * i + 1) % pairs] = filtered.im * weights[odd].im;
       }
     }
     for (auto& of_parity : parts) {

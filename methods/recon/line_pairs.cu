@@ -7,7 +7,8 @@ namespace {
 constexpr unsigned block_threads = 256;
 
 /// A block for each pair and slice.
-__global__ void pad_pairs(View<const float> sinograms, LinePadding padding, LinePairs lines) {
+__global__ void pad_pairs(View<const float> sinograms, LinePadding padding, const float* __restrict__ weights,
+                          LinePairs lines) {
   const std::size_t angle = 2 * (lines.first_pair + blockIdx.x);
   const float* __restrict__ const sinogram = sinograms.data + blockIdx.y * sinograms.row_stride;
   float2* __restrict__ const pair = lines.line(blockIdx.x, blockIdx.y);
@@ -18,10 +19,11 @@ __global__ void pad_pairs(View<const float> sinograms, LinePadding padding, Line
   for (auto x = static_cast<int>(threadIdx.x); x < length; x += block_threads) {
     const int column = x - static_cast<int>(padding.before);
     const int nearest = min(max(column, 0), last_column);
+    const float share = nearest == column ? 1 : padding.edge_share(max(column - nearest, nearest - column));
     const auto sample_of = [&](std::size_t line) {
-      if (line >= sinograms.angles.end || (nearest != column && !padding.repeats_edges)) return 0.0F;
+      if (line >= sinograms.angles.end || share == 0) return 0.0F;
       const float value = __ldg(sinogram + line * sinograms.angle_stride + nearest);
-      return padding.minus_log ? -logf(value) : value;
+      return (padding.minus_log ? -logf(value) : value) * share * weights[line];
     };
     pair[x] = make_float2(sample_of(angle), sample_of(angle + 1));
   }
@@ -29,10 +31,10 @@ __global__ void pad_pairs(View<const float> sinograms, LinePadding padding, Line
 
 }  // namespace
 
-void load_line_pairs(const View<const float>& sinograms, const LinePadding& padding, const LinePairs& lines,
-                     Stream& stream) {
+void load_line_pairs(const View<const float>& sinograms, const LinePadding& padding, const float* weights,
+                     const LinePairs& lines, Stream& stream) {
   const dim3 grid(static_cast<unsigned>(lines.pairs), static_cast<unsigned>(sinograms.rows.size()));
-  launch(pad_pairs, {grid, block_threads}, stream, sinograms, padding, lines);
+  launch(pad_pairs, {grid, block_threads}, stream, sinograms, padding, weights, lines);
 }
 
 }  // namespace sinoflow::cuda

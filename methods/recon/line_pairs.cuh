@@ -22,8 +22,8 @@ struct LinePairs {
   }
 };
 
-/// Past the last angle it gives zeros.
-void load_line_pairs(const View<const float>& sinograms, const LinePadding& padding, const LinePairs& lines,
-                     Stream& stream);
+/// `weights` has a factor for each angle, on the device. Past the last angle it gives zeros.
+void load_line_pairs(const View<const float>& sinograms, const LinePadding& padding, const float* weights,
+                     const LinePairs& lines, Stream& stream);
 
 }  // namespace sinoflow::cuda

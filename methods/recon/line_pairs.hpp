@@ -54,8 +54,17 @@ inline void load_lines(const float* const (&lines)[float_lanes], std::size_t col
 
   const Floats left = padding.repeats_edges ? detector[0].*part : Floats{};
   const Floats right = padding.repeats_edges ? detector[columns - 1].*part : Floats{};
-  for (x = 0; x < padding.before; ++x) data[x].*part = left;
-  for (x = padding.before + columns; x < padding.length; ++x) data[x].*part = right;
+  const auto extend = [=](Floats edge, Complex* end, std::ptrdiff_t way, std::size_t samples) {
+    const auto count = static_cast<int>(samples);
+    const auto reached = static_cast<int>(minimum(samples, padding.reach));
+    int distance = 1;
+    for (; padding.fades && distance <= reached; ++distance)
+      end[way * distance].*part = edge * padding.edge_share(distance);
+    for (; distance <= reached; ++distance) end[way * distance].*part = edge;
+    for (; distance <= count; ++distance) end[way * distance].*part = Floats{};
+  };
+  extend(left, detector, -1, padding.before);
+  extend(right, detector + columns - 1, 1, padding.length - padding.before - columns);
 }
 
 /// Writes `column(x)`, for each x below `columns`, to one line for each lane. Null lines are left out.

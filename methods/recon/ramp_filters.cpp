@@ -5,8 +5,10 @@
 #include <cmath>
 #include <numbers>
 #include <stdexcept>
+#include <utility>
 
 #include "methods/recon/bessel.hpp"
+#include "methods/recon/sinc.hpp"
 
 namespace sinoflow {
 namespace {
@@ -20,7 +22,7 @@ double fraction(std::size_t part, std::size_t whole) {
 /// The windows that the packages share. `frequency` is in cycles a pixel; some windows end at `end`.
 double window_at(const std::string& name, double frequency, double end) {
   if (name == "ramp" || name == "ramlak") return 1;
-  if (name == "shepp") return frequency == 0 ? 1 : std::sin(pi * frequency) / (pi * frequency);
+  if (name == "shepp") return sinc(frequency);
   if (name == "cosine") return std::cos(pi * frequency);
   if (name == "hann" || name == "cosine2") return 0.5 + 0.5 * std::cos(pi * frequency / end);
   if (name == "hamming") return 0.54 + 0.46 * std::cos(pi * frequency / end);
@@ -37,6 +39,43 @@ constexpr std::array ramp_quadrature{0.1286,  0.0598,  0.0081,  -0.4411, 1.3263,
 
 /// Stands in for the prolate spheroidal function of bandwidth 7.
 double prolate(double position) { return bessel_i0(6.7 * std::sqrt(std::max(0.0, 1 - position * position))); }
+
+/// The transform of the ramp's kernel, cut to `length`. Unlike a sampled ramp it keeps a line's mean, so it
+/// leaves no offset (Kak and Slaney, Principles of Computerized Tomographic Imaging, section 3.3.3).
+double ram_lak(std::size_t bin, std::size_t length) {
+  const double phase = 2 * pi * fraction(bin, length);
+  const double twice_step = 2 * std::cos(2 * phase);
+  // The cosines of the odd multiples of the phase follow from one another.
+  double cosine = std::cos(phase);
+  double earlier = cosine;
+  double sum = 0;
+  for (std::size_t distance = 1; 2 * distance <= length; distance += 2) {
+    sum += (2 * distance == length ? 1 : 2) * cosine / static_cast<double>(distance * distance);
+    earlier = std::exchange(cosine, twice_step * cosine - earlier);
+  }
+  return 0.25 - sum / (pi * pi);
+}
+
+double astra_window_at(const AstraWindow& window, std::size_t bin, std::size_t length) {
+  const std::string& name = window.name;
+  const double frequency = fraction(bin, length);
+  if (bin == 0 || name == "ram-lak") return 1;
+  if (window.reads_cutoff()) {
+    const double scaled = frequency / window.cutoff.value_or(1);
+    return scaled > 0.5 ? 0 : window_at(name == "shepp-logan" ? "shepp" : name, scaled, 0.5);
+  }
+  // The others have their peak at half of the highest frequency.
+  const double from_peak = 4 * frequency - 1;
+  if (name == "lanczos") return sinc(from_peak);
+  const double given = window.parameter.value_or(-1);
+  const double beta = given < 0 ? window.usual_parameter().value() : given;
+  if (name == "gaussian") return std::exp(-std::pow(from_peak / beta, 2) / 2);
+  if (name == "kaiser") return j0(pi * beta * std::sqrt(1 - from_peak * from_peak)) / j0(pi * beta);
+  if (name == "blackman")
+    return (1 - beta - std::cos(2 * pi * frequency) + beta * std::cos(4 * pi * frequency)) / 2;
+  const double place = fraction(2 * bin, length / 2 + 1);
+  return std::abs(place - 1) <= beta ? 1 : (1 + std::cos(pi * (place - beta) / (1 - beta))) / 2;
+}
 
 }  // namespace
 
@@ -106,6 +145,46 @@ FilterResponse gridrec_filter(std::size_t length, std::size_t angles, const std:
 double gridrec_brightening(std::size_t length, double offset) {
   const auto period = static_cast<double>(length);
   return prolate(4 * pi * offset / (7 * period)) / prolate((offset + 1) / ((period - 1) / 2));
+}
+
+const std::vector<std::string>& AstraWindow::names() {
+  static const std::vector<std::string> all{"ram-lak", "shepp-logan", "cosine",   "hann",   "none",
+                                            "tukey",   "gaussian",    "blackman", "kaiser", "lanczos"};
+  return all;
+}
+
+std::optional<double> AstraWindow::usual_parameter() const {
+  if (name == "tukey") return 0.5;
+  if (name == "gaussian") return 0.4;
+  if (name == "blackman") return 0.16;
+  if (name == "kaiser") return 3;
+  return std::nullopt;
+}
+
+bool AstraWindow::reads_cutoff() const { return name == "shepp-logan" || name == "cosine" || name == "hann"; }
+
+FilterResponse astra_filter(std::size_t length, std::size_t angles, const AstraWindow& window) {
+  const double weight = pi / static_cast<double>(angles);
+  return [=](std::size_t bin) {
+    return weight *
+           (window.name == "none" ? 0.5 : ram_lak(bin, length) * astra_window_at(window, bin, length));
+  };
+}
+
+const std::vector<std::string>& true_windows() {
+  static const std::vector<std::string> names{"ramp", "shepp", "cosine", "hamming", "hann"};
+  return names;
+}
+
+FilterResponse true_filter(std::size_t length, std::size_t angles, const std::string& window, double gain) {
+  const double weight = gain * pi / static_cast<double>(angles);
+  return [=](std::size_t bin) {
+    return weight * ram_lak(bin, length) * window_at(window, fraction(bin, length), 0.5);
+  };
+}
+
+FilterResponse before_linear_interpolation(const FilterResponse& filter, std::size_t length) {
+  return [=](std::size_t bin) { return filter(bin) / std::pow(sinc(fraction(bin, length)), 2); };
 }
 
 }  // namespace sinoflow

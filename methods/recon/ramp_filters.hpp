@@ -1,9 +1,10 @@
-// The frequency responses of the direct methods. Each keeps the gain and the oddities of the package that it
-// is named after, since users' grey values depend on them.
+// The frequency responses of the direct methods. One that is named after a package keeps its gain and its
+// oddities, since users' grey values depend on them.
 #pragma once
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,5 +33,30 @@ FilterResponse gridrec_filter(std::size_t length, std::size_t angles, const std:
 /// Gridrec's image is brighter by this factor at `offset` voxels from the axis, on each of the two axes: its
 /// correction does not quite match its gridding kernel.
 double gridrec_brightening(std::size_t length, double offset);
+
+struct AstraWindow {
+  static const std::vector<std::string>& names();
+
+  /// The default of `parameter`, for a window that reads it.
+  std::optional<double> usual_parameter() const;
+  bool reads_cutoff() const;
+
+  std::string name = "ram-lak";
+  /// Null or negative is the default.
+  std::optional<double> parameter;
+  /// As a share of the highest frequency. Null is 1.
+  std::optional<double> cutoff;
+};
+
+/// Ram-Lak's kernel, whose gain is 1. `length` is even.
+FilterResponse astra_filter(std::size_t length, std::size_t angles, const AstraWindow& window);
+
+const std::vector<std::string>& true_windows();
+
+/// Ram-Lak's kernel times `gain`, under a window that leaves the grey values alone. `length` is even.
+FilterResponse true_filter(std::size_t length, std::size_t angles, const std::string& window, double gain);
+
+/// Makes up for the blur of linear interpolation, so that the image is as sharp as a Fourier method's.
+FilterResponse before_linear_interpolation(const FilterResponse& filter, std::size_t length);
 
 }  // namespace sinoflow

@@ -72,6 +72,14 @@ SliceGeometry TomobarParameters::slice(std::size_t columns) const {
   return geometry;
 }
 
+void check_padded_length(const Volume& input, const LinePadding& padding) {
+  if (padding.length > longest_recon_line) {
+    throw Error(fmt::format("lines of {} columns would be padded to {}, but the most is {}",
+                            input.shape.columns, padding.length, longest_recon_line),
+                "Pad less, or crop the columns with the loader's 'preview'.");
+  }
+}
+
 Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry,
                            std::size_t lanes) {
   if (input.angles.size() != input.shape.angles) {
@@ -82,11 +90,7 @@ Needs reconstruction_needs(const Volume& input, const LinePadding& padding, cons
   if (!std::ranges::all_of(input.angles, [](double angle) { return std::isfinite(angle); })) {
     throw Error("not all of the scan's angles are numbers", "Give them in the loader's 'rotation_angles'.");
   }
-  if (padding.length > longest_recon_line) {
-    throw Error(fmt::format("lines of {} columns would be padded to {}, but the most is {}",
-                            input.shape.columns, padding.length, longest_recon_line),
-                "Pad less, or crop the columns with the loader's 'preview'.");
-  }
+  check_padded_length(input, padding);
   Needs needs{.output = input.as(DType::f32), .pattern = Pattern::sinogram, .lanes = lanes};
   needs.output.shape = {geometry.rows, input.shape.rows, geometry.columns};
   return needs;

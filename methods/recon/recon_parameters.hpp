@@ -11,6 +11,9 @@ namespace sinoflow {
 /// The parameter `center`. It may come from a centre finder, so the first plan may not know it.
 class RotationCentre {
  public:
+  explicit RotationCentre(std::optional<double> column) : column_(column) {}
+  RotationCentre() = default;
+
   void declare(Parameters& parameters);
 
   /// The column of the axis, or `middle` if none is given. Adds a warning of one outside the detector.
@@ -40,6 +43,8 @@ struct TomobarParameters {
   std::optional<double> mask_radius;
   bool minus_log = false;
 };
+
+void check_padded_length(const Volume& input, const LinePadding& padding);
 
 /// Refuses an input that is no stack of sinograms, or whose padded lines are too long.
 Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry,

@@ -6,7 +6,7 @@
 namespace sinoflow {
 
 Range SliceGeometry::kept_columns(std::size_t row) const {
-  const std::size_t middle_row = rows / 2;
+  const std::size_t middle_row = rows / 2 - mask_rise;
   const double height = std::abs(static_cast<double>(row) - static_cast<double>(middle_row));
   if (row >= rows || height > mask_radius) return {};
   const double reach = std::sqrt(mask_radius * mask_radius - height * height);

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "runtime/core/geometry.hpp"
+#include "runtime/device/host_and_device.hpp"
 
 namespace sinoflow {
 
@@ -22,12 +23,16 @@ struct SliceGeometry {
   std::size_t columns = 0;
   double axis_row = 0;
   double axis_column = 0;
-  /// Voxels further than this from (rows / 2, columns / 2) are 0.
+  /// Voxels further than this from (rows / 2 - mask_rise, columns / 2) are 0.
   double mask_radius = __builtin_inf();
+  std::size_t mask_rise = 0;
 
   /// The columns of `row` that the mask leaves, and none past the last row.
   Range kept_columns(std::size_t row) const;
 };
+
+/// From 0 to 1 as `x` is, and level at both ends.
+SINOFLOW_HOST_AND_DEVICE float smooth_step(float x) { return x * x * (3 - 2 * x); }
 
 /// How a line of the detector becomes one period of the signal that is filtered.
 struct LinePadding {
@@ -38,6 +43,17 @@ struct LinePadding {
   bool repeats_edges = false;
   /// The line holds transmissions, not line integrals.
   bool minus_log = false;
+  /// An edge is repeated at most so many times, and then come zeros.
+  std::size_t reach = longest_recon_line;
+  /// Over its reach, a repeated edge falls smoothly to zero.
+  bool fades = false;
+
+  /// The factor on an edge, `distance` samples beyond it.
+  SINOFLOW_HOST_AND_DEVICE float edge_share(int distance) const {
+    const auto last = static_cast<int>(reach);
+    if (!repeats_edges || distance > last) return 0;
+    return fades ? smooth_step(1 - static_cast<float>(distance) / static_cast<float>(last + 1)) : 1;
+  }
 };
 
 }  // namespace sinoflow

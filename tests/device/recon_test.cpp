@@ -21,6 +21,8 @@ std::ostream& operator<<(std::ostream& stream, const Subject& subject) {
   return stream << subject.name.method;
 }
 
+const Subject reconstruct{{"sinoflow.methods", "reconstruct"}};
+const Subject fbp2d{{"httomolibgpu.recon.algorithm", "FBP2d_astra"}};
 const Subject fbp3d{{"httomolibgpu.recon.algorithm", "FBP3d_tomobar"}};
 const Subject old_fbp{{"httomolibgpu.recon.algorithm", "FBP"}};
 const Subject lprec3d{{"httomolibgpu.recon.algorithm", "LPRec3d_tomobar"}};
@@ -92,7 +94,7 @@ INSTANTIATE_TEST_SUITE_P(Methods, EachDeviceReconstruction,
 
 TEST(DeviceReconstruction, PadsCropsExtendsAndMasks) {
   const Array input = noise({9, 2, 45}, 6);
-  for (const Subject& method : {fbp3d, lprec3d}) {
+  for (const Subject& method : {fbp2d, fbp3d, lprec3d}) {
     EXPECT_TRUE(agrees(method, {{"detector_pad", true}, {"recon_size", 17}}, input));
     EXPECT_TRUE(
         agrees(method, {{"detector_pad", 4}, {"recon_size", 70}, {"recon_mask_radius", Value()}}, input));
@@ -112,6 +114,26 @@ TEST(DeviceReconstruction, UsesTheFilterThatWasAskedFor) {
   EXPECT_TRUE(agrees(fbp3d, {{"filter_freq_cutoff", 0.8}}, input));
   EXPECT_TRUE(agrees(lprec3d, {{"filter_type", "none"}, {"power_of_2_oversampling", false}}, input));
   EXPECT_TRUE(agrees(gridrec, {{"filter_name", "butterworth"}, {"filter_par", Value::List{0.3, 2}}}, input));
+}
+
+TEST(DeviceReconstruction, WeighsAnglesAndAlignsRowsForEachAlgorithm) {
+  const Array uneven = noise({11, 2, 24}, 11);
+  Array full_turn = noise({12, 6, 20}, 12);
+  std::vector<double> angles;
+  for (int n = 0; n < 12; ++n) angles.push_back(n * pi / 6);
+  full_turn.volume.angles = angles;
+  for (Arguments arguments : {Arguments{{"algorithm", "fourier"}},
+                              {{"algorithm", "fbp"}},
+                              {{"algorithm", "sirt"}, {"iterations", 2}},
+                              {{"algorithm", "cgls"}, {"iterations", 2}}}) {
+    EXPECT_TRUE(agrees(reconstruct, arguments, uneven));
+    arguments.insert({{"center", 5.3}, {"tilt", 9}, {"size", 28}, {"pixel_size", 2}});
+    EXPECT_TRUE(agrees(reconstruct, arguments, full_turn));
+  }
+  const auto in_batches = [&](std::size_t batch) {
+    return run_on_device(reconstruct.name, {{"tilt", 9}}, full_turn, {.batch = batch}).output;
+  };
+  EXPECT_TRUE(same_bits(in_batches(8), in_batches(1)));
 }
 
 TEST(DeviceReconstruction, MakesOblongSlices) {

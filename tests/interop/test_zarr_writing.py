@@ -141,3 +141,19 @@ def test_the_bytes_depend_on_neither_blocks_nor_threads(run):
     roomy = files("--threads", 1, folder="roomy")
     assert len(roomy) > 30
     assert files("--threads", 3, "--max-cpu-slices", 2, folder="tight") == roomy
+
+
+@pytest.mark.parametrize("flags", [(), ("--compress-intermediate",)])
+def test_the_unit_is_saved_as_far_as_the_steps_keep_it(run, flags):
+    true = {"method": "reconstruct", "module_path": "sinoflow.methods", "parameters": {"pixel_size": 2}}
+    median = {"method": "median_filter", "module_path": "httomolibgpu.misc.corr", "save_result": True}
+    to_int = {"method": "rescale_to_int", "module_path": "httomolib.misc.rescale", "save_result": True}
+    folder = run([*RECONSTRUCT[:2], true, median, save(resolution_levels=2), to_int], *flags)
+
+    unit = {"units": "1/cm"}
+    for method, expected in [("reconstruct", unit), ("median_filter", unit), ("rescale_to_int", {})]:
+        (path,) = folder.glob(f"*{method}.h5")
+        with h5py.File(path) as file:
+            assert dict(file["data"].attrs) == expected
+    group = zarr.open_group(folder / "volume.zarr", mode="r")
+    assert [group[level].attrs["units"] for level in "01"] == ["1/cm", "1/cm"]

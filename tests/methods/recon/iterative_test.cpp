@@ -43,11 +43,6 @@ class BackendRig : private Outlet {
                 });
   }
 
-  Array load(const Array& input) {
-    return made(input.shape(), input,
-                [&](const View<const float>& from, const Planes& to) { load_sinograms(backend_, from, to); });
-  }
-
  private:
   template <class Action>
   Array made(Shape shape, const Array& input, const Action& action) {
@@ -143,18 +138,6 @@ TEST(Projectors, CastTheShadowOfABlobAsCalculusDoes) {
            bell(t - 30.25 - 3 * std::cos(plain.angles[a]) - 7 * std::sin(plain.angles[a]));
   });
   EXPECT_LT(relative_error(BackendRig(problem_of(plain), 1, 1).project(blob, {0, 9}), shadow), 0.01);
-}
-
-TEST(Framing, BringsTheAxisOfEachRowToTheCommonCentre) {
-  IterativeProblem problem = problem_of({{0, 1}, 48, 24, 1, 1});
-  problem.row_centres = {20.5, 24, 26.8};
-  const auto bell_at = [](double column, double centre) {
-    return std::exp(-std::pow(column - centre, 2) / 16);
-  };
-  const Array tilted({2, 3, 48}, DType::f32,
-                     [&](auto, auto row, double t) { return bell_at(t, problem.row_centres[row]); });
-  const Array upright({2, 3, 48}, DType::f32, [&](auto, auto, double t) { return bell_at(t, 24); });
-  EXPECT_LT(largest_difference(BackendRig(problem, 3, 1).load(tilted), upright), 0.01);
 }
 
 MethodName tomobar_solver(const char* name) { return {"httomolibgpu.recon.algorithm", name}; }

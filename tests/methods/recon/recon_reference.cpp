@@ -16,9 +16,12 @@ using std::numbers::pi;
 class FilteredLine {
  public:
   FilteredLine(const PlainRecon& recon, const Array& sinograms, std::size_t angle, std::size_t row)
-      : length_(recon.length), samples_(length_), spectrum_(length_ + 2) {
+      : kept_(recon.length),
+        length_(std::max(kept_, recon.zeros_until)),
+        samples_(length_),
+        spectrum_(length_ + 2) {
     const int width = static_cast<int>(sinograms.shape().columns);
-    for (int n = 0; n < length_; ++n) {
+    for (int n = 0; n < kept_; ++n) {
       const int column = std::clamp(n - recon.before, 0, width - 1);
       samples_[n] = recon.repeats_edges || column == n - recon.before ? sinograms(angle, row, column) : 0;
     }
@@ -30,10 +33,10 @@ class FilteredLine {
   }
 
   double linear(double position) const {
-    if (position <= -1 || position >= length_) return 0;
+    if (position <= -1 || position >= kept_) return 0;
     const int left = static_cast<int>(std::floor(position));
     return (left >= 0 ? samples_[left] * (left + 1 - position) : 0) +
-           (left + 1 < length_ ? samples_[left + 1] * (position - left) : 0);
+           (left + 1 < kept_ ? samples_[left + 1] * (position - left) : 0);
   }
 
   double band_limited(double position) const {
@@ -60,6 +63,7 @@ class FilteredLine {
     fftw_destroy_plan(plan);
   }
 
+  int kept_;
   int length_;
   std::vector<double> samples_;
   std::vector<double> spectrum_;

@@ -7,6 +7,8 @@
 
 namespace sinoflow::testing {
 
+inline const MethodName reconstruct{"sinoflow.methods", "reconstruct"};
+inline const MethodName fbp2d{"httomolibgpu.recon.algorithm", "FBP2d_astra"};
 inline const MethodName fbp3d{"httomolibgpu.recon.algorithm", "FBP3d_tomobar"};
 inline const MethodName old_fbp{"httomolibgpu.recon.algorithm", "FBP"};
 inline const MethodName lprec3d{"httomolibgpu.recon.algorithm", "LPRec3d_tomobar"};
@@ -20,6 +22,8 @@ struct PlainRecon {
   int length = 0;
   int before = 0;
   bool repeats_edges = true;
+  /// Zeros follow the padded line up to this length while it is filtered.
+  int zeros_until = 0;
   std::function<double(int bin)> response;
   Interpolation interpolation = Interpolation::band_limited;
   double centre = 0;

@@ -4,8 +4,8 @@
 #include <numbers>
 #include <random>
 
-#include "methods/recon/direct_backprojector.hpp"
 #include "tests/methods/every_isa.hpp"
+#include "tests/methods/recon/ellipse_phantom.hpp"
 #include "tests/methods/recon/recon_reference.hpp"
 #include "tests/support/expect_error.hpp"
 
@@ -15,89 +15,7 @@ namespace {
 using std::numbers::pi;
 using ::testing::Contains;
 using ::testing::HasSubstr;
-
-struct Ellipse {
-  double value, half_width, half_height, x, y, degrees;
-};
-
-/// In pixels from the axis, with y upwards.
-class Phantom {
- public:
-  Phantom(const std::vector<Ellipse>& ellipses, double scale) {
-    for (const Ellipse& e : ellipses) {
-      parts_.push_back({e.value, e.half_width * scale, e.half_height * scale, e.x * scale, e.y * scale,
-                        std::cos(e.degrees * pi / 180), std::sin(e.degrees * pi / 180)});
-    }
-  }
-
-  /// Exact line integrals over half a turn, each the mean over its pixel.
-  Array sinogram(std::size_t angles, std::size_t columns, double centre) const {
-    std::vector<double> sums(angles * columns);
-    for (std::size_t a = 0; a < angles; ++a) {
-      const double angle = pi * static_cast<double>(a) / static_cast<double>(angles);
-      for (const Part& part : parts_) add_shadow(part, angle, centre, {&sums[a * columns], columns});
-    }
-    return {{angles, 1, columns}, DType::f32, [&](auto a, auto, auto column) {
-              return sums[a * columns + column];
-            }};
-  }
-
-  /// The means over 4 x 4 points of each voxel, row by row.
-  std::vector<double> slice(int side, double axis) const {
-    std::vector<double> means(static_cast<std::size_t>(side) * side);
-    for (const Part& part : parts_) {
-      for (int point = 0; point < 4 * side; ++point) {
-        const auto [left, right] = chord(part, axis + 0.375 - point / 4.0);
-        const int last = static_cast<int>(std::floor(4 * (right + axis + 0.375)));
-        double* const row = &means[static_cast<std::size_t>(point / 4) * side];
-        for (int n = static_cast<int>(std::ceil(4 * (left + axis + 0.375))); n <= last; ++n) {
-          row[n / 4] += part.value / 16;
-        }
-      }
-    }
-    return means;
-  }
-
- private:
-  struct Part {
-    double value, a, b, x, y, cosine, sine;
-  };
-
-  static void add_shadow(const Part& p, double angle, double centre, std::span<double> line) {
-    const double cosine = std::cos(angle);
-    const double sine = std::sin(angle);
-    const double reach =
-        std::hypot(p.a * (cosine * p.cosine + sine * p.sine), p.b * (sine * p.cosine - cosine * p.sine));
-    const double middle = centre + p.x * cosine + p.y * sine;
-    const auto mass_before = [&](double position) {
-      const double s = std::clamp((position - middle) / reach, -1.0, 1.0);
-      return p.value * p.a * p.b * (s * std::sqrt(1 - s * s) + std::asin(s));
-    };
-    for (auto column = static_cast<int>(middle - reach); column < middle + reach + 0.5; ++column) {
-      line[column] += mass_before(column + 0.5) - mass_before(column - 0.5);
-    }
-  }
-
-  /// The ends of the part at height `y`, the wrong way round where it has none.
-  static std::pair<double, double> chord(const Part& p, double y) {
-    const double height = y - p.y;
-    const double top_squared = std::pow(p.a * p.sine, 2) + std::pow(p.b * p.cosine, 2);
-    if (height * height >= top_squared) return {1, 0};
-    const double middle = p.x + height * p.cosine * p.sine * (p.a * p.a - p.b * p.b) / top_squared;
-    const double half = p.a * p.b * std::sqrt(top_squared - height * height) / top_squared;
-    return {middle - half, middle + half};
-  }
-
-  std::vector<Part> parts_;
-};
-
-/// With Toft's values.
-const std::vector<Ellipse> shepp_logan{
-    {1, 0.69, 0.92, 0, 0, 0},          {-0.8, 0.6624, 0.874, 0, -0.0184, 0},
-    {-0.2, 0.11, 0.31, 0.22, 0, -18},  {-0.2, 0.16, 0.41, -0.22, 0, 18},
-    {0.1, 0.21, 0.25, 0, 0.35, 0},     {0.1, 0.046, 0.046, 0, 0.1, 0},
-    {0.1, 0.046, 0.046, 0, -0.1, 0},   {0.1, 0.046, 0.023, -0.08, -0.605, 0},
-    {0.1, 0.023, 0.023, 0, -0.606, 0}, {0.1, 0.023, 0.046, 0.06, -0.605, 0}};
+using ::testing::Not;
 
 /// Of a slice of 512 over its gain against the truth, inside 0.9 of its radius.
 struct Errors {
@@ -142,35 +60,14 @@ TEST_F(SheppLogan, ComesOutOfFbpWithTheOffsetOfTheOriginal) {
   EXPECT_NEAR(errors.mean, -0.024, 0.001);
 }
 
-TEST_F(SheppLogan, ComesOutOfTheDirectBackprojectorWithItsTrueValuesGivenRamLaksKernel) {
-  struct Silence : Outlet {
-    void warn(const std::string& /*message*/) override {}
-    void publish(const std::string& /*side_output*/, const Value& /*value*/) override {}
-  } silence;
-  const auto ram_lak = [](std::size_t bin) {
-    double sum = 0.25;
-    for (int d = 1; d < 512; d += 2)
-      sum -= 2 * std::cos(pi * static_cast<double>(bin) * d / 512) / std::pow(pi * d, 2);
-    return pi / 804 * sum;
-  };
-  DirectBackprojector backprojector(
-      DirectRecipe{{sinogram.volume.angles, {.length = 1024}, {512, 512, 255.5, 255.5}, ram_lak, 255.5}});
-  const Footprint footprint = backprojector.footprint(1);
-  MemoryBudget budget(64_MiB);
-  const Buffer tables(budget, "tables", footprint.tables);
-  const Buffer scratch(budget, "scratch", footprint.scratch(1));
-  Arena arena(tables.bytes());
-  backprojector.start(arena);
-
-  Workers workers(1);
-  Context context(workers, footprint, scratch.bytes(), 1, silence);
-  Array slice(Volume{.shape = {512, 1, 512}});
-  backprojector.run(
-      ConstBlock::at(sinogram.bytes.data(), sinogram.volume, Pattern::sinogram, {0, 1}).view<float>(),
-      Block::at(slice.bytes.data(), slice.volume, Pattern::sinogram, {0, 1}).view<float>(), context);
-  const Errors errors = errors_of(slice, 1, phantom.slice(512, 255.5));
-  EXPECT_LT(errors.rms, 0.0165);
-  EXPECT_NEAR(errors.mean, 0, 0.0005);
+TEST_F(SheppLogan, ComesOutOfReconstructWithItsTrueValues) {
+  const std::vector<double> truth = phantom.slice(512, 256);
+  for (const char* algorithm : {"fourier", "fbp"}) {
+    const Errors errors =
+        errors_of(run_method(reconstruct, {{"algorithm", algorithm}}, sinogram).output, 1, truth);
+    EXPECT_LT(errors.rms, 0.0165) << algorithm;
+    EXPECT_NEAR(errors.mean, 0, 0.0002) << algorithm;
+  }
 }
 
 struct Subject {
@@ -234,7 +131,7 @@ TEST_P(EachReconstruction, WarnsOfACentreOutsideTheDetectorHoweverFar) {
     EXPECT_THAT(outcome.warnings, Contains(HasSubstr("outside the detector")));
     EXPECT_EQ(largest_difference(outcome.output, outcome.output), 0) << "NaN at " << centre;
   }
-  EXPECT_TRUE(GetParam().run({{"center", 23}}, input).warnings.empty());
+  EXPECT_THAT(GetParam().run({{"center", 23}}, input).warnings, Not(Contains(HasSubstr("outside"))));
 }
 
 TEST_P(EachReconstruction, WarnsOfAWrittenCentreBeforeAnyWork) {
@@ -255,6 +152,8 @@ TEST_P(EachReconstruction, RefusesAnglesThatDoNotFit) {
 
 INSTANTIATE_TEST_SUITE_P(Methods, EachReconstruction,
                          ::testing::Values(Subject{fbp3d, {}, 1.882, 47.5, 47.5},
+                                           Subject{fbp2d, {}, 1, 47.5, 47.5},
+                                           Subject{reconstruct, {}, 1, 48, 48},
                                            Subject{lprec3d, {}, 2.546, 48, 48},
                                            Subject{tomopy_recon, {{"algorithm", "gridrec"}}, 1.118, 47, 48}),
                          [](const auto& instance) { return instance.param.name.method; });
@@ -263,7 +162,7 @@ TEST(Reconstruction, TakesTheLogarithmFirstWhereAsked) {
   const Array transmission = Array::random({9, 3, 21}, DType::f32, 0.1, 1, 3);
   const Array integrals(transmission.shape(), DType::f32,
                         [&](auto... index) { return -std::log(transmission(index...)); });
-  for (const MethodName& name : {fbp3d, lprec3d}) {
+  for (const MethodName& name : {fbp2d, fbp3d, lprec3d}) {
     const Array expected = run_method(name, {{"detector_pad", 4}}, integrals).output;
     on_every_isa([&] {
       const Array got = run_method(name, {{"detector_pad", 4}, {"neglog", true}}, transmission).output;
