@@ -15,7 +15,7 @@ constexpr std::size_t pitch = ProjectionTile::pitch;
 constexpr std::size_t steps_at_once = 256 / float_lanes;
 constexpr std::size_t lines_at_once = 8;
 /// Up to this many slices are faster one by one, by permutes.
-constexpr std::size_t few_slices = float_lanes == 16 ? 8 : 1;
+constexpr std::size_t few_slices = float_lanes == 16 ? 8 : 2;
 
 /// Where a tile lies in the image, for rays that step one way.
 struct Extent {
@@ -145,21 +145,35 @@ void project_one_by_one(const ConstPlanes& images, const Extent& extent, const C
   }
 }
 
+void prefetch_part(const float* line, Range columns) {
+  for (std::size_t column = columns.begin; column < columns.end; column += cache_line / sizeof(float)) {
+    __builtin_prefetch(line + column, 0, 2);
+  }
+}
+
 void copy_tile_into_lanes(const ConstPlanes& images, const Extent& extent, Floats* tile) {
   if (extent.places.size() < pitch) __builtin_memset(tile, 0, extent.steps.size() * pitch * sizeof(Floats));
   const Range columns = extent.columns();
   const std::size_t stride = extent.through_columns ? pitch : 1;
   for (std::size_t row = extent.rows().begin; row < extent.rows().end; ++row) {
-    for (std::size_t column = columns.begin; column < columns.end; column += float_lanes) {
-      const std::size_t count = minimum(float_lanes, columns.end - column);
-      Floats square[float_lanes] = {};
-      for (std::size_t slice = 0; slice < images.slices; ++slice) {
-        const float* const values = &images(slice, row, column);
-        square[slice] = count == float_lanes ? load(values) : load_first(values, count);
-      }
+    // Spare lanes repeat the last slice.
+    const float* lines[float_lanes];
+    for (std::size_t n = 0; n < float_lanes; ++n) lines[n] = &images(minimum(n, images.slices - 1), row, 0);
+    if (row + 1 < extent.rows().end) {
+      for (const float* line : lines) prefetch_part(line + images.columns, columns);
+    }
+    Floats* voxel = tile + extent.index_of(row, columns.begin);
+    std::size_t column = columns.begin;
+    for (; column + float_lanes <= columns.end; column += float_lanes, voxel += float_lanes * stride) {
+      Floats square[float_lanes];
+#pragma GCC unroll 16
+      for (std::size_t n = 0; n < float_lanes; ++n) square[n] = load(lines[n] + column);
       transpose(square);
-      Floats* const voxels = tile + extent.index_of(row, column);
-      for (std::size_t n = 0; n < count; ++n) voxels[n * stride] = square[n];
+#pragma GCC unroll 16
+      for (std::size_t n = 0; n < float_lanes; ++n) voxel[n * stride] = square[n];
+    }
+    for (; column < columns.end; ++column, voxel += stride) {
+      for (std::size_t n = 0; n < float_lanes; ++n) (*voxel)[n] = lines[n][column];
     }
   }
 }

@@ -11,6 +11,16 @@ inline Floats add_between(Floats sum, Floats low, Floats high, Floats fraction) 
   return multiply_add(fraction, high, multiply_add(1 - fraction, low, sum));
 }
 
+/// Keeps g++ from seeing that the lanes are equal. It would work on one and spread the results by shuffles,
+/// which halves the speed, whereas spreading is free in a load.
+inline Floats spread_by_load(const float& value) {
+  Floats all = broadcast(value);
+#ifdef __AVX2__
+  asm("" : "+v"(all));
+#endif
+  return all;
+}
+
 /// Where each of a vector's worth of sums takes its terms from.
 template <std::size_t most_terms>
 class Terms {
@@ -24,12 +34,13 @@ class Terms {
 
   [[gnu::always_inline]] void add(std::size_t terms, const Floats* samples,
                                   Floats (&sums)[float_lanes]) const {
+    asm("" : "+r"(samples));  // Or g++ adds up its parts again for each term.
     for (std::size_t term = 0; term < terms; ++term) {
 #pragma GCC unroll 16
       for (std::size_t n = 0; n < float_lanes; ++n) {
         const auto* low =
             reinterpret_cast<const Floats*>(reinterpret_cast<const char*>(samples) + offsets_[term][n]);
-        sums[n] = add_between(sums[n], low[0], low[1], broadcast(fractions_[term][n]));
+        sums[n] = add_between(sums[n], low[0], low[1], spread_by_load(fractions_[term][n]));
       }
     }
   }
