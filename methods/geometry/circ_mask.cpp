@@ -18,10 +18,11 @@ class CircularMask : public LineMethod {
   }
 
   Needs plan(const Volume& input) override {
-    shape_ = input.shape;
+    input_ = input;
+    const std::size_t rows = input.rows_in_preview();
     cylinder_axis_ = axis_.resolve(input.auto_axis);
-    const std::size_t side = std::min(cylinder_axis_ == 0 ? shape_.rows : shape_.angles,
-                                      cylinder_axis_ == 2 ? shape_.rows : shape_.columns);
+    const std::size_t side = std::min(cylinder_axis_ == 0 ? rows : input.shape.angles,
+                                      cylinder_axis_ == 2 ? rows : input.shape.columns);
     squared_radius_ = std::pow(ratio_ * static_cast<double>(side) / 2, 2);
     return {.output = input.as(DType::f32),
             .effect = Effect::transforms_in_place,
@@ -47,8 +48,8 @@ class CircularMask : public LineMethod {
   }
 
   Range columns_kept(const Line& line) const {
-    const double of_line =
-        squared_offset(0, line.angle, shape_.angles) + squared_offset(1, line.row, shape_.rows);
+    const double of_line = squared_offset(0, line.angle, input_.shape.angles) +
+                           squared_offset(1, input_.row_in_preview(line.row), input_.rows_in_preview());
     // The first column inside, by bisection of the left half.
     Range candidates{0, (line.columns + 1) / 2};
     while (!candidates.empty()) {
@@ -63,7 +64,7 @@ class CircularMask : public LineMethod {
   double ratio_ = 1;
   double outside_ = 0;
 
-  Shape shape_;
+  Volume input_;
   int cylinder_axis_ = 1;
   double squared_radius_ = 0;
 };

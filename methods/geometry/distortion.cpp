@@ -68,6 +68,7 @@ class DistortionCorrection : public BlockMethod {
     const bool keeps_counts = input.dtype == DType::u16;
     return {.output = input.as(keeps_counts ? DType::u16 : DType::f32),
             .pattern = Pattern::projection,
+            .row_reach = row_reach(),
             .effect = keeps_counts ? Effect::transforms : Effect::transforms_in_place,
             .moves_pixels = true,
             .keeps_quantity = true};
@@ -99,6 +100,21 @@ class DistortionCorrection : public BlockMethod {
   }
 
   std::size_t margin() const { return order_ / 2 + 1; }
+
+  /// The largest vertical shift, and the rows over which the spline's prefilter dies away.
+  std::size_t row_reach() const {
+    constexpr int samples = 1024;
+    const double furthest_row =
+        std::max<double>(shift_.centre_y, static_cast<double>(rows_) - shift_.centre_y);
+    double largest = 0;
+    for (int sample = 1; sample <= samples; ++sample) {
+      const double radius = static_cast<double>(sample) / samples;
+      double factor = 0;
+      for (std::size_t term = shift_.terms; term-- > 0;) factor = factor * radius + shift_.factors[term];
+      largest = std::max(largest, std::abs(factor) * std::min(radius / shift_.radius_scale, furthest_row));
+    }
+    return static_cast<std::size_t>(std::min(largest, longest_warped_side)) + 2 + 3 * order_;
+  }
 
   Extension extension() const {
     if (mode_ == "nearest") return Extension::edge;

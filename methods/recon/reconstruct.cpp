@@ -126,7 +126,7 @@ class Reconstruct : public ReconstructionMethod {
                                                     : FourierBackprojector::lanes;
     Needs needs = reconstruction_needs(input, {.length = input.shape.columns}, slice(input), lanes);
     needs.quantity.unit = pixel_size_ ? "1/cm" : "1/pixel";
-    const UprightRows rows = axis_.resolve(input.shape, needs);
+    const UprightRows rows = axis_.resolve(input, needs);
     const Sighting sighting = sighting_of(input.angles, rows);
     warn_of(sighting, input.shape.columns, needs);
     use(iterates() ? plan_iterative(input, rows) : plan_direct(input, rows, sighting));

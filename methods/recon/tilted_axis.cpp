@@ -43,16 +43,18 @@ void TiltedAxis::check() const {
     throw ParameterError("tilt", "has no meaning where 'center' is a list", "Remove it, or give one centre.");
 }
 
-UprightRows TiltedAxis::resolve(const Shape& shape, Needs& needs) const {
+UprightRows TiltedAxis::resolve(const Volume& input, Needs& needs) const {
+  const Shape& shape = input.shape;
+  const std::size_t height = input.rows_in_preview();
   const bool is_listed = !row_centres_.empty();
-  if (is_listed && row_centres_.size() != shape.rows) {
-    throw ParameterError(
-        "center", fmt::format("has {} numbers, but the data has {} rows", row_centres_.size(), shape.rows),
-        "Give one for each row of the preview, or one number and 'tilt'.");
+  if (is_listed && row_centres_.size() != height) {
+    throw ParameterError("center",
+                         fmt::format("has {} numbers, but the data has {} rows", row_centres_.size(), height),
+                         "Give one for each row of the preview, or one number and 'tilt'.");
   }
   const auto width = static_cast<double>(shape.columns);
   const double centre = RotationCentre(centre_).resolve((width - 1) / 2, shape.columns, needs);
-  const std::size_t middle = shape.rows / 2;
+  const std::size_t middle = height / 2;
   const double slope = std::tan(degrees_ * std::numbers::pi / 180);
   const auto from_centre = [=, listed = row_centres_](std::size_t row) {
     return is_listed ? listed[row] - centre
@@ -69,11 +71,12 @@ UprightRows TiltedAxis::resolve(const Shape& shape, Needs& needs) const {
   }
   const double margin = std::ceil(furthest);
   const auto added = static_cast<std::size_t>(margin);
-  return {.alignment = {.shape = {shape.angles, shape.rows, shape.columns + 2 * added},
-                        .shift = [=](std::size_t row) { return from_centre(row) - margin; },
-                        .gain = [](std::size_t /*column*/) { return 1.0F; }},
-          .margin = added,
-          .centre = centre + margin};
+  return {
+      .alignment = {.shape = {shape.angles, shape.rows, shape.columns + 2 * added},
+                    .shift = [=](std::size_t row) { return from_centre(input.row_in_preview(row)) - margin; },
+                    .gain = [](std::size_t /*column*/) { return 1.0F; }},
+      .margin = added,
+      .centre = centre + margin};
 }
 
 }  // namespace sinoflow

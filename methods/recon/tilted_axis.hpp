@@ -24,7 +24,7 @@ class TiltedAxis {
   void check() const;
 
   /// Only the centre depends on a side output. Adds a warning of one outside the detector.
-  UprightRows resolve(const Shape& shape, Needs& needs) const;
+  UprightRows resolve(const Volume& input, Needs& needs) const;
 
  private:
   bool store_centre(const Value& value);

@@ -52,7 +52,22 @@ FINDER = (
 )
 PAGANIN = (GPU + "prep.phase.paganin_filter", "distance: 0.01, ratio_delta_beta: VALUE")
 TRANSMISSION = (FLAT_FIELD[0], "minus_log: false")
+LENS = (
+    GPU + "prep.alignment.distortion_correction_proj_discorpy",
+    "xcenter: 40, ycenter: 10, list_fact: [1, 0.001], order: 1",
+)
+TILTED = ("sinoflow.methods.reconstruct", f"center: {[40 + row / 4 for row in range(52)]}, pixel_size: VALUE")
+MASK = ("tomopy.misc.corr.circ_mask", "axis: 0, ratio: VALUE")
 CASES = {
+    "distortion": ([FLAT_FIELD, LENS, SWEPT_CENTRE], [45, 48], 17, 1e-5),
+    "centre by row": ([FLAT_FIELD, TILTED], [1, 2], 1, 0),
+    "mask": ([FLAT_FIELD, MASK, FBP], [0.5, 1], 1, 0),
+    "slabs": (
+        [FLAT_FIELD, (GPU + "misc.denoise.total_variation_PD", "iterations: VALUE"), FBP],
+        [1, 3],
+        48,
+        0,
+    ),
     "centre": ([FLAT_FIELD, SWEPT_CENTRE], [45, 48.5], 1, 0),
     "halos": (
         [DEZINGER, FLAT_FIELD, (GPU + "misc.corr.median_filter", "kernel_size: VALUE"), FBP],
@@ -75,7 +90,7 @@ def test_the_images_are_rows_of_ordinary_runs_from_just_the_rows_needed(run, tmp
     run(text_of(steps, f"!Sweep {values}", preview), "--max-memory", "least")
     sweep = report(tmp_path / "out")["sweep"]
     assert (sweep["values"], sweep["row"], sweep["loaded_rows"]) == (values, 26, loaded_rows)
-    slices = images(tmp_path / "out", "FBP3d_tomobar32")[:, :80]
+    slices = images(tmp_path / "out", steps[-1][0].rsplit(".")[-1] + "32")[:, :80]
     assert not np.array_equal(*slices)
     for value, image in zip(values, slices, strict=True):
         run(text_of(steps, value, preview), name="one")
