@@ -53,7 +53,12 @@ void list_half_spectrum(const FftPlan& fft, std::span<BinPlaces> bins) {
 }  // namespace
 
 Needs PhaseRetrieval::plan(const Volume& input) {
-  filter_ = describe(input.shape);
+  // The response depends on the padded size, so the few rows of a sweep are padded as the whole preview is.
+  const Excerpt loaded =
+      input.excerpt && !input.excerpt->repeats ? *input.excerpt : Excerpt{input.shape.rows};
+  filter_ = describe({input.shape.angles, loaded.rows, input.shape.columns});
+  filter_.rows.size = input.shape.rows;
+  filter_.rows.before += loaded.first_row;
   if (std::max(filter_.rows.length, filter_.columns.length) > longest_fft) {
     throw Error(fmt::format("projections padded to {} x {} are too large to filter", filter_.rows.length,
                             filter_.columns.length),

@@ -78,8 +78,8 @@ CASES = {
     "filtered references": ([(DEZINGER[0], "dif: VALUE"), FLAT_FIELD, FBP], [10, 5000], 3, 0),
     "other references": ([(FLAT_FIELD[0], "references: VALUE"), FBP], ["mean", "median"], 1, 0),
     "centre finder": ([FLAT_FIELD, FINDER, (FBP[0], "filter_freq_cutoff: VALUE")], [0.2, 0.6], 17, 0),
-    "paganin": ([TRANSMISSION, PAGANIN, FBP], [20, 100], 39, 0.01),
-    "earlier paganin": ([TRANSMISSION, (PAGANIN[0], "distance: 0.004"), SWEPT_CENTRE], [45, 48], 39, 0.01),
+    "paganin": ([TRANSMISSION, PAGANIN, FBP], [20, 100], 39, 1e-3),
+    "earlier paganin": ([TRANSMISSION, (PAGANIN[0], "distance: 0.004"), SWEPT_CENTRE], [45, 48], 39, 1e-3),
 }
 
 
