@@ -19,25 +19,35 @@
 # Finds the edge near which the axis lies, and by how much the two half turns overlap.
 - method: find_center_360
   module_path: httomolibgpu.recon.rotation
-  id: centering
+  id: halves
   side_outputs:
-    cor: centre_of_rotation
     overlap: overlap
     side: side
 
-# Stripes in a sinogram would become rings in its slice. Raise `sm_size` if fine rings remain; lower it if
-# the edges of a round sample on the axis are smeared.
-- method: remove_all_stripe
+# Stripes in a sinogram would become rings in its slice. This removes those narrower than half of `size`.
+# remove_all_stripe also takes wide ones, but mistakes a small, dense sample near the axis for one.
+- method: remove_stripe_based_sorting
   module_path: httomolibgpu.prep.stripe
   parameters:
-    sm_size: 7
+    size: 7
 
-# Joins the two half turns into one of twice the width, with the axis in its middle.
+# Joins the two half turns into one of twice the width.
 - method: sino_360_to_180
   module_path: httomolibgpu.misc.morph
   parameters:
-    overlap: ${{centering.side_outputs.overlap}}
-    side: ${{centering.side_outputs.side}}
+    overlap: ${{halves.side_outputs.overlap}}
+    side: ${{halves.side_outputs.side}}
+
+# The joined data have their axis within a pixel of the middle; this finds the exact place.
+- method: find_center_vo
+  module_path: httomolibgpu.recon.rotation
+  parameters:
+    smin: -10
+    smax: 10
+    step: 0.25
+  id: centering
+  side_outputs:
+    cor: centre_of_rotation
 
 # The saved volume is the attenuation per pixel; with `pixel_size`, in micrometres, per centimetre.
 - method: reconstruct

@@ -25,12 +25,12 @@
   side_outputs:
     cor: centre_of_rotation
 
-# Stripes in a sinogram would become rings in its slice. Raise `sm_size` if fine rings remain; lower it if
-# the edges of a round sample on the axis are smeared.
-- method: remove_all_stripe
+# Stripes in a sinogram would become rings in its slice. This removes those narrower than half of `size`.
+# remove_all_stripe also takes wide ones, but mistakes a small, dense sample near the axis for one.
+- method: remove_stripe_based_sorting
   module_path: httomolibgpu.prep.stripe
   parameters:
-    sm_size: 7
+    size: 7
 
 # More iterations sharpen the slices, and bring back the noise.
 - method: reconstruct
