@@ -5,6 +5,7 @@
 #include "cli/reference/catalogue.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/declared.hpp"
+#include "runtime/pipeline/left_out.hpp"
 #include "runtime/pipeline/references.hpp"
 
 namespace sinoflow {
@@ -15,7 +16,7 @@ constexpr const char* page_head =
 # Methods
 
 A step names its method by `module_path` and `method`. `sinoflow methods NAME` prints one as a step to paste.
-Those of `sinoflow` are our own. The others keep HTTomo's conventions: [Coming from HTTomo](from-httomo.md) has the differences.
+Those of `sinoflow` are [our own](own-methods.md). The others keep HTTomo's conventions: [Coming from HTTomo](from-httomo.md) has the differences.
 
 | `module_path` | Methods |
 | --- | --- |
@@ -43,7 +44,7 @@ std::string link_to(const MethodEntry* entry, const std::string& label) {
 std::string parameter_row(const Parameter& parameter) {
   std::string fallback =
       parameter.use == Parameter::Use::required ? "required" : as_code(parameter.fallback.to_yaml());
-  if (parameter.usual_reference)
+  if (parameter.usual_reference && parameter.takes_references)
     fallback =
         fmt::format("{} if there is one, else {}", as_code(to_text(*parameter.usual_reference)), fallback);
   return fmt::format(
@@ -85,6 +86,19 @@ std::string method_section(const MethodEntry& entry) {
          sentence_of("Accepted, without effect", without_effect) + sentence_of("Refused", refused);
 }
 
+std::string left_out_section() {
+  std::string text =
+      "\n## Left out\n\nA pipeline with one of these is refused.\n\n| Method | The nearest that there is "
+      "|\n| --- | --- |\n";
+  for (const auto& [name, nearest, difference] : left_out_methods()) {
+    text +=
+        fmt::format("| {} | {}, which {} |\n",
+                    name.method.empty() ? "The rest of " + as_code(name.module) : as_code(full_name(name)),
+                    link_to(Registry::global().find(nearest), nearest.method), difference);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string catalogue_as_markdown() {
@@ -99,7 +113,7 @@ std::string catalogue_as_markdown() {
     }
     contents += fmt::format("| {} | {} |\n", as_code(module), links);
   }
-  return page_head + contents + sections;
+  return page_head + contents + sections + left_out_section();
 }
 
 }  // namespace sinoflow
