@@ -19,12 +19,27 @@ void total_variation(benchmark::State& state, const char* method) {
   state.counters["per_update"] = time_for_each(iterations * shape.voxels());
 }
 
+/// One subset of six of a scan of 1801 x 2560, with the usual smoothing, for 6 slices and their halo of 10.
+/// FISTA and ADMM first find their step length, which they do once for all iterations of a slab.
+void regularised_subset(benchmark::State& state, const char* method, Arguments arguments) {
+  arguments.merge(Arguments{{"iterations", 1}, {"subsets_number", 1}});
+  MethodRig rig({"httomolibgpu.recon.algorithm", method}, arguments,
+                Array::random({301, 6, 2560}, DType::f32, 0, 1, 1));
+  rig.load_first_batch();
+  for ([[maybe_unused]] const auto iteration : state) rig.compute();
+  state.counters["per_slice"] = time_for_each(16);
+}
+
 void one_and_two_threads(benchmark::internal::Benchmark* benchmark) {
   benchmark->ArgName("threads")->Arg(1)->Arg(2)->UseRealTime()->Unit(benchmark::kMillisecond);
 }
 
 BENCHMARK_CAPTURE(total_variation, rof, "total_variation_ROF")->Apply(one_and_two_threads);
 BENCHMARK_CAPTURE(total_variation, pd, "total_variation_PD")->Apply(one_and_two_threads);
+BENCHMARK_CAPTURE(regularised_subset, fista, "FISTA3d_tomobar", {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(regularised_subset, admm, "ADMM3d_tomobar", {{"initialisation", Value()}})
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(regularised_subset, osem, "OSEM3d_tomobar", {})->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace sinoflow::testing

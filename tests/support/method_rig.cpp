@@ -43,6 +43,7 @@ Arguments least_arguments(const MethodEntry& entry) {
       arguments[parameter.name] = provider->about.side_outputs.front().example;
     }
   }
+  if (arguments.contains("subsets_number")) arguments["iterations"] = 1;  // Its subsets make two steps.
   return arguments;
 }
 
