@@ -9,6 +9,8 @@
 #include "runtime/host/disk.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
+#include "runtime/pipeline/sweep.hpp"
+#include "runtime/pipeline/write.hpp"
 #include "runtime/plan/planner.hpp"
 #include "runtime/plan/sweep_rows.hpp"
 #include "stores/saved_result.hpp"
@@ -48,27 +50,44 @@ void warn_of_idle_flags(const JobOptions& options, Pipeline& pipeline) {
   }
 }
 
-}  // namespace
-
-Pipeline load_pipeline(const PipelineText& text, const JobOptions& options) {
+Pipeline written_pipeline(const PipelineText& text, const JobOptions& options) {
   Pipeline pipeline = parse_pipeline(text.text, text.name, Registry::global(), options.overrides);
   pipeline.loader = check_loader(pipeline.loader);
+  return pipeline;
+}
+
+void prepare_to_run(Pipeline& pipeline, const JobOptions& options) {
+  if (pipeline.sweep) trim_for_sweep(pipeline);
   apply_save_flags(pipeline, options.save_all && !pipeline.sweep, options.recon_filename_stem);
   warn_of_idle_flags(options, pipeline);
   if (pipeline.sweep) add_sweep_images(pipeline, options.bits_sweep_images.value_or(32));
+}
+
+}  // namespace
+
+Pipeline load_pipeline(const PipelineText& text, const JobOptions& options) {
+  Pipeline pipeline = written_pipeline(text, options);
+  prepare_to_run(pipeline, options);
   return pipeline;
 }
 
 Job::Job(const JobOptions& options)
-    : options_(options),
-      text_(pipeline_text(options)),
-      pipeline_(load_pipeline(text_, options)),
-      scan_(open_scan(options.scan, pipeline_.loader, options.continuous_scan_subset)) {
+    : options_(options), text_(pipeline_text(options)), pipeline_(written_pipeline(text_, options)) {
+  // With the steps and the saving that a sweep leaves out, for the run with the chosen value.
+  if (pipeline_.sweep && !options.overrides.empty()) whole_sweep_ = pipeline_to_yaml(pipeline_);
+  prepare_to_run(pipeline_, options);
+  scan_ = open_scan(options.scan, pipeline_.loader, options.continuous_scan_subset);
   if (pipeline_.sweep) {
     keep_rows_of_sweep();
   } else if (options.save_snapshots) {
     add_snapshots(pipeline_, scan_->layout());
   }
+}
+
+std::string Job::pipeline_copy() const {
+  if (options_.overrides.empty() && (pipeline_.sweep || text_.origin == PipelineText::Origin::argument))
+    return text_.text;
+  return pipeline_.sweep ? whole_sweep_ : pipeline_to_yaml(pipeline_);
 }
 
 void Job::keep_rows_of_sweep() {

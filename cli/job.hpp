@@ -22,6 +22,9 @@ class Job {
   const Pipeline& pipeline() const { return pipeline_; }
   const Scan& scan() const { return *scan_; }
 
+  /// The text that the run folder keeps.
+  std::string pipeline_copy() const;
+
   /// What the flags and this machine give it. Spilling to `scratch_folder` counts only where that is on a
   /// disk.
   Resources resources(const std::optional<std::filesystem::path>& scratch_folder) const;
@@ -41,6 +44,7 @@ class Job {
   JobOptions options_;
   PipelineText text_;
   Pipeline pipeline_;
+  std::string whole_sweep_;
   std::unique_ptr<Scan> scan_;
 };
 

@@ -14,7 +14,6 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/host/usage.hpp"
-#include "runtime/pipeline/write.hpp"
 #include "runtime/report/json.hpp"
 #include "runtime/report/plan_report.hpp"
 #include "runtime/report/run_report.hpp"
@@ -91,10 +90,7 @@ class Run {
     log_.note("The plan:\n" + plan_as_text(plan_));
     for (const std::string& warning : device_.warnings()) log_.warn(warning);
     for (const std::string& warning : plan_.warnings) log_.warn(warning);
-    const bool is_kept_as_given =
-        (plan_.sweep || job_.text().origin == PipelineText::Origin::argument) && options_.overrides.empty();
-    write_pipeline_copy(folder_, pipeline_file(),
-                        is_kept_as_given ? job_.text().text : pipeline_to_yaml(job_.pipeline()));
+    write_pipeline_copy(folder_, pipeline_file(), job_.pipeline_copy());
   }
 
   /// The user's file, or where there is none, the copy.

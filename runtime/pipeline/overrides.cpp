@@ -59,6 +59,10 @@ Override::Override(const std::string& text) {
                 "For example: --set reconstruct.center=1279.5");
   }
   origin = "--set " + path;
+  if (keys.front() == "save_result" || keys.front() == "id" || keys.front() == "side_outputs") {
+    throw Error(fmt::format("'{}' is a key of the step, not a parameter", keys.front()),
+                "Change it in the pipeline's file. 'sinoflow pipelines NAME' prints a built-in one.");
+  }
   // An unset variable in a job script would otherwise pass for null.
   if (text.find_first_not_of(" \t", equals + 1) == std::string::npos)
     throw Error(fmt::format("'{}' has no value", text), "For none, write null.");

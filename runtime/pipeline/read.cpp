@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/declared.hpp"
@@ -79,7 +80,6 @@ class PipelineBuilder {
     add_loader(steps.front());
     for (std::size_t index = 1; index < steps.size(); ++index) add_step(steps.subspan(index));
     pipeline_.sweep = sweeps_.sweep();
-    if (pipeline_.sweep) trim_for_sweep(pipeline_);
     return std::move(pipeline_);
   }
 
@@ -222,7 +222,10 @@ Pipeline parse_pipeline(std::string_view text, const std::string& file_name, con
   std::vector<WrittenStep> steps = written_steps(document.root);
   for (const Override& change : overrides) {
     apply_override(change, steps);
-    document.sweeps.insert(document.sweeps.end(), change.value.sweeps.begin(), change.value.sweeps.end());
+    // The value of an earlier --set of this parameter is gone, and its tag would pass for this one's.
+    std::erase_if(document.sweeps, [&](const Location& tag) { return tag.file == change.origin; });
+    std::ranges::copy(change.value.sweeps, std::back_inserter(document.sweeps));
+    std::ranges::copy(change.value.warnings, std::back_inserter(document.warnings));
   }
   return PipelineBuilder(document, registry).build(steps);
 }

@@ -107,6 +107,7 @@ def test_set_shows_in_the_copy_of_json_text(sinoflow, tmp_path, scan):
         ("reconstruct.center", 2, "has not the form"),
         ("reconstruct.center=", 2, "has no value"),
         ("reconstruct.center=[1,", 2, "--set reconstruct.center"),
+        ("reconstruct.save_result=false", 2, "Change it in the pipeline's file"),
         ("reconstrct.center=3", 1, "Did you mean 'reconstruct'?"),
         ("reconstruct.centre=3", 1, "Did you mean 'center'?"),
         ("rescale.bits=7", 1, "--set rescale.bits"),
@@ -115,6 +116,11 @@ def test_set_shows_in_the_copy_of_json_text(sinoflow, tmp_path, scan):
 )
 def test_a_wrong_set_is_refused(sinoflow, change, status, message):
     assert message in sinoflow("check", "standard", "--set", change, status=status).stderr
+
+
+def test_set_warns_of_a_number_that_yaml_reads_as_octal(sinoflow):
+    done = sinoflow("check", "standard", "--set", "reconstruct.center=0100")
+    assert "reads 0100 in base 8, as 64" in done.stderr
 
 
 def test_set_needs_an_id_for_a_method_that_comes_twice(sinoflow, tmp_path):

@@ -143,6 +143,18 @@ def test_set_makes_a_sweep_whose_copy_runs_again(run, tmp_path):
     assert np.array_equal(first, again)
 
 
+def test_the_copy_of_a_sweep_makes_the_whole_run_once_a_value_is_chosen(run, sinoflow, tmp_path):
+    text = sinoflow("pipelines", "fast").stdout
+    sweep = ["--set", "reconstruct.center=!Sweep [47, 48]"]
+    choice = ["--set", "reconstruct.center=48"]
+    run(text, *sweep)
+    run((tmp_path / "out/p.yaml").read_text(), *choice, name="chosen")
+    run(text, *sweep, *choice, name="last set wins")
+    for name in ("chosen", "last set wins"):
+        assert (tmp_path / name / "volume-sinoflow-reconstruct.h5").exists()
+        assert len(list((tmp_path / name / "slices8bit_tif").iterdir())) == 60
+
+
 @pytest.mark.parametrize(
     ("step", "words"),
     [

@@ -2,6 +2,7 @@
 #include "runtime/method/exporter.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
+#include "runtime/pipeline/sweep.hpp"
 #include "runtime/pipeline/write.hpp"
 #include "tests/support/expect_error.hpp"
 
@@ -244,7 +245,8 @@ TEST(Sweeps, AreRefusedWithTheirPlace) {
 }
 
 TEST(Sweeps, SaveNothingAndEndWithTheLastImages) {
-  const Pipeline pipeline = parse(loader + swept_centre("!Sweep [1, 2]") + blur);
+  Pipeline pipeline = parse(loader + swept_centre("!Sweep [1, 2]") + blur);
+  trim_for_sweep(pipeline);
   ASSERT_EQ(pipeline.steps.size(), 2);
   EXPECT_FALSE(pipeline.steps[1].saved_as);
   EXPECT_THAT(pipeline.warnings, ElementsAre(HasSubstr("blur is left out")));
