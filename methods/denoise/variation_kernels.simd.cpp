@@ -15,38 +15,37 @@ struct RootLanes : AllLanes {
   static Floats root(Floats x) { return square_root(x); }
 };
 
-/// A vector that has a neighbour on either side.
-struct InnerPlace {
+enum class InLine : std::uint8_t { first, inner, last };
+
+/// A whole vector of a line that has more.
+template <InLine where>
+struct VectorPlace {
   using Lanes = RootLanes;
 
   Floats get(const float* line) const { return load(line + column); }
   void put(float* line, Floats values) const { store(line + column, values); }
-  Floats ahead(const float* line) const { return load(line + column + 1); }
-  Floats behind(const float* line, float /*reflection*/) const { return load(line + column - 1); }
 
-  std::size_t column;
-};
+  Floats ahead(const float* line) const {
+    if constexpr (where != InLine::last) return load(line + column + 1);
+    return shifted_down(get(line), std::make_index_sequence<width>());
+  }
 
-/// The first vector of a line that has more.
-struct FirstPlace : InnerPlace {
   Floats behind(const float* line, float reflection) const {
-    return shifted(load(line), broadcast(reflection * line[1]), std::make_index_sequence<width>());
+    if constexpr (where != InLine::first) return load(line + column - 1);
+    return shifted_up(load(line), broadcast(reflection * line[1]), std::make_index_sequence<width>());
   }
 
   template <std::size_t... lane>
-  static Floats shifted(Floats values, Floats first, std::index_sequence<lane...> /*lanes*/) {
-    return __builtin_shufflevector(values, first, (lane == 0 ? width : lane - 1)...);
-  }
-};
-
-/// The last vector of a line that has more, and ends with a whole one.
-struct LastPlace : InnerPlace {
-  Floats ahead(const float* line) const { return shifted(get(line), std::make_index_sequence<width>()); }
-
-  template <std::size_t... lane>
-  static Floats shifted(Floats values, std::index_sequence<lane...> /*lanes*/) {
+  static Floats shifted_down(Floats values, std::index_sequence<lane...> /*lanes*/) {
     return __builtin_shufflevector(values, values, (lane + 1 < width ? lane + 1 : width - 2)...);
   }
+
+  template <std::size_t... lane>
+  static Floats shifted_up(Floats values, Floats first, std::index_sequence<lane...> /*lanes*/) {
+    return __builtin_shufflevector(values, first, (lane == 0 ? width : lane - 1)...);
+  }
+
+  std::size_t column;
 };
 
 /// Does `step` for `part` of a line of `columns`. The part starts at a multiple of the vector.
@@ -54,10 +53,10 @@ template <class Step>
 [[gnu::always_inline]] inline void along_line(const Step step, Range part, std::size_t columns) {
   std::size_t x = part.begin;
   if (columns > width) {
-    if (x == 0) step(FirstPlace{{std::exchange(x, width)}});
+    if (x == 0) step(VectorPlace<InLine::first>{std::exchange(x, width)});
     const std::size_t inner_end = part.end < columns ? part.end : columns - 1;
-    for (; x + width <= inner_end; x += width) step(InnerPlace{x});
-    if (x + width == part.end) return step(LastPlace{{x}});
+    for (; x + width <= inner_end; x += width) step(VectorPlace<InLine::inner>{x});
+    if (x + width == part.end) return step(VectorPlace<InLine::last>{x});
   }
   // No operation is fused or approximate, so a single column gets the bits that it would in a vector.
   for (; x < part.end; ++x) step(ColumnPlace{x, columns});
