@@ -111,6 +111,17 @@ TEST(RemoveRing, TakesARingAwayAndLeavesAGrainBesideIt) {
   EXPECT_THAT(outcome.warnings, ::testing::IsEmpty());
 }
 
+TEST(RemoveRing, WarnsFromTheWidthOnThatErasesAPlainSlice) {
+  Array plain({40, 1, 40}, DType::f32, [](std::size_t, std::size_t, std::size_t) { return 1.0; });
+  plain.volume.is_reconstructed = true;
+  const MethodOutcome kept = run_method(remove_ring, {{"rwidth", 18}}, plain);
+  EXPECT_EQ(largest_difference(kept.output, plain), 0);
+  EXPECT_THAT(kept.warnings, ::testing::IsEmpty());
+  const MethodOutcome erased = run_method(remove_ring, {{"rwidth", 19}}, plain);
+  EXPECT_NEAR(largest_difference(erased.output, plain), 1, 1e-6);
+  EXPECT_THAT(erased.warnings, ::testing::Contains(::testing::HasSubstr("'rwidth' is 19")));
+}
+
 TEST(RemoveRing, SpeaksUpAboutSlips) {
   const Array sinogram = Array::random({9, 1, 9}, DType::f32, 0, 1, 1);
   EXPECT_THAT(run_method(remove_ring, {}, sinogram).warnings,
