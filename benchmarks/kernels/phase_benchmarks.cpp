@@ -18,6 +18,11 @@ void phase_method(benchmark::State& state, const MethodName& name) {
 
 BENCHMARK_CAPTURE(phase_method, paganin_filter, {"httomolibgpu.prep.phase", "paganin_filter"})
     ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(phase_method, paganin_filter_savu, {"httomolibgpu.prep.phase", "paganin_filter_savu"})
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(phase_method, paganin_filter_savu_legacy,
+                  {"httomolibgpu.prep.phase", "paganin_filter_savu_legacy"})
+    ->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(phase_method, retrieve_phase, {"tomopy.prep.phase", "retrieve_phase"})
     ->Unit(benchmark::kMillisecond);
 

@@ -30,13 +30,30 @@ PaddedAxis padded_towards(std::size_t size, std::size_t target) {
 
 PaddedAxis padded_to_power_of_two(std::size_t size) { return padded_towards(size, std::bit_ceil(size + 1)); }
 
+/// The way of httomolibgpu to state the experiment.
+struct HttomoOptics {
+  double pixel_size = 1.28;
+  double distance = 1;
+  double energy = 53;
+  double ratio = 250;
+
+  void declare(Parameters& parameters) {
+    parameters.add("pixel_size", pixel_size, "The detector's pixel, at the sample.").in("µm").above(0);
+    parameters.add("distance", distance, "From the sample to the detector.").in("m").above(0);
+    parameters.add("energy", energy, "Of the beam.").in("keV").above(0);
+    parameters.add("ratio_delta_beta", ratio, "Refraction over absorption; larger is stronger.").above(0);
+  }
+
+  double strength() const {
+    const double area = wavelength_in_micrometres(energy) * 1e6 * distance;
+    return area * ratio / (4 * pi * pixel_size * pixel_size);
+  }
+};
+
 class PaganinFilter : public PhaseRetrieval {
  public:
   void declare(Parameters& parameters) override {
-    parameters.add("pixel_size", pixel_size_, "The detector's pixel, at the sample.").in("µm").above(0);
-    parameters.add("distance", distance_, "From the sample to the detector.").in("m").above(0);
-    parameters.add("energy", energy_, "Of the beam.").in("keV").above(0);
-    parameters.add("ratio_delta_beta", ratio_, "Refraction over absorption; larger is stronger.").above(0);
+    optics_.declare(parameters);
     parameters.add("calculate_padding_value_method", padding_, "How far the edges are extended.")
         .one_of({"next_power_of_2", "next_fast_length", "use_pad_x_y"});
     parameters.add("pad_x_y", pads_, "Columns and rows to add on either side, with use_pad_x_y.")
@@ -58,10 +75,8 @@ class PaganinFilter : public PhaseRetrieval {
 
  private:
   PhaseFilter describe(const Shape& shape) const override {
-    const double area = wavelength_in_micrometres(energy_) * 1e6 * distance_;
-    return {.rows = padded(shape.rows, 1),
-            .columns = padded(shape.columns, 0),
-            .strength = area * ratio_ / (4 * pi * pixel_size_ * pixel_size_)};
+    return {
+        .rows = padded(shape.rows, 1), .columns = padded(shape.columns, 0), .strength = optics_.strength()};
   }
 
   PaddedAxis padded(std::size_t size, std::size_t which_pad) const {
@@ -70,12 +85,27 @@ class PaganinFilter : public PhaseRetrieval {
     return padded_to_power_of_two(size);
   }
 
-  double pixel_size_ = 1.28;
-  double distance_ = 1;
-  double energy_ = 53;
-  double ratio_ = 250;
+  HttomoOptics optics_;
   std::string padding_ = "next_power_of_2";
   std::optional<std::vector<std::size_t>> pads_;
+};
+
+class PaganinFilterSavuLegacy : public PhaseRetrieval {
+ public:
+  void declare(Parameters& parameters) override {
+    optics_.declare(parameters);
+    declare_gpu_runner(parameters);
+  }
+
+ private:
+  PhaseFilter describe(const Shape& shape) const override {
+    // The quarter makes up for frequencies that are twice too high.
+    return {.rows = padded_to_power_of_two(shape.rows),
+            .columns = padded_to_power_of_two(shape.columns),
+            .strength = optics_.strength() / 4};
+  }
+
+  HttomoOptics optics_;
 };
 
 /// TomoPy's way to state the experiment.
@@ -153,6 +183,11 @@ class RetrievePhase : public PhaseRetrieval {
 const Registration<PaganinFilter> paganin_filter(
     {.names = {{"httomolibgpu.prep.phase", "paganin_filter"}},
      .summary = "Retrieve the phase by Paganin's filter, and take the negative logarithm.",
+     .sets_auto_axis = Pattern::projection});
+
+const Registration<PaganinFilterSavuLegacy> paganin_filter_savu_legacy(
+    {.names = {{"httomolibgpu.prep.phase", "paganin_filter_savu_legacy"}},
+     .summary = "The same as paganin_filter with a quarter of the ratio, which matches Savu's strength.",
      .sets_auto_axis = Pattern::projection});
 
 const Registration<PaganinFilterTomopy> paganin_filter_tomopy(

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "methods/fft/frequency.hpp"
+
 namespace sinoflow {
 namespace {
 
@@ -23,9 +25,18 @@ double least_squared_frequency(const PaddedAxis& axis) {
   return squared_frequency(axis.length, axis.length / 2);
 }
 
+/// In cycles per pixel, and a bin off centre for an even length.
+double savu_frequency(std::size_t length, std::size_t bin) {
+  return (signed_frequency(bin % length, length) + (length % 2 == 0 ? 1 : 0)) / static_cast<double>(length);
+}
+
 }  // namespace
 
 double PhaseFilter::damping(const PaddedAxis& axis, std::size_t bin) const {
+  if (grid == FrequencyGrid::savu) {
+    const double frequency = savu_frequency(axis.length, bin);
+    return 0.5 + strength * frequency * frequency;
+  }
   const double least = 1 + strength * (least_squared_frequency(rows) + least_squared_frequency(columns));
   const std::size_t shifted_bin = (bin + (axis.length + 1) / 2) % axis.length;
   return (0.5 + strength * squared_frequency(axis.length, shifted_bin)) / least;

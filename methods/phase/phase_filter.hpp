@@ -24,12 +24,24 @@ SINOFLOW_HOST_AND_DEVICE Floats summed_responses(Dampings<Floats> across, Dampin
   return (positive + negative) * scale / (positive * negative);
 }
 
-/// The response 1 / (1 + strength (ky^2 + kx^2)), scaled so that its largest value is 1.
+/// The same for the difference of the two, which gives the imaginary part.
+template <class Floats>
+Floats subtracted_responses(Dampings<Floats> across, Dampings<float> down, float scale) {
+  const Floats positive = across.positive + down.positive;
+  const Floats negative = across.negative + down.negative;
+  return (negative - positive) * scale / (positive * negative);
+}
+
+/// Whose frequencies the bins have. Neither's are centred.
+enum class FrequencyGrid : std::uint8_t { tomopy, savu };
+
+/// The response 1 / (1 + strength (ky^2 + kx^2)), on TomoPy's grid scaled to a largest value of 1.
 struct PhaseFilter {
   PaddedAxis rows;
   PaddedAxis columns;
   double strength = 0;
   bool takes_logarithm = true;
+  FrequencyGrid grid = FrequencyGrid::tomopy;
 
   /// The response at bin (v, u) is 1 / (damping(rows, v) + damping(columns, u)).
   double damping(const PaddedAxis& axis, std::size_t bin) const;

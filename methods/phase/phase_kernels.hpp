@@ -43,6 +43,16 @@ struct PhaseImage {
   float* overflow;
   /// Whether to fetch the next part meanwhile, which pays where the same thread is likely to get it.
   bool looks_ahead;
+  /// Whether the output is the imaginary part of the filtered projection, and not the real one.
+  bool is_imaginary;
+};
+
+/// Savu's result is `gain` times -ln(|filtered projection| / sqrt(2) + `increment`).
+struct SavuEnding {
+  float gain;
+  float increment;
+  /// What the real part lacks.
+  float offset;
 };
 
 /// The three passes, in their order. `buffer` is for the FFT along the pass's direction.
@@ -53,6 +63,10 @@ struct PhaseKernels {
   /// Its part is the same tile of all bands.
   Pass filter_tiles;
   Pass restore_band;
+
+  /// Savu's steps before and after them. The first takes 0 for 1, subtracts `level`, and writes two copies.
+  void (*begin_savu)(const float* input, std::size_t count, float level, float* real, float* imaginary);
+  void (*end_savu)(SavuEnding ending, float* real, const float* imaginary, std::size_t count);
 };
 
 }  // namespace sinoflow

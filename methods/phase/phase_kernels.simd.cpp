@@ -54,7 +54,8 @@ Upcoming tiles_after(const PhaseTransform& transform, const PhaseImage& image, s
   return {{{first, bands, tile_bytes, (second - first) * sizeof(Complex)}}};
 }
 
-void repeat_edges(const PaddedAxis& axis, Complex* data) {
+void pad(const PaddedAxis& axis, Complex* data) {
+  if (axis.extension != Extension::edge) return fill_padding(axis, data);
   const Complex first = data[axis.before];
   const Complex last = data[axis.before + axis.size - 1];
   for (std::size_t i = 0; i < axis.before; ++i) data[i] = first;
@@ -110,7 +111,7 @@ void transform_band(const PhaseTransform& transform, const PhaseImage& image, st
     load_columns(lines, turn, data + columns.before, &Complex::re);
     load_columns(lines + 1, turn, data + columns.before, &Complex::im);
   }
-  repeat_edges(columns, data);
+  pad(columns, data);
 
   fft_to_scrambled(transform.columns.fft, data, FftSign::forward,
                    {{overflow_of(transform, image, band), input_after(transform, image, band)}});
@@ -120,6 +121,7 @@ void transform_band(const PhaseTransform& transform, const PhaseImage& image, st
   }
 }
 
+template <bool is_imaginary>
 auto response_of(const PhaseTransform& transform, std::size_t tile) {
   const FilterAxis& rows = transform.rows;
   const Dampings<Floats> across{load(transform.columns.damping + tile * width),
@@ -127,7 +129,11 @@ auto response_of(const PhaseTransform& transform, std::size_t tile) {
   // It also makes up for the two of `split_pairs`, and for the unnormalised transforms.
   const float scale = 0.25F / static_cast<float>(rows.padded.length * transform.columns.padded.length);
   return [across, scale, down = rows.damping, up = rows.negative_damping](Complex bin, std::size_t place) {
-    return bin * summed_responses(across, {down[place], up[place]}, scale);
+    if constexpr (is_imaginary) {
+      return Complex{bin.im, -bin.re} * subtracted_responses(across, {down[place], up[place]}, scale);
+    } else {
+      return bin * summed_responses(across, {down[place], up[place]}, scale);
+    }
   };
 }
 
@@ -149,9 +155,14 @@ void filter_tiles(const PhaseTransform& transform, const PhaseImage& image, std:
     const std::size_t count = minimum(band_rows, rows.size - band * band_rows);
     copy_elements(from, count, unpadded + band * band_rows);
   }
-  repeat_edges(rows, data);
+  pad(rows, data);
 
-  fft_filter(transform.rows.fft, data, response_of(transform, tile), tiles_after(transform, image, tile));
+  const Upcoming upcoming = tiles_after(transform, image, tile);
+  if (image.is_imaginary) {
+    fft_filter(transform.rows.fft, data, response_of<true>(transform, tile), upcoming);
+  } else {
+    fft_filter(transform.rows.fft, data, response_of<false>(transform, tile), upcoming);
+  }
 
   for (std::size_t band = 0; band < transform.tiling.bands; ++band) {
     Complex* const to = tile_at(transform, image, band, tile);
@@ -181,13 +192,36 @@ void restore_band(const PhaseTransform& transform, const PhaseImage& image, std:
   }
 }
 
+void begin_savu(const float* input, std::size_t count, float level, float* real, float* imaginary) {
+  const auto prepared = [level](Floats values) { return (values == 0 ? broadcast(1.0F) : values) - level; };
+  std::size_t x = 0;
+  for (; x + width <= count; x += width) {
+    const Floats values = prepared(load(input + x));
+    store(real + x, values);
+    store(imaginary + x, values);
+  }
+  const Floats rest = prepared(load_first(input + x, count - x));
+  store_first(real + x, rest, count - x);
+  store_first(imaginary + x, rest, count - x);
+}
+
+void end_savu(SavuEnding ending, float* real, const float* imaginary, std::size_t count) {
+  for (std::size_t x = 0; x < count; ++x) {
+    const float re = real[x] + ending.offset;
+    real[x] = __builtin_sqrtf((re * re + imaginary[x] * imaginary[x]) / 2) + ending.increment;
+  }
+  std::size_t x = 0;
+  for (; x + width <= count; x += width) store(real + x, minus_log(load(real + x)) * ending.gain);
+  store_first(real + x, minus_log(load_first(real + x, count - x)) * ending.gain, count - x);
+}
+
 }  // namespace
 }  // namespace SINOFLOW_ISA
 
 template <>
 const PhaseKernels& kernels_for<PhaseKernels, Isa::SINOFLOW_ISA>() {
   using namespace SINOFLOW_ISA;
-  static constexpr PhaseKernels table{transform_band, filter_tiles, restore_band};
+  static constexpr PhaseKernels table{transform_band, filter_tiles, restore_band, begin_savu, end_savu};
   return table;
 }
 

@@ -85,7 +85,7 @@ Footprint PhaseRetrieval::footprint(std::size_t batch) const {
   const std::size_t bins = transform_.tiling.tiles * fft_lanes();
   return {.tables = axis_bytes(filter_.rows, filter_.rows.length) + axis_bytes(filter_.columns, bins) +
                     bytes_for<BinPlaces>(bins),
-          .shared = bytes_for<float>(group_size(batch, most_workers) * overflow_floats()),
+          .shared = bytes_for<float>(largest_group(batch) * overflow_floats()),
           .per_worker = bytes_for<float>(buffer_floats())};
 }
 
@@ -103,30 +103,41 @@ void PhaseRetrieval::start(Arena& tables, Context& /*context*/) {
 }
 
 void PhaseRetrieval::run(const ConstBlock& input, const Block& output, Context& context) {
-  const PhaseKernels& passes = kernels<PhaseKernels>();
   const std::size_t together = group_size(context.batch(), std::min(context.workers(), most_workers));
-  const std::size_t overflow_size = overflow_floats();
-  const std::size_t buffer_size = buffer_floats();
-  float* const overflow = context.scratch.take<float>(together * overflow_size).data();
-
   for (std::size_t first = output.slices.begin; first < output.slices.end; first += together) {
-    const Range group = output.slices.piece(first, together);
-    const auto apply = [&](PhaseKernels::Pass pass, std::size_t parts) {
-      const std::size_t tasks = group.size() * parts;
-      const bool looks_ahead = tasks >= 16 * context.workers();
-      context.for_each(tasks, [&](std::size_t task, Worker& worker) {
-        const std::size_t member = task / parts;
-        const PhaseImage image{input.view<float>().line(first + member, 0),
-                               output.view<float>().line(first + member, 0),
-                               overflow + member * overflow_size, looks_ahead};
-        pass(transform_, image, task % parts, worker.scratch.take<float>(buffer_size).data());
-      });
-    };
-    apply(passes.transform_band, transform_.tiling.bands);
-    apply(passes.filter_tiles, transform_.tiling.tiles);
-    apply(passes.restore_band, transform_.tiling.bands);
+    retrieve(input, output.part(output.slices.piece(first, together)), context.scratch, context);
   }
 }
+
+void PhaseRetrieval::retrieve(const ConstBlock& input, const Block& output, Arena scratch,
+                              const Context& context) const {
+  apply(Part::real, input, output, scratch, context);
+}
+
+void PhaseRetrieval::apply(Part part, const ConstBlock& input, const Block& output, Arena scratch,
+                           const Context& context) const {
+  const Range group = output.slices;
+  const std::size_t overflow_size = overflow_floats();
+  const std::size_t buffer_size = buffer_floats();
+  float* const overflow = scratch.take<float>(group.size() * overflow_size).data();
+  const auto run_pass = [&](PhaseKernels::Pass pass, std::size_t parts) {
+    const std::size_t tasks = group.size() * parts;
+    const bool looks_ahead = tasks >= 16 * context.workers();
+    context.for_each(tasks, [&](std::size_t task, Worker& worker) {
+      const std::size_t member = task / parts;
+      const PhaseImage image{input.view<float>().line(group.begin + member, 0),
+                             output.view<float>().line(group.begin + member, 0),
+                             overflow + member * overflow_size, looks_ahead, part == Part::imaginary};
+      pass(transform_, image, task % parts, worker.scratch.take<float>(buffer_size).data());
+    });
+  };
+  const PhaseKernels& passes = kernels<PhaseKernels>();
+  run_pass(passes.transform_band, transform_.tiling.bands);
+  run_pass(passes.filter_tiles, transform_.tiling.tiles);
+  run_pass(passes.restore_band, transform_.tiling.bands);
+}
+
+std::size_t PhaseRetrieval::largest_group(std::size_t batch) const { return group_size(batch, most_workers); }
 
 // No more than give each worker several bands, since more of a projection stays in the cache if it goes
 // alone.

@@ -18,8 +18,20 @@ class PhaseRetrieval : public BlockMethod {
   /// Throws ParameterError where the padding would be absurd.
   virtual PhaseFilter describe(const Shape& shape) const = 0;
 
+  const PhaseFilter& filter() const { return filter_; }
+
+  /// The most projections that go through the passes together, on any machine.
+  std::size_t largest_group(std::size_t batch) const;
+  /// For the angles of `output`, which are one such group. `scratch` holds `Footprint::shared`.
+  virtual void retrieve(const ConstBlock& input, const Block& output, Arena scratch,
+                        const Context& context) const;
+
+  enum class Part : bool { real, imaginary };
+  /// One part of the filtered projections. `scratch` holds this class's own `Footprint::shared`.
+  void apply(Part part, const ConstBlock& input, const Block& output, Arena scratch,
+             const Context& context) const;
+
  private:
-  /// Projections that go through the passes together.
   std::size_t group_size(std::size_t batch, std::size_t workers) const;
   std::size_t overflow_floats() const;
   std::size_t buffer_floats() const;

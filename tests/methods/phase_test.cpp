@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "tests/methods/every_isa.hpp"
+#include "tests/methods/padding_reference.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/method_rig.hpp"
 
@@ -125,6 +126,54 @@ TEST(RetrievePhase, PadsByTheFringesAndTakesNoLogarithm) {
   expect_filter(retrieve_phase, arguments, {2, 32, 33}, {64, 127, strength, false});  // A margin of 32.
   arguments["pad"] = false;
   expect_filter(retrieve_phase, arguments, {2, 32, 33}, {32, 33, strength, false});
+}
+
+TEST(Paganin, OfSavusLegacyHasAQuarterOfTheStrength) {
+  expect_filter({"httomolibgpu.prep.phase", "paganin_filter_savu_legacy"}, weak_paganin(), {2, 9, 40},
+                {16, 64, weak_strength / 4});
+}
+
+/// With 4 columns and 7 rows of padding, a ratio of 2, a strength of 10 pi and an increment of 0.02.
+Array plain_savu(const Array& input, const std::string& pad_method) {
+  const Shape shape = input.shape();
+  const PlainFilter padded{static_cast<int>(shape.rows) + 14, static_cast<int>(shape.columns) + 8};
+  const auto frequency = [](int bin, int length) {
+    return ((bin < (length + 1) / 2 ? bin : bin - length) + 1.0 - length % 2) / length;
+  };
+  std::vector<std::complex<double>> image;
+  for (int i = 0; i < padded.rows * padded.columns; ++i) {
+    const long y = padded_from(i / padded.columns - 7, shape.rows, pad_method);
+    const long x = padded_from(i % padded.columns - 4, shape.columns, pad_method);
+    image.emplace_back(y < 0 || x < 0 || input(0, y, x) == 0 ? 1 : input(0, y, x));
+  }
+  padded.transform(image, FFTW_FORWARD);
+  for (int i = 0; i < padded.rows * padded.columns; ++i) {
+    const double radius =
+        std::hypot(frequency(i / padded.columns, padded.rows), frequency(i % padded.columns, padded.columns));
+    image[i] /= (1 + 10 * pi * radius * radius) * padded.rows * padded.columns;
+  }
+  padded.transform(image, FFTW_BACKWARD);
+  return {shape, DType::f32, [&](std::size_t /*angle*/, std::size_t y, std::size_t x) {
+            return -std::log(std::abs(image[(y + 7) * padded.columns + x + 4]) / std::sqrt(2) + 0.02);
+          }};
+}
+
+TEST(Paganin, OfSavuKeepsTheMagnitudeWithEachPadding) {
+  Arguments arguments{{"ratio", 2}, {"energy", 12.4}, {"distance", 0.2},  {"resolution", 2},
+                      {"pad_x", 4}, {"pad_y", 7},     {"increment", 0.02}};
+  for (const Shape shape : {Shape{1, 34, 36}, Shape{1, 5, 18}, Shape{1, 4, 3}}) {
+    Array input = Array::random(shape, DType::f32, 0.1, 1, 12);
+    input.set(0, 1, 0, 0);
+    for (const char* pad_method : pad_methods) {
+      arguments["pad_method"] = pad_method;
+      const Array expected = plain_savu(input, pad_method);
+      on_every_isa([&] {
+        const Array output =
+            run_method({"httomolibgpu.prep.phase", "paganin_filter_savu"}, arguments, input).output;
+        EXPECT_LT(largest_difference(output, expected), 3e-6) << pad_method << ", rows: " << shape.rows;
+      });
+    }
+  }
 }
 
 TEST(Paganin, NeedsLessScratchThanItsBatch) {

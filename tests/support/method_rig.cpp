@@ -37,6 +37,8 @@ Arguments least_arguments(const MethodEntry& entry) {
     if (repeats_work && parameter.fallback.is_number() && parameter.fallback.real() > 2)
       arguments[parameter.name] = 2;
     if (parameter.name == "seam_index") arguments[parameter.name] = 16;  // Its default needs a wide scan.
+    // The usual padding would be many times a test's volume.
+    if (parameter.name == "pad_x" || parameter.name == "pad_y") arguments[parameter.name] = 4;
     if (parameter.provider) {
       const MethodEntry* provider =
           Registry::global().find({parameter.provider->module, parameter.provider->method});
