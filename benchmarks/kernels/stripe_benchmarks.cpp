@@ -5,9 +5,12 @@
 namespace sinoflow::testing {
 namespace {
 
-const MethodName sorting{"httomolibgpu.prep.stripe", "remove_stripe_based_sorting"};
-const MethodName gpu_all{"httomolibgpu.prep.stripe", "remove_all_stripe"};
-const MethodName tomopy_all{"tomopy.prep.stripe", "remove_all_stripe"};
+MethodName of_gpu(const char* method) { return {"httomolibgpu.prep.stripe", method}; }
+MethodName of_tomopy(const char* method) { return {"tomopy.prep.stripe", method}; }
+
+const MethodName sorting = of_gpu("remove_stripe_based_sorting");
+const MethodName gpu_all = of_gpu("remove_all_stripe");
+const MethodName tomopy_all = of_tomopy("remove_all_stripe");
 
 /// Noise, with a dead and a bright column in every hundred.
 Array striped_sinogram() {
@@ -35,6 +38,19 @@ BENCHMARK_CAPTURE(stripes, sorting_31, sorting, {{"size", 31}})->Unit(benchmark:
 BENCHMARK_CAPTURE(stripes, sorting_11_by_11, sorting, square)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(stripes, all, gpu_all, {})->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(stripes, all_normalized, tomopy_all, {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, titarenko, of_gpu("remove_stripe_ti"), {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, raven, of_gpu("raven_filter"), {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, wavelets, of_gpu("remove_stripe_fw"), {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, miqueles, of_tomopy("remove_stripe_ti"), {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, running_mean, of_tomopy("remove_stripe_sf"), {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, filtering, of_tomopy("remove_stripe_based_filtering"), {})
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, fitting, of_tomopy("remove_stripe_based_fitting"), {})
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, interpolation, of_tomopy("remove_stripe_based_interpolation"), {})
+    ->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, large, of_tomopy("remove_large_stripe"), {})->Unit(benchmark::kMillisecond);
+BENCHMARK_CAPTURE(stripes, dead, of_tomopy("remove_dead_stripe"), {})->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace sinoflow::testing

@@ -61,8 +61,10 @@ std::vector<float> running_median(const std::vector<float>& values, std::size_t 
   return medians;
 }
 
-void interpolate(const View<float>& sinograms, const Shape& shape, const std::vector<std::vector<Gap>>& gaps,
-                 const Context& context) {
+}  // namespace
+
+void fill_gaps(const View<float>& sinograms, const Shape& shape, const std::vector<std::vector<Gap>>& gaps,
+               const Context& context) {
   if (std::ranges::all_of(gaps, [](const std::vector<Gap>& of_one) { return of_one.empty(); })) return;
   const std::size_t bands = bands_of(shape);
   context.for_each(gaps.size() * bands, [&](std::size_t task, Worker& /*worker*/) {
@@ -74,8 +76,6 @@ void interpolate(const View<float>& sinograms, const Shape& shape, const std::ve
     }
   });
 }
-
-}  // namespace
 
 Footprint DeadColumnFilter::footprint(std::size_t sinograms) const {
   return {.shared = bytes_for<float>(sinograms * bands_of(shape) * shape.columns),
@@ -91,7 +91,7 @@ void DeadColumnFilter::apply(const View<float>& sinograms, const Context& contex
     for (std::size_t x = 0; x < shape.columns; ++x) scores[x] = quotient(scores[x], usual[x], zero_divisor);
     gaps[member] = gaps_of(detect_stripes(scores, snr));
   });
-  interpolate(sinograms, shape, gaps, context);
+  fill_gaps(sinograms, shape, gaps, context);
 }
 
 }  // namespace sinoflow

@@ -44,7 +44,7 @@ __global__ void __launch_bounds__(warp_size* bands_at_once, 1)
 }
 
 __global__ void __launch_bounds__(threads, 1)
-    compare_with_neighbours(const float* roughness, const AllStripeRecipe recipe, float* scores) {
+    compare_with_neighbours(const float* roughness, const DetectedStripesRecipe recipe, float* scores) {
   const std::size_t x = std::size_t{blockIdx.x} * threads + threadIdx.x;
   const std::size_t start = blockIdx.y * recipe.shape.columns;
   if (x >= recipe.shape.columns) return;
@@ -77,9 +77,14 @@ __global__ void __launch_bounds__(threads) interpolate(float* values, const Shap
 
 }  // namespace
 
+void fill_gaps(const SinogramGroup& group, const bool* marked, Stream& stream) {
+  const dim3 each_column(blocks_for(group.shape.columns, 1), static_cast<unsigned>(group.shape.rows));
+  launch(interpolate, {each_column, threads}, stream, group.columns.values, group.shape, marked);
+}
+
 void load_without_dead_columns(const ConstBlock& block, const SinogramGroup& group,
-                               const AllStripeRecipe& recipe, const StripeDetector& detector, Arena scratch,
-                               Stream& stream) {
+                               const DetectedStripesRecipe& recipe, const StripeDetector& detector,
+                               Arena scratch, Stream& stream) {
   const Shape& shape = group.shape;
   const auto columns_by = [&](std::size_t count) {
     return dim3(blocks_for(shape.columns, count), static_cast<unsigned>(shape.rows));
@@ -91,7 +96,7 @@ void load_without_dead_columns(const ConstBlock& block, const SinogramGroup& gro
          detector.scores());
   const bool* const marked = detector.detect(recipe.snr, scratch, stream);
   group.load(block, stream);
-  launch(interpolate, {columns_by(1), threads}, stream, group.columns.values, shape, marked);
+  fill_gaps(group, marked, stream);
 }
 
 }  // namespace sinoflow::cuda

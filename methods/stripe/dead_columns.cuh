@@ -5,10 +5,13 @@
 
 namespace sinoflow::cuda {
 
+/// Interpolates over the marked columns of a group that is in the order of its angles.
+void fill_gaps(const SinogramGroup& group, const bool* marked, Stream& stream);
+
 /// Loads a block of float32 into `group`, with its dead and flickering columns interpolated over. `scratch`
 /// is for the detector.
 void load_without_dead_columns(const ConstBlock& block, const SinogramGroup& group,
-                               const AllStripeRecipe& recipe, const StripeDetector& detector, Arena scratch,
-                               Stream& stream);
+                               const DetectedStripesRecipe& recipe, const StripeDetector& detector,
+                               Arena scratch, Stream& stream);
 
 }  // namespace sinoflow::cuda

@@ -7,6 +7,10 @@
 
 namespace sinoflow {
 
+/// Interpolates over the gaps of each sinogram, in all of its lines.
+void fill_gaps(const View<float>& sinograms, const Shape& shape, const std::vector<std::vector<Gap>>& gaps,
+               const Context& context);
+
 /// Finds the columns that vary with the angle much less or much more than their neighbours, which are dead
 /// or flicker, and interpolates over them.
 struct DeadColumnFilter {

@@ -23,9 +23,6 @@ SINOFLOW_HOST_AND_DEVICE T quotient(T dividend, T divisor, ZeroDivisor zero_divi
 /// Ascending order with NaN last, which is safe to sort by.
 inline bool sorts_before(float a, float b) { return a < b || (std::isnan(b) && !std::isnan(a)); }
 
-/// The ranks of a sorted column that its brightness is taken over.
-constexpr Range ranks_for_gain(std::size_t angles) { return {angles / 20, angles - angles / 20}; }
-
 /// The places, among `count` descending scores, that a line is fitted through.
 constexpr Range middle_half(std::size_t count) { return {count / 4, count - count / 4 - 1}; }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "methods/median/median_kernels.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "methods/stripe/sliding_network.hpp"
@@ -21,6 +23,15 @@ void RankSmoother::bound_size(Parameter& size) { size.in("pixels").at_least(1).a
 void RankSmoother::declare_dimensions(Parameters& parameters, int& dimensions) {
   parameters.add("dim", dimensions, "1 smooths across the columns, 2 over a square of columns and ranks.")
       .one_of({1, 2});
+}
+
+void RankSmoother::declare_window(Parameters& parameters, std::optional<std::size_t>& size, int& dimensions) {
+  bound_size(parameters.add("size", size, "The width of the median; null suits it to the detector."));
+  declare_dimensions(parameters, dimensions);
+}
+
+std::size_t RankSmoother::usual_size(const Shape& shape) {
+  return shape.columns > 2000 ? 21 : std::max<std::size_t>(5, shape.columns / 100);
 }
 
 void RankSmoother::check(const std::string& name, std::size_t size, int dimensions) {

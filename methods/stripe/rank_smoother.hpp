@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "methods/stripe/sorted_group.hpp"
 #include "methods/stripe/stripe_kernels.hpp"
@@ -15,6 +16,9 @@ class RankSmoother {
   /// The bounds of a parameter that gives the size.
   static void bound_size(Parameter& size);
   static void declare_dimensions(Parameters& parameters, int& dimensions);
+  /// `size` and `dim`, where the first may be null for `usual_size`.
+  static void declare_window(Parameters& parameters, std::optional<std::size_t>& size, int& dimensions);
+  static std::size_t usual_size(const Shape& shape);
   /// Throws ParameterError, for the parameter `name`, where a square window is too large.
   static void check(const std::string& name, std::size_t size, int dimensions);
 

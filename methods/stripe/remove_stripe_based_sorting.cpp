@@ -1,28 +1,21 @@
 // Vo, Atwood and Drakopoulos, Opt. Express 26, 28396 (2018), algorithm 3.
 #include <algorithm>
 
-#include "methods/shared_parameters.hpp"
 #include "methods/stripe/rank_smoother.hpp"
-#include "runtime/method/registry.hpp"
+#include "methods/stripe/sinogram_filter.hpp"
 
 namespace sinoflow {
 namespace {
 
-struct SortingHabits {
-  void (*declare)(Parameters&);
-  std::optional<std::size_t> default_size;
-  bool keeps_uint16;
-};
-
 class RemoveStripeBasedSorting : public BlockMethod {
  public:
-  explicit RemoveStripeBasedSorting(SortingHabits habits) : habits_(habits), size_(habits.default_size) {}
+  explicit RemoveStripeBasedSorting(StripePackage package) : package_(package) {
+    if (package == StripePackage::httomolibgpu) size_ = 11;
+  }
 
   void declare(Parameters& parameters) override {
-    RankSmoother::bound_size(
-        parameters.add("size", size_, "The width of the median; null suits it to the detector."));
-    RankSmoother::declare_dimensions(parameters, dimensions_);
-    habits_.declare(parameters);
+    RankSmoother::declare_window(parameters, size_, dimensions_);
+    declare_runner_of(package_, parameters);
   }
 
   void check() const override {
@@ -32,10 +25,9 @@ class RemoveStripeBasedSorting : public BlockMethod {
   Needs plan(const Volume& input) override {
     shape_ = input.shape;
     SortedSinogram::check(shape_);
-    const std::size_t usual_size =
-        shape_.columns > 2000 ? 21 : std::max<std::size_t>(5, shape_.columns / 100);
-    smoother_ = RankSmoother(shape_, size_.value_or(usual_size), dimensions_);
-    const DType dtype = habits_.keeps_uint16 && input.dtype == DType::u16 ? DType::u16 : DType::f32;
+    smoother_ = RankSmoother(shape_, size_.value_or(RankSmoother::usual_size(shape_)), dimensions_);
+    const DType dtype =
+        package_ == StripePackage::httomolibgpu && input.dtype == DType::u16 ? DType::u16 : DType::f32;
     return {.input = dtype,
             .output = input.as(dtype),
             .pattern = Pattern::sinogram,
@@ -61,27 +53,22 @@ class RemoveStripeBasedSorting : public BlockMethod {
   }
 
  private:
-  SortingHabits habits_;
+  StripePackage package_;
   std::optional<std::size_t> size_;
   int dimensions_ = 1;
   Shape shape_;
   RankSmoother smoother_;
 };
 
-About about_sorting(const char* module) {
-  return {.names = {{module, "remove_stripe_based_sorting"}},
-          .summary = "Remove narrow stripes, by a median across the sinogram's sorted columns.",
-          .sets_auto_axis = Pattern::sinogram};
+About about_sorting(StripePackage package) {
+  return about_stripe_filter(package, "remove_stripe_based_sorting",
+                             "Remove narrow stripes, by a median across the sinogram's sorted columns.");
 }
 
-const Registration<RemoveStripeBasedSorting> gpu_sorting(about_sorting("httomolibgpu.prep.stripe"),
-                                                         SortingHabits{.declare = declare_gpu_runner,
-                                                                       .default_size = 11,
-                                                                       .keeps_uint16 = true});
-
-const Registration<RemoveStripeBasedSorting> tomopy_sorting(about_sorting("tomopy.prep.stripe"),
-                                                            SortingHabits{.declare = declare_tomopy_threads,
-                                                                          .keeps_uint16 = false});
+const Registration<RemoveStripeBasedSorting> gpu_sorting(about_sorting(StripePackage::httomolibgpu),
+                                                         StripePackage::httomolibgpu);
+const Registration<RemoveStripeBasedSorting> tomopy_sorting(about_sorting(StripePackage::tomopy),
+                                                            StripePackage::tomopy);
 
 }  // namespace
 }  // namespace sinoflow

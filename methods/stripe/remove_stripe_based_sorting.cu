@@ -23,7 +23,8 @@ class DeviceStripeSorting : public DeviceMethod {
                      group.load(input.part(rows), stream);
                      sort_columns(group.columns, Ties::by_place, scratch, stream);
                      group.smooth(recipe_.window, stream);
-                     group.unsort(output.part(rows), SinogramGroup::NonFinite::keep, stream);
+                     group.unsort(stream);
+                     group.store(output.part(rows), SinogramGroup::NonFinite::keep, stream);
                    });
   }
 

@@ -107,12 +107,14 @@ void SinogramGroup::load(const ConstBlock& block, Stream& stream) const {
   block.dtype == DType::u16 ? load_from(block.view<std::uint16_t>()) : load_from(block.view<float>());
 }
 
-void SinogramGroup::unsort(const Block& block, NonFinite non_finite, Stream& stream) const {
+void SinogramGroup::unsort(Stream& stream) const {
   const Bytes column_bytes = shape.angles * sizeof(float);
   const bool staged = column_bytes <= most_shared_bytes;
   launch(scatter_to_origins, {blocks_for(columns.count, 1), scatter_threads, staged ? column_bytes : 0},
          stream, medians, columns, staged);
+}
 
+void SinogramGroup::store(const Block& block, NonFinite non_finite, Stream& stream) const {
   const auto store_to = [&]<class T>(const View<T>& view) {
     queue_transpose<float, T>({columns.values, shape.angles * shape.columns}, {view.data, view.row_stride},
                               shape.rows, shape.columns, shape.angles, non_finite == NonFinite::replace,

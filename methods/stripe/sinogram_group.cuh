@@ -24,9 +24,12 @@ struct SinogramGroup {
   /// Fills `medians` from the sorted columns, with symmetric extension.
   void smooth(RankWindow window, Stream& stream) const;
 
+  /// Replaces the sorted values by the medians, each at the angle where its rank came from.
+  void unsort(Stream& stream) const;
+
   enum class NonFinite : bool { keep, replace };
-  /// Fills a block with the medians, each at the angle where its rank came from. The sorted values are lost.
-  void unsort(const Block& block, NonFinite non_finite, Stream& stream) const;
+  /// The way back from `load`.
+  void store(const Block& block, NonFinite non_finite, Stream& stream) const;
 
   Shape shape;
   Columns columns;

@@ -99,6 +99,30 @@ TEST(DeviceAllStripe, HasTheHostsBitsWithEachKindOfStripe) {
   EXPECT_EQ(output(30, 0, 16), input(30, 0, 16));
 }
 
+TEST(DeviceDetectedStripes, HaveTheHostsBitsForEachChoiceOfSteps) {
+  const Array input = striped_sinograms({30, 2, 49});
+  for (const char* method :
+       {"remove_large_stripe", "remove_dead_stripe", "remove_stripe_based_interpolation"}) {
+    for (const bool norm : {false, true}) {
+      const MethodName name{"tomopy.prep.stripe", method};
+      const Arguments arguments{{"size", 11}, {"norm", norm}};
+      const Array output = run_on_device(name, arguments, input).output;
+      EXPECT_TRUE(same_bits(output, run_method(name, arguments, input).output)) << method;
+      EXPECT_GT(largest_difference(output, input), 0.1) << method;
+    }
+  }
+}
+
+TEST(DeviceTitarenko, AgreesWithTheHostOverSeveralGroups) {
+  const MethodName name{"httomolibgpu.prep.stripe", "remove_stripe_ti"};
+  for (const Shape& shape : {Shape{5, 19, 12}, Shape{9, 2, 131}}) {
+    const Array input = striped_sinograms(shape);
+    EXPECT_LT(largest_difference(run_on_device(name, {{"beta", 0.03}}, input, {.batch = 32}).output,
+                                 run_method(name, {{"beta", 0.03}}, input).output),
+              1e-6);
+  }
+}
+
 TEST(DeviceAllStripe, HasTheHostsBitsForTallAndWideSinograms) {
   const Arguments arguments{{"snr", 1.1}, {"la_size", 5}, {"sm_size", 3}};
   expect_the_hosts_bits(tomopy_all, arguments, striped_sinograms({300, 1, 13}));

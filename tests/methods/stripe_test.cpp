@@ -108,6 +108,8 @@ struct PlainAllStripe {
   int dim = 1;
   bool normalize = false;
   bool tomopy = false;
+  double drop_ratio = 0.1;
+  bool interpolates = false;
 
   // What the last call met on its way.
   std::vector<bool> dead, wide;
@@ -132,12 +134,16 @@ struct PlainAllStripe {
     Column scores;
     for (std::size_t x = 0; x < s.size(); ++x) scores.push_back(divided(roughness[x][0], usual[x][0]));
     dead = detect(scores, snr);
-    dead[0] = dead[1] = dead[s.size() - 2] = dead[s.size() - 1] = false;
+    fill(s, dead);
+  }
+
+  static void fill(Columns& s, std::vector<bool> gaps) {
+    gaps[0] = gaps[1] = gaps[s.size() - 2] = gaps[s.size() - 1] = false;
     for (std::size_t x = 0; x < s.size(); ++x) {
       std::size_t left = x, right = x;
-      while (dead[left]) --left;
-      while (dead[right]) ++right;
-      for (std::size_t a = 0; dead[x] && a < s[x].size(); ++a) {
+      while (gaps[left]) --left;
+      while (gaps[right]) ++right;
+      for (std::size_t a = 0; gaps[x] && a < s[x].size(); ++a) {
         const float weight = static_cast<float>(x - left) / static_cast<float>(right - left);
         s[x][a] = s[left][a] + weight * (s[right][a] - s[left][a]);
       }
@@ -147,7 +153,7 @@ struct PlainAllStripe {
   void replace_wide_stripes(Columns& s) {
     const Columns t = sorted(s);
     const Columns m = medians(t, la_size, 1);
-    const auto dropped = static_cast<long>(s[0].size() / 20);
+    const auto dropped = static_cast<long>(drop_ratio * static_cast<double>(s[0].size()) / 2);
     const auto sum = [&](const Column& c) {
       return std::accumulate(c.begin() + dropped, c.end() - dropped, 0.0);
     };
@@ -156,8 +162,9 @@ struct PlainAllStripe {
     wide = detect(gains, snr);
     for (std::size_t x = 0; x < s.size(); ++x) {
       for (float& value : s[x]) value = normalize ? divided(value, gains[x]) : value;
-      if (wide[x]) s[x] = unsorted(m[x], s[x]);
+      if (wide[x] && !interpolates) s[x] = unsorted(m[x], s[x]);
     }
+    if (interpolates) fill(s, wide);
   }
 
   Columns operator()(Columns s) {
@@ -288,6 +295,38 @@ TEST(AllStripe, EndsWithFiniteValues) {
     return std::array<double, 3>{INFINITY, NAN, -INFINITY}[a];
   });
   expect_on_every_isa(gpu_all, {}, input, Columns(20, {FLT_MAX, 0, -FLT_MAX}));
+}
+
+TEST(WideStripes, AreReplacedOrInterpolatedAsByPlainLoops) {
+  const Array input = striped_sinogram(70, 75);
+  for (const bool interpolates : {false, true}) {
+    const MethodName name{"tomopy.prep.stripe",
+                          interpolates ? "remove_stripe_based_interpolation" : "remove_large_stripe"};
+    const auto expect = [&](const Arguments& arguments, PlainAllStripe plain) {
+      plain.tomopy = true;
+      plain.interpolates = interpolates;
+      Columns expected = columns_of(input);
+      plain.replace_wide_stripes(expected);
+      EXPECT_TRUE(plain.wide[35]);
+      expect_on_every_isa(name, arguments, input, expected);
+    };
+    expect({}, {.la_size = interpolates ? 31 : 51, .normalize = true});
+    expect({{"snr", 2}, {"size", 12}, {"norm", false}}, {.snr = 2, .la_size = 12});
+    expect({{"size", 15}, {"drop_ratio", 7}}, {.la_size = 15, .normalize = true, .drop_ratio = 0.8});
+    expect({{"size", 15}, {"drop_ratio", -1}}, {.la_size = 15, .normalize = true, .drop_ratio = 0});
+  }
+}
+
+TEST(DeadStripes, AreFilledAsByPlainLoopsAndThenPerhapsTheWideOnes) {
+  const MethodName name{"tomopy.prep.stripe", "remove_dead_stripe"};
+  const Array input = striped_sinogram(70, 75);
+  PlainAllStripe plain{.la_size = 51, .normalize = true, .tomopy = true};
+  Columns expected = columns_of(input);
+  plain.fill_dead_columns(expected);
+  EXPECT_TRUE(plain.dead[9] && plain.dead[22]);
+  expect_on_every_isa(name, {{"norm", false}}, input, expected);
+  plain.replace_wide_stripes(expected);
+  expect_on_every_isa(name, {}, input, expected);
 }
 
 TEST(StripeRemoval, RefusesAbsurdWindows) {

@@ -10,9 +10,9 @@ constexpr unsigned threads = 64;
 
 /// The sums are in double precision, as the host's, since the gains differ from 1 in their last few digits.
 __global__ void __launch_bounds__(threads)
-    measure_gains(const Columns sorted, const float* medians, const ZeroDivisor zero_divisor, float* gains) {
+    measure_gains(const Columns sorted, const float* medians, const Range ranks,
+                  const ZeroDivisor zero_divisor, float* gains) {
   const std::size_t start = blockIdx.x * sorted.length;
-  const Range ranks = ranks_for_gain(sorted.length);
   double own = 0;
   double usual = 0;
 #pragma unroll 4
@@ -44,9 +44,9 @@ __global__ void __launch_bounds__(threads)
   }
 }
 
-class DeviceRemoveAllStripe : public DeviceMethod {
+class DeviceDetectedStripes : public DeviceMethod {
  public:
-  explicit DeviceRemoveAllStripe(const AllStripeRecipe& recipe) : recipe_(recipe) {}
+  explicit DeviceDetectedStripes(const DetectedStripesRecipe& recipe) : recipe_(recipe) {}
 
   std::size_t lanes() const override { return SinogramGroup::best_size(recipe_.shape); }
 
@@ -62,36 +62,48 @@ class DeviceRemoveAllStripe : public DeviceMethod {
     for_each_group(recipe_.shape, output.slices, context.scratch,
                    [&](const SinogramGroup& group, Range rows, Arena scratch) {
                      const StripeDetector detector(group.shape, scratch);
-                     load_without_dead_columns(input.part(rows), group, recipe_, detector, scratch, stream);
-                     sort_columns(group.columns, Ties::by_place, scratch, stream);
-                     remove_wide_stripes(group, detector, scratch, stream);
-                     group.smooth(recipe_.narrow, stream);
-                     group.unsort(output.part(rows), SinogramGroup::NonFinite::replace, stream);
+                     if (recipe_.fills_dead_columns) {
+                       load_without_dead_columns(input.part(rows), group, recipe_, detector, scratch, stream);
+                     } else {
+                       group.load(input.part(rows), stream);
+                     }
+                     if (recipe_.wide != WideStripes::not_sought)
+                       treat_sorted(group, detector, scratch, stream);
+                     using NonFinite = SinogramGroup::NonFinite;
+                     group.store(output.part(rows),
+                                 recipe_.ends_finite ? NonFinite::replace : NonFinite::keep, stream);
                    });
   }
 
  private:
-  /// Leaves the columns as if they had been unsorted, changed and sorted again.
-  void remove_wide_stripes(const SinogramGroup& group, const StripeDetector& detector, Arena scratch,
-                           Stream& stream) const {
+  void treat_sorted(const SinogramGroup& group, const StripeDetector& detector, Arena scratch,
+                    Stream& stream) const {
     const Columns& sorted = group.columns;
     const Launch each_column{blocks_for(sorted.count, 1), threads};
     float* const gains = detector.scores();
+    sort_columns(sorted, Ties::by_place, scratch, stream);
     group.smooth({.size = recipe_.wide_size}, stream);
-    launch(measure_gains, each_column, stream, sorted, group.medians, recipe_.zero_divisor, gains);
+    launch(measure_gains, each_column, stream, sorted, group.medians, recipe_.ranks_for_gain(),
+           recipe_.zero_divisor, gains);
     const bool* const marked = detector.detect(recipe_.snr, scratch, stream);
+    // Each of these two leaves the columns as if they had been unsorted, changed and sorted again.
     if (recipe_.normalize) {
       launch(divide_by_gains, each_column, stream, sorted, gains, recipe_.zero_divisor);
       sort_columns(sorted, Ties::by_origin, scratch, stream);
     }
-    launch(replace_marked, each_column, stream, sorted, group.medians, marked);
-    sort_columns(sorted, Ties::by_origin, scratch, stream, marked);
+    if (recipe_.wide == WideStripes::take_medians) {
+      launch(replace_marked, each_column, stream, sorted, group.medians, marked);
+      sort_columns(sorted, Ties::by_origin, scratch, stream, marked);
+    }
+    group.smooth(recipe_.narrow, stream);
+    group.unsort(stream);
+    if (recipe_.wide == WideStripes::are_interpolated) fill_gaps(group, marked, stream);
   }
 
-  AllStripeRecipe recipe_;
+  DetectedStripesRecipe recipe_;
 };
 
-const DeviceRegistration<AllStripeRecipe, DeviceRemoveAllStripe> registration;
+const DeviceRegistration<DetectedStripesRecipe, DeviceDetectedStripes> registration;
 
 }  // namespace
 }  // namespace sinoflow::cuda
