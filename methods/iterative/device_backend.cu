@@ -55,7 +55,7 @@ __global__ void stack_images(ConstPlanes images, StackedImages<depth> stacked) {
 
 /// Of the lines whose rays step the way that the images are stacked.
 template <unsigned depth>
-__global__ void __launch_bounds__(block_threads)
+__global__ void __launch_bounds__(block_threads, 4)
     project_rays(StackedImages<depth> images, const Crossings* crossings_of_lines, Planes sinograms) {
   const unsigned bin = blockIdx.y * warp_size + threadIdx.x;
   const unsigned line = blockIdx.x * block_lines + threadIdx.y;
