@@ -95,6 +95,7 @@ class SaveToImages : public Exporter {
              "The format, and the files' extension. PNG and JPEG need 8-bit data.")
         .one_of({"tif", "tiff", "png", "jpeg", "jpg"});
     parameters.add("jpeg_quality", format_.jpeg_quality, "The quality of JPEG files.")
+        .in("%")
         .at_least(0)
         .at_most(100);
     parameters.add_without_effect("asynchronous", "Writing always overlaps computing.");

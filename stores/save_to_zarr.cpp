@@ -83,13 +83,18 @@ class SaveToZarr : public Exporter {
     parameters.add("zarr_format", format_, "Zarr 3 with OME-Zarr 0.5, or Zarr 2 with OME-Zarr 0.4.")
         .one_of({2, 3});
     parameters.add("codec", codec_, "The compression.").one_of(std::move(codecs));
-    parameters.add("level", level_, "How hard to compress; null is 1, the fastest.").at_least(1).at_most(9);
+    parameters.add("level", level_, "How hard to compress; null is 1, the fastest.")
+        .in("level")
+        .at_least(1)
+        .at_most(9);
     parameters.add("chunks", chunk_, "A chunk's size along z, y and x. That many slices are held in memory.")
+        .in("voxels")
         .at_least(1);
     parameters
         .add("resolution_levels", levels_,
              "How many resolutions to write. Each after the first has the means of 2 x 2 x 2 of the one "
              "before.")
+        .in("count")
         .at_least(1)
         .at_most(most_levels);
     parameters.add("pixel_size", pixel_size_, "A voxel's edge, for the metadata.").in("micrometres").above(0);

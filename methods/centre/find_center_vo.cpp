@@ -73,8 +73,11 @@ class VoCentreFinder : public BlockMethod {
   virtual double answer(double best_axis) const { return best_axis; }
 
   void declare_wedge(Parameters& parameters) {
-    parameters.add("ratio", wedge_.ratio, "The sample's size over the detector's width.").above(0);
-    parameters.add("drop", wedge_.drop, "Low angular frequencies that the score leaves out.");
+    parameters.add("ratio", wedge_.ratio, "The sample's size over the detector's width.")
+        .in("ratio")
+        .above(0);
+    parameters.add("drop", wedge_.drop, "Low angular frequencies that the score leaves out.")
+        .in("frequency bins");
   }
 
   SampledSinogram sinogram_;

@@ -8,14 +8,15 @@
 namespace sinoflow {
 
 void SampledSinogram::declare_row(Parameters& parameters) {
-  parameters.add_custom(
-      "ind", "an integer, 'mid' or null", Value(),
-      "The row within the preview; a negative one counts from the end, and null is the middle.",
-      [this](const Value& value) {
-        row_.reset();
-        if (value.kind() == Value::Kind::integer) row_ = value.integer();
-        return row_ || value.is_null() || value.is_word("mid");
-      });
+  parameters
+      .add_custom("ind", "an integer, 'mid' or null", Value(),
+                  "The row within the preview; a negative one counts from the end, and null is the middle.",
+                  [this](const Value& value) {
+                    row_.reset();
+                    if (value.kind() == Value::Kind::integer) row_ = value.integer();
+                    return row_ || value.is_null() || value.is_word("mid");
+                  })
+      .in("rows");
 }
 
 void SampledSinogram::declare_averaging(Parameters& parameters) {

@@ -14,11 +14,13 @@ class TotalVariation : public BlockMethod {
     parameters.add("regularisation_parameter", variation.weight, "Larger values smooth more.")
         .in("data units")
         .above(0);
-    parameters.add("iterations", variation.iterations, "The steps taken towards the smooth volume.");
+    parameters.add("iterations", variation.iterations, "The steps taken towards the smooth volume.")
+        .in("count");
     if (variation.scheme == Variation::Scheme::rof) {
       parameters
           .add("time_marching_parameter", variation.time_step,
                "The length of a step; longer ones get further, but leave ripples.")
+          .in("ratio")
           .above(0);
     } else {
       parameters.add("isotropic", variation.is_isotropic,
@@ -26,6 +28,7 @@ class TotalVariation : public BlockMethod {
       parameters.add("nonnegativity", variation.is_nonnegative,
                      "Make negative values 0 before each step; the last can leave slightly negative ones.");
       parameters.add("lipschitz_const", variation.lipschitz, "Larger values take shorter and steadier steps.")
+          .in("ratio")
           .above(0);
     }
     parameters.add_without_effect("half_precision", "All fields have 32 bits.");

@@ -12,7 +12,9 @@ class CircularMask : public LineMethod {
   void declare(Parameters& parameters) override {
     parameters.add("axis", axis_, "The axis of the cylinder that is kept: 1 for reconstructed slices.")
         .required(1);
-    parameters.add("ratio", ratio_, "Its diameter, as a share of the shorter side of a slice.").at_least(0);
+    parameters.add("ratio", ratio_, "Its diameter, as a share of the shorter side of a slice.")
+        .in("ratio")
+        .at_least(0);
     parameters.add("val", outside_, "What the values outside it become.").in("data units");
     declare_tomopy_threads(parameters);
   }

@@ -31,8 +31,10 @@ class DistortionCorrection : public BlockMethod {
     parameters
         .add("list_fact", factors_,
              "The factors c0, c1, ...: a pixel at r pixels from the centre is read at r (c0 + c1 r + ...).")
+        .in("1 / pixels to the power of its place")
         .required_without_file(Value::List{1.0, 1e-5});
     parameters.add("order", order_, "The order of the spline that reads between pixels.")
+        .in("degree")
         .at_most(highest_spline_order);
     parameters
         .add("mode", mode_,

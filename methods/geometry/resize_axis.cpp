@@ -155,7 +155,9 @@ class PowerResizer : public AxisResizer {
 
  private:
   void declare_own(Parameters& parameters) final {
-    parameters.add("level", level_, "The length changes by a factor of 2 to this power.").at_most(16);
+    parameters.add("level", level_, "The length changes by a factor of 2 to this power.")
+        .in("level")
+        .at_most(16);
   }
 
   std::size_t level_ = 1;

@@ -62,10 +62,13 @@ class RegularisedMethod : public ReconstructionMethod {
  public:
   void declare(Parameters& parameters) override {
     shared_.declare(parameters, TomobarParameters::Release::current);
-    parameters.add("iterations", settings_.iterations, "The passes through all subsets.").at_least(1);
+    parameters.add("iterations", settings_.iterations, "The passes through all subsets.")
+        .in("count")
+        .at_least(1);
     parameters
         .add("subsets_number", settings_.subsets,
              "The groups of projections that correct the image in turn; at most as many as there are angles.")
+        .in("count")
         .at_least(1);
     declare_own(parameters);
     parameters
@@ -75,8 +78,10 @@ class RegularisedMethod : public ReconstructionMethod {
     parameters.add("regularisation_parameter", settings_.variation.weight, "Larger values smooth more.")
         .in("units of the result")
         .above(0);
-    parameters.add("regularisation_iterations", settings_.variation.iterations,
-                   "The steps of smoothing after each subset.");
+    parameters
+        .add("regularisation_iterations", settings_.variation.iterations,
+             "The steps of smoothing after each subset.")
+        .in("count");
     parameters.add_without_effect("regularisation_half_precision", "All fields have 32 bits.");
     parameters.add(
         "nonnegativity", settings_.clip.is_on,
@@ -152,10 +157,12 @@ class AdmmMethod : public RegularisedMethod {
     parameters
         .add("ADMM_rho_const", coupling_,
              "How tightly the fitted image is tied to the smooth one; it divides 'regularisation_parameter'.")
+        .in("ratio")
         .above(0);
     parameters
         .add("ADMM_relax_par", relaxation_,
              "The factor on each step from the third iteration on; above 2 it is unstable.")
+        .in("ratio")
         .above(0);
   }
 

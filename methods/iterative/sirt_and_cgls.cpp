@@ -18,6 +18,7 @@ class TomobarSolver : public ReconstructionMethod {
   void declare(Parameters& parameters) override {
     shared_.declare(parameters, release_);
     parameters.add("iterations", solver_.iterations, "Each takes one projection and one backprojection.")
+        .in("count")
         .at_least(1);
     parameters.add("nonnegativity", clip_of(solver_).is_on, "Make negative voxels 0 after each iteration.");
   }

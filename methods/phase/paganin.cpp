@@ -38,10 +38,14 @@ struct HttomoOptics {
   double ratio = 250;
 
   void declare(Parameters& parameters) {
-    parameters.add("pixel_size", pixel_size, "The detector's pixel, at the sample.").in("µm").above(0);
+    parameters.add("pixel_size", pixel_size, "The detector's pixel, at the sample.")
+        .in("micrometres")
+        .above(0);
     parameters.add("distance", distance, "From the sample to the detector.").in("m").above(0);
     parameters.add("energy", energy, "Of the beam.").in("keV").above(0);
-    parameters.add("ratio_delta_beta", ratio, "Refraction over absorption; larger is stronger.").above(0);
+    parameters.add("ratio_delta_beta", ratio, "Refraction over absorption; larger is stronger.")
+        .in("ratio")
+        .above(0);
   }
 
   double strength() const {
@@ -119,7 +123,7 @@ struct TomopyOptics {
     parameters.add("pixel_size", pixel_size, "The detector's pixel, at the sample.").in("cm").above(0);
     parameters.add("dist", distance, "From the sample to the detector.").in("cm").above(0);
     parameters.add("energy", energy, "Of the beam.").in("keV").above(0);
-    parameters.add("alpha", alpha, "The regularisation; smaller is stronger.").above(0);
+    parameters.add("alpha", alpha, "The regularisation; smaller is stronger.").in("ratio").above(0);
   }
 
   /// Wavelength times distance, in square pixels.

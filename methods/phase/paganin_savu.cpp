@@ -12,10 +12,12 @@ namespace {
 class PaganinFilterSavu : public PhaseRetrieval {
  public:
   void declare(Parameters& parameters) override {
-    parameters.add("ratio", ratio_, "Refraction over absorption; larger is stronger.").above(0);
+    parameters.add("ratio", ratio_, "Refraction over absorption; larger is stronger.").in("ratio").above(0);
     parameters.add("energy", energy_, "Of the beam.").in("keV").above(0);
     parameters.add("distance", distance_, "From the sample to the detector.").in("m").above(0);
-    parameters.add("resolution", pixel_size_, "The detector's pixel, at the sample.").in("µm").above(0);
+    parameters.add("resolution", pixel_size_, "The detector's pixel, at the sample.")
+        .in("micrometres")
+        .above(0);
     parameters.add("pad_y", pad_rows_, "Rows to add above and below.").in("pixels").at_most(100'000);
     parameters.add("pad_x", pad_columns_, "Columns to add on either side.").in("pixels").at_most(100'000);
     declare_pad_method(parameters, extension_);

@@ -79,8 +79,8 @@ struct Multipliers {
   double darks = 1;
 
   void declare(Parameters& parameters) {
-    parameters.add("flats_multiplier", flats, "Factor for the mean flat.");
-    parameters.add("darks_multiplier", darks, "Factor for the mean dark.");
+    parameters.add("flats_multiplier", flats, "Factor for the mean flat.").in("ratio");
+    parameters.add("darks_multiplier", darks, "Factor for the mean dark.").in("ratio");
   }
 
   Correction correction() const {
@@ -94,9 +94,10 @@ class DarkFlatFieldCorrection : public FlatField {
  public:
   void declare(Parameters& parameters) override {
     multipliers_.declare(parameters);
-    parameters.add("upper_bound", upper_, "Larger values become this; null is 1e12.");
-    parameters.add("lower_bound", lower_, "Smaller values become this; null is -1e12.");
-    parameters.add("cutoff", cutoff_, "The older limit: a larger magnitude becomes +cutoff.");
+    parameters.add("upper_bound", upper_, "Larger values become this; null is 1e12.").in("transmission");
+    parameters.add("lower_bound", lower_, "Smaller values become this; null is -1e12.").in("transmission");
+    parameters.add("cutoff", cutoff_, "The older limit: a larger magnitude becomes +cutoff.")
+        .in("units of the result");
     declare_gpu_runner(parameters);
   }
 
@@ -135,7 +136,8 @@ class DarkFlatFieldCorrection : public FlatField {
 class Normalize : public FlatField {
  public:
   void declare(Parameters& parameters) override {
-    parameters.add("cutoff", cutoff_, "A larger magnitude becomes +cutoff, after the other options.");
+    parameters.add("cutoff", cutoff_, "A larger magnitude becomes +cutoff, after the other options.")
+        .in("units of the result");
     parameters.add("minus_log", minus_log_, "Take the negative logarithm.");
     parameters.add("nonnegativity", nonnegativity_, "Negative values become 0.");
     parameters.add("remove_nans", remove_nans_, "NaN and infinity become 0 before the cutoff applies.");
@@ -163,7 +165,8 @@ class Normalize : public FlatField {
 class TomopyNormalize : public FlatField {
  public:
   void declare(Parameters& parameters) override {
-    parameters.add("cutoff", cutoff_, "Larger values become this; null is no limit.");
+    parameters.add("cutoff", cutoff_, "Larger values become this; null is no limit.")
+        .in("units of the result");
     parameters
         .add("averaging", averaging_, "Darks and flats are always averaged by their mean, as in HTTomo.")
         .one_of({"mean", "median"});

@@ -21,10 +21,12 @@ class AstraFbp : public ReconstructionMethod {
     parameters
         .add("filter_parameter", window_.parameter,
              "The shape of tukey, gaussian, blackman or kaiser; null or negative is 0.5, 0.4, 0.16 or 3.")
+        .in("ratio")
         .at_most(1000);
     parameters
         .add("filter_d", window_.cutoff,
              "Where shepp-logan, cosine and hann end, as a share of the highest frequency; null is 1.")
+        .in("ratio")
         .above(0);
   }
 

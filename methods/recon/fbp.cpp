@@ -17,6 +17,7 @@ class Fbp : public ReconstructionMethod {
     parameters
         .add("filter_freq_cutoff", cutoff_,
              "Larger values smooth and darken: the gain is 1.88 at 0.35, and 1.07 at 1.1.")
+        .in("ratio")
         .above(0);
   }
 

@@ -28,6 +28,7 @@ class Lprec : public ReconstructionMethod {
         .one_of(Value::List(lprec_windows().begin(), lprec_windows().end()));
     parameters
         .add("filter_freq_cutoff", cutoff_, "A factor on the grey values; 0.3927 gives the true attenuation.")
+        .in("ratio")
         .above(0);
     parameters.add("power_of_2_oversampling", pads_to_power_of_2_,
                    "Filter on a power of two from 3 times the width on, instead of on 4 times the width.");

@@ -40,6 +40,7 @@ void TomobarParameters::declare(Parameters& parameters, Release release) {
     parameters
         .add_custom("detector_pad", "true, false or an integer", false,
                     "Columns that repeat either edge of the detector; true is 31% of its width.", store_pad)
+        .in("pixels")
         .at_least(0)
         .at_most(longest_recon_line);
   }
@@ -51,6 +52,7 @@ void TomobarParameters::declare(Parameters& parameters, Release release) {
   parameters
       .add("recon_mask_radius", mask_radius,
            "Voxels beyond 2 - 1 / this times half of the side become 0; null is no mask.")
+      .in("ratio")
       .above(0);
   parameters.add("neglog", minus_log, "Take the negative logarithm first.");
   declare_gpu_runner(parameters);

@@ -100,7 +100,7 @@ class Reconstruct : public ReconstructionMethod {
             "filter", window_,
             "For fourier and fbp, the window on the ramp, from the sharpest to the smoothest; null is shepp.")
         .one_of(std::move(windows));
-    parameters.add("iterations", iterations_, "Of sirt or cgls; null is 200 or 20.").at_least(1);
+    parameters.add("iterations", iterations_, "Of sirt or cgls; null is 200 or 20.").in("count").at_least(1);
     parameters.add("nonnegativity", nonnegativity_, "Keep sirt's voxels from becoming negative.");
     parameters
         .add("size", size_, "The side of a slice, which crops or extends it; null is the detector's width.")
@@ -110,6 +110,7 @@ class Reconstruct : public ReconstructionMethod {
     parameters
         .add("mask_radius", mask_radius_,
              "Voxels further from the axis than this share of half of the side become 0; null is no mask.")
+        .in("ratio")
         .above(0);
   }
 

@@ -42,9 +42,11 @@ class TomopyRecon : public ReconstructionMethod {
     parameters.add("filter_name", filter_name_,
                    fmt::format("gridrec's window on the ramp filter: {}; null is shepp.",
                                listed(gridrec_windows(), "or")));
-    parameters.add(
-        "filter_par", filter_parameters_,
-        "The window's cutoff and order, or for 'custom' the filter from frequency 0 on; null is [0.5, 8].");
+    parameters
+        .add("filter_par", filter_parameters_,
+             "The window's cutoff and order, or for 'custom' the filter from frequency 0 on; null is [0.5, "
+             "8].")
+        .in("cycles per pixel, for the cutoff");
     parameters.add("num_gridx", rows_, "The rows of a slice; null is the detector's width.")
         .in("pixels")
         .at_least(1)
@@ -54,12 +56,16 @@ class TomopyRecon : public ReconstructionMethod {
         .at_least(1)
         .at_most(longest_recon_line);
     parameters.add("num_iter", iterations_, "The iterations of sirt, bart, mlem and osem; null is 1.")
+        .in("count")
         .at_least(1);
     parameters
         .add("num_block", subsets_, "The subsets of bart and osem, which are runs of 'ind_block'; null is 1.")
+        .in("count")
         .at_least(1);
-    parameters.add("ind_block", order_,
-                   "The order in which bart and osem take the projections; null is 0, 1, 2 and so on.");
+    parameters
+        .add("ind_block", order_,
+             "The order in which bart and osem take the projections; null is 0, 1, 2 and so on.")
+        .in("projections");
     parameters.add("sinogram_order", sinogram_order_, "The data always comes by angle, row and column.")
         .one_of({false});
     parameters.add_custom("init_recon", "null", Value(), "No algorithm starts from a given image.",

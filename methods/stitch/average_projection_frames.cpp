@@ -15,6 +15,7 @@ class AverageProjectionFrames : public BlockMethod {
     parameters
         .add("projection_averaging_factor", factor_,
              "How many projections become one; the last run may be shorter.")
+        .in("projections")
         .at_least(1);
     declare_gpu_runner(parameters);
   }

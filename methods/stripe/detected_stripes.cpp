@@ -28,6 +28,7 @@ class DetectedStripes : public SinogramFilter {
   void declare_detection(Parameters& parameters, const std::string& size_name) {
     parameters
         .add("snr", recipe_.snr, "How far a column must stand out to count as a stripe; smaller finds more.")
+        .in("ratio")
         .above(0);
     RankSmoother::bound_size(
         parameters.add(size_name, recipe_.wide_size, "The width of the median for wide and dead stripes."));
@@ -165,9 +166,11 @@ class RemoveWideStripes : public DetectedStripes {
 
   void declare(Parameters& parameters) override {
     declare_detection(parameters, "size");
-    parameters.add("drop_ratio", recipe_.drop_ratio,
-                   "The share of a column's most extreme values that its brightness leaves out; it is "
-                   "clipped to between 0 and 0.8.");
+    parameters
+        .add("drop_ratio", recipe_.drop_ratio,
+             "The share of a column's most extreme values that its brightness leaves out; it is "
+             "clipped to between 0 and 0.8.")
+        .in("ratio");
     declare_normalization(parameters, "norm");
     declare_runner_of(StripePackage::tomopy, parameters);
   }

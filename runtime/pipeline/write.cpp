@@ -67,7 +67,7 @@ std::string step_to_yaml(const Step& step, const Sweep* sweep) {
 
 std::string parameter_template(const Parameter& parameter) {
   std::string facts = parameter.allowed();
-  if (!parameter.unit.empty()) facts += "; in " + parameter.unit;
+  if (!parameter.unit.empty()) facts += "; unit: " + parameter.unit;
   if (parameter.takes_references) facts += "; or a reference";
   std::string value = parameter.fallback.to_yaml();
   if (parameter.use == Use::required) {

@@ -18,6 +18,13 @@ def validator():
     return jsonschema.Draft7Validator(schema)
 
 
+def parameters_of(validator):
+    for method, definition in validator.schema["definitions"].items():
+        parameters = definition.get("properties", {}).get("parameters", {}).get("properties", {})
+        for key, parameter in parameters.items():
+            yield f"{method}.{key}", parameter
+
+
 def step(name, **parameters):
     module, _, method = name.rpartition(".")
     return {"method": method, "module_path": module, "parameters": parameters}
@@ -34,13 +41,25 @@ def test_the_schema_takes_our_pipelines(validator, file):
     validator.validate(yaml.safe_load(file.read_text()))
 
 
+def test_every_number_has_its_unit(validator):
+    def takes_numbers(parameter):
+        return any({"number", "integer"} & set(form.get("type", [])) for form in parameter.get("anyOf", []))
+
+    labels = ("axis", "side", "name")
+    numbers = {
+        name: each
+        for name, each in parameters_of(validator)
+        if takes_numbers(each) and not name.endswith(labels)
+    }
+    assert len(numbers) > 100
+    assert [name for name, each in numbers.items() if " Unit: " not in each["description"]] == []
+
+
 def test_the_schema_takes_every_default(validator):
-    for name, definition in validator.schema["definitions"].items():
-        parameters = definition.get("properties", {}).get("parameters", {}).get("properties", {})
-        for key, parameter in parameters.items():
-            if "default" in parameter:
-                schema = {**parameter, "definitions": validator.schema["definitions"]}
-                assert validator.evolve(schema=schema).is_valid(parameter["default"]), (name, key)
+    for name, parameter in parameters_of(validator):
+        if "default" in parameter:
+            schema = {**parameter, "definitions": validator.schema["definitions"]}
+            assert validator.evolve(schema=schema).is_valid(parameter["default"]), name
 
 
 @pytest.mark.parametrize(

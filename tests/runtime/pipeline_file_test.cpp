@@ -357,7 +357,7 @@ TEST(PipelineCopy, FillsInDefaultsAndReadsBackTheSame) {
 TEST(MethodTemplate, ExplainsEachParameterAndPastesIntoAPipeline) {
   EXPECT_THAT(method_to_yaml(registry().entries().front(), {"old.filters", "blur"}),
               AllOf(HasSubstr("module_path: old.filters"),
-                    HasSubstr("    # The width. (an integer, at least 1; in pixels)\n    size: 3\n")));
+                    HasSubstr("    # The width. (an integer, at least 1; unit: pixels)\n    size: 3\n")));
   std::string text = loader;
   for (const MethodEntry& entry : registry().entries())
     text += method_to_yaml(entry, entry.about.names.front());

@@ -59,8 +59,10 @@ void find_offsets(std::span<const float> mean, std::span<const double> stencil, 
 class Miqueles : public SinogramFilter {
  public:
   void declare(Parameters& parameters) override {
-    parameters.add("nblock", blocks_, "The number of runs of angles that are corrected apart; 0 is one.");
-    parameters.add("alpha", alpha_, "How many times the least product is added before the square root.");
+    parameters.add("nblock", blocks_, "The number of runs of angles that are corrected apart; 0 is one.")
+        .in("count");
+    parameters.add("alpha", alpha_, "How many times the least product is added before the square root.")
+        .in("ratio");
     declare_runner_of(StripePackage::tomopy, parameters);
   }
 

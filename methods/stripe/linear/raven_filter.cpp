@@ -24,6 +24,7 @@ class RavenFilter : public ProfileFilter {
         .in("frequency bins")
         .at_least(1);
     parameters.add("nvalue", order_, "The order of the Butterworth filter; larger cuts off more sharply.")
+        .in("degree")
         .at_least(1);
     parameters.add("vvalue", reach_, "The highest frequency along the angles that is filtered.")
         .in("frequency bins")

@@ -37,6 +37,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
  public:
   void declare(Parameters& parameters) override {
     parameters.add("order", order_, "The degree of the polynomial that is fitted to each column.")
+        .in("degree")
         .at_most(30);
     parameters
         .add("sigma", sigmas_,

@@ -30,6 +30,7 @@ class RemoveStripeFw : public SinogramFilter {
     parameters
         .add("level", levels_,
              "The number of levels; null is the binary logarithm of the volume's longest side.")
+        .in("level")
         .at_least(1)
         .at_most(64);
     if (package_ == StripePackage::tomopy) {

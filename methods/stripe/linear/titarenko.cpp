@@ -10,7 +10,10 @@ namespace {
 class Titarenko : public ProfileFilter {
  public:
   void declare(Parameters& parameters) override {
-    parameters.add("beta", beta_, "The regularisation, below 1; smaller is stronger.").above(0).at_most(1);
+    parameters.add("beta", beta_, "The regularisation, below 1; smaller is stronger.")
+        .in("ratio")
+        .above(0)
+        .at_most(1);
     declare_runner_of(StripePackage::httomolibgpu, parameters);
   }
 
