@@ -94,22 +94,9 @@ class PaganinFilter : public PhaseRetrieval {
   std::optional<std::vector<std::size_t>> pads_;
 };
 
-class PaganinFilterSavuLegacy : public PhaseRetrieval {
- public:
-  void declare(Parameters& parameters) override {
-    optics_.declare(parameters);
-    declare_gpu_runner(parameters);
-  }
-
- private:
-  PhaseFilter describe(const Shape& shape) const override {
-    // The quarter makes up for frequencies that are twice too high.
-    return {.rows = padded_to_power_of_two(shape.rows),
-            .columns = padded_to_power_of_two(shape.columns),
-            .strength = optics_.strength() / 4};
-  }
-
-  HttomoOptics optics_;
+struct SavuLegacyOptics : HttomoOptics {
+  /// The quarter makes up for frequencies that are twice too high.
+  double strength() const { return HttomoOptics::strength() / 4; }
 };
 
 /// TomoPy's way to state the experiment.
@@ -133,8 +120,12 @@ struct TomopyOptics {
   double strength() const { return fresnel_area() / (4 * pi * alpha); }
 };
 
-class PaganinFilterTomopy : public PhaseRetrieval {
+/// The namesakes that offer no choice of padding.
+template <class Optics>
+class PlainPaganin : public PhaseRetrieval {
  public:
+  explicit PlainPaganin(const Optics& defaults) : optics_(defaults) {}
+
   void declare(Parameters& parameters) override {
     optics_.declare(parameters);
     declare_gpu_runner(parameters);
@@ -147,7 +138,7 @@ class PaganinFilterTomopy : public PhaseRetrieval {
             .strength = optics_.strength()};
   }
 
-  TomopyOptics optics_{.energy = 53};
+  Optics optics_;
 };
 
 class RetrievePhase : public PhaseRetrieval {
@@ -189,16 +180,18 @@ const Registration<PaganinFilter> paganin_filter(
      .summary = "Retrieve the phase by Paganin's filter, and take the negative logarithm.",
      .sets_auto_axis = Pattern::projection});
 
-const Registration<PaganinFilterSavuLegacy> paganin_filter_savu_legacy(
+const Registration<PlainPaganin<SavuLegacyOptics>> paganin_filter_savu_legacy(
     {.names = {{"httomolibgpu.prep.phase", "paganin_filter_savu_legacy"}},
      .summary = "The same as paganin_filter with a quarter of the ratio, which matches Savu's strength.",
-     .sets_auto_axis = Pattern::projection});
+     .sets_auto_axis = Pattern::projection},
+    SavuLegacyOptics{});
 
-const Registration<PaganinFilterTomopy> paganin_filter_tomopy(
+const Registration<PlainPaganin<TomopyOptics>> paganin_filter_tomopy(
     {.names = {{"httomolibgpu.prep.phase", "paganin_filter_tomopy"},
                {"httomolib.prep.phase", "paganin_filter"}},
      .summary = "Retrieve the phase by Paganin's filter in TomoPy's units, and take the negative logarithm.",
-     .sets_auto_axis = Pattern::projection});
+     .sets_auto_axis = Pattern::projection},
+    TomopyOptics{.energy = 53});
 
 const Registration<RetrievePhase> retrieve_phase(
     {.names = {{"tomopy.prep.phase", "retrieve_phase"}},
