@@ -98,6 +98,7 @@ class DarkFlatFieldCorrection : public FlatField {
     parameters.add("lower_bound", lower_, "Smaller values become this; null is -1e12.").in("transmission");
     parameters.add("cutoff", cutoff_, "The older limit: a larger magnitude becomes +cutoff.")
         .in("units of the result");
+    parameters.add("clipping_warning", warns_, "Warn where half or more of the values end on one bound.");
     declare_gpu_runner(parameters);
   }
 
@@ -114,7 +115,7 @@ class DarkFlatFieldCorrection : public FlatField {
   }
 
  private:
-  bool watches_bounds() const override { return true; }
+  bool watches_bounds() const override { return warns_; }
 
   Correction describe() const override {
     Correction correction = multipliers_.correction();
@@ -131,6 +132,7 @@ class DarkFlatFieldCorrection : public FlatField {
   std::optional<double> upper_;
   std::optional<double> lower_;
   std::optional<double> cutoff_;
+  bool warns_ = true;
 };
 
 class Normalize : public FlatField {

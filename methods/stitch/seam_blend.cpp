@@ -95,21 +95,28 @@ class HttomolibSeamBlend : public SeamBlender {
         .in("pixels");
     parameters.add("blending_width", half_overlap_, "Half of the columns that both cameras see; null is 0.")
         .in("pixels");
+    parameters.add("overlap", overlap_, "All of those columns, as later releases state them.").in("pixels");
     parameters
         .add("path_to_stiched_params_file", path_,
-             "A text file of lines 'NAME INTEGER' that replaces both of the other parameters.")
+             "A text file of lines 'NAME INTEGER' that replaces seam_index and blending_width.")
         .names_file(read_seam_file);
     declare_shift(parameters);
   }
 
+  void check() const override {
+    if (overlap_ && half_overlap_)
+      throw ParameterError("overlap", "cannot go with blending_width", "Keep one of the two.");
+  }
+
   Needs plan(const Volume& input) override {
     return blend(input.as(DType::f32), seam_.value_or(input.shape.columns / 2),
-                 2 * half_overlap_.value_or(0));
+                 overlap_.value_or(2 * half_overlap_.value_or(0)));
   }
 
  private:
   std::optional<std::size_t> seam_;
   std::optional<std::size_t> half_overlap_;
+  std::optional<std::size_t> overlap_;
   std::optional<std::string> path_;
 };
 

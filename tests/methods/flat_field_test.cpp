@@ -71,6 +71,10 @@ TEST(DarkFlatFieldCorrection, WarnsWhereHalfTheValuesEndOnABound) {
       expect_formula(correction, {{"upper_bound", 0.25}},
                      [](double x, double d, double f) { return std::min(transmission(x, d, f), 0.25); }),
       ElementsAre(HasSubstr("upper_bound")));
+  EXPECT_THAT(
+      expect_formula(correction, {{"upper_bound", 0.25}, {"clipping_warning", false}},
+                     [](double x, double d, double f) { return std::min(transmission(x, d, f), 0.25); }),
+      ElementsAre());
 }
 
 TEST(DarkFlatFieldCorrection, RefusesLimitsThatContradictEachOther) {

@@ -134,6 +134,8 @@ TEST(SeamBlend, CrossFadesAtAColumnOfTheFullDetector) {
                  overlap, DType::u16);
   }
   expect_blend(run_method(cpu_blend, {{"blending_width", 4}}, input).output, 15, 8, DType::f32);
+  expect_blend(run_method(cpu_blend, {{"overlap", 7}}, input).output, 15, 7, DType::f32);
+  EXPECT_THROW(make_method(cpu_blend, {{"overlap", 8}, {"blending_width", 4}}), Error);
   for (const int seam : {2, 13, 38}) {
     EXPECT_THAT(error_of([&] {
                   run_method(gpu_blend, {{"seam_index", seam}, {"overlap", 9}}, input);
