@@ -8,6 +8,7 @@
 
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/editing.hpp"
+#include "runtime/pipeline/yaml.hpp"
 
 namespace sinoflow {
 namespace {
@@ -35,6 +36,26 @@ void check_value_count(double count, const Location& where) {
                             max_sweep_values),
                 "Sweep in larger steps, and then finely round the best value.");
   }
+}
+
+std::size_t values_within(const Value& value) {
+  std::size_t count = 1;
+  if (value.kind() == Value::Kind::list) {
+    for (const Value& item : value.list()) count += values_within(item);
+  } else if (value.kind() == Value::Kind::map) {
+    for (const Value::Entry& entry : value.map()) count += values_within(entry.value);
+  }
+  return count;
+}
+
+/// The step is copied for each value, outside the budget, so the limit on a pipeline's size counts the
+/// copies.
+void check_copies(std::size_t copies, std::size_t values_in_each, const Location& where) {
+  if (copies * values_in_each <= max_yaml_values) return;
+  throw Error(
+      fmt::format("{}this sweep repeats a step of {} values {} times, but a pipeline may have {} in all",
+                  where.prefix(), values_in_each, copies, max_yaml_values),
+      "Sweep fewer values, or shorten the step's lists.");
 }
 
 const Value& range_entry(const Value& range, std::string_view key) {
@@ -134,6 +155,8 @@ std::vector<WrittenStep> SweepReader::spread(const WrittenStep& written, const M
     where_ = swept.value.where;
     check_sweepable(written, entry, *parameter, where_);
     sweep_ = {parameter->name, values_of_sweep(swept.value)};
+    check_copies(sweep_->values.size(), values_within(written.parameters) - values_within(swept.value),
+                 where_);
     for (const Value& value : sweep_->values) {
       // Those of a range have the place of its tag.
       if (value.kind() == Value::Kind::list || value.kind() == Value::Kind::map) expect_none(value);

@@ -129,3 +129,10 @@ def test_set_needs_an_id_for_a_method_that_comes_twice(sinoflow, tmp_path):
     (tmp_path / "p.json").write_text(json.dumps([loader, median, median]))
     assert "task_1 or task_2" in sinoflow("check", "p.json", "--set", "median_filter.dif=1", status=1).stderr
     sinoflow("check", "p.json", "--set", "task_2.dif=1")
+
+
+def test_a_sweep_that_would_copy_a_long_list_too_often_is_refused(sinoflow):
+    centres = f"--set=reconstruct.center={[50] * 700}"
+    sweep = "--set=reconstruct.pixel_size=!SweepRange {{start: 1, stop: 5, step: {}}}"
+    sinoflow("check", "fast", centres, sweep.format(0.1))
+    assert "may have 50000 in all" in sinoflow("check", "fast", centres, sweep.format(0.01), status=1).stderr
