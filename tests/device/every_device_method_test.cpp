@@ -1,7 +1,9 @@
 // What the runtime counts on, checked for the device version of each registered method.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "tests/support/device_rig.hpp"
 
@@ -82,6 +84,38 @@ TEST_P(EveryDeviceMethod, CopesWithTheSmallestVolumesThatTheHostTakes) {
     EXPECT_LT(largest_difference(on_device(input).output, expected->output), 4 * tolerance())
         << shape.angles << " x " << shape.rows << " x " << shape.columns;
   }
+}
+
+// As docs/gpu.md lists them. A lost registration would otherwise only make the tests above fewer.
+TEST(DeviceVersions, AreLackingOnlyWhereTheManualSays) {
+  const std::vector<std::size_t> on_device = compute_methods();
+  std::set<std::string> lacking;
+  for (std::size_t index = 0; index < Registry::global().entries().size(); ++index) {
+    if (std::ranges::count(on_device, index) == 0)
+      lacking.insert(Registry::global().entries()[index].about.names.front().method);
+  }
+  EXPECT_EQ(lacking, (std::set<std::string>{"find_center_vo",
+                                            "find_center_pc",
+                                            "find_center_360",
+                                            "find_percentiles",
+                                            "find_otsu_threshold",
+                                            "data_resampler",
+                                            "distortion_correction_proj_discorpy",
+                                            "pad",
+                                            "downsample",
+                                            "upsample",
+                                            "circ_mask",
+                                            "remove_ring",
+                                            "remove_stripe_fw",
+                                            "raven_filter",
+                                            "remove_stripe_sf",
+                                            "remove_stripe_based_filtering",
+                                            "remove_stripe_based_fitting",
+                                            "remove_stripe_ti",
+                                            "paganin_filter_savu",
+                                            "gaussian_filter",
+                                            "normalize_roi",
+                                            "data_reducer"}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Registered, EveryDeviceMethod, ::testing::ValuesIn(compute_methods()),

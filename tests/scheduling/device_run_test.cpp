@@ -5,6 +5,7 @@
 #include <random>
 #include <thread>
 
+#include "runtime/core/census.hpp"
 #include "runtime/plan/device_model.hpp"
 #include "runtime/plan/planner.hpp"
 #include "runtime/run/task_runner.hpp"
@@ -71,7 +72,7 @@ TEST_F(DeviceRun, RawCountsGoUpOnceAndSlicesComeDownOnceThroughThePinnedRings) {
   // The rest is the methods' tables and counters.
   const Leases leases = device_leases(plan.sections[0], plan.trace);
   EXPECT_LE(counts.uploaded_unpinned, leases.total() - leases.held_by("blocks") - leases.held_by("scratch"));
-  EXPECT_LT(counts.downloaded_unpinned, scan.data.volume.line_bytes());
+  EXPECT_LE(counts.downloaded_unpinned, plan.trace.size() * sizeof(Census));
   const PassPlan& pass = *plan.sections[0].pass;
   EXPECT_LE(counts.peak_pinned,
             2 * (Buffer::cost(reading_block_bytes(pass)) + Buffer::cost(writing_block_bytes(pass))));
