@@ -9,13 +9,27 @@ add_compile_options(-O0)
 
 add_subdirectory(support)
 
+# Gives CTest the tests of a program. Under a sanitizer, starting one takes longer than most of the methods'
+# many tests do, so there they run in a few shards.
+function(sinoflow_add_tests program label)
+  if(NOT SINOFLOW_SANITIZE OR NOT label MATCHES "methods|emulated")
+    gtest_discover_tests(${program} ${ARGN} DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${label} TIMEOUT 300)
+    return()
+  endif()
+  foreach(shard RANGE 4)
+    add_test(NAME ${program}.${shard} COMMAND ${program} --gtest_brief=1)
+    set_tests_properties(${program}.${shard} PROPERTIES
+      LABELS ${label} TIMEOUT 300 ENVIRONMENT "GTEST_TOTAL_SHARDS=5;GTEST_SHARD_INDEX=${shard}")
+  endforeach()
+endfunction()
+
 # One program for each folder of tests, labelled with the folder's name.
 function(sinoflow_tests folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
   target_link_libraries(${folder}_tests PRIVATE sinoflow::test_support GTest::gmock_main ${ARGN})
   sinoflow_by_folder(${folder}_tests)
-  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST PROPERTIES LABELS ${folder} TIMEOUT 300)
+  sinoflow_add_tests(${folder}_tests ${folder})
 endfunction()
 
 sinoflow_tests(runtime)
@@ -35,7 +49,7 @@ sinoflow_objects(device_test_cases ${sources})
 target_link_libraries(device_test_cases PUBLIC sinoflow::test_support sinoflow::methods)
 add_executable(emulated_device_tests)
 target_link_libraries(emulated_device_tests PRIVATE sinoflow::device_test_cases sinoflow::emulated_cuda)
-gtest_discover_tests(emulated_device_tests TEST_PREFIX emulated. DISCOVERY_MODE PRE_TEST PROPERTIES LABELS emulated TIMEOUT 300)
+sinoflow_add_tests(emulated_device_tests emulated TEST_PREFIX emulated.)
 if(builds_cuda)
   add_executable(device_tests)
   target_link_libraries(device_tests PRIVATE sinoflow::device_test_cases sinoflow::cuda)
