@@ -9,8 +9,12 @@ namespace sinoflow {
 namespace {
 
 /// The program with Debian's libraries, at the end of a run. It is fixed so that plans are the same each
-/// time.
+/// time. A sanitized build starts at about 140 MiB, and could otherwise fall on either side of a step.
+#ifdef SINOFLOW_SANITIZED
+constexpr Bytes usual_allowance = 192_MiB;
+#else
 constexpr Bytes usual_allowance = 32_MiB;
+#endif
 /// What a run adds to a started program: code that is paged in, threads, and small allocations. Debian's
 /// build starts at 19 MiB, which must stay well clear of the first step.
 constexpr Bytes growth_while_running = 8_MiB;
