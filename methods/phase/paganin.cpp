@@ -94,9 +94,12 @@ class PaganinFilter : public PhaseRetrieval {
   std::optional<std::vector<std::size_t>> pads_;
 };
 
-struct SavuLegacyOptics : HttomoOptics {
+struct SavuLegacyOptics {
+  HttomoOptics stated;
+
+  void declare(Parameters& parameters) { stated.declare(parameters); }
   /// The quarter makes up for frequencies that are twice too high.
-  double strength() const { return HttomoOptics::strength() / 4; }
+  double strength() const { return stated.strength() / 4; }
 };
 
 /// TomoPy's way to state the experiment.
