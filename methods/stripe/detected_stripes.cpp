@@ -92,13 +92,12 @@ class DetectedStripes : public SinogramFilter {
     std::vector gains(group.rows().size(), std::vector<float>(shape().columns));
     group.for_each_tile(
         context, [&](const SortedSinogram& sorted, std::size_t row, std::size_t tile, Worker& worker) {
-          const std::span<const float> smooth = wide_.medians(sorted, tile, worker.scratch);
           const Range columns = sorted.columns_of(tile);
+          const auto medians_of = [&](std::size_t x) { return medians.line(0, row) + x * shape().angles; };
+          wide_.store_medians(sorted, tile, medians_of(columns.begin), worker.scratch);
           for (std::size_t x = columns.begin; x < columns.end; ++x) {
-            const float* const column = &smooth[(x - columns.begin) * sorted.column_stride()];
             gains[row - group.rows().begin][x] = static_cast<float>(
-                quotient(middle_sum(sorted.column(x)), middle_sum(column), recipe_.zero_divisor));
-            std::copy_n(column, shape().angles, medians.line(0, row) + x * shape().angles);
+                quotient(middle_sum(sorted.column(x)), middle_sum(medians_of(x)), recipe_.zero_divisor));
           }
         });
     return gains;

@@ -61,6 +61,23 @@ Bytes RankSmoother::medians_bytes() const {
 std::span<const float> RankSmoother::medians(const SortedSinogram& sorted, std::size_t tile,
                                              Arena& scratch) const {
   const std::span<float> results = scratch.take<float>(SortedSinogram::tile_values(shape_));
+  find_medians(sorted, tile, results.data(), sorted.column_stride(), scratch);
+  return results;
+}
+
+void RankSmoother::store_medians(const SortedSinogram& sorted, std::size_t tile, float* columns,
+                                 Arena scratch) const {
+  const std::size_t count = sorted.columns_of(tile).size();
+  const std::size_t angles = sorted.angles();
+  if (std::min(count, angles) >= tile_columns) return find_medians(sorted, tile, columns, angles, scratch);
+  const std::span<const float> padded = medians(sorted, tile, scratch);
+  for (std::size_t index = 0; index < count; ++index) {
+    std::copy_n(&padded[index * sorted.column_stride()], angles, columns + index * angles);
+  }
+}
+
+void RankSmoother::find_medians(const SortedSinogram& sorted, std::size_t tile, float* results,
+                                std::size_t stride, Arena scratch) const {
   void* const window = scratch.take<std::byte>(window_bytes()).data();
   const Range columns = sorted.columns_of(tile);
   const auto column_read = [&](std::size_t index) {
@@ -71,9 +88,9 @@ std::span<const float> RankSmoother::medians(const SortedSinogram& sorted, std::
   if (network_) {
     const std::span<const float*> inputs = scratch.take<const float*>(columns_read());
     for (std::size_t index = 0; index < inputs.size(); ++index) inputs[index] = column_read(index);
-    kernels<StripeKernels>().sliding_median({inputs.data(), size_, sorted.angles(), results.data(),
-                                             sorted.column_stride(), network_.get(), window});
-    return results;
+    kernels<StripeKernels>().sliding_median(
+        {inputs.data(), size_, sorted.angles(), results, stride, network_.get(), window});
+    return;
   }
 
   const std::span<WindowLine> lines = scratch.take<WindowLine>(columns_read());
@@ -82,10 +99,9 @@ std::span<const float> RankSmoother::medians(const SortedSinogram& sorted, std::
   }
   for (std::size_t index = 0; index < columns.size(); ++index) {
     kernels<MedianKernels>().f32.window({&lines[index], size_, sorted.column(columns.begin + index),
-                                         &results[index * sorted.column_stride()], sorted.angles(),
-                                         Border::symmetric, Replacement{}, window});
+                                         results + index * stride, sorted.angles(), Border::symmetric,
+                                         Replacement{}, window});
   }
-  return results;
 }
 
 void RankSmoother::smooth_and_unsort(SortedGroup& group, const Block& block,

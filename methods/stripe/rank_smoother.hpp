@@ -28,12 +28,12 @@ class RankSmoother {
 
   RankWindow window() const { return {size_, ranks_ > 1 ? 2 : 1}; }
 
-  /// What a worker needs for `medians`, and for `smooth_and_unsort`.
+  /// What a worker needs for `store_medians`, and for `smooth_and_unsort`.
   Bytes medians_bytes() const;
   Bytes unsorting_bytes() const { return medians_bytes() + SortedSinogram::unsorting_bytes(shape_); }
 
-  /// Those of one tile, laid out as its sorted columns are. They lie in `scratch`.
-  std::span<const float> medians(const SortedSinogram& sorted, std::size_t tile, Arena& scratch) const;
+  /// Writes those of one tile, column after column with no gaps.
+  void store_medians(const SortedSinogram& sorted, std::size_t tile, float* columns, Arena scratch) const;
 
   /// Fills the group's slices of a block with the medians, each at the angle where its rank came from.
   void smooth_and_unsort(SortedGroup& group, const Block& block, SortedSinogram::NonFinite non_finite,
@@ -42,6 +42,11 @@ class RankSmoother {
  private:
   std::size_t columns_read() const { return size_ + tile_columns - 1; }
   Bytes window_bytes() const;
+  /// Those of one tile, laid out as its sorted columns are. They lie in `scratch`.
+  std::span<const float> medians(const SortedSinogram& sorted, std::size_t tile, Arena& scratch) const;
+  /// `results` has room for a whole tile, and `stride` is at least `tile_columns`.
+  void find_medians(const SortedSinogram& sorted, std::size_t tile, float* results, std::size_t stride,
+                    Arena scratch) const;
 
   Shape shape_;
   std::size_t size_ = 1;

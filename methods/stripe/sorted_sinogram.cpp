@@ -35,6 +35,26 @@ void sort_afresh(float* values, std::uint32_t* origins, std::size_t count, Arena
   }
 }
 
+/// Puts each run of equal values in the order of its angles, in a time that does not depend on the runs.
+/// Nothing changes, and the result is false, unless the values ascend and none is NaN.
+bool order_all_ties(const float* values, std::uint32_t* origins, std::uint32_t count, Arena scratch) {
+  const std::span<std::uint32_t> run_of_angle = scratch.take<std::uint32_t>(count);
+  const std::span<std::uint32_t> next_of_run = scratch.take<std::uint32_t>(count);
+  bool ascends = true;
+  float previous = values[0];
+  std::uint32_t run = 0;
+  for (std::uint32_t rank = 0; rank < count; ++rank) {
+    ascends &= previous <= values[rank];
+    run = std::max(run, rank * static_cast<std::uint32_t>(previous < values[rank]));  // No branch to miss.
+    previous = values[rank];
+    run_of_angle[origins[rank]] = run;
+    next_of_run[rank] = rank;
+  }
+  if (!ascends) return false;
+  for (std::uint32_t angle = 0; angle < count; ++angle) origins[next_of_run[run_of_angle[angle]]++] = angle;
+  return true;
+}
+
 }  // namespace
 
 void SortedSinogram::check(const Shape& shape) {
@@ -97,8 +117,8 @@ void SortedSinogram::divide(std::size_t x, float divisor, ZeroDivisor zero_divis
   float* const values = values_ + x * column_stride_;
   if (divisor == 0) {
     for (float& value : std::span(values, angles_)) value = quotient(value, divisor, zero_divisor);
-  } else {
-    kernels<StripeKernels>().divide(values, angles_, divisor);
+  } else if (kernels<StripeKernels>().divide(values, angles_, divisor) && divisor > 0) {
+    return;
   }
   if (divisor < 0) {
     std::ranges::reverse(std::span(values, angles_));
@@ -118,8 +138,13 @@ void SortedSinogram::restore_order(std::size_t x, Arena scratch) {
   float* const values = values_ + x * column_stride_;
   std::uint32_t* const origins = origins_ + x * column_stride_;
   const auto find_disorder = kernels<StripeKernels>().find_disorder;
+  constexpr std::size_t few_runs = 16;
+  std::size_t runs = 0;
   for (std::size_t rank = find_disorder(values, origins, 0, angles_); rank < angles_;) {
-    if (values[rank] != values[rank + 1]) return sort_afresh(values, origins, angles_, scratch);
+    if (values[rank] != values[rank + 1] || ++runs > few_runs) {
+      if (order_all_ties(values, origins, static_cast<std::uint32_t>(angles_), scratch)) return;
+      return sort_afresh(values, origins, angles_, scratch);
+    }
     Range equal{rank, rank + 2};
     while (equal.begin > 0 && values[equal.begin - 1] == values[rank]) --equal.begin;
     while (equal.end < angles_ && values[equal.end] == values[rank]) ++equal.end;

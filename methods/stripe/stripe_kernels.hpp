@@ -19,6 +19,7 @@ struct SlidingTask {
   std::size_t size;
   std::size_t angles;
   float* medians;
+  /// At least `angles` and `tile_columns`.
   std::size_t column_stride;
   const SlidingNetwork* network;
   /// `slot_bytes` for each slot of the network.
@@ -39,8 +40,11 @@ struct StripeKernels {
   void (*sliding_median)(const SlidingTask& task);
   void (*roughness)(const RoughnessTask& task);
   double (*sum)(const float* values, std::size_t count);
-  /// These two take a sorted column, with its padding.
-  void (*divide)(float* values, std::size_t count, float divisor);
+
+  // These two take a sorted column, with its padding.
+
+  /// True if what ascended before still does, and nothing is NaN.
+  bool (*divide)(float* values, std::size_t count, float divisor);
   /// The first rank from `from` on that belongs after the next, or that is beside a NaN. Otherwise `count`.
   std::size_t (*find_disorder)(const float* values, const std::uint32_t* origins, std::size_t from,
                                std::size_t count);

@@ -12,20 +12,27 @@ constexpr std::size_t width = lanes<float>;
 
 // In the sliding medians, the lanes are neighbouring ranks.
 
+constexpr std::size_t lookahead = 4 * width;
+
 [[gnu::always_inline]] inline Ints load_ranks(const SlidingTask& task, std::size_t column, std::size_t rank) {
-  constexpr std::size_t lookahead = 64;
   __builtin_prefetch(task.columns[column] + minimum(rank + lookahead, task.angles));
   return to_keys(load(task.columns[column] + rank));
 }
 
 inline void store_ranks(const SlidingTask& task, std::size_t column, std::size_t rank, Ints medians) {
-  store(task.medians + column * task.column_stride + rank, from_keys(medians));
+  float* const to = task.medians + column * task.column_stride;
+  __builtin_prefetch(to + minimum(rank + lookahead, task.angles));
+  store(to + rank, from_keys(medians));
 }
+
+/// Where the last vector starts. It overlaps the one before it, so as to stay in its column.
+std::size_t last_rank_of(const SlidingTask& task) { return maximum(task.angles, width) - width; }
 
 template <std::size_t size>
 [[gnu::flatten, gnu::noinline]] void slide_compiled(const SlidingTask& shared_task) {
   const SlidingTask task = shared_task;  // A copy, which the stores cannot alias.
-  for (std::size_t rank = 0; rank < task.angles; rank += width) {
+  for (std::size_t first = 0; first < task.angles; first += width) {
+    const std::size_t rank = minimum(first, last_rank_of(task));
     evaluate<tile_median_network<size>>(
         [&](std::size_t column) { return load_ranks(task, column, rank); },
         [&](std::size_t column, Ints medians) { store_ranks(task, column, rank, medians); });
@@ -38,7 +45,7 @@ void slide_interpreted(const SlidingTask& shared_task) {
   const SlidingTask task = shared_task;
   const SlidingNetwork& network = *task.network;
   auto* const slots = static_cast<Ints(*)[depth]>(task.scratch);
-  const std::size_t last_rank = (task.angles - 1) / width * width;
+  const std::size_t last_rank = last_rank_of(task);
   for (std::size_t first = 0; first < task.angles; first += depth * width) {
     const auto rank = [&](std::size_t i) { return minimum(first + i * width, last_rank); };
     for (std::size_t column = 0; column < network.input_count; ++column) {
@@ -71,13 +78,22 @@ void sliding_median(const SlidingTask& task) {
 }
 
 void roughness(const RoughnessTask& task) {
+  // The lines are too many for the few sets of the cache that they may fall in, so each is read once.
   const auto measure = [&](auto load_line) {
-    return roughness_of(task.line_count, load_line, [](Floats values) { return magnitude(values); });
+    Floats samples[roughness_band + roughness_window - 1];
+#pragma GCC unroll 32
+    for (std::size_t line = 0; line < roughness_band + roughness_window - 1; ++line)
+      samples[line] = load_line(line);
+    return roughness_of(
+        task.line_count, [&](std::size_t line) { return samples[line]; },
+        [](Floats values) { return magnitude(values); });
   };
   std::size_t x = 0;
   for (; x + width <= task.columns; x += width) {
-    const std::size_t ahead = minimum(x + 4 * width, task.columns);
-    for (const float* line : task.lines) __builtin_prefetch(line + ahead);
+    const std::size_t ahead = minimum(x + 4 * tile_columns, task.columns);
+    if (x % tile_columns == 0) {
+      for (const float* line : task.lines) __builtin_prefetch(line + ahead, 0, 2);
+    }
     store(task.sums + x, measure([&](std::size_t line) { return load(task.lines[line] + x); }));
   }
   const std::size_t rest = task.columns - x;
@@ -99,9 +115,27 @@ double sum(const float* values, std::size_t count) {
   return total;
 }
 
-void divide(float* values, std::size_t count, float divisor) {
-  for (std::size_t index = 0; index < count; index += width)
-    store(values + index, load(values + index) / divisor);
+template <std::size_t... lane>
+Floats shifted_in(Floats before, Floats values, std::index_sequence<lane...> /*lanes*/) {
+  return __builtin_shufflevector(before, values, (width - 1 + lane)...);
+}
+
+bool divide(float* values, std::size_t count, float divisor) {
+  constexpr auto each_lane = std::make_index_sequence<width>();
+  for (std::size_t rank = count; rank % width != 0; ++rank) values[rank] = values[count - 1];
+  Floats last = broadcast(values[0]);
+  Floats last_quotients = last / divisor;
+  Ints kept = ~Ints{};
+  for (std::size_t rank = 0; rank < count; rank += width) {
+    const Floats these = load(values + rank);
+    const Floats quotients = these / divisor;
+    store(values + rank, quotients);
+    const Floats lower = shifted_in(last_quotients, quotients, each_lane);
+    kept &= (lower < quotients) | ((lower == quotients) & (shifted_in(last, these, each_lane) == these));
+    last = these;
+    last_quotients = quotients;
+  }
+  return !any(~kept);
 }
 
 std::size_t find_disorder(const float* values, const std::uint32_t* origins, std::size_t from,

@@ -225,6 +225,23 @@ TEST(StripeSorting, IsStableForAnyNumberOfAnglesAndKeepsUint16) {
   }
 }
 
+TEST(StripeSorting, OrdersCloseValuesBesideOutliersOfAnySize) {
+  // The larger the outlier, the more different values of its column get the same key. Many are equal, too.
+  constexpr std::array<double, 10> outliers{0, 3, -40, 600, -1e4, 1e6, -1e30, FLT_MAX, INFINITY, -INFINITY};
+  for (const std::size_t angles : {5, 48, 301}) {
+    SCOPED_TRACE(angles);
+    const Array steps = Array::random({angles, 1, 2 * outliers.size()}, DType::u16, 0, 500, 8);
+    const Array input(steps.shape(), DType::f32, [&](std::size_t a, std::size_t y, std::size_t x) {
+      const double outlier = outliers[x / 2];
+      if (a == x % angles) return outlier;
+      return a == 2 && x % 2 == 1 ? -outlier : (steps(a, y, x) - 100) * 1e-6;
+    });
+    for (const long size : {1, 5}) {
+      expect_on_every_isa(gpu_sorting, {{"size", size}}, input, plain_sorting(columns_of(input), size, 1));
+    }
+  }
+}
+
 TEST(StripeSorting, TakesBothZerosAsEqual) {
   Array input = Array::random({20, 1, 3}, DType::f32, 1, 2, 4);
   for (std::size_t a = 0; a < 20; ++a) input.set(a, 0, 1, a % 2 == 0 ? 0.0 : -0.0);
@@ -280,6 +297,14 @@ TEST(AllStripe, KeepsTheOrderOfValuesThatDivisionMakesEqual) {
   PlainAllStripe plain{.snr = 1e9, .la_size = 7, .sm_size = 3, .normalize = true, .tomopy = true};
   expect_on_every_isa(tomopy_all, {{"snr", 1e9}, {"la_size", 7}, {"sm_size", 3}}, input,
                       plain(columns_of(input)));
+}
+
+TEST(AllStripe, KeepsTheOrderOfTheManyEqualMediansOfAWideStripe) {
+  const Array smooth = striped_sinogram(203, 50);
+  const Array input(smooth.shape(), DType::f32, [&](auto... at) { return std::round(smooth(at...) * 400); });
+  PlainAllStripe plain{.la_size = 15, .sm_size = 11};
+  expect_on_every_isa(gpu_all, {{"la_size", 15}, {"sm_size", 11}}, input, plain(columns_of(input)));
+  EXPECT_TRUE(plain.wide[35]);
 }
 
 TEST(AllStripe, LeavesAConstantSinogramAlone) {
