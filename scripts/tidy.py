@@ -18,9 +18,10 @@ CLANG_TIDY = ROOT / "build/clang/bin/clang-tidy"
 
 
 def findings(entry: dict[str, str]) -> str:
-    # Warnings are the compiler's business, and clang does not know all of g++'s.
+    # Warnings and tuning are the compiler's business, and clang does not know all of g++'s flags.
+    unwanted = ("-W", "-fsched", "-mmove-max", "-mstore-max")
     command = shlex.split(entry["command"])
-    flags = [flag for flag in command[1 : command.index("-o")] if not flag.startswith("-W")]
+    flags = [flag for flag in command[1 : command.index("-o")] if not flag.startswith(unwanted)]
     tidy = [
         str(CLANG_TIDY),
         "--quiet",

@@ -34,6 +34,7 @@ inline void replace_by_minus_log(Floats* values, std::size_t count) {
     are_normal &= highest[lane] < infinity - least_normal;
 
   if (are_normal) {
+#pragma GCC unroll 4
     for (std::size_t i = 0; i < count; ++i)
       values[i] = negative_logarithm_of_normal<AllLanes>(values[i], Floats{});
   } else {
