@@ -24,11 +24,9 @@ void filter(const DirectPlan& plan, const View<const float>& sinograms, const Vi
   load_lines(inputs[1], sinograms.columns, plan.padding, data, &Complex::im);
   fft_filter(plan.fft, data,
              [response = plan.response](Complex bin, std::size_t place) { return bin * response[place]; });
-  for (std::size_t half = 0; half < 2; ++half) {
-    Floats Complex::*const part = half == 0 ? &Complex::re : &Complex::im;
-    const Floats weight = weights[half];
-    store_lines(outputs[half], filtered.columns, [=](std::size_t x) { return data[x].*part * weight; });
-  }
+  store_line_pairs(outputs, filtered.columns, [=](std::size_t x) {
+    return Complex{data[x].re * weights[0], data[x].im * weights[1]};
+  });
   end_streaming();
 }
 

@@ -17,20 +17,18 @@ std::size_t band_rows() { return 2 * fft_lanes(); }
 
 Bytes axis_table_bytes(const AxisRecipe& axis) {
   const std::size_t padded = round_up(axis.voxels, band_rows());
-  return fft_table_bytes(axis.cells) + bytes_for<std::uint32_t>(padded) + bytes_for<float>(padded);
+  return fft_table_bytes(axis.cells) + bytes_for<GridVoxel>(padded);
 }
 
-GridAxis make_axis(Arena& tables, const AxisRecipe& axis, const GriddingWindow& window) {
+GridAxis make_axis(Arena& tables, const AxisRecipe& axis, const GriddingWindow& window,
+                   std::uint32_t GridVoxel::*order) {
   const FftPlan fft = make_fft_plan(axis.cells, tables);
-  const std::span<std::uint32_t> source = tables.take<std::uint32_t>(round_up(axis.voxels, band_rows()));
-  const std::span<float> gain = tables.take<float>(source.size());
-  std::ranges::fill(source, 0);
-  std::ranges::fill(gain, 0);
-  for (std::size_t i = 0; i < axis.voxels; ++i) {
-    source[i] = fft.place[axis.source(i)];
-    gain[i] = axis.gain(i, window);
-  }
-  return {fft, source.data(), gain.data()};
+  const std::span<GridVoxel> voxels = tables.take<GridVoxel>(round_up(axis.voxels, band_rows()));
+  std::ranges::fill(voxels, GridVoxel{});
+  for (std::uint32_t i = 0; i < axis.voxels; ++i)
+    voxels[i] = {i, fft.place[axis.source(i)], axis.gain(i, window)};
+  std::ranges::sort(voxels.first(axis.voxels), {}, order);
+  return {fft, voxels.data()};
 }
 
 }  // namespace
@@ -39,13 +37,15 @@ FourierBackprojector::FourierBackprojector(const FourierRecipe& recipe)
     : recipe_(recipe),
       plan_{.geometry = recipe.geometry, .padding = recipe.padding, .window = recipe.window} {
   plan_.bins = recipe.bins();
-  plan_.bin_stride = round_up(plan_.bins, cache_line / sizeof(float));
+  plan_.bin_stride = round_up(plan_.bins, FourierPlan::block_bins);
   plan_.grid_rows = recipe_.across.cells / 2 + recipe.window.taps - 1;
+  plan_.tile_stride = divide_up(plan_.geometry.rows, band_rows()) | 1U;
   plan_.step = divide_up(recipe_.down.cells, recipe.padding.length);
   if (plan_.step > FourierPlan::longest_step)
     throw std::logic_error("the slice is larger than a padded line");
-  // The kernels count samples in 32 bits, and run up to a line past the last.
-  if (recipe_.angles.size() + 1 >= std::numeric_limits<std::int32_t>::max() / plan_.bin_stride) {
+  // The kernels count samples in 32 bits, and run up to a block past the last.
+  if (recipe_.angles.size() + 2 * std::size_t{FourierPlan::block_angles} >=
+      std::numeric_limits<std::int32_t>::max() / plan_.bin_stride) {
     throw Error(fmt::format("{} angles, each padded to {} columns, are too many for a Fourier reconstruction",
                             recipe_.angles.size(), recipe.padding.length),
                 "Crop the scan with the loader's 'preview', or use FBP3d_tomobar.");
@@ -53,11 +53,11 @@ FourierBackprojector::FourierBackprojector(const FourierRecipe& recipe)
 }
 
 std::size_t FourierBackprojector::spectrum_floats() const {
-  return 2 * recipe_.angles.size() * plan_.bin_stride;
+  return 2 * round_up(recipe_.angles.size(), FourierPlan::block_angles) * plan_.bin_stride;
 }
 
 std::size_t FourierBackprojector::half_transformed_floats() const {
-  return 2 * round_up(plan_.geometry.rows, band_rows()) * plan_.grid_rows;
+  return 2 * band_rows() * plan_.tile_stride * round_up(plan_.grid_rows, FourierPlan::tile_rows);
 }
 
 std::size_t FourierBackprojector::buffer_floats() const {
@@ -79,8 +79,8 @@ void FourierBackprojector::start(Arena& tables) {
   plan_.line_fft = make_fft_plan(plan_.padding.length, tables);
   make_response(tables);
   make_rays(tables);
-  plan_.across = make_axis(tables, recipe_.across, plan_.window);
-  plan_.down = make_axis(tables, recipe_.down, plan_.window);
+  plan_.across = make_axis(tables, recipe_.across, plan_.window, &GridVoxel::index);
+  plan_.down = make_axis(tables, recipe_.down, plan_.window, &GridVoxel::source);
 }
 
 void FourierBackprojector::make_response(Arena& tables) {
@@ -112,9 +112,13 @@ void FourierBackprojector::run(const View<const float>& sinograms, const View<fl
   const FourierKernels& kernel = kernels<FourierKernels>();
   const std::size_t count = sinograms.rows.size();
   const std::size_t depth = std::bit_ceil(count);
-  const FourierBatch batch{sinograms, slices, depth,
+  const std::size_t bands = divide_up(plan_.geometry.rows, band_rows());
+  const FourierBatch batch{sinograms,
+                           slices,
+                           depth,
                            context.scratch.take<float>(depth * spectrum_floats()).data(),
-                           context.scratch.take<float>(count * half_transformed_floats()).data()};
+                           context.scratch.take<float>(count * half_transformed_floats()).data(),
+                           count * bands >= 16 * context.workers()};
   const auto buffer = [floats = buffer_floats()](Worker& worker) {
     return worker.scratch.take<float>(floats).data();
   };
@@ -127,7 +131,6 @@ void FourierBackprojector::run(const View<const float>& sinograms, const View<fl
   context.for_each(divide_up(plan_.grid_rows, strip_rows), [&](std::size_t task, Worker& worker) {
     kernel.transform_strip(plan_, batch, task * strip_rows, buffer(worker));
   });
-  const std::size_t bands = divide_up(plan_.geometry.rows, band_rows());
   context.for_each(count * bands, [&](std::size_t task, Worker& worker) {
     kernel.transform_band(plan_, batch, task / bands, task % bands, buffer(worker));
   });

@@ -33,13 +33,20 @@ struct Fan {
   std::size_t count = 0;
 };
 
+/// A row or a column of the slice.
+struct GridVoxel {
+  std::uint32_t index;
+  /// Its element of the scrambled transform.
+  std::uint32_t source;
+  /// The factor that undoes the gridding window.
+  float gain;
+};
+
 /// One axis of the slice, and the transform that leads to it.
 struct GridAxis {
   FftPlan fft;
-  /// For each voxel, and then zeros up to a whole band: its element of the scrambled transform, and the
-  /// factor that undoes the gridding window.
-  const std::uint32_t* source = nullptr;
-  const float* gain = nullptr;
+  /// One for each voxel, and then some of no gain up to a whole band.
+  const GridVoxel* voxels = nullptr;
 };
 
 /// What all calls of a Fourier backprojection share. It borrows its tables.
@@ -48,15 +55,21 @@ struct FourierPlan {
   /// The grid is never more than this many times as long as a padded line.
   static constexpr std::size_t longest_step = 4;
 
+  /// The spectra lie in blocks, so that the neighbouring rays in a strip share pages.
+  static constexpr std::int32_t block_angles = 8;
+  static constexpr std::int32_t block_bins = 16;
+
   SliceGeometry geometry;
   LinePadding padding;
   GriddingWindow window;
   FftPlan line_fft;
   GridAxis across;
+  /// Its voxels follow the scrambled transform, which is then read in sequence. Bands take them in that
+  /// order.
   GridAxis down;
 
   std::size_t bins = 0;
-  /// `bins`, rounded up so that spectra are written in whole cache lines.
+  /// `bins`, rounded up to whole blocks.
   std::size_t bin_stride = 0;
   /// For each bin, and then zeros up to the stride: the filter, times the shift that brings the axis to the
   /// origin.
@@ -72,6 +85,21 @@ struct FourierPlan {
   /// The first is at frequency `1 - taps / 2`, since the window reaches over both ends of the half grid.
   std::size_t grid_rows = 0;
 
+  /// A sample's place in the spectra is the sum of these two. `Index` may be a vector.
+  constexpr std::size_t angle_offset(std::size_t angle) const {
+    return angle / block_angles * block_angles * bin_stride + angle % block_angles * block_bins;
+  }
+  template <class Index>
+  [[gnu::always_inline]] static constexpr Index bin_offset(Index bin) {
+    return (bin & -block_bins) * block_angles + (bin & (block_bins - 1));
+  }
+
+  /// A *tile* is what one band has of this many grid rows. Strips write and bands read across the tiles, and
+  /// neither meets many pages.
+  static constexpr std::size_t tile_rows = 16;
+  /// Tiles from one of a band to its next. It is odd, so that they share the cache's sets evenly.
+  std::size_t tile_stride = 0;
+
   /// Elements that a strip takes besides those of its transform, for the window's overhang.
   constexpr std::size_t strip_margin() const { return 2 * window.taps + 2 + step; }
 };
@@ -82,10 +110,12 @@ struct FourierBatch {
   View<float> slices;
   /// Their number, rounded up to a power of two.
   std::size_t depth;
-  /// By angle, bin, part (real, imaginary) and slice.
+  /// By sample, part (real, imaginary) and slice.
   float* spectra;
-  /// By slice, band, grid row, half of the band, part and row of that half.
+  /// By slice, row of tiles, band, grid row of the tile, half of the band, part and row of that half.
   float* half_transformed;
+  /// Whether to fetch the next task's input meanwhile, which pays where the same thread is likely to get it.
+  bool looks_ahead;
 };
 
 /// `buffer` holds the transform of the pass. A band is twice `fft_lanes()` rows of a slice.

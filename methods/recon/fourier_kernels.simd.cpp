@@ -74,11 +74,21 @@ void store_spectra(const FourierPlan& plan, const FourierBatch& batch, std::size
       for (auto& square : of_parity) transpose_groups<depth>(square);
     }
     for (std::size_t i = 0; i < angles; ++i) {
-      float* const to = batch.spectra + ((first_angle + i) * plan.bin_stride + first) * 2 * depth;
+      float* const to =
+          batch.spectra + (plan.angle_offset(first_angle + i) + FourierPlan::bin_offset(first)) * 2 * depth;
       for (std::size_t n = 0; n < squares; ++n) stream(to + n * float_lanes, parts[i % 2][n][i / 2]);
     }
   }
   end_streaming();
+}
+
+/// The lines of the task after this one.
+Upcoming lines_after(const FourierBatch& batch, std::size_t first_angle) {
+  const View<const float>& sinograms = batch.sinograms;
+  const std::size_t angles = 2 * float_lanes / batch.depth;
+  if (!batch.looks_ahead || first_angle + 2 * angles > sinograms.angles.end) return {};
+  return {{{sinograms.line(first_angle + angles, sinograms.rows.begin), sinograms.rows.size(),
+            angles * sinograms.columns * sizeof(float), sinograms.row_stride * sizeof(float)}}};
 }
 
 void transform_lines(const FourierPlan& plan, const FourierBatch& batch, std::size_t first_angle,
@@ -94,7 +104,7 @@ void transform_lines(const FourierPlan& plan, const FourierBatch& batch, std::si
     }
     load_lines(lines, sinograms.columns, plan.padding, data, odd == 0 ? &Complex::re : &Complex::im);
   }
-  fft_to_scrambled(plan.line_fft, data, FftSign::forward);
+  fft_to_scrambled(plan.line_fft, data, FftSign::forward, lines_after(batch, first_angle));
   switch (batch.depth) {
     case 1: return store_spectra<1>(plan, batch, first_angle, data);
     case 2: return store_spectra<2>(plan, batch, first_angle, data);
@@ -102,12 +112,30 @@ void transform_lines(const FourierPlan& plan, const FourierBatch& batch, std::si
   }
 }
 
-/// Where a band's values for one grid row lie: a complex vector for each of its halves.
-float* band_at(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice, std::size_t band,
-               std::size_t grid_row) {
-  const std::size_t bands = divide_up(plan.geometry.rows, band_rows);
-  return batch.half_transformed + ((slice * bands + band) * plan.grid_rows + grid_row) * 2 * band_rows;
-}
+/// Where a band lies between the second pass and the third.
+class Band {
+ public:
+  Band(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice, std::size_t band)
+      : tiles_(divide_up(plan.grid_rows, tile_rows)),
+        stride_(plan.tile_stride * tile_size),
+        first_(as_complex(batch.half_transformed) + slice * tiles_ * stride_ + band * tile_size) {}
+
+  /// An element for each of the band's halves.
+  Complex* at(std::size_t grid_row) const {
+    return first_ + grid_row / tile_rows * stride_ + grid_row % tile_rows * 2;
+  }
+
+  Upcoming pieces() const {
+    return {{{first_, tiles_, tile_size * sizeof(Complex), stride_ * sizeof(Complex)}}};
+  }
+
+ private:
+  static constexpr std::size_t tile_rows = FourierPlan::tile_rows;
+  static constexpr std::size_t tile_size = 2 * tile_rows;
+  std::size_t tiles_;
+  std::size_t stride_;
+  Complex* first_;
+};
 
 void transform_strip(const FourierPlan& plan, const FourierBatch& batch, std::size_t first_row,
                      float* buffer) {
@@ -118,15 +146,16 @@ void transform_strip(const FourierPlan& plan, const FourierBatch& batch, std::si
   for (std::size_t band = 0; band * band_rows < plan.geometry.rows; ++band) {
     Floats squares[4][float_lanes];
     for (std::size_t i = 0; i < band_rows; ++i) {
-      const std::size_t row = band * band_rows + i;
-      const Complex value = data[plan.down.source[row]] * plan.down.gain[row];
+      const GridVoxel& row = plan.down.voxels[band * band_rows + i];
+      const Complex value = data[row.source] * row.gain;
       squares[i / float_lanes * 2][i % float_lanes] = value.re;
       squares[i / float_lanes * 2 + 1][i % float_lanes] = value.im;
     }
     for (auto& square : squares) transpose(square);
     for (std::size_t slice = 0; slice < batch.slices.rows.size(); ++slice) {
-      float* to = band_at(plan, batch, slice, band, first_row);
+      const Band tiles(plan, batch, slice, band);
       for (std::size_t i = 0; i < grid_rows; ++i) {
+        auto* to = reinterpret_cast<float*>(tiles.at(first_row + i));
         for (const auto& square : squares) {
           stream(to, square[i * batch.depth + slice]);
           to += float_lanes;
@@ -137,14 +166,14 @@ void transform_strip(const FourierPlan& plan, const FourierBatch& batch, std::si
   end_streaming();
 }
 
-/// Completes the half grid by its conjugate, with the band's upper half as the real signal and its lower half
-/// as the imaginary one.
-void mirror_band(const FourierPlan& plan, const Complex* halves, Complex* data) {
+/// Completes the half grid by its conjugate, with the band's first half as the real signal and its second
+/// half as the imaginary one.
+void mirror_band(const FourierPlan& plan, Band band, Complex* data) {
   const std::size_t length = plan.across.fft.length;
   const std::size_t overhang = plan.window.taps / 2 - 1;
   const auto pair_at = [&](std::size_t grid_row, Complex& direct, Complex& mirrored) {
-    const Complex upper = halves[2 * grid_row];
-    const Complex lower = halves[2 * grid_row + 1];
+    const Complex upper = band.at(grid_row)[0];
+    const Complex lower = band.at(grid_row)[1];
     direct = {upper.re - lower.im, upper.im + lower.re};
     mirrored = {upper.re + lower.im, lower.re - upper.im};
   };
@@ -163,31 +192,36 @@ void mirror_band(const FourierPlan& plan, const Complex* halves, Complex* data) 
   for (std::size_t row = overhang + length / 2; row < plan.grid_rows; ++row) fold_in(row);
 }
 
+/// The input of the task after this one.
+Upcoming band_after(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice, std::size_t band) {
+  if (!batch.looks_ahead || (band + 1) * band_rows >= plan.geometry.rows) return {};
+  return Band(plan, batch, slice, band + 1).pieces();
+}
+
 void transform_band(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice, std::size_t band,
                     float* buffer) {
   Complex* const data = as_complex(buffer);
-  mirror_band(plan, as_complex(band_at(plan, batch, slice, band, 0)), data);
-  fft_to_scrambled(plan.across.fft, data, FftSign::inverse);
+  mirror_band(plan, Band(plan, batch, slice, band), data);
+  fft_to_scrambled(plan.across.fft, data, FftSign::inverse, band_after(plan, batch, slice, band));
 
-  const std::uint32_t* const source = plan.across.source;
-  const float* const gain = plan.across.gain;
-  for (std::size_t half = 0; half < 2; ++half) {
-    float* lines[float_lanes] = {};
-    Ints kept_from{};
-    Ints kept_until{};
-    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
-      const std::size_t row = band * band_rows + half * float_lanes + lane;
-      if (row < plan.geometry.rows) lines[lane] = batch.slices.line(row, batch.slices.rows.begin + slice);
-      const Range kept = plan.geometry.kept_columns(row);
-      kept_from[lane] = static_cast<std::int32_t>(kept.begin);
-      kept_until[lane] = static_cast<std::int32_t>(kept.end);
-    }
-    Floats Complex::*const part = half == 0 ? &Complex::re : &Complex::im;
-    store_lines(lines, plan.geometry.columns, [=](std::size_t x) {
-      const auto column = static_cast<std::int32_t>(x);
-      return ((kept_from <= column) & (column < kept_until)) ? data[source[x]].*part * gain[x] : Floats{};
-    });
+  float* lines[2][float_lanes] = {};
+  Ints kept_from[2] = {};
+  Ints kept_until[2] = {};
+  for (std::size_t i = 0; i < band_rows && band * band_rows + i < plan.geometry.rows; ++i) {
+    const std::size_t row = plan.down.voxels[band * band_rows + i].index;
+    lines[i / float_lanes][i % float_lanes] = batch.slices.line(row, batch.slices.rows.begin + slice);
+    const Range kept = plan.geometry.kept_columns(row);
+    kept_from[i / float_lanes][i % float_lanes] = static_cast<std::int32_t>(kept.begin);
+    kept_until[i / float_lanes][i % float_lanes] = static_cast<std::int32_t>(kept.end);
   }
+  store_line_pairs(lines, plan.geometry.columns, [=, columns = plan.across.voxels](std::size_t x) {
+    const Complex value = data[columns[x].source] * columns[x].gain;
+    const auto column = static_cast<std::int32_t>(x);
+    const auto is_kept = [&](std::size_t half) {
+      return (kept_from[half] <= column) & (column < kept_until[half]);
+    };
+    return Complex{is_kept(0) ? value.re : Floats{}, is_kept(1) ? value.im : Floats{}};
+  });
   end_streaming();
 }
 

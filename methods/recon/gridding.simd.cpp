@@ -18,18 +18,39 @@ class Weights {
     for (std::size_t n = 0; n < terms; ++n) coefficients_[n] = broadcast(window.coefficients[n]);
   }
 
-  Floats at(Floats distance) const {
-    constexpr float reach = taps / 2.0F;
-    const Floats signed_z = multiply_add(-distance, distance, broadcast(reach * reach));
-    // A negative float is a negative integer too, and g++ makes one instruction of the integers' maximum.
-    const auto z = reinterpret_cast<Floats>(maximum(reinterpret_cast<Ints>(signed_z), Ints{}));
-    Floats sum = coefficients_[terms - 1];
-#pragma GCC unroll 8
-    for (std::size_t n = terms - 1; n > 0; --n) sum = multiply_add(sum, z, coefficients_[n - 1]);
-    return sum * z;
+  /// Each weight is a long chain of operations, so this many vectors are worked out in step.
+  static constexpr std::size_t in_step = 4;
+
+  /// Writes the weights at `distance(i)` from `to + i` on, for whole vectors of i, and at least up to
+  /// `count`.
+  template <class Distance>
+  [[gnu::always_inline]] void write(float* to, std::size_t count, Distance distance) const {
+    for (std::size_t first = 0; first < count; first += in_step * float_lanes) {
+      Floats values[in_step];
+      for (std::size_t i = 0; i < in_step; ++i) values[i] = distance(first + i * float_lanes);
+      weigh(values);
+      for (std::size_t i = 0; i < in_step; ++i) store(to + first + i * float_lanes, values[i]);
+    }
   }
 
  private:
+  [[gnu::always_inline]] void weigh(Floats (&values)[in_step]) const {
+    constexpr float reach = taps / 2.0F;
+    Floats sums[in_step];
+    for (std::size_t i = 0; i < in_step; ++i) {
+      const Floats signed_z = multiply_add(-values[i], values[i], broadcast(reach * reach));
+      // A negative float is a negative integer too, and g++ makes one instruction of the integers' maximum.
+      values[i] = reinterpret_cast<Floats>(maximum(reinterpret_cast<Ints>(signed_z), Ints{}));
+      sums[i] = coefficients_[terms - 1];
+    }
+#pragma GCC unroll 8
+    for (std::size_t n = terms - 1; n > 0; --n) {
+      for (std::size_t i = 0; i < in_step; ++i)
+        sums[i] = multiply_add(sums[i], values[i], coefficients_[n - 1]);
+    }
+    for (std::size_t i = 0; i < in_step; ++i) values[i] *= sums[i];
+  }
+
   static constexpr std::size_t terms = GriddingWindow::terms_for(taps);
   Floats coefficients_[terms];
 };
@@ -54,9 +75,11 @@ Floats repeated(const float* values) {
   }
 }
 
-template <std::size_t times, std::size_t... lane>
+/// `values` repeat after `period` lanes. Each lane takes the nearest copy, as shuffles within 128 bits are
+/// faster.
+template <std::size_t times, std::size_t period, std::size_t... lane>
 Floats stretched(Floats values, std::index_sequence<lane...> /*lanes*/) {
-  return __builtin_shufflevector(values, values, (lane / times)...);
+  return __builtin_shufflevector(values, values, (lane / period * period + lane / times)...);
 }
 
 /// The floats from `values` on, each `times` in a row. It may read a whole vector.
@@ -64,17 +87,18 @@ template <std::size_t times>
 Floats stretched(const float* values) {
   constexpr std::size_t count = float_lanes / times;
   if constexpr (count <= 4) {
-    return stretched<times>(repeated<count>(values), std::make_index_sequence<float_lanes>());
+    return stretched<times, count>(repeated<count>(values), std::make_index_sequence<float_lanes>());
   } else {
-    return stretched<times>(load(values), std::make_index_sequence<float_lanes>());
+    return stretched<times, float_lanes>(load(values), std::make_index_sequence<float_lanes>());
   }
 }
 
 /// Up to `size` couples, ready to be spread.
 template <std::size_t taps, std::size_t depth>
 struct Chunk {
-  static constexpr std::size_t size = 32;
+  static constexpr std::size_t size = 64;
   static constexpr std::size_t strip_rows = float_lanes / depth;
+  static_assert(size % (Weights<taps>::in_step * float_lanes) == 0);
 
   /// By sample of the couple, couple and row.
   alignas(vector_bytes) float row_weights[2][size * strip_rows + float_lanes] = {};
@@ -85,9 +109,13 @@ struct Chunk {
 
 /// The couples of one fan that reach a strip, a chunk at a time. Rays cross a strip in short runs, which are
 /// queued so that the weights are worked out in full vectors.
-template <std::size_t taps, std::size_t depth>
+template <std::size_t taps, std::size_t depth, bool rises>
 class CoupleQueue {
  public:
+  /// The samples of a couple, by their cells. Only the upper one reaches more than `taps` cells from the
+  /// first.
+  static constexpr std::size_t lower = rises ? 0 : 1;
+  static constexpr std::size_t upper = 1 - lower;
   using Weighted = Chunk<taps, depth>;
   /// The queue is kept this much longer than a chunk, for prefetching.
   static constexpr std::size_t lookahead = 32;
@@ -95,11 +123,11 @@ class CoupleQueue {
   /// `lowest` is the frequency of the strip's first row.
   CoupleQueue(const FourierPlan& plan, Fan fan, float lowest)
       : strip_(to_floats(lane_numbers() % static_cast<int>(Weighted::strip_rows)) + lowest),
+        plan_(plan),
         ray_(fan.rays),
         end_of_rays_(fan.rays + fan.count),
         cells_reached_(taps + plan.step),
         last_bin_(static_cast<float>(plan.bins - 1)),
-        bin_stride_(static_cast<std::int32_t>(plan.bin_stride)),
         // With room for rounding: a sample too many has weight 0, but one too few would change the bits.
         bottom_(maximum(0.0F, (lowest - reach) * (1 - 0x1p-20F))),
         top_((lowest + (Weighted::strip_rows - 1) + reach) * (1 + 0x1p-20F)) {}
@@ -115,7 +143,8 @@ class CoupleQueue {
     size_ -= minimum(size_, Weighted::size);
     fill();
     const std::size_t count = minimum(size_, Weighted::size);
-    for (std::size_t i = 0; i < count; i += float_lanes) weigh(weights, i);
+    for (std::size_t i = 0; i < count; i += float_lanes) locate(i);
+    weigh(weights, count);
     return count;
   }
 
@@ -139,7 +168,8 @@ class CoupleQueue {
       const std::int32_t first = ((static_cast<std::int32_t>(entry) + 1) >> 1) + done;
       const std::int32_t last = static_cast<std::int32_t>(minimum(top_ * ray->bins_per_row, last_bin_)) >> 1;
       const Ints bins = 2 * (lane_numbers() + first);
-      store(samples_ + size, bins + static_cast<std::int32_t>(ray->angle) * bin_stride_);
+      store(samples_ + size,
+            FourierPlan::bin_offset(bins) + static_cast<std::int32_t>(plan_.angle_offset(ray->angle)));
       store(bins_ + size, to_floats(bins));
       store(rows_per_bin_ + size, broadcast(ray->rows_per_bin));
       store(cells_per_bin_ + size, broadcast(ray->cells_per_bin));
@@ -159,30 +189,34 @@ class CoupleQueue {
     ray_ = ray;
   }
 
-  void weigh(const Weights<taps>& weights, std::size_t first) {
+  void locate(std::size_t first) {
     // A last bin that has no partner is coupled with a zero.
     const Floats bins[2] = {load(bins_ + first), minimum(load(bins_ + first) + 1, broadcast(last_bin_))};
     const Floats cells[2] = {bins[0] * load(cells_per_bin_ + first), bins[1] * load(cells_per_bin_ + first)};
-    const Floats lower = minimum(cells[0], cells[1]);
-    const Ints truncated = to_ints(lower);
-    const Ints first_cell = truncated + (to_floats(truncated) > lower) - static_cast<int>(taps / 2 - 1);
+    const Ints truncated = to_ints(cells[lower]);
+    const Ints first_cell =
+        truncated + (to_floats(truncated) > cells[lower]) - static_cast<int>(taps / 2 - 1);
     store(chunk_.first_cells + first, first_cell);
-
-    Floats cell = to_floats(first_cell);
-    for (std::size_t n = 0; n < cells_reached_; ++n, cell += 1) {
-      store(chunk_.cell_weights[n][0] + first, weights.at(cells[0] - cell));
-      store(chunk_.cell_weights[n][1] + first, weights.at(cells[1] - cell));
+    for (std::size_t k = 0; k < 2; ++k) {
+      store(offsets_[k] + first, cells[k] - to_floats(first_cell));
+      store(rows_[k] + first, bins[k] * load(rows_per_bin_ + first));
     }
+  }
 
+  // Inlined, it would be left too few registers. So would it if the stores could change `weights`.
+  [[gnu::noinline]] void weigh(const Weights<taps>& shared, std::size_t count) {
+    const Weights<taps> weights = shared;
     constexpr std::size_t strip_rows = Weighted::strip_rows;
-    alignas(vector_bytes) float rows[2][2 * float_lanes] = {};
-    for (std::size_t k = 0; k < 2; ++k) store(rows[k], bins[k] * load(rows_per_bin_ + first));
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < float_lanes; i += depth) {
-      for (std::size_t k = 0; k < 2; ++k) {
-        store(chunk_.row_weights[k] + (first + i) * strip_rows,
-              weights.at(strip_ - stretched<strip_rows>(rows[k] + i)));
+    for (std::size_t k = 0; k < 2; ++k) {
+      const std::size_t cells = k == upper ? cells_reached_ : taps;
+      Floats cell{};
+      for (std::size_t n = 0; n < cells; ++n, cell += 1) {
+        weights.write(chunk_.cell_weights[n][k], count,
+                      [&](std::size_t i) { return load(offsets_[k] + i) - cell; });
       }
+      weights.write(chunk_.row_weights[k], count * strip_rows, [&, strip = strip_](std::size_t i) {
+        return strip - stretched<strip_rows>(rows_[k] + i / strip_rows);
+      });
     }
   }
 
@@ -191,23 +225,26 @@ class CoupleQueue {
   alignas(vector_bytes) float bins_[capacity] = {};
   alignas(vector_bytes) float rows_per_bin_[capacity] = {};
   alignas(vector_bytes) float cells_per_bin_[capacity] = {};
+  /// By sample and couple of the chunk: its row, and its distance from the couple's first cell.
+  alignas(vector_bytes) float rows_[2][Weighted::size + float_lanes] = {};
+  alignas(vector_bytes) float offsets_[2][Weighted::size] = {};
   /// The frequencies of the strip's rows, `depth` times over.
   Floats strip_;
   std::size_t size_ = 0;
+  const FourierPlan& plan_;
   const Ray* ray_;
   const Ray* end_of_rays_;
   /// Couples of this ray that are queued already.
   std::int32_t done_ = 0;
   std::size_t cells_reached_;
   float last_bin_;
-  std::int32_t bin_stride_;
   float bottom_;
   float top_;
 };
 
 /// Adds couple `i` of the queue's chunk to the cells, of which `half` is that of frequency 0.
-template <std::size_t taps, std::size_t depth>
-[[gnu::always_inline]] inline void add_couple(const CoupleQueue<taps, depth>& queue, std::size_t i,
+template <std::size_t taps, std::size_t depth, bool rises>
+[[gnu::always_inline]] inline void add_couple(const CoupleQueue<taps, depth, rises>& queue, std::size_t i,
                                               const float* spectra, std::size_t step, Complex* half) {
   __builtin_prefetch(spectra + 2 * depth * queue.sample(i + queue.lookahead));
   const Chunk<taps, depth>& chunk = queue.chunk();
@@ -216,21 +253,22 @@ template <std::size_t taps, std::size_t depth>
     return Complex{repeated<depth>(samples + 2 * k * depth), repeated<depth>(samples + (2 * k + 1) * depth)} *
            stretched<depth>(chunk.row_weights[k] + i * chunk.strip_rows);
   };
-  const Complex even = column(0);
-  const Complex odd = column(1);
+  const Complex lower = column(queue.lower);
+  const Complex upper = column(queue.upper);
   Complex* const cells = half + chunk.first_cells[i];
-  const auto add_to_cell = [&](std::size_t n) {
-    const Floats even_weight = broadcast(chunk.cell_weights[n][0][i]);
-    const Floats odd_weight = broadcast(chunk.cell_weights[n][1][i]);
-    cells[n].re += multiply_add(odd.re, odd_weight, even.re * even_weight);
-    cells[n].im += multiply_add(odd.im, odd_weight, even.im * even_weight);
-  };
-#pragma GCC unroll 7
-  for (std::size_t n = 0; n <= taps; ++n) add_to_cell(n);
-#pragma GCC unroll 3
-  for (std::size_t n = 1; n < FourierPlan::longest_step; ++n) {
-    if (n == step) break;
-    add_to_cell(taps + n);
+#pragma GCC unroll 6
+  for (std::size_t n = 0; n < taps; ++n) {
+    const Floats lower_weight = broadcast(chunk.cell_weights[n][queue.lower][i]);
+    const Floats upper_weight = broadcast(chunk.cell_weights[n][queue.upper][i]);
+    cells[n].re += multiply_add(upper.re, upper_weight, lower.re * lower_weight);
+    cells[n].im += multiply_add(upper.im, upper_weight, lower.im * lower_weight);
+  }
+#pragma GCC unroll 4
+  for (std::size_t n = taps; n < taps + FourierPlan::longest_step; ++n) {
+    const Floats weight = broadcast(chunk.cell_weights[n][queue.upper][i]);
+    cells[n].re += upper.re * weight;
+    cells[n].im += upper.im * weight;
+    if (n + 1 == taps + step) break;
   }
 }
 
@@ -243,8 +281,8 @@ void spread(const FourierPlan& plan, const float* spectra, std::size_t first_row
   const std::size_t step = plan.step;
 
   // A couple waits for the cells that the one before it wrote. The two fans share none, so they take turns.
-  CoupleQueue<taps, depth> rising(plan, plan.fans[0], lowest);
-  CoupleQueue<taps, depth> falling(plan, plan.fans[1], lowest);
+  CoupleQueue<taps, depth, true> rising(plan, plan.fans[0], lowest);
+  CoupleQueue<taps, depth, false> falling(plan, plan.fans[1], lowest);
   for (;;) {
     const std::size_t rising_count = rising.advance(weights);
     const std::size_t falling_count = falling.advance(weights);
@@ -265,6 +303,16 @@ void add_to(Complex* sums, const Complex* terms, std::size_t count) {
   for (std::size_t i = 0; i < count; ++i) sums[i] = sums[i] + terms[i];
 }
 
+/// Whether the two fans reach the same cells of a strip at the highest frequency. The samples fill an
+/// ellipse.
+bool fans_meet(const FourierPlan& plan, std::size_t first_row) {
+  const auto taps = static_cast<double>(plan.window.taps);
+  const double height =
+      maximum(0.0, static_cast<double>(first_row) - taps) * 2 / static_cast<double>(plan.across.fft.length);
+  const double width = 1 - taps * 2 / static_cast<double>(plan.down.fft.length);
+  return height * height + width * width <= 1 + 0x1p-16;
+}
+
 }  // namespace
 
 Complex* fill_strip(const FourierPlan& plan, const FourierBatch& batch, std::size_t first_row,
@@ -274,9 +322,12 @@ Complex* fill_strip(const FourierPlan& plan, const FourierBatch& batch, std::siz
   const std::size_t size = 2 * middle + plan.strip_margin();
   for (std::size_t i = 0; i < size; ++i) buffer[i] = Complex{};
 
-  // Each half reaches `reach` cells over both of its ends. Further on, couples add only zeros.
+  // Each half reaches `reach` cells over both of its ends. Further on, couples add only zeros. Where the
+  // halves would share cells they lie apart at first, or the order of a cell's samples would depend on the
+  // strip.
   Complex* const rising = buffer + reach;
-  Complex* const falling = rising + 2 * (middle + reach) + 1;
+  const std::size_t gap = fans_meet(plan, first_row) ? 2 * reach + 1 : 0;
+  Complex* const falling = rising + 2 * middle + gap;
   const auto spread = plan.window.taps == GriddingWindow::narrow
                           ? spread_for<GriddingWindow::narrow>(batch.depth)
                           : spread_for<GriddingWindow::wide>(batch.depth);
@@ -284,6 +335,7 @@ Complex* fill_strip(const FourierPlan& plan, const FourierBatch& batch, std::siz
 
   add_to(rising, falling, reach + 1);
   add_to(falling - reach, rising - reach, reach);
+  if (gap == 0) return rising;
   add_to(falling - middle, rising + middle, reach + 1);
   add_to(rising + middle - reach, falling - middle - reach, reach);
   __builtin_memmove(rising + middle, falling - middle, middle * sizeof(Complex));

@@ -67,37 +67,49 @@ inline void load_lines(const float* const (&lines)[float_lanes], std::size_t col
   extend(right, detector + columns - 1, 1, padding.length - padding.before - columns);
 }
 
-/// Writes `column(x)`, for each x below `columns`, to one line for each lane. Null lines are left out.
-/// Aligned lines go past the cache: end the task with `end_streaming`.
+/// Writes the real part of `column(x)`, for each x below `columns`, to `lines[0]`, a line for each lane, and
+/// the imaginary part to `lines[1]`. Null lines are left out. Aligned lines go past the cache: end the task
+/// with `end_streaming`.
 template <class Column>
-[[gnu::always_inline]] inline void store_lines(float* const (&lines)[float_lanes], std::size_t columns,
-                                               Column column) {
+[[gnu::always_inline]] inline void store_line_pairs(float* const (&lines)[2][float_lanes],
+                                                    std::size_t columns, Column column) {
   bool can_stream = true;
-  for (const float* line : lines) {
-    can_stream = can_stream && line != nullptr && reinterpret_cast<std::uintptr_t>(line) % vector_bytes == 0;
+  for (const auto& of_part : lines) {
+    for (const float* line : of_part)
+      can_stream = can_stream && line != nullptr && reinterpret_cast<std::uintptr_t>(line) % cache_line == 0;
   }
-  // Narrower vectors would leave more cache lines half written than the processor can combine.
-  can_stream = can_stream && vector_bytes == cache_line;
 
+  // Each cache line is written whole before the next, since the processor can combine only a few at once.
+  constexpr std::size_t side_by_side = cache_line / vector_bytes;
+  constexpr std::size_t at_once = side_by_side * float_lanes;
   std::size_t x = 0;
-  for (; x + float_lanes <= columns; x += float_lanes) {
-    Floats square[float_lanes];
+  for (; x + at_once <= columns; x += at_once) {
+    Floats squares[2][side_by_side][float_lanes];
 #pragma GCC unroll 16
-    for (std::size_t i = 0; i < float_lanes; ++i) square[i] = column(x + i);
-    transpose(square);
+    for (std::size_t i = 0; i < at_once; ++i) {
+      const Complex values = column(x + i);
+      squares[0][i / float_lanes][i % float_lanes] = values.re;
+      squares[1][i / float_lanes][i % float_lanes] = values.im;
+    }
+    for (std::size_t part = 0; part < 2; ++part) {
+      for (auto& square : squares[part]) transpose(square);
 #pragma GCC unroll 16
-    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
-      if (can_stream) {
-        stream(lines[lane] + x, square[lane]);
-      } else if (lines[lane] != nullptr) {
-        store(lines[lane] + x, square[lane]);
+      for (std::size_t i = 0; i < at_once; ++i) {
+        float* const line = lines[part][i / side_by_side];
+        const Floats values = squares[part][i % side_by_side][i / side_by_side];
+        if (can_stream) {
+          stream(line + x + i % side_by_side * float_lanes, values);
+        } else if (line != nullptr) {
+          store(line + x + i % side_by_side * float_lanes, values);
+        }
       }
     }
   }
   for (; x < columns; ++x) {
-    const Floats values = column(x);
+    const Complex values = column(x);
     for (std::size_t lane = 0; lane < float_lanes; ++lane) {
-      if (lines[lane] != nullptr) lines[lane][x] = values[lane];
+      if (lines[0][lane] != nullptr) lines[0][lane][x] = values.re[lane];
+      if (lines[1][lane] != nullptr) lines[1][lane][x] = values.im[lane];
     }
   }
 }
