@@ -20,8 +20,8 @@ Array striped_sinogram() {
           }};
 }
 
-void stripes(benchmark::State& state, const MethodName& name, const Arguments& arguments) {
-  static const Array sinogram = striped_sinogram();
+void time_stripe_filter(benchmark::State& state, const MethodName& name, const Arguments& arguments,
+                        const Array& sinogram) {
   MethodRig rig(name, arguments, sinogram);
   for ([[maybe_unused]] const auto iteration : state) {
     state.PauseTiming();
@@ -31,11 +31,26 @@ void stripes(benchmark::State& state, const MethodName& name, const Arguments& a
   }
 }
 
+void stripes(benchmark::State& state, const MethodName& name, const Arguments& arguments) {
+  static const Array sinogram = striped_sinogram();
+  time_stripe_filter(state, name, arguments, sinogram);
+}
+
+/// Some lines are far larger than the rest. With two or more, that is the sort's worst case.
+void stripes_beside_outliers(benchmark::State& state) {
+  const Array usual = striped_sinogram();
+  const auto lines = static_cast<std::size_t>(state.range());
+  time_stripe_filter(state, sorting, {}, {usual.shape(), DType::f32, [&](std::size_t angle, auto... at) {
+                                            return angle < lines ? 1e30 : usual(angle, at...);
+                                          }});
+}
+
 const Arguments square{{"size", 11}, {"dim", 2}};
 
 BENCHMARK_CAPTURE(stripes, sorting_11, sorting, {})->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(stripes, sorting_31, sorting, {{"size", 31}})->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(stripes, sorting_11_by_11, sorting, square)->Unit(benchmark::kMillisecond);
+BENCHMARK(stripes_beside_outliers)->Arg(1)->Arg(2)->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(stripes, all, gpu_all, {})->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(stripes, all_normalized, tomopy_all, {})->Unit(benchmark::kMillisecond);
 BENCHMARK_CAPTURE(stripes, titarenko, of_gpu("remove_stripe_ti"), {})->Unit(benchmark::kMillisecond);

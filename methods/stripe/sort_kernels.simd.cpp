@@ -158,16 +158,40 @@ Floats load_values(const T* from) {
   }
 }
 
-/// The least and the largest finite value of each lane.
+/// For each lane.
 struct Extent {
   Floats least = broadcast(__FLT_MAX__);
   Floats largest = broadcast(-__FLT_MAX__);
 
+  /// NaN changes nothing.
+  void add(Floats low, Floats high) {
+    least = minimum(low, least);
+    largest = maximum(high, largest);
+  }
+};
+
+/// Finds what each column's scale spans. Any span gives the same result, but a tight one leaves less to mend.
+class ExtentFinder {
+ public:
   void add(Floats values) {
     const Floats finite_or_nan = values + values * 0.0F;
-    least = minimum(finite_or_nan, least);
-    largest = maximum(finite_or_nan, largest);
+    all_.add(finite_or_nan, finite_or_nan);
+    of_pairs_.add(maximum(finite_or_nan, previous_), minimum(finite_or_nan, previous_));
+    previous_ = finite_or_nan;
   }
+
+  /// The finite values, without those that lie far out at a single angle.
+  Extent extent() const {
+    const Floats margin = 4 * (of_pairs_.largest - of_pairs_.least);
+    return {margin > 0 ? maximum(all_.least, of_pairs_.least - margin) : all_.least,
+            margin > 0 ? minimum(all_.largest, of_pairs_.largest + margin) : all_.largest};
+  }
+
+ private:
+  Extent all_;
+  /// What two neighbouring angles both reach.
+  Extent of_pairs_;
+  Floats previous_ = broadcast(__builtin_nanf(""));
 };
 
 /// Fills the blocks with the values themselves. The last line is repeated to the end of its block.
@@ -175,7 +199,7 @@ template <class T>
 void load_blocks(const T* lines, const Tile tile, KeyBlock* blocks, Extent* extents) {
   const std::size_t count = blocks_for(tile.angles);
   T narrow[tile_columns]{};
-  Extent found[groups];
+  ExtentFinder finders[groups];
   for (std::size_t angle = 0; angle < count * block_size; ++angle) {
     prefetch_line(lines, tile, angle + lines_ahead);
     const T* line = lines + minimum(angle, tile.angles - 1) * tile.line_stride;
@@ -185,11 +209,11 @@ void load_blocks(const T* lines, const Tile tile, KeyBlock* blocks, Extent* exte
     }
     for (std::size_t group = 0; group < groups; ++group) {
       const Floats values = load_values(line + group * side);
-      found[group].add(values);
+      if (angle < tile.angles) finders[group].add(values);
       blocks[group * count + angle / block_size].keys[angle % block_size] = reinterpret_cast<Keys>(values);
     }
   }
-  for (std::size_t group = 0; group < groups; ++group) extents[group] = found[group];
+  for (std::size_t group = 0; group < groups; ++group) extents[group] = finders[group].extent();
 }
 
 /// At least so many that a float can count the places in the other bits.

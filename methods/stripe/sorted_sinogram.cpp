@@ -51,7 +51,11 @@ bool order_all_ties(const float* values, std::uint32_t* origins, std::uint32_t c
     next_of_run[rank] = rank;
   }
   if (!ascends) return false;
-  for (std::uint32_t angle = 0; angle < count; ++angle) origins[next_of_run[run_of_angle[angle]]++] = angle;
+  // In one loop, each load would wait for the address of the store before it.
+  const std::span<std::uint32_t> rank_of_angle = run_of_angle;
+  for (std::uint32_t angle = 0; angle < count; ++angle)
+    rank_of_angle[angle] = next_of_run[run_of_angle[angle]]++;
+  for (std::uint32_t angle = 0; angle < count; ++angle) origins[rank_of_angle[angle]] = angle;
   return true;
 }
 

@@ -233,7 +233,7 @@ TEST(StripeSorting, OrdersCloseValuesBesideOutliersOfAnySize) {
     const Array steps = Array::random({angles, 1, 2 * outliers.size()}, DType::u16, 0, 500, 8);
     const Array input(steps.shape(), DType::f32, [&](std::size_t a, std::size_t y, std::size_t x) {
       const double outlier = outliers[x / 2];
-      if (a == x % angles) return outlier;
+      if (a == x % angles || (a == x % angles + 1 && x % 4 < 3)) return outlier;
       return a == 2 && x % 2 == 1 ? -outlier : (steps(a, y, x) - 100) * 1e-6;
     });
     for (const long size : {1, 5}) {
