@@ -4,6 +4,7 @@ project(sinoflow VERSION 0.1.0 LANGUAGES C CXX)
 option(SINOFLOW_TESTS "Build the tests and benchmarks" OFF)
 option(SINOFLOW_WERROR "Treat warnings as errors" OFF)
 option(SINOFLOW_CUDA "Build the GPU code, where there is a CUDA toolkit" ON)
+option(SINOFLOW_MPI "Build the module for several ranks, where there is an MPI library" ON)
 option(SINOFLOW_UNITY "Compile the sources of a folder as one unit" ON)
 set(SINOFLOW_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize=")
 

@@ -12,3 +12,6 @@ target_sources(cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/built_in_pipelines.cpp)
 
 add_executable(sinoflow main.cpp)
 target_link_libraries(sinoflow PRIVATE sinoflow::cli sinoflow::cuda)
+if(TARGET sinoflow-mpi)
+  add_dependencies(sinoflow sinoflow-mpi)
+endif()

@@ -217,7 +217,8 @@ void add_device_flags(CLI::App& command, DeviceOptions& device) {
   add_choice<Kind>(command, "--device", "Where the methods run. Default: auto, a GPU if there is one.",
                    {{"auto", Kind::automatic}, {"cpu", Kind::cpu}, {"cuda", Kind::cuda}},
                    [&device](Kind kind) { device.kind = kind; });
-  add(command, "--gpu-id", "N", "The card, counted from 0. Default: -1, the first.",
+  add(command, "--gpu-id", "N",
+      "The card, counted from 0. Default: -1, the first, or for ranks each in turn.",
       [&device](const std::string& word) {
         device.number =
             number_or_default(word, most_threads, "Count the cards from 0, or give -1 for the first.");
@@ -235,6 +236,8 @@ void add_job_flags(CLI::App& command, JobOptions& job) {
         if (word.empty()) throw Error("it is empty");
         job.output_folder_name = word;
       });
+  command.add_flag("--resume", job.resume, "Go on from what an earlier run has left in that folder.")
+      ->needs("--output-folder-name");
   add_scratch_folder(command, job.reslice_dir, "the run folder");
   add_saving_flags(command, job);
   command
@@ -297,6 +300,8 @@ void add_commands(CLI::App& app, Invocation& invocation) {
               "scan.nxs pipeline.yaml --max-memory 4G");
   add_scan_and_pipeline(plan, job);
   plan.add_flag("--json", invocation.json, "Print JSON.");
+  add_count(plan, "--ranks", invocation.processes, "Plan for that many MPI ranks, each with these limits.",
+            most_threads);
   add_job_flags(plan, job);
 
   CLI::App& check =

@@ -4,10 +4,12 @@
 
 namespace sinoflow {
 
-// Each throws Error for what it refuses, and `run` throws Interrupted after a signal.
+class Team;
 
-void run_command(const JobOptions& options);
-void plan_command(const JobOptions& options, bool json);
+// Each throws Error for what it refuses, and Interrupted after a signal. `run` throws a Fault for both.
+
+void run_command(const JobOptions& options, Team& team);
+void plan_command(const JobOptions& options, std::size_t ranks, bool json);
 void check_command(const JobOptions& options);
 void memory_check_command(const JobOptions& options, std::size_t processes);
 void methods_command(const std::string& name, CatalogueFormat format);

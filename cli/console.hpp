@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/progress.hpp"
-#include "runtime/run/stopwatch.hpp"
+#include "runtime/core/stopwatch.hpp"
 
 namespace sinoflow {
 

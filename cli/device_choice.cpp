@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "runtime/host/limits.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow {
 
-DeviceChoice::DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory) {
+DeviceChoice::DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory, Team& team,
+                           const NodeShare& node) {
   if (options.kind == DeviceOptions::Kind::cpu) {
     description_ = "Using the CPU, as --device says.";
     if (options.number || options.max_memory.kind != MemoryChoice::Kind::available) {
@@ -17,16 +19,26 @@ DeviceChoice::DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory
     return;
   }
   try {
-    open(options, spare_host_memory);
+    open(options, spare_host_memory, node.rank);
   } catch (const Error& error) {
     if (options.kind == DeviceOptions::Kind::cuda)
       throw Error(fmt::format("--device cuda: {}", error.what()), "--device cpu needs no GPU.");
     device_.reset();
     description_ = fmt::format("Using the CPU, since {}.", error.cause());
   }
+  const std::string place = device_ ? host_name() + " " + device_->place() : "";
+  const std::vector<std::string> places = team.gather(place);
+  if (!device_) return;
+  if (const auto without = std::ranges::find(places, ""); without != places.end()) {
+    device_.reset();
+    description_ = fmt::format("Using the CPU, since rank {} has no GPU.", without - places.begin());
+    return;
+  }
+  const Bytes share = device_->free_memory() / std::ranges::count(places, place);
+  take_memory(options, team.least(share - std::min(share, DeviceBackend::linked()->device_margin)));
 }
 
-void DeviceChoice::open(const DeviceOptions& options, Bytes spare_host_memory) {
+void DeviceChoice::open(const DeviceOptions& options, Bytes spare_host_memory, std::size_t rank_on_node) {
   const DeviceBackend* const backend = DeviceBackend::linked();
   if (backend == nullptr)
     throw Error("this build has no GPU code", "Build it with -DSINOFLOW_CUDA=ON, where nvcc is on the PATH.");
@@ -35,12 +47,12 @@ void DeviceChoice::open(const DeviceOptions& options, Bytes spare_host_memory) {
                             format_size(backend->host_allowance())),
                 "Raise --max-memory: 'plan --device cuda --max-memory least' says how far.");
   }
-  const int number = options.number.value_or(0);
+  const int number = options.number.value_or(static_cast<int>(rank_on_node) % backend->count());
   device_ = backend->open(number);
   description_ = fmt::format("Using GPU {}, {}.", number, device_->name());
+}
 
-  const Bytes free = device_->free_memory();
-  const Bytes usable = free - std::min(free, backend->device_margin);
+void DeviceChoice::take_memory(const DeviceOptions& options, Bytes usable) {
   resources_ = {.max_memory = usable,
                 .memory_origin = "the card has room for",
                 .is_required = options.kind == DeviceOptions::Kind::cuda};

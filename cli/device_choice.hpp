@@ -6,6 +6,7 @@
 
 #include "cli/options.hpp"
 #include "runtime/plan/plan.hpp"
+#include "runtime/ranks/node_share.hpp"
 
 namespace sinoflow {
 
@@ -14,7 +15,8 @@ class DeviceChoice {
  public:
   /// `spare_host_memory` is what the budget leaves beyond what the job needs in any case: starting
   /// CUDA must not be what breaks the bound. Throws Error where a GPU was demanded and cannot be had.
-  DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory);
+  /// The ranks of a node take its cards in turn. Either all ranks get one, or none does.
+  DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory, Team& team, const NodeShare& node);
 
   /// Null for the CPU.
   Device* device() const { return device_.get(); }
@@ -26,7 +28,8 @@ class DeviceChoice {
   void add_to(Resources& resources) const;
 
  private:
-  void open(const DeviceOptions& options, Bytes spare_host_memory);
+  void open(const DeviceOptions& options, Bytes spare_host_memory, std::size_t rank_on_node);
+  void take_memory(const DeviceOptions& options, Bytes usable);
 
   std::unique_ptr<Device> device_;
   DeviceResources resources_;

@@ -13,7 +13,6 @@
 #include "runtime/pipeline/write.hpp"
 #include "runtime/plan/planner.hpp"
 #include "runtime/plan/sweep_rows.hpp"
-#include "stores/saved_result.hpp"
 #include "stores/snapshot.hpp"
 #include "stores/sweep_images.hpp"
 
@@ -100,12 +99,17 @@ void Job::keep_rows_of_sweep() {
   scan_ = open_excerpt(options_.scan, pipeline_.loader, options_.continuous_scan_subset, whole, rows);
 }
 
-Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder) const {
+Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder,
+                         std::size_t ranks) const {
   Resources resources = process_resources(options_.max_memory, options_.threads, scan_->layout().metadata);
   resources.max_slices = options_.max_slices;
   resources.can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory;
-  resources.saving_bytes = std::bind_front(
-      &SavedFormat::staging_bytes, SavedFormat{options_.frames_per_chunk, options_.compress_intermediate});
+  resources.saving_bytes = std::bind_front(&SavedFormat::staging_bytes, saved_format());
+  if (ranks > 1 && !pipeline_.sweep) {
+    resources.ranks = ranks;
+    resources.relays_results = !saved_format().can_be_shared();
+    resources.library_allowance = allowance_with_mpi(resources.library_allowance, ranks);
+  }
   return resources;
 }
 
@@ -115,7 +119,12 @@ std::optional<MemoryLimit> Job::limit_on_given_budget() const {
 }
 
 DeviceChoice Job::choose_device(Resources& resources) const {
-  if (options_.device.kind == DeviceOptions::Kind::cpu) return {options_.device, 0};
+  Team alone;
+  return choose_device(resources, alone, {});
+}
+
+DeviceChoice Job::choose_device(Resources& resources, Team& team, const NodeShare& node) const {
+  if (options_.device.kind == DeviceOptions::Kind::cpu) return {options_.device, 0, team, node};
   // Where a GPU is only wished for, the CPU must still be able to take over once CUDA has started.
   const bool demands_gpu = options_.device.kind == DeviceOptions::Kind::cuda;
   Resources least = resources;
@@ -125,10 +134,10 @@ DeviceChoice Job::choose_device(Resources& resources) const {
   // With 'least' the budget follows the need, and a GPU is part of that only where it is demanded.
   const Bytes budget =
       resources.max_memory.value_or(demands_gpu ? std::numeric_limits<Bytes>::max() : needed);
-  DeviceChoice choice(options_.device, budget - std::min(budget, needed));
+  DeviceChoice choice(options_.device, budget - std::min(budget, needed), team, node);
   choice.add_to(resources);
   resources.library_allowance =
-      std::max(resources.library_allowance, library_allowance(scan_->layout().metadata));
+      team.most(std::max(resources.library_allowance, library_allowance(scan_->layout().metadata)));
   return choice;
 }
 

@@ -7,6 +7,7 @@
 #include "cli/pipeline_text.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/plan/plan.hpp"
+#include "stores/saved_result.hpp"
 
 namespace sinoflow {
 
@@ -26,14 +27,19 @@ class Job {
   std::string pipeline_copy() const;
 
   /// What the flags and this machine give it. Spilling to `scratch_folder` counts only where that is on a
-  /// disk.
-  Resources resources(const std::optional<std::filesystem::path>& scratch_folder) const;
+  /// disk. With several `ranks`, it is what one would have that has its node to itself.
+  Resources resources(const std::optional<std::filesystem::path>& scratch_folder,
+                      std::size_t ranks = 1) const;
+
+  SavedFormat saved_format() const { return {options_.frames_per_chunk, options_.compress_intermediate}; }
 
   /// What the job really has, where --max-memory gives a size, which may be more.
   std::optional<MemoryLimit> limit_on_given_budget() const;
 
   /// Opens the GPU that the flags ask for, where `resources` leave room for it, and adds it to them.
   DeviceChoice choose_device(Resources& resources) const;
+  /// The same for one of several ranks, which all call it.
+  DeviceChoice choose_device(Resources& resources, Team& team, const NodeShare& node) const;
 
   /// Its warnings start with those of the pipeline and the scan.
   Plan plan(const Resources& resources) const;

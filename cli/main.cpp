@@ -5,15 +5,14 @@
 
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
-#include "cli/signals.hpp"
+#include "cli/fault.hpp"
 #include "methods/simd/dispatch.hpp"
-#include "runtime/run/journal.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/ranks/launch.hpp"
+#include "runtime/ranks/team.hpp"
 
 namespace sinoflow {
 namespace {
-
-constexpr int failure_status = 1;
-constexpr int bug_status = 70;
 
 /// Left alone, glibc raises the threshold, so that each thread's heap keeps what was freed; and it reserves
 /// 64 MiB of addresses for each of up to eight heaps a core.
@@ -24,11 +23,11 @@ void restrain_the_heap() {
 #endif
 }
 
-void carry_out(const Invocation& invocation) {
+void carry_out(const Invocation& invocation, std::optional<Team>& team) {
   active_isa();  // Refuses a wrong SINOFLOW_ISA before any method can be blamed for it.
   switch (invocation.command) {
-    case Command::run: return run_command(invocation.job);
-    case Command::plan: return plan_command(invocation.job, invocation.json);
+    case Command::run: return run_command(invocation.job, team.emplace(join_other_ranks()));
+    case Command::plan: return plan_command(invocation.job, invocation.processes, invocation.json);
     case Command::check: return check_command(invocation.job);
     case Command::memory_check: return memory_check_command(invocation.job, invocation.processes);
     case Command::methods: return methods_command(invocation.name, invocation.catalogue_format);
@@ -40,34 +39,24 @@ void carry_out(const Invocation& invocation) {
   }
 }
 
-int fail(const char* message, const char* postscript, int status) {
-  std::fprintf(stderr, "error: %s\n%s", message, postscript);
-  return status;
-}
-
 }  // namespace
 }  // namespace sinoflow
 
 int main(int count, char** words) {
   using namespace sinoflow;
   restrain_the_heap();
+  // It outlives the last message: a launcher kills all ranks once one has ended.
+  std::optional<Team> team;
   try {
     const std::variant<Invocation, int> parsed = parse_command_line(count, words);
     if (const int* const status = std::get_if<int>(&parsed)) return *status;
     const auto& invocation = std::get<Invocation>(parsed);
-    carry_out(invocation);
+    carry_out(invocation, team);
     // The other commands print their result, which must not be lost unnoticed.
     if (invocation.command != Command::run && std::fflush(stdout) != 0)
       throw Error("cannot write to the standard output");
     return 0;
-  } catch (const Interrupted&) {
-    die_of_pending_signal();
-  } catch (const std::runtime_error& error) {
-    return fail(error.what(), "", failure_status);
-  } catch (const std::bad_alloc&) {
-    return fail("the system has no more memory to give", "  Lower --max-memory, or lift 'ulimit -v'.\n",
-                failure_status);
-  } catch (const std::exception& error) {
-    return fail(error.what(), "  This is a bug in sinoflow. Please report it, with debug.log.\n", bug_status);
+  } catch (const std::exception&) {
+    return announce(current_fault());
   }
 }

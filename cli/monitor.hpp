@@ -27,7 +27,7 @@ class Monitor {
  private:
   std::string summary(const RunRecord& record, double seconds) const;
 
-  const JobOptions& options_;
+  JobOptions options_;
   const Plan& plan_;
   std::ofstream output_;
   std::vector<SectionParallelism> parallelism_;

@@ -37,6 +37,7 @@ struct JobOptions {
   std::filesystem::path out_dir;
   std::optional<std::string> output_folder_name;
   std::optional<std::filesystem::path> reslice_dir;
+  bool resume = false;
   bool save_all = false;
   std::optional<std::string> recon_filename_stem;
   std::optional<Range> continuous_scan_subset;
@@ -96,7 +97,7 @@ struct Invocation {
   JobOptions job;
   /// Of `plan` and `inspect`.
   bool json = false;
-  /// Of `memory-check`.
+  /// Of `memory-check` and `plan`.
   std::size_t processes = 1;
   /// Of `methods` and `pipelines`. Empty for all.
   std::string name;

@@ -28,9 +28,9 @@ Resources unlimited_resources(const Job& job) {
 
 }  // namespace
 
-void plan_command(const JobOptions& options, bool json) {
+void plan_command(const JobOptions& options, std::size_t ranks, bool json) {
   const Job job(options);
-  Resources resources = job.resources(options.reslice_dir);
+  Resources resources = job.resources(options.reslice_dir, ranks);
   const DeviceChoice device = job.choose_device(resources);
   print_warnings(device.warnings());
   const Plan plan = job.plan(resources);

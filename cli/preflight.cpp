@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "formats/inputs.hpp"
 #include "runtime/host/sizes.hpp"
@@ -33,7 +32,8 @@ Bytes room_for_scratch(const Plan& plan, const Machine& machine) {
                 "Free some space, use another OUT_DIR, or save less.");
   }
   const DiskSpace& scratch = machine.scratch_disk;
-  return scratch.free - (scratch.device == output.device ? std::min(plan.output_disk, scratch.free) : 0);
+  const Bytes for_results = scratch.device == output.device ? std::min(plan.output_disk, scratch.free) : 0;
+  return (scratch.free - for_results) / machine.scratch_users;
 }
 
 /// Smaller blocks may leave room for all the stores. `shortage` says why that is needed.
@@ -51,16 +51,6 @@ Plan plan_without_scratch(const Job& job, Resources resources, Bytes budget, con
 }
 
 }  // namespace
-
-void refuse_several_tasks() {
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const char* const tasks = std::getenv(variable);
-    if (tasks == nullptr || std::strtol(tasks, nullptr, 10) <= 1) continue;
-    throw Error(
-        fmt::format("this is one of {} tasks ({}), which would all write the same files", tasks, variable),
-        "Start one task, and give it all the cores: sinoflow uses threads.");
-  }
-}
 
 Plan plan_for_machine(const Job& job, const Resources& resources, const Machine& machine) {
   Plan plan = job.plan(resources);

@@ -7,9 +7,6 @@
 
 namespace sinoflow {
 
-/// Throws Error where this process is one of several that a launcher has started.
-void refuse_several_tasks();
-
 /// What a run finds where it starts.
 struct Machine {
   /// Neither folder need exist yet.
@@ -19,6 +16,8 @@ struct Machine {
   std::optional<MemoryLimit> available;
   DiskSpace output_disk = disk_space(run_folder);
   DiskSpace scratch_disk = disk_space(scratch_folder);
+  /// The ranks whose scratch files go to that disk.
+  std::size_t scratch_users = 1;
 };
 
 /// The plan for a run that starts there. Throws Error where its memory or its disks will not do.

@@ -29,6 +29,16 @@ Bytes library_allowance(Bytes counted) {
                   round_up(started - std::min(started, counted) + growth_while_running, allowance_step));
 }
 
+Bytes allowance_with_mpi(Bytes allowance, std::size_t ranks) {
+  constexpr Bytes to_start = 16_MiB;
+  constexpr Bytes while_running = 4_MiB;
+  // Mostly memory that is shared with the others of a node, of which there are seldom more than this.
+  constexpr Bytes for_each_rank = 256_KiB;
+  constexpr std::size_t most_ranks_on_node = 256;
+  return std::max(allowance, usual_allowance + to_start) + while_running +
+         for_each_rank * std::min(ranks, most_ranks_on_node);
+}
+
 Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads,
                             Bytes counted) {
   Resources resources{.threads = threads ? *threads : usable_cores(),

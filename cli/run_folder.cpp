@@ -2,65 +2,157 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <ctime>
 #include <fstream>
 
 #include "formats/folders/draft_folder.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/version.hpp"
+#include "runtime/host/disk.hpp"
+#include "runtime/report/json.hpp"
+#include "stores/resume/work_folder.hpp"
 #include "stores/temporary_file.hpp"
 
 namespace sinoflow {
 namespace {
+
+constexpr const char* dated_format = "%d-%m-%Y_%H_%M_%S_output";
 
 std::string dated_name() {
   const std::time_t now = std::time(nullptr);
   std::tm local{};
   localtime_r(&now, &local);
   std::array<char, 64> name{};
-  std::strftime(name.data(), name.size(), "%d-%m-%Y_%H_%M_%S_output", &local);
+  std::strftime(name.data(), name.size(), dated_format, &local);
   return name.data();
+}
+
+bool has_dated_name(const std::filesystem::path& folder) {
+  const std::string name = folder.filename();
+  std::tm ignored{};
+  return strptime(name.c_str(), dated_format, &ignored) != nullptr;
+}
+
+/// Its scratch files may lie in another folder.
+void clear_unfinished_in(const std::filesystem::path& work_folder) {
+  std::vector<std::string> unheard;
+  std::optional<ResumeState> state;
+  try {
+    state = read_resume_state(work_folder, unheard);
+  } catch (const Error&) {
+    state.reset();  // That of a later release can still be cleared.
+  }
+  clear_work_folder(work_folder);
+  std::error_code ignored;
+  for (const KeptStore& store : state.value_or(ResumeState{}).stores)
+    std::filesystem::remove(store.file.path, ignored);
+}
+
+/// False where a live run has it, or it is another user's.
+bool clear_if_abandoned(const std::filesystem::path& run_folder) {
+  try {
+    if (!RunLock::has_no_foreign_pulse(run_folder)) return false;
+    const RunLock lock(run_folder);
+    clear_unfinished_in(run_folder / unfinished_folder);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool has_status(const Value& report, std::string_view word) {
+  const Value* const status = report.find("status");
+  return status != nullptr && status->is_word(word);
 }
 
 }  // namespace
 
-std::filesystem::path run_folder_for(const JobOptions& options) {
-  return options.out_dir / options.output_folder_name.value_or(dated_name());
-}
-
-std::filesystem::path create_run_folder(const std::filesystem::path& folder, const JobOptions& options) {
-  std::filesystem::path path = folder;
-  std::error_code error;
-  for (int number = 2;
-       !std::filesystem::create_directories(path, error) && !error && !options.output_folder_name; ++number) {
-    path = fmt::format("{}_{}", folder.string(), number);
+RunFolder::RunFolder(const JobOptions& options)
+    : options_(options), path_(options.out_dir / options.output_folder_name.value_or(dated_name())) {
+  if (std::error_code ignored; !options.output_folder_name || !std::filesystem::is_directory(path_, ignored))
+    return;
+  lock_.emplace(path_);
+  if (!options.resume) return;
+  report_ = read_report(path_);
+  if (!is_finished()) earlier_ = read_resume_state(work_folder(), warnings_);
+  if (earlier_ && earlier_->sinoflow_version != version()) {
+    warnings_.push_back(
+        fmt::format("sinoflow {} began this run, and the last bits of its slices may differ from ours",
+                    earlier_->sinoflow_version));
   }
-  if (error)
-    throw Error(fmt::format("cannot create {}: {}", path.string(), error.message()), "Use another OUT_DIR.");
-  return path;
 }
 
-void sweep_leftovers(const std::filesystem::path& folder, const JobOptions& options) {
-  if (options.reslice_dir) sweep_temporary_files(*options.reslice_dir);
-  sweep_temporary_files(folder);
-  sweep_draft_folders(folder, std::chrono::hours(0));
+void RunFolder::require_same_run(const RunIdentity& identity) const {
+  if (earlier_) return identity.require_unchanged(earlier_->identity, path_);
+  // A failed run that has left nothing is often tried again with a mended pipeline.
+  const Value* const reported = report_.find("identity");
+  if (reported != nullptr && !has_status(report_, "failed")) identity.require_unchanged(*reported, path_);
+}
+
+bool RunFolder::is_finished() const {
+  const Value* const results = report_.find("results");
+  if (!has_status(report_, "completed") || report_.find("identity") == nullptr || results == nullptr ||
+      results->kind() != Value::Kind::list)
+    return false;
+  return std::ranges::all_of(results->list(), [this](const Value& name) {
+    std::error_code ignored;
+    return name.kind() == Value::Kind::text && std::filesystem::exists(path_ / name.text(), ignored);
+  });
+}
+
+Bytes RunFolder::reusable_bytes() const {
+  Bytes total = lock_ ? space_taken(work_folder()) : 0;
+  if (!earlier_) return total;
+  for (const auto& [name, stamp] : earlier_->published) total += space_taken(path_ / name);
+  return total;
+}
+
+Bytes RunFolder::reusable_scratch_bytes() const {
+  Bytes total = 0;
+  if (!earlier_ || !options_.reslice_dir) return total;
+  for (const KeptStore& store : earlier_->stores)
+    total += space_taken(*options_.reslice_dir / store.file.path.filename());
+  return total;
+}
+
+void RunFolder::sweep_leftovers() const {
+  sweep_temporary_files(path_, earlier_ ? scratch_names(*earlier_) : std::set<std::string>());
+  sweep_draft_folders(path_, std::chrono::hours(0));
   std::error_code ignored;
-  for (const auto& other : std::filesystem::directory_iterator(options.out_dir, ignored)) {
-    if (!std::filesystem::exists(other.path() / report_name, ignored)) continue;
+  for (const auto& other : std::filesystem::directory_iterator(options_.out_dir, ignored)) {
+    if (!std::filesystem::exists(other.path() / report_name, ignored) ||
+        std::filesystem::equivalent(other, path_, ignored))
+      continue;
     sweep_temporary_files(other);
     // A run on another node may be writing there, with a lock that this node cannot see.
     sweep_draft_folders(other, std::chrono::hours(24));
+    if (has_dated_name(other) && std::filesystem::exists(other.path() / unfinished_folder, ignored))
+      clear_if_abandoned(other);
   }
 }
 
-void write_whole_file(const std::filesystem::path& path, const std::string& contents) {
-  TemporaryFile temporary(path.parent_path());
-  std::ofstream file(temporary.path(), std::ios::binary);
-  file << contents;
-  file.close();
-  if (!file)
-    throw Error(fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
-  temporary.publish_as(path);
+void RunFolder::create() {
+  const std::filesystem::path first_choice = path_;
+  std::error_code error;
+  for (int number = 2;
+       !std::filesystem::create_directories(path_, error) && !error && !options_.output_folder_name; ++number)
+    path_ = fmt::format("{}_{}", first_choice.string(), number);
+  if (error)
+    throw Error(fmt::format("cannot create {}: {}", path_.string(), error.message()), "Use another OUT_DIR.");
+  if (!lock_) lock_.emplace(path_);
+  if (!earlier_) clear_unfinished();
+}
+
+void RunFolder::clear_unfinished() const { clear_unfinished_in(work_folder()); }
+
+Value read_report(const std::filesystem::path& run_folder) {
+  constexpr Bytes largest_report = 16_MiB;
+  const std::filesystem::path path = run_folder / report_name;
+  if (std::error_code ignored; std::filesystem::file_size(path, ignored) > largest_report) return {};
+  std::ifstream file(path, std::ios::binary);
+  return from_json(std::string(std::istreambuf_iterator(file), {})).value_or(Value());
 }
 
 void write_pipeline_copy(const std::filesystem::path& folder, const std::filesystem::path& original,

@@ -4,21 +4,53 @@
 #include <string>
 
 #include "cli/options.hpp"
+#include "cli/run_identity.hpp"
+#include "cli/run_lock.hpp"
+#include "stores/resume/resume_state.hpp"
 
 namespace sinoflow {
 
-/// Where a run will write. It is not made yet.
-std::filesystem::path run_folder_for(const JobOptions& options);
+/// A run's folder, as the first rank looks after it. Until `create`, it changes nothing of an earlier run.
+class RunFolder {
+ public:
+  /// Locks a folder that is there, and reads what an earlier run has left in it.
+  explicit RunFolder(const JobOptions& options);
 
-/// Makes the folder, and the ones above it. Returns its path, which for a run without a name gains a number
-/// where another run began in the same second.
-std::filesystem::path create_run_folder(const std::filesystem::path& folder, const JobOptions& options);
+  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path work_folder() const { return path_ / unfinished_folder; }
 
-/// Removes what killed runs have left in this run's folders, and in the other run folders of OUT_DIR.
-void sweep_leftovers(const std::filesystem::path& folder, const JobOptions& options);
+  /// With --resume: the state to go on from, and what is wrong with it.
+  const std::optional<ResumeState>& earlier() const { return earlier_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+  /// With --resume, throws Error where the earlier run was another.
+  void require_same_run(const RunIdentity& identity) const;
+  /// With --resume: whether an earlier run has completed, and its results are still there.
+  bool is_finished() const;
 
-/// Writes a small file under its final name in one step.
-void write_whole_file(const std::filesystem::path& path, const std::string& contents);
+  /// What an earlier run takes of the disk, and this one will use again or clear.
+  Bytes reusable_bytes() const;
+  Bytes reusable_scratch_bytes() const;
+
+  /// Removes what killed runs have left here, and in the run folders of OUT_DIR that have no name of their
+  /// own.
+  void sweep_leftovers() const;
+  /// Makes the folder, and the ones above it. Without a name, its path gains a number where another run began
+  /// in the same second.
+  void create();
+  /// Removes all that a resume would use.
+  void clear_unfinished() const;
+
+ private:
+  const JobOptions& options_;
+  std::filesystem::path path_;
+  std::optional<RunLock> lock_;
+  std::optional<ResumeState> earlier_;
+  Value report_;
+  std::vector<std::string> warnings_;
+};
+
+/// Null where the folder has none that can be read.
+Value read_report(const std::filesystem::path& run_folder);
 
 /// Puts the copy of the pipeline in the run folder, under the pipeline's own name.
 void write_pipeline_copy(const std::filesystem::path& folder, const std::filesystem::path& original,

@@ -11,14 +11,18 @@
 
 namespace sinoflow {
 
-RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder)
-    : plan_(plan), user_(run_folder / "user.log"), debug_(run_folder / "debug.log") {
+RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor)
+    : plan_(plan), is_silent_(mode == Mode::silent), monitor_(monitor) {
+  if (is_silent_) return;
+  const std::ios::openmode opening = mode == Mode::continued ? std::ios::app : std::ios::trunc;
+  user_.open(run_folder / "user.log", opening);
+  debug_.open(run_folder / "debug.log", opening);
   if (!user_ || !debug_)
     throw Error("cannot write the logs in " + run_folder.string(), "Use a folder that you may write to.");
 }
 
 void RunLog::say(const std::string& line) {
-  console_.show(stdout, line);
+  if (!is_silent_) console_.show(stdout, line);
   write_to_files(line);
 }
 
@@ -33,9 +37,18 @@ void RunLog::write_to_files(const std::string& line) {
   note(line);
 }
 
-void RunLog::section_started(std::size_t section) { say(section_title(plan_, section)); }
+void RunLog::section_started(std::size_t section) {
+  section_ = section;
+  say(section_title(plan_, section));
+}
+
+void RunLog::section_skipped(std::size_t section) {
+  say(section_title(plan_, section));
+  say("  done before");
+}
 
 void RunLog::progress(std::size_t slices_done, std::size_t slices) {
+  if (is_silent_) return;
   if (slices_done == 0) since_pass_ = since_line_ = {};
   const Progress progress{slices_done, slices, since_pass_.seconds()};
   if (since_line_.seconds() >= seconds_between_progress_lines) {
@@ -63,7 +76,7 @@ void RunLog::published(const Step& step, const std::string& side_output, const V
 void RunLog::warn(const std::string& message) {
   if (std::find(warnings_.begin(), warnings_.end(), message) != warnings_.end()) return;
   warnings_.push_back(message);
-  console_.show(stderr, "warning: " + message);
+  if (!is_silent_) console_.show(stderr, "warning: " + message);
   write_to_files("warning: " + message);
 }
 

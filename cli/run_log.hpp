@@ -6,15 +6,19 @@
 #include <vector>
 
 #include "cli/console.hpp"
+#include "cli/monitor.hpp"
+#include "runtime/core/stopwatch.hpp"
 #include "runtime/run/journal.hpp"
-#include "runtime/run/stopwatch.hpp"
 
 namespace sinoflow {
 
-/// Tells of a run on the terminal, in user.log, and with more detail in debug.log.
+/// Tells of a run on the terminal, in user.log, and with more detail in debug.log. Times go to the monitor.
 class RunLog : public Journal {
  public:
-  RunLog(const Plan& plan, const std::filesystem::path& run_folder);
+  /// A resumed run adds to the logs. On ranks after the first there are none, and only the warnings are kept.
+  enum class Mode : std::uint8_t { fresh, continued, silent };
+
+  RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor);
 
   void say(const std::string& line);
   /// For debug.log alone.
@@ -24,16 +28,24 @@ class RunLog : public Journal {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
   void section_started(std::size_t section) override;
+  void section_skipped(std::size_t section) override;
   void progress(std::size_t slices_done, std::size_t slices) override;
   void section_ended(std::size_t section, const SectionRecord& record) override;
   void published(const Step& step, const std::string& side_output, const Value& value) override;
   void warn(const std::string& message) override;
+  void timed(const Timing& timing) override { monitor_.add(section_, timing); }
+  Parallelism* account_for(std::size_t section, const TracedPart& part) override {
+    return monitor_.account_for(section, part);
+  }
   bool wants_to_stop() const override;
 
  private:
   void write_to_files(const std::string& line);
 
   const Plan& plan_;
+  bool is_silent_;
+  Monitor& monitor_;
+  std::size_t section_ = 0;
   std::ofstream user_;
   std::ofstream debug_;
   std::vector<std::string> warnings_;

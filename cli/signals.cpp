@@ -2,8 +2,10 @@
 
 #include <atomic>
 #include <csignal>
-#include <cstdio>
 #include <cstdlib>
+
+#include "runtime/core/stopwatch.hpp"
+#include "runtime/core/ticker.hpp"
 
 namespace sinoflow {
 namespace {
@@ -29,11 +31,23 @@ void defer_signals() {
 
 int pending_signal() { return received; }
 
-void die_of_pending_signal() {
-  std::fflush(nullptr);
-  std::signal(received, SIG_DFL);
-  std::raise(received);
-  std::_Exit(128 + received);
+void die_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  std::_Exit(128 + signal);
+}
+
+std::jthread start_signal_deadline(std::function<void()> last_words) {
+  using namespace std::chrono_literals;
+  constexpr double seconds_to_stop_in_order = 1.4;
+  return start_ticker(25ms, [last_words = std::move(last_words), calm = Stopwatch()]() mutable {
+    if (received == 0) calm = {};
+    if (calm.seconds() < seconds_to_stop_in_order || received == 0) return;
+    // A disk that has held up the run may hold up the last words too.
+    const std::jthread backstop = start_ticker(350ms, [] { die_of(received); });
+    last_words();
+    die_of(received);
+  });
 }
 
 }  // namespace sinoflow

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <thread>
+
 namespace sinoflow {
 
 /// From now on the signals that users and schedulers end a job with are only noted, so that a run can clear
@@ -10,7 +13,11 @@ void defer_signals();
 /// The signal that has come, or 0.
 int pending_signal();
 
-/// Ends the process as the pending signal would have.
-[[noreturn]] void die_of_pending_signal();
+/// Ends the process as that signal would have.
+[[noreturn]] void die_of(int signal);
+
+/// A thread that ends the process within two seconds of a deferred signal, whatever the others are waiting
+/// for. It calls `last_words` first.
+std::jthread start_signal_deadline(std::function<void()> last_words);
 
 }  // namespace sinoflow

@@ -11,6 +11,9 @@ find_package(JPEG REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc libzstd liblz4)
+if(SINOFLOW_MPI)
+  find_package(MPI 3 COMPONENTS C)
+endif()
 
 # yaml-cpp named its target without a namespace until 0.8.
 if(NOT TARGET yaml-cpp::yaml-cpp)

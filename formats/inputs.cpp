@@ -25,6 +25,15 @@ void note_input(const std::filesystem::path& file) {
   inputs.insert(std::move(key));
 }
 
+std::vector<std::filesystem::path> all_inputs() {
+  const std::lock_guard lock(mutex);
+  std::vector<std::filesystem::path> paths;
+  for (const std::string& key : inputs) {
+    if (!key.empty()) paths.emplace_back(key.substr(0, key.size() - 1));
+  }
+  return paths;
+}
+
 std::optional<std::filesystem::path> input_at(const std::filesystem::path& place) {
   const std::string key = key_of(place);
   const std::lock_guard lock(mutex);

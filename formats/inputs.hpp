@@ -3,10 +3,13 @@
 
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 namespace sinoflow {
 
 void note_input(const std::filesystem::path& file);
+
+std::vector<std::filesystem::path> all_inputs();
 
 /// An input that is `place`, or lies in that folder.
 std::optional<std::filesystem::path> input_at(const std::filesystem::path& place);

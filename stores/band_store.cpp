@@ -9,12 +9,13 @@ namespace sinoflow {
 namespace {
 
 struct Bands {
-  Bands(BandLayout planned, const std::filesystem::path& scratch_folder, MemoryBudget& budget)
-      : layout(std::move(planned)), in_memory(layout, budget) {
-    if (layout.spills()) in_file.emplace(layout, scratch_folder, budget);
+  Bands(BandLayout planned, std::shared_ptr<ScratchFile> file, MemoryBudget& budget)
+      : layout(std::move(planned)), scratch(std::move(file)), in_memory(layout, budget) {
+    if (scratch) in_file.emplace(scratch->bands(), BulkFile::Use::scratch, layout.staging_bytes(), budget);
   }
 
   BandLayout layout;
+  std::shared_ptr<ScratchFile> scratch;
   MemoryBands in_memory;
   std::optional<FileBands> in_file;
 };
@@ -24,17 +25,20 @@ class BandSource : public Source {
   explicit BandSource(std::unique_ptr<Bands> bands) : bands_(std::move(bands)) {}
 
   void read(const Block& block) override {
+    if (block.slices.begin < released_) throw std::logic_error("a slice was read after its release");
     bands_->in_memory.read(block);
     if (bands_->in_file) bands_->in_file->read(block);
   }
 
   void release_before(std::size_t slice) override {
     bands_->in_memory.release_before(slice);
-    if (bands_->in_file) bands_->in_file->release_before(slice);
+    if (bands_->scratch) bands_->scratch->release_before(slice);
+    released_ = slice;
   }
 
  private:
   std::unique_ptr<Bands> bands_;
+  std::size_t released_ = 0;
 };
 
 class BandStore : public Store {
@@ -46,7 +50,6 @@ class BandStore : public Store {
     if (bands_->in_file) bands_->in_file->write(block);
   }
 
-  // Scratch need not outlive a crash, so there is nothing to sync.
   void finish() override {}
 
   std::unique_ptr<Source> into_source() && override {
@@ -59,9 +62,9 @@ class BandStore : public Store {
 
 }  // namespace
 
-std::unique_ptr<Store> make_band_store(const BandLayout& layout, const std::filesystem::path& scratch_folder,
+std::unique_ptr<Store> make_band_store(const BandLayout& layout, std::shared_ptr<ScratchFile> scratch,
                                        MemoryBudget& budget) {
-  return std::make_unique<BandStore>(std::make_unique<Bands>(layout, scratch_folder, budget));
+  return std::make_unique<BandStore>(std::make_unique<Bands>(layout, std::move(scratch), budget));
 }
 
 }  // namespace sinoflow

@@ -17,13 +17,15 @@ namespace {
 /// Below this, waiting for the disk costs more than the page cache's copy.
 constexpr Bytes least_direct_request = 32_KiB;
 
+int access_for(BulkFile::Use use) { return (use == BulkFile::Use::reading ? O_RDONLY : O_RDWR) | O_CLOEXEC; }
+
 }  // namespace
 
 BulkFile::BulkFile(const std::filesystem::path& path, std::string name, Use use)
-    : name_(std::move(name)), cached_(open(path.c_str(), O_RDWR | O_CLOEXEC)) {
+    : name_(std::move(name)), cached_(open(path.c_str(), access_for(use))) {
   if (!cached_) fail("open");
   if (use == Use::result) early_sync_.emplace(path);
-  direct_ = Descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC | O_DIRECT));
+  direct_ = Descriptor(open(path.c_str(), access_for(use) | O_DIRECT));
   // Reading ahead from the end of one request would fetch the next one twice.
   if (direct_) posix_fadvise(cached_.get(), 0, 0, POSIX_FADV_RANDOM);
 }

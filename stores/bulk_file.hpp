@@ -18,7 +18,7 @@ namespace sinoflow {
 class BulkFile {
  public:
   /// A result is synced as it grows, and scratch never.
-  enum class Use : std::uint8_t { scratch, result };
+  enum class Use : std::uint8_t { scratch, result, reading };
 
   /// Messages call it `name`.
   BulkFile(const std::filesystem::path& path, std::string name, Use use = Use::scratch);

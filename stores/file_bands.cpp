@@ -2,32 +2,15 @@
 
 #include <algorithm>
 
-#include "formats/hdf5/writer.hpp"
 #include "stores/band_pieces.hpp"
 
 namespace sinoflow {
-namespace {
 
-constexpr Bytes least_freed_at_once = 16_MiB;
-
-/// Returns where the bands start.
-Bytes lay_out(const std::filesystem::path& path, Bytes size) {
-  hdf5::Writer writer(path);
-  const Bytes start = writer.reserve_bytes("/bands", size);
-  writer.close();
-  return start;
-}
-
-}  // namespace
-
-FileBands::FileBands(const BandLayout& layout, const std::filesystem::path& folder, MemoryBudget& budget)
-    : layout_(layout),
-      temporary_(folder),
-      start_(lay_out(temporary_.path(), layout.file_bytes())),
-      file_(temporary_.path(), "the scratch file " + temporary_.path().string()),
-      staging_(budget, "I/O staging", layout.staging_bytes()) {
-  file_.reserve();
-}
+FileBands::FileBands(const BandFile& bands, BulkFile::Use use, Bytes staging, MemoryBudget& budget)
+    : layout_(bands.layout),
+      start_(bands.start),
+      file_(bands.path, "the scratch file " + bands.path.string(), use),
+      staging_(budget, "I/O staging", staging) {}
 
 std::size_t FileBands::pieces_per_request(std::size_t band) const {
   return layout_.transposes() ? staging_.size() / layout_.file_piece_stride(band) : 1;
@@ -55,22 +38,11 @@ void FileBands::write_pieces(const ConstBlock& block, std::size_t band, Range pi
 void FileBands::read(const Block& block) {
   const Range bands = bands_under(block, layout_);
   for (std::size_t band = std::max(bands.begin, layout_.bands_in_memory); band < bands.end; ++band) {
-    if (offset_of(band, layout_.pieces_of(band).begin) < start_ + freed_)
-      throw std::logic_error("a band was read after its release");
     const Range pieces = pieces_wanted(block, layout_, band);
     for (std::size_t first = pieces.begin; first < pieces.end; first += pieces_per_request(band)) {
       read_pieces(block, band, pieces.piece(first, pieces_per_request(band)));
     }
   }
-}
-
-void FileBands::release_before(std::size_t slice) {
-  const std::size_t band = slice / layout_.band_slices;
-  if (band < layout_.bands_in_memory || band >= layout_.bands()) return;
-  const Bytes done = layout_.file_offset(band, layout_.pieces_of(band).begin);
-  if (done < freed_ + least_freed_at_once) return;
-  file_.discard(start_ + freed_, done - freed_);
-  freed_ = done;
 }
 
 void FileBands::read_pieces(const Block& block, std::size_t band, Range pieces) {

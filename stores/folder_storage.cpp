@@ -1,23 +1,200 @@
 #include "stores/folder_storage.hpp"
 
+#include <fmt/core.h>
+
+#include "formats/folders/streamed_file.hpp"
+#include "runtime/core/version.hpp"
+#include "runtime/host/disk.hpp"
 #include "stores/band_store.hpp"
+#include "stores/resume/old_store.hpp"
+#include "stores/resume/work_folder.hpp"
 
 namespace sinoflow {
+namespace {
 
-FolderStorage::FolderStorage(std::filesystem::path run_folder, std::filesystem::path scratch_folder,
-                             const Shape& loaded, const SavedFormat& format)
-    : run_folder_(std::move(run_folder)),
-      scratch_folder_(std::move(scratch_folder)),
-      loaded_(loaded),
-      format_(format) {}
+/// Tells the checkpoints what has been written.
+class NotedSink : public Sink {
+ public:
+  NotedSink(ResultFiles files, Checkpoints& checkpoints, MemoryBudget& budget, Workers& workers)
+      : files_(std::make_shared<ResultFiles>(std::move(files))),
+        sink_(files_->open(budget, workers)),
+        checkpoints_(checkpoints) {}
 
-std::unique_ptr<Store> FolderStorage::make_store(const BandLayout& layout, MemoryBudget& budget) {
-  return make_band_store(layout, scratch_folder_, budget);
+  void write(const ConstBlock& block) override {
+    sink_->write(block);
+    if (!files_->can_be_continued()) return;
+    unnoted_ = unnoted_.hull(block.slices);
+    const Range whole = files_->whole_granules(unnoted_);
+    if (!whole.empty()) checkpoints_.note_written(files_, whole);
+    unnoted_.begin = whole.end;
+  }
+
+  void finish() override {
+    sink_->finish();
+    checkpoints_.settle();
+  }
+
+ private:
+  std::shared_ptr<ResultFiles> files_;
+  std::unique_ptr<Sink> sink_;
+  Checkpoints& checkpoints_;
+  Range unnoted_;
+};
+
+}  // namespace
+
+FolderStorage::FolderStorage(StorageSetting setting, Team& team)
+    : setting_(std::move(setting)), team_(team) {}
+
+ResultFiles FolderStorage::files_of(const Product& product) const {
+  const bool needs_relay = team_.size() > 1 && !product.exporter && !setting_.results.format.can_be_shared();
+  return {product, setting_.results, needs_relay || relayed_.contains(product.name)};
 }
 
-std::unique_ptr<Store> FolderStorage::make_result(const std::string& file_name, const Volume& volume,
-                                                  Pattern pattern, MemoryBudget& budget) {
-  return make_saved_result(run_folder_ / file_name, volume, pattern, loaded_, format_, budget);
+std::unique_ptr<Store> FolderStorage::make_store(const BandLayout& layout, MemoryBudget& budget) {
+  filling_ = ScratchFile::make(layout, setting_.scratch_folder.value_or(setting_.results.work_folder()));
+  return make_band_store(layout, filling_, budget);
+}
+
+void FolderStorage::create(const Product& product) {
+  files_of(product).create(!inheritance_.of(product.name).slices.runs().empty());
+}
+
+std::unique_ptr<Sink> FolderStorage::open(const Product& product, MemoryBudget& budget, Workers& workers) {
+  return std::make_unique<NotedSink>(files_of(product), *checkpoints_, budget, workers);
+}
+
+void FolderStorage::publish(const Product& product, MemoryBudget& budget) {
+  const ResultFiles files = files_of(product);
+  checkpoints_->note_whole(files, files.complete(budget));
+  files.publish();
+}
+
+std::unique_ptr<Source> FolderStorage::read_draft(const Product& product, MemoryBudget& budget) {
+  return files_of(product).read_draft(budget);
+}
+
+std::unique_ptr<Source> FolderStorage::read(const Product& product, MemoryBudget& budget) {
+  return files_of(product).read_published(budget);
+}
+
+void FolderStorage::keep_intact(const Product& product, ResumeState& intact) {
+  ResumeState& earlier = setting_.earlier.value();
+  const auto published = earlier.published.find(product.name);
+  if (published != earlier.published.end() && files_of(product).published_stamp() == published->second) {
+    intact.published.insert(*published);
+    return;
+  }
+  std::error_code ignored;
+  if (std::filesystem::exists(ResultFiles(product, setting_.results, true).draft_path(), ignored))
+    relayed_.insert(product.name);
+  const ResultFiles files = files_of(product);
+  SliceSet slices;
+  bool is_damaged = false;
+  for (const Stretch& stretch : earlier.drafts[product.name]) {
+    if (files.can_be_continued() && files.draft_matches(stretch.slices, stretch.stamp)) {
+      slices.add(stretch.slices);
+    } else {
+      is_damaged = true;
+    }
+  }
+  for (const Range run : slices.runs())
+    intact.drafts[product.name].push_back({run, files.draft_stamp(run).value_or(0)});
+  if (slices.runs().empty()) relayed_.erase(product.name);
+  if (is_damaged || (published != earlier.published.end() && slices.runs().empty()))
+    setting_.warn(fmt::format(
+        "what was written of {} is missing, changed or of no use now, and is made again", product.name));
+}
+
+ResumeState FolderStorage::intact_state(const std::vector<Product>& products) {
+  ResumeState intact{setting_.identity, std::string(version())};
+  if (!setting_.earlier) return intact;
+  intact.warnings = setting_.earlier->warnings;
+  intact.side_outputs = setting_.earlier->side_outputs;
+  intact.stores = setting_.earlier->stores;
+  for (const Product& product : products) keep_intact(product, intact);
+  return intact;
+}
+
+Inheritance FolderStorage::inherit(const std::vector<Product>& products) {
+  const std::filesystem::path folder = setting_.results.work_folder();
+  const std::filesystem::path own_file = state_file(folder, team_.rank());
+  ResumeState state;
+  if (team_.leads()) {
+    std::error_code error;
+    std::filesystem::create_directory(folder, error);
+    check_written(error, folder);
+    state = intact_state(products);
+    std::set<std::string> spared = scratch_names(state);
+    for (const Product& product : products) {
+      if (state.drafts.contains(product.name)) spared.insert(files_of(product).draft_path().filename());
+    }
+    if (setting_.earlier) {
+      write_whole_file(own_file, encode(state));
+      spared.insert(own_file.filename());
+    }
+    clear_work_folder(folder, spared);
+  }
+  state = decode_resume_state(team_.from_leader(encode(state))).value();
+
+  inheritance_.side_outputs = state.side_outputs;
+  for (const Product& product : products) {
+    Inheritance::Result& result = inheritance_.results[product.name];
+    result.is_published = state.published.contains(product.name);
+    result.reading_bytes = result.is_published ? 0 : files_of(product).draft_reading_bytes();
+    if (result.is_published) result.slices.add(product.all_slices());
+    for (const Stretch& stretch : state.drafts[product.name]) result.slices.add(stretch.slices);
+  }
+  old_stores_ = state.stores;
+  // The first rank's state carries the inheritance on.
+  if (!team_.leads()) state = {state.identity, state.sinoflow_version};
+  checkpoints_ =
+      std::make_unique<Checkpoints>(own_file, std::move(state), setting_.seconds_between_checkpoints);
+  return inheritance_;
+}
+
+std::unique_ptr<Source> FolderStorage::find_old_store(std::size_t step, Pattern pattern,
+                                                      const SliceSet& slices, Bytes room,
+                                                      MemoryBudget& budget) {
+  std::vector<KeptStore> candidates;
+  for (const KeptStore& store : old_stores_) {
+    if (store.step == step && store.file.layout.read == pattern) candidates.push_back(store);
+  }
+  return open_old_store(candidates, slices, room, budget);
+}
+
+void FolderStorage::remember(const SideOutputs& side_outputs) {
+  if (team_.leads()) checkpoints_->remember(side_outputs, setting_.warnings());
+}
+
+void FolderStorage::keep_store(const StoreUse& use) {
+  if (filling_) checkpoints_->keep_store(std::move(filling_), use);
+}
+
+void FolderStorage::forget_stores(std::size_t step) {
+  checkpoints_->forget_stores(step);
+  std::erase_if(old_stores_, [step](const KeptStore& store) {
+    if (std::error_code ignored; store.step == step) std::filesystem::remove(store.file.path, ignored);
+    return store.step == step;
+  });
+}
+
+void FolderStorage::save() {
+  if (checkpoints_) checkpoints_->save();
+}
+
+Bytes FolderStorage::leave_scratch() {
+  if (!checkpoints_) return 0;
+  const std::optional<std::filesystem::path> own = checkpoints_->leave_store();
+  if (!setting_.scratch_folder) return 0;
+  Bytes total = own ? space_taken(*own) : 0;
+  for (const KeptStore& store : old_stores_) total += team_.leads() ? space_taken(store.file.path) : 0;
+  return total;
+}
+
+void FolderStorage::drop_scratch() {
+  const std::optional<std::filesystem::path> own = checkpoints_ ? checkpoints_->leave_store() : std::nullopt;
+  if (std::error_code ignored; own) std::filesystem::remove(*own, ignored);
 }
 
 }  // namespace sinoflow

@@ -1,27 +1,70 @@
 #pragma once
 
-#include "runtime/run/storage.hpp"
-#include "stores/saved_result.hpp"
+#include <functional>
+
+#include "runtime/ranks/team.hpp"
+#include "stores/resume/checkpoints.hpp"
 
 namespace sinoflow {
 
-/// Results go to the run folder, and what spills to the scratch folder. Both must exist.
+struct StorageSetting {
+  ResultSetting results;
+  /// It exists. Without one, scratch files go to the work folder.
+  std::optional<std::filesystem::path> scratch_folder;
+  /// As `ResumeState::identity`.
+  Value identity;
+  /// On the first rank: the state to go on from.
+  std::optional<ResumeState> earlier;
+  /// Gives the warnings that a later attempt is to repeat.
+  std::function<std::vector<std::string>()> warnings = [] { return std::vector<std::string>(); };
+  std::function<void(const std::string&)> warn = [](const std::string&) {};
+  double seconds_between_checkpoints = 0.25;
+};
+
+/// Results go to the run folder, which the first rank has made and locked, and what spills to the scratch
+/// folder. What is unfinished stays in the work folder until that is cleared.
 class FolderStorage : public Storage {
  public:
-  /// `loaded` is the shape of the scan after the preview.
-  FolderStorage(std::filesystem::path run_folder, std::filesystem::path scratch_folder, const Shape& loaded,
-                const SavedFormat& format = {});
+  FolderStorage(StorageSetting setting, Team& team);
 
   std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) override;
-  std::unique_ptr<Store> make_result(const std::string& file_name, const Volume& volume, Pattern pattern,
-                                     MemoryBudget& budget) override;
-  const std::filesystem::path& run_folder() const override { return run_folder_; }
+  void create(const Product& product) override;
+  std::unique_ptr<Sink> open(const Product& product, MemoryBudget& budget, Workers& workers) override;
+  void publish(const Product& product, MemoryBudget& budget) override;
+  std::unique_ptr<Source> read_draft(const Product& product, MemoryBudget& budget) override;
+  std::unique_ptr<Source> read(const Product& product, MemoryBudget& budget) override;
+
+  Inheritance inherit(const std::vector<Product>& products) override;
+  std::unique_ptr<Source> find_old_store(std::size_t step, Pattern pattern, const SliceSet& slices,
+                                         Bytes room, MemoryBudget& budget) override;
+  void remember(const SideOutputs& side_outputs) override;
+  void keep_store(const StoreUse& use) override;
+  void forget_stores(std::size_t step) override;
+
+  // For a run that has stopped early.
+
+  /// Records all that this rank has written.
+  void save();
+  /// Leaves the scratch files that a later attempt could use. Returns what those outside the work folder
+  /// take.
+  Bytes leave_scratch();
+  /// Removes them after all.
+  void drop_scratch();
 
  private:
-  std::filesystem::path run_folder_;
-  std::filesystem::path scratch_folder_;
-  Shape loaded_;
-  SavedFormat format_;
+  ResultFiles files_of(const Product& product) const;
+  /// The part of the earlier state that still holds.
+  ResumeState intact_state(const std::vector<Product>& products);
+  void keep_intact(const Product& product, ResumeState& intact);
+
+  StorageSetting setting_;
+  Team& team_;
+  /// Results that an attempt with several ranks has begun in the form of a relay.
+  std::set<std::string> relayed_;
+  Inheritance inheritance_;
+  std::vector<KeptStore> old_stores_;
+  std::shared_ptr<ScratchFile> filling_;
+  std::unique_ptr<Checkpoints> checkpoints_;
 };
 
 }  // namespace sinoflow

@@ -13,7 +13,8 @@ std::byte* MemoryBands::piece(std::size_t band, std::size_t index) const {
 }
 
 void MemoryBands::write(const ConstBlock& block) {
-  lease_.resize(layout_.resident_when_written(block.slices.end));
+  written_ += block.slices.size();
+  lease_.resize(layout_.resident_when_written(written_));
   for (std::size_t band = 0; band < layout_.bands() && layout_.is_in_memory(band); ++band) {
     const Range pieces = layout_.pieces_of(band).overlap(block.slices);
     for (std::size_t index = pieces.begin; index < pieces.end; ++index) {
@@ -26,7 +27,6 @@ void MemoryBands::write(const ConstBlock& block) {
 void MemoryBands::read(const Block& block) const {
   const Range bands = bands_under(block, layout_);
   for (std::size_t band = bands.begin; band < bands.end && layout_.is_in_memory(band); ++band) {
-    if (layout_.memory_offset(band) < freed_) throw std::logic_error("a band was read after its release");
     const Range pieces = pieces_wanted(block, layout_, band);
     for (std::size_t index = pieces.begin; index < pieces.end; ++index) {
       unpack_piece(piece(band, index), index, layout_, band, block);

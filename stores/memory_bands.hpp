@@ -24,6 +24,7 @@ class MemoryBands {
   const BandLayout& layout_;
   Lease lease_;
   Mapping mapping_;
+  std::size_t written_ = 0;
   Bytes freed_ = 0;
 };
 

@@ -16,14 +16,6 @@ Bytes staging_size(const SliceChunks& chunks) {
   return std::max(chunks.line_bytes(), std::min(gathering_bytes, chunks.chunk_bytes()));
 }
 
-std::vector<Bytes> reserve(const SavedFile& file, const SliceChunks& chunks) {
-  std::vector<Bytes> offsets =
-      file.writer->reserve_chunks("/data", chunks.shape, chunks.dtype, chunks.pattern, chunks.slices);
-  file.annotate_voxels();
-  file.writer->close();
-  return offsets;
-}
-
 /// Lines of some sinograms that follow each other in the file.
 struct Run {
   Bytes offset = 0;
@@ -38,13 +30,14 @@ struct Run {
   }
 };
 
-class PlainVoxels : public SavedVoxels {
+class PlainVoxels : public Sink, public Source {
  public:
-  PlainVoxels(const SavedFile& file, const SliceChunks& chunks, MemoryBudget& budget)
-      : chunks_(chunks), offsets_(reserve(file, chunks)), file_(file.path, file.name, BulkFile::Use::result) {
-    if (!chunks.keeps_slices_whole()) staging_ = Buffer(budget, "saved result", staging_size(chunks));
-    file_.reserve();
-  }
+  PlainVoxels(const Draft& file, BulkFile::Use use, const SliceChunks& chunks, std::vector<ChunkPlace> places,
+              MemoryBudget& budget)
+      : chunks_(chunks),
+        places_(std::move(places)),
+        file_(file.path, file.final_path, use),
+        staging_(budget, "saved result", staging_size(chunks)) {}
 
   void write(const ConstBlock& block) override {
     if (chunks_.keeps_slices_whole()) {
@@ -80,7 +73,7 @@ class PlainVoxels : public SavedVoxels {
 
  private:
   Bytes offset_of(std::size_t slice, std::size_t line) const {
-    return offsets_[slice / chunks_.thickness()] + chunks_.offset_of(slice, line);
+    return places_[slice / chunks_.thickness()].offset + chunks_.offset_of(slice, line);
   }
 
   template <class Action>
@@ -103,7 +96,7 @@ class PlainVoxels : public SavedVoxels {
   }
 
   SliceChunks chunks_;
-  std::vector<Bytes> offsets_;
+  std::vector<ChunkPlace> places_;
   BulkFile file_;
   Buffer staging_;
 };
@@ -112,9 +105,14 @@ class PlainVoxels : public SavedVoxels {
 
 Bytes plain_voxels_bytes(const SliceChunks& chunks) { return Buffer::cost(staging_size(chunks)); }
 
-std::unique_ptr<SavedVoxels> plain_voxels(const SavedFile& file, const SliceChunks& chunks,
-                                          MemoryBudget& budget) {
-  return std::make_unique<PlainVoxels>(file, chunks, budget);
+std::unique_ptr<Sink> plain_sink(const Draft& file, const SliceChunks& chunks, std::vector<ChunkPlace> places,
+                                 MemoryBudget& budget) {
+  return std::make_unique<PlainVoxels>(file, BulkFile::Use::result, chunks, std::move(places), budget);
+}
+
+std::unique_ptr<Source> plain_source(const Draft& file, const SliceChunks& chunks,
+                                     std::vector<ChunkPlace> places, MemoryBudget& budget) {
+  return std::make_unique<PlainVoxels>(file, BulkFile::Use::reading, chunks, std::move(places), budget);
 }
 
 }  // namespace sinoflow

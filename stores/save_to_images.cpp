@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <atomic>
 
-#include "formats/folders/draft_folder.hpp"
+#include "formats/folders/folder_writer.hpp"
 #include "formats/images/jpeg_encoder.hpp"
 #include "formats/images/png_encoder.hpp"
 #include "formats/images/tiff_encoder.hpp"
 #include "runtime/core/buffer.hpp"
-#include "runtime/method/exporter.hpp"
 #include "runtime/method/registry.hpp"
+#include "stores/numbered_images.hpp"
 
 namespace sinoflow {
 namespace {
@@ -43,12 +43,12 @@ struct ImageFormat {
 
 class ImageSink : public Sink {
  public:
-  ImageSink(const std::filesystem::path& run_folder, const Export& plan, ImageFormat format,
-            MemoryBudget& budget, Workers& workers)
+  ImageSink(const Draft& draft, const Export& plan, ImageFormat format, MemoryBudget& budget,
+            Workers& workers)
       : format_(std::move(format)),
         workers_(workers),
         encoders_(budget.lease("image encoders", plan.staging.total(workers.count()))),
-        folder_(run_folder, plan.name) {}
+        folder_(draft.path, draft.final_path, StreamedFile::Existing::replace) {}
 
   void write(const ConstBlock& block) override {
     const std::size_t streams = std::min(most_streams(), block.slices.size());
@@ -58,7 +58,7 @@ class ImageSink : public Sink {
     });
   }
 
-  void finish() override { folder_.publish(); }
+  void finish() override { folder_.close(); }
 
  private:
   /// TIFF has nothing to compress, and only a large machine can spare workers to wait for the disk.
@@ -68,7 +68,7 @@ class ImageSink : public Sink {
   }
 
   void write_image(const ConstBlock& block, std::size_t slice) {
-    std::unique_ptr<StreamedFile> file = folder_.create(fmt::format("{:05}.{}", slice, format_.extension));
+    std::unique_ptr<StreamedFile> file = folder_.create(image_name(slice, format_.extension));
     format_.encode({block.slice(slice).data(), block.dtype, block.lines, block.columns},
                    [&](std::span<const std::byte> bytes) { file->append(bytes); });
     folder_.add(std::move(file));
@@ -78,10 +78,10 @@ class ImageSink : public Sink {
   Workers& workers_;
   /// Stands for what the libraries allocate by themselves.
   Lease encoders_;
-  DraftFolder folder_;
+  FolderWriter folder_;
 };
 
-class SaveToImages : public Exporter {
+class SaveToImages : public NumberedImages {
  public:
   void declare(Parameters& parameters) override {
     parameters.add_custom(
@@ -150,12 +150,13 @@ class SaveToImages : public Exporter {
             .staging = {.per_worker = Buffer::cost(cost.memory)}};
   }
 
-  std::unique_ptr<Sink> open(const std::filesystem::path& run_folder, MemoryBudget& budget,
-                             Workers& workers) const override {
-    return std::make_unique<ImageSink>(run_folder, describe(), format_, budget, workers);
+  std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& workers) const override {
+    return std::make_unique<ImageSink>(draft, describe(), format_, budget, workers);
   }
 
  private:
+  std::string extension() const override { return format_.extension; }
+
   /// A scan's number is a common name, and YAML reads it as an integer.
   bool store_subfolder_name(const Value& value) {
     if (value.kind() != Value::Kind::text && value.kind() != Value::Kind::integer) return false;

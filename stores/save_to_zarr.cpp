@@ -5,6 +5,7 @@
 #include "formats/zarr/writer.hpp"
 #include "runtime/method/exporter.hpp"
 #include "runtime/method/registry.hpp"
+#include "stores/numbered_images.hpp"
 #include "stores/quantity_attributes.hpp"
 #include "stores/zarr/ome_metadata.hpp"
 #include "stores/zarr/pyramid_writer.hpp"
@@ -37,35 +38,41 @@ struct ZarrImage {
   Quantity quantity;
 };
 
-std::vector<std::unique_ptr<ChunkSink>> write_metadata(DraftFolder& folder, const ZarrImage& image) {
+void write_metadata(FolderWriter& folder, const ZarrImage& image) {
   const std::vector<ArrayLayout>& levels = image.pyramid.levels;
   ZarrWriter writer(folder, image.format);
   writer.add_group("", ome_attributes(std::filesystem::path(image.name).stem(), image.format, levels.size(),
                                       image.pixel_size));
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    writer.add_array(std::to_string(level), levels[level], image.compression, attributes_of(image.quantity),
+                     ome_axis_names());
+  }
+}
+
+std::vector<std::unique_ptr<ChunkSink>> sinks_of_levels(FolderWriter& folder, const ZarrImage& image) {
   std::vector<std::unique_ptr<ChunkSink>> sinks;
-  sinks.reserve(levels.size());
-  for (std::size_t level = 0; level < levels.size(); ++level)
-    sinks.push_back(writer.add_array(std::to_string(level), levels[level], image.compression,
-                                     attributes_of(image.quantity), ome_axis_names()));
+  sinks.reserve(image.pyramid.levels.size());
+  for (const ArrayLayout& level : image.pyramid.levels)
+    sinks.push_back(
+        ZarrWriter(folder, image.format).chunks_of(std::to_string(sinks.size()), level, image.compression));
   return sinks;
 }
 
 class ZarrSink : public Sink {
  public:
-  ZarrSink(const std::filesystem::path& run_folder, const ZarrImage& image, MemoryBudget& budget,
-           Workers& workers)
-      : folder_(run_folder, image.name),
-        writer_(image.pyramid, image.compression, write_metadata(folder_, image), budget, workers) {}
+  ZarrSink(const Draft& draft, const ZarrImage& image, MemoryBudget& budget, Workers& workers)
+      : folder_(draft.path, draft.final_path, StreamedFile::Existing::replace),
+        writer_(image.pyramid, image.compression, sinks_of_levels(folder_, image), budget, workers) {}
 
   void write(const ConstBlock& block) override {
     for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
       writer_.write(slice, block.slice(slice));
   }
 
-  void finish() override { folder_.publish(); }
+  void finish() override { folder_.close(); }
 
  private:
-  DraftFolder folder_;
+  FolderWriter folder_;
   PyramidWriter writer_;
 };
 
@@ -141,17 +148,35 @@ class SaveToZarr : public Exporter {
 
   Export describe() const override {
     const Pyramid planned = pyramid();
-    return {
-        .name = store(), .disk = planned.disk(), .staging = PyramidWriter::staging(planned, compression())};
+    return {.name = store(),
+            .disk = planned.disk(),
+            .staging = PyramidWriter::staging(planned, compression()),
+            .granule = planned.granule()};
   }
 
-  std::unique_ptr<Sink> open(const std::filesystem::path& run_folder, MemoryBudget& budget,
-                             Workers& workers) const override {
-    const ZarrImage image{store(), format_, pyramid(), compression(), pixel_size_, quantity_};
-    return std::make_unique<ZarrSink>(run_folder, image, budget, workers);
+  void lay_out(const Draft& draft) const override {
+    make_draft_folder(draft);
+    FolderWriter folder(draft.path, draft.final_path, StreamedFile::Existing::replace);
+    write_metadata(folder, image());
+    folder.close();
+  }
+
+  std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& workers) const override {
+    return std::make_unique<ZarrSink>(draft, image(), budget, workers);
+  }
+
+  void visit_files(const std::filesystem::path& root, Range slices, PathVisitor visit) const override {
+    const Pyramid planned = pyramid();
+    for (std::size_t level = 0; level < planned.levels.size(); ++level) {
+      const Box chunks = planned.chunks_of(level, slices);
+      for (std::size_t number = 0; number < chunks.count(); ++number)
+        visit(root / std::to_string(level) / zarr_chunk_key(format_, chunks.index(number)));
+    }
   }
 
  private:
+  ZarrImage image() const { return {store(), format_, pyramid(), compression(), pixel_size_, quantity_}; }
+
   /// A scan's number is a common name, and YAML reads it as an integer.
   bool store_name(const Value& value) {
     if (value.kind() != Value::Kind::text && value.kind() != Value::Kind::integer) return false;

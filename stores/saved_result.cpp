@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/hdf5/file.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/host/sizes.hpp"
+#include "stores/bulk_file.hpp"
 #include "stores/quantity_attributes.hpp"
 #include "stores/saved_voxels.hpp"
-#include "stores/temporary_file.hpp"
 
 namespace sinoflow {
 namespace {
@@ -24,61 +25,56 @@ SliceChunks chunks_of(const Volume& volume, Pattern pattern, const SavedFormat& 
   return {volume.shape, volume.dtype, pattern, std::min(slices, volume.shape.slices(pattern))};
 }
 
-/// Writes all but the voxels.
-SavedFile lay_out(const std::filesystem::path& path, const std::filesystem::path& final_path,
-                  const Volume& volume, const Shape& loaded) {
-  auto writer = std::make_unique<hdf5::Writer>(path);
-  writer->annotate("/", "sinoflow_format_version", std::to_string(saved_result_version));
-  writer->write("/angles", volume.angles);
-  writer->write("/data_dims/detector_x_y", std::array{static_cast<std::int64_t>(loaded.columns),
-                                                      static_cast<std::int64_t>(loaded.rows)});
-  // It means nothing, but HTTomo's files have it.
-  writer->write("/" + final_path.filename().string(), std::array<std::int64_t, 2>{});
-  return {std::move(writer), path, final_path.string(), volume.quantity};
+SliceChunks chunks_of(const SavedResult& result) {
+  return chunks_of(result.volume, result.pattern, result.format);
 }
 
-class SavedResult : public Store {
- public:
-  SavedResult(const std::filesystem::path& path, const Volume& volume, Pattern pattern, const Shape& loaded,
-              const SavedFormat& format, MemoryBudget& budget)
-      : path_(path), temporary_(path.parent_path()) {
-    SavedFile file = lay_out(temporary_.path(), path, volume, loaded);
-    const SliceChunks chunks = chunks_of(volume, pattern, format);
-    if (format.compressed) {
-      voxels_ = compressed_voxels(std::move(file), chunks, budget);
-    } else {
-      voxels_ = plain_voxels(file, chunks, budget);
-    }
-  }
+std::unique_ptr<hdf5::Writer> write_all_but_voxels(const SavedResult& result) {
+  auto writer = std::make_unique<hdf5::Writer>(result.place.path, hdf5::Writer::Aligned::all);
+  writer->annotate("/", "sinoflow_format_version", std::to_string(saved_result_version));
+  writer->write("/angles", result.volume.angles);
+  writer->write("/data_dims/detector_x_y", std::array{static_cast<std::int64_t>(result.loaded.columns),
+                                                      static_cast<std::int64_t>(result.loaded.rows)});
+  // It means nothing, but HTTomo's files have it.
+  writer->write("/" + result.place.final_path.filename().string(), std::array<std::int64_t, 2>{});
+  return writer;
+}
 
-  void write(const ConstBlock& block) override { voxels_->write(block); }
-
-  void finish() override {
-    voxels_->finish();
-    temporary_.publish_as(path_);
-  }
-
-  std::unique_ptr<Source> into_source() && override { return std::move(voxels_); }
-
- private:
-  std::filesystem::path path_;
-  TemporaryFile temporary_;
-  std::unique_ptr<SavedVoxels> voxels_;
-};
-
-}  // namespace
-
-void SavedFile::annotate_voxels() const {
+void annotate_voxels(hdf5::Writer& writer, const Quantity& quantity) {
   for (const Value::Entry& attribute : attributes_of(quantity)) {
     if (attribute.value.is_number()) {
       const std::array number{attribute.value.real()};
-      writer->annotate_array("/data", attribute.key, {}, {SampleType::Kind::real, sizeof(double)},
-                             std::as_bytes(std::span(number)));
+      writer.annotate_array("/data", attribute.key, {}, {SampleType::Kind::real, sizeof(double)},
+                            std::as_bytes(std::span(number)));
     } else {
-      writer->annotate_texts("/data", attribute.key, {}, std::array{attribute.value.text()});
+      writer.annotate_texts("/data", attribute.key, {}, std::array{attribute.value.text()});
     }
   }
 }
+
+std::vector<ChunkPlace> locate_chunks(const SavedResult& result) {
+  const SliceChunks chunks = chunks_of(result);
+  const auto changed = [&] {
+    return Error(result.place.final_path.string() + " has been changed by another program", "Run again.");
+  };
+  const hdf5::Dataset data = hdf5::File(result.place.path).open("/data");
+  const hdf5::Storage storage = data.storage();
+  Extent chunk = chunks.extent();
+  chunk[chunks.axis()] = chunks.thickness();
+  if (data.extent() != chunks.extent() || storage.chunk != chunk) throw changed();
+
+  std::vector<ChunkPlace> places(divide_up(chunks.shape.slices(chunks.pattern), chunks.thickness()));
+  Extent corner(3);
+  for (ChunkPlace& place : places) {
+    const std::optional<ChunkPlace> found = data.locate(storage, corner);
+    if (!found) throw changed();
+    place = *found;
+    corner[chunks.axis()] += chunks.thickness();
+  }
+  return places;
+}
+
+}  // namespace
 
 Bytes SavedFormat::staging_bytes(const Volume& volume, Pattern pattern) const {
   const SliceChunks chunks = chunks_of(volume, pattern, *this);
@@ -92,10 +88,33 @@ Bytes SavedFormat::staging_bytes(const Volume& volume, Pattern pattern) const {
   return compressed ? compressed_voxels_bytes(chunks) : plain_voxels_bytes(chunks);
 }
 
-std::unique_ptr<Store> make_saved_result(const std::filesystem::path& path, const Volume& volume,
-                                         Pattern pattern, const Shape& loaded, const SavedFormat& format,
-                                         MemoryBudget& budget) {
-  return std::make_unique<SavedResult>(path, volume, pattern, loaded, format, budget);
+void SavedResult::lay_out() const {
+  if (format.compressed) return;
+  const std::unique_ptr<hdf5::Writer> writer = write_all_but_voxels(*this);
+  writer->reserve_chunks("/data", volume.shape, volume.dtype, pattern, chunks_of(*this).slices);
+  annotate_voxels(*writer, volume.quantity);
+  writer->close();
+  BulkFile(place.path, place.final_path).reserve();
+}
+
+std::unique_ptr<Sink> SavedResult::open(MemoryBudget& budget) const {
+  if (!format.compressed) return plain_sink(place, chunks_of(*this), locate_chunks(*this), budget);
+  return compressed_sink(
+      place, chunks_of(*this), write_all_but_voxels(*this),
+      [this](hdf5::Writer& writer) { annotate_voxels(writer, volume.quantity); }, budget);
+}
+
+std::unique_ptr<Source> SavedResult::read(MemoryBudget& budget) const {
+  return (format.compressed ? compressed_source : plain_source)(place, chunks_of(*this), locate_chunks(*this),
+                                                                budget);
+}
+
+bool SavedResult::is_laid_out() const {
+  try {
+    return !locate_chunks(*this).empty();
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace sinoflow

@@ -4,8 +4,7 @@
 #include <memory>
 #include <optional>
 
-#include "runtime/core/budget.hpp"
-#include "runtime/core/streams.hpp"
+#include "runtime/method/exporter.hpp"
 
 namespace sinoflow {
 
@@ -19,14 +18,30 @@ struct SavedFormat {
   /// With Blosc, which needs chunks.
   bool compressed = false;
 
-  /// What a result leases, until its source is gone. Refuses chunks that are too large to be stored.
+  /// Whether each slice has pages of its own in the file, so that ranks can write side by side.
+  bool can_be_shared() const { return !compressed && slices_per_chunk.value_or(1) == 1; }
+
+  /// What a sink or a source of a result leases. Refuses chunks that are too large to be stored.
   Bytes staging_bytes(const Volume& volume, Pattern pattern) const;
 };
 
-/// An HDF5 file laid out as HTTomo's, in chunks of whole slices of `pattern`. It appears under `path` when it
-/// is whole. `loaded` is the shape of the scan after the preview.
-std::unique_ptr<Store> make_saved_result(const std::filesystem::path& path, const Volume& volume,
-                                         Pattern pattern, const Shape& loaded, const SavedFormat& format,
-                                         MemoryBudget& budget);
+/// An HDF5 file laid out as HTTomo's, in chunks of whole slices of `pattern`.
+struct SavedResult {
+  Draft place;
+  Volume volume;
+  Pattern pattern = Pattern::projection;
+  /// The shape of the scan after the preview.
+  Shape loaded;
+  SavedFormat format;
+
+  /// Writes all but the voxels, and takes the disk space for those. A compressed file is left to its sink.
+  void lay_out() const;
+  /// Any number of sinks may fill a plain file. A compressed one has one, which takes all slices.
+  /// Once a sink has finished, its slices are on the disk.
+  std::unique_ptr<Sink> open(MemoryBudget& budget) const;
+  std::unique_ptr<Source> read(MemoryBudget& budget) const;
+  /// Whether the file has its full length, and the layout that is expected. The voxels are not looked at.
+  bool is_laid_out() const;
+};
 
 }  // namespace sinoflow

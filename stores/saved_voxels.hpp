@@ -4,8 +4,7 @@
 #include <filesystem>
 
 #include "formats/hdf5/writer.hpp"
-#include "runtime/core/budget.hpp"
-#include "runtime/core/streams.hpp"
+#include "runtime/method/exporter.hpp"
 
 namespace sinoflow {
 
@@ -17,6 +16,8 @@ struct SliceChunks {
   /// In each chunk, or 0 for a contiguous dataset.
   std::size_t slices = 1;
 
+  std::size_t axis() const { return pattern == Pattern::projection ? 0 : 1; }
+  Extent extent() const { return {shape.angles, shape.rows, shape.columns}; }
   std::size_t thickness() const { return slices > 0 ? slices : shape.slices(pattern); }
   Bytes line_bytes() const { return shape.columns * size_of(dtype); }
   Bytes chunk_bytes() const { return thickness() * shape.lines(pattern) * line_bytes(); }
@@ -35,30 +36,20 @@ struct SliceChunks {
   }
 };
 
-/// The file that is being made.
-struct SavedFile {
-  /// It has written all but the voxels.
-  std::unique_ptr<hdf5::Writer> writer;
-  std::filesystem::path path;
-  /// For messages.
-  std::string name;
-  Quantity quantity;
-
-  /// Once '/data' exists, gives it the attributes of `quantity`.
-  void annotate_voxels() const;
-};
-
-/// Once its `finish` has returned, the file is whole and on the disk.
-class SavedVoxels : public Sink, public Source {};
-
 /// Written and read at fixed offsets, without the HDF5 library.
 Bytes plain_voxels_bytes(const SliceChunks& chunks);
-std::unique_ptr<SavedVoxels> plain_voxels(const SavedFile& file, const SliceChunks& chunks,
-                                          MemoryBudget& budget);
+std::unique_ptr<Sink> plain_sink(const Draft& file, const SliceChunks& chunks, std::vector<ChunkPlace> places,
+                                 MemoryBudget& budget);
+std::unique_ptr<Source> plain_source(const Draft& file, const SliceChunks& chunks,
+                                     std::vector<ChunkPlace> places, MemoryBudget& budget);
 
 /// As HTTomo compresses them: Blosc with LZ4 at level 5, shuffled.
 Bytes compressed_voxels_bytes(const SliceChunks& chunks);
-std::unique_ptr<SavedVoxels> compressed_voxels(SavedFile file, const SliceChunks& chunks,
-                                               MemoryBudget& budget);
+/// Adds '/data' to what `writer` has written, and then calls `annotate`.
+std::unique_ptr<Sink> compressed_sink(const Draft& file, const SliceChunks& chunks,
+                                      std::unique_ptr<hdf5::Writer> writer,
+                                      FunctionRef<void(hdf5::Writer&)> annotate, MemoryBudget& budget);
+std::unique_ptr<Source> compressed_source(const Draft& file, const SliceChunks& chunks,
+                                          std::vector<ChunkPlace> places, MemoryBudget& budget);
 
 }  // namespace sinoflow

@@ -6,11 +6,11 @@
 #include <cmath>
 #include <fstream>
 
+#include "formats/folders/streamed_file.hpp"
 #include "formats/images/jpeg_encoder.hpp"
 #include "runtime/core/buffer.hpp"
 #include "runtime/pipeline/editing.hpp"
 #include "runtime/plan/sections.hpp"
-#include "stores/temporary_file.hpp"
 
 namespace sinoflow {
 namespace {
@@ -44,9 +44,8 @@ void stretch(std::span<const T> values, std::span<float> samples, std::span<std:
 
 class SnapshotSink : public Sink {
  public:
-  SnapshotSink(std::filesystem::path path, const std::filesystem::path& run_folder, std::size_t slice,
-               MemoryBudget& budget)
-      : path_(std::move(path)), temporary_(run_folder), slice_(slice), budget_(budget) {}
+  SnapshotSink(Draft draft, std::size_t slice, MemoryBudget& budget)
+      : draft_(std::move(draft)), slice_(slice), budget_(budget) {}
 
   void write(const ConstBlock& block) override {
     if (!block.slices.contains(slice_)) return;
@@ -59,23 +58,18 @@ class SnapshotSink : public Sink {
               samples.as<float>(), grey.as<std::uint8_t>());
     });
     image.pixels = grey.data();
-    std::ofstream file(temporary_.path(), std::ios::binary);
+    std::ofstream file(draft_.path, std::ios::binary);
     encode_jpeg(image, quality, [&](std::span<const std::byte> bytes) {
       file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
     });
-    if (!file.flush())
-      throw Error(fmt::format("cannot write {}: {}", path_.string(), std::generic_category().message(errno)));
+    file.close();
+    if (!file) fail_to_write(draft_.final_path);
   }
 
-  void finish() override {
-    std::error_code ignored;  // Publishing says what is wrong.
-    std::filesystem::create_directory(path_.parent_path(), ignored);
-    temporary_.publish_as(path_);
-  }
+  void finish() override {}
 
  private:
-  std::filesystem::path path_;
-  TemporaryFile temporary_;
+  Draft draft_;
   std::size_t slice_;
   MemoryBudget& budget_;
 };
@@ -105,9 +99,14 @@ class Snapshot : public Exporter {
             {Buffer::cost(most_samples * sizeof(float)) + Buffer::cost(image_.bytes()) + cost.memory}};
   }
 
-  std::unique_ptr<Sink> open(const std::filesystem::path& run_folder, MemoryBudget& budget,
-                             Workers& /*workers*/) const override {
-    return std::make_unique<SnapshotSink>(run_folder / name_, run_folder, slice_, budget);
+  void lay_out(const Draft& /*draft*/) const override {}
+
+  std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& /*workers*/) const override {
+    return std::make_unique<SnapshotSink>(draft, slice_, budget);
+  }
+
+  void visit_files(const std::filesystem::path& root, Range slices, PathVisitor visit) const override {
+    if (slices.contains(slice_)) visit(root);
   }
 
  private:

@@ -6,13 +6,13 @@
 #include <cmath>
 #include <limits>
 
-#include "formats/folders/draft_folder.hpp"
+#include "formats/folders/folder_writer.hpp"
 #include "formats/images/lettering.hpp"
 #include "formats/images/tiff_encoder.hpp"
 #include "runtime/core/buffer.hpp"
-#include "runtime/method/exporter.hpp"
 #include "runtime/pipeline/editing.hpp"
 #include "runtime/pipeline/sweep.hpp"
+#include "stores/numbered_images.hpp"
 
 namespace sinoflow {
 namespace {
@@ -63,23 +63,23 @@ void stamp(Pixel* pixels, const Gallery& gallery, const std::string& label) {
 
 class GallerySink : public Sink {
  public:
-  GallerySink(const std::filesystem::path& run_folder, Gallery gallery, MemoryBudget& budget)
+  GallerySink(const Draft& draft, Gallery gallery, MemoryBudget& budget)
       : gallery_(std::move(gallery)),
         pixels_(budget, "I/O staging", gallery_.image.bytes()),
-        folder_(run_folder, gallery_.folder) {
+        folder_(draft.path, draft.final_path, StreamedFile::Existing::replace) {
     gallery_.image.pixels = pixels_.data();
   }
 
   void write(const ConstBlock& block) override {
     for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice) {
       with_type(gallery_.image.dtype, [&]<class Pixel>(Pixel) { paint(pixels_.as<Pixel>(), block, slice); });
-      std::unique_ptr<StreamedFile> file = folder_.create(fmt::format("{:05}.tif", slice));
+      std::unique_ptr<StreamedFile> file = folder_.create(image_name(slice, "tif"));
       encode_tiff(gallery_.image, [&](std::span<const std::byte> bytes) { file->append(bytes); });
       folder_.add(std::move(file));
     }
   }
 
-  void finish() override { folder_.publish(); }
+  void finish() override { folder_.close(); }
 
  private:
   template <class Pixel>
@@ -94,10 +94,10 @@ class GallerySink : public Sink {
 
   Gallery gallery_;
   Buffer pixels_;
-  DraftFolder folder_;
+  FolderWriter folder_;
 };
 
-class SweepImages : public Exporter {
+class SweepImages : public NumberedImages {
  public:
   void declare(Parameters& parameters) override {
     parameters.add("method", method_, "That of the step whose output it shows.");
@@ -139,12 +139,13 @@ class SweepImages : public Exporter {
     return {gallery_.folder, gallery_.labels.size() * file, {Buffer::cost(gallery_.image.bytes())}};
   }
 
-  std::unique_ptr<Sink> open(const std::filesystem::path& run_folder, MemoryBudget& budget,
-                             Workers& /*workers*/) const override {
-    return std::make_unique<GallerySink>(run_folder, gallery_, budget);
+  std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& /*workers*/) const override {
+    return std::make_unique<GallerySink>(draft, gallery_, budget);
   }
 
  private:
+  std::string extension() const override { return "tif"; }
+
   std::string method_;
   int bits_ = 32;
   std::vector<double> statistics_{0, 0};

@@ -3,30 +3,28 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
-#include <atomic>
 #include <cerrno>
 #include <chrono>
+#include <fstream>
+#include <random>
 #include <system_error>
 
+#include "formats/folders/streamed_file.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/host/limits.hpp"
 
 namespace sinoflow {
 namespace {
 
 constexpr std::string_view prefix = "sinoflow-temporary-";
 
-std::string host_prefix() {
-  utsname system{};
-  uname(&system);
-  return fmt::format("{}{}.", prefix, static_cast<const char*>(system.nodename));
-}
+std::string host_prefix() { return fmt::format("{}{}.", prefix, host_name()); }
 
 bool is_abandoned(const std::filesystem::directory_entry& entry) {
   const std::string name = entry.path().filename();
-  if (!name.starts_with(prefix)) return false;
+  if (!is_temporary_file(name)) return false;
   // On some cluster file systems a lock holds on its own node alone, so another node's file must also be old.
   std::error_code error;
   const auto age = std::filesystem::file_time_type::clock::now() - entry.last_write_time(error);
@@ -38,14 +36,17 @@ bool is_abandoned(const std::filesystem::directory_entry& entry) {
 }  // namespace
 
 TemporaryFile::TemporaryFile(const std::filesystem::path& folder) {
-  static std::atomic<unsigned> count = 0;
+  // No name comes twice, since a later attempt at a run knows its scratch files by them.
+  std::random_device random;
   while (!lock_) {
-    path_ = folder / fmt::format("{}{}.{}", host_prefix(), getpid(), count++);
+    path_ = folder / fmt::format("{}{}.{:08x}{:08x}", host_prefix(), getpid(), random(), random());
     lock_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
     if (!lock_ && errno != EEXIST) {
       throw Error(fmt::format("cannot create a file in {}: {}", folder.string(),
                               std::generic_category().message(errno)),
-                  "Use a folder that you may write to.");
+                  errno == ENOSPC || errno == EDQUOT
+                      ? "Free some space there, or use a folder on another disk."
+                      : "Use a folder that you may write to.");
     }
     // Another run's sweep may have come between the creation and the lock.
     if (lock_ && flock(lock_.get(), LOCK_EX) == 0 && access(path_.c_str(), F_OK) != 0) lock_ = {};
@@ -53,7 +54,11 @@ TemporaryFile::TemporaryFile(const std::filesystem::path& folder) {
 }
 
 TemporaryFile::~TemporaryFile() {
-  if (!path_.empty()) unlink(path_.c_str());
+  if (!path_.empty() && !is_left_) unlink(path_.c_str());
+}
+
+void TemporaryFile::sync() const {
+  if (fdatasync(lock_.get()) != 0 && errno != EINVAL) fail_to_write(path_);
 }
 
 void TemporaryFile::publish_as(const std::filesystem::path& final_path) {
@@ -66,10 +71,25 @@ void TemporaryFile::publish_as(const std::filesystem::path& final_path) {
   lock_ = {};  // HDF5 readers would take it for a writer's.
 }
 
-void sweep_temporary_files(const std::filesystem::path& folder) {
+void write_whole_file(const std::filesystem::path& path, std::string_view contents) {
+  TemporaryFile temporary(path.parent_path());
+  std::ofstream file(temporary.path(), std::ios::binary);
+  file << contents;
+  file.close();
+  if (!file) fail_to_write(path);
+  temporary.sync();
+  temporary.publish_as(path);
+}
+
+bool is_temporary_file(const std::filesystem::path& path) {
+  return path.filename().native().starts_with(prefix);
+}
+
+void sweep_temporary_files(const std::filesystem::path& folder, const std::set<std::string>& spared) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(folder, ignored)) {
-    if (is_abandoned(entry)) std::filesystem::remove(entry.path(), ignored);
+    if (!spared.contains(entry.path().filename()) && is_abandoned(entry))
+      std::filesystem::remove(entry.path(), ignored);
   }
 }
 

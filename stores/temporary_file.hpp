@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
+#include <string>
 
 #include "formats/descriptor.hpp"
 
@@ -17,15 +19,26 @@ class TemporaryFile {
 
   const std::filesystem::path& path() const { return path_; }
 
+  /// Returns once all that was written to it is on the disk.
+  void sync() const;
+  /// From now on it stays, as if its owner had been killed.
+  void leave() { is_left_ = true; }
+
   /// In one step, replacing any file of that name. The caller has synced the contents.
   void publish_as(const std::filesystem::path& final_path);
 
  private:
   std::filesystem::path path_;
   Descriptor lock_;
+  bool is_left_ = false;
 };
 
-/// Removes the temporary files that killed runs have left in `folder`.
-void sweep_temporary_files(const std::filesystem::path& folder);
+/// Writes a small file, syncs it, and gives it its final name in one step.
+void write_whole_file(const std::filesystem::path& path, std::string_view contents);
+
+bool is_temporary_file(const std::filesystem::path& path);
+
+/// Removes the temporary files that killed runs have left in `folder`, but for those with the `spared` names.
+void sweep_temporary_files(const std::filesystem::path& folder, const std::set<std::string>& spared = {});
 
 }  // namespace sinoflow

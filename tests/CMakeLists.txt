@@ -37,6 +37,8 @@ sinoflow_tests(methods sinoflow::methods PkgConfig::fftw)
 sinoflow_tests(formats sinoflow::formats)
 sinoflow_tests(loaders sinoflow::loaders)
 sinoflow_tests(stores sinoflow::stores)
+sinoflow_tests(cluster sinoflow::stores)
+target_sources(cluster_tests PRIVATE runtime/toy_methods.cpp runtime/sanitizer_settings.cpp)
 sinoflow_tests(program sinoflow::cli)
 target_compile_definitions(program_tests PRIVATE SINOFLOW_PROGRAM="$<TARGET_FILE:sinoflow>"
   SINOFLOW_EMULATED_PROGRAM="$<TARGET_FILE:sinoflow-emulated>")

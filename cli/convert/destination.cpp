@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "cli/convert/attributes.hpp"
+#include "formats/folders/draft_folder.hpp"
 #include "formats/zarr/document.hpp"
 #include "formats/zarr/metadata.hpp"
 #include "formats/zarr/writer.hpp"
@@ -138,7 +139,7 @@ class ZarrDestination : public Destination {
         compression_(compression),
         format_(format),
         draft_(path.parent_path(), path.filename()),
-        writer_(draft_, format) {
+        writer_(draft_.files(), format) {
     // First, so that a name that Zarr cannot hold is refused before the long work.
     for (const TreeNode& node : tree.nodes) {
       if (node.kind == Kind::group) writer_.add_group(node.path, readable_attributes(node, warnings_));

@@ -22,8 +22,12 @@ constexpr Bytes window = 512_KiB;
 
 }  // namespace
 
-StreamedFile::StreamedFile(const std::filesystem::path& path, std::string name)
-    : name_(std::move(name)), descriptor_(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+StreamedFile::StreamedFile(const std::filesystem::path& path, std::string name, Existing existing)
+    : name_(std::move(name)),
+      descriptor_(open(
+          path.c_str(),
+          O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC | (existing == Existing::refuse ? O_EXCL : O_TRUNC),
+          0666)) {
   if (descriptor_ < 0) fail_to_write(name_);
 }
 
@@ -87,6 +91,12 @@ void fail_to_write(const std::string& name) {
                      : cause == EFBIG ? "Raise the limit on a file's size (ulimit -f), or use another disk."
                                       : "Check the folder, and your rights to it.";
   throw Error(fmt::format("cannot write {}: {}", name, std::generic_category().message(cause)), mend);
+}
+
+void check_written(const std::error_code& error, const std::string& name) {
+  if (!error) return;
+  errno = error.value();
+  fail_to_write(name);
 }
 
 }  // namespace sinoflow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <span>
 #include <string>
@@ -12,8 +13,11 @@ namespace sinoflow {
 /// too. Large aligned pieces go by direct I/O. The rest is sent to the disk behind a window.
 class StreamedFile {
  public:
+  /// What becomes of a file that has the path already.
+  enum class Existing : std::uint8_t { refuse, replace };
+
   /// Messages call it `name`.
-  StreamedFile(const std::filesystem::path& path, std::string name);
+  StreamedFile(const std::filesystem::path& path, std::string name, Existing existing = Existing::refuse);
   StreamedFile(const StreamedFile&) = delete;
   StreamedFile& operator=(const StreamedFile&) = delete;
   ~StreamedFile();
@@ -44,5 +48,7 @@ class StreamedFile {
 
 /// Throws the Error for `errno` after a failure to write what messages call `name`.
 [[noreturn]] void fail_to_write(const std::string& name);
+/// The same, where there is an error.
+void check_written(const std::error_code& error, const std::string& name);
 
 }  // namespace sinoflow

@@ -108,12 +108,12 @@ struct Writer::Open {
   }
 };
 
-Writer::Writer(const std::filesystem::path& path) : open_(std::make_unique<Open>()) {
+Writer::Writer(const std::filesystem::path& path, Aligned aligned) : open_(std::make_unique<Open>()) {
   open_->path = path.string();
   const Lock lock;
   const Attempt attempt(fmt::format("cannot create {}", open_->path));
   const Handle access = file_access();
-  attempt(H5Pset_alignment(*access, aligned_from, io_alignment));
+  attempt(H5Pset_alignment(*access, aligned == Aligned::all ? 1 : aligned_from, io_alignment));
   open_->file = attempt.own(H5Fcreate(path.c_str(), H5F_ACC_TRUNC, H5P_DEFAULT, *access));
 }
 
@@ -242,20 +242,6 @@ std::unique_ptr<ChunkSink> Writer::create_chunked(const std::string& dataset, co
   return sink_for(open_->create(dataset, *type_of(layout.sample, attempt), extent_of(layout.extent), creation,
                                 most.data()),
                   layout, compression, open_->behind, open_->cannot_write(dataset));
-}
-
-std::vector<ChunkPlace> Writer::locate_chunks(const std::string& dataset, const ArrayLayout& layout,
-                                              std::size_t axis) {
-  const Lock lock;
-  const Attempt attempt = open_->writing(dataset);
-  const Handle opened = attempt.own(H5Dopen2(*open_->file, dataset.c_str(), H5P_DEFAULT));
-  std::vector<ChunkPlace> places(divide_up(layout.extent[axis], layout.chunk[axis]));
-  std::vector<hsize_t> corner(layout.extent.size());
-  for (ChunkPlace& place : places) {
-    place = place_of(opened, corner.data(), attempt);
-    corner[axis] += layout.chunk[axis];
-  }
-  return places;
 }
 
 void Writer::create_deflated_frames(const std::string& dataset, Shape shape, DType dtype) {

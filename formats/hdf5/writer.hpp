@@ -17,8 +17,11 @@ namespace sinoflow::hdf5 {
 /// file offsets, from any number of threads and without the library. Parent groups are made as needed.
 class Writer {
  public:
+  /// What starts at a multiple of `io_alignment`. With `all`, no two parts of the file share a page.
+  enum class Aligned : std::uint8_t { large, all };
+
   /// Creates the file, or truncates it.
-  explicit Writer(const std::filesystem::path& path);
+  explicit Writer(const std::filesystem::path& path, Aligned aligned = Aligned::large);
   ~Writer();
 
   void write(const std::string& dataset, std::span<const double> values);
@@ -60,11 +63,6 @@ class Writer {
   /// offset of each chunk, aligned as above.
   std::vector<Bytes> reserve_chunks(const std::string& dataset, Shape shape, DType dtype, Pattern pattern,
                                     std::size_t slices);
-
-  /// Where the chunks of a dataset lie, in the order of `axis`. They are all written, and whole on the other
-  /// axes.
-  std::vector<ChunkPlace> locate_chunks(const std::string& dataset, const ArrayLayout& layout,
-                                        std::size_t axis);
 
   /// A volume with one projection in each chunk, under the filters shuffle and deflate.
   void create_deflated_frames(const std::string& dataset, Shape shape, DType dtype);

@@ -33,12 +33,6 @@ std::string prefix_of(const std::string& path) {
   return prefix;
 }
 
-std::string chunk_key(int format, const Extent& index) {
-  std::string key = format == 2 ? "" : "c";
-  for (const std::size_t position : index) key += fmt::format("{}{}", key.empty() ? "" : "/", position);
-  return key.empty() ? "0" : key;
-}
-
 /// With the words that Zarr has for fill values in the place of numbers that JSON lacks.
 Value finite(const Value& value) {
   if (value.kind() == Value::Kind::real && !std::isfinite(value.real()))
@@ -56,12 +50,12 @@ Value finite(const Value& value) {
   return value;
 }
 
-void write_text(DraftFolder& folder, const std::string& name, const std::string& text) {
+void write_text(FolderWriter& folder, const std::string& name, const std::string& text) {
   folder.write(name, std::as_bytes(std::span(text)));
 }
 
 /// `name_in_2` is the document's name in Zarr 2, where attributes have a file of their own.
-void write_node(DraftFolder& folder, int format, const std::string& prefix, const char* name_in_2,
+void write_node(FolderWriter& folder, int format, const std::string& prefix, const char* name_in_2,
                 Value::Map document, const Value::Map& attributes) {
   if (format != 2) {
     document.push_back({"attributes", finite(attributes)});
@@ -87,7 +81,7 @@ std::string as_vlen_utf8(const std::vector<std::string>& texts) {
 
 class ChunkFiles : public ChunkSink {
  public:
-  ChunkFiles(DraftFolder& folder, int format, std::string prefix, Bytes sample_size, Compression compression)
+  ChunkFiles(FolderWriter& folder, int format, std::string prefix, Bytes sample_size, Compression compression)
       : folder_(folder),
         format_(format),
         prefix_(std::move(prefix)),
@@ -97,11 +91,11 @@ class ChunkFiles : public ChunkSink {
   void write(const Extent& index, std::span<const std::byte> values, std::span<std::byte> scratch) override {
     if (compression_.codec != Compression::Codec::none)
       values = scratch.first(compress(compression_, values, sample_size_, scratch));
-    folder_.write(prefix_ + chunk_key(format_, index), values);
+    folder_.write(prefix_ + zarr_chunk_key(format_, index), values);
   }
 
  private:
-  DraftFolder& folder_;
+  FolderWriter& folder_;
   int format_;
   std::string prefix_;
   Bytes sample_size_;
@@ -109,6 +103,12 @@ class ChunkFiles : public ChunkSink {
 };
 
 }  // namespace
+
+std::string zarr_chunk_key(int format, const Extent& index) {
+  std::string key = format == 2 ? "" : "c";
+  for (const std::size_t position : index) key += fmt::format("{}{}", key.empty() ? "" : "/", position);
+  return key.empty() ? "0" : key;
+}
 
 void ZarrWriter::add_group(const std::string& path, const Value::Map& attributes) {
   write_node(folder_, format_, prefix_of(path), ".zgroup", zarr_group_document(format_), attributes);
@@ -129,7 +129,12 @@ std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const 
             {format_ == 2 ? "_ARRAY_DIMENSIONS" : "dimension_names", Value::List(axes.begin(), axes.end())});
   }
   write_node(folder_, format_, prefix, ".zarray", std::move(document), all_attributes);
-  return std::make_unique<ChunkFiles>(folder_, format_, prefix, layout.sample.size, compression);
+  return chunks_of(path, layout, compression);
+}
+
+std::unique_ptr<ChunkSink> ZarrWriter::chunks_of(const std::string& path, const ArrayLayout& layout,
+                                                 const Compression& compression) {
+  return std::make_unique<ChunkFiles>(folder_, format_, prefix_of(path), layout.sample.size, compression);
 }
 
 std::error_code ZarrWriter::add_link(const std::string& path, const std::string& target) {
@@ -143,7 +148,7 @@ void ZarrWriter::add_text_array(const std::string& path, const Extent& extent,
   const std::string prefix = prefix_of(path);
   write_node(folder_, format_, prefix, ".zarray", zarr_text_document(format_, extent), attributes);
   if (!texts.empty())
-    write_text(folder_, prefix + chunk_key(format_, Extent(extent.size(), 0)), as_vlen_utf8(texts));
+    write_text(folder_, prefix + zarr_chunk_key(format_, Extent(extent.size(), 0)), as_vlen_utf8(texts));
 }
 
 }  // namespace sinoflow

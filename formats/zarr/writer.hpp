@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "formats/compression.hpp"
-#include "formats/folders/draft_folder.hpp"
+#include "formats/folders/folder_writer.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow {
@@ -19,7 +19,7 @@ namespace sinoflow {
 class ZarrWriter {
  public:
   /// `format` is 2 or 3. The folder outlives the writer and its sinks.
-  ZarrWriter(DraftFolder& folder, int format) : folder_(folder), format_(format) {}
+  ZarrWriter(FolderWriter& folder, int format) : folder_(folder), format_(format) {}
 
   void add_group(const std::string& path, const Value::Map& attributes = {});
 
@@ -30,6 +30,10 @@ class ZarrWriter {
                                        const std::vector<std::string>& axes = {},
                                        const std::optional<Value>& fill = std::nullopt);
 
+  /// For more chunks of an array that has been added, perhaps by another writer.
+  std::unique_ptr<ChunkSink> chunks_of(const std::string& path, const ArrayLayout& layout,
+                                       const Compression& compression);
+
   /// A small array of UTF-8 texts of any lengths, whole: one uncompressed chunk, coded as "vlen-utf8".
   void add_text_array(const std::string& path, const Extent& extent, const std::vector<std::string>& texts,
                       const Value::Map& attributes = {});
@@ -38,8 +42,11 @@ class ZarrWriter {
   std::error_code add_link(const std::string& path, const std::string& target);
 
  private:
-  DraftFolder& folder_;
+  FolderWriter& folder_;
   int format_;
 };
+
+/// The file of a chunk, within the folder of its array.
+std::string zarr_chunk_key(int format, const Extent& index);
 
 }  // namespace sinoflow

@@ -106,6 +106,7 @@ class FindCenter360 : public BlockMethod {
   }
 
   void finish(Context& context) override {
+    sinogram_.finish(context);
     const Plane first = half_from(0, context);
     const Plane second = half_from(sinogram_.mean().rows - half_turn_, context);
     constexpr BestWindow ruled_out{0, -1};

@@ -53,8 +53,11 @@ class FindCenterPc : public BlockMethod {
   }
 
   void start(Arena& tables, Context& /*context*/) override {
-    for (Plane* image : {&first_, &last_})
-      *image = {tables.take<float>(shape_.rows * shape_.columns).data(), shape_.rows, shape_.columns};
+    for (Plane* image : {&first_, &last_}) {
+      const std::span<float> values = tables.take<float>(shape_.rows * shape_.columns);
+      std::ranges::fill(values, 0.0F);
+      *image = {values.data(), shape_.rows, shape_.columns};
+    }
   }
 
   void run(const ConstBlock& input, const Block& /*output*/, Context& context) override {
@@ -63,6 +66,8 @@ class FindCenterPc : public BlockMethod {
   }
 
   void finish(Context& context) override {
+    for (const Plane* image : {&first_, &last_})
+      context.outlet().fill_from_other_shares({image->values, image->rows * image->columns});
     const double start = guess_.value_or(middle());
     PhaseCorrelation correlation(first_, last_, start - middle(), context);
     context.publish("cor", start + correlation.offset(precision()) / 2);

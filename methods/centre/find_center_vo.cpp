@@ -62,6 +62,7 @@ class VoCentreFinder : public BlockMethod {
   }
 
   void finish(Context& context) override {
+    sinogram_.finish(context);
     SeamJudge judge(sinogram_.mean(), wedge_, context);
     const SearchOutcome outcome = search_.run(judge);
     if (outcome.warning) context.warn(*outcome.warning);

@@ -20,6 +20,11 @@ class SampledSinogram {
   void start(Arena& tables, const Context& context);
   void gather(const ConstBlock& block, const Context& context) const;
 
+  /// After the last block.
+  void finish(const Context& context) const {
+    context.outlet().fill_from_other_shares({mean_.values, mean_.rows * mean_.columns});
+  }
+
   /// NaN and infinity have counted as 0.
   const Plane& mean() const { return mean_; }
 

@@ -103,7 +103,7 @@ class FlatField : public DeviceMethod {
 
   void finish(DeviceContext& context) override {
     if (!recipe_.watches_bounds) return;
-    const OnBounds all = on_bounds_.reduce(context);
+    const OnBounds all = context.outlet.whole(on_bounds_.reduce(context));
     for (const std::string& warning : recipe_.warnings({all.upper, all.lower})) context.outlet.warn(warning);
   }
 

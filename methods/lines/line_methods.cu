@@ -130,7 +130,8 @@ class DataChecker : public DeviceMethod {
   }
 
   void finish(DeviceContext& context) override {
-    for (const std::string& warning : recipe_.warnings(context.download(census_, 1).front()))
+    for (const std::string& warning :
+         recipe_.warnings(context.outlet.whole(context.download(census_, 1).front())))
       context.outlet.warn(warning);
   }
 

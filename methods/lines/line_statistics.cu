@@ -74,7 +74,7 @@ class CalculateStats : public DeviceMethod {
   }
 
   void finish(DeviceContext& context) override {
-    context.outlet.publish("glob_stats", tallies_.reduce(context).glob_stats(voxels_));
+    context.outlet.publish("glob_stats", context.outlet.whole(tallies_.reduce(context)).glob_stats(voxels_));
   }
 
  private:

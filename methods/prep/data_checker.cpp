@@ -47,7 +47,8 @@ class DataChecker : public LineMethod {
   void start(Arena& /*tables*/, Context& context) override { found_.resize(context.workers()); }
 
   void run(const Line& line) override {
-    Census& found = found_[line.worker];
+    Census uncounted;
+    Census& found = line.is_halo ? uncounted : found_[line.worker];
     if (recipe_.repairs) {
       if (line.output != line.input) std::memcpy(line.output, line.input, line.columns * sizeof(float));
       found.merge(zero_non_finite(static_cast<float*>(line.output), line.columns));
@@ -62,7 +63,7 @@ class DataChecker : public LineMethod {
   void finish(Context& context) override {
     Census all;
     for (const Census& found : found_) all.merge(found);
-    for (const std::string& warning : recipe_.warnings(all)) context.warn(warning);
+    for (const std::string& warning : recipe_.warnings(context.outlet().whole(all))) context.warn(warning);
   }
 
  private:

@@ -14,7 +14,7 @@ std::vector<std::string> FlatFieldRecipe::warnings(const BoundCounts& counts) co
   const auto judge = [&](std::size_t count, const char* parameter, float bound) {
     if (!watches_bounds || 2 * count < shape.voxels()) return;
     lines.push_back(fmt::format("{}% of the values end on {} ({}); check the bound, the darks and the flats",
-                                100 * count / shape.voxels(), parameter, bound));
+                                100 * std::min(count, shape.voxels()) / shape.voxels(), parameter, bound));
   };
   judge(counts.upper, "upper_bound", correction.upper);
   judge(counts.lower, "lower_bound", correction.lower);
@@ -24,7 +24,7 @@ std::vector<std::string> FlatFieldRecipe::warnings(const BoundCounts& counts) co
 namespace {
 
 struct alignas(cache_line) WorkerCounts : BoundCounts {
-  void add(const BoundCounts& more) {
+  void merge(const BoundCounts& more) {
     upper += more.upper;
     lower += more.lower;
   }
@@ -55,13 +55,13 @@ class FlatField : public LineMethod {
     const BoundCounts counts = kernels<LineKernels>().correct(
         static_cast<const float*>(line.input), &references_.dark[offset], &references_.flat[offset],
         static_cast<float*>(line.output), line.columns, recipe_.correction);
-    counts_[line.worker].add(counts);
+    if (!line.is_halo) counts_[line.worker].merge(counts);
   }
 
   void finish(Context& context) override {
     WorkerCounts all;
-    for (const BoundCounts& counts : counts_) all.add(counts);
-    for (const std::string& warning : recipe_.warnings(all)) context.warn(warning);
+    for (const BoundCounts& counts : counts_) all.merge(counts);
+    for (const std::string& warning : recipe_.warnings(context.outlet().whole(all))) context.warn(warning);
   }
 
  protected:

@@ -21,6 +21,7 @@ struct alignas(cache_line) Extremes {
     minimum = std::min(minimum, low);
     maximum = std::max(maximum, high);
   }
+  void merge(const Extremes& other) { cover(other.minimum, other.maximum); }
 };
 
 std::size_t float_bin_of(float value) {
@@ -65,7 +66,8 @@ class FindPercentiles : public LineMethod {
   }
 
   void finish(Context& context) override {
-    for (const Extremes& seen : extremes_) all_.cover(seen.minimum, seen.maximum);
+    for (const Extremes& seen : extremes_) all_.merge(seen);
+    all_ = context.outlet().whole(all_);
     used_ = {float_bin_of(all_.minimum), float_bin_of(all_.maximum) + 1};
     counts_ = histogram_.finish(used_, context);
     if (!percentiles_.count_zeros) counts_[float_bin_of(0)] = 0;

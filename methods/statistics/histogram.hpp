@@ -43,7 +43,7 @@ class Histogram {
     }
   }
 
-  /// Once, at the end: the counts of all bins. Those outside `used` must be empty.
+  /// Once, at the end: the counts of all bins, over the whole volume. Those outside `used` must be empty.
   std::span<std::uint64_t> finish(Range used, const Context& context);
 
  private:

@@ -52,6 +52,13 @@ struct BasicBlock {
     return result;
   }
 
+  /// The same memory, as slices of a volume that starts at slice `origin` of this one.
+  BasicBlock counted_from(std::size_t origin) const {
+    BasicBlock result = *this;
+    result.slices = {slices.begin - origin, slices.end - origin};
+    return result;
+  }
+
   template <class T>
   auto view() const {
     assert(dtype == dtype_of<T>());

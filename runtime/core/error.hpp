@@ -31,4 +31,10 @@ class ParameterError : public Error {
   std::string parameter_;
 };
 
+/// The work was told to stop.
+class Interrupted : public std::exception {
+ public:
+  const char* what() const noexcept override { return "the run was interrupted"; }
+};
+
 }  // namespace sinoflow

@@ -90,6 +90,11 @@ struct Range {
     const std::size_t last = end < with.end ? end : with.end;
     return {first, last > first ? last : first};
   }
+  /// The shortest that holds both. An empty range adds nothing.
+  constexpr Range hull(Range with) const {
+    if (empty() || with.empty()) return empty() ? with : *this;
+    return {begin < with.begin ? begin : with.begin, end > with.end ? end : with.end};
+  }
   /// At most `count` indices, from `from` on.
   constexpr Range piece(std::size_t from, std::size_t count) const {
     return {from, count < end - from ? from + count : end};
@@ -109,6 +114,9 @@ struct Shape {
   }
   /// Lines of `columns` values in one slice.
   constexpr std::size_t lines(Pattern pattern) const { return slices(other(pattern)); }
+  constexpr Shape with_slices(Pattern pattern, std::size_t count) const {
+    return pattern == Pattern::projection ? Shape{count, rows, columns} : Shape{angles, count, columns};
+  }
   bool operator==(const Shape&) const = default;
 };
 

@@ -18,19 +18,19 @@ class Source {
   virtual void release_before(std::size_t /*slice*/) {}
 };
 
-/// Where slices go. One thread at a time calls it, with each slice once and in order.
-/// Destroying a sink that was not finished leaves nothing behind.
+/// Where slices go. One thread at a time calls it, with each slice once and in order. Slices that another
+/// rank or an earlier attempt has written are left out.
 class Sink {
  public:
   virtual ~Sink() = default;
 
   virtual void write(const ConstBlock& block) = 0;
 
-  /// All slices are written. A result takes its final name here.
+  /// After the last slice.
   virtual void finish() = 0;
 };
 
-/// A sink that the next section reads.
+/// A sink that the next section reads. It takes its slices in any order.
 class Store : public Sink {
  public:
   /// After `finish`. Moves the contents into a source, and leaves the store empty.

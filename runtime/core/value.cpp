@@ -105,6 +105,12 @@ const Value* Value::find(std::string_view key) const {
   return nullptr;
 }
 
+const Value& Value::at(std::string_view key) const {
+  const Value* const value = find(key);
+  if (value == nullptr) throw std::logic_error("there is no key '" + std::string(key) + "'");
+  return *value;
+}
+
 std::string Value::to_yaml() const {
   std::string items;
   const auto add = [&](const std::string& item) { items += (items.empty() ? "" : ", ") + item; };

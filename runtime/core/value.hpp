@@ -60,6 +60,9 @@ class Value {
   /// The value under `key`, or null where this is no map or has no such key.
   const Value* find(std::string_view key) const;
 
+  /// The same, but it throws std::logic_error.
+  const Value& at(std::string_view key) const;
+
   /// On one line, as YAML that reads back as the same value.
   std::string to_yaml() const;
 

@@ -32,7 +32,8 @@ void happens_after(void* /*event*/) {}
 
 /// oneTBB starts its threads later and from each other, where a failure ends the process. So try them first.
 void require_threads(std::size_t count) {
-  static std::size_t proven = 0;
+  static std::atomic<std::size_t> most = 0;
+  const std::size_t proven = most;
   if (count <= proven) return;
   constexpr std::size_t io_threads = 2;
   std::latch released(1);
@@ -45,7 +46,7 @@ void require_threads(std::size_t count) {
                 "Lower --threads, or lift the limits 'ulimit -u' and 'ulimit -v'.");
   }
   released.count_down();
-  proven = count;
+  most = count;
 }
 
 using LoopBody = FunctionRef<void(std::size_t, std::size_t)>;
@@ -109,7 +110,8 @@ struct Workers::Pool {
   tbb::task_arena arena;
 };
 
-Workers::Workers(std::size_t count) : count_(count) {
+Workers::Workers(std::size_t count, std::function<bool()> wants_to_stop)
+    : count_(count), wants_to_stop_(std::move(wants_to_stop)) {
   require_threads(count);
   if (count > 1) pool_ = std::make_unique<Pool>(count);
 }
@@ -119,10 +121,14 @@ Workers::~Workers() = default;
 void Workers::for_each(std::size_t tasks, LoopBody task) {
   tbb::task_arena* const arena = pool_ ? &pool_->arena : nullptr;
   const std::size_t crew = std::min(count_, tasks);
+  const auto unless_stopped = [&](std::size_t index, std::size_t worker) {
+    if (wants_to_stop_ && wants_to_stop_()) throw Interrupted();
+    task(index, worker);
+  };
   if (Parallelism* const account = LoopTrace::current_account()) {
-    deal_and_trace(arena, crew, tasks, task, *account);
+    deal_and_trace(arena, crew, tasks, unless_stopped, *account);
   } else {
-    deal(arena, crew, tasks, task);
+    deal(arena, crew, tasks, unless_stopped);
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 
 #include "runtime/core/function_ref.hpp"
@@ -10,7 +11,8 @@ namespace sinoflow {
 /// A fixed number of threads for parallel loops, the caller among them. The I/O threads may start loops too.
 class Workers {
  public:
-  explicit Workers(std::size_t count);
+  /// `wants_to_stop` is asked before each task, and a yes ends the loop with Interrupted.
+  explicit Workers(std::size_t count, std::function<bool()> wants_to_stop = {});
   ~Workers();
 
   std::size_t count() const { return count_; }
@@ -22,6 +24,7 @@ class Workers {
  private:
   struct Pool;
   std::size_t count_;
+  std::function<bool()> wants_to_stop_;
   std::unique_ptr<Pool> pool_;
 };
 

@@ -19,6 +19,8 @@ class CudaDevice : public Device {
     cudaDeviceProp properties{};
     check(cudaGetDeviceProperties(&properties, number), "give its properties");
     name_ = properties.name;
+    for (const int part : {properties.pciDomainID, properties.pciBusID, properties.pciDeviceID})
+      place_ += std::to_string(part) + ":";
     cudaFuncAttributes attributes{};
     if (const cudaError_t status = cudaFuncGetAttributes(&attributes, nothing); status != cudaSuccess) {
       throw Error(
@@ -31,6 +33,7 @@ class CudaDevice : public Device {
   }
 
   std::string name() const override { return name_; }
+  std::string place() const override { return place_; }
 
   Bytes free_memory() const override {
     Bytes free = 0;
@@ -62,6 +65,7 @@ class CudaDevice : public Device {
  private:
   int number_;
   std::string name_;
+  std::string place_;
 };
 
 int count_devices() {
@@ -95,14 +99,15 @@ Bytes host_allowance() {
 }
 
 constexpr DeviceBackend backend{
-    .host_allowance = host_allowance, .device_margin = 512_MiB, .open = open_device};
+    .host_allowance = host_allowance, .device_margin = 512_MiB, .count = count_devices, .open = open_device};
 #else
 Bytes host_allowance() {
   const char* const size = std::getenv("SINOFLOW_EMULATED_ALLOWANCE");
   return size == nullptr ? 0 : parse_size(size);
 }
 
-constexpr DeviceBackend backend{.host_allowance = host_allowance, .open = open_device};
+constexpr DeviceBackend backend{
+    .host_allowance = host_allowance, .count = count_devices, .open = open_device};
 #endif
 
 [[maybe_unused]] const DeviceBackend* const registration = DeviceBackend::linked() = &backend;

@@ -64,6 +64,8 @@ class Device {
   virtual ~Device() = default;
 
   virtual std::string name() const = 0;
+  /// The same for all processes of a node that have opened this card, however they number it.
+  virtual std::string place() const = 0;
   virtual Bytes free_memory() const = 0;
 
   /// For DeviceBuffer, which counts it.
@@ -82,7 +84,8 @@ struct DeviceBackend {
   Bytes (*host_allowance)() = nullptr;
   /// What they may take on the device after it has been opened.
   Bytes device_margin = 0;
-  /// Throws Error, with the cause.
+  /// Both throw Error, with the cause, where there is no card.
+  int (*count)() = nullptr;
   std::unique_ptr<Device> (*open)(int number) = nullptr;
 };
 

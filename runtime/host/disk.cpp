@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "runtime/core/error.hpp"
+#include "runtime/core/hash.hpp"
 
 namespace sinoflow {
 namespace {
@@ -38,6 +39,24 @@ DiskSpace disk_space(const std::filesystem::path& path) {
       .free = system.f_blocks == 0 ? unknown_space : system.f_bavail * static_cast<Bytes>(system.f_frsize),
       .device = file.st_dev,
       .in_memory = system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC};
+}
+
+Bytes space_taken(const std::filesystem::path& path) {
+  constexpr Bytes block = 512;
+  struct stat status {};
+  if (lstat(path.c_str(), &status) != 0) return 0;
+  if (!S_ISDIR(status.st_mode)) return static_cast<Bytes>(status.st_blocks) * block;
+  Bytes total = 0;
+  std::error_code ignored;
+  for (std::filesystem::directory_iterator entry(path, ignored), end; entry != end; entry.increment(ignored))
+    total += space_taken(entry->path());
+  return total;
+}
+
+std::optional<std::uint64_t> file_stamp(const std::filesystem::path& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return stable_hash(fmt::format("{} {} {}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
 }
 
 }  // namespace sinoflow

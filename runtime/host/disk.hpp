@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 
 #include "runtime/core/bytes.hpp"
 
@@ -18,5 +19,11 @@ struct DiskSpace {
 
 /// Of the file system that `path` is on, or would be on if it were made. Throws Error.
 DiskSpace disk_space(const std::filesystem::path& path);
+
+/// What a file, or all files in a folder, take on their disk. 0 where there is none.
+Bytes space_taken(const std::filesystem::path& path);
+
+/// It changes with a file's size and with the time of its last change. Nothing where there is no such file.
+std::optional<std::uint64_t> file_stamp(const std::filesystem::path& path);
 
 }  // namespace sinoflow

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 #include <sched.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -19,13 +20,6 @@ namespace sinoflow {
 namespace {
 
 Bytes less(Bytes size, Bytes taken) { return size - std::min(size, taken); }
-
-std::size_t cores_in_affinity_mask() {
-  // One set holds 1024 cores, and the call fails where the kernel's mask is longer.
-  std::array<cpu_set_t, 16> sets{};
-  if (sched_getaffinity(0, sizeof(sets), sets.data()) != 0) return std::thread::hardware_concurrency();
-  return static_cast<std::size_t>(CPU_COUNT_S(sizeof(sets), sets.data()));
-}
 
 std::optional<std::uint64_t> number_in(const Cgroup& group, const char* file) {
   return leading_number(read_kernel_file(group.folder / file));
@@ -106,9 +100,27 @@ MemoryLimit machine_limit(const Host& host, Bytes own) {
 
 }  // namespace
 
+std::string host_name() {
+  utsname system{};
+  uname(&system);
+  return static_cast<const char*>(system.nodename);
+}
+
+std::vector<std::size_t> allowed_cores() {
+  // One set holds 1024 cores, and the call fails where the kernel's mask is longer.
+  std::array<cpu_set_t, 16> sets{};
+  const bool is_known = sched_getaffinity(0, sizeof(sets), sets.data()) == 0;
+  const std::size_t count = is_known ? sets.size() * CPU_SETSIZE : std::thread::hardware_concurrency();
+  std::vector<std::size_t> cores;
+  for (std::size_t core = 0; core < count; ++core) {
+    if (!is_known || CPU_ISSET_S(core, sizeof(sets), sets.data())) cores.push_back(core);
+  }
+  return cores;
+}
+
 Host Host::current() {
   Host host{.root = "/",
-            .allowed_cores = cores_in_affinity_mask(),
+            .allowed_cores = sinoflow::allowed_cores().size(),
             .physical_memory = static_cast<Bytes>(sysconf(_SC_PHYS_PAGES)) * page_size()};
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;

@@ -3,10 +3,16 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "runtime/core/bytes.hpp"
 
 namespace sinoflow {
+
+std::string host_name();
+
+/// The numbers of the cores that this process may be scheduled on.
+std::vector<std::size_t> allowed_cores();
 
 /// What the limits are read from.
 struct Host {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "runtime/core/arena.hpp"
-#include "runtime/core/value.hpp"
 #include "runtime/core/workers.hpp"
+#include "runtime/method/outlet.hpp"
 
 namespace sinoflow {
 
@@ -34,16 +34,6 @@ struct References {
   /// Where those are several, when each projection was taken: 1.25 is a quarter of the way from the second
   /// image to the third. None is before the first or after the last.
   std::span<const float> moments;
-};
-
-/// Takes what a method has to say. Only the thread that called the method may use it.
-class Outlet {
- public:
-  virtual ~Outlet() = default;
-
-  /// One line. The runtime adds the method's name.
-  virtual void warn(const std::string& message) = 0;
-  virtual void publish(const std::string& side_output, const Value& value) = 0;
 };
 
 /// The thread that runs a task.
@@ -82,6 +72,7 @@ class Context {
   void publish(const std::string& side_output, const Value& value) const {
     outlet_.publish(side_output, value);
   }
+  Outlet& outlet() const { return outlet_; }
 
   /// Holds `Footprint::shared`, and starts empty for each call.
   Arena scratch;

@@ -8,6 +8,9 @@
 
 namespace sinoflow {
 
+/// Within the run folder: where results lie until they are whole.
+inline constexpr const char* unfinished_folder = ".unfinished";
+
 /// What an exporter will write, known while planning.
 struct Export {
   /// Of the file or folder, within the run folder.
@@ -15,17 +18,35 @@ struct Export {
   /// An upper bound.
   Bytes disk = 0;
   Staging staging;
+  /// Its files are whole at each multiple of this many slices, and at the end. A sink may start at any.
+  std::size_t granule = 1;
 };
 
+/// Where a file or a folder is written, and the name that messages give it: the one that it will have.
+struct Draft {
+  std::filesystem::path path;
+  std::filesystem::path final_path;
+};
+
+using PathVisitor = FunctionRef<void(const std::filesystem::path&)>;
+
 /// A step that writes the data to files and passes it on. Its needs say that it observes.
+///
+/// It fills a draft, which the runtime syncs and gives its name. Several sinks may share the work, at once or
+/// one after another.
 class Exporter : public Method {
  public:
-  /// After `plan`.
+  /// After `plan`, as are the others.
   virtual Export describe() const = 0;
 
-  /// The budget and the workers outlive the sink.
-  virtual std::unique_ptr<Sink> open(const std::filesystem::path& run_folder, MemoryBudget& budget,
-                                     Workers& workers) const = 0;
+  /// Writes what belongs to no slice, before the sinks start. It may have been done before.
+  virtual void lay_out(const Draft& draft) const = 0;
+
+  /// The budget and the workers outlive the sink. It replaces the files that it finds in its way.
+  virtual std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& workers) const = 0;
+
+  /// The files that hold whole granules, where the draft or the result lies at `root`.
+  virtual void visit_files(const std::filesystem::path& root, Range slices, PathVisitor visit) const = 0;
 };
 
 }  // namespace sinoflow

@@ -97,7 +97,8 @@ class Method {
   /// Builds what all blocks share. `tables` holds `Footprint::all_tables`.
   virtual void start(Arena& /*tables*/, Context& /*context*/) {}
 
-  /// After the last block: publishes side outputs, and warns of what was seen.
+  /// After the last block: publishes side outputs, and warns of what was seen. `Outlet` says how to speak
+  /// of the whole volume.
   virtual void finish(Context& /*context*/) {}
 };
 
@@ -105,7 +106,7 @@ class Method {
 class BlockMethod : public Method {
  public:
   /// Fills `output`. `input` holds the same slices and their halo, as far as the volume goes.
-  /// Blocks come in order, in a probe with gaps. For an observer, `output` has no memory.
+  /// Blocks come in order, perhaps with gaps. For an observer, `output` has no memory.
   virtual void run(const ConstBlock& input, const Block& output, Context& context) = 0;
 };
 
@@ -118,6 +119,8 @@ struct Line {
   std::size_t angle;
   std::size_t row;
   std::size_t worker;
+  /// It belongs to another share of the volume, and is made here only as a halo. Leave it out of any count.
+  bool is_halo = false;
 };
 
 /// A method that needs no more than one line at a time. Neighbouring ones share a single pass over memory.

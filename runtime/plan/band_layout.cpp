@@ -33,13 +33,17 @@ Bytes BandLayout::memory_offset(std::size_t band) const {
 
 Bytes BandLayout::memory_bytes() const { return round_up(memory_offset(bands_in_memory), page_size()); }
 
-Bytes BandLayout::resident_when_written(std::size_t slice) const {
-  if (slice == 0) return 0;
-  if (!transposes())
-    return std::min(memory_bytes(), round_up(slice * volume.slice_bytes(written), page_of(*this)));
-  // Every band grows at once, and has a page that it only partly fills at either end.
-  const Bytes filled = memory_offset(bands_in_memory) / volume.shape.slices(written) * slice;
-  return std::min(memory_bytes(), filled + 2 * page_of(*this) * std::min(bands_in_memory, bands()));
+Bytes BandLayout::resident_when_written(std::size_t slices) const {
+  if (slices == 0 || bands() == 0) return 0;
+  // A stretch that grows has a page that it only partly fills at either end.
+  const Bytes ends = 2 * page_of(*this) * writers;
+  if (!transposes()) {
+    const Bytes filled = round_up(slices * volume.slice_bytes(written), page_of(*this));
+    return std::min(memory_bytes(), filled + (writers > 1 ? ends : 0));
+  }
+  // Every band grows at once.
+  const Bytes filled = memory_offset(bands_in_memory) / volume.shape.slices(written) * slices;
+  return std::min(memory_bytes(), filled + ends * std::min(bands_in_memory, bands()));
 }
 
 Bytes BandLayout::freed_when_read(std::size_t slice) const {

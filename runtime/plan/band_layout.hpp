@@ -21,6 +21,10 @@ struct BandLayout {
   /// It may be more than there are.
   std::size_t bands_in_memory = 0;
   Pages pages = Pages::small;
+  /// The ranks that fill it at once, each at a place of its own.
+  std::size_t writers = 1;
+  /// Of one rank's part of a store: the reader's slice of the whole at which `volume` starts.
+  std::size_t origin = 0;
 
   bool transposes() const { return written != read; }
   std::size_t bands() const { return divide_up(volume.shape.slices(read), band_slices); }
@@ -36,8 +40,8 @@ struct BandLayout {
   /// Where a band starts in memory. Bands and pieces follow each other without gaps.
   Bytes memory_offset(std::size_t band) const;
   Bytes memory_bytes() const;
-  /// An upper bound on what is resident once the writer has come to `slice`.
-  Bytes resident_when_written(std::size_t slice) const;
+  /// An upper bound on what is resident once that many slices have been written.
+  Bytes resident_when_written(std::size_t slices) const;
   /// What can be freed, from the start of the memory on, once the reader has come to `slice`.
   Bytes freed_when_read(std::size_t slice) const;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/core/census.hpp"
 #include "runtime/device/device_buffer.hpp"
 
 namespace sinoflow {
@@ -26,7 +25,7 @@ Leases pass_leases(const PassPlan& pass, const Trace& trace) {
       leases.add("blocks", DeviceBuffer::cost(slot_bytes(stage, pass.pattern)));
     } else if (stage.kind == StagePlan::Kind::device &&
                stage.operations.front().kind == LineOperation::Kind::clean) {
-      leases.add("counters", DeviceBuffer::cost(sizeof(Census)));
+      leases.add("counters", DeviceBuffer::cost(cleaning_counter_bytes));
     }
   }
   leases.add("scratch", DeviceBuffer::cost(device_scratch_bytes(pass, trace)));

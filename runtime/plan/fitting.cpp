@@ -46,7 +46,9 @@ class Fitter {
   }
 
  private:
-  Bytes room() const { return plan_.budget - std::min(plan_.budget, allowance_for(plan_, resources_)); }
+  Bytes room() const {
+    return plan_.budget - std::min(plan_.budget, allowance_for(plan_, resources_) + plan_.spare);
+  }
 
   /// A section shares a store with each of its neighbours.
   bool fits_around(std::size_t section) const {

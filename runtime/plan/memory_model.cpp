@@ -4,6 +4,7 @@
 
 #include "runtime/core/buffer.hpp"
 #include "runtime/plan/reference_plan.hpp"
+#include "runtime/plan/shares.hpp"
 
 namespace sinoflow {
 namespace {
@@ -53,18 +54,35 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
   }
 }
 
-/// The most that the store being emptied and the store being filled hold together.
-Bytes stores_peak(const BandLayout* input, const BandLayout* output, const PassPlan& pass) {
+/// The most that the store being emptied and the store being filled hold together on one rank.
+Bytes stores_peak(const Plan& plan, std::size_t section, std::size_t rank) {
+  const SectionPlan& current = plan.sections[section];
+  const BandLayout input = store_part(plan, section - 1, rank);
+  const BandLayout output = store_part(plan, section, rank);
+  const Share& share = current.shares[rank];
+  const Range held = plan.sections[section + 1].shares[rank].input;
+  const std::size_t from_others = held.size() - held.overlap(share.slices).size();
+  const std::size_t block = current.pass.value().writing.block;
+  // A slice is written only after it has been read, and the reader frees as it goes. The other ranks add no
+  // more than a block each meanwhile.
+  Bytes peak = input.memory_bytes();
+  Bytes unread = peak;
+  for (std::size_t made = block; made < share.slices.size() + block; made += block) {
+    const std::size_t done = std::min(share.slices.begin + made, share.slices.end);
+    unread = input.memory_bytes() - input.freed_when_read(done - input.origin);
+    const std::size_t written = output.transposes() ? made * plan.ranks : made + from_others;
+    peak = std::max(peak, unread + output.resident_when_written(written));
+  }
+  return std::max(peak, unread + output.memory_bytes());
+}
+
+Bytes stores_peak(const Plan& plan, std::size_t section, const BandLayout* input, const BandLayout* output) {
   const Bytes full_input = input == nullptr ? 0 : input->memory_bytes();
   const Bytes full_output = output == nullptr ? 0 : output->memory_bytes();
   if (full_input == 0 || full_output == 0) return full_input + full_output;
-  // A slice is written only after it has been read, and the reader frees as it goes.
-  const Range slices = pass.stages.back().slices;
-  Bytes peak = full_input;
-  for (std::size_t first = slices.begin; first < slices.end; first += pass.writing.block) {
-    const std::size_t done = slices.piece(first, pass.writing.block).end;
-    peak = std::max(peak, full_input - input->freed_when_read(done) + output->resident_when_written(done));
-  }
+  Bytes peak = 0;
+  for (std::size_t rank = 0; rank < plan.ranks; ++rank)
+    peak = std::max(peak, stores_peak(plan, section, rank));
   return peak;
 }
 
@@ -119,6 +137,21 @@ Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t worker
   return largest;
 }
 
+Bytes store_staging_bytes(const Plan& plan, std::size_t section) {
+  Bytes most = 0;
+  for (std::size_t rank = 0; rank < plan.ranks; ++rank)
+    most = std::max(most, store_part(plan, section, rank).staging_bytes());
+  return Buffer::cost(most);
+}
+
+Bytes exchange_bytes(const Plan& plan, std::size_t section) {
+  if (plan.ranks == 1) return 0;
+  const BandLayout& store = plan.sections[section].store.value();
+  const PassPlan& pass = plan.sections[section].pass.value();
+  return std::min(pass.writing.block, pass.stages.back().slices.size()) *
+         store.volume.slice_stride(store.written);
+}
+
 Leases section_leases(const Plan& plan, std::size_t section) {
   const SectionPlan& current = plan.sections[section];
   const BandLayout* const input =
@@ -131,7 +164,7 @@ Leases section_leases(const Plan& plan, std::size_t section) {
       throughout.add(references_owner, Buffer::cost(reference_bytes(plan, set, set.user)));
   }
   if (section == 0) throughout.add("I/O staging", plan.scan.reading.total(plan.workers));
-  if (input != nullptr) throughout.add("I/O staging", Buffer::cost(input->staging_bytes()));
+  if (input != nullptr) throughout.add("I/O staging", store_staging_bytes(plan, section - 1));
   if (section > 0 && plan.sections[section - 1].handoff == Handoff::saved_result) {
     const TracedStep& saved = plan.trace[current.repeated.begin - 1];
     throughout.add("I/O staging", plan.saving_bytes(saved.output(), current.pattern));
@@ -141,7 +174,7 @@ Leases section_leases(const Plan& plan, std::size_t section) {
   for (const PassPlan& probe : current.probes) {
     Leases leases = throughout;
     add_pass(leases, probe, plan);
-    leases.add(stores_owner, stores_peak(input, nullptr, probe));
+    leases.add(stores_owner, stores_peak(plan, section, input, nullptr));
     if (current.is_sweep && output != nullptr) {
       leases.add(stores_owner, output->memory_bytes());
       leases.add("blocks", Buffer::cost(output->volume.slice_stride(Pattern::sinogram)));
@@ -152,8 +185,11 @@ Leases section_leases(const Plan& plan, std::size_t section) {
   if (current.pass) {
     Leases leases = throughout;
     add_pass(leases, *current.pass, plan);
-    leases.add(stores_owner, stores_peak(input, output, *current.pass));
-    if (output != nullptr) leases.add("I/O staging", Buffer::cost(output->staging_bytes()));
+    leases.add(stores_owner, stores_peak(plan, section, input, output));
+    if (output != nullptr) {
+      leases.add("I/O staging", store_staging_bytes(plan, section));
+      leases.add("exchange", Buffer::cost(exchange_bytes(plan, section)));
+    }
     if (leases.total() > peak.total()) peak = leases;
   }
   return peak;

@@ -30,6 +30,11 @@ Footprint line_stage_footprint(const StagePlan& stage);
 /// The stages take turns, so they share one scratch buffer.
 Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t workers);
 
+// For the store that a section fills, on any rank.
+Bytes store_staging_bytes(const Plan& plan, std::size_t section);
+/// Where another rank's part of a block arrives.
+Bytes exchange_bytes(const Plan& plan, std::size_t section);
+
 /// At the peak of a section, its probes included.
 Leases section_leases(const Plan& plan, std::size_t section);
 

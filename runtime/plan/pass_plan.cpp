@@ -40,6 +40,20 @@ class PassBuilder {
 
   void add_output(Output output) { pass_.outputs.push_back(output); }
 
+  /// Where the data are about to change, whatever still wants them cannot wait for the writing thread.
+  void write_pending_outputs() {
+    for (const Output& output : pass_.outputs) {
+      move_data(false);
+      ensure_first_stage();
+      pass_.stages.push_back({.kind = StagePlan::Kind::output,
+                              .written = output,
+                              .input = volume_,
+                              .output = volume_,
+                              .in_place = true});
+    }
+    pass_.outputs.clear();
+  }
+
   PassPlan finish(Range slices) {
     move_data(false);
     ensure_first_stage();
@@ -80,20 +94,6 @@ class PassBuilder {
     volume_ = output;
   }
 
-  /// The data are about to change, so whatever still wants them cannot wait for the writing thread.
-  void write_pending_outputs() {
-    for (const Output& output : pass_.outputs) {
-      move_data(false);
-      ensure_first_stage();
-      pass_.stages.push_back({.kind = StagePlan::Kind::output,
-                              .written = output,
-                              .input = volume_,
-                              .output = volume_,
-                              .in_place = true});
-    }
-    pass_.outputs.clear();
-  }
-
   void add_operation(LineOperation::Kind kind, std::size_t step, const Volume& output) {
     if (on_device_) return add_device_stage({kind, step, volume_.dtype}, output);
     if (pass_.stages.empty() || pass_.stages.back().kind != StagePlan::Kind::lines) {
@@ -129,30 +129,31 @@ class PassBuilder {
 
 /// Runs whose halos meet become one, so that no stage gets a slice twice.
 void add_run(PassPlan& probe, Range run) {
-  probe.aim_at(run);
-  if (!probe.runs.empty()) {
-    const std::size_t first_read = probe.stages.front().slices.begin;
-    probe.aim_at(probe.runs.back());
-    if (first_read < probe.stages.front().slices.end) {
-      probe.runs.back().end = run.end;
-      return;
-    }
+  if (!probe.runs.empty() && probe.made_for(run).begin < probe.made_for(probe.runs.back()).end) {
+    probe.runs.back().end = run.end;
+  } else {
+    probe.runs.push_back(run);
   }
-  probe.runs.push_back(run);
 }
 
-void size_for_longest_run(PassPlan& probe) {
-  PassPlan aimed = probe;
-  for (const Range run : probe.runs) {
-    aimed.aim_at(run);
-    for (std::size_t stage = 0; stage < probe.stages.size(); ++stage) {
-      Range& longest = probe.stages[stage].slices;
-      if (aimed.stages[stage].slices.size() > longest.size()) longest = aimed.stages[stage].slices;
-    }
-  }
+/// Stages in place get the blocks that the stage before them fills, so its slabs are theirs too.
+Range in_whole_slabs(const PassPlan& pass, std::size_t stage, Range slices) {
+  while (pass.stages[stage].in_place) --stage;
+  const StagePlan& maker = pass.stages[stage];
+  if (!maker.has_slab) return slices;
+  return {round_down(slices.begin, maker.batch),
+          std::min(round_up(slices.end, maker.batch), maker.output.shape.slices(pass.pattern))};
 }
 
 }  // namespace
+
+std::string Output::name(const Trace& trace) const {
+  return kind == Kind::saved ? trace[step].step->saved_as.value() : trace[step].exporter().describe().name;
+}
+
+std::size_t Output::granule(const Trace& trace) const {
+  return kind == Kind::saved ? 1 : trace[step].exporter().describe().granule;
+}
 
 bool StagePlan::does(std::size_t index) const {
   if (kind == Kind::block) return step == index;
@@ -162,11 +163,30 @@ bool StagePlan::does(std::size_t index) const {
 }
 
 void PassPlan::aim_at(Range slices) {
+  for (std::size_t stage = 0; stage < stages.size(); ++stage) stages[stage].slices = made_for(slices, stage);
+}
+
+Range PassPlan::made_for(Range slices, std::size_t stage) const {
   const std::size_t length = stages.back().output.shape.slices(pattern);
-  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
-    stage->slices = slices;
-    slices = slices.widened(stage->halo, length);
+  for (std::size_t later = stages.size() - 1; later > stage; --later)
+    slices = in_whole_slabs(*this, later, slices).widened(stages[later].halo, length);
+  return in_whole_slabs(*this, stage, slices);
+}
+
+void PassPlan::size_for_longest(const std::vector<Range>& all) {
+  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+    Range& longest = stages[stage].slices = {};
+    for (const Range slices : all) {
+      const Range made = slices.empty() ? slices : made_for(slices, stage);
+      if (made.size() > longest.size()) longest = made;
+    }
   }
+}
+
+std::size_t PassPlan::slab() const {
+  std::size_t largest = 1;
+  for (const StagePlan& stage : stages) largest = std::max(largest, stage.has_slab ? stage.batch : 1);
+  return largest;
 }
 
 std::size_t PassPlan::granule(std::size_t stage) const {
@@ -202,13 +222,15 @@ std::vector<Output> PassPlan::all_outputs() const {
   return all;
 }
 
-PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutline& section,
-                      bool on_device) {
+PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutline& section, bool on_device,
+                      bool replays) {
   PassBuilder builder(trace, input, section.pattern, on_device);
   builder.add_changes(section.repeated);
   for (std::size_t index = section.steps.begin; index < section.steps.end; ++index) {
     if (std::ranges::find(section.probes, index) == section.probes.end()) builder.add_step(index);
-    if (trace[index].step->saved_as) builder.add_output({Output::Kind::saved, index});
+    if (!trace[index].step->saved_as) continue;
+    builder.add_output({Output::Kind::saved, index});
+    if (replays) builder.write_pending_outputs();
   }
   return builder.finish({0, input.shape.slices(section.pattern)});
 }
@@ -220,7 +242,7 @@ PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t o
   builder.add_step(observer);
   PassPlan probe = builder.finish(sample.runs.front());
   for (const Range run : sample.runs) add_run(probe, run);
-  size_for_longest_run(probe);
+  probe.size_for_longest(probe.runs);
   return probe;
 }
 

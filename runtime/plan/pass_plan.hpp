@@ -25,6 +25,11 @@ struct Output {
   Kind kind;
   std::size_t step;
 
+  /// Within the run folder.
+  std::string name(const Trace& trace) const;
+  /// As `Export::granule`.
+  std::size_t granule(const Trace& trace) const;
+
   auto operator<=>(const Output&) const = default;
 };
 
@@ -91,8 +96,14 @@ struct PassPlan {
   /// Of a probe: the runs of slices that it makes, in turn. The stages are sized for the longest.
   std::vector<Range> runs;
 
-  /// Sets the slices of each stage, so that the last makes `slices`.
+  /// Sets the slices of each stage, so that the last makes `slices`, or the slabs that hold them.
   void aim_at(Range slices);
+  /// What `stage` makes where the pass is aimed at `slices`.
+  Range made_for(Range slices, std::size_t stage = 0) const;
+  /// Gives each stage the most slices that it has for any of these.
+  void size_for_longest(const std::vector<Range>& all);
+  /// The largest of its slabs, or 1.
+  std::size_t slab() const;
   /// The slices in which the output of `stage` is best asked for, so that no lanes stay empty.
   std::size_t granule(std::size_t stage) const;
   /// The capacity of the window in front of `stage`: 0 where it has none.
@@ -104,8 +115,10 @@ struct PassPlan {
   std::vector<Output> all_outputs() const;
 };
 
-/// The pass of a section, over the whole volume, with the smallest blocks.
-PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutline& section, bool on_device);
+/// The pass of a section, over the whole volume, with the smallest blocks. With `replays`, each saved result
+/// is written by a stage, where its slices can also enter the pass.
+PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutline& section, bool on_device,
+                      bool replays);
 
 /// The pass that brings `observer` its sample from the start of its section, with the smallest blocks.
 PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer, bool on_device);

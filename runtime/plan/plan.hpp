@@ -35,6 +35,12 @@ struct Resources {
   /// Where that bound comes from, to follow "but" in a message, as in "--max-memory is".
   std::string memory_origin = "--max-memory is";
   std::size_t threads = 1;
+  /// The processes that share the run. Each has these resources.
+  std::size_t ranks = 1;
+  /// The run goes on from what an earlier attempt has left.
+  bool resumes = false;
+  /// Ranks cannot write saved results of this format side by side, so each takes its disk space twice.
+  bool relays_results = false;
   /// The most slices in a block.
   std::size_t max_slices = 64;
   /// False where the scratch folder is itself in memory, so that spilling would gain nothing.
@@ -47,6 +53,14 @@ struct Resources {
   SavingBytes saving_bytes = [](const Volume&, Pattern) { return Bytes{0}; };
 };
 
+/// One rank's part in a section.
+struct Share {
+  /// What it makes. It may be empty.
+  Range slices;
+  /// What it reads for those, and for its probes.
+  Range input;
+};
+
 struct SectionPlan {
   Range steps;
   Pattern pattern = Pattern::projection;
@@ -54,11 +68,15 @@ struct SectionPlan {
   std::vector<PassPlan> probes;
   std::optional<PassPlan> pass;
   Handoff handoff = Handoff::none;
-  /// For Handoff::store.
+  /// For Handoff::store: the largest part that a rank holds.
   std::optional<BandLayout> store;
   /// As `SectionOutline::repeated`.
   Range repeated;
   bool is_sweep = false;
+  /// One for each rank. The pass is sized for the longest.
+  std::vector<Share> shares;
+
+  std::vector<Output> outputs() const { return pass ? pass->all_outputs() : std::vector<Output>{}; }
 };
 
 /// The averaged dark and flats, as one or more steps see them.
@@ -79,10 +97,14 @@ struct Plan {
   std::vector<ReferenceSet> references;
   std::vector<SectionPlan> sections;
   std::size_t workers = 1;
+  /// The threads, the memory and the scratch disk are those of each.
+  std::size_t ranks = 1;
   SavingBytes saving_bytes;
 
   Bytes budget = 0;
   Bytes peak_leased = 0;
+  /// The part of that which is set aside for reading what an earlier attempt has left.
+  Bytes spare = 0;
   /// The most that is resident at once.
   Bytes peak = 0;
   /// The smallest budget in which the job runs.

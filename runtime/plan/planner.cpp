@@ -10,6 +10,7 @@
 #include "runtime/plan/fitting.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
+#include "runtime/plan/shares.hpp"
 
 namespace sinoflow {
 namespace {
@@ -18,8 +19,10 @@ constexpr Bytes slow_spill_request = 1_MiB;
 /// Below this a spill takes no time to speak of, however small its requests.
 constexpr Bytes large_spill = 256_MiB;
 /// An upper bound on a saved file's own structure, and on the padding of each slice in it.
-constexpr Bytes saved_file_overhead = 64_KiB;
-constexpr Bytes saved_slice_overhead = 128;
+constexpr Bytes saved_file_overhead = 256_KiB;
+constexpr Bytes saved_slice_overhead = 256;
+/// Enough to read a scratch file and a saved result in large requests.
+constexpr Bytes spare_for_resuming = 8_MiB;
 
 /// A table of leases, the largest first.
 std::string itemised(Leases leases) {
@@ -37,7 +40,7 @@ std::string slice_by_slice(std::size_t index, const SectionPlan& section) {
                      has_slab ? "slab" : "slice");
 }
 
-SectionPlan smallest_section(const Plan& plan, const SectionOutline& outline, bool on_device) {
+SectionPlan smallest_section(const Plan& plan, const SectionOutline& outline, bool on_device, bool resumes) {
   SectionPlan section{.steps = outline.steps,
                       .pattern = outline.pattern,
                       .handoff = outline.handoff,
@@ -50,23 +53,24 @@ SectionPlan smallest_section(const Plan& plan, const SectionOutline& outline, bo
   }
   if (outline.has_pass) {
     const std::size_t first = outline.repeated.begin;
-    section.pass =
-        outline_pass(plan.trace, first == 0 ? plan.scan.volume : plan.trace[first].input, outline, on_device);
+    section.pass = outline_pass(plan.trace, first == 0 ? plan.scan.volume : plan.trace[first].input, outline,
+                                on_device, resumes);
   }
+  share_out(section, plan);
   return section;
 }
 
 /// The next section: on the device if there is one, unless it does not fit there and need not.
-SectionPlan placed_section(Plan& plan, const SectionOutline& outline,
-                           const std::optional<DeviceResources>& device) {
-  SectionPlan section = smallest_section(plan, outline, device.has_value());
+SectionPlan placed_section(Plan& plan, const SectionOutline& outline, const Resources& resources) {
+  const std::optional<DeviceResources>& device = resources.device;
+  SectionPlan section = smallest_section(plan, outline, device.has_value(), resources.resumes);
   const Bytes needed = device_leases(section, plan.trace).total();
   plan.device_least = std::max(plan.device_least, needed);
   if (!device || device->is_required || needed <= device->max_memory) return section;
   plan.warnings.push_back(fmt::format("section {} runs on the CPU: it needs {} on the GPU, but {} {}",
                                       plan.sections.size() + 1, format_size(needed), device->memory_origin,
                                       format_size(device->max_memory)));
-  return smallest_section(plan, outline, false);
+  return smallest_section(plan, outline, false, resources.resumes);
 }
 
 void set_device_budget(Plan& plan, const DeviceResources& device) {
@@ -85,23 +89,30 @@ void set_device_budget(Plan& plan, const DeviceResources& device) {
           size_as_flag(plan.device_least)));
 }
 
+BandLayout smallest_store(const Plan& plan, std::size_t index, const Resources& resources) {
+  const SectionPlan& section = plan.sections[index];
+  const SectionPlan& next = plan.sections[index + 1];
+  BandLayout store{.volume = plan.trace[section.steps.end].input,
+                   .written = section.is_sweep ? Pattern::sinogram : section.pattern,
+                   .read = next.pattern,
+                   .bands_in_memory = resources.can_spill ? 0 : std::numeric_limits<std::size_t>::max(),
+                   .writers = plan.ranks};
+  const Share largest =
+      std::ranges::max(next.shares, {}, [](const Share& share) { return share.input.size(); });
+  store.volume.shape = store.volume.shape.with_slices(store.read, largest.input.size());
+  // Huge pages fill ten times as fast. But a transposing store touches all of them early on, which would
+  // double the peak while the store before it is still being emptied.
+  const bool follows_store = index > 0 && plan.sections[index - 1].store;
+  store.pages = store.transposes() && follows_store ? Pages::small : Pages::huge;
+  return store;
+}
+
 void add_smallest_sections(Plan& plan, const Resources& resources) {
-  const std::vector<SectionOutline> outlines = cut_into_sections(plan.trace, plan.scan);
-  std::vector<SectionPlan>& sections = plan.sections;
-  for (const SectionOutline& outline : outlines) {
-    SectionPlan section = placed_section(plan, outline, resources.device);
-    if (outline.handoff == Handoff::store) {
-      BandLayout store{.volume = plan.trace[outline.steps.end].input,
-                       .written = section.is_sweep ? Pattern::sinogram : outline.pattern,
-                       .read = outlines[sections.size() + 1].pattern,
-                       .bands_in_memory = resources.can_spill ? 0 : std::numeric_limits<std::size_t>::max()};
-      // Huge pages fill ten times as fast. But a transposing store touches all of them early on, which would
-      // double the peak while the store before it is still being emptied.
-      const bool follows_store = !sections.empty() && sections.back().store;
-      store.pages = store.transposes() && follows_store ? Pages::small : Pages::huge;
-      section.store = store;
-    }
-    sections.push_back(std::move(section));
+  for (const SectionOutline& outline : cut_into_sections(plan.trace, plan.scan))
+    plan.sections.push_back(placed_section(plan, outline, resources));
+  for (std::size_t index = 0; index < plan.sections.size(); ++index) {
+    if (plan.sections[index].handoff == Handoff::store)
+      plan.sections[index].store = smallest_store(plan, index, resources);
   }
 }
 
@@ -138,23 +149,25 @@ Summit summit_of(const Plan& plan) {
   throw Error(cause, mend);
 }
 
-void count_disk(Plan& plan) {
+Bytes disk_for(const Output& output, const Trace& trace, Pattern pattern, bool relays_results) {
+  const TracedStep& step = trace[output.step];
+  if (output.kind == Output::Kind::exported) return step.exporter().describe().disk;
+  const Volume& volume = step.output();
+  const Bytes slice = round_up(volume.slice_bytes(pattern), io_alignment) + saved_slice_overhead;
+  const Bytes file =
+      saved_file_overhead + volume.angles.size() * sizeof(double) + volume.shape.slices(pattern) * slice;
+  return relays_results ? 2 * file : file;
+}
+
+void count_disk(Plan& plan, const Resources& resources) {
   Bytes previous_scratch = 0;
   for (const SectionPlan& section : plan.sections) {
     const Bytes scratch =
         section.store && section.store->spills() ? section.store->file_bytes() + saved_file_overhead : 0;
     plan.scratch_disk = std::max(plan.scratch_disk, previous_scratch + scratch);
     previous_scratch = scratch;
-    if (!section.pass) continue;
-    for (const Output& output : section.pass->all_outputs()) {
-      const TracedStep& step = plan.trace[output.step];
-      const Volume& volume = step.output();
-      plan.output_disk += output.kind == Output::Kind::exported
-                              ? step.exporter().describe().disk
-                              : saved_file_overhead + volume.angles.size() * sizeof(double) +
-                                    volume.shape.slices(section.pattern) *
-                                        (volume.slice_stride(section.pattern) + saved_slice_overhead);
-    }
+    for (const Output& output : section.outputs())
+      plan.output_disk += disk_for(output, plan.trace, section.pattern, resources.relays_results);
   }
 }
 
@@ -176,6 +189,11 @@ void check_export_names(const Trace& trace) {
   for (const TracedStep& step : trace) {
     if (step.kind != StepKind::exporter) continue;
     const std::string name = step.exporter().describe().name;
+    if (name.starts_with(std::string(unfinished_folder) + "/")) {
+      throw Error(fmt::format("{}{}: '{}' is the run's own folder, and is removed at its end",
+                              step.step->where.prefix(), step.step->name.method, unfinished_folder),
+                  "Choose another name.");
+    }
     for (const auto& [taken, writer] : writers) {
       if (!(name + "/").starts_with(taken + "/") && !taken.starts_with(name + "/")) continue;
       throw Error(
@@ -231,6 +249,8 @@ void collect_warnings(Plan& plan) {
 Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
   Plan plan{.scan = scan, .trace = trace_pipeline(pipeline, scan.volume, resources.device.has_value())};
   plan.sweep = pipeline.sweep;
+  // A sweep has a few rows, which the first rank takes alone.
+  plan.ranks = plan.sweep ? 1 : resources.ranks;
   plan.saving_bytes = resources.saving_bytes;
   check_order_of_references(plan.trace);
   check_export_names(plan.trace);
@@ -243,14 +263,15 @@ Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources
   plan.budget = resources.max_memory.value_or(plan.least);
   if (plan.budget < plan.least) refuse_budget(plan, resources);
 
+  if (resources.resumes) plan.spare = std::min(spare_for_resuming, plan.budget - plan.least);
   fit_to_budget(plan, resources);
   plan.allowance = allowance_for(plan, resources);
-  plan.peak_leased = summit_of(plan).leases.total();
+  plan.peak_leased = summit_of(plan).leases.total() + plan.spare;
   plan.peak = std::max(resources.opening_peak, plan.allowance + plan.peak_leased);
   for (const SectionPlan& section : plan.sections) {
     plan.device_peak = std::max(plan.device_peak, device_leases(section, plan.trace).total());
   }
-  count_disk(plan);
+  count_disk(plan, resources);
   collect_warnings(plan);
   return plan;
 }

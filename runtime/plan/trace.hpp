@@ -31,6 +31,7 @@ struct TracedStep {
 
   const Volume& output() const { return needs.output; }
   bool changes_data() const { return needs.effect != Effect::observes; }
+  bool gives_answer() const { return !changes_data() && !step->entry->about.side_outputs.empty(); }
   bool runs_in(Pattern pattern) const { return needs.pattern.value_or(pattern) == pattern; }
   bool sees_same_references(const TracedStep& as) const {
     return reference_version == as.reference_version && needs.averaging == as.needs.averaging;

@@ -27,6 +27,22 @@ Json converted(const Value& value) {
   return json;
 }
 
+Value as_value(const Json& json) {
+  if (json.is_boolean()) return json.get<bool>();
+  if (json.is_number_integer()) return json.get<std::int64_t>();
+  if (json.is_number()) return json.get<double>();
+  if (json.is_string()) return json.get<std::string>();
+  if (json.is_null()) return {};
+  if (json.is_array()) {
+    Value::List list;
+    for (const Json& item : json) list.push_back(as_value(item));
+    return list;
+  }
+  Value::Map map;
+  for (const auto& item : json.items()) map.push_back({item.key(), as_value(item.value())});
+  return map;
+}
+
 std::string compactly(const Json& json, std::size_t levels, const std::string& indent) {
   constexpr std::size_t short_line = 240;
   std::string text = json.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -49,6 +65,17 @@ std::string to_json(const Value& value, std::size_t levels) {
 
 std::string to_json(const Value& value) {
   return converted(value).dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::optional<Value> from_json(std::string_view text) {
+  constexpr int deepest = 64;
+  bool is_too_deep = false;
+  const auto keeps = [&](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+    is_too_deep = is_too_deep || depth > deepest;
+    return !is_too_deep;
+  };
+  const Json json = Json::parse(text, keeps, false);
+  return json.is_discarded() || is_too_deep ? std::nullopt : std::optional(as_value(json));
 }
 
 }  // namespace sinoflow

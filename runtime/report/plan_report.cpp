@@ -55,11 +55,6 @@ std::string described(const Leases& leases) {
   return fmt::format("{}: {}", format_size(leases.total()), listed(shares, "and"));
 }
 
-std::string file_name(const Output& output, const Trace& trace) {
-  const TracedStep& step = trace[output.step];
-  return output.kind == Output::Kind::saved ? step.step->saved_as.value() : step.exporter().describe().name;
-}
-
 std::string origin_of(const Plan& plan, std::size_t section) {
   if (section == 0) return "the scan";
   if (plan.sections[section - 1].store) return "the store";
@@ -104,14 +99,14 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
                          : counted(batch_of(section, step), "slice") + " at a time" +
                                (is_on_device(section, step) ? ", on the GPU" : "")));
   }
-  for (const Output& output : section.pass ? section.pass->all_outputs() : std::vector<Output>{}) {
+  for (const Output& output : section.outputs()) {
     line("writes",
-         fmt::format("{}: {}", file_name(output, plan.trace), described(plan.trace[output.step].output())));
+         fmt::format("{}: {}", output.name(plan.trace), described(plan.trace[output.step].output())));
   }
   if (section.store) {
-    line("stores",
-         fmt::format("{}: {} in memory, {} in a scratch file", described(section.store->volume),
-                     format_size(section.store->memory_bytes()), format_size(section.store->file_bytes())));
+    line("stores", fmt::format("{}{}: {} in memory, {} in a scratch file", described(section.store->volume),
+                               plan.ranks > 1 ? " on a rank" : "", format_size(section.store->memory_bytes()),
+                               format_size(section.store->file_bytes())));
   }
   line("leases", described(section_leases(plan, index)));
   if (const Leases leases = device_leases(section, plan.trace); leases.total() > 0)
@@ -179,6 +174,9 @@ std::string plan_as_text(const Plan& plan) {
   if (plan.sweep) text += sweep_as_text(plan) + "\n\n";
   for (std::size_t section = 0; section < plan.sections.size(); ++section)
     text += section_as_text(plan, section) + "\n";
+  if (plan.ranks > 1)
+    text += fmt::format("Ranks:         {}, each with these threads, this memory and this scratch disk\n",
+                        plan.ranks);
   text += fmt::format("Threads:       {}\n", plan.workers);
   text += fmt::format("Peak memory:   {} of a budget of {}, with {} for the program and its libraries\n",
                       format_size(plan.peak), format_size(plan.budget), format_size(plan.allowance));
@@ -199,6 +197,7 @@ Value plan_as_value(const Plan& plan) {
     sections.push_back(section_as_value(plan, section));
   }
   return Value::Map{{"format_version", plan_format_version},
+                    {"ranks", plan.ranks},
                     {"threads", plan.workers},
                     {"budget_bytes", plan.budget},
                     {"peak_bytes", plan.peak},

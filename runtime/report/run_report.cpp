@@ -1,5 +1,6 @@
 #include "runtime/report/run_report.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "runtime/core/version.hpp"
@@ -52,12 +53,31 @@ Value section_report(const Plan& plan, const RunRecord& record, std::size_t inde
                     {"methods", methods}};
 }
 
+Value result_names(const Plan& plan) {
+  Value::List names;
+  for (const SectionPlan& section : plan.sections) {
+    for (const Output& output : section.outputs()) names.emplace_back(output.name(plan.trace));
+  }
+  return names;
+}
+
 }  // namespace
+
+Bytes RunSummary::measured_peak() const {
+  return std::ranges::max(ranks, {}, &RankSummary::measured_peak).measured_peak;
+}
 
 Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& summary) {
   Value::List sections;
   for (std::size_t index = 0; index < record.sections.size(); ++index) {
     sections.push_back(section_report(plan, record, index));
+  }
+  Value::List ranks;
+  Traffic traffic;
+  for (const RankSummary& rank : summary.ranks) {
+    ranks.emplace_back(Value::Map{
+        {"host", rank.host}, {"measured_peak_bytes", rank.measured_peak}, {"slices", rank.slices}});
+    traffic = {traffic.read + rank.traffic.read, traffic.written + rank.traffic.written};
   }
   return Value::Map{{"format_version", report_format_version},
                     {"sinoflow_version", std::string(version())},
@@ -69,12 +89,16 @@ Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& su
                     {"threads", plan.workers},
                     {"budget_bytes", plan.budget},
                     {"planned_peak_bytes", plan.peak},
-                    {"measured_peak_bytes", summary.measured_peak},
-                    {"read_bytes", summary.traffic.read},
-                    {"written_bytes", summary.traffic.written},
+                    {"measured_peak_bytes", summary.measured_peak()},
+                    {"read_bytes", traffic.read},
+                    {"written_bytes", traffic.written},
                     {"gpu", summary.gpu.empty() ? Value() : Value(summary.gpu)},
                     {"device_budget_bytes", plan.device_budget},
                     {"planned_device_peak_bytes", plan.device_peak},
+                    {"ranks", ranks},
+                    {"resumed_slices", record.resumed_slices},
+                    {"identity", summary.identity},
+                    {"results", result_names(plan)},
                     {"side_outputs", side_outputs(plan, record)},
                     {"sweep", sweep_as_value(plan)},
                     {"warnings", Value::List(summary.warnings.begin(), summary.warnings.end())},

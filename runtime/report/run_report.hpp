@@ -13,6 +13,14 @@ inline constexpr int report_format_version = 1;
 
 enum class RunStatus : std::uint8_t { running, completed, failed, interrupted };
 
+/// What one rank has done.
+struct RankSummary {
+  std::string host;
+  Bytes measured_peak = 0;
+  std::size_t slices = 0;
+  Traffic traffic;
+};
+
 /// What a report says besides the plan and the record.
 struct RunSummary {
   RunStatus status = RunStatus::running;
@@ -23,9 +31,13 @@ struct RunSummary {
   /// The card's name, if the run has one.
   std::string gpu;
   double seconds = 0;
-  Bytes measured_peak = 0;
-  Traffic traffic;
+  /// By which a later attempt knows that it is the same run.
+  Value identity;
+  /// Only the first, until all have been heard from.
+  std::vector<RankSummary> ranks;
   std::vector<std::string> warnings;
+
+  Bytes measured_peak() const;
 };
 
 /// The contents of report.json.

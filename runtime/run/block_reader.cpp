@@ -1,7 +1,7 @@
 #include "runtime/run/block_reader.hpp"
 
+#include "runtime/core/stopwatch.hpp"
 #include "runtime/plan/memory_model.hpp"
-#include "runtime/run/stopwatch.hpp"
 
 namespace sinoflow {
 

@@ -95,7 +95,7 @@ Chain::Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImage
       run_(run),
       scratch_(run.budget, "scratch", scratch_bytes(pass, run.plan.trace, run.workers.count())) {
   if (pass.uses_device()) device_ = std::make_unique<DevicePass>(pass, run);
-  const StageSetting setting{run, pass.pattern, references, scratch_.bytes()};
+  const StageSetting setting{run, pass.pattern, references, scratch_.bytes(), pass.stages.back().slices};
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
     const StagePlan& plan = pass.stages[stage];
     Link& link = links_.emplace_back();
@@ -112,6 +112,18 @@ Chain::Chain(const PassPlan& pass, const Surroundings& run, const ReferenceImage
 
 void Chain::begin(BlockReader& reader) {
   reader_ = &reader;
+  replayed_ = nullptr;
+  rewind();
+}
+
+void Chain::begin_replay(std::size_t stage, Source& saved) {
+  reader_ = nullptr;
+  replayed_ = &saved;
+  replay_stage_ = stage;
+  rewind();
+}
+
+void Chain::rewind() {
   for (std::size_t stage = 1; stage < links_.size(); ++stage) {
     const std::size_t first = pass_.stages[stage - 1].slices.begin;
     links_[stage].held = {first, first};
@@ -125,10 +137,12 @@ std::unique_ptr<Event> Chain::arrival() const {
 void Chain::prepare(Range slices) {
   std::size_t stage = links_.size() - 1;
   while (pass_.stages[stage].in_place) --stage;
-  if (stage > 0) pull(stage, slices.piece(slices.begin, pass_.stages[stage].batch));
+  if (stage > (replayed_ == nullptr ? 0 : replay_stage_))
+    pull(stage, slices.piece(slices.begin, pass_.stages[stage].batch));
 }
 
 void Chain::fill_from(std::size_t stage, const Block& output) {
+  if (replayed_ != nullptr && stage == replay_stage_) return replayed_->read(output);
   const StagePlan& plan = pass_.stages[stage];
   std::size_t filled = output.slices.begin;
   for (std::size_t next = output.slices.begin; next < output.slices.end;) {
@@ -162,14 +176,18 @@ Block Chain::pull(std::size_t stage, Range slices) {
                      pass_.pattern, held);
   };
   const Range wanted = slices.widened(plan.halo, plan.input.shape.slices(pass_.pattern));
+  const Range supply = pass_.stages[stage - 1].slices;
+  const std::size_t granule = pass_.granule(stage - 1);
+  // A share may want only the end of the first slab that is made for it.
+  while (link.held.end < wanted.begin) {
+    link.held = supply.piece(link.held.end, granule);
+    fill_from(stage - 1, window(link.held));
+  }
   if (!link.held.contains(wanted)) {
     const Range kept{wanted.begin, link.held.end};
     if (kept.begin > link.held.begin && !kept.empty())
       slide(stage, window(link.held).part(kept), window(kept));
-    const Range supply = pass_.stages[stage - 1].slices;
-    link.held = {
-        kept.begin,
-        supply.piece(supply.begin, round_up(wanted.end - supply.begin, pass_.granule(stage - 1))).end};
+    link.held = {kept.begin, supply.piece(supply.begin, round_up(wanted.end - supply.begin, granule)).end};
     if (link.held.size() > pass_.window_slices(stage))
       throw std::logic_error("a window is smaller than its stage needs");
     fill_from(stage - 1, window(link.held).part({kept.end, link.held.end}));
@@ -182,9 +200,18 @@ void Chain::slide(std::size_t stage, const Block& from, const Block& to) {
   transfer_slices(from, to, [&](auto... arguments) { device_->compute().copy(arguments...); });
 }
 
+bool Chain::only_looks(const StagePlan& stage) const {
+  const bool is_device_observer =
+      stage.kind == StagePlan::Kind::device && stage.operations.front().kind == LineOperation::Kind::observe;
+  return is_device_observer || stage.kind == StagePlan::Kind::output ||
+         (stage.kind == StagePlan::Kind::block && !run_.plan.trace[stage.step].changes_data());
+}
+
 void Chain::run_stage(std::size_t stage, const Block& input, const Block& output) {
-  if (run_.journal.wants_to_stop()) throw Interrupted();
-  links_[stage].stage->run(input, output);
+  if (run_.wants_to_stop()) throw Interrupted();
+  if (!only_looks(pass_.stages[stage])) return links_[stage].stage->run(input, output);
+  const Range own = output.slices.overlap(pass_.stages.back().slices);
+  if (!own.empty()) links_[stage].stage->run(output.part(own), output.part(own));
 }
 
 void Chain::finish(std::size_t first) {

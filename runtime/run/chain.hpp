@@ -23,6 +23,8 @@ class Chain {
 
   /// Goes to the start of the slices at which the pass is aimed, which `reader` brings.
   void begin(BlockReader& reader);
+  /// The same, but the output of `stage` is read from `saved`, and the stages up to there are left out.
+  void begin_replay(std::size_t stage, Source& saved);
   /// Does the work towards `slices` that needs no memory for them yet.
   void prepare(Range slices);
   /// Makes the next slices of the pass.
@@ -42,15 +44,20 @@ class Chain {
     Range held;
   };
 
+  void rewind();
   void fill_from(std::size_t stage, const Block& output);
   /// The input for `slices` of a stage that has a window.
   Block pull(std::size_t stage, Range slices);
   void slide(std::size_t stage, const Block& from, const Block& to);
+  bool only_looks(const StagePlan& stage) const;
   void run_stage(std::size_t stage, const Block& input, const Block& output);
 
   const PassPlan& pass_;
   Surroundings run_;
+  /// One of the two.
   BlockReader* reader_ = nullptr;
+  Source* replayed_ = nullptr;
+  std::size_t replay_stage_ = 0;
   Buffer scratch_;
   std::unique_ptr<DevicePass> device_;
   std::vector<Link> links_;

@@ -1,7 +1,7 @@
 #include "runtime/run/device_stages.hpp"
 
+#include "runtime/core/stopwatch.hpp"
 #include "runtime/plan/device_model.hpp"
-#include "runtime/run/stopwatch.hpp"
 
 namespace sinoflow {
 namespace {
@@ -77,16 +77,27 @@ class Convert : public Stage {
 
 class Clean : public Stage {
  public:
-  Clean(std::size_t step, const Surroundings& run, DevicePass& device)
-      : step_(step), run_(run), device_(device), census_(device.allocate("counters", sizeof(Census))) {
-    device.compute().clear(census_.data(), sizeof(Census));
+  Clean(std::size_t step, const StageSetting& setting, DevicePass& device)
+      : step_(step),
+        run_(setting.run),
+        own_(setting.own),
+        device_(device),
+        census_(device.allocate("counters", cleaning_counter_bytes)) {
+    device.compute().clear(census_.data(), cleaning_counter_bytes);
   }
 
   void run(const Block& /*input*/, const Block& output) override {
+    auto* const counted = reinterpret_cast<Census*>(census_.data());
+    const auto clean = [&](Range slices, Census* census) {
+      slices = slices.overlap(output.slices);
+      if (!slices.empty()) device_.compute().zero_non_finite(output.part(slices), census);
+    };
     device_.on_account_of(step_, Timing::Kind::overhead, output.slices, [&] {
-      device_.compute().zero_non_finite(output, reinterpret_cast<Census*>(census_.data()));
+      clean({0, own_.begin}, counted + 1);
+      clean(own_, counted);
+      clean({own_.end, output.slices.end}, counted + 1);
     });
-    values_ += output.slices.size() * output.lines * output.columns;
+    values_ += output.slices.overlap(own_).size() * output.lines * output.columns;
   }
 
   void finish() override {
@@ -99,6 +110,7 @@ class Clean : public Stage {
  private:
   std::size_t step_;
   Surroundings run_;
+  const Range& own_;
   DevicePass& device_;
   DeviceBuffer census_;
   std::size_t values_ = 0;
@@ -131,6 +143,7 @@ class Compute : public Stage {
   }
 
   void finish() override {
+    if (resolved_.has_answered()) return;
     DeviceContext finishing = context();
     on_behalf_of(resolved_.step(), [&] { method_->finish(finishing); });
   }
@@ -159,7 +172,7 @@ std::unique_ptr<Stage> make_device_stage(const StagePlan& plan, const StageSetti
   const LineOperation& operation = plan.operations.front();
   switch (operation.kind) {
     case LineOperation::Kind::convert: return std::make_unique<Convert>(operation.step, device);
-    case LineOperation::Kind::clean: return std::make_unique<Clean>(operation.step, setting.run, device);
+    case LineOperation::Kind::clean: return std::make_unique<Clean>(operation.step, setting, device);
     default: return std::make_unique<Compute>(operation.step, plan.batch, setting, device);
   }
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <exception>
 #include <string>
 #include <vector>
 
@@ -29,6 +28,9 @@ struct RunRecord {
   std::vector<double> step_seconds;
   std::vector<bool> ran_on_device;
   SideOutputs side_outputs;
+  /// Over all sections: the slices that this rank has made, and those that no rank had to compute again.
+  std::size_t slices = 0;
+  std::size_t resumed_slices = 0;
 };
 
 /// The time for one batch of one method, or for one block of an I/O thread.
@@ -62,9 +64,13 @@ class Journal {
   virtual ~Journal() = default;
 
   virtual void section_started(std::size_t /*section*/) {}
+  /// In its place, where an earlier attempt has left nothing to compute.
+  virtual void section_skipped(std::size_t /*section*/) {}
+  /// That of all ranks, going by this one's.
   virtual void progress(std::size_t /*slices_done*/, std::size_t /*slices*/) {}
   virtual void section_ended(std::size_t /*section*/, const SectionRecord& /*record*/) {}
   virtual void published(const Step& /*step*/, const std::string& /*side_output*/, const Value& /*value*/) {}
+  virtual void illustrated(const Step& /*step*/, const Curve& /*curve*/) {}
   /// The same warning may come more than once: a probe and a pass each start their own methods.
   virtual void warn(const std::string& /*message*/) {}
 
@@ -74,13 +80,8 @@ class Journal {
   /// Where the trace of a part goes, or null for none. The account stays in place until the run ends.
   virtual Parallelism* account_for(std::size_t /*section*/, const TracedPart& /*part*/) { return nullptr; }
 
-  /// Asked between batches. A yes ends the run with Interrupted.
+  /// Asked between tasks, on any thread. A yes ends the run with Interrupted.
   virtual bool wants_to_stop() const { return false; }
-};
-
-class Interrupted : public std::exception {
- public:
-  const char* what() const noexcept override { return "the run was interrupted"; }
 };
 
 }  // namespace sinoflow

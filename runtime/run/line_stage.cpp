@@ -5,9 +5,9 @@
 #include <map>
 #include <utility>
 
+#include "runtime/core/stopwatch.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/run/line_loops.hpp"
-#include "runtime/run/stopwatch.hpp"
 
 namespace sinoflow {
 namespace {
@@ -22,6 +22,7 @@ LineStage::LineStage(const StagePlan& plan, const StageSetting& setting)
     : plan_(plan),
       run_(setting.run),
       scratch_(setting.scratch),
+      own_(setting.own),
       tallies_(setting.run.workers.count() * plan.operations.size()) {
   for (const LineOperation& planned : plan.operations) {
     Operation& operation = operations_.emplace_back(Operation{planned});
@@ -52,11 +53,15 @@ void LineStage::run(const Block& input, const Block& output) {
       const std::size_t angle = by_angle ? slice : index % output.lines;
       const std::size_t row = by_angle ? index % output.lines : slice;
       run_line(input.line(angle, row), output.line(angle, row),
-               {.columns = output.columns, .angle = angle, .row = row, .worker = worker},
+               {.columns = output.columns,
+                .angle = angle,
+                .row = row,
+                .worker = worker,
+                .is_halo = !own_.contains(slice)},
                index + 1 == lines.end);
     }
   });
-  values_ += all.size() * output.columns;
+  values_ += output.slices.overlap(own_).size() * output.lines * output.columns;
   share_out(output.slices, watch.seconds());
 }
 
@@ -79,9 +84,9 @@ void LineStage::run_line(std::byte* input, std::byte* output, Line line, bool is
     if (operation.plan.kind == Kind::convert) {
       convert_to_float(line.input, operation.plan.input, static_cast<float*>(line.output), line.columns);
     } else if (operation.plan.kind == Kind::clean) {
-      tally(line.worker, index)
-          .census.merge(zero_non_finite(reinterpret_cast<float*>(current), line.columns));
-    } else {
+      const Census found = zero_non_finite(reinterpret_cast<float*>(current), line.columns);
+      if (!line.is_halo) tally(line.worker, index).census.merge(found);
+    } else if (operation.plan.kind == Kind::transform || !line.is_halo) {
       operation.method->run(line);
     }
     if (watch) tally(line.worker, index).sampled_seconds += watch->lap();
@@ -107,6 +112,7 @@ void LineStage::share_out(Range slices, double seconds) {
 void LineStage::finish() {
   for (std::size_t index = 0; index < operations_.size(); ++index) {
     if (operations_[index].live) operations_[index].live->finish();
+    if (operations_[index].plan.kind != Kind::clean) continue;
     Census census;
     for (std::size_t worker = 0; worker < run_.workers.count(); ++worker)
       census.merge(tally(worker, index).census);

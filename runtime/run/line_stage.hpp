@@ -39,6 +39,7 @@ class LineStage : public Stage {
   const StagePlan& plan_;
   Surroundings run_;
   std::span<std::byte> scratch_;
+  const Range& own_;
   std::vector<Operation> operations_;
   std::vector<Tally> tallies_;
   std::size_t values_ = 0;

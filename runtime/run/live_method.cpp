@@ -1,6 +1,6 @@
 #include "runtime/run/live_method.hpp"
 
-#include "runtime/run/stopwatch.hpp"
+#include "runtime/core/stopwatch.hpp"
 
 namespace sinoflow {
 
@@ -29,6 +29,7 @@ void LiveMethod::run(const ConstBlock& input, const Block& output) {
 }
 
 void LiveMethod::finish() {
+  if (resolved_.has_answered()) return;
   run_.record.step_seconds[resolved_.index()] +=
       call([&](Context& context) { resolved_.method().finish(context); });
 }

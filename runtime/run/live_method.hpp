@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/core/buffer.hpp"
-#include "runtime/run/surroundings.hpp"
+#include "runtime/run/resolved_step.hpp"
 
 namespace sinoflow {
 

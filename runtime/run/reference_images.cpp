@@ -60,8 +60,10 @@ Buffer make_reference_set(const Surroundings& run, const Scan& scan, const Refer
 
 }  // namespace
 
-ReferenceImages::ReferenceImages(const Surroundings& run, const Scan& scan) : plan_(run.plan) {
-  for (const ReferenceSet& set : plan_.references) sets_.push_back(make_reference_set(run, scan, set));
+ReferenceImages::ReferenceImages(const Surroundings& run, const Scan& scan, std::size_t first)
+    : plan_(run.plan) {
+  for (const ReferenceSet& set : plan_.references)
+    sets_.push_back(set.last_use < first ? Buffer() : make_reference_set(run, scan, set));
 }
 
 References ReferenceImages::seen_by(const TracedStep& step) const {

@@ -9,8 +9,8 @@ namespace sinoflow {
 /// The averaged darks and flats, in each form that a step uses.
 class ReferenceImages {
  public:
-  /// Reads and averages them, and runs the filters on them.
-  ReferenceImages(const Surroundings& run, const Scan& scan);
+  /// Reads and averages them, and runs the filters on them, as far as the sections from `first` on use them.
+  ReferenceImages(const Surroundings& run, const Scan& scan, std::size_t first);
 
   /// Empty for a step that does not use them.
   References seen_by(const TracedStep& step) const;

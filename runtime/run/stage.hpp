@@ -25,6 +25,8 @@ struct StageSetting {
   Pattern pattern;
   const ReferenceImages& references;
   std::span<std::byte> scratch;
+  /// What the pass is making at the time. Any other slices are a halo, and must not be counted or written.
+  const Range& own;
 
   std::unique_ptr<LiveMethod> start(std::size_t step, std::size_t batch) const {
     const TracedStep& traced = run.plan.trace[step];
@@ -32,7 +34,7 @@ struct StageSetting {
   }
 };
 
-/// Says what is amiss with the `values` that a step has made.
+/// Says what is amiss with what a step has made, of which this rank has seen `values`. All ranks call it.
 void warn_of_cleaning(const Surroundings& run, std::size_t step, Census census, std::size_t values);
 
 }  // namespace sinoflow

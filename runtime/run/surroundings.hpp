@@ -1,9 +1,9 @@
 #pragma once
 
 #include <map>
-#include <memory>
 
 #include "runtime/core/budget.hpp"
+#include "runtime/ranks/team.hpp"
 #include "runtime/run/journal.hpp"
 
 namespace sinoflow {
@@ -24,6 +24,9 @@ struct Surroundings {
   Journal& journal;
   RunRecord& record;
   DeviceSide* gpu;
+  Team& team;
+
+  bool wants_to_stop() const { return journal.wants_to_stop() || team.is_called_off(); }
 
   /// For a part of the section that is running.
   Parallelism* account_for(const TracedPart& part) const {
@@ -35,25 +38,6 @@ struct Surroundings {
     record.step_seconds[step] += seconds;
     journal.timed({kind, slices, seconds, step});
   }
-};
-
-/// A step's method as it runs: given the side outputs so far, and planned again. What it says goes to the
-/// journal and the record.
-class ResolvedStep : public Outlet {
- public:
-  ResolvedStep(const Surroundings& run, std::size_t index, const Volume& input);
-
-  std::size_t index() const { return index_; }
-  const Step& step() const { return *run_.plan.trace[index_].step; }
-  Method& method() const { return *method_; }
-
-  void warn(const std::string& message) final;
-  void publish(const std::string& side_output, const Value& value) final;
-
- private:
-  Surroundings run_;
-  std::size_t index_;
-  std::unique_ptr<Method> method_;
 };
 
 }  // namespace sinoflow

@@ -2,39 +2,35 @@
 
 #include <algorithm>
 
+#include "runtime/core/stopwatch.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/plan/memory_model.hpp"
+#include "runtime/plan/shares.hpp"
+#include "runtime/ranks/exchange.hpp"
 #include "runtime/run/block_writer.hpp"
 #include "runtime/run/chain.hpp"
-#include "runtime/run/stopwatch.hpp"
 
 namespace sinoflow {
 namespace {
 
-/// The output of step `last`, with what it measures now that the side outputs before it are known.
-Volume resolved_output(const Surroundings& run, std::size_t last) {
-  Quantity quantity;
-  for (const TracedStep& step : std::span(run.plan.trace).first(last + 1)) {
-    if (step.needs.quantity == Quantity{}) {
-      quantity = quantity_after(step.needs, quantity);
-      continue;
-    }
-    Volume input = step.input;
-    input.quantity = quantity;
-    const std::unique_ptr<Method> method = instantiate(*step.step, &run.record.side_outputs);
-    on_behalf_of(*step.step, [&] { quantity = quantity_after(method->plan(input), quantity); });
-  }
-  Volume output = run.plan.trace[last].output();
-  output.quantity = quantity;
-  return output;
+StoreUse use_of_store(const SectionPlan& reader, const Trace& trace) {
+  StoreUse use{.step = reader.steps.begin};
+  if (!reader.pass) return use;
+  for (const Output& output : reader.pass->all_outputs()) use.products.push_back(output.name(trace));
+  // Twice, as the slices next to a finished one may have to be made again for their halo.
+  for (const StagePlan& stage : reader.pass->stages)
+    use.reach += 2 * (stage.halo + (stage.has_slab ? stage.batch : 0));
+  return use;
 }
 
 }  // namespace
 
 TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, MemoryBudget& budget,
-                       Journal& journal, RunRecord& record, DeviceSide* gpu)
-    : scan_(scan), storage_(storage), workers_(plan.workers), run_{plan,    budget, workers_,
-                                                                   journal, record, gpu} {
+                       Journal& journal, RunRecord& record, DeviceSide* gpu, Team* team)
+    : scan_(scan),
+      storage_(storage),
+      workers_(plan.workers, [this] { return run_.wants_to_stop(); }),
+      run_{plan, budget, workers_, journal, record, gpu, team == nullptr ? alone_ : *team} {
   record = {.step_seconds = std::vector<double>(plan.trace.size()),
             .ran_on_device = std::vector<bool>(plan.trace.size()),
             .side_outputs = SideOutputs(plan.trace.size())};
@@ -43,8 +39,9 @@ TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, Mem
 void TaskRunner::run() {
   Stopwatch watch;
   const LoopTrace opening(run_.account_for({TracedPart::Kind::runner}));
-  ReferenceImages references(run_, scan_);
-  source_ = scan_.open(run_.budget, workers_);
+  take_stock();
+  ReferenceImages references(run_, scan_,
+                             std::ranges::find_if(work_, &SectionWork::runs_methods) - work_.begin());
   for (std::size_t index = 0; index < run_.plan.sections.size(); ++index) {
     const LoopTrace trace(run_.account_for({TracedPart::Kind::runner}));
     SectionRecord record;
@@ -54,25 +51,82 @@ void TaskRunner::run() {
       throw Error(suspects(run_.plan.sections[index]) + ": " + error.what());
     }
     references.release_after(index);
-    hand_off();
+    hand_off(index);
     record.seconds = watch.lap();
     record.peak_leased = run_.budget.take_peak();
     if (run_.gpu != nullptr) record.peak_leased_on_device = run_.gpu->budget.take_peak();
     run_.record.sections.push_back(record);
-    run_.journal.section_ended(index, record);
+    if (work_[index].runs_methods()) run_.journal.section_ended(index, record);
+  }
+}
+
+void TaskRunner::take_stock() {
+  const std::vector<SectionPlan>& sections = run_.plan.sections;
+  std::vector<Product> products;
+  for (const SectionPlan& section : sections) {
+    for (const Output& output : section.outputs()) products.push_back(product_of(run_, section, output));
+  }
+  inheritance_ = storage_.inherit(products);
+  for (const auto& [step, known] : inheritance_.side_outputs) {
+    for (const auto& [name, value] : known) StepOutlet(run_, step).publish(name, value);
+  }
+  work_ = remaining_work(
+      run_.plan, inheritance_, run_.team.rank(), [&](std::size_t filler, const SliceSet& wanted) {
+        const SectionPlan& reader = sections[filler + 1];
+        std::unique_ptr<Source> found = storage_.find_old_store(
+            reader.steps.begin, reader.pattern, wanted, room_for_old_store(run_.plan, filler), run_.budget);
+        if (!run_.team.all(found != nullptr)) return false;
+        old_stores_[filler + 1] = std::move(found);
+        return true;
+      });
+  for (std::size_t index = 0; index < sections.size(); ++index) {
+    run_.record.resumed_slices += work_[index].spared;
+    if (index > 0 && !work_[index].reads_old_store) storage_.forget_stores(sections[index].steps.begin);
   }
 }
 
 void TaskRunner::run_section(std::size_t index, const ReferenceImages& references, SectionRecord& record) {
   const SectionPlan& section = run_.plan.sections[index];
-  run_.journal.section_started(index);
-  if (section.is_sweep) return run_sweep(section, references, record);
-  for (const PassPlan& probe : section.probes) run_probe(section, probe, references);
+  const SectionWork& work = work_[index];
+  if (work.runs_methods()) {
+    run_.journal.section_started(index);
+  } else {
+    run_.journal.section_skipped(index);
+  }
+  if (work.reads_input) open_source(index);
+  if (work.fills_store) record.spilled = spilled_bytes(run_.plan, index);
+  if (section.is_sweep) {
+    if (!work.fills_store) return;
+    open_store(index);
+    return run_sweep(section, references, record);
+  }
+  for (const std::size_t probe : work.probes) run_probe(section, section.probes[probe], references);
+  storage_.remember(run_.record.side_outputs);
   if (!section.pass) return;
-  open_sinks(section);
-  run_pass(*section.pass, references, record);
-  finish_sinks();
-  if (section.store) record.spilled = section.store->file_bytes();
+  if (work.fills_store) open_store(index);
+  SectionOutputs outputs(run_, section, storage_, inheritance_);
+  if (work.slices > 0) run_pass(index, references, outputs, record);
+  storage_.remember(run_.record.side_outputs);
+  outputs.publish();
+}
+
+void TaskRunner::open_source(std::size_t index) {
+  const std::vector<SectionPlan>& sections = run_.plan.sections;
+  if (index == 0) {
+    source_ = scan_.open(run_.budget, workers_);
+  } else if (work_[index].reads_old_store) {
+    source_ = std::move(old_stores_.at(index));
+  } else if (sections[index - 1].handoff == Handoff::saved_result) {
+    const Output saved{Output::Kind::saved, sections[index].repeated.begin - 1};
+    source_ = storage_.read(product_of(run_, sections[index - 1], saved), run_.budget);
+  }
+}
+
+void TaskRunner::open_store(std::size_t index) {
+  const BandLayout part = store_part(run_.plan, index, run_.team.rank());
+  if (part.bands() > 0) sink_ = storage_.make_store(part, run_.budget);
+  if (run_.plan.ranks > 1)
+    sink_ = std::make_unique<Exchange>(run_.plan, index, std::move(sink_), run_.team, run_.budget);
 }
 
 void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
@@ -82,6 +136,7 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
   Chain chain(aimed, run_, references, {});
   const Buffer memory(run_.budget, "writing ring", writing_block_bytes(probe));
   for (const Range slices : probe.runs) {
+    if (!takes_run(section, run_.team.rank(), probe, slices)) continue;
     aimed.aim_at(slices);
     BlockReader reader(*source_, aimed, run_, BlockReader::Afterwards::keep);
     chain.begin(reader);
@@ -101,7 +156,6 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
 void TaskRunner::run_sweep(const SectionPlan& section, const ReferenceImages& references,
                            SectionRecord& record) {
   const BandLayout& store = section.store.value();
-  sink_ = storage_.make_store(store, run_.budget);
   const Buffer memory(run_.budget, "writing ring", store.volume.slice_stride(Pattern::sinogram));
   run_.journal.progress(0, section.probes.size());
   for (std::size_t value = 0; value < section.probes.size(); ++value) {
@@ -116,74 +170,65 @@ void TaskRunner::run_sweep(const SectionPlan& section, const ReferenceImages& re
     ++record.blocks;
     run_.journal.progress(value + 1, section.probes.size());
   }
-  finish_sinks();
-  record.spilled = store.file_bytes();
+  sink_->finish();
 }
 
-void TaskRunner::run_pass(const PassPlan& pass, const ReferenceImages& references, SectionRecord& record) {
-  BlockReader reader(*source_, pass, run_, BlockReader::Afterwards::release);
-  Chain chain(pass, run_, references,
-              [this](const Output& output, const ConstBlock& block) { write_output(output, block); });
-  chain.begin(reader);
-  BlockWriter writer([&](const ConstBlock& block) { write_block(pass, block); }, pass, run_);
-
-  const Range all = pass.stages.back().slices;
-  run_.journal.progress(0, all.size());
-  for (std::size_t first = all.begin; first < all.end; first += pass.writing.block) {
-    const Range slices = all.piece(first, pass.writing.block);
-    chain.prepare(slices);
-    const Block block = writer.acquire(slices);
-    chain.fill(block);
-    writer.submit(block, chain.arrival());
-    ++record.blocks;
-    run_.journal.progress(slices.end - all.begin, all.size());
+void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, SectionOutputs& outputs,
+                          SectionRecord& record) {
+  const SectionPlan& section = run_.plan.sections[index];
+  const SectionWork& work = work_[index];
+  const PassPlan& pass = section.pass.value();
+  PassPlan aimed = pass;
+  Chain chain(aimed, run_, references, std::bind_front(&SectionOutputs::write, &outputs));
+  BlockWriter writer(
+      [&](const ConstBlock& block) {
+        if (sink_) sink_->write(block);
+        for (const Output& output : pass.outputs) outputs.write(output, block);
+      },
+      pass, run_);
+  std::unique_ptr<Source> saved;
+  if (std::ranges::any_of(work.stints, &Stint::is_replayed)) {
+    const Product product = product_of(run_, section, pass.stages[work.replay_stage].written);
+    saved = inheritance_.of(product.name).is_published ? storage_.read(product, run_.budget)
+                                                       : storage_.read_draft(product, run_.budget);
   }
-  chain.finish(0);
-  writer.drain();
-  record.reading_seconds = reader.seconds();
-  record.writing_seconds = writer.seconds();
-}
 
-void TaskRunner::open_sinks(const SectionPlan& section) {
-  const Trace& trace = run_.plan.trace;
-  if (section.store) sink_ = storage_.make_store(*section.store, run_.budget);
-  for (const Output& output : section.pass->all_outputs()) {
-    const TracedStep& step = trace[output.step];
-    const Volume volume = resolved_output(run_, output.step);
-    if (output.kind == Output::Kind::exported) {
-      const std::unique_ptr<Method> exporter = instantiate(*step.step, &run_.record.side_outputs);
-      exporter->plan(volume);
-      outputs_[output] =
-          dynamic_cast<const Exporter&>(*exporter).open(storage_.run_folder(), run_.budget, workers_);
-      continue;
-    }
-    std::unique_ptr<Store> result =
-        storage_.make_result(*step.step->saved_as, volume, section.pattern, run_.budget);
-    if (section.handoff == Handoff::saved_result && output.step == saved_near_end(trace, section.steps)) {
-      sink_output_ = output;
-      sink_ = std::move(result);
+  std::size_t own = 0;
+  const Stint* last_reading = nullptr;
+  for (const Stint& stint : work.stints) {
+    own += stint.slices.size();
+    if (!stint.is_replayed) last_reading = &stint;
+  }
+  std::size_t done = 0;
+  run_.journal.progress(0, work.slices);
+  for (const Stint& stint : work.stints) {
+    aimed.aim_at(stint.slices);
+    std::optional<BlockReader> reader;
+    if (stint.is_replayed) {
+      chain.begin_replay(work.replay_stage, *saved);
     } else {
-      outputs_[output] = std::move(result);
+      // The halo of a later stint may reach back into this one.
+      using enum BlockReader::Afterwards;
+      chain.begin(reader.emplace(*source_, aimed, run_, &stint == last_reading ? release : keep));
     }
+    for (std::size_t first = stint.slices.begin; first < stint.slices.end; first += pass.writing.block) {
+      const Range slices = stint.slices.piece(first, pass.writing.block);
+      chain.prepare(slices);
+      const Block block = writer.acquire(slices);
+      chain.fill(block);
+      writer.submit(block, chain.arrival());
+      ++record.blocks;
+      run_.record.slices += slices.size();
+      done += slices.size();
+      run_.journal.progress(done * work.slices / own, work.slices);
+    }
+    if (reader) record.reading_seconds += reader->seconds();
   }
-}
-
-void TaskRunner::write_block(const PassPlan& pass, const ConstBlock& block) {
-  if (sink_ && !sink_output_) sink_->write(block);
-  for (const Output& output : pass.outputs) write_output(output, block);
-}
-
-void TaskRunner::write_output(const Output& output, const ConstBlock& block) {
-  const Stopwatch watch;
-  (output == sink_output_ ? *sink_ : *outputs_.at(output)).write(block);
-  // An exporter does nothing else, so no other thread adds to its time.
-  if (output.kind == Output::Kind::exported) run_.spend(output.step, block.slices, watch.seconds());
-}
-
-void TaskRunner::finish_sinks() {
+  // In this order: the writing thread talks to the other ranks, and so do the methods as they finish.
+  writer.drain();
   if (sink_) sink_->finish();
-  for (const auto& [output, sink] : outputs_) sink->finish();
-  outputs_.clear();
+  chain.finish(0);
+  record.writing_seconds = writer.seconds();
 }
 
 // The device reports a fault at some later call, so any work that was still queued may be the cause.
@@ -199,12 +244,14 @@ std::string TaskRunner::suspects(const SectionPlan& section) const {
   return listed(names, "or");
 }
 
-void TaskRunner::hand_off() {
+void TaskRunner::hand_off(std::size_t index) {
   // Order matters: the old input must be gone before the next section makes its output.
   source_.reset();
-  if (sink_) source_ = std::move(*sink_).into_source();
+  if (index > 0) storage_.forget_stores(run_.plan.sections[index].steps.begin);
+  if (!sink_) return;
+  storage_.keep_store(use_of_store(run_.plan.sections[index + 1], run_.plan.trace));
+  source_ = std::move(*sink_).into_source();
   sink_.reset();
-  sink_output_.reset();
 }
 
 }  // namespace sinoflow

@@ -53,6 +53,18 @@ std::size_t Pyramid::chunk_count() const {
   return count;
 }
 
+std::size_t Pyramid::granule() const {
+  return std::min(levels[0].chunk[0] << (levels.size() - 1), levels[0].extent[0]);
+}
+
+Box Pyramid::chunks_of(std::size_t level, Range slices) const {
+  const std::size_t layer = levels[level].chunk[0] << level;
+  Box chunks = levels[level].grid();
+  chunks.corner[0] = slices.begin / layer;
+  chunks.size[0] = divide_up(slices.end, layer) - chunks.corner[0];
+  return chunks;
+}
+
 Bytes Pyramid::disk() const {
   Bytes total = 0;
   for (const ArrayLayout& level : levels) {

@@ -21,6 +21,10 @@ struct Pyramid {
   std::size_t held_slices(std::size_t level) const;
   Bytes slice_bytes(std::size_t level) const;
   std::size_t chunk_count() const;
+  /// The slices of the full resolution that make whole layers of chunks at every level.
+  std::size_t granule() const;
+  /// The part of a level's grid that such slices make.
+  Box chunks_of(std::size_t level, Range slices) const;
   /// An upper bound.
   Bytes disk() const;
 };

@@ -20,7 +20,7 @@ class PyramidWriter {
   PyramidWriter(Pyramid pyramid, const Compression& compression,
                 std::vector<std::unique_ptr<ChunkSink>> sinks, MemoryBudget& budget, Workers& workers);
 
-  /// Each slice once, and in order. The last one completes all levels.
+  /// In order, and in whole granules of the pyramid.
   void write(std::size_t slice, std::span<const std::byte> values);
 
  private:

@@ -27,7 +27,8 @@ TEST_F(ManyRuns, InOneProcessLeakNeitherMemoryNorFilesNorThreads) {
     Resources resources{.threads = 4};
     if (count % 2 == 0) resources.max_memory = 1_GiB;
     const Plan planned = make_plan(steps, opened->layout(), resources);
-    FolderStorage storage(folder.path(), folder.path(), planned.scan.volume.shape);
+    Team alone;
+    FolderStorage storage({.results = {folder.path(), planned.scan.volume.shape}}, alone);
     MemoryBudget budget(planned.peak_leased);
     Journal journal;
     RunRecord record;

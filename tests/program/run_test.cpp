@@ -27,7 +27,7 @@ class Running : public Workbench {
     for (int waited = 0; waited < 20'000; ++waited) {
       std::error_code ignored;
       if (std::filesystem::exists(out("a") / "report.json", ignored) &&
-          names_in(out("a")).size() > records.size())
+          names_in(out("a") / ".unfinished").size() > 1)
         break;
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
@@ -167,7 +167,8 @@ TEST_F(Running, ASignalEndsItWithNothingHalfWritten) {
   const std::unique_ptr<Process> process = start_long_run();
   process->send(SIGTERM);
   EXPECT_EQ(process->wait().status, 128 + SIGTERM);
-  EXPECT_EQ(names_in(out("a")), records);
+  EXPECT_EQ(names_in(out("a")), Words{".unfinished"} + records);
+  EXPECT_THAT(read_file(out("a") / "user.log"), HasSubstr("of unfinished files are kept"));
   EXPECT_EQ(at(report("a"), "status"), Value("interrupted"));
 }
 
@@ -177,9 +178,15 @@ TEST_F(Running, SweepsAwayWhatAKilledRunLeft) {
   EXPECT_EQ(at(report("a"), "status"), Value("running"));
   folder.write("pipeline.yaml", pipeline_text({steps::statistics}));
   folder.write("out/b/.images8bit_tif.partial/new/00000.tif", "");
+  const std::filesystem::path unnamed = out("01-02-2026_03_04_05_output");
+  std::filesystem::copy(out("a"), unnamed, std::filesystem::copy_options::recursive);
   ASSERT_EQ(run("b").status, 0);
-  EXPECT_EQ(names_in(out("a")), records);
+  EXPECT_EQ(names_in(unnamed), records);
   EXPECT_EQ(names_in(out("b")), records);
+  // One with a name may yet be resumed, so only a run into its own folder clears it.
+  EXPECT_GT(names_in(out("a")).size(), records.size());
+  ASSERT_EQ(run("a").status, 0);
+  EXPECT_EQ(names_in(out("a")), records);
 }
 
 }  // namespace

@@ -1,28 +1,9 @@
 #include "tests/program/workbench.hpp"
 
-#include <nlohmann/json.hpp>
-
+#include "runtime/report/json.hpp"
 #include "tests/support/read_volume.hpp"
 
 namespace sinoflow::testing {
-namespace {
-
-Value from_json(const nlohmann::json& json) {
-  if (json.is_boolean()) return json.get<bool>();
-  if (json.is_number_integer()) return json.get<std::int64_t>();
-  if (json.is_number()) return json.get<double>();
-  if (json.is_string()) return json.get<std::string>();
-  if (json.is_null()) return {};
-  Value::List list;
-  Value::Map map;
-  for (const auto& item : json.items()) {
-    list.push_back(from_json(item.value()));
-    map.push_back({item.key(), list.back()});
-  }
-  return json.is_array() ? Value(list) : Value(map);
-}
-
-}  // namespace
 
 void Workbench::prepare(const PhantomOptions& phantom, const std::vector<std::string>& steps) {
   write_phantom(scan, phantom);
@@ -41,11 +22,11 @@ Value Workbench::plan(const Words& flags) const {
   const Ending ending =
       sinoflow(Words{"plan", scan, pipeline, "--json", "--reslice-dir", folder.path()} + flags, {}, binary);
   EXPECT_EQ(ending.status, 0) << ending.err;
-  return from_json(nlohmann::json::parse(ending.out));
+  return from_json(ending.out).value();
 }
 
 Value Workbench::report(const std::string& name) const {
-  return from_json(nlohmann::json::parse(read_file(out(name) / "report.json")));
+  return from_json(read_file(out(name) / "report.json")).value();
 }
 
 std::map<std::string, std::size_t> Workbench::results(const std::string& name) const {

@@ -57,7 +57,10 @@ struct Rescale : Plain {
 struct Images : Exporter {
   Needs plan(const Volume& input) override { return {.output = input}; }
   Export describe() const override { return {}; }
-  std::unique_ptr<Sink> open(const std::filesystem::path& /*run_folder*/, MemoryBudget& /*budget*/,
+  void lay_out(const Draft& /*draft*/) const override {}
+  void visit_files(const std::filesystem::path& /*root*/, Range /*slices*/,
+                   PathVisitor /*visit*/) const override {}
+  std::unique_ptr<Sink> open(const Draft& /*draft*/, MemoryBudget& /*budget*/,
                              Workers& /*workers*/) const override {
     return nullptr;
   }

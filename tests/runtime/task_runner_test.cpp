@@ -2,7 +2,6 @@
 
 #include <gmock/gmock.h>
 
-#include <array>
 #include <mutex>
 #include <random>
 #include <thread>
@@ -27,7 +26,7 @@ class Listener : public Journal {
   bool wants_to_stop() const override { return slices_done >= stop_at; }
 
   std::vector<std::string> warnings;
-  std::size_t slices_done = 0;
+  std::atomic<std::size_t> slices_done = 0;
   std::size_t stop_at = SIZE_MAX;
 };
 
@@ -266,32 +265,6 @@ TEST_F(Runner, StopsWhenAskedTo) {
   EXPECT_EQ(journal.slices_done, 8);
   EXPECT_THAT(storage.results, IsEmpty());
   EXPECT_EQ(budget.leased(), 0);
-}
-
-std::vector<std::string> draw_steps(std::mt19937& random) {
-  std::vector<std::string> steps;
-  std::string by;
-  for (std::size_t count = 1 + random() % 8; steps.size() < count;) {
-    const std::string keys = random() % 3 == 0 || steps.size() + 1 == count ? saved : "";
-    const std::string id = "observer_" + std::to_string(steps.size());
-    switch (random() % 9) {
-      case 0: steps.push_back(toy("shift", by, keys)); break;
-      case 1: steps.push_back(toy(random() % 3 > 0 ? "correct" : "invert", "", keys)); break;
-      case 2:
-      case 3: steps.push_back(toy("blur", "radius: " + std::to_string(1 + random() % 3), keys)); break;
-      case 4: steps.push_back(toy("flip", "", keys)); break;
-      case 5: steps.push_back(toy("accumulate", by, keys)); break;
-      case 6: {
-        const std::string slab = "slab: " + std::to_string(1U << random() % 4);
-        steps.push_back(toy("slabs", slab + ", halo: " + std::to_string(random() % 4), keys));
-        break;
-      }
-      default:
-        steps.push_back(toy(std::array{"peak", "peek", "ends"}[random() % 3], "", publishing(id)));
-        by = by_value_of(id);
-    }
-  }
-  return steps;
 }
 
 TEST(AnyPipeline, GivesWhatItsStepsGiveOneByOneOnTheWholeVolume) {

@@ -204,6 +204,7 @@ class Observer : public BlockMethod {
     const std::size_t middle = input.shape.rows / 2;
     last_angle_ = input.shape.angles - 1;
     rows_ = sampled_ == Pattern::sinogram ? Range{middle, middle + 1} : Range{0, input.shape.rows};
+    shape_ = input.shape;
     Needs needs{.input = input.dtype, .output = input, .effect = Effect::observes};
     if (sampled_ == Pattern::sinogram) needs.sample = Sample{Pattern::sinogram, {rows_}};
     if (sampled_ == Pattern::projection) {
@@ -213,29 +214,37 @@ class Observer : public BlockMethod {
     return needs;
   }
 
+  void start(Arena& /*tables*/, Context& /*context*/) override { lines_.resize(shape_.angles * shape_.rows); }
+
+  float combined(float total, float value) const { return sampled_ ? total + value : std::max(total, value); }
+
   void run(const ConstBlock& input, const Block& /*output*/, Context& /*context*/) override {
     with_type(input.dtype, [&]<class T>(T) {
       const View<const T> from = input.view<T>();
       const Range rows = from.rows.overlap(rows_);
       for (std::size_t angle = from.angles.begin; angle < from.angles.end; ++angle) {
         if (sampled_ == Pattern::projection && angle != 0 && angle != last_angle_) continue;
-        double& total = totals_[sampled_ == Pattern::projection && angle != 0 ? 1 : 0];
         for (std::size_t row = rows.begin; row < rows.end; ++row) {
-          for (const double value : std::span(from.line(angle, row), from.columns)) {
-            total = sampled_ ? total + value : std::max(total, value);
-          }
+          float& total = lines_[angle * shape_.rows + row];
+          for (const T value : std::span(from.line(angle, row), from.columns)) total = combined(total, value);
         }
       }
     });
   }
 
-  void finish(Context& context) override { context.publish("value", totals_[0] + totals_[1]); }
+  void finish(Context& context) override {
+    context.outlet().fill_from_other_shares(lines_);
+    float total = 0;
+    for (const float line : lines_) total = combined(total, line);
+    context.publish("value", double{total});
+  }
 
   std::optional<Pattern> sampled_;
   Range rows_;
   std::size_t last_angle_ = 0;
-  /// One for each projection, so that the order of the sums is the same in either pattern.
-  double totals_[2] = {};
+  Shape shape_;
+  /// A total for each, so that the order of the sums is the same in either pattern.
+  std::vector<float> lines_;
 };
 
 const Registration<Shift> shift({.names = {{"toy", "shift"}}});
@@ -256,4 +265,31 @@ const Registration<Observer> peak({.names = {{"toy", "peak"}}, .side_outputs = {
                                   std::nullopt);
 
 }  // namespace
+
+std::vector<std::string> draw_steps(std::mt19937& random) {
+  std::vector<std::string> steps;
+  std::string by;
+  for (std::size_t count = 1 + random() % 8; steps.size() < count;) {
+    const std::string keys = random() % 3 == 0 || steps.size() + 1 == count ? saved : "";
+    const std::string id = "observer_" + std::to_string(steps.size());
+    switch (random() % 9) {
+      case 0: steps.push_back(toy("shift", by, keys)); break;
+      case 1: steps.push_back(toy(random() % 3 > 0 ? "correct" : "invert", "", keys)); break;
+      case 2:
+      case 3: steps.push_back(toy("blur", "radius: " + std::to_string(1 + random() % 3), keys)); break;
+      case 4: steps.push_back(toy("flip", "", keys)); break;
+      case 5: steps.push_back(toy("accumulate", by, keys)); break;
+      case 6: {
+        const std::string slab = "slab: " + std::to_string(1U << random() % 4);
+        steps.push_back(toy("slabs", slab + ", halo: " + std::to_string(random() % 4), keys));
+        break;
+      }
+      default:
+        steps.push_back(toy(std::array{"peak", "peek", "ends"}[random() % 3], "", publishing(id)));
+        by = by_value_of(id);
+    }
+  }
+  return steps;
+}
+
 }  // namespace sinoflow::testing

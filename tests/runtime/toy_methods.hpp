@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <random>
 #include <string>
 
 #include "tests/support/pipeline_text.hpp"
@@ -31,6 +32,9 @@ inline std::string publishing(const std::string& id) {
   return "id: " + id + ", side_outputs: {value: value}";
 }
 inline std::string by_value_of(const std::string& id) { return "by: '${{" + id + ".side_outputs.value}}'"; }
+
+/// A pipeline of up to eight toys, whose last is saved if it can be.
+std::vector<std::string> draw_steps(std::mt19937& random);
 
 /// The slices that `accumulate` has computed, and the calls that brought them.
 extern std::atomic<std::size_t> accumulated_slices;

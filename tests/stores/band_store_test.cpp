@@ -20,7 +20,7 @@ void expect_round_trip(const Array& array, const BandLayout& layout, std::size_t
                        std::size_t read_slices) {
   const TemporaryFolder scratch;
   MemoryBudget budget(layout.memory_bytes() + Buffer::cost(layout.staging_bytes()));
-  std::unique_ptr<Store> store = make_band_store(layout, scratch.path(), budget);
+  std::unique_ptr<Store> store = make_band_store(layout, ScratchFile::make(layout, scratch.path()), budget);
   write_all(*store, array, layout.written, write_slices);
   store->finish();
   std::unique_ptr<Source> source = std::move(*store).into_source();
@@ -60,7 +60,8 @@ TEST(BandStore, GivesDiskSpaceBackAsItIsReadAndKeepsTheRest) {
   const Volume volume{.shape = {5, 6, 200'001}};
   const TemporaryFolder scratch;
   MemoryBudget budget(1_GiB);
-  const auto store = make_band_store({.volume = volume, .read = Pattern::sinogram}, scratch.path(), budget);
+  const BandLayout layout{.volume = volume, .read = Pattern::sinogram};
+  const auto store = make_band_store(layout, ScratchFile::make(layout, scratch.path()), budget);
   const auto on_disk = [&] {
     struct stat status {};
     EXPECT_EQ(stat((scratch / names_in(scratch.path()).at(0)).c_str(), &status), 0);
@@ -84,8 +85,7 @@ TEST(BandStore, GivesDiskSpaceBackAsItIsReadAndKeepsTheRest) {
 
 TEST(BandStore, ItsScratchFileIsHdf5) {
   const TemporaryFolder scratch;
-  MemoryBudget budget(1_GiB);
-  const auto store = make_band_store({.volume = {.shape = {3, 4, 5}}}, scratch.path(), budget);
+  const ScratchFile file({.volume = {.shape = {3, 4, 5}}}, scratch.path());
   const TemporaryFolder elsewhere;  // The store's lock keeps the library off the file itself.
   std::filesystem::copy_file(scratch / names_in(scratch.path()).at(0), elsewhere / "copy");
   EXPECT_GT(H5Fis_hdf5((elsewhere / "copy").c_str()), 0);

@@ -10,7 +10,7 @@
 // After <cstdio>, which it needs and does not include.
 #include <jpeglib.h>
 
-#include "runtime/method/exporter.hpp"
+#include "tests/stores/through_store.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/method_rig.hpp"
 #include "tests/support/temporary_folder.hpp"
@@ -22,7 +22,6 @@ namespace fs = std::filesystem;
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using ::testing::IsEmpty;
 
 Array blank_image(std::size_t height, std::size_t width, DType dtype) {
   return {{1, height, width}, dtype, [](auto...) { return 0.0; }};
@@ -115,24 +114,12 @@ class SaveToImages : public ::testing::Test {
 
   const Exporter& exporter() const { return dynamic_cast<const Exporter&>(*method_); }
 
-  /// Writes all slices, three at a time, and does not finish.
-  std::unique_ptr<Sink> write(const Array& data, const Arguments& arguments = {}) {
-    const Pattern pattern = plan(data.volume, arguments).pattern.value_or(Pattern::projection);
-    std::unique_ptr<Sink> sink = exporter().open(folder_.path(), budget_, workers_);
-    EXPECT_EQ(budget_.leased(), exporter().describe().staging.total(workers_.count()));
-    const Buffer memory(budget_, "block", 3 * data.volume.slice_stride(pattern));
-    const Range all{0, data.shape().slices(pattern)};
-    for (std::size_t first = 0; first < all.end; first += 3) {
-      const Block block = Block::at(memory.data(), data.volume, pattern, all.piece(first, 3));
-      data.copy_to(block);
-      sink->write(block);
-    }
-    return sink;
-  }
-
   /// Returns the folder of images.
   fs::path save(const Array& data, const Arguments& arguments = {}) {
-    write(data, arguments)->finish();
+    const Pattern pattern = plan(data.volume, arguments).pattern.value_or(Pattern::projection);
+    MemoryBudget budget(exporter().describe().staging.total(workers_.count()));
+    write_product({exporter().describe().name, data.volume, pattern, {method_, &exporter()}}, data,
+                  {folder_.path()}, budget, workers_);
     fs::path images = folder_ / exporter().describe().name;
     Bytes used = 0;
     for (const auto& file : fs::directory_iterator(images)) used += file.file_size();
@@ -145,9 +132,8 @@ class SaveToImages : public ::testing::Test {
   }
 
   TemporaryFolder folder_;
-  MemoryBudget budget_{1_GiB};
   Workers workers_{3};
-  std::unique_ptr<Method> method_;
+  std::shared_ptr<Method> method_;
 };
 
 TEST_F(SaveToImages, TiffKeepsEveryTypeAlongEitherAxis) {
@@ -204,38 +190,21 @@ TEST_F(SaveToImages, WritesManySmallFiles) {
   EXPECT_TRUE(same_bits(read_tiff(images / "00299.tif"), slice_of(data, 0, 299)));
 }
 
-TEST_F(SaveToImages, AnOlderResultStaysUntilTheNewOneIsWhole) {
-  const Array data = Array::random({1, 2, 2}, DType::u8, 0, 9, 6);
+TEST_F(SaveToImages, ReplacesAnOlderResultWhole) {
   folder_.write("images8bit_tif/00007.tif", "older");
-  write(data).reset();
-  EXPECT_THAT(names_in(folder_.path()), ElementsAre("images8bit_tif"));
-
-  const std::unique_ptr<Sink> sink = write(data);
-  EXPECT_THAT(names_in(folder_ / "images8bit_tif"), ElementsAre("00007.tif"));
-  sink->finish();
-  EXPECT_THAT(names_in(folder_ / "images8bit_tif"), ElementsAre("00000.tif"));
+  EXPECT_THAT(names_in(save(Array::random({1, 2, 2}, DType::u8, 0, 9, 6))), ElementsAre("00000.tif"));
   EXPECT_THAT(names_in(folder_.path()), ElementsAre("images8bit_tif"));
 }
 
-TEST_F(SaveToImages, ClearsWhatAKilledRunLeftButNotWhatALiveOneWrites) {
-  const Array data = Array::random({1, 2, 2}, DType::u8, 0, 9, 7);
-  folder_.write(".images8bit_tif.partial/new/00005.tif", "left");
-  const std::unique_ptr<Sink> sink = write(data);
-  EXPECT_THAT(error_of([&] { write(data); }), HasSubstr("another run"));
-  sink->finish();
-  EXPECT_THAT(names_in(folder_ / "images8bit_tif"), ElementsAre("00000.tif"));
-}
-
-TEST_F(SaveToImages, AFailedWriteNamesTheFileAndLeavesNothing) {
+TEST_F(SaveToImages, AFailedWriteNamesTheFileAndLeavesOnlyADraft) {
   const Array data = Array::random({3, 300, 300}, DType::u8, 0, 256, 8);
   for (const char* format : {"tif", "png", "jpeg"}) {
     const std::string message = error_of([&] {
       const FileSizeLimit limit(10_KiB);
-      write(data, {{"file_format", format}});
+      save(data, {{"file_format", format}});
     });
     EXPECT_THAT(message, AllOf(HasSubstr(fmt::format("images8bit_{}/0000", format)), HasSubstr("too large")));
-    EXPECT_THAT(names_in(folder_.path()), IsEmpty());
-    EXPECT_EQ(budget_.leased(), 0);
+    EXPECT_THAT(names_in(folder_.path()), ElementsAre(unfinished_folder));
   }
 }
 

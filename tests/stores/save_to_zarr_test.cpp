@@ -1,4 +1,5 @@
 // The values and the metadata are checked with zarr-python, in tests/interop.
+#include "formats/folders/draft_folder.hpp"
 #include "formats/zarr/writer.hpp"
 #include "runtime/method/exporter.hpp"
 #include "tests/stores/through_store.hpp"
@@ -35,7 +36,7 @@ class SaveToZarr : public ::testing::Test {
   const Array data_ = Array::random({7, 21, 33}, DType::f32, -1, 1, 5);
   TemporaryFolder folder_;
   Workers workers_{3};
-  std::unique_ptr<Method> method_;
+  std::shared_ptr<Method> method_;
 };
 
 TEST_F(SaveToZarr, TakesNoMoreMemoryOrDiskThanItDeclared) {
@@ -43,9 +44,8 @@ TEST_F(SaveToZarr, TakesNoMoreMemoryOrDiskThanItDeclared) {
     const Exporter& exporter =
         plan(data_.volume, {{"codec", codec}, {"chunks", Value::List{3, 16, 32}}, {"resolution_levels", 3}});
     MemoryBudget budget(exporter.describe().staging.total(workers_.count()));
-    const std::unique_ptr<Sink> sink = exporter.open(folder_.path(), budget, workers_);
-    write_all(*sink, data_, Pattern::projection, 2);
-    sink->finish();
+    write_product({"volume.zarr", data_.volume, Pattern::projection, {method_, &exporter}}, data_,
+                  {folder_.path()}, budget, workers_);
     EXPECT_EQ(budget.take_peak(), budget.limit());
     Bytes used = 0;
     for (const auto& entry : fs::recursive_directory_iterator(folder_ / "volume.zarr"))
@@ -53,16 +53,6 @@ TEST_F(SaveToZarr, TakesNoMoreMemoryOrDiskThanItDeclared) {
     EXPECT_LE(used, exporter.describe().disk);
     EXPECT_THAT(names_in(folder_.path()), ElementsAre("volume.zarr"));
   }
-}
-
-TEST_F(SaveToZarr, LeavesNothingUnlessItIsFinished) {
-  MemoryBudget budget(1_GiB);
-  std::unique_ptr<Sink> sink = plan(data_.volume, {}).open(folder_.path(), budget, workers_);
-  write_all(*sink, data_, Pattern::projection, 3);
-  EXPECT_FALSE(fs::exists(folder_ / "volume.zarr"));
-  sink.reset();
-  EXPECT_THAT(names_in(folder_.path()), IsEmpty());
-  EXPECT_EQ(budget.leased(), 0U);
 }
 
 TEST_F(SaveToZarr, LeavesMostOfTwoGibibytesToTheRestOfALargeRun) {
@@ -83,7 +73,7 @@ TEST_F(SaveToZarr, RefusesWhatItCannotWrite) {
 TEST(ZarrWriting, KeepsEveryNodeWithinTheStoreAndOffItsMetadata) {
   const TemporaryFolder parent;
   DraftFolder folder(parent.path(), "a.zarr");
-  ZarrWriter writer(folder, 3);
+  ZarrWriter writer(folder.files(), 3);
   for (const char* path : {"..", "/a/../..", "a/.", "a/zarr.json", ".zattrs"})
     EXPECT_THAT(error_of([&] { writer.add_group(path); }), HasSubstr("Zarr allows no group or array"));
 }

@@ -25,6 +25,17 @@ std::array<std::int64_t, 2> read_pair(const std::filesystem::path& path, const c
   return values;
 }
 
+SavedResult save(const std::filesystem::path& path, const Array& array, Pattern pattern,
+                 const SavedFormat& format = {}) {
+  SavedResult result{{path, path}, array.volume, pattern, {9, 20, 30}, format};
+  MemoryBudget budget(format.staging_bytes(array.volume, pattern));
+  result.lay_out();
+  const std::unique_ptr<Sink> sink = result.open(budget);
+  write_all(*sink, array, pattern, 2);
+  sink->finish();
+  return result;
+}
+
 TEST(SavedResult, IsReadByTheHdf5LibraryAndByTheNextSection) {
   const TemporaryFolder folder;
   MemoryBudget nothing(0);
@@ -32,15 +43,12 @@ TEST(SavedResult, IsReadByTheHdf5LibraryAndByTheNextSection) {
     for (const DType dtype : {DType::u8, DType::u16, DType::u32, DType::f32}) {
       for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
         const Array array = Array::random(shape, dtype, 0, 255, 1);
-        const std::unique_ptr<Store> result =
-            make_saved_result(folder / "a.h5", array.volume, pattern, {9, 20, 30}, {}, nothing);
-        write_all(*result, array, pattern, 2);
-        result->finish();
+        const SavedResult result = save(folder / "a.h5", array, pattern);
 
         const Array stored = read_volume(folder / "a.h5");
         EXPECT_TRUE(same_bits(stored, array));
         EXPECT_EQ(stored.volume.angles, array.volume.angles);
-        EXPECT_TRUE(same_bits(read_all(*std::move(*result).into_source(), array.volume, pattern, 3), array));
+        EXPECT_TRUE(same_bits(read_all(*result.read(nothing), array.volume, pattern, 3), array));
       }
     }
   }
@@ -52,11 +60,7 @@ TEST(SavedResult, SaysHowToUndoAPacking) {
   const TemporaryFolder folder;
   Array array = Array::random({4, 3, 2}, DType::u8, 0, 255, 1);
   array.volume.quantity.packing = Packing{.scale = 0.1, .offset = -3};
-  MemoryBudget nothing(0);
-  const std::unique_ptr<Store> result =
-      make_saved_result(folder / "a.h5", array.volume, Pattern::projection, array.shape(), {}, nothing);
-  write_all(*result, array, Pattern::projection, 2);
-  result->finish();
+  save(folder / "a.h5", array, Pattern::projection);
 
   const hid_t file = H5Fopen((folder / "a.h5").c_str(), H5F_ACC_RDONLY, H5P_DEFAULT);
   for (const auto& [name, expected] : {std::pair{"scale_factor", 0.1}, {"add_offset", -3.0}}) {
@@ -70,19 +74,33 @@ TEST(SavedResult, SaysHowToUndoAPacking) {
   H5Fclose(file);
 }
 
-TEST(SavedResult, LeavesAnEarlierOneAloneUntilItIsWhole) {
+TEST(SavedResult, GivesEachSlicePagesOfItsOwnHoweverSmallItIs) {
   const TemporaryFolder folder;
-  folder.write("a.h5", "earlier");
-  const Array array = Array::random({4, 3, 2}, DType::f32, 0, 1, 1);
-  MemoryBudget budget(8_MiB);
-  for (const bool compressed : {false, true}) {
-    std::unique_ptr<Store> result = make_saved_result(folder / "a.h5", array.volume, Pattern::projection,
-                                                      array.shape(), {.compressed = compressed}, budget);
-    write_all(*result, array, Pattern::projection, 2);
-    result.reset();
-    EXPECT_THAT(names_in(folder.path()), ElementsAre("a.h5"));
-    EXPECT_EQ(read_file(folder / "a.h5"), "earlier");
+  for (const Shape shape : {Shape{200, 1, 3}, Shape{9, 3, 701}}) {
+    const Array array(shape, DType::u8, [](std::size_t angle, auto...) { return angle + 1; });
+    save(folder / "a.h5", array, Pattern::projection);
+    const std::string bytes = read_file(folder / "a.h5");
+    const Bytes size = array.volume.slice_bytes(Pattern::projection);
+    for (std::size_t slice = 0; slice < shape.angles; ++slice) {
+      const std::string page =
+          std::string(size, static_cast<char>(slice + 1)) + std::string(io_alignment - size, 0);
+      // The last ends with the file.
+      const std::size_t place = (bytes + std::string(io_alignment, 0)).find(page);
+      EXPECT_TRUE(place != std::string::npos && place % io_alignment == 0) << slice;
+    }
   }
+}
+
+TEST(SavedResult, KnowsAFileThatWasCutShortOrHasAnotherShape) {
+  const TemporaryFolder folder;
+  SavedResult result =
+      save(folder / "a.h5", Array::random({4, 3, 2}, DType::f32, 0, 1, 1), Pattern::sinogram);
+  EXPECT_TRUE(result.is_laid_out());
+  SavedResult wider = result;
+  ++wider.volume.shape.columns;
+  EXPECT_FALSE(wider.is_laid_out());
+  std::filesystem::resize_file(folder / "a.h5", std::filesystem::file_size(folder / "a.h5") - 1);
+  EXPECT_FALSE(result.is_laid_out());
 }
 
 TEST(SavedResult, HoldsTheSameInAnyChunksWithinItsStaging) {
@@ -91,13 +109,10 @@ TEST(SavedResult, HoldsTheSameInAnyChunksWithinItsStaging) {
   for (const SavedFormat format : {SavedFormat{0}, {2}, {3}, {99}, {0, true}, {3, true}, {99, true}}) {
     for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
       MemoryBudget budget(format.staging_bytes(array.volume, pattern));
-      const std::unique_ptr<Store> result =
-          make_saved_result(folder / "a.h5", array.volume, pattern, array.shape(), format, budget);
-      write_all(*result, array, pattern, 2);
-      result->finish();
+      const SavedResult result = save(folder / "a.h5", array, pattern, format);
 
       EXPECT_TRUE(same_bits(read_volume(folder / "a.h5"), array));
-      EXPECT_TRUE(same_bits(read_all(*std::move(*result).into_source(), array.volume, pattern, 5), array));
+      EXPECT_TRUE(same_bits(read_all(*result.read(budget), array.volume, pattern, 5), array));
     }
   }
 }

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <gtest/gtest.h>
+
 #include "runtime/core/buffer.hpp"
 #include "runtime/core/streams.hpp"
+#include "stores/result_files.hpp"
 #include "tests/support/array.hpp"
 
 namespace sinoflow::testing {
@@ -22,6 +25,21 @@ inline void write_all(Sink& sink, const Array& array, Pattern pattern, std::size
     array.copy_to(block);
     sink.write(block);
   });
+}
+
+/// Takes a product from its creation to its final name in `folder`.
+inline void write_product(const Product& product, const Array& array, const ResultSetting& setting,
+                          MemoryBudget& budget, Workers& workers) {
+  std::filesystem::create_directory(setting.work_folder());
+  ResultFiles files(product, setting, false);
+  files.create(false);
+  const std::unique_ptr<Sink> sink = files.open(budget, workers);
+  write_all(*sink, array, product.pattern, 3);
+  sink->finish();
+  const std::uint64_t stamp = files.complete(budget);
+  files.publish();
+  EXPECT_EQ(files.published_stamp(), stamp);
+  EXPECT_TRUE(std::filesystem::remove(setting.work_folder()));
 }
 
 inline Array read_all(Source& source, const Volume& volume, Pattern pattern, std::size_t slices) {

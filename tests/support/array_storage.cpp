@@ -29,14 +29,14 @@ class Reader : public Source {
 
 class Writer : public Store {
  public:
-  Writer(Contents contents, Pattern pattern, bool is_result)
-      : contents_(std::move(contents)), pattern_(pattern), is_result_(is_result) {
+  Writer(Contents contents, Pattern pattern, Array* draft)
+      : contents_(std::move(contents)), pattern_(pattern), draft_(draft) {
     contents_.storage.listener(contents_.name + " made");
   }
 
   void write(const ConstBlock& block) override {
     contents_.storage.listener(contents_.name + " written");
-    if (!is_result_) contents_.lease.resize(contents_.array.bytes.size());
+    if (draft_ == nullptr) contents_.lease.resize(contents_.array.bytes.size());
     EXPECT_EQ(block.pattern, pattern_);
     EXPECT_EQ(block.slices.begin, next_) << contents_.name;
     next_ = block.slices.end;
@@ -45,7 +45,7 @@ class Writer : public Store {
 
   void finish() override {
     EXPECT_EQ(next_, contents_.array.shape().slices(pattern_)) << contents_.name;
-    if (is_result_) contents_.storage.results[contents_.name] = contents_.array;
+    if (draft_ != nullptr) *draft_ = contents_.array;
     contents_.storage.listener(contents_.name + " finished");
   }
 
@@ -54,7 +54,8 @@ class Writer : public Store {
  private:
   Contents contents_;
   Pattern pattern_;
-  bool is_result_;
+  /// Null for a store.
+  Array* draft_;
   std::size_t next_ = 0;
 };
 
@@ -63,12 +64,25 @@ class Writer : public Store {
 std::unique_ptr<Store> ArrayStorage::make_store(const BandLayout& layout, MemoryBudget& budget) {
   const std::string name = "store " + std::to_string(++stores_);
   return std::make_unique<Writer>(Contents{*this, name, Array(layout.volume), budget.lease(name, 0)},
-                                  layout.written, false);
+                                  layout.written, nullptr);
 }
 
-std::unique_ptr<Store> ArrayStorage::make_result(const std::string& file_name, const Volume& volume,
-                                                 Pattern pattern, MemoryBudget& /*budget*/) {
-  return std::make_unique<Writer>(Contents{*this, file_name, Array(volume)}, pattern, true);
+std::unique_ptr<Sink> ArrayStorage::open(const Product& product, MemoryBudget& /*budget*/,
+                                         Workers& /*workers*/) {
+  return std::make_unique<Writer>(Contents{*this, product.name, Array(product.volume)}, product.pattern,
+                                  &drafts_[product.name]);
+}
+
+void ArrayStorage::publish(const Product& product, MemoryBudget& /*budget*/) {
+  results[product.name] = drafts_.at(product.name);
+}
+
+std::unique_ptr<Source> ArrayStorage::read_draft(const Product& product, MemoryBudget& /*budget*/) {
+  return std::make_unique<Reader>(Contents{*this, product.name, drafts_.at(product.name)});
+}
+
+std::unique_ptr<Source> ArrayStorage::read(const Product& product, MemoryBudget& /*budget*/) {
+  return std::make_unique<Reader>(Contents{*this, product.name, results.at(product.name)});
 }
 
 }  // namespace sinoflow::testing

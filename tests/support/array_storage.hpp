@@ -20,12 +20,15 @@ class ArrayStorage : public Storage {
 
   /// A store leases its whole size under its name, from its first block until its reader is gone.
   std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) override;
-  std::unique_ptr<Store> make_result(const std::string& file_name, const Volume& volume, Pattern pattern,
-                                     MemoryBudget& budget) override;
-  const std::filesystem::path& run_folder() const override { return folder_; }
+  void create(const Product& /*product*/) override {}
+  /// Saved results alone.
+  std::unique_ptr<Sink> open(const Product& product, MemoryBudget& budget, Workers& workers) override;
+  void publish(const Product& product, MemoryBudget& budget) override;
+  std::unique_ptr<Source> read_draft(const Product& product, MemoryBudget& budget) override;
+  std::unique_ptr<Source> read(const Product& product, MemoryBudget& budget) override;
 
  private:
-  std::filesystem::path folder_;
+  std::map<std::string, Array> drafts_;
   int stores_ = 0;
 };
 

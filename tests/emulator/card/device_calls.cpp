@@ -76,7 +76,7 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int device) {
   return call([&](Driver& driver) {
     check_device(driver, device);
-    *properties = {"emulated device", driver.settings.memory, 6, 0, 4};
+    *properties = {"emulated device", driver.settings.memory, 6, 0, 4, 0, device, 0};
   });
 }
 

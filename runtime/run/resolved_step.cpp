@@ -1,4 +1,4 @@
-#include "runtime/run/surroundings.hpp"
+#include "runtime/run/resolved_step.hpp"
 
 #include <fmt/core.h>
 
@@ -26,7 +26,9 @@ void check_planned_shape(const Shape& shape, const TracedStep& traced, const Sid
 }  // namespace
 
 ResolvedStep::ResolvedStep(const Surroundings& run, std::size_t index, const Volume& input)
-    : run_(run), index_(index), method_(instantiate(step(), &run.record.side_outputs)) {
+    : StepOutlet(run, index),
+      method_(instantiate(step(), &run.record.side_outputs)),
+      has_answered_(run.plan.trace[index].gives_answer() && !run.record.side_outputs[index].empty()) {
   on_behalf_of(step(), [&] {
     const Needs needs = method_->plan(input);
     const TracedStep& traced = run.plan.trace[index];
@@ -37,13 +39,19 @@ ResolvedStep::ResolvedStep(const Surroundings& run, std::size_t index, const Vol
   });
 }
 
-void ResolvedStep::warn(const std::string& message) {
-  run_.journal.warn(step().name.method + ": " + message);
-}
+void StepOutlet::warn(const std::string& message) { run_.journal.warn(step().name.method + ": " + message); }
 
-void ResolvedStep::publish(const std::string& side_output, const Value& value) {
+void StepOutlet::publish(const std::string& side_output, const Value& value) {
   run_.record.side_outputs[index_][side_output] = value;
   run_.journal.published(step(), side_output, value);
+}
+
+void StepOutlet::visit_other_shares(std::span<const std::byte> own, FunctionRef<void(const void*)> visit) {
+  const std::vector<std::string> all =
+      run_.team.gather({reinterpret_cast<const char*>(own.data()), own.size()});
+  for (std::size_t rank = 0; rank < all.size(); ++rank) {
+    if (rank != run_.team.rank()) visit(all[rank].data());
+  }
 }
 
 }  // namespace sinoflow

@@ -1,0 +1,58 @@
+#include "cli/agreement.hpp"
+
+#include <fmt/core.h>
+
+#include <thread>
+
+namespace sinoflow {
+namespace {
+
+std::string shared_by(const NodeShare& node) {
+  return node.ranks > 1 ? fmt::format(", shared by {} ranks", node.ranks) : "";
+}
+
+}  // namespace
+
+void agree_on(Resources& resources, const JobOptions& options, Team& team, const NodeShare& node) {
+  if (team.size() == 1) return;
+  resources.threads = team.least(options.threads.value_or(node.cores));
+  if (options.max_memory.kind == MemoryChoice::Kind::available) {
+    const MemoryLimit limit = available_memory();
+    resources.max_memory = limit.bytes / node.ranks;
+    resources.memory_origin = "the budget, which comes from " + limit.origin + shared_by(node) + ", is";
+  }
+  if (resources.max_memory) resources.max_memory = team.least(*resources.max_memory);
+  resources.library_allowance = team.most(resources.library_allowance);
+  resources.opening_peak = team.most(resources.opening_peak);
+  resources.can_spill = team.all(resources.can_spill);
+}
+
+void agree_on(Machine& machine, Team& team, const NodeShare& node) {
+  if (machine.available) {
+    machine.available->bytes = team.least(machine.available->bytes / node.ranks);
+    machine.available->origin += shared_by(node);
+  }
+  machine.output_disk.free = team.least(machine.output_disk.free);
+  machine.scratch_disk.free = team.least(machine.scratch_disk.free);
+  // All ranks see the disk of the results. Any other is taken to be a node's own.
+  const bool is_shared = !team.all(machine.scratch_disk.device != machine.output_disk.device);
+  if (is_shared) machine.scratch_disk.device = machine.output_disk.device;
+  machine.scratch_users = is_shared ? team.size() : team.most(node.ranks);
+}
+
+void require_same(const std::string& text, const std::string& what, const std::string& mend, Team& team) {
+  const std::string first = team.from_leader(text);
+  if (text != first)
+    throw Error(fmt::format("its {} is {}, but that of rank 0 is {}", what, text, first), mend);
+}
+
+std::optional<std::string> warning_of_binding(const NodeShare& node) {
+  const std::size_t cores = std::thread::hardware_concurrency();
+  if (allowed_cores().size() > 1 || 2 * node.cores_in_use > cores) return std::nullopt;
+  return fmt::format(
+      "each rank is bound to one core, so the ranks use {} of this node's {}; for more, give srun "
+      "--cpus-per-task, or mpirun --bind-to none",
+      node.cores_in_use, cores);
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,198 @@
+#include "cli/run.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "cli/progress.hpp"
+#include "cli/signals.hpp"
+#include "methods/simd/dispatch.hpp"
+#include "runtime/core/version.hpp"
+#include "runtime/core/wording.hpp"
+#include "runtime/host/disk.hpp"
+#include "runtime/host/sizes.hpp"
+#include "runtime/report/json.hpp"
+#include "runtime/report/plan_report.hpp"
+#include "runtime/run/task_runner.hpp"
+
+namespace sinoflow {
+namespace {
+
+RunLog::Mode log_mode(const JobOptions& options, const Team& team) {
+  return !team.leads()    ? RunLog::Mode::silent
+         : options.resume ? RunLog::Mode::continued
+                          : RunLog::Mode::fresh;
+}
+
+std::string what_is_kept(const std::filesystem::path& folder, Bytes elsewhere) {
+  return fmt::format(
+      "{} of unfinished files are kept. To go on, run again with --output-folder-name {} --resume.",
+      format_size(space_taken(folder / unfinished_folder) + elsewhere), folder.filename().string());
+}
+
+std::string stopping_line(int signal, const std::filesystem::path& folder, Bytes kept_elsewhere) {
+  return fmt::format("Stopped by a signal ({}). {}", strsignal(signal), what_is_kept(folder, kept_elsewhere));
+}
+
+}  // namespace
+
+Run::Run(const JobOptions& options, const Job& job, const RunSetup& setup, Team& team, Stopwatch watch)
+    : options_(options),
+      job_(job),
+      setup_(setup),
+      plan_(setup.plan()),
+      team_(team),
+      watch_(watch),
+      monitor_(team.leads() ? options : JobOptions(), plan_, setup.path()),
+      log_(plan_, setup.path(), log_mode(options, team), monitor_),
+      storage_(storage_setting(), team) {}
+
+StorageSetting Run::storage_setting() {
+  return {.results = {setup_.path(), plan_.scan.volume.shape, job_.saved_format()},
+          .scratch_folder = options_.reslice_dir,
+          .identity = setup_.identity().as_value(),
+          .earlier = setup_.folder() ? setup_.folder()->earlier() : std::nullopt,
+          .warnings =
+              [this] {
+                const std::span found = std::span(log_.warnings()).subspan(opening_warnings_);
+                return std::vector(found.begin(), found.end());
+              },
+          .warn = [this](const std::string& line) { log_.warn(line); }};
+}
+
+void Run::compute() {
+  defer_signals();
+  introduce();
+  start_deadline();
+  if (team_.leads()) {
+    // So that the report of an earlier run in this folder cannot pass for this one's.
+    report(summary(RunStatus::running));
+    write_pipeline_copy(setup_.path(), pipeline_file(), job_.pipeline_copy());
+  }
+  MemoryBudget budget(plan_.peak_leased);
+  MemoryBudget device_budget(plan_.device_peak);
+  std::optional<DeviceSide> gpu;
+  if (Device* const device = setup_.device().device()) gpu.emplace(DeviceSide{*device, device_budget});
+  TaskRunner(plan_, job_.scan(), storage_, budget, log_, record_, gpu ? &*gpu : nullptr, &team_).run();
+}
+
+void Run::introduce() {
+  const Shape& shape = plan_.scan.volume.shape;
+  log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), options_.scan.string(),
+                       counted(shape.angles, "projection"), shape.rows, shape.columns));
+  if (plan_.sweep) log_.say(sweep_as_text(plan_));
+  log_.say(setup_.device().description());
+  log_.say(fmt::format("Planned{}: {} of a budget of {}, on {} ({})",
+                       plan_.ranks > 1 ? fmt::format(" for each of {} ranks", plan_.ranks) : "",
+                       format_size(plan_.peak), format_size(plan_.budget), counted(plan_.workers, "thread"),
+                       name_of(active_isa())));
+  log_.note("The plan:\n" + plan_as_text(plan_));
+  if (!setup_.folder()) return;
+  const RunFolder& folder = *setup_.folder();
+  for (const auto* warnings : {&setup_.device().warnings(), &plan_.warnings, &folder.warnings()}) {
+    for (const std::string& warning : *warnings) log_.warn(warning);
+  }
+  opening_warnings_ = log_.warnings().size();
+  if (!folder.earlier()) return;
+  log_.say("Resuming from what an earlier attempt has left.");
+  for (const std::string& warning : folder.earlier()->warnings) log_.warn(warning);
+}
+
+// The other threads may be anywhere by then, so it uses nothing that they change.
+void Run::start_deadline() {
+  deadline_ = start_signal_deadline([this, last = summary(RunStatus::interrupted)]() mutable {
+    if (!team_.leads() || has_last_report_) return;
+    const std::string line = stopping_line(pending_signal(), setup_.path(), 0);
+    for (const char* name : {"user.log", "debug.log"})
+      std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
+    std::fputs((line + "\n").c_str(), stderr);
+    last.seconds = watch_.seconds();
+    last.ranks = {summary_of_process(0)};
+    try {
+      write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, {}, last)));
+    } catch (const Error& error) {
+      std::fprintf(stderr, "warning: %s\n", error.what());
+    }
+  });
+}
+
+Farewell Run::take_leave(const std::optional<Fault>& fault) {
+  Farewell farewell{.fault = fault};
+  const bool was_stopped = fault && fault->message.empty();
+  try {
+    if (was_stopped) storage_.save();
+  } catch (const Error& error) {
+    log_.warn(error.cause());
+  }
+  // An error may prove to be another rank's. Its files are then cleared with the rest.
+  if (was_stopped || (fault && options_.resume)) farewell.kept_bytes = storage_.leave_scratch();
+  farewell.summary = summary_of_process(record_.slices);
+  if (!team_.leads()) farewell.warnings = log_.warnings();
+  return farewell;
+}
+
+void Run::close(const Outcome& outcome) {
+  const std::optional<Fault>& fault = outcome.fault;
+  if (fault && fault->signal == 0 && !options_.resume) storage_.drop_scratch();
+  if (!setup_.folder()) return;
+  for (const std::string& warning : outcome.warnings) log_.warn(warning);
+  if (fault) return close_unfinished(outcome, *fault);
+
+  const RunSummary completed = summary(RunStatus::completed, outcome.ranks);
+  if (record_.resumed_slices > 0)
+    log_.say(counted(record_.resumed_slices, "slice") + " had been done before.");
+  log_.say(fmt::format("Finished in {}, with a peak of {}. The results are in {}",
+                       format_duration(completed.seconds), format_size(completed.measured_peak()),
+                       setup_.path().string()));
+  has_last_report_ = true;
+  report(completed);
+  setup_.folder()->clear_unfinished();
+  monitor_.write(record_, watch_.seconds());
+}
+
+void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
+  has_last_report_ = true;
+  RunSummary last = summary(fault.signal != 0 ? RunStatus::interrupted : RunStatus::failed, outcome.ranks);
+  last.error = fault.message;
+  try {
+    if (fault.signal != 0) {
+      log_.say(stopping_line(fault.signal, setup_.path(), outcome.kept_bytes));
+    } else {
+      // First, as that may make room for the report.
+      if (!options_.resume && outcome.is_agreed) setup_.folder().value().clear_unfinished();
+      log_.record_error(fault.message);
+      if (options_.resume) log_.say(what_is_kept(setup_.path(), outcome.kept_bytes));
+    }
+    report(last);
+  } catch (const Error& second) {
+    // On a full disk, say. The first failure is the one to pass on, and no report is better than a false one.
+    log_.warn(second.what());
+    std::error_code ignored;
+    std::filesystem::remove(setup_.path() / report_name, ignored);
+  }
+}
+
+std::filesystem::path Run::pipeline_file() const {
+  return job_.text().origin == PipelineText::Origin::file ? job_.text().name
+                                                          : setup_.path() / job_.text().name;
+}
+
+RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const {
+  const Device* const device = setup_.device().device();
+  if (ranks.empty()) ranks.push_back(summary_of_process(record_.slices));
+  return {.status = status,
+          .scan = std::filesystem::absolute(options_.scan),
+          .pipeline = std::filesystem::absolute(pipeline_file()),
+          .gpu = device == nullptr ? "" : device->name(),
+          .seconds = watch_.seconds(),
+          .identity = setup_.identity().as_value(),
+          .ranks = std::move(ranks),
+          .warnings = log_.warnings()};
+}
+
+void Run::report(const RunSummary& summary) const {
+  write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, record_, summary)));
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,103 @@
+#include "cli/run_identity.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "formats/inputs.hpp"
+#include "loaders/input_format.hpp"
+#include "methods/simd/dispatch.hpp"
+#include "runtime/core/hash.hpp"
+#include "runtime/core/wording.hpp"
+#include "runtime/host/disk.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// The order of a map's keys means nothing.
+Value with_sorted_keys(const Value& value) {
+  if (value.kind() != Value::Kind::map) return value;
+  Value::Map entries = value.map();
+  for (Value::Entry& entry : entries) entry.value = with_sorted_keys(entry.value);
+  std::ranges::sort(entries, {}, &Value::Entry::key);
+  return entries;
+}
+
+Value meaning_of(const Step& step) {
+  Value::Map arguments;
+  for (const Argument& argument : step.arguments) {
+    const std::optional<Link>& link = argument.link;
+    arguments.push_back(
+        {argument.parameter, link ? Value(Value::List{link->step, link->side_output}) : argument.value});
+  }
+  return Value::List{step.name.module, step.name.method, step.saved_as.value_or(""),
+                     with_sorted_keys(arguments)};
+}
+
+}  // namespace
+
+Value RunIdentity::as_value() const {
+  return Value::Map{{"scan", scan}, {"pipeline", pipeline}, {"back_end", back_end}};
+}
+
+void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem::path& folder) const {
+  const auto then = [&](const char* key) {
+    const Value* const value = earlier.find(key);
+    return value != nullptr && value->kind() == Value::Kind::text ? value->text() : "unknown";
+  };
+  const auto refusal = [&](const std::string& cause, const std::string& mend) {
+    return Error(fmt::format("cannot resume {}: {}", folder.string(), cause),
+                 mend + " Or leave --resume out, to start again.");
+  };
+  if (then("scan") != scan) {
+    throw refusal("the scan has changed: its files have other names, sizes or times",
+                  "Give the same scan; 'cp -p' keeps the times of a copy.");
+  }
+  if (then("pipeline") != pipeline) {
+    throw refusal("the pipeline has changed, or a flag that says what is loaded or saved",
+                  "The folder has a copy of the earlier one.");
+  }
+  if (!back_end.empty() && then("back_end") != back_end) {
+    throw refusal(fmt::format("the back end has changed from {} to {}", then("back_end"), back_end),
+                  "Choose the earlier one with --device and SINOFLOW_ISA.");
+  }
+}
+
+std::string scan_fingerprint(const JobOptions& options) {
+  std::uint64_t sum = 0;
+  const auto add = [&](const std::filesystem::path& file) {
+    sum += stable_hash(fmt::format("{} {}", file.filename().string(), file_stamp(file).value_or(0)));
+  };
+  for (const std::filesystem::path& file : all_inputs()) add(file);
+  // Its chunks are files that have not been opened yet.
+  if (std::error_code ignored; format_of(options.scan, "scan") == InputFormat::zarr) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(options.scan, ignored)) {
+      if (entry.is_regular_file(ignored)) add(entry.path());
+    }
+  }
+  return fmt::format("{:016x}", sum);
+}
+
+std::string pipeline_fingerprint(const Job& job, const JobOptions& options) {
+  const Range subset = options.continuous_scan_subset.value_or(Range{});
+  Value::List parts{with_sorted_keys(job.pipeline().loader), subset.begin, subset.end,
+                    options.frames_per_chunk.value_or(1), options.compress_intermediate};
+  for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step));
+  return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
+}
+
+std::string back_end_of(const Plan& plan, const DeviceChoice& device) {
+  std::vector<std::string> on_device;
+  for (std::size_t index = 0; index < plan.sections.size(); ++index) {
+    const SectionPlan& section = plan.sections[index];
+    if ((section.pass && section.pass->uses_device()) ||
+        std::ranges::any_of(section.probes, &PassPlan::uses_device))
+      on_device.push_back(std::to_string(index + 1));
+  }
+  std::string host = fmt::format("the CPU with {}", name_of(active_isa()));
+  if (on_device.empty()) return host;
+  return fmt::format("{} and, in section {}, the {}", host, listed(on_device, "and"),
+                     device.device()->name());
+}
+
+}  // namespace sinoflow

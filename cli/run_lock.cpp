@@ -1,0 +1,97 @@
+#include "cli/run_lock.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "formats/folders/streamed_file.hpp"
+#include "runtime/core/ticker.hpp"
+#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/limits.hpp"
+#include "runtime/method/exporter.hpp"
+#include "stores/resume/work_folder.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr std::chrono::seconds between_beats(2);
+constexpr std::chrono::seconds longest_silence(10);
+/// Well beyond what the clocks of two nodes differ by.
+constexpr std::chrono::minutes surely_dead(10);
+
+std::filesystem::path lock_path(const std::filesystem::path& run_folder) {
+  return run_folder / unfinished_folder / lock_name;
+}
+
+std::string holder_in(const std::string& contents) { return contents.substr(0, contents.find('\n')); }
+
+Error folder_in_use(const std::filesystem::path& run_folder) {
+  const std::string holder = holder_in(read_kernel_file(lock_path(run_folder)));
+  return Error(fmt::format("{} is in use by another run{}", run_folder.string(),
+                           holder.empty() ? "" : ", on " + holder),
+               "Wait for it, or choose another --output-folder-name.");
+}
+
+bool still_has_name(const Descriptor& file, const std::filesystem::path& path) {
+  struct stat opened {};
+  struct stat named {};
+  return fstat(file.get(), &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+bool shows_pulse(const std::filesystem::path& path) {
+  constexpr std::chrono::milliseconds between_looks(250);
+  const std::string before = read_kernel_file(path);
+  for (auto waited = between_looks; waited < longest_silence; waited += between_looks) {
+    std::this_thread::sleep_for(between_looks);
+    if (read_kernel_file(path) != before) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool RunLock::has_no_foreign_pulse(const std::filesystem::path& run_folder) {
+  const std::filesystem::path path = lock_path(run_folder);
+  const std::string holder = holder_in(read_kernel_file(path));
+  std::error_code ignored;
+  return holder.empty() || holder.starts_with(host_name() + " ") ||
+         std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(path, ignored) >
+             surely_dead;
+}
+
+RunLock::RunLock(const std::filesystem::path& run_folder) : path_(lock_path(run_folder)) {
+  // A run that is ending may remove the file and the folder at any point.
+  while (!file_ || !still_has_name(file_, path_)) {
+    if (mkdir(path_.parent_path().c_str(), 0777) != 0 && errno != EEXIST) fail_to_write(run_folder);
+    if (std::error_code ignored; std::filesystem::is_symlink(path_.parent_path(), ignored)) {
+      throw Error(path_.parent_path().string() + " is a link, and what it leads to would be cleared",
+                  "Remove the link.");
+    }
+    file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
+    if (!file_ && errno != ENOENT) fail_to_write(run_folder);
+    if (file_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+      throw folder_in_use(run_folder);
+  }
+  if (!has_no_foreign_pulse(run_folder) && shows_pulse(path_)) throw folder_in_use(run_folder);
+  // On a full disk the lock alone must do: the next thing may be to clear what fills it.
+  beat();
+  heart_ = start_ticker(between_beats, [this] {
+    beat();
+    fdatasync(file_.get());
+  });
+}
+
+RunLock::~RunLock() {
+  heart_ = {};
+  unlink(path_.c_str());
+  file_ = {};
+  rmdir(path_.parent_path().c_str());
+}
+
+bool RunLock::beat() {
+  const std::string text = fmt::format("{} as process {}\n{}\n", host_name(), getpid(), ++beats_);
+  return pwrite(file_.get(), text.data(), text.size(), 0) > 0;
+}
+
+}  // namespace sinoflow

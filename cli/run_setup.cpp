@@ -1,0 +1,81 @@
+#include "cli/run_setup.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/agreement.hpp"
+#include "runtime/host/kernel_files.hpp"
+#include "stores/resume/work_folder.hpp"
+
+namespace sinoflow {
+
+RunSetup::RunSetup(const JobOptions& options, const Job& job, Team& team)
+    : options_(options), job_(job), team_(team), identity_{.pipeline = pipeline_fingerprint(job, options)} {
+  const Volume& scan = job.scan().layout().volume;
+  const std::string same_arguments = "Give all ranks the same files and flags.";
+  require_same(identity_.pipeline, "pipeline's fingerprint", same_arguments, team);
+  require_same(fmt::format("{} x {} x {}", scan.shape.angles, scan.shape.rows, scan.shape.columns), "scan",
+               same_arguments, team);
+  if (team.leads()) {
+    identity_.scan = scan_fingerprint(options);
+    folder_.emplace(options).require_same_run(identity_);
+  }
+  path_ = team.from_leader(folder_ ? folder_->path() : "");
+  if (team.all(!folder_ || folder_->is_finished())) return;
+  // First, since the leftovers of a killed run may be what fills the disk.
+  sweep_leftovers();
+  make_plan();
+  create_folder();
+}
+
+void RunSetup::sweep_leftovers() {
+  std::string names;
+  if (folder_) {
+    folder_->sweep_leftovers();
+    for (const std::string& name : scratch_names(folder_->earlier().value_or(ResumeState{})))
+      names += name + "/";
+  }
+  names = team_.from_leader(names);
+  const std::vector<std::string_view> spared = split_at(names, '/');
+  if (options_.reslice_dir) sweep_temporary_files(*options_.reslice_dir, {spared.begin(), spared.end()});
+  team_.meet();
+}
+
+void RunSetup::make_plan() {
+  const NodeShare node = share_of_node(team_);
+  const std::filesystem::path scratch_folder = options_.reslice_dir.value_or(path_);
+  Resources resources = job_.resources(scratch_folder, team_.size());
+  resources.resumes = team_.all(!folder_ || folder_->earlier());
+  agree_on(resources, options_, team_, node);
+  device_.emplace(job_.choose_device(resources, team_, node));
+
+  Machine machine{path_, scratch_folder, job_.limit_on_given_budget()};
+  const Bytes reusable = team_.most(folder_ ? folder_->reusable_bytes() : 0);
+  const Bytes reusable_scratch = team_.most(folder_ ? folder_->reusable_scratch_bytes() : 0);
+  const bool is_one_disk = machine.scratch_disk.device == machine.output_disk.device;
+  machine.output_disk.free += reusable + (is_one_disk ? reusable_scratch : 0);
+  machine.scratch_disk.free += reusable_scratch + (is_one_disk ? reusable : 0);
+  agree_on(machine, team_, node);
+  Plan& plan = plan_.emplace(plan_for_machine(job_, resources, machine));
+  if (const auto warning = warning_of_binding(node); warning && team_.size() > 1)
+    plan.warnings.push_back(*warning);
+
+  identity_.back_end = back_end_of(plan, *device_);
+  require_same(
+      identity_.back_end, "back end",
+      "Their slices would differ in the last bits. Use nodes of one kind, or choose with --device and "
+      "SINOFLOW_ISA.",
+      team_);
+  if (folder_) folder_->require_same_run(identity_);
+}
+
+void RunSetup::create_folder() {
+  team_.meet();
+  if (folder_) folder_->create();
+  path_ = team_.from_leader(folder_ ? folder_->path() : "");
+  if (std::error_code ignored; !std::filesystem::exists(path_ / unfinished_folder / lock_name, ignored)) {
+    throw Error(fmt::format("it cannot see {}, which rank 0 has made", path_.string()),
+                "Put OUT_DIR on a file system that all nodes share.");
+  }
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/job.hpp"
+#include "cli/run_folder.hpp"
+
+namespace sinoflow {
+
+/// All that the ranks settle before they compute. A refusal leaves an earlier run in the folder as it was.
+class RunSetup {
+ public:
+  /// All ranks call it.
+  RunSetup(const JobOptions& options, const Job& job, Team& team);
+
+  /// With --resume, where an earlier run has done all. Nothing else is then set up.
+  bool is_finished() const { return !plan_; }
+
+  const Plan& plan() const { return plan_.value(); }
+  const DeviceChoice& device() const { return device_.value(); }
+  const RunIdentity& identity() const { return identity_; }
+  const std::filesystem::path& path() const { return path_; }
+  /// On the first rank alone.
+  const std::optional<RunFolder>& folder() const { return folder_; }
+
+ private:
+  void sweep_leftovers();
+  void make_plan();
+  void create_folder();
+
+  const JobOptions& options_;
+  const Job& job_;
+  Team& team_;
+  std::optional<RunFolder> folder_;
+  std::filesystem::path path_;
+  RunIdentity identity_;
+  std::optional<DeviceChoice> device_;
+  std::optional<Plan> plan_;
+};
+
+}  // namespace sinoflow

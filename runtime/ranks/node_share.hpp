@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/ranks/team.hpp"
+
+namespace sinoflow {
+
+/// Where a rank runs.
+struct Placement {
+  std::string host;
+  /// Those that it may be scheduled on.
+  std::vector<std::size_t> cores;
+};
+
+/// What a rank has of its node.
+struct NodeShare {
+  /// Among the ranks of the node.
+  std::size_t rank = 0;
+  std::size_t ranks = 1;
+  /// A core that several may use counts in part for each.
+  std::size_t cores = 1;
+  /// The cores that any of them may use.
+  std::size_t cores_in_use = 1;
+};
+
+NodeShare share_of_node(const std::vector<Placement>& placements, std::size_t rank);
+
+/// Of this process, with its part of a cgroup's quota. All ranks call it.
+NodeShare share_of_node(Team& team);
+
+}  // namespace sinoflow

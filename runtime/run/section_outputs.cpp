@@ -1,0 +1,77 @@
+#include "runtime/run/section_outputs.hpp"
+
+#include "runtime/core/stopwatch.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// The output of step `last`, with what it measures now that the side outputs before it are known.
+Volume resolved_output(const Surroundings& run, std::size_t last, const SideOutputs* known) {
+  Quantity quantity;
+  for (const TracedStep& step : std::span(run.plan.trace).first(last + 1)) {
+    if (step.needs.quantity == Quantity{}) {
+      quantity = quantity_after(step.needs, quantity);
+      continue;
+    }
+    Volume input = step.input;
+    input.quantity = quantity;
+    const std::unique_ptr<Method> method = instantiate(*step.step, known);
+    on_behalf_of(*step.step, [&] { quantity = quantity_after(method->plan(input), quantity); });
+  }
+  Volume output = run.plan.trace[last].output();
+  output.quantity = quantity;
+  return output;
+}
+
+Product make_product(const Surroundings& run, const SectionPlan& section, const Output& output,
+                     const SideOutputs* known) {
+  Product product{output.name(run.plan.trace), resolved_output(run, output.step, known), section.pattern};
+  if (output.kind == Output::Kind::saved) return product;
+  const std::shared_ptr<Method> exporter = instantiate(*run.plan.trace[output.step].step, known);
+  exporter->plan(product.volume);
+  product.exporter = std::dynamic_pointer_cast<const Exporter>(exporter);
+  return product;
+}
+
+}  // namespace
+
+Product product_of(const Surroundings& run, const SectionPlan& section, const Output& output) {
+  return make_product(run, section, output, nullptr);
+}
+
+SectionOutputs::SectionOutputs(const Surroundings& run, const SectionPlan& section, Storage& storage,
+                               const Inheritance& inheritance)
+    : run_(run), storage_(storage), inheritance_(inheritance) {
+  for (const Output& output : section.pass.value().all_outputs()) {
+    if (inheritance.of(output.name(run.plan.trace)).is_published) continue;
+    const Open& open = open_[output] = {make_product(run, section, output, &run.record.side_outputs)};
+    if (run.team.leads()) storage.create(open.product);
+  }
+  run.team.meet();
+  for (auto& [output, open] : open_) open.sink = storage.open(open.product, run.budget, run.workers);
+}
+
+void SectionOutputs::write(const Output& output, const ConstBlock& block) {
+  const auto found = open_.find(output);
+  if (found == open_.end()) return;
+  const Open& open = found->second;
+  const Stopwatch watch;
+  for (const Range slices : inheritance_.of(open.product.name).slices.gaps_in(block.slices))
+    open.sink->write(block.part(slices));
+  // An exporter does nothing else, so no other thread adds to its time.
+  if (open.product.exporter) run_.spend(output.step, block.slices, watch.seconds());
+}
+
+void SectionOutputs::publish() {
+  for (auto& [output, open] : open_) {
+    open.sink->finish();
+    open.sink.reset();
+  }
+  run_.team.meet();
+  for (const auto& [output, open] : open_) {
+    if (run_.team.leads()) storage_.publish(open.product, run_.budget);
+  }
+  run_.team.meet();
+}
+
+}  // namespace sinoflow

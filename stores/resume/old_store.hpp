@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/core/budget.hpp"
+#include "runtime/core/streams.hpp"
+#include "stores/resume/resume_state.hpp"
+
+namespace sinoflow {
+
+/// A source of `wanted` from the scratch files of earlier attempts, whatever their budgets and ranks were.
+/// Null where those that can be reached from here lack a slice, or cannot be read within `room`.
+std::unique_ptr<Source> open_old_store(const std::vector<KeptStore>& stores, const SliceSet& wanted,
+                                       Bytes room, MemoryBudget& budget);
+
+}  // namespace sinoflow

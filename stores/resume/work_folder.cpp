@@ -1,0 +1,37 @@
+#include "stores/resume/work_folder.hpp"
+
+#include <vector>
+
+#include "formats/folders/publishing.hpp"
+#include "formats/folders/streamed_file.hpp"
+
+namespace sinoflow {
+
+std::set<std::string> scratch_names(const ResumeState& state) {
+  std::set<std::string> names;
+  for (const KeptStore& store : state.stores) names.insert(store.file.path.filename());
+  return names;
+}
+
+void clear_work_folder(const std::filesystem::path& folder, const std::set<std::string>& spared) {
+  std::vector<std::filesystem::path> states;
+  std::vector<std::filesystem::path> others;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    if (name != lock_name && !spared.contains(name))
+      (is_state_file(name) ? states : others).push_back(entry.path());
+  }
+  const auto remove = [&](const std::vector<std::filesystem::path>& paths) {
+    for (const std::filesystem::path& path : paths) {
+      std::filesystem::remove_all(path, error);
+      // NFS keeps a file under another name for as long as it is open.
+      if (!path.filename().native().starts_with(".nfs")) check_written(error, path);
+    }
+  };
+  remove(states);
+  if (!states.empty() && !sync_path(folder)) fail_to_write(folder);
+  remove(others);
+}
+
+}  // namespace sinoflow
