@@ -3,9 +3,9 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "cli/command_line.hpp"
 #include "cli/commands.hpp"
 #include "cli/fault.hpp"
+#include "cli/flags/command_line.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/ranks/launch.hpp"

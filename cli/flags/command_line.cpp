@@ -1,0 +1,133 @@
+#include "cli/flags/command_line.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "cli/flags/job_flags.hpp"
+#include "cli/flags/streaming_flags.hpp"
+#include "runtime/core/version.hpp"
+#include "runtime/core/wording.hpp"
+
+namespace sinoflow {
+namespace {
+
+void add_commands(CLI::App& app, Invocation& invocation) {
+  const auto command = [&](Command which, const char* name, const char* summary,
+                           const char* example) -> CLI::App& {
+    CLI::App& added = *app.add_subcommand(name, summary);
+    added.footer(fmt::format("Example:\n  sinoflow {} {}", name, example));
+    added.callback([&invocation, which] { invocation.command = which; });
+    return added;
+  };
+  JobOptions& job = invocation.job;
+
+  CLI::App& run =
+      command(Command::run, "run", "Run a pipeline on a scan.", "scan.nxs standard out --max-memory 4G");
+  add_scan_and_pipeline(run, job);
+  add_path(run, "OUT_DIR", job.out_dir, "Where the run folder is made.")->required();
+  add_job_flags(run, job);
+
+  CLI::App& plan =
+      command(Command::plan, "plan", "Show the sections, memory and disk of a run, without running it.",
+              "scan.nxs pipeline.yaml --max-memory 4G");
+  add_scan_and_pipeline(plan, job);
+  plan.add_flag("--json", invocation.json, "Print JSON.");
+  add_count(plan, "--ranks", invocation.processes, "Plan for that many MPI ranks, each with these limits.",
+            most_threads);
+  add_job_flags(plan, job);
+
+  CLI::App& check =
+      command(Command::check, "check", "Look for mistakes in a pipeline.", "pipeline.yaml scan.nxs");
+  add_pipeline(check, job);
+  add_path(check, "SCAN", job.scan, "A scan to check it against.");
+
+  CLI::App& memory =
+      command(Command::memory_check, "memory-check",
+              "Print the peak memory, in GiB, of a run that spills nothing.", "scan.nxs pipeline.yaml 1");
+  add_scan_and_pipeline(memory, job);
+  add_count(memory, "NPROCS", invocation.processes, "Processes, each with blocks of its own.", most_threads)
+      ->required();
+
+  CLI::App& methods = command(Command::methods, "methods",
+                              "List the methods, or show one as a step to paste.", "find_center_vo");
+  methods.add_option("NAME", invocation.name, "A method, alone or after its module path.")->type_name("");
+  add_choice<CatalogueFormat>(methods, "--format",
+                              "All methods as a reference page, or as a JSON Schema for editors.",
+                              {{"markdown", CatalogueFormat::markdown}, {"schema", CatalogueFormat::schema}},
+                              [&invocation](CatalogueFormat format) { invocation.catalogue_format = format; })
+      ->excludes("NAME");
+
+  command(Command::pipelines, "pipelines", "List the built-in pipelines, or print one to edit.",
+          "standard > mine.yaml")
+      .add_option("NAME", invocation.name, "One of them.")
+      ->type_name("");
+
+  CLI::App& inspect = command(Command::inspect, "inspect",
+                              "Say what a scan holds, and what a run would warn of.", "scan.nxs");
+  add_path(inspect, "SCAN", job.scan, "An HDF5 file, a Zarr folder, or a TIFF file or folder.")->required();
+  inspect.add_flag("--json", invocation.json, "Print JSON.");
+
+  add_convert_options(
+      command(Command::convert, "convert", "Copy a scan to another format, chunking or codec.",
+              "scan.nxs scan.zarr --max-memory 1G"),
+      invocation.convert);
+  add_moments_options(command(Command::moments, "moments",
+                              "Reduce arrays along an axis: means, variances, extremes and products.",
+                              "flow.zarr u v --out moments.h5"),
+                      invocation.moments);
+
+  CLI::App& phantom = command(Command::phantom, "phantom", "Write a synthetic scan to try things on.",
+                              "scan.nxs --columns 1024");
+  add_path(phantom, "SCAN", job.scan, "The NXtomo file to create.")->required();
+  invocation.phantom = {.shape = {721, 64, 512}, .axis_offset = 0, .defects = true};
+  add_count(phantom, "--angles", invocation.phantom.shape.angles, "Default: 721.", 65536);
+  add_count(phantom, "--rows", invocation.phantom.shape.rows, "Default: 64.", 16384);
+  add_count(phantom, "--columns", invocation.phantom.shape.columns, "Default: 512.", 16384);
+}
+
+/// Names the first word that nothing took, and what may have been meant.
+std::string unexpected_word(const CLI::App& app) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  const std::string word = app.remaining(true).front();
+  std::vector<std::string> candidates;
+  if (chosen.empty() && !word.starts_with("-")) {
+    for (const CLI::App* command : app.get_subcommands({})) candidates.push_back(command->get_name());
+    return fmt::format("there is no command '{}'\n  {}", word, suggestion(word, candidates));
+  }
+  if (!word.starts_with("-")) return fmt::format("'{}' is one argument too many", word);
+  for (const CLI::Option* option : (chosen.empty() ? app : *chosen.front()).get_options()) {
+    for (const std::string& name : option->get_lnames()) candidates.push_back("--" + name);
+  }
+  const std::string flag = word.substr(0, word.find('='));
+  const std::string meant = nearest(flag, candidates);
+  return fmt::format("there is no flag {}{}", flag, meant.empty() ? "" : "\n  Did you mean " + meant + "?");
+}
+
+int usage_error(const CLI::App& app, const std::string& message) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  fmt::print(stderr, "error: {}\n  See 'sinoflow {}--help'.\n", message,
+             chosen.empty() ? "" : chosen.front()->get_name() + " ");
+  return usage_error_status;
+}
+
+}  // namespace
+
+std::variant<Invocation, int> parse_command_line(int count, const char* const* words) {
+  CLI::App app("Reconstructs tomography scans inside a memory budget.", "sinoflow");
+  app.set_version_flag("--version", std::string(version()), "Print the version and exit");
+  app.require_subcommand(1);
+  app.get_formatter()->column_width(32);
+  Invocation invocation;
+  add_commands(app, invocation);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    return usage_error(app, app.remaining(true).empty() ? error.what() : unexpected_word(app));
+  }
+  return invocation;
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,138 @@
+#include "cli/flags/job_flags.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "runtime/core/error.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr const char* hidden = "";
+
+/// Nothing for -1, which stands for the default.
+std::optional<std::size_t> number_or_default(const std::string& word, std::size_t most,
+                                             const std::string& mend) {
+  return word == "-1" ? std::nullopt : std::optional(whole_number(word, 0, most, mend));
+}
+
+void add_saving_flags(CLI::App& command, JobOptions& job) {
+  command.add_flag("--save-all", job.save_all, "Save the result of every step.");
+  add(command, "--recon-filename-stem", "STEM", "Call the saved reconstruction STEM.h5.",
+      [&job](const std::string& word) { job.recon_filename_stem = word; });
+  add(command, "--frames-per-chunk", "N",
+      "Slices in a chunk of a saved result; 0 is contiguous. Default: -1, one.",
+      [&job](const std::string& word) {
+        job.frames_per_chunk = number_or_default(
+            word, largest_count,
+            "Give the slices in a chunk, 0 for a contiguous result, or -1 for the default.");
+      });
+  command.add_flag("--compress-intermediate", job.compress_intermediate,
+                   "Compress saved results with Blosc.");
+  command.add_flag("--save-snapshots", job.save_snapshots,
+                   "Save a JPEG of the middle of each section's output.");
+}
+
+void add_monitor_flags(CLI::App& command, JobOptions& job) {
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--monitor",
+          [&job](const std::vector<std::string>& words) {
+            for (const std::string& word : words) {
+              if (word != "summary" && word != "bench")
+                throw CLI::ValidationError("--monitor", "'" + word + "' is not summary or bench");
+              (word == "bench" ? job.monitor_bench : job.monitor_summary) = true;
+            }
+          },
+          "Give timings: totals as text, or each block's as CSV. May be repeated.")
+      ->type_name("summary|bench")
+      ->allow_extra_args(false);
+  add(command, "--monitor-output", "FILE", "Where those go. Default: -, the standard output.",
+      [&job](const std::string& word) {
+        job.monitor_output = word == "-" ? std::nullopt : std::optional<std::filesystem::path>(word);
+      })
+      ->needs("--monitor");
+}
+
+void add_httomo_flags(CLI::App& command, JobOptions& job) {
+  add_choice<bool>(command, "--pipeline-format", "With json, PIPELINE may be the text itself.",
+                   {{"yaml", false}, {"json", true}},
+                   [&job](bool is_json) { job.pipeline_is_json = is_json; });
+  add_choice<bool>(command, "--intermediate-format", "", {{"hdf5", true}}, [](bool) {})->group(hidden);
+  add_choice<int>(command, "--bits-sweep-images",
+                  "The depth of a sweep's images. Default: 32, floating point.",
+                  {{"8", 8}, {"16", 16}, {"32", 32}}, [&job](int bits) { job.bits_sweep_images = bits; });
+  // So that job scripts run. No log goes to a server, and the others concern how HTTomo itself is started.
+  for (const char* name : {"--syslog-host", "--syslog-port"}) command.add_option(name)->group(hidden);
+  for (const char* name : {"--mpi-abort-hook", "--no-standalone"}) command.add_flag(name)->group(hidden);
+}
+
+void add_device_flags(CLI::App& command, DeviceOptions& device) {
+  using Kind = DeviceOptions::Kind;
+  add_choice<Kind>(command, "--device", "Where the methods run. Default: auto, a GPU if there is one.",
+                   {{"auto", Kind::automatic}, {"cpu", Kind::cpu}, {"cuda", Kind::cuda}},
+                   [&device](Kind kind) { device.kind = kind; });
+  add(command, "--gpu-id", "N",
+      "The card, counted from 0. Default: -1, the first, or for ranks each in turn.",
+      [&device](const std::string& word) {
+        device.number =
+            number_or_default(word, most_threads, "Count the cards from 0, or give -1 for the first.");
+      });
+  add(command, "--max-gpu-memory", "SIZE",
+      "The bound on the card's memory, or 'least'. Default: what is free.",
+      [&device](const std::string& word) { device.max_memory = memory_choice(word); });
+}
+
+}  // namespace
+
+void add_job_flags(CLI::App& command, JobOptions& job) {
+  add_limits(command, job.max_memory, job.threads);
+  add_device_flags(command, job.device);
+  add(command, "--output-folder-name,--create-folder", "NAME",
+      "The run folder in OUT_DIR. Default: the date and time.", [&job](const std::string& word) {
+        if (word.empty()) throw Error("it is empty");
+        job.output_folder_name = word;
+      });
+  command.add_flag("--resume", job.resume, "Go on from what an earlier run has left in that folder.")
+      ->needs("--output-folder-name");
+  add_scratch_folder(command, job.reslice_dir, "the run folder");
+  add_saving_flags(command, job);
+  command
+      .add_option_function<std::pair<std::string, std::string>>(
+          "--continuous-scan-subset",
+          [&job](const std::pair<std::string, std::string>& ends) {
+            naming("--continuous-scan-subset", [&] {
+              const std::size_t start = whole_number(ends.first, 0);
+              job.continuous_scan_subset = Range{start, whole_number(ends.second, start + 1)};
+            });
+          },
+          "Load only the stored frames from START up to STOP.")
+      ->type_name("START STOP");
+  add_count(command, "--max-cpu-slices", job.max_slices,
+            "The most slices that a method gets at once. Default: 64.");
+  add_monitor_flags(command, job);
+  add_httomo_flags(command, job);
+}
+
+void add_pipeline(CLI::App& command, JobOptions& job) {
+  add_path(command, "PIPELINE", job.pipeline,
+           "A pipeline file, as HTTomo takes it, or a built-in one such as standard.")
+      ->required();
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--set",
+          [&job](const std::vector<std::string>& words) {
+            for (const std::string& word : words) naming("--set", [&] { job.overrides.emplace_back(word); });
+          },
+          "Override a parameter. STEP is an id, or a method's name. May be repeated.")
+      ->type_name("STEP.PARAMETER=VALUE")
+      ->allow_extra_args(false);
+}
+
+void add_scan_and_pipeline(CLI::App& command, JobOptions& job) {
+  add_path(command, "SCAN", job.scan,
+           "An HDF5 file or a Zarr folder (NXtomo or DXchange), or a TIFF file or folder.")
+      ->required();
+  add_pipeline(command, job);
+}
+
+}  // namespace sinoflow

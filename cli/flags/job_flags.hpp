@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/flags/option_kinds.hpp"
+
+namespace sinoflow {
+
+/// PIPELINE and --set.
+void add_pipeline(CLI::App& command, JobOptions& job);
+void add_scan_and_pipeline(CLI::App& command, JobOptions& job);
+/// The other flags of `run`.
+void add_job_flags(CLI::App& command, JobOptions& job);
+
+}  // namespace sinoflow
