@@ -10,6 +10,7 @@ class Team;
 
 void run_command(const JobOptions& options, Team& team);
 void plan_command(const JobOptions& options, std::size_t ranks, bool json);
+void batch_command(const BatchOptions& batch, JobOptions options);
 void check_command(const JobOptions& options);
 void memory_check_command(const JobOptions& options, std::size_t processes);
 void methods_command(const std::string& name, CatalogueFormat format);

@@ -102,6 +102,8 @@ void Job::keep_rows_of_sweep() {
 Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder,
                          std::size_t ranks) const {
   Resources resources = process_resources(options_.max_memory, options_.threads, scan_->layout().metadata);
+  resources.library_allowance += options_.batch_allowance;
+  resources.opening_peak += options_.batch_allowance;
   resources.max_slices = options_.max_slices;
   resources.can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory;
   resources.saving_bytes = std::bind_front(&SavedFormat::staging_bytes, saved_format());
@@ -136,8 +138,8 @@ DeviceChoice Job::choose_device(Resources& resources, Team& team, const NodeShar
       resources.max_memory.value_or(demands_gpu ? std::numeric_limits<Bytes>::max() : needed);
   DeviceChoice choice(options_.device, budget - std::min(budget, needed), team, node);
   choice.add_to(resources);
-  resources.library_allowance =
-      team.most(std::max(resources.library_allowance, library_allowance(scan_->layout().metadata)));
+  resources.library_allowance = team.most(std::max(
+      resources.library_allowance, library_allowance(scan_->layout().metadata) + options_.batch_allowance));
   return choice;
 }
 

@@ -28,6 +28,7 @@ void carry_out(const Invocation& invocation, std::optional<Team>& team) {
   switch (invocation.command) {
     case Command::run: return run_command(invocation.job, team.emplace(join_other_ranks()));
     case Command::plan: return plan_command(invocation.job, invocation.processes, invocation.json);
+    case Command::batch: return batch_command(invocation.batch, invocation.job);
     case Command::check: return check_command(invocation.job);
     case Command::memory_check: return memory_check_command(invocation.job, invocation.processes);
     case Command::methods: return methods_command(invocation.name, invocation.catalogue_format);

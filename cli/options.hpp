@@ -56,6 +56,23 @@ struct JobOptions {
   bool monitor_bench = false;
   /// Null for the standard output.
   std::optional<std::filesystem::path> monitor_output;
+  /// `batch` reads the pipeline's file once, so that all scans get the same.
+  std::optional<std::string> pipeline_contents;
+  /// For the process of the `batch` that has started this run. It counts against the budget.
+  Bytes batch_allowance = 0;
+
+  bool is_in_batch() const { return batch_allowance > 0; }
+};
+
+/// Of a list, every `count`th, from the one at `index`.
+struct Shard {
+  std::size_t index = 0;
+  std::size_t count = 1;
+};
+
+struct BatchOptions {
+  std::vector<std::filesystem::path> scans;
+  std::optional<Shard> shard;
 };
 
 /// The flags that `convert` and `moments` share.
@@ -90,11 +107,24 @@ struct MomentsOptions {
 
 enum class CatalogueFormat { list, markdown, schema };
 
-enum class Command { run, plan, check, memory_check, methods, pipelines, phantom, inspect, convert, moments };
+enum class Command {
+  run,
+  batch,
+  plan,
+  check,
+  memory_check,
+  methods,
+  pipelines,
+  phantom,
+  inspect,
+  convert,
+  moments
+};
 
 struct Invocation {
   Command command = Command::run;
   JobOptions job;
+  BatchOptions batch;
   /// Of `plan` and `inspect`.
   bool json = false;
   /// Of `memory-check` and `plan`.

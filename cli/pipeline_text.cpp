@@ -56,7 +56,8 @@ PipelineText pipeline_text(const JobOptions& options) {
         return {Origin::built_in, word.native() + ".yaml", std::string(pipeline.text)};
     }
   }
-  return {Origin::file, word, pipeline_file_contents(word)};
+  return {Origin::file, word,
+          options.pipeline_contents ? *options.pipeline_contents : pipeline_file_contents(word)};
 }
 
 }  // namespace sinoflow

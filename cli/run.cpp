@@ -25,14 +25,18 @@ RunLog::Mode log_mode(const JobOptions& options, const Team& team) {
                           : RunLog::Mode::fresh;
 }
 
-std::string what_is_kept(const std::filesystem::path& folder, Bytes elsewhere) {
-  return fmt::format(
-      "{} of unfinished files are kept. To go on, run again with --output-folder-name {} --resume.",
-      format_size(space_taken(folder / unfinished_folder) + elsewhere), folder.filename().string());
+std::string what_is_kept(const JobOptions& options, const std::filesystem::path& folder, Bytes elsewhere) {
+  return fmt::format("{} of unfinished files are kept. To go on, run {}.",
+                     format_size(space_taken(folder / unfinished_folder) + elsewhere),
+                     options.is_in_batch()
+                         ? "the batch again"
+                         : "again with --output-folder-name " + folder.filename().string() + " --resume");
 }
 
-std::string stopping_line(int signal, const std::filesystem::path& folder, Bytes kept_elsewhere) {
-  return fmt::format("Stopped by a signal ({}). {}", strsignal(signal), what_is_kept(folder, kept_elsewhere));
+std::string stopping_line(const JobOptions& options, int signal, const std::filesystem::path& folder,
+                          Bytes kept_elsewhere) {
+  return fmt::format("Stopped by a signal ({}). {}", strsignal(signal),
+                     what_is_kept(options, folder, kept_elsewhere));
 }
 
 }  // namespace
@@ -103,7 +107,7 @@ void Run::introduce() {
 void Run::start_deadline() {
   deadline_ = start_signal_deadline([this, last = summary(RunStatus::interrupted)]() mutable {
     if (!team_.leads() || has_last_report_) return;
-    const std::string line = stopping_line(pending_signal(), setup_.path(), 0);
+    const std::string line = stopping_line(options_, pending_signal(), setup_.path(), 0);
     for (const char* name : {"user.log", "debug.log"})
       std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
     std::fputs((line + "\n").c_str(), stderr);
@@ -157,12 +161,12 @@ void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
   last.error = fault.message;
   try {
     if (fault.signal != 0) {
-      log_.say(stopping_line(fault.signal, setup_.path(), outcome.kept_bytes));
+      log_.say(stopping_line(options_, fault.signal, setup_.path(), outcome.kept_bytes));
     } else {
       // First, as that may make room for the report.
       if (!options_.resume && outcome.is_agreed) setup_.folder().value().clear_unfinished();
       log_.record_error(fault.message);
-      if (options_.resume) log_.say(what_is_kept(setup_.path(), outcome.kept_bytes));
+      if (options_.resume) log_.say(what_is_kept(options_, setup_.path(), outcome.kept_bytes));
     }
     report(last);
   } catch (const Error& second) {

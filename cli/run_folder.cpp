@@ -85,10 +85,11 @@ RunFolder::RunFolder(const JobOptions& options)
 }
 
 void RunFolder::require_same_run(const RunIdentity& identity) const {
-  if (earlier_) return identity.require_unchanged(earlier_->identity, path_);
+  if (earlier_) return identity.require_unchanged(earlier_->identity, path_, options_);
   // A failed run that has left nothing is often tried again with a mended pipeline.
   const Value* const reported = report_.find("identity");
-  if (reported != nullptr && !has_status(report_, "failed")) identity.require_unchanged(*reported, path_);
+  if (reported != nullptr && !has_status(report_, "failed"))
+    identity.require_unchanged(*reported, path_, options_);
 }
 
 bool RunFolder::is_finished() const {
@@ -120,6 +121,8 @@ Bytes RunFolder::reusable_scratch_bytes() const {
 void RunFolder::sweep_leftovers() const {
   sweep_temporary_files(path_, earlier_ ? scratch_names(*earlier_) : std::set<std::string>());
   sweep_draft_folders(path_, std::chrono::hours(0));
+  // Each scan of a batch would look into the folders of all the others.
+  if (options_.is_in_batch()) return;
   std::error_code ignored;
   for (const auto& other : std::filesystem::directory_iterator(options_.out_dir, ignored)) {
     if (!std::filesystem::exists(other.path() / report_name, ignored) ||

@@ -40,14 +40,16 @@ Value RunIdentity::as_value() const {
   return Value::Map{{"scan", scan}, {"pipeline", pipeline}, {"back_end", back_end}};
 }
 
-void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem::path& folder) const {
+void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem::path& folder,
+                                    const JobOptions& options) const {
   const auto then = [&](const char* key) {
     const Value* const value = earlier.find(key);
     return value != nullptr && value->kind() == Value::Kind::text ? value->text() : "unknown";
   };
   const auto refusal = [&](const std::string& cause, const std::string& mend) {
     return Error(fmt::format("cannot resume {}: {}", folder.string(), cause),
-                 mend + " Or leave --resume out, to start again.");
+                 mend + (options.is_in_batch() ? " Or remove that folder, or use another OUT_DIR."
+                                               : " Or leave --resume out, to start again."));
   };
   if (then("scan") != scan) {
     throw refusal("the scan has changed: its files have other names, sizes or times",

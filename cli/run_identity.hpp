@@ -15,7 +15,8 @@ struct RunIdentity {
 
   Value as_value() const;
   /// Throws Error, which says what has changed since a run in `folder` stored that value.
-  void require_unchanged(const Value& earlier, const std::filesystem::path& folder) const;
+  void require_unchanged(const Value& earlier, const std::filesystem::path& folder,
+                         const JobOptions& options) const;
 };
 
 std::string scan_fingerprint(const JobOptions& options);

@@ -1,5 +1,6 @@
 #include "cli/signals.hpp"
 
+#include <array>
 #include <atomic>
 #include <csignal>
 #include <cstdlib>
@@ -10,6 +11,8 @@
 namespace sinoflow {
 namespace {
 
+constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
+
 std::atomic<int> received = 0;
 
 void note(int signal) { received = signal; }
@@ -17,7 +20,7 @@ void note(int signal) { received = signal; }
 }  // namespace
 
 void defer_signals() {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU}) {
+  for (const int signal : ending_signals) {
     struct sigaction action {};
     sigaction(signal, nullptr, &action);
     if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
@@ -27,6 +30,15 @@ void defer_signals() {
   }
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void stop_deferring_signals() {
+  for (const int signal : ending_signals) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler == note) std::signal(signal, SIG_DFL);
+  }
+  if (received != 0) die_of(received);
 }
 
 int pending_signal() { return received; }

@@ -10,6 +10,9 @@ namespace sinoflow {
 /// write.
 void defer_signals();
 
+/// For the child of a process that has deferred them. A signal that has been noted ends it now.
+void stop_deferring_signals();
+
 /// The signal that has come, or 0.
 int pending_signal();
 

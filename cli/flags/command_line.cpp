@@ -28,6 +28,10 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   add_path(run, "OUT_DIR", job.out_dir, "Where the run folder is made.")->required();
   add_job_flags(run, job);
 
+  add_batch_options(command(Command::batch, "batch", "Run a pipeline on many scans, one after another.",
+                            "standard out scans/*.nxs --max-memory 4G"),
+                    invocation.batch, job);
+
   CLI::App& plan =
       command(Command::plan, "plan", "Show the sections, memory and disk of a run, without running it.",
               "scan.nxs pipeline.yaml --max-memory 4G");

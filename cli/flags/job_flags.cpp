@@ -82,6 +82,21 @@ void add_device_flags(CLI::App& command, DeviceOptions& device) {
       [&device](const std::string& word) { device.max_memory = memory_choice(word); });
 }
 
+Shard shard_from(const std::string& word) {
+  const std::string mend = "Give I/N, with I counted from 0: three shards are 0/3, 1/3 and 2/3.";
+  const std::size_t stroke = word.find('/');
+  if (stroke == std::string::npos) throw Error("'" + word + "' has no /", mend);
+  const std::size_t count = whole_number(word.substr(stroke + 1), 1, largest_count, mend);
+  return {whole_number(word.substr(0, stroke), 0, count - 1, mend), count};
+}
+
+/// Takes a flag of `run` out of a batch's help, and says why to whoever gives it.
+void refuse_in_batch(CLI::App& command, const std::string& names, const std::string& cause,
+                     const std::string& mend) {
+  command.remove_option(command.get_option(names.substr(0, names.find(','))));
+  add(command, names, "", "", [=](const std::string&) { throw Error(cause, mend); })->group(hidden);
+}
+
 }  // namespace
 
 void add_job_flags(CLI::App& command, JobOptions& job) {
@@ -133,6 +148,30 @@ void add_scan_and_pipeline(CLI::App& command, JobOptions& job) {
            "An HDF5 file or a Zarr folder (NXtomo or DXchange), or a TIFF file or folder.")
       ->required();
   add_pipeline(command, job);
+}
+
+void add_batch_options(CLI::App& command, BatchOptions& batch, JobOptions& job) {
+  add_pipeline(command, job);
+  add_path(command, "OUT_DIR", job.out_dir, "Where a folder is made for each scan.")->required();
+  command
+      .add_option_function<std::vector<std::string>>(
+          "SCAN",
+          [&batch](const std::vector<std::string>& words) {
+            if (std::ranges::count(words, "") > 0) throw CLI::ValidationError("SCAN", "it is empty");
+            batch.scans.assign(words.begin(), words.end());
+          },
+          "The scans. Finished ones are skipped, and unfinished ones resumed.")
+      ->type_name("")
+      ->required();
+  add(command, "--shard", "I/N",
+      "Take every Nth scan from the Ith, counted from 0. Default: by the SLURM array.",
+      [&batch](const std::string& word) { batch.shard = shard_from(word); });
+  add_job_flags(command, job);
+  refuse_in_batch(command, "--output-folder-name,--create-folder", "a batch names each folder after its scan",
+                  "Put the name in OUT_DIR.");
+  refuse_in_batch(command, "--monitor-output", "each scan's timings would replace those of the last",
+                  "Leave it out, and they go to the standard output.");
+  command.get_option("--resume")->description("A batch always does.");
 }
 
 }  // namespace sinoflow

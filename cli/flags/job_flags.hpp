@@ -9,5 +9,6 @@ void add_pipeline(CLI::App& command, JobOptions& job);
 void add_scan_and_pipeline(CLI::App& command, JobOptions& job);
 /// The other flags of `run`.
 void add_job_flags(CLI::App& command, JobOptions& job);
+void add_batch_options(CLI::App& command, BatchOptions& batch, JobOptions& job);
 
 }  // namespace sinoflow
