@@ -36,11 +36,12 @@ ChunkPlace* noted_read = nullptr;
 OpenFile& ours(H5FD_t* file) { return *static_cast<OpenFile*>(file); }
 const OpenFile& ours(const H5FD_t* file) { return *static_cast<const OpenFile*>(file); }
 
-herr_t report(int error) {
-  H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_VFL, H5E_SYSERRSTR, "%s",
-           std::strerror(error));
+herr_t report(const char* cause) {
+  H5Epush2(H5E_DEFAULT, __FILE__, __func__, __LINE__, H5E_ERR_CLS, H5E_VFL, H5E_SYSERRSTR, "%s", cause);
   return -1;
 }
+
+herr_t report(int error) { return report(std::strerror(error)); }
 
 H5FD_t* open_file(const char* name, unsigned access, hid_t /*properties*/, haddr_t /*largest*/) {
   // Without O_NONBLOCK, a name that turns out to be a pipe would hang.
@@ -82,6 +83,7 @@ herr_t read_bytes(H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t off
     const ssize_t count = ::pread(ours(file).descriptor, next, size, static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;
     if (count < 0) return report(errno);
+    if (count == 0 && offset < ours(file).length) return report("the file has been cut short meanwhile");
     if (count == 0) break;
     next += count;
     offset += count;

@@ -47,15 +47,19 @@ class ZarrFrames : public Frames {
     return std::make_unique<Reader>(*this, budget, workers);
   }
 
-  void warn_of_absent_chunks(std::vector<std::string>& warnings) const {
+  void find_absent_chunks(std::vector<std::string>& warnings) {
     const Tiles tiles = all();
     std::size_t absent = 0;
     std::size_t first_frame = 0;
     for (std::size_t number = 0; number < count(tiles); ++number) {
       const Tile tile = tile_of(tiles, number);
-      if (!chunks_->is_stored(index_of(tile)) && absent++ == 0) first_frame = frames_[tile.frames.begin];
+      if (chunks_->is_stored(index_of(tile))) continue;
+      if (absent++ == 0) first_frame = frames_[tile.frames.begin];
+      is_absent_.resize(count(tiles));
+      is_absent_[number] = true;
     }
     if (absent == 0) return;
+    layout_.metadata += is_absent_.size() / 8;
     warnings.push_back(
         absent_chunks_warning(chunks_->name(), absent, fmt::format(", from frame {} on", first_frame)));
   }
@@ -114,6 +118,13 @@ class ZarrFrames : public Frames {
             tiles.rows.begin + line % tiles.rows.size(), tiles.columns.begin + number % tiles.columns.size()};
   }
 
+  bool was_absent(const Tile& tile) const {
+    const Tiles tiles = all();
+    const std::size_t layer = layout_.layers.projection.index_of(tile.frames.begin);
+    const std::size_t line = layer * tiles.rows.size() + tile.row - tiles.rows.begin;
+    return !is_absent_.empty() && is_absent_[line * tiles.columns.size() + tile.column - tiles.columns.begin];
+  }
+
   Extent index_of(const Tile& tile) const {
     return axes_.to_stored(frames_[tile.frames.begin] / chunk_.angles, tile.row, tile.column);
   }
@@ -121,7 +132,8 @@ class ZarrFrames : public Frames {
   void read(const Tile& tile, const Window& window, const Seat& seat) const {
     const Range frames = tile.frames.overlap(window.frames);
     try {
-      chunks_->read(index_of(tile), seat.values, seat.scratch);
+      if (!chunks_->read(index_of(tile), seat.values, seat.scratch) && !was_absent(tile))
+        throw Error(fmt::format("a chunk of {} has vanished since the scan was opened", chunks_->name()));
     } catch (const Error& error) {
       throw Error(fmt::format("cannot read frame {}: {}", frames_[frames.begin], error.what()));
     }
@@ -149,6 +161,8 @@ class ZarrFrames : public Frames {
   std::vector<std::size_t> frames_;
   Crop crop_;
   FrameLayout layout_;
+  /// When the scan was opened, by the number in `all()`. Empty where none was.
+  std::vector<bool> is_absent_;
 };
 
 }  // namespace
@@ -157,7 +171,7 @@ std::unique_ptr<Frames> frames_from(std::unique_ptr<zarr::Chunks> chunks, Stored
                                     std::span<const std::size_t> frames, Crop crop,
                                     std::vector<std::string>& warnings) {
   auto result = std::make_unique<ZarrFrames>(std::move(chunks), axes, frames, crop);
-  result->warn_of_absent_chunks(warnings);
+  result->find_absent_chunks(warnings);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "formats/hdf5/file.hpp"
 #include "formats/hdf5/writer.hpp"
 #include "tests/support/array.hpp"
 #include "tests/support/expect_error.hpp"
@@ -26,6 +27,16 @@ void write_at(const std::filesystem::path& path, Bytes offset, const void* bytes
   std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
   file.seekp(static_cast<std::streamoff>(offset));
   file.write(static_cast<const char*>(bytes), static_cast<std::streamsize>(size));
+}
+
+TEST(Hdf5File, ThatIsCutShortWhileOpenDoesNotReadAsZeros) {
+  const TemporaryFolder folder;
+  hdf5::Writer writer(folder / "out.h5");
+  writer.write("/values", std::vector<double>(50'000, 1));
+  writer.close();
+  const hdf5::Dataset values = hdf5::File(folder / "out.h5").open("/values");
+  std::filesystem::resize_file(folder / "out.h5", 100_KiB);
+  EXPECT_THAT(error_of([&] { values.numbers(); }), AllOf(HasSubstr("out.h5"), HasSubstr("cut short")));
 }
 
 TEST(Hdf5Writer, SlicesWrittenAtTheirOffsetsReadBackAsTheVolume) {
