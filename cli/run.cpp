@@ -129,6 +129,7 @@ Farewell Run::take_leave(const std::optional<Fault>& fault) {
   } catch (const Error& error) {
     log_.warn(error.cause());
   }
+  storage_.come_to_rest();
   // An error may prove to be another rank's. Its files are then cleared with the rest.
   if (was_stopped || (fault && options_.resume)) farewell.kept_bytes = storage_.leave_scratch();
   farewell.summary = summary_of_process(record_.slices);
@@ -144,14 +145,19 @@ void Run::close(const Outcome& outcome) {
   if (fault) return close_unfinished(outcome, *fault);
 
   const RunSummary completed = summary(RunStatus::completed, outcome.ranks);
+  has_last_report_ = true;
+  try {
+    report(completed);
+  } catch (const Error&) {
+    close_unfinished(outcome, current_fault());
+    throw;
+  }
   if (record_.resumed_slices > 0)
     log_.say(counted(record_.resumed_slices, "slice") + " had been done before.");
   log_.say(fmt::format("Finished in {}, with a peak of {}. The results are in {}",
                        format_duration(completed.seconds), format_size(completed.measured_peak()),
                        setup_.path().string()));
-  has_last_report_ = true;
-  report(completed);
-  setup_.folder()->clear_unfinished();
+  clear_unfinished();
   monitor_.write(record_, watch_.seconds());
 }
 
@@ -164,7 +170,7 @@ void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
       log_.say(stopping_line(options_, fault.signal, setup_.path(), outcome.kept_bytes));
     } else {
       // First, as that may make room for the report.
-      if (!options_.resume && outcome.is_agreed) setup_.folder().value().clear_unfinished();
+      if (!options_.resume && outcome.is_agreed) clear_unfinished();
       log_.record_error(fault.message);
       if (options_.resume) log_.say(what_is_kept(options_, setup_.path(), outcome.kept_bytes));
     }
@@ -174,6 +180,14 @@ void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
     log_.warn(second.what());
     std::error_code ignored;
     std::filesystem::remove(setup_.path() / report_name, ignored);
+  }
+}
+
+void Run::clear_unfinished() {
+  try {
+    setup_.folder().value().clear_unfinished();
+  } catch (const Error& error) {
+    log_.warn(error.cause());  // It changes nothing of the outcome, and the next run clears the rest.
   }
 }
 

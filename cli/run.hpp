@@ -28,6 +28,7 @@ class Run {
   void introduce();
   void start_deadline();
   void close_unfinished(const Outcome& outcome, const Fault& fault);
+  void clear_unfinished();
   /// The user's file, or where there is none, the copy.
   std::filesystem::path pipeline_file() const;
   RunSummary summary(RunStatus status, std::vector<RankSummary> ranks = {}) const;

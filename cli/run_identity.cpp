@@ -10,6 +10,7 @@
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/disk.hpp"
+#include "runtime/host/kernel_files.hpp"
 
 namespace sinoflow {
 namespace {
@@ -23,13 +24,19 @@ Value with_sorted_keys(const Value& value) {
   return entries;
 }
 
+/// A parameter that is a path stands for what its file holds. Methods take only short ones.
+Value meaning_of(const Argument& argument) {
+  if (argument.link) return Value::List{argument.link->step, argument.link->side_output};
+  const Value& value = argument.value;
+  if (value.kind() != Value::Kind::text || argument.parameter.find("path") == std::string::npos) return value;
+  if (std::error_code ignored; std::filesystem::file_size(value.text(), ignored) > 1_MiB) return value;
+  return stable_hash(read_kernel_file(value.text()));
+}
+
 Value meaning_of(const Step& step) {
   Value::Map arguments;
-  for (const Argument& argument : step.arguments) {
-    const std::optional<Link>& link = argument.link;
-    arguments.push_back(
-        {argument.parameter, link ? Value(Value::List{link->step, link->side_output}) : argument.value});
-  }
+  for (const Argument& argument : step.arguments)
+    arguments.push_back({argument.parameter, meaning_of(argument)});
   return Value::List{step.name.module, step.name.method, step.saved_as.value_or(""),
                      with_sorted_keys(arguments)};
 }
@@ -56,8 +63,9 @@ void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem:
                   "Give the same scan; 'cp -p' keeps the times of a copy.");
   }
   if (then("pipeline") != pipeline) {
-    throw refusal("the pipeline has changed, or a flag that says what is loaded or saved",
-                  "The folder has a copy of the earlier one.");
+    throw refusal(
+        "the pipeline has changed, or a file that it names, or a flag that says what is loaded or saved",
+        "The folder has a copy of the earlier one.");
   }
   if (!back_end.empty() && then("back_end") != back_end) {
     throw refusal(fmt::format("the back end has changed from {} to {}", then("back_end"), back_end),
@@ -85,6 +93,7 @@ std::string pipeline_fingerprint(const Job& job, const JobOptions& options) {
   Value::List parts{with_sorted_keys(job.pipeline().loader), subset.begin, subset.end,
                     options.frames_per_chunk.value_or(1), options.compress_intermediate};
   for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step));
+  if (const std::optional<Sweep>& sweep = job.pipeline().sweep) parts.emplace_back(sweep->parameter);
   return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
 }
 

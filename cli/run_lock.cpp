@@ -39,6 +39,13 @@ bool still_has_name(const Descriptor& file, const std::filesystem::path& path) {
   return fstat(file.get(), &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
 }
 
+bool may_have_live_holder(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return !read_kernel_file(path).empty() &&
+         std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(path, ignored) <
+             surely_dead;
+}
+
 bool shows_pulse(const std::filesystem::path& path) {
   constexpr std::chrono::milliseconds between_looks(250);
   const std::string before = read_kernel_file(path);
@@ -53,14 +60,11 @@ bool shows_pulse(const std::filesystem::path& path) {
 
 bool RunLock::has_no_foreign_pulse(const std::filesystem::path& run_folder) {
   const std::filesystem::path path = lock_path(run_folder);
-  const std::string holder = holder_in(read_kernel_file(path));
-  std::error_code ignored;
-  return holder.empty() || holder.starts_with(host_name() + " ") ||
-         std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(path, ignored) >
-             surely_dead;
+  return read_kernel_file(path).starts_with(host_name() + " ") || !may_have_live_holder(path);
 }
 
 RunLock::RunLock(const std::filesystem::path& run_folder) : path_(lock_path(run_folder)) {
+  bool is_locked = false;
   // A run that is ending may remove the file and the folder at any point.
   while (!file_ || !still_has_name(file_, path_)) {
     if (mkdir(path_.parent_path().c_str(), 0777) != 0 && errno != EEXIST) fail_to_write(run_folder);
@@ -70,10 +74,11 @@ RunLock::RunLock(const std::filesystem::path& run_folder) : path_(lock_path(run_
     }
     file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666));
     if (!file_ && errno != ENOENT) fail_to_write(run_folder);
-    if (file_ && flock(file_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-      throw folder_in_use(run_folder);
+    is_locked = file_ && flock(file_.get(), LOCK_EX | LOCK_NB) == 0;
+    if (!is_locked && errno == EWOULDBLOCK) throw folder_in_use(run_folder);
   }
-  if (!has_no_foreign_pulse(run_folder) && shows_pulse(path_)) throw folder_in_use(run_folder);
+  const bool is_in_doubt = is_locked ? !has_no_foreign_pulse(run_folder) : may_have_live_holder(path_);
+  if (is_in_doubt && shows_pulse(path_)) throw folder_in_use(run_folder);
   // On a full disk the lock alone must do: the next thing may be to clear what fills it.
   beat();
   heart_ = start_ticker(between_beats, [this] {

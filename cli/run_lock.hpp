@@ -9,8 +9,8 @@ namespace sinoflow {
 
 /// Keeps other runs out of a run folder. It makes the work folder, and removes that if it is left empty.
 ///
-/// The kernel drops the lock of a dead process. On some cluster file systems it holds on one node alone, so
-/// the file also names its host, and shows a pulse.
+/// The kernel drops the lock of a dead process. On some cluster file systems it holds on one node alone, and
+/// some have no locks, so the file also names its host, and shows a pulse.
 class RunLock {
  public:
   /// Throws Error where a live run has the folder. After a run that died on another node, it watches the
@@ -20,7 +20,7 @@ class RunLock {
   RunLock& operator=(const RunLock&) = delete;
   ~RunLock();
 
-  /// Whether the constructor would not have to watch.
+  /// Whether the constructor would not have to watch, where the file system has locks.
   static bool has_no_foreign_pulse(const std::filesystem::path& run_folder);
 
  private:

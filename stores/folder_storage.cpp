@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "formats/folders/publishing.hpp"
 #include "formats/folders/streamed_file.hpp"
 #include "runtime/core/version.hpp"
 #include "runtime/host/disk.hpp"
@@ -131,6 +132,8 @@ Inheritance FolderStorage::inherit(const std::vector<Product>& products) {
     }
     if (setting_.earlier) {
       write_whole_file(own_file, encode(state));
+      // The old one must not come back after a power cut, and vouch for drafts that have been begun again.
+      if (!sync_path(folder)) fail_to_write(folder);
       spared.insert(own_file.filename());
     }
     clear_work_folder(folder, spared);
@@ -183,8 +186,14 @@ void FolderStorage::save() {
   if (checkpoints_) checkpoints_->save();
 }
 
+void FolderStorage::come_to_rest() const {
+  if (checkpoints_) checkpoints_->come_to_rest();
+}
+
 Bytes FolderStorage::leave_scratch() {
   if (!checkpoints_) return 0;
+  // A store that is not full is of no use, and must not count among what is kept.
+  if (std::error_code ignored; filling_) std::filesystem::remove(filling_->bands().path, ignored);
   const std::optional<std::filesystem::path> own = checkpoints_->leave_store();
   if (!setting_.scratch_folder) return 0;
   Bytes total = own ? space_taken(*own) : 0;

@@ -41,6 +41,9 @@ class FolderStorage : public Storage {
   void keep_store(const StoreUse& use) override;
   void forget_stores(std::size_t step) override;
 
+  /// After it nothing more is written to the work folder, which may then be cleared.
+  void come_to_rest() const;
+
   // For a run that has stopped early.
 
   /// Records all that this rank has written.

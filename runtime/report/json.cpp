@@ -51,7 +51,7 @@ std::string compactly(const Json& json, std::size_t levels, const std::string& i
   text.resize(1);
   for (const auto& item : json.items()) {
     text += (text.size() == 1 ? "\n  " : ",\n  ") + indent;
-    if (json.is_object()) text += Json(item.key()).dump() + ": ";
+    if (json.is_object()) text += compactly(item.key(), 0, "") + ": ";
     text += compactly(item.value(), levels - 1, indent + "  ");
   }
   return text + "\n" + indent + closing;

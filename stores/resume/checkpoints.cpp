@@ -147,8 +147,12 @@ void Checkpoints::save() {
   store_->keep_from(synced_store_->slices.begin - store_->bands().layout.origin);
 }
 
-std::optional<std::filesystem::path> Checkpoints::leave_store() {
+void Checkpoints::come_to_rest() const {
   if (saving_.valid()) saving_.wait();
+}
+
+std::optional<std::filesystem::path> Checkpoints::leave_store() {
+  come_to_rest();
   const std::lock_guard lock(disk_mutex_);
   if (!synced_store_) return std::nullopt;
   store_->leave();

@@ -30,7 +30,12 @@ class Checkpoints {
 
   /// Syncs, and stores the state.
   void save();
-  /// Once all else has ended. The store that is kept outlives this object. Returns its path, if there is one.
+
+  // Once all else has ended.
+
+  /// After it, no state is on its way to the disk.
+  void come_to_rest() const;
+  /// The store that is kept outlives this object. Returns its path, if there is one.
   std::optional<std::filesystem::path> leave_store();
 
  private:

@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 #include <iterator>
 #include <set>
 
 #include "runtime/core/hash.hpp"
+#include "runtime/method/exporter.hpp"
 #include "runtime/report/json.hpp"
 
 namespace sinoflow {
@@ -72,6 +74,9 @@ KeptStore kept_store_of(const Value& value) {
 Value stored(const ResumeState& state) {
   Value::List side_outputs;
   for (const auto& [step, known] : state.side_outputs) {
+    // JSON has no NaN and no infinity, so such an answer must be found again.
+    const auto survives = [](const auto& entry) { return from_json(to_json(entry.second)) == entry.second; };
+    if (!std::ranges::all_of(known, survives)) continue;
     for (const auto& [name, value] : known)
       side_outputs.emplace_back(Value::Map{{"step", step}, {"name", name}, {"value", value}});
   }
@@ -111,6 +116,15 @@ ResumeState state_of(const Value& value) {
 /// It covers the version too, so that damage cannot pass for a later release.
 std::string checksum_of(std::int64_t version, std::string_view body) {
   return fmt::format("{:016x}", stable_hash(body) + version);
+}
+
+/// The run folder may have been moved, or be a copy, whose original must keep its files.
+void find_stores_in(const std::filesystem::path& work_folder, ResumeState& state) {
+  for (KeptStore& store : state.stores) {
+    std::filesystem::path& path = store.file.path;
+    if (path.parent_path().filename() == unfinished_folder)
+      path = std::filesystem::absolute(work_folder) / path.filename();
+  }
 }
 
 }  // namespace
@@ -176,6 +190,7 @@ std::optional<ResumeState> read_resume_state(const std::filesystem::path& work_f
       all = std::move(state);
     }
   }
+  if (all) find_stores_in(work_folder, *all);
   return all;
 }
 

@@ -229,6 +229,15 @@ TEST(Resuming, DoesNotTakeAnOlderResultForItsOwn) {
   run.expect_right(run.attempt({}));
 }
 
+TEST(ResumeState, LeavesOutAnswersThatItCannotHoldExactly) {
+  ResumeState state;
+  state.side_outputs[1]["cor"] = 0.1 + 0.2;
+  state.side_outputs[2]["glob_stats"] = Value::List{0.0, std::numeric_limits<double>::infinity()};
+  const ResumeState read = decode_resume_state(encode(state)).value();
+  state.side_outputs.erase(2);
+  EXPECT_EQ(read.side_outputs, state.side_outputs);
+}
+
 TEST(ResumeState, OfTheFirstVersionIsRead) {
   const std::optional<ResumeState> state =
       decode_resume_state(R"({"format_version":1,"checksum":"82e3851d3e904fb0"}
