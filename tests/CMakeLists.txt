@@ -43,6 +43,12 @@ sinoflow_tests(program sinoflow::cli)
 target_compile_definitions(program_tests PRIVATE SINOFLOW_PROGRAM="$<TARGET_FILE:sinoflow>"
   SINOFLOW_EMULATED_PROGRAM="$<TARGET_FILE:sinoflow-emulated>")
 add_dependencies(program_tests sinoflow sinoflow-emulated)
+# Preloaded, so it runs before a sanitizer has started.
+add_library(faulty_disk MODULE faulty_disk/faulty_disk.cpp)
+target_compile_options(faulty_disk PRIVATE -fno-sanitize=all)
+target_link_options(faulty_disk PRIVATE -fno-sanitize=all)
+target_compile_definitions(program_tests PRIVATE FAULTY_DISK_LIBRARY="$<TARGET_FILE:faulty_disk>")
+add_dependencies(program_tests faulty_disk)
 sinoflow_tests(scheduling sinoflow::emulated_cuda)
 
 # The same tests twice: on the emulated device, and on a card, where they are skipped without one.

@@ -34,7 +34,9 @@ std::map<std::string, std::size_t> Workbench::results(const std::string& name) c
   const std::hash<std::string_view> hash;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(out(name))) {
     const std::string file = entry.path().lexically_relative(out(name));
-    if (file.ends_with(".tif")) hashes[file] = hash(read_file(entry.path()));
+    if (file.starts_with(".unfinished") || entry.is_directory()) continue;
+    if (file.ends_with(".tif") || file.ends_with(".jpeg") || file.find(".zarr/") != std::string::npos)
+      hashes[file] = hash(read_file(entry.path()));
     if (!file.ends_with(".h5")) continue;
     const Array volume = read_volume(entry.path());
     hashes[file] = hash({reinterpret_cast<const char*>(volume.bytes.data()), volume.bytes.size()});

@@ -22,7 +22,7 @@ class Workbench : public ::testing::Test {
   /// What `plan --json` prints.
   Value plan(const Words& flags = {}) const;
   Value report(const std::string& name) const;
-  /// The voxels of each saved result and the bytes of each image, hashed, by file name.
+  /// The voxels of each saved result and the bytes of each image and Zarr file, hashed, by file name.
   std::map<std::string, std::size_t> results(const std::string& name) const;
 
   std::filesystem::path out(const std::string& name) const { return folder / "out" / name; }

@@ -1,0 +1,244 @@
+// How a run ends early, and how the next goes on.
+#include <algorithm>
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include "methods/simd/dispatch.hpp"
+#include "tests/program/faulty_bench.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::ContainsRegex;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+class Resuming : public FaultyBench {
+ protected:
+  void SetUp() override {
+    prepare(phantom, {steps::flat_field, steps::phase, steps::gridrec, steps::images});
+  }
+
+  void set_steps(const Words& steps) { folder.write("pipeline.yaml", pipeline_text(steps)); }
+
+  /// Stops the run "a" as it writes to a file with `path` in its name.
+  void interrupt(const Words& flags = {}, const std::string& path = "00005.tif", int call = 1) {
+    const Ending ending = run_with("a", {"SIGTERM", path, call}, least + flags);
+    ASSERT_EQ(ending.status, 128 + SIGTERM) << ending.err;
+  }
+
+  /// The run "a", held up for good at an image.
+  std::unique_ptr<Process> start_hanging(bool has_locks = true) {
+    auto process = start("a", {"hang", "00005.tif", 1, false, has_locks}, least + scratch_elsewhere);
+    wait_for_image();
+    return process;
+  }
+
+  void wait_for_image() const {
+    const auto has_image = [&] {
+      std::error_code ignored;
+      return std::ranges::any_of(std::filesystem::directory_iterator(work, ignored), [&](const auto& entry) {
+        return std::filesystem::exists(entry.path() / "00005.tif", ignored);
+      });
+    };
+    for (int waited = 0; waited < 60'000 && !has_image(); ++waited)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+
+  /// Resumes with another budget, and compares with a run that was never stopped.
+  Ending expect_right_bits(const Words& flags = {}) {
+    Ending ending = run_with("a", {}, resume + flags);
+    EXPECT_EQ(ending.status, 0) << ending.err;
+    EXPECT_EQ(run_with("right", {}, flags).status, 0);
+    EXPECT_THAT(results("right"), Not(IsEmpty()));
+    EXPECT_EQ(results("a"), results("right"));
+    EXPECT_EQ(names_in(out("a")), names_in(out("right")));
+    return ending;
+  }
+
+  void expect_refusal(const std::string& cause, const Words& flags = {}, const Words& launcher = {}) {
+    const std::string state = read_file(work / "rank-0.state");
+    const Ending ending = run("a", resume + flags, launcher);
+    EXPECT_EQ(ending.status, 1);
+    EXPECT_THAT(ending.err, AllOf(HasSubstr("cannot resume"), HasSubstr(cause)));
+    EXPECT_EQ(status_of("a"), "interrupted");
+    EXPECT_EQ(read_file(work / "rank-0.state"), state);
+  }
+
+  std::filesystem::path draft_of(const std::string& start) const {
+    const Words names = names_in(work);
+    const auto found = std::ranges::find_if(names, [&](const auto& name) { return name.starts_with(start); });
+    return work / names.at(found - names.begin());
+  }
+
+  const PhantomOptions phantom{.shape = {15, 24, 48}};
+  const std::filesystem::path work = out("a") / ".unfinished";
+};
+
+TEST_F(Resuming, ASignalIsRecordedAndItsWorkIsKept) {
+  for (const auto& [name, signal] : {std::pair{"SIGTERM", SIGTERM}, std::pair{"SIGINT", SIGINT}}) {
+    EXPECT_EQ(run_with("a", {name, "00005.tif"}, least).status, 128 + signal);
+    EXPECT_EQ(status_of("a"), "interrupted");
+    EXPECT_THAT(read_file(out("a") / "user.log"),
+                ContainsRegex(
+                    "Stopped by a signal .* [1-9][0-9.]* [KM]iB of unfinished files are kept.* a --resume"));
+    EXPECT_THAT(results("a"), IsEmpty());
+  }
+  expect_right_bits();
+  EXPECT_GE(resumed_slices("a"), 5);
+}
+
+TEST_F(Resuming, ASignalEndsARunWhoseDiskHangs) {
+  const std::unique_ptr<Process> process = start_hanging();
+  process->send(SIGTERM);
+  const Ending ending = process->wait();
+  EXPECT_EQ(ending.status, 128 + SIGTERM);
+  EXPECT_THAT(ending.err, HasSubstr("Stopped by a signal"));
+  expect_right_bits(scratch_elsewhere);
+}
+
+TEST_F(Resuming, AFolderInUseIsRefusedUntilItsRunIsDead) {
+  std::unique_ptr<Process> process = start_hanging();
+  for (const Words& flags : {Words(), resume}) {
+    const Ending second = run("a", flags + scratch_elsewhere);
+    EXPECT_EQ(second.status, 1);
+    EXPECT_THAT(second.err, HasSubstr("is in use by another run"));
+  }
+  ASSERT_EQ(run("b", scratch_elsewhere).status, 0);
+  process.reset();
+  ASSERT_TRUE(std::filesystem::exists(work / "lock"));
+  ASSERT_THAT(names_in(scratch), Not(IsEmpty()));
+
+  ASSERT_EQ(run("a", scratch_elsewhere).status, 0);
+  EXPECT_EQ(resumed_slices("a"), 0);
+  EXPECT_EQ(names_in(out("a")), names_in(out("b")));
+  EXPECT_THAT(names_in(scratch), IsEmpty());
+}
+
+TEST_F(Resuming, AFolderInUseIsRefusedWhereThereAreNoLocks) {
+  const std::unique_ptr<Process> process = start_hanging(false);
+  EXPECT_THAT(run_with("a", {.has_locks = false}, {}).err, HasSubstr("is in use by another run"));
+}
+
+TEST_F(Resuming, AScanThatVanishesIsAnError) {
+  set_steps({steps::flat_field, steps::images});
+  const auto expect_failure = [&](const std::string& mishap, const std::string& cause) {
+    const Ending ending = run_with("a", {mishap + " " + scan.string(), "00001.tif"}, least);
+    EXPECT_EQ(ending.status, 1);
+    EXPECT_THAT(ending.err, HasSubstr(cause));
+    EXPECT_EQ(status_of("a"), "failed");
+    EXPECT_THAT(results("a"), IsEmpty());
+  };
+  ASSERT_EQ(sinoflow({"convert", scan, folder / "scan.zarr", "--chunks", "1,24,48"}).status, 0);
+  expect_failure("truncate", "scan.nxs is truncated");
+  scan = folder / "scan.zarr";
+  expect_failure("remove", "has vanished");
+}
+
+TEST_F(Resuming, RunsWhereThereIsNothingAndDoesNothingWhereAllIsDone) {
+  expect_right_bits();
+  EXPECT_EQ(resumed_slices("a"), 0);
+  const Value first = report("a");
+  const Ending again = run("a", resume);
+  EXPECT_EQ(again.status, 0);
+  EXPECT_THAT(again.out, HasSubstr("has finished already"));
+  EXPECT_EQ(report("a"), first);
+
+  std::filesystem::remove(out("a") / "slices-tomopy-recon-gridrec.h5");
+  expect_right_bits();
+}
+
+TEST_F(Resuming, RefusesAnotherPipelineBackEndOrScan) {
+  interrupt();
+  expect_refusal("the pipeline has changed", {"--set", "slices.center=20"});
+  expect_refusal("the pipeline has changed", {"--compress-intermediate"});
+  if (name_of(active_isa()) != "portable")
+    expect_refusal("the back end has changed", {}, {"env", "SINOFLOW_ISA=portable"});
+  write_phantom(scan, {.shape = phantom.shape, .seed = 2});
+  expect_refusal("the scan has changed");
+}
+
+TEST_F(Resuming, RefusesOtherCoefficientsInAFileThatThePipelineNames) {
+  const std::string file = folder.write("lens.txt", "xcenter: 24\nycenter: 12\nfactor0: 1\nfactor1: 0.001\n");
+  set_steps({steps::flat_field,
+             step_text("httomolibgpu.prep.alignment.distortion_correction_proj_discorpy",
+                       "metadata_path: '" + file + "'"),
+             steps::gridrec, steps::images});
+  interrupt();
+  folder.write("lens.txt", "xcenter: 24\nycenter: 12\nfactor0: 1\nfactor1: 0.002\n");
+  expect_refusal("the pipeline has changed");
+}
+
+TEST_F(Resuming, DoesTheWorkOfADamagedStateAgain) {
+  interrupt();
+  std::string state = read_file(work / "rank-0.state");
+  state[state.find("\"slices\":[0,") + 10] = '1';
+  std::ofstream(work / "rank-0.state") << state;
+  EXPECT_THAT(expect_right_bits().err, HasSubstr("rank-0.state is damaged"));
+  EXPECT_EQ(resumed_slices("a"), 0);
+}
+
+TEST_F(Resuming, MakesDamagedDraftsAgain) {
+  interrupt();
+  std::filesystem::resize_file(draft_of("images") / "00002.tif", 100);
+  std::filesystem::resize_file(draft_of("slices"), std::filesystem::file_size(draft_of("slices")) / 2);
+  EXPECT_THAT(expect_right_bits().err, AllOf(HasSubstr("of images32bit_tif is missing, changed"),
+                                             HasSubstr("gridrec.h5 is missing, changed")));
+}
+
+TEST_F(Resuming, ACopyOfTheFolderUsesItsOwnStoreAndLeavesTheOriginals) {
+  interrupt();
+  const Words kept = names_in(work);
+  std::filesystem::copy(out("a"), out("b"), std::filesystem::copy_options::recursive);
+  EXPECT_THAT(run("b", resume).out, HasSubstr("done before"));
+  EXPECT_EQ(names_in(work), kept);
+  expect_right_bits();
+  EXPECT_EQ(results("b"), results("a"));
+}
+
+TEST_F(Resuming, UsesAStoreInTheScratchFolderAfterTwoStops) {
+  interrupt(scratch_elsewhere);
+  interrupt(scratch_elsewhere + resume, "00015.tif");
+  EXPECT_THAT(expect_right_bits(scratch_elsewhere).out, HasSubstr("done before"));
+  EXPECT_GE(resumed_slices("a"), 15 + 15);
+  EXPECT_THAT(names_in(scratch), IsEmpty());
+}
+
+TEST_F(Resuming, GoesOnWithZarrOfSeveralLevelsAndWithSnapshots) {
+  set_steps({steps::flat_field, steps::phase, steps::gridrec,
+             step_text("sinoflow.io.save_to_zarr", "chunks: [2, 32, 32], resolution_levels: 3")});
+  interrupt({"--save-snapshots"}, "/0/c/5/0/0");
+  expect_right_bits({"--save-snapshots"});
+  EXPECT_GE(resumed_slices("a"), 15 + 8);
+  EXPECT_EQ(names_in(out("a") / "pipeline_stages_snapshots").size(), 2);
+}
+
+TEST_F(Resuming, WritesACompressedResultAgain) {
+  interrupt({"--compress-intermediate"});
+  expect_right_bits({"--compress-intermediate"});
+  EXPECT_GT(resumed_slices("a"), 0);
+}
+
+TEST_F(Resuming, GoesOnWithASweep) {
+  set_steps({steps::flat_field,
+             step_text("tomopy.recon.algorithm.recon",
+                       "algorithm: gridrec, center: !SweepRange {start: 16, stop: 32, step: 1}")});
+  interrupt();
+  expect_right_bits();
+  EXPECT_GT(resumed_slices("a"), 0);
+}
+
+TEST_F(Resuming, GoesOnWithTheSameDeviceAlone) {
+  binary = SINOFLOW_EMULATED_PROGRAM;
+  prepare({.shape = {9, 16, 16}}, {steps::flat_field, steps::fbp, steps::images});
+  interrupt({"--device", "cuda"});
+  expect_refusal("the back end has changed", {"--device", "cpu"});
+  expect_right_bits({"--device", "cuda"});
+  EXPECT_GE(resumed_slices("a"), 5);
+}
+
+}  // namespace
+}  // namespace sinoflow::testing
