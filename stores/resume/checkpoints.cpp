@@ -98,20 +98,37 @@ void Checkpoints::remember(const SideOutputs& side_outputs, std::vector<std::str
 void Checkpoints::keep_store(std::shared_ptr<ScratchFile> scratch, StoreUse use) {
   // Where the reader writes nothing that lasts, it would start again from the bands that were in memory.
   if (use.products.empty() && scratch->bands().layout.bands_in_memory > 0) return;
-  wait_for_saving();
-  const std::scoped_lock lock(disk_mutex_, mutex_);
-  store_ = std::move(scratch);
-  store_->keep_from(0);
-  store_use_ = std::move(use);
-  synced_store_.reset();
-  if (is_worth_saving()) saving_ = std::async(std::launch::async, &Checkpoints::save, this);
+  scratch->keep_from(0);
+  std::unique_lock lock(mutex_);
+  offered_store_ = std::move(scratch);
+  offered_use_ = std::move(use);
+  if (!is_worth_saving()) return;
+  // The next section does not wait for a save that is under way, which may take as long as the whole store.
+  std::future<void> saving = std::move(saving_);
+  lock.unlock();
+  saving = std::async(std::launch::async, [this, before = std::move(saving)]() mutable {
+    if (before.valid()) before.get();
+    save();
+  });
+  lock.lock();
+  std::swap(saving_, saving);
+  lock.unlock();
 }
 
 void Checkpoints::forget_stores(std::size_t step) {
   const std::scoped_lock lock(disk_mutex_, mutex_);
   std::erase_if(state_.stores, [step](const KeptStore& store) { return store.step == step; });
+  if (offered_use_.step == step) offered_store_.reset();
   if (store_use_.step != step) return;
   store_.reset();
+  synced_store_.reset();
+}
+
+void Checkpoints::take_offered_store() {
+  const std::lock_guard lock(mutex_);
+  if (!offered_store_) return;
+  store_ = std::move(offered_store_);
+  store_use_ = offered_use_;
   synced_store_.reset();
 }
 
@@ -135,6 +152,7 @@ void Checkpoints::record_store() {
 void Checkpoints::save() {
   const std::lock_guard disk_lock(disk_mutex_);
   sync_results();
+  take_offered_store();
   if (store_) record_store();
   std::unique_lock lock(mutex_);
   ResumeState state = state_;

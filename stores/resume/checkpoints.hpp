@@ -48,8 +48,9 @@ class Checkpoints {
   /// With `mutex_` held.
   void start_saving_if_due();
   void wait_for_saving();
-  /// These two with `disk_mutex_` held.
+  /// These three with `disk_mutex_` held.
   void sync_results();
+  void take_offered_store();
   void record_store();
 
   const std::filesystem::path file_;
@@ -69,6 +70,9 @@ class Checkpoints {
   std::mutex mutex_;
   ResumeState state_;
   std::map<std::string, Unsynced> unsynced_;
+  /// Until the next save takes it over.
+  std::shared_ptr<ScratchFile> offered_store_;
+  StoreUse offered_use_;
   Stopwatch since_saving_;
   /// Last, so that it is waited for first.
   std::future<void> saving_;
