@@ -22,6 +22,7 @@ from harness.work import PHASE_FILTERS, RECONSTRUCTIONS, Volume
 class Setting:
     max_memory: str
     threads: int
+    ranks: int = 1
 
 
 @dataclass
@@ -68,8 +69,19 @@ class Job:
     def run_own(self, program: Path, setting: Setting) -> OwnRun:
         with tempfile.TemporaryDirectory(dir=self.folder) as out:
             flags = ["--max-memory", setting.max_memory, "--threads", str(setting.threads), "--device", "cpu"]
+            launcher = ["mpirun", "--bind-to", "none", "-n", str(setting.ranks)] if setting.ranks > 1 else []
             usage = self.time(
-                [program, "run", self.scan, self.pipeline, out, "--output-folder-name", "run", *flags]
+                [
+                    *launcher,
+                    program,
+                    "run",
+                    self.scan,
+                    self.pipeline,
+                    out,
+                    "--output-folder-name",
+                    "run",
+                    *flags,
+                ]
             )
             results = Path(out) / "run"
             report = json.loads((results / "report.json").read_text())
@@ -81,6 +93,7 @@ class Job:
                 self.scan,
                 self.pipeline,
                 "--json",
+                f"--ranks={setting.ranks}",
                 "--reslice-dir",
                 out,
             ]
