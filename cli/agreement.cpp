@@ -2,13 +2,31 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <set>
 #include <thread>
+
+#include "runtime/core/hash.hpp"
+#include "runtime/core/version.hpp"
+#include "runtime/host/kernel_files.hpp"
+#include "runtime/report/plan_report.hpp"
 
 namespace sinoflow {
 namespace {
 
 std::string shared_by(const NodeShare& node) {
   return node.ranks > 1 ? fmt::format(", shared by {} ranks", node.ranks) : "";
+}
+
+/// Its hardware threads count as one.
+bool is_bound_to_one_core() {
+  std::set<std::string> cores;
+  for (const std::size_t thread : allowed_cores()) {
+    const std::string siblings =
+        read_kernel_file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", thread));
+    cores.insert(siblings.empty() ? std::to_string(thread) : siblings);
+  }
+  return cores.size() == 1;
 }
 
 }  // namespace
@@ -46,9 +64,25 @@ void require_same(const std::string& text, const std::string& what, const std::s
     throw Error(fmt::format("its {} is {}, but that of rank 0 is {}", what, text, first), mend);
 }
 
+std::string kinds_of_limits(const JobOptions& options) {
+  constexpr std::array budgets{"no --max-memory", "--max-memory least", "--max-memory SIZE"};
+  constexpr std::array devices{"auto", "cpu", "cuda"};
+  return fmt::format("{} with --device {}", budgets.at(static_cast<std::size_t>(options.max_memory.kind)),
+                     devices.at(static_cast<std::size_t>(options.device.kind)));
+}
+
+std::string plan_fingerprint(const Plan& plan) {
+  std::string text = std::string(version()) + plan_as_text(plan);
+  for (const SectionPlan& section : plan.sections) {
+    for (const Share& share : section.shares)
+      text += fmt::format(" {} {} {}", share.slices.end, share.input.begin, share.input.end);
+  }
+  return fmt::format("{:016x}", stable_hash(text));
+}
+
 std::optional<std::string> warning_of_binding(const NodeShare& node) {
   const std::size_t cores = std::thread::hardware_concurrency();
-  if (allowed_cores().size() > 1 || 2 * node.cores_in_use > cores) return std::nullopt;
+  if (2 * node.cores_in_use > cores || !is_bound_to_one_core()) return std::nullopt;
   return fmt::format(
       "each rank is bound to one core, so the ranks use {} of this node's {}; for more, give srun "
       "--cpus-per-task, or mpirun --bind-to none",

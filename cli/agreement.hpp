@@ -13,6 +13,10 @@ void agree_on(Machine& machine, Team& team, const NodeShare& node);
 /// Throws Error where a rank gives another text than the first does. `what` names it.
 void require_same(const std::string& text, const std::string& what, const std::string& mend, Team& team);
 
+// Texts for that. Ranks that differed in either would not send what the others wait for.
+std::string kinds_of_limits(const JobOptions& options);
+std::string plan_fingerprint(const Plan& plan);
+
 /// Where a launcher has left most of a node idle.
 std::optional<std::string> warning_of_binding(const NodeShare& node);
 

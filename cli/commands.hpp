@@ -9,7 +9,9 @@ class Team;
 // Each throws Error for what it refuses, and Interrupted after a signal. `run` throws a Fault for both.
 
 void run_command(const JobOptions& options, Team& team);
-void plan_command(const JobOptions& options, std::size_t ranks, bool json);
+/// For a rank whose command line was refused with `status`. The others would wait for it without end.
+void withdraw_from_run(Team& team, int status);
+void plan_command(const JobOptions& options, std::size_t ranks, bool json, const ScriptOptions& script);
 void batch_command(const BatchOptions& batch, JobOptions options);
 void check_command(const JobOptions& options);
 void memory_check_command(const JobOptions& options, std::size_t processes);

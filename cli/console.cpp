@@ -1,17 +1,53 @@
 #include "cli/console.hpp"
 
+#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+
+#include "runtime/host/kernel_files.hpp"
+#include "runtime/ranks/launch.hpp"
 
 namespace sinoflow {
 namespace {
 
 constexpr double seconds_between_bars = 0.1;
 
-/// One less than there are, so that the cursor never wraps.
-std::size_t terminal_width() {
+/// 0 where it is not known.
+std::size_t columns_of(const Descriptor& terminal) {
   winsize size{};
-  return ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 1 ? size.ws_col - 1 : 79;
+  return ioctl(terminal.get(), TIOCGWINSZ, &size) == 0 ? size.ws_col : 0;
+}
+
+/// One less than there are, so that the cursor never wraps.
+std::size_t terminal_width(const Descriptor& terminal) {
+  const std::size_t columns = columns_of(terminal);
+  return columns > 1 ? columns - 1 : 79;
+}
+
+/// The standard output of the nearest ancestor that has another than ours, where that is a device.
+Descriptor device_of_launcher() {
+  std::error_code ignored;
+  const std::filesystem::path own = std::filesystem::read_symlink("/proc/self/fd/1", ignored);
+  for (std::uint64_t id = getppid(); id > 0;) {
+    const std::filesystem::path process = "/proc/" + std::to_string(id);
+    const std::filesystem::path output = process / "fd/1";
+    if (std::filesystem::read_symlink(output, ignored) != own) {
+      if (!std::filesystem::is_character_file(output, ignored)) break;
+      return Descriptor(open(output.c_str(), O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
+    }
+    id = keyed_number(read_kernel_file(process / "status"), "PPid").value_or(0);
+  }
+  return {};
+}
+
+/// The one on which the standard output is seen, if any.
+Descriptor users_terminal() {
+  if (isatty(STDOUT_FILENO) == 0) return {};
+  Descriptor terminal(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+  // mpirun gives each rank a terminal of no size, and copies from that to its own output, which may be a
+  // file.
+  if (current_launch() && columns_of(terminal) == 0) terminal = device_of_launcher();
+  return isatty(terminal.get()) != 0 ? std::move(terminal) : Descriptor();
 }
 
 // Not fmt::print, which throws: a closed terminal is no reason to lose a run.
@@ -22,7 +58,7 @@ void put(std::FILE* stream, const std::string& text) {
 
 }  // namespace
 
-Console::Console() : is_terminal_(isatty(STDOUT_FILENO) != 0) {}
+Console::Console() : terminal_(users_terminal()) {}
 
 Console::~Console() { erase_bar(); }
 
@@ -32,9 +68,9 @@ void Console::show(std::FILE* stream, const std::string& line) {
 }
 
 void Console::show_bar(const Progress& progress) {
-  if (!is_terminal_ || (bar_is_shown_ && since_bar_.seconds() < seconds_between_bars)) return;
+  if (!terminal_ || (bar_is_shown_ && since_bar_.seconds() < seconds_between_bars)) return;
   since_bar_ = {};
-  put(stdout, "\r" + progress.as_bar(terminal_width()) + "\x1B[K");
+  put(stdout, "\r" + progress.as_bar(terminal_width(terminal_)) + "\x1B[K");
   bar_is_shown_ = true;
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/progress.hpp"
+#include "formats/descriptor.hpp"
 #include "runtime/core/stopwatch.hpp"
 
 namespace sinoflow {
@@ -19,7 +20,7 @@ class Console {
   Console& operator=(const Console&) = delete;
   ~Console();
 
-  bool is_terminal() const { return is_terminal_; }
+  bool is_terminal() const { return static_cast<bool>(terminal_); }
   void show(std::FILE* stream, const std::string& line);
   /// It may be called often: the bar is drawn only as often as the eye can follow.
   void show_bar(const Progress& progress);
@@ -27,7 +28,7 @@ class Console {
  private:
   void erase_bar();
 
-  bool is_terminal_;
+  Descriptor terminal_;
   bool bar_is_shown_ = false;
   Stopwatch since_bar_;
 };

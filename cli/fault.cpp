@@ -14,6 +14,13 @@ constexpr int signalled_status = 128;
 
 }  // namespace
 
+Fault fault_of_stopping() {
+  Fault fault;
+  fault.signal = pending_signal();
+  fault.status = fault.signal == 0 ? 0 : signalled_status + fault.signal;
+  return fault;
+}
+
 Fault current_fault() {
   Fault fault;
   fault.status = failure_status;
@@ -22,8 +29,7 @@ Fault current_fault() {
   } catch (const Fault& agreed) {
     fault = agreed;
   } catch (const Interrupted&) {
-    fault.signal = pending_signal();
-    fault.status = fault.signal == 0 ? 0 : signalled_status + fault.signal;
+    fault = fault_of_stopping();
   } catch (const std::runtime_error& error) {
     fault.message = error.what();
   } catch (const std::bad_alloc&) {

@@ -19,6 +19,8 @@ struct Fault : std::exception {
 
 /// Of the exception that is being handled.
 Fault current_fault();
+/// Of a run that was told to stop: by a signal if one has come, or else by another rank.
+Fault fault_of_stopping();
 
 /// Tells the user, and gives the exit status. After a signal it does not return.
 int announce(const Fault& fault);

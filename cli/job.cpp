@@ -101,7 +101,8 @@ void Job::keep_rows_of_sweep() {
 
 Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder,
                          std::size_t ranks) const {
-  Resources resources = process_resources(options_.max_memory, options_.threads, scan_->layout().metadata);
+  Resources resources =
+      process_resources(options_.max_memory, options_.threads, scan_->layout().metadata, ranks);
   resources.library_allowance += options_.batch_allowance;
   resources.opening_peak += options_.batch_allowance;
   resources.max_slices = options_.max_slices;
@@ -110,7 +111,6 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
   if (ranks > 1 && !pipeline_.sweep) {
     resources.ranks = ranks;
     resources.relays_results = !saved_format().can_be_shared();
-    resources.library_allowance = allowance_with_mpi(resources.library_allowance, ranks);
   }
   return resources;
 }

@@ -24,10 +24,12 @@ void restrain_the_heap() {
 }
 
 void carry_out(const Invocation& invocation, std::optional<Team>& team) {
-  active_isa();  // Refuses a wrong SINOFLOW_ISA before any method can be blamed for it.
+  // Refuses a wrong SINOFLOW_ISA before any method can be blamed for it. A run joins its ranks first.
+  if (invocation.command != Command::run) active_isa();
   switch (invocation.command) {
     case Command::run: return run_command(invocation.job, team.emplace(join_other_ranks()));
-    case Command::plan: return plan_command(invocation.job, invocation.processes, invocation.json);
+    case Command::plan:
+      return plan_command(invocation.job, invocation.processes, invocation.json, invocation.script);
     case Command::batch: return batch_command(invocation.batch, invocation.job);
     case Command::check: return check_command(invocation.job);
     case Command::memory_check: return memory_check_command(invocation.job, invocation.processes);
@@ -50,7 +52,11 @@ int main(int count, char** words) {
   std::optional<Team> team;
   try {
     const std::variant<Invocation, int> parsed = parse_command_line(count, words);
-    if (const int* const status = std::get_if<int>(&parsed)) return *status;
+    if (const int* const status = std::get_if<int>(&parsed)) {
+      if (*status != 0 && count > 1 && std::string_view(words[1]) == "run")
+        withdraw_from_run(team.emplace(join_other_ranks()), *status);
+      return *status;
+    }
     const auto& invocation = std::get<Invocation>(parsed);
     carry_out(invocation, team);
     // The other commands print their result, which must not be lost unnoticed.

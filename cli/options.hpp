@@ -75,6 +75,14 @@ struct BatchOptions {
   std::optional<Shard> shard;
 };
 
+/// What `plan --sbatch` adds to them.
+struct ScriptOptions {
+  bool is_wanted = false;
+  std::filesystem::path out_dir = ".";
+  /// The flags of `run` as the user gave them, each with its values.
+  std::vector<std::vector<std::string>> run_flags;
+};
+
 /// The flags that `convert` and `moments` share.
 struct StreamingOptions {
   MemoryChoice max_memory;
@@ -129,6 +137,7 @@ struct Invocation {
   bool json = false;
   /// Of `memory-check` and `plan`.
   std::size_t processes = 1;
+  ScriptOptions script;
   /// Of `methods` and `pipelines`. Empty for all.
   std::string name;
   CatalogueFormat catalogue_format = CatalogueFormat::list;

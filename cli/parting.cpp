@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "cli/signals.hpp"
+#include "runtime/core/stopwatch.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/report/json.hpp"
 
@@ -13,7 +15,16 @@ namespace {
 /// In seconds. A rank that was only called off waits longest, so that the one with the cause speaks.
 std::optional<double> patience_after(const std::optional<Fault>& fault) {
   if (!fault) return std::nullopt;
-  return fault->signal != 0 ? 0.7 : fault->status != 0 ? 10 : 20;
+  return fault->status != 0 ? 10 : 20;
+}
+
+/// A launcher kills all ranks once one has died, so the first, which writes the report, gives up soonest.
+double patience_after_signal(const Team& team) { return team.leads() ? 0.7 : 1.2; }
+
+/// A rank that was only called off may have had a signal since, as from a launcher that has lost another.
+Farewell with_late_signal(Farewell farewell) {
+  if (farewell.fault && farewell.fault->status == 0) farewell.fault = fault_of_stopping();
+  return farewell;
 }
 
 std::string as_words(const Farewell& farewell) {
@@ -65,8 +76,16 @@ RankSummary summary_of_process(std::size_t slices) {
 
 Outcome part_from(Team& team, const Farewell& own) {
   if (team.size() == 1) return {{own.summary}, own.fault, own.warnings, own.kept_bytes};
-  const std::optional<std::vector<std::string>> words = team.part(as_words(own), patience_after(own.fault));
-  if (!words) return {{own.summary}, with_rank_named(own, team.rank()), own.warnings, own.kept_bytes, false};
+  const std::optional<std::vector<std::string>> words =
+      team.part(as_words(own), patience_after(own.fault), [&, watch = Stopwatch()] {
+        return own.fault && pending_signal() != 0 && watch.seconds() > patience_after_signal(team);
+      });
+  if (!words)
+    return {{own.summary},
+            with_rank_named(with_late_signal(own), team.rank()),
+            own.warnings,
+            own.kept_bytes,
+            false};
 
   std::vector<Farewell> all(words->size());
   std::ranges::transform(*words, all.begin(), farewell_in);

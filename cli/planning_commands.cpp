@@ -5,6 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/job.hpp"
+#include "cli/job_script.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
 #include "runtime/report/json.hpp"
@@ -28,13 +29,15 @@ Resources unlimited_resources(const Job& job) {
 
 }  // namespace
 
-void plan_command(const JobOptions& options, std::size_t ranks, bool json) {
+void plan_command(const JobOptions& options, std::size_t ranks, bool json, const ScriptOptions& script) {
   const Job job(options);
-  Resources resources = job.resources(options.reslice_dir, ranks);
+  Resources resources =
+      job.resources(options.reslice_dir, script.is_wanted && job.pipeline().sweep ? 1 : ranks);
   const DeviceChoice device = job.choose_device(resources);
   print_warnings(device.warnings());
   const Plan plan = job.plan(resources);
   print_warnings(plan.warnings);
+  if (script.is_wanted) return fmt::print("{}", job_script(options, script, job, plan));
   fmt::print("{}", json ? to_json(plan_as_value(plan)) : device.description() + "\n" + plan_as_text(plan));
 }
 

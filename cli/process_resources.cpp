@@ -4,6 +4,7 @@
 
 #include "runtime/host/limits.hpp"
 #include "runtime/host/usage.hpp"
+#include "runtime/ranks/launch.hpp"
 
 namespace sinoflow {
 namespace {
@@ -21,6 +22,15 @@ constexpr Bytes growth_while_running = 8_MiB;
 /// What is measured is rounded up to this, so that it seldom differs from run to run.
 constexpr Bytes allowance_step = 16_MiB;
 
+Bytes mpi_allowance(std::size_t processes) {
+  constexpr Bytes while_running = 4_MiB;
+  // Mostly memory that is shared with the others of a node, of which there are seldom more than this.
+  constexpr Bytes for_each_rank = 256_KiB;
+  constexpr std::size_t most_ranks_on_node = 256;
+  return std::max(allowance_step, round_up(resident_from_starting_mpi(), allowance_step)) + while_running +
+         for_each_rank * std::min(processes, most_ranks_on_node);
+}
+
 }  // namespace
 
 Bytes library_allowance(Bytes counted) {
@@ -29,21 +39,15 @@ Bytes library_allowance(Bytes counted) {
                   round_up(started - std::min(started, counted) + growth_while_running, allowance_step));
 }
 
-Bytes allowance_with_mpi(Bytes allowance, std::size_t ranks) {
-  constexpr Bytes to_start = 16_MiB;
-  constexpr Bytes while_running = 4_MiB;
-  // Mostly memory that is shared with the others of a node, of which there are seldom more than this.
-  constexpr Bytes for_each_rank = 256_KiB;
-  constexpr std::size_t most_ranks_on_node = 256;
-  return std::max(allowance, usual_allowance + to_start) + while_running +
-         for_each_rank * std::min(ranks, most_ranks_on_node);
-}
-
-Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads,
-                            Bytes counted) {
-  Resources resources{.threads = threads ? *threads : usable_cores(),
-                      .library_allowance = library_allowance(counted),
-                      .opening_peak = round_up(peak_resident_bytes(), allowance_step)};
+Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads, Bytes counted,
+                            std::size_t processes) {
+  // The program is measured without MPI, so that `plan`, which does not start that, finds what a run does.
+  const Bytes started_mpi = processes > 1 ? resident_from_starting_mpi() : 0;
+  const Bytes for_mpi = processes > 1 ? mpi_allowance(processes) : 0;
+  Resources resources{
+      .threads = threads ? *threads : usable_cores(),
+      .library_allowance = library_allowance(counted + started_mpi) + for_mpi,
+      .opening_peak = round_up(peak_resident_bytes() - started_mpi, allowance_step) + for_mpi};
   if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;
   if (max_memory.kind == MemoryChoice::Kind::available) {
     const MemoryLimit limit = available_memory();

@@ -9,11 +9,9 @@ namespace sinoflow {
 /// `counted` is what is resident now and has a place of its own in the plan.
 Bytes library_allowance(Bytes counted);
 
-/// That allowance, for one of several ranks. It is the same before MPI has started as after.
-Bytes allowance_with_mpi(Bytes allowance, std::size_t ranks);
-
-/// The threads, the budget and that allowance, as the flags and this machine have them.
-Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads,
-                            Bytes counted);
+/// The threads, the budget and that allowance, as the flags and this machine have them. One of several
+/// `processes` has an allowance for MPI too.
+Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads, Bytes counted,
+                            std::size_t processes = 1);
 
 }  // namespace sinoflow

@@ -1,8 +1,10 @@
 #include <fmt/core.h>
 
+#include "cli/agreement.hpp"
 #include "cli/commands.hpp"
 #include "cli/run.hpp"
 #include "cli/signals.hpp"
+#include "methods/simd/dispatch.hpp"
 
 namespace sinoflow {
 namespace {
@@ -16,7 +18,10 @@ struct RunParts {
 
 void set_up_and_compute(RunParts& parts, const JobOptions& options, Team& all, Team& alone) {
   const Stopwatch watch;
+  active_isa();  // Refuses a wrong SINOFLOW_ISA.
   const Job& job = parts.job.emplace(options);
+  require_same(job.pipeline().sweep ? "a sweep" : "no sweep", "pipeline", "Give all ranks the same one.",
+               all);
   // A sweep has a few rows, which the first rank takes alone.
   if (job.pipeline().sweep) {
     all.meet();
@@ -58,6 +63,13 @@ void run_command(const JobOptions& options, Team& team) {
   // A launcher kills all ranks once one has died, and the first is still writing its report.
   if (fault.signal != 0 && !team.leads()) std::this_thread::sleep_for(std::chrono::milliseconds(300));
   throw Fault(fault);
+}
+
+void withdraw_from_run(Team& team, int status) {
+  Fault fault;
+  fault.status = status;
+  fault.message = "it has refused its command line";
+  if (!part_from(team, {summary_of_process(0), fault}).is_agreed) team.wire().abort(status);
 }
 
 }  // namespace sinoflow

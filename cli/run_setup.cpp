@@ -4,6 +4,7 @@
 
 #include "cli/agreement.hpp"
 #include "runtime/host/kernel_files.hpp"
+#include "runtime/ranks/launch.hpp"
 #include "stores/resume/work_folder.hpp"
 
 namespace sinoflow {
@@ -15,6 +16,7 @@ RunSetup::RunSetup(const JobOptions& options, const Job& job, Team& team)
   require_same(identity_.pipeline, "pipeline's fingerprint", same_arguments, team);
   require_same(fmt::format("{} x {} x {}", scan.shape.angles, scan.shape.rows, scan.shape.columns), "scan",
                same_arguments, team);
+  require_same(kinds_of_limits(options), "choice", same_arguments, team);
   if (team.leads()) {
     identity_.scan = scan_fingerprint(options);
     folder_.emplace(options).require_same_run(identity_);
@@ -43,7 +45,10 @@ void RunSetup::sweep_leftovers() {
 void RunSetup::make_plan() {
   const NodeShare node = share_of_node(team_);
   const std::filesystem::path scratch_folder = options_.reslice_dir.value_or(path_);
-  Resources resources = job_.resources(scratch_folder, team_.size());
+  const std::optional<Launch> launch = current_launch();
+  // The rank that takes a sweep alone has started MPI like the others.
+  const bool has_idle_ranks = job_.pipeline().sweep && launch && resident_from_starting_mpi() > 0;
+  Resources resources = job_.resources(scratch_folder, has_idle_ranks ? launch->tasks : team_.size());
   resources.resumes = team_.all(!folder_ || folder_->earlier());
   agree_on(resources, options_, team_, node);
   device_.emplace(job_.choose_device(resources, team_, node));
@@ -56,8 +61,7 @@ void RunSetup::make_plan() {
   machine.scratch_disk.free += reusable_scratch + (is_one_disk ? reusable : 0);
   agree_on(machine, team_, node);
   Plan& plan = plan_.emplace(plan_for_machine(job_, resources, machine));
-  if (const auto warning = warning_of_binding(node); warning && team_.size() > 1)
-    plan.warnings.push_back(*warning);
+  if (const auto warning = warning_of_binding(node); warning && launch) plan.warnings.push_back(*warning);
 
   identity_.back_end = back_end_of(plan, *device_);
   require_same(
@@ -65,6 +69,9 @@ void RunSetup::make_plan() {
       "Their slices would differ in the last bits. Use nodes of one kind, or choose with --device and "
       "SINOFLOW_ISA.",
       team_);
+  require_same(plan_fingerprint(plan), "plan's fingerprint",
+               "Give all ranks the same flags, the same build of sinoflow, and the same file of the scan.",
+               team_);
   if (folder_) folder_->require_same_run(identity_);
 }
 

@@ -42,6 +42,9 @@ target_sources(cluster_tests PRIVATE runtime/toy_methods.cpp runtime/sanitizer_s
 sinoflow_tests(program sinoflow::cli)
 target_compile_definitions(program_tests PRIVATE SINOFLOW_PROGRAM="$<TARGET_FILE:sinoflow>"
   SINOFLOW_EMULATED_PROGRAM="$<TARGET_FILE:sinoflow-emulated>")
+if(TARGET sinoflow-mpi AND MPIEXEC_EXECUTABLE)
+  target_compile_definitions(program_tests PRIVATE SINOFLOW_MPIRUN="${MPIEXEC_EXECUTABLE}")
+endif()
 add_dependencies(program_tests sinoflow sinoflow-emulated)
 # Preloaded, so it runs before a sanitizer has started.
 add_library(faulty_disk MODULE faulty_disk/faulty_disk.cpp)

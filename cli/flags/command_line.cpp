@@ -39,6 +39,7 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   plan.add_flag("--json", invocation.json, "Print JSON.");
   add_count(plan, "--ranks", invocation.processes, "Plan for that many MPI ranks, each with these limits.",
             most_threads);
+  add_script_flags(plan, run, invocation.script);
   add_job_flags(plan, job);
 
   CLI::App& check =

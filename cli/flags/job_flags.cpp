@@ -97,7 +97,37 @@ void refuse_in_batch(CLI::App& command, const std::string& names, const std::str
   add(command, names, "", "", [=](const std::string&) { throw Error(cause, mend); })->group(hidden);
 }
 
+/// Those given to `command` that `other` takes too, each with its values.
+std::vector<std::vector<std::string>> flags_in_common(const CLI::App& command, const CLI::App& other) {
+  std::vector<std::vector<std::string>> flags;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->empty() || option->get_lnames().empty()) continue;
+    const std::string name = "--" + option->get_lnames().front();
+    if (other.get_option_no_throw(name) == nullptr) continue;
+    if (option->get_items_expected_max() == 0) {
+      if (option->as<bool>()) flags.push_back({name});
+      continue;
+    }
+    for (std::size_t index = 0; index < option->results().size(); ++index) {
+      if (index % option->get_type_size_max() == 0) flags.push_back({name});
+      flags.back().push_back(option->results()[index]);
+    }
+  }
+  return flags;
+}
+
 }  // namespace
+
+void add_script_flags(CLI::App& plan, const CLI::App& run, ScriptOptions& script) {
+  const auto take = [&] {
+    script.is_wanted = true;
+    script.run_flags = flags_in_common(plan, run);
+  };
+  plan.add_flag_callback("--sbatch", take, "Print a SLURM job script for this run.")->excludes("--json");
+  add_path(plan, "--out-dir", script.out_dir, "The script's OUT_DIR. Default: the present folder.")
+      ->type_name("DIR")
+      ->needs("--sbatch");
+}
 
 void add_job_flags(CLI::App& command, JobOptions& job) {
   add_limits(command, job.max_memory, job.threads);

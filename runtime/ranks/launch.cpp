@@ -3,14 +3,19 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 
 #include "runtime/core/error.hpp"
 #include "runtime/host/kernel_files.hpp"
+#include "runtime/host/usage.hpp"
 
 namespace sinoflow {
 namespace {
+
+/// MPI starts once in the life of a process.
+Bytes taken_by_mpi = 0;
 
 /// Beside the program in a build, and under lib once installed.
 std::optional<std::filesystem::path> find_mpi_module() {
@@ -24,20 +29,26 @@ std::optional<std::filesystem::path> find_mpi_module() {
 
 }  // namespace
 
-std::optional<Launch> launch_of_several() {
+std::optional<Launch> current_launch() {
   // mpirun starts its own helpers with srun, so its word comes first.
   for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    const char* const text = std::getenv(variable);
-    if (text == nullptr) continue;
-    const std::size_t tasks = leading_number(text).value_or(1);
-    return tasks > 1 ? std::optional(Launch{tasks, variable}) : std::nullopt;
+    if (const char* const text = std::getenv(variable))
+      return Launch{leading_number(text).value_or(1), variable};
   }
   return std::nullopt;
 }
 
+std::optional<Launch> launch_of_several() {
+  const std::optional<Launch> launch = current_launch();
+  return launch && launch->tasks > 1 ? launch : std::nullopt;
+}
+
+bool has_mpi() { return find_mpi_module().has_value(); }
+
 std::unique_ptr<Wire> join_other_ranks() {
   const std::optional<Launch> launch = launch_of_several();
   if (!launch) return nullptr;
+  const Bytes before = resident_bytes();
   const auto refusal = [&](const std::string& cause, const std::string& mend) {
     return Error(fmt::format("this is one of {} tasks ({}), but {}", launch->tasks, launch->variable, cause),
                  mend + " Or start one task, and give it all the cores.");
@@ -55,7 +66,10 @@ std::unique_ptr<Wire> join_other_ranks() {
     throw refusal(fmt::format("MPI joins {} of them, so several would write the same files", wire->size()),
                   "Start them with 'srun --mpi=pmix', or with the mpirun of the MPI that it was built with.");
   }
+  taken_by_mpi = std::max(resident_bytes(), before) - before;
   return wire;
 }
+
+Bytes resident_from_starting_mpi() { return taken_by_mpi; }
 
 }  // namespace sinoflow

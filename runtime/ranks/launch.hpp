@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "runtime/core/bytes.hpp"
 #include "runtime/ranks/wire.hpp"
 
 namespace sinoflow {
@@ -14,11 +15,19 @@ struct Launch {
   std::string variable;
 };
 
-/// Nothing for a process that was started alone.
+/// Nothing for a process that no launcher has started.
+std::optional<Launch> current_launch();
+/// Nothing for one that was started alone, either.
 std::optional<Launch> launch_of_several();
+
+/// Whether this build can join other ranks.
+bool has_mpi();
 
 /// Starts MPI where this process is one of several, and gives null otherwise.
 /// Throws Error where they cannot reach each other, since each would then write the same files.
 std::unique_ptr<Wire> join_other_ranks();
+
+/// What that has added to the resident size. 0 where MPI has not been started.
+Bytes resident_from_starting_mpi();
 
 }  // namespace sinoflow

@@ -86,7 +86,8 @@ void Team::unite(std::span<std::byte> bytes) {
   if (wire_) wire_->unite(bytes);
 }
 
-std::optional<std::vector<std::string>> Team::part(const std::string& words, std::optional<double> patience) {
+std::optional<std::vector<std::string>> Team::part(const std::string& words, std::optional<double> patience,
+                                                   const std::function<bool()>& gives_up) {
   if (!wire_) return std::vector{words};
   const Stopwatch watch;
   bool is_known = !patience;
@@ -100,7 +101,7 @@ std::optional<std::vector<std::string>> Team::part(const std::string& words, std
         is_known = true;
       }
       has_met = wire_->has_gathered();
-      return has_met || (patience && watch.seconds() > *patience);
+      return has_met || (patience && watch.seconds() > *patience) || (gives_up && gives_up());
     });
     if (!has_met) return std::nullopt;
   } while (anyone_has(0));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -44,8 +45,9 @@ class Team {
   bool is_called_off() const { return is_called_off_; }
 
   /// The last call, which gathers every rank's last words. A rank that leaves early gives the seconds that it
-  /// will wait for the others, and gets nothing if they have not come by then.
-  std::optional<std::vector<std::string>> part(const std::string& words, std::optional<double> patience);
+  /// will wait for the others, and gets nothing if they have not come by then, or once it `gives_up`.
+  std::optional<std::vector<std::string>> part(const std::string& words, std::optional<double> patience,
+                                               const std::function<bool()>& gives_up = {});
 
  private:
   struct Greeting {
