@@ -123,6 +123,8 @@ def main() -> None:
     options = parse_arguments()
     # Containers often have no other user.
     os.environ.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+    # Open MPI would not count a core's second hardware thread.
+    os.environ.update(OMPI_MCA_rmaps_base_oversubscribe="1")
     with tempfile.TemporaryDirectory(dir=options.folder) as temporary:
         folder = Path(temporary).absolute()
         scan, hollow = folder / "phantom.nxs", folder / "hollow.nxs"
