@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <cmath>
 #include <fstream>
 
 #include "formats/folders/streamed_file.hpp"
+#include "formats/images/contrast.hpp"
 #include "formats/images/jpeg_encoder.hpp"
 #include "runtime/core/buffer.hpp"
 #include "runtime/pipeline/editing.hpp"
@@ -16,30 +15,9 @@ namespace sinoflow {
 namespace {
 
 constexpr int quality = 90;
-/// The percentiles are those of at most this many pixels. It is a prime, so that they do not line up in
-/// columns.
-constexpr std::size_t most_samples = 100'003;
 
 Image grey_image(const Volume& volume, Pattern pattern) {
   return {.height = volume.shape.lines(pattern), .width = volume.shape.columns};
-}
-
-template <class T>
-void stretch(std::span<const T> values, std::span<float> samples, std::span<std::uint8_t> grey) {
-  samples = samples.first(std::min(samples.size(), values.size()));
-  const auto value_at = [&](std::size_t index) {
-    const auto value = static_cast<float>(values[index]);
-    return std::isfinite(value) ? value : 0.0F;
-  };
-  for (std::size_t index = 0; index < samples.size(); ++index)
-    samples[index] = value_at(index * values.size() / samples.size());
-  std::sort(samples.begin(), samples.end());
-  const double low = samples[samples.size() / 100];
-  const double high = samples[samples.size() - 1 - samples.size() / 100];
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    grey[index] = static_cast<std::uint8_t>(
-        high > low ? 255 * std::clamp((value_at(index) - low) / (high - low), 0.0, 1.0) : 0);
-  }
 }
 
 class SnapshotSink : public Sink {
@@ -50,13 +28,11 @@ class SnapshotSink : public Sink {
   void write(const ConstBlock& block) override {
     if (!block.slices.contains(slice_)) return;
     Image image{.height = block.lines, .width = block.columns};
-    const Buffer samples(budget_, "I/O staging", most_samples * sizeof(float));
+    const Buffer samples(budget_, "I/O staging", most_contrast_samples * sizeof(float));
     const Buffer grey(budget_, "I/O staging", image.bytes());
     const Lease encoder = budget_.lease("I/O staging", jpeg_cost(image).memory);
-    with_type(block.dtype, [&]<class T>(T) {
-      stretch(std::span(reinterpret_cast<const T*>(block.slice(slice_).data()), image.bytes()),
-              samples.as<float>(), grey.as<std::uint8_t>());
-    });
+    const Image slice{block.slice(slice_).data(), block.dtype, block.lines, block.columns};
+    stretch_to_grey(slice, percentile_contrast(slice, samples.as<float>()), grey.as<std::uint8_t>());
     image.pixels = grey.data();
     std::ofstream file(draft_.path, std::ios::binary);
     encode_jpeg(image, quality, [&](std::span<const std::byte> bytes) {
@@ -94,9 +70,10 @@ class Snapshot : public Exporter {
 
   Export describe() const override {
     const EncodingCost cost = jpeg_cost(image_);
-    return {name_,
-            cost.file,
-            {Buffer::cost(most_samples * sizeof(float)) + Buffer::cost(image_.bytes()) + cost.memory}};
+    return {
+        name_,
+        cost.file,
+        {Buffer::cost(most_contrast_samples * sizeof(float)) + Buffer::cost(image_.bytes()) + cost.memory}};
   }
 
   void lay_out(const Draft& /*draft*/) const override {}
