@@ -1,3 +1,12 @@
+# A conda environment's compiler must get that environment's libraries, though CMake would look in /usr first.
+if(DEFINED ENV{CONDA_PREFIX})
+  set(conda_prefix $ENV{CONDA_PREFIX})
+  cmake_path(IS_PREFIX conda_prefix ${CMAKE_CXX_COMPILER} NORMALIZE is_conda_compiler)
+  if(is_conda_compiler)
+    list(APPEND CMAKE_PREFIX_PATH ${conda_prefix})
+  endif()
+endif()
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(TBB REQUIRED)
@@ -13,6 +22,11 @@ pkg_check_modules(deflate REQUIRED IMPORTED_TARGET libdeflate)
 pkg_check_modules(codecs REQUIRED IMPORTED_TARGET blosc libzstd liblz4)
 if(SINOFLOW_MPI)
   find_package(MPI 3 COMPONENTS C)
+endif()
+
+# Or <fmt/core.h> no longer declares fmt::format.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_definitions(fmt::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
 endif()
 
 # yaml-cpp named its target without a namespace until 0.8.

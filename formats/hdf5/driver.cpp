@@ -176,7 +176,13 @@ std::optional<ChunkPlace> locate_chunk(hid_t dataset, const hsize_t* corner, con
   ChunkPlace place;
   char untouched = 0;
   noted_read = &place;
+#if H5_VERSION_GE(2, 0, 0)
+  std::size_t room = SIZE_MAX;  // With less than the chunk, HDF5 would not ask the driver for it.
+  const herr_t status =
+      H5Dread_chunk2(dataset, H5P_DEFAULT, corner, &place.skipped_filters, &untouched, &room);
+#else
   const herr_t status = H5Dread_chunk(dataset, H5P_DEFAULT, corner, &place.skipped_filters, &untouched);
+#endif
   noted_read = nullptr;
   if (status >= 0) return place;
 

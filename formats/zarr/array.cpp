@@ -1,6 +1,6 @@
 #include "formats/zarr/array.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>

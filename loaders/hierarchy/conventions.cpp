@@ -1,6 +1,6 @@
 #include "loaders/hierarchy/conventions.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,8 @@
 // Smoothing a box of voxels by total variation, on the host or on the device.
 #pragma once
 
+#include <cstdint>
+
 #include "runtime/core/arena.hpp"
 #include "runtime/device/host_and_device.hpp"
 

@@ -1,0 +1,26 @@
+# All that the build needs, without root. See docs/install.md.
+name: sinoflow
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - cxx-compiler
+  - cmake >=3.22
+  - ninja
+  - pkg-config
+  - blosc
+  - cli11
+  - fmt
+  - hdf5 * nompi_*  # Only the module for ranks may link MPI.
+  - libdeflate
+  - libjpeg-turbo
+  - libpng
+  - libtiff
+  - lz4-c
+  - nlohmann_json
+  - openmpi
+  - tbb-devel
+  - yaml-cpp
+  - zlib
+  - zstd
