@@ -20,6 +20,7 @@ add_subdirectory(loaders)
 add_subdirectory(stores)
 sinoflow_cuda_code()
 add_subdirectory(cli)
+include(cmake/Install.cmake)
 
 if(SINOFLOW_TESTS)
   enable_testing()

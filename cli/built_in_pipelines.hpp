@@ -10,6 +10,8 @@ struct BuiltInPipeline {
   std::string_view name;
   /// Its first line is a comment that says what it is for.
   std::string_view text;
+
+  std::string_view purpose() const { return text.substr(2, text.find('\n') - 2); }
 };
 
 std::span<const BuiltInPipeline> built_in_pipelines();

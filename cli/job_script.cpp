@@ -114,7 +114,7 @@ std::string job_script(const JobOptions& options, const ScriptOptions& script, c
                        const Plan& plan) {
   if (plan.ranks > 1 && !has_mpi()) {
     throw Error("this build has no MPI, so it could not run that job",
-                "Build it where mpicc is on the PATH, or leave --ranks out.");
+                "Install the package sinoflow-mpi, build where mpicc is on the PATH, or leave --ranks out.");
   }
   const Bytes ample = round_up(plan.peak + headroom_on_node, 1_MiB);
   const bool takes_least = options.max_memory.kind == MemoryChoice::Kind::least;

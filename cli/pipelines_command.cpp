@@ -9,10 +9,8 @@ namespace sinoflow {
 namespace {
 
 void list_pipelines() {
-  for (const auto& [name, text] : built_in_pipelines()) {
-    const std::string_view comment = text.substr(0, text.find('\n'));
-    fmt::print("{:<11}{}\n", name, comment.substr(comment.find(' ') + 1));
-  }
+  for (const BuiltInPipeline& pipeline : built_in_pipelines())
+    fmt::print("{:<11}{}\n", pipeline.name, pipeline.purpose());
   fmt::print(
       "\n'sinoflow run SCAN NAME OUT_DIR' runs one, and 'sinoflow pipelines NAME' prints it to edit.\n");
 }

@@ -54,7 +54,9 @@ std::unique_ptr<Wire> join_other_ranks() {
                  mend + " Or start one task, and give it all the cores.");
   };
   const std::optional<std::filesystem::path> path = find_mpi_module();
-  if (!path) throw refusal("this build has no MPI", "Build it where mpicc is on the PATH.");
+  if (!path)
+    throw refusal("this build has no MPI",
+                  "Install the package sinoflow-mpi, or build where mpicc is on the PATH.");
   // It stays loaded, and the library's own modules look for the library's symbols.
   void* const module = dlopen(path->c_str(), RTLD_NOW | RTLD_GLOBAL);
   void* const starter = module == nullptr ? nullptr : dlsym(module, wire_starter_name);
