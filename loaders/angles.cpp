@@ -3,28 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <numbers>
 #include <utility>
 
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 namespace {
 
 constexpr double degree = std::numbers::pi / 180;
-
-/// In radians, or nothing for a name that we do not know.
-std::optional<double> unit_named(std::string name) {
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  if (name == "rad" || name == "radian" || name == "radians") return 1.0;
-  // The sign in UTF-8, and in Latin-1.
-  if (name == "deg" || name == "degree" || name == "degrees" || name == "\xC2\xB0" || name == "\xB0")
-    return degree;
-  return std::nullopt;
-}
 
 /// The recorded value of each stored frame; NaN where the list leaves it out.
 std::vector<double> by_stored_frame(const std::vector<double>& values, std::span<const Key> keys) {
@@ -87,7 +77,8 @@ std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const 
                                 std::span<const std::size_t> loaded, std::vector<std::string>& warnings) {
   check_angle_count(recorded.source, recorded.values.size(), keys);
   const std::vector<double> values = by_stored_frame(recorded.values, keys);
-  const std::optional<double> unit = unit_named(recorded.units.value_or(""));
+  const std::string unit = recorded.units.value_or("");
+  const bool are_radians = names_radians(unit);
   std::vector<double> radians;
   radians.reserve(loaded.size());
   for (const std::size_t frame : loaded) {
@@ -97,10 +88,21 @@ std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const 
                       recorded.source, values[frame]),
           "Give the angles as 'user_defined' in 'rotation_angles', or leave the frame out with 'preview'.");
     }
-    radians.push_back(values[frame] * unit.value_or(degree));
+    radians.push_back(are_radians ? values[frame] : values[frame] * degree);
   }
-  if (!unit) warn_of_radians(recorded, values, keys, warnings);
+  if (!are_radians && !names_degrees(unit)) warn_of_radians(recorded, values, keys, warnings);
   return radians;
+}
+
+bool names_degrees(std::string_view unit) {
+  const std::string name = lowered(unit);
+  // The sign in UTF-8, and in Latin-1.
+  return name == "deg" || name == "degree" || name == "degrees" || name == "\xC2\xB0" || name == "\xB0";
+}
+
+bool names_radians(std::string_view unit) {
+  const std::string name = lowered(unit);
+  return name == "rad" || name == "radian" || name == "radians";
 }
 
 }  // namespace sinoflow

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <string_view>
 
 #include "loaders/keys.hpp"
 #include "loaders/options.hpp"
@@ -19,6 +20,9 @@ struct RecordedAngles {
   std::vector<double> values;
   std::optional<std::string> units;
 };
+
+bool names_degrees(std::string_view unit);
+bool names_radians(std::string_view unit);
 
 /// Text with a number of degrees on each line, for `pick_angles`. Its units are absent unless it names them.
 RecordedAngles read_angles_file(const std::filesystem::path& path);

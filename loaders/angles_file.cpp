@@ -9,7 +9,7 @@
 #include "formats/inputs.hpp"
 #include "loaders/angles.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/pipeline/encoding.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow {
 namespace {
@@ -31,11 +31,8 @@ std::string text_of(const std::filesystem::path& path) {
   std::string bytes(size, '\0');
   InputFile(path).read(0, std::as_writable_bytes(std::span(bytes)));
   note_input(path);
-  try {
-    return decode_text(bytes, name);
-  } catch (const Error&) {
-    throw Error(name + " is not a text file, so it is no list of angles", form);
-  }
+  if (std::optional<std::string> text = decode_text(bytes)) return std::move(*text);
+  throw Error(name + " is not a text file, so it is no list of angles", form);
 }
 
 /// Without spaces of any kind, quotes, and the separators that a spreadsheet writes for empty cells.
@@ -57,17 +54,6 @@ std::string_view trimmed(std::string_view text) {
 std::string_view without_comment(std::string_view line) {
   const bool is_failure = line == "#N/A" || line == "#DIV/0!" || line == "#VALUE!" || line == "#REF!";
   return is_failure ? line : trimmed(line.substr(0, line.find('#')));
-}
-
-std::string lowered(std::string_view text) {
-  std::string lower(text);
-  std::ranges::transform(lower, lower.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return lower;
-}
-
-bool names_degrees(std::string_view word) {
-  // The sign in UTF-8, and in Latin-1.
-  return word == "deg" || word == "degree" || word == "degrees" || word == "\xC2\xB0" || word == "\xB0";
 }
 
 /// A heading such as "Angle (deg)". Any other might say something that changes what the numbers mean.
@@ -108,7 +94,7 @@ void read_line(std::string_view line, std::size_t number, RecordedAngles& angles
   }
   if (!std::isfinite(value)) refuse("is not finite", form);
   const std::string_view rest = trimmed(digits.substr(end - digits.data()));
-  if (names_degrees(lowered(rest))) {
+  if (names_degrees(rest)) {
     angles.units = "degrees";
   } else if (rest.starts_with(',')) {
     refuse("has a decimal comma, or several columns", form);

@@ -8,8 +8,8 @@
 
 #include "runtime/core/bytes.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/core/value.hpp"
-#include "runtime/pipeline/encoding.hpp"
 
 namespace sinoflow {
 
@@ -25,11 +25,8 @@ std::string read_parameter_file(const std::string& parameter, const std::string&
   file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   if (!file.eof()) throw refusal(file.good() ? "it is too long" : std::generic_category().message(errno));
   bytes.resize(static_cast<std::size_t>(file.gcount()));
-  try {
-    return decode_text(bytes, path);
-  } catch (const Error&) {
-    throw refusal("it is not text");
-  }
+  if (std::optional<std::string> text = decode_text(bytes)) return std::move(*text);
+  throw refusal("it is not text");
 }
 
 }  // namespace sinoflow

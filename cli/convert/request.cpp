@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "cli/convert/tiff_stacks.hpp"
 #include "formats/inputs.hpp"
 #include "formats/tiff/listing.hpp"
 #include "formats/zarr/store.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/host/disk.hpp"
 
 namespace sinoflow {
@@ -34,8 +34,7 @@ fs::path with_parent(fs::path path) {
 }
 
 ScanFormat format_of_output(const fs::path& path) {
-  std::string ending = path.extension();
-  std::ranges::transform(ending, ending.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string ending = lowered(path.extension().native());
   if (ending == ".zarr") return ScanFormat::zarr;
   if (ending == ".tif" || ending == ".tiff") return ScanFormat::tiff;
   if (ending == ".h5" || ending == ".hdf5" || ending == ".nxs" || ending == ".nx") return ScanFormat::hdf5;

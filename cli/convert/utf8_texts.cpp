@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "formats/zarr/document.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow {
 namespace {
@@ -26,7 +26,7 @@ class Utf8Texts : public ChunkSource {
       for (Bytes at = item; at < item + size; at += sizeof(std::uint32_t)) {
         std::uint32_t code = 0;
         std::memcpy(&code, &values[at], sizeof code);
-        zarr::append_utf8(text, code);
+        append_utf8(text, code);
       }
       text.resize(size);
       std::memcpy(&values[item], text.data(), size);

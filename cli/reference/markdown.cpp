@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/reference/catalogue.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/left_out.hpp"
@@ -37,8 +38,7 @@ std::string link_to(const MethodEntry* entry, const std::string& label) {
   if (entry == nullptr) return fmt::format("[{}](formats.md)", as_code(label));
   std::string anchor = full_name(entry->about.names.front());
   std::erase(anchor, '.');
-  std::ranges::transform(anchor, anchor.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return fmt::format("[{}](#{})", as_code(label), anchor);
+  return fmt::format("[{}](#{})", as_code(label), lowered(anchor));
 }
 
 std::string parameter_row(const Parameter& parameter) {

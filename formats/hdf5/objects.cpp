@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 #include "formats/hdf5/library.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/function_ref.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::hdf5 {
 namespace {
@@ -32,24 +32,10 @@ std::string address_of(hid_t object, const Attempt& attempt) {
 #endif
 }
 
-bool is_utf8(std::string_view text) {
-  int expected = 0;
-  for (const char letter : text) {
-    const int ones = std::countl_one(static_cast<unsigned char>(letter));
-    if ((expected > 0) != (ones == 1) || ones > 4) return false;
-    expected = expected > 0 ? expected - 1 : std::max(ones - 1, 0);
-  }
-  return expected == 0;
-}
-
 std::string as_utf8(std::string_view text) {
-  if (is_utf8(text)) return std::string(text);
+  if (is_valid_utf8(text)) return std::string(text);
   std::string result;
-  for (const char letter : text) {
-    const unsigned code = static_cast<unsigned char>(letter);
-    if (code >= 0x80) result += static_cast<char>(0xC0U | code >> 6U);
-    result += static_cast<char>(code >= 0x80 ? 0x80U | (code & 0x3FU) : code);
-  }
+  for (const unsigned char latin1 : text) append_utf8(result, latin1);
   return result;
 }
 

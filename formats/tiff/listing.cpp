@@ -8,6 +8,7 @@
 
 #include "formats/tiff/pages.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::tiff {
 namespace {
@@ -21,15 +22,9 @@ char lower(char letter) {
   return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
 }
 
-std::string lower_name(const fs::path& path) {
-  std::string name = path.filename().string();
-  std::ranges::transform(name, name.begin(), lower);
-  return name;
-}
-
 /// A broken link counts, so that the frame is missed aloud. macOS leaves a hidden `._NAME` beside each file.
 bool is_listed(const fs::directory_entry& entry) {
-  const std::string name = lower_name(entry.path());
+  const std::string name = lowered(entry.path().filename().native());
   std::error_code ignored;
   return (name.ends_with(".tif") || name.ends_with(".tiff")) && !name.starts_with('.') &&
          !entry.is_directory(ignored);
@@ -91,7 +86,7 @@ ScanFiles list_scan(const fs::path& path) {
   ScanFiles files;
   for (fs::directory_iterator entry(path, failure); entry != end(entry); entry.increment(failure)) {
     if (!is_listed(*entry)) continue;
-    const std::string name = lower_name(entry->path());
+    const std::string name = lowered(entry->path().filename().native());
     std::vector<std::string>& list = name.starts_with("dark")   ? files.darks
                                      : name.starts_with("flat") ? files.flats
                                                                 : files.projections;

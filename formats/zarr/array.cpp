@@ -12,8 +12,8 @@
 #include "formats/input_file.hpp"
 #include "formats/zarr/chunk_files.hpp"
 #include "formats/zarr/codec_chain.hpp"
-#include "formats/zarr/document.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::zarr {
 namespace {

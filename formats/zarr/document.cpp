@@ -9,6 +9,7 @@
 
 #include "formats/zarr/metadata.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::zarr {
 namespace {
@@ -172,17 +173,6 @@ class Parser {
 Value parse_document(std::string_view text) {
   if (text.size() > largest_document) throw Error(fmt::format("it is over {} MiB", largest_document / 1_MiB));
   return Parser(text).document();
-}
-
-void append_utf8(std::string& text, std::uint32_t code) {
-  if (code > 0x10FFFF || code >> 11U == 0x1B) code = 0xFFFD;
-  if (code < 0x80) {
-    text += static_cast<char>(code);
-    return;
-  }
-  unsigned following = code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  text += static_cast<char>((0xFF80U >> following | code >> (6 * following)) & 0xFFU);
-  while (following-- > 0) text += static_cast<char>(0x80U | (code >> (6 * following) & 0x3FU));
 }
 
 }  // namespace sinoflow::zarr

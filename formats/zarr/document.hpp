@@ -14,7 +14,4 @@ constexpr std::size_t most_json_values = 100'000;
 /// say, and is left out. An `Error` gives the line and the cause.
 Value parse_document(std::string_view text);
 
-/// Adds one character to UTF-8 text. What is no character becomes the replacement character.
-void append_utf8(std::string& text, std::uint32_t code);
-
 }  // namespace sinoflow::zarr

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 
 #include "formats/hdf5/file.hpp"
 #include "loaders/angles.hpp"
@@ -13,13 +12,6 @@
 
 namespace sinoflow {
 namespace {
-
-/// Whether an angle of 1 in these units is read as it stands.
-bool are_radians(const std::optional<std::string>& units) {
-  std::vector<std::string> unheeded;
-  return pick_angles({"", {1}, units}, std::array{Key::projection}, std::array<std::size_t, 1>{}, unheeded)
-             .front() == 1;
-}
 
 class Opener {
  public:
@@ -75,7 +67,7 @@ class Opener {
 
   std::vector<double> pick(const RecordedAngles& recorded, const std::string& place) {
     parts_.description.paths.push_back({"angles", place});
-    if (are_radians(recorded.units)) parts_.description.angle_unit = "radians";
+    if (names_radians(recorded.units.value_or(""))) parts_.description.angle_unit = "radians";
     return pick_angles(recorded, keys_, selection_.frames, parts_.warnings);
   }
 

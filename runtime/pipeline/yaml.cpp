@@ -13,7 +13,7 @@
 #include <utility>
 
 #include "runtime/core/error.hpp"
-#include "runtime/pipeline/encoding.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/pipeline/yaml_lines.hpp"
 #include "runtime/pipeline/yaml_scalars.hpp"
 
@@ -252,8 +252,12 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
                             max_yaml_bytes / 1_KiB),
                 "Name a YAML or JSON file, and check the order of the arguments.");
   }
-  const std::string text = decode_text(bytes, file_name);
-  const YamlLines lines(text, file_name);
+  const std::optional<std::string> text = decode_text(bytes);
+  if (!text) {
+    throw Error(file_name + ": this is not a text file, so it is no pipeline",
+                "Name a YAML or JSON file, and check the order of the arguments.");
+  }
+  const YamlLines lines(*text, file_name);
   lines.check_spacing();
 
   DocumentBuilder builder(file_name);

@@ -351,3 +351,11 @@ def test_attributes_past_the_limits_of_zarr_are_named_and_left_out(sinoflow, tmp
     with h5py.File(tmp_path / "out.h5") as file:
         assert set(file["a"].attrs) == {"table0", "units"}
         assert file["a"].attrs["table0"].dtype == "u1"
+
+
+def test_latin_1_that_only_resembles_utf_8_is_kept(sinoflow, tmp_path):
+    texts = ["5 µm", "À°", "í°°", "÷¿¿¿"]
+    with h5py.File(tmp_path / "in.h5", "w") as file:
+        file.attrs["texts"] = np.array([text.encode("latin-1") for text in texts])
+    sinoflow("convert", "in.h5", "out.zarr")
+    assert zarr.open_group(tmp_path / "out.zarr", mode="r").attrs["texts"] == texts
