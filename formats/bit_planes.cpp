@@ -7,7 +7,7 @@
 #include <emmintrin.h>
 #endif
 
-#include "formats/codecs.hpp"
+#include "formats/shuffle.hpp"
 
 namespace sinoflow {
 namespace {

@@ -6,12 +6,32 @@
 
 #include "formats/compression.hpp"
 #include "formats/plugin_filters.hpp"
+#include "formats/shuffle.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
 namespace {
 
 constexpr Bytes checksum_size = 4;
+
+/// The checksum as HDF5 has it: over big-endian words, in ones' complement.
+std::uint32_t fletcher32(std::span<const std::byte> bytes) {
+  // A sum that is not zero never becomes zero: a multiple of 65535 is written as 65535.
+  const auto reduced = [](std::uint64_t sum) { return sum == 0 ? 0 : (sum - 1) % 65535 + 1; };
+  constexpr Bytes run = 1_MiB;  // Far too short to overflow the sums.
+  std::uint64_t sum = 0;
+  std::uint64_t sum_of_sums = 0;
+  for (Bytes start = 0; start < bytes.size(); start += run) {
+    for (Bytes at = start; at < std::min(start + run, bytes.size()); at += 2) {
+      const unsigned low = at + 1 < bytes.size() ? std::to_integer<unsigned>(bytes[at + 1]) : 0;
+      sum += std::to_integer<unsigned>(bytes[at]) << 8U | low;
+      sum_of_sums += sum;
+    }
+    sum = reduced(sum);
+    sum_of_sums = reduced(sum_of_sums);
+  }
+  return static_cast<std::uint32_t>(sum_of_sums << 16U | sum);
+}
 
 /// Returns the size without the checksum.
 Bytes verify_checksum(std::span<const std::byte> bytes) {
@@ -53,11 +73,11 @@ Bytes FilterChain::codec_bytes() const {
   for (const AppliedFilter filter : filters) {
     most = std::max(most, plugin_filter_bytes(filter, sample_size, compressed_bound(chunk_bytes)));
   }
-  return Inflater::state_bytes + most;
+  return decompressor_bytes(Framing::zlib, chunk_bytes) + most;
 }
 
 DecodedChunk FilterChain::decode(std::array<std::span<std::byte>, 2> buffers, Bytes stored,
-                                 std::uint32_t skipped, Inflater& inflater) const {
+                                 std::uint32_t skipped) const {
   auto [current, spare] = buffers;
   Bytes size = stored;
   bool shuffled = false;
@@ -67,7 +87,7 @@ DecodedChunk FilterChain::decode(std::array<std::span<std::byte>, 2> buffers, By
     if (filters[index] == Filter::fletcher32) {
       size = verify_checksum(input);
     } else if (filters[index] == Filter::deflate) {
-      size = inflater.inflate(input, spare);
+      size = decompress_at_most(Framing::zlib, input, spare);
       std::swap(current, spare);
     } else if (filters[index] != Filter::shuffle) {
       size = undo_plugin_filter(filters[index], sample_size, input, spare);

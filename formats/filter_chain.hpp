@@ -1,10 +1,12 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
-#include "formats/codecs.hpp"
+#include "runtime/core/bytes.hpp"
 
 namespace sinoflow {
 
@@ -49,13 +51,12 @@ struct FilterChain {
 
   /// The sizes of the two buffers that `decode` needs.
   std::array<Bytes, 2> buffer_sizes(Bytes largest_stored) const;
-  /// What the `Inflater` holds, and the other codecs allocate during one `decode`.
+  /// What the codecs allocate during one `decode`.
   Bytes codec_bytes() const;
 
   /// Decodes the `stored` bytes at the start of the first buffer. Bit n of `skipped` leaves out filter n.
   /// For a damaged chunk it throws an `Error` that continues the sentence "the chunk is damaged: ...".
-  DecodedChunk decode(std::array<std::span<std::byte>, 2> buffers, Bytes stored, std::uint32_t skipped,
-                      Inflater& inflater) const;
+  DecodedChunk decode(std::array<std::span<std::byte>, 2> buffers, Bytes stored, std::uint32_t skipped) const;
 };
 
 }  // namespace sinoflow

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "formats/shuffle.hpp"
 #include "loaders/gatherer.hpp"
 #include "runtime/core/arena.hpp"
 #include "runtime/core/buffer.hpp"
@@ -141,7 +142,7 @@ class Decoder {
     const InputFile& file = is_open ? *file_ : file_.emplace(array.file);
     try {
       file.read(place.offset, buffers_[0].first(place.size));
-      return array.encoding.decode(buffers_, place.size, place.skipped_filters, inflater_);
+      return array.encoding.decode(buffers_, place.size, place.skipped_filters);
     } catch (const Error& error) {
       throw Error(fmt::format("frame {} of {} is damaged, in the chunk at byte {}: {}",
                               share.first_frame + share.pieces.front()->depth, array.name, place.offset,
@@ -168,7 +169,6 @@ class Decoder {
   Buffer memory_;
   std::array<std::span<std::byte>, 2> buffers_;
   std::span<std::byte> line_;
-  Inflater inflater_;
   std::optional<InputFile> file_;
 };
 

@@ -11,9 +11,10 @@
 #include <numbers>
 #include <thread>
 
-#include "formats/codecs.hpp"
+#include "formats/compression.hpp"
 #include "formats/descriptor.hpp"
 #include "formats/hdf5/writer.hpp"
+#include "formats/shuffle.hpp"
 #include "formats/write_behind.hpp"
 #include "loaders/keys.hpp"
 #include "loaders/phantom_object.hpp"
@@ -162,8 +163,9 @@ class Exposure {
     if (!options.compressed) return;
     shuffled_.resize(stored_.size());
     shuffle(stored_, sizeof(std::uint16_t), shuffled_.data());
-    stream_.resize(deflater_.bound(shuffled_.size()));
-    stored_ = std::span(stream_).first(deflater_.deflate(shuffled_, stream_));
+    stream_.resize(compressed_bound(shuffled_.size()));
+    stored_ = std::span(stream_).first(
+        compress({Compression::Codec::gzip, 1}, shuffled_, 1, stream_, Framing::zlib));
   }
 
   std::span<const std::byte> stored() const { return stored_; }
@@ -172,7 +174,6 @@ class Exposure {
   std::vector<std::uint16_t> pixels_;
   std::vector<std::byte> shuffled_;
   std::vector<std::byte> stream_;
-  Deflater deflater_;
   std::span<const std::byte> stored_;
 };
 

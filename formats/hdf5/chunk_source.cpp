@@ -9,6 +9,7 @@
 #include "formats/hdf5/library.hpp"
 #include "formats/hdf5/virtual_sources.hpp"
 #include "formats/input_file.hpp"
+#include "formats/shuffle.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {
@@ -197,8 +198,7 @@ class DirectSource : public DatasetSource {
                              scratch.subspan(round_up(buffers_[0], cache_line), buffers_[1])};
     DecodedChunk chunk;
     try {
-      Inflater inflater;
-      chunk = chain_.decode(buffers, place.size, place.skipped_filters, inflater);
+      chunk = chain_.decode(buffers, place.size, place.skipped_filters);
     } catch (const Error& error) {
       throw damaged(error.what());
     }

@@ -6,8 +6,8 @@
 #include <bit>
 #include <cstring>
 
-#include "formats/codecs.hpp"
 #include "formats/compression.hpp"
+#include "formats/shuffle.hpp"
 #include "formats/tiff/file.hpp"
 #include "runtime/core/error.hpp"
 

@@ -189,8 +189,8 @@ class StackWriter : public ChunkSink {
 
 CodingBytes stack_encoding_bytes(const ArrayLayout& layout, const Compression& compression) {
   require_frames(layout);
-  if (compression_tag(compression) == COMPRESSION_NONE) return {};
-  return {compressed_bound(layout.chunk_bytes()), compressor_bytes(compression, layout.chunk_bytes())};
+  compression_tag(compression);  // It refuses Blosc.
+  return encoding_bytes(layout, compression);
 }
 
 std::unique_ptr<ChunkSink> stack_writer(const std::filesystem::path& path, const ArrayLayout& layout,

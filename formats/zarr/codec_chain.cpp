@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "formats/codecs.hpp"
 #include "formats/compression.hpp"
+#include "formats/shuffle.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::zarr {

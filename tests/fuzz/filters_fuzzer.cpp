@@ -26,8 +26,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const Error&) {
   }
   try {
-    Inflater inflater;
-    chain.decode({first, second}, stored.size(), 0, inflater);
+    chain.decode({first, second}, stored.size(), 0);
   } catch (const Error&) {
   }
   return 0;
