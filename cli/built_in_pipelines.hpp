@@ -1,7 +1,9 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace sinoflow {
 
@@ -15,5 +17,19 @@ struct BuiltInPipeline {
 };
 
 std::span<const BuiltInPipeline> built_in_pipelines();
+
+/// Null where there is none.
+inline const BuiltInPipeline* find_built_in_pipeline(std::string_view name) {
+  for (const BuiltInPipeline& pipeline : built_in_pipelines()) {
+    if (pipeline.name == name) return &pipeline;
+  }
+  return nullptr;
+}
+
+inline std::vector<std::string> built_in_pipeline_names() {
+  std::vector<std::string> names;
+  for (const BuiltInPipeline& pipeline : built_in_pipelines()) names.emplace_back(pipeline.name);
+  return names;
+}
 
 }  // namespace sinoflow

@@ -20,8 +20,7 @@ bool is_json_text(const JobOptions& options) {
 }
 
 std::string mend_for_unreadable(const std::filesystem::path& file) {
-  std::vector<std::string> names;
-  for (const BuiltInPipeline& pipeline : built_in_pipelines()) names.emplace_back(pipeline.name);
+  const std::vector<std::string> names = built_in_pipeline_names();
   const std::string meant = nearest(file.stem().native(), names);
   if (!meant.empty()) return fmt::format("Did you mean the built-in pipeline '{}'?", meant);
   return fmt::format("Name a YAML or JSON file, or one of {}; and check the order of the arguments.",
@@ -51,10 +50,8 @@ PipelineText pipeline_text(const JobOptions& options) {
   std::error_code ignored;
   // A folder of results may well have the pipeline's name.
   if (!std::filesystem::exists(word, ignored) || std::filesystem::is_directory(word, ignored)) {
-    for (const BuiltInPipeline& pipeline : built_in_pipelines()) {
-      if (pipeline.name == word.native())
-        return {Origin::built_in, word.native() + ".yaml", std::string(pipeline.text)};
-    }
+    if (const BuiltInPipeline* const pipeline = find_built_in_pipeline(word.native()))
+      return {Origin::built_in, word.native() + ".yaml", std::string(pipeline->text)};
   }
   return {Origin::file, word,
           options.pipeline_contents ? *options.pipeline_contents : pipeline_file_contents(word)};

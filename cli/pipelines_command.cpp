@@ -19,12 +19,10 @@ void list_pipelines() {
 
 void pipelines_command(const std::string& name) {
   if (name.empty()) return list_pipelines();
-  std::vector<std::string> names;
-  for (const BuiltInPipeline& pipeline : built_in_pipelines()) {
-    if (pipeline.name == name) return fmt::print("{}", pipeline.text);
-    names.emplace_back(pipeline.name);
-  }
-  throw Error(fmt::format("there is no built-in pipeline '{}'", name), suggestion(name, names));
+  if (const BuiltInPipeline* const pipeline = find_built_in_pipeline(name))
+    return fmt::print("{}", pipeline->text);
+  throw Error(fmt::format("there is no built-in pipeline '{}'", name),
+              suggestion(name, built_in_pipeline_names()));
 }
 
 }  // namespace sinoflow

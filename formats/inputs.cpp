@@ -1,5 +1,6 @@
 #include "formats/inputs.hpp"
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 #include <string>
@@ -40,6 +41,12 @@ std::optional<std::filesystem::path> input_at(const std::filesystem::path& place
   const auto next = inputs.lower_bound(key);
   if (key.empty() || next == inputs.end() || !next->starts_with(key)) return std::nullopt;
   return next->substr(0, next->size() - 1);
+}
+
+bool lies_in(const std::filesystem::path& place, const std::filesystem::path& folder) {
+  const std::filesystem::path outer = std::filesystem::canonical(folder);
+  const std::filesystem::path inner = std::filesystem::canonical(place);
+  return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
 }  // namespace sinoflow

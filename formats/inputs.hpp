@@ -14,4 +14,7 @@ std::vector<std::filesystem::path> all_inputs();
 /// An input that is `place`, or lies in that folder.
 std::optional<std::filesystem::path> input_at(const std::filesystem::path& place);
 
+/// Whether `place` is that folder or lies below it, through whatever links. Both exist.
+bool lies_in(const std::filesystem::path& place, const std::filesystem::path& folder);
+
 }  // namespace sinoflow

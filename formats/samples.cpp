@@ -1,5 +1,7 @@
 #include "formats/samples.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -81,6 +83,20 @@ void swap_words(std::span<std::byte> bytes) {
 }
 
 }  // namespace
+
+std::string type_name(SampleType sample) {
+  const char* kind = sample.kind == SampleType::Kind::real             ? "float"
+                     : sample.kind == SampleType::Kind::signed_integer ? "int"
+                                                                       : "uint";
+  return fmt::format("{}{}{}", sample.swapped ? "big-endian " : "", kind, 8 * sample.size);
+}
+
+double number_at(const std::byte* place, SampleType sample) {
+  return with_sample(sample, [place](auto number) {
+    std::memcpy(&number, place, sizeof number);
+    return static_cast<double>(number);
+  });
+}
 
 void swap_bytes(std::span<std::byte> samples, SampleType type) {
   if (type.word() == 2) swap_words<std::uint16_t>(samples);

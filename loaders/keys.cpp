@@ -24,6 +24,12 @@ std::vector<Key> keys_from(std::span<const double> values, const std::string& so
   return keys;
 }
 
+void mark_alignment(std::span<Key> keys, const std::vector<Key>& control) {
+  for (std::size_t frame = 0; frame < keys.size(); ++frame) {
+    if (control.at(frame) == Key::alignment && keys[frame] == Key::projection) keys[frame] = Key::alignment;
+  }
+}
+
 std::vector<std::size_t> frames_with(Key key, std::span<const Key> keys, Range range) {
   std::vector<std::size_t> frames;
   for (std::size_t frame = range.begin; frame < range.end; ++frame) {

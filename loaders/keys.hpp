@@ -21,6 +21,9 @@ enum class Key : std::int8_t {
 /// NaN is a key that was never written. `source` names the values in a refusal.
 std::vector<Key> keys_from(std::span<const double> values, const std::string& source);
 
+/// The ESRF marks alignment images only in `image_key_control`: `image_key` calls them projections.
+void mark_alignment(std::span<Key> keys, const std::vector<Key>& control);
+
 /// The frames within `range` that have `key`.
 std::vector<std::size_t> frames_with(Key key, std::span<const Key> keys, Range range);
 

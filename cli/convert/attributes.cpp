@@ -9,6 +9,7 @@
 #include <limits>
 #include <utility>
 
+#include "formats/samples.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/report/json.hpp"
 
@@ -27,19 +28,6 @@ constexpr std::size_t most_axes = 32;
 
 constexpr SampleType int64{Sort::signed_integer, 8};
 constexpr SampleType float64{Sort::real, 8};
-
-/// Calls `action` with a zero of the C++ type.
-template <class Action>
-auto with_sample(SampleType sample, Action action) {
-  if (sample.kind == Sort::real) return sample.size == 4 ? action(float{}) : action(double{});
-  const bool is_signed = sample.kind == Sort::signed_integer;
-  switch (sample.size) {
-    case 1: return is_signed ? action(std::int8_t{}) : action(std::uint8_t{});
-    case 2: return is_signed ? action(std::int16_t{}) : action(std::uint16_t{});
-    case 4: return is_signed ? action(std::int32_t{}) : action(std::uint32_t{});
-    default: return is_signed ? action(std::int64_t{}) : action(std::uint64_t{});
-  }
-}
 
 std::optional<SampleType> type_named(const Value* name) {
   for (const Sort sort : {Sort::unsigned_integer, Sort::signed_integer, Sort::real}) {
@@ -166,20 +154,6 @@ const char* write_attribute(hdf5::Writer& writer, const std::string& object, con
 }
 
 }  // namespace
-
-std::string type_name(SampleType sample) {
-  const char* const sort = sample.kind == Sort::real             ? "float"
-                           : sample.kind == Sort::signed_integer ? "int"
-                                                                 : "uint";
-  return fmt::format("{}{}", sort, 8 * sample.size);
-}
-
-double number_at(const std::byte* place, SampleType sample) {
-  return with_sample(sample, [place](auto number) {
-    std::memcpy(&number, place, sizeof number);
-    return static_cast<double>(number);
-  });
-}
 
 void add_attribute(Value::Map& attributes, const std::string& name, const hdf5::Contents& contents) {
   if (name == types_key) throw Error("that name is reserved");

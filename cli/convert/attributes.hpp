@@ -8,12 +8,6 @@
 
 namespace sinoflow {
 
-/// Such as "uint16".
-std::string type_name(SampleType sample);
-
-/// The number at `place`, which need not be aligned.
-double number_at(const std::byte* place, SampleType sample);
-
 /// Throws an Error that continues the sentence "it is left out: ...".
 void add_attribute(Value::Map& attributes, const std::string& name, const hdf5::Contents& contents);
 

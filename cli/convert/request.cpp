@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "cli/convert/tiff_stacks.hpp"
 #include "formats/inputs.hpp"
 #include "formats/tiff/listing.hpp"
@@ -47,12 +45,6 @@ Codec default_codec(ScanFormat format) {
   return format == ScanFormat::zarr   ? Codec::blosc_zstd
          : format == ScanFormat::hdf5 ? Codec::gzip
                                       : Codec::none;
-}
-
-bool lies_in(const fs::path& place, const fs::path& folder) {
-  const fs::path outer = fs::canonical(folder);
-  const fs::path inner = fs::canonical(place);
-  return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
 }  // namespace

@@ -216,13 +216,8 @@ ScanRoles roles_in_scan(const fs::path& scan, Tree& tree) {
   std::vector<Key>& keys = roles.keys[frames.path] = std::vector(frames.layout.extent[0], Key::projection);
   if (const std::string path = path_of("keys"); !path.empty()) {
     keys = keys_from(numbers_of(node_at(path)), path);
-    // The ESRF marks alignment images only here.
-    if (const TreeNode* const control = tree.find(path.substr(0, path.rfind('/')) + "/image_key_control")) {
-      const std::vector<Key> marks = keys_from(numbers_of(*control), control->path);
-      for (std::size_t frame = 0; frame < keys.size(); ++frame) {
-        if (marks.at(frame) == Key::alignment && keys[frame] == Key::projection) keys[frame] = Key::alignment;
-      }
-    }
+    if (const TreeNode* const control = tree.find(path.substr(0, path.rfind('/')) + "/image_key_control"))
+      mark_alignment(keys, keys_from(numbers_of(*control), control->path));
   } else {
     for (const auto& [role, key] : {std::pair("darks", Key::dark), std::pair("flats", Key::flat)}) {
       if (path_of(role).empty()) continue;

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cli/convert/attributes.hpp"
 #include "cli/convert/tiff_stacks.hpp"
 #include "cli/convert/tree.hpp"
+#include "formats/samples.hpp"
 #include "formats/tiff/listing.hpp"
 #include "formats/tiff/page_source.hpp"
 #include "loaders/angles.hpp"

@@ -1,6 +1,6 @@
 #include "cli/moments/inputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -14,11 +14,7 @@
 namespace sinoflow::moments {
 namespace {
 
-std::string tuple_text(const Extent& extent) {
-  std::string text;
-  for (const std::size_t length : extent) text += (text.empty() ? "" : ", ") + std::to_string(length);
-  return "(" + text + ")";
-}
+std::string tuple_text(const Extent& extent) { return fmt::format("({})", fmt::join(extent, ", ")); }
 
 std::vector<std::string> plain_names(const std::vector<std::string>& given) {
   if (given.size() > most_arrays)

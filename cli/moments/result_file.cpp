@@ -21,10 +21,6 @@ constexpr Bytes largest_output = 1_GiB << 20U;
 
 fs::path folder_of(const fs::path& output) { return fs::absolute(output).parent_path(); }
 
-bool lies_in(const fs::path& output, const fs::path& store) {
-  return (fs::canonical(folder_of(output)) / "").string().starts_with((fs::canonical(store) / "").string());
-}
-
 /// Gives each result a path of its own.
 class ResultPaths {
  public:
@@ -108,7 +104,7 @@ void check_output(const MomentsOptions& options, const Inputs& inputs) {
   if (!fs::is_directory(folder_of(output)))
     throw Error(fmt::format("the folder of {} does not exist", output.string()), "Make it first.");
   if (fs::exists(fs::symlink_status(output))) {
-    if (input_at(output) || lies_in(output, options.store))
+    if (input_at(output) || lies_in(folder_of(output), options.store))
       throw Error(output.string() + " is part of the input", "Choose another name for --out.");
     if (!options.streaming.overwrite)
       throw Error(output.string() + " exists already",

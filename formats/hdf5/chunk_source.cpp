@@ -1,10 +1,11 @@
 #include "formats/hdf5/chunk_source.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 
+#include "formats/extent_limit.hpp"
 #include "formats/hdf5/item_types.hpp"
 #include "formats/hdf5/library.hpp"
 #include "formats/hdf5/virtual_sources.hpp"
@@ -18,13 +19,6 @@ namespace {
 constexpr Bytes slab_bytes = 4_MiB;
 constexpr Bytes largest_chunk = 4_GiB;
 constexpr Bytes largest_dataset = 1_GiB << 20U;
-
-/// An axis of length 0 counts as 1, so that no product of some of the axes overflows either.
-bool is_within(const Extent& extent, Bytes size, Bytes limit) {
-  return std::ranges::none_of(extent, [&](std::size_t length) {
-    return __builtin_mul_overflow(size, std::max<std::size_t>(length, 1), &size) || size > limit;
-  });
-}
 
 /// Grows a chunk by whole multiples, from the last axis on. From a single value, that gives one run of a
 /// file.
@@ -163,9 +157,7 @@ class DirectSource : public DatasetSource {
   }
 
   static std::string chunk_at(const Extent& corner) {
-    std::string indices;
-    for (const std::size_t index : corner) indices += (indices.empty() ? "" : ", ") + std::to_string(index);
-    return fmt::format("the chunk at [{}]", indices);
+    return fmt::format("the chunk at [{}]", fmt::join(corner, ", "));
   }
 
   void fetch(const Extent& corner, Bytes offset, std::span<std::byte> bytes) const {
@@ -245,13 +237,7 @@ class LibrarySource : public DatasetSource {
 
   Bytes scratch_bytes() const override { return 0; }
 
-  /// The library holds a chunk as stored, and decodes it into a buffer that it doubles until it fits. A
-  /// source stays open from its first use, with its file and that file's metadata cache.
-  Bytes codec_bytes() const override {
-    constexpr Bytes conversion_bytes = 2_MiB;
-    constexpr Bytes open_dataset_bytes = 1_MiB;
-    return 4 * needs_.largest_filtered_chunk + conversion_bytes + needs_.datasets * open_dataset_bytes;
-  }
+  Bytes codec_bytes() const override { return needs_.decoding_bytes() + needs_.open_bytes(); }
 
   bool read(const Extent& index, std::span<std::byte> values,
             std::span<std::byte> /*scratch*/) const override {
@@ -308,25 +294,6 @@ std::unique_ptr<ChunkSource> chunks_of(const Dataset& dataset, Items items) {
   if (storage.kind == Storage::Kind::chunked || storage.kind == Storage::Kind::contiguous)
     return std::make_unique<DirectSource>(dataset, storage, sample);
   return std::make_unique<LibrarySource>(dataset, storage, sample);
-}
-
-void require_mapped_along(const Dataset& dataset, std::size_t axis) {
-  if (dataset.storage().kind != Storage::Kind::mapped) return;
-  const std::vector<VirtualSource> sources = sources_of(dataset);
-  const std::size_t length = dataset.extent()[axis];
-  // The search starts at the last source found, since they are mostly in order.
-  std::size_t latest = 0;
-  for (std::size_t index = 0; index < length;) {
-    std::size_t tried = 0;
-    for (; tried < sources.size() && !sources[latest].to[axis].ordinal_of(index); ++tried)
-      latest = (latest + 1) % sources.size();
-    if (tried == sources.size()) {
-      throw Error(fmt::format("{} is incomplete: index {} of axis {} was never written", dataset.name(),
-                              index, axis));
-    }
-    const Runs& runs = sources[latest].to[axis];
-    index = runs.is_unbroken() ? runs.bounds(length).end : index + 1;
-  }
 }
 
 }  // namespace sinoflow::hdf5

@@ -19,7 +19,4 @@ std::optional<SampleType> item_type(const Dataset& dataset, Items items);
 /// False where that is another type than the dataset has, apart from the byte order.
 bool is_stored_as(const Dataset& dataset, SampleType item);
 
-/// Refuses a virtual dataset in which some index along `axis` has no source at all.
-void require_mapped_along(const Dataset& dataset, std::size_t axis);
-
 }  // namespace sinoflow::hdf5

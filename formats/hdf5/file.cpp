@@ -16,10 +16,6 @@ namespace fs = std::filesystem;
 
 constexpr int most_links = 16;  // As in the library.
 
-Handle open_object(hid_t file, const std::string& path) {
-  return Handle(H5Oopen(file, path.empty() ? "/" : path.c_str(), H5P_DEFAULT));
-}
-
 /// The first step of a path that cannot be taken.
 struct Break {
   Handle parent;

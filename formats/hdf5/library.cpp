@@ -31,6 +31,10 @@ Handle::~Handle() {
   H5Idec_ref(id_);
 }
 
+Handle open_object(hid_t file, const std::string& path) {
+  return Handle(H5Oopen(file, path.empty() ? "/" : path.c_str(), H5P_DEFAULT));
+}
+
 std::string last_cause() {
   std::string cause = "the HDF5 library gives no reason";
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);

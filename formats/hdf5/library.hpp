@@ -39,6 +39,9 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
+/// The root is "". Empty where `path` leads nowhere.
+Handle open_object(hid_t file, const std::string& path);
+
 /// Why the latest call failed, from the bottom of the library's error stack.
 std::string last_cause();
 

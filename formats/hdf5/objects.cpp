@@ -16,10 +16,6 @@ namespace {
 /// Fills memory with all values, in the type that it is given.
 using Read = FunctionRef<herr_t(hid_t, void*)>;
 
-Handle open_object(const File& file, const std::string& path) {
-  return Handle(H5Oopen(*file.handle(), path.empty() ? "/" : path.c_str(), H5P_DEFAULT));
-}
-
 std::string address_of(hid_t object, const Attempt& attempt) {
 #if H5_VERSION_GE(1, 12, 0)
   H5O_info2_t info{};
@@ -124,7 +120,7 @@ Contents read_contents(hid_t type, hid_t space, Read read, const Attempt& attemp
 
 Object object_at(const File& file, const std::string& path) {
   const Lock lock;
-  const Handle object = open_object(file, path);
+  const Handle object = open_object(*file.handle(), path);
   const Attempt attempt(fmt::format("cannot open '{}' in {}", path, file.path().string()));
   if (!object) {
     file.open(path);  // It knows which link is broken.
@@ -146,14 +142,14 @@ std::vector<std::string> attribute_names(const File& file, const std::string& pa
     return 0;
   };
   std::vector<std::string> names;
-  attempt(H5Aiterate2(*open_object(file, path), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names));
+  attempt(H5Aiterate2(*open_object(*file.handle(), path), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names));
   return names;
 }
 
 Contents read_attribute(const File& file, const std::string& path, const std::string& name) {
   const Lock lock;
   const Attempt attempt("it cannot be read");
-  const Handle owner = open_object(file, path);
+  const Handle owner = open_object(*file.handle(), path);
   const Handle attribute = attempt.own(H5Aopen(*owner, name.c_str(), H5P_DEFAULT));
   return read_contents(
       *attempt.own(H5Aget_type(*attribute)), *attempt.own(H5Aget_space(*attribute)),

@@ -119,4 +119,23 @@ void require_even_gaps(const Dataset& dataset, std::size_t axis) {
   if (const auto gaps = uneven_gaps(dataset, axis, Box::whole(dataset.extent()))) throw Error(*gaps);
 }
 
+void require_mapped_along(const Dataset& dataset, std::size_t axis) {
+  if (dataset.storage().kind != Storage::Kind::mapped) return;
+  const std::vector<VirtualSource> sources = sources_of(dataset);
+  const std::size_t length = dataset.extent()[axis];
+  // The search starts at the last source found, since they are mostly in order.
+  std::size_t latest = 0;
+  for (std::size_t index = 0; index < length;) {
+    std::size_t tried = 0;
+    for (; tried < sources.size() && !sources[latest].to[axis].ordinal_of(index); ++tried)
+      latest = (latest + 1) % sources.size();
+    if (tried == sources.size()) {
+      throw Error(fmt::format("{} is incomplete: index {} of axis {} was never written", dataset.name(),
+                              index, axis));
+    }
+    const Runs& runs = sources[latest].to[axis];
+    index = runs.is_unbroken() ? runs.bounds(length).end : index + 1;
+  }
+}
+
 }  // namespace sinoflow::hdf5

@@ -18,4 +18,7 @@ std::optional<std::string> uneven_gaps(const Dataset& dataset, std::size_t axis,
 /// Refuses a dataset that has such gaps anywhere.
 void require_even_gaps(const Dataset& dataset, std::size_t axis);
 
+/// Refuses a virtual dataset in which some index along `axis` has no source at all.
+void require_mapped_along(const Dataset& dataset, std::size_t axis);
+
 }  // namespace sinoflow::hdf5

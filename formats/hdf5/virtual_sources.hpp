@@ -48,6 +48,12 @@ struct LibraryNeeds {
   std::size_t datasets = 0;
   /// Decoded. 0 where no chunk has a filter.
   Bytes largest_filtered_chunk = 0;
+
+  /// It holds a chunk as stored, decodes it into a buffer that it doubles until it fits, and converts its
+  /// type.
+  Bytes decoding_bytes() const { return 4 * largest_filtered_chunk + 2_MiB; }
+  /// A source stays open from its first use, with its file and that file's metadata cache.
+  Bytes open_bytes() const { return datasets * 1_MiB; }
 };
 
 /// Refuses a dataset with any part that was never written or whose source is missing. Of a virtual dataset,

@@ -174,12 +174,6 @@ void Writer::create_group(const std::string& group) {
   attempt.own(H5Gcreate2(*open_->file, group.c_str(), *links, H5P_DEFAULT, H5P_DEFAULT));
 }
 
-void Writer::soft_link(const std::string& target, const std::string& name) {
-  const Lock lock;
-  const Attempt attempt = open_->writing(name);
-  attempt(H5Lcreate_soft(target.c_str(), *open_->file, name.c_str(), *link_creation(attempt), H5P_DEFAULT));
-}
-
 void Writer::link(const std::string& dataset, const std::string& name) {
   const Lock lock;
   const Attempt attempt = open_->writing(name);

@@ -31,8 +31,6 @@ class Writer {
   void annotate(const std::string& object, const std::string& attribute, const std::string& text);
   /// Gives an existing dataset or group a second name.
   void link(const std::string& dataset, const std::string& name);
-  /// A link that holds the path `target`, which need not exist.
-  void soft_link(const std::string& target, const std::string& name);
   /// Does nothing where it exists.
   void create_group(const std::string& group);
 

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "formats/compression.hpp"
+#include "formats/samples.hpp"
 #include "formats/shuffle.hpp"
 #include "formats/tiff/file.hpp"
 #include "runtime/core/error.hpp"
@@ -37,11 +38,11 @@ void sum_differences(std::span<std::byte> line, Bytes sample_size) {
 }
 
 /// The floating-point predictor stores a line as planes of bytes, the most significant first.
-void join_planes(std::span<std::byte> line, Bytes sample_size, std::span<std::byte> spare) {
+void join_planes(std::span<std::byte> line, SampleType sample, std::span<std::byte> spare) {
   sum_differences(line, 1);
   std::ranges::copy(line, spare.begin());
-  unshuffle(spare.first(line.size()), sample_size, 0, line.size() / sample_size, line.data());
-  if constexpr (std::endian::native == std::endian::little) swap_samples(line, sample_size);
+  unshuffle(spare.first(line.size()), sample.size, 0, line.size() / sample.size, line.data());
+  if constexpr (std::endian::native == std::endian::little) swap_bytes(line, sample);
 }
 
 /// Nothing for the codecs that are left to libtiff.
@@ -55,8 +56,8 @@ class PieceDecoder {
  public:
   PieceDecoder(const Pages& stack, const Page& page, std::span<std::byte> scratch)
       : page_(page),
-        sample_size_(stack.sample.size),
-        line_bytes_(page.piece_columns * sample_size_),
+        sample_(stack.sample),
+        line_bytes_(page.piece_columns * sample_.size),
         file_(stack.files[page.file], page.directory),
         pixels_(scratch.first(page.piece_rows * line_bytes_)),
         spare_(scratch.subspan(pixels_.size())) {}
@@ -99,16 +100,16 @@ class PieceDecoder {
 
   /// Undoes the byte order and the predictor.
   void restore(std::span<std::byte> pixels) const {
-    if (page_.swapped && page_.predictor != Predictor::floating_point) swap_samples(pixels, sample_size_);
+    if (page_.swapped && page_.predictor != Predictor::floating_point) swap_bytes(pixels, sample_);
     for (Bytes start = 0; start < pixels.size(); start += line_bytes_) {
       const std::span<std::byte> line = pixels.subspan(start, line_bytes_);
-      if (page_.predictor == Predictor::horizontal) sum_differences(line, sample_size_);
-      if (page_.predictor == Predictor::floating_point) join_planes(line, sample_size_, spare_);
+      if (page_.predictor == Predictor::horizontal) sum_differences(line, sample_.size);
+      if (page_.predictor == Predictor::floating_point) join_planes(line, sample_, spare_);
     }
   }
 
   const Page& page_;
-  Bytes sample_size_;
+  SampleType sample_;
   Bytes line_bytes_;
   File file_;
   std::span<std::byte> pixels_;
@@ -156,16 +157,6 @@ void decode_page(const Pages& stack, const Page& page, Range rows, Range columns
       }
     }
   }
-}
-
-void swap_samples(std::span<std::byte> samples, Bytes sample_size) {
-  with_unsigned(sample_size, [samples]<class T>(T sample) {
-    for (Bytes place = 0; place < samples.size(); place += sizeof(T)) {
-      std::memcpy(&sample, &samples[place], sizeof(T));
-      sample = static_cast<T>(__builtin_bswap64(sample) >> (64 - 8 * sizeof(T)));
-      std::memcpy(&samples[place], &sample, sizeof(T));
-    }
-  });
 }
 
 }  // namespace sinoflow::tiff

@@ -22,7 +22,4 @@ using LineTaker = FunctionRef<void(std::size_t, std::size_t, std::span<const std
 void decode_page(const Pages& stack, const Page& page, Range rows, Range columns,
                  std::span<std::byte> scratch, LineTaker take);
 
-/// Reverses the bytes of each sample.
-void swap_samples(std::span<std::byte> samples, Bytes sample_size);
-
 }  // namespace sinoflow::tiff

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/input_file.hpp"
+#include "formats/samples.hpp"
 #include "formats/tiff/page_decoder.hpp"
 
 namespace sinoflow::tiff {
@@ -31,7 +32,7 @@ class PageSource : public ChunkSource {
     const std::span<std::byte> frame = values.first(layout_.chunk_bytes());
     if (page.run != 0) {
       InputFile(stack_.files[page.file]).read(page.run, frame);
-      if (page.swapped) swap_samples(frame, stack_.sample.size);
+      if (page.swapped) swap_bytes(frame, stack_.sample);
       return true;
     }
     decode_page(stack_, page, {0, stack_.rows}, {0, stack_.columns}, scratch,

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "formats/inputs.hpp"
+#include "formats/samples.hpp"
 #include "formats/tiff/directory.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
@@ -111,13 +112,6 @@ class Collector {
 };
 
 }  // namespace
-
-std::string type_name(SampleType sample) {
-  const char* kind = sample.kind == SampleType::Kind::real             ? "float"
-                     : sample.kind == SampleType::Kind::signed_integer ? "int"
-                                                                       : "uint";
-  return fmt::format("{}{}{}", sample.swapped ? "big-endian " : "", kind, 8 * sample.size);
-}
 
 std::string Pages::name_of(const Page& page) const {
   return fmt::format("page {} of {}", page.number, files[page.file]);

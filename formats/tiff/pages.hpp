@@ -63,9 +63,6 @@ struct Pages {
   Bytes table_bytes() const;
 };
 
-/// Such as "uint16" or "big-endian int32".
-std::string type_name(SampleType sample);
-
 /// All pages of `files`, in order, with one file open at a time. It reads no pixels, and notes the files as
 /// inputs. There is at least one file.
 Pages read_pages(std::vector<std::string> files, std::string name);

@@ -91,16 +91,6 @@ Word swapped(Word word) {
   return static_cast<Word>(__builtin_bswap64(word) >> (64 - 8 * sizeof word));
 }
 
-double number_at(const std::byte* bytes, SampleType sample) {
-  if (sample.kind == SampleType::Kind::real)
-    return sample.size == 4 ? load<float>(bytes) : load<double>(bytes);
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, bytes, sample.size);
-  if (sample.kind == SampleType::Kind::unsigned_integer) return static_cast<double>(bits);
-  const Bytes unused = 64 - 8 * sample.size;
-  return static_cast<double>(static_cast<std::int64_t>(bits << unused) >> unused);
-}
-
 /// Gives the failures of `action` the names of the chunk and its file.
 template <class Action>
 auto naming_chunk(const std::string& array, const ChunkFiles& files, const Extent& index,

@@ -6,6 +6,7 @@
 #include <array>
 #include <numeric>
 
+#include "formats/extent_limit.hpp"
 #include "formats/zarr/data_type.hpp"
 #include "formats/zarr/document.hpp"
 #include "formats/zarr/fields.hpp"
@@ -29,15 +30,6 @@ Value parse_of_version(std::string_view text, int version) {
   if (stated != Value(version))
     throw Error(fmt::format("'zarr_format' is {}, but must be {} in this file", shown(stated), version));
   return document;
-}
-
-/// Whether `start` times all lengths, with 0 counted as 1, is within `limit`.
-bool is_within(const Extent& lengths, std::size_t start, std::size_t limit) {
-  std::size_t product = std::max<std::size_t>(start, 1);
-  for (const std::size_t length : lengths) {
-    if (__builtin_mul_overflow(product, std::max<std::size_t>(length, 1), &product)) return false;
-  }
-  return product <= limit;
 }
 
 Extent natural_order(std::size_t rank) {

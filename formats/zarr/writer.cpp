@@ -79,9 +79,10 @@ std::string as_vlen_utf8(const std::vector<std::string>& texts) {
   return coded;
 }
 
-class ChunkFiles : public ChunkSink {
+class ChunkWriter : public ChunkSink {
  public:
-  ChunkFiles(FolderWriter& folder, int format, std::string prefix, Bytes sample_size, Compression compression)
+  ChunkWriter(FolderWriter& folder, int format, std::string prefix, Bytes sample_size,
+              Compression compression)
       : folder_(folder),
         format_(format),
         prefix_(std::move(prefix)),
@@ -134,7 +135,7 @@ std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const 
 
 std::unique_ptr<ChunkSink> ZarrWriter::chunks_of(const std::string& path, const ArrayLayout& layout,
                                                  const Compression& compression) {
-  return std::make_unique<ChunkFiles>(folder_, format_, prefix_of(path), layout.sample.size, compression);
+  return std::make_unique<ChunkWriter>(folder_, format_, prefix_of(path), layout.sample.size, compression);
 }
 
 std::error_code ZarrWriter::add_link(const std::string& path, const std::string& target) {

@@ -62,10 +62,9 @@ class LibraryFrames : public Frames {
     layout_.dtype = dataset_.sample_type().loaded();
     layout_.scattered.sinogram = true;
     if (needs.largest_filtered_chunk > 0) layout_.granule.sinogram = crop.rows.size();
-    // The library holds a chunk as stored, and decodes it into a buffer that it doubles until it fits.
-    library_bytes_ = Buffer::cost(4 * needs.largest_filtered_chunk + conversion_bytes);
+    library_bytes_ = Buffer::cost(needs.decoding_bytes());
     layout_.staging.shared = Buffer::cost(frame_bytes()) + library_bytes_;
-    layout_.metadata = frames.size_bytes() + needs.datasets * open_dataset_bytes;
+    layout_.metadata = frames.size_bytes() + needs.open_bytes();
   }
 
   const FrameLayout& layout() const override { return layout_; }
@@ -75,10 +74,6 @@ class LibraryFrames : public Frames {
   }
 
  private:
-  static constexpr Bytes conversion_bytes = 2_MiB;
-  /// A source stays open from its first use, with its file and that file's metadata cache.
-  static constexpr Bytes open_dataset_bytes = 1_MiB;
-
   class Reader : public FrameReader {
    public:
     Reader(const LibraryFrames& frames, MemoryBudget& budget)

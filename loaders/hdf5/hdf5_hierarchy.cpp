@@ -1,12 +1,11 @@
 #include "loaders/hdf5/hdf5_hierarchy.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "formats/hdf5/file.hpp"
 #include "formats/hdf5/virtual_gaps.hpp"
 #include "formats/hdf5/virtual_sources.hpp"
+#include "formats/samples.hpp"
 #include "loaders/hdf5/dataset_stack.hpp"
 #include "loaders/hierarchy/stored_axes.hpp"
 #include "runtime/core/error.hpp"
@@ -35,12 +34,7 @@ class Hdf5Array : public StoredArray {
   const Extent& extent() const override { return dataset_.extent(); }
   std::size_t size() const override { return dataset_.size(); }
 
-  std::string type() const override {
-    const SampleType sample = dataset_.sample_type();
-    const char* integer = sample.kind == SampleType::Kind::signed_integer ? "int" : "uint";
-    return fmt::format("{}{}{}", sample.swapped ? "big-endian " : "",
-                       sample.kind == SampleType::Kind::real ? "float" : integer, 8 * sample.size);
-  }
+  std::string type() const override { return type_name(dataset_.sample_type()); }
 
   void describe_storage(ScanDescription& description) const override {
     const hdf5::Storage storage = storage_behind(dataset_, 0);

@@ -30,12 +30,8 @@ std::vector<Key> read_keys(const Hierarchy& file, const std::string& path, const
                            std::vector<std::string>& warnings) {
   std::vector<Key> keys = read_key_list(*file.open(path), stack, warnings);
   const std::string control_path = beside(path, "image_key_control");
-  if (!file.mentions(control_path)) return keys;
-  // The ESRF marks alignment images only here: `image_key` calls them projections.
-  const std::vector<Key> control = read_key_list(*file.open(control_path), stack, warnings);
-  for (std::size_t frame = 0; frame < keys.size(); ++frame) {
-    if (control[frame] == Key::alignment && keys[frame] == Key::projection) keys[frame] = Key::alignment;
-  }
+  if (file.mentions(control_path))
+    mark_alignment(keys, read_key_list(*file.open(control_path), stack, warnings));
   return keys;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "formats/samples.hpp"
 #include "formats/tiff/listing.hpp"
 #include "loaders/angles.hpp"
 #include "loaders/selection.hpp"
@@ -75,7 +76,7 @@ void describe(const tiff::Pages& stack, ScanDescription& description) {
   description.format = "TIFF";
   description.paths.push_back({"frames", stack.name});
   description.shape = {stack.pages.size(), stack.rows, stack.columns};
-  description.type = tiff::type_name({stack.sample.kind, stack.sample.size, first.swapped});
+  description.type = type_name({stack.sample.kind, stack.sample.size, first.swapped});
   if (first.run == 0) description.chunks = {1, first.piece_rows, first.piece_columns};
   if (first.predictor != tiff::Predictor::none) description.compression.emplace_back("predictor");
   if (first.codec != tiff::Codec::none) description.compression.push_back(codec_name(first.codec));
