@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "cli/convert/tiff_stacks.hpp"
+#include "cli/convert/scan_roles.hpp"
 #include "cli/convert/tree.hpp"
 #include "formats/samples.hpp"
 #include "formats/tiff/listing.hpp"
@@ -81,8 +81,10 @@ std::function<Value::Map()> at_hand(Value::Map attributes) {
 template <class T>
 TreeNode list_node(std::string path, const std::vector<T>& values, SampleType::Kind kind) {
   TreeNode node{.path = std::move(path)};
-  const std::span<const std::byte> bytes = std::as_bytes(std::span(values));
-  node.hold({values.size()}, {kind, sizeof(T)}, {bytes.begin(), bytes.end()});
+  node.hold([name = node.path, values, kind] {
+    const std::span<const std::byte> bytes = std::as_bytes(std::span(values));
+    return values_at_hand(name, {values.size()}, {kind, sizeof(T)}, {bytes.begin(), bytes.end()});
+  });
   return node;
 }
 

@@ -38,9 +38,11 @@ struct TreeNode {
 
   /// Makes it a chunked array, and opens that once to learn its layout.
   void hold(std::function<std::unique_ptr<ChunkSource>()> opener);
-  /// The same for a few values that are at hand.
-  void hold(const Extent& extent, SampleType sample, std::vector<std::byte> values);
 };
+
+/// A few values in memory, as one chunk.
+std::unique_ptr<ChunkSource> values_at_hand(const std::string& path, const Extent& extent, SampleType sample,
+                                            std::vector<std::byte> values);
 
 struct Tree {
   /// Each after its parent.
