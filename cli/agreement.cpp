@@ -8,7 +8,7 @@
 
 #include "runtime/core/hash.hpp"
 #include "runtime/core/version.hpp"
-#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/small_files.hpp"
 #include "runtime/report/plan_report.hpp"
 
 namespace sinoflow {
@@ -23,7 +23,7 @@ bool is_bound_to_one_core() {
   std::set<std::string> cores;
   for (const std::size_t thread : allowed_cores()) {
     const std::string siblings =
-        read_kernel_file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", thread));
+        read_small_file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", thread));
     cores.insert(siblings.empty() ? std::to_string(thread) : siblings);
   }
   return cores.size() == 1;

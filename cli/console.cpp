@@ -4,7 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/small_files.hpp"
 #include "runtime/ranks/launch.hpp"
 
 namespace sinoflow {
@@ -35,7 +35,7 @@ Descriptor device_of_launcher() {
       if (!std::filesystem::is_character_file(output, ignored)) break;
       return Descriptor(open(output.c_str(), O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
     }
-    id = keyed_number(read_kernel_file(process / "status"), "PPid").value_or(0);
+    id = keyed_number(read_small_file(process / "status"), "PPid").value_or(0);
   }
   return {};
 }

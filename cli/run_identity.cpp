@@ -10,7 +10,7 @@
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/disk.hpp"
-#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/small_files.hpp"
 
 namespace sinoflow {
 namespace {
@@ -30,7 +30,7 @@ Value meaning_of(const Argument& argument) {
   const Value& value = argument.value;
   if (value.kind() != Value::Kind::text || argument.parameter.find("path") == std::string::npos) return value;
   if (std::error_code ignored; std::filesystem::file_size(value.text(), ignored) > 1_MiB) return value;
-  return stable_hash(read_kernel_file(value.text()));
+  return stable_hash(read_small_file(value.text()));
 }
 
 Value meaning_of(const Step& step) {

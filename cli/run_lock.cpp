@@ -7,8 +7,8 @@
 
 #include "formats/folders/streamed_file.hpp"
 #include "runtime/core/ticker.hpp"
-#include "runtime/host/kernel_files.hpp"
 #include "runtime/host/limits.hpp"
+#include "runtime/host/small_files.hpp"
 #include "runtime/method/exporter.hpp"
 #include "stores/resume/work_folder.hpp"
 
@@ -27,7 +27,7 @@ std::filesystem::path lock_path(const std::filesystem::path& run_folder) {
 std::string holder_in(const std::string& contents) { return contents.substr(0, contents.find('\n')); }
 
 Error folder_in_use(const std::filesystem::path& run_folder) {
-  const std::string holder = holder_in(read_kernel_file(lock_path(run_folder)));
+  const std::string holder = holder_in(read_small_file(lock_path(run_folder)));
   return Error(fmt::format("{} is in use by another run{}", run_folder.string(),
                            holder.empty() ? "" : ", on " + holder),
                "Wait for it, or choose another --output-folder-name.");
@@ -41,17 +41,17 @@ bool still_has_name(const Descriptor& file, const std::filesystem::path& path) {
 
 bool may_have_live_holder(const std::filesystem::path& path) {
   std::error_code ignored;
-  return !read_kernel_file(path).empty() &&
+  return !read_small_file(path).empty() &&
          std::filesystem::file_time_type::clock::now() - std::filesystem::last_write_time(path, ignored) <
              surely_dead;
 }
 
 bool shows_pulse(const std::filesystem::path& path) {
   constexpr std::chrono::milliseconds between_looks(250);
-  const std::string before = read_kernel_file(path);
+  const std::string before = read_small_file(path);
   for (auto waited = between_looks; waited < longest_silence; waited += between_looks) {
     std::this_thread::sleep_for(between_looks);
-    if (read_kernel_file(path) != before) return true;
+    if (read_small_file(path) != before) return true;
   }
   return false;
 }
@@ -60,7 +60,7 @@ bool shows_pulse(const std::filesystem::path& path) {
 
 bool RunLock::has_no_foreign_pulse(const std::filesystem::path& run_folder) {
   const std::filesystem::path path = lock_path(run_folder);
-  return read_kernel_file(path).starts_with(host_name() + " ") || !may_have_live_holder(path);
+  return read_small_file(path).starts_with(host_name() + " ") || !may_have_live_holder(path);
 }
 
 RunLock::RunLock(const std::filesystem::path& run_folder) : path_(lock_path(run_folder)) {

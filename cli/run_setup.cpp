@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "cli/agreement.hpp"
-#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/small_files.hpp"
 #include "runtime/ranks/launch.hpp"
 #include "stores/resume/work_folder.hpp"
 

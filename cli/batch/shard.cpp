@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "runtime/core/error.hpp"
-#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/small_files.hpp"
 #include "runtime/ranks/launch.hpp"
 
 namespace sinoflow {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/small_files.hpp"
 
 namespace sinoflow {
 namespace {
@@ -80,8 +80,8 @@ std::vector<Cgroup> visible_lineage(int version, const fs::path& own, const std:
 }  // namespace
 
 std::vector<Cgroup> cgroups_of(std::string_view controller, const fs::path& root) {
-  const std::string mountinfo = read_kernel_file(root / "proc/self/mountinfo");
-  const std::string memberships = read_kernel_file(root / "proc/self/cgroup");
+  const std::string mountinfo = read_small_file(root / "proc/self/mountinfo");
+  const std::string memberships = read_small_file(root / "proc/self/cgroup");
   std::vector<Cgroup> all;
   // Lines are "ID:CONTROLLERS:PATH", with no controllers for version 2. The path may hold colons.
   for (const std::string_view line : split_at(memberships, '\n')) {

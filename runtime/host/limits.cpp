@@ -13,8 +13,8 @@
 
 #include "runtime/core/mapping.hpp"
 #include "runtime/host/cgroups.hpp"
-#include "runtime/host/kernel_files.hpp"
 #include "runtime/host/sizes.hpp"
+#include "runtime/host/small_files.hpp"
 
 namespace sinoflow {
 namespace {
@@ -22,11 +22,11 @@ namespace {
 Bytes less(Bytes size, Bytes taken) { return size - std::min(size, taken); }
 
 std::optional<std::uint64_t> number_in(const Cgroup& group, const char* file) {
-  return leading_number(read_kernel_file(group.folder / file));
+  return leading_number(read_small_file(group.folder / file));
 }
 
 std::optional<std::size_t> cores_in_quota(const Cgroup& group) {
-  const std::string both = read_kernel_file(group.folder / "cpu.max");  // "QUOTA PERIOD"
+  const std::string both = read_small_file(group.folder / "cpu.max");  // "QUOTA PERIOD"
   const auto quota = group.version == 2 ? leading_number(both) : number_in(group, "cpu.cfs_quota_us");
   const auto period = group.version == 2 ? leading_number(both.substr(both.find(' ') + 1))
                                          : number_in(group, "cpu.cfs_period_us");
@@ -49,7 +49,7 @@ Bytes unreclaimable_in(const Cgroup& group, const std::string& statistics) {
 }
 
 void add_cgroup_limits(const Cgroup& group, Bytes own, std::vector<MemoryLimit>& limits) {
-  const std::string statistics = read_kernel_file(group.folder / "memory.stat");
+  const std::string statistics = read_small_file(group.folder / "memory.stat");
   const Bytes others = less(unreclaimable_in(group, statistics), own);
   const auto add = [&](std::optional<Bytes> limit, std::string_view kind) {
     if (!limit) return;
@@ -92,7 +92,7 @@ void add_slurm_limits(const Host& host, std::vector<MemoryLimit>& limits) {
 
 MemoryLimit machine_limit(const Host& host, Bytes own) {
   const std::optional<Bytes> available =
-      keyed_number(read_kernel_file(host.root / "proc/meminfo"), "MemAvailable");
+      keyed_number(read_small_file(host.root / "proc/meminfo"), "MemAvailable");
   if (!available)
     return {host.physical_memory, fmt::format("the machine's {}", format_size(host.physical_memory))};
   return {*available + own, fmt::format("the {} available on this machine", format_size(*available))};
@@ -139,7 +139,7 @@ std::size_t usable_cores(const Host& host) {
 
 MemoryLimit available_memory(const Host& host) {
   // The rest of the resident size is mapped files, which count as reclaimable already.
-  const Bytes own = keyed_number(read_kernel_file(host.root / "proc/self/status"), "RssAnon").value_or(0);
+  const Bytes own = keyed_number(read_small_file(host.root / "proc/self/status"), "RssAnon").value_or(0);
   std::vector<MemoryLimit> limits{machine_limit(host, own)};
   for (const Cgroup& group : cgroups_of("memory", host.root)) add_cgroup_limits(group, own, limits);
   add_slurm_limits(host, limits);

@@ -1,12 +1,12 @@
 #include "runtime/host/usage.hpp"
 
-#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/small_files.hpp"
 
 namespace sinoflow {
 namespace {
 
 Bytes own_status(std::string_view key) {
-  return keyed_number(read_kernel_file("/proc/self/status"), key).value_or(0);
+  return keyed_number(read_small_file("/proc/self/status"), key).value_or(0);
 }
 
 }  // namespace
@@ -17,7 +17,7 @@ Bytes resident_bytes() { return own_status("VmRSS"); }
 Bytes peak_resident_bytes() { return own_status("VmHWM"); }
 
 Traffic traffic_so_far() {
-  const std::string counts = read_kernel_file("/proc/self/io");
+  const std::string counts = read_small_file("/proc/self/io");
   return {keyed_number(counts, "rchar").value_or(0), keyed_number(counts, "wchar").value_or(0)};
 }
 

@@ -8,7 +8,7 @@
 #include <filesystem>
 
 #include "runtime/core/error.hpp"
-#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/small_files.hpp"
 #include "runtime/host/usage.hpp"
 
 namespace sinoflow {

@@ -1,4 +1,4 @@
-#include "runtime/host/kernel_files.hpp"
+#include "runtime/host/small_files.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -7,7 +7,7 @@
 
 namespace sinoflow {
 
-std::string read_kernel_file(const std::filesystem::path& file) {
+std::string read_small_file(const std::filesystem::path& file) {
   std::ostringstream contents;
   contents << std::ifstream(file).rdbuf();
   return contents.str();

@@ -9,8 +9,10 @@
 
 namespace sinoflow {
 
-/// A small file of /proc or /sys. Empty where it is absent or cannot be read.
-std::string read_kernel_file(const std::filesystem::path& file);
+// Reading small text files, such as those of /proc and /sys.
+
+/// Empty where it is absent or cannot be read.
+std::string read_small_file(const std::filesystem::path& file);
 
 /// The pieces between separators, but for the empty ones.
 std::vector<std::string_view> split_at(std::string_view text, char separator);
