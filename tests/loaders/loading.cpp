@@ -1,41 +1,13 @@
 #include "tests/loaders/loading.hpp"
 
-#include <yaml-cpp/yaml.h>
-
 #include <cmath>
 #include <numbers>
 #include <random>
 
 #include "runtime/core/buffer.hpp"
+#include "runtime/pipeline/yaml.hpp"
 
 namespace sinoflow::testing {
-namespace {
-
-Location place_of(const YAML::Node& node) { return {"p.yaml", node.Mark().line + 1, node.Mark().column + 1}; }
-
-Value value_of(const YAML::Node& node) {
-  Value value;
-  if (node.IsMap()) {
-    Value::Map map;
-    for (const auto& entry : node)
-      map.push_back({entry.first.Scalar(), value_of(entry.second), place_of(entry.first)});
-    value = map;
-  } else if (node.IsSequence()) {
-    Value::List list;
-    for (const YAML::Node& item : node) list.push_back(value_of(item));
-    value = list;
-  } else if (std::int64_t integer = 0; YAML::convert<std::int64_t>::decode(node, integer)) {
-    value = integer;
-  } else if (double real = 0; YAML::convert<double>::decode(node, real)) {
-    value = real;
-  } else if (node.IsScalar()) {
-    value = node.Scalar() == "true" ? Value(true) : Value(node.Scalar());
-  }
-  value.where = place_of(node);
-  return value;
-}
-
-}  // namespace
 
 std::vector<double> Loaded::degrees() const {
   std::vector<double> angles = projections.volume.angles;
@@ -43,7 +15,7 @@ std::vector<double> Loaded::degrees() const {
   return angles;
 }
 
-Value parameters(const std::string& yaml) { return value_of(YAML::Load(yaml)); }
+Value parameters(const std::string& yaml) { return parse_yaml(yaml, "p.yaml").root; }
 
 Loaded load(const Scan& scan, Reading reading) {
   const ScanLayout& layout = scan.layout();
