@@ -1,0 +1,50 @@
+"""The check of the includes between folders must pass what runs with the layout, and name what does not."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+CHECK = Path(__file__).parents[2] / "scripts" / "check_includes.py"
+SOUND = {
+    "formats/hdf5/library.hpp": "#include <hdf5.h>",
+    "formats/hdf5/driver.hpp": '#include "formats/hdf5/library.hpp"',
+    "formats/hdf5/file.hpp": '#include <vector>\n#include "runtime/core/error.hpp"',
+    "loaders/loader.hpp": '#include "formats/hdf5/file.hpp"',
+    "benchmarks/a.cpp": '#include "tests/support/rig.hpp"',
+}
+
+
+def check(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+    command = [sys.executable, CHECK, *files]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    return done.returncode, done.stderr
+
+
+def test_what_runs_with_the_layout_passes(tmp_path):
+    assert check(tmp_path, SOUND) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("file", "header", "fault"),
+    [
+        ("runtime/a.cpp", '"methods/a.hpp"', ":2: includes methods/a.hpp"),
+        ("methods/a.cu", "<formats/a.hpp>", ":2: includes formats/a.hpp"),
+        ("stores/a.cpp", '"../loaders/loader.hpp"', ":2: includes loaders/loader.hpp"),
+        ("cli/a.cpp", '"tests/support/rig.hpp"', ":2: includes tests/support/rig.hpp"),
+        ("stores/a.cpp", '"formats/hdf5/driver.hpp"', ":2: formats/hdf5/driver.hpp brings in HDF5"),
+        ("runtime/ranks/a.cpp", "<mpi.h>", ":2: mpi.h brings in MPI"),
+        ("methods/a.cpp", "<oneapi/tbb/task.h>", ":2: oneapi/tbb/task.h brings in oneTBB"),
+        ("cli/a.cpp", "<CLI/CLI.hpp>", ":2: CLI/CLI.hpp brings in CLI11"),
+        ("extras/a.cpp", "<vector>", ": say in check_includes.py what extras/ may include"),
+    ],
+)
+def test_an_include_against_it_fails(tmp_path, file, header, fault):
+    status, said = check(tmp_path, {**SOUND, file: f"\n#include {header}\n"})
+    assert status == 1
+    assert said.startswith(file + fault)
+    assert said.count("\n") == 1
