@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
+#include <stdexcept>
 
 #include "formats/bit_planes.hpp"
 #include "formats/compression.hpp"
