@@ -19,6 +19,8 @@ void methods_command(const std::string& name, CatalogueFormat format);
 void pipelines_command(const std::string& name);
 void phantom_command(const std::filesystem::path& scan, PhantomOptions options);
 void inspect_command(const std::filesystem::path& scan, bool json);
+void preview_command(const JobOptions& options, const LookOptions& look);
+void centre_command(const JobOptions& options, const LookOptions& look, bool json);
 void convert_command(const ConvertOptions& options);
 void moments_command(const MomentsOptions& options);
 

@@ -49,12 +49,6 @@ void warn_of_idle_flags(const JobOptions& options, Pipeline& pipeline) {
   }
 }
 
-Pipeline written_pipeline(const PipelineText& text, const JobOptions& options) {
-  Pipeline pipeline = parse_pipeline(text.text, text.name, Registry::global(), options.overrides);
-  pipeline.loader = check_loader(pipeline.loader);
-  return pipeline;
-}
-
 void prepare_to_run(Pipeline& pipeline, const JobOptions& options) {
   if (pipeline.sweep) trim_for_sweep(pipeline);
   apply_save_flags(pipeline, options.save_all && !pipeline.sweep, options.recon_filename_stem);
@@ -63,6 +57,12 @@ void prepare_to_run(Pipeline& pipeline, const JobOptions& options) {
 }
 
 }  // namespace
+
+Pipeline written_pipeline(const PipelineText& text, const JobOptions& options) {
+  Pipeline pipeline = parse_pipeline(text.text, text.name, Registry::global(), options.overrides);
+  pipeline.loader = check_loader(pipeline.loader);
+  return pipeline;
+}
 
 Pipeline load_pipeline(const PipelineText& text, const JobOptions& options) {
   Pipeline pipeline = written_pipeline(text, options);

@@ -11,6 +11,9 @@
 
 namespace sinoflow {
 
+/// A pipeline file with --set applied, and no other flag.
+Pipeline written_pipeline(const PipelineText& text, const JobOptions& options);
+
 /// A pipeline file, checked as far as that goes without a scan, with the flags that change it applied.
 Pipeline load_pipeline(const PipelineText& text, const JobOptions& options);
 

@@ -37,6 +37,8 @@ void carry_out(const Invocation& invocation, std::optional<Team>& team) {
     case Command::pipelines: return pipelines_command(invocation.name);
     case Command::phantom: return phantom_command(invocation.job.scan, invocation.phantom);
     case Command::inspect: return inspect_command(invocation.job.scan, invocation.json);
+    case Command::preview: return preview_command(invocation.job, invocation.look);
+    case Command::centre: return centre_command(invocation.job, invocation.look, invocation.json);
     case Command::convert: return convert_command(invocation.convert);
     case Command::moments: return moments_command(invocation.moments);
   }

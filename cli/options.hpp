@@ -113,6 +113,14 @@ struct MomentsOptions {
   StreamingOptions streaming;
 };
 
+/// What `preview` and `centre` add to a job's scan, pipeline and limits.
+struct LookOptions {
+  std::optional<std::size_t> row;
+  std::optional<double> centre;
+  /// Empty for a name after the scan's.
+  std::filesystem::path output;
+};
+
 enum class CatalogueFormat { list, markdown, schema };
 
 enum class Command {
@@ -125,6 +133,8 @@ enum class Command {
   pipelines,
   phantom,
   inspect,
+  preview,
+  centre,
   convert,
   moments
 };
@@ -133,7 +143,7 @@ struct Invocation {
   Command command = Command::run;
   JobOptions job;
   BatchOptions batch;
-  /// Of `plan` and `inspect`.
+  /// Of `plan`, `inspect` and `centre`.
   bool json = false;
   /// Of `memory-check` and `plan`.
   std::size_t processes = 1;
@@ -143,6 +153,7 @@ struct Invocation {
   CatalogueFormat catalogue_format = CatalogueFormat::list;
   /// Of `phantom`, which writes `job.scan`.
   PhantomOptions phantom;
+  LookOptions look;
   ConvertOptions convert;
   MomentsOptions moments;
 };

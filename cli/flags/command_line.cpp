@@ -74,6 +74,15 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   add_path(inspect, "SCAN", job.scan, "An HDF5 file, a Zarr folder, or a TIFF file or folder.")->required();
   inspect.add_flag("--json", invocation.json, "Print JSON.");
 
+  add_preview_options(command(Command::preview, "preview", "Reconstruct one slice, as a PNG.",
+                              "scan.nxs --row 500 --centre 1279.5"),
+                      job, invocation.look);
+  CLI::App& centre =
+      command(Command::centre, "centre", "Find the rotation axis and its tilt, and draw slices about it.",
+              "scan.nxs --out sheet.png");
+  add_centre_options(*centre.alias("center"), job, invocation.look);
+  centre.add_flag("--json", invocation.json, "Print JSON.");
+
   add_convert_options(
       command(Command::convert, "convert", "Copy a scan to another format, chunking or codec.",
               "scan.nxs scan.zarr --max-memory 1G"),

@@ -1,6 +1,8 @@
 #include "cli/flags/job_flags.hpp"
 
 #include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
 
 #include "runtime/core/error.hpp"
 
@@ -116,6 +118,25 @@ std::vector<std::vector<std::string>> flags_in_common(const CLI::App& command, c
   return flags;
 }
 
+double column_from(const std::string& word) {
+  double column = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), column);
+  if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(column))
+    throw Error("'" + word + "' is not a number", "Give the column of the axis, such as 1279.5.");
+  return column;
+}
+
+void add_look_options(CLI::App& command, JobOptions& job, LookOptions& look,
+                      const std::string& pipeline_help) {
+  job.pipeline = "standard";
+  add_scan_and_pipeline(command, job);
+  command.get_option("PIPELINE")->required(false)->description(pipeline_help);
+  add_path(command, "--out", look.output,
+           "The PNG to write. Default: SCAN-" + command.get_name() + ".png, here.")
+      ->type_name("FILE");
+  add_limits(command, job.max_memory, job.threads);
+}
+
 }  // namespace
 
 void add_script_flags(CLI::App& plan, const CLI::App& run, ScriptOptions& script) {
@@ -178,6 +199,18 @@ void add_scan_and_pipeline(CLI::App& command, JobOptions& job) {
            "An HDF5 file or a Zarr folder (NXtomo or DXchange), or a TIFF file or folder.")
       ->required();
   add_pipeline(command, job);
+}
+
+void add_preview_options(CLI::App& command, JobOptions& job, LookOptions& look) {
+  add(command, "--row", "N", "The detector's row, counted from 0. Default: the middle one.",
+      [&look](const std::string& word) { look.row = whole_number(word, 0); });
+  add(command, "--centre,--center", "X", "The column of the axis. Default: what the pipeline says or finds.",
+      [&look](const std::string& word) { look.centre = column_from(word); });
+  add_look_options(command, job, look, "A pipeline file, or a built-in one. Default: standard.");
+}
+
+void add_centre_options(CLI::App& command, JobOptions& job, LookOptions& look) {
+  add_look_options(command, job, look, "A pipeline whose loader says how to read the scan.");
 }
 
 void add_batch_options(CLI::App& command, BatchOptions& batch, JobOptions& job) {

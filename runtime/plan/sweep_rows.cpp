@@ -7,10 +7,6 @@
 namespace sinoflow {
 namespace {
 
-Range hull(Range one, Range other) {
-  return {std::min(one.begin, other.begin), std::max(one.end, other.end)};
-}
-
 std::size_t slab_of_rows(const Needs& needs) {
   return needs.pattern == Pattern::sinogram && needs.slab > 0 ? needs.slab : 1;
 }
@@ -22,7 +18,7 @@ Range rows_before(const TracedStep& step, Range rows) {
   if (!step.changes_data()) {
     if (step.step->entry->about.side_outputs.empty()) return rows;
     if (!needs.sample || needs.sample->pattern == Pattern::projection) return all;
-    return hull(rows, {needs.sample->runs.front().begin, needs.sample->runs.back().end});
+    return rows.hull({needs.sample->runs.front().begin, needs.sample->runs.back().end});
   }
   if (needs.pattern == Pattern::projection)
     return rows.widened(std::min(needs.row_reach.value_or(all.end), all.end), all.end);
@@ -32,20 +28,23 @@ Range rows_before(const TracedStep& step, Range rows) {
 
 }  // namespace
 
-Range rows_for_sweep(const Pipeline& pipeline, const Volume& scan) {
+Range rows_to_load(const Pipeline& pipeline, const Volume& scan, Range wanted) {
   const Trace trace = trace_pipeline(pipeline, scan, false);
   const Range swept = swept_steps(trace);
-  const Range middle{scan.shape.rows / 2, scan.shape.rows / 2 + 1};
-  Range rows = middle;
+  Range rows = wanted;
   std::size_t slab = 1;
   for (std::size_t index = swept.end; index-- > 0;) {
     const TracedStep& step = trace[index];
     if (step.output().shape.rows != scan.shape.rows) return {0, scan.shape.rows};
-    rows = hull(rows, rows_before(step, swept.contains(index) ? middle : rows));
+    rows = rows.hull(rows_before(step, swept.contains(index) ? wanted : rows));
     slab = std::max(slab, slab_of_rows(step.needs));
   }
   // So that slabs lie where they do in the whole preview.
   return {round_down(rows.begin, slab), rows.end};
+}
+
+Range rows_for_sweep(const Pipeline& pipeline, const Volume& scan) {
+  return rows_to_load(pipeline, scan, {scan.shape.rows / 2, scan.shape.rows / 2 + 1});
 }
 
 }  // namespace sinoflow

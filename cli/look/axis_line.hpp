@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace sinoflow {
+
+/// The axis as one row shows it.
+struct RowAxis {
+  std::size_t row = 0;
+  /// There is one, unless there is a doubt.
+  std::optional<double> column;
+  /// Of the opposite views.
+  double correlation = 0;
+  /// Why it does not count. Empty where it does.
+  std::string doubt;
+};
+
+/// The straight axis through the rows that agree.
+struct AxisLine {
+  enum class Confidence : std::uint8_t { unsure, likely, sure };
+
+  /// The rest holds unless it is unsure.
+  Confidence confidence = Confidence::unsure;
+  /// In the middle row of the detector, as `reconstruct` takes it. Both uncertainties are two standard
+  /// errors.
+  double centre = 0;
+  double uncertainty = 0;
+  /// In degrees, as `reconstruct` takes it. Nothing where the rows lie too close together.
+  std::optional<double> tilt;
+  double tilt_uncertainty = 0;
+  /// The tilt is beyond doubt, and large enough to matter. Otherwise the centre is the mean of the rows.
+  bool leans = false;
+};
+
+/// For a detector of `height` x `width`. It gives the rows that lie off the line a doubt.
+AxisLine fit_axis(std::vector<RowAxis>& rows, std::size_t height, std::size_t width);
+
+}  // namespace sinoflow

@@ -1,0 +1,59 @@
+#include "cli/look/picture_file.hpp"
+
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "formats/folders/streamed_file.hpp"
+#include "formats/images/png_encoder.hpp"
+#include "runtime/core/error.hpp"
+#include "stores/temporary_file.hpp"
+
+namespace sinoflow {
+namespace {
+
+std::string stem_of_scan(const std::filesystem::path& scan) {
+  const std::filesystem::path whole = std::filesystem::absolute(scan).lexically_normal();
+  return (whole.has_filename() ? whole : whole.parent_path()).stem();
+}
+
+/// No input is a PNG, so this guards them all, with the files that a scan links to.
+bool is_png_or_empty(const std::filesystem::path& file) {
+  if (!std::filesystem::is_regular_file(file)) return false;
+  std::string start(4, '\0');
+  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == "\x89PNG" || std::filesystem::is_empty(file);
+}
+
+}  // namespace
+
+PictureFile::PictureFile(const std::filesystem::path& chosen, const std::filesystem::path& scan,
+                         const std::string& kind)
+    : path_(chosen.empty() ? fmt::format("{}-{}.png", stem_of_scan(scan), kind) : chosen.native()) {
+  if (path_.extension() != ".png" && path_.extension() != ".PNG")
+    throw Error(fmt::format("--out is {}, but the picture is a PNG", path_.string()), "End it in .png.");
+  if (!std::filesystem::is_directory(folder()))
+    throw Error(fmt::format("the folder of {} does not exist", path_.string()), "Make it first.");
+  if (std::filesystem::exists(path_) && !is_png_or_empty(path_)) {
+    throw Error(fmt::format("{} exists, and is not a PNG picture", path_.string()),
+                "Choose another name with --out.");
+  }
+  sweep_temporary_files(folder());
+  const TemporaryFile trial(folder());  // So that a folder without write access is refused before the work.
+}
+
+std::filesystem::path PictureFile::folder() const { return std::filesystem::absolute(path_).parent_path(); }
+
+void PictureFile::write(const Image& grey) const {
+  TemporaryFile draft(folder());
+  std::ofstream file(draft.path(), std::ios::binary);
+  encode_png(grey, [&](std::span<const std::byte> bytes) {
+    file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  });
+  file.close();
+  if (!file) fail_to_write(path_);
+  draft.sync();
+  draft.publish_as(path_);
+}
+
+}  // namespace sinoflow
