@@ -14,23 +14,27 @@ constexpr double least_coherence = 0.25;
 /// Of the amplitude in the liveliest row. An unsteady beam moves in the air too, but far less.
 constexpr double least_share_of_motion = 0.05;
 
-/// Leaves what is neither common to a line nor to a column.
-void remove_means(std::span<float> values, std::size_t columns) {
-  const std::size_t lines = values.size() / columns;
-  const auto centre = [&](std::size_t first, std::size_t count, std::size_t stride) {
-    double sum = 0;
-    for (std::size_t i = 0; i < count; ++i) sum += values[first + i * stride];
-    const auto mean = static_cast<float>(sum / static_cast<double>(count));
-    for (std::size_t i = 0; i < count; ++i) values[first + i * stride] -= mean;
-  };
-  for (std::size_t line = 0; line < lines; ++line) centre(line * columns, columns, 1);
-  for (std::size_t column = 0; column < columns; ++column) centre(column, lines, columns);
+/// Takes from each line its mean, and its share of the profile that all have: a beam may wax and wane.
+void remove_what_stands_still(std::span<float> values, std::size_t columns) {
+  std::vector<double> profile(columns);
+  for (std::size_t first = 0; first < values.size(); first += columns) {
+    const std::span<float> line = values.subspan(first, columns);
+    const auto mean =
+        static_cast<float>(std::accumulate(line.begin(), line.end(), 0.0) / static_cast<double>(columns));
+    for (std::size_t x = 0; x < columns; ++x) profile[x] += line[x] -= mean;
+  }
+  const double squares = std::inner_product(profile.begin(), profile.end(), profile.begin(), 0.0);
+  for (std::size_t first = 0; squares > 0 && first < values.size(); first += columns) {
+    const std::span<float> line = values.subspan(first, columns);
+    const double share = std::inner_product(profile.begin(), profile.end(), line.begin(), 0.0) / squares;
+    for (std::size_t x = 0; x < columns; ++x) line[x] -= static_cast<float>(share * profile[x]);
+  }
 }
 
 /// The amplitude of what neighbouring columns share, or 0 where that may be noise or rounding.
 double motion_in(std::span<float> values, std::size_t columns) {
   constexpr double rounding = 1e-5;
-  remove_means(values, columns);
+  remove_what_stands_still(values, columns);
   double own = 0;
   double shared = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {

@@ -154,6 +154,15 @@ def test_without_evidence_it_is_unsure(centre, tmp_path, scan):
     assert (tmp_path / "scan-centre.png").exists()
 
 
+def test_a_flickering_beam_is_no_sample(sinoflow, tmp_path):
+    write_scan(tmp_path / "scan.h5", sample=[])
+    shadow = np.exp(-(((np.arange(COLUMNS) - 40) / 25) ** 2))
+    depth = np.random.default_rng(2).normal(0.1, 0.02, (len(HALF_TURN), 1, 1))
+    with h5py.File(tmp_path / "scan.h5", "r+") as file:
+        file["exchange/data"][:] = file["exchange/data"][:] * (1 - depth * shadow)
+    assert "Centre: unsure, since nothing moves" in sinoflow("centre", "scan.h5").stdout
+
+
 def test_the_sheet_shows_slices_ever_further_from_the_centre(centre, tmp_path):
     found = centre("--out", "sheet.png", axis=44)
     assert np.subtract(found["sheet"]["centres"], found["centre"]) == pytest.approx(
