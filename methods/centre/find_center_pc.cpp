@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "methods/centre/phase_correlation.hpp"
 #include "methods/half_turn.hpp"
@@ -68,6 +69,7 @@ class FindCenterPc : public BlockMethod {
   void finish(Context& context) override {
     for (const Plane* image : {&first_, &last_})
       context.outlet().fill_from_other_shares({image->values, image->rows * image->columns});
+    warn_if_blank(context);
     const double start = guess_.value_or(middle());
     PhaseCorrelation correlation(first_, last_, start - middle(), context);
     context.publish("cor", start + correlation.offset(precision()) / 2);
@@ -77,6 +79,23 @@ class FindCenterPc : public BlockMethod {
   double middle() const { return static_cast<double>(shape_.columns - 1) / 2; }
   /// The work grows with the square of its inverse.
   double precision() const { return std::max(tolerance_, 0.01); }
+
+  /// Rows that are each of one value match their mirror images equally well about any axis.
+  static bool is_blank(const Plane& image) {
+    for (std::size_t row = 0; row < image.rows; ++row) {
+      const std::span<const float> line(image.values + row * image.columns, image.columns);
+      if (std::ranges::adjacent_find(line, std::not_equal_to()) != line.end()) return false;
+    }
+    return true;
+  }
+
+  void warn_if_blank(const Context& context) const {
+    if (!is_blank(first_) && !is_blank(last_)) return;
+    context.warn(
+        fmt::format("projection {} is blank, so the centre that was found means nothing; "
+                    "check the preview and the flats, or give the centre as a number",
+                    is_blank(first_) ? 0 : shape_.angles - 1));
+  }
 
   /// Whatever the block has of one projection, with NaN and infinity as 0.
   static void keep(const ConstBlock& block, std::size_t angle, const Plane& image, const Context& context) {

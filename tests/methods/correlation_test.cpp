@@ -123,6 +123,20 @@ TEST(FindCenterPc, FindsTheAxisWithOrWithoutAGuess) {
   EXPECT_THAT(error_of([&] { run_method(phase_finder, {{"rotc_guess", 90}}, scan); }), HasSubstr("0 to 89"));
 }
 
+TEST(FindCenterPc, WarnsOfAProjectionThatShowsNoColumnApart) {
+  for (const std::size_t blank : {0, 2}) {
+    for (const double level : {0.0, 7.0, double{NAN}}) {
+      Array scan = turning_spots({3, 4, 16}, 8, 4, 180);
+      for (std::size_t row = 0; row < 4; ++row) {
+        for (std::size_t column = 0; column < 16; ++column)
+          scan.set(blank, row, column, level * static_cast<double>(row));
+      }
+      EXPECT_THAT(run_method(phase_finder, {}, scan).warnings,
+                  ElementsAre(HasSubstr("projection " + std::to_string(blank) + " is blank")));
+    }
+  }
+}
+
 TEST(FindCenterPc, AsksForTwoProjectionsAndWarnsWhereTheyAreNotOpposite) {
   const MethodRig rig(phase_finder, {}, turning_spots({9, 1, 8}, 4, 2, 360));
   EXPECT_THAT(rig.needs().sample, ::testing::Optional(::testing::FieldsAre(
