@@ -49,9 +49,6 @@ struct AxisRun {
 inline constexpr std::size_t longest_axis_run = 128;
 
 struct CentreKernels {
-  /// output[x] = the sum over the taps of weights[tap] * lines[tap][x].
-  void (*weighted_sum)(const float* const* lines, const float* weights, std::size_t taps, float* output,
-                       std::size_t count);
   /// Fills in two vectors of columns, from `sinogram - level`. `buffer` is for the FFT along the angles.
   void (*transform_strip)(const Plane& sinogram, float level, std::size_t strip,
                           const AngleSpectrum& spectrum, float* buffer);

@@ -23,29 +23,6 @@ static_assert(width <= most_lanes);
 
 using Index = ShiftedLine::Index;
 
-void weighted_sum(const float* const* lines, const float* weights, std::size_t taps, float* output,
-                  std::size_t count) {
-  constexpr std::size_t together = 8;  // Enough sums to hide the latency of each.
-  std::size_t x = 0;
-  for (; x + together * width <= count; x += together * width) {
-    Floats sums[together] = {};
-    for (std::size_t tap = 0; tap < taps; ++tap) {
-      for (std::size_t i = 0; i < together; ++i) {
-        sums[i] = multiply_add(load(lines[tap] + x + i * width), broadcast(weights[tap]), sums[i]);
-      }
-    }
-    for (std::size_t i = 0; i < together; ++i) store(output + x + i * width, sums[i]);
-  }
-  for (; x < count; x += width) {
-    const std::size_t present = minimum(width, count - x);
-    Floats sum{};
-    for (std::size_t tap = 0; tap < taps; ++tap) {
-      sum = multiply_add(load_first(lines[tap] + x, present), broadcast(weights[tap]), sum);
-    }
-    store_first(output + x, sum, present);
-  }
-}
-
 void transform_strip(const Plane& sinogram, float level, std::size_t strip, const AngleSpectrum& spectrum,
                      float* buffer) {
   const std::size_t first_column = 2 * width * strip;
@@ -158,7 +135,7 @@ void score_group(const AngleSpectrum& spectrum, const BinGroup& group, const Axi
 template <>
 const CentreKernels& kernels_for<CentreKernels, Isa::SINOFLOW_ISA>() {
   using namespace SINOFLOW_ISA;
-  static constexpr CentreKernels table{weighted_sum, transform_strip, score_group};
+  static constexpr CentreKernels table{transform_strip, score_group};
   return table;
 }
 

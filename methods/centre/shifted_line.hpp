@@ -1,9 +1,9 @@
 // For *.simd.cpp files alone.
 #pragma once
 
+#include "methods/edges/extension.hpp"
 #include "methods/fft/lane_fft.hpp"
 #include "methods/geometry/b_spline.hpp"
-#include "methods/geometry/extension.hpp"
 
 namespace sinoflow::SINOFLOW_ISA {
 

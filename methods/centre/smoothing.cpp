@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "methods/edges/border.hpp"
+#include "methods/filters/sum_kernels.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/core/geometry.hpp"
 
@@ -30,8 +32,7 @@ std::vector<float> weights_of(const Smoothing& smoothing) {
 
 /// Where `index - margin` lies in the symmetric extension of `size` samples.
 std::size_t symmetric(std::size_t index, std::size_t margin, std::size_t size) {
-  const std::size_t phase = (index + round_up(margin, 2 * size) - margin) % (2 * size);
-  return phase < size ? phase : 2 * size - 1 - phase;
+  return neighbour(index, -static_cast<std::ptrdiff_t>(margin), size, Border::symmetric);
 }
 
 }  // namespace
@@ -48,7 +49,7 @@ Plane smoothed(const Plane& sinogram, const Scale& scale, Arena& arena, const Co
   const std::vector<float> across = weights_of(scale.columns);
   const std::size_t columns = sinogram.columns;
   const std::size_t margin = radius_of(scale.columns);
-  const auto weighted_sum = kernels<CentreKernels>().weighted_sum;
+  const auto weighted_sum = kernels<SumKernels>().weighted_sum;
 
   context.for_each(divide_up(result.rows, rows_per_task), [&](std::size_t task, Worker& worker) {
     const std::span<float> extended = worker.scratch.take<float>(columns + 2 * margin);

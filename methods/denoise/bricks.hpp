@@ -19,8 +19,8 @@ struct VariationBricks {
   Shape shape;
 
   Bytes scratch_bytes() const {
-    const Extent largest{std::min(shape.rows, slab + 2 * halo), shape.angles,
-                         std::min(shape.columns, brick_columns + 2 * halo)};
+    const VoxelExtent largest{std::min(shape.rows, slab + 2 * halo), shape.angles,
+                              std::min(shape.columns, brick_columns + 2 * halo)};
     return field_bytes(largest) + flux_bytes(largest);
   }
 
@@ -34,7 +34,7 @@ struct VariationBricks {
     for (std::size_t first = 0; first < shape.columns; first += brick_columns) {
       const Range kept = Range{0, shape.columns}.piece(first, brick_columns);
       const Range columns = kept.widened(halo, shape.columns);
-      const Extent extent{from.rows.size(), shape.angles, columns.size()};
+      const VoxelExtent extent{from.rows.size(), shape.angles, columns.size()};
       Arena scratch = context.scratch;
       const VariationBox box{extent, data.from(0, columns.begin), take_field(scratch, extent),
                              take_flux(scratch, extent)};

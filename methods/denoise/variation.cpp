@@ -9,12 +9,12 @@
 namespace sinoflow {
 namespace {
 
-std::size_t field_line_stride(const Extent& extent) {
+std::size_t field_line_stride(const VoxelExtent& extent) {
   return bytes_for<float>(extent.columns) / sizeof(float);
 }
 
 /// An odd number of cache lines, or the same lines of all slices would compete for a few sets of the cache.
-std::size_t field_slice_stride(const Extent& extent) {
+std::size_t field_slice_stride(const VoxelExtent& extent) {
   return extent.lines * field_line_stride(extent) | cache_line / sizeof(float);
 }
 
@@ -27,11 +27,11 @@ std::size_t strip_lines(std::size_t lines, std::size_t workers) {
 
 }  // namespace
 
-Bytes field_bytes(const Extent& extent) {
+Bytes field_bytes(const VoxelExtent& extent) {
   return bytes_for<float>(extent.slices * field_slice_stride(extent));
 }
 
-VoxelField<float> take_field(Arena& arena, const Extent& extent) {
+VoxelField<float> take_field(Arena& arena, const VoxelExtent& extent) {
   return {arena.take<float>(field_bytes(extent) / sizeof(float)).data(), field_slice_stride(extent),
           field_line_stride(extent)};
 }
@@ -57,7 +57,8 @@ void lessen_variation(const Variation& variation, const VariationBox& box, Conte
   }
 }
 
-void copy_field(VoxelField<const float> from, VoxelField<float> to, const Extent& extent, Context& context) {
+void copy_field(VoxelField<const float> from, VoxelField<float> to, const VoxelExtent& extent,
+                Context& context) {
   context.for_each(extent.slices, [&](std::size_t slice, Worker& /*worker*/) {
     for (std::size_t line = 0; line < extent.lines; ++line)
       std::copy_n(from.line(slice, line), extent.columns, to.line(slice, line));

@@ -25,7 +25,7 @@ void step_box(Stream& stream, const Box& box, Scheme... scheme) {
 }
 
 struct FieldPair {
-  Extent extent;
+  VoxelExtent extent;
   VoxelField<const float> from;
   VoxelField<float> to;
 };
@@ -53,7 +53,7 @@ void lessen_variation(const Variation& variation, const VariationBox& box, Devic
   });
 }
 
-void copy_field(VoxelField<const float> from, VoxelField<float> to, const Extent& extent,
+void copy_field(VoxelField<const float> from, VoxelField<float> to, const VoxelExtent& extent,
                 DeviceContext& context) {
   cuda::step_box<cuda::CopyStep>(context.stream, cuda::FieldPair{extent, from, to});
 }

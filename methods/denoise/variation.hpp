@@ -27,7 +27,7 @@ struct Variation {
   bool is_nonnegative = false;
 };
 
-struct Extent {
+struct VoxelExtent {
   std::size_t slices = 0;
   std::size_t lines = 0;
   std::size_t columns = 0;
@@ -62,19 +62,19 @@ struct Axes {
 
 /// The fields of a box, whose faces count as the ends of the volume.
 struct VariationBox {
-  Extent extent;
+  VoxelExtent extent;
   VoxelField<const float> data;
   VoxelField<float> estimate;
   /// The vector field along which an iteration moves grey values.
   Axes<VoxelField<float>> flux;
 };
 
-Bytes field_bytes(const Extent& extent);
+Bytes field_bytes(const VoxelExtent& extent);
 /// It holds rubbish.
-VoxelField<float> take_field(Arena& arena, const Extent& extent);
+VoxelField<float> take_field(Arena& arena, const VoxelExtent& extent);
 
-inline Bytes flux_bytes(const Extent& extent) { return 3 * field_bytes(extent); }
-inline Axes<VoxelField<float>> take_flux(Arena& arena, const Extent& extent) {
+inline Bytes flux_bytes(const VoxelExtent& extent) { return 3 * field_bytes(extent); }
+inline Axes<VoxelField<float>> take_flux(Arena& arena, const VoxelExtent& extent) {
   return {take_field(arena, extent), take_field(arena, extent), take_field(arena, extent)};
 }
 
@@ -82,8 +82,9 @@ inline Axes<VoxelField<float>> take_flux(Arena& arena, const Extent& extent) {
 void lessen_variation(const Variation& variation, const VariationBox& box, Context& context);
 void lessen_variation(const Variation& variation, const VariationBox& box, DeviceContext& context);
 
-void copy_field(VoxelField<const float> from, VoxelField<float> to, const Extent& extent, Context& context);
-void copy_field(VoxelField<const float> from, VoxelField<float> to, const Extent& extent,
+void copy_field(VoxelField<const float> from, VoxelField<float> to, const VoxelExtent& extent,
+                Context& context);
+void copy_field(VoxelField<const float> from, VoxelField<float> to, const VoxelExtent& extent,
                 DeviceContext& context);
 
 }  // namespace sinoflow

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "methods/edges/padded_axis.hpp"
 #include "methods/fft/fft_plan.hpp"
-#include "methods/geometry/padded_axis.hpp"
 
 namespace sinoflow {
 

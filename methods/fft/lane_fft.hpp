@@ -8,8 +8,7 @@
 //     for (n ...) data[n] = ...;
 //     fft_to_scrambled(plan, data, FftSign::forward);
 //     for (k ...) data[plan.place[k]] = data[plan.place[k]] * response[k];
-//     fft_from_scrambled(plan, data, FftSign::inverse);    // data[n] is now `length` times the filtered
-//     signal
+//     fft_from_scrambled(plan, data, FftSign::inverse);    // `length` times the filtered signal
 #pragma once
 
 #include "methods/fft/fft_plan.hpp"

@@ -1,8 +1,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "methods/centre/centre_kernels.hpp"
-#include "methods/median/border.hpp"
+#include "methods/edges/border.hpp"
+#include "methods/filters/sum_kernels.hpp"
 #include "methods/shared_parameters.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/method/registry.hpp"
@@ -101,7 +101,7 @@ class GaussianFilter : public BlockMethod {
   }
 
   void sum_up(std::span<const float*> sources, float* output) const {
-    kernels<CentreKernels>().weighted_sum(sources.data(), weights_.data(), taps(), output, shape_.columns);
+    kernels<SumKernels>().weighted_sum(sources.data(), weights_.data(), taps(), output, shape_.columns);
   }
 
   /// The filter at `centre` of an axis of `length`, whose lines `line_at` finds.

@@ -61,7 +61,7 @@ class DataResampler : public BlockMethod {
   Footprint footprint(std::size_t batch) const override {
     return {
         .tables = along_rows_.table_bytes() + along_columns_.table_bytes(),
-        .shared = image_stack_bytes(batch, lines_, new_shape_[1]),
+        .shared = images_bytes(batch, lines_, new_shape_[1]),
         .per_worker = std::max(bundle_loop_bytes(columns_, new_shape_[1]) + along_rows_.scratch_bytes(),
                                bundle_loop_bytes(lines_, new_shape_[0]) + along_columns_.scratch_bytes())};
   }
@@ -72,10 +72,9 @@ class DataResampler : public BlockMethod {
   }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
-    const ImageStack<float> halfway =
-        take_images(context.scratch, input.slices.size(), lines_, output.columns);
+    const Planes halfway = take_images(context.scratch, input.slices.size(), lines_, output.columns);
     map_rows(images_of<float>(input), halfway, along_rows_, context);
-    map_columns(halfway.read_only(), images_of<float>(output), along_columns_, context);
+    map_columns(halfway, images_of<float>(output), along_columns_, context);
   }
 
  private:

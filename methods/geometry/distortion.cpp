@@ -78,16 +78,16 @@ class DistortionCorrection : public BlockMethod {
 
   Footprint footprint(std::size_t batch) const override {
     const std::size_t side = std::max(rows_, columns_);
-    return {.shared = image_stack_bytes(batch, rows_ + 2 * margin(), columns_ + 2 * margin()),
+    return {.shared = images_bytes(batch, rows_ + 2 * margin(), columns_ + 2 * margin()),
             .per_worker = bundle_loop_bytes(side, side + 2 * margin())};
   }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
-    const ImageStack<float> spline = spline_through(input, context);
+    const Planes spline = spline_through(input, context);
     const auto warp_row = kernels<GeometryKernels>().splines[order_].warp_row;
-    for_each_bundle(spline.images, rows_, context, [&](std::size_t image, Range rows, Worker& /*worker*/) {
+    for_each_bundle(spline.slices, rows_, context, [&](std::size_t image, Range rows, Worker& /*worker*/) {
       for (std::size_t row = rows.begin; row < rows.end; ++row) {
-        warp_row({shift_, spline.row(image, margin()) + margin(), spline.row_stride, rows_, columns_, row,
+        warp_row({shift_, spline.line(image, margin()) + margin(), spline.line_stride, rows_, columns_, row,
                   output.line(output.slices.begin + image, row), output.dtype == DType::u16});
       }
     });
@@ -146,7 +146,7 @@ class DistortionCorrection : public BlockMethod {
   }
 
   /// The coefficients of each projection, with the margin on all sides.
-  ImageStack<float> spline_through(const ConstBlock& input, Context& context) const {
+  Planes spline_through(const ConstBlock& input, Context& context) const {
     const auto along = [this, extended = extension()](std::size_t length) {
       return [this, extended, length](const BundleValue* samples, BundleValue* coefficients,
                                       Arena& /*scratch*/) {
@@ -154,11 +154,11 @@ class DistortionCorrection : public BlockMethod {
                                                                 coefficients);
       };
     };
-    const ImageStack<float> spline =
+    const Planes spline =
         take_images(context.scratch, input.slices.size(), rows_ + 2 * margin(), columns_ + 2 * margin());
-    const ImageStack<float> halfway = spline.part({0, rows_}, {0, spline.columns});
+    const Planes halfway = spline.lines_in({0, rows_});
     map_rows(images_of<float>(input), halfway, along(columns_), context);
-    map_columns(halfway.read_only(), spline, along(rows_), context);
+    map_columns(halfway, spline, along(rows_), context);
     return spline;
   }
 

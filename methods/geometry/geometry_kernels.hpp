@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
+#include "methods/edges/extension.hpp"
 #include "methods/geometry/b_spline.hpp"
 #include "methods/geometry/bundle.hpp"
-#include "methods/geometry/extension.hpp"
 
 namespace sinoflow {
 

@@ -1,6 +1,5 @@
 #include "methods/geometry/geometry_kernels.hpp"
 
-#include "methods/median/order_keys.hpp"
 #include "methods/simd/transpose.hpp"
 
 namespace sinoflow {
@@ -132,9 +131,9 @@ struct Taps {
   /// The shift is kept apart from the pixel's own place, which would cost it 12 bits. NaN goes to the start.
   Taps(Floats shift, Floats place, float last_place) {
     const Floats u = minimum(maximum(shift, -place), last_place - place) + (order % 2 == 0 ? 0.5F : 0.0F);
-    whole = __builtin_convertvector(u, Ints);
-    whole += __builtin_convertvector(whole, Floats) > u;
-    spline_weights<order>(u - __builtin_convertvector(whole, Floats), weights);
+    whole = to_ints(u);
+    whole += to_floats(whole) > u;
+    spline_weights<order>(u - to_floats(whole), weights);
   }
 
   Ints whole;
@@ -149,7 +148,7 @@ void store_pixels(const WarpTask& task, std::size_t x, Floats values) {
   }
   constexpr float without_fraction = 0x1p23F;
   const Floats clipped = minimum(maximum(values, Floats{}), broadcast(65535.0F));
-  const Ints rounded = __builtin_convertvector((clipped + without_fraction) - without_fraction, Ints);
+  const Ints rounded = to_ints((clipped + without_fraction) - without_fraction);
   const auto counts = __builtin_convertvector(rounded, Vector<std::uint16_t, width>);
   std::uint16_t* const to = static_cast<std::uint16_t*>(task.output) + x;
   if (count == width) return store(to, counts);
@@ -167,8 +166,7 @@ void warp_row(const WarpTask& shared_task) {
                               static_cast<Index>(order / 2) * (stride + 1);
   const Floats ys = broadcast(static_cast<float>(task.row));
   const Floats dy = ys - shift.centre_y;
-  Floats xs{};
-  for (std::size_t lane = 0; lane < width; ++lane) xs[lane] = static_cast<float>(lane);
+  Floats xs = to_floats(lane_numbers());
 
   for (std::size_t x = 0; x < task.columns; x += width, xs += static_cast<float>(width)) {
     const Floats dx = xs - shift.centre_x;

@@ -7,9 +7,9 @@
 #include <limits>
 #include <numbers>
 
+#include "methods/edges/padded_axis.hpp"
 #include "methods/geometry/bundle_loops.hpp"
 #include "methods/geometry/geometry_kernels.hpp"
-#include "methods/geometry/padded_axis.hpp"
 #include "methods/shared_parameters.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/method/registry.hpp"
@@ -177,7 +177,7 @@ class Downsample : public PowerResizer {
   }
 
   void make_line(const ConstBlock& slice, std::size_t index, void* output) const override {
-    kernels<GeometryKernels>().mean_across(images_of<float>(slice).row(0, index * factor()), factor(),
+    kernels<GeometryKernels>().mean_across(images_of<float>(slice).line(0, index * factor()), factor(),
                                            slice.columns, static_cast<float*>(output), slice.columns);
   }
 };
@@ -193,7 +193,7 @@ class Upsample : public PowerResizer {
   }
 
   void make_line(const ConstBlock& slice, std::size_t index, void* output) const override {
-    std::memcpy(output, images_of<float>(slice).row(0, index / factor()), slice.line_bytes());
+    std::memcpy(output, images_of<float>(slice).line(0, index / factor()), slice.line_bytes());
   }
 };
 

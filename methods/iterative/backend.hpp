@@ -17,6 +17,19 @@
 
 namespace sinoflow {
 
+/// A number for each slice, as an operand. It lies where the planes do, so only functors may read it.
+struct SliceNumbers {
+  double* data = nullptr;
+
+  static Bytes bytes(std::size_t slices) { return bytes_for<double>(slices); }
+  static SliceNumbers take(Arena& arena, std::size_t slices) { return {arena.take<double>(slices).data()}; }
+
+  SINOFLOW_HOST_AND_DEVICE double operator()(std::size_t slice, std::size_t /*line*/,
+                                             std::size_t /*column*/) const {
+    return data[slice];
+  }
+};
+
 /// An operation on the values that some operands have at one place.
 template <class Operation, class... Operands>
 struct Applied;

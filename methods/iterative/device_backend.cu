@@ -166,7 +166,8 @@ void DeviceBackend::backproject(const ConstPlanes& sinograms, Range subset, cons
     const Range group = Range{0, images.slices}.piece(first, deepest_group);
     const DetectorLines lines{.data = sinograms.slices_in(group).data,
                               .slice_stride = sinograms.slice_stride,
-                              .length = static_cast<unsigned>(sinograms.columns),
+                              .length = static_cast<unsigned>(sinograms.line_stride),
+                              .kept = static_cast<unsigned>(sinograms.columns),
                               .pairing = 0,
                               .angles = static_cast<unsigned>(subset.size()),
                               .slices = static_cast<unsigned>(group.size()),

@@ -31,18 +31,18 @@ struct Framing {
 /// The planes of a view of sinograms or slices.
 template <class T>
 BasicPlanes<T> planes_of(const View<T>& view) {
-  return {view.data, view.rows.size(), view.angles.size(), view.columns, view.row_stride};
+  return {view.data, view.rows.size(), view.angles.size(), view.columns, view.row_stride, view.angle_stride};
 }
 
 template <class T>
 View<T> view_of(const BasicPlanes<T>& planes) {
-  return {planes.data,    {0, planes.lines}, {0, planes.slices},
-          planes.columns, planes.columns,    planes.slice_stride};
+  return {planes.data,    {0, planes.lines},  {0, planes.slices},
+          planes.columns, planes.line_stride, planes.slice_stride};
 }
 
 struct PaddedSinograms {
   SINOFLOW_HOST_AND_DEVICE float operator()(std::size_t slice, std::size_t line, std::size_t column) const {
-    const float* const values = &input(slice, framing.order[line], 0);
+    const float* const values = input.line(slice, framing.order[line]);
     const int place = static_cast<int>(column) - static_cast<int>(padding.before);
     const int last = static_cast<int>(input.columns) - 1;
     const int nearest = place < 0 ? 0 : (place > last ? last : place);

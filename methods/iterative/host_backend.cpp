@@ -80,7 +80,7 @@ void HostBackend::backproject(const ConstPlanes& sinograms, Range subset, const 
 
 void HostBackend::sum_squares(const ConstPlanes& planes, SliceNumbers sums) const {
   for_each_line(planes, [&](std::size_t slice, std::size_t line) {
-    const float* const values = &planes(slice, line, 0);
+    const float* const values = planes.line(slice, line);
     line_sums_[slice * planes.lines + line] = std::accumulate(
         values, values + planes.columns, 0.0, [](double sum, double value) { return sum + value * value; });
   });

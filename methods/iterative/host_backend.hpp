@@ -48,7 +48,7 @@ class HostBackend {
   void generate(const Planes& planes, const Formula& formula) const {
     for_each_line(planes, [&](std::size_t slice, std::size_t line) {
       const Formula own = formula;  // Stores cannot change a copy, so it stays in registers.
-      float* const values = &planes(slice, line, 0);
+      float* const values = planes.line(slice, line);
       for (std::size_t column = 0; column < planes.columns; ++column)
         values[column] = own(slice, line, column);
     });

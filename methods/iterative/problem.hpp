@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "methods/iterative/planes.hpp"
+#include "methods/planes.hpp"
 #include "methods/recon/slice_geometry.hpp"
 #include "runtime/core/angles.hpp"
 
@@ -39,6 +39,9 @@ struct IterativeProblem {
   Range all_lines() const { return {0, order.empty() ? angles.size() : order.size()}; }
   PlaneShape image_shape() const { return {grid.rows, grid.columns}; }
   PlaneShape sinogram_shape() const { return {all_lines().size(), padding.length}; }
+  PlaneShape largest_subset(std::size_t subsets) const {
+    return {divide_up(all_lines().size(), subsets), padding.length};
+  }
 };
 
 /// One of `count` consecutive runs of `lines`. The first `lines % count` are one longer than the others.

@@ -4,6 +4,7 @@
 #include "methods/iterative/projection_kernels.hpp"
 
 #include "methods/recon/lane_interpolation.hpp"
+#include "methods/simd/transpose.hpp"
 
 namespace sinoflow {
 namespace SINOFLOW_ISA {
@@ -18,8 +19,8 @@ constexpr std::size_t lines_at_once = 8;
 constexpr std::size_t few_slices = float_lanes == 16 ? 8 : 2;
 
 /// Where a tile lies in the image, for rays that step one way.
-struct Extent {
-  Extent(const ConstPlanes& images, ProjectionTile tile, bool steps_through_columns)
+struct TileExtent {
+  TileExtent(const ConstPlanes& images, ProjectionTile tile, bool steps_through_columns)
       : through_columns(steps_through_columns),
         left(static_cast<std::ptrdiff_t>(tile.strip * ProjectionTile::strip_width) -
              static_cast<std::ptrdiff_t>(2 * ProjectionTile::margin)) {
@@ -49,7 +50,7 @@ struct Extent {
 struct TileRays {
   TileRays() = default;
 
-  TileRays(const Crossings& crossings, const Extent& extent, std::size_t line_length)
+  TileRays(const Crossings& crossings, const TileExtent& extent, std::size_t line_length)
       : per_bin(crossings.per_bin), per_step(static_cast<float>(crossings.per_step)) {
     const double at_top = crossings.origin + static_cast<double>(extent.steps.begin) * crossings.per_step;
     const double at_middle = at_top + (band_steps - 1) / 2.0 * crossings.per_step;
@@ -89,7 +90,7 @@ struct TileRays {
   float per_step = 0;
 };
 
-void copy_tile(const ConstPlanes& images, std::size_t slice, const Extent& extent, float* tile) {
+void copy_tile(const ConstPlanes& images, std::size_t slice, const TileExtent& extent, float* tile) {
   __builtin_memset(tile, 0, (extent.steps.size() * pitch + 2 * float_lanes) * sizeof(float));
   for (std::size_t row = extent.rows().begin; row < extent.rows().end; ++row) {
     for (std::size_t column = extent.columns().begin; column < extent.columns().end; ++column) {
@@ -133,7 +134,7 @@ void project_line_of_slice(const float* tile, std::size_t steps, const TileRays&
   }
 }
 
-void project_one_by_one(const ConstPlanes& images, const Extent& extent, const Crossings* crossings,
+void project_one_by_one(const ConstPlanes& images, const TileExtent& extent, const Crossings* crossings,
                         const Planes& sinograms, float* tile) {
   for (std::size_t slice = 0; slice < images.slices; ++slice) {
     copy_tile(images, slice, extent, tile);
@@ -151,7 +152,7 @@ void prefetch_part(const float* line, Range columns) {
   }
 }
 
-void copy_tile_into_lanes(const ConstPlanes& images, const Extent& extent, Floats* tile) {
+void copy_tile_into_lanes(const ConstPlanes& images, const TileExtent& extent, Floats* tile) {
   if (extent.places.size() < pitch) __builtin_memset(tile, 0, extent.steps.size() * pitch * sizeof(Floats));
   const Range columns = extent.columns();
   const std::size_t stride = extent.through_columns ? pitch : 1;
@@ -160,7 +161,7 @@ void copy_tile_into_lanes(const ConstPlanes& images, const Extent& extent, Float
     const float* lines[float_lanes];
     for (std::size_t n = 0; n < float_lanes; ++n) lines[n] = &images(minimum(n, images.slices - 1), row, 0);
     if (row + 1 < extent.rows().end) {
-      for (const float* line : lines) prefetch_part(line + images.columns, columns);
+      for (const float* line : lines) prefetch_part(line + images.line_stride, columns);
     }
     Floats* voxel = tile + extent.index_of(row, columns.begin);
     std::size_t column = columns.begin;
@@ -244,7 +245,7 @@ class LineGroup {
   Floats sums_[lines_at_once][float_lanes] = {};
 };
 
-void project_in_lanes(const ConstPlanes& images, const Extent& extent, const Crossings* crossings,
+void project_in_lanes(const ConstPlanes& images, const TileExtent& extent, const Crossings* crossings,
                       const Planes& sinograms, Floats* tile) {
   copy_tile_into_lanes(images, extent, tile);
   LineGroup group(tile, extent.steps.size(), sinograms);
@@ -265,7 +266,7 @@ void project(const ConstPlanes& images, ProjectionTile tile, const Crossings* cr
   for (std::size_t line = 0; line < sinograms.lines; ++line)
     is_needed[crossings[line].steps_through_columns ? 1 : 0] = true;
   for (std::size_t way = 0; way < 2; ++way) {
-    const Extent extent(images, tile, way == 1);
+    const TileExtent extent(images, tile, way == 1);
     if (!is_needed[way] || extent.steps.empty() || extent.places.empty()) continue;
     if (images.slices <= few_slices) {
       project_one_by_one(images, extent, crossings, sinograms, scratch);

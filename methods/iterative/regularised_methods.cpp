@@ -45,13 +45,6 @@ class SlabReconstructor : public Reconstructor {
   }
 
  private:
-  template <class T>
-  static View<T> just_rows(View<T> view, Range rows) {
-    view.data = view.line(0, rows.begin);
-    view.rows = rows;
-    return view;
-  }
-
   SlabRecipe recipe_;
   HostProblem problem_;
   std::optional<DirectBackprojector> direct_;
@@ -200,20 +193,13 @@ class OsemMethod : public RegularisedMethod {
   void choose_solver(SlabRecipe& recipe) const override { recipe.solver = Osem{settings_}; }
 };
 
-About about_regularised(const char* name, const char* summary) {
-  return {.names = {{"httomolibgpu.recon.algorithm", name}},
-          .summary = summary,
-          .sets_auto_axis = Pattern::sinogram,
-          .is_reconstruction = true};
-}
-
-const Registration<FistaMethod> fista3d(about_regularised(
+const Registration<FistaMethod> fista3d(about_tomobar(
     "FISTA3d_tomobar", "Reconstruct by accelerated gradient descent, with total variation in 3-D."));
 
-const Registration<AdmmMethod> admm3d(about_regularised(
+const Registration<AdmmMethod> admm3d(about_tomobar(
     "ADMM3d_tomobar", "Reconstruct by fitting the data and lessening the total variation in turn, in 3-D."));
 
-const Registration<OsemMethod> osem3d(about_regularised(
+const Registration<OsemMethod> osem3d(about_tomobar(
     "OSEM3d_tomobar",
     "Reconstruct by expectation maximisation with total variation in 3-D, (angles / subsets)^2 times too "
     "bright."));

@@ -38,13 +38,6 @@ class TomobarSolver : public ReconstructionMethod {
   Solver solver_;
 };
 
-About about_solver(const char* name, const char* summary) {
-  return {.names = {{"httomolibgpu.recon.algorithm", name}},
-          .summary = summary,
-          .sets_auto_axis = Pattern::sinogram,
-          .is_reconstruction = true};
-}
-
 constexpr Sirt usual_sirt(float start) {
   return {.iterations = 300, .start = start, .step = {.of_voxel = {Clip{true}}}};
 }
@@ -52,18 +45,19 @@ constexpr Sirt usual_sirt(float start) {
 constexpr Cgls usual_cgls{.iterations = 20, .clip = {true}};
 
 const Registration<TomobarSolver<Sirt>> sirt3d(
-    about_solver("SIRT3d_tomobar", "Reconstruct by the simultaneous iterative reconstruction technique."),
+    about_tomobar("SIRT3d_tomobar", "Reconstruct by the simultaneous iterative reconstruction technique."),
     TomobarParameters::Release::current, usual_sirt(1));
 
 const Registration<TomobarSolver<Sirt>> old_sirt(
-    about_solver("SIRT", "SIRT3d_tomobar under its older name, which starts from 0 instead of 1."),
+    about_tomobar("SIRT", "SIRT3d_tomobar under its older name, which starts from 0 instead of 1."),
     TomobarParameters::Release::old, usual_sirt(0));
 
 const Registration<TomobarSolver<Cgls>> cgls3d(
-    about_solver("CGLS3d_tomobar", "Reconstruct by conjugate gradients on the least squares."),
+    about_tomobar("CGLS3d_tomobar", "Reconstruct by conjugate gradients on the least squares."),
     TomobarParameters::Release::current, usual_cgls);
 
-const Registration<TomobarSolver<Cgls>> old_cgls(about_solver("CGLS", "CGLS3d_tomobar under its older name."),
+const Registration<TomobarSolver<Cgls>> old_cgls(about_tomobar("CGLS",
+                                                               "CGLS3d_tomobar under its older name."),
                                                  TomobarParameters::Release::old, usual_cgls);
 
 }  // namespace

@@ -57,11 +57,9 @@ struct SlabRecipe {
 
     const Planes first = images.slices_in(measured);
     if (direct_guess() != nullptr) {
-      backproject(
-          input,
-          View<float>{
-              first.data, {0, first.lines}, input.rows, first.columns, first.columns, first.slice_stride},
-          memory);
+      View<float> guessed = view_of(first);
+      guessed.rows = input.rows;
+      backproject(input, guessed, memory);
     } else {
       guess_iteratively(backend, memory, sinograms.slices_in(measured), first);
     }

@@ -57,7 +57,7 @@ struct MultiplicativeStep {
 template <class Step>
 struct SubsetSolver {
   Bytes scratch(const IterativeProblem& problem, std::size_t slices) const {
-    return problem.sinogram_shape().bytes(1) + largest_subset(problem).bytes(slices) +
+    return problem.sinogram_shape().bytes(1) + problem.largest_subset(subsets).bytes(slices) +
            problem.image_shape().bytes(slices + 1);
   }
 
@@ -66,7 +66,7 @@ struct SubsetSolver {
     const IterativeProblem& problem = backend.problem();
     const Planes lengths = problem.sinogram_shape().take(scratch, 1);
     const Planes rays_met = problem.image_shape().take(scratch, 1);
-    const Planes all_errors = largest_subset(problem).take(scratch, images.slices);
+    const Planes all_errors = problem.largest_subset(subsets).take(scratch, images.slices);
     const Planes corrections = problem.image_shape().take(scratch, images.slices);
 
     assign(backend, rays_met, Always{1});
@@ -89,10 +89,6 @@ struct SubsetSolver {
         assign(backend, images, step.of_voxel, images, corrections, rays_met.shared());
       }
     }
-  }
-
-  PlaneShape largest_subset(const IterativeProblem& problem) const {
-    return {divide_up(problem.all_lines().size(), subsets), problem.padding.length};
   }
 
   std::size_t iterations = 1;

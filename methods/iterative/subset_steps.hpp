@@ -9,16 +9,12 @@ namespace sinoflow {
 
 /// The memory of SubsetSteps.
 struct SubsetMemory {
-  static Extent extent(const IterativeProblem& problem, std::size_t slices) {
+  static VoxelExtent extent(const IterativeProblem& problem, std::size_t slices) {
     return {slices, problem.grid.rows, problem.grid.columns};
   }
 
-  static PlaneShape largest_subset(const IterativeProblem& problem, std::size_t subsets) {
-    return {divide_up(problem.all_lines().size(), subsets), problem.padding.length};
-  }
-
   static Bytes bytes(const IterativeProblem& problem, std::size_t subsets, std::size_t slices) {
-    return largest_subset(problem, subsets).bytes(slices) + flux_bytes(extent(problem, slices)) +
+    return problem.largest_subset(subsets).bytes(slices) + flux_bytes(extent(problem, slices)) +
            SliceNumbers::bytes(1) + PlaneShape{1, 1}.bytes(1);
   }
 };
@@ -63,7 +59,7 @@ class SubsetSteps {
         sinograms_(sinograms),
         subsets_(subsets),
         extent_(SubsetMemory::extent(backend.problem(), sinograms.slices)),
-        rays_(SubsetMemory::largest_subset(backend.problem(), subsets).take(scratch, sinograms.slices)),
+        rays_(backend.problem().largest_subset(subsets).take(scratch, sinograms.slices)),
         flux_(take_flux(scratch, extent_)),
         squares_(SliceNumbers::take(scratch, 1)),
         number_(PlaneShape{1, 1}.take(scratch, 1)) {}
@@ -104,8 +100,8 @@ class SubsetSteps {
 
   void smooth(const Variation& variation, const ConstPlanes& rough, const Planes& result) const {
     const VariationBox box{extent_,
-                           {rough.data, rough.slice_stride, rough.columns},
-                           {result.data, result.slice_stride, result.columns},
+                           {rough.data, rough.slice_stride, rough.line_stride},
+                           {result.data, result.slice_stride, result.line_stride},
                            flux_};
     lessen_variation(variation, box, backend_.context());
   }
@@ -116,7 +112,7 @@ class SubsetSteps {
   Backend& backend_;
   ConstPlanes sinograms_;
   std::size_t subsets_;
-  Extent extent_;
+  VoxelExtent extent_;
   Planes rays_;
   Axes<VoxelField<float>> flux_;
   SliceNumbers squares_;

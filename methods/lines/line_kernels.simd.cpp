@@ -1,7 +1,7 @@
 #include "methods/lines/line_kernels.hpp"
 
-#include "methods/median/order_keys.hpp"
 #include "methods/simd/logarithm.hpp"
+#include "methods/simd/order_keys.hpp"
 
 namespace sinoflow {
 namespace SINOFLOW_ISA {
@@ -22,12 +22,6 @@ template <class Step>
   step(
       x, rest, [rest](const float* from) { return load_first(from, rest); },
       [rest](float* to, Floats v) { store_first(to, v, rest); });
-}
-
-inline Ints lane_numbers() {
-  Ints index{};
-  for (std::size_t lane = 0; lane < width; ++lane) index[lane] = static_cast<std::int32_t>(lane);
-  return index;
 }
 
 /// All bits set in the first `count` lanes.
@@ -135,13 +129,13 @@ void substitute(const float* input, float* output, std::size_t count, Substituti
 
 void threshold(const float* input, std::uint8_t* output, std::size_t count, Threshold rule) {
   make_integers<std::int32_t>(input, output, count, [&](Floats values, std::int32_t* marks) {
-    store(marks, __builtin_convertvector(rule.of<AllLanes>(values), Ints));
+    store(marks, to_ints(rule.of<AllLanes>(values)));
   });
 }
 
 void divide(const float* input, float* output, std::size_t count, Ramp ramp) {
   along_line(count, [&](std::size_t x, std::size_t, auto get, auto put) {
-    const Floats columns = __builtin_convertvector(lane_numbers() + static_cast<std::int32_t>(x), Floats);
+    const Floats columns = to_floats(lane_numbers() + static_cast<std::int32_t>(x));
     put(output + x, ramp.divide(get(input + x), columns));
   });
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/median/border.hpp"
+#include "methods/edges/border.hpp"
 
 namespace sinoflow {
 

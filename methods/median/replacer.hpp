@@ -2,7 +2,7 @@
 #pragma once
 
 #include "methods/median/median_kernels.hpp"
-#include "methods/median/order_keys.hpp"
+#include "methods/simd/order_keys.hpp"
 
 namespace sinoflow::SINOFLOW_ISA {
 

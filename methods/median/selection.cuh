@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "methods/median/border.hpp"
+#include "methods/edges/border.hpp"
 #include "runtime/cuda/launch.cuh"
 
 namespace sinoflow::cuda {
@@ -56,7 +56,7 @@ struct StridedLine {
 };
 
 /// How the keys of a window lie round a pivot.
-struct Census {
+struct PivotCounts {
   unsigned below = 0;
   unsigned above = 0;
   int nearest_below = INT_MIN;
@@ -64,19 +64,19 @@ struct Census {
 };
 
 template <class Keys>
-__device__ __forceinline__ Census take_census(const Keys& window, int pivot) {
-  Census census;
+__device__ __forceinline__ PivotCounts count_round(const Keys& window, int pivot) {
+  PivotCounts counts;
   window([&](int key) {
     if (key < pivot) {
-      ++census.below;
-      census.nearest_below = key > census.nearest_below ? key : census.nearest_below;
+      ++counts.below;
+      counts.nearest_below = key > counts.nearest_below ? key : counts.nearest_below;
     }
     if (key > pivot) {
-      ++census.above;
-      census.nearest_above = key < census.nearest_above ? key : census.nearest_above;
+      ++counts.above;
+      counts.nearest_above = key < counts.nearest_above ? key : counts.nearest_above;
     }
   });
-  return census;
+  return counts;
 }
 
 /// Halves the range that holds the median. Its ends are always keys of the window, so that takes about one
@@ -93,13 +93,13 @@ __device__ __forceinline__ int bisect_for_median(const Keys& window, unsigned co
   const unsigned most_above = count - 1 - most_below;
   while (low < high && !is_enough(low, high)) {
     const int pivot = (low & high) + ((low ^ high) >> 1);
-    const Census census = take_census(window, pivot);
-    if (census.below > most_below) {
-      high = census.nearest_below;
-      if (census.below == most_below + 1) return high;
-    } else if (census.above > most_above) {
-      low = census.nearest_above;
-      if (census.above == most_above + 1) return low;
+    const PivotCounts counts = count_round(window, pivot);
+    if (counts.below > most_below) {
+      high = counts.nearest_below;
+      if (counts.below == most_below + 1) return high;
+    } else if (counts.above > most_above) {
+      low = counts.nearest_above;
+      if (counts.above == most_above + 1) return low;
     } else {
       return pivot;
     }
@@ -115,9 +115,9 @@ __device__ __forceinline__ int median_of(const Keys& window, unsigned count) {
 /// In one pass, from the median that the window had before one of its keys was exchanged for another.
 template <class Keys>
 __device__ __forceinline__ int median_after(int previous, const Keys& window, unsigned count) {
-  const Census census = take_census(window, previous);
-  if (census.below > count / 2) return census.nearest_below;
-  return census.above > count - 1 - count / 2 ? census.nearest_above : previous;
+  const PivotCounts counts = count_round(window, previous);
+  if (counts.below > count / 2) return counts.nearest_below;
+  return counts.above > count - 1 - count / 2 ? counts.nearest_above : previous;
 }
 
 }  // namespace sinoflow::cuda

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "methods/median/border.hpp"
+#include "methods/edges/border.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow {

@@ -71,11 +71,8 @@ class AstraFbp : public ReconstructionMethod {
   AstraWindow window_;
 };
 
-const Registration<AstraFbp> fbp2d(
-    {.names = {{"httomolibgpu.recon.algorithm", "FBP2d_astra"}},
-     .summary = "Reconstruct by filtered backprojection with Ram-Lak's kernel, to the true attenuation.",
-     .sets_auto_axis = Pattern::sinogram,
-     .is_reconstruction = true});
+const Registration<AstraFbp> fbp2d(about_tomobar(
+    "FBP2d_astra", "Reconstruct by filtered backprojection with Ram-Lak's kernel, to the true attenuation."));
 
 }  // namespace
 }  // namespace sinoflow

@@ -23,14 +23,9 @@ void backproject_lines(const DirectPlan& plan, const View<const float>& lines, c
   context.for_each(groups * patches, [&](std::size_t task, Worker& worker) {
     const Range group =
         slices.rows.piece(slices.rows.begin + task / patches * kernel.most_slices, kernel.most_slices);
-    const auto of_group = [group](auto view) {
-      view.data = view.line(0, group.begin);
-      view.rows = group;
-      return view;
-    };
     const std::size_t patch = task % patches;
     kernel.backproject(
-        plan, of_group(lines), of_group(slices), patch / across * side, patch % across * side,
+        plan, just_rows(lines, group), just_rows(slices, group), patch / across * side, patch % across * side,
         worker.scratch.take<float>(backprojection_scratch(group.size()) / sizeof(float)).data());
   });
 }

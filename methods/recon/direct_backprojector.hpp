@@ -6,6 +6,13 @@
 
 namespace sinoflow {
 
+template <class T>
+View<T> just_rows(View<T> view, Range rows) {
+  view.data = view.line(0, rows.begin);
+  view.rows = rows;
+  return view;
+}
+
 /// What `backproject_lines` takes from each worker.
 Bytes backprojection_scratch(std::size_t slices);
 

@@ -4,6 +4,7 @@
 #include "methods/recon/direct_kernels.hpp"
 
 #include "methods/recon/lane_interpolation.hpp"
+#include "methods/recon/line_pairs.hpp"
 
 namespace sinoflow {
 namespace SINOFLOW_ISA {

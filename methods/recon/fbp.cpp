@@ -46,17 +46,12 @@ class Fbp : public ReconstructionMethod {
   double cutoff_;
 };
 
-const Registration<Fbp> fbp3d({.names = {{"httomolibgpu.recon.algorithm", "FBP3d_tomobar"}},
-                               .summary = "Reconstruct by filtered backprojection with linear interpolation.",
-                               .sets_auto_axis = Pattern::sinogram,
-                               .is_reconstruction = true},
-                              Release::current);
+const Registration<Fbp> fbp3d(
+    about_tomobar("FBP3d_tomobar", "Reconstruct by filtered backprojection with linear interpolation."),
+    Release::current);
 
-const Registration<Fbp> old_fbp({.names = {{"httomolibgpu.recon.algorithm", "FBP"}},
-                                 .summary = "FBP3d_tomobar under its older name, with the defaults of 2024.",
-                                 .sets_auto_axis = Pattern::sinogram,
-                                 .is_reconstruction = true},
-                                Release::old);
+const Registration<Fbp> old_fbp(
+    about_tomobar("FBP", "FBP3d_tomobar under its older name, with the defaults of 2024."), Release::old);
 
 }  // namespace
 }  // namespace sinoflow

@@ -1,7 +1,6 @@
 // Backprojection through the Fourier slice theorem, for up to four slices at once:
 //
-//  1. The lines are transformed, a part of the angles at a time, and filtered. Their bins are the polar
-//  samples.
+//  1. The lines are transformed, a part of the angles at a time, and filtered to polar samples.
 //  2. Half of a Cartesian grid gathers them.
 //  3. Each slice's grid is transformed in two dimensions, and cropped.
 //

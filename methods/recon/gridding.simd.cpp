@@ -6,8 +6,6 @@
 // which reaches hardly more cells than one of them.
 #include "methods/recon/gridding.hpp"
 
-#include "methods/recon/line_pairs.hpp"
-
 namespace sinoflow::SINOFLOW_ISA {
 namespace {
 

@@ -2,7 +2,7 @@
 // the weights, and a look-up is a plain load.
 #pragma once
 
-#include "methods/recon/line_pairs.hpp"
+#include "methods/simd/vector.hpp"
 
 namespace sinoflow::SINOFLOW_ISA {
 

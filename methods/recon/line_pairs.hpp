@@ -9,20 +9,6 @@
 
 namespace sinoflow::SINOFLOW_ISA {
 
-inline constexpr std::size_t float_lanes = lanes<float>;
-
-/// 0, 1, 2 ...
-inline Ints lane_numbers() {
-  Ints numbers{};
-  for (std::size_t lane = 0; lane < float_lanes; ++lane) numbers[lane] = static_cast<std::int32_t>(lane);
-  return numbers;
-}
-
-inline Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
-
-/// Rounds towards zero.
-inline Ints to_ints(Floats values) { return __builtin_convertvector(values, Ints); }
-
 /// Fills one part of `data[0 .. padding.length)` with a padded line in each lane. Null lines are zeros.
 inline void load_lines(const float* const (&lines)[float_lanes], std::size_t columns,
                        const LinePadding& padding, Complex* data, Floats Complex::*part) {

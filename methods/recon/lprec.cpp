@@ -88,17 +88,13 @@ class Lprec : public ReconstructionMethod {
   std::size_t length_ = 0;
 };
 
-const Registration<Lprec> lprec3d({.names = {{"httomolibgpu.recon.algorithm", "LPRec3d_tomobar"}},
-                                   .summary = "Reconstruct by an accurate Fourier method.",
-                                   .sets_auto_axis = Pattern::sinogram,
-                                   .is_reconstruction = true},
+const Registration<Lprec> lprec3d(about_tomobar("LPRec3d_tomobar",
+                                                "Reconstruct by an accurate Fourier method."),
                                   Release::current);
 
 const Registration<Lprec> old_lprec(
-    {.names = {{"httomolibgpu.recon.algorithm", "LPRec"}},
-     .summary = "LPRec3d_tomobar under its older name, with a plain ramp filter and half of the gain.",
-     .sets_auto_axis = Pattern::sinogram,
-     .is_reconstruction = true},
+    about_tomobar("LPRec",
+                  "LPRec3d_tomobar under its older name, with a plain ramp filter and half of the gain."),
     Release::old);
 
 }  // namespace

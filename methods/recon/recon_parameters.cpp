@@ -26,6 +26,13 @@ double RotationCentre::resolve(double middle, std::size_t columns, Needs& needs)
   return column_.value_or(middle);
 }
 
+About about_tomobar(const char* name, const char* summary) {
+  return {.names = {{"httomolibgpu.recon.algorithm", name}},
+          .summary = summary,
+          .sets_auto_axis = Pattern::sinogram,
+          .is_reconstruction = true};
+}
+
 void TomobarParameters::declare(Parameters& parameters, Release release) {
   centre.declare(parameters);
   if (release == Release::current) {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "methods/recon/slice_geometry.hpp"
-#include "runtime/method/method.hpp"
+#include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 
@@ -22,6 +22,9 @@ class RotationCentre {
  private:
   std::optional<double> column_;
 };
+
+/// For one of httomolibgpu's reconstructions.
+About about_tomobar(const char* name, const char* summary);
 
 /// The parameters that all of httomolibgpu's reconstructions take.
 struct TomobarParameters {

@@ -78,7 +78,7 @@ class RemoveRing : public BlockMethod {
     const Bytes along_rays =
         bytes_for<BundleValue>((grid_.radii() + 2 * half) + grid_.radii() + (2 * half + 2));
     return {.tables = bytes_for<std::uint32_t>(rows_ * columns_),
-            .shared = image_stack_bytes(batch, grid_.rays(), polar_columns()),
+            .shared = images_bytes(batch, grid_.rays(), polar_columns()),
             .per_worker = std::max(along_rays, bundle_loop_bytes(grid_.rays(), grid_.rays()))};
   }
 
@@ -90,17 +90,16 @@ class RemoveRing : public BlockMethod {
   }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
-    const ImageStack<const float> slices = images_of<float>(input);
-    const ImageStack<float> polar =
-        take_images(context.scratch, slices.images, grid_.rays(), polar_columns());
-    for_each_bundle(slices.images, grid_.rays(), context, [&](std::size_t image, Range rays, Worker& worker) {
-      find_narrow_features(slices.row(image, 0), rays, polar.row(image, rays.begin), polar.row_stride,
+    const ConstPlanes images = images_of<float>(input);
+    const Planes polar = take_images(context.scratch, images.slices, grid_.rays(), polar_columns());
+    for_each_bundle(images.slices, grid_.rays(), context, [&](std::size_t image, Range rays, Worker& worker) {
+      find_narrow_features(images.line(image, 0), rays, polar.line(image, rays.begin), polar.line_stride,
                            worker.scratch);
     });
     const std::size_t first_part = has_two_halves_ ? grid_.rays() / 2 : grid_.rays();
     keep_arcs(polar, {0, first_part}, context);
     if (has_two_halves_) keep_arcs(polar, {first_part, grid_.rays()}, context);
-    subtract(slices, polar, images_of<float>(output), context);
+    subtract(images, polar, images_of<float>(output), context);
   }
 
  private:
@@ -155,24 +154,24 @@ class RemoveRing : public BlockMethod {
     if (rays.begin == 0) first_ray[radii] = 0;
   }
 
-  void keep_arcs(const ImageStack<float>& polar, Range rays, const Context& context) const {
+  void keep_arcs(const Planes& polar, Range rays, const Context& context) const {
     const Extension extension = has_two_halves_ ? Extension::mirror : Extension::periodic;
     for (std::size_t zone = 1; zone <= zones; ++zone) {
       const std::size_t half = zone * (grid_.rays() * shortest_arc_ / 360) / zones;
       const auto mean = [&](const BundleValue* values, BundleValue* means, Arena& /*scratch*/) {
         kernels<RingKernels>().mean_where_present(values, rays.size(), half, extension, means);
       };
-      const ImageStack<float> part = polar.part(rays, radii_of(zone));
-      map_columns(part.read_only(), part, mean, context);
+      const Planes part = polar.lines_in(rays).columns_in(radii_of(zone));
+      map_columns(part, part, mean, context);
     }
   }
 
-  void subtract(const ImageStack<const float>& slices, const ImageStack<float>& polar,
-                const ImageStack<float>& output, const Context& context) const {
-    for_each_bundle(slices.images, rows_, context, [&](std::size_t image, Range rows, Worker& /*worker*/) {
-      const float* const rings = polar.row(image, 0);
-      const float* const from = slices.row(image, 0);
-      float* const to = output.row(image, 0);
+  void subtract(const ConstPlanes& images, const Planes& polar, const Planes& output,
+                const Context& context) const {
+    for_each_bundle(images.slices, rows_, context, [&](std::size_t image, Range rows, Worker& /*worker*/) {
+      const float* const rings = polar.line(image, 0);
+      const float* const from = images.line(image, 0);
+      float* const to = output.line(image, 0);
       for (std::size_t voxel = rows.begin * columns_; voxel < rows.end * columns_; ++voxel) {
         to[voxel] = from[voxel] - rings[cells_[voxel]];
       }

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "methods/edges/extension.hpp"
 #include "methods/geometry/bundle.hpp"
-#include "methods/geometry/extension.hpp"
 
 namespace sinoflow {
 

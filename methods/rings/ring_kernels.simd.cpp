@@ -1,6 +1,6 @@
 #include "methods/rings/ring_kernels.hpp"
 
-#include "methods/median/order_keys.hpp"
+#include "methods/simd/order_keys.hpp"
 
 namespace sinoflow {
 namespace SINOFLOW_ISA {

@@ -15,9 +15,7 @@ struct AllLanes {
   static Floats fused(Floats a, Floats b, Floats c) { return multiply_add(a, b, c); }
   static Bits bits_of(Floats x) { return reinterpret_cast<Bits>(x); }
   static Floats from_bits(Bits bits) { return reinterpret_cast<Floats>(bits); }
-  static Floats exponent_in(Bits bits) {
-    return __builtin_convertvector(reinterpret_cast<Ints>(bits) >> 23, Floats);
-  }
+  static Floats exponent_in(Bits bits) { return to_floats(reinterpret_cast<Ints>(bits) >> 23); }
 };
 
 inline Floats minus_log(Floats x) { return negative_logarithm<AllLanes>(x); }

@@ -31,6 +31,7 @@ inline constexpr std::size_t vector_bytes = 16;
 
 template <class T>
 inline constexpr std::size_t lanes = vector_bytes / sizeof(T);
+inline constexpr std::size_t float_lanes = lanes<float>;
 
 // g++ drops a dependent vector_size from an alias template, but keeps it in a member.
 template <class T, std::size_t count>
@@ -138,6 +139,31 @@ inline V maximum(V a, V b) {
 
 inline Floats magnitude(Floats values) {
   return reinterpret_cast<Floats>(reinterpret_cast<Ints>(values) & 0x7FFFFFFF);
+}
+
+/// 0, 1, 2 ...
+inline Ints lane_numbers() {
+  Ints numbers{};
+  for (std::size_t lane = 0; lane < float_lanes; ++lane) numbers[lane] = static_cast<std::int32_t>(lane);
+  return numbers;
+}
+
+inline Floats to_floats(Ints values) { return __builtin_convertvector(values, Floats); }
+
+/// Rounds towards zero.
+inline Ints to_ints(Floats values) { return __builtin_convertvector(values, Ints); }
+
+/// Whether any lane is not zero.
+template <class V>
+inline bool any(V mask) {
+#if defined(__AVX512F__)
+  return _mm512_test_epi32_mask(reinterpret_cast<__m512i>(mask), reinterpret_cast<__m512i>(mask)) != 0;
+#elif defined(__AVX2__)
+  return _mm256_testz_si256(reinterpret_cast<__m256i>(mask), reinterpret_cast<__m256i>(mask)) == 0;
+#else
+  const auto words = reinterpret_cast<Vector<std::uint64_t>>(mask);
+  return (words[0] | words[1]) != 0;
+#endif
 }
 
 }  // namespace sinoflow::SINOFLOW_ISA

@@ -8,6 +8,7 @@
 #include "methods/stripe/dead_columns.hpp"
 #include "methods/stripe/rank_smoother.hpp"
 #include "methods/stripe/sinogram_filter.hpp"
+#include "methods/stripe/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

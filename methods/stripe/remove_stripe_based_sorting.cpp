@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "methods/stripe/rank_smoother.hpp"
-#include "methods/stripe/sinogram_filter.hpp"
+#include "methods/stripe/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -1,16 +1,8 @@
 #pragma once
 
-#include "runtime/method/registry.hpp"
+#include "runtime/method/method.hpp"
 
 namespace sinoflow {
-
-/// Who offers a stripe filter. Namesakes differ in their parameters.
-enum class StripePackage : std::uint8_t { httomolibgpu, tomopy };
-
-About about_stripe_filter(StripePackage package, const std::string& name, const std::string& summary);
-
-/// Adds the parameters that all methods of the package accept.
-void declare_runner_of(StripePackage package, Parameters& parameters);
 
 /// A method that changes each sinogram on its own, in place and in float32. It gets a few at a time, since
 /// one alone has too few tasks for a large machine.

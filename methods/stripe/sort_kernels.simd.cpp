@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "methods/median/evaluate.hpp"
-#include "methods/median/order_keys.hpp"
+#include "methods/simd/order_keys.hpp"
 #include "methods/simd/transpose.hpp"
 
 namespace sinoflow {
@@ -154,7 +154,7 @@ Floats load_values(const T* from) {
     return magnitude(values) <= __builtin_inff() ? values
                                                  : broadcast(__builtin_nanf(""));  // One NaN for all.
   } else {
-    return __builtin_convertvector(__builtin_convertvector(load<T, side>(from), Ints), Floats);
+    return to_floats(__builtin_convertvector(load<T, side>(from), Ints));
   }
 }
 
@@ -255,7 +255,7 @@ template <class T, class Change>
                     [](Keys bits) { return bits; });
     const auto key_at = [&](std::size_t index) {
       const Floats distance = (reinterpret_cast<Floats>(block.keys[index]) - extent.least) * scale;
-      const Ints place = __builtin_convertvector(maximum(minimum(distance, last_place), Floats{}), Ints);
+      const Ints place = to_ints(maximum(minimum(distance, last_place), Floats{}));
       const Words angle = tag + static_cast<std::uint32_t>(index);
       return reinterpret_cast<Keys>((reinterpret_cast<Words>(place) << angle_bits) ^ angle);
     };
@@ -426,7 +426,7 @@ void store_line(T* to, Floats values, std::size_t count) {
   if constexpr (std::is_same_v<T, float>) {
     converted = values;
   } else {
-    converted = __builtin_convertvector(__builtin_convertvector(values, Ints), decltype(converted));
+    converted = __builtin_convertvector(to_ints(values), decltype(converted));
   }
   if (count >= lanes<float>) return store(to, converted);
   T partial[lanes<float>];

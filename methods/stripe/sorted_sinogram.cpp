@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "methods/planes.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "methods/stripe/sort_kernels.hpp"
 #include "methods/stripe/stripe_kernels.hpp"
@@ -12,12 +13,6 @@
 
 namespace sinoflow {
 namespace {
-
-/// An odd number of cache lines, so that the same rank of neighbouring columns falls in different sets.
-std::size_t stride_for(const Shape& shape) {
-  constexpr std::size_t per_line = cache_line / sizeof(float);
-  return (divide_up(shape.angles, per_line) | 1U) * per_line;
-}
 
 void sort_afresh(float* values, std::uint32_t* origins, std::size_t count, Arena scratch) {
   struct Entry {
@@ -69,11 +64,13 @@ void SortedSinogram::check(const Shape& shape) {
 }
 
 Bytes SortedSinogram::bytes(const Shape& shape) {
-  const std::size_t count = shape.columns * stride_for(shape);
+  const std::size_t count = shape.columns * spread_stride(shape.angles);
   return bytes_for<float>(count) + bytes_for<std::uint32_t>(count);
 }
 
-std::size_t SortedSinogram::tile_values(const Shape& shape) { return tile_columns * stride_for(shape); }
+std::size_t SortedSinogram::tile_values(const Shape& shape) {
+  return tile_columns * spread_stride(shape.angles);
+}
 
 Bytes SortedSinogram::sorting_bytes(const Shape& shape) {
   return bytes_for<std::byte>(kernels<SortKernels>().sort_scratch_bytes(shape.angles));
@@ -82,7 +79,7 @@ Bytes SortedSinogram::sorting_bytes(const Shape& shape) {
 SortedSinogram::SortedSinogram(const Shape& shape, Arena& memory)
     : angles_(shape.angles),
       columns_(shape.columns),
-      column_stride_(stride_for(shape)),
+      column_stride_(spread_stride(shape.angles)),
       values_(memory.take<float>(columns_ * column_stride_).data()),
       origins_(memory.take<std::uint32_t>(columns_ * column_stride_).data()) {}
 

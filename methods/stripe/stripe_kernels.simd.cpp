@@ -1,7 +1,7 @@
 #include "methods/stripe/stripe_kernels.hpp"
 
 #include "methods/median/evaluate.hpp"
-#include "methods/median/order_keys.hpp"
+#include "methods/simd/order_keys.hpp"
 #include "methods/stripe/sliding_network.hpp"
 
 namespace sinoflow {

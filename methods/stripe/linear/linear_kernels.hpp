@@ -1,19 +1,11 @@
-// What the stripe filters that are made of weighted sums do to whole lines.
+// What the linear stripe filters do to whole lines, besides their weighted sums.
 #pragma once
 
 #include <cstddef>
 
 namespace sinoflow {
 
-struct WeightedLine {
-  const float* values;
-  float weight;
-};
-
 struct LinearKernels {
-  /// The weighted sum of `count` lines, in their order. `sums` may be one of them.
-  void (*combine)(const WeightedLine* lines, std::size_t count, float* sums, std::size_t columns);
-
   /// Parts `2 * pairs` values into the even and the odd ones.
   void (*deal)(const float* values, std::size_t pairs, float* even, float* odd);
   /// The way back.

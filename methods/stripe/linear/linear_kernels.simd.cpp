@@ -8,36 +8,6 @@ namespace {
 
 constexpr std::size_t width = lanes<float>;
 
-/// For `vectors` of them from column `x` on.
-template <std::size_t vectors>
-[[gnu::always_inline]] inline void combine_vectors(const WeightedLine* lines, std::size_t count, float* sums,
-                                                   std::size_t x) {
-  Floats totals[vectors]{};
-  for (std::size_t line = 0; line < count; ++line) {
-    const Floats weight = broadcast(lines[line].weight);
-#pragma GCC unroll 8
-    for (std::size_t i = 0; i < vectors; ++i) {
-      totals[i] = multiply_add(load(lines[line].values + x + i * width), weight, totals[i]);
-    }
-  }
-#pragma GCC unroll 8
-  for (std::size_t i = 0; i < vectors; ++i) store(sums + x + i * width, totals[i]);
-}
-
-void combine(const WeightedLine* lines, std::size_t count, float* sums, std::size_t columns) {
-  constexpr std::size_t chains = 8;
-  std::size_t x = 0;
-  for (; x + chains * width <= columns; x += chains * width) combine_vectors<chains>(lines, count, sums, x);
-  for (; x + width <= columns; x += width) combine_vectors<1>(lines, count, sums, x);
-  if (x == columns) return;
-  Floats total{};
-  for (std::size_t line = 0; line < count; ++line) {
-    total =
-        multiply_add(load_first(lines[line].values + x, columns - x), broadcast(lines[line].weight), total);
-  }
-  store_first(sums + x, total, columns - x);
-}
-
 // The compiler makes vectors of the plain loops.
 
 void deal(const float* __restrict values, std::size_t pairs, float* __restrict even, float* __restrict odd) {
@@ -98,8 +68,7 @@ void scale_by_quotients(float* values, const float* dividends, const float* divi
 template <>
 const LinearKernels& kernels_for<LinearKernels, Isa::SINOFLOW_ISA>() {
   using namespace SINOFLOW_ISA;
-  static constexpr LinearKernels table{combine,          deal,       interleave,
-                                       multiply_shifted, take_roots, scale_by_quotients};
+  static constexpr LinearKernels table{deal, interleave, multiply_shifted, take_roots, scale_by_quotients};
   return table;
 }
 

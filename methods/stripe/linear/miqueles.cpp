@@ -7,8 +7,10 @@
 
 #include "methods/stripe/detection.hpp"
 #include "methods/stripe/linear/line_sum.hpp"
+#include "methods/stripe/linear/linear_kernels.hpp"
 #include "methods/stripe/sinogram_filter.hpp"
 #include "methods/stripe/stripe_kernels.hpp"
+#include "methods/stripe/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -10,6 +10,7 @@
 #include "methods/fft/frequency.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "methods/stripe/linear/profile_filter.hpp"
+#include "methods/stripe/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -3,6 +3,7 @@
 #include "methods/stripe/linear/line_sum.hpp"
 #include "methods/stripe/rank_smoother.hpp"
 #include "methods/stripe/sinogram_filter.hpp"
+#include "methods/stripe/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -7,6 +7,7 @@
 #include "methods/stripe/linear/linear_kernels.hpp"
 #include "methods/stripe/sinogram_filter.hpp"
 #include "methods/stripe/stripe_kernels.hpp"
+#include "methods/stripe/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -10,6 +10,7 @@
 #include "methods/fft/frequency.hpp"
 #include "methods/stripe/linear/wavelet_step.hpp"
 #include "methods/stripe/sinogram_filter.hpp"
+#include "methods/stripe/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "methods/stripe/linear/profile_filter.hpp"
+#include "methods/stripe/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "methods/stripe/linear/profile_filter.hpp"
+#include "methods/stripe/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

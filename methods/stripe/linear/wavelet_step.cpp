@@ -3,6 +3,7 @@
 #include "methods/stripe/linear/wavelet_step.hpp"
 
 #include "methods/stripe/linear/line_sum.hpp"
+#include "methods/stripe/linear/linear_kernels.hpp"
 
 namespace sinoflow {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/geometry/padded_axis.hpp"
+#include "methods/edges/padded_axis.hpp"
 #include "methods/stripe/linear/wavelets.hpp"
 #include "runtime/core/arena.hpp"
 #include "runtime/core/view.hpp"

@@ -1,4 +1,4 @@
-#include "methods/geometry/padded_axis.hpp"
+#include "methods/edges/padded_axis.hpp"
 
 #include <algorithm>
 

@@ -25,17 +25,4 @@ inline Floats from_keys(Ints keys) {
 template <class T>
 using KeysOf = decltype(to_keys(Vector<T>{}));
 
-/// Whether any lane is not zero.
-template <class V>
-inline bool any(V mask) {
-#if defined(__AVX512F__)
-  return _mm512_test_epi32_mask(reinterpret_cast<__m512i>(mask), reinterpret_cast<__m512i>(mask)) != 0;
-#elif defined(__AVX2__)
-  return _mm256_testz_si256(reinterpret_cast<__m256i>(mask), reinterpret_cast<__m256i>(mask)) == 0;
-#else
-  const auto words = reinterpret_cast<Vector<std::uint64_t> >(mask);
-  return (words[0] | words[1]) != 0;
-#endif
-}
-
 }  // namespace sinoflow::SINOFLOW_ISA

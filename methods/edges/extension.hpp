@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "methods/median/border.hpp"
+#include "methods/edges/border.hpp"
 
 namespace sinoflow {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/geometry/extension.hpp"
+#include "methods/edges/extension.hpp"
 
 namespace sinoflow {
 
