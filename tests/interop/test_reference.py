@@ -33,7 +33,7 @@ def step(name, **parameters):
 @pytest.mark.parametrize(("form", "page"), [("markdown", "methods.md"), ("schema", "pipeline.schema.json")])
 def test_the_generated_pages_are_fresh(sinoflow, form, page):
     is_fresh = sinoflow("methods", "--format", form).stdout == (ROOT / "docs" / page).read_text()
-    assert is_fresh, f"run: build/sinoflow methods --format {form} > docs/{page}"
+    assert is_fresh, f"docs/{page} is stale: run scripts/renew-reference"
 
 
 @pytest.mark.parametrize("file", sorted(ROOT.glob("pipelines/*.yaml")), ids=lambda file: file.stem)

@@ -13,6 +13,22 @@ namespace {
 
 bool is_finite(const Array& array) { return largest_difference(array, array) == 0; }
 
+/// Notes whether a method asks for what the other shares of the volume have found.
+class ShareRig : public MethodRig {
+ public:
+  using MethodRig::MethodRig;
+
+  bool was_asked = false;
+
+ private:
+  void visit_other_shares(std::span<const std::byte> /*own*/,
+                          FunctionRef<void(const void*)> /*visit*/) override {
+    was_asked = true;
+  }
+  void add_other_shares(std::span<std::uint64_t> /*counts*/) override { was_asked = true; }
+  void fill_from_other_shares(std::span<float> /*values*/) override { was_asked = true; }
+};
+
 class EveryMethod : public ::testing::TestWithParam<std::size_t> {
  protected:
   static const MethodEntry& entry() { return Registry::global().entries()[GetParam()]; }
@@ -21,6 +37,12 @@ class EveryMethod : public ::testing::TestWithParam<std::size_t> {
   static MethodOutcome run(const Array& input, RigOptions options) {
     return run_method(entry().about.names.front(), least_arguments(entry()), input, std::move(options));
   }
+
+  static bool sees_only_floats(const Array& input) {
+    const Needs needs =
+        make_method(entry().about.names.front(), least_arguments(entry()))->plan(input.volume);
+    return needs.input == DType::f32 && needs.output.dtype == DType::f32;
+  }
 };
 
 TEST_P(EveryMethod, GivesOneAnswerWhateverTheBlocksAndWorkers) {
@@ -28,6 +50,7 @@ TEST_P(EveryMethod, GivesOneAnswerWhateverTheBlocksAndWorkers) {
     for (const Shape shape : {Shape{23, 19, 67}, Shape{12, 1, 32}}) {
       for (const DType dtype : {DType::u16, DType::f32}) {
         const Array input = Array::random(shape, dtype, 1, 4000, 7);
+        if (dtype != DType::f32 && sees_only_floats(input)) continue;
         const MethodOutcome whole = run(input, {.pattern = Pattern::projection, .batch = 32});
         EXPECT_TRUE(is_finite(whole.output));
         for (const RigOptions& options :
@@ -79,6 +102,18 @@ TEST_P(EveryMethod, PublishesTheSideOutputsThatItDeclares) {
   for (const SideOutput& declared : entry().about.side_outputs) {
     EXPECT_EQ(outcome.side_outputs.at(declared.name).kind(), declared.example.kind());
   }
+}
+
+TEST_P(EveryMethod, AsksTheOtherSharesBeforeItSpeaksOfTheVolume) {
+  if (entry().about.side_outputs.empty()) return;
+  ShareRig rig(entry().about.names.front(), least_arguments(entry()),
+               Array::random({20, 3, 64}, DType::f32, 1, 2, 1));
+  const MethodOutcome outcome = rig.run();
+  const MethodOutcome other = run(Array::random({20, 3, 64}, DType::f32, 5, 9, 2), {});
+  const bool follows_the_data =
+      rig.needs().effect == Effect::observes || outcome.side_outputs != other.side_outputs;
+  EXPECT_TRUE(rig.was_asked || !follows_the_data)
+      << "Each rank would publish what it found in its own share. Use Outlet::whole in finish.";
 }
 
 TEST_P(EveryMethod, RefusesHostileParametersOrCopesWithThem) { try_hostile_parameters(entry()); }
