@@ -39,6 +39,11 @@ std::string stopping_line(const JobOptions& options, int signal, const std::file
                      what_is_kept(options, folder, kept_elsewhere));
 }
 
+void remove_page(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  std::filesystem::remove(folder / page_name, ignored);
+}
+
 }  // namespace
 
 Run::Run(const JobOptions& options, const Job& job, const RunSetup& setup, Team& team, Stopwatch watch)
@@ -48,8 +53,10 @@ Run::Run(const JobOptions& options, const Job& job, const RunSetup& setup, Team&
       plan_(setup.plan()),
       team_(team),
       watch_(watch),
+      chronicle_(watch),
+      sketches_(plan_),
       monitor_(team.leads() ? options : JobOptions(), plan_, setup.path()),
-      log_(plan_, setup.path(), log_mode(options, team), monitor_),
+      log_(plan_, setup.path(), log_mode(options, team), monitor_, chronicle_),
       storage_(storage_setting(), team) {}
 
 StorageSetting Run::storage_setting() {
@@ -71,14 +78,17 @@ void Run::compute() {
   start_deadline();
   if (team_.leads()) {
     // So that the report of an earlier run in this folder cannot pass for this one's.
+    remove_page(setup_.path());
     report(summary(RunStatus::running));
+    report_as_page(summary(RunStatus::running));
     write_pipeline_copy(setup_.path(), pipeline_file(), job_.pipeline_copy());
   }
   MemoryBudget budget(plan_.peak_leased);
   MemoryBudget device_budget(plan_.device_peak);
   std::optional<DeviceSide> gpu;
   if (Device* const device = setup_.device().device()) gpu.emplace(DeviceSide{*device, device_budget});
-  TaskRunner(plan_, job_.scan(), storage_, budget, log_, record_, gpu ? &*gpu : nullptr, &team_).run();
+  TaskRunner(plan_, job_.scan(), storage_, budget, log_, record_, gpu ? &*gpu : nullptr, &team_)
+      .run(&sketches_);
 }
 
 void Run::introduce() {
@@ -105,20 +115,22 @@ void Run::introduce() {
 
 // The other threads may be anywhere by then, so it uses nothing that they change.
 void Run::start_deadline() {
-  deadline_ = start_signal_deadline([this, last = summary(RunStatus::interrupted)]() mutable {
-    if (!team_.leads() || has_last_report_) return;
-    const std::string line = stopping_line(options_, pending_signal(), setup_.path(), 0);
-    for (const char* name : {"user.log", "debug.log"})
-      std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
-    std::fputs((line + "\n").c_str(), stderr);
-    last.seconds = watch_.seconds();
-    last.ranks = {summary_of_process(0)};
-    try {
-      write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, {}, last)));
-    } catch (const Error& error) {
-      std::fprintf(stderr, "warning: %s\n", error.what());
-    }
-  });
+  deadline_ = start_signal_deadline(
+      [this, last = summary(RunStatus::interrupted), pipeline = job_.pipeline_copy()]() mutable {
+        if (!team_.leads() || has_last_report_) return;
+        const std::string line = stopping_line(options_, pending_signal(), setup_.path(), 0);
+        for (const char* name : {"user.log", "debug.log"})
+          std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
+        std::fputs((line + "\n").c_str(), stderr);
+        last.seconds = watch_.seconds();
+        last.ranks = {summary_of_process(0)};
+        try {
+          write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, {}, last)));
+          write_page(setup_.path() / page_name, {plan_, last, pipeline, line});
+        } catch (const Error& error) {
+          std::fprintf(stderr, "warning: %s\n", error.what());
+        }
+      });
 }
 
 Farewell Run::take_leave(const std::optional<Fault>& fault) {
@@ -152,6 +164,7 @@ void Run::close(const Outcome& outcome) {
     close_unfinished(outcome, current_fault());
     throw;
   }
+  report_as_page(completed);
   if (record_.resumed_slices > 0)
     log_.say(counted(record_.resumed_slices, "slice") + " had been done before.");
   log_.say(fmt::format("Finished in {}, with a peak of {}. The results are in {}",
@@ -165,9 +178,11 @@ void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
   has_last_report_ = true;
   RunSummary last = summary(fault.signal != 0 ? RunStatus::interrupted : RunStatus::failed, outcome.ranks);
   last.error = fault.message;
+  std::string stopping;
   try {
     if (fault.signal != 0) {
-      log_.say(stopping_line(options_, fault.signal, setup_.path(), outcome.kept_bytes));
+      stopping = stopping_line(options_, fault.signal, setup_.path(), outcome.kept_bytes);
+      log_.say(stopping);
     } else {
       // First, as that may make room for the report.
       if (!options_.resume && outcome.is_agreed) clear_unfinished();
@@ -181,6 +196,7 @@ void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
     std::error_code ignored;
     std::filesystem::remove(setup_.path() / report_name, ignored);
   }
+  report_as_page(last, stopping);
 }
 
 void Run::clear_unfinished() {
@@ -211,6 +227,19 @@ RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const 
 
 void Run::report(const RunSummary& summary) const {
   write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, record_, summary)));
+}
+
+void Run::report_as_page(const RunSummary& summary, const std::string& stopping_line) {
+  PageContents contents{plan_, summary, job_.pipeline_copy(), stopping_line};
+  if (summary.status != RunStatus::running)
+    contents.findings.emplace(Findings{record_, sketches_, chronicle_});
+  chronicle_.read_memory();
+  try {
+    write_page(setup_.path() / page_name, contents);
+  } catch (const Error& error) {
+    remove_page(setup_.path());
+    log_.warn(fmt::format("there is no {}: {}", page_name, error.cause()));
+  }
 }
 
 }  // namespace sinoflow

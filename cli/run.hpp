@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "cli/monitor.hpp"
+#include "cli/page/page.hpp"
 #include "cli/parting.hpp"
 #include "cli/run_log.hpp"
 #include "cli/run_setup.hpp"
@@ -33,6 +34,8 @@ class Run {
   std::filesystem::path pipeline_file() const;
   RunSummary summary(RunStatus status, std::vector<RankSummary> ranks = {}) const;
   void report(const RunSummary& summary) const;
+  /// A failure is only a warning, and leaves no page.
+  void report_as_page(const RunSummary& summary, const std::string& stopping_line = {});
 
   const JobOptions& options_;
   const Job& job_;
@@ -43,6 +46,8 @@ class Run {
   std::atomic<bool> has_last_report_ = false;
   /// Before the storage, whose files may take long to remove.
   std::jthread deadline_;
+  Chronicle chronicle_;
+  Sketchbook sketches_;
   Monitor monitor_;
   RunLog log_;
   /// Those of the log's warnings that every attempt finds for itself.

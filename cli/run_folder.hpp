@@ -57,5 +57,6 @@ void write_pipeline_copy(const std::filesystem::path& folder, const std::filesys
                          const std::string& contents);
 
 inline constexpr const char* report_name = "report.json";
+inline constexpr const char* page_name = "report.html";
 
 }  // namespace sinoflow

@@ -11,8 +11,9 @@
 
 namespace sinoflow {
 
-RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor)
-    : plan_(plan), is_silent_(mode == Mode::silent), monitor_(monitor) {
+RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor,
+               Chronicle& chronicle)
+    : plan_(plan), is_silent_(mode == Mode::silent), monitor_(monitor), chronicle_(chronicle) {
   if (is_silent_) return;
   const std::ios::openmode opening = mode == Mode::continued ? std::ios::app : std::ios::trunc;
   user_.open(run_folder / "user.log", opening);
@@ -39,6 +40,7 @@ void RunLog::write_to_files(const std::string& line) {
 
 void RunLog::section_started(std::size_t section) {
   section_ = section;
+  chronicle_.section_started(section);
   say(section_title(plan_, section));
 }
 

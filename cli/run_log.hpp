@@ -8,17 +8,20 @@
 #include "cli/console.hpp"
 #include "cli/monitor.hpp"
 #include "runtime/core/stopwatch.hpp"
+#include "runtime/report/chronicle.hpp"
 #include "runtime/run/journal.hpp"
 
 namespace sinoflow {
 
-/// Tells of a run on the terminal, in user.log, and with more detail in debug.log. Times go to the monitor.
+/// Tells of a run on the terminal, in user.log, and with more detail in debug.log. Times go to the monitor,
+/// and what the report draws to the chronicle.
 class RunLog : public Journal {
  public:
   /// A resumed run adds to the logs. On ranks after the first there are none, and only the warnings are kept.
   enum class Mode : std::uint8_t { fresh, continued, silent };
 
-  RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor);
+  RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor,
+         Chronicle& chronicle);
 
   void say(const std::string& line);
   /// For debug.log alone.
@@ -32,6 +35,7 @@ class RunLog : public Journal {
   void progress(std::size_t slices_done, std::size_t slices) override;
   void section_ended(std::size_t section, const SectionRecord& record) override;
   void published(const Step& step, const std::string& side_output, const Value& value) override;
+  void illustrated(const Step& step, const Curve& curve) override { chronicle_.add_search(step, curve); }
   void warn(const std::string& message) override;
   void timed(const Timing& timing) override { monitor_.add(section_, timing); }
   Parallelism* account_for(std::size_t section, const TracedPart& part) override {
@@ -45,6 +49,7 @@ class RunLog : public Journal {
   const Plan& plan_;
   bool is_silent_;
   Monitor& monitor_;
+  Chronicle& chronicle_;
   std::size_t section_ = 0;
   std::ofstream user_;
   std::ofstream debug_;

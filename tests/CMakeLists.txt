@@ -70,6 +70,9 @@ endif()
 
 # scripts/test makes this environment.
 file(GLOB interop_tests CONFIGURE_DEPENDS interop/test_*.py)
+if(SINOFLOW_SANITIZE)
+  list(FILTER interop_tests EXCLUDE REGEX "test_page_in_browser")
+endif()
 foreach(file IN LISTS interop_tests)
   get_filename_component(name ${file} NAME_WE)
   add_test(NAME interop.${name} COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -B -m pytest -q -p no:cacheprovider

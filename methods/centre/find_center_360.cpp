@@ -40,6 +40,8 @@ struct BestWindow {
   /// Of its first column, with a fraction.
   double place;
   double sharpness;
+  /// The mismatch against the middle of the window.
+  std::vector<Curve::Point> curve;
 };
 
 std::optional<BestWindow> best_window(std::span<const double> mismatches) {
@@ -109,7 +111,7 @@ class FindCenter360 : public BlockMethod {
     sinogram_.finish(context);
     const Plane first = half_from(0, context);
     const Plane second = half_from(sinogram_.mean().rows - half_turn_, context);
-    constexpr BestWindow ruled_out{0, -1};
+    const BestWindow ruled_out{0, -1};
     const BestWindow left = may_be_left_ ? search(first, second, false, context) : ruled_out;
     const BestWindow right = may_be_right_ ? search(first, second, true, context) : ruled_out;
     const bool is_right = right.sharpness > left.sharpness;
@@ -119,6 +121,9 @@ class FindCenter360 : public BlockMethod {
     context.publish("overlap", (is_right ? width - position : position) + static_cast<double>(half_window_));
     context.publish("side", is_right ? "right" : "left");
     context.publish("overlap_position", position);
+    context.outlet().illustrate({"Overlap position",
+                                 is_right ? "Mismatch of the right edge" : "Mismatch of the left edge",
+                                 (is_right ? right : left).curve, position});
   }
 
  private:
@@ -148,7 +153,11 @@ class FindCenter360 : public BlockMethod {
         mismatches[places.begin + i] =
             mismatch(sums[i], static_cast<double>(half_turn_ * strip()), judges_cross_fade_);
     });
-    if (const std::optional<BestWindow> best = best_window(mismatches)) return *best;
+    if (std::optional<BestWindow> best = best_window(mismatches)) {
+      for (std::size_t place = 0; place < mismatches.size(); ++place)
+        best->curve.push_back({static_cast<double>(half_strip_ + place), mismatches[place]});
+      return *best;
+    }
     throw Error(fmt::format("the {} edge of the sinogram has nothing to match: the correlation is not finite",
                             is_right ? "right" : "left"),
                 "Choose a row through the sample with 'ind', a larger 'win_width', or the other 'side'.");

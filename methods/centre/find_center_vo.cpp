@@ -66,7 +66,10 @@ class VoCentreFinder : public BlockMethod {
     SeamJudge judge(sinogram_.mean(), wedge_, context);
     const SearchOutcome outcome = search_.run(judge);
     if (outcome.warning) context.warn(*outcome.warning);
-    context.publish("cor", answer(outcome.axis));
+    const double axis = answer(outcome.axis);
+    context.publish("cor", axis);
+    context.outlet().illustrate({"Column", "ln score, across the width", outcome.overview, axis});
+    context.outlet().illustrate({"Column", "ln score, in the fine search", outcome.close_up, axis});
   }
 
  protected:

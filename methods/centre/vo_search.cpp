@@ -24,13 +24,17 @@ struct Best {
   double axis;
   /// The score may go on falling outside the candidates.
   bool is_at_end;
+  /// The logarithm of each candidate's score.
+  std::vector<Curve::Point> curve;
 };
 
 Best best_of(const Candidates& candidates, AxisJudge& judge) {
   const std::vector<double> axes = candidates.all();
   const std::vector<double> scores = judge.scores(axes);
   const auto index = static_cast<std::size_t>(std::ranges::min_element(scores) - scores.begin());
-  return {axes[index], index == 0 || index + 1 == axes.size()};
+  Best best{axes[index], index == 0 || index + 1 == axes.size()};
+  for (std::size_t k = 0; k < axes.size(); ++k) best.curve.push_back({axes[k], std::log(scores[k])});
+  return best;
 }
 
 /// The position that lies at `position` in bins of `from` columns, in bins of `to` columns.
@@ -39,13 +43,15 @@ double rebinned(double position, std::size_t from, std::size_t to) {
 }
 
 /// The dips in the middle 80% of the width, in the columns of the coarse search.
-std::vector<Dip> survey(const VoSearch& search, AxisJudge& judge) {
+std::vector<Dip> survey(const VoSearch& search, AxisJudge& judge, std::vector<Curve::Point>& overview) {
   const Scale scale = search.overview_scale();
   const std::size_t width = search.columns / scale.columns.bin;
   const Candidates everywhere{0, static_cast<double>(width - 1), 0.5};
   judge.look_at(scale);
   std::vector<double> curve = judge.scores(everywhere.all());
   for (double& score : curve) score = std::log(score);
+  for (std::size_t k = 0; k < curve.size(); ++k)
+    overview.push_back({rebinned(static_cast<double>(k) * everywhere.step, scale.columns.bin, 1), curve[k]});
 
   const auto coarse = [&](double index) {
     return rebinned(index * everywhere.step, scale.columns.bin, search.column_bin);
@@ -95,12 +101,13 @@ SearchOutcome search_coarsely(const VoSearch& search, AxisJudge& judge) {
   const auto column = [&](double axis) {
     return axis * static_cast<double>(search.column_bin) + search.coarse_origin;
   };
-  const std::vector<Dip> dips = survey(search, judge);
+  SearchOutcome outcome;
+  const std::vector<Dip> dips = survey(search, judge, outcome.overview);
   judge.look_at(search.coarse_scale());
   const Best best = best_of(search.coarse, judge);
   const std::optional<Rival> rival = rival_of(best, dips, search, judge);
 
-  SearchOutcome outcome{column(best.axis)};
+  outcome.axis = column(best.axis);
   if (rival && rival->prominence >= convincing_prominence) {
     outcome.axis = column(rival->axis);
     outcome.warning = fmt::format(
@@ -143,7 +150,9 @@ SearchOutcome VoSearch::run(AxisJudge& judge) const {
   SearchOutcome outcome = search_coarsely(*this, judge);
   const double middle = std::clamp(outcome.axis, fine_radius, static_cast<double>(columns - 1) - fine_radius);
   judge.look_at(fine_scale());
-  outcome.axis = best_of({middle - fine_radius, middle + fine_radius, fine_step}, judge).axis;
+  Best best = best_of({middle - fine_radius, middle + fine_radius, fine_step}, judge);
+  outcome.axis = best.axis;
+  outcome.close_up = std::move(best.curve);
   return outcome;
 }
 

@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "runtime/method/outlet.hpp"
+
 namespace sinoflow {
 
 /// Along one axis of a sinogram: a Gaussian blur, and then the means of whole bins.
@@ -44,6 +46,9 @@ struct Candidates {
 struct SearchOutcome {
   double axis = 0;
   std::optional<std::string> warning;
+  /// The logarithm of the score against the column: across the whole width, and in the fine search.
+  std::vector<Curve::Point> overview;
+  std::vector<Curve::Point> close_up;
 };
 
 struct VoSearch {

@@ -11,6 +11,7 @@
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
 #include "runtime/plan/shares.hpp"
+#include "runtime/plan/sketch_plan.hpp"
 
 namespace sinoflow {
 namespace {
@@ -134,7 +135,8 @@ Summit summit_of(const Plan& plan) {
 
 [[noreturn]] void refuse_budget(const Plan& plan, const Resources& resources) {
   Summit summit = summit_of(plan);
-  summit.leases.add("program and libraries", allowance_for(plan, resources));
+  summit.leases.add("the report's pictures", sketch_bytes(plan));
+  summit.leases.add("program and libraries", allowance_for(plan, resources) - sketch_bytes(plan));
   if (summit.leases.total() < resources.opening_peak) {
     summit = {"While the scan is opened", {{{"the HDF5 library", resources.opening_peak}}}};
   }

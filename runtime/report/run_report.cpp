@@ -9,15 +9,6 @@
 namespace sinoflow {
 namespace {
 
-const char* word_for(RunStatus status) {
-  switch (status) {
-    case RunStatus::running: return "running";
-    case RunStatus::completed: return "completed";
-    case RunStatus::failed: return "failed";
-    default: return "interrupted";
-  }
-}
-
 Value in_seconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
 
 Value side_outputs(const Plan& plan, const RunRecord& record) {
@@ -63,6 +54,15 @@ Value result_names(const Plan& plan) {
 
 }  // namespace
 
+const char* name_of(RunStatus status) {
+  switch (status) {
+    case RunStatus::running: return "running";
+    case RunStatus::completed: return "completed";
+    case RunStatus::failed: return "failed";
+    default: return "interrupted";
+  }
+}
+
 Bytes RunSummary::measured_peak() const {
   return std::ranges::max(ranks, {}, &RankSummary::measured_peak).measured_peak;
 }
@@ -81,7 +81,7 @@ Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& su
   }
   return Value::Map{{"format_version", report_format_version},
                     {"sinoflow_version", std::string(version())},
-                    {"status", word_for(summary.status)},
+                    {"status", name_of(summary.status)},
                     {"error", summary.error.empty() ? Value() : Value(summary.error)},
                     {"scan", summary.scan},
                     {"pipeline", summary.pipeline},

@@ -13,6 +13,8 @@ inline constexpr int report_format_version = 1;
 
 enum class RunStatus : std::uint8_t { running, completed, failed, interrupted };
 
+const char* name_of(RunStatus status);
+
 /// What one rank has done.
 struct RankSummary {
   std::string host;

@@ -36,7 +36,8 @@ TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, Mem
             .side_outputs = SideOutputs(plan.trace.size())};
 }
 
-void TaskRunner::run() {
+void TaskRunner::run(Sketchbook* sketches) {
+  sketches_ = sketches;
   Stopwatch watch;
   const LoopTrace opening(run_.account_for({TracedPart::Kind::runner}));
   take_stock();
@@ -58,6 +59,10 @@ void TaskRunner::run() {
     run_.record.sections.push_back(record);
     if (work_[index].runs_methods()) run_.journal.section_ended(index, record);
   }
+  if (sketches_ == nullptr) return;
+  if (const std::optional<SketchSite>& site = sketches_->site(); site && run_.team.leads())
+    sketch_inherited_slice(*site);
+  sketches_->unite(run_.team);
 }
 
 void TaskRunner::take_stock() {
@@ -114,6 +119,7 @@ void TaskRunner::open_source(std::size_t index) {
   const std::vector<SectionPlan>& sections = run_.plan.sections;
   if (index == 0) {
     source_ = scan_.open(run_.budget, workers_);
+    if (sketches_ != nullptr) source_ = sketches_->watching(std::move(source_));
   } else if (work_[index].reads_old_store) {
     source_ = std::move(old_stores_.at(index));
   } else if (sections[index - 1].handoff == Handoff::saved_result) {
@@ -179,9 +185,13 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   const SectionWork& work = work_[index];
   const PassPlan& pass = section.pass.value();
   PassPlan aimed = pass;
-  Chain chain(aimed, run_, references, std::bind_front(&SectionOutputs::write, &outputs));
+  Chain chain(aimed, run_, references, [&](const Output& output, const ConstBlock& block) {
+    if (sketches_ != nullptr) sketches_->offer(index, output, block);
+    outputs.write(output, block);
+  });
   BlockWriter writer(
       [&](const ConstBlock& block) {
+        if (sketches_ != nullptr) sketches_->offer(index, std::nullopt, block);
         if (sink_) sink_->write(block);
         for (const Output& output : pass.outputs) outputs.write(output, block);
       },
@@ -229,6 +239,27 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   if (sink_) sink_->finish();
   chain.finish(0);
   record.writing_seconds = writer.seconds();
+}
+
+void TaskRunner::sketch_inherited_slice(const SketchSite& site) {
+  const SectionPlan& section = run_.plan.sections[site.section];
+  const Output saved{Output::Kind::saved, site.step};
+  if (!run_.plan.trace[site.step].step->saved_as) return;
+  const Inheritance::Result& inherited = inheritance_.of(saved.name(run_.plan.trace));
+  const std::size_t middle = site.volume->shape.slices(section.pattern) / 2;
+  const Range slices{middle, middle + 1};
+  const Bytes size = site.volume->slice_stride(section.pattern);
+  const Bytes needed =
+      Buffer::cost(size) + run_.plan.saving_bytes(*site.volume, section.pattern) + inherited.reading_bytes;
+  if (!inherited.slices.contains(slices) || run_.budget.leased() + needed > run_.budget.limit()) return;
+  const Buffer memory(run_.budget, "reading ring", size);
+  const Block block = Block::at(memory.data(), *site.volume, section.pattern, slices);
+  try {
+    storage_.read(product_of(run_, section, saved), run_.budget)->read(block);
+    sketches_->offer(site.section, site.output, block);
+  } catch (const Error& error) {
+    run_.journal.warn("the report has no middle slice: " + error.cause());
+  }
 }
 
 // The device reports a fault at some later call, so any work that was still queued may be the cause.

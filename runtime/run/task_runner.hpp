@@ -7,6 +7,7 @@
 #include "runtime/resume/remaining_work.hpp"
 #include "runtime/run/reference_images.hpp"
 #include "runtime/run/section_outputs.hpp"
+#include "runtime/run/sketchbook.hpp"
 
 namespace sinoflow {
 
@@ -19,7 +20,8 @@ class TaskRunner {
   TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, MemoryBudget& budget, Journal& journal,
              RunRecord& record, DeviceSide* gpu = nullptr, Team* team = nullptr);
 
-  void run();
+  /// With `sketches`, it shows them the data as they pass.
+  void run(Sketchbook* sketches = nullptr);
 
  private:
   /// Finds what earlier attempts have left, and what remains.
@@ -32,6 +34,8 @@ class TaskRunner {
   void run_sweep(const SectionPlan& section, const ReferenceImages& references, SectionRecord& record);
   void run_pass(std::size_t index, const ReferenceImages& references, SectionOutputs& outputs,
                 SectionRecord& record);
+  /// The middle slice of the result that is sketched, if an earlier attempt has saved that.
+  void sketch_inherited_slice(const SketchSite& site);
   /// The methods that a failure of the device may be due to.
   std::string suspects(const SectionPlan& section) const;
   void hand_off(std::size_t index);
@@ -41,6 +45,7 @@ class TaskRunner {
   Team alone_;
   Workers workers_;
   Surroundings run_;
+  Sketchbook* sketches_ = nullptr;
   Inheritance inheritance_;
   std::vector<SectionWork> work_;
   /// By the section that will read them.

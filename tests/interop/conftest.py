@@ -14,7 +14,7 @@ def sinoflow(tmp_path):
         command = [os.environ["SINOFLOW"], *map(str, words)]
         environment = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
         done = subprocess.run(
-            command, cwd=tmp_path, env=environment, capture_output=True, text=True, check=False
+            command, cwd=tmp_path, env=environment, capture_output=True, errors="replace", check=False
         )
         assert done.returncode == status, done.stderr
         return done

@@ -105,7 +105,7 @@ def test_the_run_folder_has_just_the_images_and_the_pipeline_as_it_is(run, tmp_p
     text = text_of([(DEZINGER[0], "dif: VALUE"), FLAT_FIELD, FBP, *saving], "!Sweep [10, 20, 30]")
     assert run(text).stderr == ""
     folders = {"images_sweep_remove_outlier32bit_tif", "images_sweep_FBP3d_tomobar32bit_tif"}
-    files = {"p.yaml", "report.json", "user.log", "debug.log"}
+    files = {"p.yaml", "report.html", "report.json", "user.log", "debug.log"}
     assert {path.name for path in (tmp_path / "out").iterdir()} == folders | files
     assert (tmp_path / "out/p.yaml").read_text() == text
     sinograms = images(tmp_path / "out", "remove_outlier32")

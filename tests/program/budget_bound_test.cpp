@@ -30,6 +30,7 @@ TEST_F(Bound, HoldsFromTheLeastBudgetUpAndThePlanIsClose) {
     EXPECT_LE(ending.peak, planned);
     EXPECT_LE(planned, ending.peak + ending.peak / 10 + 32_MiB);
     EXPECT_EQ(results("tight"), results("roomy"));
+    EXPECT_TRUE(pictures("tight") == pictures("roomy"));
   }
 }
 

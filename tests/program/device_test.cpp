@@ -51,6 +51,7 @@ TEST_F(EmulatedDevices, AutoUsesTheCardAndAgreesWithTheCpu) {
   EXPECT_EQ(devices_in(report("gpu")), on_gpu);
   EXPECT_EQ(devices_in(report("cpu")), on_cpu);
   EXPECT_EQ(bytes_at(report("gpu"), "planned_device_peak_bytes"), bytes_at(plan(), "device_peak_bytes"));
+  EXPECT_THAT(pictures("gpu"), AllOf(HasSubstr("Slice 2"), Not(HasSubstr("Not read"))));
   const std::string slices = "slices-httomolibgpu-LPRec3d_tomobar.h5";
   EXPECT_LT(relative_error(read_volume(out("gpu") / slices), read_volume(out("cpu") / slices)), 0.01);
 }
@@ -137,7 +138,8 @@ TEST_F(EmulatedDevices, AFaultOnTheCardEndsTheRunAndLeavesNothingHalfWritten) {
   EXPECT_EQ(ending.status, 1);
   EXPECT_THAT(ending.err,
               ContainsRegex("error: .*(remove_outlier|correction|minus_log|stripe|LPRec).*: the GPU failed"));
-  EXPECT_THAT(names_in(out("a")), ElementsAre("debug.log", "pipeline.yaml", "report.json", "user.log"));
+  EXPECT_THAT(names_in(out("a")),
+              ElementsAre("debug.log", "pipeline.yaml", "report.html", "report.json", "user.log"));
   EXPECT_EQ(at(report("a"), "status"), Value("failed"));
 }
 

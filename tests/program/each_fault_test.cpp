@@ -70,6 +70,9 @@ class EachFault : public FaultyBench {
     const Hashes found = results("a");
     for (const char* product : {"slices-", "images"})
       EXPECT_THAT(files_of(product, found), AnyOf(files_of(product, earlier_), files_of(product, right_)));
+    if (!has_status("completed") && std::filesystem::exists(out("a") / "report.html") && has_report()) {
+      EXPECT_EQ(read_file(out("a") / "report.html").find(">completed<"), std::string::npos);
+    }
     if (has_earlier_report()) {
       EXPECT_EQ(found, earlier_);
     } else if (ending.status == 0 || has_status("completed")) {
@@ -98,9 +101,16 @@ class EachFault : public FaultyBench {
     ASSERT_EQ(ending.status, 0) << ending.err;
     EXPECT_EQ(results("a"), right_);
     EXPECT_EQ(at(report("a"), "side_outputs"), at(report("right"), "side_outputs"));
-    EXPECT_EQ(names_in(out("a")), names_in(out("right")));
+    EXPECT_EQ(names_but_page("a"), names_but_page("right"));
     EXPECT_THAT(names_in(scratch), IsEmpty());
     if (resumed_slices("a") > 0) ++resumes_that_kept_work_;
+  }
+
+  /// A run that cannot write its page has still finished.
+  Words names_but_page(const std::string& name) const {
+    Words names = names_in(out(name));
+    std::erase(names, "report.html");
+    return names;
   }
 
   static Hashes files_of(const std::string& product, Hashes hashes) {

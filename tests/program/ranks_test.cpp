@@ -82,6 +82,7 @@ class Ranks : public Workbench {
     EXPECT_EQ(all_results("shared"), all_results("alone"));
     EXPECT_EQ(names_in(out("shared")), names_in(out("alone")));
     EXPECT_EQ(at(report("shared"), "side_outputs"), at(report("alone"), "side_outputs"));
+    EXPECT_TRUE(pictures("shared") == pictures("alone"));
     // One rank speaks, and no progress bar goes into a file.
     EXPECT_THAT(ending.out, AllOf(HasSubstr("Finished"), Not(ContainsRegex("Finished.*Finished|\r"))));
   }

@@ -35,7 +35,7 @@ class Running : public Workbench {
   }
 
   const PhantomOptions small{.shape = {45, 6, 64}};
-  const Words records{"debug.log", "pipeline.yaml", "report.json", "user.log"};
+  const Words records{"debug.log", "pipeline.yaml", "report.html", "report.json", "user.log"};
 };
 
 TEST_F(Running, FindsTheAxisAndReconstructsThePhantom) {
@@ -60,8 +60,8 @@ TEST_F(Running, FindsTheAxisAndReconstructsThePhantom) {
 TEST_F(Running, LeavesItsRecordsAndResultsAndNothingElse) {
   prepare(small, steps::with_phase);
   const Ending ending = run("a", {"--max-memory=least"});
-  EXPECT_THAT(names_in(out("a")), ElementsAre("debug.log", "images8bit_tif", "pipeline.yaml", "report.json",
-                                              "slices-tomopy-recon-gridrec.h5", "user.log"));
+  EXPECT_THAT(names_in(out("a")), ElementsAre("debug.log", "images8bit_tif", "pipeline.yaml", "report.html",
+                                              "report.json", "slices-tomopy-recon-gridrec.h5", "user.log"));
   EXPECT_THAT(ending.out,
               AllOf(HasSubstr("Section 3 of 3"), HasSubstr("centre_of_rotation = "), Not(HasSubstr("\r"))));
   EXPECT_THAT(read_file(out("a") / "user.log"), HasSubstr("Finished in"));

@@ -44,6 +44,12 @@ std::map<std::string, std::size_t> Workbench::results(const std::string& name) c
   return hashes;
 }
 
+std::string Workbench::pictures(const std::string& name) const {
+  const std::string page = read_file(out(name) / "report.html");
+  const std::size_t first = page.find("<figure");
+  return page.substr(first, page.find("<section id=\"memory\"") - first);
+}
+
 const Value& at(const Value& map, const std::string& key) {
   const Value* const value = map.find(key);
   if (value == nullptr) throw std::out_of_range("no key " + key + " in " + map.to_yaml());

@@ -24,6 +24,8 @@ class Workbench : public ::testing::Test {
   Value report(const std::string& name) const;
   /// The voxels of each saved result and the bytes of each image and Zarr file, hashed, by file name.
   std::map<std::string, std::size_t> results(const std::string& name) const;
+  /// The part of report.html that shows the data.
+  std::string pictures(const std::string& name) const;
 
   std::filesystem::path out(const std::string& name) const { return folder / "out" / name; }
 

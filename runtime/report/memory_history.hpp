@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mutex>
+#include <vector>
+
+#include "runtime/core/bytes.hpp"
+
+namespace sinoflow {
+
+/// Resident size against time, in a bounded number of readings however long a run lasts. Where readings have
+/// to go, the higher of two neighbours stays, so no peak is lost. Any thread may use it.
+class MemoryHistory {
+ public:
+  struct Reading {
+    double seconds = 0;
+    Bytes resident = 0;
+  };
+
+  static constexpr std::size_t most_readings = 512;
+
+  void add(Reading reading);
+  std::vector<Reading> readings() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::vector<Reading> readings_;
+  /// How many of those added each reading stands for, and how many more the last one will.
+  std::size_t stride_ = 1;
+  std::size_t room_in_last_ = 0;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,158 @@
+"""report.html as a real browser shows it."""
+
+import base64
+import io
+import json
+import os
+import shutil
+from pathlib import Path
+from urllib.parse import unquote, urlparse
+
+import h5py
+import numpy as np
+import pytest
+from browser import Browser
+from PIL import Image
+
+CHROMIUM = shutil.which("chromium")
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
+
+HOSTILE = "<script>alert(1)<script>\"'><img src=x onerror=alert(1)>&amp;{0}#?%41" + "w" * 80
+LOADER = {"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"}
+NORMALIZE = {"method": "normalize", "module_path": "httomolibgpu.prep.normalize"}
+CENTRE = {"method": "find_center_vo", "module_path": "tomopy.recon.rotation"}
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    started = Browser(CHROMIUM, tmp_path_factory.mktemp("profile"))
+    yield started
+    started.close()
+
+
+@pytest.fixture
+def run(sinoflow, tmp_path):
+    """Run a built-in pipeline or a list of steps on a phantom, and return the page's path."""
+    sinoflow("phantom", "scan.nxs", "--angles", 90, "--rows", 20, "--columns", 96)
+
+    def run_pipeline(pipeline, *flags, scan="scan.nxs", status=0):
+        if not isinstance(pipeline, str):
+            (tmp_path / "p.json").write_text(json.dumps([LOADER, *pipeline]))
+            pipeline = "p.json"
+        sinoflow("run", scan, pipeline, ".", "--output-folder-name", "out", *flags, status=status)
+        return tmp_path / "out/report.html"
+
+    return run_pipeline
+
+
+def pictures(browser):
+    found = browser.each("img", "[e.alt, e.src, e.naturalWidth]")
+    images = {alt: Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))) for alt, url, _ in found}
+    assert [width for _, _, width in found] == [image.width for image in images.values()]
+    return {alt: np.asarray(image) for alt, image in images.items()}
+
+
+def assert_shows(picture, values):
+    """The grey levels are a rising straight line of the values, but for the few that are clipped."""
+    assert picture.shape == values.shape
+    inside = (picture > 0) & (picture < 255)
+    assert inside.mean() > 0.5
+    slope, offset = np.polyfit(values[inside].astype(float), picture[inside], 1)
+    assert slope > 0
+    np.testing.assert_allclose(picture, np.clip(slope * values + offset, 0, 255), atol=1.1)
+
+
+def assert_stands_alone(browser, page):
+    urls = [event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")]
+    assert [url for url in urls if not url.startswith("data:")] == [page.as_uri()]
+    assert browser.heard("Log.entryAdded") == []
+    assert browser.value("document.scripts.length") == 0
+    assert browser.value("document.documentElement.scrollWidth <= document.documentElement.clientWidth")
+
+
+def test_the_pictures_are_the_middle_planes_of_the_scan_and_the_volume(run, browser, tmp_path):
+    page = run("standard")
+    browser.open(page)
+    shown = pictures(browser)
+    with h5py.File(page.parent / "volume-sinoflow-reconstruct.h5") as file:
+        volume = file["data"][...]
+    with h5py.File(tmp_path / "scan.nxs") as file:
+        detector = file["entry/instrument/detector"]
+        projections = detector["data"][...][detector["image_key"][...] == 0]
+    planes = {
+        "Slice 10": volume[:, 10],
+        "Upright cut at y = 48": volume[48],
+        "Upright cut at x = 48": volume[:, :, 48].T,
+        "Projection 45": projections[45],
+        "Sinogram 10": projections[:, 10],
+    }
+    assert list(shown) == list(planes)
+    for name, values in planes.items():
+        assert_shows(shown[name], values)
+
+
+def test_it_has_its_charts_and_fits_wide_and_narrow_in_light_and_dark(run, browser):
+    page = run("standard", "--max-memory", "least")
+    report = json.loads(page.with_suffix(".json").read_text())
+    backgrounds = set()
+    for width, scheme in [(1280, "light"), (360, "dark")]:
+        browser.open(page, width, scheme)
+        assert_stands_alone(browser, page)
+        backgrounds.add(browser.value("getComputedStyle(document.body).backgroundColor"))
+        assert all(
+            browser.each(".chart > svg", "e.ariaLabel && e.querySelector('.series').points.length > 1")
+        )
+    assert len(backgrounds) == 2
+    assert browser.each(".chart", "e.closest('[id]').id") == ["histogram", "centre", "centre", "memory"]
+    assert len(browser.each("#memory line.mark", "0")) == len(report["sections"])
+    assert browser.each("#memory text.limit", "e.textContent")[0].startswith("budget")
+    methods = [method["method"] for section in report["sections"] for method in section["methods"]]
+    assert browser.each("#time th", "e.firstChild.data.trim()") == [*methods, "reading", "writing"]
+    assert browser.each("#pipeline pre", "e.textContent") == [(page.parent / "standard.yaml").read_text()]
+
+
+def test_a_probe_alone_shows_its_sinogram_and_the_dip_at_the_answer(run, browser):
+    browser.open(run([NORMALIZE, {**CENTRE, "parameters": {"ind": 7}}]))
+    assert "Sinogram 7" in pictures(browser)
+    # The score also falls towards the edges of the detector. In SVG, y points down.
+    lowest = "[...e.points].filter(p => p.x > 30 && p.x < 70).reduce((a, b) => a.y > b.y ? a : b).x"
+    dips = browser.each("#centre .series", lowest)
+    marks = browser.each("#centre line.mark", "parseFloat(e.getAttribute('x1'))")
+    assert dips == [pytest.approx(marks[0], abs=1), pytest.approx(marks[1], abs=0.01)]
+
+
+def test_a_sweep_shows_its_middle_value(run, browser):
+    browser.open(run("fast", "--set", "reconstruct.center=!Sweep [40, 47.5, 55]"))
+    assert next(iter(pictures(browser))) == "With center: 47.5"
+
+
+def test_hostile_names_stay_text(run, browser, tmp_path):
+    scan = HOSTILE + os.fsdecode(b"\xc3<b>.nxs")
+    (tmp_path / "scan.nxs").rename(tmp_path / scan)
+    images = {"method": "save_to_images", "module_path": "httomolib.misc.images"}
+    steps = [NORMALIZE, {"method": "rescale_to_int", "module_path": "httomolib.misc.rescale"}]
+    steps += [{**images, "parameters": {"subfolder_name": HOSTILE}}]
+    (tmp_path / HOSTILE).write_text(json.dumps([LOADER, *steps]))
+    page = run(HOSTILE, scan=scan)
+    browser.open(page, 360)
+    assert_stands_alone(browser, page)
+    assert browser.value("document.title") == HOSTILE + "\ufffd<b>.nxs: completed"
+    assert browser.each("[onerror], h1 b", "0") == []
+    assert browser.each("#pipeline pre", "e.textContent") == [(page.parent / HOSTILE).read_text()]
+    targets = [Path(unquote(urlparse(url).path)) for url in browser.each("#files a", "e.href")]
+    assert targets[0] == page.parent / f"{HOSTILE}8bit_tif"
+    assert all(target.exists() for target in targets)
+
+
+def test_a_failure_replaces_the_page_and_its_message_stays_text(run, browser, tmp_path):
+    run("fast")
+    with h5py.File(tmp_path / "scan.nxs", "r+") as file:
+        file["entry/instrument/detector/data"][...] = 7
+    overlap = {"method": "find_center_360", "module_path": "httomolibgpu.recon.rotation"}
+    (tmp_path / HOSTILE).write_text(json.dumps([LOADER, overlap]))
+    page = run(HOSTILE, status=1)
+    browser.open(page, 360)
+    assert_stands_alone(browser, page)
+    error = json.loads(page.with_suffix(".json").read_text())["error"]
+    assert HOSTILE in error
+    assert browser.each("#status, #ending pre", "e.textContent") == ["failed", error]

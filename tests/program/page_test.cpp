@@ -1,0 +1,68 @@
+// What report.html says after each kind of ending. tests/interop looks at its pictures.
+#include "cli/page/markup.hpp"
+#include "tests/program/faulty_bench.hpp"
+
+namespace sinoflow::testing {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+TEST(Markup, KeepsTextAsTextAndMendsItsEncoding) {
+  EXPECT_EQ(escaped_for_html("<a b='\"'>&é\n"), "&#60;a b=&#39;&#34;&#39;&#62;&#38;é\n");
+  // A lead byte must not swallow the bracket after it.
+  EXPECT_EQ(escaped_for_html("\xC3<\x1B\xED\xA0\x80\xFF\xE2\x82"), "�&#60;�������");
+  EXPECT_EQ(relative_url("javascript:a b#?%/é"), "./javascript%3Aa%20b%23%3F%25/%C3%A9");
+}
+
+TEST(Markup, WritesTheBase64OfRfc4648) {
+  const auto encoded = [](std::string_view text) { return in_base64(std::as_bytes(std::span(text))); };
+  EXPECT_EQ(encoded(""), "");
+  EXPECT_EQ(encoded("foob"), "Zm9vYg==");
+  EXPECT_EQ(encoded("fooba"), "Zm9vYmE=");
+  EXPECT_EQ(encoded("foobar"), "Zm9vYmFy");
+}
+
+class ReportPage : public FaultyBench {
+ protected:
+  void SetUp() override {
+    prepare({.shape = {24, 8, 32}},
+            {steps::flat_field, steps::gridrec, steps::statistics, steps::rescale, steps::images});
+  }
+
+  std::string page() const { return read_file(out("a") / "report.html"); }
+};
+
+TEST_F(ReportPage, OfAnEarlierRunDoesNotOutliveAKill) {
+  ASSERT_EQ(run("a").status, 0);
+  ASSERT_THAT(page(), AllOf(HasSubstr(">completed<"), HasSubstr("<img"), Not(HasSubstr("Not seen"))));
+  ASSERT_NE(run_with("a", {"SIGKILL", ".unfinished", 3}, least).status, 0);
+  EXPECT_THAT(page(), AllOf(HasSubstr("or it was killed"), Not(HasSubstr("<img"))));
+}
+
+TEST_F(ReportPage, SaysWhatFailedAndLinksOnlyToWhatWasFinished) {
+  ASSERT_EQ(run_with("a", {"EIO", ".tif", 2}, least).status, 1);
+  EXPECT_THAT(page(), AllOf(HasSubstr(">failed<"), HasSubstr("Input/output error"), HasSubstr(".h5</a>"),
+                            Not(HasSubstr("_tif</a>"))));
+}
+
+TEST_F(ReportPage, SaysWhatStoppedTheRunAndWhatAResumeHasNotSeen) {
+  ASSERT_NE(run_with("a", {"SIGTERM", ".tif", 3}, least).status, 0);
+  EXPECT_THAT(page(), AllOf(HasSubstr(">interrupted<"), HasSubstr("Stopped by a signal")));
+  ASSERT_EQ(run_with("a", {}, least + resume).status, 0);
+  EXPECT_THAT(page(), AllOf(HasSubstr(">completed<"), HasSubstr("Not seen since the run was resumed"),
+                            HasSubstr("<img alt=\"Slice 4\"")));
+}
+
+TEST_F(ReportPage, ThatCannotBeWrittenCostsNoResult) {
+  std::filesystem::create_directories(out("a") / "report.html" / "in the way");
+  const Ending ending = run("a");
+  EXPECT_EQ(ending.status, 0);
+  EXPECT_THAT(ending.err, HasSubstr("warning: there is no report.html"));
+  EXPECT_EQ(status_of("a"), "completed");
+  EXPECT_EQ(results("a").size(), 9);
+}
+
+}  // namespace
+}  // namespace sinoflow::testing
