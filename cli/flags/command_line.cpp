@@ -162,6 +162,7 @@ std::optional<std::string> answer_to_tools(const CLI::App& app, std::span<const 
 std::variant<Invocation, int> parse_command_line(int count, const char* const* words) {
   CLI::App app("Reconstructs tomography scans inside a memory budget.", "sinoflow");
   app.set_version_flag("--version", std::string(version()), "Print the version and exit");
+  app.footer("Example:\n  sinoflow run scan.nxs standard out --max-memory 4G");
   app.require_subcommand(1);
   app.get_formatter()->column_width(32);
   Invocation invocation;
