@@ -8,7 +8,7 @@
 #include "cli/batch/shard.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/job.hpp"
+#include "cli/job/job.hpp"
 #include "cli/signals.hpp"
 #include "runtime/core/wording.hpp"
 #include "stores/temporary_file.hpp"

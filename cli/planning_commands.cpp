@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
-#include "cli/job.hpp"
-#include "cli/job_script.hpp"
+#include "cli/job/job.hpp"
+#include "cli/job/job_script.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
 #include "runtime/report/json.hpp"

@@ -1,8 +1,8 @@
 #include <fmt/core.h>
 
-#include "cli/agreement.hpp"
 #include "cli/commands.hpp"
-#include "cli/run.hpp"
+#include "cli/run/agreement.hpp"
+#include "cli/run/run.hpp"
 #include "cli/signals.hpp"
 #include "methods/simd/dispatch.hpp"
 

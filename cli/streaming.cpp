@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "cli/process_resources.hpp"
+#include "cli/job/process_resources.hpp"
 #include "cli/signals.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/host/usage.hpp"

@@ -7,7 +7,7 @@
 
 #include "cli/batch/child_process.hpp"
 #include "cli/commands.hpp"
-#include "cli/run_folder.hpp"
+#include "cli/run/run_folder.hpp"
 #include "cli/signals.hpp"
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/host/disk.hpp"

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "cli/commands.hpp"
-#include "cli/job.hpp"
+#include "cli/job/job.hpp"
 #include "cli/look/axis_finding.hpp"
 #include "cli/look/contact_sheet.hpp"
 #include "cli/look/held_sinogram.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/process_resources.hpp"
+#include "cli/job/process_resources.hpp"
 #include "cli/signals.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/pipeline/read.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/job.hpp"
+#include "cli/job/job.hpp"
 #include "cli/look/inner_runs.hpp"
 #include "cli/look/picture_file.hpp"
 #include "cli/look/preview_pipeline.hpp"

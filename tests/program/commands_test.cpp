@@ -1,4 +1,4 @@
-#include "cli/preflight.hpp"
+#include "cli/job/preflight.hpp"
 #include "cli/progress.hpp"
 #include "runtime/host/sizes.hpp"
 #include "tests/program/workbench.hpp"

@@ -1,4 +1,4 @@
-#include "cli/pipeline_text.hpp"
+#include "cli/job/pipeline_text.hpp"
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // All ranks make the same plan, since they make it from the least that any of them has.
 #pragma once
 
-#include "cli/preflight.hpp"
+#include "cli/job/preflight.hpp"
 #include "runtime/ranks/node_share.hpp"
 
 namespace sinoflow {

@@ -1,4 +1,4 @@
-#include "cli/process_resources.hpp"
+#include "cli/job/process_resources.hpp"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "cli/job.hpp"
-#include "cli/run_folder.hpp"
+#include "cli/job/job.hpp"
+#include "cli/run/run_folder.hpp"
 
 namespace sinoflow {
 

@@ -1,10 +1,10 @@
-#include "cli/job.hpp"
+#include "cli/job/job.hpp"
 
 #include <algorithm>
 #include <limits>
 #include <set>
 
-#include "cli/process_resources.hpp"
+#include "cli/job/process_resources.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/pipeline/read.hpp"

@@ -1,4 +1,4 @@
-#include "cli/scaling_table.hpp"
+#include "cli/run/scaling_table.hpp"
 
 #include <fmt/core.h>
 

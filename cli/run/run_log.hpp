@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cli/console.hpp"
-#include "cli/monitor.hpp"
+#include "cli/run/monitor.hpp"
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/report/chronicle.hpp"
 #include "runtime/run/journal.hpp"

@@ -1,4 +1,4 @@
-#include "cli/preflight.hpp"
+#include "cli/job/preflight.hpp"
 
 #include <fmt/core.h>
 

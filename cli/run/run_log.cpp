@@ -1,4 +1,4 @@
-#include "cli/run_log.hpp"
+#include "cli/run/run_log.hpp"
 
 #include <fmt/core.h>
 

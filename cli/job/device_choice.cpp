@@ -1,4 +1,4 @@
-#include "cli/device_choice.hpp"
+#include "cli/job/device_choice.hpp"
 
 #include <fmt/core.h>
 

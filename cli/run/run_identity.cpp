@@ -1,4 +1,4 @@
-#include "cli/run_identity.hpp"
+#include "cli/run/run_identity.hpp"
 
 #include <fmt/core.h>
 

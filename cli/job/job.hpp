@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "cli/device_choice.hpp"
+#include "cli/job/device_choice.hpp"
+#include "cli/job/pipeline_text.hpp"
 #include "cli/options.hpp"
-#include "cli/pipeline_text.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/plan/plan.hpp"
 #include "stores/saved_result.hpp"

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "cli/options.hpp"
-#include "cli/run_identity.hpp"
-#include "cli/run_lock.hpp"
+#include "cli/run/run_identity.hpp"
+#include "cli/run/run_lock.hpp"
 #include "stores/resume/resume_state.hpp"
 
 namespace sinoflow {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "cli/job.hpp"
+#include "cli/job/job.hpp"
 #include "runtime/host/disk.hpp"
 
 namespace sinoflow {

@@ -1,4 +1,4 @@
-#include "cli/monitor.hpp"
+#include "cli/run/monitor.hpp"
 
 #include <fmt/core.h>
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cli/job.hpp"
+#include "cli/job/job.hpp"
 
 namespace sinoflow {
 

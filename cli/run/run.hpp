@@ -2,11 +2,11 @@
 
 #include <atomic>
 
-#include "cli/monitor.hpp"
 #include "cli/page/page.hpp"
-#include "cli/parting.hpp"
-#include "cli/run_log.hpp"
-#include "cli/run_setup.hpp"
+#include "cli/run/monitor.hpp"
+#include "cli/run/parting.hpp"
+#include "cli/run/run_log.hpp"
+#include "cli/run/run_setup.hpp"
 #include "stores/folder_storage.hpp"
 
 namespace sinoflow {

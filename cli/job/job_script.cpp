@@ -1,4 +1,4 @@
-#include "cli/job_script.hpp"
+#include "cli/job/job_script.hpp"
 
 #include <fmt/core.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cli/job.hpp"
+#include "cli/job/job.hpp"
 
 namespace sinoflow {
 

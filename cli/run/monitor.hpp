@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "cli/options.hpp"
-#include "cli/scaling_table.hpp"
+#include "cli/run/scaling_table.hpp"
 #include "runtime/run/journal.hpp"
 #include "stores/temporary_file.hpp"
 

@@ -1,4 +1,4 @@
-#include "cli/parting.hpp"
+#include "cli/run/parting.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "cli/run.hpp"
+#include "cli/run/run.hpp"
 
 #include <fmt/core.h>
 

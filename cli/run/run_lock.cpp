@@ -1,4 +1,4 @@
-#include "cli/run_lock.hpp"
+#include "cli/run/run_lock.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

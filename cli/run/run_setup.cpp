@@ -1,8 +1,8 @@
-#include "cli/run_setup.hpp"
+#include "cli/run/run_setup.hpp"
 
 #include <fmt/core.h>
 
-#include "cli/agreement.hpp"
+#include "cli/run/agreement.hpp"
 #include "runtime/host/small_files.hpp"
 #include "runtime/ranks/launch.hpp"
 #include "stores/resume/work_folder.hpp"
