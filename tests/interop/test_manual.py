@@ -68,7 +68,9 @@ def test_every_key_of_the_report_is_described(tutorial):
 def test_every_command_has_an_example_and_is_described_with_its_flags(sinoflow):
     listing = sinoflow("--help").stdout
     assert "Example" in listing
-    commands = re.findall(r"^  ([a-z][a-z-]+)", listing.lower().split("subcommands:")[1].split("\n\n")[0], re.MULTILINE)
+    commands = re.findall(
+        r"^  ([a-z][a-z-]+)", listing.lower().split("subcommands:")[1].split("\n\n")[0], re.MULTILINE
+    )
     assert {"run", "batch", "preview", "centre"} <= set(commands)
     for command in commands:
         text = sinoflow(command, "--help").stdout
