@@ -69,6 +69,8 @@ def faults_in(file: str) -> Iterator[str]:
     if folder not in MAY_INCLUDE:
         yield f"{file}: say in {Path(__file__).name} what {folder}/ may include"
         return
+    if "fmt::join" in Path(file).read_text(encoding="utf-8") and "fmt/ranges.h" not in all_seen_through(file):
+        yield f"{file}: from fmt 11 on, fmt::join needs <fmt/ranges.h>"
     allowed = MAY_INCLUDE[folder] | {folder}
     for number, header in includes_of(file):
         if lies_in(header, set(MAY_INCLUDE)) and not lies_in(header, allowed):

@@ -1,6 +1,6 @@
 #include "formats/hdf5/chunk_source.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

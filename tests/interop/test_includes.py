@@ -48,3 +48,8 @@ def test_an_include_against_it_fails(tmp_path, file, header, fault):
     assert status == 1
     assert said.startswith(file + fault)
     assert said.count("\n") == 1
+
+
+@pytest.mark.parametrize(("header", "status"), [("fmt/format.h", 1), ("fmt/ranges.h", 0)])
+def test_joining_needs_the_header_that_newer_fmt_has_it_in(tmp_path, header, status):
+    assert check(tmp_path, {"cli/a.cpp": f'#include <{header}>\nfmt::join(words, " ");'})[0] == status
