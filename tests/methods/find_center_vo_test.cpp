@@ -10,6 +10,7 @@
 namespace sinoflow::testing {
 namespace {
 
+using ::testing::_;
 using ::testing::ElementsAre;
 using ::testing::FieldsAre;
 using ::testing::HasSubstr;
@@ -147,10 +148,11 @@ TEST(VoSearch, GivesWayOnlyToADipThatIsProminentAndThreeTimesAsMuchSo) {
     TwoDips judge(near, far);
     return VoSearch{.angles = 90, .columns = 256, .coarse = {70, 170, 1}, .fine_radius = 6}.run(judge);
   };
-  EXPECT_THAT(outcome(0.2, 0.75), FieldsAre(200, Optional(HasSubstr("column 200, which is used instead"))));
-  EXPECT_THAT(outcome(0.1, 0.65), FieldsAre(90, Optional(HasSubstr("may be near column 200"))));
-  EXPECT_THAT(outcome(0.1, 0.45), FieldsAre(90, std::nullopt));
-  EXPECT_THAT(outcome(0.9, 2.6), FieldsAre(90, std::nullopt));
+  EXPECT_THAT(outcome(0.2, 0.75),
+              FieldsAre(200, Optional(HasSubstr("column 200, which is used instead")), _, _));
+  EXPECT_THAT(outcome(0.1, 0.65), FieldsAre(90, Optional(HasSubstr("may be near column 200")), _, _));
+  EXPECT_THAT(outcome(0.1, 0.45), FieldsAre(90, std::nullopt, _, _));
+  EXPECT_THAT(outcome(0.9, 2.6), FieldsAre(90, std::nullopt, _, _));
 }
 
 TEST(Dips, HaveTheirTopographicProminence) {
