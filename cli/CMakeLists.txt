@@ -1,4 +1,6 @@
 sinoflow_folder(cli sinoflow::loaders sinoflow::stores sinoflow::methods CLI11::CLI11)
+# It only wires the parts together, and is a third of the build's time.
+target_compile_options(cli PRIVATE $<$<CONFIG:Release>:-O1>)
 
 set(entries)
 foreach(name standard phase full-turn iterative fast)
