@@ -69,7 +69,7 @@ void put_page_header(Markup& page, const PageContents& contents) {
   page.put(R"(<header><h1>{0} <span id="status" class="{1}">{1}</span></h1><p>{2} · {3}</p><dl>)",
            short_name_of_scan(summary), name_of(summary.status), summary.scan, present_time());
   put_fact(page, "Scan",
-           fmt::format("{} of {} × {}", counted(shape.angles, "projection"), shape.columns, shape.rows));
+           fmt::format("{} of {} × {}", counted(shape.angles, "projection"), shape.rows, shape.columns));
   if (summary.status != RunStatus::running) {
     put_fact(page, "Time", format_duration(summary.seconds));
     put_fact(page, "Peak memory", format_size(summary.measured_peak()) + " of " + format_size(plan.budget));

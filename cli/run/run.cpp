@@ -170,6 +170,8 @@ void Run::close(const Outcome& outcome) {
   log_.say(fmt::format("Finished in {}, with a peak of {}. The results are in {}",
                        format_duration(completed.seconds), format_size(completed.measured_peak()),
                        setup_.path().string()));
+  if (std::error_code ignored; std::filesystem::exists(setup_.path() / page_name, ignored))
+    log_.say("For pictures, open " + (setup_.path() / page_name).string());
   clear_unfinished();
   monitor_.write(record_, watch_.seconds());
 }
