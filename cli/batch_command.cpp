@@ -10,6 +10,8 @@
 #include "cli/console.hpp"
 #include "cli/job/job.hpp"
 #include "cli/signals.hpp"
+#include "formats/zarr/store.hpp"
+#include "loaders/tiff/tiff_scan.hpp"
 #include "runtime/core/wording.hpp"
 #include "stores/temporary_file.hpp"
 
@@ -53,6 +55,17 @@ std::vector<ScanRow> take_share(const BatchOptions& batch, const ShardChoice& ch
   return rows;
 }
 
+/// Where OUT_DIR was left out, the first scan has taken its place.
+void refuse_scan_as_out_dir(const std::filesystem::path& out_dir, const std::filesystem::path& next) {
+  std::error_code ignored;
+  const bool are_tiff_folders = std::filesystem::is_directory(next, ignored) && is_tiff(next) &&
+                                std::filesystem::is_directory(out_dir, ignored) && is_tiff(out_dir);
+  if (!are_tiff_folders && !zarr::is_store(out_dir) && !std::filesystem::is_regular_file(out_dir, ignored))
+    return;
+  throw Error(out_dir.string() + " is a scan or another file, and cannot be OUT_DIR",
+              "OUT_DIR comes before the scans: batch PIPELINE OUT_DIR SCAN...");
+}
+
 void create_out_dir(const std::filesystem::path& out_dir) {
   std::error_code error;
   std::filesystem::create_directories(out_dir, error);
@@ -92,6 +105,7 @@ void batch_command(const BatchOptions& batch, JobOptions options) {
   const PipelineText text = pipeline_text(options);
   const Pipeline pipeline = load_pipeline(text, options);
   options.pipeline_contents = text.text;
+  refuse_scan_as_out_dir(options.out_dir, batch.scans.front());
   Console console;
   std::vector<ScanRow> rows = take_share(batch, choice, options.out_dir, console);
   defer_signals();

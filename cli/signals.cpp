@@ -15,7 +15,18 @@ constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, S
 
 std::atomic<int> received = 0;
 
-void note(int signal) { received = signal; }
+std::atomic<std::chrono::steady_clock::time_point> first_received;
+
+void note(int signal) {
+  // 'timeout' and some launchers send each signal twice, which is not a user who has lost patience.
+  constexpr std::chrono::milliseconds echo(300);
+  const auto now = std::chrono::steady_clock::now();
+  if (received == 0) first_received = now;
+  received = signal;
+  if (signal != SIGINT || now - first_received.load() < echo) return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
 
 }  // namespace
 
@@ -25,7 +36,7 @@ void defer_signals() {
     sigaction(signal, nullptr, &action);
     if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
     action.sa_handler = note;
-    action.sa_flags = static_cast<int>(SA_RESTART | (signal == SIGINT ? SA_RESETHAND : 0U));
+    action.sa_flags = SA_RESTART;
     sigaction(signal, &action, nullptr);
   }
   std::signal(SIGPIPE, SIG_IGN);

@@ -6,7 +6,7 @@
 namespace sinoflow {
 
 /// From now on the signals that users and schedulers end a job with are only noted, so that a run can clear
-/// up. A repeated SIGINT ends the process at once. A closed pipe or a limit on file size becomes a failed
+/// up. A later SIGINT ends the process at once. A closed pipe or a limit on file size becomes a failed
 /// write.
 void defer_signals();
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <string>
@@ -19,6 +20,18 @@ inline std::vector<std::string> warn_unless_opposite(const Volume& volume, std::
   return {
       fmt::format("it takes projections 0 and {} to be 180 degrees apart, but their angles differ by {:.1f}",
                   opposite, degrees)};
+}
+
+/// A warning where the angles span much more than that.
+inline std::vector<std::string> warn_of_full_turn(const Volume& volume) {
+  if (volume.angles.size() != volume.shape.angles) return {};
+  const auto [low, high] = std::minmax_element(volume.angles.begin(), volume.angles.end());
+  const double degrees = (*high - *low) * 180 / std::numbers::pi;
+  if (degrees < 270) return {};
+  return {
+      fmt::format("it is made for half a turn, and is likely wrong for these {:.0f} degrees; take the centre "
+                  "from 'sinoflow centre', or for an axis near an edge, run the pipeline 'full-turn'",
+                  degrees)};
 }
 
 }  // namespace sinoflow

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "cli/job/scan_name.hpp"
 #include "runtime/core/hash.hpp"
 
 namespace sinoflow {
@@ -29,13 +30,6 @@ std::filesystem::path whole_path(const std::filesystem::path& scan) {
   while (!path.has_filename() && path.has_relative_path()) path = path.parent_path();
   if (path.filename() == "." || path.filename() == "..") return real_path(path);
   return real_path(path.parent_path()) / path.filename();
-}
-
-/// In the name of a folder of TIFF files, such as load_1.5, a point starts no ending.
-std::string scan_stem(const std::filesystem::path& scan) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(scan, ignored) && scan.extension() != ".zarr" ? scan.filename()
-                                                                                     : scan.stem();
 }
 
 /// The higher the `choice`, the more it tells the scan from others.

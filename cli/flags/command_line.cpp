@@ -106,6 +106,7 @@ std::string unexpected_word(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   const std::string word = app.remaining(true).front();
   std::vector<std::string> candidates;
+  if (word == "help") return "there is no command 'help'";
   if (chosen.empty() && !word.starts_with("-")) {
     for (const CLI::App* command : app.get_subcommands({})) candidates.push_back(command->get_name());
     return fmt::format("there is no command '{}'\n  {}", word, suggestion(word, candidates));
@@ -115,6 +116,9 @@ std::string unexpected_word(const CLI::App& app) {
     for (const std::string& name : option->get_lnames()) candidates.push_back("--" + name);
   }
   const std::string flag = word.substr(0, word.find('='));
+  if (flag == "--centre" || flag == "--center")
+    return "only 'preview' has the flag " + flag +
+           "\n  Use --set STEP.center=COLUMN, as in --set reconstruct.center=1279.5.";
   const std::string meant = nearest(flag, candidates);
   return fmt::format("there is no flag {}{}", flag, meant.empty() ? "" : "\n  Did you mean " + meant + "?");
 }

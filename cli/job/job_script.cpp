@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cli/job/scan_name.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/ranks/launch.hpp"
 
@@ -41,8 +42,7 @@ std::string in_mebibytes(Bytes size) { return fmt::format("{}M", divide_up(size,
 
 /// The same for each attempt, as --resume needs.
 std::string steady_folder_name(const JobOptions& options, const Job& job) {
-  const std::filesystem::path scan = (std::filesystem::absolute(options.scan) / "").lexically_normal();
-  return options.output_folder_name.value_or(scan.parent_path().stem().string() + "_" +
+  return options.output_folder_name.value_or(scan_stem(options.scan) + "_" +
                                              std::filesystem::path(job.text().name).stem().string());
 }
 

@@ -129,7 +129,8 @@ std::string finding_as_text(const AxisFinding& finding) {
   text += line.tilt ? fmt::format("\nTilt:   {:.3f} +/- {:.3f} degrees{}", *line.tilt, line.tilt_uncertainty,
                                   line.leans ? "" : ", too slight to correct")
                     : "\nTilt:   unknown, since the rows lie too close together";
-  text += "\nFor 'run' and 'preview':";
+  text += "\nFor 'run' and 'preview'";
+  text += finding.turn == Turn::Kind::full ? " with 'standard' ('full-turn' finds its own):" : ":";
   for (const Value::Entry& parameter : reconstruct_parameters(finding))
     text += fmt::format(" --set reconstruct.{}={}", parameter.key, parameter.value.to_yaml());
   return text;

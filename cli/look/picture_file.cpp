@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "cli/job/scan_name.hpp"
 #include "formats/folders/streamed_file.hpp"
 #include "formats/images/png_encoder.hpp"
 #include "runtime/core/error.hpp"
@@ -11,11 +12,6 @@
 
 namespace sinoflow {
 namespace {
-
-std::string stem_of_scan(const std::filesystem::path& scan) {
-  const std::filesystem::path whole = std::filesystem::absolute(scan).lexically_normal();
-  return (whole.has_filename() ? whole : whole.parent_path()).stem();
-}
 
 /// No input is a PNG, so this guards them all, with the files that a scan links to.
 bool is_png_or_empty(const std::filesystem::path& file) {
@@ -29,7 +25,7 @@ bool is_png_or_empty(const std::filesystem::path& file) {
 
 PictureFile::PictureFile(const std::filesystem::path& chosen, const std::filesystem::path& scan,
                          const std::string& kind)
-    : path_(chosen.empty() ? fmt::format("{}-{}.png", stem_of_scan(scan), kind) : chosen.native()) {
+    : path_(chosen.empty() ? fmt::format("{}-{}.png", scan_stem(scan), kind) : chosen.native()) {
   if (path_.extension() != ".png" && path_.extension() != ".PNG")
     throw Error(fmt::format("--out is {}, but the picture is a PNG", path_.string()), "End it in .png.");
   if (!std::filesystem::is_directory(folder()))

@@ -26,11 +26,12 @@ RunLog::Mode log_mode(const JobOptions& options, const Team& team) {
 }
 
 std::string what_is_kept(const JobOptions& options, const std::filesystem::path& folder, Bytes elsewhere) {
-  return fmt::format("{} of unfinished files are kept. To go on, run {}.",
-                     format_size(space_taken(folder / unfinished_folder) + elsewhere),
-                     options.is_in_batch()
-                         ? "the batch again"
-                         : "again with --output-folder-name " + folder.filename().string() + " --resume");
+  return fmt::format(
+      "{} of unfinished files are kept. To go on, run {}{}.",
+      format_size(space_taken(folder / unfinished_folder) + elsewhere),
+      options.is_in_batch() ? "the batch again"
+                            : "again with --output-folder-name " + folder.filename().string() + " --resume",
+      has_dated_name(folder) ? "; any other run into " + options.out_dir.string() + " clears them" : "");
 }
 
 std::string stopping_line(const JobOptions& options, int signal, const std::filesystem::path& folder,

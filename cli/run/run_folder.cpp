@@ -29,12 +29,6 @@ std::string dated_name() {
   return name.data();
 }
 
-bool has_dated_name(const std::filesystem::path& folder) {
-  const std::string name = folder.filename();
-  std::tm ignored{};
-  return strptime(name.c_str(), dated_format, &ignored) != nullptr;
-}
-
 /// Its scratch files may lie in another folder.
 void clear_unfinished_in(const std::filesystem::path& work_folder) {
   std::vector<std::string> unheard;
@@ -149,6 +143,12 @@ void RunFolder::create() {
 }
 
 void RunFolder::clear_unfinished() const { clear_unfinished_in(work_folder()); }
+
+bool has_dated_name(const std::filesystem::path& folder) {
+  const std::string name = folder.filename();
+  std::tm ignored{};
+  return strptime(name.c_str(), dated_format, &ignored) != nullptr;
+}
 
 Value read_report(const std::filesystem::path& run_folder) {
   constexpr Bytes largest_report = 16_MiB;

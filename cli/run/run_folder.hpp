@@ -49,6 +49,9 @@ class RunFolder {
   std::vector<std::string> warnings_;
 };
 
+/// Whether it has the name that a run gets by default.
+bool has_dated_name(const std::filesystem::path& folder);
+
 /// Null where the folder has none that can be read.
 Value read_report(const std::filesystem::path& run_folder);
 

@@ -6,11 +6,13 @@
 
 #include "formats/inputs.hpp"
 #include "loaders/input_format.hpp"
+#include "loaders/loader.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/host/small_files.hpp"
+#include "runtime/pipeline/declared.hpp"
 
 namespace sinoflow {
 namespace {
@@ -33,10 +35,29 @@ Value meaning_of(const Argument& argument) {
   return stable_hash(read_small_file(value.text()));
 }
 
+// Defaults are left out of these two. So the run folder's copy of the pipeline means the same, and so does
+// the pipeline in a release that has more parameters.
+
+Value meaning_of_loader(const Value& parameters) {
+  const Value defaults = check_loader({});
+  Value::Map given = parameters.map();
+  std::erase_if(given, [&](const Value::Entry& entry) {
+    const Value* const usual = defaults.find(entry.key);
+    return usual != nullptr && *usual == entry.value;
+  });
+  return with_sorted_keys(given);
+}
+
 Value meaning_of(const Step& step) {
   Value::Map arguments;
-  for (const Argument& argument : step.arguments)
-    arguments.push_back({argument.parameter, meaning_of(argument)});
+  const Declared declared(*step.entry);
+  for (const Parameter& parameter : declared.parameters.all()) {
+    const Argument* const given = find_argument(step, parameter.name);
+    if (given == nullptr ||
+        (!given->link && parameter.use == Parameter::Use::optional && given->value == parameter.fallback))
+      continue;
+    arguments.push_back({parameter.name, meaning_of(*given)});
+  }
   return Value::List{step.name.module, step.name.method, step.saved_as.value_or(""),
                      with_sorted_keys(arguments)};
 }
@@ -90,7 +111,7 @@ std::string scan_fingerprint(const JobOptions& options) {
 
 std::string pipeline_fingerprint(const Job& job, const JobOptions& options) {
   const Range subset = options.continuous_scan_subset.value_or(Range{});
-  Value::List parts{with_sorted_keys(job.pipeline().loader), subset.begin, subset.end,
+  Value::List parts{meaning_of_loader(job.pipeline().loader), subset.begin, subset.end,
                     options.frames_per_chunk.value_or(1), options.compress_intermediate};
   for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step));
   if (const std::optional<Sweep>& sweep = job.pipeline().sweep) parts.emplace_back(sweep->parameter);

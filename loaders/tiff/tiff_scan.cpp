@@ -111,7 +111,8 @@ class Opener {
     if (!options_.even_angles && !options_.angles_file) {
       throw Error(path_.string() + " is a TIFF scan, which records no angles",
                   "Give the loader 'rotation_angles: {file: angles.txt}', with degrees on each line, or "
-                  "'rotation_angles: {user_defined: {start_angle: 0, stop_angle: 180, angles_total: N}}'.");
+                  "'rotation_angles: {user_defined: {start_angle: 0, stop_angle: 180, angles_total: N}}'. "
+                  "As a flag: --set 'loader.rotation_angles={file: angles.txt}'.");
     }
     if (options_.data_path || options_.key_path) {
       parts_.warnings.push_back(fmt::format(

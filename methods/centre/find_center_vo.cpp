@@ -5,6 +5,7 @@
 
 #include "methods/centre/sampled_sinogram.hpp"
 #include "methods/centre/seam_judge.hpp"
+#include "methods/half_turn.hpp"
 #include "methods/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -42,7 +43,9 @@ class VoCentreFinder : public BlockMethod {
                               least_angles, least_columns));
     }
     search_ = describe(shape);
-    return sinogram_.plan(input);
+    Needs needs = sinogram_.plan(input);
+    needs.warnings = warn_of_full_turn(input);
+    return needs;
   }
 
   Footprint footprint(std::size_t /*batch*/) const override {

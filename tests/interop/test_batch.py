@@ -249,3 +249,21 @@ def test_the_budget_has_room_for_the_batch_itself(sinoflow, stuck):
     resident = int(status[status.index("VmRSS:") + 1]) * 1024
     sinoflow("run", "a.nxs", "p.yaml", "out", "--output-folder-name", "alone", "--device", "cpu")
     assert report("a")["planned_peak_bytes"] >= report("alone")["planned_peak_bytes"] + resident
+
+
+@pytest.mark.parametrize("ending", ["nxs", "zarr"])
+def test_a_scan_is_not_taken_for_the_out_dir(sinoflow, ending):
+    for name in "bc":
+        sinoflow("convert", "a.nxs", f"{name}.{ending}")
+    before = sorted(Path().rglob("*"))
+    assert (
+        "OUT_DIR comes before" in sinoflow("batch", "p.yaml", f"b.{ending}", f"c.{ending}", status=1).stderr
+    )
+    assert sorted(Path().rglob("*")) == before
+
+
+def test_the_copy_of_a_pipeline_is_the_same_pipeline(sinoflow):
+    sinoflow("batch", "standard", "out", "a.nxs")
+    sinoflow("batch", "out/a/standard.yaml", "out", "a.nxs")
+    assert column("status") == ["skipped"]
+    sinoflow("batch", "out/a/standard.yaml", "out", "a.nxs", "--set", "rescale.bits=16", status=1)

@@ -173,3 +173,11 @@ def test_the_sheet_shows_slices_ever_further_from_the_centre(centre, tmp_path):
     unlikeness = np.array([np.abs(tile - tiles[4]).mean() for tile in tiles])
     assert (np.diff(unlikeness[:5]) < 0).all()
     assert (np.diff(unlikeness[4:]) > 0).all()
+
+
+def test_the_finder_for_half_a_turn_warns_of_a_full_one(sinoflow, tmp_path):
+    sinoflow("phantom", "load_1.5.nxs", "--angles", 41, "--rows", 4, "--columns", 64)
+    assert "half a turn" not in sinoflow("preview", "load_1.5.nxs").stderr
+    assert (tmp_path / "load_1.5-preview.png").exists()
+    turn = "loader.rotation_angles={user_defined: {start_angle: 0, stop_angle: 360, angles_total: 41}}"
+    assert "made for half a turn" in sinoflow("preview", "load_1.5.nxs", "--set", turn).stderr

@@ -172,6 +172,13 @@ TEST_F(Running, ASignalEndsItWithNothingHalfWritten) {
   EXPECT_EQ(at(report("a"), "status"), Value("interrupted"));
 }
 
+TEST_F(Running, EndsInOrderThoughASignalComesTwice) {
+  const std::unique_ptr<Process> process = start_long_run();
+  for (int count = 0; count < 200; ++count) process->send(SIGINT);
+  EXPECT_EQ(process->wait().status, 128 + SIGINT);
+  EXPECT_EQ(at(report("a"), "status"), Value("interrupted"));
+}
+
 TEST_F(Running, SweepsAwayWhatAKilledRunLeft) {
   start_long_run().reset();
   ASSERT_GT(names_in(out("a")).size(), records.size());
