@@ -71,7 +71,8 @@ endif()
 # scripts/test makes this environment.
 file(GLOB interop_tests CONFIGURE_DEPENDS interop/test_*.py)
 if(SINOFLOW_SANITIZE)
-  list(FILTER interop_tests EXCLUDE REGEX "test_page_in_browser")
+  # These test other things than the program's code, or repeat what the rest do.
+  list(FILTER interop_tests EXCLUDE REGEX "test_(page_in_browser|install|includes|manual|benchmark)")
 endif()
 foreach(file IN LISTS interop_tests)
   get_filename_component(name ${file} NAME_WE)
