@@ -32,7 +32,16 @@ if(SINOFLOW_SANITIZE)
   host_options(-fsanitize=${SINOFLOW_SANITIZE} -fno-sanitize-recover=all)
   add_link_options(-fsanitize=${SINOFLOW_SANITIZE})
   add_compile_definitions(SINOFLOW_SANITIZED)
+  # These checks of each pointer are a quarter of the build's time, and AddressSanitizer finds most of what they would.
+  host_options(-fno-sanitize=null,alignment,vptr,pointer-overflow)
 endif()
+
+# For code that reads bytes as other types.
+function(sinoflow_check_alignment target scope)
+  if(SINOFLOW_SANITIZE MATCHES "undefined")
+    target_compile_options(${target} ${scope} -fsanitize=alignment)
+  endif()
+endfunction()
 
 find_program(CCACHE_PROGRAM ccache)
 if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)

@@ -23,6 +23,7 @@ target_include_directories(emulator SYSTEM PUBLIC ${thrust_view})
 target_compile_definitions(emulator PUBLIC THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP CCCL_DISABLE_FP16_SUPPORT)
 # Kernels read floats as vectors, and ask nvcc to unroll.
 target_compile_options(emulator PUBLIC -fno-strict-aliasing -Wno-unknown-pragmas)
+sinoflow_check_alignment(emulator PUBLIC)
 
 # A file has one language in CMake, so each *.cu is included by a *.cpp that is made here.
 set(runtime_wrappers)
@@ -41,10 +42,6 @@ endforeach()
 
 sinoflow_objects(emulated_runtime ${runtime_wrappers})
 target_link_libraries(emulated_runtime PUBLIC sinoflow::emulator)
-if(SINOFLOW_SANITIZE MATCHES "undefined")
-  # Thrust 1 binds references to null on purpose. A kernel that follows a null pointer still faults.
-  target_compile_options(emulated_runtime INTERFACE -fno-sanitize=null)
-endif()
 
 sinoflow_objects(emulated_cuda ${method_wrappers})
 target_link_libraries(emulated_cuda PUBLIC sinoflow::methods sinoflow::emulated_runtime)
