@@ -9,6 +9,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/job/job.hpp"
+#include "cli/run/run_folder.hpp"
 #include "cli/signals.hpp"
 #include "formats/zarr/store.hpp"
 #include "loaders/tiff/tiff_scan.hpp"
@@ -29,18 +30,13 @@ void require_demanded_gpu(const DeviceOptions& device) {
   if (fault) throw Error(fault->signal == 0 ? fault->message : "--device cuda: starting CUDA has crashed");
 }
 
-/// In turn, so that scans which grow along the list are shared evenly.
-std::vector<ScanRow> rows_of_shard(const std::vector<ListedScan>& scans, const Shard& shard) {
-  std::vector<ScanRow> rows;
-  for (std::size_t index = shard.index; index < scans.size(); index += shard.count)
-    rows.push_back({.scan = scans[index]});
-  return rows;
-}
-
 std::vector<ScanRow> take_share(const BatchOptions& batch, const ShardChoice& choice,
                                 const std::filesystem::path& out_dir, Console& console) {
   const std::vector<ListedScan> scans = list_scans(batch.scans, out_dir);
-  std::vector<ScanRow> rows = rows_of_shard(scans, choice.shard);
+  std::vector<ScanRow> rows;
+  // In turn, so that scans which grow along the list are shared evenly.
+  for (std::size_t index = choice.shard.index; index < scans.size(); index += choice.shard.count)
+    rows.push_back({.scan = scans[index]});
   if (const std::size_t repeats = batch.scans.size() - scans.size(); repeats > 0)
     console.show(stdout, fmt::format("Leaving out {} of scans in the list.", counted(repeats, "repeat")));
   if (choice.shard.count > 1) {
@@ -64,15 +60,6 @@ void refuse_scan_as_out_dir(const std::filesystem::path& out_dir, const std::fil
     return;
   throw Error(out_dir.string() + " is a scan or another file, and cannot be OUT_DIR",
               "OUT_DIR comes before the scans: batch PIPELINE OUT_DIR SCAN...");
-}
-
-void create_out_dir(const std::filesystem::path& out_dir) {
-  std::error_code error;
-  std::filesystem::create_directories(out_dir, error);
-  if (error)
-    throw Error(fmt::format("cannot create {}: {}", out_dir.string(), error.message()),
-                "Use another OUT_DIR.");
-  sweep_temporary_files(out_dir);
 }
 
 void run_in_turn(std::vector<ScanRow>& rows, const JobOptions& options, const Pipeline& pipeline,
@@ -110,7 +97,8 @@ void batch_command(const BatchOptions& batch, JobOptions options) {
   std::vector<ScanRow> rows = take_share(batch, choice, options.out_dir, console);
   defer_signals();
   require_demanded_gpu(options.device);
-  create_out_dir(options.out_dir);
+  create_output_folder(options.out_dir);
+  sweep_temporary_files(options.out_dir);
 
   const std::filesystem::path csv = options.out_dir / choice.csv_name;
   run_in_turn(rows, options, pipeline, csv, console);

@@ -21,4 +21,7 @@ struct Progress {
 /// "0.42 s", "12 s", "3 min 05 s", "2 h 07 min".
 std::string format_duration(double seconds);
 
+/// The local time, in a format of `strftime`.
+std::string present_time(const char* format);
+
 }  // namespace sinoflow

@@ -72,9 +72,13 @@ void TemporaryFile::publish_as(const std::filesystem::path& final_path) {
 }
 
 void write_whole_file(const std::filesystem::path& path, std::string_view contents) {
+  write_whole_file(path, [&](std::ostream& file) { file << contents; });
+}
+
+void write_whole_file(const std::filesystem::path& path, FunctionRef<void(std::ostream&)> write) {
   TemporaryFile temporary(path.parent_path());
   std::ofstream file(temporary.path(), std::ios::binary);
-  file << contents;
+  write(file);
   file.close();
   if (!file) fail_to_write(path);
   temporary.sync();

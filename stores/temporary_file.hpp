@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <iosfwd>
 #include <set>
 #include <string>
 
 #include "formats/descriptor.hpp"
+#include "runtime/core/function_ref.hpp"
 
 namespace sinoflow {
 
@@ -35,6 +37,7 @@ class TemporaryFile {
 
 /// Writes a small file, syncs it, and gives it its final name in one step.
 void write_whole_file(const std::filesystem::path& path, std::string_view contents);
+void write_whole_file(const std::filesystem::path& path, FunctionRef<void(std::ostream&)> write);
 
 bool is_temporary_file(const std::filesystem::path& path);
 

@@ -5,7 +5,6 @@
 #include <fstream>
 
 #include "cli/job/scan_name.hpp"
-#include "formats/folders/streamed_file.hpp"
 #include "formats/images/png_encoder.hpp"
 #include "runtime/core/error.hpp"
 #include "stores/temporary_file.hpp"
@@ -41,15 +40,11 @@ PictureFile::PictureFile(const std::filesystem::path& chosen, const std::filesys
 std::filesystem::path PictureFile::folder() const { return std::filesystem::absolute(path_).parent_path(); }
 
 void PictureFile::write(const Image& grey) const {
-  TemporaryFile draft(folder());
-  std::ofstream file(draft.path(), std::ios::binary);
-  encode_png(grey, [&](std::span<const std::byte> bytes) {
-    file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+  write_whole_file(path_, [&](std::ostream& file) {
+    encode_png(grey, [&](std::span<const std::byte> bytes) {
+      file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
+    });
   });
-  file.close();
-  if (!file) fail_to_write(path_);
-  draft.sync();
-  draft.publish_as(path_);
 }
 
 }  // namespace sinoflow

@@ -38,19 +38,4 @@ std::string relative_url(std::string_view path) {
   return url;
 }
 
-std::string in_base64(std::span<const std::byte> bytes) {
-  constexpr std::string_view digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text;
-  text.reserve(bytes.size() / 3 * 4 + 4);
-  for (std::size_t first = 0; first < bytes.size(); first += 3) {
-    const std::size_t count = std::min<std::size_t>(3, bytes.size() - first);
-    unsigned group = 0;
-    for (std::size_t index = 0; index < count; ++index)
-      group |= std::to_integer<unsigned>(bytes[first + index]) << (16 - 8 * index);
-    for (std::size_t index = 0; index < 4; ++index)
-      text += index <= count ? digits[(group >> (18 - 6 * index)) & 63U] : '=';
-  }
-  return text;
-}
-
 }  // namespace sinoflow

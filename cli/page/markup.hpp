@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <ostream>
-#include <span>
 #include <string>
 #include <type_traits>
 
@@ -15,8 +14,6 @@ std::string escaped_for_html(std::string_view text);
 
 /// A relative URL that leads to this path, whatever is in it.
 std::string relative_url(std::string_view path);
-
-std::string in_base64(std::span<const std::byte> bytes);
 
 /// Writes HTML and SVG. Only the pattern, which is a literal, is markup: every argument is a number or is
 /// escaped.

@@ -1,15 +1,10 @@
 #include "cli/page/page.hpp"
 
-#include <array>
-#include <ctime>
-#include <fstream>
-
 #include "cli/page/chart.hpp"
 #include "cli/page/costs.hpp"
 #include "cli/page/pictures.hpp"
 #include "cli/page/style.hpp"
 #include "cli/progress.hpp"
-#include "formats/folders/streamed_file.hpp"
 #include "runtime/core/version.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
@@ -21,15 +16,6 @@ namespace {
 std::string short_name_of_scan(const RunSummary& summary) {
   const std::filesystem::path path = summary.scan;
   return (path.has_filename() ? path : path.parent_path()).filename();
-}
-
-std::string present_time() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  std::array<char, 64> text{};
-  std::strftime(text.data(), text.size(), "%F %T %Z", &local);
-  return text.data();
 }
 
 void put_page_head(Markup& page, const RunSummary& summary) {
@@ -67,7 +53,7 @@ void put_page_header(Markup& page, const PageContents& contents) {
   const RunSummary& summary = contents.summary;
   const Shape& shape = plan.scan.volume.shape;
   page.put(R"(<header><h1>{0} <span id="status" class="{1}">{1}</span></h1><p>{2} · {3}</p><dl>)",
-           short_name_of_scan(summary), name_of(summary.status), summary.scan, present_time());
+           short_name_of_scan(summary), name_of(summary.status), summary.scan, present_time("%F %T %Z"));
   put_fact(page, "Scan",
            fmt::format("{} of {} × {}", counted(shape.angles, "projection"), shape.rows, shape.columns));
   if (summary.status != RunStatus::running) {
@@ -165,14 +151,10 @@ void put_page(Markup& page, const PageContents& contents) {
 }  // namespace
 
 void write_page(const std::filesystem::path& path, const PageContents& contents) {
-  TemporaryFile temporary(path.parent_path());
-  std::ofstream file(temporary.path(), std::ios::binary);
-  Markup page(file);
-  put_page(page, contents);
-  file.close();
-  if (!file) fail_to_write(path);
-  temporary.sync();
-  temporary.publish_as(path);
+  write_whole_file(path, [&](std::ostream& file) {
+    Markup page(file);
+    put_page(page, contents);
+  });
 }
 
 }  // namespace sinoflow

@@ -1,6 +1,9 @@
 #include "cli/page/pictures.hpp"
 
+#include <yaml-cpp/binary.h>
+
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <iterator>
 
@@ -65,7 +68,7 @@ std::string plane_as_png(const Sketch& plane, const Contrast& contrast) {
   std::vector<std::byte> file;
   encode_png(image,
              [&](std::span<const std::byte> bytes) { file.insert(file.end(), bytes.begin(), bytes.end()); });
-  return in_base64(file);
+  return YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(file.data()), file.size());
 }
 
 void put_plane(Markup& page, const Sketch& plane, const Contrast& contrast, const std::string& title,

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <ctime>
 #include <fstream>
 
+#include "cli/progress.hpp"
 #include "formats/folders/draft_folder.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/version.hpp"
@@ -19,15 +19,6 @@ namespace sinoflow {
 namespace {
 
 constexpr const char* dated_format = "%d-%m-%Y_%H_%M_%S_output";
-
-std::string dated_name() {
-  const std::time_t now = std::time(nullptr);
-  std::tm local{};
-  localtime_r(&now, &local);
-  std::array<char, 64> name{};
-  std::strftime(name.data(), name.size(), dated_format, &local);
-  return name.data();
-}
 
 /// Its scratch files may lie in another folder.
 void clear_unfinished_in(const std::filesystem::path& work_folder) {
@@ -64,7 +55,8 @@ bool has_status(const Value& report, std::string_view word) {
 }  // namespace
 
 RunFolder::RunFolder(const JobOptions& options)
-    : options_(options), path_(options.out_dir / options.output_folder_name.value_or(dated_name())) {
+    : options_(options),
+      path_(options.out_dir / options.output_folder_name.value_or(present_time(dated_format))) {
   if (std::error_code ignored; !options.output_folder_name || !std::filesystem::is_directory(path_, ignored))
     return;
   lock_.emplace(path_);
@@ -132,17 +124,22 @@ void RunFolder::sweep_leftovers() const {
 
 void RunFolder::create() {
   const std::filesystem::path first_choice = path_;
-  std::error_code error;
-  for (int number = 2;
-       !std::filesystem::create_directories(path_, error) && !error && !options_.output_folder_name; ++number)
+  for (int number = 2; !create_output_folder(path_) && !options_.output_folder_name; ++number)
     path_ = fmt::format("{}_{}", first_choice.string(), number);
-  if (error)
-    throw Error(fmt::format("cannot create {}: {}", path_.string(), error.message()), "Use another OUT_DIR.");
   if (!lock_) lock_.emplace(path_);
   if (!earlier_) clear_unfinished();
 }
 
 void RunFolder::clear_unfinished() const { clear_unfinished_in(work_folder()); }
+
+bool create_output_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  const bool is_new = std::filesystem::create_directories(folder, error);
+  if (error)
+    throw Error(fmt::format("cannot create {}: {}", folder.string(), error.message()),
+                "Use another OUT_DIR.");
+  return is_new;
+}
 
 bool has_dated_name(const std::filesystem::path& folder) {
   const std::string name = folder.filename();

@@ -49,6 +49,9 @@ class RunFolder {
   std::vector<std::string> warnings_;
 };
 
+/// Makes OUT_DIR or a folder in it, and those above. False where it was there already.
+bool create_output_folder(const std::filesystem::path& folder);
+
 /// Whether it has the name that a run gets by default.
 bool has_dated_name(const std::filesystem::path& folder);
 

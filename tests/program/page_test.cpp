@@ -16,14 +16,6 @@ TEST(Markup, KeepsTextAsTextAndMendsItsEncoding) {
   EXPECT_EQ(relative_url("javascript:a b#?%/é"), "./javascript%3Aa%20b%23%3F%25/%C3%A9");
 }
 
-TEST(Markup, WritesTheBase64OfRfc4648) {
-  const auto encoded = [](std::string_view text) { return in_base64(std::as_bytes(std::span(text))); };
-  EXPECT_EQ(encoded(""), "");
-  EXPECT_EQ(encoded("foob"), "Zm9vYg==");
-  EXPECT_EQ(encoded("fooba"), "Zm9vYmE=");
-  EXPECT_EQ(encoded("foobar"), "Zm9vYmFy");
-}
-
 class ReportPage : public FaultyBench {
  protected:
   void SetUp() override {
