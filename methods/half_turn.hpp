@@ -29,8 +29,8 @@ inline std::vector<std::string> warn_of_full_turn(const Volume& volume) {
   const double degrees = (*high - *low) * 180 / std::numbers::pi;
   if (degrees < 270) return {};
   return {
-      fmt::format("it is made for half a turn, and is likely wrong for these {:.0f} degrees; take the centre "
-                  "from 'sinoflow centre', or for an axis near an edge, run the pipeline 'full-turn'",
+      fmt::format("it is made for half a turn, and is likely wrong for these {:.0f} degrees; give it "
+                  "'module_path: sinoflow.methods', or take the centre from 'sinoflow centre'",
                   degrees)};
 }
 

@@ -18,7 +18,7 @@
 
 # To give the axis yourself: --set reconstruct.center=COLUMN
 - method: find_center_vo
-  module_path: httomolibgpu.recon.rotation
+  module_path: sinoflow.methods
   parameters:
     step: 0.25
   id: centering

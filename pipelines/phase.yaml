@@ -1,4 +1,4 @@
-# Half a turn in propagation phase contrast, through Paganin's filter.
+# Propagation phase contrast, through Paganin's filter.
 - method: standard_tomo
   module_path: httomo.data.hdf.loaders
   id: loader
@@ -19,7 +19,7 @@
 
 # To give the axis yourself: --set reconstruct.center=COLUMN
 - method: find_center_vo
-  module_path: httomolibgpu.recon.rotation
+  module_path: sinoflow.methods
   parameters:
     step: 0.25
   id: centering

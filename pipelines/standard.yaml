@@ -1,4 +1,4 @@
-# Half a turn in absorption contrast, cleaned of zingers and rings.
+# Absorption contrast, cleaned of zingers and rings.
 - method: standard_tomo
   module_path: httomo.data.hdf.loaders
   id: loader
@@ -18,7 +18,7 @@
 
 # To give the axis yourself: --set reconstruct.center=COLUMN
 - method: find_center_vo
-  module_path: httomolibgpu.recon.rotation
+  module_path: sinoflow.methods
   parameters:
     step: 0.25
   id: centering

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "cli/look/axis_line.hpp"
-#include "cli/look/opposite_views.hpp"
+#include "methods/centre/turn.hpp"
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/value.hpp"
 

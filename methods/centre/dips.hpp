@@ -18,4 +18,9 @@ struct Dip {
 /// From left to right, with indices as places. A level floor is one dip, at its first point.
 std::vector<Dip> dips_of(std::span<const double> curve);
 
+/// Of the one through three values a step apart, in steps from the second.
+inline double vertex_of_parabola(double before, double middle, double after) {
+  return (before - after) / (2 * (before - 2 * middle + after));
+}
+
 }  // namespace sinoflow

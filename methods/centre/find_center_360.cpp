@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "methods/centre/correlation_kernels.hpp"
+#include "methods/centre/dips.hpp"
 #include "methods/centre/sampled_sinogram.hpp"
 #include "methods/centre/smoothing.hpp"
 #include "methods/half_turn.hpp"
@@ -50,7 +51,7 @@ std::optional<BestWindow> best_window(std::span<const double> mismatches) {
   const double* const m = &mismatches[place];
   const double sharpness = std::abs(2 * m[-2] - m[-1] - 2 * m[0] - m[1] + 2 * m[2]) / (14 * *lowest);
   if (!std::isfinite(sharpness)) return std::nullopt;
-  const double vertex = (m[-1] - m[1]) / (2 * (m[-1] - 2 * m[0] + m[1]));
+  const double vertex = vertex_of_parabola(m[-1], m[0], m[1]);
   return BestWindow{static_cast<double>(place) + (std::abs(vertex) <= 1 ? vertex : 0), sharpness};
 }
 

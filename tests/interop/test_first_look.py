@@ -59,14 +59,26 @@ PHASE = """
 - {method: FBP3d_tomobar, module_path: httomolibgpu.recon.algorithm}
 - {method: save_to_images, module_path: httomolib.misc.images}
 """
+# It solves for slabs of 16 rows, whose slices depend on each other.
+FISTA = """
+- {method: standard_tomo, module_path: httomo.data.hdf.loaders}
+- {method: flat_field, module_path: sinoflow.methods}
+- method: FISTA3d_tomobar
+  module_path: httomolibgpu.recon.algorithm
+  parameters: {center: 45, iterations: 1, subsets_number: 2, regularisation_parameter: 0.05, recon_size: 32}
+"""
 
 
-@pytest.mark.parametrize(("pipeline", "row"), [("standard", 20), ("standard", 0), ("phase.yaml", 5)])
+@pytest.mark.parametrize(
+    ("pipeline", "row"), [("standard", 20), ("standard", 0), ("phase.yaml", 5), ("fista.yaml", 32)]
+)
 def test_a_preview_is_that_slice_of_a_run(sinoflow, tmp_path, pipeline, row):
     write_scan(tmp_path / "scan.h5", axis=45, tilt=4)
     (tmp_path / "phase.yaml").write_text(PHASE)
+    (tmp_path / "fista.yaml").write_text(FISTA)
+    before = set(tmp_path.iterdir())
     done = sinoflow("preview", "scan.h5", pipeline, "--row", row, "--max-memory", "least")
-    assert {file.name for file in tmp_path.iterdir()} == {"scan.h5", "phase.yaml", "scan-preview.png"}
+    assert set(tmp_path.iterdir()) - before == {tmp_path / "scan-preview.png"}
     assert int(done.stdout.split("Read ")[1].split()[0]) < 30
 
     sinoflow(
@@ -77,6 +89,14 @@ def test_a_preview_is_that_slice_of_a_run(sinoflow, tmp_path, pipeline, row):
     black, white = np.percentile(whole, [1, 99])
     expected = 255 * np.clip((whole - black) / (white - black), 0, 1)
     assert np.abs(picture(tmp_path / "scan-preview.png") - expected).max() < 3
+
+
+@pytest.mark.parametrize(("axis", "radius"), [(48.4, 32), (12.2, 75), (80.7, 70)])
+def test_a_preview_finds_the_axis_of_a_full_turn(sinoflow, tmp_path, axis, radius):
+    write_scan(tmp_path / "scan.h5", axis=axis, degrees=FULL_TURN, radius=radius)
+    done = sinoflow("preview", "scan.h5")
+    assert float(done.stdout.split("with centre ")[1].split(". ")[0]) == pytest.approx(axis, abs=0.15)
+    assert ("would show all that it sees" in done.stderr) if radius > 48 else done.stderr == ""
 
 
 def test_a_given_centre_takes_the_place_of_the_finder(sinoflow, tmp_path):
@@ -123,7 +143,9 @@ def test_the_axis_and_its_tilt_are_measured_within_the_sample(centre, sinoflow):
     assert advice[1::2] == [f"reconstruct.{name}={found['reconstruct'][name]}" for name in ("center", "tilt")]
 
 
-@pytest.mark.parametrize("degrees", [HALF_TURN, HALF_TURN[:-1], HALF_TURN[::-1], np.arange(0, 200, 2.3)])
+@pytest.mark.parametrize(
+    "degrees", [HALF_TURN, HALF_TURN[:-1], HALF_TURN[::-1], np.arange(0, 200, 2.3), (HALF_TURN + 270) % 360]
+)
 def test_few_angles_do_not_move_the_axis(centre, degrees):
     assert centre(axis=44.4, degrees=degrees)["centre"] == pytest.approx(44.4, abs=0.1)
 
@@ -175,9 +197,7 @@ def test_the_sheet_shows_slices_ever_further_from_the_centre(centre, tmp_path):
     assert (np.diff(unlikeness[4:]) > 0).all()
 
 
-def test_the_finder_for_half_a_turn_warns_of_a_full_one(sinoflow, tmp_path):
-    sinoflow("phantom", "load_1.5.nxs", "--angles", 41, "--rows", 4, "--columns", 64)
-    assert "half a turn" not in sinoflow("preview", "load_1.5.nxs").stderr
+def test_the_picture_is_named_after_the_scan(sinoflow, tmp_path):
+    write_scan(tmp_path / "load_1.5.h5")
+    sinoflow("preview", "load_1.5.h5")
     assert (tmp_path / "load_1.5-preview.png").exists()
-    turn = "loader.rotation_angles={user_defined: {start_angle: 0, stop_angle: 360, angles_total: 41}}"
-    assert "made for half a turn" in sinoflow("preview", "load_1.5.nxs", "--set", turn).stderr

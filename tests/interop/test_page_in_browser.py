@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 from browser import Browser
 from PIL import Image
+from test_pipelines import OFFSET_TURN, write_scan
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
@@ -119,6 +120,21 @@ def test_a_probe_alone_shows_its_sinogram_and_the_dip_at_the_answer(run, browser
     dips = browser.each("#centre .series", lowest)
     marks = browser.each("#centre line.mark", "parseFloat(e.getAttribute('x1'))")
     assert dips == [pytest.approx(marks[0], abs=1), pytest.approx(marks[1], abs=0.01)]
+
+
+@pytest.mark.parametrize(("pipeline", "answer"), [("full-turn", "Overlap position"), ("standard", "Column")])
+def test_a_full_turn_shows_the_best_match_at_the_answer(run, browser, tmp_path, pipeline, answer):
+    write_scan(tmp_path / "turn.h5", *OFFSET_TURN)
+    browser.open(run(pipeline, scan="turn.h5"))
+    assert browser.each("#centre .chart > p:last-child", "e.textContent")[0] == answer
+    points = np.array(browser.each("#centre .series", "[...e.points].map(p => [p.x, p.y])")[0])
+    # A mismatch has a dip there, and a correlation a peak.
+    best = points[:, 1].argmax() if pipeline == "full-turn" else points[:, 1].argmin()
+    mark = browser.each("#centre line.mark", "parseFloat(e.getAttribute('x1'))")[0]
+    assert points[best, 0] == pytest.approx(mark, abs=1.5)
+    # The last 10 columns of one half turn lie at 32 to 41 in the other, mirrored about 45.5.
+    label = float(browser.each("#centre text.mark", "e.textContent")[0])
+    assert label == pytest.approx(37 if pipeline == "full-turn" else 45.5, abs=0.3)
 
 
 def test_a_sweep_shows_its_middle_value(run, browser):

@@ -1,5 +1,6 @@
 """The built-in pipelines, and --set."""
 
+import itertools
 import json
 from pathlib import Path
 
@@ -12,6 +13,10 @@ import yaml
 PIPELINES = Path(__file__).resolve().parents[2] / "pipelines"
 # Discs as x, y, radius and attenuation per pixel, which adds up where they overlap.
 DISCS = [(2, -3, 38, 0.01), (15, 10, 9, 0.02), (-18, -8, 7, -0.008)]
+# Degrees, columns and the axis.
+HALF_TURN = (np.linspace(0, 180, 121), 96, 49.5)
+FULL_TURN = (np.arange(0, 360, 2.0), 96, 49.3)
+OFFSET_TURN = (np.linspace(0, 360, 241), 60, 45.5)
 
 
 def write_scan(path, degrees, columns, axis, discs=DISCS):
@@ -30,7 +35,7 @@ def write_scan(path, degrees, columns, axis, discs=DISCS):
 
 @pytest.fixture
 def scan(tmp_path):
-    write_scan(tmp_path / "scan.h5", np.linspace(0, 180, 121), 96, 49.5)
+    write_scan(tmp_path / "scan.h5", *HALF_TURN)
     return "scan.h5"
 
 
@@ -39,12 +44,18 @@ def run(sinoflow, tmp_path, *words):
     return tmp_path / "run"
 
 
-@pytest.mark.parametrize("name", ["standard", "phase", "full-turn", "iterative", "fast"])
-def test_a_built_in_pipeline_gives_the_true_attenuation(sinoflow, tmp_path, scan, name):
-    if name == "full-turn":
-        write_scan(tmp_path / scan, np.linspace(0, 360, 241), 60, 45.5)
+@pytest.mark.parametrize(
+    ("name", "geometry"),
+    [
+        *itertools.product(["standard", "phase", "iterative", "fast"], [HALF_TURN, FULL_TURN]),
+        ("standard", OFFSET_TURN),
+        ("full-turn", OFFSET_TURN),
+    ],
+)
+def test_a_built_in_pipeline_gives_the_true_attenuation(sinoflow, tmp_path, name, geometry):
+    write_scan(tmp_path / "scan.h5", *geometry)
     weaker = ["--set", "paganin_filter.ratio_delta_beta=1"] if name == "phase" else []
-    folder = run(sinoflow, tmp_path, scan, name, *weaker)
+    folder = run(sinoflow, tmp_path, "scan.h5", name, *weaker)
     with h5py.File(folder / "volume-sinoflow-reconstruct.h5") as file:
         picture = file["data"][:, 1]
     middle = len(picture) // 2

@@ -11,6 +11,7 @@ namespace sinoflow::testing {
 namespace {
 
 using ::testing::_;
+using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::FieldsAre;
 using ::testing::HasSubstr;
@@ -19,22 +20,37 @@ using ::testing::Optional;
 
 const MethodName httomo_vo{"httomolibgpu.recon.rotation", "find_center_vo"};
 const MethodName tomopy_vo{"tomopy.recon.rotation", "find_center_vo"};
+const MethodName own_vo{"sinoflow.methods", "find_center_vo"};
 
 /// Three discs within `size` of the axis, which each row has at a column of its own.
-Array discs(std::size_t angles, std::size_t columns, const std::vector<double>& axes, double size) {
+Array discs_at(const std::vector<double>& radians, std::size_t columns, const std::vector<double>& axes,
+               double size) {
   static constexpr double disc[3][3] = {{0.1, 0.2, 0.6}, {-0.5, 0.3, 0.2}, {0.4, -0.6, 0.15}};
-  return {{angles, axes.size(), columns},
-          DType::f32,
-          [&](std::size_t angle, std::size_t row, std::size_t column) {
-            const double theta = std::numbers::pi * static_cast<double>(angle) / static_cast<double>(angles);
-            double path = 0;
-            for (const auto& [x, y, radius] : disc) {
-              const double off = (static_cast<double>(column) - axes[row]) / size - x * std::cos(theta) -
-                                 y * std::sin(theta);
-              path += std::sqrt(std::max(0.0, radius * radius - off * off));
-            }
-            return 1000 * path;
-          }};
+  Array scan({radians.size(), axes.size(), columns}, DType::f32,
+             [&](std::size_t angle, std::size_t row, std::size_t column) {
+               double path = 0;
+               for (const auto& [x, y, radius] : disc) {
+                 const double off = (static_cast<double>(column) - axes[row]) / size -
+                                    x * std::cos(radians[angle]) - y * std::sin(radians[angle]);
+                 path += std::sqrt(std::max(0.0, radius * radius - off * off));
+               }
+               return 1000 * path;
+             });
+  scan.volume.angles = radians;
+  return scan;
+}
+
+/// As an encoder gives them that starts again at 360 degrees.
+std::vector<double> even_angles(std::size_t count, double first_degrees, double step_degrees) {
+  std::vector<double> radians(count);
+  for (std::size_t k = 0; k < count; ++k)
+    radians[k] =
+        std::fmod(first_degrees + static_cast<double>(k) * step_degrees, 360) * std::numbers::pi / 180;
+  return radians;
+}
+
+Array discs(std::size_t angles, std::size_t columns, const std::vector<double>& axes, double size) {
+  return discs_at(even_angles(angles, 0, 180 / static_cast<double>(angles)), columns, axes, size);
 }
 
 double axis_of(const MethodOutcome& outcome) { return outcome.side_outputs.at("cor").real(); }
@@ -121,6 +137,44 @@ TEST(FindCenterVo, RefusesRowsThatDoNotExistAndTinySinograms) {
   EXPECT_THAT(refusal({{"ind", "top"}}, {9, 4, 32}), HasSubstr("'mid'"));
   EXPECT_THAT(refusal({{"average_radius", 2}}, {9, 4, 32}), HasSubstr("at most 1"));
   EXPECT_THAT(refusal({}, {9, 4, 9}), HasSubstr("at least 2 x 10"));
+}
+
+TEST(OwnFindCenterVo, IsHttomosOnHalfATurn) {
+  for (const auto& angles : {even_angles(60, 0, 3), even_angles(61, 90, -3), even_angles(61, 270, 3)}) {
+    const Array scan = discs_at(angles, 96, {44.3}, 30);
+    const Arguments fine{{"step", 0.1}, {"smin", -9}, {"smax", 9}};
+    const MethodOutcome outcome = run_method(own_vo, fine, scan);
+    EXPECT_EQ(axis_of(outcome), axis_of(run_method(httomo_vo, fine, scan)));
+    EXPECT_THAT(outcome.warnings, IsEmpty());
+  }
+}
+
+TEST(OwnFindCenterVo, FindsTheAxisOfAnyLongerTurnWhereHttomosWarns) {
+  for (const auto& angles : {even_angles(100, 0, 3), even_angles(121, 0, 3), even_angles(119, 200, -3.02),
+                             even_angles(240, 10, 3)}) {
+    const Array scan = discs_at(angles, 96, {44.3}, 30);
+    const Arguments narrow{{"smin", -9}, {"smax", 9}};
+    const MethodOutcome outcome = run_method(own_vo, narrow, scan);
+    EXPECT_NEAR(axis_of(outcome), 44.3, angles.size() == 100 ? 0.5 : 0.1) << angles.size();
+    EXPECT_THAT(outcome.warnings, IsEmpty());
+    EXPECT_THAT(run_method(httomo_vo, narrow, scan).warnings, Contains(HasSubstr("made for half a turn")));
+  }
+}
+
+TEST(OwnFindCenterVo, FindsAnAxisNearAnEdgeThoughAStripeInTheAirMatchesBetter) {
+  for (const auto& [axis, stripe] : {std::pair(14.3, 150U), {146.6, 9U}}) {
+    Array scan = discs_at(even_angles(120, 0, 3), 160, {axis}, 130);
+    for (std::size_t angle = 0; angle < 120; ++angle) scan.set(angle, 0, stripe, 300);
+    const MethodOutcome outcome = run_method(own_vo, {}, scan);
+    EXPECT_NEAR(axis_of(outcome), axis, 0.1);
+    EXPECT_THAT(outcome.warnings, IsEmpty());
+  }
+}
+
+TEST(OwnFindCenterVo, SaysWhatToDoWhereAFullTurnShowsNoAxis) {
+  Array noise = Array::random({60, 1, 64}, DType::f32, 0, 1, 1);
+  noise.volume.angles = even_angles(60, 0, 6);
+  EXPECT_THAT(run_method(own_vo, {}, noise).warnings, Contains(HasSubstr("a row through the sample")));
 }
 
 /// Its logarithmic score is 0 but for a dip at column 90, and another at column 200.

@@ -1,3 +1,5 @@
+#include "cli/look/centre_search.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -6,22 +8,15 @@
 #include <numbers>
 #include <numeric>
 
-#include "cli/commands.hpp"
-#include "cli/job/job.hpp"
-#include "cli/look/axis_finding.hpp"
 #include "cli/look/contact_sheet.hpp"
 #include "cli/look/held_sinogram.hpp"
-#include "cli/look/picture_file.hpp"
 #include "cli/look/sample_survey.hpp"
-#include "loaders/loader.hpp"
-#include "runtime/report/json.hpp"
+#include "methods/centre/opposite_views.hpp"
 
 namespace sinoflow {
 namespace {
 
 constexpr std::size_t measured_rows = 5;
-/// Of opposite views. Noise stays below 0.3.
-constexpr double least_mirror_correlation = 0.7;
 constexpr std::size_t least_centre_columns = 16;
 /// Fine next to the centre, and at the ends wrong enough for any eye.
 constexpr std::array<double, ContactSheet::tiles> sheet_offsets{-8, -4, -2, -1, 0, 1, 2, 4, 8};
@@ -48,18 +43,6 @@ Pipeline tile_pipeline(double centre) {
       "7}}\n"
       "- {method: reconstruct, module_path: sinoflow.methods, save_result: false, parameters: {center: " +
       Value(centre).to_yaml() + "}}");
-}
-
-Value loader_for_centre(const JobOptions& options) {
-  const Pipeline pipeline = written_pipeline(pipeline_text(options), options);
-  for (const Override& change : options.overrides) {
-    const auto is_meant = [&](const Step& step) {
-      return step.id == change.step || step.name.method == change.step;
-    };
-    if (std::ranges::any_of(pipeline.steps, is_meant))
-      throw Error(change.origin + ": centre uses only the pipeline's loader", "Leave it out.");
-  }
-  return pipeline.loader;
 }
 
 /// Reads the scan twice, for where the sample is and for a few of its sinograms. The rest is done on those.
@@ -100,6 +83,7 @@ class CentreSearch {
   std::size_t columns() const { return volume_.shape.columns; }
   std::size_t sinogram_size() const { return volume_.shape.angles * columns(); }
   Bytes slice_bytes() const { return columns() * columns() * sizeof(float); }
+  Bytes mirror_bytes() const { return MirrorSearch::scratch_floats(columns()) * sizeof(float); }
   std::span<const float> sinogram(std::size_t index) const {
     return sinograms_.as<const float>().subspan(index * sinogram_size(), sinogram_size());
   }
@@ -111,9 +95,9 @@ class CentreSearch {
 
   Bytes held_bytes() const {
     const Bytes sinograms = std::min(measured_rows, volume_.shape.rows) * sinogram_size() * sizeof(float);
-    return std::max(Buffer::cost(survey_.bytes()),
-                    Buffer::cost(sinograms) + MirrorSearch::leased_bytes(columns()) +
-                        Buffer::cost(slice_bytes()) + ContactSheet::leased_bytes());
+    return std::max(Buffer::cost(survey_.bytes()), Buffer::cost(sinograms) + Buffer::cost(mirror_bytes()) +
+                                                       Buffer::cost(slice_bytes()) +
+                                                       ContactSheet::leased_bytes());
   }
 
   Bytes least_budget() const {
@@ -159,13 +143,12 @@ class CentreSearch {
 
   RowAxis mirror_axis(std::span<const float> values, std::span<const Turn::Pair> pairs, double from,
                       double to) {
-    const MirrorSearch mirror(values, columns(), pairs);
-    const std::optional<MirrorAxis> rough = mirror.roughly(from, to, runs_.held());
-    if (!rough || rough->correlation < least_mirror_correlation)
-      return {.correlation = rough ? rough->correlation : 0, .doubt = "opposite views do not match"};
-    const std::optional<MirrorAxis> fine = mirror.finely(rough->column, runs_.held());
-    if (!fine) return {.correlation = rough->correlation, .doubt = "opposite views have no sharp match"};
-    return {.column = fine->column, .correlation = rough->correlation};
+    const Buffer scratch(runs_.held(), "opposite views", mirror_bytes());
+    const MirrorMatch match = MirrorSearch(values, columns(), scratch.as<float>()).between(from, to, pairs);
+    RowAxis axis{.column = match.column, .correlation = match.correlation};
+    if (!match.column)
+      axis.doubt = match.is_good() ? "opposite views have no sharp match" : "opposite views do not match";
+    return axis;
   }
 
   /// One pair of views may match by chance, and Vo's search always answers, so the two must agree. The pair
@@ -253,20 +236,14 @@ class CentreSearch {
 
 }  // namespace
 
-void centre_command(const JobOptions& options, const LookOptions& look, bool json) {
-  const std::unique_ptr<Scan> scan = open_scan(options.scan, loader_for_centre(options), std::nullopt);
-  const Shape shape = scan->layout().volume.shape;
+AxisFinding find_axis(const JobOptions& options, const Scan& scan, const PictureFile& sheet,
+                      Journal* console) {
+  const Shape shape = scan.layout().volume.shape;
   if (shape.columns < least_centre_columns) {
     throw Error(fmt::format("the axis cannot be found in {} columns", shape.columns),
                 fmt::format("It takes at least {}.", least_centre_columns));
   }
-  const PictureFile file(look.output, options.scan, "centre");
-  ConsoleJournal journal("slices");
-  const AxisFinding finding = CentreSearch(options, *scan, file, json ? nullptr : &journal).run();
-  if (json) return fmt::print("{}", to_json(finding_as_value(finding)));
-  for (const std::string& warning : finding.warnings) journal.warn(warning);
-  journal.say(finding_as_text(finding));
-  journal.say_written(file.path());
+  return CentreSearch(options, scan, sheet, console).run();
 }
 
 }  // namespace sinoflow

@@ -1,0 +1,40 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.hpp"
+#include "cli/job/job.hpp"
+#include "cli/look/centre_search.hpp"
+#include "cli/streaming.hpp"
+#include "loaders/loader.hpp"
+#include "runtime/report/json.hpp"
+
+namespace sinoflow {
+namespace {
+
+Value loader_for_centre(const JobOptions& options) {
+  const Pipeline pipeline = written_pipeline(pipeline_text(options), options);
+  for (const Override& change : options.overrides) {
+    const auto is_meant = [&](const Step& step) {
+      return step.id == change.step || step.name.method == change.step;
+    };
+    if (std::ranges::any_of(pipeline.steps, is_meant))
+      throw Error(change.origin + ": centre uses only the pipeline's loader", "Leave it out.");
+  }
+  return pipeline.loader;
+}
+
+}  // namespace
+
+void centre_command(const JobOptions& options, const LookOptions& look, bool json) {
+  const std::unique_ptr<Scan> scan = open_scan(options.scan, loader_for_centre(options), std::nullopt);
+  const PictureFile file(look.output, options.scan, "centre");
+  ConsoleJournal journal("slices");
+  const AxisFinding finding = find_axis(options, *scan, file, json ? nullptr : &journal);
+  if (json) return fmt::print("{}", to_json(finding_as_value(finding)));
+  for (const std::string& warning : finding.warnings) journal.warn(warning);
+  journal.say(finding_as_text(finding));
+  journal.say_written(file.path());
+}
+
+}  // namespace sinoflow
