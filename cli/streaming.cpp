@@ -7,6 +7,7 @@
 
 #include "cli/job/process_resources.hpp"
 #include "cli/signals.hpp"
+#include "runtime/core/warnings.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/host/usage.hpp"
 
@@ -65,9 +66,7 @@ void ConsoleJournal::progress(std::size_t done, std::size_t total) {
 }
 
 void ConsoleJournal::warn(const std::string& message) {
-  if (std::ranges::find(warnings_, message) != warnings_.end()) return;
-  warnings_.push_back(message);
-  console_.show(stderr, "warning: " + message);
+  if (add_once(warnings_, message)) console_.show(stderr, "warning: " + message);
 }
 
 bool ConsoleJournal::wants_to_stop() const { return pending_signal() != 0; }

@@ -12,6 +12,7 @@
 #include "cli/look/held_sinogram.hpp"
 #include "cli/look/sample_survey.hpp"
 #include "methods/centre/opposite_views.hpp"
+#include "runtime/core/warnings.hpp"
 
 namespace sinoflow {
 namespace {
@@ -117,9 +118,7 @@ class CentreSearch {
   }
 
   void take_warnings(const InnerRuns::Outcome& outcome) {
-    for (const std::string& warning : outcome.warnings) {
-      if (std::ranges::count(finding_.warnings, warning) == 0) finding_.warnings.push_back(warning);
-    }
+    for (const std::string& warning : outcome.warnings) add_once(finding_.warnings, warning);
   }
 
   /// Where nothing can be measured, the middle one serves for the sheet.

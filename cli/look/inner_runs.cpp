@@ -4,6 +4,7 @@
 
 #include "cli/job/process_resources.hpp"
 #include "cli/signals.hpp"
+#include "runtime/core/warnings.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/plan/planner.hpp"
@@ -72,9 +73,7 @@ class InnerJournal : public Journal {
   void progress(std::size_t done, std::size_t total) override {
     if (console_ != nullptr) console_->progress(done, total);
   }
-  void warn(const std::string& message) override {
-    if (std::ranges::count(warnings_, message) == 0) warnings_.push_back(message);
-  }
+  void warn(const std::string& message) override { add_once(warnings_, message); }
   bool wants_to_stop() const override { return pending_signal() != 0; }
 
  private:

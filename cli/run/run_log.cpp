@@ -2,10 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
+#include "runtime/core/warnings.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/report/plan_report.hpp"
 
@@ -76,8 +75,7 @@ void RunLog::published(const Step& step, const std::string& side_output, const V
 }
 
 void RunLog::warn(const std::string& message) {
-  if (std::find(warnings_.begin(), warnings_.end(), message) != warnings_.end()) return;
-  warnings_.push_back(message);
+  if (!add_once(warnings_, message)) return;
   if (!is_silent_) console_.show(stderr, "warning: " + message);
   write_to_files("warning: " + message);
 }

@@ -1,7 +1,5 @@
 #include "loaders/hdf5/hdf5_hierarchy.hpp"
 
-#include <algorithm>
-
 #include "formats/hdf5/file.hpp"
 #include "formats/hdf5/virtual_gaps.hpp"
 #include "formats/hdf5/virtual_sources.hpp"
@@ -9,6 +7,7 @@
 #include "loaders/hdf5/dataset_stack.hpp"
 #include "loaders/hierarchy/stored_axes.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/warnings.hpp"
 
 namespace sinoflow {
 namespace {
@@ -55,7 +54,7 @@ class Hdf5Array : public StoredArray {
     const StoredAxes axes = frame_axes(name(), extent(), attribute_text("axes"));
     if (axes.rank == 3) {
       const auto gaps = hdf5::uneven_gaps(dataset_, axes.frame_axis(), Box::whole(extent()));
-      if (gaps && std::ranges::find(warnings, *gaps) == warnings.end()) warnings.push_back(*gaps);
+      if (gaps) add_once(warnings, *gaps);
     }
     return stack;
   }

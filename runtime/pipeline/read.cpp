@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "runtime/core/warnings.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/lookup.hpp"
@@ -85,8 +86,7 @@ class PipelineBuilder {
 
  private:
   void warn(const Location& where, const std::string& message) {
-    const std::string warning = where.prefix() + message;
-    if (std::ranges::count(pipeline_.warnings, warning) == 0) pipeline_.warnings.push_back(warning);
+    add_once(pipeline_.warnings, where.prefix() + message);
   }
 
   void add_loader(const WrittenStep& written) {
