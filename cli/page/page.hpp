@@ -4,7 +4,7 @@
 
 #include "runtime/report/chronicle.hpp"
 #include "runtime/report/run_report.hpp"
-#include "runtime/run/sketchbook.hpp"
+#include "runtime/report/sketchbook.hpp"
 
 namespace sinoflow {
 

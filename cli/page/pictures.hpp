@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/page/markup.hpp"
-#include "runtime/run/sketchbook.hpp"
+#include "runtime/report/sketchbook.hpp"
 
 namespace sinoflow {
 

@@ -89,7 +89,7 @@ void Run::compute() {
   std::optional<DeviceSide> gpu;
   if (Device* const device = setup_.device().device()) gpu.emplace(DeviceSide{*device, device_budget});
   TaskRunner(plan_, job_.scan(), storage_, budget, log_, record_, gpu ? &*gpu : nullptr, &team_)
-      .run(&sketches_);
+      .run(sketches_);
 }
 
 void Run::introduce() {

@@ -36,8 +36,12 @@ TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, Mem
             .side_outputs = SideOutputs(plan.trace.size())};
 }
 
-void TaskRunner::run(Sketchbook* sketches) {
-  sketches_ = sketches;
+void TaskRunner::run() {
+  Spectator nobody;
+  run(nobody);
+}
+
+void TaskRunner::run(Spectator& spectator) {
   Stopwatch watch;
   const LoopTrace opening(run_.account_for({TracedPart::Kind::runner}));
   take_stock();
@@ -47,7 +51,7 @@ void TaskRunner::run(Sketchbook* sketches) {
     const LoopTrace trace(run_.account_for({TracedPart::Kind::runner}));
     SectionRecord record;
     try {
-      run_section(index, references, record);
+      run_section(index, references, spectator, record);
     } catch (const DeviceError& error) {
       throw Error(suspects(run_.plan.sections[index]) + ": " + error.what());
     }
@@ -59,10 +63,7 @@ void TaskRunner::run(Sketchbook* sketches) {
     run_.record.sections.push_back(record);
     if (work_[index].runs_methods()) run_.journal.section_ended(index, record);
   }
-  if (sketches_ == nullptr) return;
-  if (const std::optional<SketchSite>& site = sketches_->site(); site && run_.team.leads())
-    sketch_inherited_slice(*site);
-  sketches_->unite(run_.team);
+  spectator.finish(run_, storage_, inheritance_);
 }
 
 void TaskRunner::take_stock() {
@@ -90,7 +91,8 @@ void TaskRunner::take_stock() {
   }
 }
 
-void TaskRunner::run_section(std::size_t index, const ReferenceImages& references, SectionRecord& record) {
+void TaskRunner::run_section(std::size_t index, const ReferenceImages& references, Spectator& spectator,
+                             SectionRecord& record) {
   const SectionPlan& section = run_.plan.sections[index];
   const SectionWork& work = work_[index];
   if (work.runs_methods()) {
@@ -98,7 +100,7 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
   } else {
     run_.journal.section_skipped(index);
   }
-  if (work.reads_input) open_source(index);
+  if (work.reads_input) open_source(index, spectator);
   if (work.fills_store) record.spilled = spilled_bytes(run_.plan, index);
   if (section.is_sweep) {
     if (!work.fills_store) return;
@@ -110,16 +112,15 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
   if (!section.pass) return;
   if (work.fills_store) open_store(index);
   SectionOutputs outputs(run_, section, storage_, inheritance_);
-  if (work.slices > 0) run_pass(index, references, outputs, record);
+  if (work.slices > 0) run_pass(index, references, outputs, spectator, record);
   storage_.remember(run_.record.side_outputs);
   outputs.publish();
 }
 
-void TaskRunner::open_source(std::size_t index) {
+void TaskRunner::open_source(std::size_t index, Spectator& spectator) {
   const std::vector<SectionPlan>& sections = run_.plan.sections;
   if (index == 0) {
-    source_ = scan_.open(run_.budget, workers_);
-    if (sketches_ != nullptr) source_ = sketches_->watching(std::move(source_));
+    source_ = spectator.watching(scan_.open(run_.budget, workers_));
   } else if (work_[index].reads_old_store) {
     source_ = std::move(old_stores_.at(index));
   } else if (sections[index - 1].handoff == Handoff::saved_result) {
@@ -180,18 +181,18 @@ void TaskRunner::run_sweep(const SectionPlan& section, const ReferenceImages& re
 }
 
 void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, SectionOutputs& outputs,
-                          SectionRecord& record) {
+                          Spectator& spectator, SectionRecord& record) {
   const SectionPlan& section = run_.plan.sections[index];
   const SectionWork& work = work_[index];
   const PassPlan& pass = section.pass.value();
   PassPlan aimed = pass;
   Chain chain(aimed, run_, references, [&](const Output& output, const ConstBlock& block) {
-    if (sketches_ != nullptr) sketches_->offer(index, output, block);
+    spectator.see(index, output, block);
     outputs.write(output, block);
   });
   BlockWriter writer(
       [&](const ConstBlock& block) {
-        if (sketches_ != nullptr) sketches_->offer(index, std::nullopt, block);
+        spectator.see(index, std::nullopt, block);
         if (sink_) sink_->write(block);
         for (const Output& output : pass.outputs) outputs.write(output, block);
       },
@@ -239,27 +240,6 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   if (sink_) sink_->finish();
   chain.finish(0);
   record.writing_seconds = writer.seconds();
-}
-
-void TaskRunner::sketch_inherited_slice(const SketchSite& site) {
-  const SectionPlan& section = run_.plan.sections[site.section];
-  const Output saved{Output::Kind::saved, site.step};
-  if (!run_.plan.trace[site.step].step->saved_as) return;
-  const Inheritance::Result& inherited = inheritance_.of(saved.name(run_.plan.trace));
-  const std::size_t middle = site.volume->shape.slices(section.pattern) / 2;
-  const Range slices{middle, middle + 1};
-  const Bytes size = site.volume->slice_stride(section.pattern);
-  const Bytes needed =
-      Buffer::cost(size) + run_.plan.saving_bytes(*site.volume, section.pattern) + inherited.reading_bytes;
-  if (!inherited.slices.contains(slices) || run_.budget.leased() + needed > run_.budget.limit()) return;
-  const Buffer memory(run_.budget, "reading ring", size);
-  const Block block = Block::at(memory.data(), *site.volume, section.pattern, slices);
-  try {
-    storage_.read(product_of(run_, section, saved), run_.budget)->read(block);
-    sketches_->offer(site.section, site.output, block);
-  } catch (const Error& error) {
-    run_.journal.warn("the report has no middle slice: " + error.cause());
-  }
 }
 
 // The device reports a fault at some later call, so any work that was still queued may be the cause.

@@ -7,7 +7,7 @@
 #include "runtime/resume/remaining_work.hpp"
 #include "runtime/run/reference_images.hpp"
 #include "runtime/run/section_outputs.hpp"
-#include "runtime/run/sketchbook.hpp"
+#include "runtime/run/spectator.hpp"
 
 namespace sinoflow {
 
@@ -20,22 +20,21 @@ class TaskRunner {
   TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, MemoryBudget& budget, Journal& journal,
              RunRecord& record, DeviceSide* gpu = nullptr, Team* team = nullptr);
 
-  /// With `sketches`, it shows them the data as they pass.
-  void run(Sketchbook* sketches = nullptr);
+  void run(Spectator& spectator);
+  void run();
 
  private:
   /// Finds what earlier attempts have left, and what remains.
   void take_stock();
-  void run_section(std::size_t index, const ReferenceImages& references, SectionRecord& record);
-  void open_source(std::size_t index);
+  void run_section(std::size_t index, const ReferenceImages& references, Spectator& spectator,
+                   SectionRecord& record);
+  void open_source(std::size_t index, Spectator& spectator);
   void open_store(std::size_t index);
   void run_probe(const SectionPlan& section, const PassPlan& probe, const ReferenceImages& references,
                  const std::function<void(const ConstBlock&)>& take = {});
   void run_sweep(const SectionPlan& section, const ReferenceImages& references, SectionRecord& record);
   void run_pass(std::size_t index, const ReferenceImages& references, SectionOutputs& outputs,
-                SectionRecord& record);
-  /// The middle slice of the result that is sketched, if an earlier attempt has saved that.
-  void sketch_inherited_slice(const SketchSite& site);
+                Spectator& spectator, SectionRecord& record);
   /// The methods that a failure of the device may be due to.
   std::string suspects(const SectionPlan& section) const;
   void hand_off(std::size_t index);
@@ -45,7 +44,6 @@ class TaskRunner {
   Team alone_;
   Workers workers_;
   Surroundings run_;
-  Sketchbook* sketches_ = nullptr;
   Inheritance inheritance_;
   std::vector<SectionWork> work_;
   /// By the section that will read them.

@@ -3,24 +3,21 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/core/streams.hpp"
-#include "runtime/ranks/team.hpp"
-#include "runtime/run/sketch.hpp"
+#include "runtime/report/sketch.hpp"
+#include "runtime/run/spectator.hpp"
 
 namespace sinoflow {
 
 /// The sketches of a run's scan and result. They outlive the run's own budget, so they have one of
 /// `sketch_bytes`, which the plan counts. One thread at a time fills those of each volume.
-class Sketchbook {
+class Sketchbook : public Spectator {
  public:
   explicit Sketchbook(const Plan& plan);
 
-  /// The same source, sketched as it is read.
-  std::unique_ptr<Source> watching(std::unique_ptr<Source> scan);
-  /// A block at an output stage, or without an `output`, at the end of the section's pass.
-  void offer(std::size_t section, const std::optional<Output>& output, const ConstBlock& block);
-  /// Gives each rank what the others have seen. All ranks call it.
-  void unite(Team& team);
+  std::unique_ptr<Source> watching(std::unique_ptr<Source> scan) override;
+  void see(std::size_t section, const std::optional<Output>& output, const ConstBlock& block) override;
+  /// Gives each rank what the others have seen.
+  void finish(const Surroundings& run, Storage& storage, const Inheritance& inheritance) override;
 
   /// In the order of `scan_sketch_kinds`.
   const std::vector<Sketch>& of_scan() const { return of_scan_; }
@@ -29,6 +26,10 @@ class Sketchbook {
   const std::optional<SketchSite>& site() const { return site_; }
 
  private:
+  /// The middle slice of the result, if an earlier attempt has saved that and the run's budget has room.
+  void sketch_inherited_slice(const SketchSite& site, const Surroundings& run, Storage& storage,
+                              const Inheritance& inheritance);
+
   MemoryBudget budget_;
   std::optional<SketchSite> site_;
   std::vector<Sketch> of_scan_;

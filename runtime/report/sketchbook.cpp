@@ -1,4 +1,6 @@
-#include "runtime/run/sketchbook.hpp"
+#include "runtime/report/sketchbook.hpp"
+
+#include "runtime/run/section_outputs.hpp"
 
 namespace sinoflow {
 namespace {
@@ -49,14 +51,37 @@ std::unique_ptr<Source> Sketchbook::watching(std::unique_ptr<Source> scan) {
   return std::make_unique<SketchedSource>(std::move(scan), of_scan_);
 }
 
-void Sketchbook::offer(std::size_t section, const std::optional<Output>& output, const ConstBlock& block) {
+void Sketchbook::see(std::size_t section, const std::optional<Output>& output, const ConstBlock& block) {
   if (!site_ || site_->section != section || site_->output != output) return;
   for (Sketch& sketch : of_result_) sketch.take(block);
 }
 
-void Sketchbook::unite(Team& team) {
+void Sketchbook::finish(const Surroundings& run, Storage& storage, const Inheritance& inheritance) {
+  if (site_ && run.team.leads()) sketch_inherited_slice(*site_, run, storage, inheritance);
   for (std::vector<Sketch>* sketches : {&of_scan_, &of_result_}) {
-    for (Sketch& sketch : *sketches) team.unite(sketch.bytes());
+    for (Sketch& sketch : *sketches) run.team.unite(sketch.bytes());
+  }
+}
+
+void Sketchbook::sketch_inherited_slice(const SketchSite& site, const Surroundings& run, Storage& storage,
+                                        const Inheritance& inheritance) {
+  if (!run.plan.trace[site.step].step->saved_as) return;
+  const SectionPlan& section = run.plan.sections[site.section];
+  const Output saved{Output::Kind::saved, site.step};
+  const Inheritance::Result& inherited = inheritance.of(saved.name(run.plan.trace));
+  const std::size_t middle = site.volume->shape.slices(section.pattern) / 2;
+  const Range slices{middle, middle + 1};
+  const Bytes size = site.volume->slice_stride(section.pattern);
+  const Bytes needed =
+      Buffer::cost(size) + run.plan.saving_bytes(*site.volume, section.pattern) + inherited.reading_bytes;
+  if (!inherited.slices.contains(slices) || run.budget.leased() + needed > run.budget.limit()) return;
+  const Buffer memory(run.budget, "reading ring", size);
+  const Block block = Block::at(memory.data(), *site.volume, section.pattern, slices);
+  try {
+    storage.read(product_of(run, section, saved), run.budget)->read(block);
+    for (Sketch& sketch : of_result_) sketch.take(block);
+  } catch (const Error& error) {
+    run.journal.warn("the report has no middle slice: " + error.cause());
   }
 }
 

@@ -1,4 +1,4 @@
-#include "runtime/run/sketch.hpp"
+#include "runtime/report/sketch.hpp"
 
 #include <algorithm>
 #include <cmath>
