@@ -52,6 +52,10 @@ ResultFiles FolderStorage::files_of(const Product& product) const {
   return {product, setting_.results, needs_relay || relayed_.contains(product.name)};
 }
 
+std::filesystem::path FolderStorage::own_state_file() const {
+  return state_file(setting_.results.work_folder(), team_.rank());
+}
+
 std::unique_ptr<Store> FolderStorage::make_store(const BandLayout& layout, MemoryBudget& budget) {
   filling_ = ScratchFile::make(layout, setting_.scratch_folder.value_or(setting_.results.work_folder()));
   return make_band_store(layout, filling_, budget);
@@ -117,29 +121,30 @@ ResumeState FolderStorage::intact_state(const std::vector<Product>& products) {
   return intact;
 }
 
-Inheritance FolderStorage::inherit(const std::vector<Product>& products) {
+std::string FolderStorage::tidy_work_folder(const std::vector<Product>& products) {
   const std::filesystem::path folder = setting_.results.work_folder();
-  const std::filesystem::path own_file = state_file(folder, team_.rank());
-  ResumeState state;
-  if (team_.leads()) {
-    std::error_code error;
-    std::filesystem::create_directory(folder, error);
-    check_written(error, folder);
-    state = intact_state(products);
-    std::set<std::string> spared = scratch_names(state);
-    for (const Product& product : products) {
-      if (state.drafts.contains(product.name)) spared.insert(files_of(product).draft_path().filename());
-    }
-    if (setting_.earlier) {
-      write_whole_file(own_file, encode(state));
-      // The old one must not come back after a power cut, and vouch for drafts that have been begun again.
-      if (!sync_path(folder)) fail_to_write(folder);
-      spared.insert(own_file.filename());
-    }
-    clear_work_folder(folder, spared);
+  std::error_code error;
+  std::filesystem::create_directory(folder, error);
+  check_written(error, folder);
+  const ResumeState state = intact_state(products);
+  std::set<std::string> spared = scratch_names(state);
+  for (const Product& product : products) {
+    if (state.drafts.contains(product.name)) spared.insert(files_of(product).draft_path().filename());
   }
-  state = decode_resume_state(team_.from_leader(encode(state))).value();
+  std::string encoded = encode(state);
+  if (setting_.earlier) {
+    write_whole_file(own_state_file(), encoded);
+    // The old one must not come back after a power cut, and vouch for drafts that have been begun again.
+    if (!sync_path(folder)) fail_to_write(folder);
+    spared.insert(own_state_file().filename());
+  }
+  clear_work_folder(folder, spared);
+  return encoded;
+}
 
+Inheritance FolderStorage::inherit(const std::vector<Product>& products) {
+  ResumeState state =
+      decode_resume_state(team_.from_leader(team_.leads() ? tidy_work_folder(products) : "")).value();
   inheritance_.side_outputs = state.side_outputs;
   for (const Product& product : products) {
     Inheritance::Result& result = inheritance_.results[product.name];
@@ -152,7 +157,7 @@ Inheritance FolderStorage::inherit(const std::vector<Product>& products) {
   // The first rank's state carries the inheritance on.
   if (!team_.leads()) state = {state.identity, state.sinoflow_version};
   checkpoints_ =
-      std::make_unique<Checkpoints>(own_file, std::move(state), setting_.seconds_between_checkpoints);
+      std::make_unique<Checkpoints>(own_state_file(), std::move(state), setting_.seconds_between_checkpoints);
   return inheritance_;
 }
 

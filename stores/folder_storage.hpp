@@ -56,6 +56,9 @@ class FolderStorage : public Storage {
 
  private:
   ResultFiles files_of(const Product& product) const;
+  std::filesystem::path own_state_file() const;
+  /// On the first rank. Clears what is of no more use, and returns the encoded state of the rest.
+  std::string tidy_work_folder(const std::vector<Product>& products);
   /// The part of the earlier state that still holds.
   ResumeState intact_state(const std::vector<Product>& products);
   void keep_intact(const Product& product, ResumeState& intact);

@@ -35,15 +35,13 @@ void clear_unfinished_in(const std::filesystem::path& work_folder) {
     std::filesystem::remove(store.file.path, ignored);
 }
 
-/// False where a live run has it, or it is another user's.
-bool clear_if_abandoned(const std::filesystem::path& run_folder) {
+void clear_if_abandoned(const std::filesystem::path& run_folder) {
   try {
-    if (!RunLock::has_no_foreign_pulse(run_folder)) return false;
+    if (!RunLock::has_no_foreign_pulse(run_folder)) return;
     const RunLock lock(run_folder);
     clear_unfinished_in(run_folder / unfinished_folder);
-    return true;
   } catch (const Error&) {
-    return false;
+    return;  // A live run has it, or it is another user's.
   }
 }
 

@@ -84,32 +84,36 @@ class PassSurvey {
   std::size_t outputs_before_replay_ = 0;
 };
 
-std::size_t slices_computed(const SectionPlan& section, const PassSurvey& survey) {
-  std::size_t count = 0;
-  for (const Share& share : section.shares) {
-    for (const Stint& stint : survey.stints_in(share.slices))
-      count += stint.is_replayed ? 0 : stint.slices.size();
+/// Returns the slices that all ranks together have to compute.
+std::size_t set_stints(SectionWork& work, const SectionPlan& section, const PassSurvey& survey,
+                       std::size_t rank) {
+  std::size_t computed = 0;
+  work.slices = 0;
+  for (std::size_t share = 0; share < section.shares.size(); ++share) {
+    std::vector<Stint> stints = survey.stints_in(section.shares[share].slices);
+    for (const Stint& stint : stints) {
+      work.slices += stint.slices.size();
+      if (!stint.is_replayed) computed += stint.slices.size();
+    }
+    if (share == rank) work.stints = std::move(stints);
   }
-  return count;
+  return computed;
 }
 
 void add_pass(SectionWork& work, const Plan& plan, std::size_t index, const Inheritance& inheritance,
               std::size_t rank) {
   const SectionPlan& section = plan.sections[index];
   PassSurvey survey(plan, index, inheritance, work.fills_store);
+  std::size_t computed = set_stints(work, section, survey, rank);
+  work.reads_input = work.reads_input || computed > 0;
   // The plan counts on one store shrinking as the other grows, which it does not during a replay.
   const bool follows_store = index > 0 && plan.sections[index - 1].store;
-  if (work.fills_store && follows_store && (work.reads_input || slices_computed(section, survey) > 0))
+  if (computed < work.slices && work.fills_store && follows_store && work.reads_input) {
     survey.forbid_replay();
-
-  work.stints = survey.stints_in(section.shares[rank].slices);
-  work.replay_stage = survey.replay_stage();
-  for (const Share& share : section.shares) {
-    for (const Stint& stint : survey.stints_in(share.slices)) work.slices += stint.slices.size();
+    computed = set_stints(work, section, survey, rank);
   }
-  const std::size_t computed = slices_computed(section, survey);
+  work.replay_stage = survey.replay_stage();
   work.spared = section.shares.back().slices.end - computed;
-  work.reads_input = work.reads_input || computed > 0;
 }
 
 void add_probes(SectionWork& work, const SectionPlan& section, const Inheritance& inheritance) {
