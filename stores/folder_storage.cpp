@@ -195,20 +195,19 @@ void FolderStorage::come_to_rest() const {
   if (checkpoints_) checkpoints_->come_to_rest();
 }
 
-Bytes FolderStorage::leave_scratch() {
+Bytes FolderStorage::trim_scratch() {
   if (!checkpoints_) return 0;
   // A store that is not full is of no use, and must not count among what is kept.
   if (std::error_code ignored; filling_) std::filesystem::remove(filling_->bands().path, ignored);
-  const std::optional<std::filesystem::path> own = checkpoints_->leave_store();
   if (!setting_.scratch_folder) return 0;
-  Bytes total = own ? space_taken(*own) : 0;
+  const ScratchFile* const own = checkpoints_->recorded_store();
+  Bytes total = own == nullptr ? 0 : space_taken(own->bands().path);
   for (const KeptStore& store : old_stores_) total += team_.leads() ? space_taken(store.file.path) : 0;
   return total;
 }
 
-void FolderStorage::drop_scratch() {
-  const std::optional<std::filesystem::path> own = checkpoints_ ? checkpoints_->leave_store() : std::nullopt;
-  if (std::error_code ignored; own) std::filesystem::remove(*own, ignored);
+void FolderStorage::leave_scratch() {
+  if (ScratchFile* const own = checkpoints_ ? checkpoints_->recorded_store() : nullptr) own->leave();
 }
 
 }  // namespace sinoflow

@@ -48,11 +48,11 @@ class FolderStorage : public Storage {
 
   /// Records all that this rank has written.
   void save();
-  /// Leaves the scratch files that a later attempt could use. Returns what those outside the work folder
-  /// take.
-  Bytes leave_scratch();
-  /// Removes them after all.
-  void drop_scratch();
+  /// Removes the scratch file that no later attempt could use. Returns what the others take outside the work
+  /// folder.
+  Bytes trim_scratch();
+  /// They outlive this object. Until it is destroyed they are there anyway, so a killed process keeps them.
+  void leave_scratch();
 
  private:
   ResultFiles files_of(const Product& product) const;

@@ -143,8 +143,7 @@ Farewell Run::take_leave(const std::optional<Fault>& fault) {
     log_.warn(error.cause());
   }
   storage_.come_to_rest();
-  // An error may prove to be another rank's. Its files are then cleared with the rest.
-  if (was_stopped || (fault && options_.resume)) farewell.kept_bytes = storage_.leave_scratch();
+  if (was_stopped || (fault && options_.resume)) farewell.kept_bytes = storage_.trim_scratch();
   farewell.summary = summary_of_process(record_.slices);
   if (!team_.leads()) farewell.warnings = log_.warnings();
   return farewell;
@@ -152,7 +151,7 @@ Farewell Run::take_leave(const std::optional<Fault>& fault) {
 
 void Run::close(const Outcome& outcome) {
   const std::optional<Fault>& fault = outcome.fault;
-  if (fault && fault->signal == 0 && !options_.resume) storage_.drop_scratch();
+  if (fault && (fault->signal != 0 || options_.resume)) storage_.leave_scratch();
   if (!setup_.folder()) return;
   for (const std::string& warning : outcome.warnings) log_.warn(warning);
   if (fault) return close_unfinished(outcome, *fault);

@@ -169,12 +169,10 @@ void Checkpoints::come_to_rest() const {
   if (saving_.valid()) saving_.wait();
 }
 
-std::optional<std::filesystem::path> Checkpoints::leave_store() {
+ScratchFile* Checkpoints::recorded_store() {
   come_to_rest();
   const std::lock_guard lock(disk_mutex_);
-  if (!synced_store_) return std::nullopt;
-  store_->leave();
-  return store_->bands().path;
+  return synced_store_ ? store_.get() : nullptr;
 }
 
 }  // namespace sinoflow

@@ -35,8 +35,8 @@ class Checkpoints {
 
   /// After it, no state is on its way to the disk.
   void come_to_rest() const;
-  /// The store that is kept outlives this object. Returns its path, if there is one.
-  std::optional<std::filesystem::path> leave_store();
+  /// The one that the last state refers to, or null.
+  ScratchFile* recorded_store();
 
  private:
   struct Unsynced {

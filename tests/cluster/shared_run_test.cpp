@@ -45,6 +45,8 @@ struct Attempt {
   /// Rank `stopper` stops after that many blocks.
   std::size_t blocks = SIZE_MAX;
   std::size_t stopper = 0;
+  /// Once the ranks have parted.
+  std::function<void(FolderStorage&)> after_stopping = &FolderStorage::leave_scratch;
 };
 
 struct Result {
@@ -88,9 +90,10 @@ class SharedRun {
       } catch (const std::exception& error) {
         ending = error.what();
         storage.save();
-        storage.leave_scratch();
+        storage.trim_scratch();
       }
       EXPECT_TRUE(team.part("", ending.empty() ? std::nullopt : std::optional(60.0)));
+      if (!ending.empty()) how.after_stopping(storage);
       if (team.leads()) result.warnings.merge(journal.warnings);
     });
     return result;
@@ -199,6 +202,23 @@ TEST(Resuming, ReadsAnOldStoreAndComputesOnlyTheSlicesThatAreMissing) {
   EXPECT_GT(result.records[0].resumed_slices, 13 + 12);
   run.scan.data = data;
   run.expect_right(result);
+}
+
+TEST(Resuming, AStoreIsThereWhileTheRanksPartAndGoesUnlessItIsThenLeft) {
+  for (const bool leaves : {false, true}) {
+    SharedRun run(saved_then_scaled, small_scan());
+    const auto stores = [&] {
+      return std::ranges::count_if(names_in(run.setting.work_folder()), is_temporary_file);
+    };
+    const auto after_stopping = [&](FolderStorage& storage) {
+      EXPECT_EQ(stores(), 1);  // As a kill would leave it.
+      if (leaves) storage.leave_scratch();
+    };
+    ASSERT_FALSE(
+        run.attempt({.room = 0, .max_slices = 1, .blocks = 13 + 16, .after_stopping = after_stopping})
+            .is_complete());
+    EXPECT_EQ(stores(), leaves ? 1 : 0);
+  }
 }
 
 TEST(Resuming, NoticesDamageAndDoesThatWorkAgain) {
