@@ -6,7 +6,7 @@
 #include "methods/lines/strands.cuh"
 #include "methods/prep/dead_pixels.hpp"
 #include "runtime/cuda/launch.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/device/counting_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {
@@ -74,7 +74,7 @@ struct Correct {
   }
 };
 
-class FlatField : public DeviceMethod {
+class FlatField : public CountingDeviceMethod {
  public:
   explicit FlatField(const FlatFieldRecipe& recipe) : recipe_(recipe) {}
 
@@ -91,14 +91,11 @@ class FlatField : public DeviceMethod {
   }
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
-    for_each_strand(input, context.stream,
-                    Correct{Lines<const float>(input),
-                            Lines<float>(output),
-                            dark_,
-                            flat_,
-                            {input.pattern, input.slices.begin},
-                            recipe_.correction,
-                            on_bounds_.data()});
+    correct(input, output, context.stream, on_bounds_.data());
+  }
+
+  void run_on_halo(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    correct(input, output, context.stream, nullptr);
   }
 
   void finish(DeviceContext& context) override {
@@ -108,6 +105,13 @@ class FlatField : public DeviceMethod {
   }
 
  private:
+  void correct(const ConstBlock& input, const Block& output, Stream& stream, OnBounds* counters) const {
+    const LinePlace place{input.pattern, input.slices.begin};
+    for_each_strand(input, stream,
+                    Correct{Lines<const float>(input), Lines<float>(output), dark_, flat_, place,
+                            recipe_.correction, counters});
+  }
+
   FlatFieldRecipe recipe_;
   const float* dark_ = nullptr;
   const float* flat_ = nullptr;

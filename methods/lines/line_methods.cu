@@ -2,7 +2,7 @@
 #include "methods/lines/line_recipes.hpp"
 #include "methods/lines/strands.cuh"
 #include "runtime/cuda/launch.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/device/counting_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {
@@ -110,15 +110,15 @@ struct CountZeros {
   }
 };
 
-class DataChecker : public DeviceMethod {
+class DataChecker : public CountingDeviceMethod {
  public:
   explicit DataChecker(CheckRecipe recipe) : recipe_(std::move(recipe)) {}
 
-  DeviceFootprint footprint(std::size_t /*batch*/) const override { return {.tables = bytes_for<Census>(1)}; }
+  DeviceFootprint footprint(std::size_t /*batch*/) const override { return {.tables = bytes_for<Census>(2)}; }
 
   void start(Arena& tables, DeviceContext& context) override {
-    census_ = tables.take<Census>(1).data();
-    context.stream.clear(census_, sizeof(Census));
+    census_ = tables.take<Census>(2).data();
+    context.stream.clear(census_, 2 * sizeof(Census));
   }
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
@@ -129,6 +129,10 @@ class DataChecker : public DeviceMethod {
     });
   }
 
+  void run_on_halo(const ConstBlock& /*input*/, const Block& output, DeviceContext& context) override {
+    if (recipe_.repairs) context.stream.zero_non_finite(output, census_ + 1);
+  }
+
   void finish(DeviceContext& context) override {
     for (const std::string& warning :
          recipe_.warnings(context.outlet.whole(context.download(census_, 1).front())))
@@ -137,6 +141,7 @@ class DataChecker : public DeviceMethod {
 
  private:
   CheckRecipe recipe_;
+  /// A second one takes what is found in a halo, and is never read.
   Census* census_ = nullptr;
 };
 

@@ -14,7 +14,7 @@ std::vector<std::string> FlatFieldRecipe::warnings(const BoundCounts& counts) co
   const auto judge = [&](std::size_t count, const char* parameter, float bound) {
     if (!watches_bounds || 2 * count < shape.voxels()) return;
     lines.push_back(fmt::format("{}% of the values end on {} ({}); check the bound, the darks and the flats",
-                                100 * std::min(count, shape.voxels()) / shape.voxels(), parameter, bound));
+                                100 * count / shape.voxels(), parameter, bound));
   };
   judge(counts.upper, "upper_bound", correction.upper);
   judge(counts.lower, "lower_bound", correction.lower);

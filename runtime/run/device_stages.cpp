@@ -1,10 +1,23 @@
 #include "runtime/run/device_stages.hpp"
 
+#include <algorithm>
+
 #include "runtime/core/stopwatch.hpp"
+#include "runtime/device/counting_method.hpp"
 #include "runtime/plan/device_model.hpp"
 
 namespace sinoflow {
 namespace {
+
+/// Visits the runs of `slices` that lie before, within and after `own`.
+void split_at_halo(Range slices, Range own, FunctionRef<void(Range part, bool is_halo)> visit) {
+  const auto visit_within = [&](Range bounds, bool is_halo) {
+    if (const Range part = slices.overlap(bounds); !part.empty()) visit(part, is_halo);
+  };
+  visit_within({0, own.begin}, true);
+  visit_within(own, false);
+  visit_within({own.end, std::max(own.end, slices.end)}, true);
+}
 
 /// Slices cross the bus through a slot of their own. The buffers that the kernels use are then taken up only
 /// by a copy within the device, and the next batch can travel while this one is computed.
@@ -88,14 +101,10 @@ class Clean : public Stage {
 
   void run(const Block& /*input*/, const Block& output) override {
     auto* const counted = reinterpret_cast<Census*>(census_.data());
-    const auto clean = [&](Range slices, Census* census) {
-      slices = slices.overlap(output.slices);
-      if (!slices.empty()) device_.compute().zero_non_finite(output.part(slices), census);
-    };
     device_.on_account_of(step_, Timing::Kind::overhead, output.slices, [&] {
-      clean({0, own_.begin}, counted + 1);
-      clean(own_, counted);
-      clean({own_.end, output.slices.end}, counted + 1);
+      split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
+        device_.compute().zero_non_finite(output.part(part), is_halo ? counted + 1 : counted);
+      });
     });
     values_ += output.slices.overlap(own_).size() * output.lines * output.columns;
   }
@@ -122,6 +131,8 @@ class Compute : public Stage {
       : traced_(setting.run.plan.trace[step]),
         resolved_(setting.run, step, traced_.input),
         method_(resolved_.method().on_device()),
+        counting_(dynamic_cast<CountingDeviceMethod*>(method_.get())),
+        own_(setting.own),
         device_(device),
         batch_(batch),
         references_(setting.references.seen_by(traced_)),
@@ -137,9 +148,8 @@ class Compute : public Stage {
   void run(const Block& input, const Block& output) override {
     Block lent = output;
     if (!traced_.changes_data()) lent.data = nullptr;
-    DeviceContext running = context();
     device_.on_account_of(resolved_.index(), Timing::Kind::method, output.slices,
-                          [&] { method_->run(input, lent, running); });
+                          [&] { queue_work(input, lent); });
   }
 
   void finish() override {
@@ -149,6 +159,18 @@ class Compute : public Stage {
   }
 
  private:
+  void queue_work(const Block& input, const Block& output) {
+    if (counting_ == nullptr) {
+      DeviceContext running = context();
+      return method_->run(input, output, running);
+    }
+    split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
+      DeviceContext running = context();
+      if (is_halo) return counting_->run_on_halo(input.part(part), output.part(part), running);
+      counting_->run(input.part(part), output.part(part), running);
+    });
+  }
+
   DeviceContext context() {
     return {device_.compute(), Arena(device_.scratch()), batch_, references_, resolved_};
   }
@@ -156,6 +178,9 @@ class Compute : public Stage {
   const TracedStep& traced_;
   ResolvedStep resolved_;
   std::unique_ptr<DeviceMethod> method_;
+  /// The same, if it is one.
+  CountingDeviceMethod* counting_;
+  const Range& own_;
   DevicePass& device_;
   std::size_t batch_;
   References references_;

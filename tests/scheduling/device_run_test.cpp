@@ -1,6 +1,7 @@
 // The planner and the runner with the real methods, on the emulated device.
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <mutex>
 #include <random>
 #include <thread>
@@ -9,6 +10,7 @@
 #include "runtime/plan/device_model.hpp"
 #include "runtime/plan/planner.hpp"
 #include "runtime/run/task_runner.hpp"
+#include "tests/cluster/thread_wire.hpp"
 #include "tests/emulator/control.hpp"
 #include "tests/program/steps.hpp"
 #include "tests/support/array_storage.hpp"
@@ -142,6 +144,33 @@ TEST_F(DeviceRun, TheReaderAndItsDeviceAndPinnedBuffersAreGoneBeforeTheNextSecti
                           "store 1 reader destroyed", "store 3 made", "store 3 written beside device buffers",
                           "store 2 reader destroyed", slices + " made",
                           slices + " written beside device buffers", "store 3 reader destroyed"));
+}
+
+TEST_F(DeviceRun, RanksCountEachValueOnceThoughHalosAreMadeTwice) {
+  // Of each line of 10, 6 values end on the bound and 1 is NaN.
+  scan = ArrayScan(Array({9, 9, 10}, DType::f32, [](auto, auto, std::size_t column) {
+    return column < 6 ? 1e6 : column == 6 ? NAN : 1000;
+  }));
+  prepare({step_text("httomolibgpu.misc.utils.data_checker"),
+           step_text("httomolibgpu.prep.normalize.dark_flat_field_correction",
+                     "upper_bound: 10, clipping_warning: true"),
+           steps::median});
+  resources.ranks = 3;
+  plan = make_plan(pipeline, scan.layout(), resources);
+
+  on_ranks(resources.ranks, [&](Team& team) {
+    struct : Journal {
+      void warn(const std::string& message) override { warnings.push_back(message); }
+      std::vector<std::string> warnings;
+    } journal;
+    MemoryBudget device_budget(plan.device_peak);
+    DeviceSide gpu{test_device(), device_budget};
+    RunRecord own;
+    TaskRunner(plan, scan, storage, budget, journal, own, &gpu, &team).run();
+    EXPECT_THAT(own.ran_on_device, ::testing::Each(true));
+    EXPECT_THAT(journal.warnings, ElementsAre(HasSubstr("data_checker: 81 of its values came out as NaN"),
+                                              HasSubstr(": 60% of the values end on upper_bound")));
+  });
 }
 
 TEST_F(DeviceRun, ASmallerBudgetGivesSmallerBatchesAndTheSameBits) {
