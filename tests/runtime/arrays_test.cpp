@@ -32,46 +32,50 @@ std::vector<std::uint64_t> numbered_chunk(const ArrayLayout& layout, const Exten
   return items;
 }
 
-struct NumberedArray : ChunkSource, ChunkSink {
-  explicit NumberedArray(ArrayLayout layout) : shape(std::move(layout)) {}
+/// Gives numbered chunks, and expects to be given such.
+class NumberedArray : public ChunkSource, public ChunkSink {
+ public:
+  explicit NumberedArray(ArrayLayout layout) : layout_(std::move(layout)) {}
 
-  const std::string& name() const override { return title; }
-  const ArrayLayout& layout() const override { return shape; }
+  const std::string& name() const override { return name_; }
+  const ArrayLayout& layout() const override { return layout_; }
   Bytes scratch_bytes() const override { return 0; }
   Bytes codec_bytes() const override { return 0; }
   bool read(const Extent& index, std::span<std::byte> values,
             std::span<std::byte> /*scratch*/) const override {
-    std::memcpy(values.data(), numbered_chunk(shape, index, ~0ULL).data(), values.size());
+    std::memcpy(values.data(), numbered_chunk(layout_, index, ~0ULL).data(), values.size());
     return true;
   }
   void write(const Extent& index, std::span<const std::byte> values,
              std::span<std::byte> /*scratch*/) override {
-    ++(std::memcmp(values.data(), numbered_chunk(shape, index, 0).data(), values.size()) == 0 ? right
-                                                                                              : wrong);
+    EXPECT_EQ(std::memcmp(values.data(), numbered_chunk(layout_, index, 0).data(), values.size()), 0);
+    ++chunks_written;
   }
 
-  std::string title;
-  ArrayLayout shape;
-  std::atomic<std::size_t> right = 0;
-  std::atomic<std::size_t> wrong = 0;
+  std::atomic<std::size_t> chunks_written = 0;
+
+ private:
+  std::string name_;
+  ArrayLayout layout_;
 };
 
 TEST(CopyingArrays, GivesEachNewChunkItsItemsAtAnyRankAndBudget) {
   std::mt19937 random(4);
   Workers workers(3);
   for (std::size_t trial = 0; trial < 40; ++trial) {
+    SCOPED_TRACE(trial);
     CopyNeeds needs{.stored = {.sample = eight_bytes}};
     for (std::size_t axis = 0; axis <= trial % 4; ++axis) {
       needs.stored.extent.push_back(1 + random() % 9);
       needs.stored.chunk.push_back(1 + random() % 4);
       needs.chunk.push_back(1 + random() % 4);
     }
+    // Chunks of the same shape are passed on as they are, with their padding.
     if (needs.chunk == needs.stored.chunk) ++needs.chunk[0];
     NumberedArray sink(needs.written());
     MemoryBudget budget(needs.least_memory() + trial % 3 * 16_KiB);
     copy_array(NumberedArray(needs.stored), sink, needs, Gaps::filled, {budget, workers});
-    EXPECT_EQ(sink.right, needs.written().grid().count()) << trial;
-    EXPECT_EQ(sink.wrong, 0U) << trial;
+    EXPECT_EQ(sink.chunks_written, needs.written().grid().count());
   }
 }
 
@@ -84,9 +88,12 @@ TEST(ChunkCrew, SharesNoSeatAndDoesEachTaskOnce) {
   std::vector<int> others(300);
   crew.for_each(chunks.size(),
                 [&](std::size_t chunk, const Seat& seat) {
-                  seat.values.back() = seat.scratch.front() = static_cast<std::byte>(chunk);
+                  const auto mark = static_cast<std::byte>(chunk);
+                  seat.values.back() = seat.scratch.front() = mark;
                   std::this_thread::yield();
-                  chunks[chunk] += seat.values.back() == static_cast<std::byte>(chunk) ? 1 : 2;
+                  EXPECT_EQ(seat.values.back(), mark);
+                  EXPECT_EQ(seat.scratch.front(), mark);
+                  ++chunks[chunk];
                 },
                 {others.size(), [&](std::size_t task, std::size_t /*worker*/) { ++others[task]; }});
   EXPECT_EQ(chunks, std::vector(200, 1));
@@ -104,8 +111,8 @@ TEST(ChunkCrew, ReportsItsLegAndStopsWhenAsked) {
   Workers workers(1);
   std::size_t started = 0;
   const auto count = [&](std::size_t /*chunk*/, const Seat& /*seat*/) { ++started; };
-  EXPECT_THROW(ChunkCrew(budget, "test", workers, {}, 1).for_each(8, count, Leg{&journal, 20, 100, 100}),
-               Interrupted);
+  const Leg leg{.journal = &journal, .from = 20, .to = 100, .total = 100};
+  EXPECT_THROW(ChunkCrew(budget, "test", workers, {}, 1).for_each(8, count, leg), Interrupted);
   EXPECT_EQ(journal.heard, (std::vector<std::size_t>{30, 40, 50}));
   EXPECT_EQ(started, 3U);
 }

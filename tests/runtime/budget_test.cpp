@@ -47,14 +47,17 @@ TEST(Budget, MovingALeaseReturnsTheOneThatItReplaces) {
   EXPECT_EQ(budget.leased(), 20);
 }
 
-TEST(Buffer, ReturnsItsPagesToTheSystemAtOnce) {
+TEST(Buffer, IsResidentOnceTouchedAndReturnsItsPagesToTheSystemAtOnce) {
   MemoryBudget budget(1_GiB);
+  const Bytes before = resident_bytes();
   Buffer buffer(budget, "test", 64_MiB + 1);
   EXPECT_EQ(budget.leased(), 64_MiB + page_size());
   std::memset(buffer.data(), 1, buffer.size());
   const Bytes filled = resident_bytes();
+  EXPECT_GT(filled, before + 48_MiB);
   buffer = {};
   EXPECT_LT(resident_bytes() + 48_MiB, filled);
+  EXPECT_GT(peak_resident_bytes(), before + 48_MiB);
   EXPECT_EQ(budget.leased(), 0);
 }
 

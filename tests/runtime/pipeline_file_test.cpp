@@ -101,7 +101,13 @@ const std::string centering =
 const std::string recon = step("recon", "parameters: {algorithm: fast}");
 
 std::string recon_at(const std::string& center) {
-  return step("recon", "parameters: {center: '" + center + "', algorithm: fast}");
+  return step("recon", "parameters: {center: " + center + ", algorithm: fast}");
+}
+
+std::string recon_at_text(const std::string& center) { return recon_at("'" + center + "'"); }
+
+std::string blur_with(const std::string& parameters) {
+  return step("blur", "parameters: {" + parameters + "}");
 }
 
 Pipeline parse(const std::string& text) { return parse_pipeline(text, "p.yaml", registry()); }
@@ -136,9 +142,8 @@ TEST(PipelineFile, PassesTheLoadersParametersOnWithTheirPlaces) {
   const Pipeline bare = parse(loader);
   EXPECT_EQ(bare.loader, Value(Value::Map()));
   EXPECT_EQ(bare.loader.where.line, 1);
-  const Pipeline pipeline = parse_pipeline(
-      "- method: standard_tomo\n  module_path: httomo.data.hdf.loaders\n  parameters:\n    anything: 5\n",
-      "p.yaml", registry());
+  const Pipeline pipeline = parse(
+      "- method: standard_tomo\n  module_path: httomo.data.hdf.loaders\n  parameters:\n    anything: 5\n");
   EXPECT_EQ(pipeline.loader.find("anything")->where.prefix(), "p.yaml:4:15: ");
 }
 
@@ -168,20 +173,18 @@ TEST(PipelineFile, SuggestsWhatWasMeant) {
               says("p.yaml:2:31: ", "lib.all or old.filters"));
   EXPECT_THAT(refusal(loader + "- {method: recno, module_path: lib}"), HasSubstr("'recon', of lib.all"));
   EXPECT_THAT(refusal(loader + step("save_intermediate_data")), HasSubstr("save_result: true"));
-  EXPECT_EQ(refusal(loader + step("blur", "parameters: {sise: 3}")),
+  EXPECT_EQ(refusal(loader + blur_with("sise: 3")),
             "p.yaml:2:17: blur has no parameter 'sise'\n  Did you mean 'size'?");
-  EXPECT_THAT(refusal(loader + step("blur", "parameters: {save_result: true}")),
-              HasSubstr("key of the step"));
+  EXPECT_THAT(refusal(loader + blur_with("save_result: true")), HasSubstr("key of the step"));
   EXPECT_THAT(refusal(loader + step("find", "side_outputs: {core: c}")), says("p.yaml:2:19: ", "'cor'?"));
 }
 
 TEST(PipelineFile, ChecksValuesWhereTheyStand) {
-  EXPECT_THAT(refusal(loader + step("blur", "parameters: {size: wide}")),
-              says("p.yaml:2:23: blur: 'size'", "integer"));
-  EXPECT_THAT(refusal(loader + step("blur", "parameters: {size: 4}")), says("p.yaml:2:23: ", "must be odd"));
-  EXPECT_THAT(refusal(loader + step("blur", "parameters: {bits: 8}")), HasSubstr("Use rescale."));
+  EXPECT_THAT(refusal(loader + blur_with("size: wide")), says("p.yaml:2:23: blur: 'size'", "integer"));
+  EXPECT_THAT(refusal(loader + blur_with("size: 4")), says("p.yaml:2:23: ", "must be odd"));
+  EXPECT_THAT(refusal(loader + blur_with("bits: 8")), HasSubstr("Use rescale."));
   EXPECT_THAT(refusal(loader + step("recon")), says("p.yaml:2:3: ", "'algorithm: fast'"));
-  EXPECT_THAT(refusal(loader + step("blur", "parameters: {weights: [1, REQUIRED]}")),
+  EXPECT_THAT(refusal(loader + blur_with("weights: [1, REQUIRED]")),
               StartsWith("p.yaml:2:30: blur: 'weights' is still REQUIRED"));
   EXPECT_THAT(
       refusal(
@@ -200,16 +203,12 @@ std::string swept_values(const std::string& steps) {
   return Value(pipeline.sweep.value().values).to_yaml();
 }
 
-std::string swept_centre(const std::string& sweep) {
-  return step("recon", "parameters: {algorithm: fast, center: " + sweep + "}");
-}
-
 TEST(Sweeps, ARangeEndsBeforeItsStop) {
-  EXPECT_EQ(swept_values(swept_centre("!SweepRange {start: 27, stop: 39, step: 3}")), "[27, 30, 33, 36]");
-  EXPECT_EQ(swept_values(swept_centre("!SweepRange {start: 3, stop: -0.5, step: -1}")), "[3, 2, 1, 0]");
-  EXPECT_EQ(swept_values(swept_centre("!SweepRange {start: -0.3, stop: 0.3, step: 0.1}")),
+  EXPECT_EQ(swept_values(recon_at("!SweepRange {start: 27, stop: 39, step: 3}")), "[27, 30, 33, 36]");
+  EXPECT_EQ(swept_values(recon_at("!SweepRange {start: 3, stop: -0.5, step: -1}")), "[3, 2, 1, 0]");
+  EXPECT_EQ(swept_values(recon_at("!SweepRange {start: -0.3, stop: 0.3, step: 0.1}")),
             "[-0.3, -0.2, -0.1, 0.0, 0.1, 0.2]");
-  EXPECT_EQ(swept_values(swept_centre("!SweepRange {start: 1, stop: 1.3, step: 0.1}")), "[1.0, 1.1, 1.2]");
+  EXPECT_EQ(swept_values(recon_at("!SweepRange {start: 1, stop: 1.3, step: 0.1}")), "[1.0, 1.1, 1.2]");
 }
 
 TEST(Sweeps, InJsonAreListsAndRangesInPlaceOfOneValue) {
@@ -226,11 +225,8 @@ TEST(Sweeps, InJsonAreListsAndRangesInPlaceOfOneValue) {
 }
 
 TEST(Sweeps, AreRefusedWithTheirPlace) {
-  const auto blurring = [](const std::string& parameters) {
-    return step("blur", "parameters: {" + parameters + "}");
-  };
-  const std::string swept = blurring("size: &sizes !Sweep [3, 5]");
-  EXPECT_THAT(refusal(loader + swept + blurring("size: *sizes")),
+  const std::string swept = blur_with("size: &sizes !Sweep [3, 5]");
+  EXPECT_THAT(refusal(loader + swept + blur_with("size: *sizes")),
               says("p.yaml:3:23: there are two sweeps", "line 2"));
   const std::vector<std::pair<std::string, std::string>> faults{
       {"size: !Sweep [3, 4]", "must be odd"},
@@ -244,11 +240,11 @@ TEST(Sweeps, AreRefusedWithTheirPlace) {
       {"weights: [!Sweep [1, 2]]", "cannot stand here"},
       {"ncore: !Sweep [1, 2]", "no effect"}};
   for (const auto& [parameters, words] : faults)
-    EXPECT_THAT(refusal(loader + blurring(parameters)), says("p.yaml:2:", words));
+    EXPECT_THAT(refusal(loader + blur_with(parameters)), says("p.yaml:2:", words));
 }
 
 TEST(Sweeps, SaveNothingAndEndWithTheLastImages) {
-  Pipeline pipeline = parse(loader + swept_centre("!Sweep [1, 2]") + blur);
+  Pipeline pipeline = parse(loader + recon_at("!Sweep [1, 2]") + blur);
   trim_for_sweep(pipeline);
   ASSERT_EQ(pipeline.steps.size(), 2);
   EXPECT_FALSE(pipeline.steps[1].saved_as);
@@ -258,7 +254,7 @@ TEST(Sweeps, SaveNothingAndEndWithTheLastImages) {
 
 TEST(References, LinkToEarlierStepsByTheirPublishedNames) {
   const Pipeline pipeline = parse(loader + blur + step("find", "side_outputs: {cor: axis}") +
-                                  recon_at("${{task_2.side_outputs.axis}}"));
+                                  recon_at_text("${{task_2.side_outputs.axis}}"));
   EXPECT_THAT(links_of(pipeline.steps[2]), ElementsAre("1:cor"));
   EXPECT_THAT(pipeline.warnings, IsEmpty());
 }
@@ -266,26 +262,23 @@ TEST(References, LinkToEarlierStepsByTheirPublishedNames) {
 TEST(References, AreRefusedWhereTheyCannotWork) {
   const std::string right = "${{centering.side_outputs.centre_of_rotation}}";
   const std::string start = loader + centering;
-  EXPECT_THAT(refusal(loader + recon_at(right) + centering), says("p.yaml:2:25: ", "earlier step"));
-  EXPECT_THAT(refusal(loader + recon_at(right)), HasSubstr("no step has that id"));
-  EXPECT_THAT(refusal(start + recon_at("${{centering.side_outputs.cor}}")), says("p.yaml:3:25: ", right));
-  EXPECT_THAT(refusal(start + recon_at("${{centering.side_outputs.side}}")), HasSubstr("must be a number"));
-  EXPECT_THAT(refusal(start + recon_at(right + " + 1")), HasSubstr("no spaces or arithmetic"));
-  EXPECT_THAT(refusal(loader + step("find", "id: centering") + recon_at(right)),
+  EXPECT_THAT(refusal(loader + recon_at_text(right) + centering), says("p.yaml:2:25: ", "earlier step"));
+  EXPECT_THAT(refusal(loader + recon_at_text(right)), HasSubstr("no step has that id"));
+  EXPECT_THAT(refusal(start + recon_at_text("${{centering.side_outputs.cor}}")),
+              says("p.yaml:3:25: ", right));
+  EXPECT_THAT(refusal(start + recon_at_text("${{centering.side_outputs.side}}")),
+              HasSubstr("must be a number"));
+  EXPECT_THAT(refusal(start + recon_at_text(right + " + 1")), HasSubstr("no spaces or arithmetic"));
+  EXPECT_THAT(refusal(loader + step("find", "id: centering") + recon_at_text(right)),
               HasSubstr("{cor: centre_of_rotation}"));
-  EXPECT_THAT(refusal(start + step("blur", "parameters: {size: '" + right + "'}")),
-              HasSubstr("cannot be a reference"));
-  EXPECT_THAT(refusal(start + step("blur", "parameters: {weights: ['" + right + "']}")),
-              HasSubstr("cannot hold"));
+  EXPECT_THAT(refusal(start + blur_with("size: '" + right + "'")), HasSubstr("cannot be a reference"));
+  EXPECT_THAT(refusal(start + blur_with("weights: ['" + right + "']")), HasSubstr("cannot hold"));
 }
 
 TEST(References, AnOmittedParameterTakesTheUsualOneIfItExists) {
   EXPECT_THAT(links_of(parse(loader + centering + recon).steps[1]), ElementsAre("0:cor"));
   EXPECT_THAT(links_of(parse(loader + recon).steps[0]), IsEmpty());
-  EXPECT_THAT(
-      links_of(
-          parse(loader + centering + step("recon", "parameters: {center: ~, algorithm: fast}")).steps[1]),
-      IsEmpty());
+  EXPECT_THAT(links_of(parse(loader + centering + recon_at("~")).steps[1]), IsEmpty());
   EXPECT_THAT(
       parse(loader + blur + step("find", "side_outputs: {cor: axis}") + recon).warnings,
       ElementsAre(HasSubstr("'center' is left out, so it is null, not ${{task_2.side_outputs.axis}}")));

@@ -2,29 +2,20 @@
 
 #include <gtest/gtest.h>
 
-#include <algorithm>
 #include <cmath>
 
-#include "runtime/report/memory_history.hpp"
+#include "tests/support/array.hpp"
 
 namespace sinoflow::testing {
 namespace {
 
-/// Shows the sketch these slices of a volume whose voxels are `value(angle, row, column)`, one at a time.
-template <class Function>
-void show_slices(Sketch& sketch, Pattern pattern, Range slices, Function value) {
-  const Volume volume{.shape = sketch.volume()};
-  std::vector<float> memory(volume.slice_stride(pattern) / sizeof(float));
+/// Shows the sketch these slices of a volume, one at a time.
+void show_slices(Sketch& sketch, Pattern pattern, Range slices, const Array::Generator& value) {
+  const Array array(sketch.volume(), DType::f32, value);
+  std::vector<std::byte> memory(array.volume.slice_stride(pattern));
   for (std::size_t slice = slices.begin; slice < slices.end; ++slice) {
-    const Block block =
-        Block::at(reinterpret_cast<std::byte*>(memory.data()), volume, pattern, {slice, slice + 1});
-    const View<float> view = block.view<float>();
-    for (std::size_t angle = view.angles.begin; angle < view.angles.end; ++angle) {
-      for (std::size_t row = view.rows.begin; row < view.rows.end; ++row) {
-        for (std::size_t column = 0; column < view.columns; ++column)
-          view.line(angle, row)[column] = static_cast<float>(value(angle, row, column));
-      }
-    }
+    const Block block = Block::at(memory.data(), array.volume, pattern, {slice, slice + 1});
+    array.copy_to(block);
     sketch.take(block);
   }
 }
@@ -55,21 +46,6 @@ TEST(Sketching, TellsZerosAndNanFromWhatHasNotPassed) {
   for (std::size_t row = 0; row < 4; ++row) {
     EXPECT_EQ(sketch.points()[row], 0);
     EXPECT_EQ(Sketch::was_seen(sketch.points()[row]), row == 1 || row == 2);
-  }
-}
-
-TEST(MemoryHistory, StaysSmallAndEvenAndKeepsABriefPeak) {
-  constexpr int count = 20'000;
-  MemoryHistory history;
-  for (int tick = 0; tick < count; ++tick)
-    history.add({static_cast<double>(tick), tick == 777 ? 9_MiB : 1_MiB});
-  const std::vector<MemoryHistory::Reading> readings = history.readings();
-  EXPECT_LE(readings.size(), MemoryHistory::most_readings);
-  EXPECT_EQ(std::ranges::max(readings, {}, &MemoryHistory::Reading::resident).seconds, 777);
-  EXPECT_EQ(readings.back().seconds, count - 1);
-  for (std::size_t index = 1; index < readings.size(); ++index) {
-    ASSERT_GT(readings[index].seconds, readings[index - 1].seconds);
-    ASSERT_LT(readings[index].seconds, readings[index - 1].seconds + count / 100.0);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <mutex>
+#include <numeric>
 #include <random>
 #include <thread>
 
@@ -19,7 +20,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-class Listener : public Journal {
+class RecordingJournal : public Journal {
  public:
   void warn(const std::string& message) override { warnings.push_back(message); }
   void progress(std::size_t done, std::size_t /*slices*/) override { slices_done = done; }
@@ -40,6 +41,8 @@ class WatchedScan : public ArrayScan {
       explicit Watched(const WatchedScan& watched) : scan(watched) {}
       ~Watched() override { scan.on_close(); }
       void read(const Block& block) override {
+        for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
+          scan.slices_read.push_back(slice);
         scan.on_read(block.slices);
         scan.data.copy_to(block);
       }
@@ -50,7 +53,14 @@ class WatchedScan : public ArrayScan {
 
   std::function<void(Range)> on_read = [](Range) {};
   std::function<void()> on_close = [] {};
+  mutable std::vector<std::size_t> slices_read;
 };
+
+std::vector<std::size_t> slices_up_to(std::size_t end) {
+  std::vector<std::size_t> slices(end);
+  std::iota(slices.begin(), slices.end(), 0);
+  return slices;
+}
 
 class Runner : public ::testing::Test {
  protected:
@@ -58,7 +68,26 @@ class Runner : public ::testing::Test {
            const Resources& resources = {.max_memory = 1_GiB, .threads = 3, .max_slices = 4}) {
     pipeline = make_pipeline(steps);
     plan = make_plan(pipeline, scan.layout(), resources);
+    scan.slices_read.clear();
+    storage.results.clear();
+    journal.warnings.clear();
     TaskRunner(plan, scan, storage, budget, journal, record).run();
+  }
+
+  /// What the steps give one by one on the whole volume.
+  void expect_plain_results() {
+    const PlainOutcome expected = run_plainly(pipeline, scan);
+    EXPECT_EQ(record.side_outputs, expected.side_outputs);
+    for (std::size_t step = 0; step < pipeline.steps.size(); ++step) {
+      if (const auto& name = pipeline.steps[step].saved_as) {
+        EXPECT_TRUE(same_bits(storage.results.at(*name), expected.volumes[step])) << *name;
+      }
+    }
+  }
+
+  void expect_nothing_left() {
+    EXPECT_THAT(storage.results, IsEmpty());
+    EXPECT_EQ(budget.leased(), 0);
   }
 
   WatchedScan scan{Array::random({13, 37, 10}, DType::u16, 1, 4000, 1)};
@@ -66,7 +95,7 @@ class Runner : public ::testing::Test {
   Plan plan;
   MemoryBudget budget{1_GiB};
   ArrayStorage storage;
-  Listener journal;
+  RecordingJournal journal;
   RunRecord record;
 };
 
@@ -107,27 +136,20 @@ TEST_F(Runner, SavesAComputedQuantityAsFarAsTheStepsKeepIt) {
 }
 
 TEST_F(Runner, ReadsAndComputesEachSliceOnceInFullBatchesDespiteHalos) {
-  std::size_t slices_read = 0;
-  scan.on_read = [&](Range slices) { slices_read += slices.size(); };
   accumulated_slices = accumulate_calls = 0;
 
   run({toy("blur", "radius: 2"), toy("accumulate"), toy("blur", "radius: 3", saved)});
 
-  EXPECT_EQ(slices_read, 37);
+  EXPECT_EQ(scan.slices_read, slices_up_to(37));
   EXPECT_EQ(accumulated_slices, 37);
   EXPECT_EQ(accumulate_calls, 10);
 }
 
 TEST_F(Runner, AProbeReadsOnlyItsSampleAndItsHalo) {
-  std::vector<std::size_t> slices_read;
-  scan.on_read = [&](Range slices) {
-    for (std::size_t slice = slices.begin; slice < slices.end; ++slice) slices_read.push_back(slice);
-  };
-
   run({toy("blur"), toy("correct"), toy("peek")});
 
-  EXPECT_THAT(slices_read, ElementsAre(17, 18, 19));
-  EXPECT_EQ(record.side_outputs, run_plainly(pipeline, scan).side_outputs);
+  EXPECT_THAT(scan.slices_read, ElementsAre(17, 18, 19));
+  expect_plain_results();
 }
 
 TEST_F(Runner, GivesAMethodItsSlabsInTheLeastMemoryWhateverComesAfterIt) {
@@ -138,24 +160,17 @@ TEST_F(Runner, GivesAMethodItsSlabsInTheLeastMemoryWhateverComesAfterIt) {
   EXPECT_THAT(plan.sections.front().probes, IsEmpty());
   // The plan has the store on disk, but this one stays in memory.
   EXPECT_LE(record.sections.back().peak_leased, plan.peak_leased + plan.trace[1].output().bytes());
-  EXPECT_TRUE(same_bits(storage.results.at(*pipeline.steps.back().saved_as),
-                        run_plainly(pipeline, scan).volumes.back()));
+  expect_plain_results();
 }
 
 TEST_F(Runner, AProbeSkipsTheSlicesBetweenItsRunsAndReadsNoneTwice) {
-  std::vector<std::size_t> slices_read;
-  scan.on_read = [&](Range slices) {
-    for (std::size_t slice = slices.begin; slice < slices.end; ++slice) slices_read.push_back(slice);
-  };
-
   run({toy("blur"), toy("correct"), toy("blur"), toy("ends")});
-  EXPECT_THAT(slices_read, ElementsAre(0, 1, 2, 10, 11, 12));
-  EXPECT_EQ(record.side_outputs, run_plainly(pipeline, scan).side_outputs);
+  EXPECT_THAT(scan.slices_read, ElementsAre(0, 1, 2, 10, 11, 12));
+  expect_plain_results();
 
-  slices_read.clear();
   run({toy("blur", "radius: 3"), toy("blur", "radius: 3"), toy("ends")});
-  EXPECT_EQ(slices_read.size(), 13);
-  EXPECT_EQ(record.side_outputs, run_plainly(pipeline, scan).side_outputs);
+  EXPECT_EQ(scan.slices_read, slices_up_to(13));
+  expect_plain_results();
 }
 
 TEST_F(Runner, StepsRepeatedOnASavedResultServeThePassAndItsProbes) {
@@ -166,10 +181,7 @@ TEST_F(Runner, StepsRepeatedOnASavedResultServeThePassAndItsProbes) {
   ASSERT_EQ(plan.sections.size(), 2);
   ASSERT_EQ(plan.sections[1].repeated, (Range{1, 3}));
   ASSERT_EQ(plan.sections[1].probes.size(), 1);
-  const PlainOutcome expected = run_plainly(pipeline, scan);
-  EXPECT_EQ(record.side_outputs, expected.side_outputs);
-  EXPECT_TRUE(same_bits(storage.results.at(*pipeline.steps.front().saved_as), expected.volumes.front()));
-  EXPECT_TRUE(same_bits(storage.results.at(*pipeline.steps.back().saved_as), expected.volumes.back()));
+  expect_plain_results();
 }
 
 TEST_F(Runner, AResultSavedHalfwayIsWrittenOnAnotherThreadWhoseFailureEndsTheRun) {
@@ -185,7 +197,7 @@ TEST_F(Runner, AResultSavedHalfwayIsWrittenOnAnotherThreadWhoseFailureEndsTheRun
               }),
               HasSubstr("the disk broke"));
   EXPECT_NE(writer.load(), std::this_thread::get_id());
-  EXPECT_EQ(budget.leased(), 0);
+  expect_nothing_left();
 }
 
 TEST_F(Runner, ASlowSinkStopsTheReader) {
@@ -223,9 +235,8 @@ TEST_F(Runner, WarnsWhereHalfOfAStepsValuesAreZeros) {
   run({toy("shift", "by: -7", saved)});
   EXPECT_THAT(journal.warnings, ElementsAre(HasSubstr("shift: 50% of its values are zeros")));
 
-  journal.warnings.clear();
   scan.data.set(12, 36, 0, 8);
-  run({toy("shift", "by: -7", "id: again, save_result: true")});
+  run({toy("shift", "by: -7", saved)});
   EXPECT_THAT(journal.warnings, IsEmpty());
 }
 
@@ -234,8 +245,7 @@ TEST_F(Runner, PassesOnAFailureOfTheSource) {
     if (slices.contains(20)) throw Error("the source broke");
   };
   EXPECT_EQ(error_of([&] { run({toy("accumulate", "", saved)}); }), "the source broke");
-  EXPECT_THAT(storage.results, IsEmpty());
-  EXPECT_EQ(budget.leased(), 0);
+  expect_nothing_left();
 }
 
 TEST_F(Runner, PassesOnAFailureOfAMethod) {
@@ -243,8 +253,7 @@ TEST_F(Runner, PassesOnAFailureOfAMethod) {
                 run({toy("accumulate"), toy("fail", "row: 20", saved)});
               }),
               HasSubstr("the toy broke"));
-  EXPECT_THAT(storage.results, IsEmpty());
-  EXPECT_EQ(budget.leased(), 0);
+  expect_nothing_left();
 }
 
 TEST_F(Runner, PassesOnAFailureOfTheSinkAtAnyBlock) {
@@ -254,8 +263,7 @@ TEST_F(Runner, PassesOnAFailureOfTheSinkAtAnyBlock) {
       if (event.ends_with("written") && ++blocks == failing) throw Error("the sink broke");
     };
     EXPECT_EQ(error_of([&] { run({toy("accumulate", "", saved)}); }), "the sink broke");
-    EXPECT_THAT(storage.results, IsEmpty());
-    EXPECT_EQ(budget.leased(), 0);
+    expect_nothing_left();
   }
 }
 
@@ -263,11 +271,10 @@ TEST_F(Runner, StopsWhenAskedTo) {
   journal.stop_at = 8;
   EXPECT_THROW(run({toy("accumulate", "", saved)}), Interrupted);
   EXPECT_EQ(journal.slices_done, 8);
-  EXPECT_THAT(storage.results, IsEmpty());
-  EXPECT_EQ(budget.leased(), 0);
+  expect_nothing_left();
 }
 
-TEST(AnyPipeline, GivesWhatItsStepsGiveOneByOneOnTheWholeVolume) {
+TEST_F(Runner, AnyPipelineGivesWhatItsStepsGiveOneByOne) {
   std::size_t probes = 0;
   std::size_t stores = 0;
   std::size_t reread_results = 0;
@@ -276,27 +283,15 @@ TEST(AnyPipeline, GivesWhatItsStepsGiveOneByOneOnTheWholeVolume) {
     const std::vector<std::string> steps = draw_steps(random);
     SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + pipeline_text(steps));
     const Shape shape{1 + random() % 14, 1 + random() % 19, 1 + random() % 7};
-    const ArrayScan scan(Array::random(shape, random() % 2 == 0 ? DType::u16 : DType::f32, 0, 40, seed),
-                         random() % 3 == 0);
-    const Pipeline pipeline = make_pipeline(steps);
+    scan = WatchedScan(Array::random(shape, random() % 2 == 0 ? DType::u16 : DType::f32, 0, 40, seed),
+                       random() % 3 == 0);
     Resources resources{.threads = 1 + random() % 4, .max_slices = 1 + random() % 9};
-    resources.max_memory =
-        make_plan(pipeline, scan.layout(), resources).least + (random() % 2 == 0 ? random() % 30'000 : 1_GiB);
-    const Plan plan = make_plan(pipeline, scan.layout(), resources);
+    resources.max_memory = make_plan(make_pipeline(steps), scan.layout(), resources).least +
+                           (random() % 2 == 0 ? random() % 30'000 : 1_GiB);
 
-    MemoryBudget budget(1_GiB);
-    ArrayStorage storage;
-    Journal journal;
-    RunRecord record;
-    TaskRunner(plan, scan, storage, budget, journal, record).run();
+    run(steps, resources);
 
-    const PlainOutcome expected = run_plainly(pipeline, scan);
-    EXPECT_EQ(record.side_outputs, expected.side_outputs);
-    for (std::size_t step = 0; step < pipeline.steps.size(); ++step) {
-      if (const auto& name = pipeline.steps[step].saved_as) {
-        EXPECT_TRUE(same_bits(storage.results.at(*name), expected.volumes[step])) << *name;
-      }
-    }
+    expect_plain_results();
     for (const SectionPlan& section : plan.sections) {
       probes += section.probes.size();
       stores += section.handoff == Handoff::store ? 1 : 0;

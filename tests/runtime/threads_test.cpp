@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "runtime/core/loop_trace.hpp"
+#include "runtime/core/stopwatch.hpp"
 #include "runtime/core/workers.hpp"
 #include "runtime/run/channel.hpp"
 #include "tests/support/expect_error.hpp"
@@ -23,12 +24,16 @@ TEST(Channel, DeliversAllInOrderAndThenItsEnd) {
   EXPECT_EQ(expected, 1000);
 }
 
-TEST(Channel, AbandoningWakesAWaiterAndDropsWhatIsLeft) {
+TEST(Channel, AbandoningEndsAWait) {
   Channel<int> channel;
-  std::jthread waiter([&] { EXPECT_FALSE(channel.pop()); });
+  const std::jthread waiter([&] { EXPECT_FALSE(channel.pop()); });
   channel.abandon();
-  waiter.join();
+}
+
+TEST(Channel, AbandoningDropsWhatIsLeftThoughItIsThenClosed) {
+  Channel<int> channel;
   channel.push(1);
+  channel.abandon();
   channel.close();
   EXPECT_FALSE(channel.pop());
 }
@@ -62,14 +67,15 @@ TEST(Workers, ServeLoopsFromSeveralThreadsAtOnce) {
   loop();
 }
 
-TEST(Workers, ReallyAreThatMany) {
+TEST(Workers, AllRunAtOnceEvenOnFewerCores) {
   Workers workers(5);
   std::atomic<int> arrived = 0;
+  const Stopwatch waiting;
   workers.for_each(5, [&](std::size_t /*task*/, std::size_t /*worker*/) {
     ++arrived;
-    while (arrived < 5) std::this_thread::yield();
+    while (arrived < 5 && waiting.seconds() < 60) std::this_thread::yield();
+    EXPECT_EQ(arrived, 5);
   });
-  EXPECT_EQ(arrived, 5);
 }
 
 TEST(Workers, PassOnAnException) {

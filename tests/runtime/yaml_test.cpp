@@ -12,23 +12,24 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
-std::string read(const std::string& text) { return parse_yaml(text, "p.yaml").root.to_yaml(); }
+/// Read, and written again on one line.
+std::string normalised(const std::string& text) { return parse_yaml(text, "p.yaml").root.to_yaml(); }
 
 std::string yaml_refusal(const std::string& text) {
-  return error_of([&] { read(text); });
+  return error_of([&] { normalised(text); });
 }
 
 TEST(Yaml, ReadsScalarsAsVersion11Does) {
-  EXPECT_EQ(read("[null, ~, Null, NULL, None, 'null', none]"),
+  EXPECT_EQ(normalised("[null, ~, Null, NULL, None, 'null', none]"),
             R"([null, null, null, null, null, "null", "none"])");
-  EXPECT_EQ(read("[true, Yes, ON, False, no, off, y, tRUE]"),
+  EXPECT_EQ(normalised("[true, Yes, ON, False, no, off, y, tRUE]"),
             R"([true, true, true, false, false, false, y, "tRUE"])");
-  EXPECT_EQ(read("[0, -7, +7, 1_000, 0x1F, -0b101, 010, 089, 1:30]"),
+  EXPECT_EQ(normalised("[0, -7, +7, 1_000, 0x1F, -0b101, 010, 089, 1:30]"),
             R"([0, -7, 7, 1000, 31, -5, 8, "089", 90])");
-  EXPECT_EQ(read("[1., .5, -.5, 1e-3, 1E3, 2.5e+2, -.inf, .NaN]"),
+  EXPECT_EQ(normalised("[1., .5, -.5, 1e-3, 1E3, 2.5e+2, -.inf, .NaN]"),
             "[1.0, 0.5, -0.5, 0.001, 1000.0, 250.0, -.inf, .nan]");
-  EXPECT_EQ(read("[99999999999999999999]"), "[1.0e+20]");
-  EXPECT_EQ(read("[1.2.3, 1e, inf, ., 0x, 0x-1, 1:75, '5']"),
+  EXPECT_EQ(normalised("[99999999999999999999]"), "[1.0e+20]");
+  EXPECT_EQ(normalised("[1.2.3, 1e, inf, ., 0x, 0x-1, 1:75, '5']"),
             R"(["1.2.3", "1e", inf, ".", "0x", "0x-1", "1:75", "5"])");
 }
 
@@ -38,7 +39,7 @@ TEST(Yaml, WarnsOfNumbersInAnUnlikelyBase) {
 }
 
 TEST(Yaml, KnowsTheStandardTagsAndTuples) {
-  EXPECT_EQ(read("[!!str 5, !!float 5, !!int '5', !!python/tuple [1, 2]]"), R"(["5", 5.0, 5, [1, 2]])");
+  EXPECT_EQ(normalised("[!!str 5, !!float 5, !!int '5', !!python/tuple [1, 2]]"), R"(["5", 5.0, 5, [1, 2]])");
   EXPECT_THAT(yaml_refusal("a: !!python/object:os.system {}"),
               StartsWith("p.yaml:1:4: the tag !!python/object"));
   EXPECT_THAT(yaml_refusal("a: !!int many"), HasSubstr("!!int"));
@@ -65,17 +66,17 @@ std::string in_units(std::u32string_view text, std::size_t unit_bytes, bool big_
 
 TEST(Yaml, ReadsEveryEncodingAndLineEnd) {
   const std::string expected = "{a: \"µ€\", b: 2}";
-  EXPECT_EQ(read("\xEF\xBB\xBF"
-                 "a: µ€\r\nb: 2\r\n"),
+  EXPECT_EQ(normalised("\xEF\xBB\xBF"
+                       "a: µ€\r\nb: 2\r\n"),
             expected);
-  EXPECT_EQ(read("a: µ€\rb: 2 # 5 \xB5m\r"), expected);
+  EXPECT_EQ(normalised("a: µ€\rb: 2 # 5 \xB5m\r"), expected);
   for (const std::size_t unit_bytes : {2, 4}) {
     for (const bool big_endian : {false, true}) {
-      EXPECT_EQ(read(in_units(U"\uFEFFa: µ€\r\nb: 2", unit_bytes, big_endian)), expected);
-      EXPECT_EQ(read(in_units(U"a: µ€\nb: 2", unit_bytes, big_endian)), expected);
+      EXPECT_EQ(normalised(in_units(U"\uFEFFa: µ€\r\nb: 2", unit_bytes, big_endian)), expected);
+      EXPECT_EQ(normalised(in_units(U"a: µ€\nb: 2", unit_bytes, big_endian)), expected);
     }
   }
-  EXPECT_EQ(read(in_units(U"a: \xD83D\xDE00", 2, false)), "{a: \"\U0001F600\"}");
+  EXPECT_EQ(normalised(in_units(U"a: \xD83D\xDE00", 2, false)), "{a: \"\U0001F600\"}");
   EXPECT_THAT(yaml_refusal("a: \xB5m"), StartsWith("p.yaml:1:4: this text is not valid UTF-8"));
   EXPECT_THAT(yaml_refusal("\x89HDF\r\n\x1A\n"), HasSubstr("not a text file"));
 }
@@ -102,14 +103,14 @@ TEST(Yaml, RefusesIndentationThatIsNotSpaces) {
   EXPECT_THAT(yaml_refusal("a:\n \tb: 1\n"), AllOf(StartsWith("p.yaml:2:2: "), HasSubstr("tab")));
   EXPECT_THAT(yaml_refusal("a:\n\u00A0\u00A0b: 1\n"),
               AllOf(StartsWith("p.yaml:2:1: "), HasSubstr("no-break")));
-  EXPECT_EQ(read("a:\t1\t\n\t\n\t# note\nb: 2"), "{a: 1, b: 2}");
-  EXPECT_EQ(read("[\n\t{\n\t\t\"a\":1,\n\t\t\"b\":null\n\t}\n]"), "[{a: 1, b: null}]");
+  EXPECT_EQ(normalised("a:\t1\t\n\t\n\t# note\nb: 2"), "{a: 1, b: 2}");
+  EXPECT_EQ(normalised("[\n\t{\n\t\t\"a\":1,\n\t\t\"b\":null\n\t}\n]"), "[{a: 1, b: null}]");
 }
 
 TEST(Yaml, NamesWhatCameAlongWithPastedText) {
   EXPECT_THAT(yaml_refusal("a:\u00A01\n"), AllOf(StartsWith("p.yaml:1:3: "), HasSubstr("no-break")));
   EXPECT_THAT(yaml_refusal("a: 1\u200B\n"), StartsWith("p.yaml:1:5: "));
-  EXPECT_EQ(read("a: b\u00A0c #\u00A0d"), "{a: \"b\u00A0c\"}");
+  EXPECT_EQ(normalised("a: b\u00A0c #\u00A0d"), "{a: \"b\u00A0c\"}");
   EXPECT_THAT(yaml_refusal("```yaml\n- a: 1\n```\n"), HasSubstr("Markdown"));
   EXPECT_THAT(parse_yaml("a: \u201Cb\u201D", "p.yaml").warnings, ElementsAre(HasSubstr("curly quotes")));
   EXPECT_THAT(yaml_refusal("// note\n[{\"a\": 1}]\n"), HasSubstr("'#'"));
@@ -135,18 +136,23 @@ TEST(Yaml, DamagedTextIsRefusedWithAPlaceOrReadsBackTheSame) {
       "- a: &w {b: 1, c: [2.5, 'x']}\n  d:\n    <<: *w\n    e: ${{f.g}} # h\n- i: \"j\"\n";
   const std::string letters = "-:,[]{}&*!|>'\"#%?<\\\t\n 0e.";
   std::mt19937 random(1);
-  for (int trial = 0; trial < 2000; ++trial) {
+  constexpr int trials = 2000;
+  int accepted = 0;
+  for (int trial = 0; trial < trials; ++trial) {
     std::string text = sample;
     for (int edit = 0; edit < 3; ++edit) text[random() % text.size()] = letters[random() % letters.size()];
     std::string written;
     try {
-      written = read(text);
+      written = normalised(text);
     } catch (const Error& error) {
       ASSERT_THAT(error.what(), StartsWith("p.yaml:")) << text;
       continue;
     }
-    ASSERT_EQ(read(written), written) << text;
+    ASSERT_EQ(normalised(written), written) << text;
+    ++accepted;
   }
+  EXPECT_GT(accepted, trials / 20);
+  EXPECT_LT(accepted, trials - trials / 20);
 }
 
 }  // namespace

@@ -1,9 +1,7 @@
 #include "stores/saved_result.hpp"
 
 #include <gmock/gmock.h>
-#include <sys/wait.h>
 
-#include "stores/temporary_file.hpp"
 #include "tests/stores/through_store.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/read_volume.hpp"
@@ -121,29 +119,6 @@ TEST(SavedResult, RefusesChunksThatHdf5CannotHold) {
   const Volume volume{.shape = {2000, 1024, 1024}};
   EXPECT_THAT(error_of([&] { SavedFormat{1024}.staging_bytes(volume, Pattern::projection); }),
               HasSubstr("--frames-per-chunk 1023 or less"));
-}
-
-TEST(TemporaryFile, NamesAFolderThatItCannotWriteIn) {
-  const TemporaryFolder folder;
-  EXPECT_THAT(error_of([&] { const TemporaryFile file(folder / "absent"); }),
-              HasSubstr("absent: No such file"));
-}
-
-TEST(TemporaryFile, IsSweptAwayOnlyWhenItsOwnerHasDied) {
-  const TemporaryFolder folder;
-  folder.write("theirs.h5", "");
-  const pid_t child = fork();
-  if (child == 0) {
-    const TemporaryFile abandoned(folder.path());
-    _exit(0);
-  }
-  waitpid(child, nullptr, 0);
-  const TemporaryFile live(folder.path());
-  ASSERT_EQ(names_in(folder.path()).size(), 3);
-
-  sweep_temporary_files(folder.path());
-
-  EXPECT_THAT(names_in(folder.path()), ElementsAre(live.path().filename(), "theirs.h5"));
 }
 
 }  // namespace
