@@ -128,6 +128,8 @@ struct Transmit {
   /// Null for one flat.
   const float* moments;
   Transmission transmission;
+  /// Null for a halo. The dark is the lower bound here.
+  OnBounds* counters;
 
   __device__ void operator()(const Strand& strand) const {
     const float* const from = input.at(strand.slice, strand.line);
@@ -135,14 +137,17 @@ struct Transmit {
     const std::size_t offset = place.along(Pattern::sinogram, strand) * input.columns;
     const float moment = moments == nullptr ? 0 : moments[place.along(Pattern::projection, strand)];
     const FlatBlend blend = FlatBlend::at(moment, flats + offset, pixels);
+    unsigned long long unlit = 0;
     strand.along(
         input.columns,
         [&](std::size_t x) {
           return Pixel{from[x], dark[offset + x], blend.of(blend.earlier[x], blend.later[x])};
         },
         [&](std::size_t x, const Pixel& pixel) {
+          unlit += pixel.value <= pixel.dark ? 1 : 0;
           to[x] = transmission.of<OneLane>(pixel.value, pixel.dark, pixel.flat);
         });
+    if (counters != nullptr && unlit > 0) atomicAdd(&counters[strand.index % bound_counters].lower, unlit);
   }
 };
 
@@ -161,7 +166,7 @@ struct Repair {
   }
 };
 
-class TransmissionFinder : public DeviceMethod {
+class TransmissionFinder : public CountingDeviceMethod {
  public:
   explicit TransmissionFinder(const TransmissionRecipe& recipe)
       : recipe_(recipe),
@@ -169,9 +174,11 @@ class TransmissionFinder : public DeviceMethod {
         words_(DeadPixels::words_for(recipe.shape.columns)) {}
 
   DeviceFootprint footprint(std::size_t /*batch*/) const override {
-    return {.tables = bytes_for<float>(pixels_) + bytes_for<float>(recipe_.flats * pixels_) +
-                      bytes_for<float>(recipe_.shape.angles) +
-                      bytes_for<DeadPixels::Word>(recipe_.shape.rows * words_)};
+    DeviceFootprint footprint = unlit_.footprint();
+    footprint.tables += bytes_for<float>(pixels_) + bytes_for<float>(recipe_.flats * pixels_) +
+                        bytes_for<float>(recipe_.shape.angles) +
+                        bytes_for<DeadPixels::Word>(recipe_.shape.rows * words_);
+    return footprint;
   }
 
   void start(Arena& tables, DeviceContext& context) override {
@@ -179,19 +186,32 @@ class TransmissionFinder : public DeviceMethod {
     flats_ = context.upload(tables, context.references.flat);
     if (recipe_.flats > 1) moments_ = context.upload(tables, context.references.moments);
     if (recipe_.transmission.has_flat) mark_dead_pixels(tables, context);
+    unlit_.start(tables, context);
   }
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
-    const LinePlace place{input.pattern, input.slices.begin};
-    for_each_strand(input, context.stream,
-                    Transmit{Lines<const float>(input), Lines<float>(output), place, dark_, flats_, pixels_,
-                             moments_, recipe_.transmission});
-    if (dead_ == nullptr) return;
-    for_each_strand(input, context.stream,
-                    Repair{Lines<float>(output), place, dead_, recipe_.transmission.of_air()});
+    transmit(input, output, context.stream, unlit_.data());
+  }
+
+  void run_on_halo(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    transmit(input, output, context.stream, nullptr);
+  }
+
+  void finish(DeviceContext& context) override {
+    const OnBounds all = context.outlet.whole(unlit_.reduce(context));
+    if (const auto warning = recipe_.warning(all.lower, dead_pixels_)) context.outlet.warn(*warning);
   }
 
  private:
+  void transmit(const ConstBlock& input, const Block& output, Stream& stream, OnBounds* counters) const {
+    const LinePlace place{input.pattern, input.slices.begin};
+    for_each_strand(input, stream,
+                    Transmit{Lines<const float>(input), Lines<float>(output), place, dark_, flats_, pixels_,
+                             moments_, recipe_.transmission, counters});
+    if (dead_ == nullptr) return;
+    for_each_strand(input, stream, Repair{Lines<float>(output), place, dead_, recipe_.transmission.of_air()});
+  }
+
   /// A row at a time, since the host has no memory planned for them.
   void mark_dead_pixels(Arena& tables, DeviceContext& context) {
     DeadPixels::Word* const dead = tables.take<DeadPixels::Word>(recipe_.shape.rows * words_).data();
@@ -202,6 +222,7 @@ class TransmissionFinder : public DeviceMethod {
       context.stream.upload(dead + row * words_, bits.data(), words_ * sizeof(DeadPixels::Word));
       context.stream.finish();
     }
+    dead_pixels_ = count.pixels;
     if (count.pixels > 0) dead_ = dead;
     if (const auto warning = count.warning(recipe_.shape)) context.outlet.warn(*warning);
   }
@@ -213,6 +234,8 @@ class TransmissionFinder : public DeviceMethod {
   const float* flats_ = nullptr;
   const float* moments_ = nullptr;
   const DeadPixels::Word* dead_ = nullptr;
+  std::size_t dead_pixels_ = 0;
+  PartialTotals<OnBounds> unlit_{bound_counters};
 };
 
 const DeviceRegistration<FlatFieldRecipe, FlatField> flat_field;

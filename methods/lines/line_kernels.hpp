@@ -29,8 +29,9 @@ inline constexpr std::size_t float_bin_count = std::size_t{1} << (32 - float_bin
 struct LineKernels {
   BoundCounts (*correct)(const float* input, const float* dark, const float* flat, float* output,
                          std::size_t count, const Correction& correction);
-  void (*transmit)(const float* input, const float* dark, FlatBlend flat, float* output, std::size_t count,
-                   Transmission transmission);
+  /// Returns how many values are no brighter than the dark.
+  std::size_t (*transmit)(const float* input, const float* dark, FlatBlend flat, float* output,
+                          std::size_t count, Transmission transmission);
   void (*minus_log)(const float* input, float* output, std::size_t count);
   LineSummary (*summarise)(const float* input, std::size_t count);
   void (*rescale_8)(const float* input, std::uint8_t* output, std::size_t count, const Rescaling& rescaling);

@@ -27,6 +27,12 @@ template <class Step>
 /// All bits set in the first `count` lanes.
 inline Ints first_lanes(std::size_t count) { return lane_numbers() < static_cast<std::int32_t>(count); }
 
+inline std::size_t sum_of_lanes(Ints counts) {
+  std::size_t sum = 0;
+  for (std::size_t lane = 0; lane < width; ++lane) sum += counts[lane];
+  return sum;
+}
+
 BoundCounts correct(const float* input, const float* dark, const float* flat, float* output,
                     std::size_t count, const Correction& correction) {
   const Correction c = correction;  // A copy, which the stores cannot alias.
@@ -38,20 +44,20 @@ BoundCounts correct(const float* input, const float* dark, const float* flat, fl
     at_lower -= (v == c.lower) & first_lanes(present);
     put(output + x, v);
   });
-  BoundCounts counts;
-  for (std::size_t lane = 0; lane < width; ++lane) {
-    counts.upper += at_upper[lane];
-    counts.lower += at_lower[lane];
-  }
-  return counts;
+  return {sum_of_lanes(at_upper), sum_of_lanes(at_lower)};
 }
 
-void transmit(const float* input, const float* dark, FlatBlend flat, float* output, std::size_t count,
-              Transmission transmission) {
-  along_line(count, [&](std::size_t x, std::size_t, auto get, auto put) {
-    put(output + x, transmission.of<AllLanes>(get(input + x), get(dark + x),
-                                              flat.of(get(flat.earlier + x), get(flat.later + x))));
+std::size_t transmit(const float* input, const float* dark, FlatBlend flat, float* output, std::size_t count,
+                     Transmission transmission) {
+  Ints unlit{};
+  along_line(count, [&](std::size_t x, std::size_t present, auto get, auto put) {
+    const Floats value = get(input + x);
+    const Floats level = get(dark + x);
+    unlit -= (value <= level) & first_lanes(present);
+    put(output + x,
+        transmission.of<AllLanes>(value, level, flat.of(get(flat.earlier + x), get(flat.later + x))));
   });
+  return sum_of_lanes(unlit);
 }
 
 void minus_log_line(const float* input, float* output, std::size_t count) {

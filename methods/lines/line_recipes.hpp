@@ -26,6 +26,9 @@ struct TransmissionRecipe {
   /// The images in `References::flat`.
   std::size_t flats = 1;
   Transmission transmission;
+
+  /// Where many values are no brighter than the dark, and the dead pixels do not account for them.
+  std::optional<std::string> warning(std::size_t unlit_values, std::size_t dead_pixels) const;
 };
 
 struct MinusLogRecipe {};

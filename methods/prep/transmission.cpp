@@ -7,7 +7,23 @@
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
+
+std::optional<std::string> TransmissionRecipe::warning(std::size_t unlit_values,
+                                                       std::size_t dead_pixels) const {
+  if (!transmission.has_flat || unlit_values <= dead_pixels * shape.angles + shape.voxels() / 100)
+    return std::nullopt;
+  // No figure: a first look computes only some of the rows that it loads.
+  return "over 1% of the values are no brighter than the dark; the beam was lost, or does not get through "
+         "the sample";
+}
+
 namespace {
+
+struct alignas(cache_line) UnlitCount {
+  std::size_t values = 0;
+
+  void merge(const UnlitCount& more) { values += more.values; }
+};
 
 class TransmissionFinder : public LineMethod {
  public:
@@ -44,6 +60,7 @@ class TransmissionFinder : public LineMethod {
 
   void start(Arena& tables, Context& context) override {
     references_ = context.references;
+    unlit_.resize(context.workers());
     if (!recipe_.transmission.has_flat) return;
     dead_ = tables.take<DeadPixels::Word>(recipe_.shape.rows * words());
     std::vector<DeadCount> counts(context.workers());
@@ -51,9 +68,8 @@ class TransmissionFinder : public LineMethod {
       counts[worker.index].merge(
           find_dead_pixels(references_, row, recipe_.shape.columns, dead_.subspan(row * words(), words())));
     });
-    DeadCount all;
-    for (const DeadCount& count : counts) all.merge(count);
-    if (const auto warning = all.warning(recipe_.shape)) context.warn(*warning);
+    for (const DeadCount& count : counts) dead_count_.merge(count);
+    if (const auto warning = dead_count_.warning(recipe_.shape)) context.warn(*warning);
   }
 
   void run(const Line& line) override {
@@ -61,10 +77,19 @@ class TransmissionFinder : public LineMethod {
     const FlatBlend blend = FlatBlend::at(recipe_.flats > 1 ? references_.moments[line.angle] : 0,
                                           &references_.flat[offset], references_.dark.size());
     auto* const output = static_cast<float*>(line.output);
-    kernels<LineKernels>().transmit(static_cast<const float*>(line.input), &references_.dark[offset], blend,
-                                    output, line.columns, recipe_.transmission);
+    const std::size_t unlit =
+        kernels<LineKernels>().transmit(static_cast<const float*>(line.input), &references_.dark[offset],
+                                        blend, output, line.columns, recipe_.transmission);
+    if (!line.is_halo) unlit_[line.worker].values += unlit;
     if (dead_.empty()) return;
     DeadPixels{&dead_[line.row * words()], line.columns}.repair(output, recipe_.transmission.of_air());
+  }
+
+  void finish(Context& context) override {
+    UnlitCount all;
+    for (const UnlitCount& count : unlit_) all.merge(count);
+    if (const auto warning = recipe_.warning(context.outlet().whole(all).values, dead_count_.pixels))
+      context.warn(*warning);
   }
 
  private:
@@ -75,6 +100,8 @@ class TransmissionFinder : public LineMethod {
   TransmissionRecipe recipe_;
   References references_;
   std::span<DeadPixels::Word> dead_;
+  DeadCount dead_count_;
+  std::vector<UnlitCount> unlit_;
 };
 
 const Registration<TransmissionFinder> own_flat_field(

@@ -64,7 +64,9 @@ TEST(DeviceFlatField, BlendsFlatsAndRepairsDeadPixelsAsTheHostDoes) {
     const MethodOutcome got = run_on_device(name, {}, input, options);
     const MethodOutcome expected = run_method(name, {}, input, options);
     EXPECT_LT(largest_difference(got.output, expected.output), 1e-5);
-    EXPECT_THAT(got.warnings, ElementsAre(HasSubstr("30 of 900 pixels are dead")));
+    EXPECT_THAT(got.warnings,
+                ElementsAre(HasSubstr("30 of 900 pixels are dead"), HasSubstr("no brighter than the dark")));
+    EXPECT_EQ(got.warnings, expected.warnings);
   }
 }
 

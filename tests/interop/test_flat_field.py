@@ -54,6 +54,21 @@ def error(result, scan):
     return np.abs(result - scan.truth).max()
 
 
+def test_a_beam_that_was_lost_gets_a_warning(correct):
+    scan = Scan(KEYS)
+    scan.frames[-1] = DARK
+    correct(scan, ours())
+    assert "over 1% of the values are no brighter than the dark" in correct.warnings
+
+
+def test_pixels_outside_the_beam_are_dead_and_no_lost_beam(correct):
+    scan = Scan(KEYS)
+    scan.frames[:, :, :30] = DARK[:, :30]
+    correct(scan, ours())
+    assert "150 of 750 pixels are dead" in correct.warnings
+    assert "no brighter" not in correct.warnings
+
+
 def test_a_sound_scan_gives_what_the_plain_method_does(correct):
     scan = Scan(KEYS)
     assert np.array_equal(correct(scan, ours()), correct(scan, PLAIN))
