@@ -85,12 +85,17 @@ Value describe_unknown(std::vector<FrameCandidate> candidates) {
         Value::Map{{"path", array.path}, {"shape", list_of(array.shape)}, {"type", array.type}});
   }
   const FrameCandidate& largest = candidates.front();
-  return Value::Map{{"format_version", inspection_format_version},
-                    {"interpreted", false},
-                    {"datasets", datasets},
-                    {"loader_step", loader_step({{"data_path", largest.path},
-                                                 {"image_key_path", {}},
-                                                 {"rotation_angles", half_turn(largest.shape[0])}})}};
+  // Angles of our own would have to leave out the darks and flats, which only the keys can count.
+  const bool has_keys = largest.keys && largest.angles;
+  const Value angles =
+      largest.angles ? Value::Map{{"data_path", *largest.angles}} : half_turn(largest.shape[0]);
+  return Value::Map{
+      {"format_version", inspection_format_version},
+      {"interpreted", false},
+      {"datasets", datasets},
+      {"loader_step", loader_step({{"data_path", largest.path},
+                                   {"image_key_path", has_keys ? Value(*largest.keys) : Value()},
+                                   {"rotation_angles", angles}})}};
 }
 
 std::string joined(const Value& list, const std::string& joint) {
@@ -138,9 +143,9 @@ void print_unknown(const Value& found) {
                array.find("type")->text());
   }
   fmt::print(
-      "\nA loader step to paste. It takes every frame for a projection over half a turn: correct that, and "
-      "add\n"
-      "'darks' and 'flats', where you know better.\n\n{}",
+      "\nA loader step to paste, which is a guess: check its angles. Without image keys it takes every "
+      "frame\n"
+      "for a projection, so add 'darks' and 'flats'.\n\n{}",
       found.find("loader_step")->text());
 }
 

@@ -40,6 +40,9 @@ struct FrameCandidate {
   std::string path;
   std::vector<std::size_t> shape;
   std::string type;
+  /// Lists with a value for each frame, whose names suggest that they are its image keys and its angles.
+  std::optional<std::string> keys;
+  std::optional<std::string> angles;
 };
 
 /// For a file or store that follows no convention. TIFF has none.

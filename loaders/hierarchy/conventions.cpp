@@ -5,16 +5,25 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <map>
 
 #include "formats/hdf5/file.hpp"
 #include "loaders/description.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 namespace {
 
 using Paths = std::vector<std::string>;
+/// The first that was met of each length.
+using ListsByLength = std::map<std::size_t, std::string>;
+
+bool names_angles(const std::string& path) {
+  const std::string name = lowered(path);
+  return name.find("theta") != std::string::npos || name.find("rotation") != std::string::npos;
+}
 
 bool gives_angles(const LoaderOptions& options) {
   return options.angle_path || options.even_angles || options.angles_file;
@@ -82,7 +91,9 @@ std::optional<ScanDescription::Quantity> quantity_in(const Hierarchy& file, cons
 }
 
 [[noreturn]] void refuse_unknown_layout(const Hierarchy& file) {
-  std::string mend = "Set the loader's 'data_path', 'image_key_path' and 'rotation_angles'.";
+  std::string mend =
+      "Set the loader's 'data_path', 'image_key_path' and 'rotation_angles'; 'sinoflow inspect' proposes "
+      "them.";
   const std::vector<FrameCandidate> datasets = frame_candidates(file);
   mend +=
       datasets.empty() ? " The file has no 3D dataset that can be opened." : " The file's 3D datasets are:";
@@ -180,6 +191,8 @@ std::vector<FrameCandidate> frame_candidates(const Hierarchy& file) {
   constexpr std::size_t most_visits = 5000;
   constexpr std::size_t most_listed = 12;
   std::vector<FrameCandidate> found;
+  ListsByLength keys;
+  ListsByLength angles;
   std::deque<std::string> waiting{""};
   for (std::size_t visits = 0; !waiting.empty() && visits < most_visits && found.size() < most_listed;
        ++visits) {
@@ -189,6 +202,9 @@ std::vector<FrameCandidate> frame_candidates(const Hierarchy& file) {
       if (const std::unique_ptr<StoredArray> array = file.find(path)) {
         if (array->extent().size() == 3)
           found.push_back({path.empty() ? "/" : path, array->extent(), array->type()});
+        if (array->extent().size() != 1) continue;
+        if (path.ends_with("/image_key")) keys.emplace(array->size(), path);
+        if (names_angles(path)) angles.emplace(array->size(), path);
       } else if (waiting.size() < most_visits) {
         for (const std::string& name : file.children(path))
           waiting.push_back(fmt::format("{}/{}", path, name));
@@ -196,6 +212,10 @@ std::vector<FrameCandidate> frame_candidates(const Hierarchy& file) {
     } catch (const Error&) {
       continue;  // What cannot be read is no candidate.
     }
+  }
+  for (FrameCandidate& frames : found) {
+    if (keys.contains(frames.shape[0])) frames.keys = keys.at(frames.shape[0]);
+    if (angles.contains(frames.shape[0])) frames.angles = angles.at(frames.shape[0]);
   }
   return found;
 }

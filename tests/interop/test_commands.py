@@ -105,6 +105,20 @@ def test_inspect_gives_a_loader_step_that_works(sinoflow, tmp_path, name):
     assert "7 x 5 x 6" in sinoflow("plan", name, "pasted.yaml").stdout
 
 
+def test_inspect_proposes_the_keys_and_angles_that_fit_the_frames(sinoflow, tmp_path):
+    with h5py.File(tmp_path / "bare.h5", "w") as file:
+        file["camera/data"] = np.ones((7, 5, 6), "u2")
+        file["aside/image_key"] = file["aside/theta"] = [0, 0]
+        file["instrument/camera/image_key"] = [2, 1, 1, 0, 0, 0, 0]
+        file["stage/Theta/value"] = [0, 0, 0, 0, 60, 120, 180]
+    (tmp_path / "pasted.yaml").write_text(
+        json.loads(sinoflow("inspect", "bare.h5", "--json").stdout)["loader_step"]
+    )
+    done = sinoflow("plan", "bare.h5", "pasted.yaml")
+    assert "4 x 5 x 6" in done.stdout
+    assert "/stage/Theta/value" in (tmp_path / "pasted.yaml").read_text()
+
+
 def test_inspect_fails_on_a_damaged_file(sinoflow, tmp_path):
     sinoflow("phantom", "scan.nxs", "--angles", 40, "--rows", 6, "--columns", 64)
     (tmp_path / "cut.nxs").write_bytes((tmp_path / "scan.nxs").read_bytes()[:9000])
