@@ -29,9 +29,10 @@ std::vector<double> by_stored_frame(const std::vector<double>& values, std::span
   return spread;
 }
 
-void warn_of_radians(const RecordedAngles& recorded, std::span<const double> values,
-                     std::span<const Key> keys, std::vector<std::string>& warnings) {
+void warn_of_short_span(const RecordedAngles& recorded, std::span<const double> values,
+                        std::span<const Key> keys, std::vector<std::string>& warnings) {
   constexpr double full_turn_in_radians = 6.3;
+  constexpr double jitter_at_rest = 0.01;
   const std::vector<std::size_t> projections = frames_with(Key::projection, keys, {0, keys.size()});
   double least = HUGE_VAL;
   double greatest = -HUGE_VAL;
@@ -39,7 +40,15 @@ void warn_of_radians(const RecordedAngles& recorded, std::span<const double> val
     least = std::fmin(least, values[frame]);
     greatest = std::fmax(greatest, values[frame]);
   }
-  if (projections.size() < 2 || greatest - least >= full_turn_in_radians) return;
+  if (projections.size() < 2) return;
+  if (greatest - least < jitter_at_rest) {
+    warnings.push_back(fmt::format(
+        "the angles {} are all {:g}; if the stage did turn, give them as 'user_defined' in 'rotation_angles'",
+        recorded.source, least));
+    return;
+  }
+  const std::string unit = recorded.units.value_or("");
+  if (greatest - least >= full_turn_in_radians || names_radians(unit) || names_degrees(unit)) return;
   warnings.push_back(fmt::format(
       "the angles {} have {} and span only {:.4g}; they are taken for degrees, but may be radians",
       recorded.source, recorded.units ? fmt::format("the unknown units '{}'", *recorded.units) : "no units",
@@ -77,8 +86,7 @@ std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const 
                                 std::span<const std::size_t> loaded, std::vector<std::string>& warnings) {
   check_angle_count(recorded.source, recorded.values.size(), keys);
   const std::vector<double> values = by_stored_frame(recorded.values, keys);
-  const std::string unit = recorded.units.value_or("");
-  const bool are_radians = names_radians(unit);
+  const bool are_radians = names_radians(recorded.units.value_or(""));
   std::vector<double> radians;
   radians.reserve(loaded.size());
   for (const std::size_t frame : loaded) {
@@ -90,7 +98,7 @@ std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const 
     }
     radians.push_back(are_radians ? values[frame] : values[frame] * degree);
   }
-  if (!are_radians && !names_degrees(unit)) warn_of_radians(recorded, values, keys, warnings);
+  warn_of_short_span(recorded, values, keys, warnings);
   return radians;
 }
 

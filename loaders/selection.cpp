@@ -62,7 +62,8 @@ std::vector<std::size_t> select_references(const FrameStack& stack, std::vector<
   }
   if (frames.empty()) {
     warnings.push_back(
-        fmt::format("no {0}s are {1} {2}, so the {0} field is {3}; if that is meant, say '{0}s: ignore'",
+        fmt::format("no {0}s are {1} {2}, so the {0} field is {3}; name their file in the loader's '{0}s', "
+                    "or say '{0}s: ignore'",
                     noun, had_some ? "left of" : "found for", stack.name(), noun == "dark" ? 0 : 1));
   }
   return frames;

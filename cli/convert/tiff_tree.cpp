@@ -122,6 +122,11 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
     keys.insert(keys.end(), pages.pages.size(), key);
     tree.warnings.insert(tree.warnings.end(), pages.warnings.begin(), pages.warnings.end());
   };
+  if (files.flats.empty()) {
+    tree.warnings.emplace_back(
+        "the copy has no flats; for darks and flats, convert a folder in which their names start with 'dark' "
+        "and 'flat'");
+  }
   add_stack(files.darks, Key::dark, "darks");
   add_stack(files.flats, Key::flat, "flats");
   add_stack(files.projections, Key::projection, "projections");

@@ -160,6 +160,10 @@ TEST_F(Conventions, UnitsDecideWhatAnglesMean) {
   EXPECT_THAT(with_angles({0, 1, 2, 3}, "mm").warnings, says("'mm'"));
 }
 
+TEST_F(Conventions, AnglesOfAStageAtRestGetAWarning) {
+  EXPECT_THAT(with_angles({90, 90.001, 90, 90}, "deg").warnings, says("are all 90", "'user_defined'"));
+}
+
 TEST_F(Conventions, AnglesMustFitTheProjections) {
   EXPECT_THAT(with_angles({NAN, NAN, NAN, 1, 20, NAN, NAN, 30, 4, NAN}).degrees(), ElementsAre(1, 20, 30, 4));
   EXPECT_THAT(error_of([&] { with_angles({0, 60, INFINITY, 180}); }), says("frame 7", "not finite"));
