@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/job/scan_name.hpp"
+#include "cli/job/shell_word.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/ranks/launch.hpp"
 
@@ -17,15 +18,6 @@ using ShellWords = std::vector<std::string>;
 constexpr Bytes headroom_on_node = 64_MiB;
 /// srun, its daemon and the shell count against the job's limit too.
 constexpr Bytes launcher_bytes = 48_MiB;
-
-std::string shell_word(const std::string& text) {
-  constexpr std::string_view harmless =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/";
-  if (!text.empty() && text.find_first_not_of(harmless) == std::string::npos) return text;
-  std::string word = "'";
-  for (const char letter : text) word += letter == '\'' ? R"('\'')" : std::string(1, letter);
-  return word + "'";
-}
 
 std::string shell_line(const ShellWords& words) {
   std::string line;

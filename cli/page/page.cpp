@@ -8,6 +8,7 @@
 #include "runtime/core/version.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
+#include "runtime/pipeline/declared.hpp"
 #include "stores/temporary_file.hpp"
 
 namespace sinoflow {
@@ -48,6 +49,15 @@ void put_side_outputs(Markup& page, const Plan& plan, const SideOutputs& known) 
   }
 }
 
+/// A finder may have run too, and its answer must not pass for the volume's.
+void put_given_centre(Markup& page, const Plan& plan) {
+  for (const auto& traced : plan.trace) {
+    const Argument* const centre = find_argument(*traced.step, "center");
+    if (centre == nullptr || !centre->value.is_number() || traced.step->is_swept) continue;
+    put_fact(page, "Centre used", fmt::format("{:.6g}, as given", centre->value.real()));
+  }
+}
+
 void put_page_header(Markup& page, const PageContents& contents) {
   const Plan& plan = contents.plan;
   const RunSummary& summary = contents.summary;
@@ -63,6 +73,7 @@ void put_page_header(Markup& page, const PageContents& contents) {
   put_fact(page, "On",
            (plan.ranks > 1 ? counted(plan.ranks, "rank") + " of " : "") + counted(plan.workers, "thread") +
                (summary.gpu.empty() ? "" : " and " + summary.gpu));
+  put_given_centre(page, plan);
   if (contents.findings) {
     const RunRecord& record = contents.findings->record;
     if (record.resumed_slices > 0) put_fact(page, "Done before", counted(record.resumed_slices, "slice"));

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "cli/job/shell_word.hpp"
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"
 #include "methods/simd/dispatch.hpp"
@@ -26,11 +27,12 @@ RunLog::Mode log_mode(const JobOptions& options, const Team& team) {
 }
 
 std::string what_is_kept(const JobOptions& options, const std::filesystem::path& folder, Bytes elsewhere) {
+  const std::string name = options.output_folder_name.value_or(folder.filename());
   return fmt::format(
       "{} of unfinished files are kept. To go on, run {}{}.",
       format_size(space_taken(folder / unfinished_folder) + elsewhere),
       options.is_in_batch() ? "the batch again"
-                            : "again with --output-folder-name " + folder.filename().string() + " --resume",
+                            : "again with --output-folder-name " + shell_word(name) + " --resume",
       has_dated_name(folder) ? "; any other run into " + options.out_dir.string() + " clears them" : "");
 }
 

@@ -89,8 +89,8 @@ class VoCentreFinder : public BlockMethod {
     if (outcome.warning) context.warn(*outcome.warning);
     const double axis = answer(outcome.axis);
     context.publish("cor", axis);
-    context.outlet().illustrate({"Column", "ln score, across the width", outcome.overview, axis});
-    context.outlet().illustrate({"Column", "ln score, in the fine search", outcome.close_up, axis});
+    context.outlet().illustrate({"Column", "Log score, across the width", outcome.overview, axis});
+    context.outlet().illustrate({"Column", "Log score, in the fine search", outcome.close_up, axis});
   }
 
   void declare_wedge(Parameters& parameters) {

@@ -33,6 +33,11 @@ TEST_F(ReportPage, OfAnEarlierRunDoesNotOutliveAKill) {
   EXPECT_THAT(page(), AllOf(HasSubstr("or it was killed"), Not(HasSubstr("<img"))));
 }
 
+TEST_F(ReportPage, NamesACentreThatWasGiven) {
+  ASSERT_EQ(run("a", {"--set", "slices.center=14.5"}).status, 0);
+  EXPECT_THAT(page(), HasSubstr("<dt>Centre used</dt><dd>14.5, as given</dd>"));
+}
+
 TEST_F(ReportPage, SaysWhatFailedAndLinksOnlyToWhatWasFinished) {
   ASSERT_EQ(run_with("a", {"EIO", ".tif", 2}, least).status, 1);
   EXPECT_THAT(page(), AllOf(HasSubstr(">failed<"), HasSubstr("Input/output error"), HasSubstr(".h5</a>"),
@@ -45,6 +50,12 @@ TEST_F(ReportPage, SaysWhatStoppedTheRunAndWhatAResumeHasNotSeen) {
   ASSERT_EQ(run_with("a", {}, least + resume).status, 0);
   EXPECT_THAT(page(), AllOf(HasSubstr(">completed<"), HasSubstr("Not seen since the run was resumed"),
                             HasSubstr("<img alt=\"Slice 4\"")));
+}
+
+TEST_F(ReportPage, GivesFlagsForResumingThatCanBePasted) {
+  ASSERT_NE(run_with("day 1/a", {"SIGTERM", ".tif", 3}, least).status, 0);
+  EXPECT_THAT(read_file(out("day 1/a") / "report.html"),
+              HasSubstr(escaped_for_html("--output-folder-name 'day 1/a' --resume")));
 }
 
 TEST_F(ReportPage, ThatCannotBeWrittenCostsNoResult) {
