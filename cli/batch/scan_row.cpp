@@ -6,6 +6,7 @@
 #include <array>
 
 #include "cli/progress.hpp"
+#include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow {
@@ -58,7 +59,10 @@ std::string rows_as_table(std::span<const ScanRow> rows) {
                          row.centre ? fmt::format("{:.2f}", *row.centre) : "-",
                          row.seconds ? format_duration(*row.seconds) : "-",
                          row.peak ? format_size(*row.peak) : "-");
-    if (!row.error.empty()) table += "  " + printable(row.error.substr(0, row.error.find("\n  ")));
+    if (!row.error.empty())
+      table += "  " + printable(row.error.substr(0, row.error.find("\n  ")));
+    else if (row.warnings > 0)
+      table += "  " + counted(row.warnings, "warning");
   }
   return table;
 }

@@ -18,11 +18,12 @@ struct ScanRow {
   std::optional<double> centre;
   std::optional<double> seconds;
   std::optional<Bytes> peak;
+  std::size_t warnings = 0;
   std::string error;
 };
 
 std::string rows_as_csv(std::span<const ScanRow> rows);
-/// For a terminal, with the first line of each error.
+/// For a terminal, with the first line of each error, or else the number of warnings.
 std::string rows_as_table(std::span<const ScanRow> rows);
 
 /// With a question mark for each character that would steer a terminal.

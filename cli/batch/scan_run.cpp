@@ -107,6 +107,9 @@ ScanRow run_listed_scan(const ListedScan& scan, JobOptions options, const Pipeli
   row.seconds = number_if_any(report.find("seconds"));
   if (const auto peak = number_if_any(report.find("measured_peak_bytes")))
     row.peak = static_cast<Bytes>(*peak);
+  if (const Value* const warnings = report.find("warnings");
+      warnings != nullptr && warnings->kind() == Value::Kind::list)
+    row.warnings = warnings->list().size();
   return row;
 }
 

@@ -59,6 +59,11 @@ def report(folder):
     return json.loads(Path("out", folder, "report.json").read_text())
 
 
+def test_the_table_points_at_a_scan_with_warnings(sinoflow):
+    last_row = sinoflow(*BATCH, "a.nxs", "--set", "volume.center=500").stdout.splitlines()[-2]
+    assert f"  {len(report('a')['warnings'])} warning" in last_row
+
+
 def test_a_bad_scan_stops_no_other_and_the_next_batch_does_only_that_one(sinoflow):
     Path("b.nxs").write_text("no scan")
     scans = ["a.nxs", "b.nxs", *copies("c.nxs")]
