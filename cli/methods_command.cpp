@@ -5,6 +5,7 @@
 #include "cli/commands.hpp"
 #include "cli/reference/catalogue.hpp"
 #include "loaders/loader.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/write.hpp"
 #include "runtime/pipeline/written_step.hpp"
@@ -31,6 +32,15 @@ std::string loader_to_yaml() {
   return text;
 }
 
+std::string methods_like(const std::string& word, std::vector<std::string> known) {
+  const std::string meant = nearest(word, known);
+  std::erase_if(known, [&](const std::string& method) {
+    return lowered(method).find(lowered(word)) == std::string::npos;
+  });
+  if (!known.empty() && !word.empty()) return fmt::format("Did you mean {}?", listed(known, "or"));
+  return meant.empty() ? "'sinoflow methods' lists them." : fmt::format("Did you mean '{}'?", meant);
+}
+
 }  // namespace
 
 void methods_command(const std::string& name, CatalogueFormat format) {
@@ -48,11 +58,9 @@ void methods_command(const std::string& name, CatalogueFormat format) {
           (text.empty() ? "" : "\n") + (entry == nullptr ? loader_to_yaml() : method_to_yaml(*entry, full));
     }
   }
-  if (text.empty()) {
-    const std::string meant = nearest(name.substr(name.rfind('.') + 1), known);
+  if (text.empty())
     throw Error(fmt::format("there is no method '{}'", name),
-                meant.empty() ? "'sinoflow methods' lists them." : fmt::format("Did you mean '{}'?", meant));
-  }
+                methods_like(name.substr(name.rfind('.') + 1), known));
   fmt::print("{}", text);
 }
 

@@ -101,17 +101,33 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   add_count(phantom, "--columns", invocation.phantom.shape.columns, "Default: 512.", 16384);
 }
 
+std::vector<std::string> command_names(const CLI::App& app) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  return names;
+}
+
+/// A further line for a message.
+std::string order_of_arguments(const CLI::App& command) {
+  std::string line = "\n  Usage: sinoflow " + command.get_name();
+  for (const CLI::Option* option : command.get_options()) {
+    if (!option->get_positional()) continue;
+    const std::string name = option->get_name() + (option->get_expected_max() > 1 ? "..." : "");
+    line += option->get_required() ? " " + name : " [" + name + "]";
+  }
+  return line;
+}
+
 /// Names the first word that nothing took, and what may have been meant.
 std::string unexpected_word(const CLI::App& app) {
   const std::vector<CLI::App*> chosen = app.get_subcommands();
   const std::string word = app.remaining(true).front();
-  std::vector<std::string> candidates;
   if (word == "help") return "there is no command 'help'";
-  if (chosen.empty() && !word.starts_with("-")) {
-    for (const CLI::App* command : app.get_subcommands({})) candidates.push_back(command->get_name());
-    return fmt::format("there is no command '{}'\n  {}", word, suggestion(word, candidates));
-  }
-  if (!word.starts_with("-")) return fmt::format("'{}' is one argument too many", word);
+  if (chosen.empty() && !word.starts_with("-"))
+    return fmt::format("there is no command '{}'\n  {}", word, suggestion(word, command_names(app)));
+  if (!word.starts_with("-"))
+    return fmt::format("'{}' is one argument too many{}", word, order_of_arguments(*chosen.front()));
+  std::vector<std::string> candidates;
   for (const CLI::Option* option : (chosen.empty() ? app : *chosen.front()).get_options()) {
     for (const std::string& name : option->get_lnames()) candidates.push_back("--" + name);
   }
@@ -121,6 +137,13 @@ std::string unexpected_word(const CLI::App& app) {
            "\n  Use --set STEP.center=COLUMN, as in --set reconstruct.center=1279.5.";
   const std::string meant = nearest(flag, candidates);
   return fmt::format("there is no flag {}{}", flag, meant.empty() ? "" : "\n  Did you mean " + meant + "?");
+}
+
+/// What is missing, and the order in which the command takes its arguments.
+std::string missing_word(const CLI::App& app, const CLI::RequiredError& error) {
+  const std::vector<CLI::App*> chosen = app.get_subcommands();
+  if (chosen.empty()) return "a command is required\n  " + suggestion("", command_names(app));
+  return error.what() + order_of_arguments(*chosen.front());
 }
 
 int usage_error(const CLI::App& app, const std::string& message) {
@@ -179,6 +202,8 @@ std::variant<Invocation, int> parse_command_line(int count, const char* const* w
     app.parse(count, words);
   } catch (const CLI::Success& request) {
     return app.exit(request);
+  } catch (const CLI::RequiredError& error) {
+    return usage_error(app, app.remaining(true).empty() ? missing_word(app, error) : unexpected_word(app));
   } catch (const CLI::ParseError& error) {
     return usage_error(app, app.remaining(true).empty() ? error.what() : unexpected_word(app));
   }

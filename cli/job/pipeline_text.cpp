@@ -22,7 +22,8 @@ bool is_json_text(const JobOptions& options) {
 std::string mend_for_unreadable(const std::filesystem::path& file) {
   const std::vector<std::string> names = built_in_pipeline_names();
   const std::string meant = nearest(file.stem().native(), names);
-  if (!meant.empty()) return fmt::format("Did you mean the built-in pipeline '{}'?", meant);
+  if (!meant.empty() && !file.has_parent_path())
+    return fmt::format("Did you mean the built-in pipeline '{}'?", meant);
   return fmt::format("Name a YAML or JSON file, or one of {}; and check the order of the arguments.",
                      listed(names, "and"));
 }

@@ -75,10 +75,13 @@ File::File(const fs::path& path) : path_(path) {
     return;
   }
   const std::string cause = last_cause();
+  const char* const if_unfinished = "Copy the file again, or wait until it is written.";
   if (cause.starts_with("truncated file")) {
     throw Error(fmt::format("{} is truncated: it is shorter than its header says", path.string()),
-                "Copy the file again, or wait until it is written.");
+                if_unfinished);
   }
+  if (std::error_code ignored; std::filesystem::file_size(path, ignored) == 0)
+    throw Error(fmt::format("{} is empty", path.string()), if_unfinished);
   if (cause.starts_with("file signature")) throw Error(fmt::format("{} is not an HDF5 file", path.string()));
   throw Error(fmt::format("cannot open {}: {}", path.string(), cause));
 }

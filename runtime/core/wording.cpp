@@ -55,6 +55,10 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates) {
   if (candidates.empty()) return "There are none.";
+  // Without it, YAML takes a key and its value for one word.
+  if (const std::size_t colon = word.find(':');
+      colon != std::string_view::npos && std::ranges::count(candidates, word.substr(0, colon)) > 0)
+    return "Put a space after the ':'.";
   const std::string best = nearest(word, candidates);
   return best.empty() ? fmt::format("Use {}.", listed(candidates, "or"))
                       : fmt::format("Did you mean '{}'?", best);

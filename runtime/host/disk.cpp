@@ -17,6 +17,10 @@ namespace {
 constexpr Bytes unknown_space = Bytes{1} << 60U;
 
 Error cannot_ask(const std::filesystem::path& path) {
+  if (errno == ENOTDIR) {
+    return Error(fmt::format("there can be no folder {}: a part of that path is a file", path.string()),
+                 "Check the path, and the order of the arguments.");
+  }
   const std::string reason = std::generic_category().message(errno);
   return Error(fmt::format("cannot find the free space at {}: {}", path.string(), reason),
                "Check the path, and your rights to it.");

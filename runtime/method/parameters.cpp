@@ -121,10 +121,10 @@ std::vector<std::string> spelt(const Value::List& values) {
 std::string hint_for(const Parameter& parameter, const Value& value) {
   if (value.kind() != Value::Kind::text) return {};
   const std::string& text = value.text();
-  if (const std::string choice = nearest(text, spelt(parameter.choices)); !choice.empty()) {
-    return fmt::format("Did you mean '{}'?", choice);
+  if (text.empty() || text.find_first_not_of("0123456789+-.,eE ") != std::string::npos) {
+    const std::string choice = nearest(text, spelt(parameter.choices));
+    return choice.empty() ? "" : fmt::format("Did you mean '{}'?", choice);
   }
-  if (text.empty() || text.find_first_not_of("0123456789+-.,eE ") != std::string::npos) return {};
   return text.find(',') == std::string::npos ? "Write a number without quotes or spaces."
                                              : "Write a number with a decimal point, and a list in [ ].";
 }

@@ -81,6 +81,11 @@ def test_pipelines_lists_and_prints_the_files(sinoflow):
     assert "Did you mean 'standard'?" in sinoflow("pipelines", "standrad", status=1).stderr
 
 
+def test_a_wrong_path_is_not_taken_for_a_built_in_name(sinoflow):
+    assert "Did you mean" in sinoflow("check", "standard.yaml", status=1).stderr
+    assert "Did you mean" not in sinoflow("check", "out/standard.yaml", status=1).stderr
+
+
 def test_a_file_goes_before_a_built_in_name_but_a_folder_does_not(sinoflow, tmp_path):
     (tmp_path / "fast").write_text("nonsense")
     (tmp_path / "standard").mkdir()

@@ -25,6 +25,7 @@ TEST(LoaderOptions, AnUnknownKeyAtAnyDepthGetsItsPlaceAndASuggestion) {
               says("p.yaml:3:5:", "preview.detector_y", "'start'?"));
   EXPECT_THAT(fault_in("ignore_flats: {batch: [{start: 1, stopp: 2}]}"), says("batch[0]", "'stop'?"));
   EXPECT_THAT(fault_in("darks: {files: a.h5}"), says("'file'?"));
+  EXPECT_THAT(fault_in("preview: {detector_y: {start:2, stop:4}}"), says("'start:2'", "a space after"));
 }
 
 TEST(LoaderOptions, AWrongValueIsShownWithWhatWouldBeRight) {

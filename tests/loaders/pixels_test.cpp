@@ -170,6 +170,7 @@ TEST_F(FaultyPixels, AnAbsurdShapeIsRefusedAtOnce) {
 TEST_F(FaultyPixels, OtherKindsOfInputAreRefusedByName) {
   EXPECT_THAT(refusal(path), says("scan.nxs", "No such file"));
   EXPECT_THAT(refusal(folder.write("notes.txt", "words")), says("notes.txt", "not an HDF5 file"));
+  EXPECT_THAT(refusal(folder.write("new.nxs", "")), says("new.nxs is empty", "wait until it is written"));
   EXPECT_THAT(refusal(folder.path()), says("it is a folder"));
   folder.write("zarr.json", "{}");
   EXPECT_THAT(refusal(folder.path()), says("zarr.json", "'zarr_format' is missing"));

@@ -35,6 +35,9 @@ TEST_F(Commands, GiveTheVersionAndHelp) {
 
 TEST_F(Commands, AUsageErrorNamesTheWordAndExitsWithTwo) {
   EXPECT_EQ(sinoflow({}).status, 2);
+  EXPECT_THAT(sinoflow({}).err, HasSubstr("Use run, batch, plan"));
+  EXPECT_THAT(sinoflow({"batch", "fast"}).err, HasSubstr("sinoflow batch PIPELINE OUT_DIR SCAN...\n"));
+  EXPECT_THAT(sinoflow({"check", "a", "b", "c"}).err, HasSubstr("sinoflow check PIPELINE [SCAN]\n"));
   EXPECT_THAT(sinoflow({"rnu"}).err, HasSubstr("Did you mean 'run'?"));
   EXPECT_THAT(refusal(2, {"--max-memroy", "1G"}), HasSubstr("Did you mean --max-memory?"));
   EXPECT_THAT(refusal(2, {"--max-memory", "lots"}), AllOf(HasSubstr("--max-memory"), HasSubstr("lots")));
@@ -155,6 +158,7 @@ TEST_F(Commands, MemoryCheckPrintsGibibytesForAllProcesses) {
 TEST_F(Commands, MethodsPrintsStepsThatCanBePasted) {
   EXPECT_THAT(sinoflow({"methods"}).out, AllOf(HasSubstr("tomopy.prep.stripe"), HasSubstr("save_to_images")));
   EXPECT_THAT(sinoflow({"methods", "minus_lg"}).err, HasSubstr("Did you mean 'minus_log'?"));
+  EXPECT_THAT(sinoflow({"methods", "Paganin"}).err, HasSubstr("paganin_filter, paganin_filter_savu"));
   std::string text;
   for (const char* name :
        {"standard_tomo", "tomopy.normalize", "paganin_filter", "tomopy.find_center_vo", "FBP3d_tomobar"})

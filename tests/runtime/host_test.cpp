@@ -124,7 +124,7 @@ TEST(DiskSpace, IsThatOfTheNearestFolderThatExists) {
   EXPECT_EQ(space.device, disk_space(folder.path()).device);
   EXPECT_EQ(disk_space("not-there").device, disk_space(".").device);
   EXPECT_THAT(error_of([&] { disk_space(folder.write("file", "") / "below"); }),
-              HasSubstr("Not a directory"));
+              HasSubstr("a part of that path is a file"));
 }
 
 }  // namespace

@@ -64,6 +64,7 @@ TEST_F(Declared, RefuseTheRestAndSayWhatWouldDo) {
   EXPECT_THAT(refusal("window", "Han"), HasSubstr("Did you mean 'hann'?"));
   EXPECT_THAT(refusal("pad", Value::List{1, -1}), HasSubstr("is [1, -1]"));
   EXPECT_THAT(refusal("axis", 3), HasSubstr("0, 1, 2 or auto"));
+  EXPECT_THAT(refusal("axis", "1"), HasSubstr("without quotes"));
   EXPECT_THAT(refusal("bits", 8), HasSubstr("Use rescale_to_int."));
   EXPECT_THAT(refusal("raduis", 1), HasSubstr("Did you mean 'radius'?"));
   EXPECT_EQ(size, 3);
