@@ -284,11 +284,7 @@ const Parameter* Parameters::find(std::string_view name) const {
 
 const Parameter& Parameters::at(const std::string& name) const {
   if (const Parameter* parameter = find(name)) return *parameter;
-  std::vector<std::string> names;
-  for (const Parameter& parameter : all_) {
-    if (parameter.use != Parameter::Use::refused) names.push_back(parameter.name);
-  }
-  throw ParameterError(name, "is not one of its parameters", suggestion(name, names));
+  throw ParameterError(name, "is not one of its parameters");
 }
 
 void Parameters::assign(const std::string& name, const Value& value) const { at(name).assign(value); }

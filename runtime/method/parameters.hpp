@@ -122,7 +122,7 @@ class Parameters {
 
   /// Throws ParameterError for an unknown name or a wrong value.
   void assign(const std::string& name, const Value& value) const;
-  /// The declaration of `name`. Throws ParameterError, with a suggestion, where there is none.
+  /// The declaration of `name`. Throws ParameterError where there is none.
   const Parameter& at(const std::string& name) const;
 
  private:

@@ -66,7 +66,7 @@ TEST_F(Declared, RefuseTheRestAndSayWhatWouldDo) {
   EXPECT_THAT(refusal("axis", 3), HasSubstr("0, 1, 2 or auto"));
   EXPECT_THAT(refusal("axis", "1"), HasSubstr("without quotes"));
   EXPECT_THAT(refusal("bits", 8), HasSubstr("Use rescale_to_int."));
-  EXPECT_THAT(refusal("raduis", 1), HasSubstr("Did you mean 'radius'?"));
+  EXPECT_EQ(refusal("raduis", 1), "'raduis' is not one of its parameters");
   EXPECT_EQ(size, 3);
 }
 
