@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <ctime>
-#include <fstream>
 
 #include "cli/progress.hpp"
 #include "formats/folders/draft_folder.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/version.hpp"
 #include "runtime/host/disk.hpp"
+#include "runtime/host/small_files.hpp"
 #include "runtime/report/json.hpp"
 #include "stores/resume/work_folder.hpp"
 #include "stores/temporary_file.hpp"
@@ -146,11 +146,7 @@ bool has_dated_name(const std::filesystem::path& folder) {
 }
 
 Value read_report(const std::filesystem::path& run_folder) {
-  constexpr Bytes largest_report = 16_MiB;
-  const std::filesystem::path path = run_folder / report_name;
-  if (std::error_code ignored; std::filesystem::file_size(path, ignored) > largest_report) return {};
-  std::ifstream file(path, std::ios::binary);
-  return from_json(std::string(std::istreambuf_iterator(file), {})).value_or(Value());
+  return from_json(read_small_file(run_folder / report_name)).value_or(Value());
 }
 
 void write_pipeline_copy(const std::filesystem::path& folder, const std::filesystem::path& original,

@@ -5,12 +5,18 @@
 #include <fstream>
 #include <sstream>
 
+#include "runtime/core/bytes.hpp"
+
 namespace sinoflow {
 
 std::string read_small_file(const std::filesystem::path& file) {
+  // The report and the resume state of thousands of ranks stay far below it.
+  constexpr Bytes largest = 16_MiB;
+  std::error_code error;
+  if (const Bytes size = std::filesystem::file_size(file, error); error || size > largest) return {};
   std::ostringstream contents;
   contents << std::ifstream(file).rdbuf();
-  return contents.str();
+  return std::move(contents).str();
 }
 
 std::vector<std::string_view> split_at(std::string_view text, char separator) {

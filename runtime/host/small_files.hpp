@@ -11,7 +11,7 @@ namespace sinoflow {
 
 // Reading small text files, such as those of /proc and /sys.
 
-/// Empty where it is absent or cannot be read.
+/// Empty where it is absent, cannot be read, is no regular file, or has over 16 MiB.
 std::string read_small_file(const std::filesystem::path& file);
 
 /// The pieces between separators, but for the empty ones.

@@ -3,19 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
-#include <iterator>
 #include <set>
 
 #include "runtime/core/hash.hpp"
+#include "runtime/host/small_files.hpp"
 #include "runtime/method/exporter.hpp"
 #include "runtime/report/json.hpp"
 
 namespace sinoflow {
 namespace {
-
-/// Thousands of ranks stay far below it.
-constexpr Bytes largest_state = 16_MiB;
 
 // Stamps are stored as the signed numbers with the same bits.
 std::size_t number_of(const Value& value) { return static_cast<std::size_t>(value.integer()); }
@@ -177,11 +173,7 @@ std::optional<ResumeState> read_resume_state(const std::filesystem::path& work_f
   }
   std::optional<ResumeState> all;
   for (const std::filesystem::path& path : files) {
-    std::optional<ResumeState> state;
-    if (std::filesystem::file_size(path, ignored) <= largest_state) {
-      std::ifstream file(path, std::ios::binary);
-      state = decode_resume_state({std::istreambuf_iterator(file), {}});
-    }
+    std::optional<ResumeState> state = decode_resume_state(read_small_file(path));
     if (!state || (all && all->identity != state->identity)) {
       warnings.push_back(path.string() + " is damaged; the work that it recorded is done again");
     } else if (all) {

@@ -1,5 +1,6 @@
 #include "runtime/host/disk.hpp"
 #include "runtime/host/limits.hpp"
+#include "runtime/host/small_files.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/temporary_folder.hpp"
 
@@ -115,6 +116,15 @@ TEST(ThisHost, HasCoresAndMemory) {
   EXPECT_GE(usable_cores(), 1);
   EXPECT_GT(available_memory().bytes, 0);
   EXPECT_LT(available_memory().bytes, Host::current().physical_memory);
+}
+
+TEST(SmallFiles, AreReadWholeAndOthersNotAtAll) {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.write("report.json", "{}\n");
+  EXPECT_EQ(read_small_file(file), "{}\n");
+  std::filesystem::resize_file(file, 16_MiB + 1);
+  EXPECT_EQ(read_small_file(file).size(), 0);
+  EXPECT_EQ(read_small_file(folder / "absent"), "");
 }
 
 TEST(DiskSpace, IsThatOfTheNearestFolderThatExists) {
