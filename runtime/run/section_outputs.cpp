@@ -6,7 +6,7 @@ namespace sinoflow {
 namespace {
 
 /// The output of step `last`, with what it measures now that the side outputs before it are known.
-Volume resolved_output(const Surroundings& run, std::size_t last, const SideOutputs* known) {
+Volume resolved_output(const Surroundings& run, std::size_t last) {
   Quantity quantity;
   for (const TracedStep& step : std::span(run.plan.trace).first(last + 1)) {
     if (step.needs.quantity == Quantity{}) {
@@ -15,7 +15,7 @@ Volume resolved_output(const Surroundings& run, std::size_t last, const SideOutp
     }
     Volume input = step.input;
     input.quantity = quantity;
-    const std::unique_ptr<Method> method = instantiate(*step.step, known);
+    const std::unique_ptr<Method> method = instantiate(*step.step, &run.record.side_outputs);
     on_behalf_of(*step.step, [&] { quantity = quantity_after(method->plan(input), quantity); });
   }
   Volume output = run.plan.trace[last].output();
@@ -24,8 +24,8 @@ Volume resolved_output(const Surroundings& run, std::size_t last, const SideOutp
 }
 
 Product make_product(const Surroundings& run, const SectionPlan& section, const Output& output,
-                     const SideOutputs* known) {
-  Product product{output.name(run.plan.trace), resolved_output(run, output.step, known), section.pattern};
+                     const Volume& volume, const SideOutputs* known) {
+  Product product{output.name(run.plan.trace), volume, section.pattern};
   if (output.kind == Output::Kind::saved) return product;
   const std::shared_ptr<Method> exporter = instantiate(*run.plan.trace[output.step].step, known);
   exporter->plan(product.volume);
@@ -36,7 +36,7 @@ Product make_product(const Surroundings& run, const SectionPlan& section, const 
 }  // namespace
 
 Product product_of(const Surroundings& run, const SectionPlan& section, const Output& output) {
-  return make_product(run, section, output, nullptr);
+  return make_product(run, section, output, run.plan.trace[output.step].output(), nullptr);
 }
 
 SectionOutputs::SectionOutputs(const Surroundings& run, const SectionPlan& section, Storage& storage,
@@ -44,7 +44,8 @@ SectionOutputs::SectionOutputs(const Surroundings& run, const SectionPlan& secti
     : run_(run), storage_(storage), inheritance_(inheritance) {
   for (const Output& output : section.pass.value().all_outputs()) {
     if (inheritance.of(output.name(run.plan.trace)).is_published) continue;
-    const Open& open = open_[output] = {make_product(run, section, output, &run.record.side_outputs)};
+    const Volume volume = resolved_output(run, output.step);
+    const Open& open = open_[output] = {make_product(run, section, output, volume, &run.record.side_outputs)};
     if (run.team.leads()) storage.create(open.product);
   }
   run.team.meet();
