@@ -31,8 +31,9 @@ Resources unlimited_resources(const Job& job) {
 
 void plan_command(const JobOptions& options, std::size_t ranks, bool json, const ScriptOptions& script) {
   const Job job(options);
+  // A script launches no rank that would be idle.
   Resources resources =
-      job.resources(options.reslice_dir, script.is_wanted && job.pipeline().sweep ? 1 : ranks);
+      job.resources(options.reslice_dir, script.is_wanted ? job.working_ranks(ranks) : ranks);
   const DeviceChoice device = job.choose_device(resources);
   print_warnings(device.warnings());
   const Plan plan = job.plan(resources);

@@ -22,13 +22,13 @@ void set_up_and_compute(RunParts& parts, const JobOptions& options, Team& all, T
   const Job& job = parts.job.emplace(options);
   require_same(job.pipeline().sweep ? "a sweep" : "no sweep", "pipeline", "Give all ranks the same one.",
                all);
-  // A sweep has a few rows, which the first rank takes alone.
-  if (job.pipeline().sweep) {
+  const bool is_shared = job.working_ranks(all.size()) == all.size();
+  if (!is_shared) {
     all.meet();
     if (!all.leads()) return;
   }
-  Team& team = job.pipeline().sweep ? alone : all;
-  const RunSetup& setup = parts.setup.emplace(options, job, team);
+  Team& team = is_shared ? all : alone;
+  const RunSetup& setup = parts.setup.emplace(options, job, team, all.size());
   if (!setup.is_finished()) return parts.run.emplace(options, job, setup, team, watch).compute();
   if (const std::optional<RunFolder>& folder = setup.folder()) {
     folder->sweep_leftovers();

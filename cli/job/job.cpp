@@ -72,24 +72,27 @@ Pipeline load_pipeline(const PipelineText& text, const JobOptions& options) {
 
 Job::Job(const JobOptions& options)
     : options_(options), text_(pipeline_text(options)), pipeline_(written_pipeline(text_, options)) {
-  // With the steps and the saving that a sweep leaves out, for the run with the chosen value.
-  if (pipeline_.sweep && !options.overrides.empty()) whole_sweep_ = pipeline_to_yaml(pipeline_);
-  prepare_to_run(pipeline_, options);
-  scan_ = open_scan(options.scan, pipeline_.loader, options.continuous_scan_subset);
   if (pipeline_.sweep) {
-    keep_rows_of_sweep();
-  } else if (options.save_snapshots) {
-    add_snapshots(pipeline_, scan_->layout());
+    prepare_sweep();
+  } else {
+    prepare_volume();
   }
 }
 
-std::string Job::pipeline_copy() const {
-  if (options_.overrides.empty() && (pipeline_.sweep || text_.origin == PipelineText::Origin::argument))
-    return text_.text;
-  return pipeline_.sweep ? whole_sweep_ : pipeline_to_yaml(pipeline_);
+void Job::prepare_volume() {
+  prepare_to_run(pipeline_, options_);
+  const bool is_verbatim = options_.overrides.empty() && text_.origin == PipelineText::Origin::argument;
+  pipeline_copy_ = is_verbatim ? text_.text : pipeline_to_yaml(pipeline_);
+  scan_ = open_scan(options_.scan, pipeline_.loader, options_.continuous_scan_subset);
+  if (options_.save_snapshots) add_snapshots(pipeline_, scan_->layout());
 }
 
-void Job::keep_rows_of_sweep() {
+void Job::prepare_sweep() {
+  // First, so that it has the steps and the saving that a sweep leaves out, for the run with the chosen
+  // value.
+  pipeline_copy_ = options_.overrides.empty() ? text_.text : pipeline_to_yaml(pipeline_);
+  prepare_to_run(pipeline_, options_);
+  scan_ = open_scan(options_.scan, pipeline_.loader, options_.continuous_scan_subset);
   const Volume whole = scan_->layout().volume;
   const Range rows = rows_for_sweep(pipeline_, whole);
   if (rows.size() == whole.shape.rows) return;
@@ -100,18 +103,17 @@ void Job::keep_rows_of_sweep() {
 }
 
 Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder,
-                         std::size_t ranks) const {
+                         std::size_t launched_ranks) const {
+  // A rank that works alone has started MPI like the others.
   Resources resources =
-      process_resources(options_.max_memory, options_.threads, scan_->layout().metadata, ranks);
+      process_resources(options_.max_memory, options_.threads, scan_->layout().metadata, launched_ranks);
   resources.library_allowance += options_.batch_allowance;
   resources.opening_peak += options_.batch_allowance;
   resources.max_slices = options_.max_slices;
   resources.can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory;
   resources.saving_bytes = std::bind_front(&SavedFormat::staging_bytes, saved_format());
-  if (ranks > 1 && !pipeline_.sweep) {
-    resources.ranks = ranks;
-    resources.relays_results = !saved_format().can_be_shared();
-  }
+  resources.ranks = working_ranks(launched_ranks);
+  resources.relays_results = resources.ranks > 1 && !saved_format().can_be_shared();
   return resources;
 }
 

@@ -27,12 +27,15 @@ class Job {
   const Scan& scan() const { return *scan_; }
 
   /// The text that the run folder keeps.
-  std::string pipeline_copy() const;
+  const std::string& pipeline_copy() const { return pipeline_copy_; }
+
+  /// Of the ranks that were launched. A sweep has a few rows, which the first takes alone.
+  std::size_t working_ranks(std::size_t launched) const { return pipeline_.sweep ? 1 : launched; }
 
   /// What the flags and this machine give it. Spilling to `scratch_folder` counts only where that is on a
-  /// disk. With several `ranks`, it is what one would have that has its node to itself.
+  /// disk. With several `launched_ranks`, it is what one would have that has its node to itself.
   Resources resources(const std::optional<std::filesystem::path>& scratch_folder,
-                      std::size_t ranks = 1) const;
+                      std::size_t launched_ranks = 1) const;
 
   SavedFormat saved_format() const { return {options_.frames_per_chunk, options_.compress_intermediate}; }
 
@@ -48,12 +51,13 @@ class Job {
   Plan plan(const Resources& resources) const;
 
  private:
-  void keep_rows_of_sweep();
+  void prepare_volume();
+  void prepare_sweep();
 
   JobOptions options_;
   PipelineText text_;
   Pipeline pipeline_;
-  std::string whole_sweep_;
+  std::string pipeline_copy_;
   std::unique_ptr<Scan> scan_;
 };
 

@@ -118,22 +118,21 @@ void Run::introduce() {
 
 // The other threads may be anywhere by then, so it uses nothing that they change.
 void Run::start_deadline() {
-  deadline_ = start_signal_deadline(
-      [this, last = summary(RunStatus::interrupted), pipeline = job_.pipeline_copy()]() mutable {
-        if (!team_.leads() || has_last_report_) return;
-        const std::string line = stopping_line(options_, pending_signal(), setup_.path(), 0);
-        for (const char* name : {"user.log", "debug.log"})
-          std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
-        std::fputs((line + "\n").c_str(), stderr);
-        last.seconds = watch_.seconds();
-        last.ranks = {summary_of_process(0)};
-        try {
-          write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, {}, last)));
-          write_page(setup_.path() / page_name, {plan_, last, pipeline, line});
-        } catch (const Error& error) {
-          std::fprintf(stderr, "warning: %s\n", error.what());
-        }
-      });
+  deadline_ = start_signal_deadline([this, last = summary(RunStatus::interrupted)]() mutable {
+    if (!team_.leads() || has_last_report_) return;
+    const std::string line = stopping_line(options_, pending_signal(), setup_.path(), 0);
+    for (const char* name : {"user.log", "debug.log"})
+      std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
+    std::fputs((line + "\n").c_str(), stderr);
+    last.seconds = watch_.seconds();
+    last.ranks = {summary_of_process(0)};
+    try {
+      write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, {}, last)));
+      write_page(setup_.path() / page_name, {plan_, last, job_.pipeline_copy(), line});
+    } catch (const Error& error) {
+      std::fprintf(stderr, "warning: %s\n", error.what());
+    }
+  });
 }
 
 Farewell Run::take_leave(const std::optional<Fault>& fault) {

@@ -9,7 +9,7 @@
 
 namespace sinoflow {
 
-RunSetup::RunSetup(const JobOptions& options, const Job& job, Team& team)
+RunSetup::RunSetup(const JobOptions& options, const Job& job, Team& team, std::size_t launched_ranks)
     : options_(options), job_(job), team_(team), identity_{.pipeline = pipeline_fingerprint(job, options)} {
   const Volume& scan = job.scan().layout().volume;
   const std::string same_arguments = "Give all ranks the same files and flags.";
@@ -25,7 +25,7 @@ RunSetup::RunSetup(const JobOptions& options, const Job& job, Team& team)
   if (team.all(!folder_ || folder_->is_finished())) return;
   // First, since the leftovers of a killed run may be what fills the disk.
   sweep_leftovers();
-  make_plan();
+  make_plan(launched_ranks);
   create_folder();
 }
 
@@ -42,13 +42,10 @@ void RunSetup::sweep_leftovers() {
   team_.meet();
 }
 
-void RunSetup::make_plan() {
+void RunSetup::make_plan(std::size_t launched_ranks) {
   const NodeShare node = share_of_node(team_);
   const std::filesystem::path scratch_folder = options_.reslice_dir.value_or(path_);
-  const std::optional<Launch> launch = current_launch();
-  // The rank that takes a sweep alone has started MPI like the others.
-  const bool has_idle_ranks = job_.pipeline().sweep && launch && resident_from_starting_mpi() > 0;
-  Resources resources = job_.resources(scratch_folder, has_idle_ranks ? launch->tasks : team_.size());
+  Resources resources = job_.resources(scratch_folder, launched_ranks);
   resources.resumes = team_.all(!folder_ || folder_->earlier());
   agree_on(resources, options_, team_, node);
   device_.emplace(job_.choose_device(resources, team_, node));
@@ -61,7 +58,8 @@ void RunSetup::make_plan() {
   machine.scratch_disk.free += reusable_scratch + (is_one_disk ? reusable : 0);
   agree_on(machine, team_, node);
   Plan& plan = plan_.emplace(plan_for_machine(job_, resources, machine));
-  if (const auto warning = warning_of_binding(node); warning && launch) plan.warnings.push_back(*warning);
+  if (const auto warning = warning_of_binding(node); warning && current_launch())
+    plan.warnings.push_back(*warning);
 
   identity_.back_end = back_end_of(plan, *device_);
   require_same(

@@ -10,8 +10,8 @@ namespace sinoflow {
 /// All that the ranks settle before they compute. A refusal leaves an earlier run in the folder as it was.
 class RunSetup {
  public:
-  /// All ranks call it.
-  RunSetup(const JobOptions& options, const Job& job, Team& team);
+  /// All ranks of `team` call it. They are those of the `launched_ranks` that work.
+  RunSetup(const JobOptions& options, const Job& job, Team& team, std::size_t launched_ranks);
 
   /// With --resume, where an earlier run has done all. Nothing else is then set up.
   bool is_finished() const { return !plan_; }
@@ -25,7 +25,7 @@ class RunSetup {
 
  private:
   void sweep_leftovers();
-  void make_plan();
+  void make_plan(std::size_t launched_ranks);
   void create_folder();
 
   const JobOptions& options_;

@@ -35,7 +35,7 @@ struct Resources {
   /// Where that bound comes from, to follow "but" in a message, as in "--max-memory is".
   std::string memory_origin = "--max-memory is";
   std::size_t threads = 1;
-  /// The processes that share the run. Each has these resources.
+  /// The processes that share the run. Each has these resources. A sweep cannot be shared.
   std::size_t ranks = 1;
   /// The run goes on from what an earlier attempt has left.
   bool resumes = false;

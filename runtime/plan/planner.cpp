@@ -251,8 +251,7 @@ void collect_warnings(Plan& plan) {
 Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
   Plan plan{.scan = scan, .trace = trace_pipeline(pipeline, scan.volume, resources.device.has_value())};
   plan.sweep = pipeline.sweep;
-  // A sweep has a few rows, which the first rank takes alone.
-  plan.ranks = plan.sweep ? 1 : resources.ranks;
+  plan.ranks = resources.ranks;
   plan.saving_bytes = resources.saving_bytes;
   check_order_of_references(plan.trace);
   check_export_names(plan.trace);
