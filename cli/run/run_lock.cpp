@@ -30,7 +30,7 @@ Error folder_in_use(const std::filesystem::path& run_folder) {
   const std::string holder = holder_in(read_small_file(lock_path(run_folder)));
   return Error(fmt::format("{} is in use by another run{}", run_folder.string(),
                            holder.empty() ? "" : ", on " + holder),
-               "Wait for it, or choose another --output-folder-name.");
+               "Wait for it, or use another OUT_DIR.");
 }
 
 bool still_has_name(const Descriptor& file, const std::filesystem::path& path) {

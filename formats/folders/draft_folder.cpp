@@ -37,7 +37,7 @@ DraftFolder::DraftFolder(const fs::path& parent, const std::string& name)
   // Where the file system has no locks, there is nothing to do but go on.
   if (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
     throw Error(fmt::format("another run is writing {}", final_path_.string()),
-                "Wait for it, or choose another --output-folder-name.");
+                "Wait for it, or give the output another name.");
   }
   std::error_code error;
   for (const char* left_over : {new_files, old_files}) {

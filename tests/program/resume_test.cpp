@@ -105,7 +105,7 @@ TEST_F(Resuming, AFolderInUseIsRefusedUntilItsRunIsDead) {
   for (const Words& flags : {Words(), resume}) {
     const Ending second = run("a", flags + scratch_elsewhere);
     EXPECT_EQ(second.status, 1);
-    EXPECT_THAT(second.err, HasSubstr("is in use by another run"));
+    EXPECT_THAT(second.err, AllOf(HasSubstr("is in use by another run"), HasSubstr("another OUT_DIR")));
   }
   ASSERT_EQ(run("b", scratch_elsewhere).status, 0);
   process.reset();
