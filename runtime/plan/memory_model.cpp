@@ -55,7 +55,7 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
 }
 
 /// The most that the store being emptied and the store being filled hold together on one rank.
-Bytes stores_peak(const Plan& plan, std::size_t section, std::size_t rank) {
+Bytes stores_peak_on_rank(const Plan& plan, std::size_t section, std::size_t rank) {
   const SectionPlan& current = plan.sections[section];
   const BandLayout input = store_part(plan, section - 1, rank);
   const BandLayout output = store_part(plan, section, rank);
@@ -82,7 +82,7 @@ Bytes stores_peak(const Plan& plan, std::size_t section, const BandLayout* input
   if (full_input == 0 || full_output == 0) return full_input + full_output;
   Bytes peak = 0;
   for (std::size_t rank = 0; rank < plan.ranks; ++rank)
-    peak = std::max(peak, stores_peak(plan, section, rank));
+    peak = std::max(peak, stores_peak_on_rank(plan, section, rank));
   return peak;
 }
 

@@ -1,0 +1,14 @@
+// What is wrong or unwise in a plan, though each of its steps is right by itself.
+#pragma once
+
+#include "runtime/plan/plan.hpp"
+
+namespace sinoflow {
+
+/// Throws Error for steps in an order that cannot work, and for two that would write the same files.
+void check_steps_together(const Trace& trace);
+
+/// To a plan that is complete. The steps' own warnings are among them.
+void add_warnings(Plan& plan);
+
+}  // namespace sinoflow
