@@ -31,7 +31,7 @@ void set_up_and_compute(RunParts& parts, const JobOptions& options, Team& all, T
   const RunSetup& setup = parts.setup.emplace(options, job, team, all.size());
   if (!setup.is_finished()) return parts.run.emplace(options, job, setup, team, watch).compute();
   if (const std::optional<RunFolder>& folder = setup.folder()) {
-    folder->sweep_leftovers();
+    folder->clear_leftovers();
     folder->clear_unfinished();
     fmt::print("The run in {} has finished already.\n", setup.path().string());
   }

@@ -3,12 +3,9 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <set>
-#include <thread>
 
 #include "runtime/core/hash.hpp"
 #include "runtime/core/version.hpp"
-#include "runtime/host/small_files.hpp"
 #include "runtime/report/plan_report.hpp"
 
 namespace sinoflow {
@@ -16,17 +13,6 @@ namespace {
 
 std::string shared_by(const NodeShare& node) {
   return node.ranks > 1 ? fmt::format(", shared by {} ranks", node.ranks) : "";
-}
-
-/// Its hardware threads count as one.
-bool is_bound_to_one_core() {
-  std::set<std::string> cores;
-  for (const std::size_t thread : allowed_cores()) {
-    const std::string siblings =
-        read_small_file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", thread));
-    cores.insert(siblings.empty() ? std::to_string(thread) : siblings);
-  }
-  return cores.size() == 1;
 }
 
 }  // namespace
@@ -78,15 +64,6 @@ std::string plan_fingerprint(const Plan& plan) {
       text += fmt::format(" {} {} {}", share.slices.end, share.input.begin, share.input.end);
   }
   return fmt::format("{:016x}", stable_hash(text));
-}
-
-std::optional<std::string> warning_of_binding(const NodeShare& node) {
-  const std::size_t cores = std::thread::hardware_concurrency();
-  if (2 * node.cores_in_use > cores || !is_bound_to_one_core()) return std::nullopt;
-  return fmt::format(
-      "each rank is bound to one core, so the ranks use {} of this node's {}; for more, give srun "
-      "--cpus-per-task, or mpirun --bind-to none",
-      node.cores_in_use, cores);
 }
 
 }  // namespace sinoflow

@@ -17,7 +17,4 @@ void require_same(const std::string& text, const std::string& what, const std::s
 std::string kinds_of_limits(const JobOptions& options);
 std::string plan_fingerprint(const Plan& plan);
 
-/// Where a launcher has left most of a node idle.
-std::optional<std::string> warning_of_binding(const NodeShare& node);
-
 }  // namespace sinoflow

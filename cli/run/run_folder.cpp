@@ -102,7 +102,7 @@ Bytes RunFolder::reusable_scratch_bytes() const {
   return total;
 }
 
-void RunFolder::sweep_leftovers() const {
+void RunFolder::clear_leftovers() const {
   sweep_temporary_files(path_, earlier_ ? scratch_names(*earlier_) : std::set<std::string>());
   sweep_draft_folders(path_, std::chrono::hours(0));
   // Each scan of a batch would look into the folders of all the others.

@@ -33,7 +33,7 @@ class RunFolder {
 
   /// Removes what killed runs have left here, and in the run folders of OUT_DIR that have no name of their
   /// own.
-  void sweep_leftovers() const;
+  void clear_leftovers() const;
   /// Makes the folder, and the ones above it. Without a name, its path gains a number where another run began
   /// in the same second.
   void create();

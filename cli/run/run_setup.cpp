@@ -4,7 +4,6 @@
 
 #include "cli/run/agreement.hpp"
 #include "runtime/host/small_files.hpp"
-#include "runtime/ranks/launch.hpp"
 #include "stores/resume/work_folder.hpp"
 
 namespace sinoflow {
@@ -24,15 +23,15 @@ RunSetup::RunSetup(const JobOptions& options, const Job& job, Team& team, std::s
   path_ = team.from_leader(folder_ ? folder_->path() : "");
   if (team.all(!folder_ || folder_->is_finished())) return;
   // First, since the leftovers of a killed run may be what fills the disk.
-  sweep_leftovers();
+  clear_leftovers();
   make_plan(launched_ranks);
   create_folder();
 }
 
-void RunSetup::sweep_leftovers() {
+void RunSetup::clear_leftovers() {
   std::string names;
   if (folder_) {
-    folder_->sweep_leftovers();
+    folder_->clear_leftovers();
     for (const std::string& name : scratch_names(folder_->earlier().value_or(ResumeState{})))
       names += name + "/";
   }
@@ -58,8 +57,7 @@ void RunSetup::make_plan(std::size_t launched_ranks) {
   machine.scratch_disk.free += reusable_scratch + (is_one_disk ? reusable : 0);
   agree_on(machine, team_, node);
   Plan& plan = plan_.emplace(plan_for_machine(job_, resources, machine));
-  if (const auto warning = warning_of_binding(node); warning && current_launch())
-    plan.warnings.push_back(*warning);
+  if (const auto warning = warning_of_binding(node); warning) plan.warnings.push_back(*warning);
 
   identity_.back_end = back_end_of(plan, *device_);
   require_same(

@@ -24,7 +24,7 @@ class RunSetup {
   const std::optional<RunFolder>& folder() const { return folder_; }
 
  private:
-  void sweep_leftovers();
+  void clear_leftovers();
   void make_plan(std::size_t launched_ranks);
   void create_folder();
 

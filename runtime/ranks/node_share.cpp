@@ -1,14 +1,33 @@
 #include "runtime/ranks/node_share.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <iterator>
 #include <limits>
 #include <map>
+#include <set>
 #include <sstream>
 
 #include "runtime/host/limits.hpp"
+#include "runtime/host/small_files.hpp"
+#include "runtime/ranks/launch.hpp"
 
 namespace sinoflow {
+namespace {
+
+/// Its hardware threads count as one.
+bool is_bound_to_one_core() {
+  std::set<std::string> cores;
+  for (const std::size_t thread : allowed_cores()) {
+    const std::string siblings =
+        read_small_file(fmt::format("/sys/devices/system/cpu/cpu{}/topology/thread_siblings_list", thread));
+    cores.insert(siblings.empty() ? std::to_string(thread) : siblings);
+  }
+  return cores.size() == 1;
+}
+
+}  // namespace
 
 NodeShare share_of_node(const std::vector<Placement>& placements, std::size_t rank) {
   NodeShare share{.ranks = 0};
@@ -42,6 +61,15 @@ NodeShare share_of_node(Team& team) {
   unbound.allowed_cores = std::numeric_limits<std::size_t>::max();
   share.cores = std::clamp<std::size_t>(usable_cores(unbound) / share.ranks, 1, share.cores);
   return share;
+}
+
+std::optional<std::string> warning_of_binding(const NodeShare& node) {
+  const std::size_t cores = std::thread::hardware_concurrency();
+  if (!current_launch() || 2 * node.cores_in_use > cores || !is_bound_to_one_core()) return std::nullopt;
+  return fmt::format(
+      "each rank is bound to one core, so the ranks use {} of this node's {}; for more, give srun "
+      "--cpus-per-task, or mpirun --bind-to none",
+      node.cores_in_use, cores);
 }
 
 }  // namespace sinoflow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -29,5 +30,8 @@ NodeShare share_of_node(const std::vector<Placement>& placements, std::size_t ra
 
 /// Of this process, with its part of a cgroup's quota. All ranks call it.
 NodeShare share_of_node(Team& team);
+
+/// Where a launcher has left most of a node idle.
+std::optional<std::string> warning_of_binding(const NodeShare& node);
 
 }  // namespace sinoflow
