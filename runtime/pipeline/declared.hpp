@@ -17,16 +17,22 @@ struct Declared {
 };
 
 inline bool finds_centre(const MethodEntry& entry) {
-  const std::vector<SideOutput>& outputs = entry.about.side_outputs;
-  return std::any_of(outputs.begin(), outputs.end(),
-                     [](const SideOutput& output) { return output.name == "cor"; });
+  return std::ranges::count(entry.about.side_outputs, "cor", &SideOutput::name) > 0;
+}
+
+inline bool is_exporter(const MethodEntry& entry) {
+  return dynamic_cast<const Exporter*>(entry.make().get()) != nullptr;
 }
 
 /// Whether `save_result` has an effect.
 inline bool can_be_saved(const MethodEntry& entry) {
-  const std::unique_ptr<Method> method = entry.make();
-  return entry.about.saving != Saving::never && !finds_centre(entry) &&
-         dynamic_cast<const Exporter*>(method.get()) == nullptr;
+  return entry.about.saving != Saving::never && !finds_centre(entry) && !is_exporter(entry);
+}
+
+inline std::vector<std::string> side_output_names(const MethodEntry& entry) {
+  std::vector<std::string> names(entry.about.side_outputs.size());
+  std::ranges::transform(entry.about.side_outputs, names.begin(), &SideOutput::name);
+  return names;
 }
 
 /// Null where the step has none for `parameter`.
@@ -35,6 +41,11 @@ inline const Argument* find_argument(const Step& step, std::string_view paramete
     if (argument.parameter == parameter) return &argument;
   }
   return nullptr;
+}
+
+inline Value given_or_default(const Step& step, const Parameter& parameter) {
+  const Argument* const given = find_argument(step, parameter.name);
+  return given != nullptr ? given->value : parameter.fallback;
 }
 
 }  // namespace sinoflow

@@ -2,14 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "runtime/pipeline/declared.hpp"
+
 namespace sinoflow {
 namespace {
 
 const Location& place_of(const Step& step, const std::string& parameter) {
-  for (const Argument& argument : step.arguments) {
-    if (argument.parameter == parameter && argument.value.where.line > 0) return argument.value.where;
-  }
-  return step.where;
+  const Argument* const given = find_argument(step, parameter);
+  return given != nullptr && given->value.where.line > 0 ? given->value.where : step.where;
 }
 
 }  // namespace

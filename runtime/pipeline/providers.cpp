@@ -25,8 +25,7 @@ class ProviderFinder {
 
  private:
   Value value_of(const std::string& parameter) const {
-    const Argument* given = find_argument(step_, parameter);
-    return given != nullptr ? given->value : parameters_.at(parameter).fallback;
+    return given_or_default(step_, parameters_.at(parameter));
   }
 
   /// Templates write out every default, so only another value shows that somebody meant it.

@@ -38,10 +38,7 @@ void check_placeholders(const std::string& method, const std::string& key, const
 }
 
 std::map<std::string, std::string> published_by(const WrittenStep& written,
-                                                const std::vector<SideOutput>& declared) {
-  std::vector<std::string> own_names;
-  own_names.reserve(declared.size());
-  for (const SideOutput& output : declared) own_names.push_back(output.name);
+                                                const std::vector<std::string>& own_names) {
   std::map<std::string, std::string> published;
   for (const Value::Entry& entry : written.side_outputs) {
     if (std::find(own_names.begin(), own_names.end(), entry.key) == own_names.end()) {
@@ -113,7 +110,7 @@ class PipelineBuilder {
   Step checked_step(const WrittenStep& written, const MethodEntry& entry,
                     std::span<const WrittenStep> remaining) {
     Step step{.entry = &entry, .name = written.name, .id = written.id, .where = written.where};
-    step.published = published_by(written, entry.about.side_outputs);
+    step.published = published_by(written, side_output_names(entry));
 
     const Declared declared(entry);
     for (const Value::Entry& given : written.parameters.map()) {

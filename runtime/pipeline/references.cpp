@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "runtime/core/wording.hpp"
+#include "runtime/pipeline/declared.hpp"
 
 namespace sinoflow {
 namespace {
@@ -43,8 +44,7 @@ std::string offer(const Parameter& parameter, std::span<const Step> earlier, con
 }
 
 std::string how_to_publish(const Step& step, const std::string& name) {
-  std::vector<std::string> own_names;
-  for (const SideOutput& output : step.entry->about.side_outputs) own_names.push_back(output.name);
+  const std::vector<std::string> own_names = side_output_names(*step.entry);
   if (own_names.empty()) return step.name.method + " has no side outputs.";
   const bool is_own = std::find(own_names.begin(), own_names.end(), name) != own_names.end();
   return fmt::format("Add 'side_outputs: {{{}: {}}}' to the step on line {}.",

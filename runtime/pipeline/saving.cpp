@@ -15,9 +15,7 @@ constexpr std::size_t longest_stem = 200;
 std::string name_suffix(const Step& step) {
   const std::string& parameter = step.entry->about.file_name_parameter;
   if (parameter.empty()) return {};
-  const Argument* given = find_argument(step, parameter);
-  const Value value =
-      given != nullptr ? given->value : Declared(*step.entry).parameters.at(parameter).fallback;
+  const Value value = given_or_default(step, Declared(*step.entry).parameters.at(parameter));
   if (value.is_null()) return {};
   std::string text = value.kind() == Value::Kind::text ? value.text() : value.to_yaml();
   std::replace(text.begin(), text.end(), '/', '_');

@@ -21,10 +21,7 @@ bool is_untagged_sweep(const Parameter& parameter, const Value& value) {
   return is_range || parameter.store(value.list().front());
 }
 
-bool is_dropped(const MethodEntry& entry) {
-  const std::unique_ptr<Method> method = entry.make();
-  return entry.about.is_dropped_from_sweeps || dynamic_cast<const Exporter*>(method.get()) != nullptr;
-}
+bool is_dropped(const MethodEntry& entry) { return entry.about.is_dropped_from_sweeps || is_exporter(entry); }
 
 void check_value_count(double count, const Location& where) {
   if (count < 1) {
