@@ -60,12 +60,11 @@ void die_of(int signal) {
   std::_Exit(128 + signal);
 }
 
-std::jthread start_signal_deadline(std::function<void()> last_words) {
+std::jthread start_signal_deadline(double seconds, std::function<void()> last_words) {
   using namespace std::chrono_literals;
-  constexpr double seconds_to_stop_in_order = 1.4;
-  return start_ticker(25ms, [last_words = std::move(last_words), calm = Stopwatch()]() mutable {
+  return start_ticker(25ms, [seconds, last_words = std::move(last_words), calm = Stopwatch()]() mutable {
     if (received == 0) calm = {};
-    if (calm.seconds() < seconds_to_stop_in_order || received == 0) return;
+    if (calm.seconds() < seconds || received == 0) return;
     // A disk that has held up the run may hold up the last words too.
     const std::jthread backstop = start_ticker(350ms, [] { die_of(received); });
     last_words();

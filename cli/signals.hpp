@@ -19,8 +19,8 @@ int pending_signal();
 /// Ends the process as that signal would have.
 [[noreturn]] void die_of(int signal);
 
-/// A thread that ends the process within two seconds of a deferred signal, whatever the others are waiting
-/// for. It calls `last_words` first.
-std::jthread start_signal_deadline(std::function<void()> last_words);
+/// A thread that ends the process that many `seconds` after a deferred signal, whatever the others are
+/// waiting for. It calls `last_words` first, which get 0.35 s more.
+std::jthread start_signal_deadline(double seconds, std::function<void()> last_words);
 
 }  // namespace sinoflow

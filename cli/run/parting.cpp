@@ -18,8 +18,8 @@ std::optional<double> patience_after(const std::optional<Fault>& fault) {
   return fault->status != 0 ? 10 : 20;
 }
 
-/// A launcher kills all ranks once one has died, so the first, which writes the report, gives up soonest.
-double patience_after_signal(const Team& team) { return team.leads() ? 0.7 : 1.2; }
+/// It leaves time to start on the report.
+double patience_after_signal(const Team& team) { return seconds_to_stop(team) - 0.1; }
 
 /// A rank that was only called off may have had a signal since, as from a launcher that has lost another.
 Farewell with_late_signal(Farewell farewell) {
@@ -72,6 +72,12 @@ Fault with_rank_named(const Farewell& farewell, std::size_t rank) {
 
 RankSummary summary_of_process(std::size_t slices) {
   return {host_name(), peak_resident_bytes(), slices, traffic_so_far()};
+}
+
+double seconds_to_stop(const Team& team) {
+  // mpirun kills a second after its signal, and any launcher kills all ranks once one has died. So the first,
+  // which writes the report, gives up soonest.
+  return team.size() > 1 && team.leads() ? 0.8 : 1.4;
 }
 
 Outcome part_from(Team& team, const Farewell& own) {

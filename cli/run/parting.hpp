@@ -31,6 +31,9 @@ struct Outcome {
   bool is_agreed = true;
 };
 
+/// What this rank has after a signal, to stop in order.
+double seconds_to_stop(const Team& team);
+
 /// Every rank's last exchange with the others.
 Outcome part_from(Team& team, const Farewell& own);
 

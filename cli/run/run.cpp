@@ -118,21 +118,23 @@ void Run::introduce() {
 
 // The other threads may be anywhere by then, so it uses nothing that they change.
 void Run::start_deadline() {
-  deadline_ = start_signal_deadline([this, last = summary(RunStatus::interrupted)]() mutable {
-    if (!team_.leads() || has_last_report_) return;
-    const std::string line = stopping_line(options_, pending_signal(), setup_.path(), 0);
-    for (const char* name : {"user.log", "debug.log"})
-      std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
-    std::fputs((line + "\n").c_str(), stderr);
-    last.seconds = watch_.seconds();
-    last.ranks = {summary_of_process(0)};
-    try {
-      write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, {}, last)));
-      write_page(setup_.path() / page_name, {plan_, last, job_.pipeline_copy(), line});
-    } catch (const Error& error) {
-      std::fprintf(stderr, "warning: %s\n", error.what());
-    }
-  });
+  deadline_ =
+      start_signal_deadline(seconds_to_stop(team_), [this, last = summary(RunStatus::interrupted)]() mutable {
+        const std::lock_guard lock(closing_);
+        if (!team_.leads() || has_last_report_) return;
+        const std::string line = stopping_line(options_, pending_signal(), setup_.path(), 0);
+        for (const char* name : {"user.log", "debug.log"})
+          std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
+        std::fputs((line + "\n").c_str(), stderr);
+        last.seconds = watch_.seconds();
+        last.ranks = {summary_of_process(0)};
+        try {
+          write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, {}, last)));
+          write_page(setup_.path() / page_name, {plan_, last, job_.pipeline_copy(), line});
+        } catch (const Error& error) {
+          std::fprintf(stderr, "warning: %s\n", error.what());
+        }
+      });
 }
 
 Farewell Run::take_leave(const std::optional<Fault>& fault) {
@@ -155,10 +157,11 @@ void Run::close(const Outcome& outcome) {
   if (fault && (fault->signal != 0 || options_.resume)) storage_.leave_scratch();
   if (!setup_.folder()) return;
   for (const std::string& warning : outcome.warnings) log_.warn(warning);
+  const std::lock_guard lock(closing_);
+  has_last_report_ = true;
   if (fault) return close_unfinished(outcome, *fault);
 
   const RunSummary completed = summary(RunStatus::completed, outcome.ranks);
-  has_last_report_ = true;
   try {
     report(completed);
   } catch (const Error&) {
@@ -178,7 +181,6 @@ void Run::close(const Outcome& outcome) {
 }
 
 void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
-  has_last_report_ = true;
   RunSummary last = summary(fault.signal != 0 ? RunStatus::interrupted : RunStatus::failed, outcome.ranks);
   last.error = fault.message;
   std::string stopping;

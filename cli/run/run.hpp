@@ -1,6 +1,6 @@
 #pragma once
 
-#include <atomic>
+#include <mutex>
 
 #include "cli/page/page.hpp"
 #include "cli/run/monitor.hpp"
@@ -43,7 +43,9 @@ class Run {
   const Plan& plan_;
   Team& team_;
   Stopwatch watch_;
-  std::atomic<bool> has_last_report_ = false;
+  /// Held while the last report is written, so that the deadline does not cut that short.
+  std::mutex closing_;
+  bool has_last_report_ = false;
   /// Before the storage, whose files may take long to remove.
   std::jthread deadline_;
   Chronicle chronicle_;
