@@ -11,7 +11,6 @@
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/disk.hpp"
-#include "runtime/host/small_files.hpp"
 #include "runtime/pipeline/declared.hpp"
 
 namespace sinoflow {
@@ -26,13 +25,10 @@ Value with_sorted_keys(const Value& value) {
   return entries;
 }
 
-/// A parameter that is a path stands for what its file holds. Methods take only short ones.
+/// A file that a step names counts too: the pipeline has its parameters in place of its path.
 Value meaning_of(const Argument& argument) {
   if (argument.link) return Value::List{argument.link->step, argument.link->side_output};
-  const Value& value = argument.value;
-  if (value.kind() != Value::Kind::text || argument.parameter.find("path") == std::string::npos) return value;
-  if (std::error_code ignored; std::filesystem::file_size(value.text(), ignored) > 1_MiB) return value;
-  return stable_hash(read_small_file(value.text()));
+  return argument.value;
 }
 
 // Defaults are left out of these two. So the run folder's copy of the pipeline means the same, and so does

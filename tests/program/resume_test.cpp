@@ -172,6 +172,20 @@ TEST_F(Resuming, RefusesOtherCoefficientsInAFileThatThePipelineNames) {
   expect_refusal("the pipeline has changed");
 }
 
+// With another, this release would refuse to resume the runs of earlier ones.
+TEST_F(Resuming, APipelineKeepsItsFingerprintWhereverItsFilesLie) {
+  const std::string lens = folder.write("lens.txt", "xcenter: 24\nycenter: 12\nfactor0: 1\nfactor1: 0.001\n");
+  const std::string seam = folder.write("seam.txt", "seam_index 24\nblending_width 4\n");
+  set_steps({steps::flat_field,
+             step_text("httomolibgpu.prep.alignment.distortion_correction_proj_discorpy",
+                       "metadata_path: '" + lens + "'"),
+             step_text("httomolib.misc.blend.seam_blend_stitched_data",
+                       "path_to_stiched_params_file: '" + seam + "'"),
+             steps::centre, steps::gridrec, steps::images});
+  ASSERT_EQ(run("a").status, 0);
+  EXPECT_EQ(at(at(report("a"), "identity"), "pipeline"), Value("59fb0bef1520a093"));
+}
+
 TEST_F(Resuming, DoesTheWorkOfADamagedStateAgain) {
   interrupt();
   std::string state = read_file(work / "rank-0.state");
