@@ -114,7 +114,7 @@ class SaveToImages : public NumberedImages {
     if (path.is_absolute() || std::find(path.begin(), path.end(), "..") != path.end()) {
       throw ParameterError("subfolder_name",
                            fmt::format("is '{}', which leads outside the run folder", subfolder_name_),
-                           "Use a plain name. OUT_DIR and --output-folder-name choose the run folder.");
+                           "Use a plain name. OUT_DIR says where results go.");
     }
     if (subfolder_name_.size() > longest_subfolder_name || std::ranges::any_of(subfolder_name_, is_control)) {
       throw ParameterError("subfolder_name", "cannot be part of a folder's name",

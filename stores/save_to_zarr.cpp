@@ -112,8 +112,7 @@ class SaveToZarr : public Exporter {
     if (name_.empty() || name_.starts_with('.') || name_.find('/') != std::string::npos) {
       throw ParameterError("name",
                            fmt::format("is '{}', which is no plain name within the run folder", name_),
-                           "Use no '/', and no '.' at the start. OUT_DIR and --output-folder-name choose the "
-                           "run folder.");
+                           "Use no '/', and no '.' at the start. OUT_DIR says where results go.");
     }
     if (name_.size() > longest_name || std::ranges::any_of(name_, is_control)) {
       throw ParameterError("name", "cannot be a folder's name",

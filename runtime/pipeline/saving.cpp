@@ -27,8 +27,7 @@ void check_stem(const std::string& stem) {
   if (stem.empty() || stem.size() > longest_stem || std::any_of(stem.begin(), stem.end(), is_forbidden)) {
     throw Error(
         fmt::format("--recon-filename-stem is {}, which is not a plain file name", Value(stem).to_yaml()),
-        fmt::format("Use 1 to {} characters and no '/'. OUT_DIR and --output-folder-name choose the folder.",
-                    longest_stem));
+        fmt::format("Use 1 to {} characters and no '/'. OUT_DIR says where results go.", longest_stem));
   }
 }
 
