@@ -59,7 +59,7 @@ Override::Override(const std::string& text) {
                 "For example: --set reconstruct.center=1279.5");
   }
   origin = "--set " + path;
-  if (keys.front() == "save_result" || keys.front() == "id" || keys.front() == "side_outputs") {
+  if (is_key_of_step(keys.front())) {
     throw Error(fmt::format("'{}' is a key of the step, not a parameter", keys.front()),
                 "Change it in the pipeline's file. 'sinoflow pipelines NAME' prints a built-in one.");
   }

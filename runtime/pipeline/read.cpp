@@ -143,11 +143,9 @@ class PipelineBuilder {
     for (const Parameter& parameter : parameters.all()) {
       if (parameter.use != Parameter::Use::refused) names.push_back(parameter.name);
     }
-    const bool is_key_of_step =
-        given.key == "save_result" || given.key == "id" || given.key == "side_outputs";
     throw Error(fmt::format("{}{} has no parameter '{}'", given.where.prefix(), step.name.method, given.key),
-                is_key_of_step ? "It is a key of the step: line it up with 'parameters'."
-                               : suggestion(given.key, names));
+                is_key_of_step(given.key) ? "It is a key of the step: line it up with 'parameters'."
+                                          : suggestion(given.key, names));
   }
 
   void accept_old_name(const Parameter& parameter, const Value::Entry& given, const WrittenStep& written) {

@@ -125,7 +125,7 @@ WrittenStep written_step(const Value& step, std::size_t number) {
           .name = {module.text(), method.text()},
           .method_where = method.where,
           .module_where = module.where,
-          .id = id.is_null() ? default_id(number) : identifier("id", id),
+          .id = id.is_null() ? fmt::format("task_{}", number) : identifier("id", id),
           .id_where = id.where,
           .parameters = optional_map(step, "parameters"),
           .side_outputs = side_outputs_of(step),
@@ -160,7 +160,9 @@ std::vector<WrittenStep> written_steps(const Value& root) {
   return steps;
 }
 
-std::string default_id(std::size_t number) { return fmt::format("task_{}", number); }
+bool is_key_of_step(std::string_view name) {
+  return name == "save_result" || name == "id" || name == "side_outputs";
+}
 
 bool is_identifier(std::string_view text) {
   const auto is_allowed = [](char letter) {

@@ -32,8 +32,8 @@ MethodName loader_name();
 /// The steps of a pipeline file, the loader included, with ids that differ. Throws Error.
 std::vector<WrittenStep> written_steps(const Value& root);
 
-/// The id of the step that is `number` places after the loader, unless it names its own.
-std::string default_id(std::size_t number);
+/// Whether it is one of a step's own keys, which are easily taken for parameters.
+bool is_key_of_step(std::string_view name);
 
 /// Letters, digits and '_'.
 bool is_identifier(std::string_view text);
