@@ -3,16 +3,9 @@
 #include <filesystem>
 #include <memory>
 
-#include "formats/samples.hpp"
-#include "formats/zarr/metadata.hpp"
+#include "formats/zarr/chunks.hpp"
 
 namespace sinoflow::zarr {
-
-class Chunks : public ChunkSource {
- public:
-  /// Whether the chunk is there, without reading it.
-  virtual bool is_stored(const Extent& index) const = 0;
-};
 
 /// An array whose metadata have been read and checked. It holds no file open.
 class Array {

@@ -1,10 +1,10 @@
 #include "formats/zarr/chunk_files.hpp"
 
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include "formats/input_file.hpp"
 #include "formats/zarr/codec_chain.hpp"
-#include "runtime/core/error.hpp"
 
 namespace sinoflow::zarr {
 namespace {
@@ -76,6 +76,11 @@ bool ChunkFiles::open(const Extent& index, std::span<std::byte> index_room,
   const std::optional<Place> place = is_sharded_ ? place_in(file, *size, index) : Place{0, *size};
   if (place) use(file, *place);
   return place.has_value();
+}
+
+Error ChunkFiles::damaged(const std::string& array, const Extent& index, const Error& cause) const {
+  return Error(fmt::format("chunk ({}) of {}, in the file {}, is damaged: {}", fmt::join(index, ", "), array,
+                           file_of(index).string(), cause.what()));
 }
 
 Bytes ChunkFiles::index_offset(Bytes file_size) const {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "formats/zarr/metadata.hpp"
+#include "runtime/core/error.hpp"
 #include "runtime/core/function_ref.hpp"
 
 namespace sinoflow {
@@ -25,7 +26,6 @@ class ChunkFiles {
 
   /// The size of a shard's index, or 0.
   Bytes index_bytes() const;
-  std::filesystem::path file_of(const Extent& index) const;
   bool is_stored(const Extent& index) const;
 
   /// Reads a chunk into the start of `room`, and returns its size, or nothing where it is not stored.
@@ -38,7 +38,19 @@ class ChunkFiles {
   bool open(const Extent& index, std::span<std::byte> index_room,
             FunctionRef<void(const InputFile&, Place)> use) const;
 
+  /// Gives the failures of `action` the names of the chunk, its array and its file.
+  template <class Action>
+  auto naming_failures(const std::string& array, const Extent& index, const Action& action) const {
+    try {
+      return action();
+    } catch (const Error& cause) {
+      throw damaged(array, index, cause);
+    }
+  }
+
  private:
+  std::filesystem::path file_of(const Extent& index) const;
+  Error damaged(const std::string& array, const Extent& index, const Error& cause) const;
   Bytes index_offset(Bytes file_size) const;
   void verify_index(const InputFile& shard, Bytes file_size, const Extent& index,
                     std::span<std::byte> room) const;

@@ -1,5 +1,7 @@
 #include "formats/zarr/codec_chain.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -65,6 +67,12 @@ std::span<const std::byte> without_checksum(std::span<const std::byte> bytes) {
   std::memcpy(&stored, bytes.last(checksum_bytes).data(), checksum_bytes);
   if (stored != crc32c(content)) throw Error("its CRC-32C checksum does not match");
   return content;
+}
+
+void expect_decoded_size(Bytes size, Bytes expected) {
+  if (size != expected)
+    throw Error(
+        fmt::format("it is truncated or corrupt, with {} bytes of values and not {}", size, expected));
 }
 
 CodecChain::CodecChain(std::vector<Codec> codecs, Bytes plain)

@@ -11,6 +11,9 @@ constexpr Bytes checksum_bytes = 4;
 /// Checks the CRC-32C with which `bytes` end, and returns them without it.
 std::span<const std::byte> without_checksum(std::span<const std::byte> bytes);
 
+/// Its `Error` continues the sentence "the chunk is damaged: ...".
+void expect_decoded_size(Bytes size, Bytes expected);
+
 /// Undoes the codecs of chunks that decode to `plain` bytes at most.
 class CodecChain {
  public:
