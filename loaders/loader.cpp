@@ -6,7 +6,7 @@
 #include "loaders/hierarchy/conventions.hpp"
 #include "loaders/hierarchy/hierarchy_scan.hpp"
 #include "loaders/hierarchy/references.hpp"
-#include "loaders/input_format.hpp"
+#include "loaders/scan_format.hpp"
 #include "loaders/tiff/tiff_scan.hpp"
 
 namespace sinoflow {
@@ -29,7 +29,7 @@ ScanParts open_tiff_with_any_references(const std::filesystem::path& scan, Loade
   std::vector<ReferenceOptions> foreign;
   for (ReferenceOptions* references : {&options.darks, &options.flats}) {
     if (references->origin != ReferenceOptions::Origin::named || !references->file ||
-        format_of(*references->file, references->noun + "s") == InputFormat::tiff) {
+        format_of(*references->file, references->noun + "s") == ScanFormat::tiff) {
       continue;
     }
     foreign.push_back(*references);
@@ -43,9 +43,8 @@ ScanParts open_tiff_with_any_references(const std::filesystem::path& scan, Loade
 }
 
 ScanParts open_parts(const std::filesystem::path& scan, const LoaderOptions& options) {
-  ScanParts parts = format_of(scan, "scan") == InputFormat::tiff
-                        ? open_tiff_with_any_references(scan, options)
-                        : open_hierarchy_scan(scan, options);
+  ScanParts parts = format_of(scan, "scan") == ScanFormat::tiff ? open_tiff_with_any_references(scan, options)
+                                                                : open_hierarchy_scan(scan, options);
   hdf5::release_closed_files();
   return parts;
 }
@@ -101,7 +100,7 @@ Inspection inspect_scan(const std::filesystem::path& scan, const Value& paramete
 }
 
 std::vector<FrameCandidate> list_3d_arrays(const std::filesystem::path& scan) {
-  if (format_of(scan, "scan") == InputFormat::tiff) return {};
+  if (format_of(scan, "scan") == ScanFormat::tiff) return {};
   return frame_candidates(*open_hierarchy(scan));
 }
 

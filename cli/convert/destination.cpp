@@ -10,6 +10,7 @@
 #include "formats/zarr/document.hpp"
 #include "formats/zarr/metadata.hpp"
 #include "formats/zarr/writer.hpp"
+#include "runtime/core/value_count.hpp"
 #include "runtime/report/json.hpp"
 #include "stores/bulk_file.hpp"
 #include "stores/temporary_file.hpp"
@@ -83,16 +84,6 @@ class Hdf5Destination : public Destination {
   hdf5::Writer writer_;
 };
 
-std::size_t json_values_in(const Value& value) {
-  std::size_t count = 1;
-  if (value.kind() == Value::Kind::list) {
-    for (const Value& item : value.list()) count += json_values_in(item);
-  } else if (value.kind() == Value::Kind::map) {
-    for (const Value::Entry& entry : value.map()) count += json_values_in(entry.value);
-  }
-  return count;
-}
-
 /// The attributes of `node`, less the largest where Zarr's metadata would be past what we read.
 Value::Map readable_attributes(const TreeNode& node, std::vector<std::string>& warnings) {
   Value::Map all = node.attributes();
@@ -111,7 +102,7 @@ Value::Map readable_attributes(const TreeNode& node, std::vector<std::string>& w
   Bytes bytes_left = zarr::largest_document - 512_KiB;
   std::vector<bool> fits(all.size());
   for (const auto& [bytes, index] : sizes) {
-    const std::size_t values = json_values_in(all[index].value);
+    const std::size_t values = values_within(all[index].value);
     if (values > values_left || bytes > bytes_left) continue;
     fits[index] = true;
     values_left -= values;

@@ -4,7 +4,6 @@
 
 #include "cli/convert/tiff_stacks.hpp"
 #include "formats/inputs.hpp"
-#include "formats/tiff/listing.hpp"
 #include "formats/zarr/store.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
@@ -15,16 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Codec = Compression::Codec;
-
-ScanFormat format_of_input(const fs::path& path) {
-  std::error_code failure;
-  const fs::file_status status = fs::status(path, failure);
-  if (failure) throw Error(fmt::format("cannot read {}: {}", path.string(), failure.message()));
-  if (zarr::is_store(path)) return ScanFormat::zarr;
-  if (tiff::is_tiff_file(path) || tiff::is_tiff_folder(path)) return ScanFormat::tiff;
-  if (fs::is_regular_file(status)) return ScanFormat::hdf5;
-  throw Error(fmt::format("{} is neither a file, a Zarr store nor a folder of TIFF files", path.string()));
-}
 
 fs::path with_parent(fs::path path) {
   if (!path.has_filename()) path = path.parent_path();
@@ -50,7 +39,7 @@ Codec default_codec(ScanFormat format) {
 }  // namespace
 
 ConvertRequest::ConvertRequest(const ConvertOptions& options)
-    : from(format_of_input(options.input)),
+    : from(format_of(options.input, "input")),
       output(with_parent(options.output)),
       to(format_of_output(output)),
       compression{options.codec.value_or(default_codec(to)), options.level.value_or(Compression().level)},

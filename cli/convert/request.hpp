@@ -1,10 +1,9 @@
 #pragma once
 
 #include "cli/options.hpp"
+#include "loaders/scan_format.hpp"
 
 namespace sinoflow {
-
-enum class ScanFormat : std::uint8_t { hdf5, zarr, tiff };
 
 /// The words of `convert`, checked against each other and with the defaults filled in.
 struct ConvertRequest {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "formats/inputs.hpp"
-#include "loaders/input_format.hpp"
 #include "loaders/loader.hpp"
+#include "loaders/scan_format.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"
@@ -97,7 +97,7 @@ std::string scan_fingerprint(const JobOptions& options) {
   };
   for (const std::filesystem::path& file : all_inputs()) add(file);
   // Its chunks are files that have not been opened yet.
-  if (std::error_code ignored; format_of(options.scan, "scan") == InputFormat::zarr) {
+  if (std::error_code ignored; format_of(options.scan, "scan") == ScanFormat::zarr) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(options.scan, ignored)) {
       if (entry.is_regular_file(ignored)) add(entry.path());
     }

@@ -4,7 +4,7 @@
 
 #include "formats/hdf5/file.hpp"
 #include "loaders/hierarchy/conventions.hpp"
-#include "loaders/input_format.hpp"
+#include "loaders/scan_format.hpp"
 #include "loaders/selection.hpp"
 #include "loaders/tiff/tiff_scan.hpp"
 #include "runtime/core/error.hpp"
@@ -63,7 +63,7 @@ void References::take_array(const Hierarchy& file, const std::string& path, bool
 
 void References::take_file(const std::optional<std::string>& usual_path) {
   const std::string file = options_.file.value_or("");
-  if (format_of(file, options_.noun + "s") == InputFormat::tiff) {
+  if (format_of(file, options_.noun + "s") == ScanFormat::tiff) {
     const std::unique_ptr<FrameStack> stack = tiff_references(options_, parts_.warnings);
     take(*stack, std::vector(stack->shape().angles, key_), stack->name());
     return;

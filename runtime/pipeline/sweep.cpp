@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "runtime/core/value_count.hpp"
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/editing.hpp"
 #include "runtime/pipeline/yaml.hpp"
@@ -33,16 +34,6 @@ void check_value_count(double count, const Location& where) {
                             max_sweep_values),
                 "Sweep in larger steps, and then finely round the best value.");
   }
-}
-
-std::size_t values_within(const Value& value) {
-  std::size_t count = 1;
-  if (value.kind() == Value::Kind::list) {
-    for (const Value& item : value.list()) count += values_within(item);
-  } else if (value.kind() == Value::Kind::map) {
-    for (const Value::Entry& entry : value.map()) count += values_within(entry.value);
-  }
-  return count;
 }
 
 /// The step is copied for each value, outside the budget, so the limit on a pipeline's size counts the

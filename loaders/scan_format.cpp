@@ -1,4 +1,4 @@
-#include "loaders/input_format.hpp"
+#include "loaders/scan_format.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,7 @@
 
 namespace sinoflow {
 
-InputFormat format_of(const std::filesystem::path& path, const std::string& role) {
+ScanFormat format_of(const std::filesystem::path& path, const std::string& role) {
   std::error_code failure;
   const std::filesystem::file_status status = std::filesystem::status(path, failure);
   const std::string subject = fmt::format("cannot read the {} from {}", role, path.string());
@@ -16,11 +16,11 @@ InputFormat format_of(const std::filesystem::path& path, const std::string& role
   const std::string mend =
       "Use an HDF5 file, a TIFF file, a folder of TIFF files, or the folder of a Zarr group.";
   if (!is_regular_file(status) && !is_directory(status)) throw Error(subject + ": it is not a file", mend);
-  if (zarr::is_store(path)) return InputFormat::zarr;
-  if (is_tiff(path)) return InputFormat::tiff;
+  if (zarr::is_store(path)) return ScanFormat::zarr;
+  if (is_tiff(path)) return ScanFormat::tiff;
   if (is_directory(status))
     throw Error(subject + ": it is a folder with neither TIFF files nor Zarr metadata", mend);
-  return InputFormat::hdf5;
+  return ScanFormat::hdf5;
 }
 
 }  // namespace sinoflow

@@ -6,10 +6,10 @@
 
 namespace sinoflow {
 
-enum class InputFormat : std::uint8_t { hdf5, tiff, zarr };
+enum class ScanFormat : std::uint8_t { hdf5, tiff, zarr };
 
 /// By the contents. Any other file is left for HDF5 to refuse; what is missing or is some other folder is
 /// refused here. `role` is "scan", say.
-InputFormat format_of(const std::filesystem::path& path, const std::string& role);
+ScanFormat format_of(const std::filesystem::path& path, const std::string& role);
 
 }  // namespace sinoflow
