@@ -4,8 +4,7 @@
 //   FAULT_PATH      Only those count whose file's path holds this.
 //   FAULT           What happens there; see `strike`.
 //   FAULT_CLOCK     If set, the steady clock gains 0.1 s with each call, so that checkpoints come often. It
-//   also
-//                   starts far ahead of the kernel's, so that no timed wait ends by itself.
+//                   also starts far ahead of the kernel's, so that no timed wait ends by itself.
 //   FAULT_NO_LOCKS  If set, the file system has no locks.
 //
 // Nothing is really synced, which keeps tests quick. But to rename what has not been synced ends the program.
@@ -75,7 +74,8 @@ int strike(const std::string& fault) {
   }
   if (fault == "SIGKILL") kill(getpid(), SIGKILL);
   if (fault == "SIGTERM") std::raise(SIGTERM);
-  if (fault == "SIGINT") std::raise(SIGINT);
+  if (fault.starts_with("SIGINT")) std::raise(SIGINT);
+  if (fault == "SIGINT twice") std::raise(SIGINT);
   if (fault.starts_with("remove ")) fs::remove_all(fault.substr(fault.find(' ') + 1));
   if (fault.starts_with("truncate ")) fs::resize_file(fault.substr(fault.find(' ') + 1), 0);
   while (fault == "hang" || fault == "SIGKILL") pause();

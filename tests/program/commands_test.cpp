@@ -59,7 +59,7 @@ TEST_F(Commands, ANumberThatMayBeMinusOneSaysSoWhenItIsWrong) {
 }
 
 TEST_F(Commands, AFlagWithoutEffectGetsAWarning) {
-  folder.write("pipeline.yaml", pipeline_text({steps::flat_field}));
+  set_steps({steps::flat_field});
   const auto warnings = [&](const JobOptions& options) {
     return load_pipeline(sinoflow::pipeline_text(options), options).warnings;
   };
@@ -68,7 +68,7 @@ TEST_F(Commands, AFlagWithoutEffectGetsAWarning) {
   EXPECT_THAT(warnings(options), ::testing::IsEmpty());
   options.frames_per_chunk = 0;
   EXPECT_THAT(warnings(options), ElementsAre(StartsWith("--frames-per-chunk 0 has no effect")));
-  folder.write("pipeline.yaml", pipeline_text({steps::statistics}));
+  set_steps({steps::statistics});
   EXPECT_THAT(warnings(options), ElementsAre(StartsWith("--compress-intermediate has no effect"),
                                              StartsWith("--frames-per-chunk has no effect"),
                                              StartsWith("--save-all has no effect")));
@@ -95,10 +95,10 @@ TEST_F(Commands, ALoweredBudgetIsToldOfEvenWhereScratchFilesHaveNoRoom) {
 
 TEST_F(Commands, TooSmallABudgetIsRefusedWithOneThatWorks) {
   const std::string message = refusal(1, {"--max-memory", "1M"});
-  if (!peak_is_measurable) return;
-  const std::string least = size_as_flag(bytes_at(plan(), "least_bytes"));
-  EXPECT_THAT(message, HasSubstr("--max-memory " + least));
-  EXPECT_EQ(run("a", {"--max-memory", least}).status, 0);
+  if (is_sanitized) return;
+  const std::string enough = size_as_flag(bytes_at(plan(), "least_bytes"));
+  EXPECT_THAT(message, HasSubstr("--max-memory " + enough));
+  EXPECT_EQ(run("a", {"--max-memory", enough}).status, 0);
 }
 
 TEST_F(Commands, ResultsTooLargeForTheDiskAreRefused) {
@@ -116,9 +116,7 @@ TEST_F(Commands, SeveralCopiesUnderALauncherAreRefused) {
 TEST_F(Commands, AMistakeInThePipelineIsRefusedWithItsPlaceAndASuggestion) {
   EXPECT_EQ(sinoflow({"check", pipeline}).status, 0);
   EXPECT_EQ(sinoflow({"check", pipeline, scan}).status, 0);
-  folder.write("pipeline.yaml",
-               pipeline_text(
-                   {steps::flat_field, step_text("httomolibgpu.misc.corr.median_filter", "kernal_size: 3")}));
+  set_steps({steps::flat_field, step_text("httomolibgpu.misc.corr.median_filter", "kernal_size: 3")});
   const std::string message = refusal(1);
   EXPECT_THAT(message, AllOf(HasSubstr("pipeline.yaml:3:"), HasSubstr("Did you mean 'kernel_size'?")));
   const Ending checked = sinoflow({"check", pipeline});
@@ -127,8 +125,7 @@ TEST_F(Commands, AMistakeInThePipelineIsRefusedWithItsPlaceAndASuggestion) {
 }
 
 TEST_F(Commands, CheckWithAScanFindsWhatOnlyTheScanShows) {
-  folder.write("pipeline.yaml",
-               pipeline_text({step_text("tomopy.recon.rotation.find_center_vo", "ind: 99")}));
+  set_steps({step_text("tomopy.recon.rotation.find_center_vo", "ind: 99")});
   EXPECT_EQ(sinoflow({"check", pipeline}).status, 0);
   EXPECT_THAT(sinoflow({"check", pipeline, scan}).err,
               AllOf(HasSubstr("pipeline.yaml:2:"), HasSubstr("'ind' is 99")));
@@ -137,11 +134,11 @@ TEST_F(Commands, CheckWithAScanFindsWhatOnlyTheScanShows) {
 TEST_F(Commands, PlanShowsTheSectionsAndTakesEachSpellingOfASize) {
   EXPECT_THAT(sinoflow({"plan", scan, pipeline}).out,
               AllOf(HasSubstr("Section 3 of 3, by sinogram"), HasSubstr("Least budget")));
-  EXPECT_EQ(at(plan(), "sections").list().size(), 3);
+  EXPECT_EQ(plan().at("sections").list().size(), 3);
   for (const char* size : {"8G", "8g", "8GB", "8GiB", "8192M"})
     EXPECT_EQ(bytes_at(plan({"--max-memory", size}), "budget_bytes"), 8_GiB);
-  const Value least = plan({"--max-memory", "least"});
-  EXPECT_EQ(bytes_at(least, "budget_bytes"), bytes_at(least, "least_bytes"));
+  const Value smallest = plan(least);
+  EXPECT_EQ(bytes_at(smallest, "budget_bytes"), bytes_at(smallest, "least_bytes"));
 }
 
 TEST_F(Commands, TheDefaultThreadsAreTheCoresOfTheAffinityMask) {

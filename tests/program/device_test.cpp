@@ -15,11 +15,10 @@ class Devices : public Workbench {
   void SetUp() override { prepare({.shape = {31, 4, 48}}, steps::everyday); }
 
   /// Each method's device, in order.
-  Words devices_in(const Value& described) const {
+  static Words devices_in(const Value& described) {
     Words devices;
-    for (const Value& section : at(described, "sections").list()) {
-      for (const Value& method : at(section, "methods").list())
-        devices.push_back(at(method, "device").text());
+    for (const Value& section : described.at("sections").list()) {
+      for (const Value& method : section.at("methods").list()) devices.push_back(method.at("device").text());
     }
     return devices;
   }
@@ -58,9 +57,8 @@ TEST_F(EmulatedDevices, AutoUsesTheCardAndAgreesWithTheCpu) {
 
 TEST_F(EmulatedDevices, EachValueOfASweepRunsOnTheCard) {
   const auto sweep = [&](const std::string& name, const std::string& centres) {
-    folder.write("pipeline.yaml", pipeline_text({step_text("sinoflow.methods.flat_field"),
-                                                 step_text("httomolibgpu.recon.algorithm.FBP3d_tomobar",
-                                                           "center: !Sweep " + centres)}));
+    set_steps({step_text("sinoflow.methods.flat_field"),
+               step_text("httomolibgpu.recon.algorithm.FBP3d_tomobar", "center: !Sweep " + centres)});
     EXPECT_EQ(run(name).status, 0);
     return results(name);
   };
@@ -82,29 +80,29 @@ TEST_F(EmulatedDevices, NeitherBudgetChangesTheBits) {
 }
 
 TEST_F(EmulatedDevices, TheDefaultBudgetIsWhatTheCardHas) {
-  const Bytes least = bytes_at(plan(), "device_least_bytes");
+  const Bytes needed = bytes_at(plan(), "device_least_bytes");
   const auto card = [](Bytes size) {
     return Words{"env", "SINOFLOW_EMULATED_MEMORY=" + std::to_string(size)};
   };
-  EXPECT_EQ(run("fits", {"--device", "cuda"}, card(least)).status, 0);
+  EXPECT_EQ(run("fits", {"--device", "cuda"}, card(needed)).status, 0);
 
-  const Ending refused = run("refused", {"--device", "cuda"}, card(least - 1));
+  const Ending refused = run("refused", {"--device", "cuda"}, card(needed - 1));
   EXPECT_EQ(refused.status, 1);
   EXPECT_THAT(refused.err, AllOf(HasSubstr("the card has room for"),
-                                 HasSubstr("--max-gpu-memory " + size_as_flag(least))));
+                                 HasSubstr("--max-gpu-memory " + size_as_flag(needed))));
 
-  const Ending mixed = run("mixed", {"--max-gpu-memory", "1G"}, card(least - 1));
+  const Ending mixed = run("mixed", {"--max-gpu-memory", "1G"}, card(needed - 1));
   EXPECT_THAT(mixed.err, AllOf(HasSubstr("room for only"), HasSubstr("warning: section 1 runs on the CPU")));
   EXPECT_THAT(devices_in(report("mixed")),
               ElementsAre("cpu", "cpu", "cpu", "cpu", "cpu", "cpu", "cpu", "cuda", "cpu"));
 }
 
 TEST_F(EmulatedDevices, TheDriversShareOfTheHostIsPlannedFor) {
-  if (!peak_is_measurable) GTEST_SKIP() << "the least budget varies under the sanitizers";
+  if (is_sanitized) GTEST_SKIP() << "the least budget varies under the sanitizers";
   const Words heavy_driver{"env", "SINOFLOW_EMULATED_ALLOWANCE=1G"};
-  const Bytes least = bytes_at(plan(), "least_bytes") + 1_GiB;
-  EXPECT_EQ(run("a", {"--device", "cuda", "--max-memory", std::to_string(least)}, heavy_driver).status, 0);
-  EXPECT_EQ(run("a", {"--device", "cuda", "--max-memory", std::to_string(least - 1)}, heavy_driver).status,
+  const Bytes needed = bytes_at(plan(), "least_bytes") + 1_GiB;
+  EXPECT_EQ(run("a", {"--device", "cuda", "--max-memory", std::to_string(needed)}, heavy_driver).status, 0);
+  EXPECT_EQ(run("a", {"--device", "cuda", "--max-memory", std::to_string(needed - 1)}, heavy_driver).status,
             1);
   EXPECT_THAT(run("a", {"--max-memory", "512M"}, heavy_driver).out,
               AllOf(HasSubstr("no room for the 1.0 GiB"), HasSubstr("Finished")));
@@ -138,9 +136,8 @@ TEST_F(EmulatedDevices, AFaultOnTheCardEndsTheRunAndLeavesNothingHalfWritten) {
   EXPECT_EQ(ending.status, 1);
   EXPECT_THAT(ending.err,
               ContainsRegex("error: .*(remove_outlier|correction|minus_log|stripe|LPRec).*: the GPU failed"));
-  EXPECT_THAT(names_in(out("a")),
-              ElementsAre("debug.log", "pipeline.yaml", "report.html", "report.json", "user.log"));
-  EXPECT_EQ(at(report("a"), "status"), Value("failed"));
+  EXPECT_EQ(names_in(out("a")), records);
+  EXPECT_EQ(status_of("a"), "failed");
 }
 
 }  // namespace

@@ -15,8 +15,6 @@ using ::testing::IsEmpty;
 
 class EachFault : public FaultyBench {
  protected:
-  using Hashes = std::map<std::string, std::size_t>;
-
   void SetUp() override {
     const Words steps{steps::flat_field, steps::phase,      steps::centre,  steps::gridrec,
                       steps::median,     steps::statistics, steps::rescale, steps::images};
@@ -24,14 +22,14 @@ class EachFault : public FaultyBench {
     ASSERT_EQ(run("earlier").status, 0);
     earlier_ = results("earlier");
     prepare({.shape = {5, 4, 64}}, steps);
-    ASSERT_EQ(run("right", least).status, 0);
+    ASSERT_EQ(run("right", tight).status, 0);
     ASSERT_GT(spilled(report("right")), 0);
     right_ = results("right");
   }
 
   void try_each_call(const Words& kinds) {
     // The sanitizers' runs are slow.
-    const int stride = peak_is_measurable ? 1 : 29;
+    const int stride = is_sanitized ? 29 : 1;
     int call = 1;
     while (try_call(call, kinds) && !HasFailure()) call += stride;
     EXPECT_GT(call, 60);
@@ -50,7 +48,7 @@ class EachFault : public FaultyBench {
     std::filesystem::copy(out("earlier"), out("a"), std::filesystem::copy_options::recursive);
     if (is_requeued) std::filesystem::remove(out("a") / "report.json");
 
-    const Ending ending = run_with("a", fault, least + place + (is_requeued ? resume : Words()));
+    const Ending ending = run_with("a", fault, tight + place + (is_requeued ? resume : Words()));
     if (ending.err.find("fault at ") == std::string::npos) {
       EXPECT_EQ(ending.status, 0) << ending.err;
       return false;
@@ -62,7 +60,7 @@ class EachFault : public FaultyBench {
     } else {
       expect_clear_error(ending, is_requeued);
     }
-    expect_recovery(place + (toss() ? least : Words{"--threads", "1"}));
+    expect_recovery(place + (toss() ? tight : Words{"--threads", "1"}));
     return true;
   }
 
@@ -100,7 +98,7 @@ class EachFault : public FaultyBench {
     }
     ASSERT_EQ(ending.status, 0) << ending.err;
     EXPECT_EQ(results("a"), right_);
-    EXPECT_EQ(at(report("a"), "side_outputs"), at(report("right"), "side_outputs"));
+    EXPECT_EQ(report("a").at("side_outputs"), report("right").at("side_outputs"));
     EXPECT_EQ(names_but_page("a"), names_but_page("right"));
     EXPECT_THAT(names_in(scratch), IsEmpty());
     if (resumed_slices("a") > 0) ++resumes_that_kept_work_;

@@ -13,38 +13,37 @@ struct DiskFault {
   int call = 1;
   bool hurries_clock = true;
   bool has_locks = true;
+
+  Words launcher() const {
+    const char* const given = std::getenv("ASAN_OPTIONS");
+    Words words{"env",
+                std::string("LD_PRELOAD=") + FAULTY_DISK_LIBRARY,
+                "ASAN_OPTIONS=verify_asan_link_order=0:" + std::string(given == nullptr ? "" : given),
+                "FAULT=" + kind,
+                "FAULT_PATH=" + path,
+                "FAULT_CALL=" + std::to_string(kind.empty() ? 0 : call)};
+    if (hurries_clock) words.emplace_back("FAULT_CLOCK=1");
+    if (!has_locks) words.emplace_back("FAULT_NO_LOCKS=1");
+    return words;
+  }
 };
 
-/// Runs the program on a disk with a fault. At its least budget the run has several blocks and a spilled
-/// store.
+/// Runs the program on a disk with a fault.
 class FaultyBench : public Workbench {
  protected:
   FaultyBench() { std::filesystem::create_directory(scratch); }
 
   std::unique_ptr<Process> start(const std::string& name, const DiskFault& fault, const Words& flags) const {
-    const char* const given = std::getenv("ASAN_OPTIONS");
-    Words words{"env",
-                std::string("LD_PRELOAD=") + FAULTY_DISK_LIBRARY,
-                "ASAN_OPTIONS=verify_asan_link_order=0:" + std::string(given == nullptr ? "" : given),
-                "FAULT=" + fault.kind,
-                "FAULT_PATH=" + fault.path,
-                "FAULT_CALL=" + std::to_string(fault.kind.empty() ? 0 : fault.call)};
-    if (fault.hurries_clock) words.emplace_back("FAULT_CLOCK=1");
-    if (!fault.has_locks) words.emplace_back("FAULT_NO_LOCKS=1");
-    return std::make_unique<Process>(words + Words{binary} + run_words(name) + flags);
+    return std::make_unique<Process>(fault.launcher() + Words{binary} + run_words(name) + flags);
   }
 
   Ending run_with(const std::string& name, const DiskFault& fault, const Words& flags) const {
     return start(name, fault, flags)->wait();
   }
 
-  std::string status_of(const std::string& name) const { return at(report(name), "status").text(); }
-  std::int64_t resumed_slices(const std::string& name) const {
-    return at(report(name), "resumed_slices").integer();
-  }
-
   const std::filesystem::path scratch = folder / "scratch";
-  const Words least{"--max-memory", "least", "--max-cpu-slices", "1"};
+  /// So that even a small run has several blocks and a spilled store.
+  const Words tight = least + Words{"--max-cpu-slices", "1"};
   const Words resume{"--resume"};
   const Words scratch_elsewhere{"--reslice-dir", scratch};
 };

@@ -11,7 +11,7 @@ namespace {
 class ManyRuns : public Workbench {};
 
 TEST_F(ManyRuns, InOneProcessLeakNeitherMemoryNorFilesNorThreads) {
-  prepare({.shape = {31, 6, 48}}, steps::with_phase);
+  prepare({.shape = {31, 3, 48}}, steps::with_phase);
   const auto open_things = [] {
     return names_in("/proc/self/fd").size() + names_in("/proc/self/task").size();
   };
@@ -20,13 +20,14 @@ TEST_F(ManyRuns, InOneProcessLeakNeitherMemoryNorFilesNorThreads) {
   std::size_t settled_things = 0;
   std::optional<SideOutputs> first_side_outputs;
 
-  for (int count = 1; count <= (peak_is_measurable ? 200 : 20); ++count) {
+  for (int count = 1; count <= (is_sanitized ? 20 : 200); ++count) {
     const Pipeline steps = make_pipeline(steps::with_phase);
     const std::unique_ptr<Scan> opened = open_scan(scan, steps.loader, std::nullopt);
-    // Every other run spills.
     Resources resources{.threads = 4};
-    if (count % 2 == 0) resources.max_memory = 1_GiB;
+    const bool is_roomy = count % 2 == 0;
+    if (is_roomy) resources.max_memory = 1_GiB;
     const Plan planned = make_plan(steps, opened->layout(), resources);
+    ASSERT_EQ(planned.scratch_disk == 0, is_roomy);
     Team alone;
     FolderStorage storage({.results = {folder.path(), planned.scan.volume.shape}}, alone);
     MemoryBudget budget(planned.peak_leased);
@@ -43,8 +44,7 @@ TEST_F(ManyRuns, InOneProcessLeakNeitherMemoryNorFilesNorThreads) {
     settled_bytes = resident_bytes();
     settled_things = open_things();
   }
-  EXPECT_TRUE(!peak_is_measurable || resident_bytes() < settled_bytes + 1_MiB)
-      << resident_bytes() - settled_bytes;
+  EXPECT_TRUE(is_sanitized || resident_bytes() < settled_bytes + 1_MiB) << resident_bytes() - settled_bytes;
   EXPECT_LE(open_things(), settled_things + 1);
 }
 

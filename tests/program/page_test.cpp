@@ -29,7 +29,7 @@ class ReportPage : public FaultyBench {
 TEST_F(ReportPage, OfAnEarlierRunDoesNotOutliveAKill) {
   ASSERT_EQ(run("a").status, 0);
   ASSERT_THAT(page(), AllOf(HasSubstr(">completed<"), HasSubstr("<img"), Not(HasSubstr("Not seen"))));
-  ASSERT_NE(run_with("a", {"SIGKILL", ".unfinished", 3}, least).status, 0);
+  ASSERT_NE(run_with("a", {"SIGKILL", ".unfinished", 3}, tight).status, 0);
   EXPECT_THAT(page(), AllOf(HasSubstr("or it was killed"), Not(HasSubstr("<img"))));
 }
 
@@ -39,21 +39,21 @@ TEST_F(ReportPage, NamesACentreThatWasGiven) {
 }
 
 TEST_F(ReportPage, SaysWhatFailedAndLinksOnlyToWhatWasFinished) {
-  ASSERT_EQ(run_with("a", {"EIO", ".tif", 2}, least).status, 1);
+  ASSERT_EQ(run_with("a", {"EIO", ".tif", 2}, tight).status, 1);
   EXPECT_THAT(page(), AllOf(HasSubstr(">failed<"), HasSubstr("Input/output error"), HasSubstr(".h5</a>"),
                             Not(HasSubstr("_tif</a>"))));
 }
 
 TEST_F(ReportPage, SaysWhatStoppedTheRunAndWhatAResumeHasNotSeen) {
-  ASSERT_NE(run_with("a", {"SIGTERM", ".tif", 3}, least).status, 0);
+  ASSERT_NE(run_with("a", {"SIGTERM", ".tif", 3}, tight).status, 0);
   EXPECT_THAT(page(), AllOf(HasSubstr(">interrupted<"), HasSubstr("Stopped by a signal")));
-  ASSERT_EQ(run_with("a", {}, least + resume).status, 0);
+  ASSERT_EQ(run_with("a", {}, tight + resume).status, 0);
   EXPECT_THAT(page(), AllOf(HasSubstr(">completed<"), HasSubstr("Not seen since the run was resumed"),
                             HasSubstr("<img alt=\"Slice 4\"")));
 }
 
 TEST_F(ReportPage, GivesFlagsForResumingThatCanBePasted) {
-  ASSERT_NE(run_with("day 1/a", {"SIGTERM", ".tif", 3}, least).status, 0);
+  ASSERT_NE(run_with("day 1/a", {"SIGTERM", ".tif", 3}, tight).status, 0);
   EXPECT_THAT(read_file(out("day 1/a") / "report.html"),
               HasSubstr(escaped_for_html("--output-folder-name 'day 1/a' --resume")));
 }

@@ -20,11 +20,20 @@ Process::Process(const Words& command) {
                                    0600);
   posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, (streams_ / "err").c_str(), O_WRONLY | O_CREAT,
                                    0600);
+  // A shell starts its background jobs with SIGINT ignored, which the program would respect.
+  sigset_t restored;
+  sigemptyset(&restored);
+  sigaddset(&restored, SIGINT);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setsigdefault(&attributes, &restored);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
   Words copies = command;
   std::vector<char*> words;
   for (std::string& word : copies) words.push_back(word.data());
   words.push_back(nullptr);
-  const int error = posix_spawnp(&id_, words[0], &actions, nullptr, words.data(), environ);
+  const int error = posix_spawnp(&id_, words[0], &actions, &attributes, words.data(), environ);
+  posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::runtime_error("cannot start " + command[0]);
 }

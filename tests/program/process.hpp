@@ -12,11 +12,11 @@ namespace sinoflow::testing {
 
 using Words = std::vector<std::string>;
 
-/// The sanitizers' own memory makes the resident size meaningless.
+/// The sanitizers slow a run down, and their own memory makes its resident size meaningless.
 #ifdef SINOFLOW_SANITIZED
-inline constexpr bool peak_is_measurable = false;
+inline constexpr bool is_sanitized = true;
 #else
-inline constexpr bool peak_is_measurable = true;
+inline constexpr bool is_sanitized = false;
 #endif
 
 struct Ending {

@@ -22,17 +22,15 @@ class Resuming : public FaultyBench {
     prepare(phantom, {steps::flat_field, steps::phase, steps::gridrec, steps::images});
   }
 
-  void set_steps(const Words& steps) { folder.write("pipeline.yaml", pipeline_text(steps)); }
-
   /// Stops the run "a" as it writes to a file with `path` in its name.
   void interrupt(const Words& flags = {}, const std::string& path = "00005.tif", int call = 1) {
-    const Ending ending = run_with("a", {"SIGTERM", path, call}, least + flags);
+    const Ending ending = run_with("a", {"SIGTERM", path, call}, tight + flags);
     ASSERT_EQ(ending.status, 128 + SIGTERM) << ending.err;
   }
 
   /// The run "a", held up for good at an image.
   std::unique_ptr<Process> start_hanging(bool has_locks = true) {
-    auto process = start("a", {"hang", "00005.tif", 1, false, has_locks}, least + scratch_elsewhere);
+    auto process = start("a", {"hang", "00005.tif", 1, false, has_locks}, tight + scratch_elsewhere);
     wait_for_image();
     return process;
   }
@@ -46,6 +44,7 @@ class Resuming : public FaultyBench {
     };
     for (int waited = 0; waited < 60'000 && !has_image(); ++waited)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    ASSERT_TRUE(has_image());
   }
 
   /// Resumes with another budget, and compares with a run that was never stopped.
@@ -80,15 +79,39 @@ class Resuming : public FaultyBench {
 
 TEST_F(Resuming, ASignalIsRecordedAndItsWorkIsKept) {
   for (const auto& [name, signal] : {std::pair{"SIGTERM", SIGTERM}, std::pair{"SIGINT", SIGINT}}) {
-    EXPECT_EQ(run_with("a", {name, "00005.tif"}, least).status, 128 + signal);
+    EXPECT_EQ(run_with("a", {name, "00005.tif"}, tight).status, 128 + signal);
     EXPECT_EQ(status_of("a"), "interrupted");
     EXPECT_THAT(read_file(out("a") / "user.log"),
                 ContainsRegex(
                     "Stopped by a signal .* [1-9][0-9.]* [KM]iB of unfinished files are kept.* a --resume"));
-    EXPECT_THAT(results("a"), IsEmpty());
+    EXPECT_EQ(names_in(out("a")), Words{".unfinished"} + records);
   }
   expect_right_bits();
   EXPECT_GE(resumed_slices("a"), 5);
+}
+
+TEST_F(Resuming, ARunEndsInOrderThoughASignalComesTwice) {
+  EXPECT_EQ(
+      run_with("a", {.kind = "SIGINT twice", .path = "00005.tif", .hurries_clock = false}, tight).status,
+      128 + SIGINT);
+  EXPECT_EQ(status_of("a"), "interrupted");
+}
+
+TEST_F(Resuming, TheNextRunSweepsAwayWhatAKilledOneLeft) {
+  ASSERT_EQ(run_with("a", {"SIGKILL", "00005.tif"}, tight).status, 128 + SIGKILL);
+  ASSERT_TRUE(std::filesystem::exists(work));
+  EXPECT_EQ(status_of("a"), "running");
+  set_steps({steps::statistics});
+  folder.write("out/b/.images8bit_tif.partial/new/00000.tif", "");
+  const std::filesystem::path unnamed = out("01-02-2026_03_04_05_output");
+  std::filesystem::copy(out("a"), unnamed, std::filesystem::copy_options::recursive);
+  ASSERT_EQ(run("b").status, 0);
+  EXPECT_EQ(names_in(unnamed), records);
+  EXPECT_EQ(names_in(out("b")), records);
+  // One with a name may yet be resumed, so only a run into its own folder clears it.
+  EXPECT_TRUE(std::filesystem::exists(work));
+  ASSERT_EQ(run("a").status, 0);
+  EXPECT_EQ(names_in(out("a")), records);
 }
 
 TEST_F(Resuming, ASignalEndsARunWhoseDiskHangs) {
@@ -126,7 +149,7 @@ TEST_F(Resuming, AFolderInUseIsRefusedWhereThereAreNoLocks) {
 TEST_F(Resuming, AScanThatVanishesIsAnError) {
   set_steps({steps::flat_field, steps::images});
   const auto expect_failure = [&](const std::string& mishap, const std::string& cause) {
-    const Ending ending = run_with("a", {mishap + " " + scan.string(), "00001.tif"}, least);
+    const Ending ending = run_with("a", {mishap + " " + scan.string(), "00001.tif"}, tight);
     EXPECT_EQ(ending.status, 1);
     EXPECT_THAT(ending.err, HasSubstr(cause));
     EXPECT_EQ(status_of("a"), "failed");
@@ -183,7 +206,7 @@ TEST_F(Resuming, APipelineKeepsItsFingerprintWhereverItsFilesLie) {
                        "path_to_stiched_params_file: '" + seam + "'"),
              steps::centre, steps::gridrec, steps::images});
   ASSERT_EQ(run("a").status, 0);
-  EXPECT_EQ(at(at(report("a"), "identity"), "pipeline"), Value("59fb0bef1520a093"));
+  EXPECT_EQ(report("a").at("identity").at("pipeline"), Value("59fb0bef1520a093"));
 }
 
 TEST_F(Resuming, DoesTheWorkOfADamagedStateAgain) {

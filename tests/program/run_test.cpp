@@ -1,6 +1,3 @@
-#include <csignal>
-#include <thread>
-
 #include "tests/program/workbench.hpp"
 #include "tests/support/read_volume.hpp"
 
@@ -17,25 +14,7 @@ using ::testing::StartsWith;
 
 class Running : public Workbench {
  protected:
-  /// Starts a run that takes a while, and returns once it has a temporary file.
-  std::unique_ptr<Process> start_long_run() {
-    prepare({.shape = {181, 64, 256}},
-            {steps::flat_field, steps::phase, steps::sort_stripes,
-             step_text("httomolibgpu.misc.corr.median_filter", "kernel_size: 13", saved)});
-    auto process =
-        std::make_unique<Process>(Words{program()} + run_words("a") + Words{"--max-memory", "least"});
-    for (int waited = 0; waited < 20'000; ++waited) {
-      std::error_code ignored;
-      if (std::filesystem::exists(out("a") / "report.json", ignored) &&
-          names_in(out("a") / ".unfinished").size() > 1)
-        break;
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-    return process;
-  }
-
   const PhantomOptions small{.shape = {45, 6, 64}};
-  const Words records{"debug.log", "pipeline.yaml", "report.html", "report.json", "user.log"};
 };
 
 TEST_F(Running, FindsTheAxisAndReconstructsThePhantom) {
@@ -47,7 +26,7 @@ TEST_F(Running, FindsTheAxisAndReconstructsThePhantom) {
 
   ASSERT_EQ(ending.status, 0) << ending.err;
   EXPECT_EQ(ending.err, "");
-  EXPECT_NEAR(at(at(at(report("a"), "side_outputs"), "centering"), "centre_of_rotation").real(),
+  EXPECT_NEAR(report("a").at("side_outputs").at("centering").at("centre_of_rotation").real(),
               phantom_axis(phantom), 0.25);
   const Array truth({160, 9, 160}, DType::f32, [&](std::size_t i, std::size_t row, std::size_t j) {
     return phantom_attenuation(phantom, static_cast<double>(j) - 80, static_cast<double>(i) - 80, row);
@@ -67,8 +46,8 @@ TEST_F(Running, LeavesItsRecordsAndResultsAndNothingElse) {
   EXPECT_THAT(read_file(out("a") / "user.log"), HasSubstr("Finished in"));
 
   const Value written = report("a");
-  EXPECT_EQ(at(written, "format_version"), Value(1));
-  EXPECT_EQ(at(written, "status"), Value("completed"));
+  EXPECT_EQ(written.at("format_version"), Value(1));
+  EXPECT_EQ(written.at("status"), Value("completed"));
   EXPECT_GT(bytes_at(written, "measured_peak_bytes"), 1_MiB);
   if (std::filesystem::exists("/proc/self/io")) {
     const Bytes result = std::filesystem::file_size(out("a") / "slices-tomopy-recon-gridrec.h5");
@@ -76,13 +55,13 @@ TEST_F(Running, LeavesItsRecordsAndResultsAndNothingElse) {
     EXPECT_GT(bytes_at(written, "written_bytes"), result);
   }
   EXPECT_EQ(bytes_at(written, "planned_peak_bytes"), bytes_at(written, "budget_bytes"));
-  const Value& second = at(written, "sections").list().at(1);
-  EXPECT_EQ(at(second, "pattern"), Value("sinogram"));
-  EXPECT_GT(at(second, "blocks").integer(), 0);
-  const Value& method = at(second, "methods").list().at(2);
-  EXPECT_EQ(at(method, "method"), Value("recon"));
-  EXPECT_EQ(at(method, "device"), Value("cpu"));
-  EXPECT_GT(at(method, "seconds").real(), 0);
+  const Value& second = written.at("sections").list().at(1);
+  EXPECT_EQ(second.at("pattern"), Value("sinogram"));
+  EXPECT_GT(second.at("blocks").integer(), 0);
+  const Value& method = second.at("methods").list().at(2);
+  EXPECT_EQ(method.at("method"), Value("recon"));
+  EXPECT_EQ(method.at("device"), Value("cpu"));
+  EXPECT_GT(method.at("seconds").real(), 0);
 }
 
 TEST_F(Running, TheCopyOfThePipelineRunsAgainToTheSameBits) {
@@ -112,13 +91,13 @@ TEST_F(Running, NeverReplacesItsScanByAResult) {
 }
 
 TEST_F(Running, SaysSoWhereTheSystemDoesNotAllowItsThreads) {
-  if (!peak_is_measurable) GTEST_SKIP() << "the sanitizers need the whole address space";
+  if (is_sanitized) GTEST_SKIP() << "the sanitizers need the whole address space";
   prepare(small, steps::everyday);
   const Ending ending =
       run("a", {"--threads", "1000", "--device", "cpu"}, after("ulimit -s 8192 && ulimit -v 1000000"));
   EXPECT_EQ(ending.status, 1);
   EXPECT_THAT(ending.err, HasSubstr("Lower --threads"));
-  EXPECT_EQ(at(report("a"), "status"), Value("failed"));
+  EXPECT_EQ(status_of("a"), "failed");
 }
 
 TEST_F(Running, FlagsChooseWhatIsSavedAndWhere) {
@@ -142,7 +121,7 @@ TEST_F(Running, WarnsOfACentreOutsideTheDetector) {
   const Ending ending = run("a");
   EXPECT_EQ(ending.status, 0);
   EXPECT_THAT(ending.err, AllOf(StartsWith("warning: "), HasSubstr("1200")));
-  EXPECT_EQ(at(report("a"), "warnings").list().size(), 1);
+  EXPECT_EQ(report("a").at("warnings").list().size(), 1);
 }
 
 TEST_F(Running, WarnsOfALogarithmThatIsTakenTwice) {
@@ -155,45 +134,12 @@ TEST_F(Running, WarnsOfALogarithmThatIsTakenTwice) {
 TEST_F(Running, AFailedWriteLeavesNoScratchAndNoPartialResult) {
   prepare({.shape = {45, 32, 256}}, steps::with_phase);
   // In blocks of 512 bytes: the store fits, and the reconstruction does not.
-  const Ending ending = run("a", {"--max-memory", "least"}, after("ulimit -f 8192"));
+  const Ending ending = run("a", least, after("ulimit -f 8192"));
   EXPECT_EQ(ending.status, 1);
   EXPECT_THAT(ending.err, AllOf(HasSubstr("error: "), HasSubstr("too large"), Not(HasSubstr("HDF5-DIAG"))));
   EXPECT_EQ(names_in(out("a")), records);
-  EXPECT_EQ(at(report("a"), "status"), Value("failed"));
-  EXPECT_EQ(at(report("a"), "sections").list().size(), 1);
-}
-
-TEST_F(Running, ASignalEndsItWithNothingHalfWritten) {
-  const std::unique_ptr<Process> process = start_long_run();
-  process->send(SIGTERM);
-  EXPECT_EQ(process->wait().status, 128 + SIGTERM);
-  EXPECT_EQ(names_in(out("a")), Words{".unfinished"} + records);
-  EXPECT_THAT(read_file(out("a") / "user.log"), HasSubstr("of unfinished files are kept"));
-  EXPECT_EQ(at(report("a"), "status"), Value("interrupted"));
-}
-
-TEST_F(Running, EndsInOrderThoughASignalComesTwice) {
-  const std::unique_ptr<Process> process = start_long_run();
-  for (int count = 0; count < 200; ++count) process->send(SIGINT);
-  EXPECT_EQ(process->wait().status, 128 + SIGINT);
-  EXPECT_EQ(at(report("a"), "status"), Value("interrupted"));
-}
-
-TEST_F(Running, SweepsAwayWhatAKilledRunLeft) {
-  start_long_run().reset();
-  ASSERT_GT(names_in(out("a")).size(), records.size());
-  EXPECT_EQ(at(report("a"), "status"), Value("running"));
-  folder.write("pipeline.yaml", pipeline_text({steps::statistics}));
-  folder.write("out/b/.images8bit_tif.partial/new/00000.tif", "");
-  const std::filesystem::path unnamed = out("01-02-2026_03_04_05_output");
-  std::filesystem::copy(out("a"), unnamed, std::filesystem::copy_options::recursive);
-  ASSERT_EQ(run("b").status, 0);
-  EXPECT_EQ(names_in(unnamed), records);
-  EXPECT_EQ(names_in(out("b")), records);
-  // One with a name may yet be resumed, so only a run into its own folder clears it.
-  EXPECT_GT(names_in(out("a")).size(), records.size());
-  ASSERT_EQ(run("a").status, 0);
-  EXPECT_EQ(names_in(out("a")), records);
+  EXPECT_EQ(status_of("a"), "failed");
+  EXPECT_EQ(report("a").at("sections").list().size(), 1);
 }
 
 }  // namespace

@@ -7,6 +7,10 @@ namespace sinoflow::testing {
 
 void Workbench::prepare(const PhantomOptions& phantom, const std::vector<std::string>& steps) {
   write_phantom(scan, phantom);
+  set_steps(steps);
+}
+
+void Workbench::set_steps(const std::vector<std::string>& steps) const {
   folder.write("pipeline.yaml", pipeline_text(steps));
 }
 
@@ -29,17 +33,18 @@ Value Workbench::report(const std::string& name) const {
   return from_json(read_file(out(name) / "report.json")).value();
 }
 
-std::map<std::string, std::size_t> Workbench::results(const std::string& name) const {
-  std::map<std::string, std::size_t> hashes;
+Hashes Workbench::results(const std::string& name) const {
+  Hashes hashes;
   const std::hash<std::string_view> hash;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(out(name))) {
     const std::string file = entry.path().lexically_relative(out(name));
     if (file.starts_with(".unfinished") || entry.is_directory()) continue;
-    if (file.ends_with(".tif") || file.ends_with(".jpeg") || file.find(".zarr/") != std::string::npos)
+    if (file.ends_with(".h5")) {
+      const Array volume = read_volume(entry.path());
+      hashes[file] = hash({reinterpret_cast<const char*>(volume.bytes.data()), volume.bytes.size()});
+    } else if (file.find('/') != std::string::npos) {
       hashes[file] = hash(read_file(entry.path()));
-    if (!file.ends_with(".h5")) continue;
-    const Array volume = read_volume(entry.path());
-    hashes[file] = hash({reinterpret_cast<const char*>(volume.bytes.data()), volume.bytes.size()});
+    }
   }
   return hashes;
 }
@@ -50,15 +55,9 @@ std::string Workbench::pictures(const std::string& name) const {
   return page.substr(first, page.find("<section id=\"memory\"") - first);
 }
 
-const Value& at(const Value& map, const std::string& key) {
-  const Value* const value = map.find(key);
-  if (value == nullptr) throw std::out_of_range("no key " + key + " in " + map.to_yaml());
-  return *value;
-}
-
 Bytes spilled(const Value& report) {
   Bytes total = 0;
-  for (const Value& section : at(report, "sections").list()) total += bytes_at(section, "spilled_bytes");
+  for (const Value& section : report.at("sections").list()) total += bytes_at(section, "spilled_bytes");
   return total;
 }
 

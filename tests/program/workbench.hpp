@@ -11,10 +11,14 @@
 
 namespace sinoflow::testing {
 
+/// By the path within a run's folder.
+using Hashes = std::map<std::string, std::size_t>;
+
 /// A folder with a scan and a pipeline, for the program to run on.
 class Workbench : public ::testing::Test {
  protected:
   void prepare(const PhantomOptions& phantom, const std::vector<std::string>& steps);
+  void set_steps(const std::vector<std::string>& steps) const;
 
   /// The words of a run into the folder `name`.
   Words run_words(const std::string& name) const;
@@ -22,8 +26,12 @@ class Workbench : public ::testing::Test {
   /// What `plan --json` prints.
   Value plan(const Words& flags = {}) const;
   Value report(const std::string& name) const;
-  /// The voxels of each saved result and the bytes of each image and Zarr file, hashed, by file name.
-  std::map<std::string, std::size_t> results(const std::string& name) const;
+  std::string status_of(const std::string& name) const { return report(name).at("status").text(); }
+  std::int64_t resumed_slices(const std::string& name) const {
+    return report(name).at("resumed_slices").integer();
+  }
+  /// The voxels of each saved result, and the bytes of each file in a published folder.
+  Hashes results(const std::string& name) const;
   /// The part of report.html that shows the data.
   std::string pictures(const std::string& name) const;
 
@@ -33,12 +41,14 @@ class Workbench : public ::testing::Test {
   std::string binary = program();
   std::filesystem::path scan = folder / "scan.nxs";
   std::filesystem::path pipeline = folder / "pipeline.yaml";
+
+  const Words least{"--max-memory", "least"};
+  /// What every run leaves in its folder.
+  const Words records{"debug.log", "pipeline.yaml", "report.html", "report.json", "user.log"};
 };
 
-/// The value under `key`, which must be there.
-const Value& at(const Value& map, const std::string& key);
 inline Bytes bytes_at(const Value& map, const std::string& key) {
-  return static_cast<Bytes>(at(map, key).integer());
+  return static_cast<Bytes>(map.at(key).integer());
 }
 
 /// In all sections of a report.
