@@ -12,12 +12,12 @@ using ::testing::ElementsAre;
 
 class Conventions : public ::testing::Test {
  protected:
-  void SetUp() override { TestFile(path).entry("/entry", keys).frames("/entry/data/data", all); }
+  void SetUp() override { TestFile(path).scan(keys, all); }
 
   Loaded with_angles(const std::vector<double>& angles, const std::string& units = {}) {
     {
       TestFile file(path);
-      file.entry("/entry", keys).frames("/entry/data/data", all).list("/angles", angles);
+      file.scan(keys, all).list("/angles", angles);
       if (!units.empty()) file.attribute("/angles", "units", units);
     }
     return load(path, "rotation_angles: {data_path: angles}");
@@ -31,10 +31,10 @@ class Conventions : public ::testing::Test {
 };
 
 TEST_F(Conventions, EachRunOfFlatsIsAnImageAtItsPlaceInTime) {
-  const std::unique_ptr<Scan> scan = open_scan(path, parameters("{}"), std::nullopt);
+  const std::unique_ptr<Scan> scan = open_scan(path, {}, std::nullopt);
   ASSERT_EQ(scan->layout().volume.flat_runs, 3);
   EXPECT_THAT(scan->layout().moments, ElementsAre(1.0F / 3, 2.0F / 3, 1.5F, 1.75F));
-  const std::unique_ptr<Scan> late = open_scan(path, parameters("{}"), Range{7, 9});
+  const std::unique_ptr<Scan> late = open_scan(path, {}, Range{7, 9});
   ASSERT_EQ(late->layout().volume.flat_runs, 2);
   EXPECT_THAT(late->layout().moments, ElementsAre(0.5F, 0.75F));
 
@@ -49,14 +49,12 @@ TEST_F(Conventions, EachRunOfFlatsIsAnImageAtItsPlaceInTime) {
 
 TEST_F(Conventions, MediansAreTheSameInBandsOfOneRow) {
   all = counts({10, 5, 1100});
-  TestFile(path)
-      .entry("/entry", keys)
-      .frames("/entry/data/data", all, {.chunk = {1, 5, 1100}, .filters = "d"});
+  TestFile(path).scan(keys, all, {.chunk = {1, 5, 1100}, .filters = "d"});
   const Array middle({1, 5, 1100}, DType::f32, [&](std::size_t, std::size_t row, std::size_t column) {
     const auto [low, high] = std::minmax({all(2, row, column), all(5, row, column)});
     return std::clamp(all(9, row, column), low, high);
   });
-  const std::unique_ptr<Scan> scan = open_scan(path, parameters("{}"), std::nullopt);
+  const std::unique_ptr<Scan> scan = open_scan(path, {}, std::nullopt);
   Workers workers(2);
   for (const Bytes limit : {scan->layout().taking_medians.total(2), Bytes{1_GiB}}) {
     Image dark(middle.shape().voxels());
@@ -136,8 +134,7 @@ TEST_F(Conventions, DxchangeKeepsItsFlatsApartAndMayLackAngles) {
 
 TEST_F(Conventions, KeysMustFitTheFrames) {
   TestFile(path)
-      .entry("/entry", keys)
-      .frames("/entry/data/data", all)
+      .scan(keys, all)
       .list("/short", {0, 0})
       .list("/odd", {0, 0, 7, 0, 0, 0, 0, 0, 0, 0})
       .list("/dark", std::vector<double>(10, 2))

@@ -1,10 +1,10 @@
 #include <fcntl.h>
 #include <sys/file.h>
-#include <unistd.h>
 
 #include <fstream>
 #include <random>
 
+#include "formats/descriptor.hpp"
 #include "tests/loaders/loading.hpp"
 
 namespace sinoflow::testing {
@@ -33,6 +33,7 @@ class Links : public ::testing::Test {
   std::filesystem::path path = folder / "scan.nxs";
   std::vector<double> keys{2, 1, 0, 0, 0, 0};
   Array all = counts({6, 4, 5});
+  Indices every{0, 1, 2, 3, 4, 5};
   Stored deflated{.chunk = {2, 4, 5}, .filters = "sd"};
 };
 
@@ -67,10 +68,9 @@ TEST_F(Links, FilesThatAnotherProgramHasLockedAreRead) {
   TestFile(folder / "frames.h5").frames("/data", all);
   link_frames("frames.h5", "/data");
   for (const std::filesystem::path& locked : {path, folder / "frames.h5"}) {
-    const int descriptor = ::open(locked.c_str(), O_RDONLY);
-    EXPECT_EQ(::flock(descriptor, LOCK_EX | LOCK_NB), 0);
+    const Descriptor descriptor(::open(locked.c_str(), O_RDONLY));
+    EXPECT_EQ(::flock(descriptor.get(), LOCK_EX | LOCK_NB), 0);
     expect_all_frames();
-    ::close(descriptor);
   }
 }
 
@@ -109,7 +109,6 @@ TEST_F(Links, NumberedSourcesAreSpeltOut) {
 }
 
 TEST_F(Links, FramesPiecedTogetherFromModulesAreReadAndChecked) {
-  const Indices every{0, 1, 2, 3, 4, 5};
   TestFile(folder / "top.h5")
       .frames("/data", picked(all, every, {0, 2}), {.chunk = {1, 2, 5}, .filters = "d"});
   TestFile(folder / "bottom.h5").frames("/data", picked(all, every, {2, 4}));
@@ -159,7 +158,6 @@ TEST_F(Links, ModulesMayLieAnywhereAndComeFromAnyRegionOfAnySource) {
 }
 
 TEST_F(Links, OfSourcesThatOverlapTheLaterCounts) {
-  const Indices every{0, 1, 2, 3, 4, 5};
   const Array top({6, 3, 5}, DType::u16, [&](std::size_t frame, std::size_t row, std::size_t column) {
     return row < 2 ? all(frame, row, column) : 999;
   });
@@ -169,6 +167,7 @@ TEST_F(Links, OfSourcesThatOverlapTheLaterCounts) {
   map_frames({{"raw.h5", "/top", {6, 3, 5}, {{0, 0, 0}, {6, 3, 5}}},
               {"raw.h5", "/bottom", {6, 2, 5}, {{0, 2, 0}, {6, 2, 5}}}});
   expect_all_frames();
+  EXPECT_FALSE(decodes_on_workers());
 }
 
 TEST_F(Links, ADamagedChunkIsNamedByItsOwnFileAndFrame) {
@@ -220,8 +219,7 @@ TEST_F(Links, AVirtualDatasetNeverGivesSilentZeros) {
 
 TEST_F(Links, AnglesThatNoSourceGivesAreRefused) {
   TestFile(path)
-      .entry("/entry", keys)
-      .frames("/entry/data/data", all)
+      .scan(keys, all)
       .list("/encoder", {0, 0, 0, 60, 120})
       .mapped("/angles", {6}, {{".", "/encoder", {5}, {{0}, {5}}}});
   EXPECT_THAT(refusal(path, "rotation_angles: {data_path: angles}"),

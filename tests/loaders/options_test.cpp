@@ -64,7 +64,7 @@ std::vector<Value> spoilt_copies(const Value& whole) {
 TEST(LoaderOptions, HostileValuesAreRefusedOrGiveASoundScan) {
   const TemporaryFolder folder;
   const std::filesystem::path path = folder / "scan.nxs";
-  TestFile(path).entry("/entry", {2, 2, 1, 1, 0, 0, 0}).frames("/entry/data/data", counts({7, 4, 5}));
+  TestFile(path).scan({2, 2, 1, 1, 0, 0, 0}, counts({7, 4, 5}));
   const std::string range = "{start: begin, stop: end, start_offset: 0, stop_offset: 0}";
   const std::vector<std::string> sound{
       "{data_path: auto, image_key_path: auto}",

@@ -66,8 +66,7 @@ TEST(Pixels, AnyTypeLayoutCropAndBlockGivesTheStoredValues) {
       stored.plain_edges = newest && below(4) == 0;
     }
     TestFile(folder / "scan.nxs", newest)
-        .entry("/entry", keys)
-        .frames("/entry/data/data", in_file, stored)
+        .scan(keys, in_file, stored)
         .attribute("/entry/data/data", "axes", as_sinograms ? "y:theta:x" : "theta:y:x");
 
     const Range rows = within(all.shape().rows);
@@ -93,7 +92,7 @@ TEST(Pixels, LargeFramesSpanManyRequestsAndBands) {
   const Array projection = picked(all, {2}, {}, {1, 31});
   const Image flat = mean_of(picked(all, {0, 1}, {}, {1, 31}));
   for (const hid_t type : {H5T_STD_U16LE, H5T_STD_U16BE}) {
-    TestFile(folder / "scan.nxs").entry("/entry", {1, 1, 0}).frames("/entry/data/data", all, {.type = type});
+    TestFile(folder / "scan.nxs").scan({1, 1, 0}, all, {.type = type});
     const Loaded loaded = load(folder / "scan.nxs", "preview: {detector_x: {start: 1}}");
     EXPECT_TRUE(same_bits(loaded.projections, projection));
     EXPECT_EQ(loaded.flat, flat);
@@ -103,9 +102,7 @@ TEST(Pixels, LargeFramesSpanManyRequestsAndBands) {
 TEST(Pixels, TheLayoutSaysWhichPatternSuitsTheChunks) {
   const TemporaryFolder folder;
   const auto access = [&](const Stored& stored) {
-    TestFile(folder / "scan.nxs")
-        .entry("/entry", std::vector<double>(12))
-        .frames("/entry/data/data", counts({12, 40, 4}), stored);
+    TestFile(folder / "scan.nxs").scan(std::vector<double>(12), counts({12, 40, 4}), stored);
     return open_scan(folder / "scan.nxs", {}, std::nullopt)->layout().access;
   };
   const auto plain = access({.chunk = {1, 40, 4}});
@@ -120,9 +117,7 @@ TEST(Pixels, TheLayoutSaysWhichPatternSuitsTheChunks) {
 
 class FaultyPixels : public ::testing::Test {
  protected:
-  void write(const Stored& stored) {
-    TestFile(path).entry("/entry", {2, 1, 0, 0, 0, 0}).frames("/entry/data/data", all, stored);
-  }
+  void write(const Stored& stored) { TestFile(path).scan({2, 1, 0, 0, 0, 0}, all, stored); }
 
   TemporaryFolder folder;
   std::filesystem::path path = folder / "scan.nxs";

@@ -69,7 +69,11 @@ TestFile& TestFile::array(const std::string& path, const Dimensions& extent,
   count.front() = stored.written.value_or(extent.front());
   if (count.front() == 0) return *this;
   const Id written = space_of(extent, {Dimensions(extent.size()), count});
-  checked(H5Dwrite(dataset, H5T_NATIVE_DOUBLE, written, written, H5P_DEFAULT, values.data()));
+  // In two steps, since the library converts a double into the other byte order bit by bit.
+  const Id native = H5Tget_native_type(stored.type, H5T_DIR_DEFAULT);
+  std::vector<double> converted = values;
+  checked(H5Tconvert(H5T_NATIVE_DOUBLE, native, converted.size(), converted.data(), nullptr, H5P_DEFAULT));
+  checked(H5Dwrite(dataset, native, written, written, H5P_DEFAULT, converted.data()));
   return *this;
 }
 

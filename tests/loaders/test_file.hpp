@@ -58,6 +58,10 @@ class TestFile {
                    int fill = 0);
   /// All of an NXtomo entry but `data/data`. The angle of each frame is ten times its index.
   TestFile& entry(const std::string& path, const std::vector<double>& keys);
+  /// A whole NXtomo entry, at `/entry`.
+  TestFile& scan(const std::vector<double>& keys, const Array& all, const Stored& stored = {}) {
+    return entry("/entry", keys).frames("/entry/data/data", all, stored);
+  }
 
  private:
   hid_t file_;

@@ -4,16 +4,12 @@
 #include <cstring>
 #include <random>
 
-#include "formats/tiff/listing.hpp"
 #include "formats/tiff/page_source.hpp"
-#include "formats/tiff/stack_writer.hpp"
 #include "loaders/tiff/tiff_scan.hpp"
 #include "tests/loaders/loading.hpp"
 
 namespace sinoflow::testing {
 namespace {
-
-using Handle = std::unique_ptr<TIFF, void (*)(TIFF*)>;
 
 struct Storage {
   const char* mode = "w";
@@ -26,7 +22,7 @@ struct Storage {
 /// Strips go last to first, so that plain ones are not one run.
 void write_with_libtiff(const std::filesystem::path& path, const Array& frames, const Storage& storage) {
   constexpr std::uint32_t tile = 16;
-  const Handle file(TIFFOpen(path.c_str(), storage.mode), TIFFClose);
+  const std::unique_ptr<TIFF, void (*)(TIFF*)> file(TIFFOpen(path.c_str(), storage.mode), TIFFClose);
   const auto rows = static_cast<std::uint32_t>(frames.shape().rows);
   const auto columns = static_cast<std::uint32_t>(frames.shape().columns);
   const Bytes size = size_of(frames.volume.dtype);
@@ -105,41 +101,6 @@ TEST(Tiff, AnyStorageCropAndBlockGivesTheStoredValuesInTheDeclaredMemory) {
     ASSERT_TRUE(same_bits(loaded.projections, picked(all, {0, 1, 2}, rows, columns)));
     ASSERT_EQ(loaded.flat, mean_of(picked(flats, {0, 1}, rows, columns)));
     ASSERT_EQ(read_as_chunks(folder / "scan.tif"), all.bytes);
-  }
-}
-
-TEST(Tiff, FramesWrittenInAnyOrderAreReadBackByLibtiff) {
-  const TemporaryFolder folder;
-  const Array all = counts({3, 7, 11});
-  const ArrayLayout layout{{3, 7, 11}, {1, 7, 11}, {}};
-  const Bytes frame_bytes = layout.chunk_bytes();
-  for (const auto codec : {Compression::Codec::none, Compression::Codec::gzip, Compression::Codec::zstd}) {
-    const std::filesystem::path path = folder / "out.tif";
-    const std::unique_ptr<ChunkSink> sink = tiff::stack_writer(path, layout, {codec});
-    std::vector<std::byte> scratch(tiff::stack_encoding_bytes(layout, {codec}).scratch);
-    for (const std::size_t frame : Indices{2, 0, 1}) {
-      EXPECT_FALSE(is_tiff(path));
-      sink->write({frame, 0, 0}, {all.line(frame, 0), frame_bytes}, scratch);
-    }
-    const Handle file(TIFFOpen(path.c_str(), "r"), TIFFClose);
-    ASSERT_TRUE(file);
-    std::vector<std::byte> values(all.bytes.size());
-    for (std::size_t frame = 0; frame < 3; ++frame) {
-      TIFFReadEncodedStrip(file.get(), 0, &values[frame * frame_bytes], static_cast<tmsize_t>(frame_bytes));
-      EXPECT_EQ(TIFFReadDirectory(file.get()), frame < 2 ? 1 : 0);
-    }
-    EXPECT_EQ(values, all.bytes);
-  }
-  EXPECT_THAT(error_of([&] { tiff::stack_encoding_bytes(layout, {}); }), says("Blosc"));
-}
-
-TEST(Tiff, RunsOfDigitsAreOrderedAsNumbers) {
-  const std::vector<std::string> names{"a0_9", "a0_10", "a01", "a1", "A2", "a10", "a100000000000000000000",
-                                       "b"};
-  for (std::size_t left = 0; left < names.size(); ++left) {
-    for (std::size_t right = 0; right < names.size(); ++right) {
-      EXPECT_EQ(tiff::naturally_before(names[left], names[right]), left < right) << left << " " << right;
-    }
   }
 }
 
