@@ -77,7 +77,8 @@ if(SINOFLOW_SANITIZE)
 endif()
 foreach(file IN LISTS interop_tests)
   get_filename_component(name ${file} NAME_WE)
+  # zarr's plugin would import all of zarr for every file.
   add_test(NAME interop.${name} COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -B -m pytest -q -p no:cacheprovider
-    --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${file})
+    -p no:zarr --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${file})
   set_tests_properties(interop.${name} PROPERTIES LABELS interop TIMEOUT 300 ENVIRONMENT SINOFLOW=$<TARGET_FILE:sinoflow>)
 endforeach()

@@ -1,17 +1,15 @@
 """batch, with its table read by Python's csv."""
 
 import csv
-import json
 import os
 import shutil
 import signal
 import subprocess
-import time
 from pathlib import Path
 
-import h5py
 import numpy as np
 import pytest
+from support import PROGRAM, contents_of, measures_memory, report_in, saved_in, wait_for
 
 PIPELINE = """
 - {method: standard_tomo, module_path: httomo.data.hdf.loaders}
@@ -31,12 +29,12 @@ BATCH = ["batch", "p.yaml", "out"]
 
 
 @pytest.fixture(autouse=True)
-def first_scan(sinoflow, tmp_path, monkeypatch):
+def first_scan(phantom, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name in [name for name in os.environ if name.startswith("SLURM_")]:
         monkeypatch.delenv(name)
     Path("p.yaml").write_text(PIPELINE)
-    sinoflow("phantom", "a.nxs", "--angles", 25, "--rows", 4, "--columns", 48)
+    phantom(25, 4, 48, "a.nxs")
 
 
 def copies(*names):
@@ -55,13 +53,9 @@ def column(key, name="batch.csv"):
     return [row[key] for row in table(name)]
 
 
-def report(folder):
-    return json.loads(Path("out", folder, "report.json").read_text())
-
-
 def test_the_table_points_at_a_scan_with_warnings(sinoflow):
     last_row = sinoflow(*BATCH, "a.nxs", "--set", "volume.center=500").stdout.splitlines()[-2]
-    assert f"  {len(report('a')['warnings'])} warning" in last_row
+    assert f"  {len(report_in('out/a')['warnings'])} warning" in last_row
 
 
 def test_a_bad_scan_stops_no_other_and_the_next_batch_does_only_that_one(sinoflow):
@@ -73,9 +67,9 @@ def test_a_bad_scan_stops_no_other_and_the_next_batch_does_only_that_one(sinoflo
     good, bad, _ = table()
     assert "b.nxs" in bad["error"]
     assert (bad["centre"], bad["peak_bytes"], good["error"], good["format_version"]) == ("", "", "", "1")
-    assert float(good["centre"]) == report("a")["side_outputs"]["centering"]["axis"]
-    assert int(good["peak_bytes"]) == report("a")["measured_peak_bytes"]
-    assert float(good["seconds"]) == pytest.approx(report("a")["seconds"], abs=1e-3)
+    assert float(good["centre"]) == report_in("out/a")["side_outputs"]["centering"]["axis"]
+    assert int(good["peak_bytes"]) == report_in("out/a")["measured_peak_bytes"]
+    assert float(good["seconds"]) == pytest.approx(report_in("out/a")["seconds"], abs=1e-3)
     assert ["a", "completed", f"{float(good['centre']):.2f}"] in [
         line.split()[:3] for line in done.stdout.splitlines()
     ]
@@ -95,17 +89,16 @@ def test_the_results_are_those_of_run_with_the_same_flags(sinoflow):
     run = ["run", "a.nxs", "p.yaml", "out", *flags, "--resume", "--output-folder-name"]
     assert "finished already" in sinoflow(*run, "a").stdout
     sinoflow(*run, "alone")
-    with h5py.File("out/a/mine.h5") as ours, h5py.File("out/alone/mine.h5") as alone:
-        np.testing.assert_array_equal(ours["data"], alone["data"])
+    np.testing.assert_array_equal(*(saved_in(Path("out", name), "mine.h5") for name in ("a", "alone")))
 
 
 def test_a_finished_run_of_something_else_is_neither_skipped_nor_replaced(sinoflow):
     sinoflow(*BATCH, "a.nxs")
 
     def refusal(*words):
-        before = {path: path.read_bytes() for path in Path("out/a").iterdir()}
+        before = contents_of(Path("out/a"))
         sinoflow(*BATCH, *words, status=1)
-        assert {path: path.read_bytes() for path in Path("out/a").iterdir()} == before
+        assert contents_of(Path("out/a")) == before
         (row,) = table()
         assert (row["status"], row["centre"]) == ("failed", "")
         assert "another OUT_DIR" in row["error"]
@@ -191,20 +184,12 @@ def test_what_is_wrong_for_every_scan_is_refused_once_before_any(sinoflow):
     assert not Path("out").exists()
 
 
-def wait_for(condition):
-    for _ in range(6000):
-        if found := condition():
-            return found
-        time.sleep(0.01)
-    pytest.fail("it never came to that")
-
-
 @pytest.fixture
 def stuck():
     """Give a batch that waits for ever in its second scan, and the number of that scan's process."""
     Path("out/b").mkdir(parents=True)
     os.mkfifo("out/b/user.log")
-    command = [os.environ["SINOFLOW"], *BATCH, "a.nxs", *copies("b.nxs", "c.nxs"), "--device", "cpu"]
+    command = [PROGRAM, *BATCH, "a.nxs", *copies("b.nxs", "c.nxs"), "--device", "cpu"]
     with subprocess.Popen(command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as batch:
         try:
             holder = wait_for(
@@ -247,13 +232,12 @@ def test_a_killed_scan_stops_no_other_and_all_get_the_pipeline_of_the_start(stuc
     assert "Killed" in table()[1]["error"]
 
 
+@measures_memory
 def test_the_budget_has_room_for_the_batch_itself(sinoflow, stuck):
-    if b"__asan_init" in Path(os.environ["SINOFLOW"]).read_bytes():
-        pytest.skip("the sanitizer has memory of its own")
     status = Path(f"/proc/{stuck[0].pid}/status").read_text().split()
     resident = int(status[status.index("VmRSS:") + 1]) * 1024
     sinoflow("run", "a.nxs", "p.yaml", "out", "--output-folder-name", "alone", "--device", "cpu")
-    assert report("a")["planned_peak_bytes"] >= report("alone")["planned_peak_bytes"] + resident
+    assert report_in("out/a")["planned_peak_bytes"] >= report_in("out/alone")["planned_peak_bytes"] + resident
 
 
 @pytest.mark.parametrize("ending", ["nxs", "zarr"])

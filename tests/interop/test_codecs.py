@@ -1,11 +1,12 @@
 """HDF5's filters: we read what hdf5plugin writes, and it reads our saved results."""
 
-import json
+import itertools
 
 import h5py
 import hdf5plugin
 import numpy as np
 import pytest
+from support import loader, saved_in, saving, step
 
 FILTERS = {
     "lzf": {"compression": "lzf"},
@@ -21,34 +22,31 @@ FILTERS = {
 }
 SHAPE = (41, 9, 331)
 DEGREES = np.linspace(0, 180, SHAPE[0])
-LOADER = {
-    "method": "standard_tomo",
-    "module_path": "httomo.data.hdf.loaders",
-    "parameters": {
-        "data_path": "/data",
-        "image_key_path": "/keys",
-        "rotation_angles": {"data_path": "/angles"},
-    },
-}
-LOGARITHM = {"method": "minus_log", "module_path": "tomopy.prep.normalize", "save_result": True}
-PHASE = {"method": "retrieve_phase", "module_path": "tomopy.prep.phase", "save_result": True}
-STRIPES = {"method": "remove_stripe_based_sorting", "module_path": "tomopy.prep.stripe", "save_result": True}
-RESCALE = {"method": "rescale_to_int", "module_path": "httomolib.misc.rescale", "save_result": True}
+# Such a virtual dataset is left to the HDF5 library.
+INTERLEAVED = np.s_[:, ::2], np.s_[:, 1::2]
+PATHS = {"data_path": "/data", "image_key_path": "/keys", "rotation_angles": {"data_path": "/angles"}}
+LOGARITHM = saving(step("tomopy.prep.normalize.minus_log"))
+PHASE = saving(step("tomopy.prep.phase.retrieve_phase"))
+STRIPES = saving(step("tomopy.prep.stripe.remove_stripe_based_sorting"))
+RESCALE = saving(step("httomolib.misc.rescale.rescale_to_int"))
 
 
-def write_scan(folder, options, dtype="u2", steps=(LOGARITHM,)):
+def write_scan(folder, options, dtype="u2"):
     frames = np.random.default_rng(1).integers(1, 250, SHAPE).astype(dtype)
     frames[::2, :, 100:] = 7  # Noise alone would be stored without the filter.
     with h5py.File(folder / "scan.h5", "w") as file:
         file.create_dataset("data", data=frames, chunks=(3, 5, 331), **options)
         file.create_dataset("keys", data=np.zeros(SHAPE[0], "i8"), **options)
         file.create_dataset("angles", data=DEGREES, **options)
-    (folder / "steps.yaml").write_text(json.dumps([LOADER, *steps]))
     return frames
 
 
-def run(sinoflow, *flags, name="out", status=0):
-    return sinoflow("run", "scan.h5", "steps.yaml", ".", "--output-folder-name", name, *flags, status=status)
+@pytest.fixture
+def run(run_pipeline):
+    def run_steps(*flags, steps=(LOGARITHM,), preview=None, **options):
+        return run_pipeline("scan.h5", [loader(**PATHS, preview=preview), *steps], *flags, **options)
+
+    return run_steps
 
 
 def expect_logarithm(folder, frames):
@@ -61,23 +59,10 @@ def expect_logarithm(folder, frames):
     ("name", "dtype"),
     [*((name, "u2") for name in FILTERS), *(("bitshuffle-lz4", t) for t in ("u1", ">i4", "f8"))],
 )
-def test_frames_keys_and_angles_are_read(sinoflow, tmp_path, name, dtype):
+def test_frames_keys_and_angles_are_read(run, tmp_path, name, dtype):
     frames = write_scan(tmp_path, FILTERS[name], dtype)
-    run(sinoflow, "--max-memory", "least")
+    run("--max-memory", "least")
     expect_logarithm(tmp_path, frames)
-
-
-def test_the_library_reads_through_our_filters(sinoflow, tmp_path):
-    frames = write_scan(tmp_path, FILTERS["bitshuffle-lz4"])
-    with h5py.File(tmp_path / "scan.h5", "a") as file:
-        file.move("data", "source")
-        source = h5py.VirtualSource(file["source"])
-        layout = h5py.VirtualLayout(SHAPE, frames.dtype)
-        layout[:, :, :131] = source[:, :, 200:]
-        layout[:, :, 131:] = source[:, :, :200]
-        file.create_virtual_dataset("data", layout)
-    run(sinoflow)
-    expect_logarithm(tmp_path, np.roll(frames, 131, axis=2))
 
 
 def map_columns(folder, *parts):
@@ -90,13 +75,20 @@ def map_columns(folder, *parts):
         file.create_virtual_dataset("data", layout, fillvalue=1)
 
 
+def test_the_library_reads_through_our_filters(run, tmp_path):
+    frames = write_scan(tmp_path, FILTERS["bitshuffle-lz4"])
+    map_columns(tmp_path, *INTERLEAVED)
+    run()
+    expect_logarithm(tmp_path, frames)
+
+
 @pytest.mark.parametrize("dtype", ["b1", "f2", ">f2"])
 @pytest.mark.parametrize("by_the_library", [False, True])
-def test_booleans_and_float16_are_read(sinoflow, tmp_path, dtype, by_the_library):
+def test_booleans_and_float16_are_read(run, sinoflow, tmp_path, dtype, by_the_library):
     frames = write_scan(tmp_path, {"compression": "gzip", "shuffle": True}, dtype)
     if by_the_library:
-        map_columns(tmp_path, np.s_[:, ::2], np.s_[:, 1::2])
-    run(sinoflow)
+        map_columns(tmp_path, *INTERLEAVED)
+    run()
     expect_logarithm(tmp_path, frames)
     sinoflow("moments", "scan.h5", "data", "--out", "moments.h5")
     with h5py.File(tmp_path / "moments.h5") as file:
@@ -104,57 +96,51 @@ def test_booleans_and_float16_are_read(sinoflow, tmp_path, dtype, by_the_library
 
 
 @pytest.mark.parametrize("columns", [np.s_[200:], np.s_[200::2]])
-def test_a_module_that_some_frames_lack_is_refused(sinoflow, tmp_path, columns):
+def test_a_module_that_some_frames_lack_is_refused(run, sinoflow, tmp_path, columns):
     write_scan(tmp_path, {})
     map_columns(tmp_path, np.s_[:, :190], (np.s_[:30], columns), (np.s_[33:], columns))
     cause = "3 frames, from 30 to 32, have no source"
-    assert cause in run(sinoflow, status=1).stderr
+    assert cause in run(status=1).stderr
     assert cause in sinoflow("convert", "scan.h5", "out.zarr", status=1).stderr
     assert cause in sinoflow("moments", "scan.h5", "data", "--out", "out.h5", status=1).stderr
     for axis, stop in [("angles", 30), ("detector_x", 195)]:
-        parameters = {**LOADER["parameters"], "preview": {axis: {"start": 0, "stop": stop}}}
-        (tmp_path / "steps.yaml").write_text(json.dumps([{**LOADER, "parameters": parameters}, LOGARITHM]))
-        assert cause in run(sinoflow, name=axis).stderr
+        assert cause in run(preview={axis: {"start": 0, "stop": stop}}, name=axis).stderr
 
 
-def test_frames_may_be_pieced_together_in_different_ways(sinoflow, tmp_path):
+def test_frames_may_be_pieced_together_in_different_ways(run, tmp_path):
     frames = write_scan(tmp_path, {})
     map_columns(tmp_path, np.s_[:20, :300], np.s_[20:, :100], np.s_[20:, 100:300])
-    assert "incomplete" not in run(sinoflow).stderr
+    assert "incomplete" not in run().stderr
     frames[:, :, 300:] = 1
     expect_logarithm(tmp_path, frames)
 
 
 @pytest.mark.parametrize("name", ["lzf", "blosc", "lz4", "zstd", "bitshuffle", "bitshuffle-lz4"])
-def test_a_short_chunk_is_named(sinoflow, tmp_path, name):
+def test_a_short_chunk_is_named(run, tmp_path, name):
     write_scan(tmp_path, FILTERS[name])
     with h5py.File(tmp_path / "scan.h5", "a") as file:
         _, stored = file["data"].id.read_direct_chunk((6, 0, 0))
         file["data"].id.write_direct_chunk((6, 0, 0), stored[:-20])
-    message = run(sinoflow, status=1).stderr
+    message = run(status=1).stderr
     assert all(words in message for words in ("scan.h5", "frame 6", "damaged"))
 
 
-@pytest.mark.parametrize(("slices", "compress"), [(0, False), (4, False), (0, True), (4, True)])
-def test_saved_results_take_the_flags(sinoflow, tmp_path, slices, compress):
+def test_saved_results_take_the_flags(run, tmp_path):
     # The rescaling reads the saved sinograms back.
-    write_scan(tmp_path, FILTERS["blosc"], steps=(PHASE, STRIPES, RESCALE))
-    run(sinoflow, name="usual")
-    run(
-        sinoflow,
-        "--max-memory",
-        "least",
-        "--frames-per-chunk",
-        slices,
-        *["--compress-intermediate"] * compress,
-    )
-    thickness = slices or 1
-    for name, chunks in (
-        ("task_1-tomopy-retrieve_phase.h5", (thickness, 9, 331)),
-        ("task_2-tomopy-remove_stripe_based_sorting.h5", (41, thickness, 331)),
-        ("task_3-httomolib-rescale_to_int.h5", (41, thickness, 331)),
-    ):
-        with h5py.File(tmp_path / "usual" / name) as usual, h5py.File(tmp_path / "out" / name) as file:
-            np.testing.assert_array_equal(file["data"], usual["data"])
-            assert file["data"].chunks == (chunks if slices or compress else None)
-            assert file["data"].filter_ids == (hdf5plugin.BLOSC_ID,) * compress
+    steps = (PHASE, STRIPES, RESCALE)
+    write_scan(tmp_path, FILTERS["blosc"])
+    run(steps=steps, name="usual")
+    for slices, compress in itertools.product([0, 4], [False, True]):
+        out = tmp_path / f"{slices}-{compress}"
+        flags = ["--frames-per-chunk", slices, *["--compress-intermediate"] * compress]
+        run("--max-memory", "least", *flags, steps=steps, name=out.name)
+        thickness = slices or 1
+        for name, chunks in (
+            ("task_1-tomopy-retrieve_phase.h5", (thickness, 9, 331)),
+            ("task_2-tomopy-remove_stripe_based_sorting.h5", (41, thickness, 331)),
+            ("task_3-httomolib-rescale_to_int.h5", (41, thickness, 331)),
+        ):
+            with h5py.File(out / name) as file:
+                np.testing.assert_array_equal(file["data"], saved_in(tmp_path / "usual", name))
+                assert file["data"].chunks == (chunks if slices or compress else None)
+                assert file["data"].filter_ids == (hdf5plugin.BLOSC_ID,) * compress

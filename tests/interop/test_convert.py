@@ -1,30 +1,27 @@
 """`sinoflow convert`, against h5py, zarr-python and tifffile."""
 
-import os
 import re
-import signal
-import subprocess
-import time
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 import tifffile
 import zarr
+from support import (
+    IS_SANITIZED,
+    assert_a_signal_leaves_nothing,
+    loader,
+    measures_memory,
+    names_in,
+    peak_mib_in,
+    saved_in,
+    step,
+)
 
-PIPELINE = """
-- method: standard_tomo
-  module_path: httomo.data.hdf.loaders
-  parameters: {LOADER}
-- method: normalize
-  module_path: tomopy.prep.normalize
-  parameters: {}
-- method: recon
-  module_path: tomopy.recon.algorithm
-  parameters: {algorithm: gridrec, center: 15.5}
-  save_result: true
-"""
+RECONSTRUCT = [
+    step("tomopy.prep.normalize.normalize"),
+    step("tomopy.recon.algorithm.recon", algorithm="gridrec", center=15.5),
+]
 TYPES = ["u1", "i1", ">u2", "i2", "u4", ">i4", "u8", "i8", "f4", ">f8"]
 ATTRIBUTES = {
     "text": "5 µm",
@@ -45,18 +42,6 @@ def noise(shape, dtype="u2"):
 def write(path, values, **layout):
     with h5py.File(path, "w") as file:
         file.create_dataset("a", data=values, **layout)
-
-
-def is_sanitized():
-    return b"__asan_init" in Path(os.environ["SINOFLOW"]).read_bytes()
-
-
-def peak_in(said):
-    return float(re.search(r"a peak of ([\d.]+) MiB", said)[1])
-
-
-def names_in(folder):
-    return sorted(path.name for path in folder.iterdir())
 
 
 @pytest.mark.parametrize("version", [2, 3])
@@ -150,17 +135,13 @@ def test_any_chunks_come_from_any(sinoflow, tmp_path, stored, chunks, codec, mem
     assert names_in(tmp_path) == ["in.h5", "out.zarr"]
 
 
-def test_every_format_reconstructs_to_the_same_bits(sinoflow, tmp_path):
-    def reconstruct(scan, loader=""):
-        (tmp_path / "p.yaml").write_text(PIPELINE.replace("LOADER", loader))
-        sinoflow("run", scan, "p.yaml", "runs", "--output-folder-name", f"of_{scan}")
-        (result,) = (tmp_path / "runs" / f"of_{scan}").glob("*.h5")
-        with h5py.File(result) as file:
-            return file["data"][...].tobytes()
+def test_every_format_reconstructs_to_the_same_bits(sinoflow, phantom, run_pipeline, tmp_path):
+    def reconstruct(scan, **parameters):
+        run_pipeline(scan, [loader(**parameters), *RECONSTRUCT], name=f"of_{scan}")
+        return saved_in(tmp_path / f"of_{scan}").tobytes()
 
-    sinoflow("phantom", "scan.nxs", "--angles", 30, "--rows", 4, "--columns", 32)
+    phantom(30, 4, 32)
     (tmp_path / "pages").mkdir()
-    (tmp_path / "runs").mkdir()
     sinoflow("convert", "scan.nxs", "scan.zarr")
     sinoflow("convert", "scan.zarr", "back.nxs")
     sinoflow("convert", "scan.zarr", "pages/scan.tif", "--codec", "gzip")
@@ -172,7 +153,7 @@ def test_every_format_reconstructs_to_the_same_bits(sinoflow, tmp_path):
     expected = reconstruct("scan.nxs")
     for scan in ["scan.zarr", "back.nxs", "pages.nxs"]:
         assert reconstruct(scan) == expected
-    assert reconstruct("pages", "rotation_angles: {file: pages/angles_scan.txt}") == expected
+    assert reconstruct("pages", rotation_angles={"file": "pages/angles_scan.txt"}) == expected
 
 
 def test_tiff_frames_of_two_types_become_float32(sinoflow, tmp_path):
@@ -224,22 +205,16 @@ def test_a_damaged_chunk_leaves_nothing(sinoflow, tmp_path, output):
 def test_a_signal_leaves_nothing(tmp_path):
     with h5py.File(tmp_path / "in.h5", "w") as file:
         file.create_dataset("a", (10**7, 64, 64), "u2", chunks=(1, 64, 64), fillvalue=1)
-    with subprocess.Popen([os.environ["SINOFLOW"], "convert", "in.h5", "out.zarr"], cwd=tmp_path) as process:
-        while names_in(tmp_path) == ["in.h5"] and process.poll() is None:
-            time.sleep(0.01)
-        process.terminate()
-    assert process.returncode == -signal.SIGTERM
-    assert names_in(tmp_path) == ["in.h5"]
+    assert_a_signal_leaves_nothing(tmp_path, "convert", "in.h5", "out.zarr")
 
 
+@measures_memory
 @pytest.mark.parametrize("flags", [[], ["--chunks", "240,2,1024"]])
 def test_the_peak_is_within_the_budget(sinoflow, tmp_path, flags):
-    if is_sanitized():
-        pytest.skip("the sanitizer has memory of its own")
     values = noise((1, 128, 1024)) + np.arange(240, dtype="u2")[:, None, None]
     write(tmp_path / "in.h5", values, chunks=(1, 128, 1024))
     said = sinoflow("convert", "in.h5", "out.zarr", "--max-memory", "56M", "--threads", 4, *flags).stdout
-    assert peak_in(said) <= 56
+    assert peak_mib_in(said) <= 56
     np.testing.assert_array_equal(zarr.open_array(tmp_path / "out.zarr/a", mode="r")[...], values)
 
 
@@ -279,11 +254,11 @@ def test_attributes_count_towards_the_least_budget(sinoflow, tmp_path):
         file["7"].attrs.update({name: np.arange(8000.0) for name in "abc"})
     refusal = sinoflow("convert", "annotated.h5", "out.zarr", "--max-memory", "40M", status=1).stderr
     assert "the attributes and texts of '/7'" in refusal
-    if is_sanitized():
+    if IS_SANITIZED:
         return
     least = re.search(r"--max-memory (\d+)M\.", refusal)[1]
     said = sinoflow("convert", "annotated.h5", "out.zarr", "--max-memory", f"{least}M").stdout
-    assert peak_in(said) <= int(least)
+    assert peak_mib_in(said) <= int(least)
 
 
 @pytest.mark.filterwarnings("ignore:The data type")
@@ -341,9 +316,10 @@ def test_a_saved_result_becomes_slices_or_projections(sinoflow, tmp_path, shape,
 
 @pytest.mark.parametrize("version", [2, 3])
 def test_attributes_past_the_limits_of_zarr_are_named_and_left_out(sinoflow, tmp_path, version):
-    with h5py.File(tmp_path / "in.h5", "w") as file:
+    with h5py.File(tmp_path / "in.h5", "w", libver="v108") as file:
         file["a"] = noise((3, 4))
-        file["a"].attrs.update({f"table{index}": np.zeros(50_000 + index, "u1") for index in range(2)})
+        # Either would fit alone.
+        file["a"].attrs.update(table0=np.zeros(2_000, "u1"), table1=np.zeros(99_000, "u1"))
         file["a"].attrs["units"] = "mm"
     said = sinoflow("convert", "in.h5", "mid.zarr", "--zarr-format", version).stderr
     assert "'/a@table1' is left out" in said

@@ -5,7 +5,9 @@ import json
 import h5py
 import numpy as np
 import pytest
+from discs import disc_integrals, write_dxchange
 from PIL import Image
+from support import grey_levels, saved_in
 
 COLUMNS = 96
 HALF_TURN = np.linspace(0, 180, 91)
@@ -16,20 +18,11 @@ RODS = [(0, 0.05, 0.9, 0.008), (0.4, 0.2, 0.2, 0.04), (-0.5, -0.3, 0.12, 0.06), 
 
 def write_scan(path, axis=47.5, tilt=0, degrees=HALF_TURN, sample=range(40), radius=32, photons=20000):
     """Rods in the rows `sample` of 40, about an axis that is at column `axis` in row 20."""
-    angle = np.radians(degrees)[:, None, None]
     row = np.arange(40)[:, None]
-    offset = np.arange(COLUMNS) - axis - np.tan(np.radians(tilt)) * (row - 20)
-    depth = 0
-    for x, y, size, attenuation in RODS:
-        miss = offset - radius * (x * np.cos(angle) - y * np.sin(angle))
-        depth = depth + 2 * attenuation * np.sqrt(np.maximum((radius * size) ** 2 - miss**2, 0))
-    counts = photons * np.exp(-depth * np.isin(row, sample))
-    with h5py.File(path, "w") as file:
-        file["exchange/data"] = np.random.default_rng(1).poisson(counts).astype("u2")
-        file["exchange/data_white"] = np.full((2, 40, COLUMNS), photons, "u2")
-        file["exchange/data_dark"] = np.zeros((2, 40, COLUMNS), "u2")
-        file["exchange/theta"] = degrees
-        file["exchange/theta"].attrs["units"] = "degrees"
+    offsets = np.arange(COLUMNS) - axis - np.tan(np.radians(tilt)) * (row - 20)
+    depth = disc_integrals(np.multiply(RODS, [radius, radius, radius, 1]), degrees, offsets)
+    counts = np.random.default_rng(1).poisson(photons * np.exp(-depth * np.isin(row, sample)))
+    write_dxchange(path, counts, degrees, flat=photons)
 
 
 @pytest.fixture
@@ -72,7 +65,7 @@ FISTA = """
 @pytest.mark.parametrize(
     ("pipeline", "row"), [("standard", 20), ("standard", 0), ("phase.yaml", 5), ("fista.yaml", 32)]
 )
-def test_a_preview_is_that_slice_of_a_run(sinoflow, tmp_path, pipeline, row):
+def test_a_preview_is_that_slice_of_a_run(sinoflow, run_pipeline, tmp_path, pipeline, row):
     write_scan(tmp_path / "scan.h5", axis=45, tilt=4)
     (tmp_path / "phase.yaml").write_text(PHASE)
     (tmp_path / "fista.yaml").write_text(FISTA)
@@ -81,13 +74,8 @@ def test_a_preview_is_that_slice_of_a_run(sinoflow, tmp_path, pipeline, row):
     assert set(tmp_path.iterdir()) - before == {tmp_path / "scan-preview.png"}
     assert int(done.stdout.split("Read ")[1].split()[0]) < 30
 
-    sinoflow(
-        "run", "scan.h5", pipeline, ".", "--output-folder-name", "out", "--recon-filename-stem", "volume"
-    )
-    with h5py.File(tmp_path / "out/volume.h5") as file:
-        whole = file["data"][:, row, :]
-    black, white = np.percentile(whole, [1, 99])
-    expected = 255 * np.clip((whole - black) / (white - black), 0, 1)
+    run_pipeline("scan.h5", pipeline, "--recon-filename-stem", "volume")
+    expected = grey_levels(saved_in(tmp_path / "out", "volume.h5")[:, row])
     assert np.abs(picture(tmp_path / "scan-preview.png") - expected).max() < 3
 
 

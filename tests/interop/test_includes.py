@@ -2,11 +2,11 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from support import ROOT
 
-CHECK = Path(__file__).parents[2] / "scripts" / "check_includes.py"
+CHECK = ROOT / "scripts" / "check_includes.py"
 SOUND = {
     "formats/hdf5/library.hpp": "#include <hdf5.h>",
     "formats/hdf5/driver.hpp": '#include "formats/hdf5/library.hpp"',

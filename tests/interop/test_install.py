@@ -1,6 +1,5 @@
 """The installed program, its man page, its completion in a real bash, and its Debian packages."""
 
-import json
 import os
 import pty
 import re
@@ -10,16 +9,15 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support import PROGRAM, ROOT, commands_in, flags_in, report_in
 
-ROOT = Path(__file__).resolve().parents[2]
-BUILD = Path(os.environ["SINOFLOW"]).parent
+BUILD = PROGRAM.parent
 CACHE = dict(re.findall(r"^(\w+):\w+=(.*)$", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE))
 HAS_MPI = (BUILD / "sinoflow-mpi.so").exists()
-IS_SANITIZED = bool(CACHE["SINOFLOW_SANITIZE"])
 
 
 def output_of(*words, cwd=None, **variables):
-    environment = {**os.environ, "CUDA_VISIBLE_DEVICES": "", **variables}
+    environment = {**os.environ, **variables}
     done = subprocess.run(words, cwd=cwd, env=environment, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stderr
     return done
@@ -56,8 +54,8 @@ def test_the_files_are_those_of_a_program_and_not_of_a_library(prefix):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_the_installed_program_reconstructs_with_nothing_from_the_build(prefix, tmp_path, ranks):
-    if ranks > 1 and (not HAS_MPI or IS_SANITIZED):
-        pytest.skip("this build has no MPI, or would report its leaks")
+    if ranks > 1 and not HAS_MPI:
+        pytest.skip("this build has no MPI")
     launcher = (
         [CACHE["MPIEXEC_EXECUTABLE"], "--allow-run-as-root", "--oversubscribe", "-n", "2"]
         if ranks > 1
@@ -69,7 +67,7 @@ def test_the_installed_program_reconstructs_with_nothing_from_the_build(prefix, 
     job = ["run", "s.nxs", pipeline, ".", "--output-folder-name", "out"]
     loaded = output_of(*launcher, program, *job, cwd=tmp_path, LD_DEBUG="files").stderr
 
-    assert json.loads((tmp_path / "out/report.json").read_text())["status"] == "completed"
+    assert report_in(tmp_path / "out")["status"] == "completed"
     assert len(list(tmp_path.glob("out/*/*.tif"))) == 4
     started = [Path(file).resolve() for file in re.findall(r"calling init: (/.*)", loaded)]
     ours = {file for file in started if "sinoflow" in file.name}
@@ -88,13 +86,9 @@ def test_the_man_page_is_well_formed_and_has_all_that_help_has(prefix, sinoflow)
     assert shown.stderr == ""
 
     sections = dict(re.findall(r"^   ([\w-]+).*\n((?:(?:    .*)?\n)+)", shown.stdout, re.MULTILINE))
-    listing = re.split("subcommands:", sinoflow("--help").stdout, flags=re.IGNORECASE)[1]
-    commands = re.findall(r"^  ([a-z-]+)(?:, \S+)*  ", listing, re.MULTILINE)
-    assert {"run", "memory-check"} <= set(commands)
-    for command in commands:
+    for command in commands_in(sinoflow("--help").stdout):
         text = sinoflow(command, "--help").stdout
-        flags = set(re.findall(r"--[a-z-]+", text)) - {"--help"}
-        assert flags == set(re.findall(r"--[a-z-]+", sections[command])), command
+        assert flags_in(text) == flags_in(sections[command]), command
         assert " ".join(text.strip().splitlines()[-1].split()) in " ".join(sections[command].split())
     assert "sinoflow batch PIPELINE OUT_DIR SCAN... [FLAG...]" in sections["batch"]
     assert "sinoflow check PIPELINE [SCAN] [FLAG...]" in sections["check"]
@@ -160,8 +154,8 @@ def test_bash_completes(after_tab, typed, added):
 
 
 @pytest.mark.skipif(
-    IS_SANITIZED or not shutil.which("dpkg-shlibdeps") or not CACHE["CMAKE_CXX_COMPILER"].startswith("/usr/"),
-    reason="packages are made of a plain build on Debian's libraries",
+    not shutil.which("dpkg-shlibdeps") or not CACHE["CMAKE_CXX_COMPILER"].startswith("/usr/"),
+    reason="packages are made of a build on Debian's libraries",
 )
 def test_only_the_package_for_ranks_depends_on_mpi(tmp_path):
     config = BUILD / "CPackConfig.cmake"

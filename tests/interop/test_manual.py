@@ -1,15 +1,13 @@
 """The manual against the program: its commands run, its links lead somewhere, and it leaves nothing out."""
 
 import csv
-import json
 import os
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
+from support import PROGRAM, ROOT, commands_in, flags_in, report_in
 
-ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
 
@@ -36,11 +34,11 @@ def tutorial(tmp_path_factory):
     """The folder that the tutorial's commands have run in."""
     folder = tmp_path_factory.mktemp("tutorial")
     blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
-    path = f"{Path(os.environ['SINOFLOW']).parent}:{os.environ['PATH']}"
+    path = f"{PROGRAM.parent}:{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-euc", "".join(blocks)],
         cwd=folder,
-        env={**os.environ, "PATH": path, "CUDA_VISIBLE_DEVICES": ""},
+        env={**os.environ, "PATH": path},
         capture_output=True,
         text=True,
         check=False,
@@ -61,23 +59,18 @@ def test_the_tutorial_makes_what_it_says(tutorial):
 
 
 def test_every_key_of_the_report_is_described(tutorial):
-    keys = keys_in(json.loads((tutorial / "out/first/report.json").read_text()))
+    keys = keys_in(report_in(tutorial / "out/first"))
     assert {key for key in keys if not re.search(rf"[`.]{key}`", MANUAL)} == set()
 
 
 def test_every_command_has_an_example_and_is_described_with_its_flags(sinoflow):
     listing = sinoflow("--help").stdout
     assert "Example" in listing
-    commands = re.findall(
-        r"^  ([a-z][a-z-]+)", listing.lower().split("subcommands:")[1].split("\n\n")[0], re.MULTILINE
-    )
-    assert {"run", "batch", "preview", "centre"} <= set(commands)
-    for command in commands:
+    for command in commands_in(listing):
         text = sinoflow(command, "--help").stdout
         assert re.search(rf"Example:\s+sinoflow {command} ", text), command
         assert f"`{command}" in (ROOT / "docs/usage.md").read_text(), command
-        flags = set(re.findall(r"--[a-z][a-z-]+", text)) - {"--help"}
-        assert {flag for flag in flags if flag not in MANUAL} == set(), command
+        assert {flag for flag in flags_in(text) if flag not in MANUAL} == set(), command
 
 
 def test_every_link_leads_somewhere_and_the_readme_lists_every_page():

@@ -1,17 +1,13 @@
 """`sinoflow moments` against NumPy, on arrays that zarr-python and h5py wrote."""
 
 import itertools
-import os
 import re
-import signal
-import subprocess
-import time
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 import zarr
+from support import assert_a_signal_leaves_nothing, contents_of, measures_memory, peak_mib_in
 
 
 def write_zarr(path, arrays, chunks):
@@ -118,27 +114,20 @@ def test_long_axis_passes_through_the_ring_of_chunks(moments, tmp_path):
     moments("in.h5", arrays, "--threads", 2)
 
 
+@measures_memory
 def test_peak_is_in_the_budget_and_the_same_at_ten_times_the_length(sinoflow, tmp_path):
-    if b"__asan_init" in Path(os.environ["SINOFLOW"]).read_bytes():
-        pytest.skip("the sanitizer's memory hides the program's")
     group = zarr.open_group(tmp_path / "in.zarr", mode="w")
     peaks = []
     for name, length in [("short", 13), ("long", 130)]:
         group.create_array(name, shape=(length, 500, 1000), chunks=(4, 500, 1000), dtype="f8", fill_value=1)
         done = sinoflow("moments", "in.zarr", name, "--out", f"{name}.h5", "--max-memory=96M", "--threads=2")
-        peaks.append(float(re.search(r"peak of (\S+) MiB", done.stdout)[1]))
+        peaks.append(peak_mib_in(done.stdout))
     assert max(peaks) <= 96 and abs(peaks[1] - peaks[0]) < 3
 
 
 def test_a_signal_leaves_nothing_behind(tmp_path):
     zarr.create_array(tmp_path / "in.zarr", shape=(2**40, 100), chunks=(100, 100), dtype="f8")
-    command = [os.environ["SINOFLOW"], "moments", "in.zarr", "/", "--out", "out.h5", "--threads=2"]
-    with subprocess.Popen(command, cwd=tmp_path) as process:
-        while process.poll() is None and not any(tmp_path.glob("sinoflow-temporary-*")):
-            time.sleep(0.01)
-        process.terminate()
-    assert process.returncode == -signal.SIGTERM
-    assert [path.name for path in tmp_path.iterdir()] == ["in.zarr"]
+    assert_a_signal_leaves_nothing(tmp_path, "moments", "in.zarr", "/", "--out", "out.h5", "--threads=2")
 
 
 def test_neither_a_large_mean_nor_an_outlier_costs_digits(sinoflow, tmp_path):
@@ -245,12 +234,9 @@ def test_a_refusal_changes_no_file(sinoflow, tmp_path, words, cause):
         damaged = file.create_dataset("damaged", data=values["u"], chunks=(2, 4), compression="gzip")
         damaged.id.write_direct_chunk((2, 0), b"not deflate")
 
-    def files():
-        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-
-    before = files()
+    before = contents_of(tmp_path)
     assert cause in sinoflow("moments", *words.split(), status=1).stderr
-    assert files() == before
+    assert contents_of(tmp_path) == before
 
 
 def test_packed_values_are_taken_as_stored_with_a_warning(sinoflow, tmp_path):

@@ -12,16 +12,15 @@ import h5py
 import numpy as np
 import pytest
 from browser import Browser
+from discs import OFFSET_TURN, write_discs
 from PIL import Image
-from test_pipelines import OFFSET_TURN, write_scan
+from support import LOADER, report_in, saved_in, step
 
 CHROMIUM = shutil.which("chromium")
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not installed")
 
 HOSTILE = "<script>alert(1)<script>\"'><img src=x onerror=alert(1)>&amp;{0}#?%41" + "w" * 80
-LOADER = {"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"}
-NORMALIZE = {"method": "normalize", "module_path": "httomolibgpu.prep.normalize"}
-CENTRE = {"method": "find_center_vo", "module_path": "tomopy.recon.rotation"}
+NORMALIZE = step("httomolibgpu.prep.normalize.normalize")
 
 
 @pytest.fixture(scope="module")
@@ -32,18 +31,15 @@ def browser(tmp_path_factory):
 
 
 @pytest.fixture
-def run(sinoflow, tmp_path):
-    """Run a built-in pipeline or a list of steps on a phantom, and return the page's path."""
-    sinoflow("phantom", "scan.nxs", "--angles", 90, "--rows", 20, "--columns", 96)
+def run(phantom, run_pipeline, tmp_path):
+    """Run a pipeline on a phantom, and return the page's path."""
+    phantom(90, 20, 96)
 
-    def run_pipeline(pipeline, *flags, scan="scan.nxs", status=0):
-        if not isinstance(pipeline, str):
-            (tmp_path / "p.json").write_text(json.dumps([LOADER, *pipeline]))
-            pipeline = "p.json"
-        sinoflow("run", scan, pipeline, ".", "--output-folder-name", "out", *flags, status=status)
+    def page_of(pipeline, *flags, scan="scan.nxs", status=0):
+        run_pipeline(scan, pipeline, *flags, status=status)
         return tmp_path / "out/report.html"
 
-    return run_pipeline
+    return page_of
 
 
 def pictures(browser):
@@ -75,8 +71,7 @@ def test_the_pictures_are_the_middle_planes_of_the_scan_and_the_volume(run, brow
     page = run("standard")
     browser.open(page)
     shown = pictures(browser)
-    with h5py.File(page.parent / "volume-sinoflow-reconstruct.h5") as file:
-        volume = file["data"][...]
+    volume = saved_in(page.parent)
     with h5py.File(tmp_path / "scan.nxs") as file:
         detector = file["entry/instrument/detector"]
         projections = detector["data"][...][detector["image_key"][...] == 0]
@@ -94,7 +89,7 @@ def test_the_pictures_are_the_middle_planes_of_the_scan_and_the_volume(run, brow
 
 def test_it_has_its_charts_and_fits_wide_and_narrow_in_light_and_dark(run, browser):
     page = run("standard", "--max-memory", "least")
-    report = json.loads(page.with_suffix(".json").read_text())
+    report = report_in(page.parent)
     backgrounds = set()
     for width, scheme in [(1280, "light"), (360, "dark")]:
         browser.open(page, width, scheme)
@@ -113,7 +108,7 @@ def test_it_has_its_charts_and_fits_wide_and_narrow_in_light_and_dark(run, brows
 
 
 def test_a_probe_alone_shows_its_sinogram_and_the_dip_at_the_answer(run, browser):
-    browser.open(run([NORMALIZE, {**CENTRE, "parameters": {"ind": 7}}]))
+    browser.open(run([LOADER, NORMALIZE, step("tomopy.recon.rotation.find_center_vo", ind=7)]))
     assert "Sinogram 7" in pictures(browser)
     # The score also falls towards the edges of the detector. In SVG, y points down.
     lowest = "[...e.points].filter(p => p.x > 30 && p.x < 70).reduce((a, b) => a.y > b.y ? a : b).x"
@@ -124,7 +119,7 @@ def test_a_probe_alone_shows_its_sinogram_and_the_dip_at_the_answer(run, browser
 
 @pytest.mark.parametrize(("pipeline", "answer"), [("full-turn", "Overlap position"), ("standard", "Column")])
 def test_a_full_turn_shows_the_best_match_at_the_answer(run, browser, tmp_path, pipeline, answer):
-    write_scan(tmp_path / "turn.h5", *OFFSET_TURN)
+    write_discs(tmp_path / "turn.h5", *OFFSET_TURN)
     browser.open(run(pipeline, scan="turn.h5"))
     assert browser.each("#centre .chart > p:last-child", "e.textContent")[0] == answer
     points = np.array(browser.each("#centre .series", "[...e.points].map(p => [p.x, p.y])")[0])
@@ -145,9 +140,8 @@ def test_a_sweep_shows_its_middle_value(run, browser):
 def test_hostile_names_stay_text(run, browser, tmp_path):
     scan = HOSTILE + os.fsdecode(b"\xc3<b>.nxs")
     (tmp_path / "scan.nxs").rename(tmp_path / scan)
-    images = {"method": "save_to_images", "module_path": "httomolib.misc.images"}
-    steps = [NORMALIZE, {"method": "rescale_to_int", "module_path": "httomolib.misc.rescale"}]
-    steps += [{**images, "parameters": {"subfolder_name": HOSTILE}}]
+    steps = [NORMALIZE, step("httomolib.misc.rescale.rescale_to_int")]
+    steps += [step("httomolib.misc.images.save_to_images", subfolder_name=HOSTILE)]
     (tmp_path / HOSTILE).write_text(json.dumps([LOADER, *steps]))
     page = run(HOSTILE, scan=scan)
     browser.open(page, 360)
@@ -164,11 +158,11 @@ def test_a_failure_replaces_the_page_and_its_message_stays_text(run, browser, tm
     run("fast")
     with h5py.File(tmp_path / "scan.nxs", "r+") as file:
         file["entry/instrument/detector/data"][...] = 7
-    overlap = {"method": "find_center_360", "module_path": "httomolibgpu.recon.rotation"}
+    overlap = step("httomolibgpu.recon.rotation.find_center_360")
     (tmp_path / HOSTILE).write_text(json.dumps([LOADER, overlap]))
     page = run(HOSTILE, status=1)
     browser.open(page, 360)
     assert_stands_alone(browser, page)
-    error = json.loads(page.with_suffix(".json").read_text())["error"]
+    error = report_in(page.parent)["error"]
     assert HOSTILE in error
     assert browser.each("#status, #ending pre", "e.textContent") == ["failed", error]

@@ -1,14 +1,11 @@
 """The generated reference: it is fresh, and another program's validator takes the schema as we mean it."""
 
 import json
-from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
-
-ROOT = Path(__file__).resolve().parents[2]
-LOADER = {"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"}
+from support import LOADER, ROOT, step
 
 
 @pytest.fixture(scope="module")
@@ -23,11 +20,6 @@ def parameters_of(validator):
         parameters = definition.get("properties", {}).get("parameters", {}).get("properties", {})
         for key, parameter in parameters.items():
             yield f"{method}.{key}", parameter
-
-
-def step(name, **parameters):
-    module, _, method = name.rpartition(".")
-    return {"method": method, "module_path": module, "parameters": parameters}
 
 
 @pytest.mark.parametrize(("form", "page"), [("markdown", "methods.md"), ("schema", "pipeline.schema.json")])

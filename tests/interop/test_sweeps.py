@@ -1,11 +1,9 @@
 """Each image of a sweep is the middle row of an ordinary run with that value."""
 
-import json
-
-import h5py
 import numpy as np
 import pytest
 import tifffile
+from support import names_in, report_in, saved_in
 
 GPU = "httomolibgpu."
 DEZINGER = (GPU + "misc.corr.remove_outlier", "dif: 300")
@@ -24,12 +22,12 @@ def text_of(steps, value, loader=""):
 
 
 @pytest.fixture
-def run(sinoflow, tmp_path):
-    sinoflow("phantom", "scan.nxs", "--angles", 40, "--rows", 60, "--columns", 96)
+def run(phantom, run_pipeline, tmp_path):
+    phantom(20, 60, 96)
 
-    def run_text(text, *flags, name="out", status=0):
+    def run_text(text, *flags, **options):
         (tmp_path / "p.yaml").write_text(text)
-        return sinoflow("run", "scan.nxs", "p.yaml", ".", "--output-folder-name", name, *flags, status=status)
+        return run_pipeline("scan.nxs", "p.yaml", *flags, **options)
 
     return run_text
 
@@ -38,10 +36,6 @@ def images(folder, name):
     return np.stack(
         [tifffile.imread(file) for file in sorted((folder / f"images_sweep_{name}bit_tif").iterdir())]
     )
-
-
-def report(folder):
-    return json.loads((folder / "report.json").read_text())
 
 
 FINDER = (
@@ -88,16 +82,15 @@ def test_the_images_are_rows_of_ordinary_runs_from_just_the_rows_needed(run, tmp
     steps, values, loaded_rows, tolerance = CASES[case]
     preview = "preview: {detector_y: {start: 3, stop: 55}}"
     run(text_of(steps, f"!Sweep {values}", preview), "--max-memory", "least")
-    sweep = report(tmp_path / "out")["sweep"]
+    sweep = report_in(tmp_path / "out")["sweep"]
     assert (sweep["values"], sweep["row"], sweep["loaded_rows"]) == (values, 26, loaded_rows)
     slices = images(tmp_path / "out", steps[-1][0].rsplit(".")[-1] + "32")[:, :80]
     assert not np.array_equal(*slices)
     for value, image in zip(values, slices, strict=True):
         run(text_of(steps, value, preview), name="one")
-        with h5py.File(next((tmp_path / "one").glob("*.h5"))) as file:
-            expected = file["data"][:80, 26]
+        expected = saved_in(tmp_path / "one")[:80, 26]
         assert np.linalg.norm(image - expected) <= tolerance * np.linalg.norm(expected)
-    assert report(tmp_path / "out")["side_outputs"] == report(tmp_path / "one")["side_outputs"]
+    assert report_in(tmp_path / "out")["side_outputs"] == report_in(tmp_path / "one")["side_outputs"]
 
 
 def test_the_run_folder_has_just_the_images_and_the_pipeline_as_it_is(run, tmp_path):
@@ -106,10 +99,10 @@ def test_the_run_folder_has_just_the_images_and_the_pipeline_as_it_is(run, tmp_p
     assert run(text).stderr == ""
     folders = {"images_sweep_remove_outlier32bit_tif", "images_sweep_FBP3d_tomobar32bit_tif"}
     files = {"p.yaml", "report.html", "report.json", "user.log", "debug.log"}
-    assert {path.name for path in (tmp_path / "out").iterdir()} == folders | files
+    assert set(names_in(tmp_path / "out")) == folders | files
     assert (tmp_path / "out/p.yaml").read_text() == text
     sinograms = images(tmp_path / "out", "remove_outlier32")
-    assert (sinograms.shape, sinograms.dtype) == ((3, 40, 96), np.float32)
+    assert (sinograms.shape, sinograms.dtype) == ((3, 20, 96), np.float32)
 
 
 def test_all_images_have_one_scale_and_a_stamp_in_both_corners(run, tmp_path):

@@ -1,6 +1,5 @@
 """We read what tifffile writes, or refuse it with the cause."""
 
-import json
 import resource
 import zlib
 
@@ -8,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 import tifffile
+from support import loader, saved_in, saving, step
 
 SHAPE = (5, 37, 50)
 
@@ -28,30 +28,28 @@ def write(path, data, **options):
     tifffile.imwrite(path, data, **{"photometric": "minisblack", **options})
 
 
-def even(count):
+def even_angles(count):
     return {"user_defined": {"start_angle": 0, "stop_angle": 180, "angles_total": count}}
 
 
 @pytest.fixture
-def load(sinoflow, tmp_path):
+def load(run_pipeline, tmp_path):
     """Give the normalised frames, their angles in degrees and stderr; or stderr alone, for a refusal."""
 
     def run(scan="scan.tif", status=0, then=(), **parameters):
-        loader = {"rotation_angles": even(SHAPE[0]), "darks": "ignore", "flats": "ignore", **parameters}
-        steps = [
-            {"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders", "parameters": loader},
-            *then,
-            {"method": "normalize", "module_path": "tomopy.prep.normalize", "save_result": True},
-        ]
-        (tmp_path / "p.json").write_text(json.dumps(steps))
-        done = sinoflow(
-            "run", scan, "p.json", "out", "--output-folder-name=run", "--max-cpu-slices=3", status=status
-        )
+        parameters = {
+            "rotation_angles": even_angles(SHAPE[0]),
+            "darks": "ignore",
+            "flats": "ignore",
+            **parameters,
+        }
+        steps = [loader(**parameters), *then, saving(step("tomopy.prep.normalize.normalize"))]
+        done = run_pipeline(scan, steps, "--max-cpu-slices=3", status=status)
         if status != 0:
             return done.stderr
         assert all(line.startswith("warning:") for line in done.stderr.splitlines() if "TIFF" in line)
-        with h5py.File(next((tmp_path / "out/run").glob("*normalize.h5"))) as result:
-            return result["data"][...], np.degrees(result["angles"][...]), done.stderr
+        out = tmp_path / "out"
+        return saved_in(out), np.degrees(saved_in(out, dataset="angles")), done.stderr
 
     return run
 
@@ -106,7 +104,7 @@ def test_each_layout_is_read_with_its_crop(load, tmp_path, dtype, options):
     data = frames(dtype)
     write(tmp_path / "scan.tif", data, **options)
     preview = {"angles": {"start": 1}, "detector_y": {"start": 6}, "detector_x": {"start": 17, "stop": 49}}
-    values, _, _ = load(preview=preview, rotation_angles=even(4))
+    values, _, _ = load(preview=preview, rotation_angles=even_angles(4))
     np.testing.assert_array_equal(values, data[1:, 6:, 17:49].astype("f4"))
 
 
@@ -145,12 +143,10 @@ def test_sinograms_are_the_same_as_from_hdf5(load, tmp_path, options):
     write(tmp_path / "scan.tif", data, **options)
     with h5py.File(tmp_path / "scan.h5", "w") as file:
         file["exchange/data"] = data
-    sort = {
-        "method": "remove_stripe_based_sorting",
-        "module_path": "tomopy.prep.stripe",
-        "parameters": {"size": 3},
-    }
-    tiff, hdf5 = (load(name, then=[sort], rotation_angles=even(20))[0] for name in ("scan.tif", "scan.h5"))
+    sort = step("tomopy.prep.stripe.remove_stripe_based_sorting", size=3)
+    tiff, hdf5 = (
+        load(name, then=[sort], rotation_angles=even_angles(20))[0] for name in ("scan.tif", "scan.h5")
+    )
     np.testing.assert_array_equal(tiff, hdf5)
 
 
@@ -167,7 +163,7 @@ def test_a_folder_of_more_files_than_descriptors_is_read_in_natural_order(load, 
     resource.setrlimit(resource.RLIMIT_NOFILE, (100, limits[1]))
     try:
         values, _, said = load(
-            "scan", rotation_angles=even(150), darks=None, flats={"file": "scan/open_beam.tif"}
+            "scan", rotation_angles=even_angles(150), darks=None, flats={"file": "scan/open_beam.tif"}
         )
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
@@ -213,7 +209,7 @@ def test_faults_name_their_page(load, tmp_path):
     path.write_bytes(whole[:-100])
     assert "page 4 of scan.tif is truncated" in load(status=1)
     np.testing.assert_array_equal(
-        load(preview={"angles": {"stop": 4}}, rotation_angles=even(4))[0], frames()[:4]
+        load(preview={"angles": {"stop": 4}}, rotation_angles=even_angles(4))[0], frames()[:4]
     )
     path.write_bytes(whole[:place])
     assert "scan.tif is truncated" in load(status=1)

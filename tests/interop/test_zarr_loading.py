@@ -3,12 +3,12 @@
 import json
 import warnings
 
-import h5py
 import numcodecs
 import numpy as np
 import pytest
 import tifffile
 import zarr
+from support import loader, saved_in, saving, step
 from zarr import codecs
 
 SHAPE = (11, 7, 9)
@@ -52,9 +52,8 @@ def pixels(dtype="<u2", shape=SHAPE):
 
 def store(group, path, values, **layout):
     layout.pop("zarr_format", None)
-    with warnings.catch_warnings(
-        action="ignore"
-    ):  # Of types and codecs that are not yet in the specification.
+    # It warns of types and codecs that are not yet in the specification.
+    with warnings.catch_warnings(action="ignore"):
         array = group.create_array(path, shape=values.shape, dtype=values.dtype, **layout)
         array[...] = values
     return array
@@ -68,26 +67,16 @@ def dxchange(path, frames, **layout):
 
 
 @pytest.fixture
-def load(sinoflow, tmp_path):
+def load(run_pipeline, tmp_path):
     """Run the loader and `normalize`. Without darks and flats, that gives the pixels as they are."""
 
     def run(scan="scan.zarr", status=0, **parameters):
-        steps = [
-            {"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders", "parameters": parameters},
-            {
-                "method": "normalize",
-                "module_path": "tomopy.prep.normalize",
-                "parameters": {},
-                "save_result": True,
-            },
-        ]
-        (tmp_path / "pipeline.yaml").write_text(json.dumps(steps))
-        done = sinoflow("run", scan, "pipeline.yaml", ".", "--output-folder-name", "out", status=status)
+        steps = [loader(**parameters), saving(step("tomopy.prep.normalize.normalize"))]
+        done = run_pipeline(scan, steps, status=status)
         said = done.stdout + done.stderr
         if status != 0:
             return said
-        with h5py.File(next((tmp_path / "out").glob("*.h5"))) as result:
-            return result["data"][...], result["angles"][...], said
+        return saved_in(tmp_path / "out"), saved_in(tmp_path / "out", dataset="angles"), said
 
     return run
 

@@ -1,46 +1,33 @@
 """zarr-python reads what save_to_zarr writes."""
 
-import json
-
 import h5py
 import numpy as np
 import pytest
 import zarr
+from support import LOADER, contents_of, saved_in, saving, step
 
 CODECS = ["none", "gzip", "zstd", "blosc-lz4", "blosc-zstd"]
-LOADER = {"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"}
 RECONSTRUCT = [
-    {"method": "dark_flat_field_correction", "module_path": "httomolibgpu.prep.normalize"},
-    {"method": "minus_log", "module_path": "httomolibgpu.prep.normalize"},
-    {
-        "method": "LPRec3d_tomobar",
-        "module_path": "httomolibgpu.recon.algorithm",
-        "parameters": {"center": 22.0},
-    },
+    step("httomolibgpu.prep.normalize.dark_flat_field_correction"),
+    step("httomolibgpu.prep.normalize.minus_log"),
+    step("httomolibgpu.recon.algorithm.LPRec3d_tomobar", center=22.0),
 ]
 
 
 def save(**parameters):
-    return {"method": "save_to_zarr", "module_path": "sinoflow.io", "parameters": parameters}
+    return step("sinoflow.io.save_to_zarr", **parameters)
 
 
 @pytest.fixture
-def run(sinoflow, tmp_path):
+def run(phantom, run_pipeline, tmp_path):
     """Run the steps on a scan whose sizes are all odd, and return the run folder."""
-    sinoflow("phantom", "scan.nxs", "--angles", 31, "--rows", 13, "--columns", 45)
+    phantom(31, 13, 45)
 
     def run_steps(steps, *flags, folder="run"):
-        (tmp_path / "steps.yaml").write_text(json.dumps([LOADER, *steps]))
-        sinoflow("run", "scan.nxs", "steps.yaml", ".", "--output-folder-name", folder, *flags)
+        run_pipeline("scan.nxs", [LOADER, *steps], *flags, name=folder)
         return tmp_path / folder
 
     return run_steps
-
-
-def saved(folder, method):
-    (path,) = folder.glob(f"*{method}*.h5")
-    with h5py.File(path) as file:
-        return file["data"][...]
 
 
 def halved(volume):
@@ -72,7 +59,7 @@ def test_every_format_and_codec_holds_the_reconstruction(run):
         for version, codec in cases
     ]
     folder = run([*RECONSTRUCT, *steps])
-    volume = saved(folder, "LPRec3d").transpose(1, 0, 2)
+    volume = saved_in(folder).transpose(1, 0, 2)
     assert volume.std() > 0
     for version, codec in cases:
         store = folder / f"{codec}{version}.zarr"
@@ -89,7 +76,7 @@ def test_every_level_of_compression_reads_back(run):
         save(name=f"{codec}{level}", codec=codec, level=level, chunks=[16, 64, 64]) for codec, level in cases
     ]
     folder = run([*RECONSTRUCT, *steps])
-    volume = saved(folder, "LPRec3d").transpose(1, 0, 2)
+    volume = saved_in(folder).transpose(1, 0, 2)
     for codec, level in cases:
         array = zarr.open_array(folder / f"{codec}{level}.zarr/0", mode="r")
         np.testing.assert_array_equal(array[...], volume)
@@ -98,18 +85,13 @@ def test_every_level_of_compression_reads_back(run):
 
 @pytest.mark.parametrize("bits", [8, 16, 32])
 def test_integers_keep_their_type_along_either_axis(run, bits):
-    rescale = {
-        "method": "rescale_to_int",
-        "module_path": "httomolib.misc.rescale",
-        "parameters": {"bits": bits},
-        "save_result": True,
-    }
+    rescale = saving(step("httomolib.misc.rescale.rescale_to_int", bits=bits))
     steps = [
         save(name="projections", axis=0, zarr_format=2, chunks=[1, 64, 64], resolution_levels=8),
         save(name="sinograms.zarr", axis=1, resolution_levels=2),
     ]
     folder = run([*RECONSTRUCT[:1], rescale, *steps])
-    volume = saved(folder, "rescale_to_int")
+    volume = saved_in(folder)
     assert_pyramid(folder / "projections.zarr", volume, 8)
     assert_pyramid(folder / "sinograms.zarr", volume.transpose(1, 0, 2), 2)
 
@@ -135,8 +117,7 @@ def test_the_bytes_depend_on_neither_blocks_nor_threads(run):
     steps = [*RECONSTRUCT, save(chunks=[3, 16, 32], resolution_levels=3)]
 
     def files(*flags, folder):
-        store = run(steps, *flags, folder=folder) / "volume.zarr"
-        return {path.relative_to(store): path.read_bytes() for path in store.rglob("*") if path.is_file()}
+        return contents_of(run(steps, *flags, folder=folder) / "volume.zarr")
 
     roomy = files("--threads", 1, folder="roomy")
     assert len(roomy) > 30
@@ -145,10 +126,10 @@ def test_the_bytes_depend_on_neither_blocks_nor_threads(run):
 
 @pytest.mark.parametrize("flags", [(), ("--compress-intermediate",)])
 def test_the_unit_is_saved_as_far_as_the_steps_keep_it(run, flags):
-    true = {"method": "reconstruct", "module_path": "sinoflow.methods", "parameters": {"pixel_size": 2}}
-    median = {"method": "median_filter", "module_path": "httomolibgpu.misc.corr", "save_result": True}
-    to_int = {"method": "rescale_to_int", "module_path": "httomolib.misc.rescale", "save_result": True}
-    folder = run([*RECONSTRUCT[:2], true, median, save(resolution_levels=2), to_int], *flags)
+    in_true_units = step("sinoflow.methods.reconstruct", pixel_size=2)
+    median = saving(step("httomolibgpu.misc.corr.median_filter"))
+    to_int = saving(step("httomolib.misc.rescale.rescale_to_int"))
+    folder = run([*RECONSTRUCT[:2], in_true_units, median, save(resolution_levels=2), to_int], *flags)
 
     unit = {"units": "1/cm"}
     for method, expected in [("reconstruct", unit), ("median_filter", unit), ("rescale_to_int", {})]:
