@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
 #include <random>
 
@@ -53,9 +54,13 @@ bool plan_and_run(const MethodEntry& entry, const Arguments& arguments, const Ar
     const Pipeline pipeline = make_pipeline({step_text(name.module + "." + name.method, text)});
     const Plan plan = make_plan(pipeline, scan.layout(), {});
     EXPECT_LT(plan.peak, beyond_any_machine) << "a size has wrapped round";
-    const bool is_exporter = plan.trace.back().kind == StepKind::exporter;
-    if (plan.peak_leased <= small_plan && !is_exporter && !asks_for_long_run(arguments))
-      run_method(name, arguments, scan.data);
+    const TracedStep& step = plan.trace.back();
+    if (plan.peak_leased > small_plan || step.kind == StepKind::exporter || asks_for_long_run(arguments))
+      return true;
+    // A filter of whole projections does the same to each, and may pad each to many times its size.
+    const bool filters_each = step.changes_data() && step.needs.pattern == Pattern::projection;
+    const Shape two{2, scan.data.shape().rows, scan.data.shape().columns};
+    run_method(name, arguments, filters_each ? Array(two, DType::f32, std::cref(scan.data)) : scan.data);
     return true;
   } catch (const Error& refusal) {
     EXPECT_THAT(refusal.what(), ::testing::HasSubstr(name.method));
