@@ -15,6 +15,7 @@ void reconstruct(benchmark::State& state, const MethodName& name, const Argument
   const auto batch = static_cast<std::size_t>(state.range(0));
   const Array sinograms = Array::random({1801, batch, 2560}, DType::f32, 0, 1, 1);
   MethodRig rig(name, arguments, sinograms, {.batch = batch});
+  if (batch > rig.needs().lanes) return state.SkipWithError("this processor takes fewer slices at once");
   rig.load_first_batch();
   for ([[maybe_unused]] const auto iteration : state) rig.compute();
   state.counters["per_slice"] = time_for_each(batch);
