@@ -11,6 +11,8 @@
 namespace sinoflow {
 namespace {
 
+constexpr const char* range_map = "a map such as {start: 10, stop: 20}";
+
 /// Nothing for `auto`, and for null.
 std::optional<std::string> dataset_path(const Field& field) {
   return field.is_word("auto") ? std::nullopt : field.optional_text("auto or the path of a dataset");
@@ -64,7 +66,7 @@ void parse_ignored(const Field& field, ReferenceOptions& options) {
   for (const Field& frame : field["individual"].items())
     options.ignored.push_back({frame.index(), frame.index() + 1});
   for (const Field& batch : field["batch"].items()) {
-    batch.expect_keys({"start", "stop"}, "a map of start and stop");
+    batch.expect_keys({"start", "stop"}, range_map);
     const std::size_t start = batch["start"].index();
     if (batch["stop"].index() < start) batch["stop"].refuse(fmt::format("at least the start, {}", start));
     options.ignored.push_back({start, batch["stop"].index() + 1});
@@ -107,7 +109,7 @@ AxisPreview parse_range(const Field& field) {
 AxisPreview parse_axis(const Field& field, bool has_middle) {
   if (has_middle && field.is_word("mid")) return {.subject = field.subject(), .middle = true};
   field.expect_keys({"start", "stop", "start_offset", "stop_offset"},
-                    has_middle ? "null, mid, or a map of start and stop" : "null or a map of start and stop");
+                    fmt::format("null{} or {}", has_middle ? ", mid," : "", range_map));
   return parse_range(field);
 }
 
@@ -148,7 +150,7 @@ LoaderOptions parse_loader_options(const Value& parameters) {
   parse_ignored(all["ignore_flats"], options.flats);
   parse_preview(all["preview"], options);
   if (const Field subset = all["continuous_scan_subset"]; !subset.is_null()) {
-    subset.expect_keys({"start", "stop"}, "null or a map of start and stop");
+    subset.expect_keys({"start", "stop"}, fmt::format("null or {}", range_map));
     options.frames = parse_range(subset);
   }
   return options;
