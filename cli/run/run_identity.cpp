@@ -7,6 +7,7 @@
 #include "formats/inputs.hpp"
 #include "loaders/loader.hpp"
 #include "loaders/scan_format.hpp"
+#include "methods/centre/turn.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"
@@ -31,6 +32,13 @@ Value meaning_of(const Argument& argument) {
   return argument.value;
 }
 
+/// On half a turn our centre search is HTTomo's. Stored runs of the built-in pipelines may name either.
+std::string module_of(const MethodName& name, const Angles& angles) {
+  const bool is_httomos =
+      name == MethodName{"sinoflow.methods", "find_center_vo"} && !Turn(angles).goes_past_half();
+  return is_httomos ? "httomolibgpu.recon.rotation" : name.module;
+}
+
 // Defaults are left out of these two. So the run folder's copy of the pipeline means the same, and so does
 // the pipeline in a release that has more parameters.
 
@@ -44,7 +52,7 @@ Value meaning_of_loader(const Value& parameters) {
   return with_sorted_keys(given);
 }
 
-Value meaning_of(const Step& step) {
+Value meaning_of(const Step& step, const Angles& angles) {
   Value::Map arguments;
   const Declared declared(*step.entry);
   for (const Parameter& parameter : declared.parameters.all()) {
@@ -54,7 +62,7 @@ Value meaning_of(const Step& step) {
       continue;
     arguments.push_back({parameter.name, meaning_of(*given)});
   }
-  return Value::List{step.name.module, step.name.method, step.saved_as.value_or(""),
+  return Value::List{module_of(step.name, angles), step.name.method, step.saved_as.value_or(""),
                      with_sorted_keys(arguments)};
 }
 
@@ -109,7 +117,8 @@ std::string pipeline_fingerprint(const Job& job, const JobOptions& options) {
   const Range subset = options.continuous_scan_subset.value_or(Range{});
   Value::List parts{meaning_of_loader(job.pipeline().loader), subset.begin, subset.end,
                     options.frames_per_chunk.value_or(1), options.compress_intermediate};
-  for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step));
+  const Angles& angles = job.scan().layout().volume.angles;
+  for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step, angles));
   if (const std::optional<Sweep>& sweep = job.pipeline().sweep) parts.emplace_back(sweep->parameter);
   return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
 }

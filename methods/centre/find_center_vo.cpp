@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "methods/centre/opposite_views.hpp"
 #include "methods/centre/sampled_sinogram.hpp"
@@ -154,8 +153,7 @@ class AnyTurnFindCenterVo : public FindCenterVo {
     columns_ = input.shape.columns;
     turn_.reset();
     if (input.angles.size() == input.shape.angles) turn_.emplace(input.angles);
-    constexpr double degree = std::numbers::pi / 180;
-    if (turn_ && turn_->span <= 181 * degree + turn_->step) turn_.reset();
+    if (turn_ && !turn_->goes_past_half()) turn_.reset();
     return plan_search(input, turn_ ? turn_->half.size() : input.shape.angles);
   }
 

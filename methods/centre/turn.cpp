@@ -7,6 +7,8 @@
 
 namespace sinoflow {
 
+bool Turn::goes_past_half() const { return span > 181 * std::numbers::pi / 180 + step; }
+
 Turn::Turn(const Angles& angles) {
   using std::numbers::pi;
   double start = *std::ranges::min_element(angles);

@@ -19,6 +19,9 @@ struct Turn {
 
   explicit Turn(const Angles& angles);
 
+  /// By more than a step and a degree.
+  bool goes_past_half() const;
+
   Kind kind = Kind::partial;
   /// In radians: from the first view to the last, and to the next.
   double span = 0;

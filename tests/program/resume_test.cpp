@@ -1,4 +1,6 @@
 // How a run ends early, and how the next goes on.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <csignal>
 #include <fstream>
@@ -207,6 +209,35 @@ TEST_F(Resuming, APipelineKeepsItsFingerprintWhereverItsFilesLie) {
              steps::centre, steps::gridrec, steps::images});
   ASSERT_EQ(run("a").status, 0);
   EXPECT_EQ(report("a").at("identity").at("pipeline"), Value("59fb0bef1520a093"));
+}
+
+TEST_F(Resuming, TheBuiltInPipelinesKeepTheirFingerprints) {
+  const std::map<std::string, std::string> released{{"standard", "38b47ed6197d23e9"},
+                                                    {"fast", "c2495a02ca7e40ef"},
+                                                    {"phase", "7ddd4030e143777f"},
+                                                    {"iterative", "d84f7afcea4ddf6d"},
+                                                    {"full-turn", "7ac1b00e3d2d16f8"}};
+  write_phantom(scan, {.shape = {31, 4, 48}});
+  for (const auto& [name, fingerprint] : released) {
+    pipeline = name;
+    run(name);
+    EXPECT_EQ(report(name).at("identity").at("pipeline"), Value(fingerprint)) << name;
+  }
+}
+
+TEST_F(Resuming, TellsTheTwoCentreSearchesApartOnAFullTurn) {
+  const Words full_turn{
+      "--set", fmt::format("standard_tomo.rotation_angles={{user_defined: {{start_angle: 0, stop_angle: 360, "
+                           "angles_total: {}}}}}",
+                           phantom.shape.angles)};
+  const auto search_with = [&](const std::string& module) {
+    set_steps({step_text(module + ".find_center_vo"), steps::flat_field, steps::phase, steps::gridrec,
+               steps::images});
+  };
+  search_with("httomolibgpu.recon.rotation");
+  interrupt(full_turn);
+  search_with("sinoflow.methods");
+  expect_refusal("the pipeline has changed", full_turn);
 }
 
 TEST_F(Resuming, DoesTheWorkOfADamagedStateAgain) {
