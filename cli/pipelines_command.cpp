@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/built_in_pipelines.hpp"
 #include "cli/commands.hpp"

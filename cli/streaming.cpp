@@ -1,6 +1,6 @@
 #include "cli/streaming.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <algorithm>

@@ -24,11 +24,6 @@ if(SINOFLOW_MPI)
   find_package(MPI 3 COMPONENTS C)
 endif()
 
-# Or <fmt/core.h> no longer declares fmt::format.
-if(fmt_VERSION VERSION_GREATER_EQUAL 12)
-  target_compile_definitions(fmt::fmt INTERFACE FMT_DEPRECATED_HEAVY_CORE)
-endif()
-
 # yaml-cpp named its target without a namespace until 0.8.
 if(NOT TARGET yaml-cpp::yaml-cpp)
   add_library(yaml-cpp::yaml-cpp ALIAS yaml-cpp)

@@ -1,7 +1,7 @@
 #include "formats/compression.hpp"
 
 #include <blosc.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libdeflate.h>
 #define ZSTD_STATIC_LINKING_ONLY  // For the size of a context, and for decoding without a window.
 #include <zstd.h>

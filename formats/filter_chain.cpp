@@ -1,6 +1,6 @@
 #include "formats/filter_chain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

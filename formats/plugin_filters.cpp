@@ -1,6 +1,6 @@
 #include "formats/plugin_filters.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <lz4.h>
 #include <zstd.h>
 

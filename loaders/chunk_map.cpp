@@ -1,6 +1,6 @@
 #include "loaders/chunk_map.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>

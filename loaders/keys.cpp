@@ -1,6 +1,6 @@
 #include "loaders/keys.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

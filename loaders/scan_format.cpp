@@ -1,6 +1,6 @@
 #include "loaders/scan_format.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/zarr/store.hpp"
 #include "loaders/tiff/tiff_scan.hpp"

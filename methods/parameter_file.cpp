@@ -1,6 +1,6 @@
 #include "methods/parameter_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "stores/folder_storage.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/folders/publishing.hpp"
 #include "formats/folders/streamed_file.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/folders/streamed_file.hpp"
 #include "runtime/method/exporter.hpp"

@@ -1,6 +1,6 @@
 #include "stores/saved_result.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

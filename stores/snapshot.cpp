@@ -1,6 +1,6 @@
 #include "stores/snapshot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

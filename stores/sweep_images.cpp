@@ -1,6 +1,6 @@
 #include "stores/sweep_images.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "cli/batch/scan_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <climits>
 #include <map>

@@ -1,6 +1,6 @@
 #include "cli/batch/scan_row.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

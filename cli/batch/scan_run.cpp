@@ -1,6 +1,6 @@
 #include "cli/batch/scan_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "cli/batch/shard.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

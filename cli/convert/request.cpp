@@ -1,6 +1,6 @@
 #include "cli/convert/request.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/convert/tiff_stacks.hpp"
 #include "formats/inputs.hpp"

@@ -1,6 +1,6 @@
 #include "cli/convert/scan_roles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "cli/convert/tiff_stacks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

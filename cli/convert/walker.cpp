@@ -1,6 +1,6 @@
 #include "cli/convert/walker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

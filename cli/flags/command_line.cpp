@@ -1,6 +1,6 @@
 #include "cli/flags/command_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 

@@ -1,6 +1,6 @@
 #include "cli/flags/option_kinds.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "cli/job/job_script.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

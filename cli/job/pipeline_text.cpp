@@ -1,6 +1,6 @@
 #include "cli/job/pipeline_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "cli/job/preflight.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

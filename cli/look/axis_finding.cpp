@@ -1,6 +1,6 @@
 #include "cli/look/axis_finding.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

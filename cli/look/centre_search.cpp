@@ -1,6 +1,6 @@
 #include "cli/look/centre_search.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "cli/look/picture_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <fstream>
 

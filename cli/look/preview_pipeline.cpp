@@ -1,6 +1,6 @@
 #include "cli/look/preview_pipeline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "cli/moments/result_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <set>

@@ -1,6 +1,6 @@
 #include "cli/run/agreement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "cli/run/monitor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <iostream>
 

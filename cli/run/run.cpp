@@ -1,6 +1,6 @@
 #include "cli/run/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "cli/run/run_identity.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "cli/run/run_log.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/progress.hpp"
 #include "cli/signals.hpp"

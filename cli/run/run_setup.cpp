@@ -1,6 +1,6 @@
 #include "cli/run/run_setup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/run/agreement.hpp"
 #include "runtime/host/small_files.hpp"

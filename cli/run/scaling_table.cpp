@@ -1,6 +1,6 @@
 #include "cli/run/scaling_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

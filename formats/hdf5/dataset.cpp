@@ -1,6 +1,6 @@
 #include "formats/hdf5/dataset.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "formats/hdf5/file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <malloc.h>
 
 #include <sstream>

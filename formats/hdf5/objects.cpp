@@ -1,6 +1,6 @@
 #include "formats/hdf5/objects.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "formats/tiff/listing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "formats/tiff/page_decoder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

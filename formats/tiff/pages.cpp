@@ -1,6 +1,6 @@
 #include "formats/tiff/pages.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

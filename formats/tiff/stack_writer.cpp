@@ -3,7 +3,7 @@
 #include "formats/tiff/stack_writer.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tiff.h>
 
 #include <array>

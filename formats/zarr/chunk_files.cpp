@@ -1,6 +1,6 @@
 #include "formats/zarr/chunk_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "formats/input_file.hpp"

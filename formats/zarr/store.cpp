@@ -1,6 +1,6 @@
 #include "formats/zarr/store.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

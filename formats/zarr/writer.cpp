@@ -1,6 +1,6 @@
 #include "formats/zarr/writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "loaders/hdf5/dataset_stack.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

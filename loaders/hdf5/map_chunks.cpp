@@ -1,6 +1,6 @@
 #include "loaders/hdf5/map_chunks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 #include "loaders/hierarchy/hierarchy_scan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

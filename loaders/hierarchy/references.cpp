@@ -1,6 +1,6 @@
 #include "loaders/hierarchy/references.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/hdf5/file.hpp"
 #include "loaders/hierarchy/conventions.hpp"

@@ -1,6 +1,6 @@
 #include "loaders/hierarchy/stored_axes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

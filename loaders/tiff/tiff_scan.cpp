@@ -1,6 +1,6 @@
 #include "loaders/tiff/tiff_scan.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

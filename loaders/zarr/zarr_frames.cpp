@@ -1,6 +1,6 @@
 #include "loaders/zarr/zarr_frames.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "loaders/zarr/zarr_hierarchy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "formats/zarr/store.hpp"
 #include "loaders/hierarchy/stored_axes.hpp"

@@ -1,5 +1,5 @@
 // Vo, Atwood, Drakopoulos and Connolley, Opt. Express 29, 17849 (2021).
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

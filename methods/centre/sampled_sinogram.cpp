@@ -1,6 +1,6 @@
 #include "methods/centre/sampled_sinogram.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

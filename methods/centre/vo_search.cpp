@@ -1,6 +1,6 @@
 #include "methods/centre/vo_search.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

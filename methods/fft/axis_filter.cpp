@@ -1,6 +1,6 @@
 #include "methods/fft/axis_filter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

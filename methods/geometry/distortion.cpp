@@ -1,5 +1,5 @@
 // After Vo, Atwood and Drakopoulos, Opt. Express 23, 32859 (2015).
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

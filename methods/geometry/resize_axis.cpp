@@ -1,5 +1,5 @@
 // TomoPy's methods that change the length of one axis.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // FISTA3d_tomobar, ADMM3d_tomobar and OSEM3d_tomobar.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "methods/iterative/host_backend.hpp"
 #include "methods/iterative/slab_recipe.hpp"

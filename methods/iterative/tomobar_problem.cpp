@@ -1,6 +1,6 @@
 #include "methods/iterative/tomobar_problem.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "methods/iterative/host_backend.hpp"
 

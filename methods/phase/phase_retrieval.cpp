@@ -1,6 +1,6 @@
 #include "methods/phase/phase_retrieval.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

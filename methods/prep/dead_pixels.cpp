@@ -1,6 +1,6 @@
 #include "methods/prep/dead_pixels.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // Two ways to even out the beam with a part of each projection that holds no sample.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

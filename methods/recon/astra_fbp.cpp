@@ -1,5 +1,5 @@
 // Van Aarle and others, Opt. Express 24, 25129 (2016).
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 // Andersson, Carlsson and Nikitin, SIAM J. Imaging Sci. 9, 637 (2016). Despite its name, what HTTomo runs is
 // a Fourier method.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
 // Our own reconstruction. Whatever the algorithm, it gives the true attenuation, with the axis on the voxel
 // (size / 2, size / 2).
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

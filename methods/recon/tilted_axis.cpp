@@ -1,6 +1,6 @@
 #include "methods/recon/tilted_axis.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

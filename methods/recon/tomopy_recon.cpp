@@ -1,5 +1,5 @@
 // Gürsoy and others, J. Synchrotron Rad. 21, 1188 (2014).
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // After Prell, Kyriakou and Kalender, Phys. Med. Biol. 54, 3881 (2009). On a polar grid a ring is a stripe:
 // what a median along the radius takes away, and a mean round the circle keeps.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "methods/simd/dispatch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

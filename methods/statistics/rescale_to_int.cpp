@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "methods/shared_parameters.hpp"
 #include "methods/statistics/glob_stats.hpp"

@@ -1,6 +1,6 @@
 #include "methods/statistics/rescaler.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

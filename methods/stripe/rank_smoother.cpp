@@ -1,6 +1,6 @@
 #include "methods/stripe/rank_smoother.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

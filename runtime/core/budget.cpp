@@ -1,6 +1,6 @@
 #include "runtime/core/budget.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 #include <utility>

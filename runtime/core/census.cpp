@@ -1,6 +1,6 @@
 #include "runtime/core/census.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace sinoflow {
 

@@ -1,6 +1,6 @@
 #include "runtime/host/sizes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cctype>
 #include <charconv>

@@ -1,6 +1,6 @@
 #include "runtime/pipeline/lookup.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 

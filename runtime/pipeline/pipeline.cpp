@@ -1,6 +1,6 @@
 #include "runtime/pipeline/pipeline.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/pipeline/declared.hpp"
 

@@ -1,6 +1,6 @@
 #include "runtime/pipeline/providers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/pipeline/declared.hpp"
 

@@ -1,6 +1,6 @@
 #include "runtime/pipeline/read.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

@@ -1,6 +1,6 @@
 #include "runtime/pipeline/saving.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

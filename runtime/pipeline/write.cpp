@@ -1,6 +1,6 @@
 #include "runtime/pipeline/write.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 #include <utility>

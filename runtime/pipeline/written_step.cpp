@@ -1,6 +1,6 @@
 #include "runtime/pipeline/written_step.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

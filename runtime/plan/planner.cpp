@@ -1,6 +1,6 @@
 #include "runtime/plan/planner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

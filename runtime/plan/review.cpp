@@ -1,6 +1,6 @@
 #include "runtime/plan/review.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

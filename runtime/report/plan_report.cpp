@@ -1,6 +1,6 @@
 #include "runtime/report/plan_report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"

@@ -1,6 +1,6 @@
 #include "runtime/run/resolved_step.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "runtime/core/wording.hpp"
 

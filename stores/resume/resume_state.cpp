@@ -1,6 +1,6 @@
 #include "stores/resume/resume_state.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

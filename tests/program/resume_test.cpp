@@ -1,5 +1,5 @@
 // How a run ends early, and how the next goes on.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <csignal>

@@ -1,5 +1,5 @@
 // TomoPy's remove_stripe_ti: Miqueles, Rinkel, O'Dowd and Bermúdez, J. Synchrotron Rad. 21, 1333 (2014).
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
