@@ -87,8 +87,8 @@ Value describe_unknown(std::vector<FrameCandidate> candidates) {
   const FrameCandidate& largest = candidates.front();
   // Angles of our own would have to leave out the darks and flats, which only the keys can count.
   const bool has_keys = largest.keys && largest.angles;
-  const Value angles =
-      largest.angles ? Value::Map{{"data_path", *largest.angles}} : half_turn(largest.shape[0]);
+  Value angles = half_turn(largest.shape[0]);
+  if (largest.angles) angles = Value::Map{{"data_path", *largest.angles}};
   return Value::Map{
       {"format_version", inspection_format_version},
       {"interpreted", false},

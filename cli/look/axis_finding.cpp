@@ -88,7 +88,7 @@ Value finding_as_value(const AxisFinding& finding) {
   }
   Value::List centres;
   for (const double centre : finding.sheet_centres) centres.push_back(to_decimals(centre, 2));
-  const Range sample = finding.sample;
+  const Value sample = Value::Map{{"start", finding.sample.begin}, {"stop", finding.sample.end}};
   return Value::Map{
       {"format_version", finding_format_version},
       {"confidence", std::string(name_of(line.confidence))},
@@ -104,8 +104,7 @@ Value finding_as_value(const AxisFinding& finding) {
                : finding.turn == Turn::Kind::half ? "half"
                                                   : "partial"},
       {"offset_axis", if_found(size_for_offset_axis(finding).has_value())},
-      {"sample_rows",
-       sample.empty() ? Value() : Value(Value::Map{{"start", sample.begin}, {"stop", sample.end}})},
+      {"sample_rows", finding.sample.empty() ? Value() : sample},
       {"rows", rows},
       {"reconstruct", if_found(reconstruct_parameters(finding))},
       {"sheet",
