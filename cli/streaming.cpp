@@ -24,8 +24,8 @@ Bytes leasable_bytes(const Resources& resources, Bytes least_leased, const std::
   const Bytes least = std::max(resources.opening_peak, resources.library_allowance + least_leased);
   const Bytes budget = resources.max_memory.value_or(least);
   if (budget < least) {
-    throw Error(fmt::format("{} needs {}, but {} {}", job, format_size(least), resources.memory_origin,
-                            format_size(budget)),
+    throw Error(fmt::format("{} needs {}, but {} {}", job, format_size_above(least, budget),
+                            resources.memory_origin, format_size(budget)),
                 fmt::format("The least that will do is --max-memory {}.{}{}", size_as_flag(least),
                             advice.empty() ? "" : " ", advice));
   }

@@ -60,7 +60,8 @@ void DeviceChoice::take_memory(const DeviceOptions& options, Bytes usable) {
   if (options.max_memory.kind != MemoryChoice::Kind::given) return;
   if (options.max_memory.bytes > usable) {
     warnings_.push_back(fmt::format("--max-gpu-memory is {}, but the card has room for only {}",
-                                    format_size(options.max_memory.bytes), format_size(usable)));
+                                    format_size_above(options.max_memory.bytes, usable),
+                                    format_size(usable)));
     return;
   }
   resources_.max_memory = options.max_memory.bytes;

@@ -27,8 +27,9 @@ void protect_inputs(const Plan& plan, const std::filesystem::path& run_folder) {
 Bytes room_for_scratch(const Plan& plan, const Machine& machine) {
   const DiskSpace& output = machine.output_disk;
   if (plan.output_disk > output.free) {
-    throw Error(fmt::format("the results need {}, but {} has {} free", format_size(plan.output_disk),
-                            machine.run_folder.string(), format_size(output.free)),
+    throw Error(fmt::format("the results need {}, but {} has {} free",
+                            format_size_above(plan.output_disk, output.free), machine.run_folder.string(),
+                            format_size(output.free)),
                 "Free some space, use another OUT_DIR, or save less.");
   }
   const DiskSpace& scratch = machine.scratch_disk;
@@ -65,10 +66,11 @@ Plan plan_for_machine(const Job& job, const Resources& resources, const Machine&
   }
   protect_inputs(plan, machine.run_folder);
   if (const Bytes room = room_for_scratch(plan, machine); plan.scratch_disk > room) {
-    plan = plan_without_scratch(job, resources, plan.budget,
-                                fmt::format("scratch files need {}, but {} has room for {}{}",
-                                            format_size(plan.scratch_disk), machine.scratch_folder.string(),
-                                            format_size(room), lowering ? ", and " + *lowering : ""));
+    plan = plan_without_scratch(
+        job, resources, plan.budget,
+        fmt::format("scratch files need {}, but {} has room for {}{}",
+                    format_size_above(plan.scratch_disk, room), machine.scratch_folder.string(),
+                    format_size(room), lowering ? ", and " + *lowering : ""));
   }
   if (lowering) plan.warnings.push_back(*lowering);
   if (machine.output_disk.in_memory && plan.peak + plan.output_disk > plan.budget) {

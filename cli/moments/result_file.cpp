@@ -117,8 +117,8 @@ void check_output(const MomentsOptions& options, const Inputs& inputs) {
     throw Error("the results would take more than 1 PiB, which is the limit");
   const Bytes free = disk_space(folder_of(output)).free;
   if (size > free) {
-    throw Error(fmt::format("{} needs {}, but its disk has {} free", output.string(), format_size(size),
-                            format_size(free)),
+    throw Error(fmt::format("{} needs {}, but its disk has {} free", output.string(),
+                            format_size_above(size, free), format_size(free)),
                 "Free some space there, or use a folder on another disk.");
   }
 }

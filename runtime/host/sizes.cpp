@@ -69,6 +69,11 @@ std::string format_size(Bytes size) {
   return fmt::format("{:.{}f} {}iB", in(prefix), in(prefix) < 99.95 ? 1 : 0, prefixes[prefix]);
 }
 
+std::string format_size_above(Bytes size, Bytes limit) {
+  const std::string text = format_size(size);
+  return text == format_size(limit) ? "just over " + text : text;
+}
+
 std::string size_as_flag(Bytes size) {
   if (size < 1_KiB) return std::to_string(size);
   std::size_t prefix = 0;

@@ -14,6 +14,9 @@ Bytes parse_size(std::string_view text);
 /// For people to read: "1.4 GiB".
 std::string format_size(Bytes size);
 
+/// For a message that also gives the smaller `limit`: "just over 1.4 GiB" where the two would read the same.
+std::string format_size_above(Bytes size, Bytes limit);
+
 /// For people to type: "1.4G". It is rounded up, so that `parse_size` gives no less than `size`.
 std::string size_as_flag(Bytes size);
 

@@ -67,8 +67,8 @@ SectionPlan placed_section(Plan& plan, const SectionOutline& outline, const Reso
   plan.device_least = std::max(plan.device_least, needed);
   if (!device || device->is_required || needed <= device->max_memory) return section;
   plan.warnings.push_back(fmt::format("section {} runs on the CPU: it needs {} on the GPU, but {} {}",
-                                      plan.sections.size() + 1, format_size(needed), device->memory_origin,
-                                      format_size(device->max_memory)));
+                                      plan.sections.size() + 1, format_size_above(needed, device->max_memory),
+                                      device->memory_origin, format_size(device->max_memory)));
   return smallest_section(plan, outline, false, resources.resumes);
 }
 
@@ -79,9 +79,9 @@ void set_device_budget(Plan& plan, const DeviceResources& device) {
   std::size_t index = 0;
   while (device_leases(plan.sections[index], plan.trace).total() < plan.device_least) ++index;
   throw Error(
-      fmt::format("this pipeline needs {} on the GPU, but {} {}\n  {}:{}", format_size(plan.device_least),
-                  device.memory_origin, format_size(device.max_memory),
-                  slice_by_slice(index, plan.sections[index]),
+      fmt::format("this pipeline needs {} on the GPU, but {} {}\n  {}:{}",
+                  format_size_above(plan.device_least, device.max_memory), device.memory_origin,
+                  format_size(device.max_memory), slice_by_slice(index, plan.sections[index]),
                   itemised(device_leases(plan.sections[index], plan.trace))),
       fmt::format(
           "The least that will do is --max-gpu-memory {}. With --device auto, that section runs on the CPU.",
@@ -139,7 +139,7 @@ Summit summit_of(const Plan& plan) {
     summit = {"While the scan is opened", {{{"the HDF5 library", resources.opening_peak}}}};
   }
   const std::string cause =
-      fmt::format("this pipeline needs {}, but {} {}\n  {}:{}", format_size(plan.least),
+      fmt::format("this pipeline needs {}, but {} {}\n  {}:{}", format_size_above(plan.least, plan.budget),
                   resources.memory_origin, format_size(plan.budget), summit.title, itemised(summit.leases));
   std::string mend =
       fmt::format("The least that will do is --max-memory {}. Or crop the scan with the loader's 'preview'.",

@@ -35,6 +35,11 @@ TEST(Sizes, AreShownBriefly) {
   EXPECT_EQ(size_as_flag(2_GiB), "2G");
 }
 
+TEST(Sizes, ANeedNeverReadsAsTheLimitThatItPasses) {
+  EXPECT_EQ(format_size_above(296_MiB + 4_KiB, 296_MiB), "just over 296 MiB");
+  EXPECT_EQ(format_size_above(297_MiB, 296_MiB), "297 MiB");
+}
+
 TEST(Sizes, AFlagIsAlwaysEnoughAndNotMuchMore) {
   std::mt19937_64 random(1);
   for (int trial = 0; trial < 5000; ++trial) {
