@@ -190,8 +190,7 @@ class AnyTurnFindCenterVo : public FindCenterVo {
     }
     context.warn(
         "the opposite views of this full turn match about no column, so the centre may be wrong; choose a "
-        "row "
-        "through the sample with 'ind', or take the centre from 'sinoflow centre'");
+        "row through the sample with 'ind', or take the centre from 'sinoflow centre'");
     announce(outcome, context);
   }
 

@@ -75,15 +75,7 @@ class Runner : public ::testing::Test {
   }
 
   /// What the steps give one by one on the whole volume.
-  void expect_plain_results() {
-    const PlainOutcome expected = run_plainly(pipeline, scan);
-    EXPECT_EQ(record.side_outputs, expected.side_outputs);
-    for (std::size_t step = 0; step < pipeline.steps.size(); ++step) {
-      if (const auto& name = pipeline.steps[step].saved_as) {
-        EXPECT_TRUE(same_bits(storage.results.at(*name), expected.volumes[step])) << *name;
-      }
-    }
-  }
+  void expect_plain_results() { expect_as_plain_run(pipeline, scan, record.side_outputs, storage.results); }
 
   void expect_nothing_left() {
     EXPECT_THAT(storage.results, IsEmpty());

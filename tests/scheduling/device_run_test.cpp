@@ -46,13 +46,7 @@ class DeviceRun : public ::testing::Test {
   }
 
   void expect_plain_results() {
-    const PlainOutcome expected = run_plainly(pipeline, scan, Side::device);
-    EXPECT_EQ(record.side_outputs, expected.side_outputs);
-    for (std::size_t step = 0; step < pipeline.steps.size(); ++step) {
-      if (const auto& name = pipeline.steps[step].saved_as) {
-        EXPECT_TRUE(same_bits(storage.results.at(*name), expected.volumes[step])) << *name;
-      }
-    }
+    expect_as_plain_run(pipeline, scan, record.side_outputs, storage.results, Side::device);
   }
 
   ArrayScan scan{Array::random({14, 11, 32}, DType::u16, 300, 4000, 1)};

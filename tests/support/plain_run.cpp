@@ -51,4 +51,15 @@ PlainOutcome run_plainly(const Pipeline& pipeline, const ArrayScan& scan, Side s
   return outcome;
 }
 
+void expect_as_plain_run(const Pipeline& pipeline, const ArrayScan& scan, const SideOutputs& side_outputs,
+                         const std::map<std::string, Array>& results, Side side) {
+  const PlainOutcome expected = run_plainly(pipeline, scan, side);
+  EXPECT_EQ(side_outputs, expected.side_outputs);
+  for (std::size_t step = 0; step < pipeline.steps.size(); ++step) {
+    if (const auto& name = pipeline.steps[step].saved_as) {
+      EXPECT_TRUE(same_bits(results.at(*name), expected.volumes[step])) << *name;
+    }
+  }
+}
+
 }  // namespace sinoflow::testing
