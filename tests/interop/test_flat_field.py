@@ -107,7 +107,7 @@ def test_an_earlier_dezinger_cleans_every_run_of_flats(correct):
     assert largest_error(correct(scan, dezinger, flat_field()), scan) < 0.01
 
 
-def test_dead_pixels_are_repaired_from_their_neighbflat_field(correct):
+def test_dead_pixels_are_repaired_from_their_neighbours(correct):
     scan = Scan(KEYS)
     scan.frames[:, 0, 0] = scan.frames[:, 4, -1] = 0
     scan.frames[:, 1, 62:66] = 65535
