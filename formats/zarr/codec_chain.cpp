@@ -1,12 +1,15 @@
 #include "formats/zarr/codec_chain.hpp"
 
 #include <fmt/format.h>
+#include <lz4.h>
 
 #include <algorithm>
+#include <climits>
 #include <cstring>
 
 #include "formats/compression.hpp"
 #include "formats/shuffle.hpp"
+#include "formats/zarr/delta.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::zarr {
@@ -58,6 +61,29 @@ Bytes undo_shuffle(std::span<const std::byte> input, Bytes element, std::span<st
   return input.size();
 }
 
+/// numcodecs writes the decoded size in four bytes, and then one block.
+Bytes undo_lz4(std::span<const std::byte> input, std::span<std::byte> output) {
+  std::int32_t size = 0;
+  if (input.size() < sizeof size) throw Error("it is too short for an LZ4 block");
+  std::memcpy(&size, input.data(), sizeof size);
+  const std::span<const std::byte> block = input.subspan(sizeof size);
+  if (size < 0 || size > std::ssize(output)) throw Error("it is longer than its shape allows");
+  if (block.size() > INT_MAX ||
+      LZ4_decompress_safe(reinterpret_cast<const char*>(block.data()), reinterpret_cast<char*>(output.data()),
+                          static_cast<int>(block.size()), size) != size) {
+    throw Error("its LZ4 block cannot be decoded");
+  }
+  return static_cast<Bytes>(size);
+}
+
+Bytes undo(const Codec& codec, std::span<const std::byte> input, std::span<std::byte> output) {
+  if (const std::optional<Framing> framing = framing_of(codec))
+    return decompress_at_most(*framing, input, output);
+  if (codec.kind == Codec::Kind::lz4) return undo_lz4(input, output);
+  if (codec.kind == Codec::Kind::delta) return undo_delta(codec, input, output);
+  return undo_shuffle(input, codec.element, output);
+}
+
 }  // namespace
 
 std::span<const std::byte> without_checksum(std::span<const std::byte> bytes) {
@@ -77,11 +103,14 @@ void expect_decoded_size(Bytes size, Bytes expected) {
 
 CodecChain::CodecChain(std::vector<Codec> codecs, Bytes plain)
     : codecs_(std::move(codecs)), largest_stored_(plain) {
+  Bytes size = plain;
   for (const Codec& codec : codecs_) {
-    if (codec.kind == Codec::Kind::crc32c) largest_stored_ += checksum_bytes;
-    if (framing_of(codec)) largest_stored_ = compressed_bound(largest_stored_);
+    if (codec.kind == Codec::Kind::crc32c) size += checksum_bytes;
+    if (codec.kind == Codec::Kind::delta) size = divide_up(size, codec.values.size) * codec.differences.size;
     // The quickest deflaters use fixed codes even for noise, and those have up to 9 bits for a byte.
-    if (codec.kind == Codec::Kind::gzip || codec.kind == Codec::Kind::zlib) largest_stored_ += plain / 8;
+    if (codec.kind == Codec::Kind::gzip || codec.kind == Codec::Kind::zlib) size += size / 8;
+    if (framing_of(codec) || codec.kind == Codec::Kind::lz4) size = compressed_bound(size);
+    largest_stored_ = std::max(largest_stored_, size);
   }
 }
 
@@ -108,9 +137,7 @@ std::span<const std::byte> CodecChain::decode(std::array<std::span<std::byte>, 2
       continue;
     }
     const std::span<std::byte> output = index == 0 && !target.empty() ? target : buffers[1];
-    const std::optional<Framing> framing = framing_of(codec);
-    bytes = output.first(framing ? decompress_at_most(*framing, bytes, output)
-                                 : undo_shuffle(bytes, codec.element, output));
+    bytes = output.first(undo(codec, bytes, output));
     std::swap(buffers[0], buffers[1]);
   }
   return bytes;

@@ -16,7 +16,7 @@ namespace sinoflow::zarr {
 namespace {
 
 /// In the order of `Codec::Kind`.
-constexpr std::array codec_names{"gzip", "zlib", "blosc", "zstd", "crc32c", "shuffle"};
+constexpr std::array codec_names{"gzip", "zlib", "blosc", "zstd", "crc32c", "shuffle", "lz4", "delta"};
 
 Value parse_map(std::string_view text) {
   Value document = parse_document(text);
@@ -56,19 +56,47 @@ char separator_field(const Value& map, std::string_view key, char otherwise) {
 
 bool is_text_codec(std::string_view name) { return name == "vlen-utf8" || name == "vlen-bytes"; }
 
+/// Zarr 3 keeps a type as the user spelled it, so NumPy's "<u2", "u2" and "uint16" are all met.
+DataType numpy_type(const Value& name) {
+  if (name.kind() != Value::Kind::text || name.text().size() > 3) return v3_type(name);
+  return v2_type(name.text().size() == 2 ? Value("<" + name.text()) : name);
+}
+
+void read_delta(Codec& codec, const Value& settings) {
+  const Value& astype = optional_field(settings, "astype");
+  codec.values = numpy_type(field(settings, "dtype"));
+  codec.differences = astype.is_null() ? codec.values : numpy_type(astype);
+  const auto is_integer = [](DataType type) {
+    return type.kind == DataType::Kind::unsigned_integer || type.kind == DataType::Kind::signed_integer;
+  };
+  const auto is_float = [](DataType type) { return type.kind == DataType::Kind::real && type.size >= 4; };
+  if ((is_integer(codec.differences) && is_integer(codec.values)) ||
+      ((is_integer(codec.differences) || is_float(codec.differences)) && is_float(codec.values))) {
+    return;
+  }
+  throw Error(fmt::format("its codec 'delta' stores {} as {}, which is not supported", codec.values.name(),
+                          codec.differences.name()),
+              "Store it without that filter.");
+}
+
 void add_codec(ArrayMetadata& array, std::string_view name, const Value& settings) {
   constexpr std::string_view borrowed = "numcodecs.";
   const auto* const known =
       std::ranges::find(codec_names, name.substr(name.starts_with(borrowed) ? borrowed.size() : 0));
   if (known == codec_names.end()) {
     throw Error(fmt::format("its codec '{}' is not supported", name.substr(0, 80)),
-                "Store it plain, or with gzip, zlib, Blosc or Zstandard.");
+                "Store it plain, or with gzip, zlib, Blosc, LZ4 or Zstandard.");
   }
   if (array.codecs.size() == most_codecs) throw Error(fmt::format("it has over {} codecs", most_codecs));
   Codec codec{static_cast<Codec::Kind>(known - codec_names.begin())};
   if (codec.kind == Codec::Kind::crc32c) choice_field(settings, "location", {"end"}, 0);
   if (codec.kind == Codec::Kind::shuffle)
     codec.element = settings.find("elementsize") != nullptr ? count_field(settings, "elementsize") : 4;
+  if (codec.kind == Codec::Kind::delta) {
+    // Each may make a chunk eight times as large.
+    if (std::ranges::count(array.codecs, codec.kind, &Codec::kind) == 2) throw Error("it has over 2 deltas");
+    read_delta(codec, settings);
+  }
   array.codecs.push_back(codec);
 }
 
@@ -135,9 +163,15 @@ void read_codecs(ArrayMetadata& array, const Value::List& codecs) {
     }
     if (!is_bytes && codec.name == "transpose") {
       transpose(array, codec.settings);
+    } else if (!is_bytes && !is_variable && codec.name == "numcodecs.delta") {
+      add_codec(array, codec.name, codec.settings);
     } else if (!is_bytes && (is_variable ? is_text_codec(codec.name) : codec.name == "bytes")) {
-      type.swapped =
-          type.size > 1 && type.kind != DataType::Kind::fixed_bytes && is_big_endian(codec.settings);
+      // zarr-python takes the differences of a transposed chunk in one order, and sums them in another.
+      if (!array.codecs.empty() && !std::ranges::is_sorted(array.order))
+        throw Error("'numcodecs.delta' is not supported beside 'transpose'", "Store it without one of them.");
+      DataType& stored = array.codecs.empty() ? type : array.codecs.back().differences;
+      stored.swapped =
+          stored.size > 1 && stored.kind != DataType::Kind::fixed_bytes && is_big_endian(codec.settings);
       is_bytes = true;
     } else {
       add_codec(array, codec.name, codec.settings);

@@ -47,11 +47,14 @@ struct DataType {
 
 /// A step from bytes to bytes.
 struct Codec {
-  enum class Kind : std::uint8_t { gzip, zlib, blosc, zstd, crc32c, shuffle };
+  enum class Kind : std::uint8_t { gzip, zlib, blosc, zstd, crc32c, shuffle, lz4, delta };
 
   Kind kind = Kind::gzip;
   /// What a shuffle takes for one element.
   Bytes element = 0;
+  /// A delta's `dtype` and `astype`.
+  DataType values;
+  DataType differences;
 
   const char* name() const;
 };

@@ -42,6 +42,7 @@ LAYOUTS = {
     "v2-zlib": (">u4", {**V2, "compressors": numcodecs.Zlib(), "filters": [numcodecs.Shuffle(4)]}),
     "v2-fortran": (">i2", {**V2, "compressors": numcodecs.GZip(), "order": "F"}),
     "v2-zstd": ("<u8", {**V2, "compressors": numcodecs.Zstd()}),
+    "v2-lz4": ("<u2", {**V2, "compressors": numcodecs.LZ4()}),
 }
 
 
@@ -93,6 +94,39 @@ def test_every_layout_gives_the_stored_values(load, tmp_path, name):
     assert "absent chunk" in said and "from frame 4" in said
 
 
+@pytest.mark.parametrize(
+    ("version", "dtype", "astype", "layout"),
+    [
+        (2, "<u2", None, {"compressors": None}),
+        (2, ">i4", "|i1", {"order": "F"}),
+        (2, "|u1", ">i8", {}),
+        (2, "<f4", None, {}),
+        (2, "<f4", "<f8", {}),
+        (2, "<f8", "<f4", {}),
+        (2, "<f4", "<i2", {}),
+        (3, "uint16", None, {}),
+        (3, "i4", "int16", {"serializer": codecs.BytesCodec(endian="big")}),
+        (3, "<f4", None, {"shards": (8, 6, 5)}),
+    ],
+)
+def test_delta_and_lz4_give_what_zarr_python_reads(sinoflow, tmp_path, version, dtype, astype, layout):
+    frames = np.random.default_rng(1).uniform(1, 100, SHAPE).astype(dtype)
+    with warnings.catch_warnings(action="ignore"):
+        library = numcodecs if version == 2 else codecs.numcodecs
+        layout = {
+            "filters": [library.Delta(dtype=dtype, astype=astype)],
+            "compressors": library.LZ4(),
+            **layout,
+        }
+        expected = dxchange(tmp_path / "scan.zarr", frames, zarr_format=version, **layout)["exchange/data"][
+            ...
+        ]
+    sinoflow("convert", "scan.zarr", "copy.h5")
+    if frames.dtype.kind != "f":
+        expected = frames  # These lose nothing, and zarr-python misreads its own big-endian differences.
+    np.testing.assert_array_equal(saved_in(tmp_path, dataset="exchange/data"), expected)
+
+
 @pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize("text", ["S8", "<U8", np.dtypes.StringDType()], ids=str)
 def test_nxtomo_is_found_by_any_kind_of_text(load, tmp_path, version, text):
@@ -141,6 +175,16 @@ def test_a_truncated_chunk_names_its_file_and_frame(load, tmp_path, name):
     assert "c/1/0/0" in said and "damaged" in said
     assert name == "shards" or "frame 4" in said
     assert name == "shards" or "frame 4" in load(status=1, preview={"angles": {"start": 3}})
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:-3], lambda data: data[:2], lambda data: b"\xff" * 4 + data[4:]]
+)
+def test_a_damaged_lz4_chunk_is_refused(load, tmp_path, damage):
+    dxchange(tmp_path / "scan.zarr", pixels(), **LAYOUTS["v2-lz4"][1])
+    chunk = tmp_path / "scan.zarr/exchange/data/1.0.0"
+    chunk.write_bytes(damage(chunk.read_bytes()))
+    assert "damaged" in load(status=1)
 
 
 @pytest.mark.parametrize(
