@@ -42,7 +42,11 @@ class Conversion {
   }
 
   void run() {
-    const Resources resources = streaming_resources(options_.streaming);
+    // Half of what is spare stays for chunks, without which the threads would have nothing to work on.
+    const Resources resources =
+        fit_threads(streaming_resources(options_.streaming), [&](std::size_t threads) {
+          return least_for_chunks() + tree_.whole_bytes + (threads - 1) * allowance_per_worker;
+        });
     MemoryBudget budget(leasable(resources));
     // Throughout, since the heap may keep what it has once grown to.
     const Lease wholes = budget.lease("attributes and texts", tree_.whole_bytes);
@@ -143,17 +147,22 @@ class Conversion {
     }
   }
 
+  std::vector<ArrayTask>::const_iterator largest_task() const {
+    return std::ranges::max_element(tasks_, {},
+                                    [](const ArrayTask& task) { return task.needs.least_memory(); });
+  }
+
+  Bytes least_for_chunks() const { return tasks_.empty() ? 0 : largest_task()->needs.least_memory(); }
+
   Bytes leasable(const Resources& resources) const {
-    const auto largest =
-        std::ranges::max_element(tasks_, {}, [](const ArrayTask& task) { return task.needs.least_memory(); });
-    const Bytes chunks = largest == tasks_.end() ? 0 : largest->needs.least_memory();
+    const Bytes chunks = least_for_chunks();
     const Bytes least = chunks + tree_.whole_bytes;
     const Bytes room =
         chunks <= tree_.whole_bytes
             ? leasable_bytes(resources, least,
                              fmt::format("converting the attributes and texts of '{}'",
                                          tree_.largest_whole.empty() ? "/" : tree_.largest_whole))
-            : leasable_bytes(resources, least, fmt::format("converting '{}'", largest->node->path),
+            : leasable_bytes(resources, least, fmt::format("converting '{}'", largest_task()->node->path),
                              options_.chunks ? "Smaller --chunks need less." : "");
     return room - keep_codec_memory(room - least);
   }

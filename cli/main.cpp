@@ -8,6 +8,7 @@
 #include "cli/flags/command_line.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/host/limits.hpp"
 #include "runtime/ranks/launch.hpp"
 #include "runtime/ranks/team.hpp"
 
@@ -19,7 +20,7 @@ namespace {
 void restrain_the_heap() {
 #ifdef M_MMAP_THRESHOLD
   mallopt(M_MMAP_THRESHOLD, 128_KiB);
-  mallopt(M_ARENA_MAX, 4);
+  mallopt(M_ARENA_MAX, ulimit_memory() ? 1 : 4);
 #endif
 }
 

@@ -13,11 +13,21 @@ namespace {
 moments::Schedule plan_moments(const moments::Inputs& inputs, const StreamingOptions& options,
                                Journal& journal) {
   using namespace moments;
-  const Resources resources = streaming_resources(options);
-  const Bytes least = leased_bytes(inputs, smallest_schedule(inputs, resources.threads));
+  const Resources given = streaming_resources(options);
+  const auto reading_once = [&](std::size_t threads) {
+    return leased_bytes(inputs, single_reading_schedule(inputs, threads));
+  };
+  const auto smallest = [&](std::size_t threads) {
+    return leased_bytes(inputs, smallest_schedule(inputs, threads));
+  };
+  // Threads are dropped rather than chunks read again, where that is enough.
+  Resources resources = fit_threads(given, reading_once);
+  if (resources.library_allowance + reading_once(resources.threads) > resources.max_memory.value_or(0))
+    resources = fit_threads(given, smallest);
+  const Bytes least = smallest(resources.threads);
   const Bytes leasable = leasable_bytes(resources, least, "reducing these arrays",
                                         "Or store them in smaller chunks, with 'sinoflow convert'.");
-  const Bytes single_reading = leased_bytes(inputs, single_reading_schedule(inputs, resources.threads));
+  const Bytes single_reading = reading_once(resources.threads);
   if (single_reading > leasable) {
     journal.warn(
         fmt::format("in this budget chunks are read more than once; --max-memory {} would avoid that",

@@ -14,7 +14,15 @@
 namespace sinoflow {
 
 Resources streaming_resources(const StreamingOptions& options) {
-  Resources resources = process_resources(options.max_memory, options.threads, 0);
+  return process_resources(options.max_memory, options.threads, 0);
+}
+
+Resources fit_threads(Resources resources, FunctionRef<Bytes(std::size_t)> leased) {
+  const auto fits = [&](std::size_t threads) {
+    return resources.library_allowance + threads * allowance_per_worker + leased(threads) <=
+           resources.max_memory.value_or(0);
+  };
+  while (resources.threads > 1 && !fits(resources.threads)) --resources.threads;
   resources.library_allowance += resources.threads * allowance_per_worker;
   return resources;
 }

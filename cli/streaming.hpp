@@ -6,13 +6,17 @@
 
 #include "cli/console.hpp"
 #include "cli/options.hpp"
+#include "runtime/core/function_ref.hpp"
 #include "runtime/run/journal.hpp"
 
 namespace sinoflow {
 
-/// It measures the process, so call it once the input is open. `library_allowance` covers the threads too:
-/// all the rest of `max_memory` may be leased.
+/// It measures the process, so call it once the input is open.
 Resources streaming_resources(const StreamingOptions& options);
+
+/// Drops threads, down to one, until the budget has room for what so many would lease. The allowance of the
+/// result covers its threads: all the rest of `max_memory` may be leased.
+Resources fit_threads(Resources resources, FunctionRef<Bytes(std::size_t threads)> leased);
 
 /// What a command may lease, if it needs at least `least_leased`. Refuses a budget that is too small, with
 /// the least that will do. `job` begins the sentence "... needs 1 GiB", and `advice` follows the mend.

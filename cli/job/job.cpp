@@ -140,6 +140,10 @@ DeviceChoice Job::choose_device(Resources& resources, Team& team, const NodeShar
       resources.max_memory.value_or(demands_gpu ? std::numeric_limits<Bytes>::max() : needed);
   DeviceChoice choice(options_.device, budget - std::min(budget, needed), team, node);
   choice.add_to(resources);
+  if (resources.device && options_.max_memory.kind == MemoryChoice::Kind::available) {
+    // Starting CUDA has taken gigabytes of addresses.
+    resources.max_memory = team.least(std::min(budget, ulimit_memory().value_or(MemoryLimit{budget}).bytes));
+  }
   resources.library_allowance = team.most(std::max(
       resources.library_allowance, library_allowance(scan_->layout().metadata) + options_.batch_allowance));
   return choice;

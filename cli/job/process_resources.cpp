@@ -45,7 +45,7 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
   const Bytes started_mpi = processes > 1 ? resident_from_starting_mpi() : 0;
   const Bytes for_mpi = processes > 1 ? mpi_allowance(processes) : 0;
   Resources resources{
-      .threads = threads ? *threads : usable_cores(),
+      .threads = threads_within_ulimit(threads ? *threads : usable_cores()),
       .library_allowance = library_allowance(counted + started_mpi) + for_mpi,
       .opening_peak = round_up(peak_resident_bytes() - started_mpi, allowance_step) + for_mpi};
   if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;

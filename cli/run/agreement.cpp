@@ -9,21 +9,14 @@
 #include "runtime/report/plan_report.hpp"
 
 namespace sinoflow {
-namespace {
-
-std::string shared_by(const NodeShare& node) {
-  return node.ranks > 1 ? fmt::format(", shared by {} ranks", node.ranks) : "";
-}
-
-}  // namespace
 
 void agree_on(Resources& resources, const JobOptions& options, Team& team, const NodeShare& node) {
   if (team.size() == 1) return;
-  resources.threads = team.least(options.threads.value_or(node.cores));
+  resources.threads = team.least(threads_within_ulimit(options.threads.value_or(node.cores)));
   if (options.max_memory.kind == MemoryChoice::Kind::available) {
-    const MemoryLimit limit = available_memory();
-    resources.max_memory = limit.bytes / node.ranks;
-    resources.memory_origin = "the budget, which comes from " + limit.origin + shared_by(node) + ", is";
+    const MemoryLimit limit = available_memory(Host::current(), node.ranks);
+    resources.max_memory = limit.bytes;
+    resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
   }
   if (resources.max_memory) resources.max_memory = team.least(*resources.max_memory);
   resources.library_allowance = team.most(resources.library_allowance);
@@ -33,8 +26,8 @@ void agree_on(Resources& resources, const JobOptions& options, Team& team, const
 
 void agree_on(Machine& machine, Team& team, const NodeShare& node) {
   if (machine.available) {
-    machine.available->bytes = team.least(machine.available->bytes / node.ranks);
-    machine.available->origin += shared_by(node);
+    machine.available = available_memory(Host::current(), node.ranks);
+    machine.available->bytes = team.least(machine.available->bytes);
   }
   machine.output_disk.free = team.least(machine.output_disk.free);
   machine.scratch_disk.free = team.least(machine.scratch_disk.free);

@@ -98,6 +98,46 @@ MemoryLimit machine_limit(const Host& host, Bytes own) {
   return {*available + own, fmt::format("the {} available on this machine", format_size(*available))};
 }
 
+/// `ulimit -v` and `ulimit -d` count what is mapped, resident or not: libraries, MPI's segments, and stacks.
+struct AddressSpace {
+  /// For what is resident, and for the stacks of threads to come.
+  MemoryLimit room;
+  Bytes stack = 0;
+
+  /// A fixed share, so that the budget does not depend on the threads.
+  std::size_t threads() const { return 1 + room.bytes / 8 / stack; }
+  Bytes stacks() const {
+    constexpr std::size_t helpers = 3;  // They read, write and watch.
+    return (threads() + helpers) * stack;
+  }
+};
+
+std::optional<AddressSpace> address_space(const Host& host) {
+  const std::string limits = read_small_file(host.root / "proc/self/limits");
+  const std::string status = read_small_file(host.root / "proc/self/status");
+  const auto soft_limit = [&](std::string_view name) {
+    const std::size_t place = limits.find(name);
+    return place == std::string::npos ? std::nullopt
+                                      : leading_number(std::string_view(limits).substr(place + name.size()));
+  };
+  const Bytes stack = std::max<Bytes>(soft_limit("Max stack size").value_or(0), 4_MiB);
+  std::optional<AddressSpace> least;
+  const auto add = [&](const char* name, const char* mapped, const char* resident, char flag) {
+    const std::optional<Bytes> limit = soft_limit(name);
+    if (!limit) return;
+    const Bytes idle =
+        less(keyed_number(status, mapped).value_or(0), keyed_number(status, resident).value_or(0));
+    const Bytes room = less(*limit, idle);
+    if (least && least->room.bytes <= room) return;
+    least = {{room, fmt::format("the {} that 'ulimit -{}' allows, less what is mapped but not resident",
+                                format_size(*limit), flag)},
+             stack};
+  };
+  add("Max address space", "VmSize", "VmRSS", 'v');
+  add("Max data size", "VmData", "RssAnon", 'd');
+  return least;
+}
+
 }  // namespace
 
 std::string host_name() {
@@ -137,7 +177,7 @@ std::size_t usable_cores(const Host& host) {
   return std::max<std::size_t>(cores, 1);
 }
 
-MemoryLimit available_memory(const Host& host) {
+MemoryLimit available_memory(const Host& host, std::size_t processes) {
   // The rest of the resident size is mapped files, which count as reclaimable already.
   const Bytes own = keyed_number(read_small_file(host.root / "proc/self/status"), "RssAnon").value_or(0);
   std::vector<MemoryLimit> limits{machine_limit(host, own)};
@@ -147,8 +187,26 @@ MemoryLimit available_memory(const Host& host) {
   MemoryLimit least =
       *std::min_element(limits.begin(), limits.end(),
                         [](const auto& one, const auto& another) { return one.bytes < another.bytes; });
-  least.bytes = less(least.bytes, memory_margin(least.bytes));
-  return least;
+  least.bytes = less(least.bytes, memory_margin(least.bytes)) / processes;
+  if (processes > 1) least.origin += fmt::format(", shared by {} ranks", processes);
+  const std::optional<MemoryLimit> ulimit = ulimit_memory(host);
+  return ulimit && ulimit->bytes < least.bytes ? *ulimit : least;
+}
+
+std::optional<MemoryLimit> ulimit_memory(const Host& host) {
+  const std::optional<AddressSpace> space = address_space(host);
+  if (!space) return std::nullopt;
+  const Bytes room = less(space->room.bytes, space->stacks());
+  // A store is mapped whole while the one before it still is, though the plan counts only their resident
+  // pages. So leases may take twice their size in addresses.
+  constexpr Bytes never_leased = 32_MiB;
+  const Bytes usable = less(room, memory_margin(room));
+  return MemoryLimit{usable - less(usable, never_leased) / 2, space->room.origin};
+}
+
+std::size_t threads_within_ulimit(std::size_t wanted, const Host& host) {
+  const std::optional<AddressSpace> space = address_space(host);
+  return space ? std::min(wanted, space->threads()) : wanted;
 }
 
 }  // namespace sinoflow

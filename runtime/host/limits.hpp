@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,7 +42,14 @@ struct MemoryLimit {
 constexpr Bytes memory_margin(Bytes room) { return 16_MiB + room / 64; }
 
 /// The most that this process's resident size may reach. It is the least that the cgroups, SLURM and the
-/// machine leave once others have what they hold now and cannot give back, less the margin.
-MemoryLimit available_memory(const Host& host = Host::current());
+/// machine leave once others have what they hold now and cannot give back, less the margin. Those are
+/// shared among `processes`; `ulimit -v` and `ulimit -d` hold for each.
+MemoryLimit available_memory(const Host& host = Host::current(), std::size_t processes = 1);
+
+/// What `ulimit -v` and `ulimit -d` alone leave of that, if either is set.
+std::optional<MemoryLimit> ulimit_memory(const Host& host = Host::current());
+
+/// `wanted`, or as many threads as those two limits have room for the stacks of.
+std::size_t threads_within_ulimit(std::size_t wanted, const Host& host = Host::current());
 
 }  // namespace sinoflow

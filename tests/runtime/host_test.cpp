@@ -43,6 +43,31 @@ TEST_F(Limits, AreTheMachinesWhereNothingElseIsSet) {
   expect_room(200_GiB, "the machine's 200 GiB");
 }
 
+TEST_F(Limits, OfUlimitHoldForEachProcessAndLeaveRoomForStacks) {
+  root_.write("proc/self/status",
+              "VmSize:\t 1069056 kB\nVmRSS:\t 20480 kB\nVmData:\t 10240 kB\nRssAnon:\t 10240 kB\n");
+  const auto limit = [&](const std::string& data, const std::string& addresses) {
+    root_.write("proc/self/limits", "Max data size  " + data + "  unlimited  bytes\n" +
+                                        "Max stack size  8388608  unlimited  bytes\n" +
+                                        "Max address space  " + addresses + "  unlimited  bytes\n");
+  };
+  limit("unlimited", "unlimited");
+  EXPECT_FALSE(ulimit_memory(host_));
+  EXPECT_EQ(threads_within_ulimit(500, host_), 500);
+
+  limit("unlimited", std::to_string(2_GiB));  // Libraries have half of it.
+  const MemoryLimit addresses = available_memory(host_);
+  EXPECT_THAT(addresses.origin, HasSubstr("ulimit -v"));
+  EXPECT_EQ(threads_within_ulimit(500, host_), 17);
+  EXPECT_GT(addresses.bytes, 400_MiB);
+  EXPECT_LT(2 * addresses.bytes + 17 * 8_MiB, 1_GiB);
+  EXPECT_EQ(available_memory(host_, 4).bytes, addresses.bytes);
+
+  limit(std::to_string(512_MiB), std::to_string(2_GiB));
+  EXPECT_THAT(available_memory(host_).origin, HasSubstr("ulimit -d"));
+  EXPECT_THAT(available_memory(host_, 1000).origin, HasSubstr("shared by 1000 ranks"));
+}
+
 TEST_F(Limits, ComeFromTheTightestAncestorInVersion2) {
   mount("/", "/cg", "cgroup2 cgroup2 rw");
   join("0::/job:1/step\n");
