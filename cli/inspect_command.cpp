@@ -47,10 +47,11 @@ std::string loader_step(const Value::Map& parameters) {
 }
 
 Value describe(const std::filesystem::path& scan) {
-  // TIFF holds no angles, and the loader wants some.
-  const bool has_angles = !is_tiff(scan);
+  // Most TIFF scans hold no angles, and the loader wants some.
+  const std::optional<std::size_t> needed = is_tiff(scan) ? tiff_angles_needed(scan) : std::nullopt;
+  const bool has_angles = !needed;
   Value::Map parameters;
-  if (!has_angles) parameters.push_back({"rotation_angles", half_turn(tiff_projection_count(scan))});
+  if (needed) parameters.push_back({"rotation_angles", half_turn(*needed)});
   const auto [found, opened] = inspect_scan(scan, parameters);
   const Volume& volume = opened->layout().volume;
   return Value::Map{{"format_version", inspection_format_version},

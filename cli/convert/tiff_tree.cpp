@@ -1,46 +1,49 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <numbers>
 
 #include "cli/convert/scan_roles.hpp"
 #include "cli/convert/tree.hpp"
 #include "formats/samples.hpp"
 #include "formats/tiff/listing.hpp"
 #include "formats/tiff/page_source.hpp"
-#include "loaders/angles.hpp"
+#include "loaders/tiff/tiff_series.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 namespace {
 
 using Kind = TreeNode::Kind;
 
+using Stacks = std::vector<std::shared_ptr<const tiff::Pages>>;
+
 constexpr SampleType float32{SampleType::Kind::real, 4};
 
 /// Stacks of frames of one size, one after another. Where their types differ, it gives float32.
 class JoinedStacks : public ChunkSource {
  public:
-  JoinedStacks(const std::vector<tiff::Pages>& stacks, std::string name) : name_(std::move(name)) {
-    const tiff::Pages& last = stacks.back();
+  JoinedStacks(const Stacks& stacks, std::string name) : name_(std::move(name)) {
+    const tiff::Pages& last = *stacks.back();
     layout_ = {{0, last.rows, last.columns}, {1, last.rows, last.columns}, last.sample};
-    for (const tiff::Pages& stack : stacks) {
-      if (stack.rows != last.rows || stack.columns != last.columns) {
-        throw Error(fmt::format("{} has frames of {} x {}, but {} of {} x {}", stack.name, stack.rows,
-                                stack.columns, last.name, last.rows, last.columns));
+    for (const auto& stack : stacks) {
+      if (stack->rows != last.rows || stack->columns != last.columns) {
+        throw Error(fmt::format("{} has frames of {} x {}, but {} of {} x {}", stack->name, stack->rows,
+                                stack->columns, last.name, last.rows, last.columns));
       }
-      if (stack.sample != last.sample) layout_.sample = float32;
-      layout_.extent[0] += stack.pages.size();
+      if (stack->sample != last.sample) layout_.sample = float32;
+      layout_.extent[0] += stack->pages.size();
       parts_.push_back(tiff::page_source(stack));
       scratch_ = std::max(scratch_, parts_.back()->scratch_bytes());
       codec_ = std::max(codec_, parts_.back()->codec_bytes());
     }
-    for (const tiff::Pages& stack : stacks) {
-      if (stack.sample != layout_.sample && stack.sample.size > 2) {
+    for (const auto& stack : stacks) {
+      if (stack->sample != layout_.sample && stack->sample.size > 2) {
         throw Error(
             fmt::format("{} holds {}, but other frames of the scan do not, and NXtomo has one type for all",
-                        stack.name, type_name(stack.sample)),
+                        stack->name, type_name(stack->sample)),
             "Convert the darks, the flats and the projections apart.");
       }
     }
@@ -89,18 +92,11 @@ TreeNode list_node(std::string path, const std::vector<T>& values, SampleType::K
 }
 
 /// One for each frame: the darks and the flats take that of the first projection.
-TreeNode angles_node(const std::filesystem::path& file, const std::vector<Key>& keys, Tree& tree) {
-  const RecordedAngles recorded = read_angles_file(file);
-  const std::vector<Key> projections(std::ranges::count(keys, Key::projection), Key::projection);
-  if (recorded.values.size() != projections.size()) {
-    throw Error(
-        fmt::format("{} holds {}, but the scan has {}", file.string(),
-                    counted(recorded.values.size(), "angle"), counted(projections.size(), "projection")),
-        "Give one angle for each projection.");
-  }
-  pick_angles(recorded, projections, {}, tree.warnings);  // It warns of what looks like radians.
-  std::vector<double> degrees(keys.size() - projections.size(), recorded.values.front());
-  degrees.insert(degrees.end(), recorded.values.begin(), recorded.values.end());
+TreeNode angles_node(const std::vector<double>& radians, std::size_t frames) {
+  std::vector<double> degrees(frames - radians.size(), radians.front());
+  degrees.insert(degrees.end(), radians.begin(), radians.end());
+  // Rounded, so that the numbers in a list come back as they were written.
+  for (double& angle : degrees) angle = std::round(angle * 180e12 / std::numbers::pi) / 1e12;
   TreeNode node = list_node(nxtomo_angles, degrees, SampleType::Kind::real);
   node.attributes = at_hand({{"units", "degrees"}});
   return node;
@@ -109,27 +105,24 @@ TreeNode angles_node(const std::filesystem::path& file, const std::vector<Key>& 
 }  // namespace
 
 Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::filesystem::path>& angles) {
-  const tiff::ScanFiles files = tiff::list_scan(path);
-  if (files.projections.empty())
-    throw Error(fmt::format("{} holds only darks or flats, and no projections", path.string()));
+  tiff::ScanFiles files = tiff::list_scan(path);
   Tree tree;
-  const auto stacks = std::make_shared<std::vector<tiff::Pages>>();
+  TiffSeries series(path, files, tree.warnings);
+  const std::vector<double> radians = series.arrange({0, series.pages()->pages.size()}, std::nullopt, angles);
+  Stacks stacks;
   std::vector<Key> keys;
-  const auto add_stack = [&](const std::vector<std::string>& names, Key key, const char* noun) {
-    if (names.empty()) return;
-    const tiff::Pages& pages = stacks->emplace_back(
-        tiff::read_pages(names, fmt::format("the stack of {} in {}", noun, path.string())));
-    keys.insert(keys.end(), pages.pages.size(), key);
-    tree.warnings.insert(tree.warnings.end(), pages.warnings.begin(), pages.warnings.end());
+  const auto add_stack = [&](const std::shared_ptr<const tiff::Pages>& stack, Key key) {
+    stacks.push_back(stack);
+    keys.insert(keys.end(), stack->pages.size(), key);
   };
   if (files.flats.empty()) {
     tree.warnings.emplace_back(
         "the copy has no flats; for darks and flats, convert a folder in which their names start with 'dark' "
         "and 'flat'");
   }
-  add_stack(files.darks, Key::dark, "darks");
-  add_stack(files.flats, Key::flat, "flats");
-  add_stack(files.projections, Key::projection, "projections");
+  if (!files.darks.empty()) add_stack(read_tiff_pages(path, files.darks, tree.warnings), Key::dark);
+  if (!files.flats.empty()) add_stack(read_tiff_pages(path, files.flats, tree.warnings), Key::flat);
+  add_stack(series.pages(), Key::projection);
 
   const auto add_group = [&](const char* group, const char* kind) {
     tree.nodes.push_back({.path = group, .attributes = at_hand({{"NX_class", kind}})});
@@ -150,9 +143,9 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
 
   tree.nodes.push_back({.path = nxtomo_frames});
   tree.nodes.back().hold(
-      [stacks, name = path.string()] { return std::make_unique<JoinedStacks>(*stacks, name); });
-  if (tree.nodes.back().layout.sample != stacks->front().sample ||
-      tree.nodes.back().layout.sample != stacks->back().sample)
+      [stacks, name = path.string()] { return std::make_unique<JoinedStacks>(stacks, name); });
+  if (tree.nodes.back().layout.sample != stacks.front()->sample ||
+      tree.nodes.back().layout.sample != stacks.back()->sample)
     tree.warnings.emplace_back("the darks, flats and projections differ in type, so all become float32");
   add_alias("/entry/instrument/detector/data", nxtomo_frames);
 
@@ -161,8 +154,8 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
   tree.nodes.push_back(list_node(nxtomo_keys, numbers, SampleType::Kind::signed_integer));
   add_alias("/entry/instrument/detector/image_key", nxtomo_keys);
 
-  if (angles) {
-    tree.nodes.push_back(angles_node(*angles, keys, tree));
+  if (!radians.empty()) {
+    tree.nodes.push_back(angles_node(radians, keys.size()));
     add_alias("/entry/sample/rotation_angle", nxtomo_angles);
   } else {
     tree.warnings.emplace_back(

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "runtime/core/error.hpp"
 
@@ -131,15 +130,6 @@ void survey_pieces(const File& file, Directory& directory) {
   }
 }
 
-/// The whole number that follows `key`, or 1.
-std::size_t number_after(std::string_view text, std::string_view key) {
-  std::size_t number = 1;
-  if (const std::size_t place = text.find(key); place != std::string_view::npos) {
-    std::from_chars(text.data() + place + key.size(), text.data() + text.size(), number);
-  }
-  return number;
-}
-
 }  // namespace
 
 bool is_auxiliary(const File& file) {
@@ -165,35 +155,6 @@ Directory read_directory(const File& file) {
   survey_pieces(file, directory);
   page.directory_bytes = static_cast<std::uint32_t>(std::min(file.directory_bytes(), largest_piece));
   return directory;
-}
-
-std::size_t declared_frames(const File& file) {
-  const std::string_view text = file.field<const char*>(TIFFTAG_IMAGEDESCRIPTION).value_or("");
-  if (text.starts_with("ImageJ=")) {
-    const std::size_t channels = number_after(text, "\nchannels=");
-    const std::size_t slices = number_after(text, "\nslices=");
-    const std::size_t frames = number_after(text, "\nframes=");
-    if ((channels > 1 && std::max(slices, frames) > 1) || (slices > 1 && frames > 1)) {
-      throw Error(fmt::format("starts a hyperstack with channels={}, slices={} and frames={}", channels,
-                              slices, frames),
-                  "Save the frames of one scan as a stack of their own.");
-    }
-    return number_after(text, "\nimages=");
-  }
-  if (text.starts_with('{') && text.find(R"("truncated": true)") != std::string_view::npos) {
-    const std::string_view shape = text.substr(0, text.find(']'));
-    if (std::ranges::count(shape, ',') > 2) {
-      throw Error("starts an array of more than three axes", "Save it with a page for each frame.");
-    }
-    return std::ranges::count(shape, ',') == 2 ? number_after(shape, R"("shape": [)") : 1;
-  }
-  constexpr std::uint32_t metamorph_planes = 33629;  // It has an entry for each.
-  const TIFFField* planes = TIFFFindField(file.get(), metamorph_planes, TIFF_ANY);
-  std::uint32_t count = 1;
-  void* entries = nullptr;
-  if (planes != nullptr && TIFFFieldSetGetCountSize(planes) == sizeof count)
-    TIFFGetField(file.get(), metamorph_planes, &count, &entries);
-  return count;
 }
 
 }  // namespace sinoflow::tiff

@@ -23,8 +23,4 @@ bool is_auxiliary(const File& file);
 /// sentence whose subject is the page.
 Directory read_directory(const File& file);
 
-/// ImageJ, MetaMorph and tifffile can write one directory for many frames that follow each other. This is
-/// how many the first directory stands for, if it is the only one. Throws as `read_directory` does.
-std::size_t declared_frames(const File& file);
-
 }  // namespace sinoflow::tiff

@@ -6,6 +6,7 @@
 #include <array>
 #include <fstream>
 
+#include "formats/tiff/names.hpp"
 #include "formats/tiff/pages.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
@@ -16,12 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
-char lower(char letter) {
-  return letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-}
-
 /// A broken link counts, so that the frame is missed aloud. macOS leaves a hidden `._NAME` beside each file.
 bool is_listed(const fs::directory_entry& entry) {
   const std::string name = lowered(entry.path().filename().native());
@@ -30,30 +25,15 @@ bool is_listed(const fs::directory_entry& entry) {
          !entry.is_directory(ignored);
 }
 
-/// Takes the digits at the start of `text`, and returns them without leading zeros.
-std::string_view take_number(std::string_view& text) {
-  while (text.starts_with('0')) text.remove_prefix(1);
-  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
-std::strong_ordering compare_naturally(std::string_view left, std::string_view right) {
-  while (!left.empty() && !right.empty()) {
-    if (is_digit(left[0]) && is_digit(right[0])) {
-      const std::string_view first = take_number(left);
-      const std::string_view second = take_number(right);
-      if (first.size() != second.size()) return first.size() <=> second.size();
-      if (first != second) return first <=> second;
-    } else {
-      const auto first = static_cast<unsigned char>(lower(left[0]));
-      const auto second = static_cast<unsigned char>(lower(right[0]));
-      if (first != second) return first <=> second;
-      left.remove_prefix(1);
-      right.remove_prefix(1);
-    }
-  }
-  return left.size() <=> right.size();
+/// As "flat_dark_1.tif" beside "flat_1.tif". Where all names have the word, it is the sample's.
+void require_one_kind(const fs::path& path, const std::vector<std::string>& names, std::string_view other) {
+  const auto has_other = [&](const std::string& name) {
+    return lowered(name).find(other) != std::string::npos;
+  };
+  const auto mixed = std::ranges::find_if(names, has_other);
+  if (mixed == names.end() || std::ranges::all_of(names, has_other)) return;
+  throw Error(fmt::format("{} in {} is named both dark and flat", *mixed, path.string()),
+              "Rename such files for what they are, or move them out.");
 }
 
 }  // namespace
@@ -75,9 +55,9 @@ bool is_tiff_folder(const fs::path& path) {
   return false;
 }
 
-bool naturally_before(std::string_view left, std::string_view right) {
-  const std::strong_ordering order = compare_naturally(left, right);
-  return std::is_eq(order) ? left < right : std::is_lt(order);
+std::string folder_of_scan(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored) ? (path / "").string() : std::string();
 }
 
 ScanFiles list_scan(const fs::path& path) {
@@ -94,11 +74,13 @@ ScanFiles list_scan(const fs::path& path) {
       throw Error(
           fmt::format("{} holds more than {} TIFF files, which is the limit", path.string(), most_pages));
     }
-    list.push_back(entry->path().string());
+    list.push_back(entry->path().filename().string());
   }
   if (failure) throw Error(fmt::format("cannot list {}: {}", path.string(), failure.message()));
   for (auto* list : {&files.projections, &files.darks, &files.flats})
     std::ranges::sort(*list, naturally_before);
+  require_one_kind(path, files.darks, "flat");
+  require_one_kind(path, files.flats, "dark");
   return files;
 }
 

@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <string>
-#include <string_view>
 #include <vector>
 
 namespace sinoflow::tiff {
@@ -13,14 +12,16 @@ bool is_tiff_file(const std::filesystem::path& path);
 /// Whether it is a folder with a `.tif` or `.tiff` file in it.
 bool is_tiff_folder(const std::filesystem::path& path);
 
-/// Runs of digits are compared as numbers, and letters without their case.
-bool naturally_before(std::string_view left, std::string_view right);
+/// What goes before the names of a scan's files: the folder and a slash, or nothing for a single file.
+std::string folder_of_scan(const std::filesystem::path& path);
 
-/// Paths, each list in natural order. Any may be empty.
+/// Names, each list in natural order. Any may be empty.
 struct ScanFiles {
   std::vector<std::string> projections;
   std::vector<std::string> darks;
   std::vector<std::string> flats;
+  /// For the caller: files that it knows to be no projections.
+  std::vector<std::string> set_aside;
 };
 
 /// A file holds projections alone. In a folder, hidden files and those of other kinds are passed over.

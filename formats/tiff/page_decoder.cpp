@@ -58,7 +58,7 @@ class PieceDecoder {
       : page_(page),
         sample_(stack.sample),
         line_bytes_(page.piece_columns * sample_.size),
-        file_(stack.files[page.file], page.directory),
+        file_(stack.path_of(page), page.directory),
         pixels_(scratch.first(page.piece_rows * line_bytes_)),
         spare_(scratch.subspan(pixels_.size())) {}
 

@@ -9,6 +9,6 @@ namespace sinoflow::tiff {
 
 /// An array of (frames, rows, columns) in the stored type, with a frame in each chunk. It refuses pages that
 /// are not complete at once.
-std::unique_ptr<ChunkSource> page_source(Pages pages);
+std::unique_ptr<ChunkSource> page_source(std::shared_ptr<const Pages> pages);
 
 }  // namespace sinoflow::tiff

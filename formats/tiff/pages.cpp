@@ -6,6 +6,7 @@
 
 #include "formats/inputs.hpp"
 #include "formats/samples.hpp"
+#include "formats/tiff/description.hpp"
 #include "formats/tiff/directory.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
@@ -19,15 +20,15 @@ class Collector {
   explicit Collector(Pages& stack) : stack_(stack) {}
 
   void read_file(std::uint32_t index) {
-    const std::string& path = stack_.files[index];
+    const std::string path = stack_.folder + stack_.files[index];
     File file(path);
     note_input(path);
     const std::size_t before = stack_.pages.size();
-    std::size_t declared = 1;
+    Description declared;
     std::uint32_t number = 0;
     do {
       try {
-        if (number == 0) declared = declared_frames(file);
+        if (number == 0) declared = read_description(file);
         read_page(file, index, number);
       } catch (const Error& error) {
         throw Error(fmt::format("page {} of {} {}", number, path, error.what()));
@@ -36,26 +37,27 @@ class Collector {
     } while (file.next_directory());
     const std::size_t found = stack_.pages.size() - before;
     if (found == 0) throw Error(path + " holds only pages that are marked as thumbnails or masks");
-    if (declared > found) add_undescribed_frames(file, found, declared);
+    if (declared.frames > found) add_undescribed_frames(file, found, declared.frames);
+    if (stack_.pages.size() > before + 1) stack_.channels = std::max(stack_.channels, declared.channels);
   }
 
  private:
   void read_page(const File& file, std::uint32_t index, std::uint32_t number) {
-    const std::string& path = stack_.files[index];
     if (number >= 2 * most_pages || stack_.pages.size() == most_pages) {
       throw Error(fmt::format("is past the limit of {} frames", most_pages));
     }
     if (is_auxiliary(file)) {
       warn(told_of_thumbnails_,
            fmt::format("page {} of {} is marked as a thumbnail or a mask; all such pages are passed over",
-                       number, path));
+                       number, file.input().path().string()));
       return;
     }
     Directory directory = read_directory(file);
     require_like_first(directory);
     if (file.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC).value_or(1) != PHOTOMETRIC_MINISBLACK) {
       warn(told_of_colours_,
-           path + " is meant to be shown inverted or through a colour table; its values are used as stored");
+           file.input().path().string() +
+               " is meant to be shown inverted or through a colour table; its values are used as stored");
     }
     directory.page.file = index;
     directory.page.number = number;
@@ -80,10 +82,15 @@ class Collector {
 
   void add_undescribed_frames(const File& file, std::size_t found, std::size_t declared) {
     Page page = stack_.pages.back();
-    const std::string claim = fmt::format("{} says that it holds {} frames, but has {}",
-                                          stack_.files[page.file], declared, counted(found, "page"));
+    const std::string claim = fmt::format("{} says that it holds {} frames, but has {}", stack_.path_of(page),
+                                          declared, counted(found, "page"));
     const Bytes frame_bytes = stack_.rows * stack_.columns * stack_.sample.size;
-    // Tools that split or cut a stack copy its description.
+    if (found > 1 && stack_.files.size() == 1) {
+      throw Error(
+          claim,
+          "Copy the file again. If it was cut on purpose, save it anew, with its true number of frames.");
+    }
+    // Tools that split a stack copy its description.
     if (found > 1 || page.run == 0 || file.size() - page.run < 2 * frame_bytes) {
       warn(told_of_counts_, claim + "; the pages are used");
       return;
@@ -114,7 +121,7 @@ class Collector {
 }  // namespace
 
 std::string Pages::name_of(const Page& page) const {
-  return fmt::format("page {} of {}", page.number, files[page.file]);
+  return fmt::format("page {} of {}", page.number, path_of(page));
 }
 
 void Pages::require(const Page& page) const {
@@ -126,12 +133,13 @@ void Pages::require(const Page& page) const {
 Bytes Pages::table_bytes() const {
   constexpr Bytes noted_input_bytes = 256;
   Bytes size = pages.capacity() * sizeof(Page) + files.capacity() * sizeof(std::string);
-  for (const std::string& file : files) size += 2 * file.size() + noted_input_bytes;
+  for (const std::string& file : files) size += folder.size() + 2 * file.size() + noted_input_bytes;
   return size;
 }
 
-Pages read_pages(std::vector<std::string> files, std::string name) {
-  Pages stack{.name = std::move(name), .files = std::move(files)};
+Pages read_pages(std::vector<std::string> files, std::string name, std::string folder) {
+  Pages stack{.name = std::move(name), .folder = std::move(folder), .files = std::move(files)};
+  stack.pages.reserve(stack.files.size());
   Collector collector(stack);
   for (std::uint32_t index = 0; index < stack.files.size(); ++index) collector.read_file(index);
   stack.pages.shrink_to_fit();

@@ -45,6 +45,8 @@ struct Page {
 struct Pages {
   /// For messages.
   std::string name;
+  /// Each file's path is these two joined, so that a long series holds its folder once.
+  std::string folder;
   std::vector<std::string> files;
   /// At least one.
   std::vector<Page> pages;
@@ -52,9 +54,12 @@ struct Pages {
   std::size_t columns = 0;
   /// Never `swapped`: each page has its own byte order.
   SampleType sample;
+  /// The most that any file of several frames says it has.
+  std::size_t channels = 1;
   /// The guesses that reading made, a line each.
   std::vector<std::string> warnings;
 
+  std::string path_of(const Page& page) const { return folder + files[page.file]; }
   /// "page 3 of scan.tif", counting from 0.
   std::string name_of(const Page& page) const;
   /// Refuses a page that is not complete.
@@ -65,6 +70,6 @@ struct Pages {
 
 /// All pages of `files`, in order, with one file open at a time. It reads no pixels, and notes the files as
 /// inputs. There is at least one file.
-Pages read_pages(std::vector<std::string> files, std::string name);
+Pages read_pages(std::vector<std::string> files, std::string name, std::string folder = {});
 
 }  // namespace sinoflow::tiff

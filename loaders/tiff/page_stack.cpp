@@ -68,7 +68,7 @@ class PageReader : public FrameReader {
     for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
       const Page& page = choice_.page(frame);
       if (page.run == 0) continue;
-      gatherer_.select(stack.files[page.file], choice_.stored_type(page));
+      gatherer_.select(stack.path_of(page), choice_.stored_type(page));
       for (std::size_t row = rows.begin; row < rows.end; ++row) {
         gatherer_.add(page.run + (row * stack.columns + crop.columns.begin) * stack.sample.size,
                       crop.columns.size(), window.line(frame, row - crop.rows.begin));
@@ -150,7 +150,7 @@ class ChosenPages : public Frames {
 
 class PageStack : public FrameStack {
  public:
-  explicit PageStack(tiff::Pages pages) : stack_(std::make_shared<const tiff::Pages>(std::move(pages))) {}
+  explicit PageStack(std::shared_ptr<const tiff::Pages> pages) : stack_(std::move(pages)) {}
 
   const std::string& name() const override { return stack_->name; }
   Shape shape() const override { return {stack_->pages.size(), stack_->rows, stack_->columns}; }
@@ -166,7 +166,7 @@ class PageStack : public FrameStack {
 
 }  // namespace
 
-std::unique_ptr<FrameStack> page_stack(tiff::Pages pages) {
+std::unique_ptr<FrameStack> page_stack(std::shared_ptr<const tiff::Pages> pages) {
   return std::make_unique<PageStack>(std::move(pages));
 }
 

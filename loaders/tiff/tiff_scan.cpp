@@ -7,10 +7,11 @@
 
 #include "formats/samples.hpp"
 #include "formats/tiff/listing.hpp"
-#include "loaders/angles.hpp"
 #include "loaders/selection.hpp"
 #include "loaders/tiff/page_stack.hpp"
+#include "loaders/tiff/tiff_series.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow {
@@ -29,36 +30,13 @@ Files& files_for(const ReferenceOptions& options, tiff::ScanFiles& files) {
   return options.noun == "dark" ? files.darks : files.flats;
 }
 
-tiff::Pages read_pages(Files files, const fs::path& path, Warnings& warnings) {
-  std::string name = files.size() == 1 ? files.front() : path.string();
-  tiff::Pages pages = tiff::read_pages(std::move(files), std::move(name));
-  warnings.insert(warnings.end(), pages.warnings.begin(), pages.warnings.end());
-  return pages;
-}
-
-tiff::Pages read_projections(Files files, const fs::path& path, Warnings& warnings) {
-  if (files.empty()) {
-    throw Error(path.string() + " has no projections: it holds no TIFF files but darks and flats",
-                "In a folder, names that start with 'dark' or 'flat' are not projections.");
+/// References that were taken before and after a scan are of one kind.
+std::string kind_of_reference(const std::string& file) {
+  std::string name = tiff::series_name(file);
+  for (const std::string_view word : {"before", "after", "pre", "post", "start", "begin", "end"}) {
+    if (const std::size_t place = name.find(word); place != std::string::npos) name.erase(place, word.size());
   }
-  return read_pages(std::move(files), path, warnings);
-}
-
-/// What is left of a file's name without its numbers, which is the same throughout one series.
-std::string series_of(const std::string& file) {
-  std::string name = fs::path(file).stem().string();
-  std::erase_if(
-      name, [](char letter) { return (letter >= '0' && letter <= '9') || letter == '.' || letter == '-'; });
   return name;
-}
-
-void warn_of_strangers(const Files& files, Warnings& warnings) {
-  const auto last = std::ranges::adjacent_find(files, std::not_equal_to(), series_of);
-  if (last == files.end()) return;
-  warnings.push_back(fmt::format(
-      "{} and {} are named unlike each other, but both are taken for projections; darks and flats must start "
-      "with 'dark' and 'flat'",
-      *last, *std::next(last)));
 }
 
 std::string codec_name(tiff::Codec codec) {
@@ -89,31 +67,24 @@ class Opener {
       : path_(path), options_(options), files_(tiff::list_scan(path)) {}
 
   ScanParts open() && {
-    check_options();
+    warn_of_idle_paths();
     set_aside(options_.darks);
     set_aside(options_.flats);
-    warn_of_strangers(files_.projections, parts_.warnings);
-    tiff::Pages pages = read_projections(std::move(files_.projections), path_, parts_.warnings);
-    describe(pages, parts_.description);
-    stack_ = page_stack(std::move(pages));
+    TiffSeries series(path_, files_, parts_.warnings);
+    describe(*series.pages(), parts_.description);
+    stack_ = page_stack(series.pages());
     const std::vector keys(stack_->shape().angles, Key::projection);
     selection_ = select_projections(*stack_, keys, options_, parts_.warnings);
+    parts_.angles = angles(series);
     parts_.projections = stack_->select(selection_.frames, selection_.crop);
     parts_.crop = selection_.crop;
-    parts_.angles = angles(keys);
     parts_.darks = references(options_.darks, parts_.description.darks);
     parts_.flats = references(options_.flats, parts_.description.flats);
     return std::move(parts_);
   }
 
  private:
-  void check_options() {
-    if (!options_.even_angles && !options_.angles_file) {
-      throw Error(path_.string() + " is a TIFF scan, which records no angles",
-                  "Give the loader 'rotation_angles: {file: angles.txt}', with degrees on each line, or "
-                  "'rotation_angles: {user_defined: {start_angle: 0, stop_angle: 180, angles_total: N}}'. "
-                  "As a flag: --set 'loader.rotation_angles={file: angles.txt}'.");
-    }
+  void warn_of_idle_paths() {
     if (options_.data_path || options_.key_path) {
       parts_.warnings.push_back(fmt::format(
           "{} is a TIFF scan, so 'data_path' and 'image_key_path' have no effect", path_.string()));
@@ -124,21 +95,46 @@ class Opener {
   void set_aside(const ReferenceOptions& options) {
     if (!options.file || is_same(*options.file, path_)) return;
     const fs::path name = fs::path(*options.file).filename();
-    if (is_same(*options.file, path_ / name)) std::erase(files_.projections, (path_ / name).string());
+    if (is_same(*options.file, path_ / name) && std::erase(files_.projections, name.string()) > 0)
+      files_.set_aside.push_back(name.string());
   }
 
-  std::vector<double> angles(std::span<const Key> keys) {
-    if (options_.even_angles) return even_angles(*options_.even_angles, selection_.frames.size());
-    const RecordedAngles recorded = read_angles_file(options_.angles_file.value_or(""));
-    parts_.description.paths.push_back({"angles", recorded.source});
-    return pick_angles(recorded, keys, selection_.frames, parts_.warnings);
+  std::vector<double> angles(TiffSeries& series) {
+    const Range frames{selection_.frames.front(), selection_.frames.back() + 1};
+    std::vector<double> radians = series.arrange(frames, options_.even_angles, options_.angles_file);
+    // With a path, the user expects angles that are stored.
+    if (radians.empty() || options_.angle_path) {
+      throw Error(path_.string() + " is a TIFF scan, which records no angles",
+                  "Give the loader 'rotation_angles: {file: angles.txt}', with degrees on each line, or "
+                  "'rotation_angles: {user_defined: {start_angle: 0, stop_angle: 180, angles_total: N}}'. "
+                  "As a flag: --set 'loader.rotation_angles={file: angles.txt}'.");
+    }
+    if (!options_.even_angles)
+      parts_.description.paths.push_back({"angles", options_.angles_file.value_or("the names of the files")});
+    return radians;
+  }
+
+  /// Without its darks or flats the result would be wrong, so a folder of them is not passed over.
+  void require_no_subfolder(const std::string& noun) const {
+    std::error_code failure;
+    for (fs::directory_iterator entry(path_, failure); entry != end(entry); entry.increment(failure)) {
+      if (!lowered(entry->path().filename().native()).starts_with(noun) ||
+          !tiff::is_tiff_folder(entry->path()))
+        continue;
+      throw Error(fmt::format("{} has no {}s beside its projections, but has the folder {}", path_.string(),
+                              noun, entry->path().filename().string()),
+                  fmt::format("Give the loader '{0}s: {{file: {1}}}', or say '{0}s: ignore'.", noun,
+                              entry->path().string()));
+    }
   }
 
   /// Null where there are none.
   std::unique_ptr<FrameStack> reference_stack(const ReferenceOptions& options) {
     if (options.file && !is_same(*options.file, path_)) return tiff_references(options, parts_.warnings);
     Files& files = files_for(options, files_);
-    return files.empty() ? nullptr : page_stack(read_pages(std::move(files), path_, parts_.warnings));
+    if (!files.empty()) return page_stack(read_tiff_pages(path_, std::move(files), parts_.warnings));
+    require_no_subfolder(options.noun);
+    return nullptr;
   }
 
   std::unique_ptr<Frames> references(const ReferenceOptions& options, std::size_t& count) {
@@ -194,17 +190,25 @@ std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options, War
           fmt::format("Name one file, or a folder that holds only {}s.", options.noun));
     }
     named.swap(files.projections);
+    if (const auto last = std::ranges::adjacent_find(named, std::not_equal_to(), kind_of_reference);
+        last != named.end()) {
+      throw Error(
+          fmt::format("{}: it holds several series, as in {} and {}", subject, *last, *std::next(last)),
+          fmt::format("Start the names of the {0}s with '{0}', or name a folder that holds only them.",
+                      options.noun));
+    }
   } else if (!files.projections.empty()) {
     warnings.push_back(fmt::format(
         "the {0}s are the files of {1} that start with '{0}', and not {2} such as {3}", options.noun,
         path.string(), counted(files.projections.size(), "other"), files.projections.front()));
   }
-  return page_stack(read_pages(std::move(named), path, warnings));
+  return page_stack(read_tiff_pages(path, std::move(named), warnings));
 }
 
-std::size_t tiff_projection_count(const fs::path& path) {
+std::optional<std::size_t> tiff_angles_needed(const fs::path& path) {
   Warnings ignored;
-  return read_projections(tiff::list_scan(path).projections, path, ignored).pages.size();
+  tiff::ScanFiles files = tiff::list_scan(path);
+  return TiffSeries(path, files, ignored).angles_needed();
 }
 
 }  // namespace sinoflow

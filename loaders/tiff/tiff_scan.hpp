@@ -16,6 +16,7 @@ ScanParts open_tiff_scan(const std::filesystem::path& path, const LoaderOptions&
 std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options,
                                             std::vector<std::string>& warnings);
 
-std::size_t tiff_projection_count(const std::filesystem::path& path);
+/// How many angles the loader must be given, or nothing where the names of the files hold them.
+std::optional<std::size_t> tiff_angles_needed(const std::filesystem::path& path);
 
 }  // namespace sinoflow

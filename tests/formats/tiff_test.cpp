@@ -1,6 +1,7 @@
 #include <tiffio.h>
 
 #include "formats/tiff/listing.hpp"
+#include "formats/tiff/names.hpp"
 #include "formats/tiff/stack_writer.hpp"
 #include "tests/support/array.hpp"
 #include "tests/support/expect_error.hpp"

@@ -172,12 +172,12 @@ def test_a_folder_of_more_files_than_descriptors_is_read_in_natural_order(load, 
 
 
 def test_guesses_are_told(load, tmp_path):
-    for name, frame in zip(["a_1", "a_2", "a_3", "a_4", "white_1"], frames(), strict=True):
+    for name, frame in zip(["a_1", "a_2", "a_3", "a_4", "a_5"], frames(), strict=True):
         write(tmp_path / f"scan/{name}.tif", frame, photometric="miniswhite")
         write(tmp_path / f"scan/{name}.tif", frame[::4, ::4], subfiletype=1, append=True)
     values, _, said = load("scan", flats=None)
     np.testing.assert_array_equal(values, frames())
-    assert all(words in said for words in ["thumbnail", "inverted", "white_1.tif", "no flats"])
+    assert all(words in said for words in ["thumbnail", "inverted", "no flats"])
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,8 @@ void write_with_libtiff(const std::filesystem::path& path, const Array& frames, 
 }
 
 std::vector<std::byte> read_as_chunks(const std::filesystem::path& path) {
-  const std::unique_ptr<ChunkSource> source = tiff::page_source(tiff::read_pages({path.string()}, "scan"));
+  const std::unique_ptr<ChunkSource> source =
+      tiff::page_source(std::make_shared<tiff::Pages>(tiff::read_pages({path.string()}, "scan")));
   const Bytes frame_bytes = source->layout().chunk_bytes();
   std::vector<std::byte> values(source->layout().extent[0] * frame_bytes);
   std::vector<std::byte> scratch(source->scratch_bytes());
