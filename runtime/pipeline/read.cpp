@@ -190,8 +190,10 @@ class PipelineBuilder {
     } else if (usual && parameter.takes_references && !parameter.provider) {
       const std::vector<std::string> unused = fitting_references(parameter, pipeline_.steps);
       if (unused.empty()) return;
-      warn(step.where, fmt::format("{}: '{}' is left out, so it is {}, not {}", step.name.method,
-                                   parameter.name, parameter.fallback.to_yaml(), listed(unused, "or")));
+      throw Error(
+          fmt::format("{}{}: '{}' is left out, so it would be {}, not {}", step.where.prefix(),
+                      step.name.method, parameter.name, parameter.fallback.to_yaml(), listed(unused, "or")),
+          fmt::format("Add the one that you mean, as in '{}: {}'.", parameter.name, unused.back()));
     }
   }
 

@@ -138,8 +138,9 @@ class DocumentBuilder : public YAML::EventHandler {
     }
     const auto [value, base] = resolve_plain_scalar(text);
     if (base != 10) {
-      document_.warnings.push_back(
-          fmt::format("{}YAML reads {} in base {}, as {}", where.prefix(), text, base, value.to_yaml()));
+      throw Error(
+          fmt::format("{}YAML reads {} in base {}, as {}", where.prefix(), text, base, value.to_yaml()),
+          "Write a number without a leading zero or a colon, and a text in quotes.");
     }
     if (tag == "!!float" && value.is_number()) return value.real();
     if (tag == plain_tag || (tag == "!!null" && value.is_null()) ||
@@ -262,7 +263,7 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
 
   DocumentBuilder builder(file_name);
   try {
-    std::istringstream stream(lines.first_document());
+    std::istringstream stream(lines.document());
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
@@ -275,10 +276,6 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
   YamlDocument document = std::move(builder).take();
   if (document.root.where.file.empty()) document.root.where = {file_name, 1, 1};
   document.is_bracketed = lines.is_bracketed();
-  if (const std::optional<Location>& rest = lines.ignored_rest()) {
-    document.warnings.push_back(rest->prefix() +
-                                "the pipeline ended at '---' or '...'; the rest is not read");
-  }
   return document;
 }
 

@@ -24,7 +24,7 @@ struct YamlDocument {
   std::vector<std::string> warnings;
 };
 
-/// The first document of a YAML 1.1 or JSON file, with aliases and merges resolved. Throws Error.
+/// The one document of a YAML 1.1 or JSON file, with aliases and merges resolved. Throws Error.
 YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name);
 
 }  // namespace sinoflow

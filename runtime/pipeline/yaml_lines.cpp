@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "runtime/core/error.hpp"
 
@@ -56,23 +57,25 @@ bool leaves_quote_open(std::string_view line) {
 
 YamlLines::YamlLines(std::string_view text, std::string file_name) : file_name_(std::move(file_name)) {
   bool has_begun = false;
-  bool has_ended = false;
-  for (int number = 1; !text.empty() && !ignored_rest_; ++number) {
+  std::optional<Location> end_mark;
+  for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(line.size() + 1, text.size()));
     const bool has_content = !content_of(line).empty();
-    has_ended = has_ended || (has_begun && (is_marker(line, "---") || is_marker(line, "...")));
+    if (has_begun && !end_mark && (is_marker(line, "---") || is_marker(line, "...")))
+      end_mark = Location{file_name_, number, 1};
     has_begun = has_begun || has_content;
-    if (!has_ended) {
+    if (!end_mark) {
       // The parser stumbles over a tab even before a comment.
       lines_.push_back(has_content ? line : std::string_view());
     } else if (has_content) {
-      ignored_rest_ = Location{file_name_, number, 1};
+      throw Error(end_mark->prefix() + "'---' or '...' ends the YAML document here, but more follows",
+                  "Remove this line to use what follows, or put a '#' in front of each later line.");
     }
   }
 }
 
-std::string YamlLines::first_document() const {
+std::string YamlLines::document() const {
   std::string text;
   for (const std::string_view line : lines_) text.append(line) += '\n';
   // yaml-cpp misses a quote that is never closed if a line break ends the text.

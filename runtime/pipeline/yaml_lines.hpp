@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,17 +8,14 @@
 
 namespace sinoflow {
 
-/// The lines of a YAML file's first document, for the checks that the parser lacks or words badly.
+/// The lines of a YAML file's document, for the checks that the parser lacks or words badly.
 class YamlLines {
  public:
-  /// `text` comes from `decode_text`, and outlives this object.
+  /// `text` comes from `decode_text`, and outlives this object. Throws Error for a second document.
   YamlLines(std::string_view text, std::string file_name);
 
   /// What to give the parser. Every character keeps its line and column.
-  std::string first_document() const;
-
-  /// Where the first thing after that document stands, comments aside.
-  const std::optional<Location>& ignored_rest() const { return ignored_rest_; }
+  std::string document() const;
 
   /// The whole document is in brackets, as JSON is.
   bool is_bracketed() const;
@@ -34,7 +30,6 @@ class YamlLines {
  private:
   std::string file_name_;
   std::vector<std::string_view> lines_;
-  std::optional<Location> ignored_rest_;
 };
 
 }  // namespace sinoflow

@@ -109,8 +109,8 @@ def test_a_wrong_set_is_refused(sinoflow, change, status, message):
     assert message in sinoflow("check", "standard", "--set", change, status=status).stderr
 
 
-def test_set_warns_of_a_number_that_yaml_reads_as_octal(sinoflow):
-    done = sinoflow("check", "standard", "--set", "reconstruct.center=0100")
+def test_set_refuses_a_number_that_yaml_reads_as_octal(sinoflow):
+    done = sinoflow("check", "standard", "--set", "reconstruct.center=0100", status=2)
     assert "reads 0100 in base 8, as 64" in done.stderr
 
 

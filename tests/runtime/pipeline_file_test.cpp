@@ -279,9 +279,8 @@ TEST(References, AnOmittedParameterTakesTheUsualOneIfItExists) {
   EXPECT_THAT(links_of(parse(loader + centering + recon).steps[1]), ElementsAre("0:cor"));
   EXPECT_THAT(links_of(parse(loader + recon).steps[0]), IsEmpty());
   EXPECT_THAT(links_of(parse(loader + centering + recon_at("~")).steps[1]), IsEmpty());
-  EXPECT_THAT(
-      parse(loader + blur + step("find", "side_outputs: {cor: axis}") + recon).warnings,
-      ElementsAre(HasSubstr("'center' is left out, so it is null, not ${{task_2.side_outputs.axis}}")));
+  EXPECT_THAT(refusal(loader + blur + step("find", "side_outputs: {cor: axis}") + recon),
+              HasSubstr("'center' is left out, so it would be null, not ${{task_2.side_outputs.axis}}"));
 }
 
 TEST(References, AProviderFillsANullWithoutCountingAsATask) {

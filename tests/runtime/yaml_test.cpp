@@ -24,8 +24,8 @@ TEST(Yaml, ReadsScalarsAsVersion11Does) {
             R"([null, null, null, null, null, "null", "none"])");
   EXPECT_EQ(normalised("[true, Yes, ON, False, no, off, y, tRUE]"),
             R"([true, true, true, false, false, false, y, "tRUE"])");
-  EXPECT_EQ(normalised("[0, -7, +7, 1_000, 0x1F, -0b101, 010, 089, 1:30]"),
-            R"([0, -7, 7, 1000, 31, -5, 8, "089", 90])");
+  EXPECT_EQ(normalised("[0, -7, +7, 1_000, 0x1F, -0b101, 007, 089]"),
+            R"([0, -7, 7, 1000, 31, -5, 7, "089"])");
   EXPECT_EQ(normalised("[1., .5, -.5, 1e-3, 1E3, 2.5e+2, -.inf, .NaN]"),
             "[1.0, 0.5, -0.5, 0.001, 1000.0, 250.0, -.inf, .nan]");
   EXPECT_EQ(normalised("[99999999999999999999]"), "[1.0e+20]");
@@ -33,9 +33,9 @@ TEST(Yaml, ReadsScalarsAsVersion11Does) {
             R"(["1.2.3", "1e", inf, ".", "0x", "0x-1", "1:75", "5"])");
 }
 
-TEST(Yaml, WarnsOfNumbersInAnUnlikelyBase) {
-  EXPECT_THAT(parse_yaml("a: 0100\nb: 007\n", "p.yaml").warnings,
-              ElementsAre("p.yaml:1:4: YAML reads 0100 in base 8, as 64"));
+TEST(Yaml, RefusesNumbersInAnUnlikelyBase) {
+  EXPECT_THAT(yaml_refusal("a: 0100"), StartsWith("p.yaml:1:4: YAML reads 0100 in base 8, as 64"));
+  EXPECT_THAT(yaml_refusal("a: 1:30"), StartsWith("p.yaml:1:4: YAML reads 1:30 in base 60, as 90"));
 }
 
 TEST(Yaml, KnowsTheStandardTagsAndTuples) {
@@ -81,11 +81,12 @@ TEST(Yaml, ReadsEveryEncodingAndLineEnd) {
   EXPECT_THAT(yaml_refusal("\x89HDF\r\n\x1A\n"), HasSubstr("not a text file"));
 }
 
-TEST(Yaml, ReadsOnlyTheFirstDocumentAndSaysSo) {
-  EXPECT_TRUE(parse_yaml("%YAML 1.1\n# hello\n---\n- 1\n...\n# end\n", "p.yaml").warnings.empty());
-  const YamlDocument document = parse_yaml("- 1\n---\n\t{{ not read\n", "p.yaml");
-  EXPECT_EQ(document.root.to_yaml(), "[1]");
-  EXPECT_THAT(document.warnings, ElementsAre(StartsWith("p.yaml:3:1: ")));
+TEST(Yaml, RefusesASecondDocumentAtTheMarkThatEndsTheFirst) {
+  EXPECT_EQ(normalised("%YAML 1.1\n# hello\n---\n- 1\n...\n# end\n---\n"), "[1]");
+  for (const char* rest :
+       {"---\n- 2\n", "...\n\n# more\n---\n- 2\n", "--- [2]\n", "---\r\n\t{{ not YAML\r\n"})
+    EXPECT_THAT(yaml_refusal(std::string("- 1\n") + rest), StartsWith("p.yaml:2:1: '---' or '...' ends"))
+        << rest;
 }
 
 TEST(Yaml, NeverDropsWhatFollowsAFault) {
