@@ -1,4 +1,5 @@
-#include <numeric>
+#include <cmath>
+#include <numbers>
 
 #include "methods/shared_parameters.hpp"
 #include "methods/simd/dispatch.hpp"
@@ -8,6 +9,18 @@
 
 namespace sinoflow {
 namespace {
+
+/// An encoder may wrap round within the run, where 359 and 1 degrees have the mean 360, not 180.
+double mean_angle(const Angles& angles, Range frames) {
+  constexpr double turn = 2 * std::numbers::pi;
+  double sum = angles[frames.begin];
+  double turns = 0;
+  for (std::size_t frame = frames.begin + 1; frame < frames.end; ++frame) {
+    turns += std::round((angles[frame - 1] - angles[frame]) / turn);
+    sum += angles[frame] + turns * turn;
+  }
+  return sum / static_cast<double>(frames.size());
+}
 
 class AverageProjectionFrames : public BlockMethod {
  public:
@@ -25,9 +38,7 @@ class AverageProjectionFrames : public BlockMethod {
     std::vector<double> angles(divide_up(input.shape.angles, factor_));
     for (std::size_t index = 0; index < angles.size(); ++index) {
       const Range frames = Range{0, input.shape.angles}.piece(index * factor_, factor_);
-      angles[index] =
-          std::accumulate(input.angles.begin() + frames.begin, input.angles.begin() + frames.end, 0.0) /
-          static_cast<double>(frames.size());
+      angles[index] = mean_angle(input.angles, frames);
     }
     Needs needs = stitching_needs(input);
     needs.output.shape.angles = angles.size();
