@@ -191,9 +191,9 @@ class CentreSearch {
         line.centre + slope * (static_cast<double>(finding_.sheet_row) - static_cast<double>(middle));
     for (std::size_t tile = 0; tile < ContactSheet::tiles; ++tile) {
       const double from_middle = static_cast<double>(tile) - (ContactSheet::tiles - 1) / 2.0;
-      finding_.sheet_centres.push_back(finding_.has_axis()
-                                           ? std::round(found * 100) / 100 + sheet_offsets[tile]
-                                           : (width - 1) / 2 + from_middle * std::ceil(width / 64));
+      const double column = finding_.has_axis() ? std::round(found * 100) / 100 + sheet_offsets[tile]
+                                                : (width - 1) / 2 + from_middle * std::ceil(width / 64);
+      finding_.sheet_centres.push_back(std::clamp(column, 0.0, width - 1));
     }
   }
 
@@ -217,7 +217,8 @@ class CentreSearch {
       const std::size_t tile = (middle + count) % ContactSheet::tiles;
       if (tile != middle) reconstruct(tile);
       std::string label = fmt::format("{:.2f}", finding_.sheet_centres[tile]);
-      if (has_axis) label += tile == middle ? "  found" : fmt::format("  [{:+g}]", sheet_offsets[tile]);
+      const double offset = finding_.sheet_centres[tile] - finding_.sheet_centres[middle];
+      if (has_axis) label += tile == middle ? "  found" : fmt::format("  [{:+g}]", offset);
       sheet.draw(tile, slice, label, has_axis && tile == middle);
     }
     file_.write(sheet.image());

@@ -90,7 +90,7 @@ class FindCenter360 : public BlockMethod {
     half_window_ = window / 2;
     half_strip_ = std::min(window, columns_ / 2 - 1) / 2;
     Needs needs = sinogram_.plan(input);
-    needs.warnings = warn_unless_opposite(input, shape.angles / 2);
+    needs.objection = expect_opposite(input, shape.angles / 2);
     return needs;
   }
 

@@ -44,7 +44,7 @@ class FindCenterPc : public BlockMethod {
             .output = input,
             .effect = Effect::observes,
             .sample = Sample{Pattern::projection, {{0, 1}, {last, last + 1}}},
-            .warnings = warn_unless_opposite(input, last)};
+            .objection = expect_opposite(input, last)};
   }
 
   Footprint footprint(std::size_t /*batch*/) const override {
@@ -69,7 +69,7 @@ class FindCenterPc : public BlockMethod {
   void finish(Context& context) override {
     for (const Plane* image : {&first_, &last_})
       context.outlet().fill_from_other_shares({image->values, image->rows * image->columns});
-    warn_if_blank(context);
+    refuse_if_blank();
     const double start = guess_.value_or(middle());
     PhaseCorrelation correlation(first_, last_, start - middle(), context);
     context.publish("cor", start + correlation.offset(precision()) / 2);
@@ -89,12 +89,11 @@ class FindCenterPc : public BlockMethod {
     return true;
   }
 
-  void warn_if_blank(const Context& context) const {
+  void refuse_if_blank() const {
     if (!is_blank(first_) && !is_blank(last_)) return;
-    context.warn(
-        fmt::format("projection {} is blank, so the centre that was found means nothing; "
-                    "check the preview and the flats, or give the centre as a number",
-                    is_blank(first_) ? 0 : shape_.angles - 1));
+    throw Error(
+        fmt::format("projection {} is blank, so it shows no axis", is_blank(first_) ? 0 : shape_.angles - 1),
+        "Check the preview and the flats, or remove this step and give the centre as a number.");
   }
 
   /// Whatever the block has of one projection, with NaN and infinity as 0.

@@ -36,7 +36,7 @@ class VoCentreFinder : public BlockMethod {
  public:
   Needs plan(const Volume& input) override {
     Needs needs = plan_search(input, input.shape.angles);
-    needs.warnings = warn_of_full_turn(input);
+    needs.objection = expect_half_turn(input);
     return needs;
   }
 

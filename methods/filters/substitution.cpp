@@ -16,7 +16,10 @@ class Substitute : public LineMethod {
   }
 
   Needs plan(const Volume& input) override {
-    return {.output = input.as(DType::f32), .effect = Effect::transforms_in_place, .keeps_quantity = true};
+    return {.output = input.as(DType::f32),
+            .effect = Effect::transforms_in_place,
+            .handles_non_finite = which_ == Substitution::Which::nan,
+            .keeps_quantity = true};
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {

@@ -47,7 +47,7 @@ struct PaddedSinograms {
     const int last = static_cast<int>(input.columns) - 1;
     const int nearest = place < 0 ? 0 : (place > last ? last : place);
     if (nearest != place && !padding.repeats_edges) return 0;
-    return padding.minus_log ? -logf(values[nearest]) : values[nearest];
+    return padding.line_integral(values[nearest]);
   }
 
   ConstPlanes input;

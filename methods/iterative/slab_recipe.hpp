@@ -1,8 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cfloat>
-#include <cmath>
 #include <variant>
 
 #include "methods/iterative/cgls.hpp"
@@ -18,12 +16,6 @@ namespace sinoflow {
 struct SlabRecipe {
   static constexpr std::size_t slab = 16;
   static constexpr std::size_t halo = 5;
-
-  struct SpoiltUnlessFinite {
-    SINOFLOW_HOST_AND_DEVICE float operator()(float value, double squares) const {
-      return squares <= DBL_MAX ? value : NAN;
-    }
-  };
 
   /// The most that are solved for at once.
   std::size_t slices() const { return std::min(slab, rows) + 2 * halo; }
@@ -67,17 +59,7 @@ struct SlabRecipe {
 
     std::visit([&](const auto& chosen) { chosen.solve(backend, memory, sinograms, images); }, solver);
     const Range kept{halo, count - halo};
-    spoil_where_not_finite(backend, memory, sinograms.slices_in(kept), images.slices_in(kept));
     store_images(backend, images.slices_in(kept), output);
-  }
-
-  /// The smoothing takes NaN and infinity for 0, which would leave a wrong slice that nothing warns of.
-  template <class Backend>
-  static void spoil_where_not_finite(Backend& backend, Arena memory, const ConstPlanes& sinograms,
-                                     const Planes& images) {
-    const SliceNumbers squares = SliceNumbers::take(memory, sinograms.slices);
-    backend.sum_squares(sinograms, squares);
-    assign(backend, images, SpoiltUnlessFinite{}, images, squares);
   }
 
   template <class Backend>

@@ -28,7 +28,7 @@ PlannedProblem plan_tomobar_problem(const TomobarParameters& parameters, const V
   const IterativeProblem problem{
       .angles = input.angles,
       .padding = padding,
-      .centre = parameters.centre.resolve(static_cast<double>(middle), columns, needs),
+      .centre = parameters.centre.resolve(static_cast<double>(middle), input, needs),
       .grid = {side, side, axis, axis},
       .result = result};
   return {problem, needs};

@@ -39,6 +39,7 @@ class DataChecker : public LineMethod {
             .output = input,
             .effect = recipe_.repairs ? Effect::transforms_in_place : Effect::observes,
             .keeps_finite = true,
+            .handles_non_finite = true,
             .keeps_quantity = true};
   }
 

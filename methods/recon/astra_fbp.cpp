@@ -57,7 +57,7 @@ class AstraFbp : public ReconstructionMethod {
     const std::size_t middle = shape.columns / 2;
     const Backprojection job{input.angles, padding, geometry,
                              astra_filter(padding.length, shape.angles, window_),
-                             shared_.centre.resolve(static_cast<double>(middle), shape.columns, needs)};
+                             shared_.centre.resolve(static_cast<double>(middle), input, needs)};
     use(std::make_unique<DirectBackprojector>(DirectRecipe{job, width}));
     return needs;
   }

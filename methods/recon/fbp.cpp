@@ -35,7 +35,7 @@ class Fbp : public ReconstructionMethod {
     const std::size_t middle = shape.columns / 2;
     const Backprojection job{input.angles, padding, geometry,
                              tomobar_filter(padding.length, shape.angles, cutoff_),
-                             shared_.centre.resolve(static_cast<double>(middle), shape.columns, needs)};
+                             shared_.centre.resolve(static_cast<double>(middle), input, needs)};
     use(std::make_unique<DirectBackprojector>(DirectRecipe{job}));
     return needs;
   }

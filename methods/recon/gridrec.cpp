@@ -64,7 +64,7 @@ std::unique_ptr<Reconstructor> Gridrec::plan(const Volume& input, SliceGeometry 
   }
   const Backprojection job{input.angles, padding, size,
                            gridrec_filter(length, shape.angles, window_of(*this), filter_parameters),
-                           centre.resolve(static_cast<double>(shape.columns) / 2, shape.columns, needs)};
+                           centre.resolve(static_cast<double>(shape.columns) / 2, input, needs)};
   const auto shading = [length](double offset) { return gridrec_brightening(length, offset); };
   return std::make_unique<FourierBackprojector>(FourierRecipe(job, GriddingWindow::narrow, shading));
 }

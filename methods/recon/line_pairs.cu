@@ -23,7 +23,7 @@ __global__ void pad_pairs(View<const float> sinograms, LinePadding padding, cons
     const auto sample_of = [&](std::size_t line) {
       if (line >= sinograms.angles.end || share == 0) return 0.0F;
       const float value = __ldg(sinogram + line * sinograms.angle_stride + nearest);
-      return (padding.minus_log ? -logf(value) : value) * share * weights[line];
+      return padding.line_integral(value) * share * weights[line];
     };
     pair[x] = make_float2(sample_of(angle), sample_of(angle + 1));
   }

@@ -12,9 +12,6 @@ namespace sinoflow::SINOFLOW_ISA {
 /// Fills one part of `data[0 .. padding.length)` with a padded line in each lane. Null lines are zeros.
 inline void load_lines(const float* const (&lines)[float_lanes], std::size_t columns,
                        const LinePadding& padding, Complex* data, Floats Complex::*part) {
-  Ints is_present{};
-  for (std::size_t lane = 0; lane < float_lanes; ++lane) is_present[lane] = lines[lane] == nullptr ? 0 : -1;
-
   Complex* const detector = data + padding.before;
   Floats square[float_lanes];
   std::size_t x = 0;
@@ -35,7 +32,8 @@ inline void load_lines(const float* const (&lines)[float_lanes], std::size_t col
     detector[x].*part = values;
   }
   if (padding.minus_log) {
-    for (x = 0; x < columns; ++x) detector[x].*part = is_present ? minus_log(detector[x].*part) : Floats{};
+    // A null line has no logarithm either.
+    for (x = 0; x < columns; ++x) detector[x].*part = finite_or_zero<AllLanes>(minus_log(detector[x].*part));
   }
 
   const Floats left = padding.repeats_edges ? detector[0].*part : Floats{};

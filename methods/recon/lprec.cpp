@@ -62,7 +62,7 @@ class Lprec : public ReconstructionMethod {
           shape_.columns));
     }
     const std::size_t middle = shape_.columns / 2;
-    const double centre = shared_.centre.resolve(static_cast<double>(middle), shape_.columns, needs);
+    const double centre = shared_.centre.resolve(static_cast<double>(middle), input, needs);
     const Backprojection job{input.angles, padding, geometry,
                              lprec_filter(length_, shape_.angles, window_, cutoff_),
                              centre + (shape_.columns % 2 == 1 ? 0.5 : 0)};

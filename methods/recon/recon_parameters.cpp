@@ -16,14 +16,26 @@ void RotationCentre::declare(Parameters& parameters) {
       .referable(Reference{"centering", "centre_of_rotation"});
 }
 
-double RotationCentre::resolve(double middle, std::size_t columns, Needs& needs) const {
-  if (column_ && (*column_ < -0.5 || *column_ > static_cast<double>(columns) - 0.5)) {
-    needs.warnings.push_back(
-        fmt::format("'center' is {}, which is outside the detector's columns 0 to {}; it counts from the "
-                    "start of the preview",
-                    *column_, columns - 1));
-  }
+double RotationCentre::resolve(double middle, const Volume& input, Needs& needs) const {
+  if (column_) expect_on_detector(*column_, "'center' is", input, needs);
   return column_.value_or(middle);
+}
+
+void expect_on_detector(double axis, std::string_view subject, const Volume& input, Needs& needs) {
+  const auto is_seen = [&](double column) {
+    return column >= -0.5 && column <= static_cast<double>(input.shape.columns) - 0.5;
+  };
+  if (is_seen(axis) || needs.objection) return;
+  const double cropped = axis - static_cast<double>(input.origin.column);
+  needs.objection.emplace(
+      fmt::format("{} {:g}, which is outside the detector's columns 0 to {}", subject, axis,
+                  input.shape.columns - 1),
+      is_seen(cropped)
+          ? fmt::format(
+                "Columns count from the start of the preview, where the full detector's {:g} is {:g}.", axis,
+                cropped)
+          : "No ray would pass through the middle of the slice. 'sinoflow centre' finds the axis; a full "
+            "turn about one beside the detector needs sino_360_to_180 with a negative 'overlap'.");
 }
 
 About about_tomobar(const char* name, const char* summary) {
@@ -61,7 +73,7 @@ void TomobarParameters::declare(Parameters& parameters, Release release) {
            "Voxels beyond 2 - 1 / this times half of the side become 0; null is no mask.")
       .in("ratio")
       .above(0);
-  parameters.add("neglog", minus_log, "Take the negative logarithm first.");
+  parameters.add("neglog", minus_log, "Take the negative logarithm first; a value that has none gives 0.");
   declare_gpu_runner(parameters);
 }
 
@@ -100,7 +112,10 @@ Needs reconstruction_needs(const Volume& input, const LinePadding& padding, cons
     throw Error("not all of the scan's angles are numbers", "Give them in the loader's 'rotation_angles'.");
   }
   check_padded_length(input, padding);
-  Needs needs{.output = input.as(DType::f32), .pattern = Pattern::sinogram, .lanes = lanes};
+  Needs needs{.output = input.as(DType::f32),
+              .pattern = Pattern::sinogram,
+              .lanes = lanes,
+              .takes_logarithm = padding.minus_log};
   needs.output.shape = {geometry.rows, input.shape.rows, geometry.columns};
   return needs;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 
 #include "methods/recon/slice_geometry.hpp"
 #include "runtime/method/registry.hpp"
@@ -11,17 +12,17 @@ namespace sinoflow {
 /// The parameter `center`. It may come from a centre finder, so the first plan may not know it.
 class RotationCentre {
  public:
-  explicit RotationCentre(std::optional<double> column) : column_(column) {}
-  RotationCentre() = default;
-
   void declare(Parameters& parameters);
 
-  /// The column of the axis, or `middle` if none is given. Adds a warning of one outside the detector.
-  double resolve(double middle, std::size_t columns, Needs& needs) const;
+  /// The column of the axis, or `middle` if none is given. Objects to one outside the detector.
+  double resolve(double middle, const Volume& input, Needs& needs) const;
 
  private:
   std::optional<double> column_;
 };
+
+/// Objects to an axis outside the columns of `input`. `subject` starts the sentence, as in "'center' is".
+void expect_on_detector(double axis, std::string_view subject, const Volume& input, Needs& needs);
 
 /// For one of httomolibgpu's reconstructions.
 About about_tomobar(const char* name, const char* summary);

@@ -155,7 +155,7 @@ class Reconstruct : public ReconstructionMethod {
 
   void warn_of(const Sighting& sighting, std::size_t columns, Needs& needs) const {
     const auto width = static_cast<double>(columns);
-    if (sighting.is_one_sided && !size_ && sighting.offset < width / 2) {
+    if (sighting.is_one_sided && !size_ && !needs.objection) {
       needs.warnings.push_back(fmt::format(
           "this full turn has its axis off the middle, so 'size: {:.0f}' would show all that it sees",
           width + 2 * sighting.offset));

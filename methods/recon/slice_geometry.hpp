@@ -2,6 +2,7 @@
 
 #include <cstddef>
 
+#include "methods/lines/value_maths.hpp"
 #include "runtime/core/geometry.hpp"
 #include "runtime/device/host_and_device.hpp"
 
@@ -47,6 +48,11 @@ struct LinePadding {
   std::size_t reach = longest_recon_line;
   /// Over its reach, a repeated edge falls smoothly to zero.
   bool fades = false;
+
+  /// NaN would spread over the whole slice, so a value with no logarithm gives 0, as after `minus_log`.
+  SINOFLOW_HOST_AND_DEVICE float line_integral(float value) const {
+    return minus_log ? finite_or_zero<OneLane>(-logf(value)) : value;
+  }
 
   /// The factor on an edge, `distance` samples beyond it.
   SINOFLOW_HOST_AND_DEVICE float edge_share(int distance) const {

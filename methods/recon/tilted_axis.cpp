@@ -53,7 +53,7 @@ UprightRows TiltedAxis::resolve(const Volume& input, Needs& needs) const {
                          "Give one for each row of the preview, or one number and 'tilt'.");
   }
   const auto width = static_cast<double>(shape.columns);
-  const double centre = RotationCentre(centre_).resolve((width - 1) / 2, shape.columns, needs);
+  const double centre = centre_.value_or((width - 1) / 2);
   const std::size_t middle = height / 2;
   const double slope = std::tan(degrees_ * std::numbers::pi / 180);
   const auto from_centre = [=, listed = row_centres_](std::size_t row) {
@@ -68,6 +68,11 @@ UprightRows TiltedAxis::resolve(const Volume& input, Needs& needs) const {
         is_listed ? "center" : "tilt",
         fmt::format("moves the axis by {:g} columns, but the detector has {}", furthest, width),
         "Check its unit.");
+  }
+  if (!is_listed) expect_on_detector(centre, "'center' is", input, needs);
+  for (std::size_t row = 0; row < height && (is_listed || furthest > 0); ++row) {
+    const std::string subject = fmt::format("in row {}, the axis is at column", row);
+    expect_on_detector(centre + from_centre(row), subject, input, needs);
   }
   const double margin = std::ceil(furthest);
   const auto added = static_cast<std::size_t>(margin);

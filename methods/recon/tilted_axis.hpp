@@ -23,7 +23,7 @@ class TiltedAxis {
   void declare(Parameters& parameters);
   void check() const;
 
-  /// Only the centre depends on a side output. Adds a warning of one outside the detector.
+  /// Only the centre depends on a side output. Objects to one outside the detector.
   UprightRows resolve(const Volume& input, Needs& needs) const;
 
  private:

@@ -129,7 +129,7 @@ class TomopyRecon : public ReconstructionMethod {
     grid.axis_column = static_cast<double>(grid.columns - 1) / 2;
     needs = reconstruction_needs(input, padding, grid, HostProblem::lanes());
     // These algorithms count from the edge of the first column.
-    const double centre = centre_.resolve(static_cast<double>(shape.columns) / 2, shape.columns, needs) - 0.5;
+    const double centre = centre_.resolve(static_cast<double>(shape.columns) / 2, input, needs) - 0.5;
     const IterativeProblem problem{.angles = input.angles,
                                    .order = order_of(shape.angles),
                                    .padding = padding,

@@ -65,10 +65,12 @@ class RemoveRing : public BlockMethod {
       needs.warnings.emplace_back("it is meant for reconstructed slices; on sinograms, use a stripe filter");
     } else if (median_half(zones) + 1 >= 2 * grid_.radii()) {
       // Over half of the median's window then lies off the grid, and reads 0.
-      needs.warnings.push_back(fmt::format(
-          "'rwidth' is {}, but the slices have a radius of only {}, so the sample itself is taken "
-          "for a ring; give the width of the widest ring",
-          widest_ring_, grid_.radii()));
+      needs.objection.emplace(
+          fmt::format(
+              "'rwidth' is {}, but the slices have a radius of only {}, so the sample itself would be "
+              "taken for a ring",
+              widest_ring_, grid_.radii()),
+          "Give the width of the widest ring.");
     }
     return needs;
   }

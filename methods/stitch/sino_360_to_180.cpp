@@ -29,7 +29,7 @@ class HalfTurnJoiner : public JoiningMethod {
     needs.output.shape = {half, input.shape.rows, recipe_.columns()};
     needs.output.angles = std::vector(input.angles.begin(), input.angles.begin() + half);
     needs.pattern = Pattern::sinogram;
-    needs.warnings = warn_unless_opposite(input, half);
+    needs.objection = expect_opposite(input, half);
     return needs;
   }
 

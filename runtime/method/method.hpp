@@ -54,7 +54,9 @@ struct Needs {
   std::optional<Sample> sample;
   /// Finite input gives finite output, as for a median, so the runtime need not look for NaN.
   bool keeps_finite = false;
-  /// The runtime warns of a pipeline in which two steps do.
+  /// It is there to deal with the scan's NaN and infinity, which the runtime would otherwise interpolate.
+  bool handles_non_finite = false;
+  /// The runtime refuses a pipeline in which two steps do.
   bool takes_logarithm = false;
   bool uses_references = false;
   Averaging averaging;
@@ -70,6 +72,9 @@ struct Needs {
   Quantity quantity;
   /// A line each, shown before the run.
   std::vector<std::string> warnings;
+  /// Why the result would be wrong, though the method can run. The runtime refuses the step, unless nothing
+  /// rests on it: an answer that no step takes, or one trial among the values of a sweep.
+  std::optional<Error> objection;
 };
 
 /// One step of a pipeline, from planning to its last block. Derive from BlockMethod, LineMethod or Exporter.

@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
+#include <span>
 
 #include "runtime/host/sizes.hpp"
 
@@ -23,6 +25,55 @@ void check_order_of_references(const Trace& trace) {
                   "Put it after that step.");
     }
     if (step.needs.outdates_references) outdater = step.step;
+  }
+}
+
+void check_logarithms(const Trace& trace) {
+  const Step* first = nullptr;
+  for (const TracedStep& step : trace) {
+    if (!step.needs.takes_logarithm) continue;
+    // The values of a sweep share their id.
+    if (first != nullptr && first->id != step.step->id) {
+      throw Error(fmt::format("{}{} takes the logarithm, which {} on line {} has taken already",
+                              step.step->where.prefix(), step.step->name.method, first->name.method,
+                              first->where.line),
+                  "Remove one of the two, or switch its 'minus_log' or 'neglog' off.");
+    }
+    first = step.step;
+  }
+}
+
+/// Past a sweep, the neighbours of a row are the same row with other values.
+void check_rows_stay_apart(const Trace& trace) {
+  for (const TracedStep& step : std::span(trace).subspan(swept_steps(trace).end)) {
+    const Needs& needs = step.needs;
+    const bool couples_rows = needs.pattern == Pattern::projection || needs.halo.sinogram > 0;
+    if (!step.changes_data() || !couples_rows) continue;
+    throw Error(fmt::format("{}{} works across rows, so after a swept step it would mix the values' images",
+                            step.step->where.prefix(), step.step->name.method),
+                "Remove it or move it in front of that step; or run once for each value, on a few rows.");
+  }
+}
+
+/// An answer that a later step was given by hand instead.
+bool is_overridden(const Trace& trace, std::size_t index) {
+  const auto takes_answer = [&](const TracedStep& step) {
+    return std::ranges::any_of(step.step->arguments, [&](const Argument& argument) {
+      return argument.link && argument.link->step == index;
+    });
+  };
+  return trace[index].gives_answer() && std::ranges::none_of(trace, takes_answer) &&
+         std::ranges::any_of(std::span(trace).subspan(index), &TracedStep::changes_data);
+}
+
+void check_objections(const Trace& trace) {
+  const bool has_sound_trial = std::ranges::any_of(
+      trace, [](const TracedStep& step) { return step.step->is_swept && !step.needs.objection; });
+  for (std::size_t index = 0; index < trace.size(); ++index) {
+    const Step& step = *trace[index].step;
+    const std::optional<Error>& objection = trace[index].needs.objection;
+    if (!objection || (step.is_swept && has_sound_trial) || is_overridden(trace, index)) continue;
+    on_behalf_of(step, [&] { throw Error(*objection); });
   }
 }
 
@@ -48,7 +99,6 @@ void check_export_names(const Trace& trace) {
 }
 
 void warn_of_steps(Plan& plan) {
-  const Step* first_logarithm = nullptr;
   const Step* mover = nullptr;
   for (const TracedStep& step : plan.trace) {
     if (step.needs.uses_references && mover != nullptr) {
@@ -58,13 +108,8 @@ void warn_of_steps(Plan& plan) {
                       mover->name.method, step.step->name.method));
     }
     if (step.needs.moves_pixels) mover = step.step;
-    if (step.needs.takes_logarithm && first_logarithm != nullptr && first_logarithm->id != step.step->id) {
-      plan.warnings.push_back(fmt::format("{} takes the logarithm, which {} on line {} has taken already",
-                                          step.step->name.method, first_logarithm->name.method,
-                                          first_logarithm->where.line));
-    } else if (step.needs.takes_logarithm) {
-      first_logarithm = step.step;
-    }
+    if (const std::optional<Error>& objection = step.needs.objection)
+      plan.warnings.push_back(step.step->name.method + ": " + objection->cause());
     for (const std::string& warning : step.needs.warnings)
       plan.warnings.push_back(step.step->name.method + ": " + warning);
   }
@@ -93,6 +138,9 @@ void warn_of_slow_spills(Plan& plan) {
 
 void check_steps_together(const Trace& trace) {
   check_order_of_references(trace);
+  check_logarithms(trace);
+  check_rows_stay_apart(trace);
+  check_objections(trace);
   check_export_names(trace);
 }
 

@@ -5,7 +5,8 @@
 
 namespace sinoflow {
 
-/// Throws Error for steps in an order that cannot work, and for two that would write the same files.
+/// Throws Error for steps that cannot give a right result together, for two that would write the same files,
+/// and for each `Needs::objection` that the result rests on.
 void check_steps_together(const Trace& trace);
 
 /// To a plan that is complete. The steps' own warnings are among them.

@@ -79,7 +79,6 @@ Quantity quantity_after(const Needs& needs, const Quantity& input) {
 Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device) {
   Trace trace;
   Volume volume = scan;
-  bool is_finite = scan.dtype != DType::f32;
   std::size_t reference_version = 0;
   std::size_t values = 0;
   for (const Step& step : pipeline.steps) {
@@ -96,8 +95,8 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_devi
     traced.needs.output.is_reconstructed = volume.is_reconstructed || step.entry->about.is_reconstruction;
     traced.needs.output.excerpt = volume.excerpt;
     traced.needs.output.flat_runs = volume.flat_runs;
-    traced.is_cleaned = traced.changes_data() && traced.output().dtype == DType::f32 &&
-                        !(is_finite && traced.needs.keeps_finite);
+    traced.is_cleaned =
+        traced.changes_data() && traced.output().dtype == DType::f32 && !traced.needs.keeps_finite;
     traced.reference_version = reference_version;
     if (step.is_swept) {
       traced.kept_row = row_to_keep(traced.output());
@@ -107,7 +106,6 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_devi
     }
     // Each value of a sweep starts from the same input.
     if (!step.is_swept || values == pipeline.sweep.value().values.size()) {
-      is_finite = is_finite || traced.changes_data();
       if (traced.needs.filters_references || step.is_swept) ++reference_version;
       volume = step.is_swept ? kept_rows(traced, values) : traced.output();
     }

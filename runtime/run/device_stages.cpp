@@ -113,7 +113,7 @@ class Clean : public Stage {
     Census census;
     device_.compute().download(&census, census_.data(), sizeof(census));
     device_.compute().finish();
-    warn_of_cleaning(run_, step_, census, values_);
+    review_cleaning(run_, step_, census, values_);
   }
 
  private:

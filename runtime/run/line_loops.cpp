@@ -42,6 +42,11 @@ void convert_to_float(const void* input, DType dtype, float* output, std::size_t
   });
 }
 
+bool are_finite(const float* values, std::size_t count) {
+  Census unused;
+  return !has_non_finite(values, count, unused);
+}
+
 Census zero_non_finite(float* values, std::size_t count) {
   Census found;
   if (!has_non_finite(values, count, found)) return found;

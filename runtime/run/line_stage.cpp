@@ -116,7 +116,7 @@ void LineStage::finish() {
     Census census;
     for (std::size_t worker = 0; worker < run_.workers.count(); ++worker)
       census.merge(tally(worker, index).census);
-    warn_of_cleaning(run_, operations_[index].plan.step, census, values_);
+    review_cleaning(run_, operations_[index].plan.step, census, values_);
   }
 }
 

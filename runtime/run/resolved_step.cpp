@@ -36,6 +36,8 @@ ResolvedStep::ResolvedStep(const Surroundings& run, std::size_t index, const Vol
     if (traced.changes_data() && input.shape == traced.input.shape)
       check_planned_shape(needs.output.shape, traced, run.record.side_outputs);
     for (const std::string& warning : needs.warnings) warn(warning);
+    // The plan has judged those that it knew of. A side output can bring another.
+    if (needs.objection && !traced.needs.objection) throw Error(*needs.objection);
   });
 }
 

@@ -34,7 +34,8 @@ struct StageSetting {
   }
 };
 
-/// Says what is amiss with what a step has made, of which this rank has seen `values`. All ranks call it.
-void warn_of_cleaning(const Surroundings& run, std::size_t step, Census census, std::size_t values);
+/// Warns of what is amiss with what a step has made, of which this rank has seen `values`, and throws Error
+/// if it is mostly NaN. All ranks call it.
+void review_cleaning(const Surroundings& run, std::size_t step, Census census, std::size_t values);
 
 }  // namespace sinoflow

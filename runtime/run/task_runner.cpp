@@ -9,6 +9,7 @@
 #include "runtime/ranks/exchange.hpp"
 #include "runtime/run/block_writer.hpp"
 #include "runtime/run/chain.hpp"
+#include "runtime/run/scan_repair.hpp"
 
 namespace sinoflow {
 namespace {
@@ -55,6 +56,8 @@ void TaskRunner::run(Spectator& spectator) {
     } catch (const DeviceError& error) {
       throw Error(suspects(run_.plan.sections[index]) + ": " + error.what());
     }
+    if (has_repaired_scan_.exchange(false))
+      run_.journal.warn("the scan holds NaN or infinity; such values are interpolated along their rows");
     references.release_after(index);
     hand_off(index);
     record.seconds = watch.lap();
@@ -120,7 +123,8 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
 void TaskRunner::open_source(std::size_t index, Spectator& spectator) {
   const std::vector<SectionPlan>& sections = run_.plan.sections;
   if (index == 0) {
-    source_ = spectator.watching(scan_.open(run_.budget, workers_));
+    source_ =
+        spectator.watching(repairing_non_finite(scan_.open(run_.budget, workers_), run_, has_repaired_scan_));
   } else if (work_[index].reads_old_store) {
     source_ = std::move(old_stores_.at(index));
   } else if (sections[index - 1].handoff == Handoff::saved_result) {

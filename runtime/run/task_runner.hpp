@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
@@ -48,6 +49,7 @@ class TaskRunner {
   std::vector<SectionWork> work_;
   /// By the section that will read them.
   std::map<std::size_t, std::unique_ptr<Source>> old_stores_;
+  std::atomic<bool> has_repaired_scan_ = false;
   std::unique_ptr<Source> source_;
   /// What the next section will read.
   std::unique_ptr<Store> sink_;

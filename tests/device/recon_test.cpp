@@ -104,7 +104,9 @@ TEST(DeviceReconstruction, PadsCropsExtendsAndMasks) {
 }
 
 TEST(DeviceReconstruction, TakesTheLogarithmFirstWhereAsked) {
-  const Array transmission = Array::random({9, 3, 21}, DType::f32, 0.1, 1, 7);
+  Array transmission = Array::random({9, 3, 21}, DType::f32, 0.1, 1, 7);
+  transmission.set(2, 1, 0, 0);
+  transmission.set(5, 2, 9, -1);
   for (const Subject& method : {old_fbp, old_lprec})
     EXPECT_TRUE(agrees(method, {{"neglog", true}}, transmission));
 }

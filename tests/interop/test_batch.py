@@ -54,7 +54,7 @@ def column(key, name="batch.csv"):
 
 
 def test_the_table_points_at_a_scan_with_warnings(sinoflow):
-    last_row = sinoflow(*BATCH, "a.nxs", "--set", "volume.center=500").stdout.splitlines()[-2]
+    last_row = sinoflow(*BATCH, "a.nxs", "--set", "normalize.averaging=median").stdout.splitlines()[-2]
     assert f"  {len(report_in('out/a')['warnings'])} warning" in last_row
 
 

@@ -158,8 +158,8 @@ def test_a_failure_replaces_the_page_and_its_message_stays_text(run, browser, tm
     run("fast")
     with h5py.File(tmp_path / "scan.nxs", "r+") as file:
         file["entry/instrument/detector/data"][...] = 7
-    overlap = step("httomolibgpu.recon.rotation.find_center_360")
-    (tmp_path / HOSTILE).write_text(json.dumps([LOADER, overlap]))
+    finder = step("httomolibgpu.recon.rotation.find_center_pc")
+    (tmp_path / HOSTILE).write_text(json.dumps([LOADER, finder]))
     page = run(HOSTILE, status=1)
     browser.open(page, 360)
     assert_stands_alone(browser, page)

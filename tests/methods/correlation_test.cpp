@@ -118,12 +118,12 @@ TEST(FindCenterPc, FindsTheAxisWithOrWithoutAGuess) {
   for (const Value& guess : {Value(), Value(40.5), Value(53.2)}) {
     const MethodOutcome outcome = run_method(phase_finder, {{"tol", 0.02}, {"rotc_guess", guess}}, scan);
     EXPECT_NEAR(number_of(outcome, "cor"), 51.3, 0.1) << guess.to_yaml();
-    EXPECT_THAT(outcome.warnings, ::testing::IsEmpty());
+    EXPECT_EQ(outcome.objection, "");
   }
   EXPECT_THAT(error_of([&] { run_method(phase_finder, {{"rotc_guess", 90}}, scan); }), HasSubstr("0 to 89"));
 }
 
-TEST(FindCenterPc, WarnsOfAProjectionThatShowsNoColumnApart) {
+TEST(FindCenterPc, RefusesAProjectionThatShowsNoColumnApart) {
   for (const std::size_t blank : {0, 2}) {
     for (const double level : {0.0, 7.0, double{NAN}}) {
       Array scan = turning_spots({3, 4, 16}, 8, 4, 180);
@@ -131,17 +131,17 @@ TEST(FindCenterPc, WarnsOfAProjectionThatShowsNoColumnApart) {
         for (std::size_t column = 0; column < 16; ++column)
           scan.set(blank, row, column, level * static_cast<double>(row));
       }
-      EXPECT_THAT(run_method(phase_finder, {}, scan).warnings,
-                  ElementsAre(HasSubstr("projection " + std::to_string(blank) + " is blank")));
+      EXPECT_THAT(error_of([&] { run_method(phase_finder, {}, scan); }),
+                  HasSubstr("projection " + std::to_string(blank) + " is blank"));
     }
   }
 }
 
-TEST(FindCenterPc, AsksForTwoProjectionsAndWarnsWhereTheyAreNotOpposite) {
-  const MethodRig rig(phase_finder, {}, turning_spots({9, 1, 8}, 4, 2, 360));
+TEST(FindCenterPc, AsksForTwoProjectionsAndObjectsWhereTheyAreNotOpposite) {
+  MethodRig rig(phase_finder, {}, turning_spots({9, 1, 8}, 4, 2, 360));
   EXPECT_THAT(rig.needs().sample, ::testing::Optional(::testing::FieldsAre(
                                       Pattern::projection, ElementsAre(Range{0, 1}, Range{8, 9}))));
-  EXPECT_THAT(rig.needs().warnings, ElementsAre(HasSubstr("differ by 360.0")));
+  EXPECT_THAT(rig.run().objection, HasSubstr("differ by 360.0"));
 }
 
 double plain_mismatch(const std::vector<double>& a, const std::vector<double>& b) {
@@ -219,7 +219,7 @@ TEST(FindCenter360, FindsTheSideAndTheOverlap) {
     EXPECT_EQ(outcome.side_outputs.at("side"), Value(is_right ? "right" : "left"));
     EXPECT_NEAR(number_of(outcome, "overlap"), 2 * (is_right ? 63 - axis : axis) + 1, 0.15);
     EXPECT_EQ(number_of(outcome, "cor"), 64);
-    EXPECT_THAT(outcome.warnings, ::testing::IsEmpty());
+    EXPECT_EQ(outcome.objection, "");
   }
 }
 

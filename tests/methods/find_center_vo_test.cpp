@@ -149,7 +149,7 @@ TEST(OwnFindCenterVo, IsHttomosOnHalfATurn) {
   }
 }
 
-TEST(OwnFindCenterVo, FindsTheAxisOfAnyLongerTurnWhereHttomosWarns) {
+TEST(OwnFindCenterVo, FindsTheAxisOfAnyLongerTurnWhereHttomosObjects) {
   for (const auto& angles : {even_angles(100, 0, 3), even_angles(121, 0, 3), even_angles(119, 200, -3.02),
                              even_angles(240, 10, 3)}) {
     const Array scan = discs_at(angles, 96, {44.3}, 30);
@@ -157,8 +157,16 @@ TEST(OwnFindCenterVo, FindsTheAxisOfAnyLongerTurnWhereHttomosWarns) {
     const MethodOutcome outcome = run_method(own_vo, narrow, scan);
     EXPECT_NEAR(axis_of(outcome), 44.3, angles.size() == 100 ? 0.5 : 0.1) << angles.size();
     EXPECT_THAT(outcome.warnings, IsEmpty());
-    EXPECT_THAT(run_method(httomo_vo, narrow, scan).warnings, Contains(HasSubstr("made for half a turn")));
+    EXPECT_THAT(run_method(httomo_vo, narrow, scan).objection, HasSubstr("made for half a turn"));
   }
+}
+
+TEST(FindCenterVo, TakesHalfATurnWhoseAnglesWrapRound) {
+  const std::vector<double> angles = even_angles(120, 270, 1.5);
+  const MethodOutcome outcome =
+      run_method(httomo_vo, {{"smin", -9}, {"smax", 9}}, discs_at(angles, 96, {44.3}, 30));
+  EXPECT_NEAR(axis_of(outcome), 44.3, 0.75);
+  EXPECT_EQ(outcome.objection, "");
 }
 
 TEST(OwnFindCenterVo, FindsAnAxisNearAnEdgeThoughAStripeInTheAirMatchesBetter) {

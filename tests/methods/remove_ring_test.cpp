@@ -111,15 +111,15 @@ TEST(RemoveRing, TakesARingAwayAndLeavesAGrainBesideIt) {
   EXPECT_THAT(outcome.warnings, ::testing::IsEmpty());
 }
 
-TEST(RemoveRing, WarnsFromTheWidthOnThatErasesAPlainSlice) {
+TEST(RemoveRing, ObjectsFromTheWidthOnThatErasesAPlainSlice) {
   Array plain({40, 1, 40}, DType::f32, [](std::size_t, std::size_t, std::size_t) { return 1.0; });
   plain.volume.is_reconstructed = true;
   const MethodOutcome kept = run_method(remove_ring, {{"rwidth", 18}}, plain);
   EXPECT_EQ(largest_difference(kept.output, plain), 0);
-  EXPECT_THAT(kept.warnings, ::testing::IsEmpty());
+  EXPECT_EQ(kept.objection, "");
   const MethodOutcome erased = run_method(remove_ring, {{"rwidth", 19}}, plain);
   EXPECT_NEAR(largest_difference(erased.output, plain), 1, 1e-6);
-  EXPECT_THAT(erased.warnings, ::testing::Contains(::testing::HasSubstr("'rwidth' is 19")));
+  EXPECT_THAT(erased.objection, ::testing::HasSubstr("'rwidth' is 19"));
 }
 
 TEST(RemoveRing, SpeaksUpAboutSlips) {

@@ -105,7 +105,7 @@ TEST(Sino360To180, OfTomopyDoesNeither) {
   }
 }
 
-TEST(Sino360To180, RefusesOverlapsThatDoNotFitAndWarnsOfAHalfTurn) {
+TEST(Sino360To180, RefusesOverlapsThatDoNotFitAndObjectsToAHalfTurn) {
   const Array input = Array::random({40, 1, 37}, DType::f32, 0, 1, 3);
   for (const auto& refused : {std::pair(padded_stitch, 35), std::pair(padded_stitch, -37),
                               std::pair(tomopy_stitch, 38), std::pair(tomopy_stitch, -1)}) {
@@ -114,7 +114,7 @@ TEST(Sino360To180, RefusesOverlapsThatDoNotFitAndWarnsOfAHalfTurn) {
                 }),
                 HasSubstr("does not fit in 37 columns"));
   }
-  EXPECT_THAT(run_method(padded_stitch, {}, input).warnings, ElementsAre(HasSubstr("differ by 90.0")));
+  EXPECT_THAT(run_method(padded_stitch, {}, input).objection, HasSubstr("differ by 90.0"));
 }
 
 TEST(SeamBlend, CrossFadesAtAColumnOfTheFullDetector) {
@@ -160,6 +160,15 @@ TEST(AverageProjectionFrames, AveragesRunsOfFramesAndOfAngles) {
     EXPECT_DOUBLE_EQ(got.volume.angles[1], std::numbers::pi * 4 / 8);
     EXPECT_DOUBLE_EQ(got.volume.angles[2], std::numbers::pi * 6.5 / 8);
   }
+}
+
+TEST(AverageProjectionFrames, FollowsAnglesThatWrapRound) {
+  constexpr double turn = 2 * std::numbers::pi;
+  Array input = Array::random({4, 1, 5}, DType::f32, 0, 1, 5);
+  input.volume.angles = std::vector<double>{turn - 0.1, 0.1, 0.3, 0.5};
+  const Angles angles = run_method(frame_averaging, {}, input).output.volume.angles;
+  EXPECT_DOUBLE_EQ(angles[0], turn);
+  EXPECT_DOUBLE_EQ(angles[1], 0.4);
 }
 
 class StitchingPipeline : public ::testing::Test {

@@ -157,8 +157,8 @@ TEST_F(Commands, MethodsPrintsStepsThatCanBePasted) {
   EXPECT_THAT(sinoflow({"methods", "minus_lg"}).err, HasSubstr("Did you mean 'minus_log'?"));
   EXPECT_THAT(sinoflow({"methods", "Paganin"}).err, HasSubstr("paganin_filter, paganin_filter_savu"));
   std::string text;
-  for (const char* name :
-       {"standard_tomo", "tomopy.normalize", "paganin_filter", "tomopy.find_center_vo", "FBP3d_tomobar"})
+  for (const char* name : {"standard_tomo", "tomopy.normalize", "httomolibgpu.paganin_filter",
+                           "tomopy.find_center_vo", "FBP3d_tomobar"})
     text += sinoflow({"methods", name}).out;
   folder.write("pipeline.yaml", text);
   const Ending ending = run("a");

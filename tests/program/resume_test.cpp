@@ -6,6 +6,7 @@
 #include <fstream>
 #include <thread>
 
+#include "cli/run/run_identity.hpp"
 #include "methods/simd/dispatch.hpp"
 #include "tests/program/faulty_bench.hpp"
 
@@ -219,9 +220,8 @@ TEST_F(Resuming, TheBuiltInPipelinesKeepTheirFingerprints) {
                                                     {"full-turn", "7ac1b00e3d2d16f8"}};
   write_phantom(scan, {.shape = {31, 4, 48}});
   for (const auto& [name, fingerprint] : released) {
-    pipeline = name;
-    run(name);
-    EXPECT_EQ(report(name).at("identity").at("pipeline"), Value(fingerprint)) << name;
+    const JobOptions options{.scan = scan, .pipeline = name};
+    EXPECT_EQ(pipeline_fingerprint(Job(options), options), fingerprint) << name;
   }
 }
 

@@ -10,7 +10,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::MatchesRegex;
 using ::testing::Not;
-using ::testing::StartsWith;
 
 class Running : public Workbench {
  protected:
@@ -113,22 +112,6 @@ TEST_F(Running, FlagsChooseWhatIsSavedAndWhere) {
                 .shape()
                 .angles,
             10);
-}
-
-TEST_F(Running, WarnsOfACentreOutsideTheDetector) {
-  prepare(small,
-          {steps::flat_field, step_text("tomopy.recon.algorithm.recon", "algorithm: gridrec, center: 1200")});
-  const Ending ending = run("a");
-  EXPECT_EQ(ending.status, 0);
-  EXPECT_THAT(ending.err, AllOf(StartsWith("warning: "), HasSubstr("1200")));
-  EXPECT_EQ(report("a").at("warnings").list().size(), 1);
-}
-
-TEST_F(Running, WarnsOfALogarithmThatIsTakenTwice) {
-  prepare(small, {steps::flat_field, step_text("httomolibgpu.prep.phase.paganin_filter"), steps::minus_log,
-                  steps::gridrec});
-  EXPECT_THAT(run("a").err,
-              HasSubstr("minus_log takes the logarithm, which paganin_filter on line 3 has taken already"));
 }
 
 TEST_F(Running, AFailedWriteLeavesNoScratchAndNoPartialResult) {

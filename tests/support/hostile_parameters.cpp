@@ -108,7 +108,13 @@ std::vector<Value> hostile_values() {
 }
 
 void try_hostile_parameters(const MethodEntry& entry) {
-  const ArrayScan scan(Array::random({12, 2, 32}, DType::f32, 1, 2, 11));
+  Array data = Array::random({12, 2, 32}, DType::f32, 1, 2, 11);
+  if (entry.about.names.front().method.find("360") != std::string::npos) {
+    std::vector<double> full_turn(data.volume.angles.begin(), data.volume.angles.end());
+    for (double& angle : full_turn) angle *= 2;
+    data.volume.angles = std::move(full_turn);
+  }
+  const ArrayScan scan(std::move(data));
   const std::unique_ptr<Method> method = entry.make();
   Parameters parameters;
   method->declare(parameters);

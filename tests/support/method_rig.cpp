@@ -68,6 +68,7 @@ MethodRig::MethodRig(const MethodName& name, const Arguments& arguments, const A
   if (needs_.slab > 0) options_.batch = needs_.slab;
   options_.fill_references(input.shape());
   outcome_.warnings = needs_.warnings;
+  if (needs_.objection) outcome_.objection = needs_.objection->what();
 
   footprint_ = method_->footprint(options_.batch);
   tables_ = Buffer(budget_, "tables", footprint_.all_tables(options_.workers));

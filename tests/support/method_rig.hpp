@@ -37,6 +37,8 @@ struct MethodOutcome {
   Array output;
   std::map<std::string, Value> side_outputs;
   std::vector<std::string> warnings;
+  /// The runtime would refuse the step with it. Empty for none.
+  std::string objection;
 };
 
 /// Drives one registered method without the runtime, in exactly the memory that it declared.

@@ -13,9 +13,7 @@ namespace sinoflow::testing {
 namespace {
 
 using std::numbers::pi;
-using ::testing::Contains;
 using ::testing::HasSubstr;
-using ::testing::Not;
 
 /// Of a slice of 512 over its gain against the truth, inside 0.9 of its radius.
 struct Errors {
@@ -124,22 +122,15 @@ TEST_P(EachReconstruction, GivesTheSameBitsInAnyBatchAtAwkwardAngles) {
   }
 }
 
-TEST_P(EachReconstruction, WarnsOfACentreOutsideTheDetectorHoweverFar) {
+// A sweep may still run them.
+TEST_P(EachReconstruction, ObjectsToACentreOutsideTheDetectorHoweverFar) {
   const Array input = noise_at_awkward_angles({20, 1, 24}, 1);
   for (const double centre : {-1.0, 24.0, 135.0, -110.0, 3e9, -1e19, 1.7e308}) {
     const MethodOutcome outcome = GetParam().run({{"center", centre}}, input);
-    EXPECT_THAT(outcome.warnings, Contains(HasSubstr("outside the detector")));
+    EXPECT_THAT(outcome.objection, HasSubstr("outside the detector"));
     EXPECT_EQ(largest_difference(outcome.output, outcome.output), 0) << "NaN at " << centre;
   }
-  EXPECT_THAT(GetParam().run({{"center", 23}}, input).warnings, Not(Contains(HasSubstr("outside"))));
-}
-
-TEST_P(EachReconstruction, WarnsOfAWrittenCentreBeforeAnyWork) {
-  Arguments arguments = GetParam().arguments;
-  arguments.emplace("center", 30);
-  const Needs needs =
-      make_method(GetParam().name, arguments)->plan(noise_at_awkward_angles({20, 1, 24}, 1).volume);
-  EXPECT_THAT(needs.warnings, Contains(HasSubstr("outside the detector")));
+  EXPECT_EQ(GetParam().run({{"center", 23}}, input).objection, "");
 }
 
 TEST_P(EachReconstruction, RefusesAnglesThatDoNotFit) {

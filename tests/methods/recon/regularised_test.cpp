@@ -228,22 +228,6 @@ TEST(Osem, FollowsItsFormulas) {
                      &PlainSlab::osem);
 }
 
-// The runtime makes that slice 0, and warns.
-TEST(RegularisedMethods, SpoilJustTheSliceWhoseSinogramIsNotFinite) {
-  for (const char* const algorithm : {"FISTA", "ADMM", "OSEM"}) {
-    for (const double transmission : {0.0, -1.0}) {
-      const Array input({7, 3, 6}, DType::f32, [=](std::size_t angle, std::size_t row, std::size_t column) {
-        return angle == 2 && row == 1 && column == 3 ? transmission : 0.5;
-      });
-      const Arguments arguments{
-          {"neglog", true}, {"iterations", 1}, {"subsets_number", 2}, {"regularisation_iterations", 2}};
-      const Array output = run_method(tomobar_method(algorithm), arguments, input).output;
-      for (std::size_t row = 0; row < 3; ++row)
-        EXPECT_EQ(std::isnan(output(3, row, 3)), row == 1) << algorithm << ", row " << row;
-    }
-  }
-}
-
 TEST(RegularisedMethods, RefuseTooManySubsetsAndOtherFidelitiesByName) {
   const Array input = Array::random({7, 1, 6}, DType::f32, 1, 3, 6);
   const auto refusal = [&](const Arguments& arguments) {
