@@ -88,7 +88,7 @@ std::unique_ptr<Device> open_device(int number) {
   return std::make_unique<CudaDevice>(number);
 }
 
-// Both allowances are generous guesses: no card has been measured.
+// Both allowances are generous. docs/gpu.md has what one card took.
 #ifdef __CUDACC__
 Bytes host_allowance() {
   // The driver's traces on Linux, in containers, and under WSL.
