@@ -42,10 +42,8 @@ ShardChoice choose_shard(const BatchOptions& batch, const MemoryChoice& max_memo
   if (const std::optional<Launch> launch = launch_of_several();
       launch && (!batch.shard || batch.shard->count < launch->tasks ||
                  max_memory.kind == MemoryChoice::Kind::available)) {
-    throw Error(
-        fmt::format("this is one of {} tasks ({}), but the tasks of a batch share neither scans nor memory",
-                    launch->tasks, launch->variable),
-        "Start one task, or a job array. Or give each task its own --shard I/N, and a --max-memory.");
+    throw Error(launch->description() + ", but the tasks of a batch share neither scans nor memory",
+                "Start one task, or a job array. Or give each task its own --shard I/N, and a --max-memory.");
   }
   const std::optional<std::size_t> task = array_variable("ID");
   const Shard shard = batch.shard ? *batch.shard : task ? shard_of_array(*task) : Shard();

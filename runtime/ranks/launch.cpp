@@ -27,13 +27,41 @@ std::optional<std::filesystem::path> find_mpi_module() {
   return std::nullopt;
 }
 
+std::optional<std::size_t> number_in(const char* variable) {
+  const char* const text = std::getenv(variable);
+  return text == nullptr ? std::nullopt : leading_number(text);
+}
+
+std::optional<Launch> launch_by_size(const char* variable) {
+  const std::optional<std::size_t> size = number_in(variable);
+  return size ? std::optional(Launch{*size, variable}) : std::nullopt;
+}
+
+/// Cray's PALS gives the number of tasks on this node only, and PMIx no number at all.
+std::optional<Launch> launch_by_rank(const char* variable) {
+  const std::optional<std::size_t> rank = number_in(variable);
+  if (!rank) return std::nullopt;
+  return Launch{std::max(*rank + 1, number_in("PALS_LOCAL_SIZE").value_or(1)), variable, rank};
+}
+
+bool is_pmix_of_another_launcher() {
+  const char* const name = std::getenv("PMIX_NAMESPACE");
+  return name != nullptr && !std::string_view(name).starts_with("slurm");
+}
+
 }  // namespace
 
+std::string Launch::description() const {
+  return fmt::format("this is one of {}{} tasks ({})", rank ? "at least " : "", tasks, variable);
+}
+
 std::optional<Launch> current_launch() {
-  // mpirun starts its own helpers with srun, so its word comes first.
-  for (const char* variable : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
-    if (const char* const text = std::getenv(variable))
-      return Launch{leading_number(text).value_or(1), variable};
+  // The other launchers may run within a step of SLURM, or start their helpers with srun, so they come first.
+  for (const std::optional<Launch>& launch :
+       {launch_by_size("OMPI_COMM_WORLD_SIZE"), launch_by_size("PMI_SIZE"), launch_by_rank("PALS_RANKID"),
+        is_pmix_of_another_launcher() ? launch_by_rank("PMIX_RANK") : std::nullopt,
+        launch_by_size("SLURM_STEP_NUM_TASKS"), launch_by_rank("PMIX_RANK"), launch_by_rank("PMI_RANK")}) {
+    if (launch) return launch;
   }
   return std::nullopt;
 }
@@ -46,11 +74,13 @@ std::optional<Launch> launch_of_several() {
 bool has_mpi() { return find_mpi_module().has_value(); }
 
 std::unique_ptr<Wire> join_other_ranks() {
-  const std::optional<Launch> launch = launch_of_several();
-  if (!launch) return nullptr;
+  const std::optional<Launch> launch = current_launch();
+  // Only MPI can tell a first rank whether there are others. Without it those refuse, and the first works
+  // alone.
+  if (!launch || (launch->tasks <= 1 && !(launch->rank && has_mpi()))) return nullptr;
   const Bytes before = resident_bytes();
   const auto refusal = [&](const std::string& cause, const std::string& mend) {
-    return Error(fmt::format("this is one of {} tasks ({}), but {}", launch->tasks, launch->variable, cause),
+    return Error(fmt::format("{}, but {}", launch->description(), cause),
                  mend + " Or start one task, and give it all the cores.");
   };
   const std::optional<std::filesystem::path> path = find_mpi_module();
@@ -64,11 +94,12 @@ std::unique_ptr<Wire> join_other_ranks() {
     throw refusal(fmt::format("MPI does not load: {}", dlerror()), "Load the MPI that it was built with.");
   std::unique_ptr<Wire> wire(reinterpret_cast<WireStarter>(starter)());
   if (!wire) throw refusal("this MPI lacks MPI_THREAD_SERIALIZED", "Build with one that has it.");
-  if (wire->size() != launch->tasks) {
+  if (launch->rank ? wire->size() < launch->tasks : wire->size() != launch->tasks) {
     throw refusal(fmt::format("MPI joins {} of them, so several would write the same files", wire->size()),
                   "Start them with 'srun --mpi=pmix', or with the mpirun of the MPI that it was built with.");
   }
   taken_by_mpi = std::max(resident_bytes(), before) - before;
+  if (wire->size() == 1) wire.reset();
   return wire;
 }
 

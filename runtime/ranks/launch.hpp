@@ -9,15 +9,20 @@
 
 namespace sinoflow {
 
-/// What mpirun or srun says of the processes that it has started.
+/// What a launcher says of the processes that it has started.
 struct Launch {
   std::size_t tasks = 1;
   std::string variable;
+  /// Given where the launcher tells a process its rank alone. There are then at least `tasks`.
+  std::optional<std::size_t> rank;
+
+  /// "this is one of 4 tasks (PMI_SIZE)", to start a message.
+  std::string description() const;
 };
 
 /// Nothing for a process that no launcher has started.
 std::optional<Launch> current_launch();
-/// Nothing for one that was started alone, either.
+/// Nothing for one that may have been started alone, either.
 std::optional<Launch> launch_of_several();
 
 /// Whether this build can join other ranks.

@@ -162,6 +162,17 @@ TEST_F(Ranks, ThatMpiDoesNotJoinAreRefused) {
   EXPECT_FALSE(std::filesystem::exists(out("a")));
 }
 
+TEST_F(Ranks, ShareTheRunUnderALauncherThatGivesOnlyTheirRanks) {
+  prepare({.shape = {12, 2, 32}}, steps::everyday);
+  for (const int ranks : {1, 2}) {
+    const Ending ending =
+        Process(impatient() + mpirun(ranks) + Words{"env", "-u", "OMPI_COMM_WORLD_SIZE"} + command("a"))
+            .wait();
+    ASSERT_EQ(ending.status, 0) << ending.err;
+    EXPECT_EQ(report("a").at("ranks").list().size(), ranks);
+  }
+}
+
 TEST_F(Ranks, StopAtASignalToOneAndResumeAsAnotherNumber) {
   prepare({.shape = {45, 24, 64}},
           {steps::flat_field, steps::gridrec, steps::statistics, steps::rescale, steps::images});
