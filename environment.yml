@@ -21,6 +21,7 @@ dependencies:
   - nlohmann_json
   - openmpi
   - tbb-devel
+  - xxhash >=0.8
   - yaml-cpp
   - zlib
   - zstd

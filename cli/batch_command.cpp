@@ -11,6 +11,7 @@
 #include "cli/job/job.hpp"
 #include "cli/run/run_folder.hpp"
 #include "cli/signals.hpp"
+#include "formats/folders/ownership.hpp"
 #include "formats/zarr/store.hpp"
 #include "loaders/tiff/tiff_scan.hpp"
 #include "runtime/core/wording.hpp"
@@ -101,6 +102,9 @@ void batch_command(const BatchOptions& batch, JobOptions options) {
   sweep_temporary_files(options.out_dir);
 
   const std::filesystem::path csv = options.out_dir / choice.csv_name;
+  if (is_foreign_file(csv, "format_version,scan,"))
+    throw Error(csv.string() + " is not the table of an earlier batch",
+                "Move it away, or use another OUT_DIR.");
   run_in_turn(rows, options, pipeline, csv, console);
   console.show(stdout, "\n" + rows_as_table(rows));
   write_whole_file(csv, rows_as_csv(rows));

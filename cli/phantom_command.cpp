@@ -9,7 +9,7 @@
 namespace sinoflow {
 
 void phantom_command(const std::filesystem::path& scan, PhantomOptions options) {
-  if (std::filesystem::exists(scan))
+  if (std::filesystem::exists(std::filesystem::symlink_status(scan)))
     throw Error(scan.string() + " exists already", "Remove it, or choose another name.");
   // Off centre, as a real axis is, so that a centre finder has something to find.
   options.axis_offset = std::floor(static_cast<double>(options.shape.columns) / 32) / 4;

@@ -47,7 +47,7 @@ class BandStore : public Store {
 
   void write(const ConstBlock& block) override {
     bands_->in_memory.write(block);
-    if (bands_->in_file) bands_->in_file->write(block);
+    if (bands_->in_file) bands_->in_file->write(block, bands_->scratch->checksums());
   }
 
   void finish() override {}

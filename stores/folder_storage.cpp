@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "formats/folders/publishing.hpp"
 #include "formats/folders/streamed_file.hpp"
 #include "runtime/core/version.hpp"
@@ -13,34 +15,56 @@
 namespace sinoflow {
 namespace {
 
-/// Tells the checkpoints what has been written.
+/// Tells the checkpoints what has been written, and at the end adds the checksums of all ranks to `total`.
 class NotedSink : public Sink {
  public:
-  NotedSink(ResultFiles files, Checkpoints& checkpoints, MemoryBudget& budget, Workers& workers)
+  NotedSink(ResultFiles files, Checkpoints& checkpoints, Team& team, std::uint64_t& total,
+            MemoryBudget& budget, Workers& workers)
       : files_(std::make_shared<ResultFiles>(std::move(files))),
         sink_(files_->open(budget, workers)),
-        checkpoints_(checkpoints) {}
+        checkpoints_(checkpoints),
+        team_(team),
+        total_(total) {
+    // On every rank, since the state of any may be the only one that is stored.
+    if (!files_->product().exporter && files_->can_be_continued())
+      checkpoints.note_header(files_->draft_path().filename(), files_->draft_header());
+  }
 
   void write(const ConstBlock& block) override {
     sink_->write(block);
-    if (!files_->can_be_continued()) return;
     unnoted_ = unnoted_.hull(block.slices);
     const Range whole = files_->whole_granules(unnoted_);
-    if (!whole.empty()) checkpoints_.note_written(files_, whole);
     unnoted_.begin = whole.end;
+    if (whole.empty()) return;
+    const std::uint64_t sum =
+        files_->product().exporter ? files_->take_checksum(*sink_, whole) : ResultFiles::checksum_of(block);
+    checksum_ += sum;
+    if (files_->can_be_continued()) checkpoints_.note_written(files_, whole, sum);
   }
 
   void finish() override {
     sink_->finish();
     checkpoints_.settle();
+    team_.add_up({&checksum_, 1});
+    total_ += checksum_;
   }
 
  private:
   std::shared_ptr<ResultFiles> files_;
   std::unique_ptr<Sink> sink_;
   Checkpoints& checkpoints_;
+  Team& team_;
+  std::uint64_t& total_;
   Range unnoted_;
+  std::uint64_t checksum_ = 0;
 };
+
+/// Carries the header of a file over, if one was recorded. Null otherwise.
+const SavedHeader* keep_header(const std::filesystem::path& file, const ResumeState& earlier,
+                               ResumeState& intact) {
+  const auto found = earlier.headers.find(file.filename());
+  return found == earlier.headers.end() ? nullptr : &intact.headers.insert(*found).first->second;
+}
 
 }  // namespace
 
@@ -66,12 +90,16 @@ void FolderStorage::create(const Product& product) {
 }
 
 std::unique_ptr<Sink> FolderStorage::open(const Product& product, MemoryBudget& budget, Workers& workers) {
-  return std::make_unique<NotedSink>(files_of(product), *checkpoints_, budget, workers);
+  return std::make_unique<NotedSink>(files_of(product), *checkpoints_, team_, checksums_[product.name],
+                                     budget, workers);
 }
 
 void FolderStorage::publish(const Product& product, MemoryBudget& budget) {
   const ResultFiles files = files_of(product);
-  checkpoints_->note_whole(files, files.complete(budget));
+  const std::uint64_t stamp = files.complete(budget);
+  if (!product.exporter)
+    checkpoints_->note_header(files.completed_path().filename(), files.completed_header());
+  checkpoints_->note_whole(files, stamp, checksums_[product.name]);
   files.publish();
 }
 
@@ -83,50 +111,79 @@ std::unique_ptr<Source> FolderStorage::read(const Product& product, MemoryBudget
   return files_of(product).read_published(budget);
 }
 
-void FolderStorage::keep_intact(const Product& product, ResumeState& intact) {
-  ResumeState& earlier = setting_.earlier.value();
-  const auto published = earlier.published.find(product.name);
-  if (published != earlier.published.end() && files_of(product).published_stamp() == published->second) {
-    intact.published.insert(*published);
-    return;
+bool FolderStorage::keep_published(const Product& product, ResumeState& intact, MemoryBudget& budget) {
+  const ResumeState& earlier = setting_.earlier.value();
+  const ResultFiles files = files_of(product);
+  const auto stamp = earlier.published.find(product.name);
+  if (stamp == earlier.published.end() || files.published_stamp() != stamp->second) return false;
+  if (const auto sum = earlier.published_checksums.find(product.name);
+      sum != earlier.published_checksums.end()) {
+    const SavedHeader* const header = keep_header(files.completed_path(), earlier, intact);
+    if (files.read_checksums(ResultFiles::Stage::published, {product.all_slices()}, header, budget)[0] !=
+        sum->second) {
+      intact.headers.erase(files.completed_path().filename());
+      return false;
+    }
+    intact.published_checksums.insert(*sum);
   }
+  intact.published.insert(*stamp);
+  return true;
+}
+
+bool FolderStorage::keep_draft(const Product& product, ResumeState& intact, MemoryBudget& budget) {
+  ResumeState& earlier = setting_.earlier.value();
   std::error_code ignored;
   if (std::filesystem::exists(ResultFiles(product, setting_.results, true).draft_path(), ignored))
     relayed_.insert(product.name);
   const ResultFiles files = files_of(product);
-  SliceSet slices;
-  bool is_damaged = false;
-  for (const Stretch& stretch : earlier.drafts[product.name]) {
-    if (files.can_be_continued() && files.draft_matches(stretch.slices, stretch.stamp)) {
-      slices.add(stretch.slices);
-    } else {
-      is_damaged = true;
-    }
+  const std::vector<Stretch>& stretches = earlier.drafts[product.name];
+  std::vector<Range> parts;
+  for (const Stretch& stretch : stretches) parts.push_back(stretch.slices.overlap(product.all_slices()));
+  std::vector<std::optional<std::uint64_t>> sums;
+  if (files.can_be_continued() && !parts.empty())
+    sums = files.read_checksums(ResultFiles::Stage::draft, parts,
+                                keep_header(files.draft_path(), earlier, intact), budget);
+
+  SliceSet kept;
+  for (std::size_t index = 0; index < sums.size(); ++index) {
+    const Stretch& stretch = stretches[index];
+    // The ranks' states overlap once the first has recorded the whole, and no slice may count twice.
+    const bool is_new = kept.gaps_in(stretch.slices) == std::vector{parts[index]};
+    if (!is_new || !sums[index] || (stretch.checksum && sums[index] != stretch.checksum) ||
+        files.draft_stamp(stretch.slices) != stretch.stamp)
+      continue;
+    kept.add(stretch.slices);
+    intact.drafts[product.name].push_back({stretch.slices, stretch.stamp, sums[index]});
   }
-  for (const Range run : slices.runs())
-    intact.drafts[product.name].push_back({run, files.draft_stamp(run).value_or(0)});
-  if (slices.runs().empty()) relayed_.erase(product.name);
-  if (is_damaged || (published != earlier.published.end() && slices.runs().empty()))
-    setting_.warn(fmt::format(
-        "what was written of {} is missing, changed or of no use now, and is made again", product.name));
+  if (kept.runs().empty()) {
+    relayed_.erase(product.name);
+    intact.headers.erase(files.draft_path().filename());
+    if (earlier.published.contains(product.name)) return false;
+  }
+  return std::ranges::all_of(stretches,
+                             [&](const Stretch& stretch) { return kept.contains(stretch.slices); });
 }
 
-ResumeState FolderStorage::intact_state(const std::vector<Product>& products) {
+ResumeState FolderStorage::intact_state(const std::vector<Product>& products, MemoryBudget& budget) {
   ResumeState intact{setting_.identity, std::string(version())};
   if (!setting_.earlier) return intact;
   intact.warnings = setting_.earlier->warnings;
   intact.side_outputs = setting_.earlier->side_outputs;
   intact.stores = setting_.earlier->stores;
-  for (const Product& product : products) keep_intact(product, intact);
+  for (const Product& product : products) {
+    if (keep_published(product, intact, budget) || keep_draft(product, intact, budget)) continue;
+    setting_.warn(fmt::format(
+        "what was written of {} is missing, changed or of no use now, and is made again", product.name));
+  }
   return intact;
 }
 
-std::string FolderStorage::tidy_work_folder(const std::vector<Product>& products) {
+std::string FolderStorage::tidy_work_folder(const std::vector<Product>& products, MemoryBudget& budget) {
   const std::filesystem::path folder = setting_.results.work_folder();
   std::error_code error;
   std::filesystem::create_directory(folder, error);
   check_written(error, folder);
-  const ResumeState state = intact_state(products);
+  const ResumeState state = intact_state(products, budget);
   std::set<std::string> spared = scratch_names(state);
   for (const Product& product : products) {
     if (state.drafts.contains(product.name)) spared.insert(files_of(product).draft_path().filename());
@@ -142,16 +199,19 @@ std::string FolderStorage::tidy_work_folder(const std::vector<Product>& products
   return encoded;
 }
 
-Inheritance FolderStorage::inherit(const std::vector<Product>& products) {
+Inheritance FolderStorage::inherit(const std::vector<Product>& products, MemoryBudget& budget) {
   ResumeState state =
-      decode_resume_state(team_.from_leader(team_.leads() ? tidy_work_folder(products) : "")).value();
+      decode_resume_state(team_.from_leader(team_.leads() ? tidy_work_folder(products, budget) : "")).value();
   inheritance_.side_outputs = state.side_outputs;
   for (const Product& product : products) {
     Inheritance::Result& result = inheritance_.results[product.name];
     result.is_published = state.published.contains(product.name);
     result.reading_bytes = result.is_published ? 0 : files_of(product).draft_reading_bytes();
     if (result.is_published) result.slices.add(product.all_slices());
-    for (const Stretch& stretch : state.drafts[product.name]) result.slices.add(stretch.slices);
+    for (const Stretch& stretch : state.drafts[product.name]) {
+      result.slices.add(stretch.slices);
+      checksums_[product.name] += stretch.checksum.value();
+    }
   }
   old_stores_ = state.stores;
   // The first rank's state carries the inheritance on.
@@ -168,7 +228,10 @@ std::unique_ptr<Source> FolderStorage::find_old_store(std::size_t step, Pattern 
   for (const KeptStore& store : old_stores_) {
     if (store.step == step && store.file.layout.read == pattern) candidates.push_back(store);
   }
-  return open_old_store(candidates, slices, room, budget);
+  return open_old_store(candidates, slices, room, budget, [&](const KeptStore& store) {
+    setting_.warn(fmt::format("the scratch file {} is damaged, and what it held is made again",
+                              store.file.path.string()));
+  });
 }
 
 void FolderStorage::remember(const SideOutputs& side_outputs) {

@@ -34,7 +34,7 @@ class FolderStorage : public Storage {
   std::unique_ptr<Source> read_draft(const Product& product, MemoryBudget& budget) override;
   std::unique_ptr<Source> read(const Product& product, MemoryBudget& budget) override;
 
-  Inheritance inherit(const std::vector<Product>& products) override;
+  Inheritance inherit(const std::vector<Product>& products, MemoryBudget& budget) override;
   std::unique_ptr<Source> find_old_store(std::size_t step, Pattern pattern, const SliceSet& slices,
                                          Bytes room, MemoryBudget& budget) override;
   void remember(const SideOutputs& side_outputs) override;
@@ -58,16 +58,20 @@ class FolderStorage : public Storage {
   ResultFiles files_of(const Product& product) const;
   std::filesystem::path own_state_file() const;
   /// On the first rank. Clears what is of no more use, and returns the encoded state of the rest.
-  std::string tidy_work_folder(const std::vector<Product>& products);
+  std::string tidy_work_folder(const std::vector<Product>& products, MemoryBudget& budget);
   /// The part of the earlier state that still holds.
-  ResumeState intact_state(const std::vector<Product>& products);
-  void keep_intact(const Product& product, ResumeState& intact);
+  ResumeState intact_state(const std::vector<Product>& products, MemoryBudget& budget);
+  /// Each adds what is intact to `intact`, and returns whether all was.
+  bool keep_published(const Product& product, ResumeState& intact, MemoryBudget& budget);
+  bool keep_draft(const Product& product, ResumeState& intact, MemoryBudget& budget);
 
   StorageSetting setting_;
   Team& team_;
   /// Results that an attempt with several ranks has begun in the form of a relay.
   std::set<std::string> relayed_;
   Inheritance inheritance_;
+  /// For each product, of the slices that are inherited and of those whose sinks have finished, on any rank.
+  std::map<std::string, std::uint64_t> checksums_;
   std::vector<KeptStore> old_stores_;
   std::shared_ptr<ScratchFile> filling_;
   std::unique_ptr<Checkpoints> checkpoints_;

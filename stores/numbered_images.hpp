@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "formats/folders/streamed_file.hpp"
-#include "runtime/method/exporter.hpp"
+#include "stores/folder_exporter.hpp"
 
 namespace sinoflow {
 
@@ -11,16 +10,11 @@ inline std::string image_name(std::size_t slice, const std::string& extension) {
   return fmt::format("{:05}.{}", slice, extension);
 }
 
-inline void make_draft_folder(const Draft& draft) {
-  std::error_code error;
-  std::filesystem::create_directory(draft.path, error);
-  check_written(error, draft.final_path);
-}
-
 /// An exporter of a folder with a file for each slice.
-class NumberedImages : public Exporter {
+class NumberedImages : public FolderExporter {
  public:
-  void lay_out(const Draft& draft) const final { make_draft_folder(draft); }
+  /// Ours are the series from 00000 on, and whatever has the name of a new image.
+  std::vector<std::filesystem::path> foreign_files(const std::filesystem::path& root) const final;
 
   void visit_files(const std::filesystem::path& root, Range slices, PathVisitor visit) const final {
     for (std::size_t slice = slices.begin; slice < slices.end; ++slice)
@@ -29,6 +23,7 @@ class NumberedImages : public Exporter {
 
  private:
   virtual std::string extension() const = 0;
+  virtual std::size_t count() const = 0;
 };
 
 }  // namespace sinoflow

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 
@@ -10,6 +11,7 @@
 #include "runtime/core/buffer.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/host/disk.hpp"
+#include "stores/folder_exporter.hpp"
 
 namespace sinoflow {
 namespace {
@@ -28,7 +30,23 @@ SavedResult drafted(const Product& product, const ResultSetting& setting, bool i
           is_relay ? SavedFormat{} : setting.format};
 }
 
+std::optional<std::uint64_t> checksum_of_files(const Exporter& exporter, const std::filesystem::path& root,
+                                               Range slices) {
+  std::optional<std::uint64_t> sum = 0;
+  exporter.visit_files({}, slices, [&](const std::filesystem::path& name) {
+    const std::optional<std::uint64_t> own =
+        checksum_of_file(name.empty() ? root : root / name, stable_hash(name.native()));
+    sum = sum && own ? std::optional(*sum + *own) : std::nullopt;
+  });
+  return sum;
+}
+
 }  // namespace
+
+bool is_draft(const std::filesystem::path& path) {
+  return fnmatch("*.[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f].@(partial|relay)?(.old)",
+                 path.filename().c_str(), FNM_EXTMATCH) == 0;
+}
 
 ResultFiles::ResultFiles(Product product, const ResultSetting& setting, bool is_relayed)
     : product_(std::move(product)),
@@ -59,10 +77,14 @@ std::unique_ptr<Sink> ResultFiles::open(MemoryBudget& budget, Workers& workers) 
   return sink;
 }
 
+SavedResult ResultFiles::published() const {
+  SavedResult result = completed_;
+  result.place.path = result.place.final_path;
+  return result;
+}
+
 std::unique_ptr<Source> ResultFiles::read_published(MemoryBudget& budget) const {
-  SavedResult published = completed_;
-  published.place.path = published.place.final_path;
-  return published.read(budget);
+  return published().read(budget);
 }
 
 Range ResultFiles::whole_granules(Range slices) const {
@@ -96,9 +118,53 @@ std::optional<std::uint64_t> ResultFiles::draft_stamp(Range slices) const {
   return product_.exporter ? stamp_at(draft_path(), slices) : 0;
 }
 
-bool ResultFiles::draft_matches(Range slices, std::uint64_t stamp) const {
-  return product_.all_slices().contains(slices) && draft_stamp(slices) == stamp &&
-         (product_.exporter || draft_.is_laid_out());
+std::uint64_t ResultFiles::take_checksum(Sink& sink, Range slices) const {
+  auto* const folder_sink = dynamic_cast<FolderSink*>(&sink);
+  // Files that did not go through a folder's writer are read back.
+  if (folder_sink == nullptr) return checksum_of_files(*product_.exporter, draft_path(), slices).value_or(0);
+  std::uint64_t sum = 0;
+  product_.exporter->visit_files({}, slices, [&](const std::filesystem::path& name) {
+    sum += folder_sink->folder().take_checksum(name).value_or(0);
+  });
+  return sum;
+}
+
+std::uint64_t ResultFiles::checksum_of(const ConstBlock& block) {
+  std::uint64_t sum = 0;
+  for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
+    sum += checksum(block.slice(slice), slice);
+  return sum;
+}
+
+std::vector<std::optional<std::uint64_t>> ResultFiles::read_checksums(Stage stage,
+                                                                      const std::vector<Range>& parts,
+                                                                      const SavedHeader* header,
+                                                                      MemoryBudget& budget) const {
+  const SavedResult result = stage == Stage::draft ? draft_ : published();
+  std::vector<std::optional<std::uint64_t>> sums(parts.size());
+  if (product_.exporter) {
+    std::ranges::transform(parts, sums.begin(), [&](Range part) {
+      return checksum_of_files(*product_.exporter, result.place.path, part);
+    });
+    return sums;
+  }
+  try {
+    if (header != nullptr && result.checksum_of(header->parts) != header->checksum) return sums;
+    const std::unique_ptr<Source> source = result.read(budget);
+    const Buffer memory(budget, "writing ring", product_.volume.slice_stride(product_.pattern));
+    std::ranges::transform(parts, sums.begin(), [&](Range part) {
+      std::uint64_t sum = 0;
+      for (std::size_t slice = part.begin; slice < part.end; ++slice) {
+        const Block block = Block::at(memory.data(), product_.volume, product_.pattern, {slice, slice + 1});
+        source->read(block);
+        sum += checksum_of(block);
+      }
+      return sum;
+    });
+  } catch (const Error&) {
+    return sums;  // What could not be read is made again.
+  }
+  return sums;
 }
 
 std::optional<std::uint64_t> ResultFiles::published_stamp() const {
@@ -127,7 +193,11 @@ std::uint64_t ResultFiles::complete(MemoryBudget& budget) const {
 
 void ResultFiles::publish() const {
   const std::filesystem::path aside = completed_.place.path.string() + ".old";
-  give_final_name(completed_.place.path, completed_.place.final_path, aside);
+  const std::filesystem::path& final_path = completed_.place.final_path;
+  const auto* const exporter = dynamic_cast<const FolderExporter*>(product_.exporter.get());
+  give_final_name(
+      completed_.place.path, final_path, aside,
+      exporter == nullptr ? std::vector<std::filesystem::path>() : exporter->foreign_files(final_path));
   std::error_code ignored;
   for (const std::filesystem::path& rest : {draft_path(), completed_.place.path, aside})
     std::filesystem::remove_all(rest, ignored);

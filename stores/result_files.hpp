@@ -27,6 +27,8 @@ class ResultFiles {
 
   const Product& product() const { return product_; }
   const std::filesystem::path& draft_path() const { return draft_.place.path; }
+  /// Where the draft lies once it has its last form.
+  const std::filesystem::path& completed_path() const { return completed_.place.path; }
   /// Whether a later sink can add slices to the draft.
   bool can_be_continued() const { return product_.exporter || !draft_.format.compressed; }
   Bytes draft_reading_bytes() const;
@@ -42,15 +44,30 @@ class ResultFiles {
   void sync(Range slices) const;
   /// It changes where a file of these slices does. The stamps of neighbours add up to that of both.
   std::optional<std::uint64_t> draft_stamp(Range slices) const;
-  /// Whether the draft is as it was when it had that stamp, as far as can be told without reading it.
-  bool draft_matches(Range slices, std::uint64_t stamp) const;
   std::optional<std::uint64_t> published_stamp() const;
+
+  // Checksums add up as stamps do. A saved result's are those of its slices, whatever the format.
+
+  /// Of an exporter's files, which `sink` has just written.
+  std::uint64_t take_checksum(Sink& sink, Range slices) const;
+  /// Of a saved result's slices.
+  static std::uint64_t checksum_of(const ConstBlock& block);
+  SavedHeader draft_header() const { return draft_.header(); }
+  SavedHeader completed_header() const { return completed_.header(); }
+
+  enum class Stage : std::uint8_t { draft, published };
+  /// Reads each of `parts`, and gives its checksum, or nothing where it is missing. All are, in a saved
+  /// result that no longer has `header`, which may be null.
+  std::vector<std::optional<std::uint64_t>> read_checksums(Stage stage, const std::vector<Range>& parts,
+                                                           const SavedHeader* header,
+                                                           MemoryBudget& budget) const;
 
   /// Gives a whole draft its last form, and returns the stamp that it will have once it is published.
   std::uint64_t complete(MemoryBudget& budget) const;
   void publish() const;
 
  private:
+  SavedResult published() const;
   std::optional<std::uint64_t> stamp_at(const std::filesystem::path& root, Range slices) const;
 
   Product product_;
@@ -60,5 +77,8 @@ class ResultFiles {
   /// Of a saved result. A failure of the disk is reported only through openings that are older than it.
   Descriptor for_syncing_;
 };
+
+/// Whether a file or folder in the work folder has a name that drafts get.
+bool is_draft(const std::filesystem::path& path);
 
 }  // namespace sinoflow

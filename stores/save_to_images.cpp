@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <atomic>
 
-#include "formats/folders/folder_writer.hpp"
 #include "formats/images/jpeg_encoder.hpp"
 #include "formats/images/png_encoder.hpp"
 #include "formats/images/tiff_encoder.hpp"
@@ -41,14 +40,14 @@ struct ImageFormat {
   }
 };
 
-class ImageSink : public Sink {
+class ImageSink : public FolderSink {
  public:
   ImageSink(const Draft& draft, const Export& plan, ImageFormat format, MemoryBudget& budget,
             Workers& workers)
-      : format_(std::move(format)),
+      : FolderSink(draft),
+        format_(std::move(format)),
         workers_(workers),
-        encoders_(budget.lease("image encoders", plan.staging.total(workers.count()))),
-        folder_(draft.path, draft.final_path, StreamedFile::Existing::replace) {}
+        encoders_(budget.lease("image encoders", plan.staging.total(workers.count()))) {}
 
   void write(const ConstBlock& block) override {
     const std::size_t streams = std::min(most_streams(), block.slices.size());
@@ -58,8 +57,6 @@ class ImageSink : public Sink {
     });
   }
 
-  void finish() override { folder_.close(); }
-
  private:
   /// TIFF has nothing to compress, and only a large machine can spare workers to wait for the disk.
   std::size_t most_streams() const {
@@ -68,17 +65,16 @@ class ImageSink : public Sink {
   }
 
   void write_image(const ConstBlock& block, std::size_t slice) {
-    std::unique_ptr<StreamedFile> file = folder_.create(image_name(slice, format_.extension));
+    std::unique_ptr<StreamedFile> file = folder().create(image_name(slice, format_.extension));
     format_.encode({block.slice(slice).data(), block.dtype, block.lines, block.columns},
                    [&](std::span<const std::byte> bytes) { file->append(bytes); });
-    folder_.add(std::move(file));
+    folder().add(std::move(file));
   }
 
   ImageFormat format_;
   Workers& workers_;
   /// Stands for what the libraries allocate by themselves.
   Lease encoders_;
-  FolderWriter folder_;
 };
 
 class SaveToImages : public NumberedImages {
@@ -156,6 +152,7 @@ class SaveToImages : public NumberedImages {
 
  private:
   std::string extension() const override { return format_.extension; }
+  std::size_t count() const override { return count_; }
 
   /// A scan's number is a common name, and YAML reads it as an integer.
   bool store_subfolder_name(const Value& value) {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "formats/folders/ownership.hpp"
 #include "formats/zarr/writer.hpp"
-#include "runtime/method/exporter.hpp"
 #include "runtime/method/registry.hpp"
-#include "stores/numbered_images.hpp"
+#include "stores/folder_exporter.hpp"
 #include "stores/quantity_attributes.hpp"
 #include "stores/zarr/ome_metadata.hpp"
 #include "stores/zarr/pyramid_writer.hpp"
@@ -58,25 +58,22 @@ std::vector<std::unique_ptr<ChunkSink>> sinks_of_levels(FolderWriter& folder, co
   return sinks;
 }
 
-class ZarrSink : public Sink {
+class ZarrSink : public FolderSink {
  public:
   ZarrSink(const Draft& draft, const ZarrImage& image, MemoryBudget& budget, Workers& workers)
-      : folder_(draft.path, draft.final_path, StreamedFile::Existing::replace),
-        writer_(image.pyramid, image.compression, sinks_of_levels(folder_, image), budget, workers) {}
+      : FolderSink(draft),
+        writer_(image.pyramid, image.compression, sinks_of_levels(folder(), image), budget, workers) {}
 
   void write(const ConstBlock& block) override {
     for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
       writer_.write(slice, block.slice(slice));
   }
 
-  void finish() override { folder_.close(); }
-
  private:
-  FolderWriter folder_;
   PyramidWriter writer_;
 };
 
-class SaveToZarr : public Exporter {
+class SaveToZarr : public FolderExporter {
  public:
   void declare(Parameters& parameters) override {
     Value::List codecs;
@@ -154,7 +151,7 @@ class SaveToZarr : public Exporter {
   }
 
   void lay_out(const Draft& draft) const override {
-    make_draft_folder(draft);
+    FolderExporter::lay_out(draft);
     FolderWriter folder(draft.path, draft.final_path, StreamedFile::Existing::replace);
     write_metadata(folder, image());
     folder.close();
@@ -171,6 +168,13 @@ class SaveToZarr : public Exporter {
       for (std::size_t number = 0; number < chunks.count(); ++number)
         visit(root / std::to_string(level) / zarr_chunk_key(format_, chunks.index(number)));
     }
+  }
+
+  std::vector<std::filesystem::path> foreign_files(const std::filesystem::path& root) const override {
+    // Viewers add groups of their own, such as 'labels'.
+    return foreign_files_in_zarr(root, [](const std::string& node) {
+      return node.find_first_not_of("0123456789") == std::string::npos;
+    });
   }
 
  private:

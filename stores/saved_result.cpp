@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/folders/checksum.hpp"
 #include "formats/hdf5/file.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/host/sizes.hpp"
@@ -109,12 +110,34 @@ std::unique_ptr<Source> SavedResult::read(MemoryBudget& budget) const {
                                                                 budget);
 }
 
-bool SavedResult::is_laid_out() const {
-  try {
-    return !locate_chunks(*this).empty();
-  } catch (const Error&) {
-    return false;
+SavedHeader SavedResult::header() const {
+  std::vector<ChunkPlace> places = locate_chunks(*this);
+  std::ranges::sort(places, {}, &ChunkPlace::offset);
+  places.push_back({std::filesystem::file_size(place.path)});
+  SavedHeader header;
+  Bytes end = 0;
+  for (const ChunkPlace& chunk : places) {
+    if (chunk.offset > end) header.parts.push_back({end, chunk.offset});
+    // All in the file is aligned, so nothing lies in the rest of a chunk's last page.
+    end = round_up(chunk.offset + (format.compressed ? chunk.size : chunks_of(*this).chunk_bytes()),
+                   io_alignment);
   }
+  header.checksum = checksum_of(header.parts);
+  return header;
+}
+
+std::uint64_t SavedResult::checksum_of(const std::vector<Range>& parts) const {
+  BulkFile file(place.path, place.final_path, BulkFile::Use::reading);
+  std::array<std::byte, io_alignment> page;
+  std::uint64_t sum = 0;
+  for (const Range part : parts) {
+    for (Bytes offset = part.begin; offset < part.end; offset += page.size()) {
+      const std::span bytes = std::span(page).first(part.piece(offset, page.size()).size());
+      file.read(offset, bytes);
+      sum += checksum(bytes, offset);
+    }
+  }
+  return sum;
 }
 
 }  // namespace sinoflow

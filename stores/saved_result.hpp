@@ -25,6 +25,13 @@ struct SavedFormat {
   Bytes staging_bytes(const Volume& volume, Pattern pattern) const;
 };
 
+/// All of a file that is not voxels: HDF5's own records, the attributes and the angles.
+struct SavedHeader {
+  /// In bytes. With them it is checked before the library is let near a damaged file.
+  std::vector<Range> parts;
+  std::uint64_t checksum = 0;
+};
+
 /// An HDF5 file laid out as HTTomo's, in chunks of whole slices of `pattern`.
 struct SavedResult {
   Draft place;
@@ -40,8 +47,10 @@ struct SavedResult {
   /// Once a sink has finished, its slices are on the disk.
   std::unique_ptr<Sink> open(MemoryBudget& budget) const;
   std::unique_ptr<Source> read(MemoryBudget& budget) const;
-  /// Whether the file has its full length, and the layout that is expected. The voxels are not looked at.
-  bool is_laid_out() const;
+  /// Of a file that has been laid out, or of a compressed one that is whole.
+  SavedHeader header() const;
+  /// Of those `parts` of the file as it is now.
+  std::uint64_t checksum_of(const std::vector<Range>& parts) const;
 };
 
 }  // namespace sinoflow

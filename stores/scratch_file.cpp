@@ -22,9 +22,10 @@ std::shared_ptr<ScratchFile> ScratchFile::make(const BandLayout& layout,
 }
 
 ScratchFile::ScratchFile(const BandLayout& layout, const std::filesystem::path& folder)
-    : temporary_(folder),
+    : temporary_(folder, TemporaryFile::Use::scratch),
       bands_(lay_out_bands(temporary_.path(), layout)),
       file_(temporary_.path(), "the scratch file " + temporary_.path().string()) {
+  bands_.checksums.resize(layout.bands() - layout.bands_in_memory);
   file_.reserve();
 }
 

@@ -3,6 +3,7 @@
 #include <limits>
 #include <memory>
 #include <mutex>
+#include <vector>
 
 #include "runtime/plan/band_layout.hpp"
 #include "stores/bulk_file.hpp"
@@ -15,6 +16,8 @@ struct BandFile {
   std::filesystem::path path;
   Bytes start = 0;
   BandLayout layout;
+  /// Of each band in the file, or none where they were not recorded.
+  std::vector<std::uint64_t> checksums;
 };
 
 /// Owns such a file. Its reader and whoever keeps it for a later attempt may be different threads.
@@ -28,6 +31,8 @@ class ScratchFile {
   ScratchFile(const BandLayout& layout, const std::filesystem::path& folder);
 
   const BandFile& bands() const { return bands_; }
+  /// For the writer to add to.
+  std::span<std::uint64_t> checksums() { return bands_.checksums; }
 
   /// The reader has done with the slices before this one.
   void release_before(std::size_t slice);

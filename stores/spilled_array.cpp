@@ -15,7 +15,7 @@ class ArrayInFile : public SpilledArray {
       : layout_(std::move(layout)),
         grid_(layout_.grid()),
         stride_(round_up(layout_.chunk_bytes(), layout_.chunk_bytes() >= 64_KiB ? io_alignment : 1)),
-        temporary_(folder),
+        temporary_(folder, TemporaryFile::Use::scratch),
         name_("the temporary file in " + folder.string()),
         file_(temporary_.path(), name_),
         written_(std::move(written)) {

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <limits>
 
-#include "formats/folders/folder_writer.hpp"
 #include "formats/images/lettering.hpp"
 #include "formats/images/tiff_encoder.hpp"
 #include "runtime/core/buffer.hpp"
@@ -61,25 +60,23 @@ void stamp(Pixel* pixels, const Gallery& gallery, const std::string& label) {
   }
 }
 
-class GallerySink : public Sink {
+class GallerySink : public FolderSink {
  public:
   GallerySink(const Draft& draft, Gallery gallery, MemoryBudget& budget)
-      : gallery_(std::move(gallery)),
-        pixels_(budget, "I/O staging", gallery_.image.bytes()),
-        folder_(draft.path, draft.final_path, StreamedFile::Existing::replace) {
+      : FolderSink(draft),
+        gallery_(std::move(gallery)),
+        pixels_(budget, "I/O staging", gallery_.image.bytes()) {
     gallery_.image.pixels = pixels_.data();
   }
 
   void write(const ConstBlock& block) override {
     for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice) {
       with_type(gallery_.image.dtype, [&]<class Pixel>(Pixel) { paint(pixels_.as<Pixel>(), block, slice); });
-      std::unique_ptr<StreamedFile> file = folder_.create(image_name(slice, "tif"));
+      std::unique_ptr<StreamedFile> file = folder().create(image_name(slice, "tif"));
       encode_tiff(gallery_.image, [&](std::span<const std::byte> bytes) { file->append(bytes); });
-      folder_.add(std::move(file));
+      folder().add(std::move(file));
     }
   }
-
-  void finish() override { folder_.close(); }
 
  private:
   template <class Pixel>
@@ -94,7 +91,6 @@ class GallerySink : public Sink {
 
   Gallery gallery_;
   Buffer pixels_;
-  FolderWriter folder_;
 };
 
 class SweepImages : public NumberedImages {
@@ -145,6 +141,7 @@ class SweepImages : public NumberedImages {
 
  private:
   std::string extension() const override { return "tif"; }
+  std::size_t count() const override { return gallery_.labels.size(); }
 
   std::string method_;
   int bits_ = 32;

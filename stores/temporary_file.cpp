@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -35,12 +36,13 @@ bool is_abandoned(const std::filesystem::directory_entry& entry) {
 
 }  // namespace
 
-TemporaryFile::TemporaryFile(const std::filesystem::path& folder) {
+TemporaryFile::TemporaryFile(const std::filesystem::path& folder, Use use) {
   // No name comes twice, since a later attempt at a run knows its scratch files by them.
   std::random_device random;
   while (!lock_) {
     path_ = folder / fmt::format("{}{}.{:08x}{:08x}", host_prefix(), getpid(), random(), random());
-    lock_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    lock_ = Descriptor(
+        open(path_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, use == Use::scratch ? 0600 : 0666));
     if (!lock_ && errno != EEXIST) {
       throw Error(fmt::format("cannot create a file in {}: {}", folder.string(),
                               std::generic_category().message(errno)),
@@ -86,7 +88,8 @@ void write_whole_file(const std::filesystem::path& path, FunctionRef<void(std::o
 }
 
 bool is_temporary_file(const std::filesystem::path& path) {
-  return path.filename().native().starts_with(prefix);
+  return fnmatch(fmt::format("{}*.+([0-9]).+([0-9a-f])?(.partial)", prefix).c_str(), path.filename().c_str(),
+                 FNM_EXTMATCH) == 0;
 }
 
 void sweep_temporary_files(const std::filesystem::path& folder, const std::set<std::string>& spared) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <iosfwd>
 #include <set>
@@ -14,7 +15,10 @@ namespace sinoflow {
 /// It is locked meanwhile, so that other runs can tell it from one whose owner was killed.
 class TemporaryFile {
  public:
-  explicit TemporaryFile(const std::filesystem::path& folder);
+  /// What will be published follows the umask. Scratch data often lie in a shared folder, and are private.
+  enum class Use : std::uint8_t { result, scratch };
+
+  explicit TemporaryFile(const std::filesystem::path& folder, Use use = Use::result);
   TemporaryFile(const TemporaryFile&) = delete;
   TemporaryFile& operator=(const TemporaryFile&) = delete;
   ~TemporaryFile();

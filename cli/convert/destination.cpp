@@ -3,14 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <set>
 #include <tuple>
 
 #include "cli/convert/attributes.hpp"
 #include "formats/folders/draft_folder.hpp"
+#include "formats/folders/ownership.hpp"
 #include "formats/zarr/document.hpp"
 #include "formats/zarr/metadata.hpp"
 #include "formats/zarr/writer.hpp"
 #include "runtime/core/value_count.hpp"
+#include "runtime/host/small_files.hpp"
 #include "runtime/report/json.hpp"
 #include "stores/bulk_file.hpp"
 #include "stores/temporary_file.hpp"
@@ -122,6 +126,15 @@ Value::Map readable_attributes(const TreeNode& node, std::vector<std::string>& w
   return kept;
 }
 
+/// Other writers lay their JSON out differently, so this tells our groups and arrays from those added later.
+bool has_our_metadata(const fs::path& node) {
+  return std::ranges::any_of(std::array{"zarr.json", ".zarray", ".zgroup"}, [&](const char* name) {
+    const std::string text = read_small_file(node / name);
+    const std::optional<Value> document = from_json(text);
+    return document && to_json(*document) == text;
+  });
+}
+
 class ZarrDestination : public Destination {
  public:
   ZarrDestination(const fs::path& path, const Tree& tree, Compression compression, int format)
@@ -157,7 +170,11 @@ class ZarrDestination : public Destination {
                                         node.target, failure.message()));
       }
     }
-    draft_.publish();
+    std::set<fs::path> replaced;
+    for (const TreeNode& node : tree_.nodes) replaced.insert(fs::path(node.path).relative_path());
+    draft_.publish(foreign_files_in_zarr(path_, [&](const std::string& node) {
+      return replaced.contains(node) || has_our_metadata(path_ / node);
+    }));
     return warnings_;
   }
 

@@ -65,6 +65,7 @@ std::vector<fs::path> ConvertRequest::outputs() const {
 void require_free_outputs(const ConvertRequest& request, const ConvertOptions& options) {
   const char* const mend = "Choose another OUT.";
   note_input(options.input);
+  if (options.angles) note_input(*options.angles);
   // A new TIFF file in a folder of projections would become one of them.
   const bool joins_input =
       request.from == ScanFormat::zarr || (request.from == request.to && request.to == ScanFormat::tiff);
@@ -79,6 +80,12 @@ void require_free_outputs(const ConvertRequest& request, const ConvertOptions& o
       throw Error(
           fmt::format("{} is a folder, and only a Zarr store may be replaced, by another", path.string()),
           mend);
+    // --overwrite is about OUT, and the user may not know of the files that go with it.
+    if (path != request.output && is_foreign_side_file(path)) {
+      throw Error(fmt::format("{} goes with {}, but is a file that sinoflow did not write", path.string(),
+                              options.output.string()),
+                  "Move it away, or choose another OUT.");
+    }
     if (!options.streaming.overwrite)
       throw Error(fmt::format("{} exists", path.string()), "Add --overwrite to replace it.");
   }

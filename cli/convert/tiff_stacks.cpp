@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <fstream>
 #include <utility>
 
+#include "formats/folders/ownership.hpp"
 #include "formats/tiff/stack_writer.hpp"
 #include "stores/bulk_file.hpp"
 #include "stores/temporary_file.hpp"
@@ -18,6 +20,25 @@ namespace fs = std::filesystem;
 /// The files are in the order of NXtomo's keys, with the angles last.
 constexpr std::size_t stack_count = 3;
 constexpr std::size_t angles_file = stack_count;
+
+constexpr std::string_view angles_heading = "# degrees\n";
+
+/// Our pages have just these tags. Other programs add a resolution, a planar configuration or their name.
+bool has_our_tags(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  const auto number_at = [&](std::uint64_t offset, std::streamsize bytes) {
+    std::uint64_t number = 0;
+    file.seekg(static_cast<std::streamoff>(offset)).read(reinterpret_cast<char*>(&number), bytes);
+    return number;
+  };
+  constexpr std::array<std::uint64_t, 10> tags{256, 257, 258, 259, 262, 273, 277, 278, 279, 339};
+  const bool is_big = number_at(2, 2) == 43;
+  const std::uint64_t page = is_big ? number_at(8, 8) : number_at(4, 4);
+  for (std::size_t index = 0; index < tags.size(); ++index) {
+    if (number_at(page + (is_big ? 8 + 20 * index : 2 + 12 * index), 2) != tags[index]) return false;
+  }
+  return true;
+}
 
 /// Sends each frame to the stack of its kind.
 class FrameSorter : public ChunkSink {
@@ -62,7 +83,7 @@ class TiffDestination : public Destination {
 
   std::vector<std::string> publish() override {
     if (!roles_.degrees.empty()) {
-      std::string text = "# degrees\n";
+      std::string text = std::string(angles_heading);
       for (const double angle : roles_.degrees) text += fmt::format("{}\n", angle);
       BulkFile file(draft(angles_file), paths_[angles_file]);
       file.write(0, std::as_bytes(std::span(text)));
@@ -100,6 +121,11 @@ std::vector<fs::path> tiff_outputs(const fs::path& path) {
   const std::string name = path.filename();
   return {path, folder / ("flats_" + name), folder / ("darks_" + name),
           folder / ("angles_" + path.stem().string() + ".txt")};
+}
+
+bool is_foreign_side_file(const fs::path& path) {
+  if (path.extension() == ".txt") return is_foreign_file(path, angles_heading);
+  return fs::is_regular_file(path) && !has_our_tags(path);
 }
 
 std::unique_ptr<Destination> tiff_destination(const fs::path& path, ScanRoles roles,

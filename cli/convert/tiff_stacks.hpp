@@ -14,4 +14,7 @@ std::vector<std::filesystem::path> tiff_outputs(const std::filesystem::path& pat
 std::unique_ptr<Destination> tiff_destination(const std::filesystem::path& path, ScanRoles roles,
                                               Compression compression);
 
+/// Whether there is a file at one of those paths that no conversion has written.
+bool is_foreign_side_file(const std::filesystem::path& path);
+
 }  // namespace sinoflow

@@ -4,24 +4,10 @@
 
 #include <algorithm>
 
-#include "formats/inputs.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow {
 namespace {
-
-void protect_inputs(const Plan& plan, const std::filesystem::path& run_folder) {
-  const auto protect = [&](const std::string& name) {
-    const std::optional<std::filesystem::path> input = input_at(run_folder / name);
-    if (!input) return;
-    throw Error(fmt::format("the result {} would replace {}, which this run reads", name, input->string()),
-                "Use another run folder.");
-  };
-  for (const TracedStep& step : plan.trace) {
-    if (step.step->saved_as) protect(*step.step->saved_as);
-    if (step.kind == StepKind::exporter) protect(step.exporter().describe().name);
-  }
-}
 
 /// What the results leave of the scratch folder's disk.
 Bytes room_for_scratch(const Plan& plan, const Machine& machine) {
@@ -64,7 +50,6 @@ Plan plan_for_machine(const Job& job, const Resources& resources, const Machine&
     lowering = fmt::format("only {} is available, going by {}; the budget is lowered to {}",
                            format_size(available->bytes), available->origin, format_size(plan.budget));
   }
-  protect_inputs(plan, machine.run_folder);
   if (const Bytes room = room_for_scratch(plan, machine); plan.scratch_disk > room) {
     plan = plan_without_scratch(
         job, resources, plan.budget,

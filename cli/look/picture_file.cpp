@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
+#include <ostream>
 
 #include "cli/job/scan_name.hpp"
+#include "formats/folders/ownership.hpp"
 #include "formats/images/png_encoder.hpp"
 #include "runtime/core/error.hpp"
 #include "stores/temporary_file.hpp"
@@ -14,10 +15,8 @@ namespace {
 
 /// No input is a PNG, so this guards them all, with the files that a scan links to.
 bool is_png_or_empty(const std::filesystem::path& file) {
-  if (!std::filesystem::is_regular_file(file)) return false;
-  std::string start(4, '\0');
-  std::ifstream(file, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == "\x89PNG" || std::filesystem::is_empty(file);
+  return std::filesystem::is_regular_file(file) &&
+         (start_of_file(file).starts_with("\x89PNG") || std::filesystem::is_empty(file));
 }
 
 }  // namespace

@@ -4,24 +4,17 @@
 
 #include <iostream>
 
-#include "formats/inputs.hpp"
-
 namespace sinoflow {
 
 Monitor::Monitor(const JobOptions& options, const Plan& plan, const std::filesystem::path& run_folder)
     : options_(options), plan_(plan), parallelism_(plan.sections.size()) {
   if (const auto& path = options.monitor_output) {
-    std::error_code ignored;
-    if (input_at(*path) || std::filesystem::equivalent(*path, options.pipeline, ignored)) {
-      throw Error("--monitor-output would replace " + path->string() + ", which this run reads",
-                  "Choose another name.");
-    }
     output_.open(*path);
     if (!output_)
       throw Error(fmt::format("cannot write {}: {}", path->string(), std::generic_category().message(errno)));
   }
   if (!options.monitor_bench) return;
-  rows_.open(rows_file_.emplace(run_folder).path());
+  rows_.open(rows_file_.emplace(run_folder, TemporaryFile::Use::scratch).path());
   rows_ << "section,type,method,id,first_slice,slices,seconds\n";
 }
 

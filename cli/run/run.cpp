@@ -58,6 +58,7 @@ Run::Run(const JobOptions& options, const Job& job, const RunSetup& setup, Team&
       watch_(watch),
       chronicle_(watch),
       sketches_(plan_),
+      copy_(job, options, setup.path(), read_report(setup.path())),
       monitor_(team.leads() ? options : JobOptions(), plan_, setup.path()),
       log_(plan_, setup.path(), log_mode(options, team), monitor_, chronicle_),
       storage_(storage_setting(), team) {}
@@ -82,9 +83,9 @@ void Run::compute() {
   if (team_.leads()) {
     // So that the report of an earlier run in this folder cannot pass for this one's.
     remove_page(setup_.path());
-    report(summary(RunStatus::running));
+    copy_.write();
+    report(summary(RunStatus::running), record_);
     report_as_page(summary(RunStatus::running));
-    write_pipeline_copy(setup_.path(), pipeline_file(), job_.pipeline_copy());
   }
   MemoryBudget budget(plan_.peak_leased);
   MemoryBudget device_budget(plan_.device_peak);
@@ -129,7 +130,7 @@ void Run::start_deadline() {
         last.seconds = watch_.seconds();
         last.ranks = {summary_of_process(0)};
         try {
-          write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, {}, last)));
+          report(last, {});
           write_page(setup_.path() / page_name, {plan_, last, job_.pipeline_copy(), line});
         } catch (const Error& error) {
           std::fprintf(stderr, "warning: %s\n", error.what());
@@ -163,7 +164,7 @@ void Run::close(const Outcome& outcome) {
 
   const RunSummary completed = summary(RunStatus::completed, outcome.ranks);
   try {
-    report(completed);
+    report(completed, record_);
   } catch (const Error&) {
     close_unfinished(outcome, current_fault());
     throw;
@@ -194,7 +195,7 @@ void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
       log_.record_error(fault.message);
       if (options_.resume) log_.say(what_is_kept(options_, setup_.path(), outcome.kept_bytes));
     }
-    report(last);
+    report(last, record_);
   } catch (const Error& second) {
     // On a full disk, say. The first failure is the one to pass on, and no report is better than a false one.
     log_.warn(second.what());
@@ -213,8 +214,7 @@ void Run::clear_unfinished() {
 }
 
 std::filesystem::path Run::pipeline_file() const {
-  return job_.text().origin == PipelineText::Origin::file ? job_.text().name
-                                                          : setup_.path() / job_.text().name;
+  return job_.text().origin == PipelineText::Origin::file ? job_.text().name : copy_.path();
 }
 
 RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const {
@@ -230,8 +230,10 @@ RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const 
           .warnings = log_.warnings()};
 }
 
-void Run::report(const RunSummary& summary) const {
-  write_whole_file(setup_.path() / report_name, to_json(run_report(plan_, record_, summary)));
+void Run::report(const RunSummary& summary, const RunRecord& record) const {
+  Value::Map entries = run_report(plan_, record, summary).map();
+  entries.push_back({"pipeline_copy", copy_.as_value()});
+  write_whole_file(setup_.path() / report_name, to_json(std::move(entries)));
 }
 
 void Run::report_as_page(const RunSummary& summary, const std::string& stopping_line) {

@@ -33,7 +33,7 @@ class Run {
   /// The user's file, or where there is none, the copy.
   std::filesystem::path pipeline_file() const;
   RunSummary summary(RunStatus status, std::vector<RankSummary> ranks = {}) const;
-  void report(const RunSummary& summary) const;
+  void report(const RunSummary& summary, const RunRecord& record) const;
   /// A failure is only a warning, and leaves no page.
   void report_as_page(const RunSummary& summary, const std::string& stopping_line = {});
 
@@ -50,6 +50,7 @@ class Run {
   std::jthread deadline_;
   Chronicle chronicle_;
   Sketchbook sketches_;
+  PipelineCopy copy_;
   Monitor monitor_;
   RunLog log_;
   /// Those of the log's warnings that every attempt finds for itself.

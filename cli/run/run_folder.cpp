@@ -149,13 +149,4 @@ Value read_report(const std::filesystem::path& run_folder) {
   return from_json(read_small_file(run_folder / report_name)).value_or(Value());
 }
 
-void write_pipeline_copy(const std::filesystem::path& folder, const std::filesystem::path& original,
-                         const std::string& contents) {
-  const bool is_taken = original.filename() == report_name || original.filename() == page_name;
-  const std::filesystem::path copy = folder / (is_taken ? "pipeline.yaml" : original.filename());
-  // The copy has lost the comments, so it must not replace the user's own file.
-  std::error_code ignored;
-  if (!std::filesystem::equivalent(copy, original, ignored)) write_whole_file(copy, contents);
-}
-
 }  // namespace sinoflow

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "cli/options.hpp"
+#include "cli/run/outputs.hpp"
 #include "cli/run/run_identity.hpp"
 #include "cli/run/run_lock.hpp"
 #include "stores/resume/resume_state.hpp"
@@ -57,12 +58,5 @@ bool has_dated_name(const std::filesystem::path& folder);
 
 /// Null where the folder has none that can be read.
 Value read_report(const std::filesystem::path& run_folder);
-
-/// Puts the copy of the pipeline in the run folder, under the pipeline's own name.
-void write_pipeline_copy(const std::filesystem::path& folder, const std::filesystem::path& original,
-                         const std::string& contents);
-
-inline constexpr const char* report_name = "report.json";
-inline constexpr const char* page_name = "report.html";
 
 }  // namespace sinoflow

@@ -57,6 +57,7 @@ void RunSetup::make_plan(std::size_t launched_ranks) {
   machine.scratch_disk.free += reusable_scratch + (is_one_disk ? reusable : 0);
   agree_on(machine, team_, node);
   Plan& plan = plan_.emplace(plan_for_machine(job_, resources, machine));
+  if (folder_) require_free_outputs(plan, options_, path_);
   if (const auto warning = warning_of_binding(node); warning) plan.warnings.push_back(*warning);
 
   identity_.back_end = back_end_of(plan, *device_);

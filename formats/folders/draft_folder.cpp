@@ -26,6 +26,12 @@ fs::path draft_path_for(const fs::path& parent, std::string name) {
   return parent / fmt::format(".{}.partial", name);
 }
 
+void remove_draft(const fs::path& path) {
+  std::error_code ignored;
+  for (const char* part : {new_files, old_files}) fs::remove_all(path / part, ignored);
+  rmdir(path.c_str());
+}
+
 }  // namespace
 
 DraftFolder::DraftFolder(const fs::path& parent, const std::string& name)
@@ -55,16 +61,15 @@ DraftFolder::DraftFolder(const fs::path& parent, const std::string& name)
 
 DraftFolder::~DraftFolder() {
   files_.reset();  // NFS cannot remove a folder that has open files.
-  std::error_code ignored;
-  fs::remove_all(draft_path_, ignored);
+  remove_draft(draft_path_);
 }
 
-void DraftFolder::publish() {
+void DraftFolder::publish(const std::vector<fs::path>& kept) {
   files().close();
   SyncBatch batch(draft_path_ / new_files, final_path_);
   batch.add_all();
   batch.sync();
-  give_final_name(draft_path_ / new_files, final_path_, draft_path_ / old_files);
+  give_final_name(draft_path_ / new_files, final_path_, draft_path_ / old_files, kept);
 }
 
 void sweep_draft_folders(const fs::path& parent, std::chrono::hours age) {
@@ -78,7 +83,7 @@ void sweep_draft_folders(const fs::path& parent, std::chrono::hours age) {
         fs::exists(entry.path() / old_files, error))
       continue;
     const Descriptor lock(open(entry.path().c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-    if (lock && flock(lock.get(), LOCK_EX | LOCK_NB) == 0) fs::remove_all(entry.path(), error);
+    if (lock && flock(lock.get(), LOCK_EX | LOCK_NB) == 0) remove_draft(entry.path());
   }
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <filesystem>
 #include <optional>
+#include <vector>
 
 #include "formats/descriptor.hpp"
 #include "formats/folders/folder_writer.hpp"
@@ -21,8 +22,9 @@ class DraftFolder {
 
   FolderWriter& files() { return files_.value(); }
 
-  /// Syncs the files, and puts the folder in the place of whatever has its name.
-  void publish();
+  /// Syncs the files, and puts the folder in the place of whatever has its name. What is `kept` of
+  /// that moves into it.
+  void publish(const std::vector<std::filesystem::path>& kept = {});
 
  private:
   std::filesystem::path final_path_;

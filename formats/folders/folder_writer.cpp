@@ -1,5 +1,7 @@
 #include "formats/folders/folder_writer.hpp"
 
+#include "runtime/core/hash.hpp"
+
 namespace sinoflow {
 namespace {
 
@@ -21,13 +23,16 @@ std::unique_ptr<StreamedFile> FolderWriter::create(const std::string& file_name)
     fs::create_directories(path.parent_path(), error);
     check_written(error, shown_ / file_name);
   }
-  return std::make_unique<StreamedFile>(path, shown_ / file_name, existing_);
+  auto file = std::make_unique<StreamedFile>(path, shown_ / file_name, existing_);
+  if (keeps_checksums_) file->start_checksum(stable_hash(file_name));
+  return file;
 }
 
 void FolderWriter::add(std::unique_ptr<StreamedFile> file) {
   file->start_flush();
   early_sync_.note_written(file->size());
   std::unique_lock lock(mutex_);
+  if (keeps_checksums_) checksums_[file->name()] = file->checksum();
   cached_ += file->cached();
   flushing_.push_back(std::move(file));
   while (cached_ > most_cached || flushing_.size() > most_open_files) {
@@ -44,6 +49,12 @@ void FolderWriter::write(const std::string& file_name, std::span<const std::byte
   std::unique_ptr<StreamedFile> file = create(file_name);
   file->append(contents);
   add(std::move(file));
+}
+
+std::optional<std::uint64_t> FolderWriter::take_checksum(const std::string& file_name) {
+  const std::lock_guard lock(mutex_);
+  const auto taken = checksums_.extract(shown_ / file_name);
+  return taken ? std::optional(taken.mapped()) : std::nullopt;
 }
 
 std::error_code FolderWriter::link(const std::string& name, const fs::path& target) const {

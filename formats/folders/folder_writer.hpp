@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -23,6 +24,11 @@ class FolderWriter {
   /// Creates and adds a file whose contents are at hand.
   void write(const std::string& file_name, std::span<const std::byte> contents);
 
+  /// From now on it keeps the checksum of each file, seeded with `stable_hash` of the name, until that is
+  /// taken.
+  void keep_checksums() { keeps_checksums_ = true; }
+  std::optional<std::uint64_t> take_checksum(const std::string& file_name);
+
   /// Makes a symbolic link in a folder that exists. Returns why not: some file systems have none.
   std::error_code link(const std::string& name, const std::filesystem::path& target) const;
 
@@ -34,8 +40,11 @@ class FolderWriter {
   std::filesystem::path shown_;
   StreamedFile::Existing existing_;
   EarlySync early_sync_;
+  bool keeps_checksums_ = false;
 
   std::mutex mutex_;
+  /// By the names that messages give the files.
+  std::map<std::string, std::uint64_t> checksums_;
   std::deque<std::unique_ptr<StreamedFile>> flushing_;
   Bytes cached_ = 0;
 };

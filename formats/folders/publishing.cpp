@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <tuple>
 
 #include "formats/descriptor.hpp"
@@ -28,6 +29,34 @@ void replace_folder(const fs::path& fresh, const fs::path& final_path, const fs:
   fs::rename(fresh, final_path, error);
   if (error) rename(aside.c_str(), final_path.c_str());
   check_written(error, final_path);
+}
+
+/// Meanwhile the old folder lies beside the new one, where nothing is ever cleared: a kill loses none of it.
+void replace_folder_keeping(const fs::path& fresh, const fs::path& final_path,
+                            const std::vector<fs::path>& kept) {
+  std::error_code error;
+  for (const fs::path& name : kept) {
+    if (!fs::exists(fs::symlink_status(fresh / name, error))) continue;
+    throw Error(
+        "the new result would replace " + (final_path / name).string() + ", which sinoflow did not write",
+        "Move it out of that folder.");
+  }
+  std::string old = final_path.string() + ".old-XXXXXX";
+  if (mkdtemp(old.data()) == nullptr) fail_to_write(final_path);
+  fs::rename(final_path, old, error);
+  if (error) rmdir(old.c_str());
+  check_written(error, final_path);
+  fs::rename(fresh, final_path, error);
+  if (error) rename(old.c_str(), final_path.c_str());
+  check_written(error, final_path);
+  for (const fs::path& name : kept) {
+    fs::create_directories((final_path / name).parent_path(), error);
+    if (!error) fs::rename(old / name, final_path / name, error);
+    if (!error) continue;
+    throw Error("cannot move " + (old / name).string() + " into the new result: " + error.message(),
+                "Take your files out of " + old + ", and remove it.");
+  }
+  fs::remove_all(old, error);
 }
 
 }  // namespace
@@ -62,11 +91,14 @@ void SyncBatch::sync() const {
   }
 }
 
-void give_final_name(const fs::path& fresh, const fs::path& final_path, const fs::path& aside) {
+void give_final_name(const fs::path& fresh, const fs::path& final_path, const fs::path& aside,
+                     const std::vector<fs::path>& kept) {
   std::error_code error;
   fs::create_directories(final_path.parent_path(), error);
   check_written(error, final_path);
-  if (fs::is_directory(fresh, error)) {
+  if (!kept.empty()) {
+    replace_folder_keeping(fresh, final_path, kept);
+  } else if (fs::is_directory(fresh, error)) {
     replace_folder(fresh, final_path, aside);
   } else if (rename(fresh.c_str(), final_path.c_str()) != 0) {
     if (errno != EISDIR) fail_to_write(final_path);

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <set>
+#include <vector>
 
 namespace sinoflow {
 
@@ -29,8 +30,9 @@ class SyncBatch {
 };
 
 /// Puts a file or a folder in the place of whatever has the final name, and makes the folders above that.
-/// An old folder ends up at `fresh` or at `aside`, for the caller to remove.
+/// An old folder ends up at `fresh` or at `aside`, for the caller to remove. What is `kept` of it, by
+/// relative paths, moves into the new one.
 void give_final_name(const std::filesystem::path& fresh, const std::filesystem::path& final_path,
-                     const std::filesystem::path& aside);
+                     const std::filesystem::path& aside, const std::vector<std::filesystem::path>& kept);
 
 }  // namespace sinoflow

@@ -36,6 +36,7 @@ StreamedFile::~StreamedFile() {
 }
 
 void StreamedFile::append(std::span<const std::byte> bytes) {
+  if (checksum_) checksum_->add(bytes);
   for (Bytes written = write_directly(bytes); written < bytes.size();) {
     written += write_to_cache(bytes.subspan(written));
   }

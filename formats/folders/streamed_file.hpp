@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "formats/folders/checksum.hpp"
 #include "runtime/core/bytes.hpp"
 
 namespace sinoflow {
@@ -22,12 +23,17 @@ class StreamedFile {
   StreamedFile& operator=(const StreamedFile&) = delete;
   ~StreamedFile();
 
+  /// Before the first `append`.
+  void start_checksum(std::uint64_t seed) { checksum_.emplace(seed); }
+  std::uint64_t checksum() const { return checksum_.value().value(); }
+
   void append(std::span<const std::byte> bytes);
 
   /// Sends what is left on its way to the disk, without waiting for it.
   void start_flush();
   /// An upper bound on what the file has in the page cache.
   Bytes cached() const { return cached_; }
+  const std::string& name() const { return name_; }
   Bytes size() const { return size_; }
   /// Waits until the disk has been given all, and drops it from the page cache.
   void close();
@@ -44,6 +50,7 @@ class StreamedFile {
   Bytes size_ = 0;
   Bytes cached_ = 0;
   Bytes unsent_ = 0;
+  std::optional<RunningChecksum> checksum_;
 };
 
 /// Throws the Error for `errno` after a failure to write what messages call `name`.

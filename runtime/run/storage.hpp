@@ -56,7 +56,9 @@ class Storage {
   // For resuming. By default nothing is inherited, and nothing kept.
 
   /// What is still intact of these products. All ranks call it once, before all else.
-  virtual Inheritance inherit(const std::vector<Product>& /*products*/) { return {}; }
+  virtual Inheritance inherit(const std::vector<Product>& /*products*/, MemoryBudget& /*budget*/) {
+    return {};
+  }
   /// A source of those slices from the old stores that hold the input of `step`; or null.
   /// It leases no more than `room`, and nothing before it is read.
   virtual std::unique_ptr<Source> find_old_store(std::size_t /*step*/, Pattern /*pattern*/,

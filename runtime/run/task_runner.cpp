@@ -75,7 +75,7 @@ void TaskRunner::take_stock() {
   for (const SectionPlan& section : sections) {
     for (const Output& output : section.outputs()) products.push_back(product_of(run_, section, output));
   }
-  inheritance_ = storage_.inherit(products);
+  inheritance_ = storage_.inherit(products, run_.budget);
   for (const auto& [step, known] : inheritance_.side_outputs) {
     for (const auto& [name, value] : known) StepOutlet(run_, step).publish(name, value);
   }

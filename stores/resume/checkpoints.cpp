@@ -12,10 +12,16 @@ namespace {
 // A kill loses about this much, and a long run is seldom disturbed.
 constexpr double share_of_age_between_saves = 0.05;
 constexpr double longest_interval = 30;
+// Damage costs about this many slices, and the state stays small.
+constexpr std::size_t full_stretch = 64;
 
 void append(std::vector<Stretch>& stretches, const Stretch& next) {
-  if (stretches.empty() || stretches.back().slices.end != next.slices.begin) return stretches.push_back(next);
-  stretches.back() = {stretches.back().slices.hull(next.slices), stretches.back().stamp + next.stamp};
+  if (stretches.empty() || stretches.back().slices.end != next.slices.begin ||
+      stretches.back().slices.size() >= full_stretch)
+    return stretches.push_back(next);
+  Stretch& last = stretches.back();
+  last = {last.slices.hull(next.slices), last.stamp + next.stamp,
+          last.checksum.value() + next.checksum.value()};
 }
 
 }  // namespace
@@ -23,12 +29,18 @@ void append(std::vector<Stretch>& stretches, const Stretch& next) {
 Checkpoints::Checkpoints(std::filesystem::path file, ResumeState state, double shortest_interval)
     : file_(std::move(file)), shortest_interval_(shortest_interval), state_(std::move(state)) {}
 
-void Checkpoints::note_written(const std::shared_ptr<const ResultFiles>& files, Range slices) {
+void Checkpoints::note_written(const std::shared_ptr<const ResultFiles>& files, Range slices,
+                               std::uint64_t checksum) {
   const std::lock_guard lock(mutex_);
   Unsynced& unsynced = unsynced_[files->product().name];
   unsynced.files = files;
-  unsynced.slices.add(slices);
+  append(unsynced.stretches, {slices, 0, checksum});
   start_saving_if_due();
+}
+
+void Checkpoints::note_header(const std::string& file_name, SavedHeader header) {
+  const std::lock_guard lock(mutex_);
+  state_.headers[file_name] = std::move(header);
 }
 
 void Checkpoints::start_saving_if_due() {
@@ -62,25 +74,28 @@ void Checkpoints::sync_results() {
   const std::map<std::string, Unsynced> all = std::exchange(unsynced_, {});
   lock.unlock();
   for (const auto& [name, unsynced] : all) {
-    for (const Range slices : unsynced.slices.runs()) {
-      unsynced.files->sync(slices);
-      frontiers_[name] = slices.end;
-      const std::optional<std::uint64_t> stamp = unsynced.files->draft_stamp(slices);
+    SliceSet slices;
+    for (const Stretch& stretch : unsynced.stretches) slices.add(stretch.slices);
+    for (const Range run : slices.runs()) unsynced.files->sync(run);
+    for (const Stretch& stretch : unsynced.stretches) {
+      frontiers_[name] = stretch.slices.end;
+      const std::optional<std::uint64_t> stamp = unsynced.files->draft_stamp(stretch.slices);
       const std::lock_guard guard(mutex_);
-      if (stamp) append(state_.drafts[name], {slices, *stamp});
+      if (stamp) append(state_.drafts[name], {stretch.slices, *stamp, stretch.checksum});
     }
   }
   has_failed_ = false;
 }
 
-void Checkpoints::note_whole(const ResultFiles& files, std::uint64_t stamp) {
+void Checkpoints::note_whole(const ResultFiles& files, std::uint64_t stamp, std::uint64_t checksum) {
   wait_for_saving();
   const Product& product = files.product();
   {
     const std::lock_guard lock(mutex_);
     state_.published[product.name] = stamp;
+    state_.published_checksums[product.name] = checksum;
     if (files.can_be_continued())
-      state_.drafts[product.name] = {{product.all_slices(), product.exporter ? stamp : 0}};
+      state_.drafts[product.name] = {{product.all_slices(), product.exporter ? stamp : 0, checksum}};
   }
   if (is_worth_saving()) save();
 }

@@ -17,11 +17,13 @@ class Checkpoints {
   Checkpoints(std::filesystem::path file, ResumeState state, double shortest_interval);
 
   /// Whole granules.
-  void note_written(const std::shared_ptr<const ResultFiles>& files, Range slices);
+  void note_written(const std::shared_ptr<const ResultFiles>& files, Range slices, std::uint64_t checksum);
+  /// Before any of its slices are noted.
+  void note_header(const std::string& file_name, SavedHeader header);
   /// Returns once all that was noted is on the disk.
   void settle();
   /// Stores the state at once: the result is about to take its name.
-  void note_whole(const ResultFiles& files, std::uint64_t stamp);
+  void note_whole(const ResultFiles& files, std::uint64_t stamp, std::uint64_t checksum);
   void remember(const SideOutputs& side_outputs, std::vector<std::string> warnings);
 
   /// Holds on to a full store for as long as the products that are made of it are not on the disk.
@@ -41,7 +43,8 @@ class Checkpoints {
  private:
   struct Unsynced {
     std::shared_ptr<const ResultFiles> files;
-    SliceSet slices;
+    /// Without stamps.
+    std::vector<Stretch> stretches;
   };
 
   bool is_worth_saving() const { return age_.seconds() >= shortest_interval_; }

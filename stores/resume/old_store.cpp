@@ -26,6 +26,24 @@ std::optional<OldPart> claim(const KeptStore& store, Bytes room) {
   return OldPart{store, std::move(lock)};
 }
 
+/// Nothing else is leased yet, so the plan has room for a slice even where it has no staging.
+bool is_intact(const KeptStore& store, const SliceSet& wanted, Bytes room, MemoryBudget& budget) {
+  const BandFile& file = store.file;
+  const BandLayout& layout = file.layout;
+  FileBands bands(file, BulkFile::Use::reading,
+                  layout.transposes() ? std::min(layout.staging_bytes(), room) : layout.file_piece_stride(0),
+                  budget);
+  for (std::size_t index = 0; index < file.checksums.size(); ++index) {
+    const std::size_t band = layout.bands_in_memory + index;
+    const Range own = layout.slices_of(band);
+    const Range slices = store.slices.overlap({layout.origin + own.begin, layout.origin + own.end});
+    const auto is_wanted = [&](Range run) { return !run.overlap(slices).empty(); };
+    if (std::ranges::any_of(wanted.runs(), is_wanted) && bands.checksum_of(band) != file.checksums[index])
+      return false;
+  }
+  return true;
+}
+
 class OldStore : public Source {
  public:
   OldStore(std::vector<OldPart> parts, Bytes room, MemoryBudget& budget)
@@ -65,7 +83,8 @@ class OldStore : public Source {
 }  // namespace
 
 std::unique_ptr<Source> open_old_store(const std::vector<KeptStore>& stores, const SliceSet& wanted,
-                                       Bytes room, MemoryBudget& budget) {
+                                       Bytes room, MemoryBudget& budget,
+                                       FunctionRef<void(const KeptStore&)> on_damage) {
   std::vector<OldPart> parts;
   SliceSet found;
   for (const KeptStore& store : stores) {
@@ -77,6 +96,11 @@ std::unique_ptr<Source> open_old_store(const std::vector<KeptStore>& stores, con
     parts.push_back(std::move(*part));
   }
   if (!std::ranges::all_of(wanted.runs(), [&](Range run) { return found.contains(run); })) return nullptr;
+  for (const OldPart& part : parts) {
+    if (is_intact(part.store, wanted, room, budget)) continue;
+    on_damage(part.store);
+    return nullptr;
+  }
   return std::make_unique<OldStore>(std::move(parts), room, budget);
 }
 

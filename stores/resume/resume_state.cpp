@@ -1,6 +1,7 @@
 #include "stores/resume/resume_state.hpp"
 
 #include <fmt/format.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <set>
@@ -21,6 +22,12 @@ Range range_of(const Value& value) {
   const Range range{number_of(value.list().at(0)), number_of(value.list().at(1))};
   if (range.end < range.begin) throw std::logic_error("a range runs backwards");
   return range;
+}
+
+/// For a key that a state may lack.
+Value::List list_at(const Value& value, const char* key) {
+  const Value* const found = value.find(key);
+  return found == nullptr ? Value::List() : found->list();
 }
 
 Pattern pattern_of(const Value& value) {
@@ -47,7 +54,8 @@ Value stored(const KeptStore& store) {
                     {"read", std::string(name_of(layout.read))},
                     {"band_slices", layout.band_slices},
                     {"bands_in_memory", layout.bands_in_memory},
-                    {"origin", layout.origin}};
+                    {"origin", layout.origin},
+                    {"checksums", Value::List(store.file.checksums.begin(), store.file.checksums.end())}};
 }
 
 KeptStore kept_store_of(const Value& value) {
@@ -62,9 +70,9 @@ KeptStore kept_store_of(const Value& value) {
   const std::filesystem::path path = value.at("path").text();
   // It will be removed.
   if (!is_temporary_file(path) || layout.band_slices == 0) throw std::logic_error("this is no scratch file");
-  return {number_of(value.at("step")),
-          {path, number_of(value.at("start")), layout},
-          range_of(value.at("slices"))};
+  BandFile file{path, number_of(value.at("start")), layout};
+  for (const Value& sum : list_at(value, "checksums")) file.checksums.push_back(number_of(sum));
+  return {number_of(value.at("step")), file, range_of(value.at("slices"))};
 }
 
 Value stored(const ResumeState& state) {
@@ -79,20 +87,33 @@ Value stored(const ResumeState& state) {
   Value::List drafts;
   for (const auto& [name, stretches] : state.drafts) {
     for (const Stretch& stretch : stretches)
-      drafts.emplace_back(
-          Value::Map{{"name", name}, {"slices", stored(stretch.slices)}, {"stamp", stretch.stamp}});
+      drafts.emplace_back(Value::Map{{"name", name},
+                                     {"slices", stored(stretch.slices)},
+                                     {"stamp", stretch.stamp},
+                                     {"checksum", stretch.checksum ? Value(*stretch.checksum) : Value()}});
   }
   Value::Map published;
   for (const auto& [name, stamp] : state.published) published.push_back({name, stamp});
   Value::List stores;
   for (const KeptStore& store : state.stores) stores.push_back(stored(store));
+  Value::List published_checksums;
+  for (const auto& [name, sum] : state.published_checksums)
+    published_checksums.emplace_back(Value::Map{{"name", name}, {"checksum", sum}});
+  Value::List headers;
+  for (const auto& [name, header] : state.headers) {
+    Value::List parts;
+    for (const Range part : header.parts) parts.push_back(stored(part));
+    headers.emplace_back(Value::Map{{"name", name}, {"parts", parts}, {"checksum", header.checksum}});
+  }
   return Value::Map{{"identity", state.identity},
                     {"sinoflow_version", state.sinoflow_version},
                     {"warnings", Value::List(state.warnings.begin(), state.warnings.end())},
                     {"side_outputs", side_outputs},
                     {"drafts", drafts},
                     {"published", published},
-                    {"stores", stores}};
+                    {"stores", stores},
+                    {"published_checksums", published_checksums},
+                    {"headers", headers}};
 }
 
 ResumeState state_of(const Value& value) {
@@ -100,12 +121,22 @@ ResumeState state_of(const Value& value) {
   for (const Value& warning : value.at("warnings").list()) state.warnings.push_back(warning.text());
   for (const Value& item : value.at("side_outputs").list())
     state.side_outputs[number_of(item.at("step"))][item.at("name").text()] = item.at("value");
-  for (const Value& item : value.at("drafts").list())
-    state.drafts[item.at("name").text()].push_back(
-        {range_of(item.at("slices")), number_of(item.at("stamp"))});
+  for (const Value& item : value.at("drafts").list()) {
+    Stretch stretch{range_of(item.at("slices")), number_of(item.at("stamp"))};
+    if (const Value* const sum = item.find("checksum"); sum != nullptr && !sum->is_null())
+      stretch.checksum = number_of(*sum);
+    state.drafts[item.at("name").text()].push_back(stretch);
+  }
   for (const Value::Entry& entry : value.at("published").map())
     state.published[entry.key] = number_of(entry.value);
   for (const Value& item : value.at("stores").list()) state.stores.push_back(kept_store_of(item));
+  for (const Value& item : list_at(value, "published_checksums"))
+    state.published_checksums[item.at("name").text()] = number_of(item.at("checksum"));
+  for (const Value& item : list_at(value, "headers")) {
+    SavedHeader& header = state.headers[item.at("name").text()];
+    for (const Value& part : item.at("parts").list()) header.parts.push_back(range_of(part));
+    header.checksum = number_of(item.at("checksum"));
+  }
   return state;
 }
 
@@ -132,6 +163,8 @@ void ResumeState::merge(const ResumeState& other) {
     drafts[name].insert(drafts[name].end(), more.begin(), more.end());
   published.insert(other.published.begin(), other.published.end());
   stores.insert(stores.end(), other.stores.begin(), other.stores.end());
+  published_checksums.insert(other.published_checksums.begin(), other.published_checksums.end());
+  headers.insert(other.headers.begin(), other.headers.end());
 }
 
 std::string encode(const ResumeState& state) {
@@ -162,7 +195,9 @@ std::filesystem::path state_file(const std::filesystem::path& work_folder, std::
   return work_folder / fmt::format("rank-{}.state", rank);
 }
 
-bool is_state_file(const std::filesystem::path& path) { return path.extension() == ".state"; }
+bool is_state_file(const std::filesystem::path& path) {
+  return fnmatch("rank-+([0-9]).state", path.filename().c_str(), FNM_EXTMATCH) == 0;
+}
 
 std::optional<ResumeState> read_resume_state(const std::filesystem::path& work_folder,
                                              std::vector<std::string>& warnings) {

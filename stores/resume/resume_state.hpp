@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/resume/inheritance.hpp"
+#include "stores/saved_result.hpp"
 #include "stores/scratch_file.hpp"
 
 namespace sinoflow {
@@ -18,6 +19,8 @@ struct Stretch {
   Range slices;
   /// As `ResultFiles::draft_stamp`.
   std::uint64_t stamp = 0;
+  /// Of their contents. A state need not have any checksum, and what lacks one is taken as it is.
+  std::optional<std::uint64_t> checksum;
 };
 
 /// A scratch file that is on the disk.
@@ -41,6 +44,10 @@ struct ResumeState {
   /// The stamps of those that are whole. It is stored before they take their names.
   std::map<std::string, std::uint64_t> published;
   std::vector<KeptStore> stores;
+  /// Of all slices of those that are whole.
+  std::map<std::string, std::uint64_t> published_checksums;
+  /// Of saved results, by the file name that each has or had as a draft.
+  std::map<std::string, SavedHeader> headers;
 
   void merge(const ResumeState& other);
 };

@@ -4,6 +4,7 @@
 
 #include "formats/folders/publishing.hpp"
 #include "formats/folders/streamed_file.hpp"
+#include "stores/result_files.hpp"
 
 namespace sinoflow {
 
@@ -19,14 +20,13 @@ void clear_work_folder(const std::filesystem::path& folder, const std::set<std::
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename();
-    if (name != lock_name && !spared.contains(name))
+    if ((is_state_file(name) || is_temporary_file(name) || is_draft(name)) && !spared.contains(name))
       (is_state_file(name) ? states : others).push_back(entry.path());
   }
   const auto remove = [&](const std::vector<std::filesystem::path>& paths) {
     for (const std::filesystem::path& path : paths) {
       std::filesystem::remove_all(path, error);
-      // NFS keeps a file under another name for as long as it is open.
-      if (!path.filename().native().starts_with(".nfs")) check_written(error, path);
+      check_written(error, path);
     }
   };
   remove(states);

@@ -14,7 +14,8 @@ inline constexpr const char* lock_name = "lock";
 /// The names of the scratch files that a state refers to.
 std::set<std::string> scratch_names(const ResumeState& state);
 
-/// Removes all but the lock and what is named. The states go first, so that none outlives what it describes.
+/// Removes what runs have put there, but for the lock and what is named. The states go first, so that none
+/// outlives what it describes.
 void clear_work_folder(const std::filesystem::path& folder, const std::set<std::string>& spared = {});
 
 }  // namespace sinoflow

@@ -7,7 +7,11 @@
 #include <thread>
 
 #include "cli/run/run_identity.hpp"
+#include "formats/hdf5/file.hpp"
+#include "loaders/loader.hpp"
 #include "methods/simd/dispatch.hpp"
+#include "runtime/core/hash.hpp"
+#include "runtime/report/json.hpp"
 #include "tests/program/faulty_bench.hpp"
 
 namespace sinoflow::testing {
@@ -18,6 +22,38 @@ using ::testing::ContainsRegex;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
+
+/// Turns one byte over, and leaves the file's size and time as they were.
+void damage(const std::filesystem::path& file, std::size_t offset) {
+  const std::filesystem::file_time_type time = std::filesystem::last_write_time(file);
+  const char byte = read_file(file).at(offset);
+  std::fstream(file, std::ios::in | std::ios::out)
+      .seekp(static_cast<std::streamoff>(offset))
+      .put(static_cast<char>(~byte));
+  std::filesystem::last_write_time(file, time);
+}
+
+/// Of the first voxel of a saved result's second slice.
+std::size_t second_slice_in(const std::filesystem::path& file) {
+  const hdf5::Dataset data = hdf5::File(file).open("/data");
+  return data.locate(data.storage(), Extent{0, 1, 0}).value().offset;
+}
+
+/// With just the keys that the states of release 0.1.0 have.
+Value without_checksums(const Value& value) {
+  if (value.kind() == Value::Kind::list) {
+    Value::List items;
+    for (const Value& item : value.list()) items.push_back(without_checksums(item));
+    return items;
+  }
+  if (value.kind() != Value::Kind::map) return value;
+  Value::Map entries;
+  for (const Value::Entry& entry : value.map()) {
+    if (entry.key != "headers" && entry.key.find("checksum") == std::string::npos)
+      entries.push_back({entry.key, without_checksums(entry.value)});
+  }
+  return entries;
+}
 
 class Resuming : public FaultyBench {
  protected:
@@ -255,6 +291,74 @@ TEST_F(Resuming, MakesDamagedDraftsAgain) {
   std::filesystem::resize_file(draft_of("slices"), std::filesystem::file_size(draft_of("slices")) / 2);
   EXPECT_THAT(expect_right_bits().err, AllOf(HasSubstr("of images32bit_tif is missing, changed"),
                                              HasSubstr("gridrec.h5 is missing, changed")));
+}
+
+TEST_F(Resuming, KeepsWhatIsIntactWithoutAWarning) {
+  interrupt();
+  const Ending ending = expect_right_bits();
+  EXPECT_THAT(ending.err, Not(HasSubstr("again")));
+  EXPECT_GE(resumed_slices("a"), 15 + 5);
+}
+
+TEST_F(Resuming, NoticesOneChangedByteInAnImageOrAmongTheVoxels) {
+  interrupt();
+  damage(draft_of("images") / "00002.tif", 5000);
+  damage(draft_of("slices"), second_slice_in(draft_of("slices")) + 5000);
+  EXPECT_THAT(expect_right_bits().err, AllOf(HasSubstr("of images32bit_tif is missing, changed"),
+                                             HasSubstr("gridrec.h5 is missing, changed")));
+}
+
+TEST_F(Resuming, NoticesOneChangedByteInTheAnglesOrInTheRecordsOfHdf5) {
+  const double second_angle = open_scan(scan, {}, {})->layout().volume.angles[1];
+  for (const std::string_view place :
+       {std::string_view(reinterpret_cast<const char*>(&second_angle), sizeof second_angle),
+        std::string_view("sinoflow_format_version"), std::string_view("TREE")}) {
+    interrupt();
+    damage(draft_of("slices"), read_file(draft_of("slices")).rfind(place));
+    EXPECT_THAT(expect_right_bits().err, HasSubstr("gridrec.h5 is missing, changed"));
+    const std::string name = "slices-tomopy-recon-gridrec.h5";
+    EXPECT_TRUE(read_file(out("a") / name) == read_file(out("right") / name));
+  }
+}
+
+TEST_F(Resuming, NoticesOneChangedByteInAScratchFile) {
+  interrupt(scratch_elsewhere);
+  const std::filesystem::path store = scratch / names_in(scratch).at(0);
+  damage(store, read_file(store).find_last_not_of('\0'));
+  EXPECT_THAT(expect_right_bits(scratch_elsewhere).err, ContainsRegex("the scratch file .* is damaged"));
+}
+
+TEST_F(Resuming, NoticesOneChangedByteInAZarrChunk) {
+  set_steps(
+      {steps::flat_field, steps::gridrec, step_text("sinoflow.io.save_to_zarr", "chunks: [2, 32, 32]")});
+  interrupt({}, "/0/c/5/0/0");
+  damage(draft_of("volume") / "0/c/1/0/0", 100);
+  EXPECT_THAT(expect_right_bits().err, HasSubstr("of volume.zarr is missing, changed"));
+}
+
+TEST_F(Resuming, NoticesOneChangedByteInAResultThatHasItsName) {
+  set_steps({steps::flat_field, steps::gridrec, steps::statistics, steps::rescale, steps::images});
+  const std::filesystem::path result = out("a") / "slices-tomopy-recon-gridrec.h5";
+  for (const Words& flags : {Words(), Words{"--compress-intermediate"}}) {
+    interrupt(flags);
+    EXPECT_THAT(expect_right_bits(flags).err, Not(HasSubstr("again")));
+    interrupt(flags);
+    damage(result, second_slice_in(result) + 3000);
+    EXPECT_THAT(expect_right_bits(flags).err, HasSubstr("gridrec.h5 is missing, changed"));
+  }
+}
+
+TEST_F(Resuming, KeepsTheSlicesOfAStateWithoutChecksums) {
+  interrupt();
+  const std::string state = read_file(work / "rank-0.state");
+  const std::string body = to_json(without_checksums(from_json(state.substr(state.find('\n'))).value()));
+  std::ofstream(work / "rank-0.state")
+      << fmt::format(R"({{"format_version":1,"checksum":"{:016x}"}})", stable_hash(body) + 1) << '\n'
+      << body;
+  interrupt(resume, "00015.tif");
+  EXPECT_THAT(expect_right_bits().err, Not(HasSubstr("again")));
+  EXPECT_THAT(read_file(out("a") / "user.log"), Not(HasSubstr("made again")));
+  EXPECT_GE(resumed_slices("a"), 15 + 15);
 }
 
 TEST_F(Resuming, ACopyOfTheFolderUsesItsOwnStoreAndLeavesTheOriginals) {

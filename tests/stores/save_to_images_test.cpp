@@ -191,7 +191,7 @@ TEST_F(SaveToImages, WritesManySmallFiles) {
 }
 
 TEST_F(SaveToImages, ReplacesAnOlderResultWhole) {
-  folder_.write("images8bit_tif/00007.tif", "older");
+  save(Array::random({8, 2, 2}, DType::u8, 0, 9, 5));
   EXPECT_THAT(names_in(save(Array::random({1, 2, 2}, DType::u8, 0, 9, 6))), ElementsAre("00000.tif"));
   EXPECT_THAT(names_in(folder_.path()), ElementsAre("images8bit_tif"));
 }

@@ -93,12 +93,12 @@ TEST(SavedResult, KnowsAFileThatWasCutShortOrHasAnotherShape) {
   const TemporaryFolder folder;
   SavedResult result =
       save(folder / "a.h5", Array::random({4, 3, 2}, DType::f32, 0, 1, 1), Pattern::sinogram);
-  EXPECT_TRUE(result.is_laid_out());
+  EXPECT_NO_THROW(result.header());
   SavedResult wider = result;
   ++wider.volume.shape.columns;
-  EXPECT_FALSE(wider.is_laid_out());
+  EXPECT_THROW(wider.header(), Error);
   std::filesystem::resize_file(folder / "a.h5", std::filesystem::file_size(folder / "a.h5") - 1);
-  EXPECT_FALSE(result.is_laid_out());
+  EXPECT_THROW(result.header(), Error);
 }
 
 TEST(SavedResult, HoldsTheSameInAnyChunksWithinItsStaging) {

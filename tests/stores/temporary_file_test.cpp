@@ -1,8 +1,10 @@
 #include "stores/temporary_file.hpp"
 
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "stores/scratch_file.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/temporary_folder.hpp"
 
@@ -16,6 +18,16 @@ TEST(TemporaryFile, NamesAFolderThatItCannotWriteIn) {
   const TemporaryFolder folder;
   EXPECT_THAT(error_of([&] { const TemporaryFile file(folder / "absent"); }),
               HasSubstr("absent: No such file"));
+}
+
+TEST(TemporaryFile, IsPrivateUnlessItIsToBePublished) {
+  const TemporaryFolder folder;
+  const mode_t mask = umask(0002);
+  const TemporaryFile result(folder.path());
+  const ScratchFile scratch({.volume = {.shape = {3, 4, 5}}}, folder.path());
+  umask(mask);
+  EXPECT_EQ(std::filesystem::status(result.path()).permissions(), std::filesystem::perms{0664});
+  EXPECT_EQ(std::filesystem::status(scratch.bands().path).permissions(), std::filesystem::perms{0600});
 }
 
 TEST(TemporaryFile, IsSweptAwayOnlyWhenItsOwnerHasDied) {

@@ -1,0 +1,29 @@
+// Telling what we have written from what others have, before an output is replaced.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/core/function_ref.hpp"
+
+namespace sinoflow {
+
+/// Up to 64 KiB. Empty for what is no regular file.
+std::string start_of_file(const std::filesystem::path& path);
+
+/// Whether writing to `path` would lose a file that does not have `mark` near its start.
+bool is_foreign_file(const std::filesystem::path& path, std::string_view mark);
+
+/// Does nothing where there is no such folder. Throws Error for one that cannot be listed, and so not
+/// replaced.
+void for_each_entry(const std::filesystem::path& folder,
+                    FunctionRef<void(const std::filesystem::directory_entry&)> visit);
+
+/// The files and folders in a Zarr store that are no part of it, relative to `root`. Of the groups and
+/// arrays, only those whose relative paths pass `is_own_node` are.
+std::vector<std::filesystem::path> foreign_files_in_zarr(const std::filesystem::path& root,
+                                                         FunctionRef<bool(const std::string&)> is_own_node);
+
+}  // namespace sinoflow
