@@ -118,7 +118,7 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
 }
 
 std::optional<MemoryLimit> Job::limit_on_given_budget() const {
-  if (options_.max_memory.kind != MemoryChoice::Kind::given) return std::nullopt;
+  if (options_.max_memory.kind == MemoryChoice::Kind::available) return std::nullopt;
   return available_memory();
 }
 

@@ -39,7 +39,7 @@ class Job {
 
   SavedFormat saved_format() const { return {options_.frames_per_chunk, options_.compress_intermediate}; }
 
-  /// What the job really has, where --max-memory gives a size, which may be more.
+  /// What the job really has, where --max-memory gives a size or 'least', which may be more.
   std::optional<MemoryLimit> limit_on_given_budget() const;
 
   /// Opens the GPU that the flags ask for, where `resources` leave room for it, and adds it to them.

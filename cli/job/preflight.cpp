@@ -44,8 +44,14 @@ Plan plan_for_machine(const Job& job, const Resources& resources, const Machine&
   std::optional<std::string> lowering;
   // A --max-memory above what the job really has would be no protection.
   if (const auto& available = machine.available; available && plan.peak > available->bytes) {
+    if (plan.least > available->bytes) {
+      throw Error(fmt::format("this pipeline needs {}, but only {} is available, going by {}",
+                              format_size_above(plan.least, available->bytes), format_size(available->bytes),
+                              available->origin),
+                  "Give the job more memory, or crop the scan with the loader's 'preview'.");
+    }
     Resources lowered = resources;
-    lowered.max_memory = std::max(available->bytes, plan.least);
+    lowered.max_memory = available->bytes;
     plan = job.plan(lowered);
     lowering = fmt::format("only {} is available, going by {}; the budget is lowered to {}",
                            format_size(available->bytes), available->origin, format_size(plan.budget));

@@ -12,7 +12,7 @@ struct Machine {
   /// Neither folder need exist yet.
   std::filesystem::path run_folder;
   std::filesystem::path scratch_folder;
-  /// A plan that would pass it gets a lower budget.
+  /// A plan that would pass it gets a lower budget, or is refused.
   std::optional<MemoryLimit> available;
   DiskSpace output_disk = disk_space(run_folder);
   DiskSpace scratch_disk = disk_space(scratch_folder);

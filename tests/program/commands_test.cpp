@@ -93,6 +93,19 @@ TEST_F(Commands, ALoweredBudgetIsToldOfEvenWhereScratchFilesHaveNoRoom) {
               AllOf(HasSubstr("scratch files need"), HasSubstr("the budget is lowered")));
 }
 
+TEST_F(Commands, ALeastBudgetAboveTheJobsLimitIsRefused) {
+  const Job job({.scan = scan, .pipeline = pipeline, .max_memory = {MemoryChoice::Kind::least}});
+  EXPECT_TRUE(job.limit_on_given_budget());
+  const Bytes needed = job.plan({}).least;
+  const auto plan_with = [&](Bytes available) {
+    return plan_for_machine(job, {.max_memory = 1_GiB},
+                            {folder.path(), folder.path(), MemoryLimit{available, "a cgroup"}});
+  };
+  EXPECT_LE(plan_with(needed).peak, needed);
+  EXPECT_THAT(error_of([&] { plan_with(needed - 1); }),
+              AllOf(HasSubstr("this pipeline needs"), HasSubstr("a cgroup")));
+}
+
 TEST_F(Commands, TooSmallABudgetIsRefusedWithOneThatWorks) {
   const std::string message = refusal(1, {"--max-memory", "1M"});
   if (is_sanitized) return;
@@ -111,6 +124,9 @@ TEST_F(Commands, ResultsTooLargeForTheDiskAreRefused) {
 
 TEST_F(Commands, SeveralCopiesUnderALauncherAreRefused) {
   EXPECT_THAT(refusal(1, {}, {"env", "SLURM_STEP_NUM_TASKS=4"}), HasSubstr("one of 4 tasks"));
+  EXPECT_THAT(refusal(1, {}, {"env", "PMIX_RANK=2"}), HasSubstr("one of at least 3 tasks (PMIX_RANK)"));
+  EXPECT_THAT(refusal(1, {}, {"env", "PALS_RANKID=0", "PALS_LOCAL_SIZE=2", "SLURM_STEP_NUM_TASKS=1"}),
+              HasSubstr("one of at least 2 tasks (PALS_RANKID)"));
 }
 
 TEST_F(Commands, AMistakeInThePipelineIsRefusedWithItsPlaceAndASuggestion) {
