@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/job/job.hpp"
+#include "cli/job/opening.hpp"
 #include "cli/look/centre_search.hpp"
 #include "cli/streaming.hpp"
 #include "loaders/loader.hpp"
@@ -27,7 +28,10 @@ Value loader_for_centre(const JobOptions& options) {
 }  // namespace
 
 void centre_command(const JobOptions& options, const LookOptions& look, bool json) {
-  const std::unique_ptr<Scan> scan = open_scan(options.scan, loader_for_centre(options), std::nullopt);
+  const Value loader = loader_for_centre(options);
+  std::unique_ptr<Scan> scan;
+  open_within(options.max_memory, 0, options.scan,
+              [&] { scan = open_scan(options.scan, loader, std::nullopt); });
   const PictureFile file(look.output, options.scan, "centre");
   ConsoleJournal journal("slices");
   const AxisFinding finding = find_axis(options, *scan, file, json ? nullptr : &journal);

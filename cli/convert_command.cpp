@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "cli/commands.hpp"
 #include "cli/convert/request.hpp"
@@ -8,6 +9,7 @@
 #include "cli/convert/utf8_texts.hpp"
 #include "cli/streaming.hpp"
 #include "formats/hdf5/file.hpp"
+#include "formats/inputs.hpp"
 #include "formats/tiff/stack_writer.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/arrays/array_copy.hpp"
@@ -36,15 +38,18 @@ class Conversion {
  public:
   explicit Conversion(const ConvertOptions& options) : options_(options), request_(options) {
     require_free_outputs(request_, options);
-    read_input();
-    require_free_outputs(request_, options);
-    plan_arrays();
+    opening_ = open_within(options.streaming.max_memory, 0, options.input, [this] {
+      read_input();
+      require_free_outputs(request_, options_);
+      plan_arrays();
+    });
   }
 
   void run() {
+    const InputStamps inputs;
     // Half of what is spare stays for chunks, without which the threads would have nothing to work on.
     const Resources resources =
-        fit_threads(streaming_resources(options_.streaming), [&](std::size_t threads) {
+        fit_threads(streaming_resources(options_.streaming, opening_), [&](std::size_t threads) {
           return least_for_chunks() + tree_.whole_bytes + (threads - 1) * allowance_per_worker;
         });
     MemoryBudget budget(leasable(resources));
@@ -68,6 +73,7 @@ class Conversion {
       done += task.mebibytes();
     }
     require_free_outputs(request_, options_);  // Hours may have passed.
+    inputs.require_unchanged();
     if (journal.wants_to_stop()) throw Interrupted();
     for (const std::string& warning : destination->publish()) journal.warn(warning);
     for (const std::filesystem::path& path : request_.outputs()) {
@@ -93,11 +99,14 @@ class Conversion {
       roles_ = is_tiff ? roles_in_tiff(tree_) : roles_in_scan(options_.input, tree_);
   }
 
-  /// A broken link is only left out, but not where it is the scan's own frames: that would be no copy.
+  /// A broken link is only left out, but not where it is a part of the scan: that would be no copy.
   void require_frames() const {
-    const auto is_data = [](const std::string& path) { return path.ends_with("/data"); };
-    const auto lost = std::ranges::find_if(tree_.dangling, is_data);
-    if (lost == tree_.dangling.end()) return;
+    constexpr std::array parts{"data", "data_dark", "data_white", "theta", "rotation_angle", "image_key"};
+    const auto is_data = [&](const std::string& path) {
+      return std::ranges::count(parts, path.substr(path.rfind('/') + 1)) > 0;
+    };
+    const auto lost = std::ranges::find_if(tree_.left_out, is_data);
+    if (lost == tree_.left_out.end()) return;
     try {
       inspect_scan(options_.input, {});
     } catch (const NoConvention&) {
@@ -209,6 +218,7 @@ class Conversion {
   Tree tree_;
   ScanRoles roles_;
   std::vector<ArrayTask> tasks_;
+  Opening opening_;
 };
 
 }  // namespace

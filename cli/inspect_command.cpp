@@ -54,6 +54,8 @@ Value describe(const std::filesystem::path& scan) {
   if (needed) parameters.push_back({"rotation_angles", half_turn(*needed)});
   const auto [found, opened] = inspect_scan(scan, parameters);
   const Volume& volume = opened->layout().volume;
+  std::vector<std::string> recorded = opened->layout().corrections;
+  recorded.insert(recorded.end(), found.exposures.begin(), found.exposures.end());
   return Value::Map{{"format_version", inspection_format_version},
                     {"interpreted", true},
                     {"format", found.format},
@@ -69,7 +71,9 @@ Value describe(const std::filesystem::path& scan) {
                     {"loaded_bytes", volume.bytes()},
                     {"angles", has_angles ? angle_range(volume.angles, found.angle_unit) : Value()},
                     {"pixel_size", quantity(found.pixel_size)},
+                    {"distance", quantity(found.distance)},
                     {"energy", quantity(found.energy)},
+                    {"recorded", list_of(recorded)},
                     {"warnings", list_of(opened->warnings())},
                     {"loader_step", has_angles ? Value() : Value(loader_step(parameters))}};
 }
@@ -125,12 +129,14 @@ void print_known(const Value& found) {
                      ? "not recorded"
                      : fmt::format("{:g} to {:g} degrees, read as {}", angles.find("min_degrees")->real(),
                                    angles.find("max_degrees")->real(), angles.find("unit")->text()));
-  for (const auto& [label, key] : {std::pair{"Pixel size", "pixel_size"}, std::pair{"Energy", "energy"}}) {
+  for (const auto& [label, key] : {std::pair{"Pixel size", "pixel_size"}, std::pair{"Distance", "distance"},
+                                   std::pair{"Energy", "energy"}}) {
     const Value* const unit = at(key).find("unit");
     line(label, unit == nullptr ? "not recorded"
                                 : fmt::format("{:g} {}", at(key).find("value")->real(),
                                               unit->is_null() ? "(no unit)" : unit->text()));
   }
+  if (!at("recorded").list().empty()) line("Also used", joined(at("recorded"), ", "));
   for (const Value& warning : at("warnings").list()) fmt::print("warning: {}\n", warning.text());
   if (at("loader_step").is_null()) return;
   fmt::print("\nA loader step to paste. Correct its angles, or give {{file: NAME}} for a list of them:\n\n{}",

@@ -3,6 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/moments/result_file.hpp"
 #include "cli/streaming.hpp"
+#include "formats/inputs.hpp"
 #include "methods/moments/reduction.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
@@ -10,10 +11,9 @@
 namespace sinoflow {
 namespace {
 
-moments::Schedule plan_moments(const moments::Inputs& inputs, const StreamingOptions& options,
-                               Journal& journal) {
+moments::Schedule plan_moments(const moments::Inputs& inputs, const Resources& given, Journal& journal) {
   using namespace moments;
-  const Resources given = streaming_resources(options);
+
   const auto reading_once = [&](std::size_t threads) {
     return leased_bytes(inputs, single_reading_schedule(inputs, threads));
   };
@@ -55,17 +55,22 @@ void write_moments(const moments::Inputs& inputs, const moments::Schedule& sched
 }  // namespace
 
 void moments_command(const MomentsOptions& options) {
-  const moments::Inputs inputs = moments::open_inputs(options);
+  moments::Inputs inputs;
+  const Opening opening = open_within(options.streaming.max_memory, 0, options.store,
+                                      [&] { inputs = moments::open_inputs(options); });
+  const InputStamps stamps;
   sweep_temporary_files(std::filesystem::absolute(options.output).parent_path());
   moments::check_output(options, inputs);
   ConsoleJournal journal("slices");
-  for (const std::string& warning : inputs.warnings) journal.warn(warning);
+
   std::optional<moments::Schedule> schedule;
   // Arrays without positions have results, but no values.
-  if (product(inputs.face()) > 0) schedule = plan_moments(inputs, options.streaming, journal);
+  if (product(inputs.face()) > 0)
+    schedule = plan_moments(inputs, streaming_resources(options.streaming, opening), journal);
 
   moments::ResultFile results(options.output, inputs, journal);
   if (schedule) write_moments(inputs, *schedule, results, journal);
+  stamps.require_unchanged();
   results.publish();
   journal.say_written(options.output);
 }

@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/job/job.hpp"
+#include "cli/job/opening.hpp"
 #include "cli/look/picture_file.hpp"
 #include "cli/look/preview_pipeline.hpp"
 #include "cli/look/previewer.hpp"
@@ -44,7 +45,9 @@ std::string centre_in_words(const Value& centre) {
 
 void preview_command(const JobOptions& options, const LookOptions& look) {
   Pipeline pipeline = pipeline_to_preview(options, look.centre);
-  std::unique_ptr<Scan> scan = open_scan(options.scan, pipeline.loader, std::nullopt);
+  std::unique_ptr<Scan> scan;
+  open_within(options.max_memory, 0, options.scan,
+              [&] { scan = open_scan(options.scan, pipeline.loader, std::nullopt); });
   const ScanLayout layout = scan->layout();
   const std::size_t height = layout.volume.shape.rows;
   const std::size_t row = look.row.value_or(height / 2);

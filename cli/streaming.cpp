@@ -13,8 +13,8 @@
 
 namespace sinoflow {
 
-Resources streaming_resources(const StreamingOptions& options) {
-  return process_resources(options.max_memory, options.threads, 0);
+Resources streaming_resources(const StreamingOptions& options, const Opening& opening) {
+  return process_resources(options.max_memory, options.threads, opening, 0);
 }
 
 Resources fit_threads(Resources resources, FunctionRef<Bytes(std::size_t)> leased) {

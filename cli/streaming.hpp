@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cli/console.hpp"
+#include "cli/job/opening.hpp"
 #include "cli/options.hpp"
 #include "runtime/core/function_ref.hpp"
 #include "runtime/run/journal.hpp"
@@ -12,7 +13,7 @@
 namespace sinoflow {
 
 /// It measures the process, so call it once the input is open.
-Resources streaming_resources(const StreamingOptions& options);
+Resources streaming_resources(const StreamingOptions& options, const Opening& opening);
 
 /// Drops threads, down to one, until the budget has room for what so many would lease. The allowance of the
 /// result covers its threads: all the rest of `max_memory` may be leased.

@@ -2,11 +2,16 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/magic.h>
+#include <sys/file.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <climits>
+#include <csignal>
 #include <system_error>
 
 #include "runtime/core/error.hpp"
@@ -16,6 +21,26 @@ namespace {
 
 [[noreturn]] void fail(const std::filesystem::path& path, int error) {
   throw Error(fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(error)));
+}
+
+/// As the HDF5 library marks a file that it writes, also for other machines.
+bool is_locked(int descriptor) {
+  if (::flock(descriptor, LOCK_SH | LOCK_NB) != 0) return errno == EWOULDBLOCK;
+  ::flock(descriptor, LOCK_UN);
+  return false;
+}
+
+/// A SWMR writer holds no lock, nor does one whose site has turned locks off. But the kernel grants a file's
+/// owner a lease only while nobody has it open for writing.
+bool is_open_for_writing(int descriptor) {
+  // These refuse a lease for reasons of their own too.
+  constexpr std::array<unsigned long, 4> networks{NFS_SUPER_MAGIC, SMB_SUPER_MAGIC, 0xFF534D42, 0xFE534D42};
+  struct statfs system {};
+  if (::fstatfs(descriptor, &system) != 0 || std::ranges::count(networks, system.f_type) > 0) return false;
+  ::fcntl(descriptor, F_SETSIG, SIGURG);  // A writer that came now would otherwise end us with SIGIO.
+  if (::fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0) return errno == EAGAIN;
+  ::fcntl(descriptor, F_SETLEASE, F_UNLCK);
+  return false;
 }
 
 }  // namespace
@@ -50,6 +75,12 @@ void InputFile::read(Bytes offset, std::span<iovec> pieces) const {
                         pieces.front().iov_len - left};
     }
   }
+}
+
+void InputFile::require_no_writer() const {
+  if (!is_locked(descriptor_.get()) && !is_open_for_writing(descriptor_.get())) return;
+  throw Error(fmt::format("{} may be incomplete: a program still has it open for writing", path_.string()),
+              "Wait until it is written, or close it in that program.");
 }
 
 bool InputFile::is_cached(Bytes offset) const {

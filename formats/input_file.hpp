@@ -21,6 +21,10 @@ class InputFile {
   /// Deals one run of the file out to `pieces`, which it uses up.
   void read(Bytes offset, std::span<iovec> pieces) const;
 
+  /// Refuses a file that a program holds open for writing, as far as this machine can tell: what it has not
+  /// written yet would be missed.
+  void require_no_writer() const;
+
   /// Whether the byte at `offset` is known to be in the page cache.
   bool is_cached(Bytes offset) const;
   /// Starts fetching a run into the page cache, and does not wait.

@@ -1,9 +1,14 @@
 #include "formats/inputs.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <mutex>
 #include <set>
 #include <string>
+
+#include "runtime/core/error.hpp"
+#include "runtime/host/disk.hpp"
 
 namespace sinoflow {
 namespace {
@@ -18,21 +23,29 @@ std::string key_of(const std::filesystem::path& path) {
   return error ? std::string() : (canonical / "").string();
 }
 
+std::filesystem::path path_of(const std::string& key) { return key.substr(0, key.size() - 1); }
+
+std::uint64_t stamp_of(const std::filesystem::path& input) {
+  std::error_code ignored;
+  if (!std::filesystem::is_directory(input, ignored)) return file_stamp(input).value_or(0);
+  std::uint64_t sum = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(input, ignored)) {
+    if (entry.is_regular_file(ignored)) sum += file_stamp(entry.path()).value_or(0);
+  }
+  return sum;
+}
+
 }  // namespace
 
 void note_input(const std::filesystem::path& file) {
   std::string key = key_of(file);
   const std::lock_guard lock(mutex);
-  inputs.insert(std::move(key));
+  if (!key.empty()) inputs.insert(std::move(key));
 }
 
-std::vector<std::filesystem::path> all_inputs() {
+void for_each_input(FunctionRef<void(const std::filesystem::path&)> visit) {
   const std::lock_guard lock(mutex);
-  std::vector<std::filesystem::path> paths;
-  for (const std::string& key : inputs) {
-    if (!key.empty()) paths.emplace_back(key.substr(0, key.size() - 1));
-  }
-  return paths;
+  for (const std::string& key : inputs) visit(path_of(key));
 }
 
 std::optional<std::filesystem::path> input_at(const std::filesystem::path& place) {
@@ -40,13 +53,27 @@ std::optional<std::filesystem::path> input_at(const std::filesystem::path& place
   const std::lock_guard lock(mutex);
   const auto next = inputs.lower_bound(key);
   if (key.empty() || next == inputs.end() || !next->starts_with(key)) return std::nullopt;
-  return next->substr(0, next->size() - 1);
+  return path_of(*next);
 }
 
 bool lies_in(const std::filesystem::path& place, const std::filesystem::path& folder) {
   const std::filesystem::path outer = std::filesystem::canonical(folder);
   const std::filesystem::path inner = std::filesystem::canonical(place);
   return std::ranges::mismatch(outer, inner).in1 == outer.end();
+}
+
+InputStamps::InputStamps() {
+  const std::lock_guard lock(mutex);
+  stamps_.reserve(inputs.size());
+  for (const std::string& key : inputs) stamps_.emplace_back(&key, stamp_of(path_of(key)));
+}
+
+void InputStamps::require_unchanged() const {
+  for (const auto& [key, stamp] : stamps_) {
+    if (stamp_of(path_of(*key)) == stamp) continue;
+    throw Error(fmt::format("{} has changed while it was read", path_of(*key).string()),
+                "Start again once nothing writes to it.");
+  }
 }
 
 }  // namespace sinoflow

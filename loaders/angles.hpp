@@ -18,13 +18,20 @@ struct RecordedAngles {
   /// For messages.
   std::string source;
   std::vector<double> values;
-  std::optional<std::string> units;
+  /// Empty where the file names none.
+  std::string units;
+  /// Whether a value that was never written would read as 0.
+  bool may_be_unwritten = false;
 };
 
-bool names_degrees(std::string_view unit);
-bool names_radians(std::string_view unit);
+/// How many degrees one `unit` is, or nothing where it is no known measure of angle.
+std::optional<double> degrees_in(std::string_view unit);
 
-/// Text with a number of degrees on each line, for `pick_angles`. Its units are absent unless it names them.
+/// Its own, or where it names none, "radians" for a span that as degrees would be no scan, and else
+/// "degrees". Refuses an unknown one, and a stage at rest.
+std::string unit_of(const RecordedAngles& recorded, std::span<const Key> keys);
+
+/// Text with a number of degrees on each line, for `pick_angles`. Its units are empty unless it names them.
 RecordedAngles read_angles_file(const std::filesystem::path& path);
 
 /// Refuses a list of angles that is of neither length.
@@ -32,6 +39,6 @@ void check_angle_count(const std::string& source, std::size_t count, std::span<c
 
 /// Those of the stored frames `loaded`.
 std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const Key> keys,
-                                std::span<const std::size_t> loaded, std::vector<std::string>& warnings);
+                                std::span<const std::size_t> loaded);
 
 }  // namespace sinoflow

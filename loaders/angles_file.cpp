@@ -57,13 +57,15 @@ std::string_view without_comment(std::string_view line) {
 }
 
 /// A heading such as "Angle (deg)". Any other might say something that changes what the numbers mean.
-bool is_heading(std::string_view line) {
+bool read_heading(std::string_view line, std::string& units) {
   const std::string heading = lowered(line);
   for (std::string_view left = heading; !left.empty();) {
     const std::string_view word = left.substr(0, left.find_first_of(" _()[]/:"));
     left.remove_prefix(std::min(word.size() + 1, left.size()));
-    if (!word.empty() && !names_degrees(word) && word != "angle" && word != "angles" && word != "theta" &&
-        word != "rotation" && word != "in") {
+    if (degrees_in(word)) {
+      units = word;
+    } else if (!word.empty() && word != "angle" && word != "angles" && word != "theta" &&
+               word != "rotation" && word != "in") {
       return false;
     }
   }
@@ -94,7 +96,7 @@ void read_line(std::string_view line, std::size_t number, RecordedAngles& angles
   }
   if (!std::isfinite(value)) refuse("is not finite", form);
   const std::string_view rest = trimmed(digits.substr(end - digits.data()));
-  if (names_degrees(rest)) {
+  if (degrees_in(rest) == 1 && degrees_in(angles.units).value_or(1) == 1) {
     angles.units = "degrees";
   } else if (rest.starts_with(',')) {
     refuse("has a decimal comma, or several columns", form);
@@ -115,7 +117,8 @@ RecordedAngles read_angles_file(const std::filesystem::path& path) {
     const std::string_view whole = left.substr(0, left.find('\n'));
     left.remove_prefix(std::min(whole.size() + 1, left.size()));
     const std::string_view line = without_comment(trimmed(whole));
-    if (!line.empty() && !(angles.values.empty() && is_heading(line))) read_line(line, number, angles);
+    if (!line.empty() && !(angles.values.empty() && read_heading(line, angles.units)))
+      read_line(line, number, angles);
   }
   if (angles.values.empty()) throw Error(angles.source + " holds no angles", form);
   return angles;

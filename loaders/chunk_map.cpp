@@ -138,7 +138,7 @@ class Decoder {
   /// The result lasts until the next call.
   DecodedChunk decode(const Share& share, const ChunkPlace& place) {
     const ChunkedArray& array = *share.array;
-    const bool is_open = file_ && file_->path().native() == array.file.native();
+    const bool is_open = file_ && file_->path().native() == array.file;
     const InputFile& file = is_open ? *file_ : file_.emplace(array.file);
     try {
       file.read(place.offset, buffers_[0].first(place.size));
@@ -344,8 +344,7 @@ class MappedFrames : public Frames {
 
  private:
   void account_for(const ChunkedArray& array) {
-    constexpr Bytes path_bytes = 1_KiB;  // A path keeps each of its parts as well.
-    layout_.metadata += array.name.size() + path_bytes;
+    layout_.metadata += array.name.size() + array.file.size();
     const Shape& chunk = array.chunk;
     if (array.is_encoded()) {
       auto& [frames, rows] = layout_.granule;

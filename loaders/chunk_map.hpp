@@ -1,7 +1,7 @@
 #pragma once
 
-#include <filesystem>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "formats/chunk_place.hpp"
@@ -19,7 +19,7 @@ struct Corner {
 
 /// A region of an array of frames in one file, cut into equal chunks. A contiguous array is one chunk.
 struct ChunkedArray {
-  std::filesystem::path file;
+  std::string file;
   /// For messages.
   std::string name;
   SampleType sample;

@@ -42,9 +42,12 @@ struct ScanDescription {
 
   std::size_t darks = 0;
   std::size_t flats = 0;
-  /// "degrees" or "radians", as the stored angles were read.
+  /// Of "count_time" and "ring_current", those that vary.
+  std::vector<std::string> exposures;
+  /// "degrees", "radians" or the file's own word, as the stored angles were read.
   std::string angle_unit;
   std::optional<Quantity> pixel_size;
+  std::optional<Quantity> distance;
   std::optional<Quantity> energy;
 };
 

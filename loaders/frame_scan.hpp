@@ -1,6 +1,8 @@
 #pragma once
 
+#include "loaders/angles.hpp"
 #include "loaders/description.hpp"
+#include "loaders/exposures.hpp"
 #include "loaders/flat_runs.hpp"
 #include "loaders/frames.hpp"
 
@@ -11,6 +13,12 @@ struct ScanParts {
   /// Null where there are none. They have the same crop as the projections.
   std::unique_ptr<Frames> darks;
   std::unique_ptr<Frames> flats;
+  /// Of every pixel, where there are no such frames. Without them the dark is 0, and there is no flat.
+  float dark_level = 0;
+  std::optional<float> flat_level;
+  Exposures exposures;
+  /// As `ScanLayout::corrections`.
+  std::vector<std::string> corrections;
   /// Empty where the flats are not stored among the projections, and so count as one run.
   FlatRuns flat_runs;
   Crop crop;
@@ -20,6 +28,9 @@ struct ScanParts {
   std::vector<std::string> warnings;
   ScanDescription description;
 };
+
+/// Notes the unit in which the angles are read.
+void describe_unit(const RecordedAngles& recorded, std::span<const Key> keys, ScanParts& parts);
 
 std::unique_ptr<Scan> scan_from(ScanParts parts);
 

@@ -51,11 +51,13 @@ struct FrameLayout {
   PerPattern<bool> scattered;
   /// All that a reader leases. It has a share for each worker only where it decodes on them.
   Staging staging;
+  /// The stored frames that lack a chunk, in a format whose writers leave out those of only the fill value.
+  std::vector<std::size_t> absent;
   /// Held outside the budget.
   Bytes metadata = 0;
 };
 
-/// Chosen and cropped frames, all known to be there.
+/// Chosen and cropped frames.
 class Frames {
  public:
   virtual ~Frames() = default;
@@ -72,6 +74,12 @@ class FrameStack {
   virtual const std::string& name() const = 0;
   /// Frames, rows and columns.
   virtual Shape shape() const = 0;
+  /// What the pixels of a frame that was never written are loaded as.
+  virtual std::vector<float> blank_values() const { return {0}; }
+
+  /// Refuses `frames` of which some lack a part of the crop that others have, as where a module has failed.
+  virtual void require_same_pixels(std::span<const std::size_t> /*frames*/, Crop /*crop*/) const {}
+
   /// `frames` ascend, and there is at least one. Refuses any that are missing. The result outlives the stack.
   virtual std::unique_ptr<Frames> select(std::span<const std::size_t> frames, Crop crop) const = 0;
 };

@@ -41,8 +41,8 @@ Gatherer::Gatherer(std::span<std::byte> staging, Workers& workers, bool drops_be
   runs_.reserve(most_runs);
 }
 
-void Gatherer::select(const std::filesystem::path& file, SampleType sample) {
-  const bool same_file = file_ && file_->path().native() == file.native();
+void Gatherer::select(const std::string& file, SampleType sample) {
+  const bool same_file = file_ && file_->path().native() == file;
   if (same_file && sample == sample_) return;
   flush();
   if (!same_file) file_.emplace(file);

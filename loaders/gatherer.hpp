@@ -26,7 +26,7 @@ class Gatherer {
   Gatherer(std::span<std::byte> staging, Workers& workers, bool drops_behind = false);
 
   /// The runs that follow come from this file.
-  void select(const std::filesystem::path& file, SampleType sample);
+  void select(const std::string& file, SampleType sample);
   /// By the end of the next `flush`, `values` holds the `count` samples at `offset`, as they are loaded.
   void add(Bytes offset, std::size_t count, std::byte* values);
   void flush();

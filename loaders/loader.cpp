@@ -38,7 +38,7 @@ ScanParts open_tiff_with_any_references(const std::filesystem::path& scan, Loade
   ScanParts parts = open_tiff_scan(scan, options);
   const Shape stored{parts.description.shape[0], parts.description.shape[1], parts.description.shape[2]};
   for (const ReferenceOptions& references : foreign)
-    References(parts, references, stored, parts.crop).take_file(std::nullopt);
+    References(parts, options, references, stored).take_file(std::nullopt);
   return parts;
 }
 

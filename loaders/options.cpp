@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "loaders/field.hpp"
@@ -130,9 +131,9 @@ void parse_preview(const Field& field, LoaderOptions& options) {
 
 LoaderOptions parse_loader_options(const Value& parameters) {
   const Field all(parameters);
-  std::vector<std::string> keys{"data_path",   "image_key_path", "rotation_angles", "darks",
-                                "flats",       "preview",        "ignore_darks",    "continuous_scan_subset",
-                                "ignore_flats"};
+  std::vector<std::string> keys{"data_path",    "image_key_path", "rotation_angles", "darks",
+                                "flats",        "preview",        "ignore_darks",    "continuous_scan_subset",
+                                "ignore_flats", "ignore_recorded"};
   // These had no effect even when they were current, so they are accepted but never suggested.
   for (const char* older : {"name", "in_file", "dimension", "pad"}) {
     if (all[older].is_given()) keys.emplace_back(older);
@@ -149,6 +150,12 @@ LoaderOptions parse_loader_options(const Value& parameters) {
   parse_ignored(all["ignore_darks"], options.darks);
   parse_ignored(all["ignore_flats"], options.flats);
   parse_preview(all["preview"], options);
+  for (const Field& record : all["ignore_recorded"].items()) {
+    constexpr std::array names{"flips", "pixel_mask", "count_time", "ring_current"};
+    if (std::ranges::none_of(names, [&](const char* name) { return record.is_word(name); }))
+      record.refuse("flips, pixel_mask, count_time or ring_current");
+    options.ignored_records.push_back(record.value().text());
+  }
   if (const Field subset = all["continuous_scan_subset"]; !subset.is_null()) {
     subset.expect_keys({"start", "stop"}, fmt::format("null or {}", range_map));
     options.frames = parse_range(subset);

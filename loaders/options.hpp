@@ -65,6 +65,9 @@ struct LoaderOptions {
   AxisPreview frames;
   AxisPreview rows;
   AxisPreview columns;
+
+  /// Of "flips", "pixel_mask", "count_time" and "ring_current", what the file records wrongly.
+  std::vector<std::string> ignored_records;
 };
 
 /// Refuses whatever can be seen to be wrong without the scan.

@@ -6,7 +6,6 @@
 #include "cli/convert/walker.hpp"
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/objects.hpp"
-#include "formats/hdf5/virtual_gaps.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
@@ -62,23 +61,24 @@ class Hdf5Walker : public Walker {
 
   std::optional<Bytes> find_array(TreeNode& node) override {
     const hdf5::Dataset dataset = file_.open(node.path);
-    const std::optional<SampleType> item = hdf5::item_type(dataset, items_);
+    const std::optional<SampleType> item = dataset.item_type(items_);
     // Short texts become strings of any length, which all readers of Zarr know.
     const bool is_chunked =
         item && (item->kind != SampleType::Kind::text ||
                  dataset.size() > hdf5::largest_whole_read / std::max<Bytes>(item->size, 16));
     try {
-      if (!is_chunked) return find_whole(node, hdf5::read_whole(dataset));
-      if (!dataset.extent().empty()) hdf5::require_mapped_along(dataset, 0);
-      if (dataset.extent().size() >= 3) hdf5::require_even_gaps(dataset, 0);
-      node.hold([file = file_, path = node.path, items = items_] {
-        return hdf5::chunks_of(file.open(path), items);
+      if (!is_chunked) return find_texts(node, hdf5::read_whole(file_, node.path));
+      // A virtual one holds no file, and opening it again would take much memory for a moment.
+      const auto kept = dataset.is_virtual() ? std::make_shared<const hdf5::Dataset>(dataset) : nullptr;
+      node.hold([file = file_, path = node.path, items = items_, kept] {
+        return hdf5::chunks_of(kept ? *kept : file.open(path), items);
       });
-      if (!hdf5::is_stored_as(dataset, *item)) warn(change_warning(node.path, *item));
+      if (!dataset.is_stored_as(*item)) warn(change_warning(node.path, *item));
+
       return 0;
     } catch (const Error& error) {
-      // A copy without its frames would be no copy.
-      if (dataset.extent().size() < 3) {
+      // A copy without its frames would be no copy. A missing source is like a link that leads nowhere.
+      if (dataset.extent().size() < 3 && (!is_chunked || dataset.is_virtual())) {
         leave_out(node.path, error.cause());
         return std::nullopt;
       }
@@ -87,20 +87,11 @@ class Hdf5Walker : public Walker {
     }
   }
 
-  Bytes find_whole(TreeNode& node, const hdf5::Contents& contents) {
-    const auto read = [file = file_, path = node.path] { return hdf5::read_whole(file.open(path)); };
-    if (contents.kind == hdf5::Contents::Kind::texts) {
-      node.kind = TreeNode::Kind::texts;
-      node.layout.extent = contents.extent;
-      node.texts = [read] { return read().texts; };
-      return heap_bytes(contents.texts);
-    }
-    if (contents.kind != hdf5::Contents::Kind::numbers) warn(change_warning(node.path, contents.sample));
-    node.hold([read, path = node.path] {
-      hdf5::Contents again = read();
-      return values_at_hand(path, again.extent, again.sample, std::move(again.values));
-    });
-    return contents.values.size();
+  Bytes find_texts(TreeNode& node, const hdf5::Contents& contents) {
+    node.kind = TreeNode::Kind::texts;
+    node.layout.extent = contents.extent;
+    node.texts = [file = file_, path = node.path] { return hdf5::read_whole(file, path).texts; };
+    return heap_bytes(contents.texts);
   }
 
   hdf5::File file_;

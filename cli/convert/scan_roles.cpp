@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "formats/hdf5/file.hpp"
+#include "formats/numbers.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
@@ -16,29 +17,7 @@
 namespace sinoflow {
 namespace {
 
-/// All values of a list, which the loader has found to be short.
-std::vector<double> numbers_of(const TreeNode& node) {
-  const ArrayLayout& layout = node.layout;
-  const auto longest = std::ranges::max_element(layout.extent);
-  const std::size_t count = product(layout.extent);
-  if (longest == layout.extent.end() || *longest != count)
-    throw Error(fmt::format("'{}' is not a list", node.path));
-  const std::size_t axis = longest - layout.extent.begin();
-  const std::size_t stride =
-      product({layout.chunk.begin() + static_cast<std::ptrdiff_t>(axis) + 1, layout.chunk.end()});
-
-  const std::unique_ptr<ChunkSource> source = node.open();
-  std::vector<std::byte> values(layout.chunk_bytes());
-  std::vector<std::byte> scratch(source->scratch_bytes());
-  std::vector<double> numbers(count);
-  Extent index(layout.extent.size());
-  for (std::size_t at = 0; at < count; ++at) {
-    index[axis] = at / layout.chunk[axis];
-    if (at % layout.chunk[axis] == 0) source->read(index, values, scratch);
-    numbers[at] = number_at(&values[at % layout.chunk[axis] * stride * layout.sample.size], layout.sample);
-  }
-  return numbers;
-}
+std::vector<double> numbers_of(const TreeNode& node) { return read_numbers(*node.open()); }
 
 /// The briefest number of degrees that the loader turns into these very radians, if there is one.
 double degrees_for(double radians) {
@@ -69,6 +48,21 @@ std::optional<ScanRoles> roles_in_result(Tree& tree) {
       "TIFF keeps '/data', as a page for each index of axis {}, and no other dataset or attribute",
       roles.axis)};
   return roles;
+}
+
+/// TIFF keeps the stored frames and their angles, which give a wrong volume where the file says more.
+void require_plain_frames(const std::filesystem::path& scan, const Inspection& found) {
+  const ScanLayout& layout = found.scan->layout();
+  std::vector<std::string> lost = layout.corrections;
+  std::erase_if(lost, [](const std::string& name) {
+    return name == "default" || name == "angle units" || name == "rotation_step";
+  });
+  if (layout.volume.exposure_ratio > noticeable_exposure_ratio)
+    std::ranges::copy(found.description.exposures, std::back_inserter(lost));
+  if (lost.empty()) return;
+  throw Error(fmt::format("TIFF has no place for the {} of {}, without which the frames give a wrong volume",
+                          listed(lost, "and"), scan.string()),
+              "Convert it to HDF5 or Zarr, or run a pipeline with flat_field and save_to_images.");
 }
 
 }  // namespace
@@ -103,6 +97,7 @@ ScanRoles roles_in_scan(const std::filesystem::path& scan, Tree& tree) {
     if (std::optional<ScanRoles> roles = roles_in_result(tree)) return std::move(*roles);
     throw;
   }
+  require_plain_frames(scan, found);
   tree.warnings = found.scan->warnings();
   const Value paths(found.description.paths);
   const auto path_of = [&](const char* role) {
@@ -134,7 +129,7 @@ ScanRoles roles_in_scan(const std::filesystem::path& scan, Tree& tree) {
       mark_alignment(keys, keys_from(numbers_of(*control), control->path));
   } else {
     for (const auto& [role, key] : {std::pair("darks", Key::dark), std::pair("flats", Key::flat)}) {
-      if (path_of(role).empty()) continue;
+      if ((key == Key::dark ? found.description.darks : found.description.flats) == 0) continue;
       const TreeNode& apart = node_at(path_of(role));
       if (apart.layout.extent.size() != 3)
         throw Error(fmt::format("'{}' is not a stack of frames", apart.path));

@@ -52,8 +52,8 @@ struct Tree {
   bool omits_fill = false;
   /// True where the fill value marks missing data, as xarray has it in Zarr 2.
   bool masks_fill = false;
-  /// The links that lead nowhere.
-  std::vector<std::string> dangling;
+  /// The paths of links that lead nowhere, and of other objects that cannot be carried.
+  std::vector<std::string> left_out;
 
   /// What the attributes and small contents of any one node take on their way, and the path of that node.
   Bytes whole_bytes = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/hdf5/file.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
@@ -46,9 +47,10 @@ void Walker::visit(const std::string& path) {
   Found found{};
   try {
     found = identify(path);
+  } catch (const hdf5::Unreadable&) {
+    throw;
   } catch (const Error& error) {
     if (path.empty()) throw;
-    tree_.dangling.push_back(path);
     return leave_out(path, error.cause());
   }
   std::vector<std::string>& earlier = paths_[found.identity];

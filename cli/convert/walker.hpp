@@ -42,7 +42,10 @@ class Walker {
   virtual std::optional<Bytes> find_array(TreeNode& node) = 0;
 
   void warn(std::string message) { tree_.warnings.push_back(std::move(message)); }
-  void leave_out(const std::string& path, const std::string& cause) { warn(loss_warning(path, cause)); }
+  void leave_out(const std::string& path, const std::string& cause) {
+    tree_.left_out.push_back(path);
+    warn(loss_warning(path, cause));
+  }
 
  private:
   void visit(const std::string& path);

@@ -72,11 +72,8 @@ Pipeline load_pipeline(const PipelineText& text, const JobOptions& options) {
 
 Job::Job(const JobOptions& options)
     : options_(options), text_(pipeline_text(options)), pipeline_(written_pipeline(text_, options)) {
-  if (pipeline_.sweep) {
-    prepare_sweep();
-  } else {
-    prepare_volume();
-  }
+  opening_ = open_within(options.max_memory, options.batch_allowance, options.scan,
+                         [this] { pipeline_.sweep ? prepare_sweep() : prepare_volume(); });
 }
 
 void Job::prepare_volume() {
@@ -105,8 +102,8 @@ void Job::prepare_sweep() {
 Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder,
                          std::size_t launched_ranks) const {
   // A rank that works alone has started MPI like the others.
-  Resources resources =
-      process_resources(options_.max_memory, options_.threads, scan_->layout().metadata, launched_ranks);
+  Resources resources = process_resources(options_.max_memory, options_.threads, opening_,
+                                          scan_->layout().metadata, launched_ranks);
   resources.library_allowance += options_.batch_allowance;
   resources.opening_peak += options_.batch_allowance;
   resources.max_slices = options_.max_slices;
@@ -144,8 +141,9 @@ DeviceChoice Job::choose_device(Resources& resources, Team& team, const NodeShar
     // Starting CUDA has taken gigabytes of addresses.
     resources.max_memory = team.least(std::min(budget, ulimit_memory().value_or(MemoryLimit{budget}).bytes));
   }
-  resources.library_allowance = team.most(std::max(
-      resources.library_allowance, library_allowance(scan_->layout().metadata) + options_.batch_allowance));
+  resources.library_allowance =
+      team.most(std::max(resources.library_allowance,
+                         library_allowance(opening_, scan_->layout().metadata) + options_.batch_allowance));
   return choice;
 }
 

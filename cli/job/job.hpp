@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/job/device_choice.hpp"
+#include "cli/job/opening.hpp"
 #include "cli/job/pipeline_text.hpp"
 #include "cli/options.hpp"
 #include "runtime/host/limits.hpp"
@@ -59,6 +60,7 @@ class Job {
   Pipeline pipeline_;
   std::string pipeline_copy_;
   std::unique_ptr<Scan> scan_;
+  Opening opening_;
 };
 
 }  // namespace sinoflow

@@ -33,21 +33,25 @@ Bytes mpi_allowance(std::size_t processes) {
 
 }  // namespace
 
-Bytes library_allowance(Bytes counted) {
+Bytes library_allowance(const Opening& opening, Bytes counted) {
+  // What opening holds is left out of the resident size, which would otherwise be near a step for some scans.
+  constexpr Bytes held_by_usual_opening = 2_MiB;
+  const Bytes uncounted = opening.held - std::min(opening.held, counted + held_by_usual_opening);
   const Bytes started = resident_bytes();
-  return std::max(usual_allowance,
-                  round_up(started - std::min(started, counted) + growth_while_running, allowance_step));
+  const Bytes program = started - std::min(started, counted + uncounted);
+  return std::max(usual_allowance, round_up(program + growth_while_running, allowance_step)) +
+         round_up(uncounted, 1_MiB);
 }
 
-Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads, Bytes counted,
-                            std::size_t processes) {
+Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads,
+                            const Opening& opening, Bytes counted, std::size_t processes) {
   // The program is measured without MPI, so that `plan`, which does not start that, finds what a run does.
   const Bytes started_mpi = processes > 1 ? resident_from_starting_mpi() : 0;
   const Bytes for_mpi = processes > 1 ? mpi_allowance(processes) : 0;
   Resources resources{
       .threads = threads_within_ulimit(threads ? *threads : usable_cores()),
-      .library_allowance = library_allowance(counted + started_mpi) + for_mpi,
-      .opening_peak = round_up(peak_resident_bytes() - started_mpi, allowance_step) + for_mpi};
+      .library_allowance = library_allowance({opening.held + started_mpi}, counted + started_mpi) + for_mpi,
+      .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi};
   if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;
   if (max_memory.kind == MemoryChoice::Kind::available) {
     const MemoryLimit limit = available_memory();

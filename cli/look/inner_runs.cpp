@@ -6,6 +6,7 @@
 #include "cli/signals.hpp"
 #include "runtime/core/warnings.hpp"
 #include "runtime/host/disk.hpp"
+#include "runtime/host/usage.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/plan/planner.hpp"
 #include "runtime/run/task_runner.hpp"
@@ -122,7 +123,8 @@ Pipeline pipeline_of_steps(const std::string& yaml) {
 
 InnerRuns::InnerRuns(const JobOptions& options, const ScanLayout& scan, Bytes held,
                      std::filesystem::path scratch_folder, Journal* console)
-    : resources_(process_resources(options.max_memory, options.threads, scan.metadata)),
+    : resources_(process_resources(options.max_memory, options.threads, {.peak = peak_resident_bytes()},
+                                   scan.metadata)),
       held_(held),
       scratch_folder_(std::move(scratch_folder)),
       console_(console) {

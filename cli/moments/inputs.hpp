@@ -11,7 +11,6 @@ namespace sinoflow::moments {
 struct Inputs : Operands {
   /// The paths of the arrays, without a leading slash.
   std::vector<std::string> names;
-  std::vector<std::string> warnings;
 };
 
 /// Reads no values. Refuses an HDF5 dataset with a part that was never written.

@@ -69,7 +69,9 @@ Value meaning_of(const Step& step, const Angles& angles) {
 }  // namespace
 
 Value RunIdentity::as_value() const {
-  return Value::Map{{"scan", scan}, {"pipeline", pipeline}, {"back_end", back_end}};
+  Value::Map value{{"scan", scan}, {"pipeline", pipeline}, {"back_end", back_end}};
+  if (!corrections.empty()) value.push_back({"corrections", corrections});
+  return value;
 }
 
 void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem::path& folder,
@@ -92,6 +94,11 @@ void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem:
         "the pipeline has changed, or a file that it names, or a flag that says what is loaded or saved",
         "The folder has a copy of the earlier one.");
   }
+  if (!corrections.empty() && then("corrections") != corrections) {
+    throw refusal(
+        fmt::format("its slices are wrong: an earlier release made them without the scan's {}", corrections),
+        "Use another --output-folder-name.");
+  }
   if (!back_end.empty() && then("back_end") != back_end) {
     throw refusal(fmt::format("the back end has changed from {} to {}", then("back_end"), back_end),
                   "Choose the earlier one with --device and SINOFLOW_ISA.");
@@ -103,7 +110,7 @@ std::string scan_fingerprint(const JobOptions& options) {
   const auto add = [&](const std::filesystem::path& file) {
     sum += stable_hash(fmt::format("{} {}", file.filename().string(), file_stamp(file).value_or(0)));
   };
-  for (const std::filesystem::path& file : all_inputs()) add(file);
+  for_each_input(add);
   // Its chunks are files that have not been opened yet.
   if (std::error_code ignored; format_of(options.scan, "scan") == ScanFormat::zarr) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(options.scan, ignored)) {
@@ -121,6 +128,14 @@ std::string pipeline_fingerprint(const Job& job, const JobOptions& options) {
   for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step, angles));
   if (const std::optional<Sweep>& sweep = job.pipeline().sweep) parts.emplace_back(sweep->parameter);
   return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
+}
+
+std::string corrections_in(const Plan& plan) {
+  std::vector<std::string> names = plan.scan.corrections;
+  if (std::ranges::any_of(plan.trace,
+                          [](const TracedStep& step) { return step.needs.averaging.at_one_exposure; }))
+    names.emplace_back("exposures");
+  return listed(names, "and");
 }
 
 std::string back_end_of(const Plan& plan, const DeviceChoice& device) {

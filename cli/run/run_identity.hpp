@@ -12,6 +12,8 @@ struct RunIdentity {
   std::string pipeline;
   /// In words. It is known once the run has a plan.
   std::string back_end;
+  /// What the scan records and the run applies, such as flips. It too is known with the plan.
+  std::string corrections;
 
   Value as_value() const;
   /// Throws Error, which says what has changed since a run in `folder` stored that value.
@@ -21,6 +23,7 @@ struct RunIdentity {
 
 std::string scan_fingerprint(const JobOptions& options);
 std::string pipeline_fingerprint(const Job& job, const JobOptions& options);
+std::string corrections_in(const Plan& plan);
 std::string back_end_of(const Plan& plan, const DeviceChoice& device);
 
 }  // namespace sinoflow

@@ -61,6 +61,7 @@ void RunSetup::make_plan(std::size_t launched_ranks) {
   if (const auto warning = warning_of_binding(node); warning) plan.warnings.push_back(*warning);
 
   identity_.back_end = back_end_of(plan, *device_);
+  identity_.corrections = corrections_in(plan);
   require_same(
       identity_.back_end, "back end",
       "Their slices would differ in the last bits. Use nodes of one kind, or choose with --device and "

@@ -2,21 +2,23 @@
 
 #include <memory>
 
-#include "formats/hdf5/dataset.hpp"
-#include "runtime/arrays/chunks.hpp"
+#include "formats/hdf5/reader.hpp"
 
 namespace sinoflow::hdf5 {
 
 /// A dataset of any rank, 0 included. One that is stored without chunks offers slabs of up to 4 MiB.
-/// An enumeration is given as its integers.
-///
-/// Chunks and slabs are read and decoded outside the library's lock. Only virtual, compact and external data
-/// go through the library, and a virtual dataset is refused if a source is missing or incomplete.
-std::unique_ptr<ChunkSource> chunks_of(const Dataset& dataset, Items items = Items::as_numbers);
+/// An enumeration is given as its integers. A virtual one is refused unless it is whole along `axis`.
+std::unique_ptr<ChunkSource> chunks_of(const Dataset& dataset, Items items = Items::as_numbers,
+                                       std::size_t axis = 0);
 
-/// What `chunks_of` would hand over, or nothing where it would refuse the type.
-std::optional<SampleType> item_type(const Dataset& dataset, Items items);
-/// False where that is another type than the dataset has, apart from the byte order.
-bool is_stored_as(const Dataset& dataset, SampleType item);
+/// The same where only the values of `wanted` count, for which `survey` was made.
+std::unique_ptr<ChunkSource> chunks_of(std::shared_ptr<const Reader> reader, const Selection& wanted,
+                                       const Reader::Survey& survey);
+
+/// Refuses a dataset with an index along `axis` that lacks values.
+void require_written(const Dataset& dataset, std::size_t axis);
+
+/// All values of a small dataset. Those of a list that were never written are NaN.
+std::vector<double> numbers_of(const Dataset& dataset);
 
 }  // namespace sinoflow::hdf5

@@ -4,15 +4,16 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <limits>
 #include <utility>
 
 #include "formats/hdf5/driver.hpp"
 #include "formats/hdf5/filters.hpp"
 #include "formats/hdf5/item_types.hpp"
-#include "formats/hdf5/virtual_sources.hpp"
+#include "formats/hdf5/linked_files.hpp"
+#include "formats/inputs.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/core/function_ref.hpp"
 
 namespace sinoflow::hdf5 {
 namespace {
@@ -21,50 +22,36 @@ using Coordinates = std::array<hsize_t, H5S_MAX_RANK>;
 
 Attempt reading(const std::string& name) { return Attempt("cannot read " + name); }
 
-Coordinates coordinates_of(std::span<const std::size_t> values) {
-  Coordinates coordinates{};
-  std::ranges::copy(values, coordinates.begin());
-  return coordinates;
-}
-
-/// `read` fills memory with the one value, in the type that it is given.
-std::optional<std::string> single_text(hid_t type, hid_t space, FunctionRef<herr_t(hid_t, void*)> read) {
-  if (H5Tget_class(type) != H5T_STRING || H5Sget_simple_extent_npoints(space) != 1) return std::nullopt;
-  std::string text;
-  if (H5Tis_variable_str(type) > 0) {
-    char* letters = nullptr;
-    if (read(type, static_cast<void*>(&letters)) < 0) return std::nullopt;
-    const std::unique_ptr<char, herr_t (*)(void*)> owned(letters, H5free_memory);
-    if (owned) text = owned.get();
-  } else {
-    if (H5Tget_size(type) > 64_KiB) return std::nullopt;
-    text.resize(H5Tget_size(type));
-    if (read(type, text.data()) < 0) return std::nullopt;
-    text.resize(std::min(text.find('\0'), text.size()));
-  }
-  text.erase(text.find_last_not_of(" \t\r\n") + 1);
-  return text.erase(0, text.find_first_not_of(' '));
-}
-
-/// The library gives the fill value for what was never written, and 0 is both a valid angle and a valid key.
-void blank_unwritten(const Dataset& list, const Storage& storage, std::span<double> values) {
-  std::vector<bool> written(values.size(), storage.kind != Storage::Kind::mapped);
-  if (storage.kind == Storage::Kind::mapped) {
-    for (const VirtualSource& source : sources_of(list)) {
-      const Range reach = source.to.front().bounds(values.size());
-      for (std::size_t index = reach.begin; index < reach.end; ++index) {
-        if (source.to.front().ordinal_of(index)) written[index] = true;
-      }
+/// The library would look for these files in the working folder, and read zeros past the end of a short one.
+std::vector<Segment> external_segments(const Dataset& dataset, hid_t creation, Bytes size) {
+  const Attempt attempt = reading(dataset.name());
+  std::vector<Segment> segments;
+  Bytes done = 0;
+  for (int index = 0; index < attempt(H5Pget_external_count(creation)) && done < size; ++index) {
+    std::array<char, PATH_MAX + 1> name{};
+    off_t offset = 0;
+    hsize_t most = 0;
+    attempt(H5Pget_external(creation, index, PATH_MAX, name.data(), &offset, &most));
+    const auto file = find_linked_file(dataset.file(), name.data(), Link::external_storage);
+    if (!file) {
+      throw Error(
+          fmt::format("{} has external storage, and its file {} is missing", dataset.name(), name.data()),
+          fmt::format("Put that file beside {}.", dataset.file().string()));
     }
-  }
-  for (std::size_t index = 0; index < values.size(); ++index) {
-    if (!storage.chunk.empty()) {
-      const bool starts_chunk = index % storage.chunk.front() == 0;
-      written[index] =
-          starts_chunk ? list.locate(storage, std::span(&index, 1)).has_value() : written[index - 1];
+    note_input(*file);
+    const Bytes length = std::min<Bytes>(most, size - done);
+    if (const Bytes has = std::filesystem::file_size(*file);
+        has < length || std::cmp_less(has - length, offset)) {
+      throw Error(fmt::format("{} is truncated: its external storage {} has only {} of {} bytes",
+                              dataset.name(), file->string(), has, offset + length),
+                  "Copy the file again, or wait until it is written.");
     }
-    if (!written[index]) values[index] = std::numeric_limits<double>::quiet_NaN();
+    segments.push_back({*file, static_cast<Bytes>(offset), {done, done + length}});
+    done += length;
   }
+  if (done < size)
+    throw Error(dataset.name() + " is damaged: its external storage is smaller than its shape");
+  return segments;
 }
 
 }  // namespace
@@ -78,11 +65,29 @@ Dataset::Dataset(Handle&& handle, const std::filesystem::path& file, const std::
   if (!std::filesystem::equivalent(file_, file, ignored))
     name_ += fmt::format(" (linked to {})", file_.string());
   const Attempt attempt = reading(name_);
+  identity_ = identity_of(**handle_, attempt);
   const Handle space = attempt.own(H5Dget_space(**handle_));
+  require_resources();  // For an unlimited extent it opens the sources, and passes over those that fail.
   Coordinates extent{};
   const int rank = attempt(H5Sget_simple_extent_dims(*space, extent.data(), nullptr));
   extent_.assign(extent.begin(), extent.begin() + rank);
   if (H5Sget_simple_extent_type(*space) == H5S_NULL) extent_ = {0};
+  // A copy, since a named type would keep the file open.
+  type_ = std::make_shared<Handle>(attempt.own(H5Tcopy(*attempt.own(H5Dget_type(**handle_)))));
+
+  Shared shared;
+  const Handle creation = attempt.own(H5Dget_create_plist(**handle_));
+  H5D_fill_value_t status = H5D_FILL_VALUE_UNDEFINED;
+  attempt(H5Pfill_value_defined(*creation, &status));
+  if (status == H5D_FILL_VALUE_USER_DEFINED && item_type(Items::as_stored)) {
+    shared.fill.resize(H5Tget_size(**type_));
+    attempt(H5Pget_fill_value(*creation, **type_, shared.fill.data()));
+  }
+  if (attempt(H5Pget_layout(*creation)) == H5D_VIRTUAL) {
+    shared.mappings = read_mappings(creation, extent_, name_);
+    handle_.reset();
+  }
+  shared_ = std::make_shared<const Shared>(std::move(shared));
 }
 
 std::size_t Dataset::size() const {
@@ -93,14 +98,40 @@ std::size_t Dataset::size() const {
   return count;
 }
 
-SampleType Dataset::sample_type() const {
+std::optional<SampleType> Dataset::item_type(Items items) const {
   const Lock lock;
-  const Handle type = reading(name_).own(H5Dget_type(**handle_));
-  const std::optional<SampleType> sample = sample_of(*type, reading(name_));
+  return read_as(**type_, items, reading(name_));
+}
+
+std::optional<SampleType> Dataset::stored_type() const {
+  const Lock lock;
+  return has_padding(**type_) ? std::nullopt : sample_of(**type_, reading(name_));
+}
+
+SampleType Dataset::sample_type() const {
+  std::optional<SampleType> sample = stored_type();
+  if (!sample) sample = item_type(Items::as_numbers);
   if (sample && sample->kind == SampleType::Kind::boolean) return {SampleType::Kind::unsigned_integer, 1};
-  if (sample && sample->kind <= SampleType::Kind::real && H5Tget_class(*type) != H5T_ENUM) return *sample;
-  throw Error(fmt::format("{} holds neither integers of 8, 16, 32 or 64 bits nor floats of 16, 32 or 64 bits",
-                          name_));
+  if (sample && sample->kind <= SampleType::Kind::real) return *sample;
+  throw Error(fmt::format("{} holds neither integers nor floats of up to 64 bits", name_));
+}
+
+bool Dataset::is_stored_as(SampleType item) const {
+  const Lock lock;
+  return H5Tget_size(**type_) == item.size && (H5Tget_class(**type_) != H5T_ENUM || !item.is_ordinary());
+}
+
+bool Dataset::holds_text() const {
+  const Lock lock;
+  return H5Tget_class(**type_) == H5T_STRING;
+}
+
+std::vector<std::byte> Dataset::fill_value(SampleType as) const {
+  std::vector<std::byte> value = shared_->fill;
+  value.resize(std::max(value.size(), as.size));
+  if (!shared_->fill.empty()) convert_items(**type_, as, 1, value.data(), reading(name_));
+  value.resize(as.size);
+  return value;
 }
 
 Storage Dataset::storage() const {
@@ -108,96 +139,45 @@ Storage Dataset::storage() const {
   const Attempt attempt = reading(name_);
   const Handle creation = attempt.own(H5Dget_create_plist(**handle_));
   const H5D_layout_t layout = attempt(H5Pget_layout(*creation));
-  if (layout == H5D_VIRTUAL) return {.kind = Storage::Kind::mapped};
-  if (layout == H5D_CONTIGUOUS && H5Pget_external_count(*creation) == 0) {
-    return {.kind = Storage::Kind::contiguous, .chunk = extent_};
+  Storage storage{.chunk = extent_};
+  if (layout == H5D_COMPACT) {
+    storage.kind = Storage::Kind::compact;
+    storage.needs_library = true;
+  } else if (layout == H5D_CONTIGUOUS) {
+    const Bytes bytes = size() * H5Tget_size(**type_);
+    if (attempt(H5Pget_external_count(*creation)) > 0) {
+      storage.segments = external_segments(*this, *creation, bytes);
+    } else if (H5Dget_storage_size(**handle_) > 0) {
+      storage.segments = {{file_, H5Dget_offset(**handle_), {0, bytes}}};
+    }
+  } else {
+    Coordinates chunk{};
+    const int rank = attempt(H5Pget_chunk(*creation, chunk.size(), chunk.data()));
+    if (std::cmp_not_equal(rank, extent_.size()) || std::count(chunk.begin(), chunk.begin() + rank, 0) > 0)
+      throw Error(fmt::format("{} is damaged: its chunks do not fit its shape", name_));
+    unsigned options = 0;
+    attempt(H5Pget_chunk_opts(*creation, &options));
+    storage.kind = Storage::Kind::chunked;
+    storage.chunk.assign(chunk.begin(), chunk.begin() + rank);
+    storage.plain_edges = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0;
+    read_filters(*creation, name_, storage);
   }
-  if (layout != H5D_CHUNKED) return {.kind = Storage::Kind::other};
-
-  Coordinates chunk{};
-  const int rank = attempt(H5Pget_chunk(*creation, chunk.size(), chunk.data()));
-  if (std::cmp_not_equal(rank, extent_.size()) || std::count(chunk.begin(), chunk.begin() + rank, 0) > 0) {
-    throw Error(fmt::format("{} is damaged: its chunks do not fit its shape", name_));
-  }
-  unsigned options = 0;
-  attempt(H5Pget_chunk_opts(*creation, &options));
-  Storage storage{.kind = Storage::Kind::chunked,
-                  .chunk = Extent(chunk.begin(), chunk.begin() + rank),
-                  .plain_edges = (options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS) != 0};
-  storage.filters = filters_of(*creation, name_);
   return storage;
 }
 
 std::optional<ChunkPlace> Dataset::locate(const Storage& storage, std::span<const std::size_t> corner) const {
+  if (storage.kind == Storage::Kind::compact) return ChunkPlace{};
+  if (storage.kind == Storage::Kind::contiguous)
+    return storage.segments.empty() ? std::nullopt
+                                    : std::optional(ChunkPlace{storage.segments.front().offset});
   const Lock lock;
-  if (storage.kind == Storage::Kind::contiguous) {
-    if (H5Dget_storage_size(**handle_) == 0) return std::nullopt;
-    return ChunkPlace{.offset = H5Dget_offset(**handle_)};
-  }
-  std::optional<ChunkPlace> place = locate_chunk(**handle_, coordinates_of(corner).data(), reading(name_));
+  Coordinates coordinates{};
+  std::ranges::copy(corner, coordinates.begin());
+  std::optional<ChunkPlace> place = locate_chunk(**handle_, coordinates.data(), reading(name_));
   for (std::size_t axis = 0; place && storage.plain_edges && axis < corner.size(); ++axis) {
     if (corner[axis] + storage.chunk[axis] > extent_[axis]) place->skipped_filters = ~0U;
   }
   return place;
-}
-
-std::optional<std::string> Dataset::text() const {
-  const Lock lock;
-  const Handle type(H5Dget_type(**handle_));
-  const Handle space(H5Dget_space(**handle_));
-  return single_text(*type, *space, [this](hid_t as, void* memory) {
-    return H5Dread(**handle_, as, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory);
-  });
-}
-
-std::optional<std::string> Dataset::attribute_text(const std::string& attribute) const {
-  const Lock lock;
-  if (H5Aexists(**handle_, attribute.c_str()) <= 0) return std::nullopt;
-  const Handle opened = reading(name_).own(H5Aopen(**handle_, attribute.c_str(), H5P_DEFAULT));
-  const Handle type(H5Aget_type(*opened));
-  const Handle space(H5Aget_space(*opened));
-  return single_text(*type, *space, [&](hid_t as, void* memory) { return H5Aread(*opened, as, memory); });
-}
-
-float Dataset::fill_value() const {
-  const Lock lock;
-  const Attempt attempt = reading(name_);
-  const Handle creation = attempt.own(H5Dget_create_plist(**handle_));
-  H5D_fill_value_t state{};
-  attempt(H5Pfill_value_defined(*creation, &state));
-  float value = 0;
-  if (state != H5D_FILL_VALUE_UNDEFINED) attempt(H5Pget_fill_value(*creation, H5T_NATIVE_FLOAT, &value));
-  return value;
-}
-
-std::vector<double> Dataset::numbers() const {
-  const Lock lock;
-  const Attempt attempt = reading(name_);
-  const H5T_class_t kind = H5Tget_class(*attempt.own(H5Dget_type(**handle_)));
-  if (kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) {
-    throw Error(fmt::format("{} does not hold numbers", name_));
-  }
-  const Storage stored = storage();
-  if (stored.kind == Storage::Kind::mapped) require_written(*this);
-  std::vector<double> values(size());
-  if (values.empty()) return values;
-  attempt(H5Dread(**handle_, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, values.data()));
-
-  if (extent_.size() == 1) blank_unwritten(*this, stored, values);
-  return values;
-}
-
-void Dataset::read_box(const Extent& corner, const Extent& size, DType dtype, std::byte* values) const {
-  const Lock lock;
-  const Attempt attempt = reading(name_);
-  const Coordinates count = coordinates_of(size);
-  const Handle stored = attempt.own(H5Dget_space(**handle_));
-  attempt(H5Sselect_hyperslab(*stored, H5S_SELECT_SET, coordinates_of(corner).data(), nullptr, count.data(),
-                              nullptr));
-  // With any other rank or shape than the selection's, the library copies value by value.
-  const Handle memory = attempt.own(H5Screate_simple(static_cast<int>(size.size()), count.data(), nullptr));
-  const hid_t type = dtype == DType::u16 ? H5T_NATIVE_UINT16 : H5T_NATIVE_FLOAT;
-  attempt(H5Dread(**handle_, type, *memory, *stored, H5P_DEFAULT, values));
 }
 
 }  // namespace sinoflow::hdf5

@@ -15,12 +15,15 @@
 #include <H5FDdevelop.h>
 #endif
 
+#include "formats/hdf5/linked_files.hpp"
 #include "formats/inputs.hpp"
 
 namespace sinoflow::hdf5 {
 namespace {
 
 constexpr Bytes metadata_cache = 256_KiB;  // As stored. Decoded, it is several times as large.
+/// All names of a group may be one entry of the cache, which each look-up would read again if it did not fit.
+constexpr Bytes metadata_cache_for_large_entries = 32_MiB;
 
 struct OpenFile : H5FD_t {
   int descriptor = -1;
@@ -28,6 +31,7 @@ struct OpenFile : H5FD_t {
   ino_t inode = 0;
   haddr_t allocated = 0;
   haddr_t length = 0;
+  bool is_read_only = false;
 };
 
 /// While it is set, a read of raw data is noted here and not served.
@@ -41,11 +45,19 @@ herr_t report(const char* cause) {
   return -1;
 }
 
-herr_t report(int error) { return report(std::strerror(error)); }
+herr_t report(int error) {
+  note_system_error(error);
+  return report(std::strerror(error));
+}
 
 H5FD_t* open_file(const char* name, unsigned access, hid_t /*properties*/, haddr_t /*largest*/) {
+  const bool is_read_only = (access & H5F_ACC_RDWR) == 0;
+  if (is_read_only && !may_be_followed(name)) {
+    report(ENOENT);
+    return nullptr;
+  }
   // Without O_NONBLOCK, a name that turns out to be a pipe would hang.
-  int flags = O_CLOEXEC | O_NONBLOCK | ((access & H5F_ACC_RDWR) != 0 ? O_RDWR : O_RDONLY);
+  int flags = O_CLOEXEC | O_NONBLOCK | (is_read_only ? O_RDONLY : O_RDWR);
   if ((access & H5F_ACC_CREAT) != 0) flags |= O_CREAT;
   if ((access & H5F_ACC_TRUNC) != 0) flags |= O_TRUNC;
   if ((access & H5F_ACC_EXCL) != 0) flags |= O_EXCL;
@@ -56,8 +68,15 @@ H5FD_t* open_file(const char* name, unsigned access, hid_t /*properties*/, haddr
     if (descriptor >= 0) ::close(descriptor);
     return nullptr;
   }
-  if ((access & H5F_ACC_RDWR) == 0) note_input(name);
-  return new OpenFile{{}, descriptor, status.st_dev, status.st_ino, 0, static_cast<haddr_t>(status.st_size)};
+  try {
+    if (is_read_only) note_input(name);
+    return new OpenFile{
+        {}, descriptor, status.st_dev, status.st_ino, 0, static_cast<haddr_t>(status.st_size), is_read_only};
+  } catch (const std::bad_alloc&) {
+    ::close(descriptor);
+    report(ENOMEM);
+    return nullptr;
+  }
 }
 
 herr_t close_file(H5FD_t* file) {
@@ -139,7 +158,8 @@ H5FD_class_t describe_driver() {
   driver.get_eof = [](const H5FD_t* file, H5FD_mem_t) { return ours(file).length; };
   driver.get_eoa = [](const H5FD_t* file, H5FD_mem_t) { return ours(file).allocated; };
   driver.set_eoa = [](H5FD_t* file, H5FD_mem_t, haddr_t end) {
-    ours(file).allocated = end;
+    // A SWMR writer records the file's end only as it closes, which one that was killed never did.
+    ours(file).allocated = ours(file).is_read_only ? std::max(end, ours(file).length) : end;
     return 0;
   };
   driver.get_handle = [](H5FD_t* file, hid_t, void** handle) {
@@ -166,7 +186,11 @@ Handle file_access() {
   cache.version = H5AC__CURR_CACHE_CONFIG_VERSION;
   attempt(H5Pget_mdc_config(*access, &cache));
   cache.set_initial_size = true;
-  cache.initial_size = cache.min_size = cache.max_size = metadata_cache;
+  cache.initial_size = cache.min_size = metadata_cache;
+  cache.max_size = metadata_cache_for_large_entries;
+  cache.incr_mode = H5C_incr__off;
+  cache.decr_mode = H5C_decr__off;
+  cache.flash_incr_mode = H5C_flash_incr__add_space;
   attempt(H5Pset_mdc_config(*access, &cache));
   attempt(H5Pset_cache(*access, 0, 0, 0, 1.0));  // No chunk cache: chunks are decoded in leased memory.
   return access;

@@ -6,6 +6,8 @@
 #include <sstream>
 
 #include "formats/hdf5/driver.hpp"
+#include "formats/hdf5/linked_files.hpp"
+#include "formats/input_file.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
@@ -69,11 +71,12 @@ LinkTarget target_of(const Break& link) {
 File::File(const fs::path& path) : path_(path) {
   const Lock lock;
   const Handle access = file_access();
-  Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, *access));
+  Handle file(H5Fopen(fs::absolute(path).c_str(), H5F_ACC_RDONLY, *access));
   if (file) {
     handle_ = std::make_shared<Handle>(std::move(file));
     return;
   }
+  require_resources();
   const std::string cause = last_cause();
   const char* const if_unfinished = "Copy the file again, or wait until it is written.";
   if (cause.starts_with("truncated file")) {
@@ -83,6 +86,8 @@ File::File(const fs::path& path) : path_(path) {
   if (std::error_code ignored; std::filesystem::file_size(path, ignored) == 0)
     throw Error(fmt::format("{} is empty", path.string()), if_unfinished);
   if (cause.starts_with("file signature")) throw Error(fmt::format("{} is not an HDF5 file", path.string()));
+  if (cause.find("version") != std::string::npos)
+    throw Error(fmt::format("{} {}", path.string(), last_fault()));
   throw Error(fmt::format("cannot open {}: {}", path.string(), cause));
 }
 
@@ -102,9 +107,12 @@ std::optional<Dataset> File::find(const std::string& path) const {
 
 Dataset File::open(const std::string& path) const {
   if (std::optional<Dataset> dataset = find(path)) return std::move(*dataset);
+  InputFile(path_).require_no_writer();
   const Obstacle obstacle = obstacle_on(path, most_links);
-  throw Error(fmt::format("cannot open '{}' in {}: {}", normal_path(path), path_.string(), obstacle.cause),
-              obstacle.mend);
+  const std::string cause =
+      fmt::format("cannot open '{}' in {}: {}", normal_path(path), path_.string(), obstacle.cause);
+  if (obstacle.is_unreadable) throw Unreadable(cause);
+  throw Error(cause, obstacle.mend);
 }
 
 File::Obstacle File::obstacle_on(const std::string& path, int links_left) const {
@@ -120,10 +128,11 @@ File::Obstacle File::obstacle_on(const std::string& path, int links_left) const 
   const LinkTarget target = target_of(*step);
   if (target.path.empty()) {
     const Handle damaged = open_object(**handle_, step->parent_path + "/" + step->name);
-    return {fmt::format("'{}' is damaged ({})", step->name, last_cause()), {}};
+    return {fmt::format("'{}' {}", step->name, last_fault()), {}, true};
   }
   const fs::path holder = file_name_of(*step->parent);
-  const std::optional<fs::path> linked = target.file.empty() ? holder : find_linked_file(holder, target.file);
+  const std::optional<fs::path> linked =
+      target.file.empty() ? holder : find_linked_file(holder, target.file, Link::external_link);
   if (!linked) {
     return {fmt::format("it links to the file {}, which is missing", target.file),
             fmt::format("Put that file beside {}.", holder.string())};
@@ -138,20 +147,17 @@ File::Obstacle File::obstacle_on(const std::string& path, int links_left) const 
 
 std::vector<std::string> File::children(const std::string& path) const {
   const Lock lock;
-  std::vector<std::string> names;
   const Handle group = open_object(**handle_, normal_path(path));
-  if (!group || H5Iget_type(*group) != H5I_GROUP) return names;
-  const auto keep = [](hid_t, const char* name, const H5L_info_t*, void* list) {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return 0;
-  };
+  if (!group || H5Iget_type(*group) != H5I_GROUP) return {};
+  std::vector<std::string> names;
   const Attempt attempt(fmt::format("cannot list '{}/' in {}", normal_path(path), path_.string()));
-  attempt(H5Literate(*group, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names));
+  attempt(H5Literate(*group, H5_INDEX_NAME, H5_ITER_INC, nullptr, keep_name<H5L_info_t>, &names));
   return names;
 }
 
 void release_closed_files() {
   const Lock lock;
+  require_resources();
   H5garbage_collect();
 #ifdef __GLIBC__
   malloc_trim(0);
@@ -165,16 +171,6 @@ std::string normal_path(const std::string& path) {
     if (!part.empty() && part != ".") normal += "/" + part;
   }
   return normal;
-}
-
-std::optional<fs::path> find_linked_file(const fs::path& holder, const fs::path& name) {
-  std::error_code ignored;
-  if (name.is_absolute() && fs::exists(name, ignored)) return name;
-  const fs::path relative = name.is_absolute() ? name.filename() : name;
-  for (const fs::path& from : {holder, fs::canonical(holder, ignored)}) {
-    if (fs::path beside = from.parent_path() / relative; fs::exists(beside, ignored)) return beside;
-  }
-  return std::nullopt;
 }
 
 }  // namespace sinoflow::hdf5

@@ -7,8 +7,15 @@
 #include <vector>
 
 #include "formats/hdf5/dataset.hpp"
+#include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {
+
+/// An object that is there, but is damaged or too new.
+class Unreadable : public Error {
+ public:
+  using Error::Error;
+};
 
 /// A file that is open for reading, without file locks. Paths count from its root, and follow links of all
 /// kinds.
@@ -35,6 +42,7 @@ class File {
   struct Obstacle {
     std::string cause;
     std::string mend;
+    bool is_unreadable = false;
   };
   Obstacle obstacle_on(const std::string& path, int links_left) const;
 
@@ -48,10 +56,5 @@ void release_closed_files();
 
 /// With one leading slash, and no other that is not needed. The root is "".
 std::string normal_path(const std::string& path);
-
-/// The file that `holder` means by `name` in a link or a virtual dataset. A relative name counts from the
-/// holder. An absolute one that is not there is tried by its last part, as for a scan that was copied home.
-std::optional<std::filesystem::path> find_linked_file(const std::filesystem::path& holder,
-                                                      const std::filesystem::path& name);
 
 }  // namespace sinoflow::hdf5

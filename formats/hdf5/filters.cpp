@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 
+#include "formats/hdf5/dataset.hpp"
 #include "formats/hdf5/library.hpp"
 #include "formats/plugin_filters.hpp"
 #include "runtime/core/error.hpp"
@@ -47,11 +48,20 @@ std::optional<AppliedFilter> filter_of(H5Z_filter_t number, const Settings& sett
   }
 }
 
+/// Of the filters that the library has built in, and offers no other way to undo. Null for any other.
+const char* library_filter_name(H5Z_filter_t number) {
+  switch (number) {
+    case H5Z_FILTER_SZIP: return H5Zfilter_avail(number) > 0 ? "szip" : nullptr;
+    case H5Z_FILTER_NBIT: return "nbit";
+    case H5Z_FILTER_SCALEOFFSET: return "scaleoffset";
+    default: return nullptr;
+  }
+}
+
 std::string_view remark_on(H5Z_filter_t number) {
   switch (number) {
-    case H5Z_FILTER_SZIP: return " (SZIP)";
-    case H5Z_FILTER_NBIT: return " (N-bit)";
-    case H5Z_FILTER_SCALEOFFSET: return " (scale-offset)";
+    case H5Z_FILTER_SZIP: return " (SZIP, which this build of HDF5 lacks)";
+
     case 307: return " (bzip2)";
     case bitshuffle_number: return " (bitshuffle, with a codec other than LZ4 and Zstandard)";
     case 32013: return " (ZFP)";
@@ -113,23 +123,27 @@ void register_filters() {
   register_filter<zstd_number>("zstd");
 }
 
-std::vector<AppliedFilter> filters_of(hid_t creation, const std::string& dataset) {
+void read_filters(hid_t creation, const std::string& dataset, Storage& storage) {
   const Attempt attempt("cannot read " + dataset);
-  std::vector<AppliedFilter> filters;
+
   for (int index = 0; index < attempt(H5Pget_nfilters(creation)); ++index) {
     Settings settings{};
     std::size_t count = settings.size();
     const H5Z_filter_t number =
         attempt(H5Pget_filter2(creation, index, nullptr, &count, settings.data(), 0, nullptr, nullptr));
-    const std::optional<AppliedFilter> filter = filter_of(number, settings);
-    if (!filter) {
+    if (const std::optional<AppliedFilter> filter = filter_of(number, settings)) {
+      storage.filters.push_back(*filter);
+      storage.filter_names.emplace_back(name_of(*filter));
+    } else if (const char* const name = library_filter_name(number)) {
+      storage.needs_library = true;
+      storage.filter_names.emplace_back(name);
+    } else {
       throw Error(fmt::format("{} is stored with HDF5 filter {}{}, which is not supported", dataset, number,
                               remark_on(number)),
                   "Repack it with deflate, as by 'h5repack -f SHUF -f GZIP=1', or without compression.");
     }
-    filters.push_back(*filter);
   }
-  return filters;
+  if (storage.needs_library) storage.filters.clear();
 }
 
 void declare_filter(hid_t creation, const ArrayLayout& layout, const Compression& compression,

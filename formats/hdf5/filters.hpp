@@ -12,12 +12,13 @@
 namespace sinoflow::hdf5 {
 
 class Attempt;
+struct Storage;
 
 /// Lets the library read through our own decoders, and keeps it from loading plugins.
 void register_filters();
 
-/// The filters in a dataset's creation properties. Refuses one that we cannot decode.
-std::vector<AppliedFilter> filters_of(hid_t creation, const std::string& dataset);
+/// Notes the filters in a dataset's creation properties. Refuses one that cannot be decoded.
+void read_filters(hid_t creation, const std::string& dataset, Storage& storage);
 
 /// Declares the filter that undoes `compress`, with Framing::zlib.
 void declare_filter(hid_t creation, const ArrayLayout& layout, const Compression& compression,

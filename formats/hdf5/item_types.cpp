@@ -2,7 +2,9 @@
 
 #include <array>
 #include <bit>
+#include <cstring>
 #include <stdexcept>
+#include <vector>
 
 namespace sinoflow::hdf5 {
 namespace {
@@ -53,6 +55,20 @@ Handle padded_text_type(Bytes size, const Attempt& attempt) {
   return type;
 }
 
+/// Moves the used bits of each integer to the bottom, and extends their sign. The library does this bit by
+/// bit.
+template <class Integer>
+void drop_padding(std::byte* items, std::size_t count, std::size_t offset, std::size_t precision) {
+  constexpr std::size_t bits = 8 * sizeof(Integer);
+  for (std::byte* item = items; item < items + count * sizeof(Integer); item += sizeof(Integer)) {
+    std::make_unsigned_t<Integer> stored = 0;
+    std::memcpy(&stored, item, sizeof stored);
+    const auto value = static_cast<Integer>(static_cast<Integer>(stored << (bits - offset - precision)) >>
+                                            (bits - precision));
+    std::memcpy(item, &value, sizeof value);
+  }
+}
+
 }  // namespace
 
 Handle type_of(SampleType sample, const Attempt& attempt) {
@@ -77,7 +93,7 @@ std::optional<SampleType> sample_of(hid_t type, const Attempt& attempt) {
   const bool is_a_word = std::has_single_bit(size) && size <= 8;
   switch (H5Tget_class(type)) {
     case H5T_INTEGER:
-      if (!is_a_word || H5Tget_precision(type) != 8 * size) return std::nullopt;
+      if (!is_a_word) return std::nullopt;
       return SampleType{
           H5Tget_sign(type) == H5T_SGN_2 ? ItemKind::signed_integer : ItemKind::unsigned_integer, size,
           size > 1 && H5Tget_order(type) != H5Tget_order(H5T_NATIVE_INT)};
@@ -90,6 +106,48 @@ std::optional<SampleType> sample_of(hid_t type, const Attempt& attempt) {
       return sample_of(*attempt.own(H5Tget_super(type)), attempt);
     default: return std::nullopt;
   }
+}
+
+bool has_padding(hid_t type) {
+  return H5Tget_class(type) == H5T_INTEGER && H5Tget_precision(type) != 8 * H5Tget_size(type);
+}
+
+std::optional<SampleType> read_as(hid_t type, Items items, const Attempt& attempt) {
+  std::optional<SampleType> sample = sample_of(type, attempt);
+  const Bytes size = H5Tget_size(type);
+  // Files differ in how they divide the bits of a float, and the N-bit filter invites that.
+  if (H5Tget_class(type) == H5T_FLOAT && size <= 8 && (!sample || items == Items::as_numbers))
+    return SampleType{ItemKind::real, size <= 4 ? 4U : 8U};
+  if (H5Tget_class(type) == H5T_INTEGER && size <= 8 && !sample)
+    return SampleType{H5Tget_sign(type) == H5T_SGN_2 ? ItemKind::signed_integer : ItemKind::unsigned_integer,
+                      std::bit_ceil(size)};
+  if (!sample) return sample;
+  sample->swapped = false;
+  if (items == Items::as_stored || sample->is_ordinary()) return sample;
+  return sample->kind == ItemKind::boolean ? std::optional(SampleType{ItemKind::signed_integer, 1})
+                                           : std::nullopt;
+}
+
+void convert_items(hid_t type, SampleType into, std::size_t count, std::byte* items, const Attempt& attempt) {
+  std::optional<Lock> lock(std::in_place);
+  const std::optional<SampleType> stored = sample_of(type, attempt);
+  if (stored && stored->kind == into.kind && stored->size == into.size && has_padding(type)) {
+    const std::size_t offset = attempt(H5Tget_offset(type));
+    const std::size_t precision = H5Tget_precision(type);
+    lock.reset();
+    if (offset + precision > 8 * into.size || precision == 0) attempt.fail();
+    if (stored->swapped) swap_bytes({items, count * into.size}, into);
+    return with_sample(into, [&]<class T>(T /*zero*/) {
+      if constexpr (std::is_integral_v<T>) drop_padding<T>(items, count, offset, precision);
+    });
+  }
+  const Handle from = attempt.own(H5Tget_class(type) == H5T_ENUM ? H5Tget_super(type) : H5Tcopy(type));
+  const Handle to =
+      type_of(into.kind == ItemKind::boolean ? SampleType{ItemKind::signed_integer, 1} : into, attempt);
+  // The library does not convert between character sets.
+  if (into.kind == ItemKind::text) attempt(H5Tset_cset(*to, H5Tget_cset(type)));
+  std::vector<std::byte> background(into.kind == ItemKind::complex ? count * into.size : 0);
+  attempt(H5Tconvert(*from, *to, count, items, background.data(), H5P_DEFAULT));
 }
 
 }  // namespace sinoflow::hdf5

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "formats/hdf5/library.hpp"
-#include "runtime/arrays/sample_type.hpp"
+#include "formats/samples.hpp"
 
 namespace sinoflow::hdf5 {
 
@@ -13,5 +13,14 @@ Handle type_of(SampleType sample, const Attempt& attempt);
 
 /// The reverse, with any other enumeration as its integers. Nothing for a type that has no `SampleType`.
 std::optional<SampleType> sample_of(hid_t type, const Attempt& attempt);
+
+/// Whether it is an integer that leaves some of its bits unused, as for a detector of 14 bits.
+bool has_padding(hid_t type);
+
+/// As `Dataset::item_type`.
+std::optional<SampleType> read_as(hid_t type, Items items, const Attempt& attempt);
+
+/// In place: `items` has room for either type. It takes the lock itself, and only where it must.
+void convert_items(hid_t type, SampleType into, std::size_t count, std::byte* items, const Attempt& attempt);
 
 }  // namespace sinoflow::hdf5

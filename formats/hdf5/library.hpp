@@ -2,9 +2,11 @@
 
 #include <hdf5.h>
 
+#include <cerrno>
 #include <mutex>
 #include <string>
 #include <utility>
+#include <vector>
 
 // What the sources of this folder share. Nothing outside it includes this header.
 
@@ -39,11 +41,35 @@ class Handle {
   hid_t id_ = H5I_INVALID_HID;
 };
 
+class Attempt;
+
 /// The root is "". Empty where `path` leads nowhere.
 Handle open_object(hid_t file, const std::string& path);
 
 /// Why the latest call failed, from the bottom of the library's error stack.
 std::string last_cause();
+
+/// The same as the end of a sentence about an object or a file: it is damaged, or too new for the library.
+std::string last_fault();
+
+/// The library passes over some of its failures, and we take others for an object that is not there. So where
+/// memory or open files have run out since the last call, this throws, and not an `Error`.
+void require_resources();
+void note_system_error(int error);
+
+/// For the library's iterations: adds a name to a vector of strings. No exception may pass through the
+/// library.
+template <class Info>
+herr_t keep_name(hid_t /*object*/, const char* name, const Info* /*info*/, void* names) try {
+  static_cast<std::vector<std::string>*>(names)->emplace_back(name);
+  return 0;
+} catch (const std::bad_alloc&) {
+  note_system_error(ENOMEM);
+  return -1;
+}
+
+/// The same for all paths that lead to an object, through whatever links.
+std::string identity_of(hid_t object, const Attempt& attempt);
 
 /// The name by which the file that holds `object` was opened.
 std::string file_name_of(hid_t object);

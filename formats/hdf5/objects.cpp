@@ -6,6 +6,7 @@
 #include <array>
 
 #include "formats/hdf5/library.hpp"
+#include "formats/hdf5/reader.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/function_ref.hpp"
 #include "runtime/core/plain_text.hpp"
@@ -16,17 +17,8 @@ namespace {
 /// Fills memory with all values, in the type that it is given.
 using Read = FunctionRef<herr_t(hid_t, void*)>;
 
-std::string address_of(hid_t object, const Attempt& attempt) {
-#if H5_VERSION_GE(1, 12, 0)
-  H5O_info2_t info{};
-  attempt(H5Oget_info3(object, &info, H5O_INFO_BASIC));
-  return {reinterpret_cast<const char*>(&info.token), sizeof info.token};
-#else
-  H5O_info_t info{};
-  attempt(H5Oget_info2(object, &info, H5O_INFO_BASIC));
-  return std::to_string(info.addr);
-#endif
-}
+/// The library takes no empty path.
+const char* path_of(const std::string& path) { return path.empty() ? "/" : path.c_str(); }
 
 std::string as_utf8(std::string_view text) {
   if (is_valid_utf8(text)) return std::string(text);
@@ -77,11 +69,16 @@ const char* name_of(H5T_class_t kind) {
   }
 }
 
+bool is_plain(hid_t type) {
+  const H5T_class_t kind = H5Tget_class(type);
+  return kind == H5T_STRING ||
+         ((kind == H5T_INTEGER || kind == H5T_FLOAT || kind == H5T_ENUM) && H5Tget_size(type) <= 8);
+}
+
 Contents read_contents(hid_t type, hid_t space, Read read, const Attempt& attempt) {
   const H5T_class_t kind = H5Tget_class(type);
   const bool is_text = kind == H5T_STRING;
-  if (!is_text && ((kind != H5T_INTEGER && kind != H5T_FLOAT && kind != H5T_ENUM) || H5Tget_size(type) > 8))
-    throw Error(fmt::format("it holds {}", name_of(kind)));
+  if (!is_plain(type)) throw Error(fmt::format("it holds {}", name_of(kind)));
 
   Contents contents;
   std::array<hsize_t, H5S_MAX_RANK> extent{};
@@ -116,6 +113,12 @@ Contents read_contents(hid_t type, hid_t space, Read read, const Attempt& attemp
   return contents;
 }
 
+Contents read_contents(hid_t attribute, const Attempt& attempt) {
+  return read_contents(
+      *attempt.own(H5Aget_type(attribute)), *attempt.own(H5Aget_space(attribute)),
+      [&](hid_t type, void* memory) { return H5Aread(attribute, type, memory); }, attempt);
+}
+
 }  // namespace
 
 Object object_at(const File& file, const std::string& path) {
@@ -128,42 +131,56 @@ Object object_at(const File& file, const std::string& path) {
   }
   const H5I_type_t kind = H5Iget_type(*object);
   if (kind != H5I_GROUP && kind != H5I_DATASET) return {};
-  // The library numbers a linked file anew each time that it opens it.
-  const std::string holder = std::filesystem::weakly_canonical(file_name_of(*object));
-  return {kind == H5I_GROUP ? Object::Kind::group : Object::Kind::dataset,
-          holder + ":" + address_of(*object, attempt)};
+  return {kind == H5I_GROUP ? Object::Kind::group : Object::Kind::dataset, identity_of(*object, attempt)};
 }
 
 std::vector<std::string> attribute_names(const File& file, const std::string& path) {
   const Lock lock;
   const Attempt attempt(fmt::format("cannot list the attributes of '{}' in {}", path, file.path().string()));
-  const auto keep = [](hid_t, const char* name, const H5A_info_t*, void* list) {
-    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
-    return 0;
-  };
   std::vector<std::string> names;
-  attempt(H5Aiterate2(*open_object(*file.handle(), path), H5_INDEX_NAME, H5_ITER_INC, nullptr, keep, &names));
+  attempt(H5Aiterate_by_name(*file.handle(), path_of(path), H5_INDEX_NAME, H5_ITER_INC, nullptr,
+                             keep_name<H5A_info_t>, &names, H5P_DEFAULT));
+
   return names;
 }
 
 Contents read_attribute(const File& file, const std::string& path, const std::string& name) {
   const Lock lock;
   const Attempt attempt("it cannot be read");
-  const Handle owner = open_object(*file.handle(), path);
-  const Handle attribute = attempt.own(H5Aopen(*owner, name.c_str(), H5P_DEFAULT));
-  return read_contents(
-      *attempt.own(H5Aget_type(*attribute)), *attempt.own(H5Aget_space(*attribute)),
-      [&](hid_t type, void* memory) { return H5Aread(*attribute, type, memory); }, attempt);
+  const Handle attribute =
+      attempt.own(H5Aopen_by_name(*file.handle(), path_of(path), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  return read_contents(*attribute, attempt);
 }
 
-Contents read_whole(const Dataset& dataset) {
+Contents read_whole(const File& file, const std::string& path) {
+  // Only the library can read texts of variable length, and it would pass over what is missing.
+  const Dataset dataset = file.open(path);
+  for (const VirtualMapping& mapping : dataset.mappings()) open_source(dataset, mapping);
+  if (!dataset.is_virtual() && std::ranges::any_of(dataset.storage().segments, [&](const Segment& segment) {
+        return segment.file != dataset.file();
+      }))
+    throw Error("it is in external storage, which is not supported for its type");
+
   const Lock lock;
   const Attempt attempt("it cannot be read");
-  const hid_t id = *dataset.handle();
-  return read_contents(
-      *attempt.own(H5Dget_type(id)), *attempt.own(H5Dget_space(id)),
-      [id](hid_t type, void* memory) { return H5Dread(id, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory); },
+  const Handle opened = open_object(*file.handle(), path);
+  Contents contents = read_contents(
+      *dataset.type(), *attempt.own(H5Dget_space(*opened)),
+      [&](hid_t type, void* memory) { return H5Dread(*opened, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, memory); },
       attempt);
+  require_resources();
+  return contents;
+}
+
+std::optional<Contents> find_attribute(const File& file, const std::string& path, const std::string& name) {
+  const Lock lock;
+  const Attempt attempt(fmt::format("cannot read '{}@{}' in {}", path, name, file.path().string()));
+  if (attempt(H5Aexists_by_name(*file.handle(), path_of(path), name.c_str(), H5P_DEFAULT)) == 0)
+    return std::nullopt;
+  const Handle attribute =
+      attempt.own(H5Aopen_by_name(*file.handle(), path_of(path), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  if (!is_plain(*attempt.own(H5Aget_type(*attribute)))) return std::nullopt;
+  return read_contents(*attribute, attempt);
 }
 
 }  // namespace sinoflow::hdf5

@@ -37,6 +37,9 @@ std::vector<std::string> attribute_names(const File& file, const std::string& pa
 // For any other type, these two throw an Error that continues the sentence "it is left out: ...".
 
 Contents read_attribute(const File& file, const std::string& path, const std::string& name);
-Contents read_whole(const Dataset& dataset);
+Contents read_whole(const File& file, const std::string& path);
+
+/// Nothing where the object has no such attribute, or one of any other type.
+std::optional<Contents> find_attribute(const File& file, const std::string& path, const std::string& name);
 
 }  // namespace sinoflow::hdf5

@@ -18,7 +18,7 @@ namespace {
 using Kind = DataType::Kind;
 
 // Small arrays are read whole, outside the budget.
-constexpr std::size_t most_numbers = std::size_t{1} << 22U;
+
 constexpr std::size_t most_texts = std::size_t{1} << 16U;
 constexpr Bytes most_text_bytes = 4_MiB;
 
@@ -113,25 +113,6 @@ std::unique_ptr<Chunks> Array::chunks(Items items) const {
 bool Array::is_short_text() const {
   const std::size_t count = std::max(size(), product(metadata_.chunk));
   return metadata_.type.is_text() && count <= most_texts && count * metadata_.type.size <= most_text_bytes;
-}
-
-std::vector<double> Array::numbers(std::size_t* absent) const {
-  const std::unique_ptr<Chunks> source = chunks();
-  if (std::max(size(), product(metadata_.chunk)) > most_numbers)
-    throw Error(
-        fmt::format("{}, or a chunk of it, is too long for a list: over {} values", name_, most_numbers));
-  const SampleType sample = source->layout().sample;
-  const Untouched chunk(source->layout().chunk_bytes());
-  const Untouched scratch(source->scratch_bytes());
-  const Box handed_over = Box::whole(metadata_.chunk);
-  std::vector<double> values(size());
-  const auto read = [&](const Extent& index) {
-    if (!source->read(index, chunk.bytes(), scratch.bytes()) && absent != nullptr) ++*absent;
-  };
-  for_each_value(metadata_, read, [&](std::size_t place, const Extent& inner) {
-    values[place] = number_at(&chunk.bytes()[handed_over.ordinal(inner) * sample.size], sample);
-  });
-  return values;
 }
 
 std::vector<std::string> Array::texts() const {

@@ -26,8 +26,6 @@ class Array {
   /// Refuses texts of variable length. The result outlives this. A scalar has a layout without axes.
   std::unique_ptr<Chunks> chunks(Items items = Items::as_numbers) const;
 
-  /// All values of a small array, the last axis fastest. `absent` counts the chunks that are not stored.
-  std::vector<double> numbers(std::size_t* absent = nullptr) const;
   /// Whether it holds text, in few enough values for `texts`.
   bool is_short_text() const;
   /// All values of a small array of text, in UTF-8 and without padding.

@@ -2,10 +2,10 @@
 
 #include "formats/hdf5/dataset.hpp"
 #include "loaders/frames.hpp"
+#include "loaders/stored_axes.hpp"
 
 namespace sinoflow {
 
-/// The frames of a dataset with three axes, in the order that its `axes` attribute gives; or one of two axes.
-std::unique_ptr<FrameStack> stack_of(hdf5::Dataset dataset);
+std::unique_ptr<FrameStack> stack_of(hdf5::Dataset dataset, StoredAxes axes);
 
 }  // namespace sinoflow

@@ -1,65 +1,61 @@
 #include "loaders/hdf5/hdf5_hierarchy.hpp"
 
+#include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
-#include "formats/hdf5/virtual_gaps.hpp"
-#include "formats/hdf5/virtual_sources.hpp"
+#include "formats/hdf5/objects.hpp"
 #include "formats/samples.hpp"
 #include "loaders/hdf5/dataset_stack.hpp"
-#include "loaders/hierarchy/stored_axes.hpp"
-#include "runtime/core/error.hpp"
-#include "runtime/core/warnings.hpp"
 
 namespace sinoflow {
 namespace {
 
-/// A virtual dataset is stored as its sources are, and the first speaks for all.
-hdf5::Storage storage_behind(const hdf5::Dataset& dataset, int depth) {
-  hdf5::Storage storage = dataset.storage();
-  if (storage.kind != hdf5::Storage::Kind::mapped) return storage;
-  try {
-    hdf5::require_shallow(dataset, depth);
-    const std::vector<hdf5::VirtualSource> sources = hdf5::sources_of(dataset);
-    return sources.empty() ? storage : storage_behind(hdf5::open_source(dataset, sources.front()), depth + 1);
-  } catch (const Error&) {
-    return storage;  // Whether a source may be missing depends on the frames that are chosen.
-  }
+Value attribute_of(const hdf5::File& file, const std::string& path, const std::string& key) {
+  const std::optional<hdf5::Contents> contents = hdf5::find_attribute(file, path, key);
+  if (!contents) return {};
+  Value::List items(contents->texts.begin(), contents->texts.end());
+  for (Bytes at = 0; at < contents->values.size(); at += contents->sample.size)
+    items.emplace_back(number_at(&contents->values[at], contents->sample));
+  return items.empty() ? Value() : plain_attribute(std::move(items));
 }
 
 class Hdf5Array : public StoredArray {
  public:
-  explicit Hdf5Array(hdf5::Dataset dataset) : dataset_(std::move(dataset)) {}
+  Hdf5Array(hdf5::File file, const std::string& path, hdf5::Dataset dataset)
+      : file_(std::move(file)), path_(hdf5::normal_path(path)), dataset_(std::move(dataset)) {}
 
   const std::string& name() const override { return dataset_.name(); }
+  std::string identity() const override { return dataset_.identity(); }
   const Extent& extent() const override { return dataset_.extent(); }
   std::size_t size() const override { return dataset_.size(); }
-
   std::string type() const override { return type_name(dataset_.sample_type()); }
 
+  /// A virtual dataset is stored as its sources are, and the first speaks for all.
   void describe_storage(ScanDescription& description) const override {
-    const hdf5::Storage storage = storage_behind(dataset_, 0);
+    const std::optional<hdf5::Dataset> stored = hdf5::first_stored(dataset_);
+    if (!stored) return;  // Whether a source may be missing depends on the frames that are chosen.
+    hdf5::Storage storage = stored->storage();
     if (storage.kind == hdf5::Storage::Kind::chunked) description.chunks = storage.chunk;
-    for (const Filter filter : storage.filters) description.compression.emplace_back(name_of(filter));
+    description.compression = std::move(storage.filter_names);
   }
 
-  std::optional<std::string> text() const override { return dataset_.text(); }
-  std::optional<std::string> attribute_text(const std::string& attribute) const override {
-    return dataset_.attribute_text(attribute);
+  std::optional<std::string> text() const override {
+    if (size() != 1 || !dataset_.holds_text()) return std::nullopt;
+    return plain_attribute(hdf5::read_whole(file_, path_).texts.front()).text();
   }
-  std::vector<double> numbers(std::vector<std::string>& /*warnings*/) const override {
-    return dataset_.numbers();
-  }
-  std::unique_ptr<FrameStack> stack(std::vector<std::string>& warnings) const override {
-    std::unique_ptr<FrameStack> stack = stack_of(dataset_);
-    // Darks, flats and projections are chosen apart, so that a module may be absent from all of one kind.
-    const StoredAxes axes = frame_axes(name(), extent(), attribute_text("axes"));
-    if (axes.rank == 3) {
-      const auto gaps = hdf5::uneven_gaps(dataset_, axes.frame_axis(), Box::whole(extent()));
-      if (gaps) add_once(warnings, *gaps);
-    }
-    return stack;
+
+  Value attribute(const std::string& key) const override { return attribute_of(file_, path_, key); }
+
+  bool holds_numbers() const override { return dataset_.item_type(Items::as_numbers).has_value(); }
+  std::vector<double> numbers() const override { return hdf5::numbers_of(dataset_); }
+  std::unique_ptr<ChunkSource> chunks() const override { return hdf5::chunks_of(dataset_); }
+
+  std::unique_ptr<FrameStack> stack() const override {
+    return stack_of(dataset_, frame_axes(name(), extent(), attribute_text("axes")));
   }
 
  private:
+  hdf5::File file_;
+  std::string path_;
   hdf5::Dataset dataset_;
 };
 
@@ -74,10 +70,14 @@ class Hdf5Hierarchy : public Hierarchy {
 
   std::unique_ptr<StoredArray> find(const std::string& path) const override {
     std::optional<hdf5::Dataset> dataset = file_.find(path);
-    return dataset ? std::make_unique<Hdf5Array>(std::move(*dataset)) : nullptr;
+    return dataset ? std::make_unique<Hdf5Array>(file_, path, std::move(*dataset)) : nullptr;
   }
   std::unique_ptr<StoredArray> open(const std::string& path) const override {
-    return std::make_unique<Hdf5Array>(file_.open(path));
+    return std::make_unique<Hdf5Array>(file_, path, file_.open(path));
+  }
+
+  Value attribute(const std::string& path, const std::string& key) const override {
+    return attribute_of(file_, path, key);
   }
 
  private:

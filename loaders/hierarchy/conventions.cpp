@@ -34,7 +34,26 @@ bool is_nxtomo(const Hierarchy& file, const std::string& group) {
   return definition && definition->text() == "NXtomo";
 }
 
-/// Entries and subentries, in the order of their names.
+/// Visits the paths below the root until `visit` returns false, the shallowest first. The walk is bounded,
+/// since links may go round in circles.
+void walk(const Hierarchy& file, FunctionRef<bool(const std::string&, const StoredArray*)> visit) {
+  constexpr std::size_t most_visits = 5000;
+  std::deque<std::string> waiting{""};
+  for (std::size_t visits = 0; !waiting.empty() && visits < most_visits; ++visits) {
+    const std::string path = std::move(waiting.front());
+    waiting.pop_front();
+    try {
+      const std::unique_ptr<StoredArray> array = file.find(path);
+      if (!visit(path, array.get())) return;
+      if (array || waiting.size() >= most_visits) continue;
+      for (const std::string& name : file.children(path)) waiting.push_back(fmt::format("{}/{}", path, name));
+    } catch (const Error&) {
+      continue;  // What cannot be read is not what is looked for.
+    }
+  }
+}
+
+/// Entries and subentries, in the order of their names. Where there are none, the NXtomo groups at any depth.
 Paths nxtomo_entries(const Hierarchy& file) {
   Paths entries;
   for (const std::string& name : file.children("")) {
@@ -48,7 +67,32 @@ Paths nxtomo_entries(const Hierarchy& file) {
       if (is_nxtomo(file, subentry)) entries.push_back(std::move(subentry));
     }
   }
+  if (!entries.empty() || file.mentions("/exchange/data")) return entries;
+  walk(file, [&](const std::string& path, const StoredArray* array) {
+    const auto is_below = [&](const std::string& entry) { return path.starts_with(entry + "/"); };
+    if (array == nullptr && std::ranges::none_of(entries, is_below) && is_nxtomo(file, path))
+      entries.push_back(path);
+    return true;
+  });
   return entries;
+}
+
+/// The NXtomo group that the attributes `default` lead to from the root, or the one below where they end.
+std::optional<std::string> default_entry(const Hierarchy& file, const Paths& entries) {
+  constexpr int deepest = 16;
+  std::string path;
+  for (int depth = 0; depth < deepest; ++depth) {
+    const Value next = file.attribute(path, "default");
+    if (next.kind() != Value::Kind::text) break;
+    const std::string onward =
+        hdf5::normal_path(next.text().starts_with('/') ? next.text() : path + "/" + next.text());
+    if (is_nxtomo(file, onward)) return onward;
+    if (file.children(onward).empty()) break;
+    const auto is_below = [&](const std::string& entry) { return entry.starts_with(onward + "/"); };
+    if (std::ranges::count_if(entries, is_below) == 1) return *std::ranges::find_if(entries, is_below);
+    path = onward;
+  }
+  return std::nullopt;
 }
 
 /// The innermost NXtomo group on the way to `path`.
@@ -67,25 +111,6 @@ std::optional<std::string> first_of(const Hierarchy& file, const Paths& candidat
   }
   for (const std::string& path : candidates) {
     if (file.mentions(path)) return path;
-  }
-  return std::nullopt;
-}
-
-/// The first of `candidates` that holds one number, once or for each frame.
-std::optional<ScanDescription::Quantity> quantity_in(const Hierarchy& file, const std::string& group,
-                                                     const Paths& candidates) {
-  constexpr std::size_t longest_list = 1U << 16U;
-  for (const std::string& path : candidates) {
-    try {
-      const std::unique_ptr<StoredArray> array = file.find(group + path);
-      if (!array || array->size() == 0 || array->size() > longest_list) continue;
-      Paths unheeded;
-      const std::vector<double> values = array->numbers(unheeded);
-      if (!std::isfinite(values.front()) || std::ranges::min(values) != std::ranges::max(values)) continue;
-      return ScanDescription::Quantity{values.front(), array->attribute_text("units").value_or("")};
-    } catch (const Error&) {
-      continue;  // No run needs it, so none fails for it.
-    }
   }
   return std::nullopt;
 }
@@ -134,22 +159,36 @@ ScanPaths dxchange_paths(const Hierarchy& file, const std::string& frames) {
 }
 
 ScanPaths paths_round(const Hierarchy& file, const std::string& frames, const LoaderOptions& options) {
-  file.open(frames);  // A wrong path is the first thing to say.
+  const std::unique_ptr<StoredArray> array = file.open(frames);  // A wrong path is the first thing to say.
   if (const std::optional<std::string> entry = entry_holding(file, frames))
     return nxtomo_paths(file, *entry, options);
-  if (frames.starts_with("/exchange") && std::ranges::count(frames, '/') == 2)
-    return dxchange_paths(file, frames);
+  if (is_dxchange(frames)) return dxchange_paths(file, frames);
+  const bool seeks_keys = options.keyed && !options.key_path;
+  if (const std::string entry = entry_of(file, frames); !entry.empty()) {
+    ScanPaths paths = nxtomo_paths(file, entry, options);
+    if (seeks_keys) paths.corrections = {"image_key"};
+    return paths;
+  }
+
   if (!gives_angles(options)) {
     throw Error(fmt::format("the angles of '{}' in {} cannot be found: it is in no NXtomo entry", frames,
                             file.path().string()),
                 "Set the loader's 'rotation_angles' to a 'data_path', or to 'user_defined' angles.");
   }
-  return {};
+  ScanPaths paths;
+  if (seeks_keys) paths.keys = keys_near(file, frames, array->stack()->shape().angles);
+  if (paths.keys) paths.corrections = {"image_key"};
+  return paths;
 }
 
 ScanPaths automatic_paths(const Hierarchy& file, const LoaderOptions& options,
                           std::vector<std::string>& warnings) {
   const Paths entries = nxtomo_entries(file);
+  if (const std::optional<std::string> chosen = default_entry(file, entries)) {
+    ScanPaths paths = nxtomo_paths(file, *chosen, options);
+    if (entries.empty() || *chosen != entries.front()) paths.corrections = {"default"};
+    return paths;
+  }
   if (entries.size() > 1) {
     warnings.push_back(fmt::format(
         "{} has {} NXtomo entries; {} is used, not {}. Choose one with 'data_path'", file.path().string(),
@@ -177,42 +216,49 @@ ScanPaths find_scan_paths(const Hierarchy& file, const LoaderOptions& options,
   return paths;
 }
 
-void describe_instrument(const Hierarchy& file, const ScanPaths& paths, ScanDescription& description) {
-  if (paths.convention.empty()) return;
-  const std::string group = paths.convention == "NXtomo" ? paths.entry : "/measurement";
-  description.pixel_size = quantity_in(file, group + "/instrument/detector/",
-                                       {"x_pixel_size", "actual_pixel_size_x", "pixel_size_x", "pixel_size"});
-  description.energy = quantity_in(
-      file, group,
-      {"/instrument/beam/incident_energy", "/beam/incident_energy", "/instrument/monochromator/energy"});
+std::string entry_of(const Hierarchy& file, const std::string& path) {
+  if (std::optional<std::string> entry = entry_holding(file, path)) return std::move(*entry);
+  if (is_dxchange(path)) return {};
+  const std::string identity = file.open(path)->identity();
+  for (const std::string& entry : nxtomo_entries(file)) {
+    for (const char* place : {"/data/data", "/instrument/detector/data"}) {
+      if (const auto frames = file.find(entry + place); frames && frames->identity() == identity)
+        return entry;
+    }
+  }
+  return {};
+}
+
+std::optional<std::string> keys_near(const Hierarchy& file, const std::string& path, std::size_t frames) {
+  std::optional<std::string> nearest;
+  const auto shared = [&](const std::string& other) {
+    return std::ranges::mismatch(path, other).in1 - path.begin();
+  };
+  walk(file, [&](const std::string& other, const StoredArray* array) {
+    const bool fits = array != nullptr && other.ends_with("/image_key") && array->size() == frames;
+    if (fits && (!nearest || shared(other) > shared(*nearest))) nearest = other;
+    return true;
+  });
+  return nearest;
+}
+
+bool is_dxchange(const std::string& path) {
+  return path.starts_with("/exchange") && std::ranges::count(path, '/') == 2;
 }
 
 std::vector<FrameCandidate> frame_candidates(const Hierarchy& file) {
-  constexpr std::size_t most_visits = 5000;
   constexpr std::size_t most_listed = 12;
   std::vector<FrameCandidate> found;
   ListsByLength keys;
   ListsByLength angles;
-  std::deque<std::string> waiting{""};
-  for (std::size_t visits = 0; !waiting.empty() && visits < most_visits && found.size() < most_listed;
-       ++visits) {
-    const std::string path = std::move(waiting.front());
-    waiting.pop_front();
-    try {
-      if (const std::unique_ptr<StoredArray> array = file.find(path)) {
-        if (array->extent().size() == 3)
-          found.push_back({path.empty() ? "/" : path, array->extent(), array->type()});
-        if (array->extent().size() != 1) continue;
-        if (path.ends_with("/image_key")) keys.emplace(array->size(), path);
-        if (names_angles(path)) angles.emplace(array->size(), path);
-      } else if (waiting.size() < most_visits) {
-        for (const std::string& name : file.children(path))
-          waiting.push_back(fmt::format("{}/{}", path, name));
-      }
-    } catch (const Error&) {
-      continue;  // What cannot be read is no candidate.
-    }
-  }
+  walk(file, [&](const std::string& path, const StoredArray* array) {
+    const std::size_t rank = array == nullptr ? 0 : array->extent().size();
+    if (rank == 3) found.push_back({path.empty() ? "/" : path, array->extent(), array->type()});
+    if (rank == 1 && path.ends_with("/image_key")) keys.emplace(array->size(), path);
+    if (rank == 1 && names_angles(path)) angles.emplace(array->size(), path);
+    return found.size() < most_listed;
+  });
+
   for (FrameCandidate& frames : found) {
     if (keys.contains(frames.shape[0])) frames.keys = keys.at(frames.shape[0]);
     if (angles.contains(frames.shape[0])) frames.angles = angles.at(frames.shape[0]);

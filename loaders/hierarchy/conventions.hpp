@@ -19,13 +19,21 @@ struct ScanPaths {
   std::string convention;
   /// The NXtomo entry, if any.
   std::string entry;
+  /// The file's `default` chose it, or the keys lie outside it.
+  std::vector<std::string> corrections;
 };
 
 ScanPaths find_scan_paths(const Hierarchy& file, const LoaderOptions& options,
                           std::vector<std::string>& warnings);
 
-/// Sets the pixel size and the energy, where the scan's convention records them as numbers.
-void describe_instrument(const Hierarchy& file, const ScanPaths& paths, ScanDescription& description);
+/// The NXtomo entry that the array at `path` lies in, or whose frames it is through any link. Empty for none.
+std::string entry_of(const Hierarchy& file, const std::string& path);
+
+/// The nearest list called `image_key` that has a value for each of that array's frames.
+std::optional<std::string> keys_near(const Hierarchy& file, const std::string& path, std::size_t frames);
+
+/// Whether it lies where DXchange keeps frames.
+bool is_dxchange(const std::string& path);
 
 /// The shallowest first. The search is bounded, since links may go round in circles.
 std::vector<FrameCandidate> frame_candidates(const Hierarchy& file);

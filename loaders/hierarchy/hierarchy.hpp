@@ -16,6 +16,8 @@ class StoredArray {
 
   /// For messages.
   virtual const std::string& name() const = 0;
+  /// The same for all paths that lead to it.
+  virtual std::string identity() const = 0;
   virtual const Extent& extent() const = 0;
   /// The number of values, or the largest size_t where there are more.
   virtual std::size_t size() const = 0;
@@ -26,12 +28,19 @@ class StoredArray {
 
   /// The one string that it holds, without padding, or nothing if it holds anything else.
   virtual std::optional<std::string> text() const = 0;
-  virtual std::optional<std::string> attribute_text(const std::string& attribute) const = 0;
-  /// All values of a small array.
-  virtual std::vector<double> numbers(std::vector<std::string>& warnings) const = 0;
+  /// As `Hierarchy::attribute`.
+  virtual Value attribute(const std::string& key) const = 0;
+  std::optional<std::string> attribute_text(const std::string& key) const;
+
+  virtual bool holds_numbers() const = 0;
+  /// All values of a small array. Those that are known never to have been written are NaN.
+  virtual std::vector<double> numbers() const = 0;
+  /// Of a larger one.
+  virtual std::unique_ptr<ChunkSource> chunks() const = 0;
+
   /// Its three axes, in the order that its `axes` attribute gives; or two, as one frame. The stack outlives
-  /// the array, and `warnings` the stack.
-  virtual std::unique_ptr<FrameStack> stack(std::vector<std::string>& warnings) const = 0;
+  /// the array.
+  virtual std::unique_ptr<FrameStack> stack() const = 0;
 };
 
 class Hierarchy {
@@ -50,7 +59,12 @@ class Hierarchy {
   virtual std::unique_ptr<StoredArray> open(const std::string& path) const = 0;
   /// The names in a group, in order. None where `path` does not lead to a group.
   virtual std::vector<std::string> children(const std::string& path) const = 0;
+  /// Of a group or an array: a text without padding, a number, or a list of several. Null where it has none.
+  virtual Value attribute(const std::string& path, const std::string& key) const = 0;
 };
+
+/// An attribute as it is stored, in the form of `Hierarchy::attribute`.
+Value plain_attribute(const Value& stored);
 
 /// A folder is taken for Zarr, and a file for HDF5.
 std::unique_ptr<Hierarchy> open_hierarchy(const std::filesystem::path& path);

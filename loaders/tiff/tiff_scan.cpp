@@ -7,9 +7,11 @@
 
 #include "formats/samples.hpp"
 #include "formats/tiff/listing.hpp"
+#include "loaders/corrected_stack.hpp"
 #include "loaders/selection.hpp"
 #include "loaders/tiff/page_stack.hpp"
 #include "loaders/tiff/tiff_series.hpp"
+#include "loaders/written_frames.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
@@ -48,6 +50,19 @@ std::string codec_name(tiff::Codec codec) {
   }
 }
 
+std::unique_ptr<FrameStack> stack_of(const std::shared_ptr<const tiff::Pages>& pages) {
+  const bool is_uint32 = pages->sample == SampleType{SampleType::Kind::unsigned_integer, 4};
+  return corrected(page_stack(pages),
+                   {.no_data = is_uint32 ? std::optional(no_data_in_uint32) : std::nullopt});
+}
+
+/// By name, with runs of digits as numbers.
+bool is_in_plain_order(const tiff::Pages& stack) {
+  return std::ranges::is_sorted(
+      stack.pages, tiff::naturally_before,
+      [&](const tiff::Page& page) -> const std::string& { return stack.files[page.file]; });
+}
+
 /// As the first page is stored.
 void describe(const tiff::Pages& stack, ScanDescription& description) {
   const tiff::Page& first = stack.pages.front();
@@ -72,14 +87,18 @@ class Opener {
     set_aside(options_.flats);
     TiffSeries series(path_, files_, parts_.warnings);
     describe(*series.pages(), parts_.description);
-    stack_ = page_stack(series.pages());
+    stack_ = stack_of(series.pages());
     const std::vector keys(stack_->shape().angles, Key::projection);
     selection_ = select_projections(*stack_, keys, options_, parts_.warnings);
     parts_.angles = angles(series);
-    parts_.projections = stack_->select(selection_.frames, selection_.crop);
+
     parts_.crop = selection_.crop;
     parts_.darks = references(options_.darks, parts_.description.darks);
     parts_.flats = references(options_.flats, parts_.description.flats);
+    parts_.projections =
+        require_written(stack_->select(selection_.frames, selection_.crop), *stack_, selection_.frames,
+                        parts_.flats ? AllBlank::refused : AllBlank::accepted);
+    if (!is_in_plain_order(*series.pages())) parts_.corrections.emplace_back("order of names");
     return std::move(parts_);
   }
 
@@ -111,6 +130,10 @@ class Opener {
     }
     if (!options_.even_angles)
       parts_.description.paths.push_back({"angles", options_.angles_file.value_or("the names of the files")});
+    if (options_.angles_file) {
+      const RecordedAngles listed = read_angles_file(*options_.angles_file);
+      describe_unit(listed, std::vector(listed.values.size(), Key::projection), parts_);
+    }
     return radians;
   }
 
@@ -132,7 +155,7 @@ class Opener {
   std::unique_ptr<FrameStack> reference_stack(const ReferenceOptions& options) {
     if (options.file && !is_same(*options.file, path_)) return tiff_references(options, parts_.warnings);
     Files& files = files_for(options, files_);
-    if (!files.empty()) return page_stack(read_tiff_pages(path_, std::move(files), parts_.warnings));
+    if (!files.empty()) return stack_of(read_tiff_pages(path_, std::move(files), parts_.warnings));
     require_no_subfolder(options.noun);
     return nullptr;
   }
@@ -147,7 +170,9 @@ class Opener {
     count = frames.size();
     if (!stack || frames.empty()) return nullptr;
     parts_.description.paths.push_back({options.noun + "s", stack->name()});
-    return stack->select(frames, selection_.crop);
+    std::unique_ptr<Frames> chosen = stack->select(frames, selection_.crop);
+    return options.noun == "dark" ? std::move(chosen)
+                                  : require_written(std::move(chosen), *stack, frames, AllBlank::refused);
   }
 
   const fs::path& path_;
@@ -202,7 +227,7 @@ std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options, War
         "the {0}s are the files of {1} that start with '{0}', and not {2} such as {3}", options.noun,
         path.string(), counted(files.projections.size(), "other"), files.projections.front()));
   }
-  return page_stack(read_tiff_pages(path, std::move(named), warnings));
+  return stack_of(read_tiff_pages(path, std::move(named), warnings));
 }
 
 std::optional<std::size_t> tiff_angles_needed(const fs::path& path) {

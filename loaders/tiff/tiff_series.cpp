@@ -220,7 +220,7 @@ std::vector<double> TiffSeries::listed_angles(const std::string& list, Range fra
   counts_gaps = frames.size() == stored && count > stored && count == numbers.places.back() + 1;
   if (numbers.missing > 0 && !counts_gaps && count != stored) refuse_gap(numbers, frames);
   return pick_angles(recorded, std::vector(counts_gaps ? count : stored, Key::projection),
-                     counts_gaps ? numbers.places : indices_of(frames), warnings_);
+                     counts_gaps ? numbers.places : indices_of(frames));
 }
 
 std::optional<std::vector<double>> TiffSeries::matched_to_names(const std::vector<double>& given,

@@ -2,42 +2,52 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
+#include "formats/numbers.hpp"
 #include "formats/zarr/store.hpp"
-#include "loaders/hierarchy/stored_axes.hpp"
-#include "loaders/zarr/zarr_frames.hpp"
+#include "loaders/chunk_frames.hpp"
+#include "loaders/stored_axes.hpp"
 
 namespace sinoflow {
 namespace {
 
-std::string trimmed(std::string text) {
-  text.erase(text.find_last_not_of(" \t\r\n") + 1);
-  text.erase(0, text.find_first_not_of(' '));
-  return text;
+Value attribute_in(const Value& attributes, const std::string& key) {
+  const Value* const value = attributes.find(key);
+  return value == nullptr ? Value() : plain_attribute(*value);
 }
 
 class ZarrStack : public FrameStack {
  public:
-  ZarrStack(zarr::Array array, const std::optional<std::string>& axes, std::vector<std::string>& warnings)
-      : array_(std::move(array)), axes_(frame_axes(name(), array_.extent(), axes)), warnings_(warnings) {}
+  ZarrStack(zarr::Array array, const std::optional<std::string>& axes)
+      : array_(std::move(array)), axes_(frame_axes(name(), array_.extent(), axes)) {}
 
   const std::string& name() const final { return array_.name(); }
   Shape shape() const override { return axes_.shape_of(array_.extent()); }
 
   std::unique_ptr<Frames> select(std::span<const std::size_t> frames, Crop crop) const override {
-    return frames_from(array_.chunks(), axes_, frames, crop, warnings_);
+    std::unique_ptr<zarr::Chunks> chunks = array_.chunks();
+    const auto is_stored = [&source = *chunks](const Extent& index) { return source.is_stored(index); };
+    return frames_from(std::move(chunks), axes_, frames, crop, is_stored);
+  }
+
+  std::vector<float> blank_values() const override {
+    const Value& fill = array_.metadata().written_fill;
+    return {0, fill.is_number() ? static_cast<float>(fill.real()) : NAN};
   }
 
  private:
   zarr::Array array_;
   StoredAxes axes_;
-  std::vector<std::string>& warnings_;
 };
 
 class ZarrArray : public StoredArray {
  public:
-  explicit ZarrArray(zarr::Array array) : array_(std::move(array)) {}
+  ZarrArray(zarr::Array array, std::filesystem::path folder)
+      : array_(std::move(array)), folder_(std::move(folder)) {}
 
   const std::string& name() const override { return array_.name(); }
+  std::string identity() const override { return std::filesystem::weakly_canonical(folder_); }
   const Extent& extent() const override { return array_.extent(); }
   std::size_t size() const override { return array_.size(); }
   std::string type() const override { return array_.metadata().type.name(); }
@@ -50,30 +60,22 @@ class ZarrArray : public StoredArray {
 
   std::optional<std::string> text() const override {
     if (!array_.metadata().type.is_text() || array_.size() != 1) return std::nullopt;
-    return trimmed(array_.texts().front());
+    return plain_attribute(array_.texts().front()).text();
   }
 
-  std::optional<std::string> attribute_text(const std::string& attribute) const override {
-    const Value* value = array_.attributes().find(attribute);
-    if (value == nullptr) return std::nullopt;
-    if (value->kind() == Value::Kind::list && value->list().size() == 1) value = &value->list().front();
-    if (value->kind() != Value::Kind::text) return std::nullopt;
-    return trimmed(value->text());
-  }
+  Value attribute(const std::string& key) const override { return attribute_in(array_.attributes(), key); }
 
-  std::vector<double> numbers(std::vector<std::string>& warnings) const override {
-    std::size_t absent = 0;
-    std::vector<double> values = array_.numbers(&absent);
-    if (absent > 0) warnings.push_back(absent_chunks_warning(name(), absent, ""));
-    return values;
-  }
+  bool holds_numbers() const override { return array_.is_numeric(); }
+  std::vector<double> numbers() const override { return read_numbers(*array_.chunks()); }
+  std::unique_ptr<ChunkSource> chunks() const override { return array_.chunks(); }
 
-  std::unique_ptr<FrameStack> stack(std::vector<std::string>& warnings) const override {
-    return std::make_unique<ZarrStack>(array_, attribute_text("axes"), warnings);
+  std::unique_ptr<FrameStack> stack() const override {
+    return std::make_unique<ZarrStack>(array_, attribute_text("axes"));
   }
 
  private:
   zarr::Array array_;
+  std::filesystem::path folder_;
 };
 
 class ZarrHierarchy : public Hierarchy {
@@ -87,13 +89,21 @@ class ZarrHierarchy : public Hierarchy {
 
   std::unique_ptr<StoredArray> find(const std::string& path) const override {
     std::optional<zarr::Array> array = store_.find(path);
-    return array ? std::make_unique<ZarrArray>(std::move(*array)) : nullptr;
+    return array ? std::make_unique<ZarrArray>(std::move(*array), folder_of(path)) : nullptr;
   }
   std::unique_ptr<StoredArray> open(const std::string& path) const override {
-    return std::make_unique<ZarrArray>(store_.open(path));
+    return std::make_unique<ZarrArray>(store_.open(path), folder_of(path));
+  }
+
+  Value attribute(const std::string& path, const std::string& key) const override {
+    return store_.mentions(path) ? attribute_in(store_.attributes(path), key) : Value();
   }
 
  private:
+  std::filesystem::path folder_of(const std::string& path) const {
+    return store_.path().string() + "/" + path;
+  }
+
   zarr::Store store_;
 };
 

@@ -127,6 +127,8 @@ struct Transmit {
   std::size_t pixels;
   /// Null for one flat.
   const float* moments;
+  /// Null for one exposure.
+  const float* gains;
   Transmission transmission;
   /// Null for a halo. The dark is the lower bound here.
   OnBounds* counters;
@@ -137,6 +139,8 @@ struct Transmit {
     const std::size_t offset = place.along(Pattern::sinogram, strand) * input.columns;
     const float moment = moments == nullptr ? 0 : moments[place.along(Pattern::projection, strand)];
     const FlatBlend blend = FlatBlend::at(moment, flats + offset, pixels);
+    Transmission own = transmission;
+    if (gains != nullptr) own.gain = gains[place.along(Pattern::projection, strand)];
     unsigned long long unlit = 0;
     strand.along(
         input.columns,
@@ -145,7 +149,7 @@ struct Transmit {
         },
         [&](std::size_t x, const Pixel& pixel) {
           unlit += pixel.value <= pixel.dark ? 1 : 0;
-          to[x] = transmission.of<OneLane>(pixel.value, pixel.dark, pixel.flat);
+          to[x] = own.of<OneLane>(pixel.value, pixel.dark, pixel.flat);
         });
     if (counters != nullptr && unlit > 0) atomicAdd(&counters[strand.index % bound_counters].lower, unlit);
   }
@@ -176,7 +180,7 @@ class TransmissionFinder : public CountingDeviceMethod {
   DeviceFootprint footprint(std::size_t /*batch*/) const override {
     DeviceFootprint footprint = unlit_.footprint();
     footprint.tables += bytes_for<float>(pixels_) + bytes_for<float>(recipe_.flats * pixels_) +
-                        bytes_for<float>(recipe_.shape.angles) +
+                        2 * bytes_for<float>(recipe_.shape.angles) +
                         bytes_for<DeadPixels::Word>(recipe_.shape.rows * words_);
     return footprint;
   }
@@ -185,6 +189,7 @@ class TransmissionFinder : public CountingDeviceMethod {
     dark_ = context.upload(tables, context.references.dark);
     flats_ = context.upload(tables, context.references.flat);
     if (recipe_.flats > 1) moments_ = context.upload(tables, context.references.moments);
+    if (!context.references.gains.empty()) gains_ = context.upload(tables, context.references.gains);
     if (recipe_.transmission.has_flat) mark_dead_pixels(tables, context);
     unlit_.start(tables, context);
   }
@@ -207,7 +212,7 @@ class TransmissionFinder : public CountingDeviceMethod {
     const LinePlace place{input.pattern, input.slices.begin};
     for_each_strand(input, stream,
                     Transmit{Lines<const float>(input), Lines<float>(output), place, dark_, flats_, pixels_,
-                             moments_, recipe_.transmission, counters});
+                             moments_, gains_, recipe_.transmission, counters});
     if (dead_ == nullptr) return;
     for_each_strand(input, stream, Repair{Lines<float>(output), place, dead_, recipe_.transmission.of_air()});
   }
@@ -233,6 +238,7 @@ class TransmissionFinder : public CountingDeviceMethod {
   const float* dark_ = nullptr;
   const float* flats_ = nullptr;
   const float* moments_ = nullptr;
+  const float* gains_ = nullptr;
   const DeadPixels::Word* dead_ = nullptr;
   std::size_t dead_pixels_ = 0;
   PartialTotals<OnBounds> unlit_{bound_counters};

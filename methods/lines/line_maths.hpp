@@ -52,11 +52,13 @@ struct FlatBlend {
   }
 };
 
-/// (x - dark) / (flat - dark), or its negative logarithm.
+/// (x - dark) * gain / (flat - dark), or its negative logarithm.
 struct Transmission {
   /// Without one, the dark is only subtracted.
   bool has_flat = true;
   bool minus_log = true;
+  /// Of the projection at hand.
+  float gain = 1;
 
   SINOFLOW_HOST_AND_DEVICE float of_air() const { return minus_log ? 0 : 1; }
 
@@ -64,7 +66,8 @@ struct Transmission {
   SINOFLOW_HOST_AND_DEVICE Floats of(Floats x, Floats dark, Floats flat) const {
     // Just below one count of a 16-bit detector. NaN passes it, for the runtime to warn of.
     constexpr float least = 1e-5F;
-    const Floats v = has_flat ? (x - dark) / (flat - dark) : x - dark;
+    const Floats counts = (x - dark) * gain;
+    const Floats v = has_flat ? counts / (flat - dark) : counts;
     if (!minus_log) return v;
     const Floats result = negative_logarithm_of_normal<Lanes>(v > least ? v : Lanes::all(least), Floats{});
     return v < float_infinity ? result : -v;

@@ -35,10 +35,16 @@ class FlatField : public LineMethod {
  public:
   Needs plan(const Volume& input) override {
     recipe_ = {input.shape, describe(), watches_bounds()};
-    return {.output = input.as(DType::f32),
-            .effect = Effect::transforms_in_place,
-            .takes_logarithm = recipe_.correction.minus_log,
-            .uses_references = true};
+    Needs needs{.output = input.as(DType::f32),
+                .effect = Effect::transforms_in_place,
+                .takes_logarithm = recipe_.correction.minus_log,
+                .uses_references = true};
+    if (input.exposure_ratio > noticeable_exposure_ratio) {
+      needs.warnings.emplace_back(
+          "the scan records a count time or a ring current that varies from frame to frame, which this "
+          "method does not correct for, as in HTTomo; sinoflow.methods.flat_field does");
+    }
+    return needs;
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {

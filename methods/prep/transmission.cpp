@@ -47,7 +47,9 @@ class TransmissionFinder : public LineMethod {
             .effect = Effect::transforms_in_place,
             .takes_logarithm = recipe_.transmission.minus_log,
             .uses_references = true,
-            .averaging = {.by_median = averaging_ == "median", .by_run = interpolates_}};
+            .averaging = {.by_median = averaging_ == "median",
+                          .by_run = interpolates_,
+                          .at_one_exposure = input.exposure_ratio > 1}};
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
@@ -76,10 +78,12 @@ class TransmissionFinder : public LineMethod {
     const std::size_t offset = line.row * line.columns;
     const FlatBlend blend = FlatBlend::at(recipe_.flats > 1 ? references_.moments[line.angle] : 0,
                                           &references_.flat[offset], references_.dark.size());
+    Transmission transmission = recipe_.transmission;
+    if (!references_.gains.empty()) transmission.gain = references_.gains[line.angle];
     auto* const output = static_cast<float*>(line.output);
     const std::size_t unlit =
         kernels<LineKernels>().transmit(static_cast<const float*>(line.input), &references_.dark[offset],
-                                        blend, output, line.columns, recipe_.transmission);
+                                        blend, output, line.columns, transmission);
     if (!line.is_halo) unlit_[line.worker].values += unlit;
     if (dead_.empty()) return;
     DeadPixels{&dead_[line.row * words()], line.columns}.repair(output, recipe_.transmission.of_air());
@@ -106,8 +110,8 @@ class TransmissionFinder : public LineMethod {
 
 const Registration<TransmissionFinder> own_flat_field(
     {.names = {{"sinoflow.methods", "flat_field"}},
-     .summary = "Correct by the dark and by the flat of each projection's time, repair dead pixels, and by "
-                "default take the negative logarithm.",
+     .summary = "Correct by the dark, by the flat of each projection's time and by the recorded exposures, "
+                "repair dead pixels, and by default take the negative logarithm.",
      .sets_auto_axis = Pattern::projection});
 
 }  // namespace

@@ -44,6 +44,13 @@ struct ScanLayout {
   Staging taking_medians;
   /// As `References::moments`.
   std::vector<float> moments;
+  /// As `References::gains`.
+  std::vector<float> gains;
+  /// Why there are none, where the recorded exposures vary but cannot be used.
+  std::string exposure_fault;
+  /// What the file records and the loader has applied, such as "flips". The exposures are for a step to
+  /// apply.
+  std::vector<std::string> corrections;
   /// What the scan object holds from start to end outside the budget, such as its tables of frames.
   Bytes metadata = 0;
 };
@@ -65,6 +72,9 @@ class Scan {
   /// they are 0 and 1.
   virtual void average_references(Averaging averaging, std::span<float> dark, std::span<float> flats,
                                   MemoryBudget& budget, Workers& workers) const = 0;
+
+  /// Refuses what was read so far, if the scan has changed since it was opened.
+  virtual void require_unchanged() const {}
 };
 
 }  // namespace sinoflow

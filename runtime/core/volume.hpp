@@ -25,6 +25,9 @@ struct Excerpt {
   bool repeats = false;
 };
 
+/// A ring that is topped up varies by less.
+inline constexpr double noticeable_exposure_ratio = 1.01;
+
 /// What is known of the data at one place in a pipeline, without reading any of it.
 struct Volume {
   Shape shape;
@@ -42,6 +45,8 @@ struct Volume {
   std::optional<Excerpt> excerpt;
   /// The times at which flats were taken, with projections in between. 0 where the scan has no flats.
   std::size_t flat_runs = 1;
+  /// Of the largest recorded exposure to the smallest, among the projections and the flats.
+  double exposure_ratio = 1;
 
   /// A parameter that names or counts rows goes by these two, to mean the same in a sweep.
   std::size_t rows_in_preview() const { return excerpt ? excerpt->rows : shape.rows; }

@@ -34,6 +34,9 @@ struct References {
   /// Where those are several, when each projection was taken: 1.25 is a quarter of the way from the second
   /// image to the third. None is before the first or after the last.
   std::span<const float> moments;
+  /// For each projection, the factor that brings its counts above the dark to one exposure. Empty where all
+  /// frames have the same.
+  std::span<const float> gains;
 };
 
 /// The thread that runs a task.

@@ -136,7 +136,7 @@ Summit summit_of(const Plan& plan) {
   summit.leases.add("the report's pictures", sketch_bytes(plan));
   summit.leases.add("program and libraries", allowance_for(plan, resources) - sketch_bytes(plan));
   if (summit.leases.total() < resources.opening_peak) {
-    summit = {"While the scan is opened", {{{"the HDF5 library", resources.opening_peak}}}};
+    summit = {"While the scan is opened", {{{"its tables, and the libraries", resources.opening_peak}}}};
   }
   const std::string cause =
       fmt::format("this pipeline needs {}, but {} {}\n  {}:{}", format_size_above(plan.least, plan.budget),

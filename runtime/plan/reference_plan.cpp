@@ -22,7 +22,14 @@ void check_user(const Plan& plan, std::size_t user) {
   const Range swept = swept_steps(plan.trace);
   if (user >= swept.end) check_same_pixels(plan.trace[swept.begin].output().shape, scan.shape);
   check_same_pixels(step.input.shape, reference_image(plan, user).shape);
-  if (step.needs.averaging.by_run && scan.flat_runs > 1 && step.input.shape.angles != scan.shape.angles) {
+  const Averaging averaging = step.needs.averaging;
+  if (averaging.at_one_exposure && !plan.scan.exposure_fault.empty()) {
+    throw Error(
+        plan.scan.exposure_fault,
+        "Leave that frame out, or give the loader 'ignore_recorded: [count_time]' or '[ring_current]'.");
+  }
+  if (((averaging.by_run && scan.flat_runs > 1) || averaging.at_one_exposure) &&
+      step.input.shape.angles != scan.shape.angles) {
     throw Error(fmt::format("the data have {} projections here, but the flats were taken among {}",
                             step.input.shape.angles, scan.shape.angles),
                 "Move this step in front of the one that changes their number.");

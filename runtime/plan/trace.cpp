@@ -95,6 +95,7 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_devi
     traced.needs.output.is_reconstructed = volume.is_reconstructed || step.entry->about.is_reconstruction;
     traced.needs.output.excerpt = volume.excerpt;
     traced.needs.output.flat_runs = volume.flat_runs;
+    traced.needs.output.exposure_ratio = volume.exposure_ratio;
     traced.is_cleaned =
         traced.changes_data() && traced.output().dtype == DType::f32 && !traced.needs.keeps_finite;
     traced.reference_version = reference_version;

@@ -72,7 +72,7 @@ References ReferenceImages::seen_by(const TracedStep& step) const {
     if (!step.sees_same_references(plan_.trace[set.user])) continue;
     const std::span<const float> pixels = sets_[index].as<const float>();
     return {pixels.first(pixels.size() / set.images), pixels.subspan(pixels.size() / set.images),
-            plan_.scan.moments};
+            plan_.scan.moments, plan_.scan.gains};
   }
   return {};
 }

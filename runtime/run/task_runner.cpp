@@ -58,6 +58,7 @@ void TaskRunner::run(Spectator& spectator) {
     }
     if (has_repaired_scan_.exchange(false))
       run_.journal.warn("the scan holds NaN or infinity; such values are interpolated along their rows");
+    if (index == 0 && !run_.plan.sections[0].pass) scan_.require_unchanged();
     references.release_after(index);
     hand_off(index);
     record.seconds = watch.lap();
@@ -117,6 +118,7 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
   SectionOutputs outputs(run_, section, storage_, inheritance_);
   if (work.slices > 0) run_pass(index, references, outputs, spectator, record);
   storage_.remember(run_.record.side_outputs);
+  if (index == 0) scan_.require_unchanged();
   outputs.publish();
 }
 

@@ -1,4 +1,4 @@
-#include "loaders/zarr/zarr_frames.hpp"
+#include "loaders/chunk_frames.hpp"
 
 #include <fmt/format.h>
 
@@ -8,7 +8,6 @@
 #include "loaders/layers.hpp"
 #include "runtime/arrays/crew.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 namespace {
@@ -16,10 +15,10 @@ namespace {
 /// Each is looked for when the scan is opened. A full scan in chunks of one line has a quarter as many.
 constexpr std::size_t most_chunks = std::size_t{1} << 24U;
 
-class ZarrFrames : public Frames {
+class ChunkFrames : public Frames {
  public:
-  ZarrFrames(std::unique_ptr<zarr::Chunks> chunks, StoredAxes axes, std::span<const std::size_t> frames,
-             Crop crop)
+  ChunkFrames(std::unique_ptr<ChunkSource> chunks, StoredAxes axes, std::span<const std::size_t> frames,
+              Crop crop)
       : chunks_(std::move(chunks)),
         axes_(axes),
         chunk_(axes.shape_of(chunks_->layout().chunk)),
@@ -47,21 +46,15 @@ class ZarrFrames : public Frames {
     return std::make_unique<Reader>(*this, budget, workers);
   }
 
-  void find_absent_chunks(std::vector<std::string>& warnings) {
+  void find_absent_chunks(FunctionRef<bool(const Extent&)> is_stored) {
     const Tiles tiles = all();
-    std::size_t absent = 0;
-    std::size_t first_frame = 0;
     for (std::size_t number = 0; number < count(tiles); ++number) {
       const Tile tile = tile_of(tiles, number);
-      if (chunks_->is_stored(index_of(tile))) continue;
-      if (absent++ == 0) first_frame = frames_[tile.frames.begin];
-      is_absent_.resize(count(tiles));
-      is_absent_[number] = true;
+      const bool is_known = !layout_.absent.empty() && layout_.absent.back() == frames_[tile.frames.end - 1];
+      if (is_known || is_stored(index_of(tile))) continue;
+      for (std::size_t frame = tile.frames.begin; frame < tile.frames.end; ++frame)
+        layout_.absent.push_back(frames_[frame]);
     }
-    if (absent == 0) return;
-    layout_.metadata += is_absent_.size() / 8;
-    warnings.push_back(
-        absent_chunks_warning(chunks_->name(), absent, fmt::format(", from frame {} on", first_frame)));
   }
 
  private:
@@ -81,7 +74,7 @@ class ZarrFrames : public Frames {
 
   class Reader : public FrameReader {
    public:
-    Reader(const ZarrFrames& frames, MemoryBudget& budget, Workers& workers)
+    Reader(const ChunkFrames& frames, MemoryBudget& budget, Workers& workers)
         : frames_(frames),
           crew_(budget, "scan decoding", workers, SeatNeeds::to_read(*frames.chunks_),
                 frames.layout_.staging.per_worker > 0 ? workers.count() : 1) {}
@@ -94,7 +87,7 @@ class ZarrFrames : public Frames {
     }
 
    private:
-    const ZarrFrames& frames_;
+    const ChunkFrames& frames_;
     ChunkCrew crew_;
   };
 
@@ -118,13 +111,6 @@ class ZarrFrames : public Frames {
             tiles.rows.begin + line % tiles.rows.size(), tiles.columns.begin + number % tiles.columns.size()};
   }
 
-  bool was_absent(const Tile& tile) const {
-    const Tiles tiles = all();
-    const std::size_t layer = layout_.layers.projection.index_of(tile.frames.begin);
-    const std::size_t line = layer * tiles.rows.size() + tile.row - tiles.rows.begin;
-    return !is_absent_.empty() && is_absent_[line * tiles.columns.size() + tile.column - tiles.columns.begin];
-  }
-
   Extent index_of(const Tile& tile) const {
     return axes_.to_stored(frames_[tile.frames.begin] / chunk_.angles, tile.row, tile.column);
   }
@@ -132,10 +118,11 @@ class ZarrFrames : public Frames {
   void read(const Tile& tile, const Window& window, const Seat& seat) const {
     const Range frames = tile.frames.overlap(window.frames);
     try {
-      if (!chunks_->read(index_of(tile), seat.values, seat.scratch) && !was_absent(tile))
+      if (!chunks_->read(index_of(tile), seat.values, seat.scratch) &&
+          !std::ranges::binary_search(layout_.absent, frames_[frames.begin]))
         throw Error(fmt::format("a chunk of {} has vanished since the scan was opened", chunks_->name()));
     } catch (const Error& error) {
-      throw Error(fmt::format("cannot read frame {}: {}", frames_[frames.begin], error.what()));
+      throw Error(fmt::format("cannot read from frame {} on: {}", frames_[frames.begin], error.what()));
     }
     const SampleType sample = chunks_->layout().sample;
     const std::size_t top = tile.row * chunk_.rows;
@@ -155,29 +142,22 @@ class ZarrFrames : public Frames {
     }
   }
 
-  std::unique_ptr<zarr::Chunks> chunks_;
+  std::unique_ptr<ChunkSource> chunks_;
   StoredAxes axes_;
   Shape chunk_;
   std::vector<std::size_t> frames_;
   Crop crop_;
   FrameLayout layout_;
-  /// When the scan was opened, by the number in `all()`. Empty where none was.
-  std::vector<bool> is_absent_;
 };
 
 }  // namespace
 
-std::unique_ptr<Frames> frames_from(std::unique_ptr<zarr::Chunks> chunks, StoredAxes axes,
+std::unique_ptr<Frames> frames_from(std::unique_ptr<ChunkSource> chunks, StoredAxes axes,
                                     std::span<const std::size_t> frames, Crop crop,
-                                    std::vector<std::string>& warnings) {
-  auto result = std::make_unique<ZarrFrames>(std::move(chunks), axes, frames, crop);
-  result->find_absent_chunks(warnings);
+                                    FunctionRef<bool(const Extent&)> is_stored) {
+  auto result = std::make_unique<ChunkFrames>(std::move(chunks), axes, frames, crop);
+  result->find_absent_chunks(is_stored);
   return result;
-}
-
-std::string absent_chunks_warning(const std::string& array, std::size_t count, const std::string& where) {
-  return fmt::format("{} has {}{}; the fill value is read there, which is wrong if the store is incomplete",
-                     array, counted(count, "absent chunk"), where);
 }
 
 }  // namespace sinoflow

@@ -1,4 +1,4 @@
-#include "loaders/hierarchy/stored_axes.hpp"
+#include "loaders/stored_axes.hpp"
 
 #include <fmt/format.h>
 
