@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(sinoflow VERSION 0.1.0 LANGUAGES C CXX)
+project(sinoflow VERSION 0.2.0 LANGUAGES C CXX)
 
 option(SINOFLOW_TESTS "Build the tests and benchmarks" OFF)
 option(SINOFLOW_WERROR "Treat warnings as errors" OFF)

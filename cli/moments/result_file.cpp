@@ -9,6 +9,7 @@
 #include "formats/hdf5/reserved_doubles.hpp"
 #include "formats/hdf5/writer.hpp"
 #include "formats/inputs.hpp"
+#include "loaders/hierarchy/hierarchy.hpp"
 #include "loaders/loader.hpp"
 #include "loaders/scan_format.hpp"
 #include "runtime/host/disk.hpp"
@@ -105,8 +106,10 @@ bool holds_scan(const fs::path& file) {
   } catch (const NoConvention&) {
     return false;
   } catch (const Error&) {
-    // A scan that cannot be opened as it is may still be the only copy.
-    return start_of_file(file).starts_with("\x89HDF");
+    // A scan that cannot be opened as it is may still be the only copy. Results have a scan's paths, as
+    // groups.
+    return start_of_file(file).starts_with("\x89HDF") &&
+           open_hierarchy(file)->attribute("", "format_version").is_null();
   }
 }
 

@@ -7,7 +7,6 @@
 
 #include "formats/hdf5/driver.hpp"
 #include "formats/hdf5/linked_files.hpp"
-#include "formats/input_file.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
@@ -107,7 +106,6 @@ std::optional<Dataset> File::find(const std::string& path) const {
 
 Dataset File::open(const std::string& path) const {
   if (std::optional<Dataset> dataset = find(path)) return std::move(*dataset);
-  InputFile(path_).require_no_writer();
   const Obstacle obstacle = obstacle_on(path, most_links);
   const std::string cause =
       fmt::format("cannot open '{}' in {}: {}", normal_path(path), path_.string(), obstacle.cause);

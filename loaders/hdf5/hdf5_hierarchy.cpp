@@ -3,6 +3,7 @@
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/hdf5/objects.hpp"
+#include "formats/input_file.hpp"
 #include "formats/samples.hpp"
 #include "loaders/hdf5/dataset_stack.hpp"
 
@@ -87,6 +88,7 @@ class Hdf5Hierarchy : public Hierarchy {
 }  // namespace
 
 std::unique_ptr<Hierarchy> open_hdf5(const std::filesystem::path& path) {
+  InputFile(path).require_no_writer();  // First, since such a file may look damaged.
   return std::make_unique<Hdf5Hierarchy>(path);
 }
 

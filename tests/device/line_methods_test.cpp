@@ -61,6 +61,7 @@ TEST(DeviceFlatField, BlendsFlatsAndRepairsDeadPixelsAsTheHostDoes) {
     for (std::size_t pixel = 0; pixel < options.dark.size(); ++pixel)
       options.flat.push_back(0.7F * options.flat[pixel]);
     options.moments = {0, 0.3F, 1};
+    options.gains = {0.8F, 1, 1.3F};
     const MethodOutcome got = run_on_device(name, {}, input, options);
     const MethodOutcome expected = run_method(name, {}, input, options);
     EXPECT_LT(largest_difference(got.output, expected.output), 1e-5);

@@ -2,6 +2,7 @@
 
 #include <fstream>
 
+#include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/hdf5/writer.hpp"
 #include "tests/support/array.hpp"
@@ -36,7 +37,8 @@ TEST(Hdf5File, ThatIsCutShortWhileOpenDoesNotReadAsZeros) {
   writer.close();
   const hdf5::Dataset values = hdf5::File(folder / "out.h5").open("/values");
   std::filesystem::resize_file(folder / "out.h5", 100_KiB);
-  EXPECT_THAT(error_of([&] { values.numbers(); }), AllOf(HasSubstr("out.h5"), HasSubstr("cut short")));
+  EXPECT_THAT(error_of([&] { hdf5::numbers_of(values); }),
+              AllOf(HasSubstr("out.h5"), HasSubstr("truncated")));
 }
 
 TEST(Hdf5Writer, SlicesWrittenAtTheirOffsetsReadBackAsTheVolume) {

@@ -22,7 +22,7 @@ FILTERS = {
 }
 SHAPE = (41, 9, 331)
 DEGREES = np.linspace(0, 180, SHAPE[0])
-# Such a virtual dataset is left to the HDF5 library.
+# Such a virtual dataset is gathered value by value.
 INTERLEAVED = np.s_[:, ::2], np.s_[:, 1::2]
 PATHS = {"data_path": "/data", "image_key_path": "/keys", "rotation_angles": {"data_path": "/angles"}}
 LOGARITHM = saving(step("tomopy.prep.normalize.minus_log"))
@@ -65,6 +65,11 @@ def test_frames_keys_and_angles_are_read(run, tmp_path, name, dtype):
     expect_logarithm(tmp_path, frames)
 
 
+def test_another_filter_is_refused_by_its_number(run, tmp_path):
+    write_scan(tmp_path, hdf5plugin.BZip2())
+    assert "filter 307 (bzip2), which is not supported" in run(status=1).stderr
+
+
 def map_columns(folder, *parts):
     """Make the scan's data a virtual dataset that has only these frames and columns of it."""
     with h5py.File(folder / "scan.h5", "a") as file:
@@ -75,7 +80,7 @@ def map_columns(folder, *parts):
         file.create_virtual_dataset("data", layout, fillvalue=1)
 
 
-def test_the_library_reads_through_our_filters(run, tmp_path):
+def test_interleaved_columns_are_read(run, tmp_path):
     frames = write_scan(tmp_path, FILTERS["bitshuffle-lz4"])
     map_columns(tmp_path, *INTERLEAVED)
     run()
@@ -83,10 +88,10 @@ def test_the_library_reads_through_our_filters(run, tmp_path):
 
 
 @pytest.mark.parametrize("dtype", ["b1", "f2", ">f2"])
-@pytest.mark.parametrize("by_the_library", [False, True])
-def test_booleans_and_float16_are_read(run, sinoflow, tmp_path, dtype, by_the_library):
+@pytest.mark.parametrize("interleaved", [False, True])
+def test_booleans_and_float16_are_read(run, sinoflow, tmp_path, dtype, interleaved):
     frames = write_scan(tmp_path, {"compression": "gzip", "shuffle": True}, dtype)
-    if by_the_library:
+    if interleaved:
         map_columns(tmp_path, *INTERLEAVED)
     run()
     expect_logarithm(tmp_path, frames)
@@ -104,7 +109,7 @@ def test_a_module_that_some_frames_lack_is_refused(run, sinoflow, tmp_path, colu
     assert cause in sinoflow("convert", "scan.h5", "out.zarr", status=1).stderr
     assert cause in sinoflow("moments", "scan.h5", "data", "--out", "out.h5", status=1).stderr
     for axis, stop in [("angles", 30), ("detector_x", 195)]:
-        assert cause in run(preview={axis: {"start": 0, "stop": stop}}, name=axis).stderr
+        run(preview={axis: {"start": 0, "stop": stop}}, name=axis)
 
 
 def test_frames_may_be_pieced_together_in_different_ways(run, tmp_path):

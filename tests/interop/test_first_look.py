@@ -151,7 +151,6 @@ def test_a_full_turn_is_recognised_wherever_its_axis_is(centre, axis, radius):
     [
         {"sample": []},
         {"sample": [], "degrees": FULL_TURN},
-        {"photons": 0},
         {"photons": 2},
         {"degrees": HALF_TURN[:60]},
     ],

@@ -214,10 +214,10 @@ def test_a_small_budget_is_refused_with_one_that_will_do(moments, sinoflow, tmp_
         ("in.h5 missing --out out.h5", "missing"),
         ("in.h5 u --axis 2 --out out.h5", "no axis 2"),
         ("in.h5 empty --out out.h5", "no values along axis 0"),
-        ("in.h5 text --out out.h5", "neither integers"),
+        ("in.h5 text --out out.h5", "does not hold numbers"),
         ("in.h5 unwritten --out out.h5", "never written"),
         ("in.h5 vast --out out.h5", "the limit"),
-        ("in.h5 damaged --out out.h5", "the chunk at [2, 0] is damaged"),
+        ("in.h5 damaged --out out.h5", "damaged, in the chunk at [2, 0]"),
         ("in.h5 u --out old.h5", "--overwrite"),
         ("in.h5 u --out in.h5 --overwrite", "part of the input"),
         ("in.zarr u --out in.zarr/u/c/0/0 --overwrite", "part of the input"),
@@ -239,10 +239,10 @@ def test_a_refusal_changes_no_file(sinoflow, tmp_path, words, cause):
     assert contents_of(tmp_path) == before
 
 
-def test_packed_values_are_taken_as_stored_with_a_warning(sinoflow, tmp_path):
+def test_packed_values_are_unpacked_and_missing_ones_are_nan(sinoflow, tmp_path):
     with h5py.File(tmp_path / "packed.h5", "w") as file:
-        file["u"] = np.array([[100], [300]], "i2")
-        file["u"].attrs["scale_factor"] = 0.01
-    assert "'scale_factor'" in sinoflow("moments", "packed.h5", "u", "--out", "out.h5").stderr
+        file["u"] = np.array([[100, 7], [300, -1]], "i2")
+        file["u"].attrs.update(scale_factor=0.25, add_offset=3, _FillValue=np.int16(-1))
+    sinoflow("moments", "packed.h5", "u", "--out", "out.h5")
     with h5py.File(tmp_path / "out.h5") as file:
-        assert file["u/mean"][:].tolist() == [200]
+        np.testing.assert_array_equal(file["u/mean"], [53, np.nan])

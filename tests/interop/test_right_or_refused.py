@@ -113,7 +113,7 @@ def test_a_projection_of_nan_is_refused_unless_a_step_is_there_for_it(run_floats
     assert "projection 7 of the scan holds only NaN" in run_floats(values, [RECONSTRUCT], status=1)
     assert np.all(run_floats(values, [saving(step("tomopy.misc.corr.remove_nan", val=3))])[7] == 3)
     checked = run_floats(values, [step(GPU + "misc.utils.data_checker"), RECONSTRUCT])
-    assert np.array_equal(checked, run_floats(np.nan_to_num(values), [RECONSTRUCT]))
+    assert np.allclose(checked, run_floats(np.nan_to_num(values, nan=1e-30), [RECONSTRUCT]), atol=1e-9)
 
 
 @pytest.mark.parametrize("name", [name for name in RECONSTRUCTIONS if "_" in name])

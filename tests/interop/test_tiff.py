@@ -242,7 +242,7 @@ def test_angles_from_a_file(load, tmp_path, text):
     [
         ("0\n\n12,5\n", "angles.txt:3: '12,5' has a decimal comma"),
         ("0 10\n", "angles.txt:1: '0 10' holds more"),
-        ("theta (rad)\n0\n", "angles.txt:1: 'theta (rad)' is not a number"),
+        ("theta (mm)\n0\n", "angles.txt:1: 'theta (mm)' is not a number"),
         ("0\nnan\n", "angles.txt:2: 'nan' is not finite"),
         ("0\n#N/A\n", "angles.txt:2: '#N/A' is not a number"),
         ("0\n90\n", "holds 2 angles"),

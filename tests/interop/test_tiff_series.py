@@ -19,11 +19,11 @@ def even(start, stop, count):
 
 @pytest.fixture
 def series(tmp_path):
-    """Write a file for each name, whose pixels are its place in the list."""
+    """Write a file for each name, whose pixels are its place in the list, from 1."""
 
     def write(names, folder="scan"):
         (tmp_path / folder).mkdir(exist_ok=True)
-        for index, name in enumerate(names):
+        for index, name in enumerate(names, 1):
             tifffile.imwrite(tmp_path / folder / f"{name}.tif", np.full((2, 8), index, "u2"))
 
     return write
@@ -43,7 +43,7 @@ def load(run_pipeline, tmp_path):
         if status != 0:
             return done.stderr
         out = tmp_path / "out"
-        return saved_in(out)[:, 0, 0], np.degrees(saved_in(out, dataset="angles"))
+        return saved_in(out)[:, 0, 0] - 1, np.degrees(saved_in(out, dataset="angles"))
 
     return run
 
@@ -103,7 +103,7 @@ def test_with_an_angle_before_the_counter_each_frame_gets_its_own(series, load, 
     assert found["angles"]["max_degrees"] == GOLDEN.max()
     sinoflow("convert", "scan", "copy.nxs")
     with h5py.File(tmp_path / "copy.nxs") as file:
-        assert_loaded((file["entry/data/data"][:, 0, 0], file["entry/data/rotation_angle"]), *BY_ANGLE)
+        assert_loaded((file["entry/data/data"][:, 0, 0] - 1, file["entry/data/rotation_angle"]), *BY_ANGLE)
 
 
 def test_another_number_before_the_counter_needs_a_list(series, load, refusal):
@@ -173,7 +173,9 @@ def test_flats_are_neither_mixed_nor_passed_over(series, load):
     series(["ob_before_0", "ob_after_0"], "scan/Flats")
     angles = even(0, 180, 2)
     assert "flats: {file: scan/Flats}" in load(angles, status=1, flats=None)
-    assert_loaded(load(angles, flats={"file": "scan/Flats"}), [0, 180], files=[0, 2])
+    assert_loaded(
+        load(angles, flats={"file": "scan/Flats"}), [0, 180], files=np.float32([1, 2]) / np.float32(1.5) - 1
+    )
     series(["tomo_0"], "scan/Flats")
     assert "several series" in load(angles, status=1, flats={"file": "scan/Flats"})
 
@@ -198,7 +200,7 @@ def test_channels_in_pages_are_refused(refusal, tmp_path, flavour, files):
 
 def test_a_stack_may_go_on_in_numbered_files(load, tmp_path):
     (tmp_path / "scan").mkdir()
-    frames = np.arange(10, dtype="u2").reshape(2, 5, 1, 1) * np.ones((2, 8), "u2")
+    frames = np.arange(1, 11, dtype="u2").reshape(2, 5, 1, 1) * np.ones((2, 8), "u2")
     for name, stack in zip(["p", "p_1"], frames, strict=True):
         tifffile.imwrite(tmp_path / f"scan/{name}.tif", stack, ome=True, metadata={"axes": "TYX"})
     assert_loaded(load(even(0, 180, 10)), 20 * np.arange(10))

@@ -86,12 +86,20 @@ def load(run_pipeline, tmp_path):
 def test_every_layout_gives_the_stored_values(load, tmp_path, name):
     dtype, layout = LAYOUTS[name]
     frames = pixels(dtype)
-    frames[4:8, 3:6, :5] = 1  # The fill value, so that this chunk is left out.
     dxchange(tmp_path / "scan.zarr", frames, fill_value=1, **layout)
-    data, angles, said = load(preview={"detector_y": {"start": 1}, "detector_x": {"start": 2, "stop": 8}})
+    data, angles, _ = load(preview={"detector_y": {"start": 1}, "detector_x": {"start": 2, "stop": 8}})
     np.testing.assert_array_equal(data, frames[:, 1:, 2:8].astype("f4"))
     np.testing.assert_allclose(angles, np.deg2rad(np.linspace(1, 180, 11)), atol=1e-6)
-    assert "absent chunk" in said and "from frame 4" in said
+    frames[4:8, 3:6, :5] = 1  # The fill value, so that this chunk is left out.
+    dxchange(tmp_path / "scan.zarr", frames, fill_value=1, **layout)
+    assert "from 4 to 7, were never written (a chunk is absent)" in load(status=1)
+
+
+def test_an_absent_chunk_of_darks_is_the_fill_value(load, tmp_path):
+    group = dxchange(tmp_path / "scan.zarr", pixels())
+    store(group, "exchange/data_dark", np.full((2, *SHAPE[1:]), 5, "u2"), chunks=CHUNKS, fill_value=5)
+    store(group, "exchange/data_white", np.full((2, *SHAPE[1:]), 6, "u2"), chunks=CHUNKS)
+    np.testing.assert_array_equal(load()[0], pixels() - 5.0)
 
 
 @pytest.mark.parametrize(

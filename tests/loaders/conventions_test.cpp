@@ -151,14 +151,41 @@ TEST_F(Conventions, UnitsDecideWhatAnglesMean) {
   const std::vector<double> turn{0, 0.5 * std::numbers::pi, std::numbers::pi, -std::numbers::pi};
   EXPECT_THAT(with_angles(turn, "Radians").degrees(), ElementsAre(0, 90, 180, -180));
   for (const char* degrees : {"DEG", "\xC2\xB0"}) EXPECT_EQ(with_angles({0, 1, 2, 3}, degrees).warnings, "");
-  const Loaded guessed = with_angles({0, 1, 2, 3});
-  EXPECT_THAT(guessed.degrees(), ElementsAre(0, 1, 2, 3));
-  EXPECT_THAT(guessed.warnings, says("no units", "radians"));
-  EXPECT_THAT(with_angles({0, 1, 2, 3}, "mm").warnings, says("'mm'"));
+  EXPECT_THAT(with_angles(turn).degrees(), ElementsAre(0, 90, 180, -180));
+  EXPECT_THAT(with_angles({0, 10, 20, 30}).degrees(), ElementsAre(0, 10, 20, 30));
+  EXPECT_THAT(with_angles({0, 0.25, 0.5, 1}, "turns").degrees(), ElementsAre(0, 90, 180, 360));
+  EXPECT_THAT(with_angles({0, 60, 120, 180}, "arcmin").degrees(), ElementsAre(0, 1, 2, 3));
+  EXPECT_THAT(with_angles({0, 500, 1000, 2000}, "mdeg").degrees(), ElementsAre(0, 0.5, 1, 2));
+  EXPECT_EQ(with_angles({0, 1, 2, 1000 * std::numbers::pi}, "mrad").degrees().back(), 180);
+  EXPECT_THAT(error_of([&] { with_angles({0, 1, 2, 3}, "mm"); }), says("unit 'mm'"));
 }
 
-TEST_F(Conventions, AnglesOfAStageAtRestGetAWarning) {
-  EXPECT_THAT(with_angles({90, 90.001, 90, 90}, "deg").warnings, says("are all 90", "'user_defined'"));
+TEST_F(Conventions, AnglesOfAStageAtRestAreRefused) {
+  EXPECT_THAT(error_of([&] {
+                with_angles({90, 90.001, 90, 90}, "deg");
+              }),
+              says("are all 90", "'user_defined'"));
+  EXPECT_THAT(
+      refusal(path, "rotation_angles: {user_defined: {start_angle: 5, stop_angle: 5, angles_total: 4}}"),
+      says("are all 5"));
+}
+
+TEST_F(Conventions, ZerosThatBreakIntoTheAnglesWereNeverWritten) {
+  keys.assign(12, 0);
+  all = counts({12, 8, 7});
+  using List = std::vector<double>;
+  for (const List& sound : {List{-50, -40, -30, -20, -10, 0, 10, 20, 30, 40, 50, 60},
+                            List{10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 0},
+                            List{0, 0, 0, 10, 20, 30, 40, 50, 60, 70, 80, 90},
+                            List{-90, -90, -90, -60, -60, -60, -30, -30, -30, 0, 0, 0},
+                            List{0, 10, 20, 30, 40, 50, 0, 60, 70, 80, 90, 100},
+                            List{0, 10, 20, 30, 40, 50, 0, 10, 20, 30, 40, 50}})
+    EXPECT_EQ(with_angles(sound).degrees(), sound);
+  for (const List& broken : {List{10, 20, 30, 40, 50, 60, 70, 80, 90, 100, 0, 0},
+                             List{-70, -60, -50, -40, -30, -20, -10, 0, 0, 0, 0, 0},
+                             List{0, 0, 0, 0, 40, 50, 60, 70, 80, 90, 100, 110},
+                             List{0, 10, 20, 30, 40, 50, 0, 70, 80, 90, 100, 110}})
+    EXPECT_THAT(error_of([&] { with_angles(broken); }), says("never written"));
 }
 
 TEST_F(Conventions, AnglesMustFitTheProjections) {
@@ -192,7 +219,7 @@ TEST_F(Conventions, DarksAndFlatsComeFromOtherFilesInAnyForm) {
 TEST_F(Conventions, TheScansOwnFramesServeAsFlatsOnlyByItsKeys) {
   const Loaded loaded = load(path, "flats: {file: input_data, data_path: entry/data/data}");
   EXPECT_EQ(loaded.flat, mean_of(picked(all, {2, 5, 9})));
-  EXPECT_THAT(loaded.warnings, says("'flats'", "keys are used"));
+  EXPECT_EQ(loaded.warnings, "");
 }
 
 TEST_F(Conventions, DarksAndFlatsCanBeIgnored) {

@@ -26,7 +26,7 @@ class Links : public ::testing::Test {
       EXPECT_EQ(loaded.flat, mean_of(picked(all, {1}, {1, 4}, {0, 4})));
     }
   }
-  /// Frames that the library reads for us are never decoded on the workers.
+  /// As compressed frames are whose chunks are mapped. These small ones would otherwise be one slab.
   bool decodes_on_workers() { return open_scan(path, {}, std::nullopt)->layout().reading.per_worker > 0; }
 
   TemporaryFolder folder;
@@ -64,14 +64,32 @@ TEST_F(Links, WhatIsWrongBehindALinkIsNamed) {
   EXPECT_THAT(refusal(path), says("circle"));
 }
 
-TEST_F(Links, FilesThatAnotherProgramHasLockedAreRead) {
+TEST_F(Links, AFileThatAWriterHasLockedIsRefusedButNotOneThatIsBeingRead) {
   TestFile(folder / "frames.h5").frames("/data", all);
   link_frames("frames.h5", "/data");
   for (const std::filesystem::path& locked : {path, folder / "frames.h5"}) {
     const Descriptor descriptor(::open(locked.c_str(), O_RDONLY));
-    EXPECT_EQ(::flock(descriptor.get(), LOCK_EX | LOCK_NB), 0);
+    EXPECT_EQ(::flock(descriptor.get(), LOCK_SH | LOCK_NB), 0);
     expect_all_frames();
+    EXPECT_EQ(::flock(descriptor.get(), LOCK_EX | LOCK_NB), 0);
+    EXPECT_THAT(refusal(path), says(locked.filename().string(), "open for writing"));
   }
+}
+
+TEST_F(Links, AScanNoticesThatAnyOfItsFilesHasChanged) {
+  TestFile(folder / "frames.h5").frames("/data", all);
+  link_frames("frames.h5", "/data");
+  const std::unique_ptr<Scan> scan = open_scan(path, {}, std::nullopt);
+  scan->require_unchanged();
+  std::ofstream(folder / "frames.h5", std::ios::app) << "more";
+  EXPECT_THAT(error_of([&] { scan->require_unchanged(); }), says("frames.h5", "changed"));
+}
+
+TEST_F(Links, AModuleThatOnlyTheFlatsLackIsRefused) {
+  TestFile(folder / "raw.h5").frames("/data", all);
+  map_frames({{"raw.h5", "/data", {6, 4, 5}, {{0, 0, 0}, {6, 2, 5}}, {{0, 0, 0}, {6, 2, 5}}},
+              {"raw.h5", "/data", {6, 4, 5}, {{2, 2, 0}, {4, 2, 5}}, {{2, 2, 0}, {4, 2, 5}}}});
+  EXPECT_THAT(refusal(path), says("from 0 to 1", "no source"));
 }
 
 TEST_F(Links, VirtualSourcesMayInterleaveAndDifferInEncoding) {
@@ -187,7 +205,7 @@ TEST_F(Links, ADamagedChunkIsNamedByItsOwnFileAndFrame) {
     map_frames({{"raw.h5", "/data", {9, 4, 5}, {}, {{3, 0, 0}, {6, 4, 5}}}});
     EXPECT_THAT(refusal(path), names_it);
 
-    // Only the library can interleave rows.
+    // Interleaved rows are gathered by the reader.
     write_damaged(counts({9, 2, 5}), frame);
     TestFile(folder / "sound.h5").frames("/data", counts({6, 2, 5}));
     map_frames({{"sound.h5", "/data", {6, 2, 5}, {{0, 0, 0}, {6, 2, 5}, {1, 2, 1}}},

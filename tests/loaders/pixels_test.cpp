@@ -34,7 +34,7 @@ Array transposed(const Array& frames) {
 
 TEST(Pixels, AnyTypeLayoutCropAndBlockGivesTheStoredValues) {
   const TemporaryFolder folder;
-  const std::vector<std::string> pipelines{"", "", "", "d", "sd", "sdf", "fsd", "f", "s", "ds", "dd"};
+  const std::vector<std::string> pipelines{"", "", "", "d", "sd", "sdf", "fsd", "f", "s", "ds", "dd", "n"};
   std::minstd_rand random(7);
   const auto below = [&](std::size_t limit) { return random() % limit; };
   const auto within = [&](std::size_t length) {
@@ -148,11 +148,6 @@ TEST_F(FaultyPixels, ADamagedChunkIsNamed) {
     std::fstream(path, std::ios::in | std::ios::out).seekp(-2000, std::ios::end) << "a scratch on the disk";
     EXPECT_THAT(refusal(path), says("scan.nxs", "damaged", cause));
   }
-}
-
-TEST_F(FaultyPixels, AnotherFilterIsRefusedByItsNumber) {
-  write({.chunk = {1, 20, 60}, .filters = "n"});
-  EXPECT_THAT(refusal(path), says("filter 5", "not supported"));
 }
 
 TEST_F(FaultyPixels, AnAbsurdShapeIsRefusedAtOnce) {

@@ -13,6 +13,7 @@
 #include "runtime/core/hash.hpp"
 #include "runtime/report/json.hpp"
 #include "tests/program/faulty_bench.hpp"
+#include "tests/support/expect_error.hpp"
 
 namespace sinoflow::testing {
 namespace {
@@ -346,6 +347,14 @@ TEST_F(Resuming, NoticesOneChangedByteInAResultThatHasItsName) {
     damage(result, second_slice_in(result) + 3000);
     EXPECT_THAT(expect_right_bits(flags).err, HasSubstr("gridrec.h5 is missing, changed"));
   }
+}
+
+TEST(RunIdentity, RefusesSlicesThatWereMadeWithoutWhatTheScanRecords) {
+  const RunIdentity plain{"scan", "pipeline", "the CPU"};
+  const RunIdentity flipped{"scan", "pipeline", "the CPU", "flips"};
+  flipped.require_unchanged(flipped.as_value(), "out", {});
+  EXPECT_THAT(error_of([&] { flipped.require_unchanged(plain.as_value(), "out", {}); }),
+              HasSubstr("without the scan's flips"));
 }
 
 TEST_F(Resuming, KeepsTheSlicesOfAStateWithoutChecksums) {

@@ -89,14 +89,13 @@ TEST_F(Running, NeverReplacesItsScanByAResult) {
   EXPECT_EQ(read_file(scan), original);
 }
 
-TEST_F(Running, SaysSoWhereTheSystemDoesNotAllowItsThreads) {
+TEST_F(Running, TakesNoMoreThreadsThanTheAddressSpaceAllows) {
   if (is_sanitized) GTEST_SKIP() << "the sanitizers need the whole address space";
   prepare(small, steps::everyday);
   const Ending ending =
       run("a", {"--threads", "1000", "--device", "cpu"}, after("ulimit -s 8192 && ulimit -v 1000000"));
-  EXPECT_EQ(ending.status, 1);
-  EXPECT_THAT(ending.err, HasSubstr("Lower --threads"));
-  EXPECT_EQ(status_of("a"), "failed");
+  EXPECT_EQ(ending.status, 0) << ending.err;
+  EXPECT_EQ(status_of("a"), "completed");
 }
 
 TEST_F(Running, FlagsChooseWhatIsSavedAndWhere) {

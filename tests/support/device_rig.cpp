@@ -50,7 +50,8 @@ DeviceBuffer DeviceRig::poisoned(Bytes size) {
 
 DeviceContext DeviceRig::context() {
   const References references =
-      needs_.uses_references ? References{options_.dark, options_.flat, options_.moments} : References{};
+      needs_.uses_references ? References{options_.dark, options_.flat, options_.moments, options_.gains}
+                             : References{};
   return {*stream_, Arena(scratch_.bytes()), options_.batch, references, *this};
 }
 

@@ -29,6 +29,7 @@ struct RigOptions {
   std::vector<float> flat;
   /// As `References::moments`, where `flat` holds several images.
   std::vector<float> moments;
+  std::vector<float> gains;
 
   void fill_references(const Shape& shape);
 };
