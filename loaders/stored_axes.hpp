@@ -17,7 +17,7 @@ struct StoredAxes {
 
   /// `absent` stands for the frame axis where there is none.
   template <class T>
-  std::array<T, 3> from_stored(const std::vector<T>& stored, T absent) const {
+  std::array<T, 3> from_stored(const std::vector<T>& stored, const T& absent) const {
     if (rank == 2) return {absent, stored[0], stored[1]};
     return {stored[frame_axis()], stored[1 - frame_axis()], stored[2]};
   }

@@ -32,7 +32,7 @@ std::optional<std::filesystem::path> find_linked_file(const std::filesystem::pat
   }
   folders.insert(folders.end(), {holder.parent_path(), fs::canonical(holder, ignored).parent_path()});
   for (const fs::path& folder : folders) {
-    const fs::path file = folder / (name.is_absolute() ? name.filename() : name);
+    fs::path file = folder / (name.is_absolute() ? name.filename() : name);
     if (file.is_absolute() && fs::exists(file, ignored)) return file;
   }
   return std::nullopt;

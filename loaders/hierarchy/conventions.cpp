@@ -84,7 +84,7 @@ std::optional<std::string> default_entry(const Hierarchy& file, const Paths& ent
   for (int depth = 0; depth < deepest; ++depth) {
     const Value next = file.attribute(path, "default");
     if (next.kind() != Value::Kind::text) break;
-    const std::string onward =
+    std::string onward =
         hdf5::normal_path(next.text().starts_with('/') ? next.text() : path + "/" + next.text());
     if (is_nxtomo(file, onward)) return onward;
     if (file.children(onward).empty()) break;

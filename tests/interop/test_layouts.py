@@ -76,7 +76,7 @@ class RandomLayout:
         file.create_dataset(name, values.shape, values.dtype, external=parts)
 
     def pieces(self, shape, depth):
-        """Selections that cover an array: each frame, interleaved frames, lists of frames, modules or combs."""
+        """Selections that cover an array: single, interleaved or listed frames, modules, or columns."""
         length, way = shape[0], self.random.integers(depth > 0, 5 if len(shape) == 3 else 3)
         if way == 0:
             return [np.s_[index] if len(shape) == 3 else np.s_[index : index + 1] for index in range(length)]
