@@ -33,8 +33,13 @@ std::vector<double> by_stored_frame(const std::vector<double>& values, std::span
 
 const char* const give_them = "Give the angles as 'user_defined' or as a 'file' in 'rotation_angles'";
 
+/// Whether a span in degrees is half a turn, or several, to within about a step.
+bool is_whole_scan(double span, double step) {
+  return span > 90 && std::abs(std::remainder(span, 180)) <= 1.5 * step;
+}
+
 /// Makes NaN of each stretch of zeros that breaks into the `angles` of the projections, or ends them early. A
-/// scan may pass through 0, start there, or return there for one view.
+/// scan may pass through 0, start there, or return there for one view, and for three once it is complete.
 void mark_unwritten(std::vector<double>& angles, double full_turn) {
   std::vector<double> steps;
   std::size_t most_repeats = 1;
@@ -53,12 +58,15 @@ void mark_unwritten(std::vector<double>& angles, double full_turn) {
   for (auto first = std::ranges::find(angles, 0.0); first != angles.end();) {
     const auto last = std::find_if(first, angles.end(), [](double angle) { return angle != 0; });
     const double views = static_cast<double>(last - first) / static_cast<double>(most_repeats);
-    const bool is_unwritten = last == angles.end() ? views > 3 || (views > 1 && is_far(first[-1]))
-                              : first == angles.begin()
-                                  ? views > 1 && is_far(*last)
-                                  : (is_far(first[-1]) || is_far(*last)) &&
-                                        (views > 1 || (is_far(first[-1]) && is_far(*last))) &&
-                                        std::abs(*last - first[-1]) > (views + 0.5) * step;
+    const bool is_unwritten =
+        last == angles.end()
+            ? views > 3 ||
+                  (views > 1 && is_far(first[-1]) &&
+                   !is_whole_scan(std::abs(first[-1] - angles[0]) * 360 / full_turn, step * 360 / full_turn))
+        : first == angles.begin()
+            ? views > 1 && is_far(*last)
+            : (is_far(first[-1]) || is_far(*last)) && (views > 1 || (is_far(first[-1]) && is_far(*last))) &&
+                  std::abs(*last - first[-1]) > (views + 0.5) * step;
     if (is_unwritten) std::fill(first, last, NAN);
     first = std::find(last, angles.end(), 0.0);
   }
@@ -124,7 +132,17 @@ std::string unit_of(const RecordedAngles& recorded, std::span<const Key> keys) {
     throw Error(fmt::format("the angles {} are all {:g}, as of a stage at rest", recorded.source, least),
                 fmt::format("{}.", give_them));
   }
-  if (!recorded.units.empty()) return recorded.units;
+  if (!recorded.units.empty()) {
+    const double unit = degrees_in(recorded.units).value_or(1);
+    const double in_other_unit = unit == 1 ? span * degrees_in_radian : unit == degrees_in_radian ? span : 0;
+    constexpr std::size_t enough_to_tell = 20;
+    if (angles.size() < enough_to_tell || in_other_unit > 370 ||
+        !is_whole_scan(in_other_unit, in_other_unit / static_cast<double>(angles.size() - 1)))
+      return recorded.units;
+    throw Error(fmt::format("the angles {} are said to be in {}, but span {:.4g}, as a scan does in {}",
+                            recorded.source, recorded.units, span, unit == 1 ? "radians" : "degrees"),
+                fmt::format("{}, or correct their 'units'.", give_them));
+  }
   constexpr double just_over_a_turn = 7;
   constexpr double four_turns = 26;
   if (span < just_over_a_turn) return "radians";

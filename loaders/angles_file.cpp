@@ -59,16 +59,18 @@ std::string_view without_comment(std::string_view line) {
 /// A heading such as "Angle (deg)". Any other might say something that changes what the numbers mean.
 bool read_heading(std::string_view line, std::string& units) {
   const std::string heading = lowered(line);
+  std::string named = units;
   for (std::string_view left = heading; !left.empty();) {
     const std::string_view word = left.substr(0, left.find_first_of(" _()[]/:"));
     left.remove_prefix(std::min(word.size() + 1, left.size()));
     if (degrees_in(word)) {
-      units = word;
+      named = word;
     } else if (!word.empty() && word != "angle" && word != "angles" && word != "theta" &&
                word != "rotation" && word != "in") {
       return false;
     }
   }
+  units = named;
   return true;
 }
 
@@ -117,6 +119,9 @@ RecordedAngles read_angles_file(const std::filesystem::path& path) {
     const std::string_view whole = left.substr(0, left.find('\n'));
     left.remove_prefix(std::min(whole.size() + 1, left.size()));
     const std::string_view line = without_comment(trimmed(whole));
+    // As numpy writes a heading.
+    if (angles.values.empty() && trimmed(whole).starts_with('#'))
+      read_heading(trimmed(whole).substr(1), angles.units);
     if (!line.empty() && !(angles.values.empty() && read_heading(line, angles.units)))
       read_line(line, number, angles);
   }

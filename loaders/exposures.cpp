@@ -6,6 +6,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/core/volume.hpp"
+
 namespace sinoflow {
 namespace {
 
@@ -19,19 +21,23 @@ bool is_recorded(const ExposureFactor& factor) { return std::ranges::any_of(fact
 ExposureFactor ExposureFactor::of(std::span<const std::size_t> frames, std::size_t count) const {
   ExposureFactor chosen{source};
   if (!is_recorded(*this)) return chosen;
-  const bool is_constant = std::ranges::adjacent_find(values, std::not_equal_to()) == values.end();
-  // A list of another length cannot be matched with the frames, and counts as lacking all but one.
-  const bool is_matched = values.size() == count;
+  const auto [least, most] = std::ranges::minmax(values);
+  if (values.size() != count && !(most <= least * noticeable_exposure_ratio))
+    chosen.fault = fmt::format("{} varies, and has {} values for {} frames", source, values.size(), count);
   for (const std::size_t frame : frames)
-    chosen.values.push_back(is_matched                             ? values[frame]
-                            : is_constant || chosen.values.empty() ? values.front()
-                                                                   : NAN);
+    chosen.values.push_back(values.size() == count ? values[frame] : most);
+
   return chosen;
 }
 
 bool Exposures::multiply(const ExposureFactor& of_projections, std::size_t projection_count,
                          const ExposureFactor& of_flats, std::size_t flat_count) {
   if (!is_recorded(of_projections)) return false;
+  for (const ExposureFactor* factor : {&of_projections, &of_flats}) {
+    if (factor->fault.empty()) continue;
+    fault = factor->fault;
+    return true;
+  }
   std::vector<double> all = of_projections.values;
   const double mean = std::reduce(all.begin(), all.end()) / static_cast<double>(projection_count);
   if (is_recorded(of_flats)) all.insert(all.end(), of_flats.values.begin(), of_flats.values.end());

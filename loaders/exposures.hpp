@@ -15,6 +15,8 @@ struct ExposureFactor {
   std::string source;
   /// In seconds or amperes: one for each stored frame, or one for all. Empty where it is not recorded.
   std::vector<double> values;
+  /// Why they cannot be matched with the frames.
+  std::string fault;
 
   /// Those of some of `count` stored frames.
   ExposureFactor of(std::span<const std::size_t> frames, std::size_t count) const;

@@ -5,6 +5,7 @@
 #include "loaders/exposures.hpp"
 #include "loaders/flat_runs.hpp"
 #include "loaders/frames.hpp"
+#include "loaders/written_frames.hpp"
 
 namespace sinoflow {
 
@@ -16,6 +17,8 @@ struct ScanParts {
   /// Of every pixel, where there are no such frames. Without them the dark is 0, and there is no flat.
   float dark_level = 0;
   std::optional<float> flat_level;
+  /// Where there are flats, or a level for them.
+  std::shared_ptr<RowRecord> rows;
   Exposures exposures;
   /// As `ScanLayout::corrections`.
   std::vector<std::string> corrections;

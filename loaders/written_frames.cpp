@@ -13,14 +13,17 @@ namespace {
 class WrittenFrames : public Frames {
  public:
   WrittenFrames(std::unique_ptr<Frames> chosen, const FrameStack& stack, std::span<const std::size_t> frames,
-                AllBlank all_blank)
+                std::shared_ptr<RowRecord> rows, bool are_darks)
       : chosen_(std::move(chosen)),
         layout_(chosen_->layout()),
         name_(stack.name()),
         blank_values_(stack.blank_values()),
         frames_(frames.begin(), frames.end()),
-        all_blank_(all_blank) {
-    layout_.metadata += frames.size_bytes() + frames.size() / 8;
+        rows_(std::move(rows)),
+        are_darks_(are_darks),
+        is_whole_(layout_.shape.rows == stack.shape().rows) {
+    layout_.metadata +=
+        frames.size_bytes() + frames.size() / 8 + 2 * layout_.shape.rows * sizeof(RowRecord::Row);
   }
 
   const FrameLayout& layout() const override { return layout_; }
@@ -37,11 +40,13 @@ class WrittenFrames : public Frames {
 
     void read(const Window& window) override {
       read_and_look(window);
-      if (blank_among(window.frames).empty()) return;
-      // Their other rows may have values, as beside a gap between modules. The window lends its memory.
-      search(window, blank_among(window.frames));
-      if (const Range blank = blank_among(window.frames); !blank.empty()) judge(window, blank);
-      reader_->read(window);
+      if (!frames_.are_darks_ && !blank_among(window.frames).empty()) {
+        // Their other rows may have values, as beside a gap between modules. The window lends its memory.
+        search(window, blank_among(window.frames));
+        if (const Range blank = blank_among(window.frames); !blank.empty()) judge(window, blank);
+        reader_->read(window);
+      }
+      frames_.compare_rows(window);
     }
 
    private:
@@ -49,7 +54,7 @@ class WrittenFrames : public Frames {
       reader_->read(window);
       for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
         for (std::size_t row = window.rows.begin; row < window.rows.end && !has_values_[frame]; ++row)
-          has_values_[frame] = !frames_.is_blank(window.line(frame, row));
+          has_values_[frame] = !frames_.is_all(window.line(frame, row), true);
       }
     }
 
@@ -74,7 +79,8 @@ class WrittenFrames : public Frames {
     void judge(const Window& window, Range blank) {
       const Range all{0, has_values_.size()};
       const auto is_all_blank = [&] { return std::ranges::count(has_values_, true) == 0; };
-      if (frames_.all_blank_ == AllBlank::accepted) {
+      // All frames may be blank in a gap between modules, or where they are line integrals.
+      if (!frames_.rows_ || !frames_.is_whole_) {
         for (std::size_t first = 0; first < all.end && is_all_blank(); first += window.frames.size())
           search(window, all.piece(first, window.frames.size()));
         if (is_all_blank()) return has_values_.assign(all.end, true);
@@ -91,16 +97,36 @@ class WrittenFrames : public Frames {
     std::vector<bool> has_values_;
   };
 
-  bool is_blank(const std::byte* line) const {
-    const auto is_blank_value = [this](float value) {
-      return std::ranges::any_of(blank_values_, [value](float blank) {
-        return value == blank || (std::isnan(value) && std::isnan(blank));
-      });
+  /// Whether every pixel of a line is blank, or else whether none is.
+  bool is_all(const std::byte* line, bool blank) const {
+    const auto is_so = [&](float value) {
+      return blank == std::ranges::any_of(blank_values_, [value](float other) {
+               return value == other || (std::isnan(value) && std::isnan(other));
+             });
     };
     return with_type(layout_.dtype, [&]<class T>(T /*zero*/) {
-      return std::ranges::all_of(std::span(reinterpret_cast<const T*>(line), layout_.shape.columns),
-                                 is_blank_value);
+      return std::ranges::all_of(std::span(reinterpret_cast<const T*>(line), layout_.shape.columns), is_so);
     });
+  }
+
+  void compare_rows(const Window& window) const {
+    // Fewer may all count nothing behind a dense sample.
+    constexpr std::size_t least_columns = 32;
+    if (!rows_ || layout_.shape.columns < least_columns) return;
+    for (std::size_t index = window.rows.begin; index < window.rows.end; ++index) {
+      RowRecord::Row& row = (*rows_)[index];
+      for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
+        const std::byte* const line = window.line(frame, index);
+        if (!is_all(line, true)) {
+          row.has_counts = row.has_counts || !are_darks_ || is_all(line, false);
+        } else if (row.blank_in == nullptr) {
+          row = {row.has_counts, frames_[frame], &name_};
+        }
+      }
+      if (row.has_counts && row.blank_in != nullptr)
+        refuse_unwritten(*row.blank_in, std::span(&row.blank_frame, 1),
+                         fmt::format("at least in part: its loaded row {} is blank", index));
+    }
   }
 
   std::unique_ptr<Frames> chosen_;
@@ -108,7 +134,10 @@ class WrittenFrames : public Frames {
   std::string name_;
   std::vector<float> blank_values_;
   std::vector<std::size_t> frames_;
-  AllBlank all_blank_;
+  std::shared_ptr<RowRecord> rows_;
+  bool are_darks_;
+  /// No row of the detector is left out.
+  bool is_whole_;
 };
 
 }  // namespace
@@ -125,10 +154,18 @@ void refuse_unwritten(const std::string& name, std::span<const std::size_t> fram
 }
 
 std::unique_ptr<Frames> require_written(std::unique_ptr<Frames> chosen, const FrameStack& stack,
-                                        std::span<const std::size_t> frames, AllBlank all_blank) {
+                                        std::span<const std::size_t> frames,
+                                        std::shared_ptr<RowRecord> rows) {
   if (const std::vector<std::size_t>& absent = chosen->layout().absent; !absent.empty())
     refuse_unwritten(stack.name(), absent, "a chunk is absent");
-  return std::make_unique<WrittenFrames>(std::move(chosen), stack, frames, all_blank);
+  return std::make_unique<WrittenFrames>(std::move(chosen), stack, frames, std::move(rows), false);
+}
+
+std::unique_ptr<Frames> require_written_darks(std::unique_ptr<Frames> chosen, const FrameStack& stack,
+                                              std::span<const std::size_t> frames) {
+  if (!chosen->layout().absent.empty()) return chosen;  // Its writer has said that they hold the fill value.
+  return std::make_unique<WrittenFrames>(std::move(chosen), stack, frames, std::make_shared<RowRecord>(),
+                                         true);
 }
 
 }  // namespace sinoflow

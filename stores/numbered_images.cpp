@@ -1,6 +1,7 @@
 #include "stores/numbered_images.hpp"
 
 #include "formats/folders/ownership.hpp"
+#include "formats/images/tiff_encoder.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/host/small_files.hpp"
 
@@ -19,7 +20,8 @@ std::vector<std::filesystem::path> NumberedImages::foreign_files(const std::file
     const std::size_t number = leading_number(name).value_or(0);
     if (name != image_name(number, extension()) || number >= std::max(end, most_slices)) {
       foreign.emplace_back(name);
-    } else if (number >= end || !is_regular_file(entry.symlink_status())) {
+    } else if (number >= end || !is_regular_file(entry.symlink_status()) ||
+               is_other_tiff(start_of_file(entry))) {
       // Kept, it would pass for a slice of the new result.
       throw Error(fmt::format("{} is named like a slice, but is not of the earlier result's series",
                               entry.path().string()),

@@ -9,9 +9,8 @@
 #include "formats/hdf5/reserved_doubles.hpp"
 #include "formats/hdf5/writer.hpp"
 #include "formats/inputs.hpp"
+#include "formats/tiff/listing.hpp"
 #include "loaders/hierarchy/hierarchy.hpp"
-#include "loaders/loader.hpp"
-#include "loaders/scan_format.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/host/sizes.hpp"
 
@@ -99,18 +98,11 @@ std::map<Moment, Bytes> lay_out(const fs::path& file, const Inputs& inputs, Jour
   return places;
 }
 
-bool holds_scan(const fs::path& file) {
-  if (start_of_file(file).empty()) return false;
-  try {
-    return format_of(file, "scan") == ScanFormat::tiff || inspect_scan(file, {}).scan != nullptr;
-  } catch (const NoConvention&) {
-    return false;
-  } catch (const Error&) {
-    // A scan that cannot be opened as it is may still be the only copy. Results have a scan's paths, as
-    // groups.
-    return start_of_file(file).starts_with("\x89HDF") &&
-           open_hierarchy(file)->attribute("", "format_version").is_null();
-  }
+/// Any TIFF or HDF5 file may hold frames, but for an earlier result.
+bool may_hold_frames(const fs::path& file) {
+  if (tiff::is_tiff_file(file)) return true;
+  return start_of_file(file).starts_with("\x89HDF") &&
+         open_hierarchy(file)->attribute("", "format_version").is_null();
 }
 
 }  // namespace
@@ -124,7 +116,9 @@ void check_output(const MomentsOptions& options, const Inputs& inputs) {
   if (fs::exists(fs::symlink_status(output))) {
     if (input_at(output) || lies_in(folder_of(output), options.store))
       throw Error(output.string() + " is part of the input", "Choose another name for --out.");
-    if (holds_scan(output)) throw Error(output.string() + " is a scan", "Choose another name for --out.");
+    if (may_hold_frames(output))
+      throw Error(output.string() + " may be a scan, and is no earlier result",
+                  "Choose another name for --out.");
     if (!options.streaming.overwrite)
       throw Error(output.string() + " exists already",
                   "Choose another name, or replace it with --overwrite.");

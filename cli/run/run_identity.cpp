@@ -130,11 +130,13 @@ std::string pipeline_fingerprint(const Job& job, const JobOptions& options) {
   return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
 }
 
-std::string corrections_in(const Plan& plan) {
-  std::vector<std::string> names = plan.scan.corrections;
-  if (std::ranges::any_of(plan.trace,
-                          [](const TracedStep& step) { return step.needs.averaging.at_one_exposure; }))
+std::string corrections_in(const Job& job) {
+  const ScanLayout& scan = job.scan().layout();
+  std::vector<std::string> names = scan.corrections;
+  if (scan.volume.exposure_ratio > noticeable_exposure_ratio &&
+      std::ranges::count(job.pipeline().steps, MethodName{"sinoflow.methods", "flat_field"}, &Step::name) > 0)
     names.emplace_back("exposures");
+
   return listed(names, "and");
 }
 

@@ -12,7 +12,7 @@ struct RunIdentity {
   std::string pipeline;
   /// In words. It is known once the run has a plan.
   std::string back_end;
-  /// What the scan records and the run applies, such as flips. It too is known with the plan.
+  /// What the scan records and the run applies, such as flips.
   std::string corrections;
 
   Value as_value() const;
@@ -23,7 +23,7 @@ struct RunIdentity {
 
 std::string scan_fingerprint(const JobOptions& options);
 std::string pipeline_fingerprint(const Job& job, const JobOptions& options);
-std::string corrections_in(const Plan& plan);
+std::string corrections_in(const Job& job);
 std::string back_end_of(const Plan& plan, const DeviceChoice& device);
 
 }  // namespace sinoflow

@@ -9,7 +9,10 @@
 namespace sinoflow {
 
 RunSetup::RunSetup(const JobOptions& options, const Job& job, Team& team, std::size_t launched_ranks)
-    : options_(options), job_(job), team_(team), identity_{.pipeline = pipeline_fingerprint(job, options)} {
+    : options_(options),
+      job_(job),
+      team_(team),
+      identity_{.pipeline = pipeline_fingerprint(job, options), .corrections = corrections_in(job)} {
   const Volume& scan = job.scan().layout().volume;
   const std::string same_arguments = "Give all ranks the same files and flags.";
   require_same(identity_.pipeline, "pipeline's fingerprint", same_arguments, team);
@@ -61,7 +64,7 @@ void RunSetup::make_plan(std::size_t launched_ranks) {
   if (const auto warning = warning_of_binding(node); warning) plan.warnings.push_back(*warning);
 
   identity_.back_end = back_end_of(plan, *device_);
-  identity_.corrections = corrections_in(plan);
+
   require_same(
       identity_.back_end, "back end",
       "Their slices would differ in the last bits. Use nodes of one kind, or choose with --device and "

@@ -84,7 +84,7 @@ Dataset::Dataset(Handle&& handle, const std::filesystem::path& file, const std::
     attempt(H5Pget_fill_value(*creation, **type_, shared.fill.data()));
   }
   if (attempt(H5Pget_layout(*creation)) == H5D_VIRTUAL) {
-    shared.mappings = read_mappings(creation, extent_, name_);
+    shared.mappings = read_mappings(creation, extent_, name_, file_);
     handle_.reset();
   }
   shared_ = std::make_shared<const Shared>(std::move(shared));

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "formats/hdf5/library.hpp"
+#include "formats/hdf5/linked_files.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {
@@ -122,6 +123,21 @@ std::string spelt_out(const std::string& pattern, std::size_t number) {
   return name;
 }
 
+/// The library ends a dataset at the first numbered file that is missing, even where later ones are there.
+void require_last_source(const std::string& pattern, std::size_t missing, const std::string& name,
+                         const std::filesystem::path& holder) {
+  constexpr std::size_t longest_gap = 16;
+  const auto exists = [&](std::size_t number) {
+    return find_linked_file(holder, spelt_out(pattern, number), Link::virtual_source).has_value();
+  };
+  for (std::size_t later = missing + 1; later <= missing + longest_gap && !exists(missing); ++later) {
+    if (!exists(later)) continue;
+    throw Error(fmt::format("{} is a virtual dataset, and its source {} is missing", name,
+                            spelt_out(pattern, missing)),
+                fmt::format("Put that file beside {}.", holder.string()));
+  }
+}
+
 /// Of runs whose starts, or whose targets, count from 0 without a gap.
 Extent counts_of(const std::vector<Runs>& axes) {
   Extent counts(axes.size());
@@ -220,7 +236,7 @@ bool VirtualMapping::for_each_part(const Selection& wanted, const Extent& source
 }
 
 std::vector<VirtualMapping> read_mappings(const Handle& creation, const Extent& extent,
-                                          const std::string& name) {
+                                          const std::string& name, const std::filesystem::path& holder) {
   const Attempt attempt("cannot read the sources of " + name);
   std::size_t count = 0;
   attempt(H5Pget_virtual_count(*creation, &count));
@@ -252,9 +268,11 @@ std::vector<VirtualMapping> read_mappings(const Handle& creation, const Extent& 
     }
     Blocks& blocks = unlimited->front();
     blocks.count = 1;
-    for (std::size_t number = 0; blocks.start < extent[unlimited - to.begin()]; blocks.start += blocks.stride)
-      add(number++);
+    std::size_t number = 0;
+    for (; blocks.start < extent[unlimited - to.begin()]; blocks.start += blocks.stride) add(number++);
+    require_last_source(file, number, name, holder);
   }
+
   return mappings;
 }
 

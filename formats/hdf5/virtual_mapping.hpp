@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -26,9 +27,9 @@ struct VirtualMapping {
                      FunctionRef<void(const Selection&)> visit) const;
 };
 
-/// From the creation properties of the dataset `name`. A later one hides an earlier. Numbered names ("%b")
-/// are spelt out. The caller holds the `Lock`.
+/// From the creation properties of the dataset `name`, in the file `holder`. A later one hides an earlier.
+/// Numbered names ("%b") are spelt out. The caller holds the `Lock`.
 std::vector<VirtualMapping> read_mappings(const Handle& creation, const Extent& extent,
-                                          const std::string& name);
+                                          const std::string& name, const std::filesystem::path& holder);
 
 }  // namespace sinoflow::hdf5

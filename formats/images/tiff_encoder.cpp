@@ -4,6 +4,7 @@
 
 #include <tiff.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
@@ -51,6 +52,19 @@ class Header {
   Bytes used_ = 0;
 };
 
+constexpr Bytes resolution_offset = 8;
+constexpr Bytes directory_offset = 16;
+
+Header preamble() {
+  Header header;
+  header.put16(std::endian::native == std::endian::little ? TIFF_LITTLEENDIAN : TIFF_BIGENDIAN);
+  header.put16(TIFF_VERSION_CLASSIC);
+  header.put32(directory_offset);
+  header.put32(1);  // The resolution is 1 / 1.
+  header.put32(1);
+  return header;
+}
+
 struct Field {
   unsigned tag;
   TIFFDataType type;
@@ -65,8 +79,6 @@ EncodingCost tiff_cost(const Image& image) {
 }
 
 void encode_tiff(const Image& image, ByteOutput output) {
-  constexpr Bytes resolution_offset = 8;
-  constexpr Bytes directory_offset = 16;
   const std::size_t sample_format = image.dtype == DType::f32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT;
   // In the order of their tags.
   const auto fields = std::to_array<Field>({{TIFFTAG_IMAGEWIDTH, TIFF_LONG, image.width},
@@ -82,18 +94,21 @@ void encode_tiff(const Image& image, ByteOutput output) {
                                             {TIFFTAG_YRESOLUTION, TIFF_RATIONAL, resolution_offset},
                                             {TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, RESUNIT_NONE},
                                             {TIFFTAG_SAMPLEFORMAT, TIFF_SHORT, sample_format}});
-  Header header;
-  header.put16(std::endian::native == std::endian::little ? TIFF_LITTLEENDIAN : TIFF_BIGENDIAN);
-  header.put16(TIFF_VERSION_CLASSIC);
-  header.put32(directory_offset);
-  header.put32(1);  // The resolution is 1 / 1.
-  header.put32(1);
+  Header header = preamble();
+
   header.put16(fields.size());
   for (const Field& field : fields) header.put_field(field.tag, field.type, field.value);
   header.put32(0);  // No page follows.
 
   output(header.padded_to(pixel_offset(image)));
   output({image.pixels, image.bytes()});
+}
+
+bool is_other_tiff(std::string_view start) {
+  const Header ours = preamble();
+  return (start.starts_with("II") || start.starts_with("MM")) &&
+         !std::ranges::equal(std::as_bytes(std::span(start.substr(0, directory_offset))),
+                             ours.padded_to(std::min(start.size(), directory_offset)));
 }
 
 }  // namespace sinoflow

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <numbers>
 #include <numeric>
 #include <optional>
 #include <span>
@@ -61,7 +62,8 @@ struct Written {
   std::uint8_t hyphens = 0;
   /// As in "a_-1", where the hyphen is not needed to separate.
   bool has_spare_hyphen = false;
-  bool is_in_degrees = false;
+  /// Of the word that follows it: how many degrees that is, 0 for another unit, and NaN for no unit.
+  double unit = NAN;
   bool is_channel = false;
 };
 
@@ -91,9 +93,19 @@ void take_fraction(std::string_view& text, Written& number) {
   text = rest;
 }
 
+double degrees_in_word(std::string_view word) {
+  const auto is_among = [word](std::initializer_list<std::string_view> words) {
+    return std::ranges::count(words, word) > 0;
+  };
+  if (is_among({"deg", "degs", "degree", "degrees", "\xC2\xB0"})) return 1;
+  if (is_among({"rad", "radians"})) return 180 / std::numbers::pi;
+  return is_among({"s", "sec", "ms", "us", "min", "h", "mm", "um", "nm", "ma", "ev", "kev", "kv", "k"}) ? 0
+                                                                                                        : NAN;
+}
+
 ParsedName parse_name(std::string_view name) {
   constexpr std::array channel_words{"c", "ch", "chan", "channel", "w", "cam", "camera", "det", "detector"};
-  constexpr std::array degree_words{"deg", "degs", "degree", "degrees", "\xC2\xB0"};
+
   const std::string stem = lowered(name.substr(0, name.rfind('.')));
   ParsedName parsed;
   std::string_view word;
@@ -103,8 +115,7 @@ ParsedName parse_name(std::string_view name) {
       word = {text.begin(), std::ranges::find_if_not(text, is_letter)};
       parsed.letters += word;
       text.remove_prefix(word.size());
-      if (!before.empty() && is_digit(before.back()))
-        parsed.numbers.back().is_in_degrees = std::ranges::find(degree_words, word) != degree_words.end();
+      if (!before.empty() && is_digit(before.back())) parsed.numbers.back().unit = degrees_in_word(word);
     } else if (is_digit(text[0])) {
       const std::string_view lead = before.substr(0, before.find_last_not_of('-') + 1);
       Written& number = parsed.numbers.emplace_back();
@@ -130,18 +141,20 @@ struct Field {
   double greatest = 0;
   std::size_t distinct = 0;
   int decimals = 0;
-  bool is_in_degrees = false;
+  /// As `Written::unit`.
+  double unit = NAN;
   bool is_channel = false;
   bool is_clock = false;
 
+  bool is_angle() const { return unit > 0; }
   double span() const { return greatest - least; }
   bool is_natural() const { return decimals == 0 && least >= 0; }
   bool is_counter() const {
-    return is_natural() && !is_in_degrees && !is_clock && distinct == values.size() &&
+    return is_natural() && !is_angle() && !is_clock && distinct == values.size() &&
            span() < 2 * static_cast<double>(distinct);
   }
   bool spans_like_angles() const {
-    return (span() >= 90 || least < 0) && std::max(-least, greatest) <= 360 && !is_clock;
+    return (span() >= 90 || least < 0) && std::max(-least, greatest) <= 360 && !is_clock && unit != 0;
   }
 
   void measure() {
@@ -164,7 +177,7 @@ Field read_field(std::span<const Written> numbers) {
       all([&](const Written& number) { return number.whole == numbers[0].whole && number.decimals > 0; });
   const std::uint8_t separating = std::ranges::min(numbers, {}, &Written::hyphens).hyphens;
   Field field{.decimals = point_separates ? 0 : std::ranges::max(numbers, {}, &Written::decimals).decimals,
-              .is_in_degrees = all(&Written::is_in_degrees)};
+              .unit = numbers[0].unit};
   for (const Written& number : numbers) {
     const double size =
         point_separates ? number.fraction : number.whole + number.fraction / std::pow(10, number.decimals);
@@ -172,7 +185,7 @@ Field read_field(std::span<const Written> numbers) {
   }
   field.measure();
   if (all(&Written::has_spare_hyphen) && field.least >= 0 &&
-      (field.is_in_degrees || (field.spans_like_angles() && !field.is_counter()))) {
+      (field.is_angle() || (field.spans_like_angles() && !field.is_counter()))) {
     for (double& value : field.values) value = -value;
     field.measure();
   }
@@ -212,8 +225,9 @@ class Series {
       if (channel_) label.channel = channel_->values[file];
       if (numbers != nullptr) label.number = numbers->values[file];
       if (angles != nullptr) {
-        label.degrees = angles->values[file];
-        label.rounding = std::pow(10, -angles->decimals);
+        const double unit = angles->is_angle() ? angles->unit : 1;
+        label.degrees = angles->values[file] * unit;
+        label.rounding = std::pow(10, -angles->decimals) * unit;
       }
       const auto starts_part = [&](const Field& field) {
         return &field != numbers && field.values[file] != field.values[previous];
@@ -276,7 +290,7 @@ class Series {
 
   /// Without a unit, only a number that would decide the order is taken for the angle: others may be times.
   const Field* find_angles(const Field* counter, bool is_shuffled) const {
-    if (const auto named = std::ranges::find_if(fields_, &Field::is_in_degrees); named != fields_.end())
+    if (const auto named = std::ranges::find_if(fields_, &Field::is_angle); named != fields_.end())
       return &*named;
     if (fields_.empty() || !fields_.front().spans_like_angles()) return nullptr;
     const bool are_angles =

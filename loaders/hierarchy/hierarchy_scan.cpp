@@ -43,9 +43,7 @@ class Opener {
     // Darks, flats and projections are chosen apart, so that a module may be absent from all of one kind.
     std::ranges::sort(used_frames_);
     stack_->require_same_pixels(used_frames_, selection_.crop);
-    parts_.projections =
-        require_written(std::move(projections), *stack_, selection_.frames,
-                        parts_.flats || parts_.flat_level ? AllBlank::refused : AllBlank::accepted);
+    parts_.projections = require_written(std::move(projections), *stack_, selection_.frames, parts_.rows);
     return std::move(parts_);
   }
 

@@ -106,6 +106,8 @@ std::shared_ptr<const std::vector<bool>> read_mask(const StoredArray& array, Sha
     mask[(flips.up_down ? shape.rows - 1 - row : row) * shape.columns +
          (flips.left_right ? shape.columns - 1 - column : column)] = true;
   });
+  if (std::ranges::count(mask, false) == 0)
+    throw Error(array.name() + " marks every pixel as faulty", how_to_ignore("pixel_mask"));
   return std::ranges::count(mask, true) == 0 ? nullptr
                                              : std::make_shared<const std::vector<bool>>(std::move(mask));
 }

@@ -81,9 +81,10 @@ void References::take(const FrameStack& stack, std::span<const Key> keys, const 
   if (frames_.empty()) return;
   std::unique_ptr<Frames> chosen = stack.select(frames_, parts_.crop);
   if (key_ == Key::flat) {
-    parts_.flats = require_written(std::move(chosen), stack, frames_, AllBlank::refused);
+    parts_.rows = std::make_shared<RowRecord>();
+    parts_.flats = require_written(std::move(chosen), stack, frames_, parts_.rows);
   } else {
-    parts_.darks = std::move(chosen);
+    parts_.darks = require_written_darks(std::move(chosen), stack, frames_);
   }
   (key_ == Key::dark ? parts_.description.darks : parts_.description.flats) = frames_.size();
   parts_.description.paths.push_back({options_.noun + "s", place});
@@ -132,6 +133,7 @@ bool References::take_dxchange(const Hierarchy& file, const std::optional<std::s
   // A flat of 0 is what is recorded where none was set.
   if (level && (key_ == Key::dark || level->value > 0) && (!path || is_placeholder(*file.open(*path)))) {
     (key_ == Key::dark ? parts_.dark_level : parts_.flat_level.emplace()) = static_cast<float>(level->value);
+    if (key_ == Key::flat) parts_.rows = std::make_shared<RowRecord>();
     parts_.description.paths.push_back({options_.noun + "s", place});
     if (level->value != 0) parts_.corrections.push_back(options_.noun + "_field_value");
     return true;

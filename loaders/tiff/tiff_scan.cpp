@@ -95,9 +95,8 @@ class Opener {
     parts_.crop = selection_.crop;
     parts_.darks = references(options_.darks, parts_.description.darks);
     parts_.flats = references(options_.flats, parts_.description.flats);
-    parts_.projections =
-        require_written(stack_->select(selection_.frames, selection_.crop), *stack_, selection_.frames,
-                        parts_.flats ? AllBlank::refused : AllBlank::accepted);
+    parts_.projections = require_written(stack_->select(selection_.frames, selection_.crop), *stack_,
+                                         selection_.frames, parts_.rows);
     if (!is_in_plain_order(*series.pages())) parts_.corrections.emplace_back("order of names");
     return std::move(parts_);
   }
@@ -171,8 +170,9 @@ class Opener {
     if (!stack || frames.empty()) return nullptr;
     parts_.description.paths.push_back({options.noun + "s", stack->name()});
     std::unique_ptr<Frames> chosen = stack->select(frames, selection_.crop);
-    return options.noun == "dark" ? std::move(chosen)
-                                  : require_written(std::move(chosen), *stack, frames, AllBlank::refused);
+    if (options.noun == "dark") return require_written_darks(std::move(chosen), *stack, frames);
+    parts_.rows = std::make_shared<RowRecord>();
+    return require_written(std::move(chosen), *stack, frames, parts_.rows);
   }
 
   const fs::path& path_;

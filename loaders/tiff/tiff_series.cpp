@@ -236,11 +236,15 @@ std::optional<std::vector<double>> TiffSeries::matched_to_names(const std::vecto
   std::vector<double> ranked(given.size());
   for (std::size_t rank = 0; rank < order.size(); ++rank) ranked[order[rank]] = sorted[rank];
   const bool ranks_match = turn_alike(ranked, labels, 1);
-  // Angles that run the other way are meant so, unless they only follow an order that was ours to find.
+  // Angles that run the other way are meant so, unless they are those of the names, or only follow an order
+  // that was ours to find.
+  const bool are_the_named =
+      ranks_match && std::abs(ranked[0] / one_degree - labels[0].degrees) <= labels[0].rounding;
   const bool is_monotonic = given == sorted || std::ranges::is_sorted(given, std::greater());
   const bool is_plain_order = std::ranges::is_sorted(
       std::span(pages_->files).subspan(files.begin, files.size()), tiff::naturally_before);
-  if (turn_alike(given, labels, -1) && (is_plain_order || !ranks_match || !is_monotonic)) return given;
+  if (!are_the_named && turn_alike(given, labels, -1) && (is_plain_order || !ranks_match || !is_monotonic))
+    return given;
   if (!ranks_match) return std::nullopt;
   warnings_.push_back(
       fmt::format("the angles are given in another order than the frames of {}; each frame takes the one "

@@ -24,9 +24,8 @@ void check_user(const Plan& plan, std::size_t user) {
   check_same_pixels(step.input.shape, reference_image(plan, user).shape);
   const Averaging averaging = step.needs.averaging;
   if (averaging.at_one_exposure && !plan.scan.exposure_fault.empty()) {
-    throw Error(
-        plan.scan.exposure_fault,
-        "Leave that frame out, or give the loader 'ignore_recorded: [count_time]' or '[ring_current]'.");
+    throw Error(plan.scan.exposure_fault,
+                "To go without it, give the loader 'ignore_recorded: [count_time]' or '[ring_current]'.");
   }
   if (((averaging.by_run && scan.flat_runs > 1) || averaging.at_one_exposure) &&
       step.input.shape.angles != scan.shape.angles) {

@@ -251,6 +251,36 @@ def test_a_flat_that_was_never_written_is_refused(scan, load):
     np.testing.assert_allclose(load(steps=normalize, ignore_flats={"individual": [2]}), expected, rtol=1e-6)
 
 
+@pytest.mark.parametrize(
+    ("array", "blank", "cause"),
+    [
+        ("data", np.s_[9:, 2:], "frame 9 was never written (at least in part"),
+        ("data", np.s_[:, 3], "frame 0 was never written (at least in part"),
+        ("data_dark", np.s_[1], "data_dark' in in/scan.h5 is incomplete: frame 1"),
+        ("data_dark", np.s_[:], None),
+    ],
+)
+def test_frames_that_were_written_in_part_are_refused(scan, load, array, blank, cause):
+    for name, count in (("data", 12), ("data_dark", 2), ("data_white", 2)):
+        scan[f"exchange/{name}"] = pixels((count, 4, 40))
+    scan[f"exchange/{array}"][blank] = 0
+    said = load(steps=[saving(step("tomopy.prep.normalize.normalize"))], status=int(cause is not None))
+    assert cause in said if cause else said.shape == (12, 4, 40)
+
+
+def test_a_numbered_source_that_is_missing_does_not_end_the_dataset(scan, sinoflow, tmp_path):
+    for number in (0, 2):
+        with h5py.File(tmp_path / f"in/d{number}.h5", "w") as file:
+            file["x"] = FRAMES[:4]
+    space = h5py.h5s.create_simple((0, 4, 16), (h5py.h5s.UNLIMITED, 4, 16))
+    space.select_hyperslab((0, 0, 0), (h5py.h5s.UNLIMITED, 1, 1), (4, 1, 1), (4, 4, 16))
+    creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+    creation.set_virtual(space, b"d%b.h5", b"x", h5py.h5s.create_simple((4, 4, 16)))
+    h5py.h5d.create(scan["exchange"].id, b"data", h5py.h5t.STD_U16LE, space, creation).close()
+    scan.close()
+    assert "source d1.h5 is missing" in sinoflow("convert", "in/scan.h5", "copy.zarr", status=1).stderr
+
+
 SWMR_WRITER = """
 import h5py, numpy, os, sys
 file = h5py.File("live.h5", "w", libver=("v110", "v110"))

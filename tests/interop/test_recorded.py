@@ -154,6 +154,41 @@ def test_a_current_that_is_lacking_is_refused_only_where_it_is_needed(file, run)
     expect(run(steps=[saving(step("tomopy.prep.normalize.normalize"))]))
 
 
+def test_a_current_that_was_logged_at_its_own_rate_serves_only_if_it_is_steady(file, run, tmp_path):
+    put(nxtomo(file, counts()), "control/data", [200, 199.9, 199.8], units="mA")
+    expect(run())
+    with h5py.File(tmp_path / "scan.h5", "a") as again:
+        again["entry/control/data"][2] = 150
+    assert "3 values for 16 frames" in run(status=1)
+
+
+@pytest.mark.parametrize(("scale", "units"), [(1, "rad"), (np.pi / 180, "degree")])
+def test_a_unit_that_the_angles_contradict_is_refused(file, run, scale, units):
+    file["exchange/data"] = np.ones((90, 1, 4))
+    put(file, "exchange/theta", np.arange(90) * 2 * scale, units=units)
+    assert f"are said to be in {units}" in run(status=1)
+
+
+def test_a_commented_heading_gives_the_unit_of_a_list(file, run, tmp_path):
+    nxtomo(file, counts())
+    np.savetxt(tmp_path / "angles.txt", np.radians(DEGREES) * 1000, header="angle [mrad]")
+    run(rotation_angles={"file": "angles.txt"})
+    expect(run.degrees(), DEGREES)
+
+
+def test_a_finished_run_without_the_scans_flips_is_not_taken_for_done(file, run_pipeline, tmp_path):
+    nxtomo(file, counts())[DETECTOR + "y_flipped"] = True
+    file.close()
+    run_pipeline("scan.h5", [loader(), FLAT_FIELD])
+    report = json.loads((tmp_path / "out/report.json").read_text())
+    del report["identity"]["corrections"]
+    (tmp_path / "out/report.json").write_text(json.dumps(report))
+    assert (
+        "without the scan's flips"
+        in run_pipeline("scan.h5", [loader(), FLAT_FIELD], "--resume", status=1).stderr
+    )
+
+
 def test_flats_of_another_file_have_its_keys_and_its_exposure_and_flips(file, run, tmp_path):
     put(nxtomo(file, counts(beam=BEAM)), DETECTOR + "count_time", 0.1, units="s")
     with h5py.File(tmp_path / "other.h5", "w") as other:

@@ -1,6 +1,7 @@
 """A series of TIFF files is read as its names and descriptions say, or refused, by each command alike."""
 
 import json
+import shutil
 
 import h5py
 import numpy as np
@@ -211,3 +212,17 @@ def test_a_stack_that_lacks_frames_is_refused(refusal, tmp_path):
     options = {"description": "ImageJ=1.54\nimages=9\n", "metadata": None}
     tifffile.imwrite(tmp_path / "scan/p.tif", np.ones((5, 2, 8), "u2"), **options)
     assert "holds 9 frames, but has 5 pages" in refusal(5)
+
+
+def test_a_descending_list_that_equals_the_names_goes_by_them(series, load):
+    series([f"p_{angle}.0deg" for angle in range(0, 180, 10)])
+    assert_loaded(load(even(170, 0, 18)), np.arange(0, 180, 10))
+
+
+def test_a_unit_in_the_names_is_heeded(series, load, tmp_path):
+    series([f"p_{angle:.6f}rad" for angle in np.radians(SIGNED)])
+    np.testing.assert_allclose(load("auto")[1], SIGNED, atol=1e-3)
+    shutil.rmtree(tmp_path / "scan")
+    series([f"p_{20 * index}.0s" for index in range(10)])
+    assert "records no angles" in load("auto", status=1)
+    assert_loaded(load(even(0, 90, 10)), 10 * np.arange(10))

@@ -157,7 +157,7 @@ def test_no_other_command_replaces_a_scan_or_a_list(sinoflow, phantom, tmp_path)
     put(tmp_path, ["out/batch.csv", "lens.png"])
     (tmp_path / "link.nxs").symlink_to("absent")
     for words, cause in [
-        ("moments scan.nxs /entry/data/data --out other.nxs --overwrite", "is a scan"),
+        ("moments scan.nxs /entry/data/data --out other.nxs --overwrite", "may be a scan"),
         ("batch fast out scan.nxs", "not the table of an earlier batch"),
         ("preview scan.nxs --out lens.png", "not a PNG"),
         ("phantom other.nxs", "exists already"),
@@ -166,3 +166,12 @@ def test_no_other_command_replaces_a_scan_or_a_list(sinoflow, phantom, tmp_path)
         assert cause in sinoflow(*words.split(), status=1).stderr
     expect_kept(tmp_path, ["out/batch.csv", "lens.png"])
     assert (tmp_path / "other.nxs").read_bytes() == (tmp_path / "scan.nxs").read_bytes()
+
+
+def test_images_of_another_program_are_never_replaced(run_pipeline, phantom, tmp_path):
+    phantom(31, 2, 32)
+    run_pipeline("scan.nxs", "fast")
+    mine = tmp_path / "out/slices8bit_tif/00001.tif"
+    tifffile.imwrite(mine, np.ones((32, 32), "u1"))
+    assert "00001.tif" in run_pipeline("scan.nxs", "fast", status=1).stderr
+    assert tifffile.imread(mine).all()
