@@ -14,11 +14,13 @@ include(cmake/Folders.cmake)
 include(cmake/Cuda.cmake)
 
 add_subdirectory(runtime)
+add_subdirectory(kernels)
 add_subdirectory(methods)
 add_subdirectory(formats)
 add_subdirectory(loaders)
 add_subdirectory(stores)
 sinoflow_cuda_code()
+add_subdirectory(engine)
 add_subdirectory(cli)
 include(cmake/Install.cmake)
 

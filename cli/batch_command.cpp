@@ -8,14 +8,14 @@
 #include "cli/batch/shard.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "cli/job/job.hpp"
-#include "cli/run/run_folder.hpp"
 #include "cli/signals.hpp"
-#include "formats/folders/ownership.hpp"
+#include "engine/job/job.hpp"
+#include "engine/run/run_folder.hpp"
+#include "formats/storage/ownership.hpp"
+#include "formats/storage/temporary_file.hpp"
 #include "formats/zarr/store.hpp"
-#include "loaders/tiff/tiff_scan.hpp"
+#include "loaders/images/tiff_scan.hpp"
 #include "runtime/core/wording.hpp"
-#include "stores/temporary_file.hpp"
 
 namespace sinoflow {
 namespace {
@@ -24,7 +24,7 @@ namespace {
 void require_demanded_gpu(const DeviceOptions& device) {
   if (device.kind != DeviceOptions::Kind::cuda) return;
   const std::optional<Fault> fault = in_child_process([&] {
-    Team alone;
+    Communicator alone;
     const DeviceChoice choice(device, std::numeric_limits<Bytes>::max(), alone, {});
   });
   if (pending_signal() != 0) throw Interrupted();
@@ -115,9 +115,9 @@ void batch_command(const BatchOptions& batch, JobOptions options) {
   });
   if (unfinished == 0) return;
   const std::string cause = fmt::format("{} of {} did not finish", unfinished, counted(rows.size(), "scan"));
-  const std::string mend = "The same command tries those again, and skips the rest.";
-  if (pending_signal() == 0) throw Error(cause, mend);
-  console.show(stderr, fmt::format("Stopped by a signal: {}. {}", cause, mend));
+  const std::string hint = "The same command tries those again, and skips the rest.";
+  if (pending_signal() == 0) throw Error(cause, hint);
+  console.show(stderr, fmt::format("Stopped by a signal: {}. {}", cause, hint));
   throw Interrupted();
 }
 

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/job/job.hpp"
-#include "cli/job/opening.hpp"
-#include "cli/look/centre_search.hpp"
 #include "cli/streaming.hpp"
+#include "engine/job/job.hpp"
+#include "engine/job/opening.hpp"
+#include "engine/look/centre_search.hpp"
 #include "loaders/loader.hpp"
-#include "runtime/report/json.hpp"
+#include "runtime/core/json.hpp"
 
 namespace sinoflow {
 namespace {
@@ -33,12 +33,12 @@ void centre_command(const JobOptions& options, const LookOptions& look, bool jso
   open_within(options.max_memory, 0, options.scan,
               [&] { scan = open_scan(options.scan, loader, std::nullopt); });
   const PictureFile file(look.output, options.scan, "centre");
-  ConsoleJournal journal("slices");
-  const AxisFinding finding = find_axis(options, *scan, file, json ? nullptr : &journal);
+  ConsoleObserver observer("slices");
+  const AxisFinding finding = find_axis(options, *scan, file, json ? nullptr : &observer);
   if (json) return fmt::print("{}", to_json(finding_as_value(finding)));
-  for (const std::string& warning : finding.warnings) journal.warn(warning);
-  journal.say(finding_as_text(finding));
-  journal.say_written(file.path());
+  for (const std::string& warning : finding.warnings) observer.warn(warning);
+  observer.say(finding_as_text(finding));
+  observer.say_written(file.path());
 }
 
 }  // namespace sinoflow

@@ -4,13 +4,13 @@
 
 namespace sinoflow {
 
-class Team;
+class Communicator;
 
 // Each throws Error for what it refuses, and Interrupted after a signal. `run` throws a Fault for both.
 
-void run_command(const JobOptions& options, Team& team);
+void run_command(const JobOptions& options, Communicator& communicator);
 /// For a rank whose command line was refused with `status`. The others would wait for it without end.
-void withdraw_from_run(Team& team, int status);
+void withdraw_from_run(Communicator& communicator, int status);
 void plan_command(const JobOptions& options, std::size_t ranks, bool json, const ScriptOptions& script);
 void batch_command(const BatchOptions& batch, JobOptions options);
 void check_command(const JobOptions& options);

@@ -4,8 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "runtime/distributed/launch.hpp"
 #include "runtime/host/small_files.hpp"
-#include "runtime/ranks/launch.hpp"
 
 namespace sinoflow {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "cli/progress.hpp"
-#include "formats/descriptor.hpp"
+#include "formats/storage/descriptor.hpp"
 #include "runtime/core/stopwatch.hpp"
 
 namespace sinoflow {

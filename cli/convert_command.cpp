@@ -4,20 +4,20 @@
 #include <array>
 
 #include "cli/commands.hpp"
-#include "cli/convert/request.hpp"
-#include "cli/convert/tiff_stacks.hpp"
-#include "cli/convert/utf8_texts.hpp"
 #include "cli/streaming.hpp"
+#include "engine/convert/request.hpp"
+#include "engine/convert/tiff_stacks.hpp"
+#include "engine/convert/utf8_texts.hpp"
+#include "formats/arrays/array_copy.hpp"
+#include "formats/arrays/tiling.hpp"
 #include "formats/hdf5/file.hpp"
-#include "formats/inputs.hpp"
+#include "formats/storage/inputs.hpp"
+#include "formats/storage/temporary_file.hpp"
 #include "formats/tiff/stack_writer.hpp"
 #include "loaders/loader.hpp"
-#include "runtime/arrays/array_copy.hpp"
-#include "runtime/arrays/tiling.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
-#include "stores/spilled_array.hpp"
-#include "stores/temporary_file.hpp"
+#include "stores/scratch/spilled_array.hpp"
 
 namespace sinoflow {
 namespace {
@@ -56,8 +56,8 @@ class Conversion {
     // Throughout, since the heap may keep what it has once grown to.
     const Lease wholes = budget.lease("attributes and texts", tree_.whole_bytes);
     Workers workers(resources.threads);
-    ConsoleJournal journal("MiB");
-    for (const std::string& warning : tree_.warnings) journal.warn(warning);
+    ConsoleObserver observer("MiB");
+    for (const std::string& warning : tree_.warnings) observer.warn(warning);
     sweep_temporary_files(request_.output.parent_path());
     if (!request_.scratch_folder.empty()) sweep_temporary_files(request_.scratch_folder);
 
@@ -67,20 +67,21 @@ class Conversion {
     for (const ArrayTask& task : tasks_) total += task.mebibytes();
     double done = 0;
     for (const ArrayTask& task : tasks_) {
-      const Leg leg{&journal, done, done + task.mebibytes(), static_cast<std::size_t>(total)};
-      leg.report(0);
-      copy(task, *destination, {budget, workers, request_.scratch_folder.empty() ? nullptr : &spills, leg});
+      const ProgressRange progress{&observer, done, done + task.mebibytes(), static_cast<std::size_t>(total)};
+      progress.report(0);
+      copy(task, *destination,
+           {budget, workers, request_.scratch_folder.empty() ? nullptr : &spills, progress});
       done += task.mebibytes();
     }
     require_free_outputs(request_, options_);  // Hours may have passed.
     inputs.require_unchanged();
-    if (journal.wants_to_stop()) throw Interrupted();
-    for (const std::string& warning : destination->publish()) journal.warn(warning);
+    if (observer.wants_to_stop()) throw Interrupted();
+    for (const std::string& warning : destination->publish()) observer.warn(warning);
     for (const std::filesystem::path& path : request_.outputs()) {
       if (path != request_.output && std::filesystem::exists(path))
-        journal.say(fmt::format("Wrote {}.", path.lexically_normal().string()));
+        observer.say(fmt::format("Wrote {}.", path.lexically_normal().string()));
     }
-    journal.say_written(options_.output);
+    observer.say_written(options_.output);
   }
 
  private:
@@ -186,14 +187,14 @@ class Conversion {
     }
   }
 
-  void copy(const ArrayTask& task, Destination& destination, const CopySurroundings& surroundings) const {
+  void copy(const ArrayTask& task, Destination& destination, const CopyContext& context) const {
     const ArrayLayout& stored = task.needs.stored;
     const std::unique_ptr<ChunkSink> sink = destination.add_array(*task.node, task.needs.written());
     if (product(stored.extent) == 0) return;
     std::unique_ptr<ChunkSource> source = task.node->open();
     const bool keeps_gaps = !tree_.omits_fill && request_.to != ScanFormat::tiff && !stored.extent.empty();
     const std::size_t absent =
-        copy_array(*source, *sink, task.needs, keeps_gaps ? Gaps::kept : Gaps::filled, surroundings);
+        copy_array(*source, *sink, task.needs, keeps_gaps ? Gaps::kept : Gaps::filled, context);
     // Within a chunk that is written, nothing could tell a lost frame from one of zeros.
     const bool merges_frames = stored.extent.size() >= 3 && stored.chunk[0] % task.needs.chunk[0] != 0 &&
                                stored.chunk[0] < stored.extent[0];
@@ -204,7 +205,7 @@ class Conversion {
           "Keep the stored number of frames in a chunk.");
     }
     if (absent > 0) {
-      surroundings.leg.journal->warn(
+      context.progress.observer->warn(
           fmt::format("{} lacks {} of its {}, which {}; the copy reads as the fill value there",
                       source->name(), absent, counted(stored.grid().count(), "chunk"),
                       tree_.omits_fill ? "may have been lost" : "were never written"));

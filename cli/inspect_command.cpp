@@ -5,10 +5,10 @@
 #include <numbers>
 
 #include "cli/commands.hpp"
+#include "loaders/images/tiff_scan.hpp"
 #include "loaders/loader.hpp"
-#include "loaders/tiff/tiff_scan.hpp"
+#include "runtime/core/json.hpp"
 #include "runtime/host/sizes.hpp"
-#include "runtime/report/json.hpp"
 
 namespace sinoflow {
 namespace {

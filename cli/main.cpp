@@ -6,11 +6,11 @@
 #include "cli/commands.hpp"
 #include "cli/fault.hpp"
 #include "cli/flags/command_line.hpp"
-#include "methods/simd/dispatch.hpp"
+#include "kernels/simd/dispatch.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/distributed/communicator.hpp"
+#include "runtime/distributed/launch.hpp"
 #include "runtime/host/limits.hpp"
-#include "runtime/ranks/launch.hpp"
-#include "runtime/ranks/team.hpp"
 
 namespace sinoflow {
 namespace {
@@ -24,11 +24,11 @@ void restrain_the_heap() {
 #endif
 }
 
-void carry_out(const Invocation& invocation, std::optional<Team>& team) {
+void carry_out(const Invocation& invocation, std::optional<Communicator>& communicator) {
   // Refuses a wrong SINOFLOW_ISA before any method can be blamed for it. A run joins its ranks first.
   if (invocation.command != Command::run) active_isa();
   switch (invocation.command) {
-    case Command::run: return run_command(invocation.job, team.emplace(join_other_ranks()));
+    case Command::run: return run_command(invocation.job, communicator.emplace(join_other_ranks()));
     case Command::plan:
       return plan_command(invocation.job, invocation.processes, invocation.json, invocation.script);
     case Command::batch: return batch_command(invocation.batch, invocation.job);
@@ -52,16 +52,16 @@ int main(int count, char** words) {
   using namespace sinoflow;
   restrain_the_heap();
   // It outlives the last message: a launcher kills all ranks once one has ended.
-  std::optional<Team> team;
+  std::optional<Communicator> communicator;
   try {
     const std::variant<Invocation, int> parsed = parse_command_line(count, words);
     if (const int* const status = std::get_if<int>(&parsed)) {
       if (*status != 0 && count > 1 && std::string_view(words[1]) == "run")
-        withdraw_from_run(team.emplace(join_other_ranks()), *status);
+        withdraw_from_run(communicator.emplace(join_other_ranks()), *status);
       return *status;
     }
     const auto& invocation = std::get<Invocation>(parsed);
-    carry_out(invocation, team);
+    carry_out(invocation, communicator);
     // The other commands print their result, which must not be lost unnoticed.
     if (invocation.command != Command::run && std::fflush(stdout) != 0)
       throw Error("cannot write to the standard output");

@@ -1,17 +1,17 @@
 #include <fmt/format.h>
 
 #include "cli/commands.hpp"
-#include "cli/moments/result_file.hpp"
 #include "cli/streaming.hpp"
-#include "formats/inputs.hpp"
-#include "methods/moments/reduction.hpp"
+#include "engine/moments/reduction.hpp"
+#include "engine/moments/result_file.hpp"
+#include "formats/storage/inputs.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow {
 namespace {
 
-moments::Schedule plan_moments(const moments::Inputs& inputs, const Resources& given, Journal& journal) {
+moments::Schedule plan_moments(const moments::Inputs& inputs, const Resources& given, RunObserver& observer) {
   using namespace moments;
 
   const auto reading_once = [&](std::size_t threads) {
@@ -29,7 +29,7 @@ moments::Schedule plan_moments(const moments::Inputs& inputs, const Resources& g
                                         "Or store them in smaller chunks, with 'sinoflow convert'.");
   const Bytes single_reading = reading_once(resources.threads);
   if (single_reading > leasable) {
-    journal.warn(
+    observer.warn(
         fmt::format("in this budget chunks are read more than once; --max-memory {} would avoid that",
                     size_as_flag(resources.library_allowance + single_reading)));
   }
@@ -37,18 +37,18 @@ moments::Schedule plan_moments(const moments::Inputs& inputs, const Resources& g
 }
 
 void write_moments(const moments::Inputs& inputs, const moments::Schedule& schedule,
-                   moments::ResultFile& results, Journal& journal) {
+                   moments::ResultFile& results, RunObserver& observer) {
   MemoryBudget budget(moments::leased_bytes(inputs, schedule));
   const std::vector<std::size_t> absent = moments::reduce(
       inputs, schedule, budget,
       [&](const Moment& moment, const Box& tile, std::span<const double> values) {
         results.write(moment, tile, values);
       },
-      {.journal = &journal, .to = static_cast<double>(inputs.length()), .total = inputs.length()});
+      {.observer = &observer, .to = static_cast<double>(inputs.length()), .total = inputs.length()});
   for (std::size_t array = 0; array < absent.size(); ++array) {
     if (absent[array] == 0) continue;
-    journal.warn(fmt::format("{} lacks {}, for which its fill value was taken", inputs.arrays[array]->name(),
-                             counted(absent[array], "chunk")));
+    observer.warn(fmt::format("{} lacks {}, for which its fill value was taken", inputs.arrays[array]->name(),
+                              counted(absent[array], "chunk")));
   }
 }
 
@@ -61,18 +61,18 @@ void moments_command(const MomentsOptions& options) {
   const InputStamps stamps;
   sweep_temporary_files(std::filesystem::absolute(options.output).parent_path());
   moments::check_output(options, inputs);
-  ConsoleJournal journal("slices");
+  ConsoleObserver observer("slices");
 
   std::optional<moments::Schedule> schedule;
   // Arrays without positions have results, but no values.
   if (product(inputs.face()) > 0)
-    schedule = plan_moments(inputs, streaming_resources(options.streaming, opening), journal);
+    schedule = plan_moments(inputs, streaming_resources(options.streaming, opening), observer);
 
-  moments::ResultFile results(options.output, inputs, journal);
-  if (schedule) write_moments(inputs, *schedule, results, journal);
+  moments::ResultFile results(options.output, inputs, observer);
+  if (schedule) write_moments(inputs, *schedule, results, observer);
   stamps.require_unchanged();
   results.publish();
-  journal.say_written(options.output);
+  observer.say_written(options.output);
 }
 
 }  // namespace sinoflow

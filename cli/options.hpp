@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "formats/compression.hpp"
-#include "loaders/phantom.hpp"
+#include "formats/codecs/compression.hpp"
+#include "loaders/phantom/phantom.hpp"
 #include "runtime/core/geometry.hpp"
 #include "runtime/pipeline/overrides.hpp"
 

@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
+#include "formats/storage/temporary_file.hpp"
 #include "runtime/core/error.hpp"
-#include "stores/temporary_file.hpp"
 
 namespace sinoflow {
 

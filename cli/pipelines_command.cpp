@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "cli/built_in_pipelines.hpp"
 #include "cli/commands.hpp"
+#include "engine/job/built_in_pipelines.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 

@@ -4,12 +4,12 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
-#include "cli/job/job.hpp"
-#include "cli/job/job_script.hpp"
+#include "cli/job_script.hpp"
+#include "engine/job/job.hpp"
+#include "engine/report/plan_report.hpp"
+#include "runtime/core/json.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
-#include "runtime/report/json.hpp"
-#include "runtime/report/plan_report.hpp"
 
 namespace sinoflow {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/job/job.hpp"
-#include "cli/job/opening.hpp"
-#include "cli/look/picture_file.hpp"
-#include "cli/look/preview_pipeline.hpp"
-#include "cli/look/previewer.hpp"
+#include "engine/job/job.hpp"
+#include "engine/job/opening.hpp"
+#include "engine/look/picture_file.hpp"
+#include "engine/look/preview_pipeline.hpp"
+#include "engine/look/previewer.hpp"
 #include "formats/images/contrast.hpp"
 #include "formats/images/png_encoder.hpp"
 #include "loaders/loader.hpp"
@@ -57,9 +57,9 @@ void preview_command(const JobOptions& options, const LookOptions& look) {
   }
   const PictureFile file(look.output, options.scan, "preview");
   trim_for_preview(pipeline, layout.volume);
-  ConsoleJournal journal("slices");
-  for (const std::string& warning : pipeline.warnings) journal.warn(warning);
-  for (const std::string& warning : scan->warnings()) journal.warn(warning);
+  ConsoleObserver observer("slices");
+  for (const std::string& warning : pipeline.warnings) observer.warn(warning);
+  for (const std::string& warning : scan->warnings()) observer.warn(warning);
   scan.reset();
 
   Previewer previewer(options, std::move(pipeline), layout.volume, row);
@@ -71,10 +71,10 @@ void preview_command(const JobOptions& options, const LookOptions& look) {
   InnerRuns runs(
       options, layout,
       Buffer::cost(slice_bytes) + Buffer::cost(sample_bytes) + Buffer::cost(image.bytes()) + encoder_bytes,
-      file.folder(), &journal);
+      file.folder(), &observer);
   runs.require(previewer.least(runs), "this preview");
   const Buffer slice(runs.held(), "slice", slice_bytes);
-  previewer.make(runs, slice.as<float>(), journal);
+  previewer.make(runs, slice.as<float>(), observer);
 
   const Buffer samples(runs.held(), "picture", sample_bytes);
   const Buffer grey(runs.held(), "picture", image.bytes());
@@ -83,17 +83,17 @@ void preview_command(const JobOptions& options, const LookOptions& look) {
   const Contrast contrast = percentile_contrast(values, samples.as<float>());
   stretch_to_grey(values, contrast, grey.as<std::uint8_t>());
   image.pixels = grey.data();
-  if (journal.wants_to_stop()) throw Interrupted();
+  if (observer.wants_to_stop()) throw Interrupted();
   file.write(image);
 
-  journal.say(fmt::format("Row {} of {}, {}. Read {}.", row, height,
-                          previewer.output().is_reconstructed
-                              ? "with " + centre_in_words(previewer.centre())
-                              : "as a sinogram, since the pipeline reconstructs nothing",
-                          counted(std::min(previewer.rows_read(), height), "row")));
-  journal.say(fmt::format("{} x {} pixels; black is {:.3g} and white is {:.3g}.", image.width, image.height,
-                          contrast.black, contrast.white));
-  journal.say_written(file.path());
+  observer.say(fmt::format("Row {} of {}, {}. Read {}.", row, height,
+                           previewer.output().is_reconstructed
+                               ? "with " + centre_in_words(previewer.centre())
+                               : "as a sinogram, since the pipeline reconstructs nothing",
+                           counted(std::min(previewer.rows_read(), height), "row")));
+  observer.say(fmt::format("{} x {} pixels; black is {:.3g} and white is {:.3g}.", image.width, image.height,
+                           contrast.black, contrast.white));
+  observer.say_written(file.path());
 }
 
 }  // namespace sinoflow

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "cli/job/process_resources.hpp"
 #include "cli/signals.hpp"
+#include "engine/job/process_resources.hpp"
 #include "runtime/core/warnings.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/host/usage.hpp"
@@ -53,16 +53,16 @@ Bytes keep_codec_memory([[maybe_unused]] Bytes spare) {
   return 0;
 }
 
-ConsoleJournal::ConsoleJournal(std::string unit) : unit_(std::move(unit)) { defer_signals(); }
+ConsoleObserver::ConsoleObserver(std::string unit) : unit_(std::move(unit)) { defer_signals(); }
 
-void ConsoleJournal::say(const std::string& line) { console_.show(stdout, line); }
+void ConsoleObserver::say(const std::string& line) { console_.show(stdout, line); }
 
-void ConsoleJournal::say_written(const std::filesystem::path& output) {
+void ConsoleObserver::say_written(const std::filesystem::path& output) {
   say(fmt::format("Wrote {} in {}, with a peak of {}.", output.string(),
                   format_duration(since_start_.seconds()), format_size(peak_resident_bytes())));
 }
 
-void ConsoleJournal::progress(std::size_t done, std::size_t total) {
+void ConsoleObserver::progress(std::size_t done, std::size_t total) {
   if (total == 0) return;
   if (done == 0) since_pass_ = since_line_ = {};
   const Progress progress{done, total, since_pass_.seconds(), unit_};
@@ -73,10 +73,10 @@ void ConsoleJournal::progress(std::size_t done, std::size_t total) {
   console_.show_bar(progress);
 }
 
-void ConsoleJournal::warn(const std::string& message) {
+void ConsoleObserver::warn(const std::string& message) {
   if (add_once(warnings_, message)) console_.show(stderr, "warning: " + message);
 }
 
-bool ConsoleJournal::wants_to_stop() const { return pending_signal() != 0; }
+bool ConsoleObserver::wants_to_stop() const { return pending_signal() != 0; }
 
 }  // namespace sinoflow

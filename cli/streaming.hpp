@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "cli/console.hpp"
-#include "cli/job/opening.hpp"
 #include "cli/options.hpp"
+#include "engine/job/opening.hpp"
 #include "runtime/core/function_ref.hpp"
-#include "runtime/run/journal.hpp"
+#include "runtime/execute/run_observer.hpp"
 
 namespace sinoflow {
 
@@ -20,7 +20,7 @@ Resources streaming_resources(const StreamingOptions& options, const Opening& op
 Resources fit_threads(Resources resources, FunctionRef<Bytes(std::size_t threads)> leased);
 
 /// What a command may lease, if it needs at least `least_leased`. Refuses a budget that is too small, with
-/// the least that will do. `job` begins the sentence "... needs 1 GiB", and `advice` follows the mend.
+/// the least that will do. `job` begins the sentence "... needs 1 GiB", and `advice` follows the hint.
 Bytes leasable_bytes(const Resources& resources, Bytes least_leased, const std::string& job,
                      const std::string& advice = {});
 
@@ -32,10 +32,10 @@ Bytes keep_codec_memory(Bytes spare);
 /// Shows a bar on a terminal, a line now and then in a log, and each warning once. From its construction on,
 /// a signal only makes it want to stop: throw `Interrupted` then, so that what is unfinished is removed. One
 /// thread at a time may use it.
-class ConsoleJournal : public Journal {
+class ConsoleObserver : public RunObserver {
  public:
   /// What progress is counted in, as a plural.
-  explicit ConsoleJournal(std::string unit = "chunks");
+  explicit ConsoleObserver(std::string unit = "chunks");
 
   void say(const std::string& line);
   /// Says "Wrote OUTPUT in 2.1 s, with a peak of 90 MiB."

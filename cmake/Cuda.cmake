@@ -1,4 +1,4 @@
-file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS runtime/*.cu methods/*.cu)
+file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS runtime/*.cu kernels/*.cu methods/*.cu)
 
 # Whether sinoflow::cuda has any code.
 set(builds_cuda OFF)
@@ -46,6 +46,6 @@ function(sinoflow_cuda_code)
   target_compile_options(cuda PRIVATE -std=c++20 --expt-relaxed-constexpr --extended-lambda -fmad=false
     -Wno-deprecated-gpu-targets -Xptxas=-warn-spills -Xcompiler=-ffp-contract=off,-Wall,-Wextra,-Wno-missing-field-initializers
     $<$<BOOL:${SINOFLOW_WERROR}>:--Werror=all-warnings -Xptxas=--warning-as-error>)
-  set_source_files_properties(runtime/cuda/cufft_library.cu PROPERTIES
+  set_source_files_properties(runtime/device/cuda/cufft_library.cu PROPERTIES
     COMPILE_DEFINITIONS SINOFLOW_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 endfunction()

@@ -28,7 +28,7 @@ endfunction()
 # sinoflow_folder(NAME [library...]) makes such a target of the sources below the current folder.
 function(sinoflow_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  list(FILTER sources EXCLUDE REGEX "(\\.simd|/main|/mpi_wire)\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(\\.simd|/main|/mpi_transport)\\.cpp$")
   sinoflow_objects(${name} ${sources})
   target_link_libraries(${name} PUBLIC ${ARGN})
 endfunction()

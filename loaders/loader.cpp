@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "formats/hdf5/file.hpp"
-#include "loaders/hierarchy/conventions.hpp"
-#include "loaders/hierarchy/hierarchy_scan.hpp"
-#include "loaders/hierarchy/references.hpp"
+#include "loaders/images/tiff_scan.hpp"
+#include "loaders/nexus/conventions.hpp"
+#include "loaders/nexus/hierarchy_scan.hpp"
+#include "loaders/nexus/references.hpp"
 #include "loaders/scan_format.hpp"
-#include "loaders/tiff/tiff_scan.hpp"
 
 namespace sinoflow {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "loaders/description.hpp"
+#include "loaders/frames/description.hpp"
 #include "runtime/core/scan.hpp"
 #include "runtime/core/value.hpp"
 

@@ -1,8 +1,7 @@
-sinoflow_folder(methods sinoflow::runtime)
+sinoflow_folder(methods sinoflow::kernels)
 sinoflow_kernels(methods)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # Butterflies and logarithms are long chains. Interleaving them early makes the FFT a tenth faster.
-  set_source_files_properties(fft/lane_fft.simd.cpp phase/phase_kernels.simd.cpp
-    PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
+  # Logarithms are long chains, which gain from being interleaved early.
+  set_source_files_properties(phase/phase_kernels.simd.cpp PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
 endif()

@@ -9,10 +9,10 @@ if(SINOFLOW_SANITIZE STREQUAL "thread")
 endif()
 
 # Its loops are left to the compiler to vectorise.
-set_source_files_properties(run/line_loops.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(execute/line_loops.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 if(MPI_C_FOUND)
-  add_library(sinoflow-mpi MODULE mpi/mpi_wire.cpp)
+  add_library(sinoflow-mpi MODULE distributed/mpi/mpi_transport.cpp)
   set_target_properties(sinoflow-mpi PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_include_directories(sinoflow-mpi PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(sinoflow-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 
-#include "formats/folders/publishing.hpp"
-#include "formats/folders/streamed_file.hpp"
+#include "formats/storage/publishing.hpp"
+#include "formats/storage/streamed_file.hpp"
 #include "runtime/core/version.hpp"
 #include "runtime/host/disk.hpp"
-#include "stores/band_store.hpp"
-#include "stores/resume/old_store.hpp"
-#include "stores/resume/work_folder.hpp"
+#include "stores/checkpoint/old_store.hpp"
+#include "stores/checkpoint/work_folder.hpp"
+#include "stores/scratch/band_store.hpp"
 
 namespace sinoflow {
 namespace {
@@ -18,12 +18,12 @@ namespace {
 /// Tells the checkpoints what has been written, and at the end adds the checksums of all ranks to `total`.
 class NotedSink : public Sink {
  public:
-  NotedSink(ResultFiles files, Checkpoints& checkpoints, Team& team, std::uint64_t& total,
+  NotedSink(ResultFiles files, Checkpoints& checkpoints, Communicator& communicator, std::uint64_t& total,
             MemoryBudget& budget, Workers& workers)
       : files_(std::make_shared<ResultFiles>(std::move(files))),
         sink_(files_->open(budget, workers)),
         checkpoints_(checkpoints),
-        team_(team),
+        communicator_(communicator),
         total_(total) {
     // On every rank, since the state of any may be the only one that is stored.
     if (!files_->product().exporter && files_->can_be_continued())
@@ -45,7 +45,7 @@ class NotedSink : public Sink {
   void finish() override {
     sink_->finish();
     checkpoints_.settle();
-    team_.add_up({&checksum_, 1});
+    communicator_.all_reduce_sum({&checksum_, 1});
     total_ += checksum_;
   }
 
@@ -53,7 +53,7 @@ class NotedSink : public Sink {
   std::shared_ptr<ResultFiles> files_;
   std::unique_ptr<Sink> sink_;
   Checkpoints& checkpoints_;
-  Team& team_;
+  Communicator& communicator_;
   std::uint64_t& total_;
   Range unnoted_;
   std::uint64_t checksum_ = 0;
@@ -68,16 +68,17 @@ const SavedHeader* keep_header(const std::filesystem::path& file, const ResumeSt
 
 }  // namespace
 
-FolderStorage::FolderStorage(StorageSetting setting, Team& team)
-    : setting_(std::move(setting)), team_(team) {}
+FolderStorage::FolderStorage(StorageSetting setting, Communicator& communicator)
+    : setting_(std::move(setting)), communicator_(communicator) {}
 
 ResultFiles FolderStorage::files_of(const Product& product) const {
-  const bool needs_relay = team_.size() > 1 && !product.exporter && !setting_.results.format.can_be_shared();
+  const bool needs_relay =
+      communicator_.size() > 1 && !product.exporter && !setting_.results.format.can_be_shared();
   return {product, setting_.results, needs_relay || relayed_.contains(product.name)};
 }
 
 std::filesystem::path FolderStorage::own_state_file() const {
-  return state_file(setting_.results.work_folder(), team_.rank());
+  return state_file(setting_.results.work_folder(), communicator_.rank());
 }
 
 std::unique_ptr<Store> FolderStorage::make_store(const BandLayout& layout, MemoryBudget& budget) {
@@ -86,12 +87,12 @@ std::unique_ptr<Store> FolderStorage::make_store(const BandLayout& layout, Memor
 }
 
 void FolderStorage::create(const Product& product) {
-  files_of(product).create(!inheritance_.of(product.name).slices.runs().empty());
+  files_of(product).create(!resumed_.of(product.name).slices.runs().empty());
 }
 
 std::unique_ptr<Sink> FolderStorage::open(const Product& product, MemoryBudget& budget, Workers& workers) {
-  return std::make_unique<NotedSink>(files_of(product), *checkpoints_, team_, checksums_[product.name],
-                                     budget, workers);
+  return std::make_unique<NotedSink>(files_of(product), *checkpoints_, communicator_,
+                                     checksums_[product.name], budget, workers);
 }
 
 void FolderStorage::publish(const Product& product, MemoryBudget& budget) {
@@ -199,12 +200,14 @@ std::string FolderStorage::tidy_work_folder(const std::vector<Product>& products
   return encoded;
 }
 
-Inheritance FolderStorage::inherit(const std::vector<Product>& products, MemoryBudget& budget) {
+ResumedWork FolderStorage::inherit(const std::vector<Product>& products, MemoryBudget& budget) {
   ResumeState state =
-      decode_resume_state(team_.from_leader(team_.leads() ? tidy_work_folder(products, budget) : "")).value();
-  inheritance_.side_outputs = state.side_outputs;
+      decode_resume_state(
+          communicator_.broadcast(communicator_.is_root() ? tidy_work_folder(products, budget) : ""))
+          .value();
+  resumed_.side_outputs = state.side_outputs;
   for (const Product& product : products) {
-    Inheritance::Result& result = inheritance_.results[product.name];
+    ResumedWork::Result& result = resumed_.results[product.name];
     result.is_published = state.published.contains(product.name);
     result.reading_bytes = result.is_published ? 0 : files_of(product).draft_reading_bytes();
     if (result.is_published) result.slices.add(product.all_slices());
@@ -214,11 +217,11 @@ Inheritance FolderStorage::inherit(const std::vector<Product>& products, MemoryB
     }
   }
   old_stores_ = state.stores;
-  // The first rank's state carries the inheritance on.
-  if (!team_.leads()) state = {state.identity, state.sinoflow_version};
+  // The first rank's state carries the resumed on.
+  if (!communicator_.is_root()) state = {state.identity, state.sinoflow_version};
   checkpoints_ =
       std::make_unique<Checkpoints>(own_state_file(), std::move(state), setting_.seconds_between_checkpoints);
-  return inheritance_;
+  return resumed_;
 }
 
 std::unique_ptr<Source> FolderStorage::find_old_store(std::size_t step, Pattern pattern,
@@ -235,7 +238,7 @@ std::unique_ptr<Source> FolderStorage::find_old_store(std::size_t step, Pattern 
 }
 
 void FolderStorage::remember(const SideOutputs& side_outputs) {
-  if (team_.leads()) checkpoints_->remember(side_outputs, setting_.warnings());
+  if (communicator_.is_root()) checkpoints_->remember(side_outputs, setting_.warnings());
 }
 
 void FolderStorage::keep_store(const StoreUse& use) {
@@ -265,7 +268,8 @@ Bytes FolderStorage::trim_scratch() {
   if (!setting_.scratch_folder) return 0;
   const ScratchFile* const own = checkpoints_->recorded_store();
   Bytes total = own == nullptr ? 0 : space_taken(own->bands().path);
-  for (const KeptStore& store : old_stores_) total += team_.leads() ? space_taken(store.file.path) : 0;
+  for (const KeptStore& store : old_stores_)
+    total += communicator_.is_root() ? space_taken(store.file.path) : 0;
   return total;
 }
 

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "runtime/ranks/team.hpp"
-#include "stores/resume/checkpoints.hpp"
+#include "runtime/distributed/communicator.hpp"
+#include "stores/checkpoint/checkpoints.hpp"
 
 namespace sinoflow {
 
@@ -25,7 +25,7 @@ struct StorageSetting {
 /// folder. What is unfinished stays in the work folder until that is cleared.
 class FolderStorage : public Storage {
  public:
-  FolderStorage(StorageSetting setting, Team& team);
+  FolderStorage(StorageSetting setting, Communicator& communicator);
 
   std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) override;
   void create(const Product& product) override;
@@ -34,7 +34,7 @@ class FolderStorage : public Storage {
   std::unique_ptr<Source> read_draft(const Product& product, MemoryBudget& budget) override;
   std::unique_ptr<Source> read(const Product& product, MemoryBudget& budget) override;
 
-  Inheritance inherit(const std::vector<Product>& products, MemoryBudget& budget) override;
+  ResumedWork inherit(const std::vector<Product>& products, MemoryBudget& budget) override;
   std::unique_ptr<Source> find_old_store(std::size_t step, Pattern pattern, const SliceSet& slices,
                                          Bytes room, MemoryBudget& budget) override;
   void remember(const SideOutputs& side_outputs) override;
@@ -66,10 +66,10 @@ class FolderStorage : public Storage {
   bool keep_draft(const Product& product, ResumeState& intact, MemoryBudget& budget);
 
   StorageSetting setting_;
-  Team& team_;
+  Communicator& communicator_;
   /// Results that an attempt with several ranks has begun in the form of a relay.
   std::set<std::string> relayed_;
-  Inheritance inheritance_;
+  ResumedWork resumed_;
   /// For each product, of the slices that are inherited and of those whose sinks have finished, on any rank.
   std::map<std::string, std::uint64_t> checksums_;
   std::vector<KeptStore> old_stores_;

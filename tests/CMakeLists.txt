@@ -53,7 +53,7 @@ target_link_options(faulty_disk PRIVATE -fno-sanitize=all)
 target_compile_definitions(program_tests PRIVATE FAULTY_DISK_LIBRARY="$<TARGET_FILE:faulty_disk>")
 add_dependencies(program_tests faulty_disk)
 sinoflow_tests(scheduling sinoflow::emulated_cuda)
-target_sources(scheduling_tests PRIVATE cluster/thread_wire.cpp)
+target_sources(scheduling_tests PRIVATE cluster/thread_transport.cpp)
 
 # The same tests twice: on the emulated device, and on a card, where they are skipped without one.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS device/*.cpp)

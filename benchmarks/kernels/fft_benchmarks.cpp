@@ -1,8 +1,8 @@
 #include <benchmark/benchmark.h>
 
 #include "benchmarks/kernels/figures.hpp"
-#include "methods/fft/fft_kernels.hpp"
-#include "methods/simd/dispatch.hpp"
+#include "kernels/fft/fft_kernels.hpp"
+#include "kernels/simd/dispatch.hpp"
 #include "runtime/core/arena.hpp"
 #include "runtime/core/buffer.hpp"
 

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "benchmarks/kernels/figures.hpp"
-#include "methods/iterative/host_backend.hpp"
+#include "methods/reconstruct/host_backend.hpp"
 #include "runtime/core/buffer.hpp"
 
 namespace sinoflow::testing {

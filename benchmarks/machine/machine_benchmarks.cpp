@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "benchmarks/machine/peak_kernels.hpp"
-#include "methods/simd/dispatch.hpp"
+#include "kernels/simd/dispatch.hpp"
 #include "runtime/core/buffer.hpp"
 
 namespace sinoflow {

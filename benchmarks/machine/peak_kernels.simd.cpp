@@ -1,6 +1,6 @@
 #include "benchmarks/machine/peak_kernels.hpp"
 
-#include "methods/simd/vector.hpp"
+#include "kernels/simd/vector.hpp"
 
 namespace sinoflow::SINOFLOW_ISA {
 namespace {

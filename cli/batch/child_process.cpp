@@ -12,7 +12,7 @@
 #include <system_error>
 
 #include "cli/signals.hpp"
-#include "formats/descriptor.hpp"
+#include "formats/storage/descriptor.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/stopwatch.hpp"
 

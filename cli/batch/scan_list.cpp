@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "cli/job/scan_name.hpp"
+#include "engine/job/scan_name.hpp"
 #include "runtime/core/hash.hpp"
 
 namespace sinoflow {

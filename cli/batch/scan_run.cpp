@@ -7,13 +7,13 @@
 
 #include "cli/batch/child_process.hpp"
 #include "cli/commands.hpp"
-#include "cli/run/run_folder.hpp"
 #include "cli/signals.hpp"
+#include "engine/run/run_folder.hpp"
 #include "runtime/core/stopwatch.hpp"
+#include "runtime/distributed/communicator.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/host/usage.hpp"
 #include "runtime/pipeline/declared.hpp"
-#include "runtime/ranks/team.hpp"
 
 namespace sinoflow {
 namespace {
@@ -51,17 +51,17 @@ std::optional<double> centre_of_run(const Value& report, const Pipeline& pipelin
 /// time of another, and a report too old to have fingerprints.
 void protect_other_run(const std::filesystem::path& folder, const std::filesystem::path& scan) {
   const Value report = read_report(folder);
-  const std::string mend = "Remove that folder, or use another OUT_DIR.";
+  const std::string hint = "Remove that folder, or use another OUT_DIR.";
   const Value* const earlier = report.find("scan");
   if (std::error_code ignored; earlier != nullptr && earlier->kind() == Value::Kind::text &&
                                std::filesystem::exists(earlier->text(), ignored) &&
                                std::filesystem::exists(scan, ignored) &&
                                !std::filesystem::equivalent(earlier->text(), scan, ignored))
-    throw Error(fmt::format("{} holds a run of another scan, {}", folder.string(), earlier->text()), mend);
+    throw Error(fmt::format("{} holds a run of another scan, {}", folder.string(), earlier->text()), hint);
   const Value* const status = report.find("status");
   if (status != nullptr && status->is_word("completed") && report.find("identity") == nullptr)
     throw Error(folder.string() + " holds a finished run whose report does not say what it was made from",
-                mend);
+                hint);
 }
 
 void note_fault(const Fault& fault, ScanRow& row) {
@@ -88,7 +88,7 @@ ScanRow run_listed_scan(const ListedScan& scan, JobOptions options, const Pipeli
   const Stopwatch watch;
   const std::optional<Fault> fault = in_child_process([&] {
     protect_other_run(folder, scan.path);
-    Team alone;
+    Communicator alone;
     run_command(options, alone);
   });
   const bool has_new_report = file_stamp(folder / report_name) != earlier_report;

@@ -5,8 +5,8 @@
 #include <cstdlib>
 
 #include "runtime/core/error.hpp"
+#include "runtime/distributed/launch.hpp"
 #include "runtime/host/small_files.hpp"
-#include "runtime/ranks/launch.hpp"
 
 namespace sinoflow {
 namespace {
@@ -22,16 +22,16 @@ Shard shard_of_array(std::size_t id) {
   const std::optional<std::size_t> last = array_variable("MAX");
   const std::size_t step = array_variable("STEP").value_or(1);
   const std::size_t count = array_variable("COUNT").value_or(0);
-  const std::string mend =
+  const std::string hint =
       "Use a range, such as --array=0-9. Or give --shard $SLURM_ARRAY_TASK_ID/N, where N counts all shards.";
   if (!first || !last || count == 0)
-    throw Error("SLURM_ARRAY_TASK_ID is set, but not all of its _MIN, _MAX and _COUNT", mend);
+    throw Error("SLURM_ARRAY_TASK_ID is set, but not all of its _MIN, _MAX and _COUNT", hint);
   if (step == 0 || *last != *first + (count - 1) * step || id < *first || id > *last ||
       (id - *first) % step != 0) {
     throw Error(fmt::format("the {} tasks of this SLURM array do not go from {} to {} in steps of {}, so "
                             "task {} cannot tell which scans are its own",
                             count, *first, *last, step, id),
-                mend);
+                hint);
   }
   return {(id - *first) / step, count};
 }

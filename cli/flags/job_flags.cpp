@@ -13,8 +13,8 @@ constexpr const char* hidden = "";
 
 /// Nothing for -1, which stands for the default.
 std::optional<std::size_t> number_or_default(const std::string& word, std::size_t most,
-                                             const std::string& mend) {
-  return word == "-1" ? std::nullopt : std::optional(whole_number(word, 0, most, mend));
+                                             const std::string& hint) {
+  return word == "-1" ? std::nullopt : std::optional(whole_number(word, 0, most, hint));
 }
 
 void add_saving_flags(CLI::App& command, JobOptions& job) {
@@ -85,18 +85,18 @@ void add_device_flags(CLI::App& command, DeviceOptions& device) {
 }
 
 Shard shard_from(const std::string& word) {
-  const std::string mend = "Give I/N, with I counted from 0: three shards are 0/3, 1/3 and 2/3.";
+  const std::string hint = "Give I/N, with I counted from 0: three shards are 0/3, 1/3 and 2/3.";
   const std::size_t stroke = word.find('/');
-  if (stroke == std::string::npos) throw Error("'" + word + "' has no /", mend);
-  const std::size_t count = whole_number(word.substr(stroke + 1), 1, largest_count, mend);
-  return {whole_number(word.substr(0, stroke), 0, count - 1, mend), count};
+  if (stroke == std::string::npos) throw Error("'" + word + "' has no /", hint);
+  const std::size_t count = whole_number(word.substr(stroke + 1), 1, largest_count, hint);
+  return {whole_number(word.substr(0, stroke), 0, count - 1, hint), count};
 }
 
 /// Takes a flag of `run` out of a batch's help, and says why to whoever gives it.
 void refuse_in_batch(CLI::App& command, const std::string& names, const std::string& cause,
-                     const std::string& mend) {
+                     const std::string& hint) {
   command.remove_option(command.get_option(names.substr(0, names.find(','))));
-  add(command, names, "", "", [=](const std::string&) { throw Error(cause, mend); })->group(hidden);
+  add(command, names, "", "", [=](const std::string&) { throw Error(cause, hint); })->group(hidden);
 }
 
 /// Those given to `command` that `other` takes too, each with its values.

@@ -31,12 +31,12 @@ CLI::Option* add(CLI::App& command, const std::string& names, const std::string&
 
 // CLI11's own conversion would read 010 as octal.
 std::size_t whole_number(const std::string& word, std::size_t least, std::size_t most,
-                         const std::string& mend) {
+                         const std::string& hint) {
   std::size_t number = 0;
   const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
   if (error == std::errc() && end == word.data() + word.size() && number >= least && number <= most)
     return number;
-  throw Error(fmt::format("'{}' is not a whole number from {} to {}", word, least, most), mend);
+  throw Error(fmt::format("'{}' is not a whole number from {} to {}", word, least, most), hint);
 }
 
 CLI::Option* add_path(CLI::App& command, const std::string& name, std::filesystem::path& path,

@@ -21,7 +21,7 @@ inline constexpr std::size_t largest_count = 1'000'000'000;
 void naming(const std::string& option, const std::function<void()>& action);
 
 std::size_t whole_number(const std::string& word, std::size_t least, std::size_t most = largest_count,
-                         const std::string& mend = {});
+                         const std::string& hint = {});
 MemoryChoice memory_choice(const std::string& word);
 
 /// An option of one word, for `take` to check and keep.

@@ -4,9 +4,9 @@
 #include <set>
 #include <sstream>
 
-#include "cli/built_in_pipelines.hpp"
 #include "cli/reference/catalogue.hpp"
 #include "cli/reference/command_guide.hpp"
+#include "engine/job/built_in_pipelines.hpp"
 
 namespace sinoflow {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <sstream>
 
-#include "cli/built_in_pipelines.hpp"
 #include "cli/reference/command_guide.hpp"
+#include "engine/job/built_in_pipelines.hpp"
 #include "runtime/core/version.hpp"
 
 namespace sinoflow {

@@ -3,8 +3,8 @@
 
 #include "cli/reference/catalogue.hpp"
 #include "loaders/loader.hpp"
+#include "runtime/core/json.hpp"
 #include "runtime/pipeline/declared.hpp"
-#include "runtime/report/json.hpp"
 
 namespace sinoflow {
 namespace {

@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "formats/compression.hpp"
+#include "formats/codecs/compression.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {

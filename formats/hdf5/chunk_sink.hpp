@@ -2,9 +2,9 @@
 
 #include <memory>
 
-#include "formats/compression.hpp"
+#include "formats/codecs/compression.hpp"
 #include "formats/hdf5/library.hpp"
-#include "formats/write_behind.hpp"
+#include "formats/storage/write_behind.hpp"
 
 namespace sinoflow::hdf5 {
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "formats/numbers.hpp"
+#include "formats/arrays/numbers.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {

@@ -12,7 +12,7 @@
 #include "formats/hdf5/filters.hpp"
 #include "formats/hdf5/item_types.hpp"
 #include "formats/hdf5/linked_files.hpp"
-#include "formats/inputs.hpp"
+#include "formats/storage/inputs.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "formats/chunk_place.hpp"
-#include "formats/filter_chain.hpp"
+#include "formats/arrays/chunk_place.hpp"
+#include "formats/arrays/samples.hpp"
+#include "formats/codecs/filter_chain.hpp"
 #include "formats/hdf5/virtual_mapping.hpp"
-#include "formats/samples.hpp"
 
 namespace sinoflow::hdf5 {
 

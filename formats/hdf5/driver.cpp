@@ -16,7 +16,7 @@
 #endif
 
 #include "formats/hdf5/linked_files.hpp"
-#include "formats/inputs.hpp"
+#include "formats/storage/inputs.hpp"
 
 namespace sinoflow::hdf5 {
 namespace {

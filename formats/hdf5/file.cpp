@@ -110,7 +110,7 @@ Dataset File::open(const std::string& path) const {
   const std::string cause =
       fmt::format("cannot open '{}' in {}: {}", normal_path(path), path_.string(), obstacle.cause);
   if (obstacle.is_unreadable) throw Unreadable(cause);
-  throw Error(cause, obstacle.mend);
+  throw Error(cause, obstacle.hint);
 }
 
 File::Obstacle File::obstacle_on(const std::string& path, int links_left) const {

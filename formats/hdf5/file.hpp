@@ -41,7 +41,7 @@ class File {
  private:
   struct Obstacle {
     std::string cause;
-    std::string mend;
+    std::string hint;
     bool is_unreadable = false;
   };
   Obstacle obstacle_on(const std::string& path, int links_left) const;

@@ -7,9 +7,9 @@
 #include <memory>
 #include <optional>
 
+#include "formats/codecs/plugin_filters.hpp"
 #include "formats/hdf5/dataset.hpp"
 #include "formats/hdf5/library.hpp"
-#include "formats/plugin_filters.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {

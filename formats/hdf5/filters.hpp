@@ -4,8 +4,8 @@
 
 #include <string>
 
-#include "formats/compression.hpp"
-#include "formats/filter_chain.hpp"
+#include "formats/codecs/compression.hpp"
+#include "formats/codecs/filter_chain.hpp"
 
 // HDF5's numbers for the filters, and our decoders in the library's hands. The caller holds the `Lock`.
 

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "formats/arrays/samples.hpp"
 #include "formats/hdf5/library.hpp"
-#include "formats/samples.hpp"
 
 namespace sinoflow::hdf5 {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/arrays/chunks.hpp"
+#include "formats/arrays/chunks.hpp"
 
 namespace sinoflow::hdf5 {
 

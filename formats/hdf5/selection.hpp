@@ -6,7 +6,7 @@
 #include <limits>
 #include <vector>
 
-#include "runtime/arrays/box.hpp"
+#include "formats/arrays/box.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow::hdf5 {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "formats/extent_limit.hpp"
+#include "formats/arrays/extent_limit.hpp"
+#include "formats/codecs/shuffle.hpp"
 #include "formats/hdf5/item_types.hpp"
 #include "formats/hdf5/library.hpp"
-#include "formats/shuffle.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {

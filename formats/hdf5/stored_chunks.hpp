@@ -1,8 +1,8 @@
 #pragma once
 
+#include "formats/arrays/chunks.hpp"
 #include "formats/hdf5/dataset.hpp"
-#include "formats/input_file.hpp"
-#include "runtime/arrays/chunks.hpp"
+#include "formats/storage/input_file.hpp"
 
 namespace sinoflow::hdf5 {
 

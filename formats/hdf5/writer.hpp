@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/chunk_place.hpp"
-#include "formats/compression.hpp"
+#include "formats/arrays/chunk_place.hpp"
+#include "formats/codecs/compression.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow::hdf5 {

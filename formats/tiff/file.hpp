@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/input_file.hpp"
+#include "formats/storage/input_file.hpp"
 
 namespace sinoflow::tiff {
 

@@ -6,9 +6,9 @@
 #include <bit>
 #include <cstring>
 
-#include "formats/compression.hpp"
-#include "formats/samples.hpp"
-#include "formats/shuffle.hpp"
+#include "formats/arrays/samples.hpp"
+#include "formats/codecs/compression.hpp"
+#include "formats/codecs/shuffle.hpp"
 #include "formats/tiff/file.hpp"
 #include "runtime/core/error.hpp"
 

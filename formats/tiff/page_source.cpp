@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/input_file.hpp"
-#include "formats/samples.hpp"
+#include "formats/arrays/samples.hpp"
+#include "formats/storage/input_file.hpp"
 #include "formats/tiff/page_decoder.hpp"
 
 namespace sinoflow::tiff {

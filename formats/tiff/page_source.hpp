@@ -2,8 +2,8 @@
 
 #include <memory>
 
+#include "formats/arrays/chunks.hpp"
 #include "formats/tiff/pages.hpp"
-#include "runtime/arrays/chunks.hpp"
 
 namespace sinoflow::tiff {
 

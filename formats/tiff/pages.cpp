@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "formats/inputs.hpp"
-#include "formats/samples.hpp"
+#include "formats/arrays/samples.hpp"
+#include "formats/storage/inputs.hpp"
 #include "formats/tiff/description.hpp"
 #include "formats/tiff/directory.hpp"
 #include "runtime/core/error.hpp"

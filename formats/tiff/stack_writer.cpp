@@ -13,11 +13,11 @@
 #include <limits>
 #include <mutex>
 
-#include "formats/compression.hpp"
-#include "formats/descriptor.hpp"
-#include "formats/folders/streamed_file.hpp"
+#include "formats/codecs/compression.hpp"
+#include "formats/storage/descriptor.hpp"
+#include "formats/storage/streamed_file.hpp"
+#include "formats/storage/write_behind.hpp"
 #include "formats/tiff/pages.hpp"
-#include "formats/write_behind.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::tiff {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "formats/compression.hpp"
+#include "formats/codecs/compression.hpp"
 
 namespace sinoflow::tiff {
 

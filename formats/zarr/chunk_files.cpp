@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "formats/input_file.hpp"
+#include "formats/storage/input_file.hpp"
 #include "formats/zarr/codec_chain.hpp"
 
 namespace sinoflow::zarr {

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <utility>
 
-#include "formats/compression.hpp"
-#include "formats/float16.hpp"
-#include "formats/input_file.hpp"
+#include "formats/arrays/float16.hpp"
+#include "formats/codecs/compression.hpp"
+#include "formats/storage/input_file.hpp"
 #include "formats/zarr/chunk_files.hpp"
 #include "formats/zarr/codec_chain.hpp"
 #include "formats/zarr/strides.hpp"

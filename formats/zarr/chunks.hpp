@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <memory>
 
-#include "formats/samples.hpp"
+#include "formats/arrays/samples.hpp"
 #include "formats/zarr/metadata.hpp"
 
 namespace sinoflow::zarr {

@@ -7,8 +7,8 @@
 #include <climits>
 #include <cstring>
 
-#include "formats/compression.hpp"
-#include "formats/shuffle.hpp"
+#include "formats/codecs/compression.hpp"
+#include "formats/codecs/shuffle.hpp"
 #include "formats/zarr/delta.hpp"
 #include "runtime/core/error.hpp"
 

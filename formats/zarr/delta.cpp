@@ -6,7 +6,7 @@
 #include <cstring>
 #include <type_traits>
 
-#include "formats/samples.hpp"
+#include "formats/arrays/samples.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::zarr {

@@ -6,7 +6,7 @@
 #include <array>
 #include <numeric>
 
-#include "formats/extent_limit.hpp"
+#include "formats/arrays/extent_limit.hpp"
 #include "formats/zarr/data_type.hpp"
 #include "formats/zarr/document.hpp"
 #include "formats/zarr/fields.hpp"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "runtime/arrays/chunks.hpp"
+#include "formats/arrays/chunks.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow::zarr {

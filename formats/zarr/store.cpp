@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "formats/input_file.hpp"
-#include "formats/inputs.hpp"
+#include "formats/storage/input_file.hpp"
+#include "formats/storage/inputs.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 

@@ -6,10 +6,10 @@
 #include <array>
 #include <cmath>
 
-#include "formats/compression.hpp"
+#include "formats/codecs/compression.hpp"
 #include "formats/zarr/written_metadata.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/report/json.hpp"
+#include "runtime/core/json.hpp"
 
 namespace sinoflow {
 namespace {

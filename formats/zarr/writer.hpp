@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/compression.hpp"
-#include "formats/folders/folder_writer.hpp"
+#include "formats/codecs/compression.hpp"
+#include "formats/storage/folder_writer.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/compression.hpp"
+#include "formats/codecs/compression.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow {

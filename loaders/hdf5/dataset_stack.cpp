@@ -4,9 +4,9 @@
 
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/virtual_gaps.hpp"
-#include "loaders/chunk_frames.hpp"
+#include "loaders/frames/chunk_frames.hpp"
+#include "loaders/frames/written_frames.hpp"
 #include "loaders/hdf5/map_chunks.hpp"
-#include "loaders/written_frames.hpp"
 
 namespace sinoflow {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "formats/hdf5/dataset.hpp"
-#include "loaders/frames.hpp"
-#include "loaders/stored_axes.hpp"
+#include "loaders/frames/frames.hpp"
+#include "loaders/frames/stored_axes.hpp"
 
 namespace sinoflow {
 

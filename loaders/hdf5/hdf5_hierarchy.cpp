@@ -1,10 +1,10 @@
 #include "loaders/hdf5/hdf5_hierarchy.hpp"
 
+#include "formats/arrays/samples.hpp"
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/hdf5/objects.hpp"
-#include "formats/input_file.hpp"
-#include "formats/samples.hpp"
+#include "formats/storage/input_file.hpp"
 #include "loaders/hdf5/dataset_stack.hpp"
 
 namespace sinoflow {

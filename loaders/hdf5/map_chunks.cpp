@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "loaders/stored_axes.hpp"
+#include "loaders/frames/stored_axes.hpp"
 
 namespace sinoflow {
 namespace {

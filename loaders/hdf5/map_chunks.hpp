@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "formats/hdf5/reader.hpp"
-#include "loaders/chunk_map.hpp"
+#include "loaders/frames/chunk_map.hpp"
 
 namespace sinoflow {
 

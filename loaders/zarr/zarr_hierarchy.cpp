@@ -4,10 +4,10 @@
 
 #include <cmath>
 
-#include "formats/numbers.hpp"
+#include "formats/arrays/numbers.hpp"
 #include "formats/zarr/store.hpp"
-#include "loaders/chunk_frames.hpp"
-#include "loaders/stored_axes.hpp"
+#include "loaders/frames/chunk_frames.hpp"
+#include "loaders/frames/stored_axes.hpp"
 
 namespace sinoflow {
 namespace {

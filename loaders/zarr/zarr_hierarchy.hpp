@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loaders/hierarchy/hierarchy.hpp"
+#include "loaders/nexus/hierarchy.hpp"
 
 namespace sinoflow {
 

@@ -11,8 +11,8 @@
 // a run of axes, and each further axis costs two complex multiplications for each bin inside the mask.
 #include "methods/centre/centre_kernels.hpp"
 
+#include "kernels/fft/real_pairs.hpp"
 #include "methods/centre/shifted_line.hpp"
-#include "methods/fft/real_pairs.hpp"
 
 namespace sinoflow {
 namespace SINOFLOW_ISA {

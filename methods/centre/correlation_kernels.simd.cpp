@@ -1,7 +1,7 @@
 #include "methods/centre/correlation_kernels.hpp"
 
+#include "kernels/fft/real_pairs.hpp"
 #include "methods/centre/shifted_line.hpp"
-#include "methods/fft/real_pairs.hpp"
 
 namespace sinoflow {
 namespace SINOFLOW_ISA {

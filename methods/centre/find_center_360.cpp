@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/simd/dispatch.hpp"
 #include "methods/centre/correlation_kernels.hpp"
 #include "methods/centre/dips.hpp"
+#include "methods/centre/half_turn.hpp"
 #include "methods/centre/sampled_sinogram.hpp"
 #include "methods/centre/smoothing.hpp"
-#include "methods/half_turn.hpp"
-#include "methods/shared_parameters.hpp"
-#include "methods/simd/dispatch.hpp"
+#include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {

@@ -4,9 +4,9 @@
 #include <cmath>
 #include <functional>
 
+#include "methods/centre/half_turn.hpp"
 #include "methods/centre/phase_correlation.hpp"
-#include "methods/half_turn.hpp"
-#include "methods/shared_parameters.hpp"
+#include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {

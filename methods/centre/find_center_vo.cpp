@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "methods/centre/half_turn.hpp"
 #include "methods/centre/opposite_views.hpp"
 #include "methods/centre/sampled_sinogram.hpp"
 #include "methods/centre/seam_judge.hpp"
-#include "methods/half_turn.hpp"
-#include "methods/shared_parameters.hpp"
+#include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {

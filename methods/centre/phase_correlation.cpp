@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "methods/simd/dispatch.hpp"
+#include "kernels/simd/dispatch.hpp"
 
 namespace sinoflow {
 namespace {

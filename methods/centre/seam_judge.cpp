@@ -6,8 +6,8 @@
 #include <numeric>
 #include <tuple>
 
+#include "kernels/simd/dispatch.hpp"
 #include "methods/centre/smoothing.hpp"
-#include "methods/simd/dispatch.hpp"
 
 namespace sinoflow {
 namespace {

@@ -1,9 +1,9 @@
 // For *.simd.cpp files alone.
 #pragma once
 
-#include "methods/edges/extension.hpp"
-#include "methods/fft/lane_fft.hpp"
-#include "methods/geometry/b_spline.hpp"
+#include "kernels/borders/extension.hpp"
+#include "kernels/fft/lane_fft.hpp"
+#include "kernels/interpolate/b_spline.hpp"
 
 namespace sinoflow::SINOFLOW_ISA {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numeric>
 
-#include "methods/edges/border.hpp"
-#include "methods/filters/sum_kernels.hpp"
-#include "methods/simd/dispatch.hpp"
+#include "kernels/borders/border.hpp"
+#include "kernels/lines/sum_kernels.hpp"
+#include "kernels/simd/dispatch.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "methods/common/shared_parameters.hpp"
 #include "methods/phase/phase_retrieval.hpp"
-#include "methods/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {

@@ -1,9 +1,9 @@
 // Savu's Paganin filter keeps the magnitude of a complex result. Its two parts are each a real filter.
 #include <numbers>
 
+#include "kernels/simd/dispatch.hpp"
+#include "methods/common/shared_parameters.hpp"
 #include "methods/phase/phase_retrieval.hpp"
-#include "methods/shared_parameters.hpp"
-#include "methods/simd/dispatch.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {

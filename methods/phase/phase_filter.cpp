@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "methods/fft/frequency.hpp"
+#include "kernels/fft/frequency.hpp"
 
 namespace sinoflow {
 namespace {

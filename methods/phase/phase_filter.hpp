@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "methods/edges/padded_axis.hpp"
+#include "kernels/borders/padded_axis.hpp"
 #include "runtime/device/host_and_device.hpp"
 
 namespace sinoflow {

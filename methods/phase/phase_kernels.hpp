@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/fft/fft_plan.hpp"
+#include "kernels/fft/fft_plan.hpp"
 #include "methods/phase/phase_filter.hpp"
 
 namespace sinoflow {

@@ -1,7 +1,7 @@
 #include "methods/phase/phase_kernels.hpp"
 
-#include "methods/fft/real_pairs.hpp"
-#include "methods/simd/logarithm.hpp"
+#include "kernels/fft/real_pairs.hpp"
+#include "kernels/simd/logarithm.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow {

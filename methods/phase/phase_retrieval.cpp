@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "methods/simd/dispatch.hpp"
+#include "kernels/simd/dispatch.hpp"
 
 namespace sinoflow {
 namespace {

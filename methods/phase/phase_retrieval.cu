@@ -2,10 +2,10 @@
 #include <optional>
 #include <vector>
 
-#include "methods/lines/value_maths.hpp"
+#include "kernels/simd/value_maths.hpp"
 #include "methods/phase/phase_filter.hpp"
-#include "runtime/cuda/fft.cuh"
-#include "runtime/cuda/launch.cuh"
+#include "runtime/device/cuda/fft.cuh"
+#include "runtime/device/cuda/launch.cuh"
 #include "runtime/device/device_method.hpp"
 
 namespace sinoflow::cuda {

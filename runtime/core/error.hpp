@@ -8,8 +8,8 @@ namespace sinoflow {
 /// A failure that the user can act on: where and what, and on a line of its own what to do about it.
 class Error : public std::runtime_error {
  public:
-  explicit Error(const std::string& cause, const std::string& mend = {})
-      : std::runtime_error(mend.empty() ? cause : cause + "\n  " + mend) {}
+  explicit Error(const std::string& cause, const std::string& hint = {})
+      : std::runtime_error(hint.empty() ? cause : cause + "\n  " + hint) {}
 
   /// The first line, to be quoted within another message.
   std::string cause() const {
@@ -22,8 +22,8 @@ class Error : public std::runtime_error {
 class ParameterError : public Error {
  public:
   /// `cause` continues the sentence "'NAME' ...", as in "is 4, but must be odd".
-  ParameterError(const std::string& parameter, const std::string& cause, const std::string& mend = {})
-      : Error("'" + parameter + "' " + cause, mend), parameter_(parameter) {}
+  ParameterError(const std::string& parameter, const std::string& cause, const std::string& hint = {})
+      : Error("'" + parameter + "' " + cause, hint), parameter_(parameter) {}
 
   const std::string& parameter() const { return parameter_; }
 

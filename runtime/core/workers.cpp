@@ -51,9 +51,9 @@ void require_threads(std::size_t count) {
 
 using LoopBody = FunctionRef<void(std::size_t, std::size_t)>;
 
-/// `arena` may be null for a crew of one.
-void deal(tbb::task_arena* arena, std::size_t crew, std::size_t tasks, LoopBody task) {
-  if (crew <= 1) {
+/// `arena` may be null for a pool of one.
+void deal(tbb::task_arena* arena, std::size_t pool, std::size_t tasks, LoopBody task) {
+  if (pool <= 1) {
     for (std::size_t index = 0; index < tasks; ++index) task(index, 0);
     return;
   }
@@ -67,18 +67,18 @@ void deal(tbb::task_arena* arena, std::size_t crew, std::size_t tasks, LoopBody 
   const auto work = [&](std::size_t worker) {
     happens_after(&started);
     for (std::size_t seen = 0; (seen = pile.next.load(std::memory_order_relaxed)) < tasks;) {
-      const std::size_t run = std::max<std::size_t>(1, (tasks - seen) / (4 * crew));
+      const std::size_t run = std::max<std::size_t>(1, (tasks - seen) / (4 * pool));
       const std::size_t first = pile.next.fetch_add(run, std::memory_order_relaxed);
       for (std::size_t index = first; index < std::min(first + run, tasks); ++index) task(index, worker);
     }
     happens_before(&ended);
   };
   happens_before(&started);
-  arena->execute([&] { tbb::parallel_for(std::size_t{0}, crew, work, tbb::simple_partitioner()); });
+  arena->execute([&] { tbb::parallel_for(std::size_t{0}, pool, work, tbb::simple_partitioner()); });
   happens_after(&ended);
 }
 
-void deal_and_trace(tbb::task_arena* arena, std::size_t crew, std::size_t tasks, LoopBody task,
+void deal_and_trace(tbb::task_arena* arena, std::size_t pool, std::size_t tasks, LoopBody task,
                     Parallelism& account) {
   struct alignas(cache_line) Times {
     double all = 0;
@@ -87,8 +87,8 @@ void deal_and_trace(tbb::task_arena* arena, std::size_t crew, std::size_t tasks,
   // The caller's own tasks, and its wait for the others, are no serial time.
   Parallelism dropped;
   const LoopTrace pause(&dropped);
-  std::vector<Times> workers(crew);
-  deal(arena, crew, tasks, [&](std::size_t index, std::size_t worker) {
+  std::vector<Times> workers(pool);
+  deal(arena, pool, tasks, [&](std::size_t index, std::size_t worker) {
     const double start = thread_seconds();
     task(index, worker);
     const double seconds = thread_seconds() - start;
@@ -120,15 +120,15 @@ Workers::~Workers() = default;
 
 void Workers::for_each(std::size_t tasks, LoopBody task) {
   tbb::task_arena* const arena = pool_ ? &pool_->arena : nullptr;
-  const std::size_t crew = std::min(count_, tasks);
+  const std::size_t pool = std::min(count_, tasks);
   const auto unless_stopped = [&](std::size_t index, std::size_t worker) {
     if (wants_to_stop_ && wants_to_stop_()) throw Interrupted();
     task(index, worker);
   };
   if (Parallelism* const account = LoopTrace::current_account()) {
-    deal_and_trace(arena, crew, tasks, unless_stopped, *account);
+    deal_and_trace(arena, pool, tasks, unless_stopped, *account);
   } else {
-    deal(arena, crew, tasks, unless_stopped);
+    deal(arena, pool, tasks, unless_stopped);
   }
 }
 

@@ -11,7 +11,7 @@
 
 namespace sinoflow {
 
-struct Census;
+struct ValueCounts;
 
 /// A call to the device has failed. The cause may lie in work that was queued earlier.
 class DeviceError : public Error {
@@ -45,8 +45,8 @@ class Stream {
 
   /// Two blocks of the same slices.
   virtual void convert_to_float(const ConstBlock& input, const Block& output) = 0;
-  /// Makes NaN and infinity 0, and adds what it finds to a census on the device.
-  virtual void zero_non_finite(const Block& block, Census* census) = 0;
+  /// Makes NaN and infinity 0, and adds what it finds to a value_counts on the device.
+  virtual void zero_non_finite(const Block& block, ValueCounts* value_counts) = 0;
 
   virtual std::unique_ptr<Event> record() = 0;
   /// Later work in this stream starts only after `event`. The caller does not wait.

@@ -156,8 +156,8 @@ Parameter& Parameter::one_of(Value::List values) {
   return *this;
 }
 
-Parameter& Parameter::but_not(Value value, std::string mend) {
-  refused_values.emplace_back(std::move(value), std::move(mend));
+Parameter& Parameter::but_not(Value value, std::string hint) {
+  refused_values.emplace_back(std::move(value), std::move(hint));
   return *this;
 }
 
@@ -173,9 +173,9 @@ Parameter& Parameter::referable(std::optional<Reference> usual) {
   return *this;
 }
 
-Parameter& Parameter::unreferable(Reference usual, std::string mend) {
+Parameter& Parameter::unreferable(Reference usual, std::string hint) {
   usual_reference = std::move(usual);
-  instead_of_reference = std::move(mend);
+  instead_of_reference = std::move(hint);
   return *this;
 }
 
@@ -217,9 +217,9 @@ std::string Parameter::allowed() const {
 void Parameter::assign(const Value& value) const {
   if (use == Use::no_effect) return;
   if (use == Use::refused) throw ParameterError(name, "is not supported", help);
-  for (const auto& [refused, mend] : refused_values) {
+  for (const auto& [refused, hint] : refused_values) {
     if (value == refused)
-      throw ParameterError(name, fmt::format("is {}, which is not supported", value.to_yaml()), mend);
+      throw ParameterError(name, fmt::format("is {}, which is not supported", value.to_yaml()), hint);
   }
   const bool is_choice = choices.empty() || std::find(choices.begin(), choices.end(), value) != choices.end();
   if (is_choice && is_within_bounds(*this, value) && store(value)) return;
@@ -271,8 +271,8 @@ void Parameters::add_without_effect(std::string name, std::string why) {
   all_.push_back({.name = std::move(name), .help = std::move(why), .use = Parameter::Use::no_effect});
 }
 
-void Parameters::refuse(std::string name, std::string mend) {
-  all_.push_back({.name = std::move(name), .help = std::move(mend), .use = Parameter::Use::refused});
+void Parameters::refuse(std::string name, std::string hint) {
+  all_.push_back({.name = std::move(name), .help = std::move(hint), .use = Parameter::Use::refused});
 }
 
 const Parameter* Parameters::find(std::string_view name) const {

@@ -72,13 +72,13 @@ struct Parameter {
   Parameter& above(double bound);
   Parameter& at_most(double bound);
   Parameter& one_of(Value::List values);
-  Parameter& but_not(Value value, std::string mend);
+  Parameter& but_not(Value value, std::string hint);
   Parameter& required(Value example_value);
   /// The value may be a side output. It is then unknown while planning, when the member has its default:
   /// the method's needs and footprint must not depend on it.
   Parameter& referable(std::optional<Reference> usual = std::nullopt);
   /// Refuses the usual reference too, which leaving the parameter out would stand for.
-  Parameter& unreferable(Reference usual, std::string mend);
+  Parameter& unreferable(Reference usual, std::string hint);
   Parameter& formerly(std::string name_then, std::string advice);
   Parameter& computed_when_null(Provider by);
   /// Whatever its value, where the boolean parameter `flag` is true.
@@ -115,7 +115,7 @@ class Parameters {
   void add_without_effect(std::string name, std::string why);
 
   /// A parameter that we know of and cannot honour. `mend` says what to do instead.
-  void refuse(std::string name, std::string mend);
+  void refuse(std::string name, std::string hint);
 
   const std::deque<Parameter>& all() const { return all_; }
   const Parameter* find(std::string_view name) const;

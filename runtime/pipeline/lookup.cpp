@@ -28,7 +28,7 @@ std::vector<std::string> modules_with(const std::string& method, const Registry&
                  [&](const MethodName& name) { return name.method == method; });
 }
 
-std::string mend_for_unknown(const MethodName& unknown, const Registry& registry) {
+std::string hint_for_unknown(const MethodName& unknown, const Registry& registry) {
   for (const auto& [name, nearest_method, difference] : left_out_methods()) {
     if (name.method.empty() ? name.module != unknown.module : name.method != unknown.method) continue;
     return fmt::format("sinoflow leaves {} out. The nearest is '{}', of {}, which {}.",
@@ -68,7 +68,7 @@ const MethodEntry& look_up_method(const WrittenStep& step, const Registry& regis
                 fmt::format("Its module_path is {}.", listed(modules, "or")));
   }
   throw Error(fmt::format("{}there is no method '{}' in '{}'", place, method, module),
-              mend_for_unknown(step.name, registry));
+              hint_for_unknown(step.name, registry));
 }
 
 void expect_loader(const WrittenStep& step) {

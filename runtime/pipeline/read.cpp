@@ -22,8 +22,8 @@ namespace {
 /// Refuses, at any depth, the templates' placeholder and references where none can stand.
 void check_placeholders(const std::string& method, const std::string& key, const Value& value,
                         bool may_refer) {
-  const auto fault = [&](std::string_view cause, const std::string& mend) {
-    return Error(fmt::format("{}{}: '{}' {}", value.where.prefix(), method, key, cause), mend);
+  const auto fault = [&](std::string_view cause, const std::string& hint) {
+    return Error(fmt::format("{}{}: '{}' {}", value.where.prefix(), method, key, cause), hint);
   };
   if (value.is_word("REQUIRED"))
     throw fault("is still REQUIRED", "Put a value in place of the template's word.");

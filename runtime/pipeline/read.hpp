@@ -10,7 +10,7 @@
 namespace sinoflow {
 
 /// Reads a pipeline, YAML or JSON, and checks all that needs no scan, but for the loader's parameters.
-/// Throws Error, with the place and a mend. `file_name` is for messages. The registry outlives the pipeline.
+/// Throws Error, with the place and a hint. `file_name` is for messages. The registry outlives the pipeline.
 Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry,
                         std::span<const Override> overrides = {});
 

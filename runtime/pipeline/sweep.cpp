@@ -92,10 +92,10 @@ Value::List values_of_sweep(const Value& sweep) {
 
 void check_sweepable(const WrittenStep& written, const MethodEntry& entry, const Parameter& parameter,
                      const Location& where) {
-  const auto refusal = [&](const std::string& cause, const std::string& mend) {
+  const auto refusal = [&](const std::string& cause, const std::string& hint) {
     return Error(fmt::format("{}{}: '{}' cannot be swept, since {}", where.prefix(), written.name.method,
                              parameter.name, cause),
-                 mend);
+                 hint);
   };
   if (!entry.about.side_outputs.empty())
     throw refusal("the method has side outputs", "Sweep the parameter of a later step that takes them.");

@@ -25,9 +25,9 @@ std::string shortened(const Value& value) {
   return cut == std::string::npos ? text : text.substr(0, cut) + " ...";
 }
 
-Error wrong_kind(std::string_view key, const Value& value, std::string_view right, const std::string& mend) {
+Error wrong_kind(std::string_view key, const Value& value, std::string_view right, const std::string& hint) {
   return Error(
-      fmt::format("{}'{}' is {}, but must be {}", value.where.prefix(), key, shortened(value), right), mend);
+      fmt::format("{}'{}' is {}, but must be {}", value.where.prefix(), key, shortened(value), right), hint);
 }
 
 /// Release 1 keyed each step by its module, and that by its method.

@@ -270,7 +270,7 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
   } catch (const YAML::Exception& error) {
     const Location where = location_of(error.mark, file_name);
     throw Error(fmt::format("{}this is not valid YAML: {}", where.prefix(), error.msg),
-                lines.mend_for(where));
+                lines.hint_for(where));
   }
 
   YamlDocument document = std::move(builder).take();

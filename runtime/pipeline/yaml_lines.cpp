@@ -107,7 +107,7 @@ void YamlLines::check_spacing() const {
   }
 }
 
-std::string YamlLines::mend_for(const Location& where) const {
+std::string YamlLines::hint_for(const Location& where) const {
   const auto index = static_cast<std::size_t>(where.line - 1);
   const std::string_view line = index < lines_.size() ? lines_[index] : std::string_view();
   if (contains(line, "${{") && line.find_first_of("[{") < line.find("${{")) {

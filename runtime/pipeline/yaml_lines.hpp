@@ -25,7 +25,7 @@ class YamlLines {
   void check_spacing() const;
 
   /// What to do about a syntax error that the parser met at `where`.
-  std::string mend_for(const Location& where) const;
+  std::string hint_for(const Location& where) const;
 
  private:
   std::string file_name_;

@@ -7,7 +7,7 @@
 #include "runtime/plan/device_model.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
-#include "runtime/plan/sketch_plan.hpp"
+#include "runtime/plan/thumbnail_plan.hpp"
 
 namespace sinoflow {
 namespace {
@@ -231,7 +231,7 @@ Bytes allowance_for(const Plan& plan, const Resources& resources) {
     if (step.kind == StepKind::line && !step.step->saved_as) continue;
     lists += allowance_per_angle_and_step * std::max(step.input.shape.angles, step.input.shape.rows);
   }
-  return resources.library_allowance + lists + sketch_bytes(plan) + plan.workers * allowance_per_worker;
+  return resources.library_allowance + lists + thumbnail_bytes(plan) + plan.workers * allowance_per_worker;
 }
 
 void fit_to_budget(Plan& plan, const Resources& resources) { Fitter(plan, resources).fit(); }

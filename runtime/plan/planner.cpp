@@ -12,7 +12,7 @@
 #include "runtime/plan/reference_plan.hpp"
 #include "runtime/plan/review.hpp"
 #include "runtime/plan/shares.hpp"
-#include "runtime/plan/sketch_plan.hpp"
+#include "runtime/plan/thumbnail_plan.hpp"
 
 namespace sinoflow {
 namespace {
@@ -133,20 +133,20 @@ Summit summit_of(const Plan& plan) {
 
 [[noreturn]] void refuse_budget(const Plan& plan, const Resources& resources) {
   Summit summit = summit_of(plan);
-  summit.leases.add("the report's pictures", sketch_bytes(plan));
-  summit.leases.add("program and libraries", allowance_for(plan, resources) - sketch_bytes(plan));
+  summit.leases.add("the report's pictures", thumbnail_bytes(plan));
+  summit.leases.add("program and libraries", allowance_for(plan, resources) - thumbnail_bytes(plan));
   if (summit.leases.total() < resources.opening_peak) {
     summit = {"While the scan is opened", {{{"its tables, and the libraries", resources.opening_peak}}}};
   }
   const std::string cause =
       fmt::format("this pipeline needs {}, but {} {}\n  {}:{}", format_size_above(plan.least, plan.budget),
                   resources.memory_origin, format_size(plan.budget), summit.title, itemised(summit.leases));
-  std::string mend =
+  std::string hint =
       fmt::format("The least that will do is --max-memory {}. Or crop the scan with the loader's 'preview'.",
                   size_as_flag(plan.least));
   if (summit.leases.held_by(stores_owner) > 0)
-    mend += "\n  The scratch folder is in memory; with --reslice-dir on a disk, the stores can go there.";
-  throw Error(cause, mend);
+    hint += "\n  The scratch folder is in memory; with --reslice-dir on a disk, the stores can go there.";
+  throw Error(cause, hint);
 }
 
 Bytes disk_for(const Output& output, const Trace& trace, Pattern pattern, bool relays_results) {

@@ -1,4 +1,4 @@
-#include "runtime/ranks/node_share.hpp"
+#include "runtime/distributed/node_share.hpp"
 
 #include <gmock/gmock.h>
 

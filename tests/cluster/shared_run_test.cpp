@@ -3,11 +3,11 @@
 
 #include <mutex>
 
+#include "runtime/execute/task_runner.hpp"
 #include "runtime/plan/planner.hpp"
-#include "runtime/run/task_runner.hpp"
+#include "stores/checkpoint/work_folder.hpp"
 #include "stores/folder_storage.hpp"
-#include "stores/resume/work_folder.hpp"
-#include "tests/cluster/thread_wire.hpp"
+#include "tests/cluster/thread_transport.hpp"
 #include "tests/runtime/toy_methods.hpp"
 #include "tests/support/plain_run.hpp"
 #include "tests/support/read_volume.hpp"
@@ -22,7 +22,7 @@ using ::testing::ElementsAre;
 using ::testing::Gt;
 using ::testing::HasSubstr;
 
-class Countdown : public Journal {
+class Countdown : public RunObserver {
  public:
   explicit Countdown(std::size_t blocks) : blocks_(blocks) {}
 
@@ -75,26 +75,28 @@ class SharedRun {
     Result result{std::vector<std::string>(how.ranks),
                   std::vector<RunRecord>(how.ranks),
                   {damage.begin(), damage.end()}};
-    on_ranks(how.ranks, [&](Team& team) {
+    on_ranks(how.ranks, [&](Communicator& communicator) {
       const Plan plan = make_plan(pipeline, scan.layout(), resources);
       MemoryBudget budget(plan.peak_leased);
-      Countdown journal(team.rank() == how.stopper ? how.blocks : SIZE_MAX);
+      Countdown observer(communicator.rank() == how.stopper ? how.blocks : SIZE_MAX);
       FolderStorage storage({.results = setting,
-                             .earlier = team.leads() ? earlier : std::nullopt,
-                             .warn = [&](const std::string& line) { journal.warn(line); },
+                             .earlier = communicator.is_root() ? earlier : std::nullopt,
+                             .warn = [&](const std::string& line) { observer.warn(line); },
                              .seconds_between_checkpoints = 100},
-                            team);
-      std::string& ending = result.endings[team.rank()];
+                            communicator);
+      std::string& ending = result.endings[communicator.rank()];
       try {
-        TaskRunner(plan, scan, storage, budget, journal, result.records[team.rank()], nullptr, &team).run();
+        TaskRunner(plan, scan, storage, budget, observer, result.records[communicator.rank()], nullptr,
+                   &communicator)
+            .run();
       } catch (const std::exception& error) {
         ending = error.what();
         storage.save();
         storage.trim_scratch();
       }
-      EXPECT_TRUE(team.part("", ending.empty() ? std::nullopt : std::optional(60.0)));
+      EXPECT_TRUE(communicator.part("", ending.empty() ? std::nullopt : std::optional(60.0)));
       if (!ending.empty()) how.after_stopping(storage);
-      if (team.leads()) result.warnings.merge(journal.warnings);
+      if (communicator.is_root()) result.warnings.merge(observer.warnings);
     });
     return result;
   }

@@ -1,4 +1,4 @@
-#include "formats/compression.hpp"
+#include "formats/codecs/compression.hpp"
 
 #include <gtest/gtest.h>
 

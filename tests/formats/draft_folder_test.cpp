@@ -1,4 +1,4 @@
-#include "formats/folders/draft_folder.hpp"
+#include "formats/storage/draft_folder.hpp"
 
 #include "tests/support/expect_error.hpp"
 #include "tests/support/temporary_folder.hpp"

@@ -2,7 +2,7 @@
 // The first bytes choose the filters, the sample's size, the chunk's length and bitshuffle's block.
 #include <algorithm>
 
-#include "formats/plugin_filters.hpp"
+#include "formats/codecs/plugin_filters.hpp"
 #include "runtime/core/error.hpp"
 
 using namespace sinoflow;

@@ -1,4 +1,4 @@
-#include "loaders/frame_source.hpp"
+#include "loaders/frames/frame_source.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "loaders/gatherer.hpp"
+#include "loaders/frames/gatherer.hpp"
 
 #include <fcntl.h>
 #include <gtest/gtest.h>

@@ -4,7 +4,7 @@
 #include <fstream>
 #include <random>
 
-#include "formats/descriptor.hpp"
+#include "formats/storage/descriptor.hpp"
 #include "tests/loaders/loading.hpp"
 
 namespace sinoflow::testing {

@@ -1,4 +1,4 @@
-#include "loaders/phantom.hpp"
+#include "loaders/phantom/phantom.hpp"
 
 #include <cmath>
 

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "formats/tiff/page_source.hpp"
-#include "loaders/tiff/tiff_scan.hpp"
+#include "loaders/images/tiff_scan.hpp"
 #include "tests/loaders/loading.hpp"
 
 namespace sinoflow::testing {

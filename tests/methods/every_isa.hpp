@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "methods/simd/dispatch.hpp"
+#include "kernels/simd/dispatch.hpp"
 
 namespace sinoflow::testing {
 

@@ -3,7 +3,7 @@
 #include <complex>
 #include <random>
 
-#include "methods/fft/fft_kernels.hpp"
+#include "kernels/fft/fft_kernels.hpp"
 #include "runtime/core/arena.hpp"
 #include "runtime/core/buffer.hpp"
 #include "tests/methods/every_isa.hpp"

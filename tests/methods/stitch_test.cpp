@@ -2,8 +2,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "runtime/execute/task_runner.hpp"
 #include "runtime/plan/planner.hpp"
-#include "runtime/run/task_runner.hpp"
 #include "tests/methods/every_isa.hpp"
 #include "tests/support/array_storage.hpp"
 #include "tests/support/expect_error.hpp"
@@ -207,9 +207,9 @@ class StitchingPipeline : public ::testing::Test {
     warnings = pipeline.warnings;
     warnings.insert(warnings.end(), plan.warnings.begin(), plan.warnings.end());
     MemoryBudget budget(1_GiB);
-    Journal journal;
+    RunObserver observer;
     RunRecord record;
-    TaskRunner(plan, scan, storage, budget, journal, record).run();
+    TaskRunner(plan, scan, storage, budget, observer, record).run();
     return storage.results.at(pipeline.steps.back().saved_as.value());
   }
 

@@ -1,5 +1,5 @@
-#include "cli/job/preflight.hpp"
 #include "cli/progress.hpp"
+#include "engine/job/preflight.hpp"
 #include "runtime/host/sizes.hpp"
 #include "tests/program/workbench.hpp"
 #include "tests/support/expect_error.hpp"

@@ -1,7 +1,7 @@
 #include "loaders/loader.hpp"
+#include "runtime/execute/task_runner.hpp"
 #include "runtime/host/usage.hpp"
 #include "runtime/plan/planner.hpp"
-#include "runtime/run/task_runner.hpp"
 #include "stores/folder_storage.hpp"
 #include "tests/program/workbench.hpp"
 
@@ -28,12 +28,12 @@ TEST_F(ManyRuns, InOneProcessLeakNeitherMemoryNorFilesNorThreads) {
     if (is_roomy) resources.max_memory = 1_GiB;
     const Plan planned = make_plan(steps, opened->layout(), resources);
     ASSERT_EQ(planned.scratch_disk == 0, is_roomy);
-    Team alone;
+    Communicator alone;
     FolderStorage storage({.results = {folder.path(), planned.scan.volume.shape}}, alone);
     MemoryBudget budget(planned.peak_leased);
-    Journal journal;
+    RunObserver observer;
     RunRecord record;
-    TaskRunner runner(planned, *opened, storage, budget, journal, record);
+    TaskRunner runner(planned, *opened, storage, budget, observer, record);
 
     runner.run();
 

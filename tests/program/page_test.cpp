@@ -1,5 +1,5 @@
 // What report.html says after each kind of ending. tests/interop looks at its pictures.
-#include "cli/page/markup.hpp"
+#include "engine/report/markup.hpp"
 #include "tests/program/faulty_bench.hpp"
 
 namespace sinoflow::testing {

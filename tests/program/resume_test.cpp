@@ -6,12 +6,12 @@
 #include <fstream>
 #include <thread>
 
-#include "cli/run/run_identity.hpp"
+#include "engine/run/run_identity.hpp"
 #include "formats/hdf5/file.hpp"
+#include "kernels/simd/dispatch.hpp"
 #include "loaders/loader.hpp"
-#include "methods/simd/dispatch.hpp"
 #include "runtime/core/hash.hpp"
-#include "runtime/report/json.hpp"
+#include "runtime/core/json.hpp"
 #include "tests/program/faulty_bench.hpp"
 #include "tests/support/expect_error.hpp"
 

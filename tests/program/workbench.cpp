@@ -1,6 +1,6 @@
 #include "tests/program/workbench.hpp"
 
-#include "runtime/report/json.hpp"
+#include "runtime/core/json.hpp"
 #include "tests/support/read_volume.hpp"
 
 namespace sinoflow::testing {

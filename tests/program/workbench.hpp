@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "loaders/phantom.hpp"
+#include "loaders/phantom/phantom.hpp"
 #include "runtime/core/value.hpp"
 #include "tests/program/process.hpp"
 #include "tests/program/steps.hpp"

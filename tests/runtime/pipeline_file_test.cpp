@@ -116,8 +116,8 @@ std::string refusal(const std::string& text) {
   return error_of([&] { parse(text); });
 }
 
-auto says(const std::string& start, const std::string& mend) {
-  return AllOf(StartsWith(start), HasSubstr(mend));
+auto says(const std::string& start, const std::string& hint) {
+  return AllOf(StartsWith(start), HasSubstr(hint));
 }
 
 /// "step:side_output" for each linked argument.

@@ -1,4 +1,4 @@
-#include "runtime/run/task_runner.hpp"
+#include "runtime/execute/task_runner.hpp"
 
 #include <gmock/gmock.h>
 
@@ -20,7 +20,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
-class RecordingJournal : public Journal {
+class RecordingObserver : public RunObserver {
  public:
   void warn(const std::string& message) override { warnings.push_back(message); }
   void progress(std::size_t done, std::size_t /*slices*/) override { slices_done = done; }
@@ -70,8 +70,8 @@ class Runner : public ::testing::Test {
     plan = make_plan(pipeline, scan.layout(), resources);
     scan.slices_read.clear();
     storage.results.clear();
-    journal.warnings.clear();
-    TaskRunner(plan, scan, storage, budget, journal, record).run();
+    observer.warnings.clear();
+    TaskRunner(plan, scan, storage, budget, observer, record).run();
   }
 
   /// What the steps give one by one on the whole volume.
@@ -87,7 +87,7 @@ class Runner : public ::testing::Test {
   Plan plan;
   MemoryBudget budget{1_GiB};
   ArrayStorage storage;
-  RecordingJournal journal;
+  RecordingObserver observer;
   RunRecord record;
 };
 
@@ -218,18 +218,18 @@ TEST_F(Runner, MakesNanAndInfinityZeroAndSaysSoOnce) {
        toy("shift", by_value_of("p"))});
 
   EXPECT_EQ(storage.results.at("a-toy-invert.h5")(2, 30, 4), 0);
-  EXPECT_THAT(journal.warnings, ElementsAre(HasSubstr("invert: 2 of its values came out as NaN")));
+  EXPECT_THAT(observer.warnings, ElementsAre(HasSubstr("invert: 2 of its values came out as NaN")));
 }
 
 TEST_F(Runner, WarnsWhereHalfOfAStepsValuesAreZeros) {
   scan.data =
       Array(scan.data.shape(), DType::u16, [](auto, auto, std::size_t column) { return column < 5 ? 7 : 9; });
   run({toy("shift", "by: -7", saved)});
-  EXPECT_THAT(journal.warnings, ElementsAre(HasSubstr("shift: 50% of its values are zeros")));
+  EXPECT_THAT(observer.warnings, ElementsAre(HasSubstr("shift: 50% of its values are zeros")));
 
   scan.data.set(12, 36, 0, 8);
   run({toy("shift", "by: -7", saved)});
-  EXPECT_THAT(journal.warnings, IsEmpty());
+  EXPECT_THAT(observer.warnings, IsEmpty());
 }
 
 TEST_F(Runner, PassesOnAFailureOfTheSource) {
@@ -260,9 +260,9 @@ TEST_F(Runner, PassesOnAFailureOfTheSinkAtAnyBlock) {
 }
 
 TEST_F(Runner, StopsWhenAskedTo) {
-  journal.stop_at = 8;
+  observer.stop_at = 8;
   EXPECT_THROW(run({toy("accumulate", "", saved)}), Interrupted);
-  EXPECT_EQ(journal.slices_done, 8);
+  EXPECT_EQ(observer.slices_done, 8);
   expect_nothing_left();
 }
 

@@ -7,7 +7,7 @@
 #include "runtime/core/loop_trace.hpp"
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/core/workers.hpp"
-#include "runtime/run/channel.hpp"
+#include "runtime/execute/channel.hpp"
 #include "tests/support/expect_error.hpp"
 
 namespace sinoflow::testing {

@@ -6,11 +6,11 @@
 #include <random>
 #include <thread>
 
-#include "runtime/core/census.hpp"
+#include "runtime/core/value_counts.hpp"
+#include "runtime/execute/task_runner.hpp"
 #include "runtime/plan/device_model.hpp"
 #include "runtime/plan/planner.hpp"
-#include "runtime/run/task_runner.hpp"
-#include "tests/cluster/thread_wire.hpp"
+#include "tests/cluster/thread_transport.hpp"
 #include "tests/emulator/control.hpp"
 #include "tests/program/steps.hpp"
 #include "tests/support/array_storage.hpp"
@@ -40,9 +40,9 @@ class DeviceRun : public ::testing::Test {
     plan = make_plan(pipeline, scan.layout(), resources);
     MemoryBudget device_budget(plan.device_peak);
     DeviceSide gpu{test_device(), device_budget};
-    Journal journal;
+    RunObserver observer;
     storage.results.clear();
-    TaskRunner(plan, scan, storage, budget, journal, record, &gpu).run();
+    TaskRunner(plan, scan, storage, budget, observer, record, &gpu).run();
   }
 
   void expect_plain_results() {
@@ -68,7 +68,7 @@ TEST_F(DeviceRun, RawCountsGoUpOnceAndSlicesComeDownOnceThroughThePinnedRings) {
   // The rest is the methods' tables and counters.
   const Leases leases = device_leases(plan.sections[0], plan.trace);
   EXPECT_LE(counts.uploaded_unpinned, leases.total() - leases.held_by("blocks") - leases.held_by("scratch"));
-  EXPECT_LE(counts.downloaded_unpinned, plan.trace.size() * sizeof(Census));
+  EXPECT_LE(counts.downloaded_unpinned, plan.trace.size() * sizeof(ValueCounts));
   const PassPlan& pass = *plan.sections[0].pass;
   EXPECT_LE(counts.peak_pinned,
             2 * (Buffer::cost(reading_block_bytes(pass)) + Buffer::cost(writing_block_bytes(pass))));
@@ -152,18 +152,18 @@ TEST_F(DeviceRun, RanksCountEachValueOnceThoughHalosAreMadeTwice) {
   resources.ranks = 3;
   plan = make_plan(pipeline, scan.layout(), resources);
 
-  on_ranks(resources.ranks, [&](Team& team) {
-    struct : Journal {
+  on_ranks(resources.ranks, [&](Communicator& communicator) {
+    struct : RunObserver {
       void warn(const std::string& message) override { warnings.push_back(message); }
       std::vector<std::string> warnings;
-    } journal;
+    } observer;
     MemoryBudget device_budget(plan.device_peak);
     DeviceSide gpu{test_device(), device_budget};
     RunRecord own;
-    TaskRunner(plan, scan, storage, budget, journal, own, &gpu, &team).run();
+    TaskRunner(plan, scan, storage, budget, observer, own, &gpu, &communicator).run();
     EXPECT_THAT(own.ran_on_device, ::testing::Each(true));
-    EXPECT_THAT(journal.warnings, ElementsAre(HasSubstr("data_checker: 81 of its values came out as NaN"),
-                                              HasSubstr(": 60% of the values end on upper_bound")));
+    EXPECT_THAT(observer.warnings, ElementsAre(HasSubstr("data_checker: 81 of its values came out as NaN"),
+                                               HasSubstr(": 60% of the values end on upper_bound")));
   });
 }
 

@@ -1,4 +1,4 @@
-#include "stores/band_store.hpp"
+#include "stores/scratch/band_store.hpp"
 
 #include <gmock/gmock.h>
 #include <hdf5.h>

@@ -1,5 +1,5 @@
 // The values and the metadata are checked with zarr-python, in tests/interop.
-#include "formats/folders/draft_folder.hpp"
+#include "formats/storage/draft_folder.hpp"
 #include "formats/zarr/writer.hpp"
 #include "runtime/method/exporter.hpp"
 #include "tests/stores/through_store.hpp"

@@ -1,4 +1,4 @@
-#include "stores/saved_result.hpp"
+#include "stores/results/saved_result.hpp"
 
 #include <gmock/gmock.h>
 

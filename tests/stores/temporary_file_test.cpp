@@ -1,10 +1,10 @@
-#include "stores/temporary_file.hpp"
+#include "formats/storage/temporary_file.hpp"
 
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "stores/scratch_file.hpp"
+#include "stores/scratch/scratch_file.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/temporary_folder.hpp"
 

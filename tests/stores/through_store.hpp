@@ -4,7 +4,7 @@
 
 #include "runtime/core/buffer.hpp"
 #include "runtime/core/streams.hpp"
-#include "stores/result_files.hpp"
+#include "stores/results/result_files.hpp"
 #include "tests/support/array.hpp"
 
 namespace sinoflow::testing {

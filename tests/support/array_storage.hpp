@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "runtime/run/storage.hpp"
+#include "runtime/execute/storage.hpp"
 #include "tests/support/array_scan.hpp"
 
 namespace sinoflow::testing {

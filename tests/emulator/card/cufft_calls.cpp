@@ -6,7 +6,7 @@
 #include <array>
 #include <complex>
 
-#include "runtime/cuda/cufft_library.cuh"
+#include "runtime/device/cuda/cufft_library.cuh"
 #include "tests/emulator/card/driver.hpp"
 
 using namespace sinoflow;

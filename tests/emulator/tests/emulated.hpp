@@ -6,7 +6,7 @@
 #include <numeric>
 #include <vector>
 
-#include "runtime/cuda/launch.cuh"
+#include "runtime/device/cuda/launch.cuh"
 #include "runtime/device/device_buffer.hpp"
 #include "tests/emulator/control.hpp"
 

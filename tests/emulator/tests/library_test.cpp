@@ -3,8 +3,8 @@
 
 #include <complex>
 
-#include "runtime/cuda/fft.cuh"
-#include "runtime/cuda/thrust.cuh"
+#include "runtime/device/cuda/fft.cuh"
+#include "runtime/device/cuda/thrust.cuh"
 #include "tests/emulator/tests/emulated.hpp"
 
 namespace sinoflow::emulator {

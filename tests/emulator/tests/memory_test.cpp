@@ -1,6 +1,6 @@
 #include <sys/mman.h>
 
-#include "runtime/cuda/thrust.cuh"
+#include "runtime/device/cuda/thrust.cuh"
 #include "tests/emulator/card/sanitizer.hpp"
 #include "tests/emulator/tests/emulated.hpp"
 

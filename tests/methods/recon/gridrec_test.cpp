@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "methods/recon/ramp_filters.hpp"
+#include "kernels/projectors/ramp_filters.hpp"
 #include "tests/methods/every_isa.hpp"
 #include "tests/methods/recon/recon_reference.hpp"
 #include "tests/support/expect_error.hpp"

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "methods/iterative/host_backend.hpp"
+#include "methods/reconstruct/host_backend.hpp"
 #include "tests/methods/every_isa.hpp"
 #include "tests/methods/recon/plain_projectors.hpp"
 #include "tests/methods/recon/recon_reference.hpp"

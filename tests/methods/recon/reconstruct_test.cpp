@@ -2,7 +2,7 @@
 // which has the true scale too.
 #include <random>
 
-#include "methods/recon/angle_weights.hpp"
+#include "kernels/projectors/angle_weights.hpp"
 #include "tests/methods/recon/ellipse_phantom.hpp"
 #include "tests/methods/recon/recon_reference.hpp"
 #include "tests/support/expect_error.hpp"

@@ -1,0 +1,64 @@
+#include "engine/job/process_resources.hpp"
+
+#include <algorithm>
+
+#include "runtime/distributed/launch.hpp"
+#include "runtime/host/limits.hpp"
+#include "runtime/host/usage.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// The program with Debian's libraries, at the end of a run. It is fixed so that plans are the same each
+/// time. A sanitized build starts at about 140 MiB, and could otherwise fall on either side of a step.
+#ifdef SINOFLOW_SANITIZED
+constexpr Bytes usual_allowance = 192_MiB;
+#else
+constexpr Bytes usual_allowance = 32_MiB;
+#endif
+/// What a run adds to a started program: code that is paged in, threads, and small allocations. Debian's
+/// build starts at 19 MiB, which must stay well clear of the first step.
+constexpr Bytes growth_while_running = 8_MiB;
+/// What is measured is rounded up to this, so that it seldom differs from run to run.
+constexpr Bytes allowance_step = 16_MiB;
+
+Bytes mpi_allowance(std::size_t processes) {
+  constexpr Bytes while_running = 4_MiB;
+  // Mostly memory that is shared with the others of a node, of which there are seldom more than this.
+  constexpr Bytes for_each_rank = 256_KiB;
+  constexpr std::size_t most_ranks_on_node = 256;
+  return std::max(allowance_step, round_up(resident_from_starting_mpi(), allowance_step)) + while_running +
+         for_each_rank * std::min(processes, most_ranks_on_node);
+}
+
+}  // namespace
+
+Bytes library_allowance(const Opening& opening, Bytes counted) {
+  // What opening holds is left out of the resident size, which would otherwise be near a step for some scans.
+  constexpr Bytes held_by_usual_opening = 2_MiB;
+  const Bytes uncounted = opening.held - std::min(opening.held, counted + held_by_usual_opening);
+  const Bytes started = resident_bytes();
+  const Bytes program = started - std::min(started, counted + uncounted);
+  return std::max(usual_allowance, round_up(program + growth_while_running, allowance_step)) +
+         round_up(uncounted, 1_MiB);
+}
+
+Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads,
+                            const Opening& opening, Bytes counted, std::size_t processes) {
+  // The program is measured without MPI, so that `plan`, which does not start that, finds what a run does.
+  const Bytes started_mpi = processes > 1 ? resident_from_starting_mpi() : 0;
+  const Bytes for_mpi = processes > 1 ? mpi_allowance(processes) : 0;
+  Resources resources{
+      .threads = threads_within_ulimit(threads ? *threads : usable_cores()),
+      .library_allowance = library_allowance({opening.held + started_mpi}, counted + started_mpi) + for_mpi,
+      .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi};
+  if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;
+  if (max_memory.kind == MemoryChoice::Kind::available) {
+    const MemoryLimit limit = available_memory();
+    resources.max_memory = limit.bytes;
+    resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
+  }
+  return resources;
+}
+
+}  // namespace sinoflow

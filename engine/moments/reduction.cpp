@@ -1,0 +1,110 @@
+#include "engine/moments/reduction.hpp"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+
+#include "engine/moments/chunk_window.hpp"
+
+namespace sinoflow::moments {
+namespace {
+
+class Reduction {
+ public:
+  Reduction(const Operands& operands, const Schedule& schedule, MemoryBudget& budget,
+            const ProgressRange& progress)
+      : operands_(operands),
+        schedule_(schedule),
+        progress_(progress),
+        workers_(schedule.workers),
+        accumulators_(budget, operands.arrays.size(), product(schedule.tile)),
+        pool_(budget, "decoding", workers_, decoder_needs(operands), schedule.decoders),
+        strips_(budget, "strips", schedule.workers * strip_bytes(operands)) {
+    for (const auto& array : operands.arrays) windows_.emplace_back(*array, operands.axis, schedule, budget);
+    // Kernels read the padding of a strip too.
+    std::ranges::fill(strips_.as<double>(), 0.0);
+  }
+
+  std::vector<std::size_t> run(ResultSink results) {
+    progress_.report(0);
+    Box::whole(operands_.face()).for_each_piece(schedule_.block, [&](const Box& block) {
+      block.for_each_piece(schedule_.tile, [&](const Box& tile) {
+        reduce_tile(tile);
+        accumulators_.deliver(tile.count(), [&](const Moment& moment, std::span<const double> values) {
+          results(moment, tile, values);
+        });
+      });
+    });
+    std::vector<std::size_t> absent(windows_.size());
+    std::ranges::transform(windows_, absent.begin(), &ChunkWindow::absent_chunks);
+    return absent;
+  }
+
+ private:
+  void reduce_tile(const Box& tile) {
+    for (ChunkWindow& window : windows_) window.start(tile);
+    positions_ = tile.count();
+    strip_width_ =
+        std::min(round_up(divide_up(positions_, workers_.count()), SampleRows::group), widest_strip);
+    const std::size_t length = operands_.length();
+    for (std::size_t begin = 0; begin < length; begin += schedule_.stretch) {
+      const Range rows{begin, std::min(begin + schedule_.stretch, length)};
+      if (begin == 0 || !schedule_.looks_ahead) work(rows.end, {});
+      work(schedule_.looks_ahead ? std::min(rows.end + schedule_.stretch, length) : rows.end, rows);
+      values_done_ += rows.size() * positions_;
+      progress_.report(static_cast<double>(values_done_) / static_cast<double>(product(operands_.extent())));
+    }
+  }
+
+  /// Decodes the chunks up to `decoded_end` and adds up `rows`, which were decoded before.
+  void work(std::size_t decoded_end, Range rows) {
+    std::vector<std::size_t> first_chunk{0};
+    for (ChunkWindow& window : windows_)
+      first_chunk.push_back(first_chunk.back() + window.extend_to(decoded_end));
+    const auto decode = [&](std::size_t chunk, const Workspace& workspace) {
+      const std::size_t array = std::ranges::upper_bound(first_chunk, chunk) - first_chunk.begin() - 1;
+      windows_[array].decode(chunk - first_chunk[array], workspace.scratch);
+    };
+    const auto add = [&](std::size_t strip, std::size_t worker) {
+      double* const spare = strips_.as<double>().data() + worker * (strip_bytes(operands_) / sizeof(double));
+      add_strip({strip * strip_width_, std::min((strip + 1) * strip_width_, positions_)}, rows, spare);
+    };
+    pool_.for_each(first_chunk.back(), decode,
+                   SideTasks{rows.empty() ? 0 : divide_up(positions_, strip_width_), add});
+  }
+
+  void add_strip(Range strip, Range rows, double* spare) {
+    std::array<Samples, most_arrays> samples{};
+    for (std::size_t row = rows.begin; row < rows.end; row += SampleRows::most_rows) {
+      const Range batch{row, std::min(row + SampleRows::most_rows, rows.end)};
+      for (std::size_t array = 0; array < windows_.size(); ++array)
+        samples[array] =
+            windows_[array].samples(strip, batch, spare + array * SampleRows::most_rows * strip_stride);
+      accumulators_.add(strip.begin, {batch.size(), strip.size(), row}, samples);
+    }
+    if (rows.end == operands_.length()) accumulators_.finish(strip, rows.end);
+  }
+
+  const Operands& operands_;
+  const Schedule& schedule_;
+  ProgressRange progress_;
+  Workers workers_;
+  Accumulators accumulators_;
+  ChunkPool pool_;
+  Buffer strips_;
+  std::deque<ChunkWindow> windows_;
+
+  /// Of the tile at hand.
+  std::size_t positions_ = 0;
+  std::size_t strip_width_ = 0;
+  std::size_t values_done_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::size_t> reduce(const Operands& operands, const Schedule& schedule, MemoryBudget& budget,
+                                ResultSink results, const ProgressRange& progress) {
+  return Reduction(operands, schedule, budget, progress).run(results);
+}
+
+}  // namespace sinoflow::moments

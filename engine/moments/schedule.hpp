@@ -1,0 +1,42 @@
+#pragma once
+
+#include "engine/moments/operands.hpp"
+#include "formats/arrays/chunk_pool.hpp"
+
+namespace sinoflow::moments {
+
+/// How the work is divided. Positions are reduced a tile at a time, and the axis a stretch at a time.
+struct Schedule {
+  /// The positions whose chunks are held together. It has 1 for the axis.
+  Extent block;
+  /// The positions that have accumulators. It is the block, unless memory is too short for that.
+  Extent tile;
+  std::size_t stretch = 1;
+  /// Whether the next stretch is decoded while one is added up.
+  bool looks_ahead = false;
+  /// Threads that may decode, and threads in all.
+  std::size_t decoders = 1;
+  std::size_t workers = 1;
+};
+
+/// The positions that a thread adds up at a time, and the distance between their rows in its memory. That is
+/// no power of two, so that the rows do not compete for the same lines of the cache.
+inline constexpr std::size_t widest_strip = 1024;
+inline constexpr std::size_t strip_stride = widest_strip + 8;
+
+/// How many chunks of one array are held, along each axis.
+Extent chunks_held(const ChunkSource& array, std::size_t axis, const Schedule& schedule);
+Bytes slot_bytes(const ChunkSource& array);
+WorkspaceNeeds decoder_needs(const Operands& operands);
+/// Of one worker.
+Bytes strip_bytes(const Operands& operands);
+
+Bytes leased_bytes(const Operands& operands, const Schedule& schedule);
+
+Schedule smallest_schedule(const Operands& operands, std::size_t threads);
+/// The smallest in which no chunk is read twice.
+Schedule single_reading_schedule(const Operands& operands, std::size_t threads);
+/// It takes no more of `leasable` than makes it faster. The smallest must fit.
+Schedule fit_schedule(const Operands& operands, std::size_t threads, Bytes leasable);
+
+}  // namespace sinoflow::moments

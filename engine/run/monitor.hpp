@@ -1,0 +1,40 @@
+#pragma once
+
+#include <fstream>
+#include <mutex>
+#include <optional>
+
+#include "cli/options.hpp"
+#include "engine/run/scaling_table.hpp"
+#include "formats/storage/temporary_file.hpp"
+#include "runtime/execute/run_observer.hpp"
+
+namespace sinoflow {
+
+/// The timings that `--monitor` asks for.
+class Monitor {
+ public:
+  /// Throws Error where their place cannot be written.
+  Monitor(const JobOptions& options, const Plan& plan, const std::filesystem::path& run_folder);
+
+  /// Any thread may call it.
+  void add(std::size_t section, const Timing& timing);
+  /// Null without a summary, and the run is then not traced.
+  Parallelism* account_for(std::size_t section, const TracedPart& part);
+  /// Writes the summary, and then the rows.
+  void write(const RunRecord& record, double seconds);
+
+ private:
+  std::string summary(const RunRecord& record, double seconds) const;
+
+  JobOptions options_;
+  const Plan& plan_;
+  std::ofstream output_;
+  std::vector<SectionParallelism> parallelism_;
+  /// The rows wait on the disk: there may be millions.
+  std::optional<TemporaryFile> rows_file_;
+  std::fstream rows_;
+  std::mutex mutex_;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "cli/fault.hpp"
+#include "engine/report/run_report.hpp"
+#include "runtime/distributed/communicator.hpp"
+
+namespace sinoflow {
+
+/// How a run has gone on one rank.
+struct RankResult {
+  RankSummary summary;
+  std::optional<Fault> fault;
+  std::vector<std::string> warnings;
+  /// What it keeps for a resume, outside the run folder.
+  Bytes kept_bytes = 0;
+};
+
+/// Of this process, so far.
+RankSummary summary_of_process(std::size_t slices);
+
+/// How a run has gone on all.
+struct Outcome {
+  std::vector<RankSummary> ranks;
+  /// The first error, or else the first signal.
+  std::optional<Fault> fault;
+  std::vector<std::string> warnings;
+  Bytes kept_bytes = 0;
+  /// False where some rank did not come in time. This rank's own rank_result is then all that is known.
+  bool is_agreed = true;
+};
+
+/// What this rank has after a signal, to stop in order.
+double seconds_to_stop(const Communicator& communicator);
+
+/// Every rank's last exchange with the others.
+Outcome part_from(Communicator& communicator, const RankResult& own);
+
+}  // namespace sinoflow

@@ -1,0 +1,253 @@
+#include "engine/run/run.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <fstream>
+
+#include "cli/progress.hpp"
+#include "cli/shell_word.hpp"
+#include "cli/signals.hpp"
+#include "engine/report/plan_report.hpp"
+#include "kernels/simd/dispatch.hpp"
+#include "runtime/core/json.hpp"
+#include "runtime/core/version.hpp"
+#include "runtime/core/wording.hpp"
+#include "runtime/execute/task_runner.hpp"
+#include "runtime/host/disk.hpp"
+#include "runtime/host/sizes.hpp"
+
+namespace sinoflow {
+namespace {
+
+RunLog::Mode log_mode(const JobOptions& options, const Communicator& communicator) {
+  return !communicator.is_root() ? RunLog::Mode::silent
+         : options.resume        ? RunLog::Mode::continued
+                                 : RunLog::Mode::fresh;
+}
+
+std::string what_is_kept(const JobOptions& options, const std::filesystem::path& folder, Bytes elsewhere) {
+  const std::string name = options.output_folder_name.value_or(folder.filename());
+  return fmt::format(
+      "{} of unfinished files are kept. To go on, run {}{}.",
+      format_size(space_taken(folder / unfinished_folder) + elsewhere),
+      options.is_in_batch() ? "the batch again"
+                            : "again with --output-folder-name " + shell_word(name) + " --resume",
+      has_dated_name(folder) ? "; any other run into " + options.out_dir.string() + " clears them" : "");
+}
+
+std::string stopping_line(const JobOptions& options, int signal, const std::filesystem::path& folder,
+                          Bytes kept_elsewhere) {
+  return fmt::format("Stopped by a signal ({}). {}", strsignal(signal),
+                     what_is_kept(options, folder, kept_elsewhere));
+}
+
+void remove_page(const std::filesystem::path& folder) {
+  std::error_code ignored;
+  std::filesystem::remove(folder / page_name, ignored);
+}
+
+}  // namespace
+
+Run::Run(const JobOptions& options, const Job& job, const RunSetup& setup, Communicator& communicator,
+         Stopwatch watch)
+    : options_(options),
+      job_(job),
+      setup_(setup),
+      plan_(setup.plan()),
+      communicator_(communicator),
+      watch_(watch),
+      timeline_(watch),
+      thumbnails_(plan_),
+      copy_(job, options, setup.path(), read_report(setup.path())),
+      monitor_(communicator.is_root() ? options : JobOptions(), plan_, setup.path()),
+      log_(plan_, setup.path(), log_mode(options, communicator), monitor_, timeline_),
+      storage_(storage_setting(), communicator) {}
+
+StorageSetting Run::storage_setting() {
+  return {.results = {setup_.path(), plan_.scan.volume.shape, job_.saved_format()},
+          .scratch_folder = options_.reslice_dir,
+          .identity = setup_.identity().as_value(),
+          .earlier = setup_.folder() ? setup_.folder()->earlier() : std::nullopt,
+          .warnings =
+              [this] {
+                const std::span found = std::span(log_.warnings()).subspan(opening_warnings_);
+                return std::vector(found.begin(), found.end());
+              },
+          .warn = [this](const std::string& line) { log_.warn(line); }};
+}
+
+void Run::compute() {
+  defer_signals();
+  introduce();
+  start_deadline();
+  if (communicator_.is_root()) {
+    // So that the report of an earlier run in this folder cannot pass for this one's.
+    remove_page(setup_.path());
+    copy_.write();
+    report(summary(RunStatus::running), record_);
+    report_as_page(summary(RunStatus::running));
+  }
+  MemoryBudget budget(plan_.peak_leased);
+  MemoryBudget device_budget(plan_.device_peak);
+  std::optional<DeviceSide> gpu;
+  if (Device* const device = setup_.device().device()) gpu.emplace(DeviceSide{*device, device_budget});
+  TaskRunner(plan_, job_.scan(), storage_, budget, log_, record_, gpu ? &*gpu : nullptr, &communicator_)
+      .run(thumbnails_);
+}
+
+void Run::introduce() {
+  const Shape& shape = plan_.scan.volume.shape;
+  log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), options_.scan.string(),
+                       counted(shape.angles, "projection"), shape.rows, shape.columns));
+  if (plan_.sweep) log_.say(sweep_as_text(plan_));
+  log_.say(setup_.device().description());
+  log_.say(fmt::format("Planned{}: {} of a budget of {}, on {} ({})",
+                       plan_.ranks > 1 ? fmt::format(" for each of {} ranks", plan_.ranks) : "",
+                       format_size(plan_.peak), format_size(plan_.budget), counted(plan_.workers, "thread"),
+                       name_of(active_isa())));
+  log_.note("The plan:\n" + plan_as_text(plan_));
+  if (!setup_.folder()) return;
+  const RunFolder& folder = *setup_.folder();
+  for (const auto* warnings : {&setup_.device().warnings(), &plan_.warnings, &folder.warnings()}) {
+    for (const std::string& warning : *warnings) log_.warn(warning);
+  }
+  opening_warnings_ = log_.warnings().size();
+  if (!folder.earlier()) return;
+  log_.say("Resuming from what an earlier attempt has left.");
+  for (const std::string& warning : folder.earlier()->warnings) log_.warn(warning);
+}
+
+// The other threads may be anywhere by then, so it uses nothing that they change.
+void Run::start_deadline() {
+  deadline_ = start_signal_deadline(
+      seconds_to_stop(communicator_), [this, last = summary(RunStatus::interrupted)]() mutable {
+        const std::lock_guard lock(closing_);
+        if (!communicator_.is_root() || has_last_report_) return;
+        const std::string line = stopping_line(options_, pending_signal(), setup_.path(), 0);
+        for (const char* name : {"user.log", "debug.log"})
+          std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
+        std::fputs((line + "\n").c_str(), stderr);
+        last.seconds = watch_.seconds();
+        last.ranks = {summary_of_process(0)};
+        try {
+          report(last, {});
+          write_page(setup_.path() / page_name, {plan_, last, job_.pipeline_copy(), line});
+        } catch (const Error& error) {
+          std::fprintf(stderr, "warning: %s\n", error.what());
+        }
+      });
+}
+
+RankResult Run::take_leave(const std::optional<Fault>& fault) {
+  RankResult rank_result{.fault = fault};
+  const bool was_stopped = fault && fault->message.empty();
+  try {
+    if (was_stopped) storage_.save();
+  } catch (const Error& error) {
+    log_.warn(error.cause());
+  }
+  storage_.come_to_rest();
+  if (was_stopped || (fault && options_.resume)) rank_result.kept_bytes = storage_.trim_scratch();
+  rank_result.summary = summary_of_process(record_.slices);
+  if (!communicator_.is_root()) rank_result.warnings = log_.warnings();
+  return rank_result;
+}
+
+void Run::close(const Outcome& outcome) {
+  const std::optional<Fault>& fault = outcome.fault;
+  if (fault && (fault->signal != 0 || options_.resume)) storage_.leave_scratch();
+  if (!setup_.folder()) return;
+  for (const std::string& warning : outcome.warnings) log_.warn(warning);
+  const std::lock_guard lock(closing_);
+  has_last_report_ = true;
+  if (fault) return close_unfinished(outcome, *fault);
+
+  const RunSummary completed = summary(RunStatus::completed, outcome.ranks);
+  try {
+    report(completed, record_);
+  } catch (const Error&) {
+    close_unfinished(outcome, current_fault());
+    throw;
+  }
+  report_as_page(completed);
+  if (record_.resumed_slices > 0)
+    log_.say(counted(record_.resumed_slices, "slice") + " had been done before.");
+  log_.say(fmt::format("Finished in {}, with a peak of {}. The results are in {}",
+                       format_duration(completed.seconds), format_size(completed.measured_peak()),
+                       setup_.path().string()));
+  if (std::error_code ignored; std::filesystem::exists(setup_.path() / page_name, ignored))
+    log_.say("For pictures, open " + (setup_.path() / page_name).string());
+  clear_unfinished();
+  monitor_.write(record_, watch_.seconds());
+}
+
+void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
+  RunSummary last = summary(fault.signal != 0 ? RunStatus::interrupted : RunStatus::failed, outcome.ranks);
+  last.error = fault.message;
+  std::string stopping;
+  try {
+    if (fault.signal != 0) {
+      stopping = stopping_line(options_, fault.signal, setup_.path(), outcome.kept_bytes);
+      log_.say(stopping);
+    } else {
+      // First, as that may make room for the report.
+      if (!options_.resume && outcome.is_agreed) clear_unfinished();
+      log_.record_error(fault.message);
+      if (options_.resume) log_.say(what_is_kept(options_, setup_.path(), outcome.kept_bytes));
+    }
+    report(last, record_);
+  } catch (const Error& second) {
+    // On a full disk, say. The first failure is the one to pass on, and no report is better than a false one.
+    log_.warn(second.what());
+    std::error_code ignored;
+    std::filesystem::remove(setup_.path() / report_name, ignored);
+  }
+  report_as_page(last, stopping);
+}
+
+void Run::clear_unfinished() {
+  try {
+    setup_.folder().value().clear_unfinished();
+  } catch (const Error& error) {
+    log_.warn(error.cause());  // It changes nothing of the outcome, and the next run clears the rest.
+  }
+}
+
+std::filesystem::path Run::pipeline_file() const {
+  return job_.text().origin == PipelineText::Origin::file ? job_.text().name : copy_.path();
+}
+
+RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const {
+  const Device* const device = setup_.device().device();
+  if (ranks.empty()) ranks.push_back(summary_of_process(record_.slices));
+  return {.status = status,
+          .scan = std::filesystem::absolute(options_.scan),
+          .pipeline = std::filesystem::absolute(pipeline_file()),
+          .gpu = device == nullptr ? "" : device->name(),
+          .seconds = watch_.seconds(),
+          .identity = setup_.identity().as_value(),
+          .ranks = std::move(ranks),
+          .warnings = log_.warnings()};
+}
+
+void Run::report(const RunSummary& summary, const RunRecord& record) const {
+  Value::Map entries = run_report(plan_, record, summary).map();
+  entries.push_back({"pipeline_copy", copy_.as_value()});
+  write_whole_file(setup_.path() / report_name, to_json(std::move(entries)));
+}
+
+void Run::report_as_page(const RunSummary& summary, const std::string& stopping_line) {
+  PageContents contents{plan_, summary, job_.pipeline_copy(), stopping_line};
+  if (summary.status != RunStatus::running)
+    contents.findings.emplace(Findings{record_, thumbnails_, timeline_});
+  timeline_.read_memory();
+  try {
+    write_page(setup_.path() / page_name, contents);
+  } catch (const Error& error) {
+    remove_page(setup_.path());
+    log_.warn(fmt::format("there is no {}: {}", page_name, error.cause()));
+  }
+}
+
+}  // namespace sinoflow

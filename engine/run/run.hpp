@@ -1,0 +1,63 @@
+#pragma once
+
+#include <mutex>
+
+#include "engine/report/page.hpp"
+#include "engine/run/monitor.hpp"
+#include "engine/run/rank_results.hpp"
+#include "engine/run/run_log.hpp"
+#include "engine/run/run_setup.hpp"
+#include "stores/folder_storage.hpp"
+
+namespace sinoflow {
+
+/// One rank's part in a planned run, from the first line of the log to the report.
+class Run {
+ public:
+  /// `watch` was started with the program.
+  Run(const JobOptions& options, const Job& job, const RunSetup& setup, Communicator& communicator,
+      Stopwatch watch);
+
+  void compute();
+  /// After `compute`, however that has ended. Where the run was stopped, it first records what is on the
+  /// disk.
+  RankResult take_leave(const std::optional<Fault>& fault);
+  /// Keeps or clears what is unfinished, and writes the last line and the report.
+  void close(const Outcome& outcome);
+
+ private:
+  StorageSetting storage_setting();
+  void introduce();
+  void start_deadline();
+  void close_unfinished(const Outcome& outcome, const Fault& fault);
+  void clear_unfinished();
+  /// The user's file, or where there is none, the copy.
+  std::filesystem::path pipeline_file() const;
+  RunSummary summary(RunStatus status, std::vector<RankSummary> ranks = {}) const;
+  void report(const RunSummary& summary, const RunRecord& record) const;
+  /// A failure is only a warning, and leaves no page.
+  void report_as_page(const RunSummary& summary, const std::string& stopping_line = {});
+
+  const JobOptions& options_;
+  const Job& job_;
+  const RunSetup& setup_;
+  const Plan& plan_;
+  Communicator& communicator_;
+  Stopwatch watch_;
+  /// Held while the last report is written, so that the deadline does not cut that short.
+  std::mutex closing_;
+  bool has_last_report_ = false;
+  /// Before the storage, whose files may take long to remove.
+  std::jthread deadline_;
+  Timeline timeline_;
+  Thumbnails thumbnails_;
+  PipelineCopy copy_;
+  Monitor monitor_;
+  RunLog log_;
+  /// Those of the log's warnings that every attempt finds for itself.
+  std::size_t opening_warnings_ = 0;
+  RunRecord record_;
+  FolderStorage storage_;
+};
+
+}  // namespace sinoflow

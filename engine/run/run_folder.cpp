@@ -1,0 +1,152 @@
+#include "engine/run/run_folder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ctime>
+
+#include "cli/progress.hpp"
+#include "formats/storage/draft_folder.hpp"
+#include "formats/storage/temporary_file.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/core/json.hpp"
+#include "runtime/core/version.hpp"
+#include "runtime/host/disk.hpp"
+#include "runtime/host/small_files.hpp"
+#include "stores/checkpoint/work_folder.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr const char* dated_format = "%d-%m-%Y_%H_%M_%S_output";
+
+/// Its scratch files may lie in another folder.
+void clear_unfinished_in(const std::filesystem::path& work_folder) {
+  std::vector<std::string> unheard;
+  std::optional<ResumeState> state;
+  try {
+    state = read_resume_state(work_folder, unheard);
+  } catch (const Error&) {
+    state.reset();  // That of a later release can still be cleared.
+  }
+  clear_work_folder(work_folder);
+  std::error_code ignored;
+  for (const KeptStore& store : state.value_or(ResumeState{}).stores)
+    std::filesystem::remove(store.file.path, ignored);
+}
+
+void clear_if_abandoned(const std::filesystem::path& run_folder) {
+  try {
+    if (!RunLock::has_no_foreign_pulse(run_folder)) return;
+    const RunLock lock(run_folder);
+    clear_unfinished_in(run_folder / unfinished_folder);
+  } catch (const Error&) {
+    return;  // A live run has it, or it is another user's.
+  }
+}
+
+bool has_status(const Value& report, std::string_view word) {
+  const Value* const status = report.find("status");
+  return status != nullptr && status->is_word(word);
+}
+
+}  // namespace
+
+RunFolder::RunFolder(const JobOptions& options)
+    : options_(options),
+      path_(options.out_dir / options.output_folder_name.value_or(present_time(dated_format))) {
+  if (std::error_code ignored; !options.output_folder_name || !std::filesystem::is_directory(path_, ignored))
+    return;
+  lock_.emplace(path_);
+  if (!options.resume) return;
+  report_ = read_report(path_);
+  if (!is_finished()) earlier_ = read_resume_state(work_folder(), warnings_);
+  if (earlier_ && earlier_->sinoflow_version != version()) {
+    warnings_.push_back(
+        fmt::format("sinoflow {} began this run, and the last bits of its slices may differ from ours",
+                    earlier_->sinoflow_version));
+  }
+}
+
+void RunFolder::require_same_run(const RunIdentity& identity) const {
+  if (earlier_) return identity.require_unchanged(earlier_->identity, path_, options_);
+  // A failed run that has left nothing is often tried again with a mended pipeline.
+  const Value* const reported = report_.find("identity");
+  if (reported != nullptr && !has_status(report_, "failed"))
+    identity.require_unchanged(*reported, path_, options_);
+}
+
+bool RunFolder::is_finished() const {
+  const Value* const results = report_.find("results");
+  if (!has_status(report_, "completed") || report_.find("identity") == nullptr || results == nullptr ||
+      results->kind() != Value::Kind::list)
+    return false;
+  return std::ranges::all_of(results->list(), [this](const Value& name) {
+    std::error_code ignored;
+    return name.kind() == Value::Kind::text && std::filesystem::exists(path_ / name.text(), ignored);
+  });
+}
+
+Bytes RunFolder::reusable_bytes() const {
+  Bytes total = lock_ ? space_taken(work_folder()) : 0;
+  if (!earlier_) return total;
+  for (const auto& [name, stamp] : earlier_->published) total += space_taken(path_ / name);
+  return total;
+}
+
+Bytes RunFolder::reusable_scratch_bytes() const {
+  Bytes total = 0;
+  if (!earlier_ || !options_.reslice_dir) return total;
+  for (const KeptStore& store : earlier_->stores)
+    total += space_taken(*options_.reslice_dir / store.file.path.filename());
+  return total;
+}
+
+void RunFolder::clear_leftovers() const {
+  sweep_temporary_files(path_, earlier_ ? scratch_names(*earlier_) : std::set<std::string>());
+  sweep_draft_folders(path_, std::chrono::hours(0));
+  // Each scan of a batch would look into the folders of all the others.
+  if (options_.is_in_batch()) return;
+  std::error_code ignored;
+  for (const auto& other : std::filesystem::directory_iterator(options_.out_dir, ignored)) {
+    if (!std::filesystem::exists(other.path() / report_name, ignored) ||
+        std::filesystem::equivalent(other, path_, ignored))
+      continue;
+    sweep_temporary_files(other);
+    // A run on another node may be writing there, with a lock that this node cannot see.
+    sweep_draft_folders(other, std::chrono::hours(24));
+    if (has_dated_name(other) && std::filesystem::exists(other.path() / unfinished_folder, ignored))
+      clear_if_abandoned(other);
+  }
+}
+
+void RunFolder::create() {
+  const std::filesystem::path first_choice = path_;
+  for (int number = 2; !create_output_folder(path_) && !options_.output_folder_name; ++number)
+    path_ = fmt::format("{}_{}", first_choice.string(), number);
+  if (!lock_) lock_.emplace(path_);
+  if (!earlier_) clear_unfinished();
+}
+
+void RunFolder::clear_unfinished() const { clear_unfinished_in(work_folder()); }
+
+bool create_output_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  const bool is_new = std::filesystem::create_directories(folder, error);
+  if (error)
+    throw Error(fmt::format("cannot create {}: {}", folder.string(), error.message()),
+                "Use another OUT_DIR.");
+  return is_new;
+}
+
+bool has_dated_name(const std::filesystem::path& folder) {
+  const std::string name = folder.filename();
+  std::tm ignored{};
+  return strptime(name.c_str(), dated_format, &ignored) != nullptr;
+}
+
+Value read_report(const std::filesystem::path& run_folder) {
+  return from_json(read_small_file(run_folder / report_name)).value_or(Value());
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,157 @@
+#include "engine/run/run_identity.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "formats/storage/inputs.hpp"
+#include "kernels/simd/dispatch.hpp"
+#include "loaders/loader.hpp"
+#include "loaders/scan_format.hpp"
+#include "methods/centre/turn.hpp"
+#include "runtime/core/hash.hpp"
+#include "runtime/core/wording.hpp"
+#include "runtime/host/disk.hpp"
+#include "runtime/pipeline/declared.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// The order of a map's keys means nothing.
+Value with_sorted_keys(const Value& value) {
+  if (value.kind() != Value::Kind::map) return value;
+  Value::Map entries = value.map();
+  for (Value::Entry& entry : entries) entry.value = with_sorted_keys(entry.value);
+  std::ranges::sort(entries, {}, &Value::Entry::key);
+  return entries;
+}
+
+/// A file that a step names counts too: the pipeline has its parameters in place of its path.
+Value meaning_of(const Argument& argument) {
+  if (argument.link) return Value::List{argument.link->step, argument.link->side_output};
+  return argument.value;
+}
+
+/// On half a turn our centre search is HTTomo's. Stored runs of the built-in pipelines may name either.
+std::string module_of(const MethodName& name, const Angles& angles) {
+  const bool is_httomos =
+      name == MethodName{"sinoflow.methods", "find_center_vo"} && !Turn(angles).goes_past_half();
+  return is_httomos ? "httomolibgpu.recon.rotation" : name.module;
+}
+
+// Defaults are left out of these two. So the run folder's copy of the pipeline means the same, and so does
+// the pipeline in a release that has more parameters.
+
+Value meaning_of_loader(const Value& parameters) {
+  const Value defaults = check_loader({});
+  Value::Map given = parameters.map();
+  std::erase_if(given, [&](const Value::Entry& entry) {
+    const Value* const usual = defaults.find(entry.key);
+    return usual != nullptr && *usual == entry.value;
+  });
+  return with_sorted_keys(given);
+}
+
+Value meaning_of(const Step& step, const Angles& angles) {
+  Value::Map arguments;
+  const Declared declared(*step.entry);
+  for (const Parameter& parameter : declared.parameters.all()) {
+    const Argument* const given = find_argument(step, parameter.name);
+    if (given == nullptr ||
+        (!given->link && parameter.use == Parameter::Use::optional && given->value == parameter.fallback))
+      continue;
+    arguments.push_back({parameter.name, meaning_of(*given)});
+  }
+  return Value::List{module_of(step.name, angles), step.name.method, step.saved_as.value_or(""),
+                     with_sorted_keys(arguments)};
+}
+
+}  // namespace
+
+Value RunIdentity::as_value() const {
+  Value::Map value{{"scan", scan}, {"pipeline", pipeline}, {"back_end", back_end}};
+  if (!corrections.empty()) value.push_back({"corrections", corrections});
+  return value;
+}
+
+void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem::path& folder,
+                                    const JobOptions& options) const {
+  const auto then = [&](const char* key) {
+    const Value* const value = earlier.find(key);
+    return value != nullptr && value->kind() == Value::Kind::text ? value->text() : "unknown";
+  };
+  const auto refusal = [&](const std::string& cause, const std::string& hint) {
+    return Error(fmt::format("cannot resume {}: {}", folder.string(), cause),
+                 hint + (options.is_in_batch() ? " Or remove that folder, or use another OUT_DIR."
+                                               : " Or leave --resume out, to start again."));
+  };
+  if (then("scan") != scan) {
+    throw refusal("the scan has changed: its files have other names, sizes or times",
+                  "Give the same scan; 'cp -p' keeps the times of a copy.");
+  }
+  if (then("pipeline") != pipeline) {
+    throw refusal(
+        "the pipeline has changed, or a file that it names, or a flag that says what is loaded or saved",
+        "The folder has a copy of the earlier one.");
+  }
+  if (!corrections.empty() && then("corrections") != corrections) {
+    throw refusal(
+        fmt::format("its slices are wrong: an earlier release made them without the scan's {}", corrections),
+        "Use another --output-folder-name.");
+  }
+  if (!back_end.empty() && then("back_end") != back_end) {
+    throw refusal(fmt::format("the back end has changed from {} to {}", then("back_end"), back_end),
+                  "Choose the earlier one with --device and SINOFLOW_ISA.");
+  }
+}
+
+std::string scan_fingerprint(const JobOptions& options) {
+  std::uint64_t sum = 0;
+  const auto add = [&](const std::filesystem::path& file) {
+    sum += stable_hash(fmt::format("{} {}", file.filename().string(), file_stamp(file).value_or(0)));
+  };
+  for_each_input(add);
+  // Its chunks are files that have not been opened yet.
+  if (std::error_code ignored; format_of(options.scan, "scan") == ScanFormat::zarr) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(options.scan, ignored)) {
+      if (entry.is_regular_file(ignored)) add(entry.path());
+    }
+  }
+  return fmt::format("{:016x}", sum);
+}
+
+std::string pipeline_fingerprint(const Job& job, const JobOptions& options) {
+  const Range subset = options.continuous_scan_subset.value_or(Range{});
+  Value::List parts{meaning_of_loader(job.pipeline().loader), subset.begin, subset.end,
+                    options.frames_per_chunk.value_or(1), options.compress_intermediate};
+  const Angles& angles = job.scan().layout().volume.angles;
+  for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step, angles));
+  if (const std::optional<Sweep>& sweep = job.pipeline().sweep) parts.emplace_back(sweep->parameter);
+  return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
+}
+
+std::string corrections_in(const Job& job) {
+  const ScanLayout& scan = job.scan().layout();
+  std::vector<std::string> names = scan.corrections;
+  if (scan.volume.exposure_ratio > noticeable_exposure_ratio &&
+      std::ranges::count(job.pipeline().steps, MethodName{"sinoflow.methods", "flat_field"}, &Step::name) > 0)
+    names.emplace_back("exposures");
+
+  return listed(names, "and");
+}
+
+std::string back_end_of(const Plan& plan, const DeviceChoice& device) {
+  std::vector<std::string> on_device;
+  for (std::size_t index = 0; index < plan.sections.size(); ++index) {
+    const SectionPlan& section = plan.sections[index];
+    if ((section.pass && section.pass->uses_device()) ||
+        std::ranges::any_of(section.probes, &PassPlan::uses_device))
+      on_device.push_back(std::to_string(index + 1));
+  }
+  std::string host = fmt::format("the CPU with {}", name_of(active_isa()));
+  if (on_device.empty()) return host;
+  return fmt::format("{} and, in section {}, the {}", host, listed(on_device, "and"),
+                     device.device()->name());
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,85 @@
+#include "engine/run/run_log.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/progress.hpp"
+#include "cli/signals.hpp"
+#include "engine/report/plan_report.hpp"
+#include "runtime/core/warnings.hpp"
+#include "runtime/host/sizes.hpp"
+
+namespace sinoflow {
+
+RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor,
+               Timeline& timeline)
+    : plan_(plan), is_silent_(mode == Mode::silent), monitor_(monitor), timeline_(timeline) {
+  if (is_silent_) return;
+  const std::ios::openmode opening = mode == Mode::continued ? std::ios::app : std::ios::trunc;
+  user_.open(run_folder / "user.log", opening);
+  debug_.open(run_folder / "debug.log", opening);
+  if (!user_ || !debug_)
+    throw Error("cannot write the logs in " + run_folder.string(), "Use a folder that you may write to.");
+}
+
+void RunLog::say(const std::string& line) {
+  if (!is_silent_) console_.show(stdout, line);
+  write_to_files(line);
+}
+
+void RunLog::note(const std::string& text) {
+  debug_ << fmt::format("[{:9.3f}] {}", since_start_.seconds(), text) << std::endl;
+}
+
+void RunLog::record_error(const std::string& message) { write_to_files("error: " + message); }
+
+void RunLog::write_to_files(const std::string& line) {
+  user_ << line << std::endl;
+  note(line);
+}
+
+void RunLog::section_started(std::size_t section) {
+  section_ = section;
+  timeline_.section_started(section);
+  say(section_title(plan_, section));
+}
+
+void RunLog::section_skipped(std::size_t section) {
+  say(section_title(plan_, section));
+  say("  done before");
+}
+
+void RunLog::progress(std::size_t slices_done, std::size_t slices) {
+  if (is_silent_) return;
+  if (slices_done == 0) since_pass_ = since_line_ = {};
+  const Progress progress{slices_done, slices, since_pass_.seconds()};
+  if (since_line_.seconds() >= seconds_between_progress_lines) {
+    since_line_ = {};
+    write_to_files("  " + progress.as_line());
+    if (!console_.is_terminal()) console_.show(stdout, "  " + progress.as_line());
+  } else if (slices_done > 0) {
+    note(fmt::format("  slices up to {} computed", slices_done));
+  }
+  console_.show_bar(progress);
+}
+
+void RunLog::section_ended(std::size_t /*section*/, const SectionRecord& record) {
+  say(fmt::format("  done in {}{}", format_duration(record.seconds),
+                  record.spilled > 0 ? ", with " + format_size(record.spilled) + " spilled to disk" : ""));
+  note(fmt::format("  blocks: {}, reading: {}, writing: {}, leased: {}", record.blocks,
+                   format_duration(record.reading_seconds), format_duration(record.writing_seconds),
+                   format_size(record.peak_leased)));
+}
+
+void RunLog::published(const Step& step, const std::string& side_output, const Value& value) {
+  say(fmt::format("  {}: {} = {}", step.name.method, step.published_name(side_output), value.to_yaml()));
+}
+
+void RunLog::warn(const std::string& message) {
+  if (!add_once(warnings_, message)) return;
+  if (!is_silent_) console_.show(stderr, "warning: " + message);
+  write_to_files("warning: " + message);
+}
+
+bool RunLog::wants_to_stop() const { return pending_signal() != 0; }
+
+}  // namespace sinoflow

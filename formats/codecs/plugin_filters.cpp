@@ -1,0 +1,209 @@
+#include "formats/codecs/plugin_filters.hpp"
+
+#include <fmt/format.h>
+#include <lz4.h>
+#include <zstd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+
+#include "formats/codecs/bit_planes.hpp"
+#include "formats/codecs/compression.hpp"
+#include "runtime/core/error.hpp"
+
+namespace sinoflow {
+namespace {
+
+using Input = std::span<const std::byte>;
+using Output = std::span<std::byte>;
+
+/// Takes a chunk apart from its front, and never reads past its end.
+class Cursor {
+ public:
+  explicit Cursor(Input bytes) : left_(bytes) {}
+
+  bool at_end() const { return left_.empty(); }
+  Input take(Bytes size) {
+    if (size > left_.size()) throw Error("it ends too early");
+    const Input taken = left_.first(size);
+    left_ = left_.subspan(size);
+    return taken;
+  }
+  std::uint64_t big_endian(Bytes size) {
+    std::uint64_t number = 0;
+    for (const std::byte byte : take(size)) number = number << 8U | std::to_integer<unsigned>(byte);
+    return number;
+  }
+
+ private:
+  Input left_;
+};
+
+Output fitted(Output room, Bytes size) {
+  if (size > room.size()) throw Error("it is longer than its shape allows");
+  return room.first(size);
+}
+
+/// Calls `literal(bytes)` and `repeat(distance, length)` for the instructions of an LZF stream.
+template <class Literal, class Repeat>
+void walk_lzf(Input stored, const Literal& literal, const Repeat& repeat) {
+  for (Cursor cursor(stored); !cursor.at_end();) {
+    const Bytes control = cursor.big_endian(1);
+    Bytes length = control >> 5U;
+    if (length == 0) {
+      literal(cursor.take(control + 1));
+      continue;
+    }
+    if (length == 7) length += cursor.big_endian(1);
+    repeat(((control & 31U) << 8U | cursor.big_endian(1)) + 1, length + 2);
+  }
+}
+
+Bytes undo_lzf(Input stored, Output room) {
+  Bytes made = 0;
+  const auto literal = [&](Input bytes) {
+    std::ranges::copy(bytes, fitted(room.subspan(made), bytes.size()).begin());
+    made += bytes.size();
+  };
+  const auto repeat = [&](Bytes distance, Bytes length) {
+    if (distance > made) throw Error("its LZF stream refers to bytes before its start");
+    std::byte* const next = fitted(room.subspan(made), length).data();
+    const std::byte* const earlier = next - distance;
+    // Byte by byte, since the two may overlap.
+    for (Bytes index = 0; index < length; ++index) next[index] = earlier[index];
+    made += length;
+  };
+  walk_lzf(stored, literal, repeat);
+  return made;
+}
+
+void undo_lz4_block(Input stored, Output plain) {
+  if (std::max(stored.size(), plain.size()) > LZ4_MAX_INPUT_SIZE ||
+      LZ4_decompress_safe(reinterpret_cast<const char*>(stored.data()), reinterpret_cast<char*>(plain.data()),
+                          static_cast<int>(stored.size()),
+                          static_cast<int>(plain.size())) != static_cast<int>(plain.size())) {
+    throw Error("one of its LZ4 blocks cannot be decoded");
+  }
+}
+
+/// The decoded size and a block's, and then each block after its stored size.
+Bytes undo_lz4(Input stored, Output room) {
+  Cursor cursor(stored);
+  const Output plain = fitted(room, cursor.big_endian(8));
+  const Bytes block = cursor.big_endian(4);
+  if (block == 0) throw Error("its LZ4 blocks have no length");
+  for (Bytes done = 0; done < plain.size(); done += block) {
+    const Output part = plain.subspan(done, std::min(block, plain.size() - done));
+    const Input bytes = cursor.take(cursor.big_endian(4));
+    if (bytes.size() == part.size()) {
+      std::ranges::copy(bytes, part.begin());
+    } else {
+      undo_lz4_block(bytes, part);
+    }
+  }
+  return plain.size();
+}
+
+/// `planes_of(size)` gives each block's planes in turn. The last few elements, short of 8, are plain.
+template <class Planes>
+void join_blocks(Cursor& cursor, Bytes element, std::size_t block, Output plain, const Planes& planes_of) {
+  if (block == 0 || block % 8 != 0 || plain.size() % element != 0) {
+    throw Error("its bitshuffle blocks do not fit its samples");
+  }
+  const std::size_t shuffled = round_down(plain.size() / element, 8);
+  for (std::size_t done = 0; done < shuffled; done += block) {
+    const std::size_t count = std::min(block, shuffled - done);
+    join_bit_planes(planes_of(count * element), element, count, &plain[done * element]);
+  }
+  const Output rest = plain.subspan(shuffled * element);
+  std::ranges::copy(cursor.take(rest.size()), rest.begin());
+}
+
+/// In elements. The format fixes this rule.
+std::size_t usual_block(Bytes element) { return std::max<std::size_t>(round_down(8_KiB / element, 8), 128); }
+
+Bytes undo_bitshuffle(AppliedFilter filter, Bytes element, Input stored, Output room) {
+  Cursor cursor(stored);
+  join_blocks(cursor, element, filter.block > 0 ? filter.block : usual_block(element),
+              fitted(room, stored.size()), [&](Bytes size) { return cursor.take(size).data(); });
+  return stored.size();
+}
+
+/// A chunk states its own block size. Detectors that write chunks directly may differ from the dataset's.
+Bytes largest_block(AppliedFilter filter, Bytes element) { return std::max(1_MiB, filter.block * element); }
+
+/// Framed as `undo_lz4` has it, but each block is always compressed.
+Bytes undo_compressed_bitshuffle(AppliedFilter filter, Bytes element, Input stored, Output room) {
+  Cursor cursor(stored);
+  const Output plain = fitted(room, cursor.big_endian(8));
+  const Bytes stated = cursor.big_endian(4);
+  const Bytes block = stated > 0 ? stated : usual_block(element) * element;
+  std::vector<std::byte> planes;
+  if (std::min(block, plain.size()) > largest_block(filter, element) || block % element != 0) {
+    throw Error(fmt::format("its bitshuffle blocks have {} bytes, unlike its dataset's", block));
+  }
+  planes.resize(std::min(block, plain.size()));
+
+  const bool is_zstd = filter.kind == Filter::bitshuffle_zstd;
+  const std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> zstd(is_zstd ? ZSTD_createDCtx() : nullptr,
+                                                                     ZSTD_freeDCtx);
+  if (is_zstd && !zstd) throw std::bad_alloc();
+  join_blocks(cursor, element, block / element, plain, [&](Bytes size) {
+    const Input bytes = cursor.take(cursor.big_endian(4));
+    if (!is_zstd) {
+      undo_lz4_block(bytes, {planes.data(), size});
+    } else if (ZSTD_decompressDCtx(zstd.get(), planes.data(), size, bytes.data(), bytes.size()) != size) {
+      throw Error("one of its Zstandard blocks cannot be decoded");
+    }
+    return planes.data();
+  });
+  return plain.size();
+}
+
+}  // namespace
+
+Bytes declared_size(Filter filter, Input stored) {
+  Cursor cursor(stored);
+  Bytes size = 0;
+  switch (filter) {
+    case Filter::lzf:
+      walk_lzf(
+          stored, [&](Input bytes) { size += bytes.size(); }, [&](Bytes, Bytes length) { size += length; });
+      return size;
+    case Filter::blosc: cursor.take(4); return __builtin_bswap32(cursor.big_endian(4));
+    case Filter::zstd:
+      size = ZSTD_getFrameContentSize(stored.data(), stored.size());
+      if (size >= ZSTD_CONTENTSIZE_ERROR) throw Error("its Zstandard frame states no size");
+      return size;
+    case Filter::bitshuffle: return stored.size();
+    default: return cursor.big_endian(8);
+  }
+}
+
+Bytes undo_plugin_filter(AppliedFilter filter, Bytes element, Input stored, Output room) {
+  switch (filter.kind) {
+    case Filter::lzf: return undo_lzf(stored, room);
+    case Filter::blosc: return decompress_at_most(Framing::blosc, stored, room);
+    case Filter::zstd: return decompress_at_most(Framing::zstd, stored, room);
+    case Filter::lz4: return undo_lz4(stored, room);
+    case Filter::bitshuffle: return undo_bitshuffle(filter, element, stored, room);
+    case Filter::bitshuffle_lz4:
+    case Filter::bitshuffle_zstd: return undo_compressed_bitshuffle(filter, element, stored, room);
+    default: throw std::logic_error("not the filter of a plugin");
+  }
+}
+
+Bytes plugin_filter_bytes(AppliedFilter filter, Bytes element, Bytes plain) {
+  const Bytes block = std::min(plain, largest_block(filter, element));
+  switch (filter.kind) {
+    case Filter::blosc: return decompressor_bytes(Framing::blosc, plain);
+    case Filter::zstd: return decompressor_bytes(Framing::zstd, plain);
+    case Filter::bitshuffle_lz4: return block;
+    case Filter::bitshuffle_zstd: return block + decompressor_bytes(Framing::zstd, plain);
+    default: return 0;
+  }
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,31 @@
+#include "formats/storage/write_behind.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace sinoflow {
+
+bool send_to_disk(int descriptor, unsigned stages) {
+  if (sync_file_range(descriptor, 0, 0, stages) == 0) return true;
+  if (errno == EIO || errno == ENOSPC || errno == EDQUOT) return false;
+  // Some sandboxes lack the call.
+  return fdatasync(descriptor) == 0 || errno == EINVAL;
+}
+
+bool flush_behind(int descriptor) {
+  if (!send_to_disk(descriptor, SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE)) return false;
+  posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+  return true;
+}
+
+bool WriteBehind::note_written(int descriptor, Bytes size) {
+  const std::lock_guard guard(mutex_);
+  unflushed_ += size;
+  if (unflushed_ < window) return true;
+  unflushed_ = 0;
+  return flush_behind(descriptor);
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "kernels/interpolate/geometry_kernels.hpp"
+#include "kernels/interpolate/not_a_knot.hpp"
+#include "runtime/core/arena.hpp"
+
+namespace sinoflow {
+
+enum class Interpolant : std::uint8_t { nearest, linear, cubic, quintic, pchip };
+
+/// The fewest samples that determine one.
+std::size_t least_samples(Interpolant interpolant);
+
+/// Takes lines from n to m values, on HTTomo's grid: output k is read at k n (m - 1) / m^2, and is 0 if that
+/// is past the last sample.
+class LineResampler {
+ public:
+  LineResampler() = default;
+  LineResampler(Interpolant interpolant, std::size_t input_length, std::size_t output_length);
+
+  Bytes table_bytes() const { return bytes_for<Stencil>(output_length_); }
+  Bytes scratch_bytes() const { return bytes_for<BundleValue>(coefficient_count()); }
+
+  void start(Arena& tables);
+  void operator()(const BundleValue* input, BundleValue* output, Arena& scratch) const;
+
+ private:
+  std::size_t coefficient_count() const;
+  Stencil stencil_at(double place) const;
+
+  Interpolant interpolant_ = Interpolant::nearest;
+  std::size_t input_length_ = 0;
+  std::size_t output_length_ = 0;
+  /// For the two splines that have coefficients other than their samples.
+  std::optional<NotAKnot> ends_;
+  /// For the outputs that lie within the line.
+  std::span<const Stencil> stencils_;
+};
+
+}  // namespace sinoflow

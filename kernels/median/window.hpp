@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/borders/border.hpp"
+#include "runtime/core/geometry.hpp"
+
+namespace sinoflow {
+
+/// The neighbours that a median is taken over, as offsets from its centre.
+struct Window {
+  /// Neighbours that follow each other in one line.
+  struct Run {
+    std::ptrdiff_t angle;
+    std::ptrdiff_t row;
+    std::ptrdiff_t first_column;
+    std::size_t columns;
+  };
+
+  /// Two forms have kernels of their own. Both are three columns wide.
+  enum class Form : std::uint8_t { square_of_three, cube_of_three, other };
+
+  std::vector<Run> runs;
+  Border border = Border::edge;
+
+  static Window cube(std::size_t size, Border border);
+  /// These two lie in the planes of fixed index on `axis`.
+  static Window square(std::size_t size, int axis, Border border);
+  static Window disc(std::size_t radius, int axis, Border border);
+
+  Form form() const;
+  std::size_t values() const;
+  PerPattern<std::size_t> halo() const;
+};
+
+}  // namespace sinoflow

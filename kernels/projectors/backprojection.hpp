@@ -1,0 +1,38 @@
+#pragma once
+
+#include "kernels/projectors/ramp_filters.hpp"
+#include "kernels/projectors/slice_geometry.hpp"
+#include "runtime/core/angles.hpp"
+
+namespace sinoflow {
+
+/// A filtered backprojection, whichever way and wherever it is worked out.
+struct Backprojection {
+  Angles angles;
+  LinePadding padding;
+  SliceGeometry geometry;
+  FilterResponse filter;
+  /// On the detector, before padding.
+  double centre = 0;
+  /// A factor on each angle's line. Empty is 1 for all.
+  std::vector<float> weights;
+
+  std::vector<float> weight_table() const {
+    return weights.empty() ? std::vector<float>(angles.size(), 1) : weights;
+  }
+};
+
+/// Each line is filtered circularly, and read with linear interpolation. Beyond what is kept of the padded
+/// line there are zeros.
+struct DirectRecipe : Backprojection {
+  /// The filter for any bin of a padded line's complex transform, over the length.
+  float response(std::size_t bin) const {
+    const std::size_t length = padding.length;
+    return static_cast<float>(filter(2 * bin > length ? length - bin : bin) / static_cast<double>(length));
+  }
+
+  /// Samples from the start of the padded line.
+  std::size_t kept = padding.length;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,238 @@
+#include "kernels/projectors/fourier_kernels.hpp"
+
+#include "kernels/projectors/gridding.hpp"
+#include "kernels/projectors/line_pairs.hpp"
+
+namespace sinoflow {
+namespace SINOFLOW_ISA {
+namespace {
+
+constexpr std::size_t band_rows = 2 * float_lanes;
+
+/// The first or second halves of two vectors, `depth` lanes at a time in turn.
+template <std::size_t depth, std::size_t half, std::size_t... lane>
+Floats zip_groups(Floats a, Floats b, std::index_sequence<lane...> /*lanes*/) {
+  return __builtin_shufflevector(
+      a, b,
+      (lane / depth % 2 * float_lanes + half * float_lanes / 2 + lane / depth / 2 * depth + lane % depth)...);
+}
+
+/// Transposes a square whose entries are groups of `depth` lanes.
+template <std::size_t depth>
+[[gnu::always_inline]] inline void transpose_groups(Floats (&square)[float_lanes / depth]) {
+  constexpr std::size_t side = float_lanes / depth;
+  if constexpr (depth == 1) {
+    transpose(square);
+  } else if constexpr (side > 1) {
+#pragma GCC unroll 3
+    for (std::size_t round = 1; round < side; round *= 2) {
+      Floats zipped[side];
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < side / 2; ++i) {
+        constexpr auto each_lane = std::make_index_sequence<float_lanes>();
+        zipped[2 * i] = zip_groups<depth, 0>(square[i], square[i + side / 2], each_lane);
+        zipped[2 * i + 1] = zip_groups<depth, 1>(square[i], square[i + side / 2], each_lane);
+      }
+#pragma GCC unroll 8
+      for (std::size_t i = 0; i < side; ++i) square[i] = zipped[i];
+    }
+  }
+}
+
+/// Lane `pair * depth + slice` of `data` is the transform of two neighbouring angles' lines. Parts them,
+/// filters them, and writes each angle's bins in order.
+template <std::size_t depth>
+void store_spectra(const FourierPlan& plan, const FourierBatch& batch, std::size_t first_angle,
+                   const Complex* data) {
+  constexpr std::size_t pairs = float_lanes / depth;
+  constexpr std::size_t squares = 2 * cache_line / vector_bytes;
+  constexpr std::size_t bins_at_once = squares * pairs / 2;
+  const std::size_t angles = minimum(2 * pairs, batch.sinograms.angles.end - first_angle);
+  Complex weights[2] = {};
+  for (std::size_t i = 0; i < angles * depth; ++i) {
+    const std::size_t lane = i / depth / 2 * depth + i % depth;
+    weights[i / depth % 2].re[lane] = plan.weights[first_angle + i / depth].re;
+    weights[i / depth % 2].im[lane] = plan.weights[first_angle + i / depth].im;
+  }
+
+  const std::size_t length = plan.line_fft.length;
+  for (std::size_t first = 0; first < plan.bins; first += bins_at_once) {
+    Floats parts[2][squares][pairs];
+    for (std::size_t i = 0; i < bins_at_once; ++i) {
+      const std::size_t k = minimum(first + i, plan.bins - 1);
+      const Complex bin = data[plan.line_fft.place[k]];
+      const Complex mirror = data[plan.line_fft.place[k == 0 ? 0 : length - k]];
+      const Complex twice[2] = {{bin.re + mirror.re, bin.im - mirror.im},
+                                {bin.im + mirror.im, mirror.re - bin.re}};
+      for (std::size_t odd = 0; odd < 2; ++odd) {
+        const Complex filtered = twice[odd] * plan.response[first + i];
+        parts[odd][2 * i / pairs][2 * i % pairs] = filtered.re * weights[odd].re;
+        parts[odd][(2 * i + 1) / pairs][(2 * i + 1) % pairs] = filtered.im * weights[odd].im;
+      }
+    }
+    for (auto& of_parity : parts) {
+      for (auto& square : of_parity) transpose_groups<depth>(square);
+    }
+    for (std::size_t i = 0; i < angles; ++i) {
+      float* const to =
+          batch.spectra + (plan.angle_offset(first_angle + i) + FourierPlan::bin_offset(first)) * 2 * depth;
+      for (std::size_t n = 0; n < squares; ++n) stream(to + n * float_lanes, parts[i % 2][n][i / 2]);
+    }
+  }
+  end_streaming();
+}
+
+/// The lines of the task after this one.
+Upcoming lines_after(const FourierBatch& batch, std::size_t first_angle) {
+  const View<const float>& sinograms = batch.sinograms;
+  const std::size_t angles = 2 * float_lanes / batch.depth;
+  if (!batch.looks_ahead || first_angle + 2 * angles > sinograms.angles.end) return {};
+  return {{{sinograms.line(first_angle + angles, sinograms.rows.begin), sinograms.rows.size(),
+            angles * sinograms.columns * sizeof(float), sinograms.row_stride * sizeof(float)}}};
+}
+
+void transform_lines(const FourierPlan& plan, const FourierBatch& batch, std::size_t first_angle,
+                     float* buffer) {
+  const View<const float>& sinograms = batch.sinograms;
+  Complex* const data = as_complex(buffer);
+  for (std::size_t odd = 0; odd < 2; ++odd) {
+    const float* lines[float_lanes] = {};
+    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
+      const std::size_t angle = first_angle + lane / batch.depth * 2 + odd;
+      const std::size_t row = sinograms.rows.begin + lane % batch.depth;
+      if (angle < sinograms.angles.end && row < sinograms.rows.end) lines[lane] = sinograms.line(angle, row);
+    }
+    load_lines(lines, sinograms.columns, plan.padding, data, odd == 0 ? &Complex::re : &Complex::im);
+  }
+  fft_to_scrambled(plan.line_fft, data, FftSign::forward, lines_after(batch, first_angle));
+  switch (batch.depth) {
+    case 1: return store_spectra<1>(plan, batch, first_angle, data);
+    case 2: return store_spectra<2>(plan, batch, first_angle, data);
+    default: return store_spectra<FourierPlan::most_slices>(plan, batch, first_angle, data);
+  }
+}
+
+/// Where a band lies between the second pass and the third.
+class Band {
+ public:
+  Band(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice, std::size_t band)
+      : tiles_(divide_up(plan.grid_rows, tile_rows)),
+        stride_(plan.tile_stride * tile_size),
+        first_(as_complex(batch.half_transformed) + slice * tiles_ * stride_ + band * tile_size) {}
+
+  /// An element for each of the band's halves.
+  Complex* at(std::size_t grid_row) const {
+    return first_ + grid_row / tile_rows * stride_ + grid_row % tile_rows * 2;
+  }
+
+  Upcoming pieces() const {
+    return {{{first_, tiles_, tile_size * sizeof(Complex), stride_ * sizeof(Complex)}}};
+  }
+
+ private:
+  static constexpr std::size_t tile_rows = FourierPlan::tile_rows;
+  static constexpr std::size_t tile_size = 2 * tile_rows;
+  std::size_t tiles_;
+  std::size_t stride_;
+  Complex* first_;
+};
+
+void transform_strip(const FourierPlan& plan, const FourierBatch& batch, std::size_t first_row,
+                     float* buffer) {
+  Complex* const data = fill_strip(plan, batch, first_row, as_complex(buffer));
+  fft_to_scrambled(plan.down.fft, data, FftSign::inverse);
+
+  const std::size_t grid_rows = minimum(float_lanes / batch.depth, plan.grid_rows - first_row);
+  for (std::size_t band = 0; band * band_rows < plan.geometry.rows; ++band) {
+    Floats squares[4][float_lanes];
+    for (std::size_t i = 0; i < band_rows; ++i) {
+      const GridVoxel& row = plan.down.voxels[band * band_rows + i];
+      const Complex value = data[row.source] * row.gain;
+      squares[i / float_lanes * 2][i % float_lanes] = value.re;
+      squares[i / float_lanes * 2 + 1][i % float_lanes] = value.im;
+    }
+    for (auto& square : squares) transpose(square);
+    for (std::size_t slice = 0; slice < batch.slices.rows.size(); ++slice) {
+      const Band tiles(plan, batch, slice, band);
+      for (std::size_t i = 0; i < grid_rows; ++i) {
+        auto* to = reinterpret_cast<float*>(tiles.at(first_row + i));
+        for (const auto& square : squares) {
+          stream(to, square[i * batch.depth + slice]);
+          to += float_lanes;
+        }
+      }
+    }
+  }
+  end_streaming();
+}
+
+/// Completes the half grid by its conjugate, with the band's first half as the real signal and its second
+/// half as the imaginary one.
+void mirror_band(const FourierPlan& plan, Band band, Complex* data) {
+  const std::size_t length = plan.across.fft.length;
+  const std::size_t overhang = plan.window.taps / 2 - 1;
+  const auto pair_at = [&](std::size_t grid_row, Complex& direct, Complex& mirrored) {
+    const Complex upper = band.at(grid_row)[0];
+    const Complex lower = band.at(grid_row)[1];
+    direct = {upper.re - lower.im, upper.im + lower.re};
+    mirrored = {upper.re + lower.im, lower.re - upper.im};
+  };
+  const auto fold_in = [&](std::size_t grid_row) {
+    Complex direct;
+    Complex mirrored;
+    pair_at(grid_row, direct, mirrored);
+    const std::size_t k = (grid_row + length - overhang) % length;
+    data[k] = data[k] + direct;
+    data[(length - k) % length] = data[(length - k) % length] + mirrored;
+  };
+
+  data[0] = data[length / 2] = Complex{};
+  for (std::size_t k = 1; k < length / 2; ++k) pair_at(overhang + k, data[k], data[length - k]);
+  for (std::size_t row = 0; row <= overhang; ++row) fold_in(row);
+  for (std::size_t row = overhang + length / 2; row < plan.grid_rows; ++row) fold_in(row);
+}
+
+/// The input of the task after this one.
+Upcoming band_after(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice, std::size_t band) {
+  if (!batch.looks_ahead || (band + 1) * band_rows >= plan.geometry.rows) return {};
+  return Band(plan, batch, slice, band + 1).pieces();
+}
+
+void transform_band(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice, std::size_t band,
+                    float* buffer) {
+  Complex* const data = as_complex(buffer);
+  mirror_band(plan, Band(plan, batch, slice, band), data);
+  fft_to_scrambled(plan.across.fft, data, FftSign::inverse, band_after(plan, batch, slice, band));
+
+  float* lines[2][float_lanes] = {};
+  Ints kept_from[2] = {};
+  Ints kept_until[2] = {};
+  for (std::size_t i = 0; i < band_rows && band * band_rows + i < plan.geometry.rows; ++i) {
+    const std::size_t row = plan.down.voxels[band * band_rows + i].index;
+    lines[i / float_lanes][i % float_lanes] = batch.slices.line(row, batch.slices.rows.begin + slice);
+    const Range kept = plan.geometry.kept_columns(row);
+    kept_from[i / float_lanes][i % float_lanes] = static_cast<std::int32_t>(kept.begin);
+    kept_until[i / float_lanes][i % float_lanes] = static_cast<std::int32_t>(kept.end);
+  }
+  store_line_pairs(lines, plan.geometry.columns, [=, columns = plan.across.voxels](std::size_t x) {
+    const Complex value = data[columns[x].source] * columns[x].gain;
+    const auto column = static_cast<std::int32_t>(x);
+    const auto is_kept = [&](std::size_t half) {
+      return (kept_from[half] <= column) & (column < kept_until[half]);
+    };
+    return Complex{is_kept(0) ? value.re : Floats{}, is_kept(1) ? value.im : Floats{}};
+  });
+  end_streaming();
+}
+
+}  // namespace
+}  // namespace SINOFLOW_ISA
+
+template <>
+const FourierKernels& kernels_for<FourierKernels, Isa::SINOFLOW_ISA>() {
+  using namespace SINOFLOW_ISA;
+  static constexpr FourierKernels table{transform_lines, transform_strip, transform_band};
+  return table;
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <vector>
+
+#include "kernels/projectors/slice_geometry.hpp"
+#include "kernels/simd/planes.hpp"
+#include "runtime/core/angles.hpp"
+
+namespace sinoflow {
+
+/// All that an iterative reconstruction needs to know but its solver: which sinograms the solver sees, on
+/// which grid it works, and what of that grid is the result.
+struct IterativeProblem {
+  /// Of the input's projections.
+  Angles angles;
+  /// The projection in each line of the solver's sinograms, so that any subset can be a range of lines. Empty
+  /// is all of them in turn.
+  std::vector<std::size_t> order;
+  /// The solver's sinograms have `padding.length` columns.
+  LinePadding padding;
+  /// On the detector, before padding.
+  double centre = 0;
+  /// Its mask is not used.
+  SliceGeometry grid;
+  /// The middle of the grid, from row `(grid.rows - result.rows) / 2` on, and so for columns. Its axis is not
+  /// used.
+  SliceGeometry result;
+  /// A factor on the result.
+  float gain = 1;
+
+  std::size_t projection_in(std::size_t line) const { return order.empty() ? line : order[line]; }
+  std::vector<double> angles_of_lines() const {
+    std::vector<double> ordered(all_lines().size());
+    for (std::size_t line = 0; line < ordered.size(); ++line) ordered[line] = angles[projection_in(line)];
+    return ordered;
+  }
+
+  double padded_centre() const { return within_reach(centre + static_cast<double>(padding.before)); }
+  Range all_lines() const { return {0, order.empty() ? angles.size() : order.size()}; }
+  PlaneShape image_shape() const { return {grid.rows, grid.columns}; }
+  PlaneShape sinogram_shape() const { return {all_lines().size(), padding.length}; }
+  PlaneShape largest_subset(std::size_t subsets) const {
+    return {divide_up(all_lines().size(), subsets), padding.length};
+  }
+};
+
+/// One of `count` consecutive runs of `lines`. The first `lines % count` are one longer than the others.
+inline Range subset_of(std::size_t lines, std::size_t count, std::size_t index) {
+  const auto start = [=](std::size_t n) {
+    return n * (lines / count) + (n < lines % count ? n : lines % count);
+  };
+  return {start(index), start(index + 1)};
+}
+
+/// The order in which subset s of `count` holds projections s, s + count, s + 2 count and so on.
+inline std::vector<std::size_t> interleaved_order(std::size_t projections, std::size_t count) {
+  std::vector<std::size_t> order;
+  for (std::size_t subset = 0; subset < count; ++subset) {
+    for (std::size_t angle = subset; angle < projections; angle += count) order.push_back(angle);
+  }
+  return order;
+}
+
+}  // namespace sinoflow

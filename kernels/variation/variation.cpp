@@ -1,0 +1,68 @@
+#include "kernels/variation/variation.hpp"
+
+#include <algorithm>
+
+#include "kernels/simd/dispatch.hpp"
+#include "kernels/variation/variation_kernels.hpp"
+#include "runtime/method/context.hpp"
+
+namespace sinoflow {
+namespace {
+
+std::size_t field_line_stride(const VoxelExtent& extent) {
+  return bytes_for<float>(extent.columns) / sizeof(float);
+}
+
+/// An odd number of cache lines, or the same lines of all slices would compete for a few sets of the cache.
+std::size_t field_slice_stride(const VoxelExtent& extent) {
+  return extent.lines * field_line_stride(extent) | cache_line / sizeof(float);
+}
+
+/// The bits do not depend on it. A strip needs two lines for each half of an iteration, and wider ones go to
+/// memory less often.
+std::size_t strip_lines(std::size_t lines, std::size_t workers) {
+  constexpr std::size_t least = 4 * VariationStrip::most_iterations;
+  return lines >= 8 * least * workers ? 2 * least : least;
+}
+
+}  // namespace
+
+Bytes field_bytes(const VoxelExtent& extent) {
+  return bytes_for<float>(extent.slices * field_slice_stride(extent));
+}
+
+VoxelField<float> take_field(Arena& arena, const VoxelExtent& extent) {
+  return {arena.take<float>(field_bytes(extent) / sizeof(float)).data(), field_slice_stride(extent),
+          field_line_stride(extent)};
+}
+
+void denoise_by_variation(const Variation& variation, const VariationBox& box, Context& context) {
+  const VariationKernels& kernel = kernels<VariationKernels>();
+  const Range lines{0, box.extent.lines};
+  const std::size_t width = strip_lines(lines.size(), context.workers());
+  const std::size_t strips = divide_up(lines.size(), width);
+  context.for_each(strips, [&](std::size_t strip, Worker& /*worker*/) {
+    kernel.start(box, lines.piece(strip * width, width));
+  });
+  for (std::size_t done = 0; done < variation.iterations; done += VariationStrip::most_iterations) {
+    const std::size_t iterations = std::min(VariationStrip::most_iterations, variation.iterations - done);
+    context.for_each(strips, [&](std::size_t strip, Worker& /*worker*/) {
+      kernel.advance(variation, box,
+                     {VariationStrip::Kind::narrowing, lines.piece(strip * width, width), iterations});
+    });
+    context.for_each(strips - 1, [&](std::size_t strip, Worker& /*worker*/) {
+      const std::size_t border = (strip + 1) * width;
+      kernel.advance(variation, box, {VariationStrip::Kind::widening, {border, border}, iterations});
+    });
+  }
+}
+
+void copy_field(VoxelField<const float> from, VoxelField<float> to, const VoxelExtent& extent,
+                Context& context) {
+  context.for_each(extent.slices, [&](std::size_t slice, Worker& /*worker*/) {
+    for (std::size_t line = 0; line < extent.lines; ++line)
+      std::copy_n(from.line(slice, line), extent.columns, to.line(slice, line));
+  });
+}
+
+}  // namespace sinoflow

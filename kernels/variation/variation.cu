@@ -1,0 +1,61 @@
+#include "kernels/variation/variation_schemes.hpp"
+#include "runtime/device/cuda/launch.cuh"
+#include "runtime/device/device_method.hpp"
+
+namespace sinoflow {
+namespace cuda {
+namespace {
+
+constexpr unsigned pillar_threads = 256;
+
+/// A thread for each voxel of a slice. It walks through the slices, so the one behind is still in the cache.
+template <class Step, class Box, class... Scheme>
+__global__ void step_pillars(Box box, Scheme... scheme) {
+  const std::size_t voxel = std::size_t{blockIdx.x} * pillar_threads + threadIdx.x;
+  const std::size_t line = voxel / box.extent.columns;
+  if (line >= box.extent.lines) return;
+  const ColumnPlace place{voxel % box.extent.columns, box.extent.columns};
+  for (std::size_t slice = 0; slice < box.extent.slices; ++slice) Step(box, slice, line, scheme...)(place);
+}
+
+template <class Step, class Box, class... Scheme>
+void step_box(Stream& stream, const Box& box, Scheme... scheme) {
+  const unsigned blocks = blocks_for(box.extent.lines * box.extent.columns, pillar_threads);
+  launch(step_pillars<Step, Box, Scheme...>, {blocks, pillar_threads}, stream, box, scheme...);
+}
+
+struct FieldPair {
+  VoxelExtent extent;
+  VoxelField<const float> from;
+  VoxelField<float> to;
+};
+
+struct CopyStep {
+  __device__ CopyStep(const FieldPair& fields, std::size_t slice, std::size_t line)
+      : from(fields.from.line(slice, line)), to(fields.to.line(slice, line)) {}
+
+  __device__ void operator()(const ColumnPlace& at) const { at.put(to, at.get(from)); }
+
+  const float* from;
+  float* to;
+};
+
+}  // namespace
+}  // namespace cuda
+
+void denoise_by_variation(const Variation& variation, const VariationBox& box, DeviceContext& context) {
+  cuda::step_box<StartStep>(context.stream, box);
+  with_scheme(variation, [&](auto scheme) {
+    for (std::size_t iteration = 0; iteration < variation.iterations; ++iteration) {
+      cuda::step_box<FluxStep<decltype(scheme)>>(context.stream, box, scheme);
+      cuda::step_box<EstimateStep<decltype(scheme)>>(context.stream, box, scheme);
+    }
+  });
+}
+
+void copy_field(VoxelField<const float> from, VoxelField<float> to, const VoxelExtent& extent,
+                DeviceContext& context) {
+  cuda::step_box<cuda::CopyStep>(context.stream, cuda::FieldPair{extent, from, to});
+}
+
+}  // namespace sinoflow

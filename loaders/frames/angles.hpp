@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+
+#include "loaders/frames/keys.hpp"
+#include "loaders/frames/options.hpp"
+
+// Lists of doubles are in radians, one for each projection that is loaded.
+
+namespace sinoflow {
+
+std::vector<double> even_angles(const EvenAngles& angles, std::size_t projections);
+
+/// Angles as a file holds them: one for each stored frame, or for each projection alone.
+struct RecordedAngles {
+  /// For messages.
+  std::string source;
+  std::vector<double> values;
+  /// Empty where the file names none.
+  std::string units;
+  /// Whether a value that was never written would read as 0.
+  bool may_be_unwritten = false;
+};
+
+/// How many degrees one `unit` is, or nothing where it is no known measure of angle.
+std::optional<double> degrees_in(std::string_view unit);
+
+/// Its own, or where it names none, "radians" for a span that as degrees would be no scan, and else
+/// "degrees". Refuses an unknown one, and a stage at rest.
+std::string unit_of(const RecordedAngles& recorded, std::span<const Key> keys);
+
+/// Text with a number of degrees on each line, for `pick_angles`. Its units are empty unless it names them.
+RecordedAngles read_angles_file(const std::filesystem::path& path);
+
+/// Refuses a list of angles that is of neither length.
+void check_angle_count(const std::string& source, std::size_t count, std::span<const Key> keys);
+
+/// Those of the stored frames `loaded`.
+std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const Key> keys,
+                                std::span<const std::size_t> loaded);
+
+}  // namespace sinoflow

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "loaders/frames/frames.hpp"
+#include "loaders/frames/stored_axes.hpp"
+
+namespace sinoflow {
+
+/// The stored `frames`, which ascend, of an array in any format. Their chunks are read and decoded on the
+/// workers. `is_stored` tells of a chunk without reading it.
+std::unique_ptr<Frames> frames_from(std::unique_ptr<ChunkSource> chunks, StoredAxes axes,
+                                    std::span<const std::size_t> frames, Crop crop,
+                                    FunctionRef<bool(const Extent&)> is_stored);
+
+}  // namespace sinoflow

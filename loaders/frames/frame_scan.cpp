@@ -1,0 +1,109 @@
+#include "loaders/frames/frame_scan.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "formats/storage/inputs.hpp"
+#include "loaders/frames/average.hpp"
+#include "loaders/frames/frame_source.hpp"
+
+namespace sinoflow {
+namespace {
+
+void make_room(Staging& staging, const Staging& needed) {
+  staging = {std::max(staging.shared, needed.shared), std::max(staging.per_worker, needed.per_worker)};
+}
+
+/// The exposure of the image that some frames are averaged into.
+double typical(std::span<const double> exposures, Averaging averaging) {
+  std::vector<double> sorted(exposures.begin(), exposures.end());
+  std::ranges::sort(sorted);
+  if (averaging.by_median) return std::midpoint(sorted[(sorted.size() - 1) / 2], sorted[sorted.size() / 2]);
+  return std::accumulate(sorted.begin(), sorted.end(), 0.0) / static_cast<double>(sorted.size());
+}
+
+class FrameScan : public Scan {
+ public:
+  explicit FrameScan(ScanParts parts) : parts_(std::move(parts)) {
+    const FrameLayout& frames = parts_.projections->layout();
+    layout_.volume = {frames.shape, frames.dtype, std::move(parts_.angles)};
+    layout_.volume.origin = {parts_.crop.rows.begin, parts_.crop.columns.begin};
+    layout_.volume.excerpt = parts_.excerpt;
+    layout_.volume.flat_runs =
+        parts_.flats || parts_.flat_level ? std::max<std::size_t>(parts_.flat_runs.runs.size(), 1) : 0;
+    layout_.moments = std::move(parts_.flat_runs.moments);
+    layout_.volume.exposure_ratio = parts_.exposures.ratio();
+    layout_.exposure_fault = parts_.exposures.fault;
+    for (const double exposure : parts_.exposures.projections)
+      layout_.gains.push_back(static_cast<float>(1 / exposure));
+    layout_.corrections = std::move(parts_.corrections);
+    layout_.access = {access_to(frames, Pattern::projection), access_to(frames, Pattern::sinogram)};
+    layout_.reading = source_staging(frames);
+    layout_.metadata =
+        frames.metadata + layout_.volume.angles.size() * (2 * sizeof(double) + 4 * sizeof(float)) +
+        (frames.layers.projection.cuts.size() + frames.layers.sinogram.cuts.size()) * sizeof(std::size_t);
+    for (const Frames* references : {parts_.darks.get(), parts_.flats.get()}) {
+      if (references == nullptr) continue;
+      make_room(layout_.averaging, averaging_staging(references->layout()));
+      make_room(layout_.taking_medians, median_staging(references->layout()));
+      layout_.metadata += references->layout().metadata;
+    }
+  }
+
+  const ScanLayout& layout() const override { return layout_; }
+  const std::vector<std::string>& warnings() const override { return parts_.warnings; }
+
+  std::unique_ptr<Source> open(MemoryBudget& budget, Workers& workers) const override {
+    return source_of(*parts_.projections, budget, workers);
+  }
+
+  void average_references(Averaging averaging, std::span<float> dark, std::span<float> flats,
+                          MemoryBudget& budget, Workers& workers) const override {
+    const auto fill = [&](const Frames* frames, std::vector<Range> runs, std::span<float> images,
+                          float otherwise) {
+      if (frames == nullptr) return std::fill(images.begin(), images.end(), otherwise);
+      if (runs.empty()) runs = {{0, frames->layout().shape.angles}};
+      for (std::size_t run = 0; run < runs.size(); ++run) {
+        const std::span<float> image = images.subspan(run * dark.size(), dark.size());
+        (averaging.by_median ? take_median : average)(*frames, runs[run], image, budget, workers);
+      }
+    };
+    fill(parts_.darks.get(), {}, dark, parts_.dark_level);
+    fill(parts_.flats.get(), averaging.by_run ? parts_.flat_runs.runs : std::vector<Range>{}, flats,
+         parts_.flat_level.value_or(1));
+    if (averaging.at_one_exposure && !parts_.exposures.flats.empty()) scale_flats(averaging, dark, flats);
+  }
+
+  void require_unchanged() const override { inputs_.require_unchanged(); }
+
+ private:
+  void scale_flats(Averaging averaging, std::span<const float> dark, std::span<float> flats) const {
+    const std::span<const double> all = parts_.exposures.flats;
+    for (std::size_t image = 0; image < flats.size() / dark.size(); ++image) {
+      const Range run = averaging.by_run && !parts_.flat_runs.runs.empty() ? parts_.flat_runs.runs[image]
+                                                                           : Range{0, all.size()};
+      const auto gain = static_cast<float>(1 / typical(all.subspan(run.begin, run.size()), averaging));
+      const std::span<float> flat = flats.subspan(image * dark.size(), dark.size());
+      for (std::size_t pixel = 0; pixel < flat.size(); ++pixel)
+        flat[pixel] = dark[pixel] + (flat[pixel] - dark[pixel]) * gain;
+    }
+  }
+
+  ScanParts parts_;
+  ScanLayout layout_;
+  InputStamps inputs_;
+};
+
+}  // namespace
+
+void describe_unit(const RecordedAngles& recorded, std::span<const Key> keys, ScanParts& parts) {
+  const std::string unit = unit_of(recorded, keys);
+  const std::optional<double> degrees = degrees_in(unit);
+  const bool are_radians = degrees == degrees_in("radians");
+  parts.description.angle_unit = degrees == 1 ? "degrees" : are_radians ? "radians" : unit;
+  if (degrees != 1 && (!are_radians || recorded.units.empty())) parts.corrections.emplace_back("angle units");
+}
+
+std::unique_ptr<Scan> scan_from(ScanParts parts) { return std::make_unique<FrameScan>(std::move(parts)); }
+
+}  // namespace sinoflow

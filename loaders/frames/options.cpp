@@ -1,0 +1,166 @@
+#include "loaders/frames/options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "loaders/frames/field.hpp"
+#include "runtime/core/error.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr const char* range_map = "a map such as {start: 10, stop: 20}";
+
+/// Nothing for `auto`, and for null.
+std::optional<std::string> dataset_path(const Field& field) {
+  return field.is_word("auto") ? std::nullopt : field.optional_text("auto or the path of a dataset");
+}
+
+double parse_degrees(const Field& field) {
+  constexpr double largest = 1e9;
+  if (std::abs(field.number()) > largest) field.refuse("an angle in degrees, from -1e9 to 1e9");
+  return field.number();
+}
+
+void parse_angles(const Field& field, LoaderOptions& options) {
+  if (!field.is_given() || field.is_word("auto")) return;
+  const std::string expected = "auto, or a map with either 'data_path', 'user_defined' or 'file'";
+  const std::vector<std::string> keys{"data_path", "user_defined", "file"};
+  field.expect_keys(keys, expected);
+  if (std::ranges::count_if(keys, [&](const std::string& key) { return !field[key].is_null(); }) != 1)
+    field.refuse(expected);
+  const Field even = field["user_defined"];
+  options.angles_file = field["file"].optional_text("the name of a text file");
+  options.angle_path = dataset_path(field["data_path"]);
+  if (even.is_null()) return;
+  even.expect_keys({"start_angle", "stop_angle", "angles_total"},
+                   "a map of start_angle, stop_angle and angles_total");
+  const Field total = even["angles_total"];
+  options.even_angles = {parse_degrees(even["start_angle"]), parse_degrees(even["stop_angle"]), total.index(),
+                         total.where()};
+  if (total.index() == 0) total.refuse("1 or more");
+}
+
+void parse_origin(const Field& field, ReferenceOptions& options) {
+  if (field.is_word("ignore")) {
+    options.origin = ReferenceOptions::Origin::none;
+    return;
+  }
+  field.expect_keys({"file", "data_path", "image_key_path"},
+                    "null, ignore, or a map of file, data_path and image_key_path");
+  options.file = field["file"].optional_text("a file name or input_data");
+  options.data_path = field["data_path"].optional_text("the path of a dataset");
+  options.key_path = field["image_key_path"].optional_text("null or the path of a dataset");
+  if (options.file == "input_data") options.file.reset();
+  if (options.file || options.data_path || options.key_path) options.origin = ReferenceOptions::Origin::named;
+}
+
+void parse_ignored(const Field& field, ReferenceOptions& options) {
+  if (field.value().kind() == Value::Kind::boolean) {
+    if (field.value().boolean()) options.origin = ReferenceOptions::Origin::none;
+    return;
+  }
+  field.expect_keys({"individual", "batch"}, "true, false, or a map of individual and batch");
+  for (const Field& frame : field["individual"].items())
+    options.ignored.push_back({frame.index(), frame.index() + 1});
+  for (const Field& batch : field["batch"].items()) {
+    batch.expect_keys({"start", "stop"}, range_map);
+    const std::size_t start = batch["start"].index();
+    if (batch["stop"].index() < start) batch["stop"].refuse(fmt::format("at least the start, {}", start));
+    options.ignored.push_back({start, batch["stop"].index() + 1});
+  }
+}
+
+Bound parse_bound(const Field& place, const Field& offset, Bound::Anchor edge) {
+  Bound bound{.anchor = edge, .offset = offset.is_null() ? 0 : offset.whole_number()};
+  if (place.is_word("begin")) {
+    bound.anchor = Bound::Anchor::begin;
+  } else if (place.is_word("mid")) {
+    bound.anchor = Bound::Anchor::mid;
+  } else if (place.is_word("end")) {
+    bound.anchor = Bound::Anchor::end;
+  } else if (place.value().is_number()) {
+    if (place.number() < 0)
+      place.refuse("0 or more", "To count from the end, use 'end' and a negative offset.");
+    bound.anchor = Bound::Anchor::index;
+    bound.index = place.index();
+  } else if (!place.is_null()) {
+    place.refuse("an index, null, begin, mid or end");
+  }
+  return bound;
+}
+
+AxisPreview parse_range(const Field& field) {
+  AxisPreview axis{.subject = field.subject(),
+                   .start = parse_bound(field["start"], field["start_offset"], Bound::Anchor::begin),
+                   .stop = parse_bound(field["stop"], field["stop_offset"], Bound::Anchor::end)};
+  const auto fixed = [](const Bound& bound) {
+    return bound.anchor == Bound::Anchor::index && bound.offset == 0;
+  };
+  if (fixed(axis.start) && fixed(axis.stop) && axis.stop.index <= axis.start.index) {
+    field["stop"].refuse(fmt::format("more than the start, {}", axis.start.index),
+                         "The stop itself is not loaded.");
+  }
+  return axis;
+}
+
+AxisPreview parse_axis(const Field& field, bool has_middle) {
+  if (has_middle && field.is_word("mid")) return {.subject = field.subject(), .middle = true};
+  field.expect_keys({"start", "stop", "start_offset", "stop_offset"},
+                    fmt::format("null{} or {}", has_middle ? ", mid," : "", range_map));
+  return parse_range(field);
+}
+
+void parse_preview(const Field& field, LoaderOptions& options) {
+  const std::string expected = "a map of angles, detector_y and detector_x";
+  if (field.value().kind() == Value::Kind::list) {
+    field.refuse(
+        expected,
+        "The list is the form of 2023. Write, for example: preview: {detector_y: {start: 10, stop: 20}}");
+  }
+  field.expect_keys({"angles", "detector_y", "detector_x"}, expected);
+  options.frames = parse_axis(field["angles"], false);
+  options.rows = parse_axis(field["detector_y"], true);
+  options.columns = parse_axis(field["detector_x"], true);
+}
+
+}  // namespace
+
+LoaderOptions parse_loader_options(const Value& parameters) {
+  const Field all(parameters);
+  std::vector<std::string> keys{"data_path",    "image_key_path", "rotation_angles", "darks",
+                                "flats",        "preview",        "ignore_darks",    "continuous_scan_subset",
+                                "ignore_flats", "ignore_recorded"};
+  // These had no effect even when they were current, so they are accepted but never suggested.
+  for (const char* older : {"name", "in_file", "dimension", "pad"}) {
+    if (all[older].is_given()) keys.emplace_back(older);
+  }
+  all.expect_keys(keys, "a map");
+
+  LoaderOptions options;
+  options.data_path = dataset_path(all["data_path"]);
+  options.keyed = !all["image_key_path"].is_given() || !all["image_key_path"].is_null();
+  options.key_path = dataset_path(all["image_key_path"]);
+  parse_angles(all["rotation_angles"], options);
+  parse_origin(all["darks"], options.darks);
+  parse_origin(all["flats"], options.flats);
+  parse_ignored(all["ignore_darks"], options.darks);
+  parse_ignored(all["ignore_flats"], options.flats);
+  parse_preview(all["preview"], options);
+  for (const Field& record : all["ignore_recorded"].items()) {
+    constexpr std::array names{"flips", "pixel_mask", "count_time", "ring_current"};
+    if (std::ranges::none_of(names, [&](const char* name) { return record.is_word(name); }))
+      record.refuse("flips, pixel_mask, count_time or ring_current");
+    options.ignored_records.push_back(record.value().text());
+  }
+  if (const Field subset = all["continuous_scan_subset"]; !subset.is_null()) {
+    subset.expect_keys({"start", "stop"}, fmt::format("null or {}", range_map));
+    options.frames = parse_range(subset);
+  }
+  return options;
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,27 @@
+#include "loaders/nexus/hierarchy.hpp"
+
+#include "loaders/hdf5/hdf5_hierarchy.hpp"
+#include "loaders/zarr/zarr_hierarchy.hpp"
+
+namespace sinoflow {
+
+std::optional<std::string> StoredArray::attribute_text(const std::string& key) const {
+  const Value value = attribute(key);
+  return value.kind() == Value::Kind::text ? std::optional(value.text()) : std::nullopt;
+}
+
+Value plain_attribute(const Value& stored) {
+  if (stored.kind() == Value::Kind::list && stored.list().size() == 1)
+    return plain_attribute(stored.list().front());
+  if (stored.kind() != Value::Kind::text) return stored;
+  std::string text = stored.text();
+  text.erase(text.find_last_not_of(" \t\r\n") + 1);
+  return text.erase(0, text.find_first_not_of(' '));
+}
+
+std::unique_ptr<Hierarchy> open_hierarchy(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored) ? open_zarr(path) : open_hdf5(path);
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "loaders/frames/frame_scan.hpp"
+#include "loaders/frames/options.hpp"
+
+namespace sinoflow {
+
+/// Finds and checks the projections, darks, flats and angles of a scan in an HDF5 file or a Zarr store.
+ScanParts open_hierarchy_scan(const std::filesystem::path& path, const LoaderOptions& options);
+
+}  // namespace sinoflow

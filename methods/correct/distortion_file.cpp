@@ -1,0 +1,96 @@
+#include "methods/correct/distortion_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <iterator>
+#include <optional>
+#include <sstream>
+
+#include "methods/common/parameter_file.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/core/wording.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr const char* path_parameter = "metadata_path";
+constexpr const char* distortion_file_form =
+    "Name a text file with the lines 'xcenter : 1280.5', 'ycenter : 1080.5', 'factor0 : 1.0', "
+    "'factor1 : -2.5e-06' and so on.";
+
+std::vector<std::string> words_of(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+std::optional<double> finite_number(std::string_view word) {
+  if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
+  double number = 0;
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
+  const bool is_whole_word = error == std::errc() && end == word.data() + word.size();
+  return is_whole_word && std::isfinite(number) ? std::optional(number) : std::nullopt;
+}
+
+/// The last word, unless the one before looks like a part of it, as in "xcenter : 1 280.5".
+std::optional<double> closing_number(const std::string& line) {
+  const std::size_t separator = line.find_last_of(":=");
+  const bool has_separator = separator != std::string::npos;
+  const std::vector<std::string> words = words_of(has_separator ? line.substr(separator + 1) : line);
+  if (words.empty()) return std::nullopt;
+  const bool is_split = has_separator && words.size() > 1 &&
+                        std::ranges::none_of(words[words.size() - 2],
+                                             [](unsigned char letter) { return std::isalpha(letter) != 0; });
+  return is_split ? std::nullopt : finite_number(words.back());
+}
+
+/// Discorpy's name for the number at `index`.
+std::string label_at(std::size_t index) {
+  return index == 0 ? "xcenter" : index == 1 ? "ycenter" : fmt::format("factor{}", index - 2);
+}
+
+/// Order alone gives the numbers their meaning. Discorpy's own labels show where a line is lost or astray.
+std::optional<std::string> known_label(const std::string& line) {
+  const std::vector<std::string> words = words_of(line.substr(0, line.find_first_of(":=")));
+  std::string label = words.empty() ? "" : words.front();
+  for (char& letter : label) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  constexpr std::string_view factor = "factor";
+  const bool is_factor = label.starts_with(factor) && finite_number(label.substr(factor.size()));
+  return is_factor || label == "xcenter" || label == "ycenter" ? std::optional(label) : std::nullopt;
+}
+
+}  // namespace
+
+Value::Map read_distortion_file(const std::string& path) {
+  const auto refusal = [&](const std::string& cause) {
+    return ParameterError(path_parameter, fmt::format("is {}, {}", Value(path).to_yaml(), cause),
+                          distortion_file_form);
+  };
+  std::istringstream lines(read_parameter_file(path_parameter, path, distortion_file_form));
+  Value::List numbers;
+  std::size_t line_number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++line_number;
+    line = line.substr(0, line.find('#'));
+    if (words_of(line).empty()) continue;
+    const std::optional<double> number = closing_number(line);
+    if (!number) throw refusal(fmt::format("whose line {} does not end with one plain number", line_number));
+    const std::string expected = label_at(numbers.size());
+    if (const std::string label = known_label(line).value_or(expected); label != expected) {
+      throw refusal(fmt::format("whose line {} gives {} where {} is due", line_number, label, expected));
+    }
+    numbers.emplace_back(*number);
+  }
+  if (numbers.size() < 3) {
+    throw refusal(fmt::format("which holds {}, but the centre and one factor make 3",
+                              counted(numbers.size(), "number")));
+  }
+  return {{"xcenter", numbers[0]},
+          {"ycenter", numbers[1]},
+          {"list_fact", Value::List(numbers.begin() + 2, numbers.end())}};
+}
+
+}  // namespace sinoflow

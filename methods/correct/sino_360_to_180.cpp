@@ -1,0 +1,121 @@
+// Vo, Atwood, Drakopoulos and Connolley, Opt. Express 29, 17849 (2021).
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "methods/centre/half_turn.hpp"
+#include "methods/common/shared_parameters.hpp"
+#include "methods/correct/stitching.hpp"
+#include "runtime/method/registry.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// Puts the mirror image of the second half turn beside the first.
+class HalfTurnJoiner : public JoiningMethod {
+ public:
+  explicit HalfTurnJoiner(double overlap) : overlap_(overlap) {}
+
+  Needs plan(const Volume& input) final {
+    expect_projections(input);
+    const std::size_t half = input.shape.angles / 2;
+    if (half == 0) throw Error("it needs a full turn, but there is one projection", "Widen the preview.");
+    recipe_ = arrange(std::nearbyint(overlap_), input.shape.columns);
+    recipe_.left = {.width = input.shape.columns};
+    recipe_.right = {.later_by = half, .width = input.shape.columns, .is_mirrored = true};
+    if (side_ == "left") std::swap(recipe_.left, recipe_.right);
+
+    Needs needs = stitching_needs(input);
+    needs.output.shape = {half, input.shape.rows, recipe_.columns()};
+    needs.output.angles = std::vector(input.angles.begin(), input.angles.begin() + half);
+    needs.pattern = Pattern::sinogram;
+    needs.objection = expect_opposite(input, half);
+    return needs;
+  }
+
+ protected:
+  /// All but the sides, for an overlap that is a whole number.
+  virtual JoinRecipe arrange(double overlap, std::size_t columns) const = 0;
+
+  Parameter& declare_side(Parameters& parameters, const std::string& name) {
+    return parameters.add(name, side_, "The edge of the detector that the axis is near.")
+        .one_of({"left", "right"});
+  }
+
+  ParameterError misfit(std::size_t columns, const std::string& hint) const {
+    return {"overlap", fmt::format("is {}, which does not fit in {} columns", overlap_, columns), hint};
+  }
+
+  double overlap_;
+
+ private:
+  std::string side_ = "left";
+};
+
+class Sino360To180 : public HalfTurnJoiner {
+ public:
+  Sino360To180() : HalfTurnJoiner(1) {}
+
+  void declare(Parameters& parameters) override {
+    parameters
+        .add(
+            "overlap", overlap_,
+            "The columns that both half turns see, made even; a negative number, but no reference, is a gap.")
+        .in("pixels")
+        .referable(Reference{"centering", "overlap"});
+    declare_side(parameters, "side")
+        .referable(Reference{"centering", "side"})
+        .formerly(
+            "rotation",
+            "the stitched data are now padded to twice the columns, so a centre that is given as a number "
+            "may need changing");
+    declare_gpu_runner(parameters);
+  }
+
+ private:
+  // The margins make up for the overlap, so the shape is known before it is.
+  JoinRecipe arrange(double overlap, std::size_t columns) const override {
+    const double even = 2 * std::ceil(overlap / 2);
+    if (std::abs(even) >= static_cast<double>(columns - 1))
+      throw misfit(columns, fmt::format("Made even, its magnitude must be below {}.", columns - 1));
+    const auto size = static_cast<std::size_t>(std::abs(even));
+    return even < 0 ? JoinRecipe{.gap = size} : JoinRecipe{.overlap = size, .margin = size / 2};
+  }
+};
+
+class TomopySino360To180 : public HalfTurnJoiner {
+ public:
+  TomopySino360To180() : HalfTurnJoiner(0) {}
+
+  void declare(Parameters& parameters) override {
+    parameters
+        .add("overlap", overlap_, "The columns that both half turns see; the result is that much narrower.")
+        .in("pixels")
+        .unreferable(
+            {"centering", "overlap"},
+            "Write the number, or use sino_360_to_180 of httomolibgpu.misc.morph: its width does not "
+            "depend on the overlap, and it suits the 'cor' of find_center_360.");
+    declare_side(parameters, "rotation").referable();
+    declare_tomopy_threads(parameters);
+  }
+
+ private:
+  JoinRecipe arrange(double overlap, std::size_t columns) const override {
+    if (overlap < 0 || overlap > static_cast<double>(columns))
+      throw misfit(columns, fmt::format("Use 0 to {}.", columns));
+    return {.overlap = static_cast<std::size_t>(overlap)};
+  }
+};
+
+const Registration<Sino360To180> sino_360_to_180(
+    {.names = {{"httomolibgpu.misc.morph", "sino_360_to_180"}},
+     .summary = "Stitch a full turn with the axis near an edge into a half turn of twice the columns.",
+     .sets_auto_axis = Pattern::sinogram});
+
+const Registration<TomopySino360To180> tomopy_sino_360_to_180(
+    {.names = {{"tomopy.misc.morph", "sino_360_to_180"}},
+     .summary = "Stitch a full turn with the axis near an edge into a half turn, without padding.",
+     .sets_auto_axis = Pattern::sinogram});
+
+}  // namespace
+}  // namespace sinoflow

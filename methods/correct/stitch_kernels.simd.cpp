@@ -1,0 +1,83 @@
+// Plain loops, which the compiler vectorises.
+#include "methods/correct/stitch_kernels.hpp"
+
+#include <cstdint>
+
+#include "kernels/simd/dispatch.hpp"
+
+namespace sinoflow {
+namespace SINOFLOW_ISA {
+namespace {
+
+template <class T>
+void copy_side(const JoinedSide& side, const T* line, std::size_t skipped, T* __restrict output) {
+  const std::size_t count = side.width - skipped;
+  const T* const from = line + side.first_column;
+  if (side.is_mirrored) {
+    for (std::size_t x = 0; x < count; ++x) output[x] = from[count - 1 - x];
+  } else {
+    for (std::size_t x = 0; x < count; ++x) output[x] = from[skipped + x];
+  }
+}
+
+template <class T>
+void repeat(T value, std::size_t count, T* output) {
+  for (std::size_t x = 0; x < count; ++x) output[x] = value;
+}
+
+template <class T>
+void join(const JoinRecipe& recipe, const T* left, const T* right, T* output) {
+  T* const left_end = output + recipe.margin + recipe.left.width;
+  T* const seam = output + recipe.right_start();
+  copy_side(recipe.left, left, 0, output + recipe.margin);
+  if (recipe.gap > 0) repeat(left_end[-1], recipe.gap, left_end);
+
+  const auto overlap = static_cast<int>(recipe.overlap);
+  const T* const rising = right + recipe.right.column(0);
+  if (recipe.right.is_mirrored) {
+    for (int step = 0; step < overlap; ++step)
+      seam[step] = cross_faded(seam[step], rising[-step], step, overlap);
+  } else {
+    for (int step = 0; step < overlap; ++step)
+      seam[step] = cross_faded(seam[step], rising[step], step, overlap);
+  }
+  copy_side(recipe.right, right, recipe.overlap, seam + recipe.overlap);
+
+  if (recipe.margin == 0) return;
+  T* const right_end = seam + recipe.right.width;
+  repeat(output[recipe.margin], recipe.margin, output);
+  repeat(right_end[-1], recipe.margin, right_end);
+}
+
+template <class T>
+void average(const T* lines, std::size_t count, std::size_t columns, T* output) {
+  constexpr std::size_t stretch = 512;
+  for (std::size_t first = 0; first < columns; first += stretch) {
+    const std::size_t present = columns - first < stretch ? columns - first : stretch;
+    double sums[stretch];
+    for (std::size_t x = 0; x < present; ++x) sums[x] = lines[first + x];
+    for (std::size_t line = 1; line < count; ++line) {
+      for (std::size_t x = 0; x < present; ++x) sums[x] += lines[line * columns + first + x];
+    }
+    for (std::size_t x = 0; x < present; ++x)
+      output[first + x] = static_cast<T>(sums[x] / static_cast<double>(count));
+  }
+}
+
+template <class T>
+constexpr StitchKernels<T> table{join<T>, average<T>};
+
+}  // namespace
+}  // namespace SINOFLOW_ISA
+
+template <>
+const StitchKernels<std::uint16_t>& kernels_for<StitchKernels<std::uint16_t>, Isa::SINOFLOW_ISA>() {
+  return SINOFLOW_ISA::table<std::uint16_t>;
+}
+
+template <>
+const StitchKernels<float>& kernels_for<StitchKernels<float>, Isa::SINOFLOW_ISA>() {
+  return SINOFLOW_ISA::table<float>;
+}
+
+}  // namespace sinoflow

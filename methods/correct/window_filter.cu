@@ -1,0 +1,69 @@
+#include <algorithm>
+
+#include "kernels/median/window_kernels.cuh"
+#include "runtime/device/device_method.hpp"
+
+namespace sinoflow::cuda {
+namespace {
+
+template <class Task>
+Launch strips_of(const Task& task, unsigned strip) {
+  return {static_cast<unsigned>(std::min<std::size_t>(task.tiles(strip), INT_MAX)), filter_threads};
+}
+
+class DeviceWindowFilter : public DeviceMethod {
+ public:
+  explicit DeviceWindowFilter(WindowRecipe recipe)
+      : recipe_(std::move(recipe)), form_(recipe_.window.form()) {}
+
+  DeviceFootprint footprint(std::size_t /*batch*/) const override {
+    if (form_ != Window::Form::other) return {};
+    return {.tables = bytes_for<Window::Run>(recipe_.window.runs.size())};
+  }
+
+  void start(Arena& tables, DeviceContext& context) override {
+    if (form_ != Window::Form::other) return;
+    const Window& window = recipe_.window;
+    table_ = {context.upload(tables, window.runs), static_cast<unsigned>(window.runs.size()),
+              static_cast<unsigned>(window.values()), window.border, recipe_.shape};
+  }
+
+  void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
+    if (input.dtype == DType::f32) return filter<float, float>(input, output, context.stream);
+    if (output.dtype == DType::f32) return filter<std::uint16_t, float>(input, output, context.stream);
+    filter<std::uint16_t, std::uint16_t>(input, output, context.stream);
+  }
+
+ private:
+  template <class In, class Out>
+  void filter(const ConstBlock& input, const Block& output, Stream& stream) const {
+    const View<const In> from = input.view<In>();
+    const View<Out> to = output.view<Out>();
+    FilterTask<In, Out> task{from.data,
+                             to.data,
+                             {from.angles, to.angles, from.angle_stride, to.angle_stride},
+                             {from.rows, to.rows, from.row_stride, to.row_stride},
+                             from.columns,
+                             recipe_.replacement};
+    switch (form_) {
+      case Window::Form::square_of_three:
+        if (recipe_.window.halo().projection == 0) std::swap(task.along, task.across);
+        return launch(filter_squares<In, Out>, strips_of(task, square_strip), stream, task);
+      case Window::Form::cube_of_three:
+        // Strips run within a slice, so that they are long whatever the batch.
+        if (input.pattern == Pattern::projection) std::swap(task.along, task.across);
+        return launch(filter_cubes<In, Out>, strips_of(task, cube_strip), stream, task);
+      case Window::Form::other:
+        return launch(filter_windows<In, Out>, strips_of(task, 1), stream, task, table_);
+    }
+  }
+
+  WindowRecipe recipe_;
+  Window::Form form_;
+  WindowTable table_{};
+};
+
+const DeviceRegistration<WindowRecipe, DeviceWindowFilter> registration;
+
+}  // namespace
+}  // namespace sinoflow::cuda

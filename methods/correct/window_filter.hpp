@@ -1,0 +1,45 @@
+#pragma once
+
+#include "kernels/median/median_kernels.hpp"
+#include "kernels/median/window.hpp"
+#include "runtime/method/method.hpp"
+
+namespace sinoflow {
+
+/// What the median filters and dezingers share. They differ in the window and in what they replace.
+class WindowFilter : public BlockMethod {
+ public:
+  std::unique_ptr<DeviceMethod> on_device() const override;
+  Footprint footprint(std::size_t batch) const override;
+  void run(const ConstBlock& input, const Block& output, Context& context) override;
+
+ protected:
+  /// For `plan`. The output has the input's type, or float32.
+  Needs plan_filter(const Volume& input, DType output, Window window, Replacement replacement);
+
+ private:
+  enum class Kernel : std::uint8_t { window, square, cube };
+
+  /// Some neighbouring lines of one slice.
+  struct Band {
+    const ConstBlock& input;
+    const Block& output;
+    std::size_t slice;
+    Range lines;
+  };
+
+  Kernel choose_kernel() const;
+  const void* input_line(const Band& band, std::size_t line, const Window::Run& run) const;
+  void filter_windows(const Band& band, Arena& scratch) const;
+  void filter_squares(const Band& band) const;
+  void filter_cubes(const Band& band) const;
+
+  Shape shape_;
+  Window window_;
+  Replacement replacement_;
+  Kernel kernel_ = Kernel::window;
+  MedianKernels::Filters filters_{};
+  Bytes window_bytes_ = 0;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,99 @@
+#include "methods/reconstruct/direct_backprojector.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "kernels/simd/dispatch.hpp"
+
+namespace sinoflow {
+
+Bytes backprojection_scratch(std::size_t slices) {
+  return bytes_for<float>(
+      DirectPlan::patch_scratch_floats(std::bit_ceil(std::min(slices, DirectBackprojector::lanes()))));
+}
+
+void backproject_lines(const DirectPlan& plan, const View<const float>& lines, const View<float>& slices,
+                       const Context& context) {
+  const DirectKernels& kernel = kernels<DirectKernels>();
+  constexpr std::size_t side = DirectPlan::patch_side;
+  const std::size_t across = divide_up(plan.geometry.columns, side);
+  const std::size_t patches = divide_up(plan.geometry.rows, side) * across;
+  const std::size_t groups = divide_up(slices.rows.size(), kernel.most_slices);
+  context.for_each(groups * patches, [&](std::size_t task, Worker& worker) {
+    const Range group =
+        slices.rows.piece(slices.rows.begin + task / patches * kernel.most_slices, kernel.most_slices);
+    const std::size_t patch = task % patches;
+    kernel.backproject(
+        plan, just_rows(lines, group), just_rows(slices, group), patch / across * side, patch % across * side,
+        worker.scratch.take<float>(backprojection_scratch(group.size()) / sizeof(float)).data());
+  });
+}
+
+std::size_t DirectBackprojector::lanes() { return kernels<DirectKernels>().most_slices; }
+
+DirectBackprojector::DirectBackprojector(const DirectRecipe& recipe)
+    : recipe_(recipe), plan_{.geometry = recipe.geometry, .padding = recipe.padding} {}
+
+std::size_t DirectBackprojector::line_stride() const {
+  return bytes_for<float>(recipe_.kept) / sizeof(float);
+}
+
+Footprint DirectBackprojector::footprint(std::size_t batch) const {
+  const std::size_t length = plan_.padding.length;
+  const std::size_t slices = std::min(batch, lanes());
+  return {
+      .tables = fft_table_bytes(length) + bytes_for<float>(length) +
+                bytes_for<Direction>(recipe_.angles.size()) + bytes_for<float>(recipe_.angles.size()),
+      .shared = bytes_for<float>(slices * recipe_.angles.size() * line_stride()),
+      .per_worker = std::max(bytes_for<float>(fft_buffer_floats(length)), backprojection_scratch(slices))};
+}
+
+void DirectBackprojector::start(Arena& tables) {
+  const std::size_t length = plan_.padding.length;
+  plan_.fft = make_fft_plan(length, tables);
+  plan_.centre = recipe_.centre + static_cast<double>(plan_.padding.before);
+
+  const std::span<float> factors = tables.take<float>(length);
+  for (std::size_t k = 0; k <= length / 2; ++k) {
+    const float factor = recipe_.response(k);
+    factors[plan_.fft.place[k]] = factor;
+    factors[plan_.fft.place[(length - k) % length]] = factor;
+  }
+  plan_.response = factors.data();
+
+  const std::span<float> weights = tables.take<float>(recipe_.angles.size());
+  std::ranges::copy(recipe_.weight_table(), weights.begin());
+  plan_.weights = weights.data();
+
+  const std::span<Direction> directions = tables.take<Direction>(recipe_.angles.size());
+  std::ranges::transform(recipe_.angles, directions.begin(), [](double angle) {
+    return Direction{std::cos(angle), std::sin(angle)};
+  });
+  plan_.directions = directions.data();
+}
+
+void DirectBackprojector::run(const View<const float>& sinograms, const View<float>& slices,
+                              Context& context) const {
+  const DirectKernels& kernel = kernels<DirectKernels>();
+  const std::size_t count = sinograms.rows.size();
+  const std::size_t sinogram_floats = recipe_.angles.size() * line_stride();
+  const View<float> filtered{.data = context.scratch.take<float>(count * sinogram_floats).data(),
+                             .angles = sinograms.angles,
+                             .rows = sinograms.rows,
+                             .columns = recipe_.kept,
+                             .angle_stride = line_stride(),
+                             .row_stride = sinogram_floats};
+
+  const std::size_t lines_at_once = 2 * fft_lanes();
+  const std::size_t groups = divide_up(recipe_.angles.size(), lines_at_once);
+  context.for_each(count * groups, [&](std::size_t task, Worker& worker) {
+    kernel.filter(plan_, sinograms, filtered, sinograms.rows.begin + task / groups,
+                  task % groups * lines_at_once,
+                  worker.scratch.take<float>(fft_buffer_floats(plan_.padding.length)).data());
+  });
+
+  backproject_lines(plan_, filtered, slices, context);
+}
+
+}  // namespace sinoflow

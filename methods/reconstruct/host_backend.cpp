@@ -1,0 +1,104 @@
+#include "methods/reconstruct/host_backend.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "kernels/projectors/projection_kernels.hpp"
+#include "kernels/simd/dispatch.hpp"
+#include "methods/reconstruct/direct_backprojector.hpp"
+
+namespace sinoflow {
+namespace {
+
+std::size_t most_lines(const IterativeProblem& problem) {
+  return std::max(problem.grid.rows, problem.all_lines().size());
+}
+
+}  // namespace
+
+std::size_t HostProblem::lanes() { return kernels<ProjectionKernels>().most_slices; }
+
+Footprint HostProblem::footprint(std::size_t slices) const {
+  const std::size_t lines = problem_.all_lines().size();
+  return {.tables = Framing::bytes(problem_) + bytes_for<Direction>(lines) + bytes_for<Crossings>(lines),
+          .shared = bytes_for<double>(slices * most_lines(problem_)),
+          .per_worker = std::max(backprojection_scratch(slices),
+                                 bytes_for<float>(kernels<ProjectionKernels>().scratch_floats(slices)))};
+}
+
+void HostProblem::start(Arena& tables) {
+  const auto keep = [&tables]<class T>(const std::vector<T>& values) -> const T* {
+    T* const kept = tables.take<T>(values.size()).data();
+    std::ranges::copy(values, kept);
+    return kept;
+  };
+  framing_ = Framing::of(problem_, keep);
+  crossings_ = keep(crossings_table(problem_));
+  std::vector<Direction> directions;
+  for (const double angle : problem_.angles_of_lines())
+    directions.push_back({std::cos(angle), std::sin(angle)});
+  directions_ = keep(directions);
+}
+
+HostBackend::HostBackend(const HostProblem& problem, std::size_t slices, Context& context)
+    : host_(problem),
+      context_(context),
+      line_sums_(context.scratch.take<double>(slices * most_lines(problem.problem_))) {}
+
+void HostBackend::project(const ConstPlanes& images, Range subset, const Planes& sinograms) const {
+  const ProjectionKernels& kernel = kernels<ProjectionKernels>();
+  const std::size_t side = std::max(images.lines, images.columns);
+  const std::size_t strips = ProjectionTile::strips_across(side);
+  const std::size_t groups = divide_up(images.slices, kernel.most_slices);
+  // Each share of the lines copies the tile anew, so there are only as many as keep the workers busy.
+  constexpr std::size_t tasks_per_worker = 6;
+  constexpr std::size_t least_share = 12;
+  const std::size_t shares = std::min(divide_up(tasks_per_worker * context_.workers(), groups * strips),
+                                      divide_up(subset.size(), least_share));
+
+  assign(*this, sinograms, Always{0});
+  for (std::size_t band = 0; band * ProjectionTile::band_steps < side; ++band) {
+    context_.for_each(groups * strips * shares, [&](std::size_t task, Worker& worker) {
+      const Range share = subset_of(subset.size(), shares, task / strips % shares);
+      const Range group =
+          Range{0, images.slices}.piece(task / strips / shares * kernel.most_slices, kernel.most_slices);
+      kernel.project(images.slices_in(group), {band, task % strips},
+                     host_.crossings_ + subset.begin + share.begin,
+                     sinograms.slices_in(group).lines_in(share),
+                     worker.scratch.take<float>(kernel.scratch_floats(group.size())).data());
+    });
+  }
+}
+
+void HostBackend::backproject(const ConstPlanes& sinograms, Range subset, const Planes& images) const {
+  const SliceGeometry& grid = problem().grid;
+  const DirectPlan plan{.geometry = {grid.rows, grid.columns, grid.axis_row, grid.axis_column},
+                        .directions = host_.directions_ + subset.begin,
+                        .centre = problem().padded_centre()};
+  backproject_lines(plan, view_of(sinograms), view_of(images), context_);
+}
+
+void HostBackend::sum_squares(const ConstPlanes& planes, SliceNumbers sums) const {
+  for_each_line(planes, [&](std::size_t slice, std::size_t line) {
+    const float* const values = planes.line(slice, line);
+    line_sums_[slice * planes.lines + line] = std::accumulate(
+        values, values + planes.columns, 0.0, [](double sum, double value) { return sum + value * value; });
+  });
+  for (std::size_t slice = 0; slice < planes.slices; ++slice) {
+    const std::span<double> lines = line_sums_.subspan(slice * planes.lines, planes.lines);
+    sums.data[slice] = std::accumulate(lines.begin(), lines.end(), 0.0);
+  }
+}
+
+void HostBackend::for_each_line(const ConstPlanes& planes,
+                                FunctionRef<void(std::size_t, std::size_t)> action) const {
+  constexpr std::size_t task_values = 16384;
+  const std::size_t task_lines = divide_up(task_values, planes.columns);
+  const Range all{0, planes.slices * planes.lines};
+  context_.for_each(divide_up(all.size(), task_lines), [&](std::size_t task, Worker& /*worker*/) {
+    const Range lines = all.piece(task * task_lines, task_lines);
+    for (std::size_t n = lines.begin; n < lines.end; ++n) action(n / planes.lines, n % planes.lines);
+  });
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,65 @@
+#pragma once
+
+#include "kernels/projectors/crossings.hpp"
+#include "kernels/projectors/direct_kernels.hpp"
+#include "kernels/solvers/backend.hpp"
+#include "kernels/solvers/framing.hpp"
+#include "runtime/method/context.hpp"
+
+namespace sinoflow {
+
+/// A problem with its tables on the host. It lives as long as the method.
+class HostProblem {
+ public:
+  /// The projectors are fastest on a multiple of this many slices.
+  static std::size_t lanes();
+
+  explicit HostProblem(IterativeProblem problem) : problem_(std::move(problem)) {}
+
+  /// Of the tables and of a back end. Add the solver's planes to `shared`.
+  Footprint footprint(std::size_t slices) const;
+
+  void start(Arena& tables);
+
+ private:
+  friend class HostBackend;
+
+  IterativeProblem problem_;
+  Framing framing_;
+  const Direction* directions_ = nullptr;
+  const Crossings* crossings_ = nullptr;
+};
+
+/// See backend.hpp. It lives for one call of a method.
+class HostBackend {
+ public:
+  /// Takes its part of `context.scratch`.
+  HostBackend(const HostProblem& problem, std::size_t slices, Context& context);
+
+  const IterativeProblem& problem() const { return host_.problem_; }
+  const Framing& framing() const { return host_.framing_; }
+  Context& context() const { return context_; }
+
+  void project(const ConstPlanes& images, Range subset, const Planes& sinograms) const;
+  void backproject(const ConstPlanes& sinograms, Range subset, const Planes& images) const;
+  void sum_squares(const ConstPlanes& planes, SliceNumbers sums) const;
+
+  template <class Formula>
+  void generate(const Planes& planes, const Formula& formula) const {
+    for_each_line(planes, [&](std::size_t slice, std::size_t line) {
+      const Formula own = formula;  // Stores cannot change a copy, so it stays in registers.
+      float* const values = planes.line(slice, line);
+      for (std::size_t column = 0; column < planes.columns; ++column)
+        values[column] = own(slice, line, column);
+    });
+  }
+
+ private:
+  void for_each_line(const ConstPlanes& planes, FunctionRef<void(std::size_t, std::size_t)> action) const;
+
+  const HostProblem& host_;
+  Context& context_;
+  std::span<double> line_sums_;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,57 @@
+// What the reconstruction methods have in common towards the pipeline.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "kernels/projectors/slice_geometry.hpp"
+#include "runtime/method/registry.hpp"
+
+namespace sinoflow {
+
+/// The parameter `center`. It may come from a centre finder, so the first plan may not know it.
+class RotationCentre {
+ public:
+  void declare(Parameters& parameters);
+
+  /// The column of the axis, or `middle` if none is given. Objects to one outside the detector.
+  double resolve(double middle, const Volume& input, Needs& needs) const;
+
+ private:
+  std::optional<double> column_;
+};
+
+/// Objects to an axis outside the columns of `input`. `subject` starts the sentence, as in "'center' is".
+void expect_on_detector(double axis, std::string_view subject, const Volume& input, Needs& needs);
+
+/// For one of httomolibgpu's reconstructions.
+About about_tomobar(const char* name, const char* summary);
+
+/// The parameters that all of httomolibgpu's reconstructions take.
+struct TomobarParameters {
+  /// The names of releases 2.0 to 2.4 have no padding, and by default no mask.
+  enum class Release : std::uint8_t { current, old };
+
+  void declare(Parameters& parameters, Release release);
+
+  /// The columns added at either end of a line.
+  std::size_t padding(std::size_t columns) const;
+
+  /// The slice, with its axis still to be placed.
+  SliceGeometry slice(std::size_t columns) const;
+
+  RotationCentre centre;
+  bool pads_automatically = false;
+  std::size_t pad = 0;
+  std::optional<std::size_t> size;
+  std::optional<double> mask_radius;
+  bool minus_log = false;
+};
+
+void check_padded_length(const Volume& input, const LinePadding& padding);
+
+/// Refuses an input that is no stack of sinograms, or whose padded lines are too long.
+Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry,
+                           std::size_t lanes);
+
+}  // namespace sinoflow

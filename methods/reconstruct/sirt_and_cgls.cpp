@@ -1,0 +1,64 @@
+// ToMoBAR's iterative methods without a regulariser.
+#include "kernels/solvers/cgls.hpp"
+#include "kernels/solvers/subset_solver.hpp"
+#include "methods/reconstruct/iterative_reconstructor.hpp"
+#include "methods/reconstruct/tomobar_problem.hpp"
+#include "runtime/method/registry.hpp"
+
+namespace sinoflow {
+namespace {
+
+template <class Solver>
+class TomobarSolver : public ReconstructionMethod {
+ public:
+  using Release = TomobarParameters::Release;
+
+  TomobarSolver(Release release, const Solver& solver) : release_(release), solver_(solver) {}
+
+  void declare(Parameters& parameters) override {
+    shared_.declare(parameters, release_);
+    parameters.add("iterations", solver_.iterations, "Each takes one projection and one backprojection.")
+        .in("count")
+        .at_least(1);
+    parameters.add("nonnegativity", clip_of(solver_).is_on, "Make negative voxels 0 after each iteration.");
+  }
+
+  Needs plan(const Volume& input) override {
+    const PlannedProblem planned = plan_tomobar_problem(shared_, input);
+    use(std::make_unique<IterativeReconstructor<Solver>>(planned.problem, solver_));
+    return planned.needs;
+  }
+
+ private:
+  static Clip& clip_of(Sirt& solver) { return solver.step.of_voxel.clip; }
+  static Clip& clip_of(Cgls& solver) { return solver.clip; }
+
+  Release release_;
+  TomobarParameters shared_;
+  Solver solver_;
+};
+
+constexpr Sirt usual_sirt(float start) {
+  return {.iterations = 300, .start = start, .step = {.of_voxel = {Clip{true}}}};
+}
+
+constexpr Cgls usual_cgls{.iterations = 20, .clip = {true}};
+
+const Registration<TomobarSolver<Sirt>> sirt3d(
+    about_tomobar("SIRT3d_tomobar", "Reconstruct by the simultaneous iterative reconstruction technique."),
+    TomobarParameters::Release::current, usual_sirt(1));
+
+const Registration<TomobarSolver<Sirt>> old_sirt(
+    about_tomobar("SIRT", "SIRT3d_tomobar under its older name, which starts from 0 instead of 1."),
+    TomobarParameters::Release::old, usual_sirt(0));
+
+const Registration<TomobarSolver<Cgls>> cgls3d(
+    about_tomobar("CGLS3d_tomobar", "Reconstruct by conjugate gradients on the least squares."),
+    TomobarParameters::Release::current, usual_cgls);
+
+const Registration<TomobarSolver<Cgls>> old_cgls(about_tomobar("CGLS",
+                                                               "CGLS3d_tomobar under its older name."),
+                                                 TomobarParameters::Release::old, usual_cgls);
+
+}  // namespace
+}  // namespace sinoflow

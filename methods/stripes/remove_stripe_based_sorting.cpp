@@ -1,0 +1,74 @@
+// Vo, Atwood and Drakopoulos, Opt. Express 26, 28396 (2018), algorithm 3.
+#include <algorithm>
+
+#include "methods/stripes/rank_smoother.hpp"
+#include "methods/stripes/stripe_package.hpp"
+
+namespace sinoflow {
+namespace {
+
+class RemoveStripeBasedSorting : public BlockMethod {
+ public:
+  explicit RemoveStripeBasedSorting(StripePackage package) : package_(package) {
+    if (package == StripePackage::httomolibgpu) size_ = 11;
+  }
+
+  void declare(Parameters& parameters) override {
+    RankSmoother::declare_window(parameters, size_, dimensions_);
+    declare_runner_of(package_, parameters);
+  }
+
+  void check() const override {
+    if (size_) RankSmoother::check("size", *size_, dimensions_);
+  }
+
+  Needs plan(const Volume& input) override {
+    shape_ = input.shape;
+    SortedSinogram::check(shape_);
+    smoother_ = RankSmoother(shape_, size_.value_or(RankSmoother::usual_size(shape_)), dimensions_);
+    const DType dtype =
+        package_ == StripePackage::httomolibgpu && input.dtype == DType::u16 ? DType::u16 : DType::f32;
+    return {.input = dtype,
+            .output = input.as(dtype),
+            .pattern = Pattern::sinogram,
+            .effect = Effect::transforms_in_place,
+            .keeps_finite = true};
+  }
+
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<StripeSortingRecipe>::of({shape_, smoother_.window()});
+  }
+
+  Footprint footprint(std::size_t batch) const override {
+    return {.shared = SortedGroup::size_for(shape_, batch) * SortedSinogram::bytes(shape_),
+            .per_worker = std::max(SortedSinogram::sorting_bytes(shape_), smoother_.unsorting_bytes())};
+  }
+
+  void run(const ConstBlock& input, const Block& output, Context& context) override {
+    const std::size_t together = SortedGroup::size_for(shape_, context.batch());
+    for (std::size_t first = output.slices.begin; first < output.slices.end; first += together) {
+      SortedGroup group(shape_, input, output.slices.piece(first, together), context.scratch, context);
+      smoother_.smooth_and_unsort(group, output, SortedSinogram::NonFinite::keep, context);
+    }
+  }
+
+ private:
+  StripePackage package_;
+  std::optional<std::size_t> size_;
+  int dimensions_ = 1;
+  Shape shape_;
+  RankSmoother smoother_;
+};
+
+About about_sorting(StripePackage package) {
+  return about_stripe_filter(package, "remove_stripe_based_sorting",
+                             "Remove narrow stripes, by a median across the sinogram's sorted columns.");
+}
+
+const Registration<RemoveStripeBasedSorting> gpu_sorting(about_sorting(StripePackage::httomolibgpu),
+                                                         StripePackage::httomolibgpu);
+const Registration<RemoveStripeBasedSorting> tomopy_sorting(about_sorting(StripePackage::tomopy),
+                                                            StripePackage::tomopy);
+
+}  // namespace
+}  // namespace sinoflow

@@ -1,0 +1,58 @@
+#include "methods/stripes/sinogram_filter.hpp"
+
+#include <algorithm>
+
+#include "methods/stripes/sorted_group.hpp"
+
+namespace sinoflow {
+
+Needs SinogramFilter::plan(const Volume& input) {
+  shape_ = input.shape;
+  prepare();
+  return {
+      .output = input.as(DType::f32), .pattern = Pattern::sinogram, .effect = Effect::transforms_in_place};
+}
+
+Footprint SinogramFilter::footprint(std::size_t batch) const {
+  return footprint_for(SortedGroup::size_for(shape_, batch));
+}
+
+void SinogramFilter::run(const ConstBlock& input, const Block& output, Context& context) {
+  const std::size_t together = SortedGroup::size_for(shape_, context.batch());
+  for (std::size_t first = output.slices.begin; first < output.slices.end; first += together) {
+    const Block part = output.part(output.slices.piece(first, together));
+    if (input.data != output.data) {
+      for_each_piece(context, part.slices, shape_.angles, lines_per_task,
+                     [&](std::size_t row, Range angles, Worker& /*worker*/) {
+                       std::copy_n(input.line(angles.begin, row), angles.size() * part.line_bytes(),
+                                   part.line(angles.begin, row));
+                     });
+    }
+    filter(part, context);
+  }
+}
+
+void for_each_piece(const Context& context, Range rows, std::size_t length, std::size_t piece_size,
+                    PieceTask task) {
+  const std::size_t pieces = divide_up(length, piece_size);
+  context.for_each(rows.size() * pieces, [&](std::size_t index, Worker& worker) {
+    task(rows.begin + index / pieces, Range{0, length}.piece(index % pieces * piece_size, piece_size),
+         worker);
+  });
+}
+
+Bytes plane_bytes(std::size_t count, std::size_t lines, std::size_t columns) {
+  return count * bytes_for<float>(lines * columns);
+}
+
+Block take_planes(Arena& scratch, Range rows, std::size_t lines, std::size_t columns) {
+  return {.data = scratch.take<std::byte>(plane_bytes(rows.size(), lines, columns)).data(),
+          .dtype = DType::f32,
+          .pattern = Pattern::sinogram,
+          .slices = rows,
+          .lines = lines,
+          .columns = columns,
+          .slice_stride = plane_bytes(1, lines, columns)};
+}
+
+}  // namespace sinoflow

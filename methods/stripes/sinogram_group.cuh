@@ -1,0 +1,57 @@
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/sort/column_sort.cuh"
+#include "methods/stripes/stripe_recipes.hpp"
+#include "runtime/core/block.hpp"
+
+namespace sinoflow::cuda {
+
+/// A few sinograms on the device, column after column. It borrows its memory.
+struct SinogramGroup {
+  /// A power of two: as many as fill a card, so that the short kernels between the long ones count for
+  /// little.
+  static std::size_t best_size(const Shape& shape);
+  /// `shape.rows` is the number of sinograms.
+  static Bytes bytes(const Shape& shape);
+
+  SinogramGroup(const Shape& sinograms, Arena& memory);
+
+  /// From a block of as many sinograms, of uint16 or float32.
+  void load(const ConstBlock& block, Stream& stream) const;
+
+  /// Fills `medians` from the sorted columns, with symmetric extension.
+  void smooth(RankWindow window, Stream& stream) const;
+
+  /// Replaces the sorted values by the medians, each at the angle where its rank came from.
+  void unsort(Stream& stream) const;
+
+  enum class NonFinite : bool { keep, replace };
+  /// The way back from `load`.
+  void store(const Block& block, NonFinite non_finite, Stream& stream) const;
+
+  Shape shape;
+  Columns columns;
+  /// Laid out as the columns' values are.
+  float* medians;
+};
+
+/// Of the largest group in a batch.
+inline Shape group_shape(const Shape& shape, std::size_t batch) {
+  return {shape.angles, std::min({batch, shape.rows, SinogramGroup::best_size(shape)}), shape.columns};
+}
+
+/// Calls `action(group, rows, the rest of the scratch)` for one group of `rows` after another.
+template <class Action>
+void for_each_group(const Shape& shape, Range rows, Arena scratch, Action action) {
+  const std::size_t size = SinogramGroup::best_size(shape);
+  for (std::size_t first = rows.begin; first < rows.end; first += size) {
+    const Range part = rows.piece(first, size);
+    Arena rest = scratch;
+    const SinogramGroup group({shape.angles, part.size(), shape.columns}, rest);
+    action(group, part, rest);
+  }
+}
+
+}  // namespace sinoflow::cuda

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+
+namespace sinoflow {
+
+/// Asks `is_over` until it says yes, ever more seldom. MPI's own waits spin, and would take a core from the
+/// workers.
+template <class Question>
+void poll_until(std::chrono::microseconds longest_pause, const Question& is_over) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds eager_time(100);
+  for (const Clock::time_point start = Clock::now(); !is_over();) {
+    if (const Clock::duration waited = Clock::now() - start; waited < eager_time) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::min<Clock::duration>(waited / 8, longest_pause));
+    }
+  }
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,222 @@
+#include "runtime/execute/chain.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/execute/block_writer.hpp"
+#include "runtime/execute/device_stages.hpp"
+#include "runtime/execute/line_stage.hpp"
+#include "runtime/plan/memory_model.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// Each task takes the same stretch of every slice, so slices may also move towards the start of one buffer.
+void copy_on_host(const Block& from, const Block& to, Workers& workers) {
+  constexpr Bytes stretch = 32_KiB;
+  const Range whole{0, from.lines * from.line_bytes()};
+  workers.for_each(divide_up(whole.size(), stretch), [&](std::size_t task, std::size_t /*worker*/) {
+    const Range part = whole.piece(task * stretch, stretch);
+    for (std::size_t slice = from.slices.begin; slice < from.slices.end; ++slice) {
+      std::memcpy(&to.slice(slice)[part.begin], &from.slice(slice)[part.begin], part.size());
+    }
+  });
+}
+
+class BlockStage : public Stage {
+ public:
+  BlockStage(const StagePlan& plan, const StageSetting& setting)
+      : method_(setting.start(plan.step, plan.batch)),
+        observes_(!setting.run.plan.trace[plan.step].changes_data()) {}
+
+  void run(const Block& input, const Block& output) override {
+    Block lent = output;
+    if (observes_) lent.data = nullptr;
+    method_->run(input, lent);
+  }
+
+  void finish() override { method_->finish(); }
+
+ private:
+  std::unique_ptr<LiveMethod> method_;
+  bool observes_;
+};
+
+class OutputStage : public Stage {
+ public:
+  OutputStage(Output output, Chain::WriteOutput write) : output_(output), write_(std::move(write)) {}
+
+  void run(const Block& input, const Block& /*output*/) override { write_(output_, input); }
+
+ private:
+  Output output_;
+  Chain::WriteOutput write_;
+};
+
+/// Copies its slices aside, where a thread writes them while the pass goes on.
+class QueuedOutputStage : public Stage {
+ public:
+  QueuedOutputStage(PassPlan queue, const RunContext& run, const Chain::WriteOutput& write)
+      : queue_(std::move(queue)),
+        workers_(run.workers),
+        writer_([this, write](const ConstBlock& block) { write(queue_.stages.front().written, block); },
+                queue_, run) {}
+
+  void run(const Block& input, const Block& /*output*/) override {
+    const Block copy = writer_.acquire(input.slices);
+    copy_on_host(input, copy, workers_);
+    writer_.submit(copy, nullptr);
+  }
+
+  void finish() override { writer_.drain(); }
+
+ private:
+  PassPlan queue_;
+  Workers& workers_;
+  BlockWriter writer_;
+};
+
+std::unique_ptr<Stage> make_host_stage(const PassPlan& pass, const StagePlan& plan,
+                                       const StageSetting& setting, const Chain::WriteOutput& write_output) {
+  if (plan.queued > 0)
+    return std::make_unique<QueuedOutputStage>(pass.queue_of(plan), setting.run, write_output);
+  switch (plan.kind) {
+    case StagePlan::Kind::lines: return std::make_unique<LineStage>(plan, setting);
+    case StagePlan::Kind::block: return std::make_unique<BlockStage>(plan, setting);
+    default: return std::make_unique<OutputStage>(plan.written, write_output);
+  }
+}
+
+}  // namespace
+
+Chain::Chain(const PassPlan& pass, const RunContext& run, const ReferenceImages& references,
+             const WriteOutput& write_output)
+    : pass_(pass),
+      run_(run),
+      scratch_(run.budget, "scratch", scratch_bytes(pass, run.plan.trace, run.workers.count())) {
+  if (pass.uses_device()) device_ = std::make_unique<DevicePass>(pass, run);
+  const StageSetting setting{run, pass.pattern, references, scratch_.bytes(), pass.stages.back().slices};
+  for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
+    const StagePlan& plan = pass.stages[stage];
+    Link& link = links_.emplace_back();
+    link.stage = plan.uses_device()
+                     ? make_device_stage(plan, setting, *device_, stage + 1 == pass.stages.size())
+                     : make_host_stage(pass, plan, setting, write_output);
+    if (plan.reads_device()) {
+      link.device_window = device_->allocate("windows", window_bytes(pass, stage));
+    } else {
+      link.host_window = Buffer(run.budget, "windows", window_bytes(pass, stage));
+    }
+  }
+}
+
+void Chain::begin(BlockReader& reader) {
+  reader_ = &reader;
+  replayed_ = nullptr;
+  rewind();
+}
+
+void Chain::begin_replay(std::size_t stage, Source& saved) {
+  reader_ = nullptr;
+  replayed_ = &saved;
+  replay_stage_ = stage;
+  rewind();
+}
+
+void Chain::rewind() {
+  for (std::size_t stage = 1; stage < links_.size(); ++stage) {
+    const std::size_t first = pass_.stages[stage - 1].slices.begin;
+    links_[stage].held = {first, first};
+  }
+}
+
+std::unique_ptr<Event> Chain::arrival() const {
+  return pass_.stages.back().uses_device() ? device_->downloads().record() : nullptr;
+}
+
+void Chain::prepare(Range slices) {
+  std::size_t stage = links_.size() - 1;
+  while (pass_.stages[stage].in_place) --stage;
+  if (stage > (replayed_ == nullptr ? 0 : replay_stage_))
+    pull(stage, slices.piece(slices.begin, pass_.stages[stage].batch));
+}
+
+void Chain::fill_from(std::size_t stage, const Block& output) {
+  if (replayed_ != nullptr && stage == replay_stage_) return replayed_->read(output);
+  const StagePlan& plan = pass_.stages[stage];
+  std::size_t filled = output.slices.begin;
+  for (std::size_t next = output.slices.begin; next < output.slices.end;) {
+    Range slices = output.slices.piece(next, plan.batch);
+    if (plan.in_place) {
+      // No more at a time than the earlier stage needs to be efficient, so that the data are still in the
+      // cache.
+      if (filled < slices.end) {
+        const Range more = output.slices.piece(filled, std::max(plan.batch, pass_.granule(stage - 1)));
+        fill_from(stage - 1, output.part(more));
+        filled = more.end;
+      }
+      run_stage(stage, output.part(slices), output.part(slices));
+    } else if (stage > 0) {
+      run_stage(stage, pull(stage, slices), output.part(slices));
+    } else {
+      const Block lent = reader_->lend(slices);
+      slices = lent.slices;
+      run_stage(stage, lent, output.part(slices));
+      reader_->take_back(lent);
+    }
+    next = slices.end;
+  }
+}
+
+Block Chain::pull(std::size_t stage, Range slices) {
+  const StagePlan& plan = pass_.stages[stage];
+  Link& link = links_[stage];
+  const auto window = [&](Range held) {
+    return Block::at(plan.reads_device() ? link.device_window.data() : link.host_window.data(), plan.input,
+                     pass_.pattern, held);
+  };
+  const Range wanted = slices.widened(plan.halo, plan.input.shape.slices(pass_.pattern));
+  const Range supply = pass_.stages[stage - 1].slices;
+  const std::size_t granule = pass_.granule(stage - 1);
+  // A share may want only the end of the first slab that is made for it.
+  while (link.held.end < wanted.begin) {
+    link.held = supply.piece(link.held.end, granule);
+    fill_from(stage - 1, window(link.held));
+  }
+  if (!link.held.contains(wanted)) {
+    const Range kept{wanted.begin, link.held.end};
+    if (kept.begin > link.held.begin && !kept.empty())
+      slide(stage, window(link.held).part(kept), window(kept));
+    link.held = {kept.begin, supply.piece(supply.begin, round_up(wanted.end - supply.begin, granule)).end};
+    if (link.held.size() > pass_.window_slices(stage))
+      throw std::logic_error("a window is smaller than its stage needs");
+    fill_from(stage - 1, window(link.held).part({kept.end, link.held.end}));
+  }
+  return window(link.held).part(wanted);
+}
+
+void Chain::slide(std::size_t stage, const Block& from, const Block& to) {
+  if (!pass_.stages[stage].reads_device()) return copy_on_host(from, to, run_.workers);
+  transfer_slices(from, to, [&](auto... arguments) { device_->compute().copy(arguments...); });
+}
+
+bool Chain::only_looks(const StagePlan& stage) const {
+  const bool is_device_observer =
+      stage.kind == StagePlan::Kind::device && stage.operations.front().kind == LineOperation::Kind::observe;
+  return is_device_observer || stage.kind == StagePlan::Kind::output ||
+         (stage.kind == StagePlan::Kind::block && !run_.plan.trace[stage.step].changes_data());
+}
+
+void Chain::run_stage(std::size_t stage, const Block& input, const Block& output) {
+  if (run_.wants_to_stop()) throw Interrupted();
+  if (!only_looks(pass_.stages[stage])) return links_[stage].stage->run(input, output);
+  const Range own = output.slices.overlap(pass_.stages.back().slices);
+  if (!own.empty()) links_[stage].stage->run(output.part(own), output.part(own));
+}
+
+void Chain::finish(std::size_t first) {
+  if (device_) device_->settle_accounts();
+  for (std::size_t stage = first; stage < links_.size(); ++stage) links_[stage].stage->finish();
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <deque>
+
+#include "runtime/device/device_buffer.hpp"
+#include "runtime/execute/run_context.hpp"
+
+namespace sinoflow {
+
+/// What the device stages of one pass share. With a stream for each direction, copies run beside the kernels.
+class DevicePass {
+ public:
+  DevicePass(const PassPlan& pass, const RunContext& run);
+
+  Stream& compute() const { return *compute_; }
+  Stream& uploads() const { return *uploads_; }
+  Stream& downloads() const { return *downloads_; }
+  std::span<std::byte> scratch() const { return scratch_.bytes(); }
+
+  DeviceBuffer allocate(std::string owner, Bytes size) const {
+    return {run_.gpu->device, run_.gpu->budget, std::move(owner), size};
+  }
+
+  /// Has `queue_work` add to the compute stream, and puts the device's time for that on the step's record.
+  void on_account_of(std::size_t step, Timing::Kind kind, Range slices, FunctionRef<void()> queue_work);
+  /// Waits for the compute stream.
+  void settle_accounts();
+
+ private:
+  struct Account {
+    std::size_t step;
+    Timing::Kind kind;
+    Range slices;
+    std::unique_ptr<Event> start;
+    std::unique_ptr<Event> end;
+  };
+
+  void settle_what_has_ended();
+
+  RunContext run_;
+  DeviceBuffer scratch_;
+  std::unique_ptr<Stream> compute_;
+  std::unique_ptr<Stream> uploads_;
+  std::unique_ptr<Stream> downloads_;
+  std::deque<Account> accounts_;
+};
+
+/// Copies the slices of a block by `transfer(to, from, size)`, without their padding.
+void transfer_slices(const ConstBlock& from, const Block& to,
+                     FunctionRef<void(void*, const void*, Bytes)> transfer);
+
+}  // namespace sinoflow

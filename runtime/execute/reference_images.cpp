@@ -1,0 +1,86 @@
+#include "runtime/execute/reference_images.hpp"
+
+#include <algorithm>
+
+#include "runtime/plan/reference_plan.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// Hands `take` the number of each image, and what `step` makes of it.
+void pass_images(const RunContext& run, std::size_t step, const Buffer& images,
+                 FunctionRef<void(std::size_t, const Block&)> take) {
+  const Volume image = reference_image(run.plan, step);
+  const std::size_t count = images.size() / image.bytes();
+  const auto at = [&](std::byte* memory) { return Block::at(memory, image, Pattern::projection, {0, 1}); };
+  if (!run.plan.trace[step].needs.filters_references) {
+    for (std::size_t index = 0; index < count; ++index)
+      take(index, at(images.data() + index * image.bytes()));
+    return;
+  }
+  const Buffer filtered(run.budget, "scratch", image.bytes());
+  const Buffer scratch(run.budget, "scratch",
+                       reference_filter_footprint(run.plan, step).scratch(run.workers.count()));
+  LiveMethod method(run, step, image, 1, scratch.bytes(), {});
+  for (std::size_t index = 0; index < count; ++index) {
+    method.run(at(images.data() + index * image.bytes()), at(filtered.data()));
+    take(index, at(filtered.data()));
+  }
+}
+
+void filter_images(const RunContext& run, Range steps, const Buffer& images) {
+  for (std::size_t step = steps.begin; step < steps.end; ++step) {
+    if (!run.plan.trace[step].needs.filters_references) continue;
+    pass_images(run, step, images, [&](std::size_t index, const Block& image) {
+      std::ranges::copy(image.slice(0), images.data() + index * image.slice(0).size());
+    });
+  }
+}
+
+Buffer make_reference_set(const RunContext& run, const Scan& scan, const ReferenceSet& set) {
+  const Plan& plan = run.plan;
+  Buffer images(run.budget, references_owner, reference_bytes(plan, set, 0));
+  const std::span<float> pixels = images.as<float>();
+  scan.average_references(plan.trace[set.user].needs.averaging, pixels.first(pixels.size() / set.images),
+                          pixels.subspan(pixels.size() / set.images), run.budget, run.workers);
+  const Range swept = swept_steps(plan.trace);
+  filter_images(run, {0, std::min(set.user, swept.begin)}, images);
+  if (set.user < swept.end) return images;
+
+  Buffer kept(run.budget, references_owner, reference_bytes(plan, set, set.user));
+  for (std::size_t step = swept.begin; step < swept.end; ++step) {
+    pass_images(run, step, images, [&](std::size_t index, const Block& image) {
+      std::copy_n(image.line(0, plan.trace[step].kept_row), image.line_bytes(),
+                  kept.data() + (index * swept.size() + step - swept.begin) * image.line_bytes());
+    });
+  }
+  filter_images(run, {swept.end, set.user}, kept);
+  return kept;
+}
+
+}  // namespace
+
+ReferenceImages::ReferenceImages(const RunContext& run, const Scan& scan, std::size_t first)
+    : plan_(run.plan) {
+  for (const ReferenceSet& set : plan_.references)
+    sets_.push_back(set.last_use < first ? Buffer() : make_reference_set(run, scan, set));
+}
+
+References ReferenceImages::seen_by(const TracedStep& step) const {
+  for (std::size_t index = 0; step.needs.uses_references && index < sets_.size(); ++index) {
+    const ReferenceSet& set = plan_.references[index];
+    if (!step.sees_same_references(plan_.trace[set.user])) continue;
+    const std::span<const float> pixels = sets_[index].as<const float>();
+    return {pixels.first(pixels.size() / set.images), pixels.subspan(pixels.size() / set.images),
+            plan_.scan.moments, plan_.scan.gains};
+  }
+  return {};
+}
+
+void ReferenceImages::release_after(std::size_t section) {
+  for (std::size_t index = 0; index < sets_.size(); ++index) {
+    if (plan_.references[index].last_use == section) sets_[index] = {};
+  }
+}
+
+}  // namespace sinoflow

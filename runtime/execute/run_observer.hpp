@@ -1,0 +1,87 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/core/loop_trace.hpp"
+#include "runtime/plan/plan.hpp"
+
+namespace sinoflow {
+
+/// What was measured of one section.
+struct SectionRecord {
+  std::size_t blocks = 0;
+  double seconds = 0;
+  /// Of the two I/O threads, which overlap the methods.
+  double reading_seconds = 0;
+  double writing_seconds = 0;
+  Bytes peak_leased = 0;
+  Bytes peak_leased_on_device = 0;
+  Bytes spilled = 0;
+};
+
+/// What a run has done so far. It holds after a failure too.
+struct RunRecord {
+  /// Those that have ended.
+  std::vector<SectionRecord> sections;
+  /// For each step, the time for which it held up the pass, or the device.
+  std::vector<double> step_seconds;
+  std::vector<bool> ran_on_device;
+  SideOutputs side_outputs;
+  /// Over all sections: the slices that this rank has made, and those that no rank had to compute again.
+  std::size_t slices = 0;
+  std::size_t resumed_slices = 0;
+};
+
+/// The time for one batch of one method, or for one block of an I/O thread.
+struct Timing {
+  /// `overhead` is the converting and cleaning that a method's data need, where that is a stage apart from
+  /// it.
+  enum class Kind : std::uint8_t { read, method, overhead, write };
+
+  Kind kind;
+  Range slices;
+  double seconds;
+  /// Of a method or its overhead.
+  std::size_t step = 0;
+};
+
+/// A part of a section whose use of the threads can be traced.
+struct TracedPart {
+  /// `lines` is a stage of fused line operations, and `runner` the rest of the compute thread.
+  enum class Kind : std::uint8_t { method, lines, runner, reading, writing };
+
+  Kind kind;
+  /// Of a method, or of the first method of the lines.
+  std::size_t step = 0;
+
+  auto operator<=>(const TracedPart&) const = default;
+};
+
+/// Hears of a run as it goes, always on the thread that started it.
+class RunObserver {
+ public:
+  virtual ~RunObserver() = default;
+
+  virtual void section_started(std::size_t /*section*/) {}
+  /// In its place, where an earlier attempt has left nothing to compute.
+  virtual void section_skipped(std::size_t /*section*/) {}
+  /// That of all ranks, going by this one's.
+  virtual void progress(std::size_t /*slices_done*/, std::size_t /*slices*/) {}
+  virtual void section_ended(std::size_t /*section*/, const SectionRecord& /*record*/) {}
+  virtual void published(const Step& /*step*/, const std::string& /*side_output*/, const Value& /*value*/) {}
+  virtual void illustrated(const Step& /*step*/, const Curve& /*curve*/) {}
+  /// The same warning may come more than once: a probe and a pass each start their own methods.
+  virtual void warn(const std::string& /*message*/) {}
+
+  /// Unlike the others, this comes on the I/O threads too.
+  virtual void timed(const Timing& /*timing*/) {}
+
+  /// Where the trace of a part goes, or null for none. The account stays in place until the run ends.
+  virtual Parallelism* account_for(std::size_t /*section*/, const TracedPart& /*part*/) { return nullptr; }
+
+  /// Asked between tasks, on any thread. A yes ends the run with Interrupted.
+  virtual bool wants_to_stop() const { return false; }
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/core/value_counts.hpp"
+#include "runtime/execute/reference_images.hpp"
+
+namespace sinoflow {
+
+/// The work of one link in a pass's chain.
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  /// `input` holds the slices of `output` and their halo. For a stage in place, the two are the same.
+  virtual void run(const Block& input, const Block& output) = 0;
+
+  /// After the last slice.
+  virtual void finish() {}
+};
+
+/// What the stages of one pass share.
+struct StageSetting {
+  RunContext run;
+  Pattern pattern;
+  const ReferenceImages& references;
+  std::span<std::byte> scratch;
+  /// What the pass is making at the time. Any other slices are a halo, and must not be counted or written.
+  const Range& own;
+
+  std::unique_ptr<LiveMethod> start(std::size_t step, std::size_t batch) const {
+    const TracedStep& traced = run.plan.trace[step];
+    return std::make_unique<LiveMethod>(run, step, traced.input, batch, scratch, references.seen_by(traced));
+  }
+};
+
+/// Warns of what is amiss with what a step has made, of which this rank has seen `values`, and throws Error
+/// if it is mostly NaN. All ranks call it.
+void review_cleaning(const RunContext& run, std::size_t step, ValueCounts value_counts, std::size_t values);
+
+}  // namespace sinoflow

@@ -1,0 +1,225 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "formats/storage/ownership.hpp"
+#include "formats/zarr/writer.hpp"
+#include "runtime/method/registry.hpp"
+#include "stores/results/folder_exporter.hpp"
+#include "stores/results/quantity_attributes.hpp"
+#include "stores/results/zarr/ome_metadata.hpp"
+#include "stores/results/zarr/pyramid_writer.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// A name may have 255 bytes, and the draft's has more than this part.
+constexpr std::size_t longest_name = 200;
+constexpr std::size_t most_levels = 16;
+constexpr Bytes largest_chunk = 1_GiB;
+/// Each is a file.
+constexpr std::size_t most_chunks = 10'000'000;
+
+constexpr std::array<std::pair<const char*, Compression::Codec>, 5> codec_names{{
+    {"none", Compression::Codec::none},
+    {"gzip", Compression::Codec::gzip},
+    {"zstd", Compression::Codec::zstd},
+    {"blosc-lz4", Compression::Codec::blosc_lz4},
+    {"blosc-zstd", Compression::Codec::blosc_zstd},
+}};
+
+/// All that is written besides the values.
+struct ZarrImage {
+  std::string name;
+  int format = 3;
+  Pyramid pyramid;
+  Compression compression;
+  std::optional<double> pixel_size;
+  Quantity quantity;
+};
+
+void write_metadata(FolderWriter& folder, const ZarrImage& image) {
+  const std::vector<ArrayLayout>& levels = image.pyramid.levels;
+  ZarrWriter writer(folder, image.format);
+  writer.add_group("", ome_attributes(std::filesystem::path(image.name).stem(), image.format, levels.size(),
+                                      image.pixel_size));
+  for (std::size_t level = 0; level < levels.size(); ++level) {
+    writer.add_array(std::to_string(level), levels[level], image.compression, attributes_of(image.quantity),
+                     ome_axis_names());
+  }
+}
+
+std::vector<std::unique_ptr<ChunkSink>> sinks_of_levels(FolderWriter& folder, const ZarrImage& image) {
+  std::vector<std::unique_ptr<ChunkSink>> sinks;
+  sinks.reserve(image.pyramid.levels.size());
+  for (const ArrayLayout& level : image.pyramid.levels)
+    sinks.push_back(
+        ZarrWriter(folder, image.format).chunks_of(std::to_string(sinks.size()), level, image.compression));
+  return sinks;
+}
+
+class ZarrSink : public FolderSink {
+ public:
+  ZarrSink(const Draft& draft, const ZarrImage& image, MemoryBudget& budget, Workers& workers)
+      : FolderSink(draft),
+        writer_(image.pyramid, image.compression, sinks_of_levels(folder(), image), budget, workers) {}
+
+  void write(const ConstBlock& block) override {
+    for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
+      writer_.write(slice, block.slice(slice));
+  }
+
+ private:
+  PyramidWriter writer_;
+};
+
+class SaveToZarr : public FolderExporter {
+ public:
+  void declare(Parameters& parameters) override {
+    Value::List codecs;
+    for (const auto& [name, codec] : codec_names) codecs.emplace_back(name);
+    parameters.add_custom("name", "text", name_, "The store's name; .zarr is added where it is missing.",
+                          [this](const Value& value) { return store_name(value); });
+    parameters
+        .add("axis", axis_,
+             "The axis that becomes z, the first: 0 for projections, 1 for sinograms and slices.")
+        .one_of({0, 1, "auto"});
+    parameters.add("zarr_format", format_, "Zarr 3 with OME-Zarr 0.5, or Zarr 2 with OME-Zarr 0.4.")
+        .one_of({2, 3});
+    parameters.add("codec", codec_, "The compression.").one_of(std::move(codecs));
+    parameters.add("level", level_, "How hard to compress; null is 1, the fastest.")
+        .in("level")
+        .at_least(1)
+        .at_most(9);
+    parameters.add("chunks", chunk_, "A chunk's size along z, y and x. That many slices are held in memory.")
+        .in("voxels")
+        .at_least(1);
+    parameters
+        .add("resolution_levels", levels_,
+             "How many resolutions to write. Each after the first has the means of 2 x 2 x 2 of the one "
+             "before.")
+        .in("count")
+        .at_least(1)
+        .at_most(most_levels);
+    parameters.add("pixel_size", pixel_size_, "A voxel's edge, for the metadata.").in("micrometres").above(0);
+  }
+
+  void check() const override {
+    const auto is_control = [](unsigned char letter) { return letter < ' '; };
+    if (name_.empty() || name_.starts_with('.') || name_.find('/') != std::string::npos) {
+      throw ParameterError("name",
+                           fmt::format("is '{}', which is no plain name within the run folder", name_),
+                           "Use no '/', and no '.' at the start. OUT_DIR says where results go.");
+    }
+    if (name_.size() > longest_name || std::ranges::any_of(name_, is_control)) {
+      throw ParameterError("name", "cannot be a folder's name",
+                           fmt::format("Use up to {} characters, on one line.", longest_name));
+    }
+    if (chunk_.size() != 3) {
+      throw ParameterError("chunks", fmt::format("has {} numbers, but needs 3", chunk_.size()),
+                           "Give the sizes along z, y and x, as in [4, 256, 256].");
+    }
+    if (level_ && compression().codec == Compression::Codec::none)
+      throw ParameterError("level", "has no meaning with 'codec: none'", "Remove it, or choose a codec.");
+  }
+
+  Needs plan(const Volume& input) override {
+    const Pattern pattern = axis_.resolve(input.auto_axis) == 0 ? Pattern::projection : Pattern::sinogram;
+    extent_ = {input.shape.slices(pattern), input.shape.lines(pattern), input.shape.columns};
+    dtype_ = input.dtype;
+    quantity_ = input.quantity;
+    const Pyramid planned = pyramid();
+    if (planned.levels[0].chunk_bytes() > largest_chunk) {
+      throw ParameterError("chunks", fmt::format("makes chunks of more than {} GiB", largest_chunk / 1_GiB),
+                           "Use smaller ones, such as [4, 256, 256].");
+    }
+    if (planned.chunk_count() > most_chunks) {
+      throw ParameterError(
+          "chunks",
+          fmt::format("makes {} files, but at most {} are written", planned.chunk_count(), most_chunks),
+          "Use larger chunks.");
+    }
+    return {.input = input.dtype, .output = input, .pattern = pattern, .effect = Effect::observes};
+  }
+
+  Export describe() const override {
+    const Pyramid planned = pyramid();
+    return {.name = store(),
+            .disk = planned.disk(),
+            .staging = PyramidWriter::staging(planned, compression()),
+            .granule = planned.granule()};
+  }
+
+  void lay_out(const Draft& draft) const override {
+    FolderExporter::lay_out(draft);
+    FolderWriter folder(draft.path, draft.final_path, StreamedFile::Existing::replace);
+    write_metadata(folder, image());
+    folder.close();
+  }
+
+  std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& workers) const override {
+    return std::make_unique<ZarrSink>(draft, image(), budget, workers);
+  }
+
+  void visit_files(const std::filesystem::path& root, Range slices, PathVisitor visit) const override {
+    const Pyramid planned = pyramid();
+    for (std::size_t level = 0; level < planned.levels.size(); ++level) {
+      const Box chunks = planned.chunks_of(level, slices);
+      for (std::size_t number = 0; number < chunks.count(); ++number)
+        visit(root / std::to_string(level) / zarr_chunk_key(format_, chunks.index(number)));
+    }
+  }
+
+  std::vector<std::filesystem::path> foreign_files(const std::filesystem::path& root) const override {
+    // Viewers add groups of their own, such as 'labels'.
+    return foreign_files_in_zarr(root, [](const std::string& node) {
+      return node.find_first_not_of("0123456789") == std::string::npos;
+    });
+  }
+
+ private:
+  ZarrImage image() const { return {store(), format_, pyramid(), compression(), pixel_size_, quantity_}; }
+
+  /// A scan's number is a common name, and YAML reads it as an integer.
+  bool store_name(const Value& value) {
+    if (value.kind() != Value::Kind::text && value.kind() != Value::Kind::integer) return false;
+    name_ = value.kind() == Value::Kind::text ? value.text() : value.to_yaml();
+    return true;
+  }
+
+  /// The ending also keeps it from taking the place of any other file of the run.
+  std::string store() const { return name_.ends_with(".zarr") ? name_ : name_ + ".zarr"; }
+
+  Pyramid pyramid() const { return {extent_, chunk_, dtype_, levels_}; }
+
+  Compression compression() const {
+    Compression chosen;
+    for (const auto& [name, codec] : codec_names) {
+      if (codec_ == name) chosen.codec = codec;
+    }
+    chosen.level = level_.value_or(chosen.level);
+    return chosen;
+  }
+
+  std::string name_ = "volume";
+  AxisChoice axis_;
+  int format_ = 3;
+  std::string codec_ = "blosc-zstd";
+  std::optional<int> level_;
+  /// Thin, since whole slices wait until a layer of chunks is complete: 100 MiB for 2560 x 2560 of float32.
+  Extent chunk_{4, 256, 256};
+  std::size_t levels_ = 1;
+  std::optional<double> pixel_size_;
+
+  Extent extent_;
+  DType dtype_ = DType::f32;
+  Quantity quantity_;
+};
+
+const Registration<SaveToZarr> save_to_zarr({
+    .names = {{"sinoflow.io", "save_to_zarr"}},
+    .summary = "Write the volume as an OME-Zarr image, with lower resolutions if asked.",
+});
+
+}  // namespace
+}  // namespace sinoflow

@@ -1,0 +1,84 @@
+#include "stores/results/zarr/pyramid.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "formats/codecs/compression.hpp"
+
+namespace sinoflow {
+namespace {
+
+/// What a file takes on the disk beyond its blocks, for its inode and its name.
+constexpr Bytes file_overhead = 512;
+/// For a level's metadata and its first folders.
+constexpr Bytes level_overhead = 32_KiB;
+
+template <class T>
+void halve(const std::array<const std::byte*, 4>& lines, std::size_t columns, T* means) {
+  const auto mean_of = [lines](std::size_t left, std::size_t right) {
+    double sum = 0;  // Exact for integers, and beyond overflow for float32.
+    for (const std::byte* line : lines) {
+      const T* values = reinterpret_cast<const T*>(line);
+      sum += static_cast<double>(values[left]) + static_cast<double>(values[right]);
+    }
+    return static_cast<T>(std::is_integral_v<T> ? std::rint(sum / 8) : sum / 8);
+  };
+  for (std::size_t x = 0; x < columns / 2; ++x) means[x] = mean_of(2 * x, 2 * x + 1);
+  if (columns % 2 != 0) means[columns / 2] = mean_of(columns - 1, columns - 1);
+}
+
+}  // namespace
+
+Pyramid::Pyramid(const Extent& extent, const Extent& chunk, DType type, std::size_t count) : dtype(type) {
+  ArrayLayout layout{extent, chunk, SampleType::of(type)};
+  while (levels.size() < count) {
+    for (std::size_t axis = 0; axis < 3; ++axis)
+      layout.chunk[axis] = std::min(layout.chunk[axis], layout.extent[axis]);
+    levels.push_back(layout);
+    for (std::size_t& length : layout.extent) length = divide_up(length, 2);
+  }
+}
+
+std::size_t Pyramid::held_slices(std::size_t level) const {
+  return std::max<std::size_t>(levels[level].chunk[0], level + 1 < levels.size() ? 2 : 1);
+}
+
+Bytes Pyramid::slice_bytes(std::size_t level) const {
+  return levels[level].extent[1] * levels[level].extent[2] * size_of(dtype);
+}
+
+std::size_t Pyramid::chunk_count() const {
+  std::size_t count = 0;
+  for (const ArrayLayout& level : levels) count += level.grid().count();
+  return count;
+}
+
+std::size_t Pyramid::granule() const {
+  return std::min(levels[0].chunk[0] << (levels.size() - 1), levels[0].extent[0]);
+}
+
+Box Pyramid::chunks_of(std::size_t level, Range slices) const {
+  const std::size_t layer = levels[level].chunk[0] << level;
+  Box chunks = levels[level].grid();
+  chunks.corner[0] = slices.begin / layer;
+  chunks.size[0] = divide_up(slices.end, layer) - chunks.corner[0];
+  return chunks;
+}
+
+Bytes Pyramid::disk() const {
+  Bytes total = 0;
+  for (const ArrayLayout& level : levels) {
+    const Bytes file = round_up(compressed_bound(level.chunk_bytes()), io_alignment);
+    const Box grid = level.grid();
+    const std::size_t folders = grid.size[0] * (1 + grid.size[1]);
+    total += level_overhead + grid.count() * (file + file_overhead) + folders * io_alignment;
+  }
+  return total;
+}
+
+void halve_lines(DType dtype, const std::array<const std::byte*, 4>& lines, std::size_t columns,
+                 std::byte* means) {
+  with_type(dtype, [&]<class T>(T /*zero*/) { halve(lines, columns, reinterpret_cast<T*>(means)); });
+}
+
+}  // namespace sinoflow

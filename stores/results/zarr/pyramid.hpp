@@ -1,0 +1,38 @@
+// A volume at several resolutions, each half the one before along all three axes.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "formats/arrays/chunks.hpp"
+
+namespace sinoflow {
+
+/// What follows from the shape alone. The axes are slices, lines and columns.
+struct Pyramid {
+  /// Chunks are cut down to each level's extent.
+  Pyramid(const Extent& extent, const Extent& chunk, DType type, std::size_t count);
+
+  DType dtype;
+  /// The full resolution comes first.
+  std::vector<ArrayLayout> levels;
+
+  /// The slices of a level that are held at once: a layer of chunks, and a pair to take means of.
+  std::size_t held_slices(std::size_t level) const;
+  Bytes slice_bytes(std::size_t level) const;
+  std::size_t chunk_count() const;
+  /// The slices of the full resolution that make whole layers of chunks at every level.
+  std::size_t granule() const;
+  /// The part of a level's grid that such slices make.
+  Box chunks_of(std::size_t level, Range slices) const;
+  /// An upper bound.
+  Bytes disk() const;
+};
+
+/// Fills one line of the next level with the means of 2 x 2 x 2 values from four lines of `columns`.
+/// Integers are rounded to the nearest, and ties to even. At an odd edge the mean is of the values that
+/// exist, for which the caller names the same line twice.
+void halve_lines(DType dtype, const std::array<const std::byte*, 4>& lines, std::size_t columns,
+                 std::byte* means);
+
+}  // namespace sinoflow

@@ -1,0 +1,100 @@
+#include "stores/results/zarr/pyramid_writer.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace sinoflow {
+namespace {
+
+Bytes ring_bytes(const Pyramid& pyramid, std::size_t level) {
+  return pyramid.held_slices(level) * pyramid.slice_bytes(level);
+}
+
+/// Enough for any level: a codec may choose a hungrier method for a smaller chunk.
+WorkspaceNeeds workspace_for(const Pyramid& pyramid, const Compression& compression) {
+  WorkspaceNeeds workspace{.values = pyramid.levels[0].chunk_bytes()};
+  for (const ArrayLayout& level : pyramid.levels)
+    workspace.coding = workspace.coding.or_else(encoding_bytes(level, compression));
+  return workspace;
+}
+
+}  // namespace
+
+Staging PyramidWriter::staging(const Pyramid& pyramid, const Compression& compression) {
+  Staging staging{.per_worker = workspace_for(pyramid, compression).cost()};
+  for (std::size_t level = 0; level < pyramid.levels.size(); ++level)
+    staging.shared += Buffer::cost(ring_bytes(pyramid, level));
+  return staging;
+}
+
+PyramidWriter::PyramidWriter(Pyramid pyramid, const Compression& compression,
+                             std::vector<std::unique_ptr<ChunkSink>> sinks, MemoryBudget& budget,
+                             Workers& workers)
+    : pyramid_(std::move(pyramid)),
+      sinks_(std::move(sinks)),
+      workers_(workers),
+      pool_(budget, "Zarr chunks", workers, workspace_for(pyramid_, compression), workers.count()) {
+  for (std::size_t level = 0; level < pyramid_.levels.size(); ++level)
+    rings_.emplace_back(budget, "Zarr slices", ring_bytes(pyramid_, level));
+}
+
+void PyramidWriter::write(std::size_t slice, std::span<const std::byte> values) {
+  const std::size_t lines = pyramid_.levels[0].extent[1];
+  const Bytes line_bytes = values.size() / lines;
+  workers_.for_each(lines, [&](std::size_t y, std::size_t /*worker*/) {
+    std::memcpy(line(0, slice, y), values.data() + y * line_bytes, line_bytes);
+  });
+  for (std::size_t level = 0;; ++level, slice /= 2) {
+    const ArrayLayout& layout = pyramid_.levels[level];
+    const bool is_last = slice + 1 == layout.extent[0];
+    if (is_last || (slice + 1) % layout.chunk[0] == 0) write_layer(level, slice / layout.chunk[0]);
+    const bool completes_pair = is_last || slice % 2 == 1;
+    if (!completes_pair || level + 1 == pyramid_.levels.size()) return;
+    halve(level, slice);
+  }
+}
+
+std::byte* PyramidWriter::line(std::size_t level, std::size_t slice, std::size_t y) const {
+  const Extent& extent = pyramid_.levels[level].extent;
+  const std::size_t place = slice % pyramid_.held_slices(level);
+  return rings_[level].data() + (place * extent[1] + y) * extent[2] * size_of(pyramid_.dtype);
+}
+
+void PyramidWriter::halve(std::size_t level, std::size_t last) {
+  const Extent& extent = pyramid_.levels[level].extent;
+  const std::size_t first = round_down(last, 2);
+  workers_.for_each(divide_up(extent[1], 2), [&](std::size_t y, std::size_t /*worker*/) {
+    const std::size_t upper = 2 * y;
+    const std::size_t lower = std::min(upper + 1, extent[1] - 1);
+    halve_lines(pyramid_.dtype,
+                {line(level, first, upper), line(level, first, lower), line(level, last, upper),
+                 line(level, last, lower)},
+                extent[2], line(level + 1, last / 2, y));
+  });
+}
+
+void PyramidWriter::write_layer(std::size_t level, std::size_t layer) {
+  const ArrayLayout& layout = pyramid_.levels[level];
+  Box chunks = layout.grid();
+  chunks.corner[0] = layer;
+  chunks.size[0] = 1;
+  pool_.for_each(chunks.count(), [&](std::size_t number, const Workspace& workspace) {
+    const Extent index = chunks.index(number);
+    const std::span<std::byte> chunk = workspace.values.first(layout.chunk_bytes());
+    gather(level, index, chunk);
+    sinks_[level]->write(index, chunk, workspace.scratch);
+  });
+}
+
+void PyramidWriter::gather(std::size_t level, const Extent& index, std::span<std::byte> chunk) const {
+  const ArrayLayout& layout = pyramid_.levels[level];
+  const Box covered = layout.covered_by(index);
+  // What reaches past the array is stored too, and must not depend on what this worker did before.
+  if (covered.size != layout.chunk) std::ranges::fill(chunk, std::byte{});
+  // The ring is a multiple of a layer, so it holds this one unbroken.
+  const Box layer{{covered.corner[0], 0, 0}, {layout.chunk[0], layout.extent[1], layout.extent[2]}};
+  copy_part(covered, layout.sample.size, layer, line(level, covered.corner[0], 0),
+            Box::of_chunk(index, layout.chunk), chunk.data());
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "formats/arrays/chunk_pool.hpp"
+#include "formats/codecs/compression.hpp"
+#include "runtime/core/scan.hpp"
+#include "stores/results/zarr/pyramid.hpp"
+
+namespace sinoflow {
+
+/// Turns slices into the chunks of all levels, in one pass. Each level holds only its latest few slices, and
+/// gives them to the workers as soon as they complete a layer of chunks.
+class PyramidWriter {
+ public:
+  static Staging staging(const Pyramid& pyramid, const Compression& compression);
+
+  /// `sinks` has one for each level.
+  PyramidWriter(Pyramid pyramid, const Compression& compression,
+                std::vector<std::unique_ptr<ChunkSink>> sinks, MemoryBudget& budget, Workers& workers);
+
+  /// In order, and in whole granules of the pyramid.
+  void write(std::size_t slice, std::span<const std::byte> values);
+
+ private:
+  std::byte* line(std::size_t level, std::size_t slice, std::size_t y) const;
+  /// Makes the slice of the next level to which `last` is the last to contribute.
+  void halve(std::size_t level, std::size_t last);
+  void write_layer(std::size_t level, std::size_t layer);
+  void gather(std::size_t level, const Extent& index, std::span<std::byte> chunk) const;
+
+  Pyramid pyramid_;
+  std::vector<std::unique_ptr<ChunkSink>> sinks_;
+  Workers& workers_;
+  /// A ring of slices for each level.
+  std::vector<Buffer> rings_;
+  ChunkPool pool_;
+};
+
+}  // namespace sinoflow

@@ -1,0 +1,74 @@
+#include "stores/scratch/spilled_array.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "formats/storage/bulk_file.hpp"
+#include "formats/storage/temporary_file.hpp"
+
+namespace sinoflow {
+namespace {
+
+class ArrayInFile : public SpilledArray {
+ public:
+  ArrayInFile(ArrayLayout layout, const std::filesystem::path& folder, Buffer written)
+      : layout_(std::move(layout)),
+        grid_(layout_.grid()),
+        stride_(round_up(layout_.chunk_bytes(), layout_.chunk_bytes() >= 64_KiB ? io_alignment : 1)),
+        temporary_(folder, TemporaryFile::Use::scratch),
+        name_("the temporary file in " + folder.string()),
+        file_(temporary_.path(), name_),
+        written_(std::move(written)) {
+    std::ranges::fill(written_.bytes(), std::byte{});
+  }
+
+  const std::string& name() const override { return name_; }
+  const ArrayLayout& layout() const override { return layout_; }
+  Bytes scratch_bytes() const override { return 0; }
+  Bytes codec_bytes() const override { return 0; }
+
+  bool read(const Extent& index, std::span<std::byte> values,
+            std::span<std::byte> /*scratch*/) const override {
+    const std::size_t ordinal = grid_.ordinal(index);
+    const std::scoped_lock lock(mutex_);
+    if ((written_.bytes()[ordinal / 8] & bit_of(ordinal)) == std::byte{}) {
+      std::ranges::fill(values, std::byte{});
+      return false;
+    }
+    file_.read(ordinal * stride_, values);
+    return true;
+  }
+
+  void write(const Extent& index, std::span<const std::byte> values,
+             std::span<std::byte> /*scratch*/) override {
+    const std::size_t ordinal = grid_.ordinal(index);
+    const std::scoped_lock lock(mutex_);
+    file_.write(ordinal * stride_, values);
+    written_.bytes()[ordinal / 8] |= bit_of(ordinal);
+  }
+
+ private:
+  static std::byte bit_of(std::size_t ordinal) { return std::byte{1} << (ordinal % 8); }
+
+  ArrayLayout layout_;
+  Box grid_;
+  Bytes stride_;
+  TemporaryFile temporary_;
+  std::string name_;
+  mutable std::mutex mutex_;
+  mutable BulkFile file_;
+  /// A bit for each chunk.
+  Buffer written_;
+};
+
+}  // namespace
+
+Bytes SpillFolder::memory_for(const ArrayLayout& layout) const {
+  return Buffer::cost(divide_up(layout.grid().count(), 8));
+}
+
+std::unique_ptr<SpilledArray> SpillFolder::spill(const ArrayLayout& layout, MemoryBudget& budget) const {
+  return std::make_unique<ArrayInFile>(layout, folder_, Buffer(budget, "spill", memory_for(layout)));
+}
+
+}  // namespace sinoflow
