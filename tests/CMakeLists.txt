@@ -73,7 +73,7 @@ endif()
 file(GLOB interop_tests CONFIGURE_DEPENDS interop/test_*.py)
 if(SINOFLOW_SANITIZE)
   # These test other things than the program's code, or repeat what the rest do.
-  list(FILTER interop_tests EXCLUDE REGEX "test_(page_in_browser|install|includes|manual|benchmark)")
+  list(FILTER interop_tests EXCLUDE REGEX "test_(page_in_browser|install|layout_check|manual|benchmark)")
 endif()
 foreach(file IN LISTS interop_tests)
   get_filename_component(name ${file} NAME_WE)
