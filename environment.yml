@@ -15,6 +15,7 @@ dependencies:
   - hdf5 * nompi_*  # Only the module for ranks may link MPI.
   - libdeflate
   - libjpeg-turbo
+  - liblzf
   - libpng
   - libtiff
   - lz4-c

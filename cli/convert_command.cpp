@@ -88,9 +88,7 @@ class Conversion {
   void read_input() {
     const bool is_tiff = request_.from == ScanFormat::tiff;
     const Items items = request_.to == ScanFormat::tiff ? Items::as_numbers : Items::as_stored;
-    tree_ = is_tiff                             ? tiff_tree(options_.input, options_.angles)
-            : request_.from == ScanFormat::zarr ? zarr_tree(options_.input, items)
-                                                : hdf5_tree(options_.input, items);
+    tree_ = is_tiff ? tiff_tree(options_.input, options_.angles) : stored_tree(options_.input, items);
     require_frames();
     for (TreeNode& node : tree_.nodes) {
       if (request_.to == ScanFormat::hdf5 && node.layout.sample.kind == SampleType::Kind::wide_text)

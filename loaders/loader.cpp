@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "formats/hdf5/file.hpp"
+#include "loaders/frames/scan_format.hpp"
 #include "loaders/images/tiff_scan.hpp"
 #include "loaders/nexus/conventions.hpp"
 #include "loaders/nexus/hierarchy_scan.hpp"
+#include "loaders/nexus/open_hierarchy.hpp"
 #include "loaders/nexus/references.hpp"
-#include "loaders/scan_format.hpp"
 
 namespace sinoflow {
 namespace {
@@ -38,7 +39,7 @@ ScanParts open_tiff_with_any_references(const std::filesystem::path& scan, Loade
   ScanParts parts = open_tiff_scan(scan, options);
   const Shape stored{parts.description.shape[0], parts.description.shape[1], parts.description.shape[2]};
   for (const ReferenceOptions& references : foreign)
-    References(parts, options, references, stored).take_file(std::nullopt);
+    ReferenceFinder(parts, options, references, stored).take_file(std::nullopt);
   return parts;
 }
 

@@ -35,16 +35,6 @@ struct Inspection {
 /// Opens the scan as a run would, and tells what was found.
 Inspection inspect_scan(const std::filesystem::path& scan, const Value& parameters);
 
-/// An array that may hold frames.
-struct FrameCandidate {
-  std::string path;
-  std::vector<std::size_t> shape;
-  std::string type;
-  /// Lists with a value for each frame, whose names suggest that they are its image keys and its angles.
-  std::optional<std::string> keys;
-  std::optional<std::string> angles;
-};
-
 /// For a file or store that follows no convention. TIFF has none.
 std::vector<FrameCandidate> list_3d_arrays(const std::filesystem::path& scan);
 

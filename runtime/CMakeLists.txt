@@ -1,5 +1,5 @@
 sinoflow_folder(runtime fmt::fmt Threads::Threads TBB::tbb yaml-cpp::yaml-cpp nlohmann_json::nlohmann_json
-  ${CMAKE_DL_LIBS})
+  Iconv::Iconv ${CMAKE_DL_LIBS})
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS SINOFLOW_VERSION="${PROJECT_VERSION}")
 
 if(SINOFLOW_SANITIZE STREQUAL "thread")

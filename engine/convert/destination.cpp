@@ -7,12 +7,12 @@
 #include <set>
 #include <tuple>
 
-#include "engine/convert/attributes.hpp"
+#include "formats/hdf5/attributes.hpp"
 #include "formats/storage/bulk_file.hpp"
 #include "formats/storage/draft_folder.hpp"
-#include "formats/storage/ownership.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "formats/zarr/document.hpp"
+#include "formats/zarr/foreign_files.hpp"
 #include "formats/zarr/metadata.hpp"
 #include "formats/zarr/writer.hpp"
 #include "runtime/core/json.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/options.hpp"
-#include "loaders/scan_format.hpp"
+#include "loaders/frames/scan_format.hpp"
 
 namespace sinoflow {
 

@@ -77,16 +77,40 @@ class JoinedStacks : public ChunkSource {
   Bytes codec_ = 0;
 };
 
-std::function<Value::Map()> at_hand(Value::Map attributes) {
+std::function<Value::Map()> fixed_attributes(Value::Map attributes) {
   return [attributes = std::move(attributes)] { return attributes; };
 }
 
+/// A list that is not empty, as one chunk.
+class ListInMemory : public ChunkSource {
+ public:
+  ListInMemory(const std::string& path, SampleType sample, std::span<const std::byte> values)
+      : name_("'" + path + "'"),
+        layout_{{values.size() / sample.size}, {values.size() / sample.size}, sample},
+        values_(values.begin(), values.end()) {}
+
+  const std::string& name() const override { return name_; }
+  const ArrayLayout& layout() const override { return layout_; }
+  Bytes scratch_bytes() const override { return 0; }
+  Bytes codec_bytes() const override { return 0; }
+  bool read(const Extent& /*index*/, std::span<std::byte> values,
+            std::span<std::byte> /*scratch*/) const override {
+    std::ranges::copy(values_, values.begin());
+    return true;
+  }
+
+ private:
+  std::string name_;
+  ArrayLayout layout_;
+  std::vector<std::byte> values_;
+};
+
 template <class T>
-TreeNode list_node(std::string path, const std::vector<T>& values, SampleType::Kind kind) {
-  TreeNode node{.path = std::move(path)};
-  node.hold([name = node.path, values, kind] {
-    const std::span<const std::byte> bytes = std::as_bytes(std::span(values));
-    return values_at_hand(name, {values.size()}, {kind, sizeof(T)}, {bytes.begin(), bytes.end()});
+TreeNode list_node(const std::string& path, const std::vector<T>& values, SampleType::Kind kind) {
+  TreeNode node{.path = path};
+  node.hold([=] {
+    return std::make_unique<ListInMemory>(path, SampleType{kind, sizeof(T)},
+                                          std::as_bytes(std::span(values)));
   });
   return node;
 }
@@ -98,7 +122,7 @@ TreeNode angles_node(const std::vector<double>& radians, std::size_t frames) {
   // Rounded, so that the numbers in a list come back as they were written.
   for (double& angle : degrees) angle = std::round(angle * 180e12 / std::numbers::pi) / 1e12;
   TreeNode node = list_node(nxtomo_angles, degrees, SampleType::Kind::real);
-  node.attributes = at_hand({{"units", "degrees"}});
+  node.attributes = fixed_attributes({{"units", "degrees"}});
   return node;
 }
 
@@ -125,7 +149,7 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
   add_stack(series.pages(), Key::projection);
 
   const auto add_group = [&](const char* group, const char* kind) {
-    tree.nodes.push_back({.path = group, .attributes = at_hand({{"NX_class", kind}})});
+    tree.nodes.push_back({.path = group, .attributes = fixed_attributes({{"NX_class", kind}})});
   };
   const auto add_alias = [&](const char* alias, const char* target) {
     tree.nodes.push_back({.kind = Kind::alias, .path = alias, .target = target});
@@ -136,7 +160,7 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
   add_group("/entry/instrument/detector", "NXdetector");
   add_group("/entry/sample", "NXsample");
   tree.nodes.push_back(
-      {.path = "/entry/data", .attributes = at_hand({{"NX_class", "NXdata"}, {"signal", "data"}})});
+      {.path = "/entry/data", .attributes = fixed_attributes({{"NX_class", "NXdata"}, {"signal", "data"}})});
   tree.nodes.push_back({.kind = Kind::texts, .path = "/entry/definition", .texts = [] {
                           return std::vector<std::string>{"NXtomo"};
                         }});

@@ -1,4 +1,4 @@
-// What is to be copied, whatever its format.
+// The list of what is to be copied, from a `Hierarchy` or from TIFF files.
 #pragma once
 
 #include <filesystem>
@@ -20,7 +20,7 @@ struct TreeNode {
   Kind kind = Kind::group;
   /// With a leading slash. The root is "".
   std::string path;
-  /// In the form of attributes.hpp.
+  /// In the form of formats/hdf5/attributes.hpp.
   std::function<Value::Map()> attributes = [] { return Value::Map(); };
 
   /// Of a chunked array. Of texts, the extent alone.
@@ -39,10 +39,6 @@ struct TreeNode {
   /// Makes it a chunked array, and opens that once to learn its layout.
   void hold(std::function<std::unique_ptr<ChunkSource>()> opener);
 };
-
-/// A few values in memory, as one chunk.
-std::unique_ptr<ChunkSource> values_at_hand(const std::string& path, const Extent& extent, SampleType sample,
-                                            std::vector<std::byte> values);
 
 struct Tree {
   /// Each after its parent.
@@ -63,9 +59,8 @@ struct Tree {
   const TreeNode* find(const std::string& path) const;
 };
 
-/// Links are followed. A group that has two paths is listed under both.
-Tree hdf5_tree(const std::filesystem::path& path, Items items);
-Tree zarr_tree(const std::filesystem::path& path, Items items);
+/// Of HDF5 or Zarr. Links are followed, and a group that has two paths is listed under both.
+Tree stored_tree(const std::filesystem::path& path, Items items);
 
 /// An NXtomo entry, with the darks and the flats before the projections.
 Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::filesystem::path>& angles);

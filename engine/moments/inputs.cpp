@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "engine/moments/unpacking.hpp"
-#include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
-#include "formats/hdf5/virtual_gaps.hpp"
+#include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::moments {
@@ -57,14 +56,6 @@ void add(Inputs& inputs, std::unique_ptr<ChunkSource> array, int axis) {
   inputs.arrays.push_back(std::move(array));
 }
 
-std::unique_ptr<ChunkSource> whole_dataset(const hdf5::Dataset& dataset, int given_axis) {
-  // HDF5 gives the fill value for what an aborted writer never reached.
-  const std::size_t axis = axis_of(dataset.name(), dataset.extent(), given_axis);
-  if (!dataset.is_virtual()) hdf5::require_written(dataset, axis);
-  hdf5::require_even_gaps(dataset, hdf5::Selection::of(Box::whole(dataset.extent())), axis);
-  return hdf5::chunks_of(dataset, Items::as_numbers, axis);
-}
-
 }  // namespace
 
 Inputs open_inputs(const MomentsOptions& options) {
@@ -73,11 +64,9 @@ Inputs open_inputs(const MomentsOptions& options) {
   if (!std::filesystem::exists(options.store)) throw Error(options.store.string() + " does not exist");
   const std::unique_ptr<Hierarchy> store = open_hierarchy(options.store);
   for (const std::string& name : inputs.names) {
-    std::unique_ptr<ChunkSource> stored =
-        std::filesystem::is_directory(options.store)
-            ? store->open(name)->chunks()
-            : whole_dataset(hdf5::File(options.store).open(name), options.axis);
-    add(inputs, unpacked(std::move(stored), *store, name), options.axis);
+    const std::unique_ptr<StoredArray> array = store->open(name);
+    const std::size_t axis = axis_of(array->name(), array->extent(), options.axis);
+    add(inputs, unpacked(array->complete_chunks(axis), *store, name), options.axis);
   }
   hdf5::release_closed_files();
   // A store may be one array, whose results need a name too.

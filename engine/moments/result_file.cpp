@@ -5,12 +5,12 @@
 #include <array>
 #include <set>
 
-#include "formats/hdf5/reserved_doubles.hpp"
 #include "formats/hdf5/writer.hpp"
 #include "formats/storage/inputs.hpp"
 #include "formats/storage/ownership.hpp"
 #include "formats/tiff/listing.hpp"
-#include "loaders/nexus/hierarchy.hpp"
+#include "loaders/frames/hierarchy.hpp"
+#include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/host/sizes.hpp"
 

@@ -6,8 +6,8 @@
 
 #include "formats/storage/inputs.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "loaders/frames/scan_format.hpp"
 #include "loaders/loader.hpp"
-#include "loaders/scan_format.hpp"
 #include "methods/centre/turn.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"

@@ -55,6 +55,8 @@ class ChunkSource {
   /// What one call of `read` needs.
   CodingBytes decoding() const { return {scratch_bytes(), codec_bytes()}; }
 
+  /// False where the chunk is known to be absent, without reading it.
+  virtual bool is_stored(const Extent& /*index*/) const { return true; }
   /// Fills `values` with the chunk that has this index in the grid of chunks. Returns false, with the fill
   /// value in `values`, for a chunk that is not stored. Throws Error, naming the file and the chunk, for a
   /// damaged one.

@@ -28,6 +28,8 @@ struct SampleType {
     return {dtype == DType::f32 ? Kind::real : Kind::unsigned_integer, size_of(dtype)};
   }
 
+  bool is_numeric() const { return kind <= Kind::boolean; }
+  bool is_text() const { return kind >= Kind::text; }
   /// An integer, a float32 or a float64. Other items are only ever copied, and only met by who asks for them.
   bool is_ordinary() const { return kind < Kind::real || (kind == Kind::real && size >= 4); }
   /// The bytes that a change of the byte order reverses together.

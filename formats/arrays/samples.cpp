@@ -7,8 +7,6 @@
 #include <bit>
 #include <cstring>
 
-#include "formats/arrays/float16.hpp"
-
 namespace sinoflow {
 namespace {
 
@@ -51,6 +49,15 @@ void convert(const std::byte* samples, bool swapped, std::size_t count, std::byt
   }
 }
 
+/// The float32 that has the value of these float16 bits.
+float widened(std::uint16_t half) {
+  const std::uint32_t sign = (half & 0x8000U) << 16U;
+  const std::uint32_t magnitude = (half & 0x7FFFU) << 13U;
+  if (magnitude >= 0x7C00U << 13U) return std::bit_cast<float>(sign | magnitude | 0x7F800000U);
+  // Scaling moves the exponent's bias, and makes subnormal numbers normal.
+  return std::bit_cast<float>(sign | magnitude) * 0x1p112F;
+}
+
 void convert_float16(const std::byte* samples, bool swapped, std::size_t count, std::byte* values) {
   for (std::size_t index = 0; index < count; ++index) {
     std::uint16_t half = 0;
@@ -85,10 +92,11 @@ void swap_words(std::span<std::byte> bytes) {
 }  // namespace
 
 std::string type_name(SampleType sample) {
-  const char* kind = sample.kind == SampleType::Kind::real             ? "float"
-                     : sample.kind == SampleType::Kind::signed_integer ? "int"
-                                                                       : "uint";
-  return fmt::format("{}{}{}", sample.swapped ? "big-endian " : "", kind, 8 * sample.size);
+  if (sample.kind == SampleType::Kind::boolean) return "bool";
+  if (sample.is_text()) return "text";
+  constexpr std::array families{"uint", "int", "float", "bool", "complex"};  // In the order of `Kind`.
+  return fmt::format("{}{}{}", sample.swapped ? "big-endian " : "",
+                     families.at(static_cast<std::size_t>(sample.kind)), 8 * sample.size);
 }
 
 double number_at(const std::byte* place, SampleType sample) {

@@ -14,7 +14,7 @@ enum class Items : std::uint8_t {
   as_stored
 };
 
-/// Of an integer or a float, such as "uint16" or "big-endian int32".
+/// Such as "uint16", "big-endian int32" or "text".
 std::string type_name(SampleType sample);
 
 /// Calls `action` with a zero of the C++ type of an ordinary sample.

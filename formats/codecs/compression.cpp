@@ -33,11 +33,11 @@ Bytes zstd_compressor_bytes(int level, Bytes plain) {
 /// Two blocks: one on each side of the shuffle.
 Bytes blosc_buffer_bytes(Bytes block) { return 2 * block + 8_KiB; }
 
-Bytes compress_deflate(int level, Framing framing, Input plain, Output stored) {
+Bytes compress_deflate(int level, Filter format, Input plain, Output stored) {
   const std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> state(
       libdeflate_alloc_compressor(level), libdeflate_free_compressor);
   if (!state) throw std::bad_alloc();
-  const auto call = framing == Framing::zlib ? libdeflate_zlib_compress : libdeflate_gzip_compress;
+  const auto call = format != Filter::gzip ? libdeflate_zlib_compress : libdeflate_gzip_compress;
   const Bytes made = call(state.get(), plain.data(), plain.size(), stored.data(), stored.size());
   if (made == 0) throw std::logic_error("no room for a deflate stream");
   return made;
@@ -60,11 +60,11 @@ Bytes compress_blosc(const Compression& compression, Input plain, Bytes element,
   return static_cast<Bytes>(made);
 }
 
-Bytes decompress_deflate(Framing framing, Input stored, Output room) {
+Bytes decompress_deflate(Filter format, Input stored, Output room) {
   const std::unique_ptr<libdeflate_decompressor, void (*)(libdeflate_decompressor*)> state(
       libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
   if (!state) throw std::bad_alloc();
-  const auto call = framing == Framing::zlib ? libdeflate_zlib_decompress : libdeflate_gzip_decompress;
+  const auto call = format != Filter::gzip ? libdeflate_zlib_decompress : libdeflate_gzip_decompress;
   Bytes made = 0;
   if (call(state.get(), stored.data(), stored.size(), room.data(), room.size(), &made) !=
       LIBDEFLATE_SUCCESS) {
@@ -122,13 +122,13 @@ Bytes compressor_bytes(const Compression& compression, Bytes plain) {
   }
 }
 
-Bytes decompressor_bytes(Framing framing, Bytes plain) {
-  if (framing == Framing::gzip || framing == Framing::zlib) return deflate_decompressor_bytes;
-  if (framing == Framing::zstd) return zstd_decompressor_bytes;
+Bytes decompressor_bytes(Filter format, Bytes plain) {
+  if (format != Filter::zstd && format != Filter::blosc) return deflate_decompressor_bytes;
+  if (format == Filter::zstd) return zstd_decompressor_bytes;
   return blosc_buffer_bytes(std::min(plain, largest_blosc_block)) + zstd_decompressor_bytes;
 }
 
-Bytes compress(const Compression& compression, Input plain, Bytes element, Output stored, Framing deflate) {
+Bytes compress(const Compression& compression, Input plain, Bytes element, Output stored, Filter deflate) {
   if (stored.size() < compressed_bound(plain.size())) throw std::logic_error("no room to compress into");
   switch (compression.codec) {
     case Codec::none: std::ranges::copy(plain, stored.begin()); return plain.size();
@@ -138,10 +138,10 @@ Bytes compress(const Compression& compression, Input plain, Bytes element, Outpu
   }
 }
 
-Bytes decompress_at_most(Framing framing, Input stored, Output room) {
-  if (framing == Framing::zstd) return decompress_zstd(stored, room);
-  if (framing == Framing::blosc) return decompress_blosc(stored, room);
-  return decompress_deflate(framing, stored, room);
+Bytes decompress_at_most(Filter format, Input stored, Output room) {
+  if (format == Filter::zstd) return decompress_zstd(stored, room);
+  if (format == Filter::blosc) return decompress_blosc(stored, room);
+  return decompress_deflate(format, stored, room);
 }
 
 Bytes decompress_zstd_pieces(FunctionRef<Input()> next_piece, Output room) {
@@ -160,8 +160,8 @@ Bytes decompress_zstd_pieces(FunctionRef<Input()> next_piece, Output room) {
   return output.pos;
 }
 
-void decompress(Framing framing, Input stored, Output plain) {
-  const Bytes made = decompress_at_most(framing, stored, plain);
+void decompress(Filter format, Input stored, Output plain) {
+  const Bytes made = decompress_at_most(format, stored, plain);
   if (made != plain.size()) throw Error(fmt::format("it decodes to {} bytes, not {}", made, plain.size()));
 }
 

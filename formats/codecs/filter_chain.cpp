@@ -3,16 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "formats/codecs/compression.hpp"
-#include "formats/codecs/plugin_filters.hpp"
-#include "formats/codecs/shuffle.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
 namespace {
-
-constexpr Bytes checksum_size = 4;
 
 /// The checksum as HDF5 has it: over big-endian words, in ones' complement.
 std::uint32_t fletcher32(std::span<const std::byte> bytes) {
@@ -33,36 +30,87 @@ std::uint32_t fletcher32(std::span<const std::byte> bytes) {
   return static_cast<std::uint32_t>(sum_of_sums << 16U | sum);
 }
 
-/// Returns the size without the checksum.
-Bytes verify_checksum(std::span<const std::byte> bytes) {
-  if (bytes.size() < checksum_size) throw Error("it is too short for its checksum");
-  const Bytes size = bytes.size() - checksum_size;
-  std::uint32_t stored = 0;
-  for (Bytes byte = 0; byte < checksum_size; ++byte) {
-    stored |= std::to_integer<std::uint32_t>(bytes[size + byte]) << (8 * byte);
+/// Table n gives what a byte adds to the checksum when n more bytes follow it.
+constexpr auto crc_tables = [] {
+  constexpr std::uint32_t castagnoli = 0x82F63B78;
+  std::array<std::array<std::uint32_t, 256>, 8> tables{};
+  for (std::uint32_t byte = 0; byte < 256; ++byte) {
+    std::uint32_t crc = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = crc >> 1U ^ (crc & 1U) * castagnoli;
+      table[byte] = crc;
+    }
   }
-  if (stored != fletcher32(bytes.first(size))) throw Error("its Fletcher-32 checksum does not match");
-  return size;
+  return tables;
+}();
+
+std::uint32_t crc32c(std::span<const std::byte> bytes) {
+  std::uint32_t crc = ~0U;
+  for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes.data(), 8);
+    word ^= crc;
+    crc = 0;
+#pragma GCC unroll 8
+    for (std::size_t byte = 0; byte < 8; ++byte) crc ^= crc_tables[7 - byte][word >> (8 * byte) & 0xFFU];
+  }
+  for (const std::byte byte : bytes)
+    crc = crc >> 8U ^ crc_tables[0][(crc ^ std::to_integer<std::uint32_t>(byte)) & 0xFFU];
+  return ~crc;
+}
+
+bool starts_with_shuffle(const FilterChain& chain) {
+  return !chain.filters.empty() && chain.filters.front() == Filter::shuffle;
 }
 
 }  // namespace
 
-std::string_view name_of(Filter filter) {
-  constexpr std::array names{"deflate",    "shuffle",        "fletcher32",     "lzf", "blosc", "lz4", "zstd",
-                             "bitshuffle", "bitshuffle+lz4", "bitshuffle+zstd"};
-  return names.at(static_cast<std::size_t>(filter));
+std::span<const std::byte> without_checksum(Filter checksum, std::span<const std::byte> bytes) {
+  if (bytes.size() < checksum_bytes) throw Error("it is too short for its checksum");
+  const std::span<const std::byte> content = bytes.first(bytes.size() - checksum_bytes);
+  std::uint32_t stored = 0;
+  std::memcpy(&stored, bytes.last(checksum_bytes).data(), checksum_bytes);
+  const bool is_crc = checksum == Filter::crc32c;
+  if (stored != (is_crc ? crc32c(content) : fletcher32(content)))
+    throw Error(fmt::format("its {} checksum does not match", is_crc ? "CRC-32C" : "Fletcher-32"));
+  return content;
+}
+
+void expect_decoded_size(Bytes size, Bytes expected) {
+  if (size == expected) return;
+  throw Error(fmt::format("it is truncated or corrupt, with {} bytes of values and not {}", size, expected));
+}
+
+Bytes FilterChain::largest_encoded() const {
+  Bytes size = chunk_bytes;
+  Bytes largest = size;
+  for (const AppliedFilter& filter : filters) {
+    switch (filter.kind) {
+      case Filter::shuffle:
+      case Filter::bitshuffle: break;
+      case Filter::fletcher32:
+      case Filter::crc32c: size += checksum_bytes; break;
+      case Filter::delta: size = divide_up(size, filter.values.size) * filter.differences.size; break;
+      // The quickest deflaters use fixed codes even for noise, and those have up to 9 bits for a byte.
+      case Filter::deflate:
+      case Filter::gzip:
+      case Filter::zlib: size = compressed_bound(size + size / 8); break;
+      default: size = compressed_bound(size);
+    }
+    largest = std::max(largest, size);
+  }
+  return largest;
+}
+
+std::size_t FilterChain::copies() const {
+  return filters.size() - std::ranges::count_if(filters, &AppliedFilter::is_checksum);
 }
 
 std::array<Bytes, 2> FilterChain::buffer_sizes(Bytes largest_stored) const {
-  // Each of these copies the chunk from one buffer to the other.
-  std::size_t copies = 0;
-  for (std::size_t index = 0; index < filters.size(); ++index) {
-    if (filters[index] != Filter::fletcher32 && (filters[index] != Filter::shuffle || index > 0)) ++copies;
-  }
-  if (copies == 0) return {largest_stored, 0};
-  const Bytes decoded =
-      chunk_bytes + checksum_size * std::ranges::count(filters, Filter::fletcher32, &AppliedFilter::kind);
-  if (copies == 1) return {largest_stored, decoded};
+  const std::size_t between_buffers = copies() - (starts_with_shuffle(*this) ? 1 : 0);
+  if (between_buffers == 0) return {largest_stored, 0};
+  const Bytes decoded = chunk_bytes + checksum_bytes * (filters.size() - copies());
+  if (between_buffers == 1) return {largest_stored, decoded};
   // Between two codecs a chunk may be larger than at either end.
   const Bytes either = std::max(largest_stored, compressed_bound(decoded));
   return {either, either};
@@ -70,40 +118,39 @@ std::array<Bytes, 2> FilterChain::buffer_sizes(Bytes largest_stored) const {
 
 Bytes FilterChain::codec_bytes() const {
   Bytes most = 0;
-  for (const AppliedFilter filter : filters) {
-    most = std::max(most, plugin_filter_bytes(filter, sample_size, compressed_bound(chunk_bytes)));
-  }
-  return decompressor_bytes(Framing::zlib, chunk_bytes) + most;
+  for (const AppliedFilter& filter : filters)
+    most = std::max(most, filter_bytes(filter, sample_size, largest_encoded()));
+  return most;
 }
 
-DecodedChunk FilterChain::decode(std::array<std::span<std::byte>, 2> buffers, Bytes stored,
-                                 std::uint32_t skipped) const {
-  auto [current, spare] = buffers;
-  Bytes size = stored;
-  bool shuffled = false;
+std::span<const std::byte> FilterChain::decode(Buffers buffers, Bytes stored, std::uint32_t skipped,
+                                               std::span<std::byte> target) const {
+  std::span<const std::byte> bytes = buffers[0].first(stored);
   for (std::size_t index = filters.size(); index-- > 0;) {
     if ((skipped >> index & 1U) != 0) continue;
-    const std::span<const std::byte> input = current.first(size);
-    if (filters[index] == Filter::fletcher32) {
-      size = verify_checksum(input);
-    } else if (filters[index] == Filter::deflate) {
-      size = decompress_at_most(Framing::zlib, input, spare);
-      std::swap(current, spare);
-    } else if (filters[index] != Filter::shuffle) {
-      size = undo_plugin_filter(filters[index], sample_size, input, spare);
-      std::swap(current, spare);
-    } else if (index == 0) {
-      shuffled = true;
-    } else {
-      if (size > spare.size()) throw Error("it is longer than its shape allows");
-      const Bytes whole = round_down(size, sample_size);
-      unshuffle(input, sample_size, 0, whole / sample_size, spare.data());
-      std::ranges::copy(input.subspan(whole), spare.data() + whole);
-      std::swap(current, spare);
+    if (filters[index].is_checksum()) {
+      bytes = without_checksum(filters[index], bytes);
+      continue;
     }
+    const std::span<std::byte> output = index == 0 && !target.empty() ? target : buffers[1];
+    bytes = output.first(undo_filter(filters[index], sample_size, bytes, output));
+    std::swap(buffers[0], buffers[1]);
   }
-  if (size != chunk_bytes) throw Error(fmt::format("it decodes to {} bytes, not {}", size, chunk_bytes));
-  return {current.first(size), shuffled};
+  return bytes;
+}
+
+void FilterChain::decode_into(std::span<std::byte> target, Buffers buffers, Bytes stored,
+                              std::uint32_t skipped) const {
+  const std::span<const std::byte> plain = decode(buffers, stored, skipped, target);
+  expect_decoded_size(plain.size(), chunk_bytes);
+  if (plain.data() != target.data()) std::ranges::copy(plain, target.begin());
+}
+
+DecodedChunk FilterChain::decode_but_shuffle(Buffers buffers, Bytes stored, std::uint32_t skipped) const {
+  const bool shuffled = starts_with_shuffle(*this) && (skipped & 1U) == 0;
+  const std::span<const std::byte> bytes = decode(buffers, stored, shuffled ? skipped | 1U : skipped);
+  expect_decoded_size(bytes.size(), chunk_bytes);
+  return {bytes, shuffled};
 }
 
 }  // namespace sinoflow

@@ -1,62 +1,56 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
-#include <span>
-#include <string_view>
 #include <vector>
 
-#include "runtime/core/bytes.hpp"
+#include "formats/codecs/filters.hpp"
+
+// For a damaged chunk these throw an `Error` that continues the sentence "the chunk is damaged: ...".
 
 namespace sinoflow {
 
-enum class Filter : std::uint8_t {
-  deflate,
-  shuffle,
-  fletcher32,
-  lzf,
-  blosc,
-  lz4,
-  zstd,
-  bitshuffle,
-  bitshuffle_lz4,
-  bitshuffle_zstd
-};
+inline constexpr Bytes checksum_bytes = 4;
 
-std::string_view name_of(Filter filter);
+/// Checks the Fletcher-32 or CRC-32C with which `bytes` end, and returns them without it.
+std::span<const std::byte> without_checksum(Filter checksum, std::span<const std::byte> bytes);
 
-/// A filter with the one setting that a chunk may not state itself.
-struct AppliedFilter {
-  Filter kind = Filter::deflate;
-  /// The samples in a block of bitshuffle, or 0 for its default.
-  std::uint32_t block = 0;
+void expect_decoded_size(Bytes size, Bytes expected);
 
-  operator Filter() const { return kind; }
-};
-
-/// A chunk with all filters undone but, perhaps, a shuffle: that is undone only for the samples that are
-/// used.
+/// A chunk with all filters undone but, perhaps, a shuffle.
 struct DecodedChunk {
   std::span<const std::byte> bytes;
   bool shuffled = false;
 };
 
-/// How the chunks of an array were encoded.
+/// How the chunks of an HDF5 or Zarr array were encoded.
 struct FilterChain {
+  /// A chunk starts in the first, and each filter but a checksum copies it to the other.
+  using Buffers = std::array<std::span<std::byte>, 2>;
+
   /// In the order in which they were applied.
   std::vector<AppliedFilter> filters;
   Bytes sample_size = 1;
   /// Decoded.
   Bytes chunk_bytes = 0;
 
-  /// The sizes of the two buffers that `decode` needs.
+  /// The most that a chunk takes as stored, or between two filters.
+  Bytes largest_encoded() const;
+  /// The number of filters that copy the chunk.
+  std::size_t copies() const;
+  /// The sizes of buffers that are enough for `decode_into` and `decode_but_shuffle`.
   std::array<Bytes, 2> buffer_sizes(Bytes largest_stored) const;
-  /// What the codecs allocate during one `decode`.
+  /// What the codecs allocate while they decode one chunk.
   Bytes codec_bytes() const;
 
-  /// Decodes the `stored` bytes at the start of the first buffer. Bit n of `skipped` leaves out filter n.
-  /// For a damaged chunk it throws an `Error` that continues the sentence "the chunk is damaged: ...".
-  DecodedChunk decode(std::array<std::span<std::byte>, 2> buffers, Bytes stored, std::uint32_t skipped) const;
+  /// Decodes `stored` bytes, to any length. Bit n of `skipped` leaves out filter n. Filter 0 writes to
+  /// `target` unless that is empty.
+  std::span<const std::byte> decode(Buffers buffers, Bytes stored, std::uint32_t skipped = 0,
+                                    std::span<std::byte> target = {}) const;
+  /// Fills `target`, which has `chunk_bytes`.
+  void decode_into(std::span<std::byte> target, Buffers buffers, Bytes stored,
+                   std::uint32_t skipped = 0) const;
+  /// Leaves a shuffle that came first to the caller, who undoes it only for the samples that are used.
+  DecodedChunk decode_but_shuffle(Buffers buffers, Bytes stored, std::uint32_t skipped) const;
 };
 
 }  // namespace sinoflow

@@ -31,7 +31,7 @@ class DatasetSink : public ChunkSink {
   void write(const Extent& index, std::span<const std::byte> values, std::span<std::byte> scratch) override {
     std::span<const std::byte> stored = values.first(layout_.chunk_bytes());
     if (compression_.codec != Compression::Codec::none) {
-      stored = scratch.first(compress(compression_, stored, layout_.sample.size, scratch, Framing::zlib));
+      stored = scratch.first(compress(compression_, stored, layout_.sample.size, scratch, Filter::zlib));
     }
     std::array<hsize_t, H5S_MAX_RANK> corner{};
     for (std::size_t axis = 0; axis < index.size(); ++axis) corner[axis] = index[axis] * layout_.chunk[axis];

@@ -7,7 +7,7 @@
 #include <memory>
 #include <optional>
 
-#include "formats/codecs/plugin_filters.hpp"
+#include "formats/codecs/filters.hpp"
 #include "formats/hdf5/dataset.hpp"
 #include "formats/hdf5/library.hpp"
 #include "runtime/core/error.hpp"
@@ -82,7 +82,7 @@ Bytes decode(H5Z_filter_t number, const Settings& settings, Bytes stored, Bytes&
   std::unique_ptr<void, herr_t (*)(void*)> plain(H5allocate_memory(size, false), H5free_memory);
   if (!plain) throw Error(fmt::format("there is no memory for the {} bytes that it decodes to", size));
   const Bytes element = std::max(settings[element_setting], 1U);
-  if (undo_plugin_filter(*filter, element, input, {static_cast<std::byte*>(plain.get()), size}) != size) {
+  if (undo_filter(*filter, element, input, {static_cast<std::byte*>(plain.get()), size}) != size) {
     throw Error("it is shorter than it says");
   }
   H5free_memory(std::exchange(buffer, plain.release()));

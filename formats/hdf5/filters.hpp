@@ -20,7 +20,7 @@ void register_filters();
 /// Notes the filters in a dataset's creation properties. Refuses one that cannot be decoded.
 void read_filters(hid_t creation, const std::string& dataset, Storage& storage);
 
-/// Declares the filter that undoes `compress`, with Framing::zlib.
+/// Declares the filter that undoes `compress`, with Filter::zlib.
 void declare_filter(hid_t creation, const ArrayLayout& layout, const Compression& compression,
                     const Attempt& attempt);
 

@@ -130,8 +130,8 @@ Object object_at(const File& file, const std::string& path) {
     attempt.fail();
   }
   const H5I_type_t kind = H5Iget_type(*object);
-  if (kind != H5I_GROUP && kind != H5I_DATASET) return {};
-  return {kind == H5I_GROUP ? Object::Kind::group : Object::Kind::dataset, identity_of(*object, attempt)};
+  if (kind != H5I_GROUP && kind != H5I_DATASET) throw Error("it is neither a group nor a dataset");
+  return {kind == H5I_GROUP, identity_of(*object, attempt)};
 }
 
 std::vector<std::string> attribute_names(const File& file, const std::string& path) {

@@ -9,14 +9,12 @@ namespace sinoflow::hdf5 {
 inline constexpr Bytes largest_whole_read = 4_MiB;
 
 struct Object {
-  enum class Kind : std::uint8_t { group, dataset, other };
-
-  Kind kind = Kind::other;
+  bool is_group = false;
   /// The same for all paths that lead to it, through whatever links.
   std::string identity;
 };
 
-/// Throws an Error that says why, where `path` leads nowhere.
+/// Throws an Error that says why, where `path` leads to no group or dataset.
 Object object_at(const File& file, const std::string& path);
 
 /// All values of an attribute or a small dataset, the last axis fastest.

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "formats/arrays/extent_limit.hpp"
-#include "formats/codecs/shuffle.hpp"
 #include "formats/hdf5/item_types.hpp"
 #include "formats/hdf5/library.hpp"
 #include "runtime/core/error.hpp"
@@ -156,16 +155,10 @@ void StoredChunks::decode(const Box& box, const ChunkPlace& place, std::span<std
   file_.read(place.offset, scratch.first(place.size));
   const std::array buffers{scratch.first(buffers_[0]),
                            scratch.subspan(round_up(buffers_[0], cache_line), buffers_[1])};
-  DecodedChunk chunk;
   try {
-    chunk = chain_.decode(buffers, place.size, place.skipped_filters);
+    chain_.decode_into(items, buffers, place.size, place.skipped_filters);
   } catch (const Error& error) {
     throw damaged(error.what());
-  }
-  if (chunk.shuffled) {
-    unshuffle(chunk.bytes, chain_.sample_size, 0, items.size() / chain_.sample_size, items.data());
-  } else {
-    std::ranges::copy(chunk.bytes, items.begin());
   }
 }
 

@@ -263,4 +263,26 @@ void Writer::close() {
   attempt(H5Fclose(open_->file.release()));
 }
 
+std::vector<Bytes> reserve_doubles(const std::filesystem::path& file,
+                                   const std::vector<std::string>& datasets, const Extent& extent) {
+  const Lock lock;
+  const Attempt attempt("cannot write " + file.string());
+  const Handle access = file_access();
+  attempt(H5Pset_alignment(*access, aligned_from, io_alignment));
+  Handle opened = attempt.own(H5Fopen(file.c_str(), H5F_ACC_RDWR, *access));
+
+  const Handle space = space_of(extent_of(extent), attempt);
+  const Handle links = link_creation(attempt);
+  const Handle creation = reserving_creation(attempt);
+  std::vector<Bytes> offsets;
+  for (const std::string& name : datasets) {
+    const Handle dataset = attempt.own(
+        H5Dcreate2(*opened, name.c_str(), H5T_NATIVE_DOUBLE, *space, *links, *creation, H5P_DEFAULT));
+    offsets.push_back(H5Dget_offset(*dataset));
+    if (offsets.back() == HADDR_UNDEF && std::ranges::count(extent, 0) == 0) attempt.fail();
+  }
+  attempt(H5Fclose(opened.release()));
+  return offsets;
+}
+
 }  // namespace sinoflow::hdf5

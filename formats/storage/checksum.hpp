@@ -1,4 +1,4 @@
-// Checksums of what a later attempt at a run may inherit. They are stored, so they never change: XXH3, 64
+// Checksums of what a resumed run may reuse. They are stored, so they never change: XXH3, 64
 // bits.
 #pragma once
 

@@ -4,7 +4,6 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "runtime/core/function_ref.hpp"
 
@@ -20,10 +19,5 @@ bool is_foreign_file(const std::filesystem::path& path, std::string_view mark);
 /// replaced.
 void for_each_entry(const std::filesystem::path& folder,
                     FunctionRef<void(const std::filesystem::directory_entry&)> visit);
-
-/// The files and folders in a Zarr store that are no part of it, relative to `root`. Of the groups and
-/// arrays, only those whose relative paths pass `is_own_node` are.
-std::vector<std::filesystem::path> foreign_files_in_zarr(const std::filesystem::path& root,
-                                                         FunctionRef<bool(const std::string&)> is_own_node);
 
 }  // namespace sinoflow

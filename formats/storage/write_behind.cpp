@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 
 namespace sinoflow {
@@ -26,6 +27,18 @@ bool WriteBehind::note_written(int descriptor, Bytes size) {
   if (unflushed_ < window) return true;
   unflushed_ = 0;
   return flush_behind(descriptor);
+}
+
+bool WriteBehind::write(int descriptor, Bytes offset, std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t done =
+        pwrite(descriptor, bytes.data(), std::min(bytes.size(), window), static_cast<off_t>(offset));
+    if (done < 0 && errno == EINTR) continue;
+    if (done <= 0 || !note_written(descriptor, done)) return false;
+    offset += done;
+    bytes = bytes.subspan(done);
+  }
+  return true;
 }
 
 }  // namespace sinoflow

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <span>
 
 #include "runtime/core/bytes.hpp"
 
@@ -23,6 +24,8 @@ class WriteBehind {
 
   /// Waits while the disk is two windows behind.
   [[nodiscard]] bool note_written(int descriptor, Bytes size);
+  /// Writes all of `bytes`, a window at a time, and notes that.
+  [[nodiscard]] bool write(int descriptor, Bytes offset, std::span<const std::byte> bytes);
 
  private:
   std::mutex mutex_;

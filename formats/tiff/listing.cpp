@@ -17,7 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 using namespace std::string_view_literals;
 
-/// A broken link counts, so that the frame is missed aloud. macOS leaves a hidden `._NAME` beside each file.
+/// A broken link counts, so that the missing frame is reported. macOS leaves a hidden `._NAME` beside each
+/// file.
 bool is_listed(const fs::directory_entry& entry) {
   const std::string name = lowered(entry.path().filename().native());
   std::error_code ignored;

@@ -46,9 +46,9 @@ void join_planes(std::span<std::byte> line, SampleType sample, std::span<std::by
 }
 
 /// Nothing for the codecs that are left to libtiff.
-std::optional<Framing> framing_of(Codec codec) {
-  if (codec == Codec::deflate) return Framing::zlib;
-  if (codec == Codec::zstd) return Framing::zstd;
+std::optional<Filter> stream_format_of(Codec codec) {
+  if (codec == Codec::deflate) return Filter::zlib;
+  if (codec == Codec::zstd) return Filter::zstd;
   return std::nullopt;
 }
 
@@ -77,15 +77,15 @@ class PieceDecoder {
     }
     const std::span<std::byte> stored = spare_.first(size);
     file_.input().read(offset, stored);
-    const std::optional<Framing> framing = framing_of(page_.codec);
-    framing ? expand(*framing, stored, pixels) : decode_in_library(piece, stored, pixels);
+    const std::optional<Filter> format = stream_format_of(page_.codec);
+    format ? expand(*format, stored, pixels) : decode_in_library(piece, stored, pixels);
     return pixels;
   }
 
  private:
   /// libtiff would accept a damaged stream that gives too many bytes, and so never reach its checksum.
-  void expand(Framing framing, std::span<const std::byte> stored, std::span<std::byte> pixels) const {
-    const Bytes made = decompress_at_most(framing, stored, pixels_);
+  void expand(Filter format, std::span<const std::byte> stored, std::span<std::byte> pixels) const {
+    const Bytes made = decompress_at_most(format, stored, pixels_);
     if (made < pixels.size()) throw Error(fmt::format("it gives {} bytes, not {}", made, pixels.size()));
     restore(pixels);
   }
@@ -125,10 +125,10 @@ void DecodingBytes::include(const Pages& stack, const Page& page) {
   const Bytes piece = page.piece_rows * line;
   const Bytes spare = page.codec == Codec::none ? 0 : std::max<Bytes>(page.stored_bytes, line);
   scratch = std::max(scratch, piece + spare);
-  const std::optional<Framing> framing = framing_of(page.codec);
+  const std::optional<Filter> format = stream_format_of(page.codec);
   // libtiff copies each tag and widens its numbers, and copies a line for a predictor.
   const Bytes library = handle_and_lzw_table + Bytes{6} * page.directory_bytes + line;
-  codec = std::max(codec, library + (framing ? decompressor_bytes(*framing, piece) : 0));
+  codec = std::max(codec, library + (format ? decompressor_bytes(*format, piece) : 0));
 }
 
 void decode_page(const Pages& stack, const Page& page, Range rows, Range columns,

@@ -14,7 +14,7 @@
 namespace sinoflow::tiff {
 namespace {
 
-/// Gathers the pages of one file after another. Each kind of guess is told once, for its first file.
+/// Gathers the pages of one file after another. Each kind of guess is reported once, for its first file.
 class Collector {
  public:
   explicit Collector(Pages& stack) : stack_(stack) {}
@@ -47,7 +47,7 @@ class Collector {
       throw Error(fmt::format("is past the limit of {} frames", most_pages));
     }
     if (is_auxiliary(file)) {
-      warn(told_of_thumbnails_,
+      warn(warned_of_thumbnails_,
            fmt::format("page {} of {} is marked as a thumbnail or a mask; all such pages are passed over",
                        number, file.input().path().string()));
       return;
@@ -55,7 +55,7 @@ class Collector {
     Directory directory = read_directory(file);
     require_like_first(directory);
     if (file.field<std::uint16_t>(TIFFTAG_PHOTOMETRIC).value_or(1) != PHOTOMETRIC_MINISBLACK) {
-      warn(told_of_colours_,
+      warn(warned_of_colours_,
            file.input().path().string() +
                " is meant to be shown inverted or through a colour table; its values are used as stored");
     }
@@ -92,7 +92,7 @@ class Collector {
     }
     // Tools that split a stack copy its description.
     if (found > 1 || page.run == 0 || file.size() - page.run < 2 * frame_bytes) {
-      warn(told_of_counts_, claim + "; the pages are used");
+      warn(warned_of_counts_, claim + "; the pages are used");
       return;
     }
     if (declared - 1 > most_pages - stack_.pages.size()) {
@@ -107,15 +107,15 @@ class Collector {
     }
   }
 
-  void warn(bool& told, std::string warning) {
-    if (!told) stack_.warnings.push_back(std::move(warning));
-    told = true;
+  void warn(bool& warned, std::string warning) {
+    if (!warned) stack_.warnings.push_back(std::move(warning));
+    warned = true;
   }
 
   Pages& stack_;
-  bool told_of_thumbnails_ = false;
-  bool told_of_colours_ = false;
-  bool told_of_counts_ = false;
+  bool warned_of_thumbnails_ = false;
+  bool warned_of_colours_ = false;
+  bool warned_of_counts_ = false;
 };
 
 }  // namespace

@@ -24,7 +24,7 @@ class Array {
   bool is_numeric() const { return metadata_.type.is_numeric(); }
 
   /// Refuses texts of variable length. The result outlives this. A scalar has a layout without axes.
-  std::unique_ptr<Chunks> chunks(Items items = Items::as_numbers) const;
+  std::unique_ptr<ChunkSource> chunks(Items items = Items::as_numbers) const;
 
   /// Whether it holds text, in few enough values for `texts`.
   bool is_short_text() const;

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "formats/codecs/filter_chain.hpp"
 #include "formats/storage/input_file.hpp"
-#include "formats/zarr/codec_chain.hpp"
 
 namespace sinoflow::zarr {
 namespace {
@@ -99,7 +99,7 @@ void ChunkFiles::verify_index(const InputFile& shard, Bytes file_size, const Ext
   if (slot == number + 1) return;
   shard.read(index_offset(file_size), room.first(index_bytes()));
   try {
-    without_checksum(room.first(index_bytes()));
+    without_checksum(Filter::crc32c, room.first(index_bytes()));
   } catch (const Error& error) {
     throw Error(fmt::format("its shard is truncated or has a corrupt index ({})", error.what()));
   }

@@ -1,35 +1,29 @@
 #include "formats/zarr/chunks.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
 
-#include "formats/arrays/float16.hpp"
 #include "formats/codecs/compression.hpp"
+#include "formats/codecs/filter_chain.hpp"
 #include "formats/storage/input_file.hpp"
 #include "formats/zarr/chunk_files.hpp"
-#include "formats/zarr/codec_chain.hpp"
 #include "formats/zarr/strides.hpp"
 
 namespace sinoflow::zarr {
 namespace {
 
-using Kind = DataType::Kind;
+using Kind = SampleType::Kind;
 
 /// So much of a file is still in the cache when it is decoded.
 constexpr Bytes piece_bytes = 1_MiB;
 
-float half_at(const void* item, bool is_swapped) {
-  std::uint16_t half = 0;
-  std::memcpy(&half, item, sizeof half);
-  return widened(is_swapped ? __builtin_bswap16(half) : half);
-}
-
 /// The fill value as an item: the metadata hold a text unpadded, and in UTF-8.
 std::string fill_item(const ArrayMetadata& array) {
   std::string item = array.fill;
-  if (array.type.kind == Kind::fixed_utf32) {
+  if (array.type.kind == Kind::wide_text) {
     std::u32string codes;
     for (const char letter : array.fill) {
       const auto unit = static_cast<unsigned char>(letter);
@@ -43,21 +37,23 @@ std::string fill_item(const ArrayMetadata& array) {
   return item;
 }
 
-class ItemChunks : public Chunks {
+class ItemChunks : public ChunkSource {
  public:
   ItemChunks(const std::filesystem::path& folder, std::string name, const ArrayMetadata& array, Items items)
       : name_(std::move(name)),
         array_(array),
-        plain_bytes_(product(array.chunk) * array.type.size),
         files_(folder, array),
-        chain_(array.codecs, plain_bytes_),
+        chain_{array.codecs, array.type.size, product(array.chunk) * array.type.size},
         is_half_(items == Items::as_numbers && array.type.kind == Kind::real && array.type.size == 2),
         is_rearranged_(is_half_ || !std::ranges::is_sorted(array.order)),
-        layout_{array.extent, array.chunk, {kind_of(array.type, items), is_half_ ? 4 : array.type.size}} {
+        layout_{array.extent, array.chunk, {array.type.kind, is_half_ ? 4 : array.type.size}} {
+    if (items == Items::as_numbers && array.type.kind == Kind::boolean)
+      layout_.sample.kind = SampleType::Kind::unsigned_integer;
     array_.fill = fill_item(array);
     if (!is_half_) return;
-    const float fill = half_at(array.fill.data(), false);
-    array_.fill.assign(reinterpret_cast<const char*>(&fill), sizeof fill);
+    std::array<std::byte, sizeof(float)> fill{};
+    convert_samples(std::as_bytes(std::span(array_.fill)).data(), {Kind::real, 2}, 1, fill.data());
+    array_.fill.assign(reinterpret_cast<const char*>(fill.data()), fill.size());
   }
 
   const std::string& name() const override { return name_; }
@@ -78,26 +74,16 @@ class ItemChunks : public Chunks {
   }
 
  private:
-  static SampleType::Kind kind_of(DataType type, Items items) {
-    using Item = SampleType::Kind;
-    switch (type.kind) {
-      case Kind::boolean: return items == Items::as_stored ? Item::boolean : Item::unsigned_integer;
-      case Kind::unsigned_integer: return Item::unsigned_integer;
-      case Kind::signed_integer: return Item::signed_integer;
-      case Kind::real: return Item::real;
-      case Kind::complex: return Item::complex;
-      case Kind::fixed_bytes: return Item::text;
-      default: return Item::wide_text;
-    }
+  bool decodes_into_values() const {
+    return !is_rearranged_ && !array_.codecs.empty() && !array_.codecs[0].is_checksum();
   }
-
-  bool decodes_into_values() const { return !is_rearranged_ && chain_.ends_with_copy(); }
   /// What zarr-python writes by default needs no room for the chunk as it is stored.
   bool decodes_in_pieces() const {
-    return !is_rearranged_ && chain_.is_only_zstd() && chain_.largest_stored() > piece_bytes;
+    return !is_rearranged_ && array_.codecs.size() == 1 && array_.codecs[0] == Filter::zstd &&
+           chain_.largest_encoded() > piece_bytes;
   }
   Bytes buffer_bytes() const {
-    return decodes_in_pieces() ? piece_bytes : round_up(chain_.largest_stored(), cache_line);
+    return decodes_in_pieces() ? piece_bytes : round_up(chain_.largest_encoded(), cache_line);
   }
   std::size_t buffers() const {
     if (array_.codecs.empty() && !is_rearranged_) return 0;
@@ -112,7 +98,7 @@ class ItemChunks : public Chunks {
         rest = {rest.offset + piece.size(), rest.size - piece.size()};
         return piece;
       };
-      expect_decoded_size(decompress_zstd_pieces(next_piece, values), plain_bytes_);
+      expect_decoded_size(decompress_zstd_pieces(next_piece, values), chain_.chunk_bytes);
     });
   }
 
@@ -122,13 +108,12 @@ class ItemChunks : public Chunks {
     const std::span<std::byte> second = buffers() > 1 ? scratch.subspan(first.size(), first.size()) : values;
     const std::optional<Bytes> stored = files_.read(index, first, scratch);
     if (!stored) return false;
-    const std::span<const std::byte> plain =
-        chain_.decode({first, second}, *stored, values.first(decodes_into_values() ? values.size() : 0));
-    expect_decoded_size(plain.size(), plain_bytes_);
     if (is_rearranged_) {
+      const std::span<const std::byte> plain = chain_.decode({first, second}, *stored);
+      expect_decoded_size(plain.size(), chain_.chunk_bytes);
       rearrange(plain.data(), values.data());
-    } else if (plain.data() != values.data()) {
-      std::ranges::copy(plain, values.begin());
+    } else {
+      chain_.decode_into(values, {first, second}, *stored);
     }
     if (array_.type.swapped && !is_half_) swap_bytes(values, layout_.sample);
     return true;
@@ -141,8 +126,8 @@ class ItemChunks : public Chunks {
     };
     if (is_half_) {
       return in_order(stored, [&](const std::byte* item) {
-        const float value = half_at(item, array_.type.swapped);
-        put(&value, sizeof value);
+        convert_samples(item, array_.type, 1, values);
+        values += sizeof(float);
       });
     }
     // The usual sizes are copied without a call.
@@ -170,9 +155,8 @@ class ItemChunks : public Chunks {
   std::string name_;
   /// With the fill value as it is handed over.
   ArrayMetadata array_;
-  Bytes plain_bytes_;
   ChunkFiles files_;
-  CodecChain chain_;
+  FilterChain chain_;
   bool is_half_;
   bool is_rearranged_;
   ArrayLayout layout_;
@@ -180,8 +164,8 @@ class ItemChunks : public Chunks {
 
 }  // namespace
 
-std::unique_ptr<Chunks> open_chunks(const std::filesystem::path& folder, std::string name,
-                                    const ArrayMetadata& array, Items items) {
+std::unique_ptr<ChunkSource> open_chunks(const std::filesystem::path& folder, std::string name,
+                                         const ArrayMetadata& array, Items items) {
   return std::make_unique<ItemChunks>(folder, std::move(name), array, items);
 }
 

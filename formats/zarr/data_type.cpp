@@ -4,36 +4,30 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <limits>
 
+#include "formats/arrays/samples.hpp"
 #include "formats/zarr/fields.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::zarr {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-using Kind = DataType::Kind;
+using Kind = SampleType::Kind;
 
 constexpr Bytes longest_text = 64_KiB;
 
-std::optional<std::uint64_t> unsigned_from(std::string_view digits, int base) {
-  std::uint64_t number = 0;
-  const char* const first = digits.data();
-  const auto [end, failure] = std::from_chars(first, first + digits.size(), number, base);
-  return failure == std::errc{} && end == first + digits.size() ? std::optional(number) : std::nullopt;
-}
-
-bool is_valid(DataType type) {
+bool is_valid(SampleType type) {
   switch (type.kind) {
     case Kind::boolean: return type.size == 1;
     case Kind::real: return type.size == 2 || type.size == 4 || type.size == 8;
     case Kind::complex: return type.size == 8 || type.size == 16;
-    case Kind::fixed_bytes: return type.size > 0 && type.size <= longest_text;
-    case Kind::fixed_utf32: return type.size > 0 && type.size <= longest_text && type.size % 4 == 0;
+    case Kind::text: return type.size > 0 && type.size <= longest_text;
+    case Kind::wide_text: return type.size > 0 && type.size <= longest_text && type.size % 4 == 0;
     default: return std::has_single_bit(type.size) && type.size <= 8;
   }
 }
@@ -63,17 +57,18 @@ std::optional<std::uint64_t> real_bits(const Value& fill, Bytes size) {
   } else if (!fill.is_word("Infinity")) {
     const bool is_hexadecimal = fill.kind() == Value::Kind::text && fill.text().starts_with("0x") &&
                                 fill.text().size() == 2 + 2 * size;
-    return is_hexadecimal ? unsigned_from(std::string_view(fill.text()).substr(2), 16) : std::nullopt;
+    return is_hexadecimal ? number_from<std::uint64_t>(std::string_view(fill.text()).substr(2), 16)
+                          : std::nullopt;
   }
   if (size == 2) return half_bits(value);
   if (size == 4) return std::bit_cast<std::uint32_t>(static_cast<float>(value));
   return std::bit_cast<std::uint64_t>(value);
 }
 
-std::optional<std::uint64_t> integer_bits(const Value& fill, DataType type) {
+std::optional<std::uint64_t> integer_bits(const Value& fill, SampleType type) {
   const bool is_signed = type.kind == Kind::signed_integer;
   if (fill.kind() == Value::Kind::text)
-    return !is_signed && type.size == 8 ? unsigned_from(fill.text(), 10) : std::nullopt;
+    return !is_signed && type.size == 8 ? number_from<std::uint64_t>(fill.text(), 10) : std::nullopt;
   std::int64_t value = 0;
   if (fill.kind() == Value::Kind::boolean) {
     value = fill.boolean() ? 1 : 0;
@@ -107,11 +102,11 @@ std::optional<std::string> from_base64(std::string_view text) {
   return bytes.substr(0, bytes.find('\0'));
 }
 
-std::optional<std::string> fill_if_valid(const Value& fill, DataType type) {
+std::optional<std::string> fill_if_valid(const Value& fill, SampleType type) {
   if (type.is_text()) {
     // Older writers give arrays of text the fill value 0.
     if (fill.kind() != Value::Kind::text) return std::string();
-    return type.kind == Kind::fixed_bytes ? from_base64(fill.text()) : fill.text();
+    return type.kind == Kind::text ? from_base64(fill.text()) : fill.text();
   }
   if (fill.is_null()) return std::string(type.size, '\0');
   if (type.kind == Kind::complex) {
@@ -127,53 +122,43 @@ std::optional<std::string> fill_if_valid(const Value& fill, DataType type) {
 
 }  // namespace
 
-std::string DataType::name() const {
-  if (kind == Kind::boolean) return "bool";
-  if (is_text()) return "text";
-  const char* family = kind == Kind::complex          ? "complex"
-                       : kind == Kind::real           ? "float"
-                       : kind == Kind::signed_integer ? "int"
-                                                      : "uint";
-  return fmt::format("{}{}{}", swapped ? "big-endian " : "", family, 8 * size);
-}
-
-DataType v2_type(const Value& dtype) {
-  if (dtype.is_word("|O")) return {Kind::variable_text, 0};
+SampleType v2_type(const Value& dtype) {
+  if (dtype.is_word("|O")) return variable_text;
   if (dtype.kind() != Value::Kind::text || dtype.text().size() < 3) refuse_type(dtype);
   const std::string_view name = dtype.text();
-  const std::size_t kind = std::string_view("buifcSU").find(name[1]);  // In the order of `Kind`.
-  const std::uint64_t length = unsigned_from(name.substr(2), 10).value_or(0);
+  const std::size_t kind = std::string_view("uifbcSU").find(name[1]);  // In the order of `Kind`.
+  const std::uint64_t length = number_from<std::uint64_t>(name.substr(2), 10).value_or(0);
   if (kind == std::string_view::npos || length > longest_text) refuse_type(dtype);
-  DataType type{static_cast<Kind>(kind), name[1] == 'U' ? 4 * length : length};
-  const bool has_order = type.size > 1 && type.kind != Kind::fixed_bytes;
+  SampleType type{static_cast<Kind>(kind), name[1] == 'U' ? 4 * length : length};
+  const bool has_order = type.size > 1 && type.kind != Kind::text;
   if (!is_valid(type) || (name[0] != '<' && name[0] != '>' && (name[0] != '|' || has_order)))
     refuse_type(dtype);
   type.swapped = has_order && name[0] == '>';
   return type;
 }
 
-DataType v3_type(const Value& data_type) {
+SampleType v3_type(const Value& data_type) {
   const Value& name = data_type.kind() == Value::Kind::map ? field(data_type, "name") : data_type;
   if (name.is_word("string") || name.is_word("bytes") || name.is_word("variable_length_bytes"))
-    return {Kind::variable_text, 0};
+    return variable_text;
   if (name.is_word("fixed_length_utf32") || name.is_word("null_terminated_bytes")) {
-    const DataType type{name.is_word("fixed_length_utf32") ? Kind::fixed_utf32 : Kind::fixed_bytes,
-                        count_field(field(data_type, "configuration"), "length_bytes")};
+    const SampleType type{name.is_word("fixed_length_utf32") ? Kind::wide_text : Kind::text,
+                          count_field(field(data_type, "configuration"), "length_bytes")};
     if (is_valid(type)) return type;
   }
   for (const Kind kind :
        {Kind::boolean, Kind::unsigned_integer, Kind::signed_integer, Kind::real, Kind::complex}) {
     for (Bytes size = 1; size <= 16; size *= 2) {
-      const DataType type{kind, size};
-      if (is_valid(type) && name.is_word(type.name())) return type;
+      const SampleType type{kind, size};
+      if (is_valid(type) && name.is_word(type_name(type))) return type;
     }
   }
   refuse_type(data_type);
 }
 
-std::string fill_of(const Value& fill_value, DataType type) {
+std::string fill_of(const Value& fill_value, SampleType type) {
   if (std::optional<std::string> fill = fill_if_valid(fill_value, type)) return std::move(*fill);
-  throw Error(fmt::format("'fill_value' is {}, which is no value of {}", shown(fill_value), type.name()));
+  throw Error(fmt::format("'fill_value' is {}, which is no value of {}", shown(fill_value), type_name(type)));
 }
 
 }  // namespace sinoflow::zarr

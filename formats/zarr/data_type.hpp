@@ -6,11 +6,11 @@
 namespace sinoflow::zarr {
 
 /// From NumPy's notation, such as "<u2". An object is taken for text: its filter says whether it is.
-DataType v2_type(const Value& dtype);
+SampleType v2_type(const Value& dtype);
 /// Its byte order is the business of a codec.
-DataType v3_type(const Value& data_type);
+SampleType v3_type(const Value& data_type);
 
 /// As `ArrayMetadata::fill` has it. Null is zero.
-std::string fill_of(const Value& fill_value, DataType type);
+std::string fill_of(const Value& fill_value, SampleType type);
 
 }  // namespace sinoflow::zarr

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "formats/arrays/extent_limit.hpp"
+#include "formats/arrays/samples.hpp"
 #include "formats/zarr/data_type.hpp"
 #include "formats/zarr/document.hpp"
 #include "formats/zarr/fields.hpp"
@@ -15,8 +16,8 @@
 namespace sinoflow::zarr {
 namespace {
 
-/// In the order of `Codec::Kind`.
-constexpr std::array codec_names{"gzip", "zlib", "blosc", "zstd", "crc32c", "shuffle", "lz4", "delta"};
+constexpr std::array known_codecs{Filter::gzip,   Filter::zlib,    Filter::blosc,         Filter::zstd,
+                                  Filter::crc32c, Filter::shuffle, Filter::numcodecs_lz4, Filter::delta};
 
 Value parse_map(std::string_view text) {
   Value document = parse_document(text);
@@ -57,44 +58,46 @@ char separator_field(const Value& map, std::string_view key, char otherwise) {
 bool is_text_codec(std::string_view name) { return name == "vlen-utf8" || name == "vlen-bytes"; }
 
 /// Zarr 3 keeps a type as the user spelled it, so NumPy's "<u2", "u2" and "uint16" are all met.
-DataType numpy_type(const Value& name) {
+SampleType numpy_type(const Value& name) {
   if (name.kind() != Value::Kind::text || name.text().size() > 3) return v3_type(name);
   return v2_type(name.text().size() == 2 ? Value("<" + name.text()) : name);
 }
 
-void read_delta(Codec& codec, const Value& settings) {
+void read_delta(AppliedFilter& codec, const Value& settings) {
   const Value& astype = optional_field(settings, "astype");
   codec.values = numpy_type(field(settings, "dtype"));
   codec.differences = astype.is_null() ? codec.values : numpy_type(astype);
-  const auto is_integer = [](DataType type) {
-    return type.kind == DataType::Kind::unsigned_integer || type.kind == DataType::Kind::signed_integer;
+  const auto is_integer = [](SampleType type) {
+    return type.kind == SampleType::Kind::unsigned_integer || type.kind == SampleType::Kind::signed_integer;
   };
-  const auto is_float = [](DataType type) { return type.kind == DataType::Kind::real && type.size >= 4; };
+  const auto is_float = [](SampleType type) { return type.kind == SampleType::Kind::real && type.size >= 4; };
   if ((is_integer(codec.differences) && is_integer(codec.values)) ||
       ((is_integer(codec.differences) || is_float(codec.differences)) && is_float(codec.values))) {
     return;
   }
-  throw Error(fmt::format("its codec 'delta' stores {} as {}, which is not supported", codec.values.name(),
-                          codec.differences.name()),
+  throw Error(fmt::format("its codec 'delta' stores {} as {}, which is not supported",
+                          type_name(codec.values), type_name(codec.differences)),
               "Store it without that filter.");
 }
 
 void add_codec(ArrayMetadata& array, std::string_view name, const Value& settings) {
   constexpr std::string_view borrowed = "numcodecs.";
+  const std::string_view own_name = name.substr(name.starts_with(borrowed) ? borrowed.size() : 0);
   const auto* const known =
-      std::ranges::find(codec_names, name.substr(name.starts_with(borrowed) ? borrowed.size() : 0));
-  if (known == codec_names.end()) {
+      std::ranges::find(known_codecs, own_name, [](Filter codec) { return name_of(codec); });
+  if (known == known_codecs.end()) {
     throw Error(fmt::format("its codec '{}' is not supported", name.substr(0, 80)),
                 "Store it plain, or with gzip, zlib, Blosc, LZ4 or Zstandard.");
   }
   if (array.codecs.size() == most_codecs) throw Error(fmt::format("it has over {} codecs", most_codecs));
-  Codec codec{static_cast<Codec::Kind>(known - codec_names.begin())};
-  if (codec.kind == Codec::Kind::crc32c) choice_field(settings, "location", {"end"}, 0);
-  if (codec.kind == Codec::Kind::shuffle)
+  AppliedFilter codec{*known};
+  if (codec.kind == Filter::crc32c) choice_field(settings, "location", {"end"}, 0);
+  if (codec.kind == Filter::shuffle)
     codec.element = settings.find("elementsize") != nullptr ? count_field(settings, "elementsize") : 4;
-  if (codec.kind == Codec::Kind::delta) {
+  if (codec.kind == Filter::delta) {
     // Each may make a chunk eight times as large.
-    if (std::ranges::count(array.codecs, codec.kind, &Codec::kind) == 2) throw Error("it has over 2 deltas");
+    if (std::ranges::count(array.codecs, codec.kind, &AppliedFilter::kind) == 2)
+      throw Error("it has over 2 deltas");
     read_delta(codec, settings);
   }
   array.codecs.push_back(codec);
@@ -150,8 +153,8 @@ void read_sharding(ArrayMetadata& array, const Value& settings) {
 }
 
 void read_codecs(ArrayMetadata& array, const Value::List& codecs) {
-  DataType& type = array.type;
-  const bool is_variable = type.kind == DataType::Kind::variable_text;
+  SampleType& type = array.type;
+  const bool is_variable = type == variable_text;
   bool is_bytes = false;
   for (const Value& entry : codecs) {
     const Extension codec(entry);
@@ -169,9 +172,9 @@ void read_codecs(ArrayMetadata& array, const Value::List& codecs) {
       // zarr-python takes the differences of a transposed chunk in one order, and sums them in another.
       if (!array.codecs.empty() && !std::ranges::is_sorted(array.order))
         throw Error("'numcodecs.delta' is not supported beside 'transpose'", "Store it without one of them.");
-      DataType& stored = array.codecs.empty() ? type : array.codecs.back().differences;
+      SampleType& stored = array.codecs.empty() ? type : array.codecs.back().differences;
       stored.swapped =
-          stored.size > 1 && stored.kind != DataType::Kind::fixed_bytes && is_big_endian(codec.settings);
+          stored.size > 1 && stored.kind != SampleType::Kind::text && is_big_endian(codec.settings);
       is_bytes = true;
     } else {
       add_codec(array, codec.name, codec.settings);
@@ -234,8 +237,6 @@ ArrayMetadata v3_array(const Value& document) {
 
 }  // namespace
 
-const char* Codec::name() const { return codec_names.at(static_cast<std::size_t>(kind)); }
-
 Node parse_node(std::string_view text) {
   const Value document = parse_of_version(text, 3);
   Node node{.attributes = optional_field(document, "attributes")};
@@ -258,7 +259,7 @@ ArrayMetadata parse_v2_array(std::string_view text) {
   array.separator = separator_field(document, "dimension_separator", '.');
 
   std::span<const Value> filters = list_field(document, "filters");
-  if (array.type.kind == DataType::Kind::variable_text) {
+  if (array.type == variable_text) {
     if (filters.empty() || !is_text_codec(text_field(filters.front(), "id")))
       throw Error("it holds objects that are not text, which is not supported");
     filters = filters.subspan(1);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "formats/arrays/chunks.hpp"
+#include "formats/codecs/filters.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow::zarr {
@@ -19,45 +20,8 @@ constexpr Bytes largest_chunk = Bytes{1} << 36U;
 constexpr std::size_t most_chunks_in_shard = std::size_t{1} << 22U;
 constexpr std::size_t most_codecs = 8;
 
-struct DataType {
-  enum class Kind : std::uint8_t {
-    boolean,
-    unsigned_integer,
-    signed_integer,
-    real,
-    complex,
-    /// Padded with zeros.
-    fixed_bytes,
-    fixed_utf32,
-    /// Each value has its own length.
-    variable_text
-  };
-
-  Kind kind = Kind::unsigned_integer;
-  /// As stored. 0 for variable text.
-  Bytes size = 1;
-  /// True where the byte order is not this machine's.
-  bool swapped = false;
-
-  bool is_numeric() const { return kind <= Kind::real; }
-  bool is_text() const { return kind >= Kind::fixed_bytes; }
-  /// Such as "uint16", "big-endian float32" or "text".
-  std::string name() const;
-};
-
-/// A step from bytes to bytes.
-struct Codec {
-  enum class Kind : std::uint8_t { gzip, zlib, blosc, zstd, crc32c, shuffle, lz4, delta };
-
-  Kind kind = Kind::gzip;
-  /// What a shuffle takes for one element.
-  Bytes element = 0;
-  /// A delta's `dtype` and `astype`.
-  DataType values;
-  DataType differences;
-
-  const char* name() const;
-};
+/// Zarr also has texts that each have their own length.
+constexpr SampleType variable_text{SampleType::Kind::text, 0};
 
 /// Several chunks in one file, with an index of their places.
 struct Sharding {
@@ -73,11 +37,11 @@ struct ArrayMetadata {
   Extent extent;
   /// In a sharded array, the inner chunk.
   Extent chunk;
-  DataType type;
+  SampleType type;
   /// The array's axes in the order in which a chunk stores them, the slowest first.
   Extent order;
   /// In the order in which they were applied.
-  std::vector<Codec> codecs;
+  std::vector<AppliedFilter> codecs;
   std::optional<Sharding> sharding;
   /// Whether the key of a chunk starts with "c".
   bool prefixed_keys = false;

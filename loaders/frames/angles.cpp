@@ -178,43 +178,46 @@ std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const 
   return radians;
 }
 
+std::optional<double> scale_of_unit(std::string_view unit, std::initializer_list<Unit> known) {
+  constexpr auto prefixes = std::to_array<Unit>({{"", 1},
+                                                 {"m", 1e-3},
+                                                 {"milli", 1e-3},
+                                                 {"u", 1e-6},
+                                                 {"\u00B5", 1e-6},
+                                                 {"\u03BC", 1e-6},
+                                                 {"micro", 1e-6},
+                                                 {"n", 1e-9}});
+  const std::string name = lowered(unit);
+  for (const Unit& prefix : prefixes) {
+    if (!name.starts_with(prefix.name)) continue;
+    const auto* const found = std::ranges::find(known, name.substr(prefix.name.size()), &Unit::name);
+    if (found != known.end()) return prefix.scale * found->scale;
+  }
+  return std::nullopt;
+}
+
 std::optional<double> degrees_in(std::string_view unit) {
   std::string name = lowered(unit);
   std::erase_if(name,
                 [](char letter) { return letter == ' ' || letter == '_' || letter == '-' || letter == '.'; });
   if (name.size() > 1 && name.ends_with('s')) name.pop_back();
-  using Row = std::pair<std::string_view, double>;
-  constexpr auto prefixes = std::to_array<Row>({{"", 1},
-                                                {"m", 1e-3},
-                                                {"milli", 1e-3},
-                                                {"u", 1e-6},
-                                                {"\xC2\xB5", 1e-6},
-                                                {"\xCE\xBC", 1e-6},
-                                                {"micro", 1e-6}});
-  constexpr auto units = std::to_array<Row>({{"deg", 1},
-                                             {"degree", 1},
-                                             {"\xC2\xB0", 1},
-                                             {"\xB0", 1},
-                                             {"arcdeg", 1},
-                                             {"angulardegree", 1},
-                                             {"rad", degrees_in_radian},
-                                             {"radian", degrees_in_radian},
-                                             {"arcmin", 1. / 60},
-                                             {"arcminute", 1. / 60},
-                                             {"arcsec", 1. / 3600},
-                                             {"arcsecond", 1. / 3600},
-                                             {"gon", 0.9},
-                                             {"gradian", 0.9},
-                                             {"turn", 360},
-                                             {"rev", 360},
-                                             {"revolution", 360},
-                                             {"cycle", 360}});
-  for (const auto& [prefix, scale] : prefixes) {
-    if (!name.starts_with(prefix)) continue;
-    const auto* const known = std::ranges::find(units, name.substr(prefix.size()), &Row::first);
-    if (known != units.end()) return scale * known->second;
-  }
-  return std::nullopt;
+  return scale_of_unit(name, {{"deg", 1},
+                              {"degree", 1},
+                              {"\u00B0", 1},
+                              {"arcdeg", 1},
+                              {"angulardegree", 1},
+                              {"rad", degrees_in_radian},
+                              {"radian", degrees_in_radian},
+                              {"arcmin", 1. / 60},
+                              {"arcminute", 1. / 60},
+                              {"arcsec", 1. / 3600},
+                              {"arcsecond", 1. / 3600},
+                              {"gon", 0.9},
+                              {"gradian", 0.9},
+                              {"turn", 360},
+                              {"rev", 360},
+                              {"revolution", 360},
+                              {"cycle", 360}});
 }
 
 }  // namespace sinoflow

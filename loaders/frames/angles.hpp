@@ -41,4 +41,12 @@ void check_angle_count(const std::string& source, std::size_t count, std::span<c
 std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const Key> keys,
                                 std::span<const std::size_t> loaded);
 
+struct Unit {
+  std::string_view name;
+  double scale = 1;
+};
+
+/// The scale of the `known` unit that `unit` names, times that of its prefix, such as "milli".
+std::optional<double> scale_of_unit(std::string_view unit, std::initializer_list<Unit> known);
+
 }  // namespace sinoflow

@@ -31,14 +31,13 @@ std::string text_of(const std::filesystem::path& path) {
   std::string bytes(size, '\0');
   InputFile(path).read(0, std::as_writable_bytes(std::span(bytes)));
   note_input(path);
-  if (std::optional<std::string> text = decode_text(bytes)) return std::move(*text);
-  throw Error(name + " is not a text file, so it is no list of angles", form);
+  return decode_text(bytes, name);
 }
 
 /// Without spaces of any kind, quotes, and the separators that a spreadsheet writes for empty cells.
 std::string_view trimmed(std::string_view text) {
   constexpr auto padding = std::to_array<std::string_view>(
-      {" ", "\t", "\f", "\"", "'", ";", "\xC2\xA0", "\xE2\x80\xAF", "\xE2\x80\x8B", "\xEF\xBB\xBF", "\xA0"});
+      {" ", "\t", "\f", "\"", "'", ";", "\u00A0", "\u202F", "\u200B", "\uFEFF"});
   for (std::size_t before = 0; before != text.size();) {
     before = text.size();
     for (const std::string_view pad : padding) {
@@ -48,12 +47,6 @@ std::string_view trimmed(std::string_view text) {
     if (text.ends_with(',')) text.remove_suffix(1);  // One at the start may be a decimal comma.
   }
   return text;
-}
-
-/// What a spreadsheet writes for a formula that failed is no comment.
-std::string_view without_comment(std::string_view line) {
-  const bool is_failure = line == "#N/A" || line == "#DIV/0!" || line == "#VALUE!" || line == "#REF!";
-  return is_failure ? line : trimmed(line.substr(0, line.find('#')));
 }
 
 /// A heading such as "Angle (deg)". Any other might say something that changes what the numbers mean.
@@ -74,17 +67,12 @@ bool read_heading(std::string_view line, std::string& units) {
   return true;
 }
 
-[[noreturn]] void refuse_line(const std::string& name, std::size_t number, std::string_view line,
-                              const char* cause, const char* hint) {
-  constexpr std::size_t shown = 40;
-  throw Error(fmt::format("{}:{}: '{}{}' {}", name, number, line.substr(0, shown),
-                          line.size() > shown ? "..." : "", cause),
-              hint);
-}
-
 void read_line(std::string_view line, std::size_t number, RecordedAngles& angles) {
   const auto refuse = [&](const char* cause, const char* hint) {
-    refuse_line(angles.source, number, line, cause, hint);
+    constexpr std::size_t shown = 40;
+    throw Error(fmt::format("{}:{}: '{}{}' {}", angles.source, number, line.substr(0, shown),
+                            line.size() > shown ? "..." : "", cause),
+                hint);
   };
   constexpr std::string_view typeset_minus = "\xE2\x88\x92";
   const bool negative = line.starts_with(typeset_minus) || line.starts_with('-');
@@ -118,7 +106,7 @@ RecordedAngles read_angles_file(const std::filesystem::path& path) {
   for (std::size_t number = 1; !left.empty(); ++number) {
     const std::string_view whole = left.substr(0, left.find('\n'));
     left.remove_prefix(std::min(whole.size() + 1, left.size()));
-    const std::string_view line = without_comment(trimmed(whole));
+    const std::string_view line = trimmed(whole.substr(0, whole.find('#')));
     // As numpy writes a heading.
     if (angles.values.empty() && trimmed(whole).starts_with('#'))
       read_heading(trimmed(whole).substr(1), angles.units);

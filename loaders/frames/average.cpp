@@ -37,7 +37,7 @@ void add_line(const std::byte* line, std::span<double> sums) {
 
 /// `values` is room for one of each frame.
 template <class T>
-void median_of_lines(const Window& window, std::size_t row, std::span<float> values,
+void median_of_lines(const FrameWindow& window, std::size_t row, std::span<float> values,
                      std::span<float> medians) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   for (std::size_t column = 0; column < medians.size(); ++column) {
@@ -83,7 +83,8 @@ void average(const Frames& frames, Range which, std::span<float> mean, MemoryBud
     const std::span<double> sums = sum_memory.as<double>().first(band.size() * columns);
     std::ranges::fill(sums, 0.0);
     for (std::size_t first = which.begin; first < which.end; first += at_once) {
-      const Window window{pixels.data(), which.piece(first, at_once), band, frame_bytes, bands.line_bytes};
+      const FrameWindow window{pixels.data(), which.piece(first, at_once), band, frame_bytes,
+                               bands.line_bytes};
       reader->read(window);
       workers.for_each(band.size(), [&](std::size_t row, std::size_t /*worker*/) {
         for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
@@ -118,8 +119,8 @@ void take_median(const Frames& frames, Range which, std::span<float> median, Mem
   const auto find = layout.dtype == DType::u16 ? median_of_lines<std::uint16_t> : median_of_lines<float>;
 
   for (std::size_t top = 0; top < all.end; top += rows) {
-    const Window window{pixels.data(), which, all.piece(top, rows), rows * bands.line_bytes,
-                        bands.line_bytes};
+    const FrameWindow window{pixels.data(), which, all.piece(top, rows), rows * bands.line_bytes,
+                             bands.line_bytes};
     reader->read(window);
     workers.for_each(window.rows.size(), [&](std::size_t row, std::size_t worker) {
       find(window, top + row, values.as<float>().subspan(worker * stride / sizeof(float), which.size()),

@@ -38,6 +38,7 @@ class ChunkFrames : public Frames {
     (count(all()) > 1 ? layout_.staging.per_worker : layout_.staging.shared) =
         WorkspaceNeeds::to_read(*chunks_).cost();
     layout_.metadata = frames.size_bytes();
+    find_absent_chunks();
   }
 
   const FrameLayout& layout() const override { return layout_; }
@@ -46,18 +47,18 @@ class ChunkFrames : public Frames {
     return std::make_unique<Reader>(*this, budget, workers);
   }
 
-  void find_absent_chunks(FunctionRef<bool(const Extent&)> is_stored) {
+ private:
+  void find_absent_chunks() {
     const Tiles tiles = all();
     for (std::size_t number = 0; number < count(tiles); ++number) {
       const Tile tile = tile_of(tiles, number);
       const bool is_known = !layout_.absent.empty() && layout_.absent.back() == frames_[tile.frames.end - 1];
-      if (is_known || is_stored(index_of(tile))) continue;
+      if (is_known || chunks_->is_stored(index_of(tile))) continue;
       for (std::size_t frame = tile.frames.begin; frame < tile.frames.end; ++frame)
         layout_.absent.push_back(frames_[frame]);
     }
   }
 
- private:
   /// The chunks that a window lies in.
   struct Tiles {
     Range layers;
@@ -79,7 +80,7 @@ class ChunkFrames : public Frames {
           pool_(budget, "scan decoding", workers, WorkspaceNeeds::to_read(*frames.chunks_),
                 frames.layout_.staging.per_worker > 0 ? workers.count() : 1) {}
 
-    void read(const Window& window) override {
+    void read(const FrameWindow& window) override {
       const Tiles tiles = frames_.tiles_of(window.frames, window.rows);
       pool_.for_each(count(tiles), [&](std::size_t number, const Workspace& workspace) {
         frames_.read(frames_.tile_of(tiles, number), window, workspace);
@@ -115,7 +116,7 @@ class ChunkFrames : public Frames {
     return axes_.to_stored(frames_[tile.frames.begin] / chunk_.angles, tile.row, tile.column);
   }
 
-  void read(const Tile& tile, const Window& window, const Workspace& workspace) const {
+  void read(const Tile& tile, const FrameWindow& window, const Workspace& workspace) const {
     const Range frames = tile.frames.overlap(window.frames);
     try {
       if (!chunks_->read(index_of(tile), workspace.values, workspace.scratch) &&
@@ -154,11 +155,8 @@ class ChunkFrames : public Frames {
 }  // namespace
 
 std::unique_ptr<Frames> frames_from(std::unique_ptr<ChunkSource> chunks, StoredAxes axes,
-                                    std::span<const std::size_t> frames, Crop crop,
-                                    FunctionRef<bool(const Extent&)> is_stored) {
-  auto result = std::make_unique<ChunkFrames>(std::move(chunks), axes, frames, crop);
-  result->find_absent_chunks(is_stored);
-  return result;
+                                    std::span<const std::size_t> frames, Crop crop) {
+  return std::make_unique<ChunkFrames>(std::move(chunks), axes, frames, crop);
 }
 
 }  // namespace sinoflow

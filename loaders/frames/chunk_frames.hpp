@@ -6,9 +6,8 @@
 namespace sinoflow {
 
 /// The stored `frames`, which ascend, of an array in any format. Their chunks are read and decoded on the
-/// workers. `is_stored` tells of a chunk without reading it.
+/// workers.
 std::unique_ptr<Frames> frames_from(std::unique_ptr<ChunkSource> chunks, StoredAxes axes,
-                                    std::span<const std::size_t> frames, Crop crop,
-                                    FunctionRef<bool(const Extent&)> is_stored);
+                                    std::span<const std::size_t> frames, Crop crop);
 
 }  // namespace sinoflow

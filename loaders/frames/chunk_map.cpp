@@ -54,7 +54,7 @@ struct Share {
 /// Calls `action(first sample in the chunk, samples, values)` for each line that one chunk of a share gives
 /// to the window, in the order of the file.
 template <class Action>
-void for_each_line(const Share& share, GridPlace place, const Window& window, const Action& action) {
+void for_each_line(const Share& share, GridPlace place, const FrameWindow& window, const Action& action) {
   const ChunkedArray& array = *share.array;
   const Shape& chunk = array.chunk;
   const std::size_t top = place.row * chunk.rows;
@@ -142,7 +142,7 @@ class Decoder {
     const InputFile& file = is_open ? *file_ : file_.emplace(array.file);
     try {
       file.read(place.offset, buffers_[0].first(place.size));
-      return array.encoding.decode(buffers_, place.size, place.skipped_filters);
+      return array.encoding.decode_but_shuffle(buffers_, place.size, place.skipped_filters);
     } catch (const Error& error) {
       throw Error(fmt::format("frame {} of {} is damaged, in the chunk at byte {}: {}",
                               share.first_frame + share.pieces.front()->depth, array.name, place.offset,
@@ -150,7 +150,7 @@ class Decoder {
     }
   }
 
-  void deliver(const DecodedChunk& chunk, const Share& share, GridPlace place, const Window& window) {
+  void deliver(const DecodedChunk& chunk, const Share& share, GridPlace place, const FrameWindow& window) {
     const SampleType sample = share.array->sample;
     for_each_line(share, place, window, [&](std::size_t first, std::size_t count, std::byte* values) {
       if (!chunk.shuffled) {
@@ -195,7 +195,7 @@ class ChunkReader : public FrameReader {
             scratch.per_decoder() > 0 ? Decoder::cost(scratch) : 0};
   }
 
-  void read(const Window& window) override {
+  void read(const FrameWindow& window) override {
     if (map_.gap_value) fill(window, *map_.gap_value);
     sort_pieces(window.frames);
     encoded_.clear();
@@ -223,7 +223,7 @@ class ChunkReader : public FrameReader {
                         map.layers.size() * sizeof(Share));
   }
 
-  void fill(const Window& window, float value) const {
+  void fill(const FrameWindow& window, float value) const {
     with_type(map_.arrays.front().sample.loaded(), [&]<class T>(T /*zero*/) {
       for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
         for (std::size_t row = window.rows.begin; row < window.rows.end; ++row)
@@ -257,7 +257,7 @@ class ChunkReader : public FrameReader {
   }
 
   /// Of the shares that need a chunk, the first decodes it for all.
-  void decode(std::size_t task, const Window& window, Decoder& decoder) const {
+  void decode(std::size_t task, const FrameWindow& window, Decoder& decoder) const {
     const Share& own = *std::prev(std::ranges::upper_bound(encoded_, task, {}, &Share::first_task));
     const GridPlace place = own.chunk(task - own.first_task);
     const std::span<const Share> alike(
@@ -270,7 +270,7 @@ class ChunkReader : public FrameReader {
     }
   }
 
-  void gather(const Share& share, const Window& window) {
+  void gather(const Share& share, const FrameWindow& window) {
     gatherer_.select(share.array->file, share.array->sample);
     for (std::size_t index = 0; index < share.chunk_count(); ++index) {
       const GridPlace chunk = share.chunk(index);

@@ -60,8 +60,8 @@ class CorrectedFrames : public Frames {
     Reader(const CorrectedFrames& frames, std::unique_ptr<FrameReader> reader, Workers& workers)
         : frames_(frames), reader_(std::move(reader)), workers_(workers) {}
 
-    void read(const Window& window) override {
-      Window stored = window;
+    void read(const FrameWindow& window) override {
+      FrameWindow stored = window;
       stored.rows = mirrored(window.rows, frames_.layout_.shape.rows, frames_.corrections_.flips.up_down);
       reader_->read(stored);
       workers_.for_each(window.frames.size(), [&](std::size_t frame, std::size_t /*worker*/) {
@@ -77,7 +77,7 @@ class CorrectedFrames : public Frames {
   };
 
   template <class Stored>
-  void correct(const Window& window, std::size_t frame) const {
+  void correct(const FrameWindow& window, std::size_t frame) const {
     const auto line_at = [&](std::size_t row) {
       return std::span(reinterpret_cast<Stored*>(window.line(frame, row)), layout_.shape.columns);
     };

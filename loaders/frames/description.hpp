@@ -51,4 +51,14 @@ struct ScanDescription {
   std::optional<Quantity> energy;
 };
 
+/// An array that may hold frames.
+struct FrameCandidate {
+  std::string path;
+  std::vector<std::size_t> shape;
+  std::string type;
+  /// Lists with a value for each frame, whose names suggest that they are its image keys and its angles.
+  std::optional<std::string> keys;
+  std::optional<std::string> angles;
+};
+
 }  // namespace sinoflow

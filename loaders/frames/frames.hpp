@@ -19,7 +19,7 @@ struct Crop {
 };
 
 /// Memory for some lines of some frames, by their indices after selecting and cropping.
-struct Window {
+struct FrameWindow {
   std::byte* data = nullptr;
   Range frames;
   Range rows;
@@ -35,7 +35,7 @@ struct Window {
 class FrameReader {
  public:
   virtual ~FrameReader() = default;
-  virtual void read(const Window& window) = 0;
+  virtual void read(const FrameWindow& window) = 0;
 };
 
 /// What reading some chosen frames gives, and what it takes.

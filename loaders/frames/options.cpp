@@ -8,6 +8,7 @@
 
 #include "loaders/frames/field.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/pipeline/old_forms.hpp"
 
 namespace sinoflow {
 namespace {
@@ -116,11 +117,7 @@ AxisPreview parse_axis(const Field& field, bool has_middle) {
 
 void parse_preview(const Field& field, LoaderOptions& options) {
   const std::string expected = "a map of angles, detector_y and detector_x";
-  if (field.value().kind() == Value::Kind::list) {
-    field.refuse(
-        expected,
-        "The list is the form of 2023. Write, for example: preview: {detector_y: {start: 10, stop: 20}}");
-  }
+  if (field.value().kind() == Value::Kind::list) field.refuse(expected, preview_of_2023_hint);
   field.expect_keys({"angles", "detector_y", "detector_x"}, expected);
   options.frames = parse_axis(field["angles"], false);
   options.rows = parse_axis(field["detector_y"], true);
@@ -134,9 +131,10 @@ LoaderOptions parse_loader_options(const Value& parameters) {
   std::vector<std::string> keys{"data_path",    "image_key_path", "rotation_angles", "darks",
                                 "flats",        "preview",        "ignore_darks",    "continuous_scan_subset",
                                 "ignore_flats", "ignore_recorded"};
-  // These had no effect even when they were current, so they are accepted but never suggested.
-  for (const char* older : {"name", "in_file", "dimension", "pad"}) {
-    if (all[older].is_given()) keys.emplace_back(older);
+  // They are accepted, but never suggested.
+  const Parameters without_effect = old_loader_parameters();
+  for (const Parameter& parameter : without_effect.all()) {
+    if (all[parameter.name].is_given()) keys.push_back(parameter.name);
   }
   all.expect_keys(keys, "a map");
 

@@ -38,19 +38,20 @@ class WrittenFrames : public Frames {
     Reader(const WrittenFrames& frames, std::unique_ptr<FrameReader> reader)
         : frames_(frames), reader_(std::move(reader)), has_values_(frames.frames_.size()) {}
 
-    void read(const Window& window) override {
-      read_and_look(window);
+    void read(const FrameWindow& window) override {
+      read_and_check(window);
       if (!frames_.are_darks_ && !blank_among(window.frames).empty()) {
-        // Their other rows may have values, as beside a gap between modules. The window lends its memory.
+        // Their other rows may have values, as beside a gap between modules. The window's memory is reused.
         search(window, blank_among(window.frames));
-        if (const Range blank = blank_among(window.frames); !blank.empty()) judge(window, blank);
+        if (const Range blank = blank_among(window.frames); !blank.empty())
+          refuse_if_unwritten(window, blank);
         reader_->read(window);
       }
       frames_.compare_rows(window);
     }
 
    private:
-    void read_and_look(const Window& window) {
+    void read_and_check(const FrameWindow& window) {
       reader_->read(window);
       for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
         for (std::size_t row = window.rows.begin; row < window.rows.end && !has_values_[frame]; ++row)
@@ -66,17 +67,17 @@ class WrittenFrames : public Frames {
     }
 
     /// Reads rows of `frames`, which are no more than the window has, until each has shown a value.
-    void search(Window window, Range frames) {
+    void search(FrameWindow window, Range frames) {
       const Range rows{0, frames_.layout_.shape.rows};
       const std::size_t band = window.rows.size();
       for (std::size_t top = 0; top < rows.end && !blank_among(frames).empty(); top += band) {
         window.frames = blank_among(frames);
         window.rows = rows.piece(top, band);
-        read_and_look(window);
+        read_and_check(window);
       }
     }
 
-    void judge(const Window& window, Range blank) {
+    void refuse_if_unwritten(const FrameWindow& window, Range blank) {
       const Range all{0, has_values_.size()};
       const auto is_all_blank = [&] { return std::ranges::count(has_values_, true) == 0; };
       // All frames may be blank in a gap between modules, or where they are line integrals.
@@ -109,7 +110,7 @@ class WrittenFrames : public Frames {
     });
   }
 
-  void compare_rows(const Window& window) const {
+  void compare_rows(const FrameWindow& window) const {
     // Fewer may all count nothing behind a dense sample.
     constexpr std::size_t least_columns = 32;
     if (!rows_ || layout_.shape.columns < least_columns) return;

@@ -48,8 +48,7 @@ class DatasetStack : public FrameStack {
     }
     if (std::optional<ChunkMap> map = std::move(mapper).finish(survey, sample_))
       return frames_from(std::move(*map));
-    return frames_from(hdf5::chunks_of(reader, wanted, survey), axes_, frames, crop,
-                       [](const Extent&) { return true; });
+    return frames_from(hdf5::chunks_of(reader, wanted, survey), axes_, frames, crop);
   }
 
  private:

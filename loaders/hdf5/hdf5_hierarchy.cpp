@@ -1,9 +1,14 @@
 #include "loaders/hdf5/hdf5_hierarchy.hpp"
 
-#include "formats/arrays/samples.hpp"
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "formats/hdf5/attributes.hpp"
 #include "formats/hdf5/chunk_source.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/hdf5/objects.hpp"
+#include "formats/hdf5/virtual_gaps.hpp"
 #include "formats/storage/input_file.hpp"
 #include "loaders/hdf5/dataset_stack.hpp"
 
@@ -41,14 +46,33 @@ class Hdf5Array : public StoredArray {
 
   std::optional<std::string> text() const override {
     if (size() != 1 || !dataset_.holds_text()) return std::nullopt;
-    return plain_attribute(hdf5::read_whole(file_, path_).texts.front()).text();
+    return plain_attribute(texts().front()).text();
   }
 
   Value attribute(const std::string& key) const override { return attribute_of(file_, path_, key); }
 
   bool holds_numbers() const override { return dataset_.item_type(Items::as_numbers).has_value(); }
   std::vector<double> numbers() const override { return hdf5::numbers_of(dataset_); }
-  std::unique_ptr<ChunkSource> chunks() const override { return hdf5::chunks_of(dataset_); }
+  std::unique_ptr<ChunkSource> chunks(Items items) const override { return hdf5::chunks_of(dataset_, items); }
+  std::vector<std::string> texts() const override { return hdf5::read_whole(file_, path_).texts; }
+
+  std::unique_ptr<ChunkSource> complete_chunks(std::size_t axis) const override {
+    // HDF5 gives the fill value for what an aborted writer never reached.
+    if (!dataset_.is_virtual()) hdf5::require_written(dataset_, axis);
+    hdf5::require_even_gaps(dataset_, hdf5::Selection::of(Box::whole(extent())), axis);
+    return hdf5::chunks_of(dataset_, Items::as_numbers, axis);
+  }
+
+  CopyTraits copy_traits(Items items) const override {
+    const std::optional<SampleType> item = dataset_.item_type(items);
+    // Short texts become strings of any length, which all readers of Zarr know.
+    if (!item || (item->kind == SampleType::Kind::text &&
+                  size() <= hdf5::largest_whole_read / std::max<Bytes>(item->size, 16)))
+      return {.is_read_whole = true, .may_be_unreadable = true};
+    return {.may_be_unreadable = dataset_.is_virtual(),
+            .stays_open = dataset_.is_virtual(),
+            .changes_type = !dataset_.is_stored_as(*item)};
+  }
 
   std::unique_ptr<FrameStack> stack() const override {
     return stack_of(dataset_, frame_axes(name(), extent(), attribute_text("axes")));
@@ -79,6 +103,29 @@ class Hdf5Hierarchy : public Hierarchy {
 
   Value attribute(const std::string& path, const std::string& key) const override {
     return attribute_of(file_, path, key);
+  }
+
+  Value::Map attributes(const std::string& path, std::vector<std::string>& warnings) const override {
+    Value::Map all;
+    for (const std::string& name : hdf5::attribute_names(file_, path)) {
+      const std::string place = fmt::format("{}@{}", path.empty() ? "/" : path, name);
+      try {
+        const hdf5::Contents contents = hdf5::read_attribute(file_, path, name);
+        add_attribute(all, name, contents);
+        if (contents.kind == hdf5::Contents::Kind::enumeration ||
+            contents.kind == hdf5::Contents::Kind::widened)
+          warnings.push_back(
+              fmt::format("'{}' keeps its values, but becomes {}", place, type_name(contents.sample)));
+      } catch (const Error& error) {
+        warnings.push_back(fmt::format("'{}' is left out: {}", place, error.cause()));
+      }
+    }
+    return all;
+  }
+
+  Object identify(const std::string& path) const override {
+    hdf5::Object object = hdf5::object_at(file_, path);
+    return {object.is_group, std::move(object.identity)};
   }
 
  private:

@@ -44,7 +44,7 @@ class PageReader : public FrameReader {
             Buffer::cost(choice.decoding.codec) + Buffer::cost(choice.decoding.scratch)};
   }
 
-  void read(const Window& window) override {
+  void read(const FrameWindow& window) override {
     if (window.frames.empty() || window.rows.empty()) return;
     if (choice_.gathers) gather(window);
     if (choice_.decoding.scratch == 0) return;
@@ -56,11 +56,11 @@ class PageReader : public FrameReader {
   }
 
  private:
-  Range stored_rows(const Window& window) const {
+  Range stored_rows(const FrameWindow& window) const {
     return {choice_.crop.rows.begin + window.rows.begin, choice_.crop.rows.begin + window.rows.end};
   }
 
-  void gather(const Window& window) {
+  void gather(const FrameWindow& window) {
     const tiff::Pages& stack = *choice_.stack;
     const Crop& crop = choice_.crop;
     const Range rows = stored_rows(window);
@@ -77,7 +77,7 @@ class PageReader : public FrameReader {
     gatherer_.flush();
   }
 
-  void decode(const Window& window, std::size_t frame, std::size_t part, std::size_t parts,
+  void decode(const FrameWindow& window, std::size_t frame, std::size_t part, std::size_t parts,
               std::size_t worker) const {
     const Page& page = choice_.page(frame);
     if (page.run != 0) return;

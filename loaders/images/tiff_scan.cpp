@@ -82,7 +82,7 @@ class Opener {
       : path_(path), options_(options), files_(tiff::list_scan(path)) {}
 
   ScanParts open() && {
-    warn_of_idle_paths();
+    warn_of_unused_paths();
     set_aside(options_.darks);
     set_aside(options_.flats);
     TiffSeries series(path_, files_, parts_.warnings);
@@ -102,7 +102,7 @@ class Opener {
   }
 
  private:
-  void warn_of_idle_paths() {
+  void warn_of_unused_paths() {
     if (options_.data_path || options_.key_path) {
       parts_.warnings.push_back(fmt::format(
           "{} is a TIFF scan, so 'data_path' and 'image_key_path' have no effect", path_.string()));
@@ -194,9 +194,6 @@ ScanParts open_tiff_scan(const fs::path& path, const LoaderOptions& options) {
 std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options, Warnings& warnings) {
   const fs::path path = options.file.value_or("");
   const std::string subject = fmt::format("cannot read the {}s from {}", options.noun, path.string());
-  std::error_code failure;
-  if (!fs::exists(fs::status(path, failure))) throw Error(fmt::format("{}: {}", subject, failure.message()));
-  if (!is_tiff(path)) throw Error(subject + ": it is neither a TIFF file nor a folder of them");
   if (options.key_path) {
     throw Error(subject + ": TIFF files have no image keys",
                 fmt::format("Leave 'image_key_path' out of '{}s'.", options.noun));

@@ -12,7 +12,8 @@ bool is_tiff(const std::filesystem::path& path);
 
 ScanParts open_tiff_scan(const std::filesystem::path& path, const LoaderOptions& options);
 
-/// The darks or flats that `options.file` names. Of a folder with names that start with the noun, only those.
+/// The darks or flats in `options.file`, which is TIFF. Of a folder with names that start with the noun, only
+/// those.
 std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options,
                                             std::vector<std::string>& warnings);
 

@@ -158,7 +158,7 @@ ScanPaths dxchange_paths(const Hierarchy& file, const std::string& frames) {
           .convention = "DXchange"};
 }
 
-ScanPaths paths_round(const Hierarchy& file, const std::string& frames, const LoaderOptions& options) {
+ScanPaths paths_around(const Hierarchy& file, const std::string& frames, const LoaderOptions& options) {
   const std::unique_ptr<StoredArray> array = file.open(frames);  // A wrong path is the first thing to say.
   if (const std::optional<std::string> entry = entry_holding(file, frames))
     return nxtomo_paths(file, *entry, options);
@@ -206,7 +206,7 @@ ScanPaths find_scan_paths(const Hierarchy& file, const LoaderOptions& options,
   ScanPaths paths;
   if (options.data_path) {
     const std::string frames = hdf5::normal_path(*options.data_path);
-    paths = paths_round(file, frames, options);
+    paths = paths_around(file, frames, options);
     paths.frames = frames;
   } else {
     paths = automatic_paths(file, options, warnings);

@@ -1,8 +1,7 @@
 #pragma once
 
+#include "loaders/frames/hierarchy.hpp"
 #include "loaders/frames/options.hpp"
-#include "loaders/loader.hpp"
-#include "loaders/nexus/hierarchy.hpp"
 
 namespace sinoflow {
 

@@ -9,6 +9,7 @@
 #include "loaders/frames/selection.hpp"
 #include "loaders/frames/written_frames.hpp"
 #include "loaders/nexus/conventions.hpp"
+#include "loaders/nexus/open_hierarchy.hpp"
 #include "loaders/nexus/references.hpp"
 #include "runtime/core/warnings.hpp"
 
@@ -118,7 +119,7 @@ class Opener {
   /// `apart` is the array in which the scan's own convention keeps them. Returns what is recorded of them.
   Recorded add_references(const ReferenceOptions& options, const std::optional<std::string>& apart) {
     if (options.origin == ReferenceOptions::Origin::none) return {};
-    References references(parts_, options_, options, stack_->shape(), recorded_);
+    ReferenceFinder references(parts_, options_, options, stack_->shape(), recorded_);
     const bool is_named = options.origin == ReferenceOptions::Origin::named;
     if (!is_named && !paths_.keys && paths_.convention == "DXchange" &&
         references.take_dxchange(*file_, apart))

@@ -99,7 +99,7 @@ std::shared_ptr<const std::vector<bool>> read_mask(const StoredArray& array, Sha
   // NeXus keeps the upper bits for tags on pixels that are sound.
   constexpr std::int64_t faults = 0xFFFF;
   std::vector<bool> mask(shape.rows * shape.columns);
-  for_each_number(*array.chunks(), [&](std::size_t index, double value) {
+  for_each_number(*array.chunks(Items::as_numbers), [&](std::size_t index, double value) {
     if (value == 0 || (std::llrint(value) & faults) == 0) return;
     const std::size_t row = index / shape.columns % shape.rows;
     const std::size_t column = index % shape.columns;
@@ -110,24 +110,6 @@ std::shared_ptr<const std::vector<bool>> read_mask(const StoredArray& array, Sha
     throw Error(array.name() + " marks every pixel as faulty", how_to_ignore("pixel_mask"));
   return std::ranges::count(mask, true) == 0 ? nullptr
                                              : std::make_shared<const std::vector<bool>>(std::move(mask));
-}
-
-/// What one of `units` is of the unit with these spellings, if it is that with a prefix or none.
-std::optional<double> scale_of(const std::string& units, std::initializer_list<std::string_view> spellings) {
-  constexpr std::array<std::pair<std::string_view, double>, 8> prefixes{{{"", 1},
-                                                                         {"m", 1e-3},
-                                                                         {"milli", 1e-3},
-                                                                         {"u", 1e-6},
-                                                                         {"\xC2\xB5", 1e-6},
-                                                                         {"\xCE\xBC", 1e-6},
-                                                                         {"micro", 1e-6},
-                                                                         {"n", 1e-9}}};
-  const std::string name = lowered(units);
-  for (const auto& [prefix, scale] : prefixes) {
-    if (name.starts_with(prefix) && std::ranges::count(spellings, name.substr(prefix.size())) > 0)
-      return scale;
-  }
-  return std::nullopt;
 }
 
 /// Beamlines leave text, or links that lead nowhere, in the place of what they do not measure.
@@ -143,7 +125,7 @@ ExposureFactor factor_in(const Hierarchy& file, const std::string& path,
 }
 
 std::optional<double> seconds_in(const std::string& units) {
-  return scale_of(units, {"s", "sec", "second", "seconds"}).value_or(1);
+  return scale_of_unit(units, {{"s"}, {"sec"}, {"second"}, {"seconds"}}).value_or(1);
 }
 
 /// APS says whether the flats had a time of their own.
@@ -167,26 +149,27 @@ ExposureFactor dxchange_count_time(const Hierarchy& file, bool of_flats) {
 
 Recorded read_recorded(const Hierarchy& file, const std::string& frames, const std::string& entry,
                        Shape shape, const std::vector<std::string>& ignored) {
-  const auto heeds = [&](const char* name) { return std::ranges::count(ignored, name) == 0; };
+  const auto is_used = [&](const char* name) { return std::ranges::count(ignored, name) == 0; };
   const std::string detector =
       entry.empty() ? frames.substr(0, frames.rfind('/')) : entry + "/instrument/detector";
   Recorded recorded;
-  if (heeds("flips")) recorded.flips = flips_of(file, entry, detector);
+  if (is_used("flips")) recorded.flips = flips_of(file, entry, detector);
   for (const char* path : {"/pixel_mask", "/detectorSpecific/pixel_mask"}) {
-    if (recorded.mask || !heeds("pixel_mask")) break;
+    if (recorded.mask || !is_used("pixel_mask")) break;
     if (const std::unique_ptr<StoredArray> mask = array_at(file, detector + path, "pixel_mask");
         mask && mask->size() > 1)
       recorded.mask = read_mask(*mask, shape, recorded.flips.value_or(Flips{}));
   }
-  if (heeds("count_time")) {
+  if (is_used("count_time")) {
     recorded.count_time = is_dxchange(frames) ? dxchange_count_time(file, frames.ends_with("/data_white"))
                                               : factor_in(file, detector + "/count_time", seconds_in);
   }
-  if (heeds("ring_current") && !entry.empty()) {
+  if (is_used("ring_current") && !entry.empty()) {
     // Other writers keep the reading of an ion chamber there, which may be noise.
     recorded.ring_current = factor_in(file, entry + "/control/data", [&](const std::string& units) {
-      return units.empty() && esrf_version(file, entry) ? 1
-                                                        : scale_of(units, {"a", "amp", "ampere", "amperes"});
+      return units.empty() && esrf_version(file, entry)
+                 ? 1
+                 : scale_of_unit(units, {{"a"}, {"amp"}, {"ampere"}, {"amperes"}});
     });
   }
   return recorded;

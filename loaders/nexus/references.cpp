@@ -6,11 +6,12 @@
 
 #include "formats/arrays/numbers.hpp"
 #include "formats/hdf5/file.hpp"
+#include "loaders/frames/scan_format.hpp"
 #include "loaders/frames/selection.hpp"
 #include "loaders/frames/written_frames.hpp"
 #include "loaders/images/tiff_scan.hpp"
 #include "loaders/nexus/conventions.hpp"
-#include "loaders/scan_format.hpp"
+#include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/warnings.hpp"
 #include "runtime/core/wording.hpp"
@@ -32,16 +33,16 @@ std::vector<Key> read_key_list(const StoredArray& array, const FrameStack& stack
 bool is_placeholder(const StoredArray& array) {
   if (array.stack()->shape().angles > 1) return false;
   bool is_zero = true;
-  for_each_number(*array.chunks(),
+  for_each_number(*array.chunks(Items::as_numbers),
                   [&](std::size_t /*index*/, double value) { is_zero = is_zero && value == 0; });
   return is_zero;
 }
 
 /// As `auto` finds them, where the file follows a convention.
 std::optional<ScanPaths> scan_in(const Hierarchy& file) {
-  std::vector<std::string> unheeded;
+  std::vector<std::string> unused_warnings;
   try {
-    return find_scan_paths(file, {.keyed = false}, unheeded);
+    return find_scan_paths(file, {.keyed = false}, unused_warnings);
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -64,8 +65,8 @@ std::vector<Key> read_keys(const Hierarchy& file, const std::string& path, const
   return keys;
 }
 
-References::References(ScanParts& parts, const LoaderOptions& loader, const ReferenceOptions& options,
-                       Shape scan, Recorded recorded)
+ReferenceFinder::ReferenceFinder(ScanParts& parts, const LoaderOptions& loader,
+                                 const ReferenceOptions& options, Shape scan, Recorded recorded)
     : parts_(parts),
       loader_(loader),
       options_(options),
@@ -73,7 +74,7 @@ References::References(ScanParts& parts, const LoaderOptions& loader, const Refe
       scan_(scan),
       recorded_(std::move(recorded)) {}
 
-void References::take(const FrameStack& stack, std::span<const Key> keys, const std::string& place) {
+void ReferenceFinder::take(const FrameStack& stack, std::span<const Key> keys, const std::string& place) {
   frames_ =
       select_references(stack, frames_with(key_, keys, {0, keys.size()}), scan_, options_, parts_.warnings);
   recorded_.count_time = recorded_.count_time.of(frames_, keys.size());
@@ -90,8 +91,8 @@ void References::take(const FrameStack& stack, std::span<const Key> keys, const 
   parts_.description.paths.push_back({options_.noun + "s", place});
 }
 
-std::vector<Key> References::keys_of(const Hierarchy& file, const std::string& path,
-                                     const FrameStack& stack) const {
+std::vector<Key> ReferenceFinder::keys_of(const Hierarchy& file, const std::string& path,
+                                          const FrameStack& stack) const {
   if (options_.key_path) return read_keys(file, *options_.key_path, stack);
   const std::size_t count = stack.shape().angles;
   const std::optional<std::string> key_path = is_dxchange(path) ? std::nullopt : keys_near(file, path, count);
@@ -100,15 +101,15 @@ std::vector<Key> References::keys_of(const Hierarchy& file, const std::string& p
 
   // Beamlines also take them as a scan of their own, whose frames then count as projections.
   const bool is_of_one_kind = std::ranges::adjacent_find(keys, std::not_equal_to()) == keys.end();
-  const bool is_vouched_for =
+  const bool is_named_as_such =
       options_.data_path || path.ends_with("/data_white") || path.ends_with("/data_dark");
-  if (is_of_one_kind && (is_vouched_for || !stage_turns_in(file))) return std::vector(count, key_);
+  if (is_of_one_kind && (is_named_as_such || !stage_turns_in(file))) return std::vector(count, key_);
   throw Error(
       fmt::format("{} holds projections, and no frame that is marked as a {}", stack.name(), options_.noun),
       fmt::format("Name another file in '{0}s', or the array of {0}s as its 'data_path'.", options_.noun));
 }
 
-void References::take_array(const Hierarchy& file, const std::string& path) {
+void ReferenceFinder::take_array(const Hierarchy& file, const std::string& path) {
   const std::unique_ptr<StoredArray> array = file.open(path);
   std::unique_ptr<FrameStack> stack = array->stack();
   const std::vector<Key> keys = keys_of(file, path, *stack);
@@ -127,7 +128,7 @@ void References::take_array(const Hierarchy& file, const std::string& path) {
   take(*stack, keys, is_in_other_file_ ? stack->name() : path);
 }
 
-bool References::take_dxchange(const Hierarchy& file, const std::optional<std::string>& path) {
+bool ReferenceFinder::take_dxchange(const Hierarchy& file, const std::optional<std::string>& path) {
   const std::string place = fmt::format("/process/acquisition/{0}_fields/{0}_field_value", options_.noun);
   const std::optional<ScanDescription::Quantity> level = quantity_in(file, "", {place});
   // A flat of 0 is what is recorded where none was set.
@@ -142,7 +143,7 @@ bool References::take_dxchange(const Hierarchy& file, const std::optional<std::s
   return path.has_value();
 }
 
-void References::take_file(const std::optional<std::string>& usual_path) {
+void ReferenceFinder::take_file(const std::optional<std::string>& usual_path) {
   is_in_other_file_ = true;
   const std::string name = options_.file.value_or("");
   if (format_of(name, options_.noun + "s") == ScanFormat::tiff) {

@@ -11,11 +11,11 @@ namespace sinoflow {
 std::vector<Key> read_keys(const Hierarchy& file, const std::string& path, const FrameStack& stack);
 
 /// Gives a scan its darks, or its flats, and describes them.
-class References {
+class ReferenceFinder {
  public:
   /// `scan` is the shape of the stored projections, and `recorded` what their file says of them.
-  References(ScanParts& parts, const LoaderOptions& loader, const ReferenceOptions& options, Shape scan,
-             Recorded recorded = {});
+  ReferenceFinder(ScanParts& parts, const LoaderOptions& loader, const ReferenceOptions& options, Shape scan,
+                  Recorded recorded = {});
 
   /// Those of the frames that have the right key. `place` says where they were found.
   void take(const FrameStack& stack, std::span<const Key> keys, const std::string& place);

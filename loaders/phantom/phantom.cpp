@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cmath>
 #include <numbers>
 #include <thread>
@@ -15,6 +13,7 @@
 #include "formats/codecs/shuffle.hpp"
 #include "formats/hdf5/writer.hpp"
 #include "formats/storage/descriptor.hpp"
+#include "formats/storage/streamed_file.hpp"
 #include "formats/storage/write_behind.hpp"
 #include "loaders/frames/keys.hpp"
 #include "loaders/phantom/phantom_object.hpp"
@@ -86,7 +85,7 @@ class Detector {
       beam_[column] =
           static_cast<float>(30000 * (1 - 0.2 * across * across) * (1 + 0.02 * std::sin(23 * across)));
     }
-    // These columns answer differently behind the object, so the flats do not correct them.
+    // These columns respond differently behind the object, so the flats do not correct them.
     Random random(options.seed, 0);
     const std::size_t stripes = options.defects ? std::min<std::size_t>(6, beam_.size() / 32) : 0;
     for (std::size_t stripe = 0; stripe < stripes; ++stripe) {
@@ -154,7 +153,7 @@ class Detector {
 };
 
 /// One frame on its way to the file.
-class Exposure {
+class FrameBuffer {
  public:
   void make(const Detector& detector, std::size_t frame, const PhantomOptions& options) {
     pixels_.resize(options.shape.rows * options.shape.columns);
@@ -165,7 +164,7 @@ class Exposure {
     shuffle(stored_, sizeof(std::uint16_t), shuffled_.data());
     stream_.resize(compressed_bound(shuffled_.size()));
     stored_ = std::span(stream_).first(
-        compress({Compression::Codec::gzip, 1}, shuffled_, 1, stream_, Framing::zlib));
+        compress({Compression::Codec::gzip, 1}, shuffled_, 1, stream_, Filter::zlib));
   }
 
   std::span<const std::byte> stored() const { return stored_; }
@@ -183,20 +182,20 @@ void make_frames(const PhantomOptions& options,
                  FunctionRef<void(std::size_t, std::span<const std::byte>)> store) {
   const Detector detector(options);
   Workers workers(std::clamp(std::thread::hardware_concurrency(), 1U, 8U));
-  std::vector<Exposure> exposures(workers.count());
+  std::vector<FrameBuffer> buffers(workers.count());
   const Range frames{0, first_projection + options.shape.angles};
   if (!options.compressed) {
     return workers.for_each(frames.end, [&](std::size_t frame, std::size_t worker) {
-      exposures[worker].make(detector, frame, options);
-      store(frame, exposures[worker].stored());
+      buffers[worker].make(detector, frame, options);
+      store(frame, buffers[worker].stored());
     });
   }
-  for (std::size_t first = 0; first < frames.end; first += exposures.size()) {
-    const std::size_t count = frames.piece(first, exposures.size()).size();
+  for (std::size_t first = 0; first < frames.end; first += buffers.size()) {
+    const std::size_t count = frames.piece(first, buffers.size()).size();
     workers.for_each(count, [&](std::size_t index, std::size_t /*worker*/) {
-      exposures[index].make(detector, first + index, options);
+      buffers[index].make(detector, first + index, options);
     });
-    for (std::size_t index = 0; index < count; ++index) store(first + index, exposures[index].stored());
+    for (std::size_t index = 0; index < count; ++index) store(first + index, buffers[index].stored());
   }
 }
 
@@ -258,20 +257,11 @@ void write_scan(const std::filesystem::path& path, const PhantomOptions& options
       writer.reserve_slices(frames_path, stored, DType::u16, Pattern::projection);
   describe(writer, options);
   writer.close();
-  const auto fail = [&] {
-    throw Error(fmt::format("cannot write {}: {}", path.string(), std::generic_category().message(errno)));
-  };
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
-  if (!file) fail();
+  if (!file) fail_to_write(path);
   WriteBehind behind;
   make_frames(options, [&](std::size_t frame, std::span<const std::byte> bytes) {
-    for (Bytes done = 0; done < bytes.size();) {
-      const ssize_t written =
-          pwrite(file.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offsets[frame] + done));
-      if (written < 0 && errno != EINTR) fail();
-      done += std::max<ssize_t>(written, 0);
-    }
-    if (!behind.note_written(file.get(), bytes.size())) fail();
+    if (!behind.write(file.get(), offsets[frame], bytes)) fail_to_write(path);
   });
 }
 

@@ -17,6 +17,13 @@ Value attribute_in(const Value& attributes, const std::string& key) {
   return value == nullptr ? Value() : plain_attribute(*value);
 }
 
+bool suits_both_versions(const Value& fill, SampleType type) {
+  if (type.is_text()) return fill.kind() == Value::Kind::text;
+  if (type.kind == SampleType::Kind::boolean) return fill.kind() == Value::Kind::boolean;
+  return fill.kind() == Value::Kind::list || fill.is_number() || fill.is_word("NaN") ||
+         fill.is_word("Infinity") || fill.is_word("-Infinity");
+}
+
 class ZarrStack : public FrameStack {
  public:
   ZarrStack(zarr::Array array, const std::optional<std::string>& axes)
@@ -26,9 +33,7 @@ class ZarrStack : public FrameStack {
   Shape shape() const override { return axes_.shape_of(array_.extent()); }
 
   std::unique_ptr<Frames> select(std::span<const std::size_t> frames, Crop crop) const override {
-    std::unique_ptr<zarr::Chunks> chunks = array_.chunks();
-    const auto is_stored = [&source = *chunks](const Extent& index) { return source.is_stored(index); };
-    return frames_from(std::move(chunks), axes_, frames, crop, is_stored);
+    return frames_from(array_.chunks(), axes_, frames, crop);
   }
 
   std::vector<float> blank_values() const override {
@@ -50,12 +55,11 @@ class ZarrArray : public StoredArray {
   std::string identity() const override { return std::filesystem::weakly_canonical(folder_); }
   const Extent& extent() const override { return array_.extent(); }
   std::size_t size() const override { return array_.size(); }
-  std::string type() const override { return array_.metadata().type.name(); }
+  std::string type() const override { return type_name(array_.metadata().type); }
 
   void describe_storage(ScanDescription& description) const override {
     description.chunks = array_.metadata().chunk;
-    for (const zarr::Codec& codec : array_.metadata().codecs)
-      description.compression.emplace_back(codec.name());
+    for (const Filter codec : array_.metadata().codecs) description.compression.emplace_back(name_of(codec));
   }
 
   std::optional<std::string> text() const override {
@@ -67,7 +71,15 @@ class ZarrArray : public StoredArray {
 
   bool holds_numbers() const override { return array_.is_numeric(); }
   std::vector<double> numbers() const override { return read_numbers(*array_.chunks()); }
-  std::unique_ptr<ChunkSource> chunks() const override { return array_.chunks(); }
+  std::unique_ptr<ChunkSource> chunks(Items items) const override { return array_.chunks(items); }
+  std::vector<std::string> texts() const override { return array_.texts(); }
+
+  CopyTraits copy_traits(Items /*items*/) const override {
+    const zarr::ArrayMetadata& stored = array_.metadata();
+    return {.is_read_whole = array_.is_short_text() || stored.type == zarr::variable_text,
+            .fill = suits_both_versions(stored.written_fill, stored.type) ? stored.written_fill : Value(),
+            .axes = stored.axes};
+  }
 
   std::unique_ptr<FrameStack> stack() const override {
     return std::make_unique<ZarrStack>(array_, attribute_text("axes"));
@@ -97,6 +109,14 @@ class ZarrHierarchy : public Hierarchy {
 
   Value attribute(const std::string& path, const std::string& key) const override {
     return store_.mentions(path) ? attribute_in(store_.attributes(path), key) : Value();
+  }
+
+  Value::Map attributes(const std::string& path, std::vector<std::string>& /*warnings*/) const override {
+    return store_.attributes(path).map();
+  }
+
+  Object identify(const std::string& path) const override {
+    return {!store_.find(path), std::filesystem::canonical(folder_of(path))};
   }
 
  private:

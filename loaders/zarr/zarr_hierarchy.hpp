@@ -1,6 +1,6 @@
 #pragma once
 
-#include "loaders/nexus/hierarchy.hpp"
+#include "loaders/frames/hierarchy.hpp"
 
 namespace sinoflow {
 

@@ -25,8 +25,7 @@ std::string read_parameter_file(const std::string& parameter, const std::string&
   file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   if (!file.eof()) throw refusal(file.good() ? "it is too long" : std::generic_category().message(errno));
   bytes.resize(static_cast<std::size_t>(file.gcount()));
-  if (std::optional<std::string> text = decode_text(bytes)) return std::move(*text);
-  throw refusal("it is not text");
+  return decode_text(bytes, path);
 }
 
 }  // namespace sinoflow

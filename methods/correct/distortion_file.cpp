@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <iterator>
 #include <optional>
@@ -12,6 +11,7 @@
 
 #include "methods/common/parameter_file.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow {
@@ -29,10 +29,8 @@ std::vector<std::string> words_of(const std::string& text) {
 
 std::optional<double> finite_number(std::string_view word) {
   if (word.starts_with('+') && !word.starts_with("+-")) word.remove_prefix(1);
-  double number = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), number);
-  const bool is_whole_word = error == std::errc() && end == word.data() + word.size();
-  return is_whole_word && std::isfinite(number) ? std::optional(number) : std::nullopt;
+  const std::optional<double> number = number_from<double>(word);
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 /// The last word, unless the one before looks like a part of it, as in "xcenter : 1 280.5".
@@ -52,11 +50,11 @@ std::string label_at(std::size_t index) {
   return index == 0 ? "xcenter" : index == 1 ? "ycenter" : fmt::format("factor{}", index - 2);
 }
 
-/// Order alone gives the numbers their meaning. Discorpy's own labels show where a line is lost or astray.
+/// Order alone gives the numbers their meaning. Discorpy's own labels show where a line is missing or out of
+/// order.
 std::optional<std::string> known_label(const std::string& line) {
   const std::vector<std::string> words = words_of(line.substr(0, line.find_first_of(":=")));
-  std::string label = words.empty() ? "" : words.front();
-  for (char& letter : label) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  const std::string label = words.empty() ? "" : lowered(words.front());
   constexpr std::string_view factor = "factor";
   const bool is_factor = label.starts_with(factor) && finite_number(label.substr(factor.size()));
   return is_factor || label == "xcenter" || label == "ycenter" ? std::optional(label) : std::nullopt;

@@ -1,54 +1,40 @@
 #include "runtime/core/plain_text.hpp"
 
+#include <fmt/format.h>
+#include <iconv.h>
+
 #include <algorithm>
 #include <bit>
 #include <cctype>
+#include <cstdint>
+
+#include "runtime/core/error.hpp"
 
 namespace sinoflow {
 namespace {
 
 using namespace std::string_view_literals;
 
-struct Encoding {
-  std::size_t unit_bytes = 1;
-  bool big_endian = false;
-};
-
-/// Our texts start with a byte order mark or an ASCII character, so their first bytes tell the encoding.
-Encoding encoding_of(std::string_view bytes) {
-  if (bytes.size() < 4) return {};
-  if (bytes.starts_with("\0\0"sv)) return {4, true};
-  if (bytes.substr(2, 2) == "\0\0"sv) return {4, false};
-  if (bytes.starts_with("\xFE\xFF") || bytes[0] == '\0') return {2, true};
-  if (bytes.starts_with("\xFF\xFE") || bytes[1] == '\0') return {2, false};
-  return {};
+const char* marked_encoding(std::string_view bytes) {
+  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF") ? "UTF-16" : "UTF-8";
 }
 
-bool is_surrogate(char32_t code) { return code >= 0xD800 && code < 0xE000; }
-
-std::optional<std::string> wide_to_utf8(std::string_view bytes, Encoding encoding) {
-  if (bytes.size() % encoding.unit_bytes != 0) return std::nullopt;
-  const auto take_unit = [&] {
-    char32_t unit = 0;
-    for (std::size_t index = 0; index < encoding.unit_bytes; ++index) {
-      const std::size_t place = encoding.big_endian ? index : encoding.unit_bytes - 1 - index;
-      unit = unit << 8U | static_cast<unsigned char>(bytes[place]);
-    }
-    bytes.remove_prefix(encoding.unit_bytes);
-    return unit;
-  };
-  std::string text;
-  while (!bytes.empty()) {
-    char32_t code = take_unit();
-    if (is_surrogate(code)) {
-      const char32_t low = bytes.empty() ? 0 : take_unit();
-      if (code >= 0xDC00 || low < 0xDC00 || low >= 0xE000) return std::nullopt;
-      code = 0x10000 + ((code - 0xD800) << 10U) + (low - 0xDC00);
-    }
-    if (code > 0x10FFFF) return std::nullopt;
-    append_utf8(text, code);
-  }
-  return text;
+/// Converts as far as `bytes` are valid, and leaves the rest in them.
+std::string take_as_utf8(std::string_view& bytes, const char* encoding) {
+  std::string text(2 * bytes.size(), '\0');
+  iconv_t converter = iconv_open("UTF-8", encoding);
+  if (std::bit_cast<std::intptr_t>(converter) == -1)
+    throw Error(fmt::format("this system cannot decode {}", encoding),
+                "Save the file in the encoding UTF-8.");
+  char* input = const_cast<char*>(bytes.data());  // It is only read.
+  char* output = text.data();
+  std::size_t left = bytes.size();
+  std::size_t room = text.size();
+  iconv(converter, &input, &left, &output, &room);
+  iconv_close(converter);
+  bytes.remove_prefix(bytes.size() - left);
+  return text.erase(text.size() - room);
 }
 
 std::string with_plain_line_ends(std::string_view text) {
@@ -63,19 +49,20 @@ std::string with_plain_line_ends(std::string_view text) {
 
 }  // namespace
 
-std::optional<std::string> decode_text(std::string_view bytes) {
-  const Encoding encoding = encoding_of(bytes);
-  const std::optional<std::string> utf8 =
-      encoding.unit_bytes == 1 ? std::string(bytes) : wide_to_utf8(bytes, encoding);
-  if (!utf8) return std::nullopt;
-  std::string_view text = *utf8;
-  while (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  if (text.ends_with('\x1A')) text.remove_suffix(1);  // The end-of-file mark of DOS.
-  const auto is_binary = [](unsigned char letter) {
-    return letter < '\t' || (letter > '\r' && letter < ' ');
-  };
-  if (std::any_of(text.begin(), text.end(), is_binary)) return std::nullopt;
-  return with_plain_line_ends(text);
+std::string decode_text(std::string_view bytes, const std::string& file_name) {
+  const char* const encoding = marked_encoding(bytes);
+  std::string text = with_plain_line_ends(take_as_utf8(bytes, encoding));
+  while (text.starts_with("\uFEFF")) text.erase(0, 3);
+  for (const unsigned char letter : text + std::string(bytes)) {
+    if (letter >= ' ' || (letter >= '\t' && letter <= '\r')) continue;
+    throw Error(
+        fmt::format("{}: this is not a text file, since it has the control code {:#04x}", file_name, letter),
+        "Check that it is the file that you mean. If so, save it as plain text in the encoding UTF-8.");
+  }
+  if (bytes.empty()) return text;
+  throw Error(fmt::format("{}:{}:{}: this text is not valid {}", file_name,
+                          1 + std::ranges::count(text, '\n'), text.size() - text.rfind('\n'), encoding),
+              "Save the file in the encoding UTF-8.");
 }
 
 bool is_valid_utf8(std::string_view text) {
@@ -95,7 +82,7 @@ bool is_valid_utf8(std::string_view text) {
 }
 
 void append_utf8(std::string& text, char32_t code) {
-  if (code > 0x10FFFF || is_surrogate(code)) code = 0xFFFD;
+  if (code > 0x10FFFF || (code >= 0xD800 && code < 0xE000)) code = 0xFFFD;
   if (code < 0x80) {
     text += static_cast<char>(code);
     return;

@@ -117,7 +117,7 @@ std::vector<std::string> spelt(const Value::List& values) {
   return words;
 }
 
-/// A mend for the slips that make text of what was meant as something else.
+/// A hint for the mistakes that make text of what was meant as something else.
 std::string hint_for(const Parameter& parameter, const Value& value) {
   if (value.kind() != Value::Kind::text) return {};
   const std::string& text = value.text();
@@ -125,7 +125,7 @@ std::string hint_for(const Parameter& parameter, const Value& value) {
     const std::string choice = nearest(text, spelt(parameter.choices));
     return choice.empty() ? "" : fmt::format("Did you mean '{}'?", choice);
   }
-  return text.find(',') == std::string::npos ? "Write a number without quotes or spaces."
+  return text.find(',') == std::string::npos ? "Write a number without quotes, spaces or leading zeros."
                                              : "Write a number with a decimal point, and a list in [ ].";
 }
 

@@ -114,7 +114,7 @@ class Parameters {
   /// A parameter that pipelines carry and that changes nothing here. `why` is shown as its help.
   void add_without_effect(std::string name, std::string why);
 
-  /// A parameter that we know of and cannot honour. `mend` says what to do instead.
+  /// A parameter that we know of and cannot honour. `hint` says what to do instead.
   void refuse(std::string name, std::string hint);
 
   const std::deque<Parameter>& all() const { return all_; }

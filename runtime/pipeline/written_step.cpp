@@ -6,6 +6,7 @@
 #include <map>
 
 #include "runtime/core/wording.hpp"
+#include "runtime/pipeline/old_forms.hpp"
 
 namespace sinoflow {
 namespace {
@@ -28,19 +29,6 @@ std::string shortened(const Value& value) {
 Error wrong_kind(std::string_view key, const Value& value, std::string_view right, const std::string& hint) {
   return Error(
       fmt::format("{}'{}' is {}, but must be {}", value.where.prefix(), key, shortened(value), right), hint);
-}
-
-/// Release 1 keyed each step by its module, and that by its method.
-void refuse_form_of_2023(const Value& step) {
-  if (step.find("method") != nullptr || step.map().empty()) return;
-  const Value::Entry& module = step.map().front();
-  if (module.key.find('.') == std::string::npos || module.value.kind() != Kind::map) return;
-  const Value::Map& methods = module.value.map();
-  throw Error(
-      module.where.prefix() + "this step has the old form of HTTomo's release 1 (2023), keyed by module",
-      fmt::format("Write it as '- method: {}', with 'module_path: {}' and 'parameters:' below, and leave "
-                  "out data_in and data_out.",
-                  methods.empty() ? "NAME" : methods.front().key, module.key));
 }
 
 void check_keys(const Value& step) {

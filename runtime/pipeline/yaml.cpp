@@ -14,7 +14,6 @@
 
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
-#include "runtime/pipeline/yaml_lines.hpp"
 #include "runtime/pipeline/yaml_scalars.hpp"
 
 namespace sinoflow {
@@ -96,7 +95,8 @@ class DocumentBuilder : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     if (!is_valid_utf8(text)) {
-      throw Error(at(mark).prefix() + "this text is not valid UTF-8", "Save the file in the encoding UTF-8.");
+      throw Error(at(mark).prefix() + "an escape in this text gives no valid UTF-8",
+                  "Write the character itself.");
     }
     add_scalar(awaits_key() ? Value(text) : resolve(text, short_tag(tag), at(mark)), at(mark), anchor);
   }
@@ -136,12 +136,7 @@ class DocumentBuilder : public YAML::EventHandler {
       document_.warnings.push_back(where.prefix() +
                                    "curly quotes are no quotes to YAML, but part of the text");
     }
-    const auto [value, base] = resolve_plain_scalar(text);
-    if (base != 10) {
-      throw Error(
-          fmt::format("{}YAML reads {} in base {}, as {}", where.prefix(), text, base, value.to_yaml()),
-          "Write a number without a leading zero or a colon, and a text in quotes.");
-    }
+    Value value = resolve_plain_scalar(text);
     if (tag == "!!float" && value.is_number()) return value.real();
     if (tag == plain_tag || (tag == "!!null" && value.is_null()) ||
         (tag == "!!int" && value.kind() == Value::Kind::integer) ||
@@ -245,6 +240,36 @@ class DocumentBuilder : public YAML::EventHandler {
   bool has_started_ = false;
 };
 
+/// The one document of `text`, with each character in its place. Refuses what yaml-cpp would misread or drop.
+std::string only_document(const std::string& text, const std::string& file_name, bool& is_bracketed) {
+  std::string document;
+  std::optional<Location> end_mark;
+  bool has_begun = false;
+  std::istringstream lines(text);
+  Location where{file_name, 1, 1};
+  for (std::string line; std::getline(lines, line); ++where.line) {
+    const bool is_mark = (line.starts_with("---") || line.starts_with("...")) &&
+                         (line.size() == 3 || line[3] == ' ' || line[3] == '\t');
+    if (is_mark && has_begun && !end_mark) end_mark = where;
+    const std::size_t start = line.find_first_not_of(" \t", is_mark ? 3 : 0);
+    if (start != std::string::npos && line[start] != '#' && line[0] != '%') {
+      if (end_mark) {
+        throw Error(end_mark->prefix() + "'---' or '...' ends the YAML document here, but more follows",
+                    "Remove this line to use what follows, or put a '#' in front of each later line.");
+      }
+      if (!std::exchange(has_begun, true)) is_bracketed = line[start] == '[' || line[start] == '{';
+      if (const std::size_t tab = line.find('\t'); !is_bracketed && tab < line.find_first_not_of("- \t")) {
+        where.column += static_cast<int>(tab);
+        throw Error(where.prefix() + "this line is indented with a tab", "YAML allows only spaces for that.");
+      }
+      document += line;  // Not the other lines, since yaml-cpp fails at a tab even before a comment.
+    }
+    document += '\n';
+  }
+  // yaml-cpp misses a quote that is never closed if a line break ends the text.
+  return document.erase(document.find_last_not_of(" \t\n") + 1);
+}
+
 }  // namespace
 
 YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
@@ -253,29 +278,25 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
                             max_yaml_bytes / 1_KiB),
                 "Name a YAML or JSON file, and check the order of the arguments.");
   }
-  const std::optional<std::string> text = decode_text(bytes);
-  if (!text) {
-    throw Error(file_name + ": this is not a text file, so it is no pipeline",
-                "Name a YAML or JSON file, and check the order of the arguments.");
-  }
-  const YamlLines lines(*text, file_name);
-  lines.check_spacing();
-
+  bool is_bracketed = false;
+  std::istringstream stream(only_document(decode_text(bytes, file_name), file_name, is_bracketed));
   DocumentBuilder builder(file_name);
   try {
-    std::istringstream stream(lines.document());
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }
   } catch (const YAML::Exception& error) {
     const Location where = location_of(error.mark, file_name);
-    throw Error(fmt::format("{}this is not valid YAML: {}", where.prefix(), error.msg),
-                lines.hint_for(where));
+    throw Error(
+        fmt::format("{}this is not valid YAML: {}", where.prefix(), error.msg),
+        "Check here and before that lines are indented alike with plain spaces, that a space follows each "
+        "':' and '-', and that brackets and quotes are closed. Inside { } or [ ], put a reference in "
+        "quotes.");
   }
 
   YamlDocument document = std::move(builder).take();
   if (document.root.where.file.empty()) document.root.where = {file_name, 1, 1};
-  document.is_bracketed = lines.is_bracketed();
+  document.is_bracketed = is_bracketed;
   return document;
 }
 

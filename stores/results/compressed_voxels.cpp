@@ -123,7 +123,7 @@ class CompressedSource : public Source {
     const std::span<std::byte> stored = memory_.stored.bytes().first(places_[chunk].size);
     file_.read(places_[chunk].offset, stored);
     try {
-      decompress(Framing::blosc, stored, values);
+      decompress(Filter::blosc, stored, values);
     } catch (const Error& error) {
       throw Error(fmt::format("chunk {} of {} is damaged: {}", chunk, name_, error.what()));
     }

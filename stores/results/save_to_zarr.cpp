@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/storage/ownership.hpp"
+#include "formats/zarr/foreign_files.hpp"
 #include "formats/zarr/writer.hpp"
 #include "runtime/method/registry.hpp"
 #include "stores/results/folder_exporter.hpp"

@@ -14,24 +14,24 @@ using Codec = Compression::Codec;
 
 TEST(Compression, GivesBackNoiseAndRefusesAnyOtherLength) {
   std::mt19937 random(1);
-  for (const auto& [codec, framing] : {std::pair{Codec::gzip, Framing::gzip},
-                                       {Codec::gzip, Framing::zlib},
-                                       {Codec::zstd, Framing::zstd},
-                                       {Codec::blosc_lz4, Framing::blosc},
-                                       {Codec::blosc_zstd, Framing::blosc}}) {
+  for (const auto& [codec, format] : {std::pair{Codec::gzip, Filter::gzip},
+                                      {Codec::gzip, Filter::zlib},
+                                      {Codec::zstd, Filter::zstd},
+                                      {Codec::blosc_lz4, Filter::blosc},
+                                      {Codec::blosc_zstd, Filter::blosc}}) {
     for (const Bytes size : {1, 1001, 200'000}) {
       std::vector<std::byte> plain(size);
       for (std::byte& byte : plain) byte = static_cast<std::byte>(random());
       std::vector<std::byte> stored(compressed_bound(size));
-      stored.resize(compress({codec, 3}, plain, 4, stored, framing));
+      stored.resize(compress({codec, 3}, plain, 4, stored, format));
 
       std::vector<std::byte> back(size);
-      decompress(framing, stored, back);
+      decompress(format, stored, back);
       EXPECT_TRUE(back == plain);
-      EXPECT_THROW(decompress(framing, std::span(stored).first(stored.size() - 1), back), Error);
-      EXPECT_THROW(decompress(framing, stored, std::span(back).first(size - 1)), Error);
+      EXPECT_THROW(decompress(format, std::span(stored).first(stored.size() - 1), back), Error);
+      EXPECT_THROW(decompress(format, stored, std::span(back).first(size - 1)), Error);
       back.resize(size + 1);
-      EXPECT_THROW(decompress(framing, stored, back), Error);
+      EXPECT_THROW(decompress(format, stored, back), Error);
     }
   }
 }

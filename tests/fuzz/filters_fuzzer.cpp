@@ -1,15 +1,15 @@
-// A chunk through one or two of HDF5's filters, in buffers of just the declared sizes.
+// A chunk through one or two filters of HDF5 or Zarr, in buffers of just the declared sizes.
 // The first bytes choose the filters, the sample's size, the chunk's length and bitshuffle's block.
 #include <algorithm>
 
-#include "formats/codecs/plugin_filters.hpp"
+#include "formats/codecs/filter_chain.hpp"
 #include "runtime/core/error.hpp"
 
 using namespace sinoflow;
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   constexpr std::size_t header = 5;
-  constexpr unsigned kinds = static_cast<unsigned>(Filter::bitshuffle_zstd) + 1;
+  constexpr unsigned kinds = static_cast<unsigned>(Filter::delta) + 1;
   if (size < header) return 0;
   FilterChain chain{.sample_size = Bytes{1} << data[2] % 4};
   chain.chunk_bytes = chain.sample_size * (data[3] + 1);
@@ -26,7 +26,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   } catch (const Error&) {
   }
   try {
-    chain.decode({first, second}, stored.size(), 0);
+    chain.decode_but_shuffle({first, second}, stored.size(), 0);
   } catch (const Error&) {
   }
   return 0;

@@ -109,9 +109,10 @@ def test_a_wrong_set_is_refused(sinoflow, change, status, message):
     assert message in sinoflow("check", "standard", "--set", change, status=status).stderr
 
 
-def test_set_refuses_a_number_that_yaml_reads_as_octal(sinoflow):
-    done = sinoflow("check", "standard", "--set", "reconstruct.center=0100", status=2)
-    assert "reads 0100 in base 8, as 64" in done.stderr
+@pytest.mark.parametrize("number", ["0100", "1:30"])
+def test_set_refuses_a_number_that_yaml_reads_in_base_8_or_60(sinoflow, number):
+    done = sinoflow("check", "standard", "--set", f"reconstruct.center={number}", status=1)
+    assert f'is "{number}", but must be a number' in done.stderr
 
 
 def test_set_needs_an_id_for_a_method_that_comes_twice(sinoflow, tmp_path):

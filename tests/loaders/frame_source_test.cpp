@@ -22,7 +22,7 @@ class CountedFrames : public Frames {
   struct Reader : FrameReader {
     explicit Reader(const CountedFrames& owner) : frames(owner) {}
 
-    void read(const Window& window) override {
+    void read(const FrameWindow& window) override {
       const Layers& layers = frames.layout_.layers.projection;
       for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
         const std::size_t layer = layers.index_of(frame);

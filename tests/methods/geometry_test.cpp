@@ -292,7 +292,7 @@ TEST(DistortionFile, IsRefusedWithTheLineAtFault) {
       {"xcenter : 4\nycenter : 1\n\nfactor1 : 1e-5\n", "line 4 gives factor1 where factor0 is due"},
       {"ycenter : 4\nxcenter : 1\nfactor0 : 1\n", "line 1 gives ycenter where xcenter is due"},
       {"4\n1\n", "holds 2 numbers"},
-      {"\x89HDF\x01\x02", "not text"}};
+      {"\x89HDF\x01\x02", "not a text file"}};
   for (const auto& fault : faults)
     EXPECT_THAT(error_of([&] { copy_with_file(fault.first); }), HasSubstr(fault.second));
   EXPECT_THAT(error_of([] { make_pipeline({distortion_step("metadata_path: absent.txt")}); }),

@@ -33,9 +33,8 @@ TEST(Yaml, ReadsScalarsAsVersion11Does) {
             R"(["1.2.3", "1e", inf, ".", "0x", "0x-1", "1:75", "5"])");
 }
 
-TEST(Yaml, RefusesNumbersInAnUnlikelyBase) {
-  EXPECT_THAT(yaml_refusal("a: 0100"), StartsWith("p.yaml:1:4: YAML reads 0100 in base 8, as 64"));
-  EXPECT_THAT(yaml_refusal("a: 1:30"), StartsWith("p.yaml:1:4: YAML reads 1:30 in base 60, as 90"));
+TEST(Yaml, TakesNothingForANumberInBase8Or60) {
+  EXPECT_EQ(normalised("[0100, -010, 1:30]"), R"(["0100", "-010", "1:30"])");
 }
 
 TEST(Yaml, KnowsTheStandardTagsAndTuples) {
@@ -69,15 +68,17 @@ TEST(Yaml, ReadsEveryEncodingAndLineEnd) {
   EXPECT_EQ(normalised("\xEF\xBB\xBF"
                        "a: µ€\r\nb: 2\r\n"),
             expected);
-  EXPECT_EQ(normalised("a: µ€\rb: 2 # 5 \xB5m\r"), expected);
+  EXPECT_EQ(normalised("a: µ€\rb: 2 # 5 µm\r"), expected);
   for (const std::size_t unit_bytes : {2, 4}) {
     for (const bool big_endian : {false, true}) {
       EXPECT_EQ(normalised(in_units(U"\uFEFFa: µ€\r\nb: 2", unit_bytes, big_endian)), expected);
-      EXPECT_EQ(normalised(in_units(U"a: µ€\nb: 2", unit_bytes, big_endian)), expected);
+      EXPECT_THAT(yaml_refusal(in_units(U"a: 1", unit_bytes, big_endian)), HasSubstr("encoding UTF-8"));
     }
   }
-  EXPECT_EQ(normalised(in_units(U"a: \xD83D\xDE00", 2, false)), "{a: \"\U0001F600\"}");
+  EXPECT_EQ(normalised(in_units(U"\uFEFFa: \xD83D\xDE00", 2, false)), "{a: \"\U0001F600\"}");
   EXPECT_THAT(yaml_refusal("a: \xB5m"), StartsWith("p.yaml:1:4: this text is not valid UTF-8"));
+  EXPECT_THAT(yaml_refusal("a: 1\n# \xB5m"), StartsWith("p.yaml:2:3: this text is not valid UTF-8"));
+  EXPECT_THAT(yaml_refusal("a: 1\n\x1A"), HasSubstr("control code 0x1a"));
   EXPECT_THAT(yaml_refusal("\x89HDF\r\n\x1A\n"), HasSubstr("not a text file"));
 }
 
@@ -92,7 +93,7 @@ TEST(Yaml, RefusesASecondDocumentAtTheMarkThatEndsTheFirst) {
 TEST(Yaml, NeverDropsWhatFollowsAFault) {
   EXPECT_THAT(yaml_refusal("  - 1\n- 2\n"), StartsWith("p.yaml:2:1: "));
   EXPECT_THAT(yaml_refusal("[1]\n[2]\n"), StartsWith("p.yaml:2:"));
-  EXPECT_THAT(yaml_refusal("- a: \"open\n- b: 2\n\n"), HasSubstr("quote that opens on line 1"));
+  EXPECT_THAT(yaml_refusal("- a: \"open\n- b: 2\n\n"), HasSubstr("quotes are closed"));
 }
 
 TEST(Yaml, RefusesRepeatedKeysWithBothLines) {
@@ -102,19 +103,16 @@ TEST(Yaml, RefusesRepeatedKeysWithBothLines) {
 
 TEST(Yaml, RefusesIndentationThatIsNotSpaces) {
   EXPECT_THAT(yaml_refusal("a:\n \tb: 1\n"), AllOf(StartsWith("p.yaml:2:2: "), HasSubstr("tab")));
-  EXPECT_THAT(yaml_refusal("a:\n\u00A0\u00A0b: 1\n"),
-              AllOf(StartsWith("p.yaml:2:1: "), HasSubstr("no-break")));
   EXPECT_EQ(normalised("a:\t1\t\n\t\n\t# note\nb: 2"), "{a: 1, b: 2}");
   EXPECT_EQ(normalised("[\n\t{\n\t\t\"a\":1,\n\t\t\"b\":null\n\t}\n]"), "[{a: 1, b: null}]");
 }
 
-TEST(Yaml, NamesWhatCameAlongWithPastedText) {
-  EXPECT_THAT(yaml_refusal("a:\u00A01\n"), AllOf(StartsWith("p.yaml:1:3: "), HasSubstr("no-break")));
-  EXPECT_THAT(yaml_refusal("a: 1\u200B\n"), StartsWith("p.yaml:1:5: "));
+TEST(Yaml, DoesNotMisreadWhatCameAlongWithPastedText) {
+  EXPECT_EQ(normalised("a: 1\u200B\n"), "{a: \"1\u200B\"}");
   EXPECT_EQ(normalised("a: b\u00A0c #\u00A0d"), "{a: \"b\u00A0c\"}");
-  EXPECT_THAT(yaml_refusal("```yaml\n- a: 1\n```\n"), HasSubstr("Markdown"));
+  EXPECT_THAT(yaml_refusal("```yaml\n- a: 1\n```\n"), HasSubstr("not valid YAML"));
   EXPECT_THAT(parse_yaml("a: \u201Cb\u201D", "p.yaml").warnings, ElementsAre(HasSubstr("curly quotes")));
-  EXPECT_THAT(yaml_refusal("// note\n[{\"a\": 1}]\n"), HasSubstr("'#'"));
+  EXPECT_THAT(yaml_refusal("// note\n[{\"a\": 1}]\n"), HasSubstr("not valid YAML"));
 }
 
 TEST(Yaml, HasLimits) {

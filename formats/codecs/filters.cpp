@@ -1,16 +1,24 @@
-#include "formats/codecs/plugin_filters.hpp"
+#include "formats/codecs/filters.hpp"
 
 #include <fmt/format.h>
 #include <lz4.h>
 #include <zstd.h>
+extern "C" {
+#include <lzf.h>
+}
 
 #include <algorithm>
-#include <cstring>
+#include <array>
+#include <cerrno>
+#include <climits>
 #include <memory>
 #include <stdexcept>
+#include <vector>
 
 #include "formats/codecs/bit_planes.hpp"
 #include "formats/codecs/compression.hpp"
+#include "formats/codecs/delta.hpp"
+#include "formats/codecs/shuffle.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
@@ -24,7 +32,6 @@ class Cursor {
  public:
   explicit Cursor(Input bytes) : left_(bytes) {}
 
-  bool at_end() const { return left_.empty(); }
   Input take(Bytes size) {
     if (size > left_.size()) throw Error("it ends too early");
     const Input taken = left_.first(size);
@@ -46,37 +53,31 @@ Output fitted(Output room, Bytes size) {
   return room.first(size);
 }
 
-/// Calls `literal(bytes)` and `repeat(distance, length)` for the instructions of an LZF stream.
-template <class Literal, class Repeat>
-void walk_lzf(Input stored, const Literal& literal, const Repeat& repeat) {
-  for (Cursor cursor(stored); !cursor.at_end();) {
-    const Bytes control = cursor.big_endian(1);
-    Bytes length = control >> 5U;
-    if (length == 0) {
-      literal(cursor.take(control + 1));
-      continue;
-    }
-    if (length == 7) length += cursor.big_endian(1);
-    repeat(((control & 31U) << 8U | cursor.big_endian(1)) + 1, length + 2);
-  }
+/// Returns 0 where `room` is too small.
+Bytes try_lzf(Input stored, Output room) {
+  // The library reads a first byte without looking at the length.
+  if (stored.empty() || stored.size() > UINT_MAX) throw Error("it has not the length of an LZF stream");
+  const Bytes made = lzf_decompress(stored.data(), static_cast<unsigned>(stored.size()), room.data(),
+                                    static_cast<unsigned>(std::min<Bytes>(room.size(), UINT_MAX)));
+  if (made == 0 && errno != E2BIG) throw Error("its LZF stream cannot be decoded");
+  return made;
 }
 
-Bytes undo_lzf(Input stored, Output room) {
-  Bytes made = 0;
-  const auto literal = [&](Input bytes) {
-    std::ranges::copy(bytes, fitted(room.subspan(made), bytes.size()).begin());
-    made += bytes.size();
-  };
-  const auto repeat = [&](Bytes distance, Bytes length) {
-    if (distance > made) throw Error("its LZF stream refers to bytes before its start");
-    std::byte* const next = fitted(room.subspan(made), length).data();
-    const std::byte* const earlier = next - distance;
-    // Byte by byte, since the two may overlap.
-    for (Bytes index = 0; index < length; ++index) next[index] = earlier[index];
-    made += length;
-  };
-  walk_lzf(stored, literal, repeat);
-  return made;
+/// The stream does not state it.
+Bytes lzf_size(Input stored) {
+  for (Bytes size = 2 * stored.size(); size < 8_GiB; size *= 2) {
+    std::vector<std::byte> room(size);
+    if (const Bytes made = try_lzf(stored, room); made > 0) return made;
+  }
+  throw Error("it decodes to 4 GiB or more");
+}
+
+/// Bytes that make no whole element were left at the end.
+Bytes undo_shuffle(Bytes element, Input stored, Output room) {
+  const Bytes whole = round_down(stored.size(), element);
+  unshuffle(stored, element, 0, whole / element, fitted(room, stored.size()).data());
+  std::ranges::copy(stored.subspan(whole), room.subspan(whole).begin());
+  return stored.size();
 }
 
 void undo_lz4_block(Input stored, Output plain) {
@@ -86,6 +87,13 @@ void undo_lz4_block(Input stored, Output plain) {
                           static_cast<int>(plain.size())) != static_cast<int>(plain.size())) {
     throw Error("one of its LZ4 blocks cannot be decoded");
   }
+}
+
+/// The decoded size, little-endian, and then one block.
+Bytes undo_numcodecs_lz4(Input stored, Output room) {
+  const Output plain = fitted(room, __builtin_bswap32(Cursor(stored).big_endian(4)));
+  undo_lz4_block(stored.subspan(4), plain);
+  return plain.size();
 }
 
 /// The decoded size and a block's, and then each block after its stored size.
@@ -124,7 +132,7 @@ void join_blocks(Cursor& cursor, Bytes element, std::size_t block, Output plain,
 /// In elements. The format fixes this rule.
 std::size_t usual_block(Bytes element) { return std::max<std::size_t>(round_down(8_KiB / element, 8), 128); }
 
-Bytes undo_bitshuffle(AppliedFilter filter, Bytes element, Input stored, Output room) {
+Bytes undo_bitshuffle(const AppliedFilter& filter, Bytes element, Input stored, Output room) {
   Cursor cursor(stored);
   join_blocks(cursor, element, filter.block > 0 ? filter.block : usual_block(element),
               fitted(room, stored.size()), [&](Bytes size) { return cursor.take(size).data(); });
@@ -132,10 +140,12 @@ Bytes undo_bitshuffle(AppliedFilter filter, Bytes element, Input stored, Output 
 }
 
 /// A chunk states its own block size. Detectors that write chunks directly may differ from the dataset's.
-Bytes largest_block(AppliedFilter filter, Bytes element) { return std::max(1_MiB, filter.block * element); }
+Bytes largest_block(const AppliedFilter& filter, Bytes element) {
+  return std::max(1_MiB, filter.block * element);
+}
 
 /// Framed as `undo_lz4` has it, but each block is always compressed.
-Bytes undo_compressed_bitshuffle(AppliedFilter filter, Bytes element, Input stored, Output room) {
+Bytes undo_compressed_bitshuffle(const AppliedFilter& filter, Bytes element, Input stored, Output room) {
   Cursor cursor(stored);
   const Output plain = fitted(room, cursor.big_endian(8));
   const Bytes stated = cursor.big_endian(4);
@@ -164,14 +174,18 @@ Bytes undo_compressed_bitshuffle(AppliedFilter filter, Bytes element, Input stor
 
 }  // namespace
 
+std::string_view name_of(Filter filter) {
+  constexpr std::array names{
+      "deflate",        "shuffle",         "fletcher32", "lzf",  "blosc",  "lz4", "zstd", "bitshuffle",
+      "bitshuffle+lz4", "bitshuffle+zstd", "gzip",       "zlib", "crc32c", "lz4", "delta"};
+  return names.at(static_cast<std::size_t>(filter));
+}
+
 Bytes declared_size(Filter filter, Input stored) {
   Cursor cursor(stored);
   Bytes size = 0;
   switch (filter) {
-    case Filter::lzf:
-      walk_lzf(
-          stored, [&](Input bytes) { size += bytes.size(); }, [&](Bytes, Bytes length) { size += length; });
-      return size;
+    case Filter::lzf: return lzf_size(stored);
     case Filter::blosc: cursor.take(4); return __builtin_bswap32(cursor.big_endian(4));
     case Filter::zstd:
       size = ZSTD_getFrameContentSize(stored.data(), stored.size());
@@ -182,26 +196,37 @@ Bytes declared_size(Filter filter, Input stored) {
   }
 }
 
-Bytes undo_plugin_filter(AppliedFilter filter, Bytes element, Input stored, Output room) {
+Bytes undo_filter(const AppliedFilter& filter, Bytes element, Input stored, Output room) {
   switch (filter.kind) {
-    case Filter::lzf: return undo_lzf(stored, room);
-    case Filter::blosc: return decompress_at_most(Framing::blosc, stored, room);
-    case Filter::zstd: return decompress_at_most(Framing::zstd, stored, room);
+    case Filter::deflate:
+    case Filter::gzip:
+    case Filter::zlib:
+    case Filter::blosc:
+    case Filter::zstd: return decompress_at_most(filter, stored, room);
+    case Filter::shuffle: return undo_shuffle(filter.element > 0 ? filter.element : element, stored, room);
+    case Filter::delta: return undo_delta(filter.values, filter.differences, stored, room);
+    case Filter::lzf:
+      if (const Bytes made = try_lzf(stored, room); made > 0) return made;
+      throw Error("it is longer than its shape allows");
+    case Filter::numcodecs_lz4: return undo_numcodecs_lz4(stored, room);
     case Filter::lz4: return undo_lz4(stored, room);
     case Filter::bitshuffle: return undo_bitshuffle(filter, element, stored, room);
     case Filter::bitshuffle_lz4:
     case Filter::bitshuffle_zstd: return undo_compressed_bitshuffle(filter, element, stored, room);
-    default: throw std::logic_error("not the filter of a plugin");
+    default: throw std::logic_error("a checksum is verified, not undone");
   }
 }
 
-Bytes plugin_filter_bytes(AppliedFilter filter, Bytes element, Bytes plain) {
+Bytes filter_bytes(const AppliedFilter& filter, Bytes element, Bytes plain) {
   const Bytes block = std::min(plain, largest_block(filter, element));
   switch (filter.kind) {
-    case Filter::blosc: return decompressor_bytes(Framing::blosc, plain);
-    case Filter::zstd: return decompressor_bytes(Framing::zstd, plain);
+    case Filter::deflate:
+    case Filter::gzip:
+    case Filter::zlib:
+    case Filter::blosc:
+    case Filter::zstd: return decompressor_bytes(filter, plain);
     case Filter::bitshuffle_lz4: return block;
-    case Filter::bitshuffle_zstd: return block + decompressor_bytes(Framing::zstd, plain);
+    case Filter::bitshuffle_zstd: return block + decompressor_bytes(Filter::zstd, plain);
     default: return 0;
   }
 }

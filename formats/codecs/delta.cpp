@@ -1,4 +1,4 @@
-#include "formats/zarr/delta.hpp"
+#include "formats/codecs/delta.hpp"
 
 #include <algorithm>
 #include <array>
@@ -9,16 +9,8 @@
 #include "formats/arrays/samples.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow {
 namespace {
-
-SampleType as_sample(DataType type) {
-  using Item = SampleType::Kind;
-  return {type.kind == DataType::Kind::real             ? Item::real
-          : type.kind == DataType::Kind::signed_integer ? Item::signed_integer
-                                                        : Item::unsigned_integer,
-          type.size};
-}
 
 template <class Number, class Difference>
 void running_sum(std::span<const std::byte> input, bool is_swapped, std::byte* output) {
@@ -40,17 +32,18 @@ void running_sum(std::span<const std::byte> input, bool is_swapped, std::byte* o
 
 }  // namespace
 
-Bytes undo_delta(const Codec& delta, std::span<const std::byte> input, std::span<std::byte> output) {
-  if (input.size() % delta.differences.size != 0) throw Error("it is not a whole number of differences");
-  const Bytes size = input.size() / delta.differences.size * delta.values.size;
+Bytes undo_delta(SampleType values, SampleType differences, std::span<const std::byte> input,
+                 std::span<std::byte> output) {
+  if (input.size() % differences.size != 0) throw Error("it is not a whole number of differences");
+  const Bytes size = input.size() / differences.size * values.size;
   if (size > output.size()) throw Error("it is longer than its shape allows");
-  with_sample(as_sample(delta.values), [&]<class Number>(Number /*zero*/) {
-    with_sample(as_sample(delta.differences), [&]<class Difference>(Difference /*zero*/) {
-      running_sum<Number, Difference>(input, delta.differences.swapped, output.data());
+  with_sample(values, [&]<class Number>(Number /*zero*/) {
+    with_sample(differences, [&]<class Difference>(Difference /*zero*/) {
+      running_sum<Number, Difference>(input, differences.swapped, output.data());
     });
   });
-  if (delta.values.swapped) swap_bytes(output.first(size), as_sample(delta.values));
+  if (values.swapped) swap_bytes(output.first(size), values);
   return size;
 }
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow

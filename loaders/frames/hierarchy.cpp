@@ -1,7 +1,4 @@
-#include "loaders/nexus/hierarchy.hpp"
-
-#include "loaders/hdf5/hdf5_hierarchy.hpp"
-#include "loaders/zarr/zarr_hierarchy.hpp"
+#include "loaders/frames/hierarchy.hpp"
 
 namespace sinoflow {
 
@@ -17,11 +14,6 @@ Value plain_attribute(const Value& stored) {
   std::string text = stored.text();
   text.erase(text.find_last_not_of(" \t\r\n") + 1);
   return text.erase(0, text.find_first_not_of(' '));
-}
-
-std::unique_ptr<Hierarchy> open_hierarchy(const std::filesystem::path& path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored) ? open_zarr(path) : open_hdf5(path);
 }
 
 }  // namespace sinoflow

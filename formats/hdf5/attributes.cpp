@@ -1,4 +1,4 @@
-#include "engine/convert/attributes.hpp"
+#include "formats/hdf5/attributes.hpp"
 
 #include <fmt/format.h>
 

@@ -1,9 +1,9 @@
-#include "loaders/scan_format.hpp"
+#include "loaders/frames/scan_format.hpp"
 
 #include <fmt/format.h>
 
+#include "formats/tiff/listing.hpp"
 #include "formats/zarr/store.hpp"
-#include "loaders/images/tiff_scan.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
@@ -17,7 +17,7 @@ ScanFormat format_of(const std::filesystem::path& path, const std::string& role)
       "Use an HDF5 file, a TIFF file, a folder of TIFF files, or the folder of a Zarr group.";
   if (!is_regular_file(status) && !is_directory(status)) throw Error(subject + ": it is not a file", hint);
   if (zarr::is_store(path)) return ScanFormat::zarr;
-  if (is_tiff(path)) return ScanFormat::tiff;
+  if (tiff::is_tiff_file(path) || tiff::is_tiff_folder(path)) return ScanFormat::tiff;
   if (is_directory(status))
     throw Error(subject + ": it is a folder with neither TIFF files nor Zarr metadata", hint);
   return ScanFormat::hdf5;
