@@ -66,7 +66,7 @@ void memory_check_command(const JobOptions& options, std::size_t processes) {
   Bytes peak = processes * reference_leases(plan).total();
   for (std::size_t section = 0; section < plan.sections.size(); ++section) {
     const Leases leases = section_leases(plan, section);
-    const Bytes stores = leases.held_by(stores_owner);
+    const Bytes stores = leases.held_by(owners::stores);
     peak = std::max(peak, stores + processes * (leases.total() - stores));
   }
   const double gibibytes =

@@ -9,7 +9,7 @@
 namespace sinoflow::testing {
 namespace {
 
-struct Unheard : Outlet {
+struct Unheard : Reporter {
   void warn(const std::string& /*message*/) override {}
   void publish(const std::string& /*side_output*/, const Value& /*value*/) override {}
 };
@@ -39,8 +39,8 @@ void projector(benchmark::State& state, bool is_forward) {
   Arena tables(memory.bytes());
   host.start(tables);
   Workers workers(1);
-  Unheard outlet;
-  Context context(workers, footprint, memory.bytes().subspan(footprint.tables), slices, outlet);
+  Unheard reporter;
+  Context context(workers, footprint, memory.bytes().subspan(footprint.tables), slices, reporter);
   const HostBackend backend(host, slices, context);
   const Planes images = problem.image_shape().take(context.scratch, slices);
   const Planes sinograms = sinogram_shape.take(context.scratch, slices);

@@ -27,7 +27,7 @@ DeviceChoice::DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory
     description_ = fmt::format("Using the CPU, since {}.", error.cause());
   }
   const std::string place = device_ ? host_name() + " " + device_->place() : "";
-  const std::vector<std::string> places = communicator.gather(place);
+  const std::vector<std::string> places = communicator.all_gather(place);
   if (!device_) return;
   if (const auto without = std::ranges::find(places, ""); without != places.end()) {
     device_.reset();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/report/thumbnail_plan.hpp"
 #include "runtime/distributed/launch.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/host/usage.hpp"
@@ -51,7 +52,8 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
   Resources resources{
       .threads = threads_within_ulimit(threads ? *threads : usable_cores()),
       .library_allowance = library_allowance({opening.held + started_mpi}, counted + started_mpi) + for_mpi,
-      .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi};
+      .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi,
+      .observer = {"the report's pictures", thumbnail_bytes}};
   if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;
   if (max_memory.kind == MemoryChoice::Kind::available) {
     const MemoryLimit limit = available_memory();

@@ -10,7 +10,7 @@
 #include "runtime/host/usage.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/plan/planner.hpp"
-#include "stores/scratch/band_store.hpp"
+#include "stores/scratch/scratch_folder.hpp"
 
 namespace sinoflow {
 namespace {
@@ -39,14 +39,8 @@ std::unique_ptr<MethodEntry> add_watcher(Pipeline& pipeline, const Watch& watch)
   return entry;
 }
 
-class StoresOnly : public Storage {
+class NoResults : public ResultStorage {
  public:
-  explicit StoresOnly(std::filesystem::path folder) : folder_(std::move(folder)) {}
-
-  std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) override {
-    return make_band_store(layout, ScratchFile::make(layout, folder_), budget);
-  }
-
   void create(const Product& product) override { refuse(product); }
   std::unique_ptr<Sink> open(const Product& product, MemoryBudget& /*budget*/,
                              Workers& /*workers*/) override {
@@ -62,8 +56,6 @@ class StoresOnly : public Storage {
   [[noreturn]] static void refuse(const Product& product) {
     throw std::logic_error("a first look was to write " + product.name);
   }
-
-  std::filesystem::path folder_;
 };
 
 class InnerObserver : public RunObserver {
@@ -152,10 +144,11 @@ InnerRuns::Outcome InnerRuns::run(Pipeline pipeline, const Scan& scan,
   const Plan plan = make_plan(pipeline, scan.layout(), resources_);
   Outcome outcome{.warnings = plan.warnings};
   InnerObserver observer(outcome.warnings, console_);
-  StoresOnly storage(scratch_folder_);
+  ScratchFolder scratch(scratch_folder_);
+  NoResults results;
   MemoryBudget budget(plan.peak_leased);
   RunRecord record;
-  TaskRunner(plan, scan, storage, budget, observer, record).run();
+  TaskRunner(plan, scan, {scratch, results}, budget, observer, record).run();
   outcome.side_outputs = std::move(record.side_outputs);
   return outcome;
 }

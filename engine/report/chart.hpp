@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "engine/report/markup.hpp"
-#include "runtime/method/outlet.hpp"
+#include "runtime/method/reporter.hpp"
 
 namespace sinoflow {
 

@@ -12,8 +12,8 @@ struct ThumbnailBin {
   Range voxels;
 };
 
-/// The points along one axis whose voxels are all `at_hand`. A single point lies at the `crossing`.
-std::vector<ThumbnailBin> bins_within(Range at_hand, std::size_t points, std::size_t length,
+/// The points along one axis whose voxels are all `available`. A single point lies at the `crossing`.
+std::vector<ThumbnailBin> bins_within(Range available, std::size_t points, std::size_t length,
                                       std::size_t crossing, bool takes_means) {
   std::vector<ThumbnailBin> bins;
   for (std::size_t point = 0; point < points; ++point) {
@@ -21,7 +21,7 @@ std::vector<ThumbnailBin> bins_within(Range at_hand, std::size_t points, std::si
     const Range voxels = takes_means && points > 1
                              ? Range{point * length / points, (point + 1) * length / points}
                              : Range{middle, middle + 1};
-    if (at_hand.contains(voxels)) bins.push_back({point, voxels});
+    if (available.contains(voxels)) bins.push_back({point, voxels});
   }
   return bins;
 }

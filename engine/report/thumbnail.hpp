@@ -3,9 +3,9 @@
 #include <bit>
 #include <optional>
 
+#include "engine/report/thumbnail_plan.hpp"
 #include "runtime/core/block.hpp"
 #include "runtime/core/buffer.hpp"
-#include "runtime/plan/thumbnail_plan.hpp"
 
 namespace sinoflow {
 
@@ -36,7 +36,8 @@ class Thumbnail {
   const Shape& shape() const { return shape_; }
   /// By angle, row and column. NaN and infinity have become 0.
   std::span<const float> points() const { return memory_.as<float>(); }
-  /// A point that no block has brought has no bit set, so the ranks can unite their bytes. A true 0 is -0.
+  /// A point that no block has brought has no bit set, so the ranks can combine their bytes by OR. A true 0
+  /// is -0.
   static bool was_seen(float point) { return std::bit_cast<std::uint32_t>(point) != 0; }
   std::span<std::byte> bytes() { return memory_.bytes(); }
 

@@ -47,38 +47,39 @@ Thumbnails::Thumbnails(const Plan& plan) : budget_(thumbnail_bytes(plan)), site_
     of_result_.emplace_back(kind, shape, Crossing::middle_of(shape), pattern, budget_);
 }
 
-std::unique_ptr<Source> Thumbnails::watching(std::unique_ptr<Source> scan) {
+std::unique_ptr<Source> Thumbnails::observe_scan(std::unique_ptr<Source> scan) {
   return std::make_unique<ObservedSource>(std::move(scan), of_scan_);
 }
 
-void Thumbnails::see(std::size_t section, const std::optional<Output>& output, const ConstBlock& block) {
+void Thumbnails::observe_block(std::size_t section, const std::optional<Output>& output,
+                               const ConstBlock& block) {
   if (!site_ || site_->section != section || site_->output != output) return;
   for (Thumbnail& thumbnail : of_result_) thumbnail.take(block);
 }
 
-void Thumbnails::finish(const RunContext& run, Storage& storage, const ResumedWork& resumed) {
-  if (site_ && run.communicator.is_root()) read_resumed_slice(*site_, run, storage, resumed);
+void Thumbnails::finish(const RunContext& run, ResultStorage& results, const ResumedWork& resumed) {
+  if (site_ && run.communicator.is_root()) read_resumed_slice(*site_, run, results, resumed);
   for (std::vector<Thumbnail>* thumbnails : {&of_scan_, &of_result_}) {
     for (Thumbnail& thumbnail : *thumbnails) run.communicator.all_reduce_or(thumbnail.bytes());
   }
 }
 
-void Thumbnails::read_resumed_slice(const ThumbnailSite& site, const RunContext& run, Storage& storage,
+void Thumbnails::read_resumed_slice(const ThumbnailSite& site, const RunContext& run, ResultStorage& results,
                                     const ResumedWork& resumed) {
   if (!run.plan.trace[site.step].step->saved_as) return;
   const SectionPlan& section = run.plan.sections[site.section];
   const Output saved{Output::Kind::saved, site.step};
-  const ResumedWork::Result& inherited = resumed.of(saved.name(run.plan.trace));
+  const ResumedWork::Result& kept = resumed.of(saved.name(run.plan.trace));
   const std::size_t middle = site.volume->shape.slices(section.pattern) / 2;
   const Range slices{middle, middle + 1};
   const Bytes size = site.volume->slice_stride(section.pattern);
   const Bytes needed =
-      Buffer::cost(size) + run.plan.saving_bytes(*site.volume, section.pattern) + inherited.reading_bytes;
-  if (!inherited.slices.contains(slices) || run.budget.leased() + needed > run.budget.limit()) return;
-  const Buffer memory(run.budget, "reading ring", size);
+      Buffer::cost(size) + run.plan.saving_bytes(*site.volume, section.pattern) + kept.reading_bytes;
+  if (!kept.slices.contains(slices) || run.budget.leased() + needed > run.budget.limit()) return;
+  const Buffer memory(run.budget, owners::blocks, size);
   const Block block = Block::at(memory.data(), *site.volume, section.pattern, slices);
   try {
-    storage.read(product_of(run, section, saved), run.budget)->read(block);
+    results.read(product_of(run, section, saved), run.budget)->read(block);
     for (Thumbnail& thumbnail : of_result_) thumbnail.take(block);
   } catch (const Error& error) {
     run.observer.warn("the report has no middle slice: " + error.cause());

@@ -14,10 +14,11 @@ class Thumbnails : public BlockObserver {
  public:
   explicit Thumbnails(const Plan& plan);
 
-  std::unique_ptr<Source> watching(std::unique_ptr<Source> scan) override;
-  void see(std::size_t section, const std::optional<Output>& output, const ConstBlock& block) override;
+  std::unique_ptr<Source> observe_scan(std::unique_ptr<Source> scan) override;
+  void observe_block(std::size_t section, const std::optional<Output>& output,
+                     const ConstBlock& block) override;
   /// Gives each rank what the others have seen.
-  void finish(const RunContext& run, Storage& storage, const ResumedWork& resumed) override;
+  void finish(const RunContext& run, ResultStorage& results, const ResumedWork& resumed) override;
 
   /// In the order of `scan_thumbnail_kinds`.
   const std::vector<Thumbnail>& of_scan() const { return of_scan_; }
@@ -27,7 +28,7 @@ class Thumbnails : public BlockObserver {
 
  private:
   /// The middle slice of the result, if an earlier attempt has saved that and the run's budget has room.
-  void read_resumed_slice(const ThumbnailSite& site, const RunContext& run, Storage& storage,
+  void read_resumed_slice(const ThumbnailSite& site, const RunContext& run, ResultStorage& results,
                           const ResumedWork& resumed);
 
   MemoryBudget budget_;

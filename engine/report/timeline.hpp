@@ -4,7 +4,7 @@
 
 #include "engine/report/memory_history.hpp"
 #include "runtime/core/stopwatch.hpp"
-#include "runtime/method/outlet.hpp"
+#include "runtime/method/reporter.hpp"
 #include "runtime/pipeline/pipeline.hpp"
 
 namespace sinoflow {

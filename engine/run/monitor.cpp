@@ -7,7 +7,7 @@
 namespace sinoflow {
 
 Monitor::Monitor(const JobOptions& options, const Plan& plan, const std::filesystem::path& run_folder)
-    : options_(options), plan_(plan), parallelism_(plan.sections.size()) {
+    : options_(options), plan_(plan) {
   if (const auto& path = options.monitor_output) {
     output_.open(*path);
     if (!output_)
@@ -32,10 +32,6 @@ void Monitor::add(std::size_t section, const Timing& timing) {
                        timing.seconds);
 }
 
-Parallelism* Monitor::account_for(std::size_t section, const TracedPart& part) {
-  return options_.monitor_summary ? &parallelism_.at(section)[part] : nullptr;
-}
-
 std::string Monitor::summary(const RunRecord& record, double seconds) const {
   double reading = 0;
   double writing = 0;
@@ -53,8 +49,7 @@ std::string Monitor::summary(const RunRecord& record, double seconds) const {
     each += line("    " + plan_.trace[step].step->name.method, record.step_seconds[step]);
   }
   return line("Total", seconds) + line("  Reading, beside the methods", reading) +
-         line("  Writing, beside the methods", writing) + line("  Methods", methods) + each +
-         scaling_table(plan_, parallelism_);
+         line("  Writing, beside the methods", writing) + line("  Methods", methods) + each;
 }
 
 void Monitor::write(const RunRecord& record, double seconds) {

@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "cli/options.hpp"
-#include "engine/run/scaling_table.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "runtime/execute/run_observer.hpp"
 
@@ -19,8 +18,6 @@ class Monitor {
 
   /// Any thread may call it.
   void add(std::size_t section, const Timing& timing);
-  /// Null without a summary, and the run is then not traced.
-  Parallelism* account_for(std::size_t section, const TracedPart& part);
   /// Writes the summary, and then the rows.
   void write(const RunRecord& record, double seconds);
 
@@ -30,7 +27,6 @@ class Monitor {
   JobOptions options_;
   const Plan& plan_;
   std::ofstream output_;
-  std::vector<SectionParallelism> parallelism_;
   /// The rows wait on the disk: there may be millions.
   std::optional<TemporaryFile> rows_file_;
   std::fstream rows_;

@@ -84,7 +84,7 @@ double seconds_to_stop(const Communicator& communicator) {
 Outcome part_from(Communicator& communicator, const RankResult& own) {
   if (communicator.size() == 1) return {{own.summary}, own.fault, own.warnings, own.kept_bytes};
   const std::optional<std::vector<std::string>> words =
-      communicator.part(as_words(own), patience_after(own.fault), [&, watch = Stopwatch()] {
+      communicator.finalize(as_words(own), patience_after(own.fault), [&, watch = Stopwatch()] {
         return own.fault && pending_signal() != 0 && watch.seconds() > patience_after_signal(communicator);
       });
   if (!words)

@@ -67,14 +67,14 @@ Run::Run(const JobOptions& options, const Job& job, const RunSetup& setup, Commu
 StorageSetting Run::storage_setting() {
   return {.results = {setup_.path(), plan_.scan.volume.shape, job_.saved_format()},
           .scratch_folder = options_.reslice_dir,
-          .identity = setup_.identity().as_value(),
-          .earlier = setup_.folder() ? setup_.folder()->earlier() : std::nullopt,
-          .warnings =
-              [this] {
-                const std::span found = std::span(log_.warnings()).subspan(opening_warnings_);
-                return std::vector(found.begin(), found.end());
-              },
-          .warn = [this](const std::string& line) { log_.warn(line); }};
+          .checkpoints = {.identity = setup_.identity().as_value(),
+                          .earlier = setup_.folder() ? setup_.folder()->earlier() : std::nullopt,
+                          .warnings =
+                              [this] {
+                                const std::span found = std::span(log_.warnings()).subspan(opening_warnings_);
+                                return std::vector(found.begin(), found.end());
+                              },
+                          .warn = [this](const std::string& line) { log_.warn(line); }}};
 }
 
 void Run::compute() {
@@ -92,7 +92,8 @@ void Run::compute() {
   MemoryBudget device_budget(plan_.device_peak);
   std::optional<DeviceSide> gpu;
   if (Device* const device = setup_.device().device()) gpu.emplace(DeviceSide{*device, device_budget});
-  TaskRunner(plan_, job_.scan(), storage_, budget, log_, record_, gpu ? &*gpu : nullptr, &communicator_)
+  TaskRunner(plan_, job_.scan(), storage_.parts(), budget, log_, record_, gpu ? &*gpu : nullptr,
+             &communicator_)
       .run(thumbnails_);
 }
 
@@ -143,12 +144,13 @@ RankResult Run::take_leave(const std::optional<Fault>& fault) {
   RankResult rank_result{.fault = fault};
   const bool was_stopped = fault && fault->message.empty();
   try {
-    if (was_stopped) storage_.save();
+    if (was_stopped) storage_.checkpoints().save();
   } catch (const Error& error) {
     log_.warn(error.cause());
   }
-  storage_.come_to_rest();
-  if (was_stopped || (fault && options_.resume)) rank_result.kept_bytes = storage_.trim_scratch();
+  storage_.checkpoints().wait_until_idle();
+  if (was_stopped || (fault && options_.resume))
+    rank_result.kept_bytes = storage_.checkpoints().trim_scratch();
   rank_result.summary = summary_of_process(record_.slices);
   if (!communicator_.is_root()) rank_result.warnings = log_.warnings();
   return rank_result;
@@ -156,7 +158,7 @@ RankResult Run::take_leave(const std::optional<Fault>& fault) {
 
 void Run::close(const Outcome& outcome) {
   const std::optional<Fault>& fault = outcome.fault;
-  if (fault && (fault->signal != 0 || options_.resume)) storage_.leave_scratch();
+  if (fault && (fault->signal != 0 || options_.resume)) storage_.checkpoints().keep_scratch_files();
   if (!setup_.folder()) return;
   for (const std::string& warning : outcome.warnings) log_.warn(warning);
   const std::lock_guard lock(closing_);

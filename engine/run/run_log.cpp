@@ -68,6 +68,8 @@ void RunLog::section_ended(std::size_t /*section*/, const SectionRecord& record)
   note(fmt::format("  blocks: {}, reading: {}, writing: {}, leased: {}", record.blocks,
                    format_duration(record.reading_seconds), format_duration(record.writing_seconds),
                    format_size(record.peak_leased)));
+  for (const auto& [owner, bytes] : record.owner_peaks)
+    note(fmt::format("    {}: {}", owner, format_size(bytes)));
 }
 
 void RunLog::published(const Step& step, const std::string& side_output, const Value& value) {

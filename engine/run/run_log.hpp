@@ -38,9 +38,6 @@ class RunLog : public RunObserver {
   void illustrated(const Step& step, const Curve& curve) override { timeline_.add_search(step, curve); }
   void warn(const std::string& message) override;
   void timed(const Timing& timing) override { monitor_.add(section_, timing); }
-  Parallelism* account_for(std::size_t section, const TracedPart& part) override {
-    return monitor_.account_for(section, part);
-  }
   bool wants_to_stop() const override;
 
  private:

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "runtime/device/cuda/thrust.cuh"
-#include "runtime/device/device_method.hpp"
 #include "runtime/device/host_and_device.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 

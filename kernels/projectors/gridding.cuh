@@ -2,7 +2,7 @@
 
 #include "kernels/projectors/fourier_recipe.hpp"
 #include "runtime/device/cuda/calls.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 

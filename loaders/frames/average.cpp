@@ -73,8 +73,8 @@ void average(const Frames& frames, Range which, std::span<float> mean, MemoryBud
   const std::size_t at_once =
       std::min(layout.granule.projection * (bands.decoded_on_workers ? workers.count() : 1), count);
   const Bytes frame_bytes = bands.rows * bands.line_bytes;
-  const Buffer pixels(budget, "darks and flats", at_once * frame_bytes);
-  const Buffer sum_memory(budget, "darks and flats", bands.sum_bytes);
+  const Buffer pixels(budget, owners::scratch, at_once * frame_bytes);
+  const Buffer sum_memory(budget, owners::scratch, bands.sum_bytes);
   const std::unique_ptr<FrameReader> reader = frames.open(budget, workers);
   const auto add = layout.dtype == DType::u16 ? add_line<std::uint16_t> : add_line<float>;
 
@@ -110,11 +110,11 @@ void take_median(const Frames& frames, Range which, std::span<float> median, Mem
   const std::size_t columns = layout.shape.columns;
   const Bands bands(layout);
   const Bytes stride = Buffer::cost(which.size() * sizeof(float));
-  const Buffer values(budget, "darks and flats", workers.count() * stride);
+  const Buffer values(budget, owners::scratch, workers.count() * stride);
   const Bytes room = budget.limit() - budget.leased() - layout.staging.total(workers.count());
   const std::size_t rows = std::clamp<std::size_t>(
       round_down(room, page_size()) / (which.size() * bands.line_bytes), 1, bands.rows);
-  const Buffer pixels(budget, "darks and flats", which.size() * rows * bands.line_bytes);
+  const Buffer pixels(budget, owners::scratch, which.size() * rows * bands.line_bytes);
   const std::unique_ptr<FrameReader> reader = frames.open(budget, workers);
   const auto find = layout.dtype == DType::u16 ? median_of_lines<std::uint16_t> : median_of_lines<float>;
 

@@ -77,7 +77,7 @@ class ChunkFrames : public Frames {
    public:
     Reader(const ChunkFrames& frames, MemoryBudget& budget, Workers& workers)
         : frames_(frames),
-          pool_(budget, "scan decoding", workers, WorkspaceNeeds::to_read(*frames.chunks_),
+          pool_(budget, owners::io_staging, workers, WorkspaceNeeds::to_read(*frames.chunks_),
                 frames.layout_.staging.per_worker > 0 ? workers.count() : 1) {}
 
     void read(const FrameWindow& window) override {

@@ -124,8 +124,8 @@ Scratch scratch_for(const ChunkMap& map) {
 class Decoder {
  public:
   Decoder(MemoryBudget& budget, const Scratch& scratch)
-      : state_(budget.lease("scan decoding", Buffer::cost(scratch.codecs))),
-        memory_(budget, "scan decoding", scratch.per_decoder()) {
+      : state_(budget.lease(owners::io_staging, Buffer::cost(scratch.codecs))),
+        memory_(budget, owners::io_staging, scratch.per_decoder()) {
     Arena arena(memory_.bytes());
     buffers_ = {arena.take<std::byte>(scratch.decoding[0]), arena.take<std::byte>(scratch.decoding[1])};
     line_ = arena.take<std::byte>(scratch.line);
@@ -177,8 +177,8 @@ class ChunkReader : public FrameReader {
   ChunkReader(const ChunkMap& map, const Scratch& scratch, MemoryBudget& budget, Workers& workers)
       : map_(map),
         workers_(workers),
-        tables_(budget.lease("scan reading", table_bytes(map))),
-        staging_(budget, "scan reading", scratch.gathering),
+        tables_(budget.lease(owners::io_staging, table_bytes(map))),
+        staging_(budget, owners::io_staging, scratch.gathering),
         gatherer_(staging_.bytes(), workers,
                   Gatherer::outgrows_cache(
                       Volume{.shape = map.shape, .dtype = map.arrays.front().sample.loaded()}.bytes(),

@@ -43,7 +43,7 @@ class FrameSource : public Source {
   FrameSource(const Frames& frames, MemoryBudget& budget, Workers& workers)
       : layout_(frames.layout()),
         reader_(frames.open(budget, workers)),
-        memory_(budget, "scan reading", kept_bytes(layout_)) {}
+        memory_(budget, owners::io_staging, kept_bytes(layout_)) {}
 
   void read(const Block& block) override {
     if (block.slices.empty()) return;

@@ -33,10 +33,10 @@ class PageReader : public FrameReader {
   PageReader(const Choice& choice, MemoryBudget& budget, Workers& workers)
       : choice_(choice),
         workers_(workers),
-        tables_(budget.lease("scan reading", Buffer::cost(Gatherer::table_bytes))),
-        codecs_(budget.lease("scan decoding", workers.count() * Buffer::cost(choice.decoding.codec))),
-        staging_(budget, "scan reading", choice.gathering),
-        scratch_(budget, "scan decoding", workers.count() * Buffer::cost(choice.decoding.scratch)),
+        tables_(budget.lease(owners::io_staging, Buffer::cost(Gatherer::table_bytes))),
+        codecs_(budget.lease(owners::io_staging, workers.count() * Buffer::cost(choice.decoding.codec))),
+        staging_(budget, owners::io_staging, choice.gathering),
+        scratch_(budget, owners::io_staging, workers.count() * Buffer::cost(choice.decoding.scratch)),
         gatherer_(staging_.bytes(), workers) {}
 
   static Staging staging(const Choice& choice) {

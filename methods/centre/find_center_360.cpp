@@ -122,9 +122,9 @@ class FindCenter360 : public BlockMethod {
     context.publish("overlap", (is_right ? width - position : position) + static_cast<double>(half_window_));
     context.publish("side", is_right ? "right" : "left");
     context.publish("overlap_position", position);
-    context.outlet().illustrate({"Overlap position",
-                                 is_right ? "Mismatch of the right edge" : "Mismatch of the left edge",
-                                 (is_right ? right : left).curve, position});
+    context.illustrate({"Overlap position",
+                        is_right ? "Mismatch of the right edge" : "Mismatch of the left edge",
+                        (is_right ? right : left).curve, position});
   }
 
  private:

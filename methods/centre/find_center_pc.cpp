@@ -68,7 +68,7 @@ class FindCenterPc : public BlockMethod {
 
   void finish(Context& context) override {
     for (const Plane* image : {&first_, &last_})
-      context.outlet().fill_from_other_shares({image->values, image->rows * image->columns});
+      context.reducer().all_reduce_disjoint({image->values, image->rows * image->columns});
     refuse_if_blank();
     const double start = guess_.value_or(middle());
     PhaseCorrelation correlation(first_, last_, start - middle(), context);

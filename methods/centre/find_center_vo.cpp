@@ -88,8 +88,8 @@ class VoCentreFinder : public BlockMethod {
     if (outcome.warning) context.warn(*outcome.warning);
     const double axis = answer(outcome.axis);
     context.publish("cor", axis);
-    context.outlet().illustrate({"Column", "Log score, across the width", outcome.overview, axis});
-    context.outlet().illustrate({"Column", "Log score, in the fine search", outcome.close_up, axis});
+    context.illustrate({"Column", "Log score, across the width", outcome.overview, axis});
+    context.illustrate({"Column", "Log score, in the fine search", outcome.close_up, axis});
   }
 
   void declare_wedge(Parameters& parameters) {
@@ -186,7 +186,7 @@ class AnyTurnFindCenterVo : public FindCenterVo {
     if (const std::optional<double> column = nearby.column ? nearby.column : anywhere.column) {
       const double axis = std::round(*column * 100) / 100;
       context.publish("cor", axis);
-      return context.outlet().illustrate({"Column", "Correlation of opposite views", anywhere.curve, axis});
+      return context.illustrate({"Column", "Correlation of opposite views", anywhere.curve, axis});
     }
     context.warn(
         "the opposite views of this full turn match about no column, so the centre may be wrong; choose a "

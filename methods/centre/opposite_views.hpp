@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "methods/centre/turn.hpp"
-#include "runtime/method/outlet.hpp"
+#include "runtime/method/reporter.hpp"
 
 namespace sinoflow {
 

@@ -22,7 +22,7 @@ class SampledSinogram {
 
   /// After the last block.
   void finish(const Context& context) const {
-    context.outlet().fill_from_other_shares({mean_.values, mean_.rows * mean_.columns});
+    context.reducer().all_reduce_disjoint({mean_.values, mean_.rows * mean_.columns});
   }
 
   /// NaN and infinity have counted as 0.

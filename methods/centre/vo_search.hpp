@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/method/outlet.hpp"
+#include "runtime/method/reporter.hpp"
 
 namespace sinoflow {
 

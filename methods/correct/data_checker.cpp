@@ -64,7 +64,8 @@ class DataChecker : public LineMethod {
   void finish(Context& context) override {
     ValueCounts all;
     for (const ValueCounts& found : found_) all.merge(found);
-    for (const std::string& warning : recipe_.warnings(context.outlet().whole(all))) context.warn(warning);
+    for (const std::string& warning : recipe_.warnings(context.reducer().all_reduce(all)))
+      context.warn(warning);
   }
 
  private:

@@ -67,7 +67,8 @@ class FlatField : public LineMethod {
   void finish(Context& context) override {
     WorkerCounts all;
     for (const BoundCounts& counts : counts_) all.merge(counts);
-    for (const std::string& warning : recipe_.warnings(context.outlet().whole(all))) context.warn(warning);
+    for (const std::string& warning : recipe_.warnings(context.reducer().all_reduce(all)))
+      context.warn(warning);
   }
 
  protected:

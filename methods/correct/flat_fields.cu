@@ -5,8 +5,8 @@
 #include "kernels/lines/strands.cuh"
 #include "methods/correct/dead_pixels.hpp"
 #include "methods/correct/line_recipes.hpp"
-#include "runtime/device/counting_method.hpp"
 #include "runtime/device/cuda/launch.cuh"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {
@@ -100,8 +100,9 @@ class FlatField : public CountingDeviceMethod {
 
   void finish(DeviceContext& context) override {
     if (!recipe_.watches_bounds) return;
-    const OnBounds all = context.outlet.whole(on_bounds_.reduce(context));
-    for (const std::string& warning : recipe_.warnings({all.upper, all.lower})) context.outlet.warn(warning);
+    const OnBounds all = context.reducer.all_reduce(on_bounds_.reduce(context));
+    for (const std::string& warning : recipe_.warnings({all.upper, all.lower}))
+      context.reporter.warn(warning);
   }
 
  private:
@@ -203,8 +204,8 @@ class TransmissionFinder : public CountingDeviceMethod {
   }
 
   void finish(DeviceContext& context) override {
-    const OnBounds all = context.outlet.whole(unlit_.reduce(context));
-    if (const auto warning = recipe_.warning(all.lower, dead_pixels_)) context.outlet.warn(*warning);
+    const OnBounds all = context.reducer.all_reduce(unlit_.reduce(context));
+    if (const auto warning = recipe_.warning(all.lower, dead_pixels_)) context.reporter.warn(*warning);
   }
 
  private:
@@ -229,7 +230,7 @@ class TransmissionFinder : public CountingDeviceMethod {
     }
     dead_pixels_ = count.pixels;
     if (count.pixels > 0) dead_ = dead;
-    if (const auto warning = count.warning(recipe_.shape)) context.outlet.warn(*warning);
+    if (const auto warning = count.warning(recipe_.shape)) context.reporter.warn(*warning);
   }
 
   TransmissionRecipe recipe_;

@@ -1,8 +1,8 @@
 // The small line methods on the device. They share a file because Thrust is slow to compile.
 #include "kernels/lines/strands.cuh"
 #include "methods/correct/line_recipes.hpp"
-#include "runtime/device/counting_method.hpp"
 #include "runtime/device/cuda/launch.cuh"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {
@@ -38,7 +38,7 @@ class RescaleToInt : public DeviceMethod {
   }
 
   void finish(DeviceContext& context) override {
-    for (const Value::Entry& entry : side_outputs_) context.outlet.publish(entry.key, entry.value);
+    for (const Value::Entry& entry : side_outputs_) context.reporter.publish(entry.key, entry.value);
   }
 
  private:
@@ -137,8 +137,8 @@ class DataChecker : public CountingDeviceMethod {
 
   void finish(DeviceContext& context) override {
     for (const std::string& warning :
-         recipe_.warnings(context.outlet.whole(context.download(value_counts_, 1).front())))
-      context.outlet.warn(warning);
+         recipe_.warnings(context.reducer.all_reduce(context.download(value_counts_, 1).front())))
+      context.reporter.warn(warning);
   }
 
  private:

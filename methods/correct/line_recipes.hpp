@@ -8,7 +8,7 @@
 #include "kernels/lines/line_kernels.hpp"
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/value.hpp"
-#include "runtime/core/value_counts.hpp"
+#include "runtime/device/value_counts.hpp"
 
 namespace sinoflow {
 

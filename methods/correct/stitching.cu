@@ -1,7 +1,7 @@
 #include "methods/correct/stitch_recipes.hpp"
 #include "runtime/core/block.hpp"
 #include "runtime/device/cuda/launch.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {

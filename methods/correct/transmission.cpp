@@ -92,7 +92,7 @@ class TransmissionFinder : public LineMethod {
   void finish(Context& context) override {
     UnlitCount all;
     for (const UnlitCount& count : unlit_) all.merge(count);
-    if (const auto warning = recipe_.warning(context.outlet().whole(all).values, dead_count_.pixels))
+    if (const auto warning = recipe_.warning(context.reducer().all_reduce(all).values, dead_count_.pixels))
       context.warn(*warning);
   }
 

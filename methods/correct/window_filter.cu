@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "kernels/median/window_kernels.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {

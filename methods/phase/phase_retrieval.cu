@@ -6,7 +6,7 @@
 #include "methods/phase/phase_filter.hpp"
 #include "runtime/device/cuda/fft.cuh"
 #include "runtime/device/cuda/launch.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {

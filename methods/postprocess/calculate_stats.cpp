@@ -52,7 +52,7 @@ class CalculateStats : public LineMethod {
   void finish(Context& context) override {
     Tally all;
     for (const Tally& tally : tallies_) all.merge(tally);
-    context.publish("glob_stats", context.outlet().whole(all).glob_stats(shape_.voxels()));
+    context.publish("glob_stats", context.reducer().all_reduce(all).glob_stats(shape_.voxels()));
   }
 
  private:

@@ -67,7 +67,7 @@ class FindPercentiles : public LineMethod {
 
   void finish(Context& context) override {
     for (const Extremes& seen : extremes_) all_.merge(seen);
-    all_ = context.outlet().whole(all_);
+    all_ = context.reducer().all_reduce(all_);
     used_ = {float_bin_of(all_.minimum), float_bin_of(all_.maximum) + 1};
     counts_ = histogram_.finish(used_, context);
     if (!percentiles_.count_zeros) counts_[float_bin_of(0)] = 0;

@@ -22,7 +22,7 @@ std::span<std::uint64_t> Histogram::finish(Range used, const Context& context) {
       for (std::size_t bin = bins.begin; bin < bins.end; ++bin) totals_[bin] += counters[bin];
     }
   });
-  context.outlet().add_other_shares(totals_.subspan(used.begin, used.size()));
+  context.reducer().all_reduce_sum(totals_.subspan(used.begin, used.size()));
   return totals_;
 }
 

@@ -6,7 +6,7 @@
 #include "methods/correct/line_recipes.hpp"
 #include "methods/postprocess/tally.hpp"
 #include "runtime/device/cuda/launch.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {
@@ -74,7 +74,8 @@ class CalculateStats : public DeviceMethod {
   }
 
   void finish(DeviceContext& context) override {
-    context.outlet.publish("glob_stats", context.outlet.whole(tallies_.reduce(context)).glob_stats(voxels_));
+    context.reporter.publish("glob_stats",
+                             context.reducer.all_reduce(tallies_.reduce(context)).glob_stats(voxels_));
   }
 
  private:

@@ -9,7 +9,7 @@
 #include "kernels/projectors/line_pairs.cuh"
 #include "methods/reconstruct/direct_backprojector.cuh"
 #include "runtime/device/cuda/fft.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {

@@ -28,7 +28,7 @@ class DeviceSlabReconstructor : public DeviceMethod {
     DeviceBackend backend(problem_, recipe_.slices(), context);
     const auto backproject = [&](const View<const float>& /*sinograms*/, const View<float>& to,
                                  Arena scratch) {
-      DeviceContext lent{context.stream, scratch, direct_batch(), {}, context.outlet};
+      DeviceContext lent{context.stream, scratch, direct_batch(), {}, context.reporter, context.reducer};
       const Block slices{reinterpret_cast<std::byte*>(to.data),
                          DType::f32,
                          Pattern::sinogram,

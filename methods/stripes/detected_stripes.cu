@@ -1,6 +1,6 @@
 // The host's steps in the host's order. What is detected stays on the device, as a flag for each column.
 #include "methods/stripes/dead_columns.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {

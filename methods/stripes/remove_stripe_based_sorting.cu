@@ -1,5 +1,5 @@
 #include "methods/stripes/sinogram_group.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {

@@ -11,7 +11,7 @@ class Angles {
  public:
   Angles(std::vector<double> radians = {})
       : radians_(std::make_shared<const std::vector<double>>(std::move(radians))) {}
-  // Without moves, none is ever left empty-handed.
+  // Without moves, the pointer is never null.
   Angles(const Angles&) = default;
   Angles& operator=(const Angles&) = default;
 

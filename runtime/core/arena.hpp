@@ -13,7 +13,7 @@ constexpr Bytes bytes_for(std::size_t count) {
   return round_up(count * sizeof(T), cache_line);
 }
 
-/// Hands out pieces of memory that was leased beforehand. They start on cache lines, and hold rubbish.
+/// Hands out pieces of memory that was leased beforehand. They start on cache lines, and are not initialised.
 class Arena {
  public:
   Arena() = default;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
@@ -50,6 +51,11 @@ Bytes MemoryBudget::take_peak() {
   return std::exchange(peak_, leased_);
 }
 
+BytesByOwner MemoryBudget::take_owner_peaks() {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(owner_peaks_, held_);
+}
+
 void MemoryBudget::take(const std::string& owner, Bytes size) {
   const std::lock_guard lock(mutex_);
   if (size > limit_ - leased_) {
@@ -59,6 +65,7 @@ void MemoryBudget::take(const std::string& owner, Bytes size) {
     throw std::logic_error(message);
   }
   held_[owner] += size;
+  owner_peaks_[owner] = std::max(owner_peaks_[owner], held_[owner]);
   leased_ += size;
   if (leased_ > peak_) peak_ = leased_;
 }

@@ -8,6 +8,20 @@
 
 namespace sinoflow {
 
+/// The owners under which the planner counts memory, and under which a run leases it. The others are named
+/// after a method: its tables and its scratch.
+namespace owners {
+inline constexpr const char* blocks = "blocks";
+inline constexpr const char* counters = "counters";
+inline constexpr const char* exchange = "exchange";
+inline constexpr const char* io_staging = "I/O staging";
+inline constexpr const char* references = "darks and flats";
+inline constexpr const char* scratch = "scratch";
+inline constexpr const char* stores = "stores";
+}  // namespace owners
+
+using BytesByOwner = std::map<std::string, Bytes>;
+
 class MemoryBudget;
 
 /// A named share of a budget, returned on destruction.
@@ -46,6 +60,8 @@ class MemoryBudget {
   Bytes leased_by(const std::string& owner) const;
   /// The most that was leased at once since the last call.
   Bytes take_peak();
+  /// The same for each owner by itself.
+  BytesByOwner take_owner_peaks();
 
  private:
   friend class Lease;
@@ -54,7 +70,8 @@ class MemoryBudget {
 
   const Bytes limit_;
   mutable std::mutex mutex_;
-  std::map<std::string, Bytes> held_;
+  BytesByOwner held_;
+  BytesByOwner owner_peaks_;
   Bytes leased_ = 0;
   Bytes peak_ = 0;
 };

@@ -13,27 +13,23 @@ class Buffer {
  public:
   Buffer() = default;
   Buffer(MemoryBudget& budget, std::string owner, Bytes size);
-  Buffer(Buffer&& other) noexcept;
-  Buffer& operator=(Buffer&& other) noexcept;
-  ~Buffer();
 
   /// What a buffer of `size` takes from the budget.
   static Bytes cost(Bytes size) { return round_up(size, page_size()); }
 
   std::byte* data() const { return mapping_.bytes().data(); }
-  Bytes size() const { return size_; }
-  std::span<std::byte> bytes() const { return {data(), size_}; }
+  Bytes size() const { return bytes().size(); }
+  std::span<std::byte> bytes() const { return mapping_.bytes(); }
 
   template <class T>
   std::span<T> as() const {
-    return {reinterpret_cast<T*>(data()), size_ / sizeof(T)};
+    return {reinterpret_cast<T*>(data()), size() / sizeof(T)};
   }
 
  private:
   // In this order, so that the pages are gone before their lease is.
   Lease lease_;
   Mapping mapping_;
-  Bytes size_ = 0;
 };
 
 }  // namespace sinoflow

@@ -1,6 +1,7 @@
 #include "runtime/core/mapping.hpp"
 
 #include <fmt/format.h>
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -21,7 +22,8 @@ Bytes page_size() {
 // A huge page stands for one page of page-table entries.
 Bytes huge_page_size() { return page_size() * (page_size() / sizeof(void*)); }
 
-Mapping::Mapping(Bytes size, Pages pages) {
+Mapping::Mapping(Bytes wanted, Pages pages) {
+  const Bytes size = round_up(wanted, page_size());
   if (size == 0) return;
   const bool huge = pages == Pages::huge && size >= huge_page_size();
   const Bytes slack = huge ? huge_page_size() : 0;
@@ -37,25 +39,19 @@ Mapping::Mapping(Bytes size, Pages pages) {
   const Bytes lead = huge ? round_up(address, slack) - address : 0;
   if (lead > 0) munmap(start, lead);
   if (slack > lead) munmap(start + lead + size, slack - lead);
-  bytes_ = {start + lead, size};
-  // Saying no matters too: some systems use huge pages unasked, and a touched byte would then cost one.
-  madvise(bytes_.data(), size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+  start_ = {start + lead, Unmap{wanted}};
+  ASAN_POISON_MEMORY_REGION(start_.get() + wanted, size - wanted);
+  // Opting out matters too: some systems use huge pages unasked, and a touched byte would then cost one.
+  madvise(start_.get(), size, huge ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
-Mapping::Mapping(Mapping&& other) noexcept : bytes_(std::exchange(other.bytes_, {})) {}
-
-Mapping& Mapping::operator=(Mapping&& other) noexcept {
-  Mapping taken(std::move(other));
-  std::swap(bytes_, taken.bytes_);
-  return *this;
-}
-
-Mapping::~Mapping() {
-  if (!bytes_.empty()) munmap(bytes_.data(), bytes_.size());
+void Mapping::Unmap::operator()(std::byte* start) const {
+  ASAN_UNPOISON_MEMORY_REGION(start + size, round_up(size, page_size()) - size);
+  munmap(start, size);
 }
 
 void Mapping::discard(Bytes offset, Bytes size) {
-  if (madvise(bytes_.data() + offset, size, MADV_DONTNEED) != 0) {
+  if (madvise(start_.get() + offset, size, MADV_DONTNEED) != 0) {
     throw std::system_error(errno, std::generic_category(), "returning memory to the system");
   }
 }

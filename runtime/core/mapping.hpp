@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 
 #include "runtime/core/bytes.hpp"
@@ -15,18 +16,20 @@ enum class Pages { small, huge };
 class Mapping {
  public:
   Mapping() = default;
-  /// `size` is a whole number of small pages. With huge pages, the start is aligned to one.
-  Mapping(Bytes size, Pages pages);
-  Mapping(Mapping&& other) noexcept;
-  Mapping& operator=(Mapping&& other) noexcept;
-  ~Mapping();
+  /// It maps whole small pages. With huge pages, the start is aligned to one.
+  Mapping(Bytes wanted, Pages pages);
 
-  std::span<std::byte> bytes() const { return bytes_; }
+  std::span<std::byte> bytes() const { return {start_.get(), start_ ? start_.get_deleter().size : 0}; }
   /// Returns whole pages to the system at once.
   void discard(Bytes offset, Bytes size);
 
  private:
-  std::span<std::byte> bytes_;
+  struct Unmap {
+    Bytes size;
+    void operator()(std::byte* start) const;
+  };
+
+  std::unique_ptr<std::byte, Unmap> start_;
 };
 
 }  // namespace sinoflow

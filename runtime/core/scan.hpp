@@ -20,7 +20,7 @@ struct Staging {
   Bytes total(std::size_t workers) const { return shared + workers * per_worker; }
 };
 
-/// How a scan's file takes to being read in one pattern.
+/// How well a scan's file can be read in one pattern.
 struct Access {
   /// False where each block would decode most of the file again, as for sinograms from compressed frames.
   /// It is true for at least one pattern. Reading gives the right values either way.

@@ -50,56 +50,22 @@ std::string Location::prefix() const {
 }
 
 Value::Value() = default;
-Value::Value(bool boolean) : kind_(Kind::boolean), integer_(boolean ? 1 : 0) {}
-Value::Value(double real) : kind_(Kind::real), real_(real) {}
-Value::Value(const char* text) : Value(std::string(text)) {}
-Value::Value(std::string text) : kind_(Kind::text), text_(std::move(text)) {}
-Value::Value(List list) : kind_(Kind::list), list_(std::move(list)) {}
-Value::Value(Map map) : kind_(Kind::map), map_(std::move(map)) {}
+Value::Value(bool boolean) : data_(boolean) {}
+Value::Value(std::in_place_t /*tag*/, std::int64_t integer) : data_(integer) {}
+Value::Value(double real) : data_(real) {}
+Value::Value(const char* text) : data_(std::string(text)) {}
+Value::Value(std::string text) : data_(std::move(text)) {}
+Value::Value(List list) : data_(std::move(list)) {}
+Value::Value(Map map) : data_(std::move(map)) {}
 Value::Value(const Value& other) = default;
 Value::Value(Value&& other) noexcept = default;
 Value& Value::operator=(const Value& other) = default;
 Value& Value::operator=(Value&& other) noexcept = default;
 Value::~Value() = default;
 
-void Value::expect(Kind kind) const {
-  if (kind_ != kind)
-    throw std::logic_error(where.prefix() + to_yaml() + " was read as another kind of value");
-}
-
-bool Value::boolean() const {
-  expect(Kind::boolean);
-  return integer_ != 0;
-}
-
-std::int64_t Value::integer() const {
-  expect(Kind::integer);
-  return integer_;
-}
-
-double Value::real() const {
-  if (kind_ == Kind::integer) return static_cast<double>(integer_);
-  expect(Kind::real);
-  return real_;
-}
-
-const std::string& Value::text() const {
-  expect(Kind::text);
-  return text_;
-}
-
-const Value::List& Value::list() const {
-  expect(Kind::list);
-  return list_;
-}
-
-const Value::Map& Value::map() const {
-  expect(Kind::map);
-  return map_;
-}
-
 const Value* Value::find(std::string_view key) const {
-  for (const Entry& entry : map_) {
+  if (kind() != Kind::map) return nullptr;
+  for (const Entry& entry : map()) {
     if (entry.key == key) return &entry.value;
   }
   return nullptr;
@@ -114,25 +80,24 @@ const Value& Value::at(std::string_view key) const {
 std::string Value::to_yaml() const {
   std::string items;
   const auto add = [&](const std::string& item) { items += (items.empty() ? "" : ", ") + item; };
-  switch (kind_) {
+  switch (kind()) {
     case Kind::null: return "null";
-    case Kind::boolean: return integer_ != 0 ? "true" : "false";
-    case Kind::integer: return std::to_string(integer_);
-    case Kind::real: return real_to_yaml(real_);
-    case Kind::text: return text_to_yaml(text_);
+    case Kind::boolean: return boolean() ? "true" : "false";
+    case Kind::integer: return std::to_string(integer());
+    case Kind::real: return real_to_yaml(real());
+    case Kind::text: return text_to_yaml(text());
     case Kind::list:
-      for (const Value& item : list_) add(item.to_yaml());
+      for (const Value& item : list()) add(item.to_yaml());
       return "[" + items + "]";
     default:
-      for (const Entry& entry : map_) add(text_to_yaml(entry.key) + ": " + entry.value.to_yaml());
+      for (const Entry& entry : map()) add(text_to_yaml(entry.key) + ": " + entry.value.to_yaml());
       return "{" + items + "}";
   }
 }
 
 bool Value::operator==(const Value& other) const {
   if (is_number() && other.is_number()) return real() == other.real();
-  return kind_ == other.kind_ && integer_ == other.integer_ && text_ == other.text_ && list_ == other.list_ &&
-         map_ == other.map_;
+  return data_ == other.data_;
 }
 
 }  // namespace sinoflow

@@ -2,8 +2,10 @@
 
 #include <concepts>
 #include <cstdint>
+#include <stdexcept>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 namespace sinoflow {
@@ -29,10 +31,7 @@ class Value {
   Value();
   Value(bool boolean);
   template <std::integral T>
-  Value(T integer) : Value() {
-    kind_ = Kind::integer;
-    integer_ = static_cast<std::int64_t>(integer);
-  }
+  Value(T integer) : Value(std::in_place, static_cast<std::int64_t>(integer)) {}
   Value(double real);
   Value(const char* text);
   Value(std::string text);
@@ -44,18 +43,18 @@ class Value {
   Value& operator=(Value&& other) noexcept;
   ~Value();
 
-  Kind kind() const { return kind_; }
-  bool is_null() const { return kind_ == Kind::null; }
-  bool is_number() const { return kind_ == Kind::integer || kind_ == Kind::real; }
-  bool is_word(std::string_view word) const { return kind_ == Kind::text && text_ == word; }
+  Kind kind() const { return static_cast<Kind>(data_.index()); }
+  bool is_null() const { return kind() == Kind::null; }
+  bool is_number() const { return kind() == Kind::integer || kind() == Kind::real; }
+  bool is_word(std::string_view word) const { return kind() == Kind::text && text() == word; }
 
   // Each throws std::logic_error for a value of another kind. An integer serves as a real number.
-  bool boolean() const;
-  std::int64_t integer() const;
-  double real() const;
-  const std::string& text() const;
-  const List& list() const;
-  const Map& map() const;
+  bool boolean() const { return as<bool>(); }
+  std::int64_t integer() const { return as<std::int64_t>(); }
+  double real() const { return kind() == Kind::integer ? static_cast<double>(integer()) : as<double>(); }
+  const std::string& text() const { return as<std::string>(); }
+  const List& list() const { return as<List>(); }
+  const Map& map() const { return as<Map>(); }
 
   /// The value under `key`, or null where this is no map or has no such key.
   const Value* find(std::string_view key) const;
@@ -72,14 +71,16 @@ class Value {
   Location where;
 
  private:
-  void expect(Kind kind) const;
+  Value(std::in_place_t tag, std::int64_t integer);
 
-  Kind kind_ = Kind::null;
-  std::int64_t integer_ = 0;
-  double real_ = 0;
-  std::string text_;
-  List list_;
-  Map map_;
+  template <class T>
+  const T& as() const {
+    if (const T* const held = std::get_if<T>(&data_)) return *held;
+    throw std::logic_error(where.prefix() + to_yaml() + " was read as another kind of value");
+  }
+
+  /// In the order of `Kind`.
+  std::variant<std::monostate, bool, std::int64_t, double, std::string, List, Map> data_;
 };
 
 struct Value::Entry {

@@ -25,7 +25,7 @@ struct Excerpt {
   bool repeats = false;
 };
 
-/// A ring that is topped up varies by less.
+/// A storage ring's current in top-up mode varies by less.
 inline constexpr double noticeable_exposure_ratio = 1.01;
 
 /// What is known of the data at one place in a pipeline, without reading any of it.

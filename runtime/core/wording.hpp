@@ -6,13 +6,13 @@
 
 namespace sinoflow {
 
-/// "a, b or c", with `conjunction` as the last joint.
+/// "a, b or c", with `conjunction` before the last item.
 std::string listed(const std::vector<std::string>& items, std::string_view conjunction);
 
 /// "1 block", "2 blocks".
 std::string counted(std::size_t count, std::string_view noun);
 
-/// The candidate that `word` may be a slip for, or nothing.
+/// The candidate that `word` may be a misspelling of, or nothing.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 
 /// "Did you mean 'x'?" where a candidate is near `word`, and otherwise the list of them.

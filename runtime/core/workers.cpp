@@ -13,7 +13,6 @@
 
 #include "runtime/core/bytes.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/core/loop_trace.hpp"
 
 #ifdef SINOFLOW_ANNOTATE_THREADS
 #include <sanitizer/tsan_interface.h>
@@ -52,23 +51,23 @@ void require_threads(std::size_t count) {
 using LoopBody = FunctionRef<void(std::size_t, std::size_t)>;
 
 /// `arena` may be null for a pool of one.
-void deal(tbb::task_arena* arena, std::size_t pool, std::size_t tasks, LoopBody task) {
+void run_tasks(tbb::task_arena* arena, std::size_t pool, std::size_t tasks, LoopBody task) {
   if (pool <= 1) {
     for (std::size_t index = 0; index < tasks; ++index) task(index, 0);
     return;
   }
-  // Tasks are dealt in order and in shrinking runs: neighbours share a cache, and all workers end together.
-  // Taking a run is one addition, which unlike a compare-and-swap never has to be tried again.
+  // Guided scheduling, in order and in shrinking runs: neighbours share a cache, and all workers end
+  // together. Taking a run is one addition, which unlike a compare-and-swap never has to be tried again.
   struct alignas(cache_line) {
     std::atomic<std::size_t> next = 0;
-  } pile;
+  } counter;
   char started = 0;
   char ended = 0;
   const auto work = [&](std::size_t worker) {
     happens_after(&started);
-    for (std::size_t seen = 0; (seen = pile.next.load(std::memory_order_relaxed)) < tasks;) {
+    for (std::size_t seen = 0; (seen = counter.next.load(std::memory_order_relaxed)) < tasks;) {
       const std::size_t run = std::max<std::size_t>(1, (tasks - seen) / (4 * pool));
-      const std::size_t first = pile.next.fetch_add(run, std::memory_order_relaxed);
+      const std::size_t first = counter.next.fetch_add(run, std::memory_order_relaxed);
       for (std::size_t index = first; index < std::min(first + run, tasks); ++index) task(index, worker);
     }
     happens_before(&ended);
@@ -76,27 +75,6 @@ void deal(tbb::task_arena* arena, std::size_t pool, std::size_t tasks, LoopBody 
   happens_before(&started);
   arena->execute([&] { tbb::parallel_for(std::size_t{0}, pool, work, tbb::simple_partitioner()); });
   happens_after(&ended);
-}
-
-void deal_and_trace(tbb::task_arena* arena, std::size_t pool, std::size_t tasks, LoopBody task,
-                    Parallelism& account) {
-  struct alignas(cache_line) Times {
-    double all = 0;
-    double longest = 0;
-  };
-  // The caller's own tasks, and its wait for the others, are no serial time.
-  Parallelism dropped;
-  const LoopTrace pause(&dropped);
-  std::vector<Times> workers(pool);
-  deal(arena, pool, tasks, [&](std::size_t index, std::size_t worker) {
-    const double start = thread_seconds();
-    task(index, worker);
-    const double seconds = thread_seconds() - start;
-    workers[worker] = {workers[worker].all + seconds, std::max(workers[worker].longest, seconds)};
-  });
-  Times loop;
-  for (const Times& times : workers) loop = {loop.all + times.all, std::max(loop.longest, times.longest)};
-  account.add_loop(tasks, loop.all, loop.longest);
 }
 
 }  // namespace
@@ -125,11 +103,7 @@ void Workers::for_each(std::size_t tasks, LoopBody task) {
     if (wants_to_stop_ && wants_to_stop_()) throw Interrupted();
     task(index, worker);
   };
-  if (Parallelism* const account = LoopTrace::current_account()) {
-    deal_and_trace(arena, pool, tasks, unless_stopped, *account);
-  } else {
-    deal(arena, pool, tasks, unless_stopped);
-  }
+  run_tasks(arena, pool, tasks, unless_stopped);
 }
 
 }  // namespace sinoflow

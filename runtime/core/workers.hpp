@@ -11,7 +11,7 @@ namespace sinoflow {
 /// A fixed number of threads for parallel loops, the caller among them. The I/O threads may start loops too.
 class Workers {
  public:
-  /// `wants_to_stop` is asked before each task, and a yes ends the loop with Interrupted.
+  /// `wants_to_stop` is called before each task, and true ends the loop with Interrupted.
   explicit Workers(std::size_t count, std::function<bool()> wants_to_stop = {});
   ~Workers();
 

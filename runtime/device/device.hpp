@@ -1,4 +1,4 @@
-// A GPU as the runtime sees it. runtime/cuda implements this; nothing here needs the CUDA toolkit.
+// A GPU as the runtime sees it. runtime/device/cuda implements this; nothing here needs the CUDA toolkit.
 #pragma once
 
 #include <functional>
@@ -8,10 +8,9 @@
 
 #include "runtime/core/block.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/device/value_counts.hpp"
 
 namespace sinoflow {
-
-struct ValueCounts;
 
 /// A call to the device has failed. The cause may lie in work that was queued earlier.
 class DeviceError : public Error {
@@ -45,7 +44,7 @@ class Stream {
 
   /// Two blocks of the same slices.
   virtual void convert_to_float(const ConstBlock& input, const Block& output) = 0;
-  /// Makes NaN and infinity 0, and adds what it finds to a value_counts on the device.
+  /// Makes NaN and infinity 0, and adds what it finds to `value_counts`, which lies on the device.
   virtual void zero_non_finite(const Block& block, ValueCounts* value_counts) = 0;
 
   virtual std::unique_ptr<Event> record() = 0;

@@ -10,76 +10,76 @@
 namespace sinoflow {
 namespace {
 
-constexpr std::chrono::milliseconds longest_pause_at_meeting(1);
-constexpr std::chrono::milliseconds between_lookouts(50);
-/// Most faults strike all ranks at once, and then none has to call to all the others.
-constexpr double seconds_before_alarm = 0.1;
+constexpr std::chrono::milliseconds longest_poll_pause(1);
+constexpr std::chrono::milliseconds cancel_poll_period(50);
+/// Most failures hit all ranks at once, and then none has to send a message to all the others.
+constexpr double seconds_before_cancel = 0.1;
 
 }  // namespace
 
 Communicator::Communicator(std::unique_ptr<Transport> transport)
-    : greetings_(transport ? transport->size() : 1), transport_(std::move(transport)) {
+    : headers_(transport ? transport->size() : 1), transport_(std::move(transport)) {
   if (!transport_) return;
-  lookout_ = start_ticker(between_lookouts, [this] {
-    if (transport_->hears_alarm()) is_cancelled_ = true;
+  cancel_poller_ = start_ticker(cancel_poll_period, [this] {
+    if (transport_->poll_cancel()) is_cancelled_ = true;
   });
 }
 
-void Communicator::start_meeting(const Greeting& greeting) {
-  own_ = greeting;
-  transport_->start_gathering(std::as_bytes(std::span(&own_, 1)),
-                              std::as_writable_bytes(std::span(greetings_)));
+void Communicator::start_headers(const Header& header) {
+  own_ = header;
+  transport_->start_all_gather(std::as_bytes(std::span(&own_, 1)),
+                               std::as_writable_bytes(std::span(headers_)));
 }
 
-void Communicator::wait_for_gathering() {
-  poll_until(longest_pause_at_meeting, [this] { return transport_->has_gathered(); });
+void Communicator::wait_for_all_gather() {
+  poll_until(longest_poll_pause, [this] { return transport_->test_all_gather(); });
 }
 
-bool Communicator::anyone_has(std::uint64_t is_parting) const {
-  return std::ranges::find(greetings_, is_parting, &Greeting::is_parting) != greetings_.end();
+bool Communicator::any_rank_has(std::uint64_t is_finalizing) const {
+  return std::ranges::find(headers_, is_finalizing, &Header::is_finalizing) != headers_.end();
 }
 
-std::vector<Range> Communicator::all_gather(Range own) {
+std::vector<Range> Communicator::all_gather_ranges(Range own) {
   if (!transport_) return {own};
-  start_meeting({.numbers = own});
-  wait_for_gathering();
-  if (anyone_has(1)) throw Interrupted();
+  start_headers({.numbers = own});
+  wait_for_all_gather();
+  if (any_rank_has(1)) throw Interrupted();
   std::vector<Range> all(size());
-  std::ranges::transform(greetings_, all.begin(), &Greeting::numbers);
+  std::ranges::transform(headers_, all.begin(), &Header::numbers);
   return all;
 }
 
-std::vector<std::string> Communicator::gather_texts(std::string own) {
+std::vector<std::string> Communicator::all_gather_bytes(std::string own) {
   std::size_t longest = 0;
-  for (const Greeting& greeting : greetings_) longest = std::max(longest, greeting.numbers.end);
+  for (const Header& header : headers_) longest = std::max(longest, header.numbers.end);
   own.resize(longest);
   std::string all(longest * size(), '\0');
-  transport_->start_gathering(std::as_bytes(std::span(own)), std::as_writable_bytes(std::span(all)));
-  wait_for_gathering();
+  transport_->start_all_gather(std::as_bytes(std::span(own)), std::as_writable_bytes(std::span(all)));
+  wait_for_all_gather();
   std::vector<std::string> texts(size());
   for (std::size_t rank = 0; rank < size(); ++rank)
-    texts[rank] = all.substr(rank * longest, greetings_[rank].numbers.end);
+    texts[rank] = all.substr(rank * longest, headers_[rank].numbers.end);
   return texts;
 }
 
-std::vector<std::string> Communicator::gather(const std::string& own) {
+std::vector<std::string> Communicator::all_gather(const std::string& own) {
   if (!transport_) return {own};
-  all_gather({0, own.size()});
-  return gather_texts(own);
+  all_gather_ranges({0, own.size()});
+  return all_gather_bytes(own);
 }
 
 std::string Communicator::broadcast(std::string text) {
-  text.resize(all_gather({0, text.size()}).front().end);
+  text.resize(all_gather_ranges({0, text.size()}).front().end);
   if (transport_) transport_->broadcast(std::as_writable_bytes(std::span(text)));
   return text;
 }
 
 std::size_t Communicator::all_reduce_min(std::size_t own) {
-  return std::ranges::min(all_gather({0, own}), {}, &Range::end).end;
+  return std::ranges::min(all_gather_ranges({0, own}), {}, &Range::end).end;
 }
 
 std::size_t Communicator::all_reduce_max(std::size_t own) {
-  return std::ranges::max(all_gather({0, own}), {}, &Range::end).end;
+  return std::ranges::max(all_gather_ranges({0, own}), {}, &Range::end).end;
 }
 
 void Communicator::all_reduce_sum(std::span<std::uint64_t> counts) {
@@ -92,27 +92,27 @@ void Communicator::all_reduce_or(std::span<std::byte> bytes) {
   if (transport_) transport_->all_reduce_or(bytes);
 }
 
-std::optional<std::vector<std::string>> Communicator::part(const std::string& words,
-                                                           std::optional<double> patience,
-                                                           const std::function<bool()>& gives_up) {
-  if (!transport_) return std::vector{words};
+std::optional<std::vector<std::string>> Communicator::finalize(const std::string& result,
+                                                               std::optional<double> timeout,
+                                                               const std::function<bool()>& gives_up) {
+  if (!transport_) return std::vector{result};
   const Stopwatch watch;
-  bool is_known = !patience;
-  // A meeting at which some were still at work has told them. They come to the next.
+  bool has_cancelled = !timeout;
+  // Ranks that were still at work learn of the end from this barrier, and join the next one.
   do {
-    start_meeting({.is_parting = 1, .numbers = {0, words.size()}});
-    bool has_met = false;
-    poll_until(longest_pause_at_meeting, [&] {
-      if (!is_known && !is_cancelled_ && watch.seconds() > seconds_before_alarm) {
-        transport_->raise_alarm();
-        is_known = true;
+    start_headers({.is_finalizing = 1, .numbers = {0, result.size()}});
+    bool is_complete = false;
+    poll_until(longest_poll_pause, [&] {
+      if (!has_cancelled && !is_cancelled_ && watch.seconds() > seconds_before_cancel) {
+        transport_->send_cancel();
+        has_cancelled = true;
       }
-      has_met = transport_->has_gathered();
-      return has_met || (patience && watch.seconds() > *patience) || (gives_up && gives_up());
+      is_complete = transport_->test_all_gather();
+      return is_complete || (timeout && watch.seconds() > *timeout) || (gives_up && gives_up());
     });
-    if (!has_met) return std::nullopt;
-  } while (anyone_has(0));
-  return gather_texts(words);
+    if (!is_complete) return std::nullopt;
+  } while (any_rank_has(0));
+  return all_gather_bytes(result);
 }
 
 }  // namespace sinoflow

@@ -50,7 +50,7 @@ NodeShare share_of_node(Communicator& communicator) {
   std::string own = host_name() + "\n";
   for (const std::size_t core : allowed_cores()) own += std::to_string(core) + " ";
   std::vector<Placement> placements;
-  for (const std::string& text : communicator.gather(own)) {
+  for (const std::string& text : communicator.all_gather(own)) {
     std::istringstream words(text);
     Placement& placement = placements.emplace_back();
     std::getline(words, placement.host);

@@ -6,10 +6,10 @@
 
 namespace sinoflow {
 
-/// Asks `is_over` until it says yes, ever more seldom. MPI's own waits spin, and would take a core from the
-/// workers.
-template <class Question>
-void poll_until(std::chrono::microseconds longest_pause, const Question& is_over) {
+/// Polls `is_over` with growing pauses, until it is true. MPI's own waits spin, and would take a core from
+/// the workers.
+template <class Predicate>
+void poll_until(std::chrono::microseconds longest_pause, const Predicate& is_over) {
   using Clock = std::chrono::steady_clock;
   constexpr std::chrono::microseconds eager_time(100);
   for (const Clock::time_point start = Clock::now(); !is_over();) {

@@ -6,7 +6,7 @@
 namespace sinoflow {
 
 /// The messages that ranks can send each other. `Communicator` is their one user, and keeps the calls of all
-/// ranks in step. One thread at a time calls it, but for the alarm.
+/// ranks in step. One thread at a time calls it, except for the two calls that cancel.
 class Transport {
  public:
   using Outgoing = std::span<const std::byte>;
@@ -18,23 +18,24 @@ class Transport {
   virtual std::size_t size() const = 0;
 
   /// Starts to fill `all` with every rank's `own`, in the order of the ranks.
-  virtual void start_gathering(Outgoing own, Incoming all) = 0;
-  virtual bool has_gathered() = 0;
+  virtual void start_all_gather(Outgoing own, Incoming all) = 0;
+  virtual bool test_all_gather() = 0;
 
-  // These wait, so every rank must be known to be on its way to the same call.
+  // These block, so a barrier must first have shown that every rank will make the same call.
 
   /// From rank 0.
   virtual void broadcast(Incoming bytes) = 0;
   virtual void all_reduce_sum(std::span<std::uint64_t> counts) = 0;
   /// Sets each bit that any rank has set.
   virtual void all_reduce_or(Incoming bytes) = 0;
-  /// Sends pieces to one rank while it takes pieces from another. Both know their number and their sizes.
-  virtual void swap(std::size_t to, std::span<const Outgoing> sent, std::size_t from,
-                    std::span<const Incoming> taken) = 0;
+  /// Sends pieces to one rank while it receives pieces from another. Both know their number and their sizes.
+  virtual void send_receive(std::size_t to, std::span<const Outgoing> sent, std::size_t from,
+                            std::span<const Incoming> received) = 0;
 
-  virtual void raise_alarm() = 0;
-  /// Whether another rank has.
-  virtual bool hears_alarm() = 0;
+  /// To all other ranks, without waiting.
+  virtual void send_cancel() = 0;
+  /// Whether another rank's `send_cancel` has arrived.
+  virtual bool poll_cancel() = 0;
 
   /// Ends the processes of all ranks.
   [[noreturn]] virtual void abort(int status) = 0;

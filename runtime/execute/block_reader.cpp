@@ -5,27 +5,23 @@
 
 namespace sinoflow {
 
-BlockReader::BlockReader(Source& source, const PassPlan& pass, const RunContext& run, Afterwards afterwards) {
-  Device* const device = pass.stages.front().uses_device() ? &run.gpu->device : nullptr;
-  for (std::size_t count = 0; count < pass.reading.depth; ++count) {
-    empty_.push(buffers_.emplace_back(run.budget, "reading ring", reading_block_bytes(pass), device).data());
-  }
-  thread_ = std::jthread([this, &source, &pass, afterwards, &observer = run.observer,
-                          account = run.account_for({TracedPart::Kind::reading})] {
-    const LoopTrace trace(account);
+BlockReader::BlockReader(Source& source, const PassPlan& pass, const RunContext& run,
+                         AfterReading after_reading)
+    : empty_(run, pass.reading.depth, reading_block_bytes(pass), pass.stages.front().uses_device()) {
+  thread_ = std::jthread([this, &source, &pass, after_reading, &observer = run.observer] {
     try {
-      read_all(source, pass, afterwards, observer);
+      read_all(source, pass, after_reading, observer);
       filled_.close();
     } catch (...) {
       failure_ = std::current_exception();
-      filled_.abandon();
+      filled_.cancel();
     }
   });
 }
 
-BlockReader::~BlockReader() { empty_.abandon(); }
+BlockReader::~BlockReader() { empty_.cancel(); }
 
-void BlockReader::read_all(Source& source, const PassPlan& pass, Afterwards afterwards,
+void BlockReader::read_all(Source& source, const PassPlan& pass, AfterReading after_reading,
                            RunObserver& observer) {
   const StagePlan& first_stage = pass.stages.front();
   const Range all = first_stage.slices;
@@ -37,21 +33,21 @@ void BlockReader::read_all(Source& source, const PassPlan& pass, Afterwards afte
     const Stopwatch watch;
     source.read(block);
     // Before the block goes on: the plan counts on the input shrinking ahead of the output's growth.
-    if (afterwards == Afterwards::release) source.release_before(block.slices.end);
+    if (after_reading == AfterReading::release) source.release_before(block.slices.end);
     seconds_ += watch.seconds();
     observer.timed({Timing::Kind::read, block.slices, watch.seconds()});
     filled_.push(block);
   }
 }
 
-Block BlockReader::lend(Range wanted) {
+Block BlockReader::acquire(Range wanted) {
   if (!current_) current_ = filled_.pop();
   if (current_) return current_->part(wanted.overlap(current_->slices));
   if (failure_) std::rethrow_exception(failure_);
   throw std::logic_error("slices were asked for past the end of a pass");
 }
 
-void BlockReader::take_back(const Block& lent) {
+void BlockReader::release(const Block& lent) {
   if (!current_ || lent.slices.end < current_->slices.end) return;
   empty_.push(current_->data);
   current_.reset();

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "runtime/core/streams.hpp"
+#include "runtime/execute/buffer_ring.hpp"
 #include "runtime/execute/channel.hpp"
-#include "runtime/execute/ring_buffer.hpp"
 #include "runtime/execute/run_context.hpp"
 #include "runtime/plan/pass_plan.hpp"
 
@@ -16,25 +16,24 @@ namespace sinoflow {
 class BlockReader {
  public:
   /// What becomes of the source's slices once they are read.
-  enum class Afterwards { keep, release };
+  enum class AfterReading { keep, release };
 
-  BlockReader(Source& source, const PassPlan& pass, const RunContext& run, Afterwards afterwards);
+  BlockReader(Source& source, const PassPlan& pass, const RunContext& run, AfterReading after_reading);
   ~BlockReader();
 
   /// The start of `wanted`, as far as the current block goes. Slices are asked for in order.
   /// Throws what the source threw.
-  Block lend(Range wanted);
-  /// Ends the loan.
-  void take_back(const Block& lent);
+  Block acquire(Range wanted);
+  /// Returns the buffer to the ring once its last slice has been used.
+  void release(const Block& lent);
 
-  /// Spent in the source. It is final once the last slice has been lent.
+  /// Spent in the source. It is final once the last slice has been acquired.
   double seconds() const { return seconds_; }
 
  private:
-  void read_all(Source& source, const PassPlan& pass, Afterwards afterwards, RunObserver& observer);
+  void read_all(Source& source, const PassPlan& pass, AfterReading after_reading, RunObserver& observer);
 
-  std::vector<RingBuffer> buffers_;
-  Channel<std::byte*> empty_;
+  BufferRing empty_;
   Channel<Block> filled_;
   std::optional<Block> current_;
   std::exception_ptr failure_;

@@ -7,14 +7,9 @@ namespace sinoflow {
 
 BlockWriter::BlockWriter(std::function<void(const ConstBlock&)> write, const PassPlan& pass,
                          const RunContext& run)
-    : pass_(pass) {
-  Device* const device = pass.stages.back().uses_device() ? &run.gpu->device : nullptr;
-  for (std::size_t count = 0; count < pass.writing.depth; ++count) {
-    empty_.push(buffers_.emplace_back(run.budget, "writing ring", writing_block_bytes(pass), device).data());
-  }
-  thread_ = std::jthread([this, write = std::move(write), &observer = run.observer,
-                          account = run.account_for({TracedPart::Kind::writing})] {
-    const LoopTrace trace(account);
+    : pass_(pass),
+      empty_(run, pass.writing.depth, writing_block_bytes(pass), pass.stages.back().uses_device()) {
+  thread_ = std::jthread([this, write = std::move(write), &observer = run.observer] {
     try {
       while (const std::optional<Submission> next = filled_.pop()) {
         if (next->arrival) next->arrival->wait();
@@ -26,12 +21,12 @@ BlockWriter::BlockWriter(std::function<void(const ConstBlock&)> write, const Pas
       }
     } catch (...) {
       failure_ = std::current_exception();
-      empty_.abandon();
+      empty_.cancel();
     }
   });
 }
 
-BlockWriter::~BlockWriter() { filled_.abandon(); }
+BlockWriter::~BlockWriter() { filled_.cancel(); }
 
 Block BlockWriter::acquire(Range slices) {
   const std::optional<std::byte*> memory = empty_.pop();

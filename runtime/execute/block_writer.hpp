@@ -5,8 +5,8 @@
 #include <thread>
 #include <vector>
 
+#include "runtime/execute/buffer_ring.hpp"
 #include "runtime/execute/channel.hpp"
-#include "runtime/execute/ring_buffer.hpp"
 #include "runtime/execute/run_context.hpp"
 #include "runtime/plan/pass_plan.hpp"
 
@@ -35,8 +35,7 @@ class BlockWriter {
   };
 
   const PassPlan& pass_;
-  std::vector<RingBuffer> buffers_;
-  Channel<std::byte*> empty_;
+  BufferRing empty_;
   Channel<Submission> filled_;
   std::exception_ptr failure_;
   double seconds_ = 0;

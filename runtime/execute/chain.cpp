@@ -93,7 +93,8 @@ Chain::Chain(const PassPlan& pass, const RunContext& run, const ReferenceImages&
              const WriteOutput& write_output)
     : pass_(pass),
       run_(run),
-      scratch_(run.budget, "scratch", scratch_bytes(pass, run.plan.trace, run.workers.count())) {
+      scratch_(run.budget, scratch_owner(pass, run.plan.trace, run.workers.count()),
+               scratch_bytes(pass, run.plan.trace, run.workers.count())) {
   if (pass.uses_device()) device_ = std::make_unique<DevicePass>(pass, run);
   const StageSetting setting{run, pass.pattern, references, scratch_.bytes(), pass.stages.back().slices};
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
@@ -103,9 +104,9 @@ Chain::Chain(const PassPlan& pass, const RunContext& run, const ReferenceImages&
                      ? make_device_stage(plan, setting, *device_, stage + 1 == pass.stages.size())
                      : make_host_stage(pass, plan, setting, write_output);
     if (plan.reads_device()) {
-      link.device_window = device_->allocate("windows", window_bytes(pass, stage));
+      link.device_window = device_->allocate(owners::blocks, window_bytes(pass, stage));
     } else {
-      link.host_window = Buffer(run.budget, "windows", window_bytes(pass, stage));
+      link.host_window = Buffer(run.budget, owners::blocks, window_bytes(pass, stage));
     }
   }
 }
@@ -159,10 +160,10 @@ void Chain::fill_from(std::size_t stage, const Block& output) {
     } else if (stage > 0) {
       run_stage(stage, pull(stage, slices), output.part(slices));
     } else {
-      const Block lent = reader_->lend(slices);
+      const Block lent = reader_->acquire(slices);
       slices = lent.slices;
       run_stage(stage, lent, output.part(slices));
-      reader_->take_back(lent);
+      reader_->release(lent);
     }
     next = slices.end;
   }
@@ -200,7 +201,7 @@ void Chain::slide(std::size_t stage, const Block& from, const Block& to) {
   transfer_slices(from, to, [&](auto... arguments) { device_->compute().copy(arguments...); });
 }
 
-bool Chain::only_looks(const StagePlan& stage) const {
+bool Chain::is_observer(const StagePlan& stage) const {
   const bool is_device_observer =
       stage.kind == StagePlan::Kind::device && stage.operations.front().kind == LineOperation::Kind::observe;
   return is_device_observer || stage.kind == StagePlan::Kind::output ||
@@ -209,13 +210,13 @@ bool Chain::only_looks(const StagePlan& stage) const {
 
 void Chain::run_stage(std::size_t stage, const Block& input, const Block& output) {
   if (run_.wants_to_stop()) throw Interrupted();
-  if (!only_looks(pass_.stages[stage])) return links_[stage].stage->run(input, output);
+  if (!is_observer(pass_.stages[stage])) return links_[stage].stage->run(input, output);
   const Range own = output.slices.overlap(pass_.stages.back().slices);
   if (!own.empty()) links_[stage].stage->run(output.part(own), output.part(own));
 }
 
 void Chain::finish(std::size_t first) {
-  if (device_) device_->settle_accounts();
+  if (device_) device_->finish_timings();
   for (std::size_t stage = first; stage < links_.size(); ++stage) links_[stage].stage->finish();
 }
 

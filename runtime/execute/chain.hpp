@@ -21,7 +21,7 @@ class Chain {
   Chain(const PassPlan& pass, const RunContext& run, const ReferenceImages& references,
         const WriteOutput& write_output);
 
-  /// Goes to the start of the slices at which the pass is aimed, which `reader` brings.
+  /// Goes to the start of the slices that are selected in the pass, which `reader` supplies.
   void begin(BlockReader& reader);
   /// The same, but the output of `stage` is read from `saved`, and the stages up to there are left out.
   void begin_replay(std::size_t stage, Source& saved);
@@ -49,7 +49,7 @@ class Chain {
   /// The input for `slices` of a stage that has a window.
   Block pull(std::size_t stage, Range slices);
   void slide(std::size_t stage, const Block& from, const Block& to);
-  bool only_looks(const StagePlan& stage) const;
+  bool is_observer(const StagePlan& stage) const;
   void run_stage(std::size_t stage, const Block& input, const Block& output);
 
   const PassPlan& pass_;

@@ -17,11 +17,11 @@ class Channel {
     changed_.notify_one();
   }
 
-  /// Waits for an item. Gives none once the channel is closed and empty, or abandoned.
+  /// Waits for an item. Gives none once the channel is closed and empty, or cancelled.
   std::optional<T> pop() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return state_ != State::open || !items_.empty(); });
-    if (state_ == State::abandoned || items_.empty()) return std::nullopt;
+    if (state_ == State::cancelled || items_.empty()) return std::nullopt;
     std::optional<T> item = std::move(items_.front());
     items_.pop_front();
     return item;
@@ -30,10 +30,10 @@ class Channel {
   /// No more will come, but what is here is still delivered.
   void close() { advance_to(State::closed); }
   /// Nothing more is delivered.
-  void abandon() { advance_to(State::abandoned); }
+  void cancel() { advance_to(State::cancelled); }
 
  private:
-  enum class State { open, closed, abandoned };
+  enum class State { open, closed, cancelled };
 
   void advance_to(State state) {
     const std::lock_guard lock(mutex_);

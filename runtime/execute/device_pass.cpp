@@ -6,30 +6,31 @@ namespace sinoflow {
 
 DevicePass::DevicePass(const PassPlan& pass, const RunContext& run)
     : run_(run),
-      scratch_(allocate("scratch", device_scratch_bytes(pass, run.plan.trace))),
+      scratch_(allocate(owners::scratch, device_scratch_bytes(pass, run.plan.trace))),
       compute_(run.gpu->device.make_stream()),
       uploads_(run.gpu->device.make_stream()),
       downloads_(run.gpu->device.make_stream()) {}
 
-void DevicePass::on_account_of(std::size_t step, Timing::Kind kind, Range slices,
-                               FunctionRef<void()> queue_work) {
-  settle_what_has_ended();
+void DevicePass::queue_timed(std::size_t step, Timing::Kind kind, Range slices,
+                             FunctionRef<void()> queue_work) {
+  record_ended_timings();
   ++run_.gpu->unfinished[step];
   std::unique_ptr<Event> start = compute_->record();
   queue_work();
-  accounts_.push_back({step, kind, slices, std::move(start), compute_->record()});
+  intervals_.push_back({step, kind, slices, std::move(start), compute_->record()});
 }
 
-void DevicePass::settle_accounts() {
+void DevicePass::finish_timings() {
   compute_->finish();
-  settle_what_has_ended();
+  record_ended_timings();
 }
 
-void DevicePass::settle_what_has_ended() {
-  for (; !accounts_.empty() && accounts_.front().end->has_passed(); accounts_.pop_front()) {
-    const Account& account = accounts_.front();
-    run_.spend(account.step, account.slices, account.end->seconds_since(*account.start), account.kind);
-    if (--run_.gpu->unfinished[account.step] == 0) run_.gpu->unfinished.erase(account.step);
+void DevicePass::record_ended_timings() {
+  for (; !intervals_.empty() && intervals_.front().end->has_passed(); intervals_.pop_front()) {
+    const Interval& interval = intervals_.front();
+    run_.add_time(interval.step, interval.slices, interval.end->seconds_since(*interval.start),
+                  interval.kind);
+    if (--run_.gpu->unfinished[interval.step] == 0) run_.gpu->unfinished.erase(interval.step);
   }
 }
 

@@ -21,13 +21,13 @@ class DevicePass {
     return {run_.gpu->device, run_.gpu->budget, std::move(owner), size};
   }
 
-  /// Has `queue_work` add to the compute stream, and puts the device's time for that on the step's record.
-  void on_account_of(std::size_t step, Timing::Kind kind, Range slices, FunctionRef<void()> queue_work);
+  /// `queue_work` adds to the compute stream. The device's time for that is recorded for the step.
+  void queue_timed(std::size_t step, Timing::Kind kind, Range slices, FunctionRef<void()> queue_work);
   /// Waits for the compute stream.
-  void settle_accounts();
+  void finish_timings();
 
  private:
-  struct Account {
+  struct Interval {
     std::size_t step;
     Timing::Kind kind;
     Range slices;
@@ -35,14 +35,14 @@ class DevicePass {
     std::unique_ptr<Event> end;
   };
 
-  void settle_what_has_ended();
+  void record_ended_timings();
 
   RunContext run_;
   DeviceBuffer scratch_;
   std::unique_ptr<Stream> compute_;
   std::unique_ptr<Stream> uploads_;
   std::unique_ptr<Stream> downloads_;
-  std::deque<Account> accounts_;
+  std::deque<Interval> intervals_;
 };
 
 /// Copies the slices of a block by `transfer(to, from, size)`, without their padding.

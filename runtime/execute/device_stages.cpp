@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "runtime/core/stopwatch.hpp"
-#include "runtime/device/counting_method.hpp"
+#include "runtime/method/device_method.hpp"
 #include "runtime/plan/device_model.hpp"
 
 namespace sinoflow {
@@ -24,7 +24,7 @@ void split_at_halo(Range slices, Range own, FunctionRef<void(Range part, bool is
 class Transfer : public Stage {
  public:
   Transfer(const StagePlan& plan, DevicePass& device, Pattern pattern)
-      : device_(device), slot_(device.allocate("blocks", slot_bytes(plan, pattern))) {}
+      : device_(device), slot_(device.allocate(owners::blocks, slot_bytes(plan, pattern))) {}
 
  protected:
   using Move = void (Stream::*)(void*, const void*, Bytes);
@@ -79,8 +79,8 @@ class Convert : public Stage {
   Convert(std::size_t step, DevicePass& device) : step_(step), device_(device) {}
 
   void run(const Block& input, const Block& output) override {
-    device_.on_account_of(step_, Timing::Kind::overhead, output.slices,
-                          [&] { device_.compute().convert_to_float(input, output); });
+    device_.queue_timed(step_, Timing::Kind::overhead, output.slices,
+                        [&] { device_.compute().convert_to_float(input, output); });
   }
 
  private:
@@ -95,13 +95,13 @@ class Clean : public Stage {
         run_(setting.run),
         own_(setting.own),
         device_(device),
-        value_counts_(device.allocate("counters", cleaning_counter_bytes)) {
+        value_counts_(device.allocate(owners::counters, cleaning_counter_bytes)) {
     device.compute().clear(value_counts_.data(), cleaning_counter_bytes);
   }
 
   void run(const Block& /*input*/, const Block& output) override {
     auto* const counted = reinterpret_cast<ValueCounts*>(value_counts_.data());
-    device_.on_account_of(step_, Timing::Kind::overhead, output.slices, [&] {
+    device_.queue_timed(step_, Timing::Kind::overhead, output.slices, [&] {
       split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
         device_.compute().zero_non_finite(output.part(part), is_halo ? counted + 1 : counted);
       });
@@ -113,7 +113,7 @@ class Clean : public Stage {
     ValueCounts value_counts;
     device_.compute().download(&value_counts, value_counts_.data(), sizeof(value_counts));
     device_.compute().finish();
-    review_cleaning(run_, step_, value_counts, values_);
+    check_cleaned_values(run_, step_, value_counts, values_);
   }
 
  private:
@@ -134,9 +134,10 @@ class Compute : public Stage {
         counting_(dynamic_cast<CountingDeviceMethod*>(method_.get())),
         own_(setting.own),
         device_(device),
+        reducer_(setting.run.communicator),
         batch_(batch),
         references_(setting.references.seen_by(traced_)),
-        tables_(device.allocate(resolved_.step().name.method + " tables", method_->footprint(batch).tables)) {
+        tables_(device.allocate(tables_owner(resolved_.step()), method_->footprint(batch).tables)) {
     const Stopwatch watch;
     Arena tables(tables_.bytes());
     DeviceContext starting = context();
@@ -148,12 +149,12 @@ class Compute : public Stage {
   void run(const Block& input, const Block& output) override {
     Block lent = output;
     if (!traced_.changes_data()) lent.data = nullptr;
-    device_.on_account_of(resolved_.index(), Timing::Kind::method, output.slices,
-                          [&] { queue_work(input, lent); });
+    device_.queue_timed(resolved_.index(), Timing::Kind::method, output.slices,
+                        [&] { queue_work(input, lent); });
   }
 
   void finish() override {
-    if (resolved_.has_answered()) return;
+    if (resolved_.is_resumed()) return;
     DeviceContext finishing = context();
     on_behalf_of(resolved_.step(), [&] { method_->finish(finishing); });
   }
@@ -172,7 +173,7 @@ class Compute : public Stage {
   }
 
   DeviceContext context() {
-    return {device_.compute(), Arena(device_.scratch()), batch_, references_, resolved_};
+    return {device_.compute(), Arena(device_.scratch()), batch_, references_, resolved_, reducer_};
   }
 
   const TracedStep& traced_;
@@ -182,6 +183,7 @@ class Compute : public Stage {
   CountingDeviceMethod* counting_;
   const Range& own_;
   DevicePass& device_;
+  Reducer& reducer_;
   std::size_t batch_;
   References references_;
   DeviceBuffer tables_;

@@ -3,7 +3,7 @@
 #include <cstddef>
 
 #include "runtime/core/geometry.hpp"
-#include "runtime/core/value_counts.hpp"
+#include "runtime/device/value_counts.hpp"
 
 namespace sinoflow {
 

@@ -23,7 +23,7 @@ LineStage::LineStage(const StagePlan& plan, const StageSetting& setting)
       run_(setting.run),
       scratch_(setting.scratch),
       own_(setting.own),
-      tallies_(setting.run.workers.count() * plan.operations.size()) {
+      totals_(setting.run.workers.count() * plan.operations.size()) {
   for (const LineOperation& planned : plan.operations) {
     Operation& operation = operations_.emplace_back(Operation{planned});
     if (!planned.is_method()) continue;
@@ -33,15 +33,9 @@ LineStage::LineStage(const StagePlan& plan, const StageSetting& setting)
   const auto last = std::find_if(operations_.rbegin(), operations_.rend(),
                                  [](const Operation& operation) { return operation.plan.writes_line(); });
   if (last != operations_.rend()) last->writes_output = true;
-
-  if (plan.operations.empty()) return;
-  const auto method = std::ranges::find_if(plan.operations, &LineOperation::is_method);
-  const LineOperation& first = method == plan.operations.end() ? plan.operations.front() : *method;
-  account_ = run_.account_for({TracedPart::Kind::lines, first.step});
 }
 
 void LineStage::run(const Block& input, const Block& output) {
-  const LoopTrace trace(account_);
   const Stopwatch watch;
   const Range all{0, output.slices.size() * output.lines};
   const std::size_t lines_per_task = divide_up(values_per_task, output.columns);
@@ -62,7 +56,7 @@ void LineStage::run(const Block& input, const Block& output) {
     }
   });
   values_ += output.slices.overlap(own_).size() * output.lines * output.columns;
-  share_out(output.slices, watch.seconds());
+  record_times(output.slices, watch.seconds());
 }
 
 void LineStage::run_line(std::byte* input, std::byte* output, Line line, bool is_timed) {
@@ -85,27 +79,27 @@ void LineStage::run_line(std::byte* input, std::byte* output, Line line, bool is
       convert_to_float(line.input, operation.plan.input, static_cast<float*>(line.output), line.columns);
     } else if (operation.plan.kind == Kind::clean) {
       const ValueCounts found = zero_non_finite(reinterpret_cast<float*>(current), line.columns);
-      if (!line.is_halo) tally(line.worker, index).value_counts.merge(found);
+      if (!line.is_halo) totals_of(line.worker, index).value_counts.merge(found);
     } else if (operation.plan.kind == Kind::transform || !line.is_halo) {
       operation.method->run(line);
     }
-    if (watch) tally(line.worker, index).sampled_seconds += watch->lap();
+    if (watch) totals_of(line.worker, index).sampled_seconds += watch->lap();
   }
   if (current != output) std::memcpy(output, current, plan_.output.line_bytes());
 }
 
 // Reading the clock for every line would cost more than short lines do, so a sample decides the shares.
-void LineStage::share_out(Range slices, double seconds) {
+void LineStage::record_times(Range slices, double seconds) {
   std::map<std::size_t, double> by_step;
   double total = 0;
-  for (std::size_t index = 0; index < tallies_.size(); ++index) {
-    total += tallies_[index].sampled_seconds;
+  for (std::size_t index = 0; index < totals_.size(); ++index) {
+    total += totals_[index].sampled_seconds;
     by_step[operations_[index % operations_.size()].plan.step] +=
-        std::exchange(tallies_[index].sampled_seconds, 0);
+        std::exchange(totals_[index].sampled_seconds, 0);
   }
   for (const auto& [step, sampled] : by_step) {
-    run_.spend(step, slices, total > 0 ? seconds * sampled / total : 0,
-               plan_.does(step) ? Timing::Kind::method : Timing::Kind::overhead);
+    run_.add_time(step, slices, total > 0 ? seconds * sampled / total : 0,
+                  plan_.does(step) ? Timing::Kind::method : Timing::Kind::overhead);
   }
 }
 
@@ -115,8 +109,8 @@ void LineStage::finish() {
     if (operations_[index].plan.kind != Kind::clean) continue;
     ValueCounts value_counts;
     for (std::size_t worker = 0; worker < run_.workers.count(); ++worker)
-      value_counts.merge(tally(worker, index).value_counts);
-    review_cleaning(run_, operations_[index].plan.step, value_counts, values_);
+      value_counts.merge(totals_of(worker, index).value_counts);
+    check_cleaned_values(run_, operations_[index].plan.step, value_counts, values_);
   }
 }
 

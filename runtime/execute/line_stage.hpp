@@ -25,15 +25,15 @@ class LineStage : public Stage {
   };
 
   /// What one worker has seen of one operation.
-  struct alignas(cache_line) Tally {
+  struct alignas(cache_line) WorkerTotals {
     double sampled_seconds = 0;
     ValueCounts value_counts;
   };
 
   void run_line(std::byte* input, std::byte* output, Line line, bool is_timed);
-  void share_out(Range slices, double seconds);
-  Tally& tally(std::size_t worker, std::size_t operation) {
-    return tallies_[worker * operations_.size() + operation];
+  void record_times(Range slices, double seconds);
+  WorkerTotals& totals_of(std::size_t worker, std::size_t operation) {
+    return totals_[worker * operations_.size() + operation];
   }
 
   const StagePlan& plan_;
@@ -41,10 +41,8 @@ class LineStage : public Stage {
   std::span<std::byte> scratch_;
   const Range& own_;
   std::vector<Operation> operations_;
-  std::vector<Tally> tallies_;
+  std::vector<WorkerTotals> totals_;
   std::size_t values_ = 0;
-  /// A stage that only copies has none, and counts as the runner's work.
-  Parallelism* account_ = nullptr;
 };
 
 }  // namespace sinoflow

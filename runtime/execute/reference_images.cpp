@@ -18,8 +18,8 @@ void pass_images(const RunContext& run, std::size_t step, const Buffer& images,
       take(index, at(images.data() + index * image.bytes()));
     return;
   }
-  const Buffer filtered(run.budget, "scratch", image.bytes());
-  const Buffer scratch(run.budget, "scratch",
+  const Buffer filtered(run.budget, owners::scratch, image.bytes());
+  const Buffer scratch(run.budget, owners::scratch,
                        reference_filter_footprint(run.plan, step).scratch(run.workers.count()));
   LiveMethod method(run, step, image, 1, scratch.bytes(), {});
   for (std::size_t index = 0; index < count; ++index) {
@@ -39,7 +39,7 @@ void filter_images(const RunContext& run, Range steps, const Buffer& images) {
 
 Buffer make_reference_set(const RunContext& run, const Scan& scan, const ReferenceSet& set) {
   const Plan& plan = run.plan;
-  Buffer images(run.budget, references_owner, reference_bytes(plan, set, 0));
+  Buffer images(run.budget, owners::references, reference_bytes(plan, set, 0));
   const std::span<float> pixels = images.as<float>();
   scan.average_references(plan.trace[set.user].needs.averaging, pixels.first(pixels.size() / set.images),
                           pixels.subspan(pixels.size() / set.images), run.budget, run.workers);
@@ -47,7 +47,7 @@ Buffer make_reference_set(const RunContext& run, const Scan& scan, const Referen
   filter_images(run, {0, std::min(set.user, swept.begin)}, images);
   if (set.user < swept.end) return images;
 
-  Buffer kept(run.budget, references_owner, reference_bytes(plan, set, set.user));
+  Buffer kept(run.budget, owners::references, reference_bytes(plan, set, set.user));
   for (std::size_t step = swept.begin; step < swept.end; ++step) {
     pass_images(run, step, images, [&](std::size_t index, const Block& image) {
       std::copy_n(image.line(0, plan.trace[step].kept_row), image.line_bytes(),

@@ -12,15 +12,16 @@ namespace {
 Bytes room_for_replay(const Plan& plan) { return round_down(plan.spare / 2, page_size()); }
 
 /// Decides for each slab of a pass whether it is skipped, replayed or computed.
-class PassSurvey {
+class SlabSelector {
  public:
-  PassSurvey(const Plan& plan, std::size_t section, const ResumedWork& resumed, bool fills_store)
+  SlabSelector(const Plan& plan, std::size_t section, const ResumedWork& resumed, bool fills_store)
       : plan_(plan), pass_(plan.sections[section].pass.value()), resumed_(resumed) {
     // A last section that writes nothing is there for its warnings.
-    wants_all_ = fills_store || (section + 1 == plan.sections.size() && pass_.all_outputs().empty());
+    needs_all_slices_ = fills_store || (section + 1 == plan.sections.size() && pass_.all_outputs().empty());
     for (std::size_t stage = 0; stage < pass_.stages.size(); ++stage) {
       const StagePlan& current = pass_.stages[stage];
-      if (has_open_question(current, plan.sections[section].steps)) wants_all_ = sees_all_so_far_ = true;
+      if (has_pending_observer(current, plan.sections[section].steps))
+        needs_all_slices_ = needs_all_input_ = true;
       if (current.kind == StagePlan::Kind::output) add_output(current.written, stage);
     }
     for (const Output& output : pass_.outputs) add_output(output, std::nullopt);
@@ -33,7 +34,7 @@ class PassSurvey {
     std::vector<SliceRun> slice_runs;
     for (std::size_t first = share.begin; first < share.end; first += pass_.slab()) {
       const Range slab = share.piece(first, pass_.slab());
-      if (!wants_all_ && all_hold(held_.size(), slab)) continue;
+      if (!needs_all_slices_ && all_hold(held_.size(), slab)) continue;
       const bool is_replayed = replayed_ != nullptr && all_hold(outputs_before_replay_, slab) &&
                                replayed_->contains(pass_.made_for(slab, replay_stage_));
       if (!slice_runs.empty() && slice_runs.back().slices.end == first &&
@@ -47,8 +48,8 @@ class PassSurvey {
   }
 
  private:
-  /// An observer that has not given its answer must see the whole volume.
-  bool has_open_question(const StagePlan& stage, Range steps) const {
+  /// An observer whose side outputs are not known yet must see the whole volume.
+  bool has_pending_observer(const StagePlan& stage, Range steps) const {
     for (std::size_t index = steps.begin; index < steps.end; ++index) {
       if (stage.does(index) && plan_.trace[index].gives_answer() && !resumed_.side_outputs.contains(index))
         return true;
@@ -58,7 +59,7 @@ class PassSurvey {
 
   void add_output(const Output& output, std::optional<std::size_t> stage) {
     const ResumedWork::Result& result = resumed_.of(output.name(plan_.trace));
-    if (stage && output.kind == Output::Kind::saved && !sees_all_so_far_ && !result.slices.runs().empty() &&
+    if (stage && output.kind == Output::Kind::saved && !needs_all_input_ && !result.slices.runs().empty() &&
         result.reading_bytes <= room_for_replay(plan_)) {
       replayed_ = &result.slices;
       replay_stage_ = *stage;
@@ -75,8 +76,8 @@ class PassSurvey {
   const Plan& plan_;
   const PassPlan& pass_;
   const ResumedWork& resumed_;
-  bool wants_all_ = false;
-  bool sees_all_so_far_ = false;
+  bool needs_all_slices_ = false;
+  bool needs_all_input_ = false;
   /// For each output, in the order of the pass.
   std::vector<const SliceSet*> held_;
   const SliceSet* replayed_ = nullptr;
@@ -85,12 +86,12 @@ class PassSurvey {
 };
 
 /// Returns the slices that all ranks together have to compute.
-std::size_t set_slice_runs(SectionWork& work, const SectionPlan& section, const PassSurvey& survey,
+std::size_t set_slice_runs(SectionWork& work, const SectionPlan& section, const SlabSelector& selector,
                            std::size_t rank) {
   std::size_t computed = 0;
   work.slices = 0;
   for (std::size_t share = 0; share < section.shares.size(); ++share) {
-    std::vector<SliceRun> slice_runs = survey.slice_runs_in(section.shares[share].slices);
+    std::vector<SliceRun> slice_runs = selector.slice_runs_in(section.shares[share].slices);
     for (const SliceRun& slice_run : slice_runs) {
       work.slices += slice_run.slices.size();
       if (!slice_run.is_replayed) computed += slice_run.slices.size();
@@ -103,25 +104,25 @@ std::size_t set_slice_runs(SectionWork& work, const SectionPlan& section, const 
 void add_pass(SectionWork& work, const Plan& plan, std::size_t index, const ResumedWork& resumed,
               std::size_t rank) {
   const SectionPlan& section = plan.sections[index];
-  PassSurvey survey(plan, index, resumed, work.fills_store);
-  std::size_t computed = set_slice_runs(work, section, survey, rank);
+  SlabSelector selector(plan, index, resumed, work.fills_store);
+  std::size_t computed = set_slice_runs(work, section, selector, rank);
   work.reads_input = work.reads_input || computed > 0;
   // The plan counts on one store shrinking as the other grows, which it does not during a replay.
   const bool follows_store = index > 0 && plan.sections[index - 1].store;
   if (computed < work.slices && work.fills_store && follows_store && work.reads_input) {
-    survey.forbid_replay();
-    computed = set_slice_runs(work, section, survey, rank);
+    selector.forbid_replay();
+    computed = set_slice_runs(work, section, selector, rank);
   }
-  work.replay_stage = survey.replay_stage();
-  work.spared = section.shares.back().slices.end - computed;
+  work.replay_stage = selector.replay_stage();
+  work.resumed_slices = section.shares.back().slices.end - computed;
 }
 
 void add_probes(SectionWork& work, const SectionPlan& section, const ResumedWork& resumed) {
   for (std::size_t probe = 0; probe < section.probes.size(); ++probe) {
-    const auto answers = [&](const auto& known) {
+    const auto is_its_observer = [&](const auto& known) {
       return section.probes[probe].stages.back().does(known.first);
     };
-    if (section.is_sweep ? work.fills_store : std::ranges::none_of(resumed.side_outputs, answers))
+    if (section.is_sweep ? work.fills_store : std::ranges::none_of(resumed.side_outputs, is_its_observer))
       work.probes.push_back(probe);
   }
   work.reads_input = !work.probes.empty();

@@ -15,17 +15,17 @@ struct SliceRun {
   bool is_replayed = false;
 };
 
-/// What is left to do of a section. All but the slice_runs are the same on all ranks.
+/// What is left to do of a section. All but `slice_runs` are the same on all ranks.
 struct SectionWork {
   /// Indices into the section's probes.
   std::vector<std::size_t> probes;
   /// Of this rank, ascending.
   std::vector<SliceRun> slice_runs;
-  /// The stage that writes the saved result from which slice_runs are replayed.
+  /// The stage that writes the saved result from which slices are replayed.
   std::size_t replay_stage = 0;
   /// Over all ranks: the slices that the pass makes, and those that it does not have to compute.
   std::size_t slices = 0;
-  std::size_t spared = 0;
+  std::size_t resumed_slices = 0;
   bool fills_store = false;
   /// It needs the scan, or the output of the section before.
   bool reads_input = false;
@@ -38,7 +38,7 @@ struct SectionWork {
 /// Whether every rank finds the slices that it wants among the old stores that a section has filled.
 using OldStoreTest = FunctionRef<bool(std::size_t section, const SliceSet& wanted)>;
 
-/// The least work that completes a run. Without an resumed, all of it.
+/// The least work that completes a run. That is all of it where nothing is resumed.
 std::vector<SectionWork> remaining_work(const Plan& plan, const ResumedWork& resumed, std::size_t rank,
                                         OldStoreTest has_old_store);
 

@@ -26,9 +26,9 @@ void check_planned_shape(const Shape& shape, const TracedStep& traced, const Sid
 }  // namespace
 
 ResolvedStep::ResolvedStep(const RunContext& run, std::size_t index, const Volume& input)
-    : StepOutlet(run, index),
+    : StepReporter(run, index),
       method_(instantiate(step(), &run.record.side_outputs)),
-      has_answered_(run.plan.trace[index].gives_answer() && !run.record.side_outputs[index].empty()) {
+      is_resumed_(run.plan.trace[index].gives_answer() && !run.record.side_outputs[index].empty()) {
   on_behalf_of(step(), [&] {
     const Needs needs = method_->plan(input);
     const TracedStep& traced = run.plan.trace[index];
@@ -36,24 +36,18 @@ ResolvedStep::ResolvedStep(const RunContext& run, std::size_t index, const Volum
     if (traced.changes_data() && input.shape == traced.input.shape)
       check_planned_shape(needs.output.shape, traced, run.record.side_outputs);
     for (const std::string& warning : needs.warnings) warn(warning);
-    // The plan has judged those that it knew of. A side output can bring another.
+    // The planner has checked the objections that it knew of. A side output can bring another.
     if (needs.objection && !traced.needs.objection) throw Error(*needs.objection);
   });
 }
 
-void StepOutlet::warn(const std::string& message) { run_.observer.warn(step().name.method + ": " + message); }
-
-void StepOutlet::publish(const std::string& side_output, const Value& value) {
-  run_.record.side_outputs[index_][side_output] = value;
-  run_.observer.published(step(), side_output, value);
+void StepReporter::warn(const std::string& message) {
+  run_.observer.warn(step().name.method + ": " + message);
 }
 
-void StepOutlet::visit_other_shares(std::span<const std::byte> own, FunctionRef<void(const void*)> visit) {
-  const std::vector<std::string> all =
-      run_.communicator.gather({reinterpret_cast<const char*>(own.data()), own.size()});
-  for (std::size_t rank = 0; rank < all.size(); ++rank) {
-    if (rank != run_.communicator.rank()) visit(all[rank].data());
-  }
+void StepReporter::publish(const std::string& side_output, const Value& value) {
+  run_.record.side_outputs[index_][side_output] = value;
+  run_.observer.published(step(), side_output, value);
 }
 
 }  // namespace sinoflow

@@ -28,13 +28,9 @@ struct RunContext {
 
   bool wants_to_stop() const { return observer.wants_to_stop() || communicator.is_cancelled(); }
 
-  /// For a part of the section that is running.
-  Parallelism* account_for(const TracedPart& part) const {
-    return observer.account_for(record.sections.size(), part);
-  }
-
   /// Puts a batch's time on the step's record.
-  void spend(std::size_t step, Range slices, double seconds, Timing::Kind kind = Timing::Kind::method) const {
+  void add_time(std::size_t step, Range slices, double seconds,
+                Timing::Kind kind = Timing::Kind::method) const {
     record.step_seconds[step] += seconds;
     observer.timed({kind, slices, seconds, step});
   }

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/core/loop_trace.hpp"
+#include "runtime/core/budget.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow {
@@ -16,6 +16,8 @@ struct SectionRecord {
   double reading_seconds = 0;
   double writing_seconds = 0;
   Bytes peak_leased = 0;
+  /// Without the preparation of the darks and flats, which the first `peak_leased` includes.
+  BytesByOwner owner_peaks;
   Bytes peak_leased_on_device = 0;
   Bytes spilled = 0;
 };
@@ -46,19 +48,7 @@ struct Timing {
   std::size_t step = 0;
 };
 
-/// A part of a section whose use of the threads can be traced.
-struct TracedPart {
-  /// `lines` is a stage of fused line operations, and `runner` the rest of the compute thread.
-  enum class Kind : std::uint8_t { method, lines, runner, reading, writing };
-
-  Kind kind;
-  /// Of a method, or of the first method of the lines.
-  std::size_t step = 0;
-
-  auto operator<=>(const TracedPart&) const = default;
-};
-
-/// Hears of a run as it goes, always on the thread that started it.
+/// Receives the events of a run, always on the thread that started it.
 class RunObserver {
  public:
   virtual ~RunObserver() = default;
@@ -66,7 +56,7 @@ class RunObserver {
   virtual void section_started(std::size_t /*section*/) {}
   /// In its place, where an earlier attempt has left nothing to compute.
   virtual void section_skipped(std::size_t /*section*/) {}
-  /// That of all ranks, going by this one's.
+  /// Of all ranks together, estimated from this rank's share.
   virtual void progress(std::size_t /*slices_done*/, std::size_t /*slices*/) {}
   virtual void section_ended(std::size_t /*section*/, const SectionRecord& /*record*/) {}
   virtual void published(const Step& /*step*/, const std::string& /*side_output*/, const Value& /*value*/) {}
@@ -77,10 +67,7 @@ class RunObserver {
   /// Unlike the others, this comes on the I/O threads too.
   virtual void timed(const Timing& /*timing*/) {}
 
-  /// Where the trace of a part goes, or null for none. The account stays in place until the run ends.
-  virtual Parallelism* account_for(std::size_t /*section*/, const TracedPart& /*part*/) { return nullptr; }
-
-  /// Asked between tasks, on any thread. A yes ends the run with Interrupted.
+  /// Called between tasks, on any thread. True ends the run with Interrupted.
   virtual bool wants_to_stop() const { return false; }
 };
 

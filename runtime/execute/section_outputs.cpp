@@ -39,17 +39,17 @@ Product product_of(const RunContext& run, const SectionPlan& section, const Outp
   return make_product(run, section, output, run.plan.trace[output.step].output(), nullptr);
 }
 
-SectionOutputs::SectionOutputs(const RunContext& run, const SectionPlan& section, Storage& storage,
+SectionOutputs::SectionOutputs(const RunContext& run, const SectionPlan& section, ResultStorage& results,
                                const ResumedWork& resumed)
-    : run_(run), storage_(storage), resumed_(resumed) {
+    : run_(run), results_(results), resumed_(resumed) {
   for (const Output& output : section.pass.value().all_outputs()) {
     if (resumed.of(output.name(run.plan.trace)).is_published) continue;
     const Volume volume = resolved_output(run, output.step);
     const Open& open = open_[output] = {make_product(run, section, output, volume, &run.record.side_outputs)};
-    if (run.communicator.is_root()) storage.create(open.product);
+    if (run.communicator.is_root()) results.create(open.product);
   }
   run.communicator.barrier();
-  for (auto& [output, open] : open_) open.sink = storage.open(open.product, run.budget, run.workers);
+  for (auto& [output, open] : open_) open.sink = results.open(open.product, run.budget, run.workers);
 }
 
 void SectionOutputs::write(const Output& output, const ConstBlock& block) {
@@ -60,7 +60,7 @@ void SectionOutputs::write(const Output& output, const ConstBlock& block) {
   for (const Range slices : resumed_.of(open.product.name).slices.gaps_in(block.slices))
     open.sink->write(block.part(slices));
   // An exporter does nothing else, so no other thread adds to its time.
-  if (open.product.exporter) run_.spend(output.step, block.slices, watch.seconds());
+  if (open.product.exporter) run_.add_time(output.step, block.slices, watch.seconds());
 }
 
 void SectionOutputs::publish() {
@@ -70,7 +70,7 @@ void SectionOutputs::publish() {
   }
   run_.communicator.barrier();
   for (const auto& [output, open] : open_) {
-    if (run_.communicator.is_root()) storage_.publish(open.product, run_.budget);
+    if (run_.communicator.is_root()) results_.publish(open.product, run_.budget);
   }
   run_.communicator.barrier();
 }

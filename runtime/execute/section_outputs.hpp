@@ -15,7 +15,7 @@ Product product_of(const RunContext& run, const SectionPlan& section, const Outp
 class SectionOutputs {
  public:
   /// Opens those that an earlier attempt has not published.
-  SectionOutputs(const RunContext& run, const SectionPlan& section, Storage& storage,
+  SectionOutputs(const RunContext& run, const SectionPlan& section, ResultStorage& results,
                  const ResumedWork& resumed);
 
   /// Leaves out the slices that the output has already. One thread at a time writes each.
@@ -29,7 +29,7 @@ class SectionOutputs {
   };
 
   RunContext run_;
-  Storage& storage_;
+  ResultStorage& results_;
   const ResumedWork& resumed_;
   std::map<Output, Open> open_;
 };

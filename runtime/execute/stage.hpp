@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "runtime/core/value_counts.hpp"
+#include "runtime/device/value_counts.hpp"
 #include "runtime/execute/reference_images.hpp"
 
 namespace sinoflow {
@@ -34,8 +34,9 @@ struct StageSetting {
   }
 };
 
-/// Warns of what is amiss with what a step has made, of which this rank has seen `values`, and throws Error
+/// Warns of NaN and zeros in a step's output, of which this rank has seen `values`, and throws Error
 /// if it is mostly NaN. All ranks call it.
-void review_cleaning(const RunContext& run, std::size_t step, ValueCounts value_counts, std::size_t values);
+void check_cleaned_values(const RunContext& run, std::size_t step, ValueCounts value_counts,
+                          std::size_t values);
 
 }  // namespace sinoflow

@@ -33,30 +33,43 @@ struct StoreUse {
   std::size_t reach = 0;
 };
 
-/// Makes the places that a run writes to, and keeps what a later attempt could go on from.
-class Storage {
+/// Makes the stores that hold a volume between two sections.
+class ScratchStorage {
  public:
-  virtual ~Storage() = default;
+  virtual ~ScratchStorage() = default;
 
   /// It leases no more than the layout says.
   virtual std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) = 0;
+};
 
-  // A product's life. One rank creates and publishes it, and in between each rank opens it. A saved result
-  // leases no more than `Resources::saving_bytes` says.
+/// Where a run's results go. One rank creates and publishes each, and in between all ranks open it. A saved
+/// result leases no more than `Resources::saving_bytes` says.
+class ResultStorage {
+ public:
+  virtual ~ResultStorage() = default;
 
-  /// It keeps the slices that are inherited.
+  /// It keeps the slices that are resumed.
   virtual void create(const Product& product) = 0;
   virtual std::unique_ptr<Sink> open(const Product& product, MemoryBudget& budget, Workers& workers) = 0;
   virtual void publish(const Product& product, MemoryBudget& budget) = 0;
-  /// The inherited slices of a saved result that is not published.
+  /// The resumed slices of a saved result that is not published.
   virtual std::unique_ptr<Source> read_draft(const Product& product, MemoryBudget& budget) = 0;
   /// A saved result that is.
   virtual std::unique_ptr<Source> read(const Product& product, MemoryBudget& budget) = 0;
+};
 
-  // For resuming. By default nothing is inherited, and nothing kept.
+/// Records what a later attempt could resume from. The defaults resume nothing and record nothing.
+class CheckpointStorage {
+ public:
+  virtual ~CheckpointStorage() = default;
+
+  static CheckpointStorage& none() {
+    static CheckpointStorage stateless;
+    return stateless;
+  }
 
   /// What is still intact of these products. All ranks call it once, before all else.
-  virtual ResumedWork inherit(const std::vector<Product>& /*products*/, MemoryBudget& /*budget*/) {
+  virtual ResumedWork resume(const std::vector<Product>& /*products*/, MemoryBudget& /*budget*/) {
     return {};
   }
   /// A source of those slices from the old stores that hold the input of `step`; or null.
@@ -66,11 +79,18 @@ class Storage {
                                                  MemoryBudget& /*budget*/) {
     return nullptr;
   }
-  virtual void remember(const SideOutputs& /*side_outputs*/) {}
+  virtual void record_side_outputs(const SideOutputs& /*side_outputs*/) {}
   /// The store that was made last is full.
   virtual void keep_store(const StoreUse& /*use*/) {}
   /// No rank will read the input of `step` again.
   virtual void forget_stores(std::size_t /*step*/) {}
+};
+
+/// The three that a run uses, borrowed.
+struct RunStorage {
+  ScratchStorage& scratch;
+  ResultStorage& results;
+  CheckpointStorage& checkpoints = CheckpointStorage::none();
 };
 
 }  // namespace sinoflow

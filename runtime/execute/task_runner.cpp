@@ -6,7 +6,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/execute/block_writer.hpp"
 #include "runtime/execute/chain.hpp"
-#include "runtime/execute/exchange.hpp"
+#include "runtime/execute/distributed_store.hpp"
 #include "runtime/execute/scan_repair.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/shares.hpp"
@@ -26,7 +26,7 @@ StoreUse use_of_store(const SectionPlan& reader, const Trace& trace) {
 
 }  // namespace
 
-TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, MemoryBudget& budget,
+TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, RunStorage storage, MemoryBudget& budget,
                        RunObserver& observer, RunRecord& record, DeviceSide* gpu, Communicator* communicator)
     : scan_(scan),
       storage_(storage),
@@ -38,23 +38,22 @@ TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, Mem
 }
 
 void TaskRunner::run() {
-  BlockObserver nobody;
-  run(nobody);
+  BlockObserver none;
+  run(none);
 }
 
 void TaskRunner::run(BlockObserver& block_observer) {
   Stopwatch watch;
-  const LoopTrace opening(run_.account_for({TracedPart::Kind::runner}));
-  take_stock();
+  find_remaining_work();
   ReferenceImages references(run_, scan_,
                              std::ranges::find_if(work_, &SectionWork::runs_methods) - work_.begin());
   for (std::size_t index = 0; index < run_.plan.sections.size(); ++index) {
-    const LoopTrace trace(run_.account_for({TracedPart::Kind::runner}));
     SectionRecord record;
+    run_.budget.take_owner_peaks();
     try {
       run_section(index, references, block_observer, record);
     } catch (const DeviceError& error) {
-      throw Error(suspects(run_.plan.sections[index]) + ": " + error.what());
+      throw Error(methods_in_flight(run_.plan.sections[index]) + ": " + error.what());
     }
     if (has_repaired_scan_.exchange(false))
       run_.observer.warn("the scan holds NaN or infinity; such values are interpolated along their rows");
@@ -63,35 +62,37 @@ void TaskRunner::run(BlockObserver& block_observer) {
     hand_off(index);
     record.seconds = watch.lap();
     record.peak_leased = run_.budget.take_peak();
+    record.owner_peaks = run_.budget.take_owner_peaks();
     if (run_.gpu != nullptr) record.peak_leased_on_device = run_.gpu->budget.take_peak();
     run_.record.sections.push_back(record);
     if (work_[index].runs_methods()) run_.observer.section_ended(index, record);
   }
-  block_observer.finish(run_, storage_, resumed_);
+  block_observer.finish(run_, storage_.results, resumed_);
 }
 
-void TaskRunner::take_stock() {
+void TaskRunner::find_remaining_work() {
   const std::vector<SectionPlan>& sections = run_.plan.sections;
   std::vector<Product> products;
   for (const SectionPlan& section : sections) {
     for (const Output& output : section.outputs()) products.push_back(product_of(run_, section, output));
   }
-  resumed_ = storage_.inherit(products, run_.budget);
+  resumed_ = storage_.checkpoints.resume(products, run_.budget);
   for (const auto& [step, known] : resumed_.side_outputs) {
-    for (const auto& [name, value] : known) StepOutlet(run_, step).publish(name, value);
+    for (const auto& [name, value] : known) StepReporter(run_, step).publish(name, value);
   }
   work_ = remaining_work(
       run_.plan, resumed_, run_.communicator.rank(), [&](std::size_t filler, const SliceSet& wanted) {
         const SectionPlan& reader = sections[filler + 1];
-        std::unique_ptr<Source> found = storage_.find_old_store(
+        std::unique_ptr<Source> found = storage_.checkpoints.find_old_store(
             reader.steps.begin, reader.pattern, wanted, room_for_old_store(run_.plan, filler), run_.budget);
         if (!run_.communicator.all_reduce_and(found != nullptr)) return false;
         old_stores_[filler + 1] = std::move(found);
         return true;
       });
   for (std::size_t index = 0; index < sections.size(); ++index) {
-    run_.record.resumed_slices += work_[index].spared;
-    if (index > 0 && !work_[index].reads_old_store) storage_.forget_stores(sections[index].steps.begin);
+    run_.record.resumed_slices += work_[index].resumed_slices;
+    if (index > 0 && !work_[index].reads_old_store)
+      storage_.checkpoints.forget_stores(sections[index].steps.begin);
   }
 }
 
@@ -112,12 +113,12 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
     return run_sweep(section, references, record);
   }
   for (const std::size_t probe : work.probes) run_probe(section, section.probes[probe], references);
-  storage_.remember(run_.record.side_outputs);
+  storage_.checkpoints.record_side_outputs(run_.record.side_outputs);
   if (!section.pass) return;
   if (work.fills_store) open_store(index);
-  SectionOutputs outputs(run_, section, storage_, resumed_);
+  SectionOutputs outputs(run_, section, storage_.results, resumed_);
   if (work.slices > 0) run_pass(index, references, outputs, block_observer, record);
-  storage_.remember(run_.record.side_outputs);
+  storage_.checkpoints.record_side_outputs(run_.record.side_outputs);
   if (index == 0) scan_.require_unchanged();
   outputs.publish();
 }
@@ -125,33 +126,34 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
 void TaskRunner::open_source(std::size_t index, BlockObserver& block_observer) {
   const std::vector<SectionPlan>& sections = run_.plan.sections;
   if (index == 0) {
-    source_ = block_observer.watching(
+    source_ = block_observer.observe_scan(
         repairing_non_finite(scan_.open(run_.budget, workers_), run_, has_repaired_scan_));
   } else if (work_[index].reads_old_store) {
     source_ = std::move(old_stores_.at(index));
   } else if (sections[index - 1].handoff == Handoff::saved_result) {
     const Output saved{Output::Kind::saved, sections[index].repeated.begin - 1};
-    source_ = storage_.read(product_of(run_, sections[index - 1], saved), run_.budget);
+    source_ = storage_.results.read(product_of(run_, sections[index - 1], saved), run_.budget);
   }
 }
 
 void TaskRunner::open_store(std::size_t index) {
   const BandLayout part = store_part(run_.plan, index, run_.communicator.rank());
-  if (part.bands() > 0) sink_ = storage_.make_store(part, run_.budget);
+  if (part.bands() > 0) sink_ = storage_.scratch.make_store(part, run_.budget);
   if (run_.plan.ranks > 1)
-    sink_ = std::make_unique<Exchange>(run_.plan, index, std::move(sink_), run_.communicator, run_.budget);
+    sink_ = std::make_unique<DistributedStore>(run_.plan, index, std::move(sink_), run_.communicator,
+                                               run_.budget);
 }
 
 void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
                            const ReferenceImages& references,
                            const std::function<void(const ConstBlock&)>& take) {
-  PassPlan aimed = probe;
-  Chain chain(aimed, run_, references, {});
-  const Buffer memory(run_.budget, "writing ring", writing_block_bytes(probe));
+  PassPlan selected = probe;
+  Chain chain(selected, run_, references, {});
+  const Buffer memory(run_.budget, owners::blocks, writing_block_bytes(probe));
   for (const Range slices : probe.runs) {
     if (!takes_run(section, run_.communicator.rank(), probe, slices)) continue;
-    aimed.aim_at(slices);
-    BlockReader reader(*source_, aimed, run_, BlockReader::Afterwards::keep);
+    selected.select_slices(slices);
+    BlockReader reader(*source_, selected, run_, BlockReader::AfterReading::keep);
     chain.begin(reader);
     for (std::size_t first = slices.begin; first < slices.end; first += probe.writing.block) {
       const Block block = Block::at(memory.data(), probe.stages.back().output, probe.pattern,
@@ -162,14 +164,14 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
       take(block);
     }
   }
-  // What the earlier methods have to say, they say of the whole volume, where the pass will see that.
+  // Where a pass follows, the earlier methods report there, on the whole volume.
   chain.finish(section.pass ? probe.stages.size() - 1 : 0);
 }
 
 void TaskRunner::run_sweep(const SectionPlan& section, const ReferenceImages& references,
                            SectionRecord& record) {
   const BandLayout& store = section.store.value();
-  const Buffer memory(run_.budget, "writing ring", store.volume.slice_stride(Pattern::sinogram));
+  const Buffer memory(run_.budget, owners::blocks, store.volume.slice_stride(Pattern::sinogram));
   run_.observer.progress(0, section.probes.size());
   for (std::size_t value = 0; value < section.probes.size(); ++value) {
     const std::size_t row = run_.plan.trace[section.steps.begin + value].kept_row;
@@ -191,14 +193,14 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   const SectionPlan& section = run_.plan.sections[index];
   const SectionWork& work = work_[index];
   const PassPlan& pass = section.pass.value();
-  PassPlan aimed = pass;
-  Chain chain(aimed, run_, references, [&](const Output& output, const ConstBlock& block) {
-    block_observer.see(index, output, block);
+  PassPlan selected = pass;
+  Chain chain(selected, run_, references, [&](const Output& output, const ConstBlock& block) {
+    block_observer.observe_block(index, output, block);
     outputs.write(output, block);
   });
   BlockWriter writer(
       [&](const ConstBlock& block) {
-        block_observer.see(index, std::nullopt, block);
+        block_observer.observe_block(index, std::nullopt, block);
         if (sink_) sink_->write(block);
         for (const Output& output : pass.outputs) outputs.write(output, block);
       },
@@ -206,8 +208,8 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   std::unique_ptr<Source> saved;
   if (std::ranges::any_of(work.slice_runs, &SliceRun::is_replayed)) {
     const Product product = product_of(run_, section, pass.stages[work.replay_stage].written);
-    saved = resumed_.of(product.name).is_published ? storage_.read(product, run_.budget)
-                                                   : storage_.read_draft(product, run_.budget);
+    saved = resumed_.of(product.name).is_published ? storage_.results.read(product, run_.budget)
+                                                   : storage_.results.read_draft(product, run_.budget);
   }
 
   std::size_t own = 0;
@@ -219,14 +221,14 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   std::size_t done = 0;
   run_.observer.progress(0, work.slices);
   for (const SliceRun& slice_run : work.slice_runs) {
-    aimed.aim_at(slice_run.slices);
+    selected.select_slices(slice_run.slices);
     std::optional<BlockReader> reader;
     if (slice_run.is_replayed) {
       chain.begin_replay(work.replay_stage, *saved);
     } else {
-      // The halo of a later slice_run may reach back into this one.
-      using enum BlockReader::Afterwards;
-      chain.begin(reader.emplace(*source_, aimed, run_, &slice_run == last_reading ? release : keep));
+      // The halo of a later run may reach back into this one.
+      using enum BlockReader::AfterReading;
+      chain.begin(reader.emplace(*source_, selected, run_, &slice_run == last_reading ? release : keep));
     }
     for (std::size_t first = slice_run.slices.begin; first < slice_run.slices.end;
          first += pass.writing.block) {
@@ -242,7 +244,8 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
     }
     if (reader) record.reading_seconds += reader->seconds();
   }
-  // In this order: the writing thread talks to the other ranks, and so do the methods as they finish.
+  // In this order: the writing thread communicates with the other ranks, and so do the methods as they
+  // finish.
   writer.drain();
   if (sink_) sink_->finish();
   chain.finish(0);
@@ -250,7 +253,7 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
 }
 
 // The device reports a fault at some later call, so any work that was still queued may be the cause.
-std::string TaskRunner::suspects(const SectionPlan& section) const {
+std::string TaskRunner::methods_in_flight(const SectionPlan& section) const {
   const std::map<std::size_t, std::size_t>& unfinished = run_.gpu->unfinished;
   std::vector<std::string> names;
   for (std::size_t index = section.repeated.begin; index < section.steps.end; ++index) {
@@ -265,9 +268,9 @@ std::string TaskRunner::suspects(const SectionPlan& section) const {
 void TaskRunner::hand_off(std::size_t index) {
   // Order matters: the old input must be gone before the next section makes its output.
   source_.reset();
-  if (index > 0) storage_.forget_stores(run_.plan.sections[index].steps.begin);
+  if (index > 0) storage_.checkpoints.forget_stores(run_.plan.sections[index].steps.begin);
   if (!sink_) return;
-  storage_.keep_store(use_of_store(run_.plan.sections[index + 1], run_.plan.trace));
+  storage_.checkpoints.keep_store(use_of_store(run_.plan.sections[index + 1], run_.plan.trace));
   source_ = std::move(*sink_).into_source();
   sink_.reset();
 }

@@ -18,7 +18,7 @@ class TaskRunner {
  public:
   /// `record` is filled in as the run goes. `gpu` is needed by a plan that uses a device, and `communicator`
   /// by one for several ranks.
-  TaskRunner(const Plan& plan, const Scan& scan, Storage& storage, MemoryBudget& budget,
+  TaskRunner(const Plan& plan, const Scan& scan, RunStorage storage, MemoryBudget& budget,
              RunObserver& observer, RunRecord& record, DeviceSide* gpu = nullptr,
              Communicator* communicator = nullptr);
 
@@ -27,7 +27,7 @@ class TaskRunner {
 
  private:
   /// Finds what earlier attempts have left, and what remains.
-  void take_stock();
+  void find_remaining_work();
   void run_section(std::size_t index, const ReferenceImages& references, BlockObserver& block_observer,
                    SectionRecord& record);
   void open_source(std::size_t index, BlockObserver& block_observer);
@@ -38,11 +38,11 @@ class TaskRunner {
   void run_pass(std::size_t index, const ReferenceImages& references, SectionOutputs& outputs,
                 BlockObserver& block_observer, SectionRecord& record);
   /// The methods that a failure of the device may be due to.
-  std::string suspects(const SectionPlan& section) const;
+  std::string methods_in_flight(const SectionPlan& section) const;
   void hand_off(std::size_t index);
 
   const Scan& scan_;
-  Storage& storage_;
+  RunStorage storage_;
   Communicator alone_;
   Workers workers_;
   RunContext run_;

@@ -107,7 +107,7 @@ struct AddressSpace {
   /// A fixed share, so that the budget does not depend on the threads.
   std::size_t threads() const { return 1 + room.bytes / 8 / stack; }
   Bytes stacks() const {
-    constexpr std::size_t helpers = 3;  // They read, write and watch.
+    constexpr std::size_t helpers = 3;  // The reader, the writer and a monitor.
     return (threads() + helpers) * stack;
   }
 };

@@ -4,8 +4,9 @@
 #include <string>
 
 #include "runtime/core/arena.hpp"
+#include "runtime/core/reducer.hpp"
 #include "runtime/core/workers.hpp"
-#include "runtime/method/outlet.hpp"
+#include "runtime/method/reporter.hpp"
 
 namespace sinoflow {
 
@@ -51,13 +52,14 @@ class Context {
  public:
   /// `memory` holds `footprint.scratch(workers.count())`.
   Context(Workers& workers, const Footprint& footprint, std::span<std::byte> memory, std::size_t batch,
-          Outlet& outlet)
+          Reporter& reporter, Reducer& reducer = Reducer::single_rank())
       : scratch(memory.first(round_up(footprint.shared, cache_line))),
         workers_(workers),
         worker_memory_(memory.data() + round_up(footprint.shared, cache_line)),
         per_worker_(round_up(footprint.per_worker, cache_line)),
         batch_(batch),
-        outlet_(outlet) {}
+        reporter_(reporter),
+        reducer_(reducer) {}
 
   std::size_t workers() const { return workers_.count(); }
   /// The number of slices that the footprint was asked for. No call brings more, and some bring fewer.
@@ -71,11 +73,14 @@ class Context {
     });
   }
 
-  void warn(const std::string& message) const { outlet_.warn(message); }
+  void warn(const std::string& message) const { reporter_.warn(message); }
   void publish(const std::string& side_output, const Value& value) const {
-    outlet_.publish(side_output, value);
+    reporter_.publish(side_output, value);
   }
-  Outlet& outlet() const { return outlet_; }
+  void illustrate(const Curve& curve) const { reporter_.illustrate(curve); }
+
+  /// A method sees only its rank's share. In `finish`, this turns its totals into those of the whole volume.
+  Reducer& reducer() const { return reducer_; }
 
   /// Holds `Footprint::shared`, and starts empty for each call.
   Arena scratch;
@@ -87,7 +92,8 @@ class Context {
   std::byte* worker_memory_;
   Bytes per_worker_;
   std::size_t batch_;
-  Outlet& outlet_;
+  Reporter& reporter_;
+  Reducer& reducer_;
 };
 
 }  // namespace sinoflow

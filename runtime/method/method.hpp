@@ -7,8 +7,8 @@
 #include "runtime/core/averaging.hpp"
 #include "runtime/core/block.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/device/device_method.hpp"
 #include "runtime/method/context.hpp"
+#include "runtime/method/device_method.hpp"
 #include "runtime/method/parameters.hpp"
 
 namespace sinoflow {
@@ -19,7 +19,7 @@ enum class Effect : std::uint8_t {
   transforms,
   /// Has no halo, keeps the shape and the type, and copes with input and output being the same memory.
   transforms_in_place,
-  /// Only looks.
+  /// Reads its input, and has no output.
   observes,
 };
 
@@ -73,7 +73,7 @@ struct Needs {
   /// A line each, shown before the run.
   std::vector<std::string> warnings;
   /// Why the result would be wrong, though the method can run. The runtime refuses the step, unless nothing
-  /// rests on it: an answer that no step takes, or one trial among the values of a sweep.
+  /// rests on it: a side output that no step uses, or one trial among the values of a sweep.
   std::optional<Error> objection;
 };
 
@@ -102,8 +102,8 @@ class Method {
   /// Builds what all blocks share. `tables` holds `Footprint::all_tables`.
   virtual void start(Arena& /*tables*/, Context& /*context*/) {}
 
-  /// After the last block: publishes side outputs, and warns of what was seen. `Outlet` says how to speak
-  /// of the whole volume.
+  /// After the last block: publishes side outputs, and warns of what was seen. Totals must first go through
+  /// `Context::reducer`.
   virtual void finish(Context& /*context*/) {}
 };
 

@@ -5,9 +5,6 @@
 
 namespace sinoflow {
 
-/// The name under which the bands in memory are leased.
-inline constexpr const char* stores_owner = "stores";
-
 /// Where a store keeps each line, and what that costs. The planner and the store both count by it.
 ///
 /// A band is the slices that the reader takes at once. It consists of pieces, one for each slice of the

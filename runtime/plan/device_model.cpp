@@ -17,18 +17,18 @@ Leases pass_leases(const PassPlan& pass, const Trace& trace) {
   Leases leases;
   for (std::size_t index = 0; index < pass.stages.size(); ++index) {
     const StagePlan& stage = pass.stages[index];
-    if (stage.reads_device()) leases.add("blocks", DeviceBuffer::cost(window_bytes(pass, index)));
+    if (stage.reads_device()) leases.add(owners::blocks, DeviceBuffer::cost(window_bytes(pass, index)));
     if (const TracedStep* const step = device_step(stage, trace)) {
-      leases.add(step->step->name.method + " tables",
+      leases.add(tables_owner(*step->step),
                  DeviceBuffer::cost(step->device_method->footprint(stage.batch).tables));
     } else if (stage.kind == StagePlan::Kind::upload || stage.kind == StagePlan::Kind::download) {
-      leases.add("blocks", DeviceBuffer::cost(slot_bytes(stage, pass.pattern)));
+      leases.add(owners::blocks, DeviceBuffer::cost(slot_bytes(stage, pass.pattern)));
     } else if (stage.kind == StagePlan::Kind::device &&
                stage.operations.front().kind == LineOperation::Kind::clean) {
-      leases.add("counters", DeviceBuffer::cost(cleaning_counter_bytes));
+      leases.add(owners::counters, DeviceBuffer::cost(cleaning_counter_bytes));
     }
   }
-  leases.add("scratch", DeviceBuffer::cost(device_scratch_bytes(pass, trace)));
+  leases.add(owners::scratch, DeviceBuffer::cost(device_scratch_bytes(pass, trace)));
   return leases;
 }
 
@@ -48,12 +48,9 @@ Bytes device_scratch_bytes(const PassPlan& pass, const Trace& trace) {
 }
 
 Leases device_leases(const SectionPlan& section, const Trace& trace) {
-  Leases peak = section.pass ? pass_leases(*section.pass, trace) : Leases{};
-  for (const PassPlan& probe : section.probes) {
-    Leases leases = pass_leases(probe, trace);
-    if (leases.total() > peak.total()) peak = std::move(leases);
-  }
-  return peak;
+  std::vector<Leases> all{section.pass ? pass_leases(*section.pass, trace) : Leases{}};
+  for (const PassPlan& probe : section.probes) all.push_back(pass_leases(probe, trace));
+  return std::ranges::max(all, {}, &Leases::total);
 }
 
 }  // namespace sinoflow

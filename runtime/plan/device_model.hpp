@@ -1,12 +1,12 @@
 // As memory_model.hpp, for the device's memory.
 #pragma once
 
-#include "runtime/core/value_counts.hpp"
+#include "runtime/device/value_counts.hpp"
 #include "runtime/plan/memory_model.hpp"
 
 namespace sinoflow {
 
-/// One value_counts for the slices that count, and one for their halo.
+/// One ValueCounts for the slices that count, and one for their halo.
 inline constexpr Bytes cleaning_counter_bytes = 2 * sizeof(ValueCounts);
 
 /// Of a stage that uploads or downloads.

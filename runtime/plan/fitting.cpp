@@ -7,7 +7,6 @@
 #include "runtime/plan/device_model.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
-#include "runtime/plan/thumbnail_plan.hpp"
 
 namespace sinoflow {
 namespace {
@@ -25,7 +24,7 @@ constexpr std::size_t least_bands = 32;
 constexpr Bytes device_batch_bytes = 64_MiB;
 
 /// The sizes past which a pass gets no faster.
-struct Wishes {
+struct UsefulSizes {
   std::vector<std::size_t> batches;
   std::size_t reading = 1;
   std::size_t writing = 1;
@@ -39,8 +38,8 @@ class Fitter {
     add_workers();
     for (std::size_t section = 0; section < plan_.sections.size(); ++section) {
       SectionPlan& current = plan_.sections[section];
-      for (PassPlan& probe : current.probes) grow(section, probe, wishes_for(section, probe));
-      if (current.pass) grow(section, *current.pass, wishes_for(section, *current.pass));
+      for (PassPlan& probe : current.probes) grow(section, probe, useful_sizes(section, probe));
+      if (current.pass) grow(section, *current.pass, useful_sizes(section, *current.pass));
     }
     for (std::size_t section = 0; section < plan_.sections.size(); ++section) widen_spill_requests(section);
     for (std::size_t section = 0; section < plan_.sections.size(); ++section) keep_in_memory(section);
@@ -68,12 +67,12 @@ class Fitter {
     return reference_leases(plan_).total() <= room();
   }
 
-  /// Sets `knob` to the largest value up to `most` that fits. Its present value does.
-  static void raise(std::size_t& knob, std::size_t most, FunctionRef<bool()> fits) {
-    std::size_t good = knob;
+  /// Sets `size` to the largest value up to `most` that fits. Its present value does.
+  static void raise(std::size_t& size, std::size_t most, FunctionRef<bool()> fits) {
+    std::size_t good = size;
     std::size_t bad = most + 1;
-    for (knob = most; good + 1 < bad; knob = good + (bad - good) / 2) (fits() ? good : bad) = knob;
-    knob = good;
+    for (size = most; good + 1 < bad; size = good + (bad - good) / 2) (fits() ? good : bad) = size;
+    size = good;
   }
 
   void add_workers() {
@@ -106,16 +105,16 @@ class Fitter {
                     std::bit_ceil(stage.slices.size()));
   }
 
-  Wishes wishes_for(std::size_t section, const PassPlan& pass) const {
-    Wishes wishes;
-    for (const StagePlan& stage : pass.stages) wishes.batches.push_back(batch_for(stage, pass));
-    wishes.reading = wishes.batches.front();
-    wishes.writing = wishes.batches.back();
+  UsefulSizes useful_sizes(std::size_t section, const PassPlan& pass) const {
+    UsefulSizes targets;
+    for (const StagePlan& stage : pass.stages) targets.batches.push_back(batch_for(stage, pass));
+    targets.reading = targets.batches.front();
+    targets.writing = targets.batches.back();
     // A first stage that only copies is asked for the next one's batch at once.
     if (pass.stages.size() > 1 && pass.stages.front().kind == StagePlan::Kind::lines &&
         pass.stages.front().operations.empty())
-      wishes.reading = std::max(wishes.reading, wishes.batches[1]);
-    if (section > 0) return wishes;
+      targets.reading = std::max(targets.reading, targets.batches[1]);
+    if (section > 0) return targets;
 
     const Access& access = plan_.scan.access[pass.pattern];
     const StagePlan& first = pass.stages.front();
@@ -124,15 +123,15 @@ class Fitter {
       const std::size_t thick =
           std::min(std::bit_ceil(divide_up(good_scattered_request, first.input.line_bytes())),
                    std::bit_ceil(divide_up(first.slices.size(), 8)));
-      wishes.reading = std::max(wishes.reading, std::min(thick, std::bit_floor(resources_.max_slices)));
+      targets.reading = std::max(targets.reading, std::min(thick, std::bit_floor(resources_.max_slices)));
     }
     // Chunks are decoded a block at a time, so a block needs some for each worker.
     if (plan_.scan.reading.per_worker > 0) {
-      wishes.reading = std::max(
-          wishes.reading, std::bit_floor(std::min(plan_.workers * access.granule, resources_.max_slices)));
+      targets.reading = std::max(
+          targets.reading, std::bit_floor(std::min(plan_.workers * access.granule, resources_.max_slices)));
     }
-    wishes.reading = round_up(wishes.reading, access.granule);
-    return wishes;
+    targets.reading = round_up(targets.reading, access.granule);
+    return targets;
   }
 
   /// Applies `change` to the pass, and takes it back unless the plan still fits.
@@ -157,7 +156,7 @@ class Fitter {
   }
 
   /// Lanes gain the most, then overlap. The other sizes double in turn, so that none starves the rest.
-  void grow(std::size_t section, PassPlan& pass, const Wishes& wishes) {
+  void grow(std::size_t section, PassPlan& pass, const UsefulSizes& targets) {
     if (pass.stages.front().slices.size() == 1) return;
     const auto try_size = [&](std::size_t& size, std::size_t wanted) {
       if (wanted > size) attempt(section, pass, [&] { size = wanted; });
@@ -165,18 +164,18 @@ class Fitter {
     const auto try_batches = [&](std::size_t size, bool with_lanes) {
       for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
         if (pass.stages[stage].has_slab || (pass.stages[stage].lanes > 1) != with_lanes) continue;
-        try_size(pass.stages[stage].batch, std::min(size, wishes.batches[stage]));
+        try_size(pass.stages[stage].batch, std::min(size, targets.batches[stage]));
       }
     };
-    const std::size_t largest = std::max(
-        {*std::max_element(wishes.batches.begin(), wishes.batches.end()), wishes.reading, wishes.writing});
+    const std::size_t largest = std::max({*std::max_element(targets.batches.begin(), targets.batches.end()),
+                                          targets.reading, targets.writing});
     for (std::size_t size = 2; size <= largest; size *= 2) try_batches(size, true);
     try_size(pass.reading.depth, 2);
     try_size(pass.writing.depth, 2);
     for (std::size_t size = 2; size < 2 * largest; size *= 2) {
       try_batches(size, false);
-      try_size(pass.reading.block, std::min(size, wishes.reading));
-      try_size(pass.writing.block, std::min(size, wishes.writing));
+      try_size(pass.reading.block, std::min(size, targets.reading));
+      try_size(pass.writing.block, std::min(size, targets.writing));
     }
     // A result that is saved halfway comes in bursts, and the disk should take one while the next is made.
     for (std::size_t index = 0; index < pass.stages.size(); ++index) {
@@ -231,7 +230,7 @@ Bytes allowance_for(const Plan& plan, const Resources& resources) {
     if (step.kind == StepKind::line && !step.step->saved_as) continue;
     lists += allowance_per_angle_and_step * std::max(step.input.shape.angles, step.input.shape.rows);
   }
-  return resources.library_allowance + lists + thumbnail_bytes(plan) + plan.workers * allowance_per_worker;
+  return resources.library_allowance + lists + plan.reserved + plan.workers * allowance_per_worker;
 }
 
 void fit_to_budget(Plan& plan, const Resources& resources) { Fitter(plan, resources).fit(); }

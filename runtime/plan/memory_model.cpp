@@ -16,7 +16,7 @@ Footprint footprint_of(const StagePlan& stage, const Trace& trace) {
 
 void add_tables(Leases& leases, const StagePlan& stage, const Trace& trace, std::size_t workers) {
   const auto add = [&](const TracedStep& step) {
-    leases.add(step.step->name.method + " tables",
+    leases.add(tables_owner(*step.step),
                Buffer::cost(step.method->footprint(stage.batch).all_tables(workers)));
   };
   if (stage.kind == StagePlan::Kind::block) add(trace[stage.step]);
@@ -25,32 +25,24 @@ void add_tables(Leases& leases, const StagePlan& stage, const Trace& trace, std:
   }
 }
 
-std::string scratch_owner(const PassPlan& pass, const Trace& trace, std::size_t workers) {
-  const auto largest =
-      std::max_element(pass.stages.begin(), pass.stages.end(), [&](const auto& a, const auto& b) {
-        return footprint_of(a, trace).scratch(workers) < footprint_of(b, trace).scratch(workers);
-      });
-  return largest->kind == StagePlan::Kind::block ? trace[largest->step].step->name.method + " scratch"
-                                                 : "scratch";
-}
-
 void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
-  leases.add("blocks", pass.reading.depth * Buffer::cost(reading_block_bytes(pass)));
-  leases.add("blocks", pass.writing.depth * Buffer::cost(writing_block_bytes(pass)));
+  leases.add(owners::blocks, pass.reading.depth * Buffer::cost(reading_block_bytes(pass)));
+  leases.add(owners::blocks, pass.writing.depth * Buffer::cost(writing_block_bytes(pass)));
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
     if (pass.stages[stage].reads_device()) continue;
     if (const std::size_t queued = pass.stages[stage].queued; queued > 0)
-      leases.add("blocks", queued * Buffer::cost(writing_block_bytes(pass.queue_of(pass.stages[stage]))));
-    leases.add("blocks", Buffer::cost(window_bytes(pass, stage)));
+      leases.add(owners::blocks,
+                 queued * Buffer::cost(writing_block_bytes(pass.queue_of(pass.stages[stage]))));
+    leases.add(owners::blocks, Buffer::cost(window_bytes(pass, stage)));
     add_tables(leases, pass.stages[stage], plan.trace, plan.workers);
   }
   leases.add(scratch_owner(pass, plan.trace, plan.workers),
              Buffer::cost(scratch_bytes(pass, plan.trace, plan.workers)));
   for (const Output& output : pass.all_outputs()) {
     const TracedStep& step = plan.trace[output.step];
-    leases.add("I/O staging", output.kind == Output::Kind::exported
-                                  ? step.exporter().describe().staging.total(plan.workers)
-                                  : plan.saving_bytes(step.output(), pass.pattern));
+    leases.add(owners::io_staging, output.kind == Output::Kind::exported
+                                       ? step.exporter().describe().staging.total(plan.workers)
+                                       : plan.saving_bytes(step.output(), pass.pattern));
   }
 }
 
@@ -137,6 +129,15 @@ Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t worker
   return largest;
 }
 
+std::string scratch_owner(const PassPlan& pass, const Trace& trace, std::size_t workers) {
+  const auto largest =
+      std::max_element(pass.stages.begin(), pass.stages.end(), [&](const auto& a, const auto& b) {
+        return footprint_of(a, trace).scratch(workers) < footprint_of(b, trace).scratch(workers);
+      });
+  return largest->kind == StagePlan::Kind::block ? trace[largest->step].step->name.method + " scratch"
+                                                 : owners::scratch;
+}
+
 Bytes store_staging_bytes(const Plan& plan, std::size_t section) {
   Bytes most = 0;
   for (std::size_t rank = 0; rank < plan.ranks; ++rank)
@@ -152,7 +153,7 @@ Bytes exchange_bytes(const Plan& plan, std::size_t section) {
          store.volume.slice_stride(store.written);
 }
 
-Leases section_leases(const Plan& plan, std::size_t section) {
+std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
   const SectionPlan& current = plan.sections[section];
   const BandLayout* const input =
       section > 0 && plan.sections[section - 1].store ? &*plan.sections[section - 1].store : nullptr;
@@ -161,38 +162,42 @@ Leases section_leases(const Plan& plan, std::size_t section) {
   Leases throughout;
   for (const ReferenceSet& set : plan.references) {
     if (set.last_use >= section)
-      throughout.add(references_owner, Buffer::cost(reference_bytes(plan, set, set.user)));
+      throughout.add(owners::references, Buffer::cost(reference_bytes(plan, set, set.user)));
   }
-  if (section == 0) throughout.add("I/O staging", plan.scan.reading.total(plan.workers));
-  if (input != nullptr) throughout.add("I/O staging", store_staging_bytes(plan, section - 1));
+  if (section == 0) throughout.add(owners::io_staging, plan.scan.reading.total(plan.workers));
+  if (input != nullptr) throughout.add(owners::io_staging, store_staging_bytes(plan, section - 1));
   if (section > 0 && plan.sections[section - 1].handoff == Handoff::saved_result) {
     const TracedStep& saved = plan.trace[current.repeated.begin - 1];
-    throughout.add("I/O staging", plan.saving_bytes(saved.output(), current.pattern));
+    throughout.add(owners::io_staging, plan.saving_bytes(saved.output(), current.pattern));
   }
 
-  Leases peak;
+  std::vector<Leases> all;
   for (const PassPlan& probe : current.probes) {
     Leases leases = throughout;
     add_pass(leases, probe, plan);
-    leases.add(stores_owner, stores_peak(plan, section, input, nullptr));
+    leases.add(owners::stores, stores_peak(plan, section, input, nullptr));
     if (current.is_sweep && output != nullptr) {
-      leases.add(stores_owner, output->memory_bytes());
-      leases.add("blocks", Buffer::cost(output->volume.slice_stride(Pattern::sinogram)));
-      leases.add("I/O staging", Buffer::cost(output->staging_bytes()));
+      leases.add(owners::stores, output->memory_bytes());
+      leases.add(owners::blocks, Buffer::cost(output->volume.slice_stride(Pattern::sinogram)));
+      leases.add(owners::io_staging, Buffer::cost(output->staging_bytes()));
     }
-    if (leases.total() > peak.total()) peak = leases;
+    all.push_back(std::move(leases));
   }
   if (current.pass) {
     Leases leases = throughout;
     add_pass(leases, *current.pass, plan);
-    leases.add(stores_owner, stores_peak(plan, section, input, output));
+    leases.add(owners::stores, stores_peak(plan, section, input, output));
     if (output != nullptr) {
-      leases.add("I/O staging", store_staging_bytes(plan, section));
-      leases.add("exchange", Buffer::cost(exchange_bytes(plan, section)));
+      leases.add(owners::io_staging, store_staging_bytes(plan, section));
+      leases.add(owners::exchange, Buffer::cost(exchange_bytes(plan, section)));
     }
-    if (leases.total() > peak.total()) peak = leases;
+    all.push_back(std::move(leases));
   }
-  return peak;
+  return all;
+}
+
+Leases section_leases(const Plan& plan, std::size_t section) {
+  return std::ranges::max(leases_by_pass(plan, section), {}, &Leases::total);
 }
 
 }  // namespace sinoflow

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/budget.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow {
@@ -30,12 +31,18 @@ Footprint line_stage_footprint(const StagePlan& stage);
 /// The stages take turns, so they share one scratch buffer.
 Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t workers);
 
+/// It is named after the method that needs most of it.
+std::string scratch_owner(const PassPlan& pass, const Trace& trace, std::size_t workers);
+inline std::string tables_owner(const Step& step) { return step.name.method + " tables"; }
+
 // For the store that a section fills, on any rank.
 Bytes store_staging_bytes(const Plan& plan, std::size_t section);
 /// Where another rank's part of a block arrives.
 Bytes exchange_bytes(const Plan& plan, std::size_t section);
 
-/// At the peak of a section, its probes included.
+/// For each probe of a section, and then for its pass. They run one after another.
+std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section);
+/// The largest of those.
 Leases section_leases(const Plan& plan, std::size_t section);
 
 }  // namespace sinoflow

@@ -57,7 +57,7 @@ class PassBuilder {
   PassPlan finish(Range slices) {
     move_data(false);
     ensure_first_stage();
-    pass_.aim_at(slices);
+    pass_.select_slices(slices);
     pass_.writing.block = pass_.granule(pass_.stages.size() - 1);
     return std::move(pass_);
   }
@@ -162,7 +162,7 @@ bool StagePlan::does(std::size_t index) const {
   });
 }
 
-void PassPlan::aim_at(Range slices) {
+void PassPlan::select_slices(Range slices) {
   for (std::size_t stage = 0; stage < stages.size(); ++stage) stages[stage].slices = made_for(slices, stage);
 }
 

@@ -83,7 +83,7 @@ struct RingPlan {
   std::size_t depth = 1;
 };
 
-/// One trip of slices from a source, through methods, to sinks. Each slice meets each stage once.
+/// One pass of slices from a source, through methods, to sinks. Each slice meets each stage once.
 ///
 /// The first stage reads from the ring, has no halo and is not in place. The last fills the writing ring.
 struct PassPlan {
@@ -97,8 +97,8 @@ struct PassPlan {
   std::vector<Range> runs;
 
   /// Sets the slices of each stage, so that the last makes `slices`, or the slabs that hold them.
-  void aim_at(Range slices);
-  /// What `stage` makes where the pass is aimed at `slices`.
+  void select_slices(Range slices);
+  /// What `stage` makes where `slices` are selected.
   Range made_for(Range slices, std::size_t stage = 0) const;
   /// Gives each stage the most slices that it has for any of these.
   void size_for_longest(const std::vector<Range>& all);

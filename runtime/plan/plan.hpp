@@ -28,6 +28,16 @@ struct DeviceResources {
 /// What a saved result of a volume leases while it is written, and while the next section reads it.
 using SavingBytes = std::function<Bytes(const Volume&, Pattern)>;
 
+struct Plan;
+
+/// Memory that a BlockObserver holds throughout a run, outside the run's leases.
+struct Reservation {
+  /// Its name where a budget is refused.
+  std::string owner;
+  /// Called once, when the plan has its sections and stages but not yet their sizes.
+  std::function<Bytes(const Plan&)> bytes = [](const Plan&) { return Bytes{0}; };
+};
+
 /// What a job may use.
 struct Resources {
   /// The bound on the process's resident size. Without one, the least in which the job runs.
@@ -50,6 +60,7 @@ struct Resources {
   /// The peak that opening the scan has brought already. No plan can be below it.
   Bytes opening_peak = 0;
   std::optional<DeviceResources> device;
+  Reservation observer;
   SavingBytes saving_bytes = [](const Volume&, Pattern) { return Bytes{0}; };
 };
 
@@ -111,6 +122,8 @@ struct Plan {
   Bytes least = 0;
   /// What is resident outside the leases.
   Bytes allowance = 0;
+  /// The part of that which `Resources::observer` reserves.
+  Bytes reserved = 0;
   /// The same three for the device. With the least, no section has to fall back on the CPU.
   Bytes device_budget = 0;
   Bytes device_peak = 0;

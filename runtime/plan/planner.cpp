@@ -12,7 +12,6 @@
 #include "runtime/plan/reference_plan.hpp"
 #include "runtime/plan/review.hpp"
 #include "runtime/plan/shares.hpp"
-#include "runtime/plan/thumbnail_plan.hpp"
 
 namespace sinoflow {
 namespace {
@@ -55,7 +54,7 @@ SectionPlan smallest_section(const Plan& plan, const SectionOutline& outline, bo
     section.pass = outline_pass(plan.trace, first == 0 ? plan.scan.volume : plan.trace[first].input, outline,
                                 on_device, resumes);
   }
-  share_out(section, plan);
+  assign_shares(section, plan);
   return section;
 }
 
@@ -116,35 +115,35 @@ void add_smallest_sections(Plan& plan, const Resources& resources) {
 }
 
 /// The part of a run that leases the most.
-struct Summit {
+struct PeakPhase {
   std::string title;
   Leases leases;
 };
 
-Summit summit_of(const Plan& plan) {
-  Summit summit{"While the darks and flats are prepared", reference_leases(plan)};
+PeakPhase peak_phase(const Plan& plan) {
+  PeakPhase peak{"While the darks and flats are prepared", reference_leases(plan)};
   for (std::size_t section = 0; section < plan.sections.size(); ++section) {
     Leases leases = section_leases(plan, section);
-    if (leases.total() < summit.leases.total()) continue;
-    summit = {slice_by_slice(section, plan.sections[section]), std::move(leases)};
+    if (leases.total() < peak.leases.total()) continue;
+    peak = {slice_by_slice(section, plan.sections[section]), std::move(leases)};
   }
-  return summit;
+  return peak;
 }
 
 [[noreturn]] void refuse_budget(const Plan& plan, const Resources& resources) {
-  Summit summit = summit_of(plan);
-  summit.leases.add("the report's pictures", thumbnail_bytes(plan));
-  summit.leases.add("program and libraries", allowance_for(plan, resources) - thumbnail_bytes(plan));
-  if (summit.leases.total() < resources.opening_peak) {
-    summit = {"While the scan is opened", {{{"its tables, and the libraries", resources.opening_peak}}}};
+  PeakPhase peak = peak_phase(plan);
+  peak.leases.add(resources.observer.owner, plan.reserved);
+  peak.leases.add("program and libraries", allowance_for(plan, resources) - plan.reserved);
+  if (peak.leases.total() < resources.opening_peak) {
+    peak = {"While the scan is opened", {{{"its tables, and the libraries", resources.opening_peak}}}};
   }
   const std::string cause =
       fmt::format("this pipeline needs {}, but {} {}\n  {}:{}", format_size_above(plan.least, plan.budget),
-                  resources.memory_origin, format_size(plan.budget), summit.title, itemised(summit.leases));
+                  resources.memory_origin, format_size(plan.budget), peak.title, itemised(peak.leases));
   std::string hint =
       fmt::format("The least that will do is --max-memory {}. Or crop the scan with the loader's 'preview'.",
                   size_as_flag(plan.least));
-  if (summit.leases.held_by(stores_owner) > 0)
+  if (peak.leases.held_by(owners::stores) > 0)
     hint += "\n  The scratch folder is in memory; with --reslice-dir on a disk, the stores can go there.";
   throw Error(cause, hint);
 }
@@ -182,16 +181,17 @@ Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources
   add_smallest_sections(plan, resources);
   if (resources.device) set_device_budget(plan, *resources.device);
   plan.references = plan_references(plan);
+  plan.reserved = resources.observer.bytes(plan);
 
   plan.least =
-      std::max(resources.opening_peak, allowance_for(plan, resources) + summit_of(plan).leases.total());
+      std::max(resources.opening_peak, allowance_for(plan, resources) + peak_phase(plan).leases.total());
   plan.budget = resources.max_memory.value_or(plan.least);
   if (plan.budget < plan.least) refuse_budget(plan, resources);
 
   if (resources.resumes) plan.spare = std::min(spare_for_resuming, plan.budget - plan.least);
   fit_to_budget(plan, resources);
   plan.allowance = allowance_for(plan, resources);
-  plan.peak_leased = summit_of(plan).leases.total() + plan.spare;
+  plan.peak_leased = peak_phase(plan).leases.total() + plan.spare;
   plan.peak = std::max(resources.opening_peak, plan.allowance + plan.peak_leased);
   for (const SectionPlan& section : plan.sections) {
     plan.device_peak = std::max(plan.device_peak, device_leases(section, plan.trace).total());

@@ -4,8 +4,10 @@
 
 namespace sinoflow {
 
-/// A pure function of its arguments, which reads no pixels. The pipeline must outlive the plan.
-/// Throws Error where a method refuses its input, or where the job cannot fit in `resources.max_memory`.
+/// Reads no pixels and writes no files. Without a device, the plan follows from the arguments alone. With
+/// one, it also creates cuFFT plans to learn the sizes of their work areas, so it depends on the card and on
+/// cuFFT. The pipeline must outlive the plan. Throws Error where a method refuses its input, or where the job
+/// cannot fit in `resources.max_memory`.
 Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources);
 
 }  // namespace sinoflow

@@ -93,10 +93,10 @@ Leases reference_leases(const Plan& plan) {
   Leases leases;
   Bytes working = 0;
   for (const ReferenceSet& set : plan.references) {
-    leases.add(references_owner, Buffer::cost(reference_bytes(plan, set, set.user)));
+    leases.add(owners::references, Buffer::cost(reference_bytes(plan, set, set.user)));
     working = std::max(working, working_bytes(plan, set));
   }
-  leases.add("scratch", working);
+  leases.add(owners::scratch, working);
   return leases;
 }
 

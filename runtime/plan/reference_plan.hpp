@@ -7,9 +7,6 @@
 
 namespace sinoflow {
 
-/// The name under which the images are leased.
-inline constexpr const char* references_owner = "darks and flats";
-
 /// For a plan that has its sections. Refuses a step whose data no longer match the darks and flats.
 std::vector<ReferenceSet> plan_references(const Plan& plan);
 

@@ -16,15 +16,15 @@ constexpr Bytes slow_spill_request = 1_MiB;
 constexpr Bytes large_spill = 256_MiB;
 
 void check_order_of_references(const Trace& trace) {
-  const Step* outdater = nullptr;
+  const Step* invalidating = nullptr;
   for (const TracedStep& step : trace) {
-    if (step.needs.uses_references && outdater != nullptr) {
+    if (step.needs.uses_references && invalidating != nullptr) {
       throw Error(fmt::format("{}{} comes before {} on line {}, but does not change the darks and flats",
-                              outdater->where.prefix(), outdater->name.method, step.step->name.method,
+                              invalidating->where.prefix(), invalidating->name.method, step.step->name.method,
                               step.step->where.line),
                   "Put it after that step.");
     }
-    if (step.needs.outdates_references) outdater = step.step;
+    if (step.needs.outdates_references) invalidating = step.step;
   }
 }
 
@@ -55,14 +55,14 @@ void check_rows_stay_apart(const Trace& trace) {
   }
 }
 
-/// An answer that a later step was given by hand instead.
+/// A side output that no step uses, because a later one was given the value by hand.
 bool is_overridden(const Trace& trace, std::size_t index) {
-  const auto takes_answer = [&](const TracedStep& step) {
+  const auto uses_side_output = [&](const TracedStep& step) {
     return std::ranges::any_of(step.step->arguments, [&](const Argument& argument) {
       return argument.link && argument.link->step == index;
     });
   };
-  return trace[index].gives_answer() && std::ranges::none_of(trace, takes_answer) &&
+  return trace[index].gives_answer() && std::ranges::none_of(trace, uses_side_output) &&
          std::ranges::any_of(std::span(trace).subspan(index), &TracedStep::changes_data);
 }
 
@@ -99,15 +99,15 @@ void check_export_names(const Trace& trace) {
 }
 
 void warn_of_steps(Plan& plan) {
-  const Step* mover = nullptr;
+  const Step* moving = nullptr;
   for (const TracedStep& step : plan.trace) {
-    if (step.needs.uses_references && mover != nullptr) {
+    if (step.needs.uses_references && moving != nullptr) {
       plan.warnings.push_back(
           fmt::format("{} moves the pixels of the projections, but not of the dark and the flat; it does "
                       "better after {}",
-                      mover->name.method, step.step->name.method));
+                      moving->name.method, step.step->name.method));
     }
-    if (step.needs.moves_pixels) mover = step.step;
+    if (step.needs.moves_pixels) moving = step.step;
     if (const std::optional<Error>& objection = step.needs.objection)
       plan.warnings.push_back(step.step->name.method + ": " + objection->cause());
     for (const std::string& warning : step.needs.warnings)

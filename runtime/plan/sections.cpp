@@ -45,9 +45,9 @@ struct Route {
   std::optional<Pattern> next;
 };
 
-class Cutter {
+class SectionSearch {
  public:
-  Cutter(const Trace& trace, const ScanLayout& scan)
+  SectionSearch(const Trace& trace, const ScanLayout& scan)
       : trace_(trace), scan_(scan), swept_(swept_steps(trace)), from_store_(trace.size()) {}
 
   std::vector<SectionOutline> cut() {
@@ -187,7 +187,7 @@ class Cutter {
 }  // namespace
 
 std::vector<SectionOutline> cut_into_sections(const Trace& trace, const ScanLayout& scan) {
-  return Cutter(trace, scan).cut();
+  return SectionSearch(trace, scan).cut();
 }
 
 std::optional<std::size_t> saved_near_end(const Trace& trace, Range steps) {

@@ -14,8 +14,8 @@ enum class Handoff : std::uint8_t { none, store, saved_result };
 struct SectionOutline {
   Range steps;
   Pattern pattern = Pattern::projection;
-  /// Observers that get their few slices before the pass, because a step of this section needs their answer.
-  /// Or the steps of a sweep, which have a section to themselves.
+  /// Observers that get their few slices before the pass, because a step of this section needs their side
+  /// outputs. Or the steps of a sweep, which have a section to themselves.
   std::vector<std::size_t> probes;
   /// False where the probes give all that the pipeline asks for.
   bool has_pass = true;

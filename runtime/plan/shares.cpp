@@ -20,7 +20,7 @@ std::size_t granule_of_shares(const SectionPlan& section, const Plan& plan, std:
 }
 
 /// An observer adds up each run of its sample in order, so one rank must see all of it.
-std::vector<Range> unbroken_runs(const SectionPlan& section, const Trace& trace) {
+std::vector<Range> indivisible_runs(const SectionPlan& section, const Trace& trace) {
   std::vector<Range> runs;
   for (std::size_t step = section.steps.begin; section.pass && step < section.steps.end; ++step) {
     const std::optional<Sample>& sample = trace[step].needs.sample;
@@ -46,7 +46,7 @@ Range input_of(const SectionPlan& section, std::size_t rank) {
 
 }  // namespace
 
-void share_out(SectionPlan& section, const Plan& plan) {
+void assign_shares(SectionPlan& section, const Plan& plan) {
   const PassPlan& any_pass = section.pass ? *section.pass : section.probes.front();
   const std::size_t slices = any_pass.stages.front().input.shape.slices(section.pattern);
   if (plan.ranks == 1) {
@@ -54,12 +54,12 @@ void share_out(SectionPlan& section, const Plan& plan) {
     return;
   }
   const std::size_t granule = granule_of_shares(section, plan, slices);
-  const std::vector<Range> unbroken = unbroken_runs(section, plan.trace);
+  const std::vector<Range> indivisible = indivisible_runs(section, plan.trace);
   std::vector<Range> made;
   for (std::size_t begin = 0; made.size() < plan.ranks; begin = made.back().end) {
     std::size_t end =
         begin + divide_up(divide_up(slices - begin, granule), plan.ranks - made.size()) * granule;
-    for (const Range run : unbroken) {
+    for (const Range run : indivisible) {
       if (run.begin < end && end < run.end) end = round_up(run.end, granule);
     }
     made.push_back({begin, std::min(end, slices)});

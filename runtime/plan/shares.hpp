@@ -6,7 +6,7 @@
 namespace sinoflow {
 
 /// Gives each rank a run of the section's slices, and sizes the pass for the longest.
-void share_out(SectionPlan& section, const Plan& plan);
+void assign_shares(SectionPlan& section, const Plan& plan);
 
 /// One rank takes a whole run of a probe: the one in whose share it starts.
 bool takes_run(const SectionPlan& section, std::size_t rank, const PassPlan& probe, Range run);

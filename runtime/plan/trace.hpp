@@ -15,7 +15,7 @@ enum class StepKind : std::uint8_t { block, line, exporter };
 struct TracedStep {
   /// Borrowed from the pipeline.
   const Step* step = nullptr;
-  /// Planned but never started: it answers questions about memory.
+  /// Planned but never started: it only gives footprints.
   std::unique_ptr<Method> method;
   /// The same for the device. Null where the job has none, or the method stays on the host.
   std::unique_ptr<DeviceMethod> device_method;

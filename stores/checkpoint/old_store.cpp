@@ -12,7 +12,7 @@ namespace {
 
 struct OldPart {
   KeptStore store;
-  /// So that no other run sweeps it away.
+  /// So that no other run removes it.
   Descriptor lock;
 };
 
@@ -64,7 +64,7 @@ class OldStore : public Source {
     const auto found =
         std::ranges::find_if(parts_, [&](const OldPart& part) { return part.store.slices.contains(slice); });
     if (found == parts_.end())
-      throw std::logic_error("an old store was asked for a slice that nobody had wanted");
+      throw std::logic_error("an old store was asked for a slice that was not requested at its opening");
     const BandFile& file = found->store.file;
     bands_.reset();
     bands_ = std::make_unique<FileBands>(file, BulkFile::Use::reading,

@@ -78,19 +78,19 @@ KeptStore kept_store_of(const Value& value) {
 Value stored(const ResumeState& state) {
   Value::List side_outputs;
   for (const auto& [step, known] : state.side_outputs) {
-    // JSON has no NaN and no infinity, so such an answer must be found again.
+    // JSON has no NaN and no infinity, so such a side output must be computed again.
     const auto survives = [](const auto& entry) { return from_json(to_json(entry.second)) == entry.second; };
     if (!std::ranges::all_of(known, survives)) continue;
     for (const auto& [name, value] : known)
       side_outputs.emplace_back(Value::Map{{"step", step}, {"name", name}, {"value", value}});
   }
   Value::List drafts;
-  for (const auto& [name, stretches] : state.drafts) {
-    for (const Stretch& stretch : stretches)
+  for (const auto& [name, ranges] : state.drafts) {
+    for (const DraftRange& range : ranges)
       drafts.emplace_back(Value::Map{{"name", name},
-                                     {"slices", stored(stretch.slices)},
-                                     {"stamp", stretch.stamp},
-                                     {"checksum", stretch.checksum ? Value(*stretch.checksum) : Value()}});
+                                     {"slices", stored(range.slices)},
+                                     {"stamp", range.stamp},
+                                     {"checksum", range.checksum ? Value(*range.checksum) : Value()}});
   }
   Value::Map published;
   for (const auto& [name, stamp] : state.published) published.push_back({name, stamp});
@@ -122,10 +122,10 @@ ResumeState state_of(const Value& value) {
   for (const Value& item : value.at("side_outputs").list())
     state.side_outputs[number_of(item.at("step"))][item.at("name").text()] = item.at("value");
   for (const Value& item : value.at("drafts").list()) {
-    Stretch stretch{range_of(item.at("slices")), number_of(item.at("stamp"))};
+    DraftRange range{range_of(item.at("slices")), number_of(item.at("stamp"))};
     if (const Value* const sum = item.find("checksum"); sum != nullptr && !sum->is_null())
-      stretch.checksum = number_of(*sum);
-    state.drafts[item.at("name").text()].push_back(stretch);
+      range.checksum = number_of(*sum);
+    state.drafts[item.at("name").text()].push_back(range);
   }
   for (const Value::Entry& entry : value.at("published").map())
     state.published[entry.key] = number_of(entry.value);

@@ -15,7 +15,7 @@ namespace sinoflow {
 inline constexpr int resume_state_version = 1;
 
 /// Slices of a draft that are on the disk.
-struct Stretch {
+struct DraftRange {
   Range slices;
   /// As `ResultFiles::draft_stamp`.
   std::uint64_t stamp = 0;
@@ -40,7 +40,7 @@ struct ResumeState {
   std::vector<std::string> warnings;
   std::map<std::size_t, SideOutputs::value_type> side_outputs;
   /// By the product's name.
-  std::map<std::string, std::vector<Stretch>> drafts;
+  std::map<std::string, std::vector<DraftRange>> drafts;
   /// The stamps of those that are whole. It is stored before they take their names.
   std::map<std::string, std::uint64_t> published;
   std::vector<KeptStore> stores;

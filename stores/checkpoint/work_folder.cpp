@@ -14,13 +14,13 @@ std::set<std::string> scratch_names(const ResumeState& state) {
   return names;
 }
 
-void clear_work_folder(const std::filesystem::path& folder, const std::set<std::string>& spared) {
+void clear_work_folder(const std::filesystem::path& folder, const std::set<std::string>& kept_names) {
   std::vector<std::filesystem::path> states;
   std::vector<std::filesystem::path> others;
   std::error_code error;
   for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
     const std::string name = entry.path().filename();
-    if ((is_state_file(name) || is_temporary_file(name) || is_draft(name)) && !spared.contains(name))
+    if ((is_state_file(name) || is_temporary_file(name) || is_draft(name)) && !kept_names.contains(name))
       (is_state_file(name) ? states : others).push_back(entry.path());
   }
   const auto remove = [&](const std::vector<std::filesystem::path>& paths) {

@@ -16,6 +16,6 @@ std::set<std::string> scratch_names(const ResumeState& state);
 
 /// Removes what runs have put there, but for the lock and what is named. The states go first, so that none
 /// outlives what it describes.
-void clear_work_folder(const std::filesystem::path& folder, const std::set<std::string>& spared = {});
+void clear_work_folder(const std::filesystem::path& folder, const std::set<std::string>& kept_names = {});
 
 }  // namespace sinoflow

@@ -30,9 +30,9 @@ Bytes library_bytes(const SliceChunks& chunks) {
 
 struct CodingMemory {
   CodingMemory(const SliceChunks& chunks, MemoryBudget& budget)
-      : libraries(budget.lease("saved result", library_bytes(chunks))),
-        stored(budget, "saved result", compressed_bound(chunks.chunk_bytes())),
-        chunk(budget, "saved result", chunks.slices > 1 ? chunks.chunk_bytes() : 0) {}
+      : libraries(budget.lease(owners::io_staging, library_bytes(chunks))),
+        stored(budget, owners::io_staging, compressed_bound(chunks.chunk_bytes())),
+        chunk(budget, owners::io_staging, chunks.slices > 1 ? chunks.chunk_bytes() : 0) {}
 
   Lease libraries;
   Buffer stored;

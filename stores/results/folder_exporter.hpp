@@ -1,12 +1,28 @@
 // What the exporters that write a folder have in common.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "formats/storage/folder_writer.hpp"
 #include "runtime/method/exporter.hpp"
 
 namespace sinoflow {
+
+/// A file name may have 255 bytes, and an exporter adds to the name that the user gives.
+inline constexpr std::size_t longest_export_name = 200;
+
+inline bool fits_in_file_name(const std::string& name) {
+  return name.size() <= longest_export_name &&
+         std::ranges::none_of(name, [](unsigned char letter) { return letter < ' '; });
+}
+
+/// Takes an integer too: a scan's number is a common name.
+inline bool assign_export_name(std::string& name, const Value& value) {
+  if (value.kind() != Value::Kind::text && value.kind() != Value::Kind::integer) return false;
+  name = value.kind() == Value::Kind::text ? value.text() : value.to_yaml();
+  return true;
+}
 
 class FolderExporter : public Exporter {
  public:

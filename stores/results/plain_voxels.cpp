@@ -37,7 +37,7 @@ class PlainVoxels : public Sink, public Source {
       : chunks_(chunks),
         places_(std::move(places)),
         file_(file.path, file.final_path, use),
-        staging_(budget, "saved result", staging_size(chunks)) {}
+        staging_(budget, owners::io_staging, staging_size(chunks)) {}
 
   void write(const ConstBlock& block) override {
     if (chunks_.keeps_slices_whole()) {

@@ -151,7 +151,7 @@ std::vector<std::optional<std::uint64_t>> ResultFiles::read_checksums(Stage stag
   try {
     if (header != nullptr && result.checksum_of(header->parts) != header->checksum) return sums;
     const std::unique_ptr<Source> source = result.read(budget);
-    const Buffer memory(budget, "writing ring", product_.volume.slice_stride(product_.pattern));
+    const Buffer memory(budget, owners::blocks, product_.volume.slice_stride(product_.pattern));
     std::ranges::transform(parts, sums.begin(), [&](Range part) {
       std::uint64_t sum = 0;
       for (std::size_t slice = part.begin; slice < part.end; ++slice) {
@@ -176,7 +176,7 @@ std::uint64_t ResultFiles::complete(MemoryBudget& budget) const {
     completed_.lay_out();
     const std::unique_ptr<Source> source = draft_.read(budget);
     const std::unique_ptr<Sink> sink = completed_.open(budget);
-    const Buffer memory(budget, "writing ring", product_.volume.slice_stride(product_.pattern));
+    const Buffer memory(budget, owners::blocks, product_.volume.slice_stride(product_.pattern));
     for (std::size_t slice = 0; slice < product_.all_slices().end; ++slice) {
       const Block block = Block::at(memory.data(), product_.volume, product_.pattern, {slice, slice + 1});
       source->read(block);

@@ -74,7 +74,7 @@ class ResultFiles {
   /// For an exporter, only their places count.
   SavedResult draft_;
   SavedResult completed_;
-  /// Of a saved result. A failure of the disk is reported only through openings that are older than it.
+  /// Of a saved result. A failure of the disk is reported only through descriptors that are older than it.
   Descriptor for_syncing_;
 };
 

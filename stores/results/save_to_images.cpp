@@ -13,8 +13,6 @@
 namespace sinoflow {
 namespace {
 
-/// A name may have 255 bytes, and the folder's has more than this part.
-constexpr std::size_t longest_subfolder_name = 200;
 /// What a file takes on the disk beyond its blocks, for its inode and its name.
 constexpr Bytes file_overhead = 512;
 
@@ -47,7 +45,7 @@ class ImageSink : public FolderSink {
       : FolderSink(draft),
         format_(std::move(format)),
         workers_(workers),
-        encoders_(budget.lease("image encoders", plan.staging.total(workers.count()))) {}
+        encoders_(budget.lease(owners::io_staging, plan.staging.total(workers.count()))) {}
 
   void write(const ConstBlock& block) override {
     const std::size_t streams = std::min(most_streams(), block.slices.size());
@@ -83,7 +81,7 @@ class SaveToImages : public NumberedImages {
     parameters.add_custom(
         "subfolder_name", "text", subfolder_name_,
         "The start of the folder's name; the bits and the format follow, as in images8bit_tif.",
-        [this](const Value& value) { return store_subfolder_name(value); });
+        [this](const Value& value) { return assign_export_name(subfolder_name_, value); });
     parameters.add("axis", axis_, "The axis to slice along: 0 for projections, 1 for sinograms and slices.")
         .one_of({0, 1, "auto"});
     parameters
@@ -106,15 +104,14 @@ class SaveToImages : public NumberedImages {
 
   void check() const override {
     const std::filesystem::path path = subfolder_name_;
-    const auto is_control = [](unsigned char letter) { return letter < ' '; };
     if (path.is_absolute() || std::find(path.begin(), path.end(), "..") != path.end()) {
       throw ParameterError("subfolder_name",
                            fmt::format("is '{}', which leads outside the run folder", subfolder_name_),
                            "Use a plain name. OUT_DIR says where results go.");
     }
-    if (subfolder_name_.size() > longest_subfolder_name || std::ranges::any_of(subfolder_name_, is_control)) {
+    if (!fits_in_file_name(subfolder_name_)) {
       throw ParameterError("subfolder_name", "cannot be part of a folder's name",
-                           fmt::format("Use up to {} characters, on one line.", longest_subfolder_name));
+                           fmt::format("Use up to {} characters, on one line.", longest_export_name));
     }
   }
 
@@ -153,13 +150,6 @@ class SaveToImages : public NumberedImages {
  private:
   std::string extension() const override { return format_.extension; }
   std::size_t count() const override { return count_; }
-
-  /// A scan's number is a common name, and YAML reads it as an integer.
-  bool store_subfolder_name(const Value& value) {
-    if (value.kind() != Value::Kind::text && value.kind() != Value::Kind::integer) return false;
-    subfolder_name_ = value.kind() == Value::Kind::text ? value.text() : value.to_yaml();
-    return true;
-  }
 
   std::string subfolder_name_ = "images";
   AxisChoice axis_;

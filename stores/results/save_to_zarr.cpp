@@ -14,8 +14,6 @@
 namespace sinoflow {
 namespace {
 
-/// A name may have 255 bytes, and the draft's has more than this part.
-constexpr std::size_t longest_name = 200;
 constexpr std::size_t most_levels = 16;
 constexpr Bytes largest_chunk = 1_GiB;
 /// Each is a file.
@@ -80,7 +78,7 @@ class SaveToZarr : public FolderExporter {
     Value::List codecs;
     for (const auto& [name, codec] : codec_names) codecs.emplace_back(name);
     parameters.add_custom("name", "text", name_, "The store's name; .zarr is added where it is missing.",
-                          [this](const Value& value) { return store_name(value); });
+                          [this](const Value& value) { return assign_export_name(name_, value); });
     parameters
         .add("axis", axis_,
              "The axis that becomes z, the first: 0 for projections, 1 for sinograms and slices.")
@@ -106,15 +104,14 @@ class SaveToZarr : public FolderExporter {
   }
 
   void check() const override {
-    const auto is_control = [](unsigned char letter) { return letter < ' '; };
     if (name_.empty() || name_.starts_with('.') || name_.find('/') != std::string::npos) {
       throw ParameterError("name",
                            fmt::format("is '{}', which is no plain name within the run folder", name_),
                            "Use no '/', and no '.' at the start. OUT_DIR says where results go.");
     }
-    if (name_.size() > longest_name || std::ranges::any_of(name_, is_control)) {
+    if (!fits_in_file_name(name_)) {
       throw ParameterError("name", "cannot be a folder's name",
-                           fmt::format("Use up to {} characters, on one line.", longest_name));
+                           fmt::format("Use up to {} characters, on one line.", longest_export_name));
     }
     if (chunk_.size() != 3) {
       throw ParameterError("chunks", fmt::format("has {} numbers, but needs 3", chunk_.size()),
@@ -180,13 +177,6 @@ class SaveToZarr : public FolderExporter {
 
  private:
   ZarrImage image() const { return {store(), format_, pyramid(), compression(), pixel_size_, quantity_}; }
-
-  /// A scan's number is a common name, and YAML reads it as an integer.
-  bool store_name(const Value& value) {
-    if (value.kind() != Value::Kind::text && value.kind() != Value::Kind::integer) return false;
-    name_ = value.kind() == Value::Kind::text ? value.text() : value.to_yaml();
-    return true;
-  }
 
   /// The ending also keeps it from taking the place of any other file of the run.
   std::string store() const { return name_.ends_with(".zarr") ? name_ : name_ + ".zarr"; }

@@ -27,7 +27,7 @@ struct SavedFormat {
 
 /// All of a file that is not voxels: HDF5's own records, the attributes and the angles.
 struct SavedHeader {
-  /// In bytes. With them it is checked before the library is let near a damaged file.
+  /// In bytes. With them it is checked before HDF5 opens a file that may be damaged.
   std::vector<Range> parts;
   std::uint64_t checksum = 0;
 };

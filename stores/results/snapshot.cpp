@@ -28,9 +28,9 @@ class SnapshotSink : public Sink {
   void write(const ConstBlock& block) override {
     if (!block.slices.contains(slice_)) return;
     Image image{.height = block.lines, .width = block.columns};
-    const Buffer samples(budget_, "I/O staging", most_contrast_samples * sizeof(float));
-    const Buffer grey(budget_, "I/O staging", image.bytes());
-    const Lease encoder = budget_.lease("I/O staging", jpeg_cost(image).memory);
+    const Buffer samples(budget_, owners::io_staging, most_contrast_samples * sizeof(float));
+    const Buffer grey(budget_, owners::io_staging, image.bytes());
+    const Lease encoder = budget_.lease(owners::io_staging, jpeg_cost(image).memory);
     const Image slice{block.slice(slice_).data(), block.dtype, block.lines, block.columns};
     stretch_to_grey(slice, percentile_contrast(slice, samples.as<float>()), grey.as<std::uint8_t>());
     image.pixels = grey.data();

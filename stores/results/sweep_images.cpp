@@ -65,7 +65,7 @@ class GallerySink : public FolderSink {
   GallerySink(const Draft& draft, Gallery gallery, MemoryBudget& budget)
       : FolderSink(draft),
         gallery_(std::move(gallery)),
-        pixels_(budget, "I/O staging", gallery_.image.bytes()) {
+        pixels_(budget, owners::io_staging, gallery_.image.bytes()) {
     gallery_.image.pixels = pixels_.data();
   }
 

@@ -1,6 +1,8 @@
 #include "stores/scratch/band_store.hpp"
 
 #include <optional>
+#include <stdexcept>
+#include <utility>
 
 #include "stores/scratch/file_bands.hpp"
 #include "stores/scratch/memory_bands.hpp"
@@ -8,36 +10,36 @@
 namespace sinoflow {
 namespace {
 
-struct Bands {
-  Bands(BandLayout planned, std::shared_ptr<ScratchFile> file, MemoryBudget& budget)
-      : layout(std::move(planned)), scratch(std::move(file)), in_memory(layout, budget) {
-    if (scratch) in_file.emplace(scratch->bands(), BulkFile::Use::scratch, layout.staging_bytes(), budget);
+class Bands : public Source {
+ public:
+  Bands(BandLayout layout, std::shared_ptr<ScratchFile> scratch, MemoryBudget& budget)
+      : layout_(std::move(layout)), scratch_(std::move(scratch)), in_memory_(layout_, budget) {
+    if (scratch_)
+      in_file_.emplace(scratch_->bands(), BulkFile::Use::scratch, layout_.staging_bytes(), budget);
   }
 
-  BandLayout layout;
-  std::shared_ptr<ScratchFile> scratch;
-  MemoryBands in_memory;
-  std::optional<FileBands> in_file;
-};
-
-class BandSource : public Source {
- public:
-  explicit BandSource(std::unique_ptr<Bands> bands) : bands_(std::move(bands)) {}
+  void write(const ConstBlock& block) {
+    in_memory_.write(block);
+    if (in_file_) in_file_->write(block, scratch_->checksums());
+  }
 
   void read(const Block& block) override {
     if (block.slices.begin < released_) throw std::logic_error("a slice was read after its release");
-    bands_->in_memory.read(block);
-    if (bands_->in_file) bands_->in_file->read(block);
+    in_memory_.read(block);
+    if (in_file_) in_file_->read(block);
   }
 
   void release_before(std::size_t slice) override {
-    bands_->in_memory.release_before(slice);
-    if (bands_->scratch) bands_->scratch->release_before(slice);
+    in_memory_.release_before(slice);
+    if (scratch_) scratch_->release_before(slice);
     released_ = slice;
   }
 
  private:
-  std::unique_ptr<Bands> bands_;
+  BandLayout layout_;
+  std::shared_ptr<ScratchFile> scratch_;
+  MemoryBands in_memory_;
+  std::optional<FileBands> in_file_;
   std::size_t released_ = 0;
 };
 
@@ -45,16 +47,9 @@ class BandStore : public Store {
  public:
   explicit BandStore(std::unique_ptr<Bands> bands) : bands_(std::move(bands)) {}
 
-  void write(const ConstBlock& block) override {
-    bands_->in_memory.write(block);
-    if (bands_->in_file) bands_->in_file->write(block, bands_->scratch->checksums());
-  }
-
+  void write(const ConstBlock& block) override { bands_->write(block); }
   void finish() override {}
-
-  std::unique_ptr<Source> into_source() && override {
-    return std::make_unique<BandSource>(std::move(bands_));
-  }
+  std::unique_ptr<Source> into_source() && override { return std::move(bands_); }
 
  private:
   std::unique_ptr<Bands> bands_;

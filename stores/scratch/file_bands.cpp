@@ -11,7 +11,7 @@ FileBands::FileBands(const BandFile& bands, BulkFile::Use use, Bytes staging, Me
     : layout_(bands.layout),
       start_(bands.start),
       file_(bands.path, "the scratch file " + bands.path.string(), use),
-      staging_(budget, "I/O staging", staging) {}
+      staging_(budget, owners::io_staging, staging) {}
 
 std::size_t FileBands::pieces_per_request(std::size_t band) const {
   return layout_.transposes() ? staging_.size() / layout_.file_piece_stride(band) : 1;

@@ -5,7 +5,9 @@
 namespace sinoflow {
 
 MemoryBands::MemoryBands(const BandLayout& layout, MemoryBudget& budget)
-    : layout_(layout), lease_(budget.lease(stores_owner, 0)), mapping_(layout.memory_bytes(), layout.pages) {}
+    : layout_(layout),
+      lease_(budget.lease(owners::stores, 0)),
+      mapping_(layout.memory_bytes(), layout.pages) {}
 
 std::byte* MemoryBands::piece(std::size_t band, std::size_t index) const {
   return mapping_.bytes().data() + layout_.memory_offset(band) +

@@ -22,8 +22,8 @@ struct BandFile {
 
 /// Owns such a file. Its reader and whoever keeps it for a later attempt may be different threads.
 ///
-/// It gives back the disk space of the bands that both have done with. Deleting a large file all at once can
-/// hold the run up for many seconds.
+/// It gives back the disk space of the bands that both have finished with. Deleting a large file all at once
+/// can hold the run up for many seconds.
 class ScratchFile {
  public:
   /// Null where nothing spills.
@@ -34,7 +34,7 @@ class ScratchFile {
   /// For the writer to add to.
   std::span<std::uint64_t> checksums() { return bands_.checksums; }
 
-  /// The reader has done with the slices before this one.
+  /// The reader has finished with the slices before this one.
   void release_before(std::size_t slice);
   /// A later attempt may need the slices from this one on. At first it needs none.
   void keep_from(std::size_t slice);

@@ -5,6 +5,7 @@
 
 #include "runtime/execute/task_runner.hpp"
 #include "runtime/plan/planner.hpp"
+#include "runtime/plan/reference_plan.hpp"
 #include "stores/checkpoint/work_folder.hpp"
 #include "stores/folder_storage.hpp"
 #include "tests/cluster/thread_transport.hpp"
@@ -45,8 +46,8 @@ struct Attempt {
   /// Rank `stopper` stops after that many blocks.
   std::size_t blocks = SIZE_MAX;
   std::size_t stopper = 0;
-  /// Once the ranks have parted.
-  std::function<void(FolderStorage&)> after_stopping = &FolderStorage::leave_scratch;
+  /// After `Communicator::finalize`.
+  std::function<void(FolderCheckpoints&)> after_stopping = &FolderCheckpoints::keep_scratch_files;
 };
 
 struct Result {
@@ -57,6 +58,31 @@ struct Result {
 
   bool is_complete() const { return std::ranges::all_of(endings, &std::string::empty); }
 };
+
+Bytes most_planned_for(const std::string& owner, const std::vector<Leases>& passes) {
+  Bytes most = 0;
+  for (const Leases& leases : passes) most = std::max(most, leases.held_by(owner));
+  return most;
+}
+
+/// Holds each section of a run that has resumed nothing to its plan, in all and owner by owner.
+void expect_leases_as_planned(const Plan& plan, const RunRecord& record) {
+  for (std::size_t section = 0; section < plan.sections.size(); ++section) {
+    SCOPED_TRACE("section " + std::to_string(section + 1));
+    const SectionRecord& measured = record.sections.at(section);
+    const Leases planned = section_leases(plan, section);
+    EXPECT_LE(measured.peak_leased,
+              std::max(planned.total(), section == 0 ? reference_leases(plan).total() : 0));
+    for (const auto& [owner, bytes] : measured.owner_peaks)
+      EXPECT_LE(bytes, most_planned_for(owner, leases_by_pass(plan, section))) << owner;
+    // Where a single pass makes all slices, the plan is exact, but for the bounds on stores and staging.
+    if (plan.ranks > 1 || !plan.sections[section].probes.empty() || measured.blocks == 0) continue;
+    for (const auto& [owner, bytes] : planned.items) {
+      if (owner == owners::stores || owner == owners::io_staging) continue;
+      EXPECT_THAT(measured.owner_peaks, ::testing::Contains(::testing::Pair(owner, bytes)));
+    }
+  }
+}
 
 /// A run folder, and attempts at filling it.
 class SharedRun {
@@ -80,22 +106,23 @@ class SharedRun {
       MemoryBudget budget(plan.peak_leased);
       Countdown observer(communicator.rank() == how.stopper ? how.blocks : SIZE_MAX);
       FolderStorage storage({.results = setting,
-                             .earlier = communicator.is_root() ? earlier : std::nullopt,
-                             .warn = [&](const std::string& line) { observer.warn(line); },
+                             .checkpoints = {.earlier = communicator.is_root() ? earlier : std::nullopt,
+                                             .warn = [&](const std::string& line) { observer.warn(line); }},
                              .seconds_between_checkpoints = 100},
                             communicator);
       std::string& ending = result.endings[communicator.rank()];
       try {
-        TaskRunner(plan, scan, storage, budget, observer, result.records[communicator.rank()], nullptr,
-                   &communicator)
+        TaskRunner(plan, scan, storage.parts(), budget, observer, result.records[communicator.rank()],
+                   nullptr, &communicator)
             .run();
       } catch (const std::exception& error) {
         ending = error.what();
-        storage.save();
-        storage.trim_scratch();
+        storage.checkpoints().save();
+        storage.checkpoints().trim_scratch();
       }
-      EXPECT_TRUE(communicator.part("", ending.empty() ? std::nullopt : std::optional(60.0)));
-      if (!ending.empty()) how.after_stopping(storage);
+      EXPECT_TRUE(communicator.finalize("", ending.empty() ? std::nullopt : std::optional(60.0)));
+      if (!ending.empty()) how.after_stopping(storage.checkpoints());
+      if (!earlier && ending.empty()) expect_leases_as_planned(plan, result.records[communicator.rank()]);
       if (communicator.is_root()) result.warnings.merge(observer.warnings);
     });
     return result;
@@ -130,6 +157,31 @@ ArrayScan small_scan() { return ArrayScan(Array::random({13, 24, 10}, DType::u16
 std::size_t seeds(std::size_t usual) {
   const char* const more = std::getenv("SINOFLOW_TEST_SEEDS");
   return more == nullptr ? usual : std::stoul(more);
+}
+
+TEST(AnyPipeline, LeasesInEachSectionWhatThePlanCountsForEachOwner) {
+  std::set<std::string> seen;
+  for (unsigned seed = 0; seed < seeds(120); ++seed) {
+    std::mt19937 random(seed);
+    const std::vector<std::string> steps = draw_steps(random);
+    SCOPED_TRACE("seed " + std::to_string(seed) + "\n" + pipeline_text(steps));
+    const Shape shape{2 + random() % 14, 2 + random() % 19, 1 + random() % 400};
+    const std::array formats{SavedFormat{}, SavedFormat{3}, SavedFormat{2, true}};
+    SharedRun run(steps, ArrayScan(Array::random(shape, DType::u16, 0, 40, seed), random() % 3 == 0),
+                  formats[random() % formats.size()]);
+    const std::array rooms{Bytes{0}, random() % 400'000, 1_GiB};
+
+    // Each attempt checks its leases.
+    const Result result = run.attempt({seed % 2 == 0 ? 1U : 3U, rooms[seed % 3], 1 + random() % 8});
+
+    ASSERT_THAT(result.endings, Each(""));
+    for (const SectionRecord& section : result.records.front().sections) {
+      for (const auto& [owner, bytes] : section.owner_peaks) seen.insert(owner);
+    }
+  }
+  EXPECT_THAT(
+      seen, ::testing::IsSupersetOf({owners::blocks, owners::exchange, owners::io_staging, owners::references,
+                                     owners::scratch, owners::stores, "accumulate scratch"}));
 }
 
 TEST(AnyPipeline, GivesTheSameOnAnyRanksHoweverOftenItIsStoppedAndResumed) {
@@ -206,15 +258,15 @@ TEST(Resuming, ReadsAnOldStoreAndComputesOnlyTheSlicesThatAreMissing) {
   run.expect_right(result);
 }
 
-TEST(Resuming, AStoreIsThereWhileTheRanksPartAndGoesUnlessItIsThenLeft) {
+TEST(Resuming, AStoreExistsUntilTheRanksHaveFinalizedAndIsThenRemovedUnlessKept) {
   for (const bool leaves : {false, true}) {
     SharedRun run(saved_then_scaled, small_scan());
     const auto stores = [&] {
       return std::ranges::count_if(names_in(run.setting.work_folder()), is_temporary_file);
     };
-    const auto after_stopping = [&](FolderStorage& storage) {
+    const auto after_stopping = [&](FolderCheckpoints& checkpoints) {
       EXPECT_EQ(stores(), 1);  // As a kill would leave it.
-      if (leaves) storage.leave_scratch();
+      if (leaves) checkpoints.keep_scratch_files();
     };
     ASSERT_FALSE(
         run.attempt({.room = 0, .max_slices = 1, .blocks = 13 + 16, .after_stopping = after_stopping})
@@ -224,7 +276,7 @@ TEST(Resuming, AStoreIsThereWhileTheRanksPartAndGoesUnlessItIsThenLeft) {
 }
 
 TEST(Resuming, NoticesDamageAndDoesThatWorkAgain) {
-  const std::vector<std::function<void(const SharedRun&)>> blows{
+  const std::vector<std::function<void(const SharedRun&)>> damages{
       [](const SharedRun& run) { fs::resize_file(run.work_file(".state"), 200); },
       [](const SharedRun& run) {
         std::string text = read_file(run.work_file(".state"));
@@ -234,10 +286,10 @@ TEST(Resuming, NoticesDamageAndDoesThatWorkAgain) {
       [](const SharedRun& run) { fs::resize_file(run.work_file(".partial"), 9000); },
       [](const SharedRun& run) { fs::remove(run.work_file(".partial")); },
   };
-  for (const auto& blow : blows) {
+  for (const auto& damage : damages) {
     SharedRun run(saved_then_scaled, small_scan());
     ASSERT_FALSE(run.attempt({.room = 0, .max_slices = 1, .blocks = 13 + 16}).is_complete());
-    blow(run);
+    damage(run);
     const Result result = run.attempt({});
     run.expect_right(result);
     EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("again")));
@@ -251,7 +303,7 @@ TEST(Resuming, DoesNotTakeAnOlderResultForItsOwn) {
   run.expect_right(run.attempt({}));
 }
 
-TEST(ResumeState, LeavesOutAnswersThatItCannotHoldExactly) {
+TEST(ResumeState, LeavesOutSideOutputsThatItCannotHoldExactly) {
   ResumeState state;
   state.side_outputs[1]["cor"] = 0.1 + 0.2;
   state.side_outputs[2]["glob_stats"] = Value::List{0.0, std::numeric_limits<double>::infinity()};

@@ -45,12 +45,12 @@ def test_the_bench_monitor_has_each_slice_of_each_method_read_and_write(run, tmp
     assert sum(float(row["seconds"]) for row in rows) > 0
 
 
-def test_the_summary_bounds_the_speed_up_by_the_serial_share(run):
+def test_the_summary_adds_up_the_measured_times_of_the_methods(run):
     lines = run("--monitor", "summary").stdout.splitlines()
-    (row,) = (line.split() for line in lines if line.startswith("  Computing"))
-    serial, on_32, on_128 = float(row[2].rstrip("%")) / 100, float(row[-2]), float(row[-1])
-    assert 0 < serial < 1
-    assert 1 <= on_32 <= on_128 <= 1 / serial + 0.1
+    (start,) = (index for index, line in enumerate(lines) if line.startswith("  Methods"))
+    total, *each = (float(line.split()[-2]) for line in lines[start:])
+    assert each
+    assert abs(total - sum(each)) <= 0.001 * len(each)
 
 
 def test_monitors_may_be_repeated_and_never_replace_the_scan(run, tmp_path):

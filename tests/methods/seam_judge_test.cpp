@@ -97,7 +97,7 @@ double plain_score(const Image& half, const Image& knots, double axis, const Wed
   return score;
 }
 
-struct Silence : Outlet {
+struct Silence : Reporter {
   void warn(const std::string& /*message*/) override {}
   void publish(const std::string& /*side_output*/, const Value& /*value*/) override {}
 };

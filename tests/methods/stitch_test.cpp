@@ -209,7 +209,7 @@ class StitchingPipeline : public ::testing::Test {
     MemoryBudget budget(1_GiB);
     RunObserver observer;
     RunRecord record;
-    TaskRunner(plan, scan, storage, budget, observer, record).run();
+    TaskRunner(plan, scan, storage.parts(), budget, observer, record).run();
     return storage.results.at(pipeline.steps.back().saved_as.value());
   }
 

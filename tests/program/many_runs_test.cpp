@@ -33,7 +33,7 @@ TEST_F(ManyRuns, InOneProcessLeakNeitherMemoryNorFilesNorThreads) {
     MemoryBudget budget(planned.peak_leased);
     RunObserver observer;
     RunRecord record;
-    TaskRunner runner(planned, *opened, storage, budget, observer, record);
+    TaskRunner runner(planned, *opened, storage.parts(), budget, observer, record);
 
     runner.run();
 

@@ -27,6 +27,8 @@ TEST(Budget, CountsByOwnerAndRemembersThePeak) {
   EXPECT_EQ(budget.leased(), 10);
   EXPECT_EQ(budget.take_peak(), 100);
   EXPECT_EQ(budget.take_peak(), 10);
+  EXPECT_EQ(budget.take_owner_peaks().at("scratch"), 50);
+  EXPECT_FALSE(budget.take_owner_peaks().contains("scratch"));
 }
 
 TEST(Budget, ALeaseThatDoesNotFitThrowsAndNamesTheHolders) {

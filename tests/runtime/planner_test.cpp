@@ -101,6 +101,14 @@ TEST(Fitting, TheLeastBudgetFitsAndAByteLessDoesNot) {
   EXPECT_THAT(refusal, HasSubstr("blocks"));
 }
 
+TEST(Fitting, CountsWhatAnObserverReserves) {
+  const Pipeline pipeline = make_pipeline({toy("accumulate", "", saved)});
+  Resources resources{.observer = {"previews", [](const Plan&) { return 5_MiB; }}};
+  EXPECT_EQ(make_plan(pipeline, plain, resources).least, make_plan(pipeline, plain, {}).least + 5_MiB);
+  resources.max_memory = 1_MiB;
+  EXPECT_THAT(error_of([&] { make_plan(pipeline, plain, resources); }), HasSubstr("previews"));
+}
+
 TEST(Fitting, NoPlanIsBelowWhatOpeningTheScanTook) {
   const Pipeline pipeline = make_pipeline(usual);
   EXPECT_EQ(make_plan(pipeline, plain, {.opening_peak = 3_GiB}).peak, 3_GiB);

@@ -71,7 +71,7 @@ class Runner : public ::testing::Test {
     scan.slices_read.clear();
     storage.results.clear();
     observer.warnings.clear();
-    TaskRunner(plan, scan, storage, budget, observer, record).run();
+    TaskRunner(plan, scan, storage.parts(), budget, observer, record).run();
   }
 
   /// What the steps give one by one on the whole volume.

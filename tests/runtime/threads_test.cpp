@@ -4,7 +4,6 @@
 #include <numeric>
 #include <thread>
 
-#include "runtime/core/loop_trace.hpp"
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/core/workers.hpp"
 #include "runtime/execute/channel.hpp"
@@ -24,16 +23,16 @@ TEST(Channel, DeliversAllInOrderAndThenItsEnd) {
   EXPECT_EQ(expected, 1000);
 }
 
-TEST(Channel, AbandoningEndsAWait) {
+TEST(Channel, CancellingEndsAWait) {
   Channel<int> channel;
   const std::jthread waiter([&] { EXPECT_FALSE(channel.pop()); });
-  channel.abandon();
+  channel.cancel();
 }
 
-TEST(Channel, AbandoningDropsWhatIsLeftThoughItIsThenClosed) {
+TEST(Channel, CancellingDropsWhatIsLeftThoughItIsThenClosed) {
   Channel<int> channel;
   channel.push(1);
-  channel.abandon();
+  channel.cancel();
   channel.close();
   EXPECT_FALSE(channel.pop());
 }
@@ -86,45 +85,6 @@ TEST(Workers, PassOnAnException) {
               });
             }),
             "task 77");
-}
-
-TEST(Parallelism, ALoopLastsItsRoundsOfTasksOrItsLongestOne) {
-  Parallelism work;
-  work.add_loop(160, 160, 1);  // Five rounds on 32 threads, and two on 128.
-  work.add_loop(256, 256, 6);  // Eight rounds on 32; on 128 the longest decides.
-  work.add_loop(1, 3, 3);
-  EXPECT_EQ(work.serial_seconds, 3);
-  EXPECT_EQ(work.seconds(), 419);
-  EXPECT_EQ(work.modelled_seconds(0), 5 + 8 + 3);
-  EXPECT_EQ(work.modelled_seconds(1), 2 + 6 + 3);
-}
-
-TEST(LoopTrace, ChargesEachLoopToTheInnermostTraceOfItsThread) {
-  constexpr double spell = 1e-3;
-  const auto keep_busy = [](std::size_t /*task*/, std::size_t /*worker*/) {
-    for (const double start = thread_seconds(); thread_seconds() - start < spell;) std::this_thread::yield();
-  };
-  Workers workers(3);
-  Parallelism outer;
-  Parallelism inner;
-  {
-    const LoopTrace trace(&outer);
-    workers.for_each(4, keep_busy);
-    std::jthread([&] { expect_each_task_once(workers, 100); }).join();
-    {
-      const LoopTrace nested(&inner);
-      const LoopTrace none(nullptr);
-      keep_busy(0, 0);
-      expect_each_task_once(workers, 20);
-    }
-    expect_each_task_once(workers, 3);
-  }
-  expect_each_task_once(workers, 50);
-  EXPECT_EQ(outer.loops, 2);
-  EXPECT_EQ(outer.tasks, 7);
-  EXPECT_GE(outer.parallel_seconds, 4 * spell);
-  EXPECT_EQ(inner.tasks, 20);
-  EXPECT_GE(inner.serial_seconds, spell);
 }
 
 }  // namespace

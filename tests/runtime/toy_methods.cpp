@@ -233,7 +233,7 @@ class Observer : public BlockMethod {
   }
 
   void finish(Context& context) override {
-    context.outlet().fill_from_other_shares(lines_);
+    context.reducer().all_reduce_disjoint(lines_);
     float total = 0;
     for (const float line : lines_) total = combined(total, line);
     context.publish("value", double{total});

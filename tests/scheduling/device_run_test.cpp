@@ -6,7 +6,7 @@
 #include <random>
 #include <thread>
 
-#include "runtime/core/value_counts.hpp"
+#include "runtime/device/value_counts.hpp"
 #include "runtime/execute/task_runner.hpp"
 #include "runtime/plan/device_model.hpp"
 #include "runtime/plan/planner.hpp"
@@ -30,6 +30,26 @@ using ::testing::IsEmpty;
 const std::string saved_median = step_text("httomolibgpu.misc.corr.median_filter", "", saved);
 const std::string saved_rescale = step_text("httomolib.misc.rescale.rescale_to_int", "", saved);
 
+/// Holds each section's leases on the device to its plan. Without probes, they match it owner by owner.
+class DeviceLeaseCheck : public RunObserver {
+ public:
+  DeviceLeaseCheck(const Plan& plan, MemoryBudget& budget) : plan_(plan), budget_(budget) {}
+
+  void section_ended(std::size_t section, const SectionRecord& record) override {
+    const Leases planned = device_leases(plan_.sections[section], plan_.trace);
+    const BytesByOwner measured = budget_.take_owner_peaks();
+    EXPECT_LE(record.peak_leased_on_device, planned.total());
+    if (!plan_.sections[section].probes.empty()) return;
+    BytesByOwner expected;
+    for (const auto& [owner, bytes] : planned.items) expected[owner] = bytes;
+    EXPECT_EQ(measured, expected);
+  }
+
+ private:
+  const Plan& plan_;
+  MemoryBudget& budget_;
+};
+
 class DeviceRun : public ::testing::Test {
  protected:
   void SetUp() override { emulator::reset({}); }
@@ -40,9 +60,9 @@ class DeviceRun : public ::testing::Test {
     plan = make_plan(pipeline, scan.layout(), resources);
     MemoryBudget device_budget(plan.device_peak);
     DeviceSide gpu{test_device(), device_budget};
-    RunObserver observer;
+    DeviceLeaseCheck observer(plan, device_budget);
     storage.results.clear();
-    TaskRunner(plan, scan, storage, budget, observer, record, &gpu).run();
+    TaskRunner(plan, scan, storage.parts(), budget, observer, record, &gpu).run();
   }
 
   void expect_plain_results() {
@@ -160,7 +180,7 @@ TEST_F(DeviceRun, RanksCountEachValueOnceThoughHalosAreMadeTwice) {
     MemoryBudget device_budget(plan.device_peak);
     DeviceSide gpu{test_device(), device_budget};
     RunRecord own;
-    TaskRunner(plan, scan, storage, budget, observer, own, &gpu, &communicator).run();
+    TaskRunner(plan, scan, storage.parts(), budget, observer, own, &gpu, &communicator).run();
     EXPECT_THAT(own.ran_on_device, ::testing::Each(true));
     EXPECT_THAT(observer.warnings, ElementsAre(HasSubstr("data_checker: 81 of its values came out as NaN"),
                                                HasSubstr(": 60% of the values end on upper_bound")));

@@ -30,7 +30,7 @@ TEST(TemporaryFile, IsPrivateUnlessItIsToBePublished) {
   EXPECT_EQ(std::filesystem::status(scratch.bands().path).permissions(), std::filesystem::perms{0600});
 }
 
-TEST(TemporaryFile, IsSweptAwayOnlyWhenItsOwnerHasDied) {
+TEST(TemporaryFile, IsRemovedOnlyWhenItsOwnerHasDied) {
   const TemporaryFolder folder;
   folder.write("theirs.h5", "");
   const pid_t child = fork();

@@ -10,13 +10,15 @@ namespace sinoflow::testing {
 
 /// Keeps stores and results in arrays, checks that each slice comes once and in order, and tells what
 /// happens.
-class ArrayStorage : public Storage {
+class ArrayStorage : public ScratchStorage, public ResultStorage {
  public:
   /// Hears "made", "written" (for each block), "finished" and "reader destroyed", each after a name:
   /// a result's file name, or "store 1", "store 2" and so on. It is called on the run's threads.
   std::function<void(const std::string& event)> listener = [](const std::string&) {};
   /// The finished results, by file name.
   std::map<std::string, Array> results;
+
+  RunStorage parts() { return {*this, *this}; }
 
   /// A store leases its whole size under its name, from its first block until its reader is gone.
   std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) override;

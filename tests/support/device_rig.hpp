@@ -10,7 +10,7 @@ namespace sinoflow::testing {
 Device& test_device();
 
 /// As MethodRig, for a method's device version. `RigOptions::workers` plays no part.
-class DeviceRig : private Outlet {
+class DeviceRig : private Reporter {
  public:
   /// Plans and starts the method. Throws std::logic_error where it has no device version.
   DeviceRig(const MethodName& name, const Arguments& arguments, const Array& input, RigOptions options = {});

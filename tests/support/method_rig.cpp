@@ -81,7 +81,7 @@ MethodRig::MethodRig(const MethodName& name, const Arguments& arguments, const A
 }
 
 Context MethodRig::context() {
-  Context lent(workers_, footprint_, scratch_.bytes(), options_.batch, *this);
+  Context lent(workers_, footprint_, scratch_.bytes(), options_.batch, *this, *this);
   if (needs_.uses_references)
     lent.references = {options_.dark, options_.flat, options_.moments, options_.gains};
   return lent;

@@ -44,7 +44,7 @@ struct MethodOutcome {
 
 /// Drives one registered method without the runtime, in exactly the memory that it declared.
 /// Unlike the runtime, it leaves NaN in the output.
-class MethodRig : private Outlet {
+class MethodRig : private Reporter, private Reducer {
  public:
   /// Plans and starts the method.
   MethodRig(const MethodName& name, const Arguments& arguments, const Array& input, RigOptions options = {});

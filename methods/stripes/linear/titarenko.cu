@@ -4,7 +4,7 @@
 
 #include "methods/stripes/linear/titarenko.hpp"
 #include "runtime/device/cuda/launch.cuh"
-#include "runtime/device/device_method.hpp"
+#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {

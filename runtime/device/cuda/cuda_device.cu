@@ -1,11 +1,9 @@
-#include <unistd.h>
 
-#include <cstdlib>
 #include <string>
 
+#include "runtime/device/cuda/allowances.cuh"
 #include "runtime/device/cuda/cuda_stream.cuh"
 #include "runtime/device/cuda/cufft_library.cuh"
-#include "runtime/host/sizes.hpp"
 
 namespace sinoflow::cuda {
 namespace {
@@ -88,27 +86,10 @@ std::unique_ptr<Device> open_device(int number) {
   return std::make_unique<CudaDevice>(number);
 }
 
-// Both allowances are generous. docs/gpu.md has what one card took.
-#ifdef __CUDACC__
-Bytes host_allowance() {
-  // The driver's traces on Linux, in containers, and under WSL.
-  for (const char* trace : {"/proc/driver/nvidia", "/dev/nvidiactl", "/dev/dxg"}) {
-    if (access(trace, F_OK) == 0) return 768_MiB;
-  }
-  return 0;
-}
-
-constexpr DeviceBackend backend{
-    .host_allowance = host_allowance, .device_margin = 512_MiB, .count = count_devices, .open = open_device};
-#else
-Bytes host_allowance() {
-  const char* const size = std::getenv("SINOFLOW_EMULATED_ALLOWANCE");
-  return size == nullptr ? 0 : parse_size(size);
-}
-
-constexpr DeviceBackend backend{
-    .host_allowance = host_allowance, .count = count_devices, .open = open_device};
-#endif
+const DeviceBackend backend{.host_allowance = host_allowance,
+                            .device_margin = device_margin(),
+                            .count = count_devices,
+                            .open = open_device};
 
 [[maybe_unused]] const DeviceBackend* const registration = DeviceBackend::linked() = &backend;
 

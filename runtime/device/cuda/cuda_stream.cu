@@ -1,6 +1,6 @@
-#include "runtime/core/value_counts.hpp"
 #include "runtime/device/cuda/cuda_stream.cuh"
 #include "runtime/device/cuda/launch.cuh"
+#include "runtime/device/value_counts.hpp"
 
 namespace sinoflow::cuda {
 namespace {

@@ -17,10 +17,10 @@ namespace {
 constexpr Bytes largest_message = 64_MiB;
 /// The library takes as much again for a reduction, outside the budget.
 constexpr Bytes largest_reduction = 512_KiB;
-/// Without help from the hardware, data move only while we ask after them.
+/// Without help from the hardware, data move only while we poll.
 constexpr std::chrono::microseconds longest_pause(20);
 
-enum Tag : int { ready_tag, data_tag, alarm_tag };
+enum Tag : int { ready_tag, data_tag, cancel_tag };
 
 template <class T, class Action>
 void in_parts(std::span<T> whole, Bytes largest, const Action& action) {
@@ -41,12 +41,12 @@ class MpiTransport : public Transport {
   std::size_t rank() const override { return rank_; }
   std::size_t size() const override { return size_; }
 
-  void start_gathering(Outgoing own, Incoming all) override {
+  void start_all_gather(Outgoing own, Incoming all) override {
     const int count = static_cast<int>(own.size());
     start(MPI_Iallgather, own.data(), count, MPI_BYTE, all.data(), count, MPI_BYTE);
   }
 
-  bool has_gathered() override { return all_have_ended(); }
+  bool test_all_gather() override { return test_all(); }
 
   void broadcast(Incoming bytes) override {
     in_parts(bytes, largest_message,
@@ -57,36 +57,37 @@ class MpiTransport : public Transport {
   void all_reduce_sum(std::span<std::uint64_t> counts) override { reduce(counts, MPI_UINT64_T, MPI_SUM); }
   void all_reduce_or(Incoming bytes) override { reduce(bytes, MPI_BYTE, MPI_BOR); }
 
-  void swap(std::size_t to, std::span<const Outgoing> sent, std::size_t from,
-            std::span<const Incoming> taken) override {
-    const int taker = static_cast<int>(to);
-    const int giver = static_cast<int>(from);
-    for (const Incoming piece : taken) {
-      in_parts(piece, largest_message,
-               [&](std::byte* part, int count) { start(MPI_Irecv, part, count, MPI_BYTE, giver, data_tag); });
+  void send_receive(std::size_t to, std::span<const Outgoing> sent, std::size_t from,
+                    std::span<const Incoming> received) override {
+    const int receiver = static_cast<int>(to);
+    const int sender = static_cast<int>(from);
+    for (const Incoming piece : received) {
+      in_parts(piece, largest_message, [&](std::byte* part, int count) {
+        start(MPI_Irecv, part, count, MPI_BYTE, sender, data_tag);
+      });
     }
-    // Nothing is sent before it has a place to go, or the library would hold it in memory of its own.
-    if (!taken.empty()) start(MPI_Isend, nullptr, 0, MPI_BYTE, giver, ready_tag);
-    if (!sent.empty()) poll_until(longest_pause, [&] { return take_note(taker, ready_tag); });
+    // Nothing is sent before its receive is posted, or the library would hold it in memory of its own.
+    if (!received.empty()) start(MPI_Isend, nullptr, 0, MPI_BYTE, sender, ready_tag);
+    if (!sent.empty()) poll_until(longest_pause, [&] { return try_receive_empty(receiver, ready_tag); });
     for (const Outgoing piece : sent) {
       in_parts(piece, largest_message, [&](const std::byte* part, int count) {
-        start(MPI_Isend, part, count, MPI_BYTE, taker, data_tag);
+        start(MPI_Isend, part, count, MPI_BYTE, receiver, data_tag);
       });
     }
     wait();
   }
 
-  void raise_alarm() override {
+  void send_cancel() override {
     const std::lock_guard lock(mutex_);
     for (int other = 0; other < size_; ++other) {
       if (other == rank_) continue;
       MPI_Request request = MPI_REQUEST_NULL;
-      MPI_Isend(nullptr, 0, MPI_BYTE, other, alarm_tag, MPI_COMM_WORLD, &request);
+      MPI_Isend(nullptr, 0, MPI_BYTE, other, cancel_tag, MPI_COMM_WORLD, &request);
       MPI_Request_free(&request);
     }
   }
 
-  bool hears_alarm() override { return take_note(MPI_ANY_SOURCE, alarm_tag); }
+  bool poll_cancel() override { return try_receive_empty(MPI_ANY_SOURCE, cancel_tag); }
 
   [[noreturn]] void abort(int status) override {
     const std::lock_guard lock(mutex_);
@@ -101,7 +102,7 @@ class MpiTransport : public Transport {
     call(arguments..., MPI_COMM_WORLD, &requests_.emplace_back());
   }
 
-  bool all_have_ended() {
+  bool test_all() {
     const std::lock_guard lock(mutex_);
     int ended = 0;
     MPI_Testall(static_cast<int>(requests_.size()), requests_.data(), &ended, MPI_STATUSES_IGNORE);
@@ -110,11 +111,11 @@ class MpiTransport : public Transport {
   }
 
   void wait() {
-    poll_until(longest_pause, [this] { return all_have_ended(); });
+    poll_until(longest_pause, [this] { return test_all(); });
   }
 
-  /// Takes an empty message, if one has come.
-  bool take_note(int sender, Tag tag) {
+  /// Returns whether an empty message had arrived.
+  bool try_receive_empty(int sender, Tag tag) {
     const std::lock_guard lock(mutex_);
     int found = 0;
     MPI_Status status{};

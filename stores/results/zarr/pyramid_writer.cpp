@@ -10,7 +10,7 @@ Bytes ring_bytes(const Pyramid& pyramid, std::size_t level) {
   return pyramid.held_slices(level) * pyramid.slice_bytes(level);
 }
 
-/// Enough for any level: a codec may choose a hungrier method for a smaller chunk.
+/// Enough for any level: a codec may choose a method that needs more memory for a smaller chunk.
 WorkspaceNeeds workspace_for(const Pyramid& pyramid, const Compression& compression) {
   WorkspaceNeeds workspace{.values = pyramid.levels[0].chunk_bytes()};
   for (const ArrayLayout& level : pyramid.levels)
@@ -33,9 +33,9 @@ PyramidWriter::PyramidWriter(Pyramid pyramid, const Compression& compression,
     : pyramid_(std::move(pyramid)),
       sinks_(std::move(sinks)),
       workers_(workers),
-      pool_(budget, "Zarr chunks", workers, workspace_for(pyramid_, compression), workers.count()) {
+      pool_(budget, owners::io_staging, workers, workspace_for(pyramid_, compression), workers.count()) {
   for (std::size_t level = 0; level < pyramid_.levels.size(); ++level)
-    rings_.emplace_back(budget, "Zarr slices", ring_bytes(pyramid_, level));
+    rings_.emplace_back(budget, owners::io_staging, ring_bytes(pyramid_, level));
 }
 
 void PyramidWriter::write(std::size_t slice, std::span<const std::byte> values) {

@@ -14,7 +14,7 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 
 /// A back end in exactly the memory that it declared.
-class BackendRig : private Outlet {
+class BackendRig : private Reporter {
  public:
   BackendRig(const IterativeProblem& problem, std::size_t slices, std::size_t workers)
       : problem_(problem),

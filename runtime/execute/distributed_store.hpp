@@ -12,16 +12,16 @@ namespace sinoflow {
 
 /// A store that lies spread over the ranks: each holds what it will read in the next section.
 ///
-/// It fills in rounds. In each, every rank hands every other the part of one block that the other needs. So a
+/// It fills in rounds. In each, every rank sends every other the part of one block that the other needs. So a
 /// slice crosses the network once, and goes to a disk at most once.
-class Exchange : public Store {
+class DistributedStore : public Store {
  public:
   /// `own` has this rank's part of the store of `section`, and is null where that is empty.
-  Exchange(const Plan& plan, std::size_t section, std::unique_ptr<Store> own, Communicator& communicator,
-           MemoryBudget& budget);
+  DistributedStore(const Plan& plan, std::size_t section, std::unique_ptr<Store> own,
+                   Communicator& communicator, MemoryBudget& budget);
 
   void write(const ConstBlock& block) override { run_round(block); }
-  /// Goes on taking what the others send, until all have finished.
+  /// Goes on receiving what the others send, until all have finished.
   void finish() override;
   std::unique_ptr<Source> into_source() && override;
 

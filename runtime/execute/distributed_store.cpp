@@ -1,4 +1,4 @@
-#include "runtime/execute/exchange.hpp"
+#include "runtime/execute/distributed_store.hpp"
 
 #include <algorithm>
 #include <exception>
@@ -32,20 +32,20 @@ std::vector<std::span<Byte>> slices_of(const BasicBlock<Byte>& block) {
 
 }  // namespace
 
-Exchange::Exchange(const Plan& plan, std::size_t section, std::unique_ptr<Store> own,
-                   Communicator& communicator, MemoryBudget& budget)
+DistributedStore::DistributedStore(const Plan& plan, std::size_t section, std::unique_ptr<Store> own,
+                                   Communicator& communicator, MemoryBudget& budget)
     : readers_(plan.sections[section + 1].shares),
       layout_(store_part(plan, section, communicator.rank())),
       own_(std::move(own)),
       communicator_(communicator),
-      arrivals_(budget, "exchange", exchange_bytes(plan, section)) {}
+      arrivals_(budget, owners::exchange, exchange_bytes(plan, section)) {}
 
-Range Exchange::slices_for(std::size_t rank, Range slices) const {
+Range DistributedStore::slices_for(std::size_t rank, Range slices) const {
   const Range wanted = readers_[rank].input;
   return layout_.transposes() && !wanted.empty() ? slices : slices.overlap(wanted);
 }
 
-ConstBlock Exchange::part_for(std::size_t rank, const ConstBlock& block) const {
+ConstBlock DistributedStore::part_for(std::size_t rank, const ConstBlock& block) const {
   const Range slices = slices_for(rank, block.slices);
   if (slices.empty()) return {};
   ConstBlock part = block.part(slices);
@@ -55,22 +55,22 @@ ConstBlock Exchange::part_for(std::size_t rank, const ConstBlock& block) const {
   return part;
 }
 
-void Exchange::keep(ConstBlock part) {
+void DistributedStore::keep(ConstBlock part) {
   if (!part.slices.empty()) own_->write(part.counted_from(layout_.transposes() ? 0 : layout_.origin));
 }
 
-bool Exchange::run_round(const ConstBlock& block) {
-  const std::vector<Range> offers = communicator_.all_gather(block.slices);
+bool DistributedStore::run_round(const ConstBlock& block) {
+  const std::vector<Range> pending = communicator_.all_gather_ranges(block.slices);
   const std::size_t rank = communicator_.rank();
   std::exception_ptr failure;
-  for (std::size_t distance = 0; distance < offers.size(); ++distance) {
-    const std::size_t to = (rank + distance) % offers.size();
-    const std::size_t from = (rank + offers.size() - distance) % offers.size();
+  for (std::size_t distance = 0; distance < pending.size(); ++distance) {
+    const std::size_t to = (rank + distance) % pending.size();
+    const std::size_t from = (rank + pending.size() - distance) % pending.size();
     ConstBlock part = part_for(to, block);
     if (distance > 0) {
       const Block arrival =
-          Block::at(arrivals_.data(), layout_.volume, layout_.written, slices_for(rank, offers[from]));
-      communicator_.transport().swap(to, slices_of(part), from, slices_of(arrival));
+          Block::at(arrivals_.data(), layout_.volume, layout_.written, slices_for(rank, pending[from]));
+      communicator_.transport().send_receive(to, slices_of(part), from, slices_of(arrival));
       part = arrival;
     }
     try {
@@ -80,16 +80,16 @@ bool Exchange::run_round(const ConstBlock& block) {
     }
   }
   if (failure) std::rethrow_exception(failure);
-  return !std::ranges::all_of(offers, &Range::empty);
+  return !std::ranges::all_of(pending, &Range::empty);
 }
 
-void Exchange::finish() {
+void DistributedStore::finish() {
   while (run_round({})) {
   }
   if (own_) own_->finish();
 }
 
-std::unique_ptr<Source> Exchange::into_source() && {
+std::unique_ptr<Source> DistributedStore::into_source() && {
   if (!own_) return nullptr;
   return std::make_unique<ShiftedSource>(std::move(*own_).into_source(), layout_.origin);
 }

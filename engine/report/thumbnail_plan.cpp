@@ -1,4 +1,4 @@
-#include "runtime/plan/thumbnail_plan.hpp"
+#include "engine/report/thumbnail_plan.hpp"
 
 #include <algorithm>
 #include <cmath>

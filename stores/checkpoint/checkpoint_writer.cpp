@@ -1,4 +1,4 @@
-#include "stores/checkpoint/checkpoints.hpp"
+#include "stores/checkpoint/checkpoint_writer.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -13,37 +13,40 @@ namespace {
 constexpr double share_of_age_between_saves = 0.05;
 constexpr double longest_interval = 30;
 // Damage costs about this many slices, and the state stays small.
-constexpr std::size_t full_stretch = 64;
+constexpr std::size_t slices_per_range = 64;
 
-void append(std::vector<Stretch>& stretches, const Stretch& next) {
-  if (stretches.empty() || stretches.back().slices.end != next.slices.begin ||
-      stretches.back().slices.size() >= full_stretch)
-    return stretches.push_back(next);
-  Stretch& last = stretches.back();
+void append(std::vector<DraftRange>& ranges, const DraftRange& next) {
+  if (ranges.empty() || ranges.back().slices.end != next.slices.begin ||
+      ranges.back().slices.size() >= slices_per_range)
+    return ranges.push_back(next);
+  DraftRange& last = ranges.back();
   last = {last.slices.hull(next.slices), last.stamp + next.stamp,
           last.checksum.value() + next.checksum.value()};
 }
 
 }  // namespace
 
-Checkpoints::Checkpoints(std::filesystem::path file, ResumeState state, double shortest_interval)
-    : file_(std::move(file)), shortest_interval_(shortest_interval), state_(std::move(state)) {}
+void CheckpointWriter::start(ResumeState state) {
+  const std::lock_guard lock(mutex_);
+  state_ = std::move(state);
+  age_ = since_saving_ = {};
+}
 
-void Checkpoints::note_written(const std::shared_ptr<const ResultFiles>& files, Range slices,
-                               std::uint64_t checksum) {
+void CheckpointWriter::note_written(const std::shared_ptr<const ResultFiles>& files, Range slices,
+                                    std::uint64_t checksum) {
   const std::lock_guard lock(mutex_);
   Unsynced& unsynced = unsynced_[files->product().name];
   unsynced.files = files;
-  append(unsynced.stretches, {slices, 0, checksum});
+  append(unsynced.ranges, {slices, 0, checksum});
   start_saving_if_due();
 }
 
-void Checkpoints::note_header(const std::string& file_name, SavedHeader header) {
+void CheckpointWriter::note_header(const std::string& file_name, SavedHeader header) {
   const std::lock_guard lock(mutex_);
   state_.headers[file_name] = std::move(header);
 }
 
-void Checkpoints::start_saving_if_due() {
+void CheckpointWriter::start_saving_if_due() {
   if (saving_.valid()) {
     if (saving_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
     saving_.get();
@@ -51,23 +54,23 @@ void Checkpoints::start_saving_if_due() {
   const double interval = std::min(age_.seconds() * share_of_age_between_saves, longest_interval);
   if (since_saving_.seconds() < std::max(interval, shortest_interval_)) return;
   since_saving_ = {};
-  saving_ = std::async(std::launch::async, &Checkpoints::save, this);
+  saving_ = std::async(std::launch::async, &CheckpointWriter::save, this);
 }
 
-void Checkpoints::wait_for_saving() {
+void CheckpointWriter::wait_for_saving() {
   std::unique_lock lock(mutex_);
   std::future<void> saving = std::move(saving_);
   lock.unlock();
   if (saving.valid()) saving.get();
 }
 
-void Checkpoints::settle() {
+void CheckpointWriter::flush() {
   wait_for_saving();
   const std::lock_guard lock(disk_mutex_);
   sync_results();
 }
 
-void Checkpoints::sync_results() {
+void CheckpointWriter::sync_results() {
   if (std::exchange(has_failed_, true))
     throw Error("cannot write to " + file_.parent_path().string() + " any more");
   std::unique_lock lock(mutex_);
@@ -75,19 +78,19 @@ void Checkpoints::sync_results() {
   lock.unlock();
   for (const auto& [name, unsynced] : all) {
     SliceSet slices;
-    for (const Stretch& stretch : unsynced.stretches) slices.add(stretch.slices);
+    for (const DraftRange& range : unsynced.ranges) slices.add(range.slices);
     for (const Range run : slices.runs()) unsynced.files->sync(run);
-    for (const Stretch& stretch : unsynced.stretches) {
-      frontiers_[name] = stretch.slices.end;
-      const std::optional<std::uint64_t> stamp = unsynced.files->draft_stamp(stretch.slices);
+    for (const DraftRange& range : unsynced.ranges) {
+      synced_until_[name] = range.slices.end;
+      const std::optional<std::uint64_t> stamp = unsynced.files->draft_stamp(range.slices);
       const std::lock_guard guard(mutex_);
-      if (stamp) append(state_.drafts[name], {stretch.slices, *stamp, stretch.checksum});
+      if (stamp) append(state_.drafts[name], {range.slices, *stamp, range.checksum});
     }
   }
   has_failed_ = false;
 }
 
-void Checkpoints::note_whole(const ResultFiles& files, std::uint64_t stamp, std::uint64_t checksum) {
+void CheckpointWriter::note_whole(const ResultFiles& files, std::uint64_t stamp, std::uint64_t checksum) {
   wait_for_saving();
   const Product& product = files.product();
   {
@@ -100,7 +103,8 @@ void Checkpoints::note_whole(const ResultFiles& files, std::uint64_t stamp, std:
   if (is_worth_saving()) save();
 }
 
-void Checkpoints::remember(const SideOutputs& side_outputs, std::vector<std::string> warnings) {
+void CheckpointWriter::record_side_outputs(const SideOutputs& side_outputs,
+                                           std::vector<std::string> warnings) {
   const std::lock_guard lock(mutex_);
   state_.warnings = std::move(warnings);
   const std::size_t known = state_.side_outputs.size();
@@ -110,7 +114,7 @@ void Checkpoints::remember(const SideOutputs& side_outputs, std::vector<std::str
   if (state_.side_outputs.size() > known) start_saving_if_due();
 }
 
-void Checkpoints::keep_store(std::shared_ptr<ScratchFile> scratch, StoreUse use) {
+void CheckpointWriter::keep_store(std::shared_ptr<ScratchFile> scratch, StoreUse use) {
   // Where the reader writes nothing that lasts, it would start again from the bands that were in memory.
   if (use.products.empty() && scratch->bands().layout.bands_in_memory > 0) return;
   scratch->keep_from(0);
@@ -130,7 +134,7 @@ void Checkpoints::keep_store(std::shared_ptr<ScratchFile> scratch, StoreUse use)
   lock.unlock();
 }
 
-void Checkpoints::forget_stores(std::size_t step) {
+void CheckpointWriter::forget_stores(std::size_t step) {
   const std::scoped_lock lock(disk_mutex_, mutex_);
   std::erase_if(state_.stores, [step](const KeptStore& store) { return store.step == step; });
   if (offered_use_.step == step) offered_store_.reset();
@@ -139,7 +143,7 @@ void Checkpoints::forget_stores(std::size_t step) {
   synced_store_.reset();
 }
 
-void Checkpoints::take_offered_store() {
+void CheckpointWriter::take_offered_store() {
   const std::lock_guard lock(mutex_);
   if (!offered_store_) return;
   store_ = std::move(offered_store_);
@@ -147,7 +151,7 @@ void Checkpoints::take_offered_store() {
   synced_store_.reset();
 }
 
-void Checkpoints::record_store() {
+void CheckpointWriter::record_store() {
   const BandLayout& layout = store_->bands().layout;
   if (!synced_store_) {
     has_failed_ = true;
@@ -160,11 +164,11 @@ void Checkpoints::record_store() {
   }
   Range& kept = synced_store_->slices;
   std::size_t done = store_use_.products.empty() ? 0 : kept.end;
-  for (const std::string& name : store_use_.products) done = std::min(done, frontiers_[name]);
+  for (const std::string& name : store_use_.products) done = std::min(done, synced_until_[name]);
   kept.begin = std::max(kept.begin, done - std::min(done, store_use_.reach));
 }
 
-void Checkpoints::save() {
+void CheckpointWriter::save() {
   const std::lock_guard disk_lock(disk_mutex_);
   sync_results();
   take_offered_store();
@@ -180,12 +184,12 @@ void Checkpoints::save() {
   store_->keep_from(synced_store_->slices.begin - store_->bands().layout.origin);
 }
 
-void Checkpoints::come_to_rest() const {
+void CheckpointWriter::wait_until_idle() const {
   if (saving_.valid()) saving_.wait();
 }
 
-ScratchFile* Checkpoints::recorded_store() {
-  come_to_rest();
+ScratchFile* CheckpointWriter::recorded_store() {
+  wait_until_idle();
   const std::lock_guard lock(disk_mutex_);
   return synced_store_ ? store_.get() : nullptr;
 }

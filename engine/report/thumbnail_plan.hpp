@@ -18,7 +18,7 @@ inline constexpr std::array result_thumbnail_kinds{ThumbnailKind::middle_row, Th
 /// The points that a thumbnail has along each axis of the volume.
 Shape thumbnail_shape(ThumbnailKind kind, const Shape& volume);
 
-/// A place at which a whole volume passes on the host anyway, so that sketching it changes no plan.
+/// A place at which a whole volume passes on the host anyway, so that sampling it changes no plan.
 struct ThumbnailSite {
   std::size_t section = 0;
   /// That of an output stage. Without one, the end of the pass.

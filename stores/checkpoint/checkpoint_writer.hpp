@@ -5,26 +5,29 @@
 
 #include "runtime/core/stopwatch.hpp"
 #include "stores/checkpoint/resume_state.hpp"
-#include "stores/results/result_files.hpp"
+#include "stores/results/result_folder.hpp"
 
 namespace sinoflow {
 
-/// Now and then syncs what one rank has written, and after that stores a state which says so. It does that on
+/// Periodically syncs what one rank has written, and after that stores a state which says so. It does that on
 /// a thread of its own, and the next call throws if it has failed. Any thread may call it.
-class Checkpoints {
+class CheckpointWriter : public ResultRecorder {
  public:
   /// No state is stored more often than each `shortest_interval`, nor before that much time has passed.
-  Checkpoints(std::filesystem::path file, ResumeState state, double shortest_interval);
+  CheckpointWriter(std::filesystem::path file, double shortest_interval)
+      : file_(std::move(file)), shortest_interval_(shortest_interval) {}
 
-  /// Whole granules.
-  void note_written(const std::shared_ptr<const ResultFiles>& files, Range slices, std::uint64_t checksum);
-  /// Before any of its slices are noted.
-  void note_header(const std::string& file_name, SavedHeader header);
-  /// Returns once all that was noted is on the disk.
-  void settle();
-  /// Stores the state at once: the result is about to take its name.
-  void note_whole(const ResultFiles& files, std::uint64_t stamp, std::uint64_t checksum);
-  void remember(const SideOutputs& side_outputs, std::vector<std::string> warnings);
+  const std::filesystem::path& file() const { return file_; }
+  /// Before anything is noted or saved.
+  void start(ResumeState state);
+
+  void note_header(const std::string& file_name, SavedHeader header) override;
+  void note_written(const std::shared_ptr<const ResultFiles>& files, Range slices,
+                    std::uint64_t checksum) override;
+  void flush() override;
+  /// Stores the state at once.
+  void note_whole(const ResultFiles& files, std::uint64_t stamp, std::uint64_t checksum) override;
+  void record_side_outputs(const SideOutputs& side_outputs, std::vector<std::string> warnings);
 
   /// Holds on to a full store for as long as the products that are made of it are not on the disk.
   void keep_store(std::shared_ptr<ScratchFile> scratch, StoreUse use);
@@ -36,7 +39,7 @@ class Checkpoints {
   // Once all else has ended.
 
   /// After it, no state is on its way to the disk.
-  void come_to_rest() const;
+  void wait_until_idle() const;
   /// The one that the last state refers to, or null.
   ScratchFile* recorded_store();
 
@@ -44,7 +47,7 @@ class Checkpoints {
   struct Unsynced {
     std::shared_ptr<const ResultFiles> files;
     /// Without stamps.
-    std::vector<Stretch> stretches;
+    std::vector<DraftRange> ranges;
   };
 
   bool is_worth_saving() const { return age_.seconds() >= shortest_interval_; }
@@ -58,7 +61,7 @@ class Checkpoints {
 
   const std::filesystem::path file_;
   const double shortest_interval_;
-  const Stopwatch age_;
+  Stopwatch age_;
 
   /// Held while waiting for the disk, and taken first.
   std::mutex disk_mutex_;
@@ -68,7 +71,7 @@ class Checkpoints {
   StoreUse store_use_;
   std::optional<KeptStore> synced_store_;
   /// How far each product has come.
-  std::map<std::string, std::size_t> frontiers_;
+  std::map<std::string, std::size_t> synced_until_;
 
   std::mutex mutex_;
   ResumeState state_;

@@ -27,7 +27,8 @@ struct DeviceContext {
   std::size_t batch;
   /// On the host. Empty unless the method's needs ask for them.
   References references;
-  Outlet& outlet;
+  Reporter& reporter;
+  Reducer& reducer = Reducer::single_rank();
 
   /// Puts a table on the device, and waits until it is there.
   template <class Values>
@@ -60,7 +61,8 @@ class DeviceMethod {
   /// A power of two: the least batch on which it reaches its speed. It copes with any.
   virtual std::size_t lanes() const { return 1; }
 
-  /// For calls with up to `batch` slices. The planner asks often, before `start`.
+  /// For calls with up to `batch` slices. The planner calls it often, before `start`. It may query the
+  /// device, and throw DeviceError.
   virtual DeviceFootprint footprint(std::size_t /*batch*/) const { return {}; }
 
   /// `tables` is on the device, and holds `DeviceFootprint::tables`.
@@ -71,6 +73,13 @@ class DeviceMethod {
   virtual void run(const ConstBlock& input, const Block& output, DeviceContext& context) = 0;
 
   virtual void finish(DeviceContext& /*context*/) {}
+};
+
+/// The device version of a line method that counts what it transforms. `run` gets only the slices to count.
+class CountingDeviceMethod : public DeviceMethod {
+ public:
+  /// As `run`, for slices that another rank counts: those with `Line::is_halo` on the host.
+  virtual void run_on_halo(const ConstBlock& input, const Block& output, DeviceContext& context) = 0;
 };
 
 /// Joins host code to device code that the program may have been built without. A `Recipe` is a struct that

@@ -1,4 +1,4 @@
-#include "runtime/core/value_counts.hpp"
+#include "runtime/device/value_counts.hpp"
 
 #include <fmt/format.h>
 

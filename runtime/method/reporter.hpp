@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/core/value.hpp"
+
+namespace sinoflow {
+
+/// How a search came to its answer, for the report to draw.
+struct Curve {
+  struct Point {
+    double x;
+    double y;
+  };
+
+  std::string x_label;
+  std::string y_label;
+  /// By ascending x, and no more than a few thousand.
+  std::vector<Point> points;
+  double chosen_x = 0;
+};
+
+/// Takes a method's warnings, side outputs and curves. Only the thread that called the method may use it.
+class Reporter {
+ public:
+  virtual ~Reporter() = default;
+
+  /// One line. The runtime adds the method's name.
+  virtual void warn(const std::string& message) = 0;
+  virtual void publish(const std::string& side_output, const Value& value) = 0;
+  virtual void illustrate(const Curve& /*curve*/) {}
+};
+
+}  // namespace sinoflow
