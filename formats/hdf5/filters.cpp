@@ -76,17 +76,21 @@ Bytes decode(H5Z_filter_t number, const Settings& settings, Bytes stored, Bytes&
   if (!filter) throw Error("its codec is unknown");
   const std::span input(static_cast<const std::byte*>(buffer), stored);
   const Bytes size = declared_size(*filter, input);
-  // The library would read on past the end of a short chunk. These two filters record the true size.
-  const Bytes least = number == lzf_number ? settings[2] : number == blosc_number ? settings[3] : 0;
-  if (size == 0 || size < least || size >= 4_GiB) throw Error(fmt::format("it decodes to {} bytes", size));
-  std::unique_ptr<void, herr_t (*)(void*)> plain(H5allocate_memory(size, false), H5free_memory);
+  if (size == 0 || size >= 4_GiB) throw Error(fmt::format("it decodes to {} bytes", size));
+  // The library would read on past the end of a short chunk. These two filters record the size of a whole
+  // one.
+  const Bytes room = std::max<Bytes>(size, number == lzf_number     ? settings[2]
+                                           : number == blosc_number ? settings[3]
+                                                                    : 0);
+  std::unique_ptr<void, herr_t (*)(void*)> plain(H5allocate_memory(room, true), H5free_memory);
+
   if (!plain) throw Error(fmt::format("there is no memory for the {} bytes that it decodes to", size));
   const Bytes element = std::max(settings[element_setting], 1U);
   if (undo_filter(*filter, element, input, {static_cast<std::byte*>(plain.get()), size}) != size) {
     throw Error("it is shorter than it says");
   }
   H5free_memory(std::exchange(buffer, plain.release()));
-  capacity = size;
+  capacity = room;
   return size;
 }
 

@@ -20,6 +20,7 @@ FILTERS = [
     {"compression": "gzip", "shuffle": True},
     {"compression": "lzf", "fletcher32": True},
     {"scaleoffset": 0},
+    {"scaleoffset": 0, "compression": "lzf"},
     hdf5plugin.Bitshuffle(cname="lz4"),
 ]
 
