@@ -20,6 +20,10 @@ endfunction()
 # The compiler may not fuse a multiply and an add by itself: it would do so in a loop's vector body
 # but not in its tail, and results would depend on where blocks end.
 host_options(-ffp-contract=off -fno-math-errno)
+# So that the engine can be linked into a shared module. Nobody replaces its functions, so they may be inlined.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+host_options(-fno-semantic-interposition)
 host_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   host_options(-Wno-restrict)  # False alarms on std::string's operator+.

@@ -22,7 +22,7 @@ function(sinoflow_objects name)
   add_library(sinoflow::${name} ALIAS ${name})
   sinoflow_by_folder(${name})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
-  target_sources(${name} INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:$<TARGET_OBJECTS:${name}>>)
+  target_sources(${name} INTERFACE $<$<NOT:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,OBJECT_LIBRARY>>:$<TARGET_OBJECTS:${name}>>)
 endfunction()
 
 # sinoflow_folder(NAME [library...]) makes such a target of the sources below the current folder.

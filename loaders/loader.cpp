@@ -5,6 +5,7 @@
 #include "formats/hdf5/file.hpp"
 #include "loaders/frames/scan_format.hpp"
 #include "loaders/images/tiff_scan.hpp"
+#include "loaders/memory/memory_scan.hpp"
 #include "loaders/nexus/conventions.hpp"
 #include "loaders/nexus/hierarchy_scan.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
@@ -43,10 +44,14 @@ ScanParts open_tiff_with_any_references(const std::filesystem::path& scan, Loade
   return parts;
 }
 
-ScanParts open_parts(const std::filesystem::path& scan, const LoaderOptions& options) {
+ScanParts open_parts(const ScanInput& input, const LoaderOptions& options) {
+  if (const auto* const arrays = std::get_if<ScanArrays>(&input)) return open_memory_scan(*arrays, options);
+  const auto& scan = std::get<std::filesystem::path>(input);
+  const InputRecording recording;
   ScanParts parts = format_of(scan, "scan") == ScanFormat::tiff ? open_tiff_with_any_references(scan, options)
                                                                 : open_hierarchy_scan(scan, options);
   hdf5::release_closed_files();
+  parts.stamps = InputStamps(recording.files());
   return parts;
 }
 
@@ -79,12 +84,12 @@ Value check_loader(const Value& parameters) {
   return result;
 }
 
-std::unique_ptr<Scan> open_scan(const std::filesystem::path& scan, const Value& parameters,
+std::unique_ptr<Scan> open_scan(const ScanInput& scan, const Value& parameters,
                                 std::optional<Range> continuous_scan_subset) {
   return scan_from(open_parts(scan, options_with_subset(parameters, continuous_scan_subset)));
 }
 
-std::unique_ptr<Scan> open_excerpt(const std::filesystem::path& scan, const Value& parameters,
+std::unique_ptr<Scan> open_excerpt(const ScanInput& scan, const Value& parameters,
                                    std::optional<Range> continuous_scan_subset, const Volume& whole,
                                    Range rows) {
   LoaderOptions options = options_with_subset(parameters, continuous_scan_subset);

@@ -4,9 +4,11 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "loaders/frames/description.hpp"
+#include "loaders/memory/scan_arrays.hpp"
 #include "runtime/core/scan.hpp"
 #include "runtime/core/value.hpp"
 
@@ -14,16 +16,19 @@
 
 namespace sinoflow {
 
+/// A file or a folder, or arrays in memory.
+using ScanInput = std::variant<std::filesystem::path, ScanArrays>;
+
 /// Checks the step's parameters (a map, or null) without any file, and returns them with the defaults filled
 /// in.
 Value check_loader(const Value& parameters);
 
 /// Reads and checks the scan's metadata, and no pixels. A subset given here overrides that of the parameters.
-std::unique_ptr<Scan> open_scan(const std::filesystem::path& scan, const Value& parameters,
+std::unique_ptr<Scan> open_scan(const ScanInput& scan, const Value& parameters,
                                 std::optional<Range> continuous_scan_subset);
 
 /// The same scan again, but only some `rows` of its volume `whole`.
-std::unique_ptr<Scan> open_excerpt(const std::filesystem::path& scan, const Value& parameters,
+std::unique_ptr<Scan> open_excerpt(const ScanInput& scan, const Value& parameters,
                                    std::optional<Range> continuous_scan_subset, const Volume& whole,
                                    Range rows);
 

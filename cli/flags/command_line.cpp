@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
+#include <iostream>
 
 #include "cli/flags/job_flags.hpp"
 #include "cli/flags/streaming_flags.hpp"
+#include "cli/process/this_process.hpp"
 #include "cli/reference/command_guide.hpp"
 #include "runtime/core/version.hpp"
 #include "runtime/core/wording.hpp"
@@ -14,27 +16,27 @@ namespace sinoflow {
 namespace {
 
 void add_commands(CLI::App& app, Invocation& invocation) {
-  const auto command = [&](Command which, const char* name, const char* summary,
+  const auto command = [&](Command* which, const char* name, const char* summary,
                            const char* example) -> CLI::App& {
     CLI::App& added = *app.add_subcommand(name, summary);
     added.footer(fmt::format("Example:\n  sinoflow {} {}", name, example));
     added.callback([&invocation, which] { invocation.command = which; });
     return added;
   };
-  JobOptions& job = invocation.job;
+  Request& job = invocation.job;
 
   CLI::App& run =
-      command(Command::run, "run", "Run a pipeline on a scan.", "scan.nxs standard out --max-memory 4G");
+      command(run_command, "run", "Run a pipeline on a scan.", "scan.nxs standard out --max-memory 4G");
   add_scan_and_pipeline(run, job);
   add_path(run, "OUT_DIR", job.out_dir, "Where the run folder is made.")->required();
   add_job_flags(run, job);
 
-  add_batch_options(command(Command::batch, "batch", "Run a pipeline on many scans, one after another.",
+  add_batch_options(command(batch_command, "batch", "Run a pipeline on many scans, one after another.",
                             "standard out scans/*.nxs --max-memory 4G"),
                     invocation.batch, job);
 
   CLI::App& plan =
-      command(Command::plan, "plan", "Show the sections, memory and disk of a run, without running it.",
+      command(plan_command, "plan", "Show the sections, memory and disk of a run, without running it.",
               "scan.nxs pipeline.yaml --max-memory 4G");
   add_scan_and_pipeline(plan, job);
   plan.add_flag("--json", invocation.json, "Print JSON.");
@@ -44,19 +46,19 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   add_job_flags(plan, job);
 
   CLI::App& check =
-      command(Command::check, "check", "Look for mistakes in a pipeline.", "pipeline.yaml scan.nxs");
+      command(check_command, "check", "Look for mistakes in a pipeline.", "pipeline.yaml scan.nxs");
   add_pipeline(check, job);
   add_path(check, "SCAN", job.scan, "A scan to check it against.");
 
   CLI::App& memory =
-      command(Command::memory_check, "memory-check",
+      command(memory_check_command, "memory-check",
               "Print the peak memory, in GiB, of a run that spills nothing.", "scan.nxs pipeline.yaml 1");
   add_scan_and_pipeline(memory, job);
   add_count(memory, "NPROCS", invocation.processes, "Processes, each with blocks of its own.", most_threads)
       ->required();
 
-  CLI::App& methods = command(Command::methods, "methods",
-                              "List the methods, or show one as a step to paste.", "find_center_vo");
+  CLI::App& methods = command(methods_command, "methods", "List the methods, or show one as a step to paste.",
+                              "find_center_vo");
   methods.add_option("NAME", invocation.name, "A method, alone or after its module path.")->type_name("");
   add_choice<CatalogueFormat>(methods, "--format",
                               "All methods as a reference page, or as a JSON Schema for editors.",
@@ -64,35 +66,34 @@ void add_commands(CLI::App& app, Invocation& invocation) {
                               [&invocation](CatalogueFormat format) { invocation.catalogue_format = format; })
       ->excludes("NAME");
 
-  command(Command::pipelines, "pipelines", "List the built-in pipelines, or print one to edit.",
+  command(pipelines_command, "pipelines", "List the built-in pipelines, or print one to edit.",
           "standard > mine.yaml")
       .add_option("NAME", invocation.name, "One of them.")
       ->type_name("");
 
-  CLI::App& inspect = command(Command::inspect, "inspect",
-                              "Say what a scan holds, and what a run would warn of.", "scan.nxs");
+  CLI::App& inspect =
+      command(inspect_command, "inspect", "Say what a scan holds, and what a run would warn of.", "scan.nxs");
   add_path(inspect, "SCAN", job.scan, "An HDF5 file, a Zarr folder, or a TIFF file or folder.")->required();
   inspect.add_flag("--json", invocation.json, "Print JSON.");
 
-  add_preview_options(command(Command::preview, "preview", "Reconstruct one slice, as a PNG.",
+  add_preview_options(command(preview_command, "preview", "Reconstruct one slice, as a PNG.",
                               "scan.nxs --row 500 --centre 1279.5"),
                       job, invocation.look);
   CLI::App& centre =
-      command(Command::centre, "centre", "Find the rotation axis and its tilt, and draw slices about it.",
+      command(centre_command, "centre", "Find the rotation axis and its tilt, and draw slices about it.",
               "scan.nxs --out sheet.png");
   add_centre_options(*centre.alias("center"), job, invocation.look);
   centre.add_flag("--json", invocation.json, "Print JSON.");
 
-  add_convert_options(
-      command(Command::convert, "convert", "Copy a scan to another format, chunking or codec.",
-              "scan.nxs scan.zarr --max-memory 1G"),
-      invocation.convert);
-  add_moments_options(command(Command::moments, "moments",
+  add_convert_options(command(convert_command, "convert", "Copy a scan to another format, chunking or codec.",
+                              "scan.nxs scan.zarr --max-memory 1G"),
+                      invocation.convert);
+  add_moments_options(command(moments_command, "moments",
                               "Reduce arrays along an axis: means, variances, extremes and products.",
                               "flow.zarr u v --out moments.h5"),
                       invocation.moments);
 
-  CLI::App& phantom = command(Command::phantom, "phantom", "Write a synthetic scan to try things on.",
+  CLI::App& phantom = command(phantom_command, "phantom", "Write a synthetic scan to try things on.",
                               "scan.nxs --columns 1024");
   add_path(phantom, "SCAN", job.scan, "The NXtomo file to create.")->required();
   invocation.phantom = {.shape = {721, 64, 512}, .axis_offset = 0, .defects = true};
@@ -193,6 +194,9 @@ std::variant<Invocation, int> parse_command_line(int count, const char* const* w
   app.require_subcommand(1);
   app.get_formatter()->column_width(32);
   Invocation invocation;
+  invocation.job.owner = invocation.convert.streaming.owner = invocation.moments.streaming.owner =
+      &this_process();
+  invocation.job.monitor_stream = &std::cout;
   add_commands(app, invocation);
   if (const auto answer = answer_to_tools(app, std::vector<std::string_view>(words + 1, words + count))) {
     fmt::print("{}", *answer);

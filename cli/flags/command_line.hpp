@@ -2,11 +2,9 @@
 
 #include <variant>
 
-#include "cli/options.hpp"
+#include "cli/commands/commands.hpp"
 
 namespace sinoflow {
-
-inline constexpr int usage_error_status = 2;
 
 /// What to do; or the exit status, where help, the version or a usage error has been printed.
 std::variant<Invocation, int> parse_command_line(int count, const char* const* words);

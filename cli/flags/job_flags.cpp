@@ -17,7 +17,7 @@ std::optional<std::size_t> number_or_default(const std::string& word, std::size_
   return word == "-1" ? std::nullopt : std::optional(whole_number(word, 0, most, hint));
 }
 
-void add_saving_flags(CLI::App& command, JobOptions& job) {
+void add_saving_flags(CLI::App& command, Request& job) {
   command.add_flag("--save-all", job.save_all, "Save the result of every step.");
   add(command, "--recon-filename-stem", "STEM", "Call the saved reconstruction STEM.h5.",
       [&job](const std::string& word) { job.recon_filename_stem = word; });
@@ -34,7 +34,7 @@ void add_saving_flags(CLI::App& command, JobOptions& job) {
                    "Save a JPEG of the middle of each section's output.");
 }
 
-void add_monitor_flags(CLI::App& command, JobOptions& job) {
+void add_monitor_flags(CLI::App& command, Request& job) {
   command
       .add_option_function<std::vector<std::string>>(
           "--monitor",
@@ -55,7 +55,7 @@ void add_monitor_flags(CLI::App& command, JobOptions& job) {
       ->needs("--monitor");
 }
 
-void add_httomo_flags(CLI::App& command, JobOptions& job) {
+void add_httomo_flags(CLI::App& command, Request& job) {
   add_choice<bool>(command, "--pipeline-format", "With json, PIPELINE may be the text itself.",
                    {{"yaml", false}, {"json", true}},
                    [&job](bool is_json) { job.pipeline_is_json = is_json; });
@@ -126,8 +126,7 @@ double column_from(const std::string& word) {
   return column;
 }
 
-void add_look_options(CLI::App& command, JobOptions& job, LookOptions& look,
-                      const std::string& pipeline_help) {
+void add_look_options(CLI::App& command, Request& job, LookOptions& look, const std::string& pipeline_help) {
   job.pipeline = "standard";
   add_scan_and_pipeline(command, job);
   command.get_option("PIPELINE")->required(false)->description(pipeline_help);
@@ -150,7 +149,7 @@ void add_script_flags(CLI::App& plan, const CLI::App& run, ScriptOptions& script
       ->needs("--sbatch");
 }
 
-void add_job_flags(CLI::App& command, JobOptions& job) {
+void add_job_flags(CLI::App& command, Request& job) {
   add_limits(command, job.max_memory, job.threads);
   add_device_flags(command, job.device);
   add(command, "--output-folder-name,--create-folder", "NAME",
@@ -179,7 +178,7 @@ void add_job_flags(CLI::App& command, JobOptions& job) {
   add_httomo_flags(command, job);
 }
 
-void add_pipeline(CLI::App& command, JobOptions& job) {
+void add_pipeline(CLI::App& command, Request& job) {
   add_path(command, "PIPELINE", job.pipeline,
            "A pipeline file, as HTTomo takes it, or a built-in one such as standard.")
       ->required();
@@ -194,14 +193,14 @@ void add_pipeline(CLI::App& command, JobOptions& job) {
       ->allow_extra_args(false);
 }
 
-void add_scan_and_pipeline(CLI::App& command, JobOptions& job) {
+void add_scan_and_pipeline(CLI::App& command, Request& job) {
   add_path(command, "SCAN", job.scan,
            "An HDF5 file or a Zarr folder (NXtomo or DXchange), or a TIFF file or folder.")
       ->required();
   add_pipeline(command, job);
 }
 
-void add_preview_options(CLI::App& command, JobOptions& job, LookOptions& look) {
+void add_preview_options(CLI::App& command, Request& job, LookOptions& look) {
   add(command, "--row", "N", "The detector's row, counted from 0. Default: the middle one.",
       [&look](const std::string& word) { look.row = whole_number(word, 0); });
   add(command, "--centre,--center", "X", "The column of the axis. Default: what the pipeline says or finds.",
@@ -209,11 +208,11 @@ void add_preview_options(CLI::App& command, JobOptions& job, LookOptions& look) 
   add_look_options(command, job, look, "A pipeline file, or a built-in one. Default: standard.");
 }
 
-void add_centre_options(CLI::App& command, JobOptions& job, LookOptions& look) {
+void add_centre_options(CLI::App& command, Request& job, LookOptions& look) {
   add_look_options(command, job, look, "A pipeline whose loader says how to read the scan.");
 }
 
-void add_batch_options(CLI::App& command, BatchOptions& batch, JobOptions& job) {
+void add_batch_options(CLI::App& command, BatchOptions& batch, Request& job) {
   add_pipeline(command, job);
   add_path(command, "OUT_DIR", job.out_dir, "Where a folder is made for each scan.")->required();
   command

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.hpp"
+#include "cli/commands/commands.hpp"
 
 // CLI11's header is slow to compile, so only the sources of this folder include it.
 namespace CLI {  // NOLINT(readability-identifier-naming)

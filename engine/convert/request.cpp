@@ -62,17 +62,17 @@ std::vector<fs::path> ConvertRequest::outputs() const {
   return to == ScanFormat::tiff ? tiff_outputs(output) : std::vector{output};
 }
 
-void require_free_outputs(const ConvertRequest& request, const ConvertOptions& options) {
+void require_free_outputs(const ConvertRequest& request, const ConvertOptions& options, InputFiles& inputs) {
   const char* const hint = "Choose another OUT.";
-  note_input(options.input);
-  if (options.angles) note_input(*options.angles);
+  inputs.add(options.input);
+  if (options.angles) inputs.add(*options.angles);
   // A new TIFF file in a folder of projections would become one of them.
   const bool joins_input =
       request.from == ScanFormat::zarr || (request.from == request.to && request.to == ScanFormat::tiff);
   if (joins_input && lies_in(request.output.parent_path(), options.input))
     throw Error(fmt::format("{} would lie inside the input", options.output.string()), hint);
   for (const fs::path& path : request.outputs()) {
-    if (const std::optional<fs::path> input = input_at(path))
+    if (const std::optional<fs::path> input = inputs.at(path))
       throw Error(fmt::format("writing {} would replace the input {}", path.string(), input->string()), hint);
     std::error_code ignored;
     if (!fs::exists(fs::symlink_status(path, ignored))) continue;

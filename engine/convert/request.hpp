@@ -1,11 +1,12 @@
 #pragma once
 
-#include "cli/options.hpp"
+#include "engine/job/request.hpp"
+#include "formats/storage/inputs.hpp"
 #include "loaders/frames/scan_format.hpp"
 
 namespace sinoflow {
 
-/// The words of `convert`, checked against each other and with the defaults filled in.
+/// The options of `convert`, checked against each other and with the defaults filled in.
 struct ConvertRequest {
   explicit ConvertRequest(const ConvertOptions& options);
 
@@ -22,6 +23,6 @@ struct ConvertRequest {
 };
 
 /// Refuses to replace what must not be replaced. Linked inputs count once they have been opened.
-void require_free_outputs(const ConvertRequest& request, const ConvertOptions& options);
+void require_free_outputs(const ConvertRequest& request, const ConvertOptions& options, InputFiles& inputs);
 
 }  // namespace sinoflow

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "cli/options.hpp"
+#include "engine/job/request.hpp"
 #include "runtime/distributed/node_share.hpp"
 #include "runtime/plan/plan.hpp"
 

@@ -5,14 +5,18 @@
 #include <set>
 
 #include "engine/job/process_resources.hpp"
+#include "engine/job/scan_opening.hpp"
 #include "loaders/loader.hpp"
+#include "runtime/core/buffer.hpp"
 #include "runtime/host/disk.hpp"
+#include "runtime/pipeline/editing.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/pipeline/sweep.hpp"
 #include "runtime/pipeline/write.hpp"
 #include "runtime/plan/planner.hpp"
 #include "runtime/plan/sweep_rows.hpp"
+#include "runtime/plan/trace.hpp"
 #include "stores/results/snapshot.hpp"
 #include "stores/results/sweep_images.hpp"
 
@@ -32,90 +36,126 @@ Plan plan_on_any_device(const Pipeline& pipeline, const ScanLayout& scan, Resour
   }
 }
 
-void warn_of_idle_flags(const JobOptions& options, Pipeline& pipeline) {
+void warn_of_idle_flags(const Request& request, Pipeline& pipeline) {
   const auto warn = [&](const std::string& flag, const std::string& cause) {
     pipeline.warnings.push_back(flag + " has no effect: " + cause);
   };
-  if (options.bits_sweep_images && !pipeline.sweep) warn("--bits-sweep-images", "the pipeline has no sweep");
-  if (options.save_snapshots && pipeline.sweep)
+  if (request.bits_sweep_images && !pipeline.sweep) warn("--bits-sweep-images", "the pipeline has no sweep");
+  if (request.save_snapshots && pipeline.sweep)
     warn("--save-snapshots", "a sweep writes only its own images");
   if (std::ranges::none_of(pipeline.steps, [](const Step& step) { return step.saved_as.has_value(); })) {
     const std::string cause = "the pipeline saves no HDF5 result";
-    if (options.compress_intermediate) warn("--compress-intermediate", cause);
-    if (options.frames_per_chunk) warn("--frames-per-chunk", cause);
-    if (options.save_all) warn("--save-all", "no step has a result that it would save");
-  } else if (options.compress_intermediate && options.frames_per_chunk == 0U) {
+    if (request.compress_intermediate) warn("--compress-intermediate", cause);
+    if (request.frames_per_chunk) warn("--frames-per-chunk", cause);
+    if (request.save_all) warn("--save-all", "no step has a result that it would save");
+  } else if (request.compress_intermediate && request.frames_per_chunk == 0U) {
     warn("--frames-per-chunk 0", "--compress-intermediate needs chunks");
   }
 }
 
-void prepare_to_run(Pipeline& pipeline, const JobOptions& options) {
+void prepare_for_memory(Pipeline& pipeline, const Request& request) {
+  if (pipeline.sweep || !request.out_dir.empty() || request.output_folder_name || request.resume ||
+      request.save_snapshots || request.frames_per_chunk || request.compress_intermediate ||
+      request.monitor_summary || request.monitor_bench) {
+    throw Error("the results are to stay in memory, but a sweep or an option needs a run folder",
+                "Leave out what concerns files, resuming and monitoring, or run into a folder.");
+  }
+  for (std::size_t index = pipeline.steps.size(); index-- > 0;) {
+    const Step& step = pipeline.steps[index];
+    const std::unique_ptr<Method> method = step.entry->make();
+    if (dynamic_cast<const Exporter*>(method.get()) == nullptr) continue;
+    pipeline.warnings.push_back(step.where.prefix() + step.name.method +
+                                " is left out: the results stay in memory");
+    erase_step(pipeline, index);
+  }
+}
+
+Bytes saved_bytes(const Pipeline& pipeline, const Volume& scan) {
+  Bytes total = 0;
+  for (const TracedStep& step : trace_pipeline(pipeline, scan, false)) {
+    if (step.step->saved_as) total += Buffer::cost(step.output().bytes());
+  }
+  return total;
+}
+
+void prepare_to_run(Pipeline& pipeline, const Request& request) {
+  if (request.to_memory) prepare_for_memory(pipeline, request);
   if (pipeline.sweep) trim_for_sweep(pipeline);
-  apply_save_flags(pipeline, options.save_all && !pipeline.sweep, options.recon_filename_stem);
-  warn_of_idle_flags(options, pipeline);
-  if (pipeline.sweep) add_sweep_images(pipeline, options.bits_sweep_images.value_or(32));
+  apply_save_flags(pipeline, request.save_all && !pipeline.sweep, request.recon_filename_stem);
+  warn_of_idle_flags(request, pipeline);
+  if (pipeline.sweep) add_sweep_images(pipeline, request.bits_sweep_images.value_or(32));
 }
 
 }  // namespace
 
-Pipeline written_pipeline(const PipelineText& text, const JobOptions& options) {
-  Pipeline pipeline = parse_pipeline(text.text, text.name, Registry::global(), options.overrides);
+Pipeline written_pipeline(const PipelineText& text, const Request& request) {
+  Pipeline pipeline = parse_pipeline(text.text, text.name, Registry::global(), request.overrides);
   pipeline.loader = check_loader(pipeline.loader);
   return pipeline;
 }
 
-Pipeline load_pipeline(const PipelineText& text, const JobOptions& options) {
-  Pipeline pipeline = written_pipeline(text, options);
-  prepare_to_run(pipeline, options);
+Pipeline load_pipeline(const PipelineText& text, const Request& request) {
+  Pipeline pipeline = written_pipeline(text, request);
+  prepare_to_run(pipeline, request);
   return pipeline;
 }
 
-Job::Job(const JobOptions& options)
-    : options_(options), text_(pipeline_text(options)), pipeline_(written_pipeline(text_, options)) {
-  opening_ = open_within(options.max_memory, options.batch_allowance, options.scan,
+Job::Job(const Request& request)
+    : request_(request), text_(pipeline_text(request)), pipeline_(written_pipeline(text_, request)) {
+  if (request.resume && !request.has_scan_file())
+    throw Error("a run cannot be resumed without the scan's files, which show whether it has changed",
+                "Start again.");
+  const InputRecording recording;
+  inputs_ = recording.files();
+  opening_ = open_within(request.max_memory, request.owner, request.batch_allowance, request.scan,
                          [this] { pipeline_.sweep ? prepare_sweep() : prepare_volume(); });
 }
 
 void Job::prepare_volume() {
-  prepare_to_run(pipeline_, options_);
-  const bool is_verbatim = options_.overrides.empty() && text_.origin == PipelineText::Origin::argument;
+  prepare_to_run(pipeline_, request_);
+  const bool is_verbatim = request_.overrides.empty() && text_.origin == PipelineText::Origin::argument;
   pipeline_copy_ = is_verbatim ? text_.text : pipeline_to_yaml(pipeline_);
-  scan_ = open_scan(options_.scan, pipeline_.loader, options_.continuous_scan_subset);
-  if (options_.save_snapshots) add_snapshots(pipeline_, scan_->layout());
+  scan_ = open_requested_scan(request_, pipeline_.loader);
+  if (request_.save_snapshots) add_snapshots(pipeline_, scan_->layout());
 }
 
 void Job::prepare_sweep() {
   // First, so that it has the steps and the saving that a sweep leaves out, for the run with the chosen
   // value.
-  pipeline_copy_ = options_.overrides.empty() ? text_.text : pipeline_to_yaml(pipeline_);
-  prepare_to_run(pipeline_, options_);
-  scan_ = open_scan(options_.scan, pipeline_.loader, options_.continuous_scan_subset);
+  pipeline_copy_ = request_.overrides.empty() ? text_.text : pipeline_to_yaml(pipeline_);
+  prepare_to_run(pipeline_, request_);
+  scan_ = open_requested_scan(request_, pipeline_.loader);
   const Volume whole = scan_->layout().volume;
   const Range rows = rows_for_sweep(pipeline_, whole);
   if (rows.size() == whole.shape.rows) return;
   // Only this opening has seen the preview as the user wrote it.
   pipeline_.warnings.insert(pipeline_.warnings.end(), scan_->warnings().begin(), scan_->warnings().end());
   scan_.reset();
-  scan_ = open_excerpt(options_.scan, pipeline_.loader, options_.continuous_scan_subset, whole, rows);
+  scan_ = open_requested_rows(request_, pipeline_.loader, whole, rows);
 }
 
 Resources Job::resources(const std::optional<std::filesystem::path>& scratch_folder,
                          std::size_t launched_ranks) const {
   // A rank that works alone has started MPI like the others.
-  Resources resources = process_resources(options_.max_memory, options_.threads, opening_,
+  Resources resources = process_resources(request_.max_memory, request_.threads, opening_,
                                           scan_->layout().metadata, launched_ranks);
-  resources.library_allowance += options_.batch_allowance;
-  resources.opening_peak += options_.batch_allowance;
-  resources.max_slices = options_.max_slices;
+  resources.library_allowance += request_.batch_allowance;
+  resources.opening_peak += request_.batch_allowance;
+  resources.max_slices = request_.max_slices;
   resources.can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory;
-  resources.saving_bytes = std::bind_front(&SavedFormat::staging_bytes, saved_format());
+  if (request_.to_memory) {
+    resources.can_spill = resources.can_spill && scratch_folder;
+    resources.library_allowance += saved_bytes(pipeline_, scan_->layout().volume);
+  } else {
+    resources.saving_bytes = std::bind_front(&SavedFormat::staging_bytes, saved_format());
+  }
   resources.ranks = working_ranks(launched_ranks);
   resources.relays_results = resources.ranks > 1 && !saved_format().can_be_shared();
   return resources;
 }
 
 std::optional<MemoryLimit> Job::limit_on_given_budget() const {
-  if (options_.max_memory.kind == MemoryChoice::Kind::available) return std::nullopt;
+  if (request_.max_memory.kind == MemoryChoice::Kind::available) return std::nullopt;
   return available_memory();
 }
 
@@ -126,9 +166,9 @@ DeviceChoice Job::choose_device(Resources& resources) const {
 
 DeviceChoice Job::choose_device(Resources& resources, Communicator& communicator,
                                 const NodeShare& node) const {
-  if (options_.device.kind == DeviceOptions::Kind::cpu) return {options_.device, 0, communicator, node};
+  if (request_.device.kind == DeviceOptions::Kind::cpu) return {request_.device, 0, communicator, node};
   // Where a GPU is only wished for, the CPU must still be able to take over once CUDA has started.
-  const bool demands_gpu = options_.device.kind == DeviceOptions::Kind::cuda;
+  const bool demands_gpu = request_.device.kind == DeviceOptions::Kind::cuda;
   Resources least = resources;
   least.max_memory.reset();
   const Bytes needed =
@@ -136,16 +176,16 @@ DeviceChoice Job::choose_device(Resources& resources, Communicator& communicator
   // With 'least' the budget follows the need, and a GPU is part of that only where it is demanded.
   const Bytes budget =
       resources.max_memory.value_or(demands_gpu ? std::numeric_limits<Bytes>::max() : needed);
-  DeviceChoice choice(options_.device, budget - std::min(budget, needed), communicator, node);
+  DeviceChoice choice(request_.device, budget - std::min(budget, needed), communicator, node);
   choice.add_to(resources);
-  if (resources.device && options_.max_memory.kind == MemoryChoice::Kind::available) {
+  if (resources.device && request_.max_memory.kind == MemoryChoice::Kind::available) {
     // Starting CUDA has taken gigabytes of addresses.
     resources.max_memory =
         communicator.all_reduce_min(std::min(budget, ulimit_memory().value_or(MemoryLimit{budget}).bytes));
   }
   resources.library_allowance = communicator.all_reduce_max(
       std::max(resources.library_allowance,
-               library_allowance(opening_, scan_->layout().metadata) + options_.batch_allowance));
+               library_allowance(opening_, scan_->layout().metadata) + request_.batch_allowance));
   return choice;
 }
 

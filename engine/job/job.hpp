@@ -2,10 +2,11 @@
 
 #include <memory>
 
-#include "cli/options.hpp"
 #include "engine/job/device_choice.hpp"
 #include "engine/job/opening.hpp"
 #include "engine/job/pipeline_text.hpp"
+#include "engine/job/request.hpp"
+#include "formats/storage/inputs.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/plan/plan.hpp"
 #include "stores/results/saved_result.hpp"
@@ -13,19 +14,23 @@
 namespace sinoflow {
 
 /// A pipeline file with --set applied, and no other flag.
-Pipeline written_pipeline(const PipelineText& text, const JobOptions& options);
+Pipeline written_pipeline(const PipelineText& text, const Request& request);
 
 /// A pipeline file, checked as far as that goes without a scan, with the flags that change it applied.
-Pipeline load_pipeline(const PipelineText& text, const JobOptions& options);
+Pipeline load_pipeline(const PipelineText& text, const Request& request);
 
 /// A pipeline and its opened scan. Plans borrow from it.
 class Job {
  public:
-  explicit Job(const JobOptions& options);
+  explicit Job(const Request& request);
 
+  const Request& request() const { return request_; }
   const PipelineText& text() const { return text_; }
   const Pipeline& pipeline() const { return pipeline_; }
   const Scan& scan() const { return *scan_; }
+  /// The files of the scan.
+  const InputFiles& inputs() const { return *inputs_; }
+  const Opening& opening() const { return opening_; }
 
   /// The text that the run folder keeps.
   const std::string& pipeline_copy() const { return pipeline_copy_; }
@@ -38,7 +43,7 @@ class Job {
   Resources resources(const std::optional<std::filesystem::path>& scratch_folder,
                       std::size_t launched_ranks = 1) const;
 
-  SavedFormat saved_format() const { return {options_.frames_per_chunk, options_.compress_intermediate}; }
+  SavedFormat saved_format() const { return {request_.frames_per_chunk, request_.compress_intermediate}; }
 
   /// What the job really has, where --max-memory gives a size or 'least', which may be more.
   std::optional<MemoryLimit> limit_on_given_budget() const;
@@ -55,11 +60,12 @@ class Job {
   void prepare_volume();
   void prepare_sweep();
 
-  JobOptions options_;
+  Request request_;
   PipelineText text_;
   Pipeline pipeline_;
   std::string pipeline_copy_;
-  std::unique_ptr<Scan> scan_;
+  std::shared_ptr<const InputFiles> inputs_;
+  std::shared_ptr<const Scan> scan_;
   Opening opening_;
 };
 

@@ -2,13 +2,8 @@
 
 #include <fmt/format.h>
 #include <malloc.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <csignal>
-#include <string_view>
 
 #include "runtime/core/error.hpp"
 #include "runtime/distributed/launch.hpp"
@@ -33,53 +28,15 @@ Bytes heap_in_use() {
   return static_cast<Bytes>(heap.uordblks) + static_cast<Bytes>(heap.hblkhd);
 }
 
-std::string_view message_for_crash;
-
-/// HDF5 does not survive every failure to allocate: it may crash as it undoes a copy of a virtual dataset's
-/// mappings.
-void end_with_refusal(int signal) {
-  if (errno == ENOMEM && ::write(STDERR_FILENO, message_for_crash.data(), message_for_crash.size()) >= 0)
-    ::_exit(1);
-  std::signal(signal, SIG_DFL);
-  std::raise(signal);
-}
-
-/// While it lasts, the process can allocate only so much more.
-class DataLimit {
- public:
-  DataLimit(Bytes room, const Error& refusal) : message_(fmt::format("error: {}\n", refusal.what())) {
-    getrlimit(RLIMIT_DATA, &before_);
-    message_for_crash = message_;
-    const rlimit lowered{std::min<rlim_t>(before_.rlim_cur, mapped_bytes().data + room), before_.rlim_max};
-    struct sigaction action {};
-    action.sa_handler = end_with_refusal;
-    sigaction(SIGSEGV, is_sanitized ? nullptr : &action, &on_crash_);
-    if (!is_sanitized) setrlimit(RLIMIT_DATA, &lowered);
-  }
-  DataLimit(const DataLimit&) = delete;
-  DataLimit& operator=(const DataLimit&) = delete;
-  ~DataLimit() {
-    setrlimit(RLIMIT_DATA, &before_);
-    sigaction(SIGSEGV, &on_crash_, nullptr);
-  }
-
- private:
-  // A sanitizer ends the process where it is refused memory.
-#ifdef SINOFLOW_SANITIZED
-  static constexpr bool is_sanitized = true;
-#else
-  static constexpr bool is_sanitized = false;
-#endif
-
-  std::string message_;
-  rlimit before_{};
-  struct sigaction on_crash_ {};
-};
-
 }  // namespace
 
-Opening open_within(const MemoryChoice& max_memory, Bytes reserved, const std::filesystem::path& input,
-                    FunctionRef<void()> open) {
+Opening open_within(const MemoryChoice& max_memory, ProcessOwner* owner, Bytes reserved,
+                    const std::filesystem::path& input, FunctionRef<void()> open) {
+  if (owner == nullptr) {
+    const Opening unmeasured{.baseline = resident_bytes()};
+    open();
+    return unmeasured;
+  }
   const bool is_given = max_memory.kind == MemoryChoice::Kind::given;
   const MemoryLimit limit = is_given ? MemoryLimit{max_memory.bytes, "--max-memory"} : available_memory();
   const Bytes started = resident_bytes() + code_while_opening;
@@ -92,13 +49,7 @@ Opening open_within(const MemoryChoice& max_memory, Bytes reserved, const std::f
       is_given
           ? "Give more. With '--max-memory least' it takes no more than it needs, and says how much that is."
           : "Run it where there is more memory.");
-  try {
-    const DataLimit data_limit(room, refusal);
-    open();
-  } catch (const std::bad_alloc&) {
-    throw Error(refusal);
-  }
-
+  owner->limit_memory(room, refusal, open);
   // The limit counts what is mapped, touched or not. MPI's threads map much that it does not count.
   const Bytes peak = mapped_bytes().peak;
   const Bytes growth = resident_from_starting_mpi() > 0

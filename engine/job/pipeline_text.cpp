@@ -7,16 +7,17 @@
 
 #include "engine/job/built_in_pipelines.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/json.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/yaml.hpp"
 
 namespace sinoflow {
 namespace {
 
-bool is_json_text(const JobOptions& options) {
-  const std::string& word = options.pipeline.native();
+bool is_json_text(const Request& request) {
+  const std::string& word = request.pipeline.native();
   const std::size_t first = word.find_first_not_of(" \t\r\n");
-  return options.pipeline_is_json && first != std::string::npos && (word[first] == '[' || word[first] == '{');
+  return request.pipeline_is_json && first != std::string::npos && (word[first] == '[' || word[first] == '{');
 }
 
 std::string hint_for_unreadable(const std::filesystem::path& file) {
@@ -44,10 +45,11 @@ std::string pipeline_file_contents(const std::filesystem::path& file) {
 
 }  // namespace
 
-PipelineText pipeline_text(const JobOptions& options) {
+PipelineText pipeline_text(const Request& request) {
   using Origin = PipelineText::Origin;
-  const std::filesystem::path& word = options.pipeline;
-  if (is_json_text(options)) return {Origin::argument, "pipeline.json", word.native() + "\n"};
+  const std::filesystem::path& word = request.pipeline;
+  if (request.pipeline_object) return {Origin::argument, "pipeline.json", to_json(*request.pipeline_object)};
+  if (is_json_text(request)) return {Origin::argument, "pipeline.json", word.native() + "\n"};
   std::error_code ignored;
   // A folder of results may well have the pipeline's name.
   if (!std::filesystem::exists(word, ignored) || std::filesystem::is_directory(word, ignored)) {
@@ -55,7 +57,7 @@ PipelineText pipeline_text(const JobOptions& options) {
       return {Origin::built_in, word.native() + ".yaml", std::string(pipeline->text)};
   }
   return {Origin::file, word,
-          options.pipeline_contents ? *options.pipeline_contents : pipeline_file_contents(word)};
+          request.pipeline_contents ? *request.pipeline_contents : pipeline_file_contents(word)};
 }
 
 }  // namespace sinoflow

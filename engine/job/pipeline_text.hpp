@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cli/options.hpp"
+#include "engine/job/request.hpp"
 
 namespace sinoflow {
 
@@ -17,6 +17,6 @@ struct PipelineText {
 };
 
 /// A file goes before a built-in pipeline of its name. Throws Error.
-PipelineText pipeline_text(const JobOptions& options);
+PipelineText pipeline_text(const Request& request);
 
 }  // namespace sinoflow

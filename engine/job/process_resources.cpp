@@ -1,10 +1,13 @@
 #include "engine/job/process_resources.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/report/thumbnail_plan.hpp"
 #include "runtime/distributed/launch.hpp"
 #include "runtime/host/limits.hpp"
+#include "runtime/host/sizes.hpp"
 #include "runtime/host/usage.hpp"
 
 namespace sinoflow {
@@ -35,6 +38,7 @@ Bytes mpi_allowance(std::size_t processes) {
 }  // namespace
 
 Bytes library_allowance(const Opening& opening, Bytes counted) {
+  if (opening.baseline) return usual_allowance;
   // What opening holds is left out of the resident size, which would otherwise be near a step for some scans.
   constexpr Bytes held_by_usual_opening = 2_MiB;
   const Bytes uncounted = opening.held - std::min(opening.held, counted + held_by_usual_opening);
@@ -49,11 +53,13 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
   // The program is measured without MPI, so that `plan`, which does not start that, finds what a run does.
   const Bytes started_mpi = processes > 1 ? resident_from_starting_mpi() : 0;
   const Bytes for_mpi = processes > 1 ? mpi_allowance(processes) : 0;
-  Resources resources{
-      .threads = threads_within_ulimit(threads ? *threads : usable_cores()),
-      .library_allowance = library_allowance({opening.held + started_mpi}, counted + started_mpi) + for_mpi,
-      .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi,
-      .observer = {"the report's pictures", thumbnail_bytes}};
+  Resources resources{.threads = threads_within_ulimit(threads ? *threads : usable_cores()),
+                      .library_allowance = library_allowance({.held = opening.held + started_mpi,
+                                                              .baseline = opening.baseline},
+                                                             counted + started_mpi) +
+                                           for_mpi,
+                      .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi,
+                      .observer = {"the report's pictures", thumbnail_bytes}};
   if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;
   if (max_memory.kind == MemoryChoice::Kind::available) {
     const MemoryLimit limit = available_memory();
@@ -61,6 +67,29 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
     resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
   }
   return resources;
+}
+
+Resources fit_threads(Resources resources, FunctionRef<Bytes(std::size_t)> leased) {
+  const auto fits = [&](std::size_t threads) {
+    return resources.library_allowance + threads * allowance_per_worker + leased(threads) <=
+           resources.max_memory.value_or(0);
+  };
+  while (resources.threads > 1 && !fits(resources.threads)) --resources.threads;
+  resources.library_allowance += resources.threads * allowance_per_worker;
+  return resources;
+}
+
+Bytes leasable_bytes(const Resources& resources, Bytes least_leased, const std::string& job,
+                     const std::string& advice) {
+  const Bytes least = std::max(resources.opening_peak, resources.library_allowance + least_leased);
+  const Bytes budget = resources.max_memory.value_or(least);
+  if (budget < least) {
+    throw Error(fmt::format("{} needs {}, but {} {}", job, format_size_above(least, budget),
+                            resources.memory_origin, format_size(budget)),
+                fmt::format("The least that will do is --max-memory {}.{}{}", size_as_flag(least),
+                            advice.empty() ? "" : " ", advice));
+  }
+  return budget - resources.library_allowance;
 }
 
 }  // namespace sinoflow

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cli/options.hpp"
 #include "engine/job/opening.hpp"
+#include "engine/job/request.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow {
@@ -14,5 +14,16 @@ Bytes library_allowance(const Opening& opening, Bytes counted);
 /// `processes` has an allowance for MPI too.
 Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads,
                             const Opening& opening, Bytes counted, std::size_t processes = 1);
+
+// For the jobs that stream arrays without a plan.
+
+/// Drops threads, down to one, until the budget has room for what so many would lease. The allowance of the
+/// result covers its threads: all the rest of `max_memory` may be leased.
+Resources fit_threads(Resources resources, FunctionRef<Bytes(std::size_t threads)> leased);
+
+/// What a command may lease, if it needs at least `least_leased`. Refuses a budget that is too small, with
+/// the least that will do. `job` begins the sentence "... needs 1 GiB", and `advice` follows the hint.
+Bytes leasable_bytes(const Resources& resources, Bytes least_leased, const std::string& job,
+                     const std::string& advice = {});
 
 }  // namespace sinoflow

@@ -15,9 +15,9 @@ Value to_decimals(std::optional<double> value, int decimals) {
   return value ? Value(std::round(*value * scale) / scale + 0.0) : Value();
 }
 
-std::vector<RowAxis> counting_rows(const AxisFinding& finding) {
+std::vector<RowAxis> accepted_rows(const AxisFinding& finding) {
   std::vector<RowAxis> rows = finding.rows;
-  std::erase_if(rows, [&](const RowAxis& axis) { return !finding.has_axis() || !axis.doubt.empty(); });
+  std::erase_if(rows, [&](const RowAxis& axis) { return !finding.has_axis() || !axis.rejection.empty(); });
   return rows;
 }
 
@@ -31,7 +31,7 @@ std::optional<std::size_t> size_for_offset_axis(const AxisFinding& finding) {
 
 Value::Map reconstruct_parameters(const AxisFinding& finding) {
   Value::Map parameters{{"center", to_decimals(finding.line.centre, 2)}};
-  if (finding.line.leans) parameters.push_back({"tilt", to_decimals(finding.line.tilt, 3)});
+  if (finding.line.is_tilted) parameters.push_back({"tilt", to_decimals(finding.line.tilt, 3)});
   if (const auto size = size_for_offset_axis(finding)) parameters.push_back({"size", *size});
   return parameters;
 }
@@ -45,12 +45,12 @@ std::string turn_in_words(const AxisFinding& finding) {
 }
 
 std::string rows_as_text(const AxisFinding& finding) {
-  const std::vector<RowAxis> counting = counting_rows(finding);
+  const std::vector<RowAxis> counting = accepted_rows(finding);
   std::string text;
   for (const RowAxis& axis : finding.rows) {
-    if (!finding.has_axis() || !axis.doubt.empty()) {
+    if (!finding.has_axis() || !axis.rejection.empty()) {
       text += fmt::format("\n          row {:>5}: {}", axis.row,
-                          axis.doubt.empty() ? "too few other rows bear it out" : axis.doubt);
+                          axis.rejection.empty() ? "too few other rows bear it out" : axis.rejection);
       continue;
     }
     const char* const place = axis.row == counting[(counting.size() - 1) / 2].row && counting.size() != 2
@@ -72,7 +72,7 @@ std::string_view name_of(AxisLine::Confidence confidence) {
 
 Value finding_as_value(const AxisFinding& finding) {
   const AxisLine& line = finding.line;
-  const std::vector<RowAxis> counting = counting_rows(finding);
+  const std::vector<RowAxis> counting = accepted_rows(finding);
   const auto if_found = [&](const Value& value) { return finding.has_axis() ? value : Value(); };
   const auto place = [&](std::size_t index) {
     if (counting.empty()) return Value();
@@ -82,9 +82,9 @@ Value finding_as_value(const AxisFinding& finding) {
   Value::List rows;
   for (const RowAxis& axis : finding.rows) {
     rows.emplace_back(Value::Map{{"row", axis.row},
-                                 {"centre", axis.doubt.empty() ? to_decimals(axis.column, 2) : Value()},
+                                 {"centre", axis.rejection.empty() ? to_decimals(axis.column, 2) : Value()},
                                  {"correlation", to_decimals(axis.correlation, 3)},
-                                 {"doubt", axis.doubt.empty() ? Value() : Value(axis.doubt)}});
+                                 {"doubt", axis.rejection.empty() ? Value() : Value(axis.rejection)}});
   }
   Value::List centres;
   for (const double centre : finding.sheet_centres) centres.push_back(to_decimals(centre, 2));
@@ -122,11 +122,12 @@ std::string finding_as_text(const AxisFinding& finding) {
   text += rows_as_text(finding);
   if (!finding.has_axis()) return text + fmt::format("\nCentre: unsure, since {}.", finding.reason);
 
-  text += fmt::format("\nCentre: {:.2f} +/- {:.2f}{} ({}: {} of {} rows agree)", line.centre,
-                      line.uncertainty, line.leans ? fmt::format(" in row {}", finding.scan.rows / 2) : "",
-                      name_of(line.confidence), counting_rows(finding).size(), finding.rows.size());
+  text +=
+      fmt::format("\nCentre: {:.2f} +/- {:.2f}{} ({}: {} of {} rows agree)", line.centre, line.uncertainty,
+                  line.is_tilted ? fmt::format(" in row {}", finding.scan.rows / 2) : "",
+                  name_of(line.confidence), accepted_rows(finding).size(), finding.rows.size());
   text += line.tilt ? fmt::format("\nTilt:   {:.3f} +/- {:.3f} degrees{}", *line.tilt, line.tilt_uncertainty,
-                                  line.leans ? "" : ", too slight to correct")
+                                  line.is_tilted ? "" : ", too slight to correct")
                     : "\nTilt:   unknown, since the rows lie too close together";
   text += "\nFor 'run' and 'preview'";
   text += finding.turn == Turn::Kind::full ? " with 'standard' ('full-turn' finds its own):" : ":";

@@ -62,7 +62,7 @@ AxisLine least_squares_axis(const AxisRows& rows, std::size_t height) {
   const auto row_error = [](double squares, double freedom) {
     return std::max(least_row_error, std::sqrt(std::max(squares, 0.0) / std::max(freedom, 1.0)));
   };
-  // The rows share the errors of the method, so their number does not lessen those.
+  // The rows share the errors of the method, so their number does not reduce those.
   AxisLine line{.centre = mean_column, .uncertainty = 2 * row_error(column_squares, count - 1)};
   const std::size_t apart = rows.back()->row - rows.front()->row;
   if (apart < least_rows_for_tilt) return line;
@@ -73,8 +73,8 @@ AxisLine least_squares_axis(const AxisRows& rows, std::size_t height) {
   const double slope_error = error / std::sqrt(row_squares);
   line.tilt = std::atan(slope) * degrees;
   line.tilt_uncertainty = std::atan(2 * slope_error) * degrees;
-  line.leans = std::abs(slope) > 3 * slope_error && std::abs(slope) * static_cast<double>(apart) > 0.5;
-  if (!line.leans) return line;
+  line.is_tilted = std::abs(slope) > 3 * slope_error && std::abs(slope) * static_cast<double>(apart) > 0.5;
+  if (!line.is_tilted) return line;
   const std::size_t middle = height / 2;
   const double to_middle = static_cast<double>(middle) - mean_row;
   line.centre += slope * to_middle;
@@ -87,11 +87,12 @@ AxisLine least_squares_axis(const AxisRows& rows, std::size_t height) {
 AxisLine fit_axis(std::vector<RowAxis>& rows, std::size_t height, std::size_t width) {
   AxisRows clear;
   for (RowAxis& axis : rows) {
-    if (axis.doubt.empty()) clear.push_back(&axis);
+    if (axis.rejection.empty()) clear.push_back(&axis);
   }
   const AxisRows agreeing = agreeing_rows(clear, std::max(0.75, static_cast<double>(width) / 2000));
   for (RowAxis* axis : clear) {
-    if (std::ranges::count(agreeing, axis) == 0) axis->doubt = "it is off the line through the other rows";
+    if (std::ranges::count(agreeing, axis) == 0)
+      axis->rejection = "it is off the line through the other rows";
   }
   // Any two rows lie on a line, so most must; and one row is enough only where there is no other.
   if (2 * agreeing.size() <= rows.size() || (height > 1 && agreeing.size() < 2)) return {};

@@ -10,12 +10,12 @@ namespace sinoflow {
 /// The axis as one row shows it.
 struct RowAxis {
   std::size_t row = 0;
-  /// There is one, unless there is a doubt.
+  /// There is one, unless the row is rejected.
   std::optional<double> column;
   /// Of the opposite views.
   double correlation = 0;
   /// Why it does not count. Empty where it does.
-  std::string doubt;
+  std::string rejection;
 };
 
 /// The straight axis through the rows that agree.
@@ -31,11 +31,11 @@ struct AxisLine {
   /// In degrees, as `reconstruct` takes it. Nothing where the rows lie too close together.
   std::optional<double> tilt;
   double tilt_uncertainty = 0;
-  /// The tilt is beyond doubt, and large enough to matter. Otherwise the centre is the mean of the rows.
-  bool leans = false;
+  /// The tilt is significant, and large enough to matter. Otherwise the centre is the mean of the rows.
+  bool is_tilted = false;
 };
 
-/// For a detector of `height` x `width`. It gives the rows that lie off the line a doubt.
+/// For a detector of `height` x `width`. It rejects the rows that lie off the line.
 AxisLine fit_axis(std::vector<RowAxis>& rows, std::size_t height, std::size_t width);
 
 }  // namespace sinoflow

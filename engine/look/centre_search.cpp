@@ -9,10 +9,11 @@
 #include <numeric>
 
 #include "engine/look/contact_sheet.hpp"
-#include "engine/look/held_sinogram.hpp"
 #include "engine/look/sample_survey.hpp"
+#include "loaders/memory/memory_scan.hpp"
 #include "methods/centre/opposite_views.hpp"
 #include "runtime/core/warnings.hpp"
+#include "runtime/pipeline/read.hpp"
 
 namespace sinoflow {
 namespace {
@@ -22,48 +23,53 @@ constexpr std::size_t least_centre_columns = 16;
 /// Fine next to the centre, and at the ends wrong enough for any eye.
 constexpr std::array<double, ContactSheet::tiles> sheet_offsets{-8, -4, -2, -1, 0, 1, 2, 4, 8};
 
-constexpr const char* flat_field_step =
-    "- {method: flat_field, module_path: sinoflow.methods, parameters: {references: median}}\n";
-constexpr const char* dezinger_step =
-    "- {method: remove_outlier, module_path: httomolibgpu.misc.corr, parameters: {kernel_size: 3, dif: 0.2}}";
+Value step_of(const std::string& module, const std::string& method, const Value::Map& parameters) {
+  return Value::Map{
+      {"method", method}, {"module_path", module}, {"parameters", parameters}, {"save_result", false}};
+}
 
-Pipeline survey_pipeline() { return pipeline_of_steps(flat_field_step); }
+Pipeline after_loader(Value::List steps) {
+  steps.insert(steps.begin(), step_of(loader_name().module, loader_name().method, {}));
+  return build_pipeline(steps, Registry::global());
+}
+
+Value flat_field_step() { return step_of("sinoflow.methods", "flat_field", {{"references", "median"}}); }
+
+Pipeline survey_pipeline() { return after_loader({flat_field_step()}); }
 
 Pipeline sinogram_pipeline() {
-  return pipeline_of_steps(fmt::format("{}{}", flat_field_step, dezinger_step));
+  return after_loader({flat_field_step(), step_of("httomolibgpu.misc.corr", "remove_outlier",
+                                                  {{"kernel_size", 3}, {"dif", 0.2}})});
 }
 
 Pipeline vo_pipeline() {
-  return pipeline_of_steps(
-      "- {method: find_center_vo, module_path: httomolibgpu.recon.rotation, parameters: {step: 0.25}}");
+  return after_loader({step_of("httomolibgpu.recon.rotation", "find_center_vo", {{"step", 0.25}})});
 }
 
 Pipeline tile_pipeline(double centre) {
-  return pipeline_of_steps(
-      "- {method: remove_stripe_based_sorting, module_path: httomolibgpu.prep.stripe, parameters: {size: "
-      "7}}\n"
-      "- {method: reconstruct, module_path: sinoflow.methods, save_result: false, parameters: {center: " +
-      Value(centre).to_yaml() + "}}");
+  return after_loader({step_of("httomolibgpu.prep.stripe", "remove_stripe_based_sorting", {{"size", 7}}),
+                       step_of("sinoflow.methods", "reconstruct", {{"center", centre}})});
 }
 
 /// Reads the scan twice, for where the sample is and for a few of its sinograms. The rest is done on those.
 class CentreSearch {
  public:
-  CentreSearch(const JobOptions& options, const Scan& scan, const PictureFile& file, RunObserver* console)
+  CentreSearch(const Request& request, const Scan& scan, const PictureFile& file, Observer& observer,
+               const std::stop_token& stop)
       : scan_(scan),
         file_(file),
         volume_(scan.layout().volume),
         turn_(volume_.angles),
         survey_(volume_.shape),
-        runs_(options, scan.layout(), held_bytes(), file.folder(), console),
+        sampler_(request, scan.layout(), held_bytes(), file.folder(), observer, stop),
         finding_{
             .scan = volume_.shape, .turn = turn_.kind, .sheet = file.path(), .warnings = scan.warnings()} {}
 
   AxisFinding run() && {
-    runs_.require(least_budget(), "finding this centre");
+    sampler_.require(least_budget(), "finding this centre");
     const std::vector<Range> runs = choose_rows();
-    sinograms_ = Buffer(runs_.held(), "sinograms", runs.size() * sinogram_size() * sizeof(float));
-    take_warnings(runs_.run(sinogram_pipeline(), scan_, keep_rows(runs, sinograms_.as<float>())));
+    sinograms_ = Buffer(sampler_.held(), "sinograms", runs.size() * sinogram_size() * sizeof(float));
+    take_warnings(sampler_.run(sinogram_pipeline(), scan_, keep_rows(runs, sinograms_.as<float>())));
     finding_.sheet_row = (runs.front().begin + runs.front().end) / 2;
     if (finding_.sample.empty()) {
       finding_.reason = "nothing moves between the projections: the scan is empty, or all noise";
@@ -88,10 +94,18 @@ class CentreSearch {
   std::span<const float> sinogram(std::size_t index) const {
     return sinograms_.as<const float>().subspan(index * sinogram_size(), sinogram_size());
   }
-  HeldSinogram whole(std::span<const float> values) const {
+  /// Some lines of a sinogram, as a scan of one row. `values` may be empty where it is only planned for.
+  std::unique_ptr<Scan> as_scan(std::span<const float> values, const std::vector<std::size_t>& lines) const {
+    const FrameArray array{std::as_bytes(values), {volume_.shape.angles, 1, columns()}, DType::f32};
+    ScanParts parts{.projections = frames_in_memory(array, lines, {{0, 1}, {0, columns()}})};
+    for (const std::size_t line : lines) parts.angles.push_back(volume_.angles[line]);
+    return scan_from(std::move(parts));
+  }
+
+  std::unique_ptr<Scan> whole(std::span<const float> values) const {
     std::vector<std::size_t> lines(volume_.shape.angles);
     std::iota(lines.begin(), lines.end(), 0);
-    return {values, volume_, lines};
+    return as_scan(values, lines);
   }
 
   Bytes held_bytes() const {
@@ -108,23 +122,23 @@ class CentreSearch {
     const Sample chosen = keep_rows(spread_runs(rows, 1), {}).sample;
     const Sample all = keep_rows({{0, rows.size()}}, {}).sample;
     const Sample one = keep_rows({{0, 1}}, {}).sample;
-    return std::max({runs_.least(survey_pipeline(), scan_.layout(), survey_.watch({}).sample),
-                     runs_.least(sinogram_pipeline(), scan_.layout(), chosen),
-                     runs_.least(sinogram_pipeline(), scan_.layout(), all),
-                     runs_.least(tile_pipeline(0), whole({}).layout(), one),
+    return std::max({sampler_.least(survey_pipeline(), scan_.layout(), survey_.watch({}).sample),
+                     sampler_.least(sinogram_pipeline(), scan_.layout(), chosen),
+                     sampler_.least(sinogram_pipeline(), scan_.layout(), all),
+                     sampler_.least(tile_pipeline(0), whole({})->layout(), one),
                      turn_.kind == Turn::Kind::half
-                         ? runs_.least(vo_pipeline(), HeldSinogram({}, volume_, turn_.half).layout(), {})
+                         ? sampler_.least(vo_pipeline(), as_scan({}, turn_.half)->layout(), {})
                          : 0});
   }
 
-  void take_warnings(const InnerRuns::Outcome& outcome) {
+  void take_warnings(const Sampler::Outcome& outcome) {
     for (const std::string& warning : outcome.warnings) add_once(finding_.warnings, warning);
   }
 
   /// Where nothing can be measured, the middle one serves for the sheet.
   std::vector<Range> choose_rows() {
-    const Buffer binned(runs_.held(), "survey", survey_.bytes());
-    take_warnings(runs_.run(survey_pipeline(), scan_, survey_.watch(binned.as<float>())));
+    const Buffer binned(sampler_.held(), "survey", survey_.bytes());
+    take_warnings(sampler_.run(survey_pipeline(), scan_, survey_.watch(binned.as<float>())));
     const std::vector<std::size_t> rows = survey_.rows_of_sample(binned.as<float>());
     if (rows.empty()) return {{volume_.shape.rows / 2, volume_.shape.rows / 2 + 1}};
     finding_.sample = {rows.front(), rows.back() + 1};
@@ -142,18 +156,18 @@ class CentreSearch {
 
   RowAxis mirror_axis(std::span<const float> values, std::span<const Turn::Pair> pairs, double from,
                       double to) {
-    const Buffer scratch(runs_.held(), "opposite views", mirror_bytes());
+    const Buffer scratch(sampler_.held(), "opposite views", mirror_bytes());
     const MirrorMatch match = MirrorSearch(values, columns(), scratch.as<float>()).between(from, to, pairs);
     RowAxis axis{.column = match.column, .correlation = match.correlation};
     if (!match.column)
-      axis.doubt = match.is_good() ? "opposite views have no sharp match" : "opposite views do not match";
+      axis.rejection = match.is_good() ? "opposite views have no sharp match" : "opposite views do not match";
     return axis;
   }
 
   /// One pair of views may match by chance, and Vo's search always answers, so the two must agree. The pair
-  /// has the last word: the search blurs along the angles, which costs up to a pixel where they are few.
+  /// decides: the search blurs along the angles, which costs up to a pixel where they are few.
   RowAxis axis_of_half_turn(std::span<const float> values) {
-    const InnerRuns::Outcome vo = runs_.run(vo_pipeline(), HeldSinogram(values, volume_, turn_.half), {});
+    const Sampler::Outcome vo = sampler_.run(vo_pipeline(), *as_scan(values, turn_.half), {});
     const double guess = vo.side_outputs.back().at("cor").real();
     const double reach = static_cast<double>(columns()) / 8;
     RowAxis axis = mirror_axis(values, turn_.pairs, guess - reach, guess + reach);
@@ -165,9 +179,9 @@ class CentreSearch {
     }
     const double tolerance = 1 + reach * (0.01 + std::abs(turn_.miss) + 3 * turn_.step);
     if (std::abs(*axis.column - guess) > tolerance) {
-      axis.doubt =
+      axis.rejection =
           fmt::format("find_center_vo gives {:g}, but opposite views match at {:.1f}", guess, *axis.column);
-      for (const std::string& warning : vo.warnings) axis.doubt += "; " + warning;
+      for (const std::string& warning : vo.warnings) axis.rejection += "; " + warning;
     }
     return axis;
   }
@@ -176,7 +190,7 @@ class CentreSearch {
   std::size_t row_for_sheet() const {
     std::vector<std::size_t> counting;
     for (std::size_t index = 0; index < finding_.rows.size(); ++index) {
-      if (!finding_.has_axis() || finding_.rows[index].doubt.empty()) counting.push_back(index);
+      if (!finding_.has_axis() || finding_.rows[index].rejection.empty()) counting.push_back(index);
     }
     return counting.empty() ? 0 : counting[(counting.size() - 1) / 2];
   }
@@ -186,7 +200,7 @@ class CentreSearch {
     const AxisLine& line = finding_.line;
     const auto width = static_cast<double>(columns());
     const std::size_t middle = volume_.shape.rows / 2;
-    const double slope = line.leans ? std::tan(line.tilt.value() * std::numbers::pi / 180) : 0;
+    const double slope = line.is_tilted ? std::tan(line.tilt.value() * std::numbers::pi / 180) : 0;
     const double found =
         line.centre + slope * (static_cast<double>(finding_.sheet_row) - static_cast<double>(middle));
     for (std::size_t tile = 0; tile < ContactSheet::tiles; ++tile) {
@@ -201,18 +215,19 @@ class CentreSearch {
     const std::size_t index = row_for_sheet();
     if (!finding_.rows.empty()) finding_.sheet_row = finding_.rows[index].row;
     choose_sheet_centres();
-    const HeldSinogram held = whole(sinogram(index));
-    const Buffer memory(runs_.held(), "slice", slice_bytes());
+    const std::unique_ptr<Scan> held = whole(sinogram(index));
+    const Buffer memory(sampler_.held(), "slice", slice_bytes());
     const std::span<float> slice = memory.as<float>();
     const auto reconstruct = [&](std::size_t tile) {
-      runs_.run(tile_pipeline(finding_.sheet_centres[tile]), held, keep_rows({{0, 1}}, slice));
+      sampler_.run(tile_pipeline(finding_.sheet_centres[tile]), *held, keep_rows({{0, 1}}, slice));
     };
     const bool has_axis = finding_.has_axis();
     constexpr std::size_t middle = ContactSheet::tiles / 2;
     reconstruct(middle);
     ContactSheet sheet(slice, columns(),
-                       has_axis ? ContactSheet::Showing::detail : ContactSheet::Showing::whole, runs_.held());
-    sheet.entitle(fmt::format("row {}, {}", finding_.sheet_row, name_of(finding_.line.confidence)));
+                       has_axis ? ContactSheet::Showing::detail : ContactSheet::Showing::whole,
+                       sampler_.held());
+    sheet.set_title(fmt::format("row {}, {}", finding_.sheet_row, name_of(finding_.line.confidence)));
     for (std::size_t count = 0; count < ContactSheet::tiles; ++count) {
       const std::size_t tile = (middle + count) % ContactSheet::tiles;
       if (tile != middle) reconstruct(tile);
@@ -229,21 +244,21 @@ class CentreSearch {
   const Volume& volume_;
   Turn turn_;
   SampleSurvey survey_;
-  InnerRuns runs_;
+  Sampler sampler_;
   AxisFinding finding_;
   Buffer sinograms_;
 };
 
 }  // namespace
 
-AxisFinding find_axis(const JobOptions& options, const Scan& scan, const PictureFile& sheet,
-                      RunObserver* console) {
+AxisFinding find_axis(const Request& request, const Scan& scan, const PictureFile& sheet, Observer& observer,
+                      const std::stop_token& stop) {
   const Shape shape = scan.layout().volume.shape;
   if (shape.columns < least_centre_columns) {
     throw Error(fmt::format("the axis cannot be found in {} columns", shape.columns),
                 fmt::format("It takes at least {}.", least_centre_columns));
   }
-  return CentreSearch(options, scan, sheet, console).run();
+  return CentreSearch(request, scan, sheet, observer, stop).run();
 }
 
 }  // namespace sinoflow

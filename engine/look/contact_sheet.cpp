@@ -17,8 +17,8 @@ constexpr std::size_t label_strip = label_height + 2 * tile_gap;
 constexpr Image sheet_shape{.height = label_strip + tiles_across * (label_strip + tile_side + tile_gap),
                             .width = tile_gap + tiles_across * (tile_side + tile_gap)};
 constexpr Bytes tile_pixels = tile_side * tile_side;
-constexpr std::uint8_t sheet_paper = 40;
-constexpr std::uint8_t sheet_ink = 255;
+constexpr std::uint8_t background_grey = 40;
+constexpr std::uint8_t text_grey = 255;
 
 float mean_of_square(std::span<const float> slice, std::size_t side, DetectorPixel corner, std::size_t bin) {
   float sum = 0;
@@ -29,7 +29,7 @@ float mean_of_square(std::span<const float> slice, std::size_t side, DetectorPix
 }
 
 /// The square of `window` pixels with the strongest edges. Bins keep noise from passing for those.
-DetectorPixel liveliest_window(std::span<const float> slice, std::size_t side, std::size_t window) {
+DetectorPixel sharpest_window(std::span<const float> slice, std::size_t side, std::size_t window) {
   constexpr std::size_t bin = 4;
   constexpr std::size_t places = 8;
   const double middle = static_cast<double>(side) / 2;
@@ -84,13 +84,13 @@ ContactSheet::ContactSheet(std::span<const float> model, std::size_t side, Showi
     zoom_ = divide_up(tile_side, side);
   }
   values_ = std::min(side / bin_, tile_side / zoom_);
-  if (showing == Showing::detail) corner_ = liveliest_window(model, side, values_);
+  if (showing == Showing::detail) corner_ = sharpest_window(model, side, values_);
   const Buffer samples(budget, "contact sheet", most_contrast_samples * sizeof(float));
   contrast_ = percentile_contrast(cut_out(model), samples.as<float>());
   // The arcs of a wrong centre overshoot the values of the right one.
   const double headroom = (contrast_.white - contrast_.black) / 8;
   contrast_ = {contrast_.black - headroom, contrast_.white + headroom};
-  fill(0, 0, sheet_shape.height, sheet_shape.width, sheet_paper);
+  fill(0, 0, sheet_shape.height, sheet_shape.width, background_grey);
 }
 
 Image ContactSheet::cut_out(std::span<const float> slice) const {
@@ -107,8 +107,8 @@ void ContactSheet::draw(std::size_t tile, std::span<const float> slice, const st
                         bool is_marked) {
   const std::size_t top = label_strip + tile / tiles_across * (label_strip + tile_side + tile_gap);
   const std::size_t left = tile_gap + tile % tiles_across * (tile_side + tile_gap);
-  if (is_marked) fill(top, left, label_strip, values_ * zoom_, sheet_ink);
-  write(label, top + tile_gap, left + tile_gap, is_marked ? 0 : sheet_ink);
+  if (is_marked) fill(top, left, label_strip, values_ * zoom_, text_grey);
+  write(label, top + tile_gap, left + tile_gap, is_marked ? 0 : text_grey);
   const std::span<std::uint8_t> grey = grey_.as<std::uint8_t>();
   stretch_to_grey(cut_out(slice), contrast_, grey);
   for (std::size_t y = 0; y < values_; ++y) {
@@ -117,7 +117,7 @@ void ContactSheet::draw(std::size_t tile, std::span<const float> slice, const st
   }
 }
 
-void ContactSheet::entitle(const std::string& title) { write(title, tile_gap, 2 * tile_gap, sheet_ink); }
+void ContactSheet::set_title(const std::string& title) { write(title, tile_gap, 2 * tile_gap, text_grey); }
 
 Image ContactSheet::image() const {
   return {sheet_.data(), DType::u8, sheet_shape.height, sheet_shape.width};

@@ -24,7 +24,7 @@ class ContactSheet {
   ContactSheet(std::span<const float> model, std::size_t side, Showing showing, MemoryBudget& budget);
 
   void draw(std::size_t tile, std::span<const float> slice, const std::string& label, bool is_marked);
-  void entitle(const std::string& title);
+  void set_title(const std::string& title);
   Image image() const;
 
  private:

@@ -1,18 +1,18 @@
 #pragma once
 
-#include "engine/look/inner_runs.hpp"
+#include "engine/look/sampler.hpp"
 
 namespace sinoflow {
 
 /// Makes one row of a pipeline's output from the few rows of the scan that it depends on.
 class Previewer {
  public:
-  Previewer(const JobOptions& options, Pipeline pipeline, const Volume& scan, std::size_t row);
+  Previewer(const Request& request, Pipeline pipeline, const Volume& scan, std::size_t row);
 
   const Volume& output() const { return output_; }
   /// The smallest budget for `make`.
-  Bytes least(const InnerRuns& runs) const;
-  void make(const InnerRuns& runs, std::span<float> slice, RunObserver& observer);
+  Bytes least(const Sampler& sampler) const;
+  void make(const Sampler& sampler, std::span<float> slice, RunObserver& observer);
 
   std::size_t rows_read() const { return rows_read_; }
   /// What the reconstruction was given. Null for the default.
@@ -21,11 +21,13 @@ class Previewer {
  private:
   Range wanted() const { return {row_, row_ + 1}; }
   Watch watch(Range loaded, std::span<float> slice) const;
-  std::unique_ptr<Scan> open(Range rows) const;
+  /// The rows of the scan to load for those of the output.
+  Range rows_for(const Pipeline& pipeline, Range output) const;
+  std::shared_ptr<const Scan> open(Range rows) const;
   /// The first observer, if the observers look so far from the row that they are better run by themselves.
   std::optional<std::size_t> distant_finder(const Pipeline& pipeline) const;
 
-  const JobOptions& options_;
+  const Request& request_;
   Pipeline pipeline_;
   Volume scan_;
   Volume output_;

@@ -11,11 +11,12 @@ constexpr std::size_t surveyed_projections = 12;
 constexpr std::size_t most_survey_bins = 160;
 /// Of neighbouring bins. Noise has 0, give or take 0.04.
 constexpr double least_coherence = 0.25;
-/// Of the amplitude in the liveliest row. An unsteady beam moves in the air too, but far less.
+/// Of the amplitude in the row with the most motion. An unsteady beam moves in the air too, but far less.
 constexpr double least_share_of_motion = 0.05;
 
-/// Takes from each line its mean, and its share of the profile that all have: a beam may wax and wane.
-void remove_what_stands_still(std::span<float> values, std::size_t columns) {
+/// Takes from each line its mean, and its share of the profile that all have: the intensity of the beam may
+/// drift.
+void subtract_static_background(std::span<float> values, std::size_t columns) {
   std::vector<double> profile(columns);
   for (std::size_t first = 0; first < values.size(); first += columns) {
     const std::span<float> line = values.subspan(first, columns);
@@ -34,7 +35,7 @@ void remove_what_stands_still(std::span<float> values, std::size_t columns) {
 /// The amplitude of what neighbouring columns share, or 0 where that may be noise or rounding.
 double motion_in(std::span<float> values, std::size_t columns) {
   constexpr double rounding = 1e-5;
-  remove_what_stands_still(values, columns);
+  subtract_static_background(values, columns);
   double own = 0;
   double shared = 0;
   for (std::size_t i = 0; i < values.size(); ++i) {
@@ -80,7 +81,7 @@ std::vector<std::size_t> SampleSurvey::rows_of_sample(std::span<float> binned) c
   std::vector<double> motions(rows_);
   for (std::size_t row = 0; row < rows_; ++row)
     motions[row] = motion_in(binned.subspan(row * size, size), bins_);
-  // Not the very liveliest row: the detector's last ones may be unlit, and wild after the correction.
+  // Not the row with the most motion: the detector's last ones may be unlit, and wild after the correction.
   std::vector<double> moving = motions;
   std::erase(moving, 0.0);
   if (moving.empty()) return {};

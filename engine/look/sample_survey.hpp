@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/look/inner_runs.hpp"
+#include "engine/look/sampler.hpp"
 
 namespace sinoflow {
 

@@ -135,7 +135,7 @@ const std::byte* ChunkWindow::start_of(const Run& run, std::size_t row) const {
   return slot(row / depth, run.in_layer) + (run.offset + row % depth * strides_[axis_]) * layout.sample.size;
 }
 
-bool ChunkWindow::lies_ready(Range strip, Range rows) const {
+bool ChunkWindow::is_usable_in_place(Range strip, Range rows) const {
   const ArrayLayout& layout = array_.layout();
   const std::size_t depth = layout.chunk[axis_];
   if (layout.sample.kind != SampleType::Kind::real || layout.sample.size != sizeof(double)) return false;
@@ -166,7 +166,7 @@ void ChunkWindow::gather(Range strip, Range rows, double* samples) const {
 }
 
 Samples ChunkWindow::samples(Range strip, Range rows, double* spare) const {
-  if (lies_ready(strip, rows))
+  if (is_usable_in_place(strip, rows))
     return {reinterpret_cast<const double*>(start_of(first_run(strip), rows.begin)), strides_[axis_]};
   gather(strip, rows, spare);
   return {spare, strip_stride};

@@ -38,7 +38,7 @@ class ChunkWindow {
 
   Run first_run(Range positions) const;
   const std::byte* start_of(const Run& run, std::size_t row) const;
-  bool lies_ready(Range strip, Range rows) const;
+  bool is_usable_in_place(Range strip, Range rows) const;
   void gather(Range strip, Range rows, double* samples) const;
   std::byte* slot(std::size_t layer, std::size_t in_layer) const;
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "cli/options.hpp"
+#include "engine/job/request.hpp"
 #include "engine/moments/operands.hpp"
 
 namespace sinoflow::moments {

@@ -108,14 +108,14 @@ bool may_hold_frames(const fs::path& file) {
 
 }  // namespace
 
-void check_output(const MomentsOptions& options, const Inputs& inputs) {
+void check_output(const MomentsOptions& options, const Inputs& inputs, const InputFiles& files) {
   const fs::path& output = options.output;
   if (fs::is_directory(output))
     throw Error(output.string() + " is a folder", "Give --out the name of a file.");
   if (!fs::is_directory(folder_of(output)))
     throw Error(fmt::format("the folder of {} does not exist", output.string()), "Make it first.");
   if (fs::exists(fs::symlink_status(output))) {
-    if (input_at(output) || lies_in(folder_of(output), options.store))
+    if (files.at(output) || lies_in(folder_of(output), options.store))
       throw Error(output.string() + " is part of the input", "Choose another name for --out.");
     if (may_hold_frames(output))
       throw Error(output.string() + " may be a scan, and is no earlier result",

@@ -5,13 +5,14 @@
 #include "engine/moments/accumulators.hpp"
 #include "engine/moments/inputs.hpp"
 #include "formats/storage/bulk_file.hpp"
+#include "formats/storage/inputs.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "runtime/execute/run_observer.hpp"
 
 namespace sinoflow::moments {
 
 /// Refuses an output that would replace an input, or another file unasked, or that the disk cannot hold.
-void check_output(const MomentsOptions& options, const Inputs& inputs);
+void check_output(const MomentsOptions& options, const Inputs& inputs, const InputFiles& files);
 
 /// The HDF5 file of results. It leaves nothing behind unless it is published.
 class ResultFile {

@@ -9,7 +9,7 @@ namespace sinoflow::moments {
 namespace {
 
 /// More than any budget, and small enough that a few hundred can be added up.
-constexpr std::size_t beyond_reach = std::size_t{1} << 54U;
+constexpr std::size_t size_cap = std::size_t{1} << 54U;
 /// With this much to do in each stretch, threads seldom wait for each other.
 constexpr Bytes work_per_thread = 4_MiB;
 /// Finding a chunk takes about as long as decoding this much.
@@ -21,7 +21,7 @@ constexpr std::size_t most_tiles_in_block = 16;
 
 std::size_t capped_product(std::size_t first, std::size_t second) {
   std::size_t result = 0;
-  return __builtin_mul_overflow(first, second, &result) ? beyond_reach : std::min(result, beyond_reach);
+  return __builtin_mul_overflow(first, second, &result) ? size_cap : std::min(result, size_cap);
 }
 
 /// The chunks that a run of `length` can touch, if it starts at a multiple of `step`.
@@ -45,7 +45,7 @@ bool halve(Extent& size, const Extent& floor) {
 }
 
 /// From the one that reads each chunk once, to ever smaller tiles.
-std::vector<Schedule> frugal_schedules(const Operands& operands, std::size_t threads) {
+std::vector<Schedule> shrinking_schedules(const Operands& operands, std::size_t threads) {
   const Extent face = operands.face();
   Schedule schedule = single_reading_schedule(operands, threads);
   std::vector<Schedule> schedules{schedule};
@@ -196,12 +196,12 @@ Schedule single_reading_schedule(const Operands& operands, std::size_t threads) 
 }
 
 Schedule smallest_schedule(const Operands& operands, std::size_t threads) {
-  return std::ranges::min(frugal_schedules(operands, threads), {},
+  return std::ranges::min(shrinking_schedules(operands, threads), {},
                           [&](const Schedule& schedule) { return leased_bytes(operands, schedule); });
 }
 
 Schedule fit_schedule(const Operands& operands, std::size_t threads, Bytes leasable) {
-  for (const Schedule& schedule : frugal_schedules(operands, threads)) {
+  for (const Schedule& schedule : shrinking_schedules(operands, threads)) {
     if (leased_bytes(operands, schedule) <= leasable) return Fitter(operands, schedule, leasable).fit();
   }
   return smallest_schedule(operands, threads);

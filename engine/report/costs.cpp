@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/progress.hpp"
+#include "engine/job/progress.hpp"
 #include "engine/report/chart.hpp"
 #include "engine/report/plan_report.hpp"
 #include "runtime/host/sizes.hpp"
@@ -38,7 +38,7 @@ std::vector<TimeRow> time_rows(const Plan& plan, const RunRecord& record) {
   return rows;
 }
 
-const char* whose_costs(const Plan& plan) { return plan.ranks > 1 ? "on the first rank" : ""; }
+const char* rank_note(const Plan& plan) { return plan.ranks > 1 ? "on the first rank" : ""; }
 
 }  // namespace
 
@@ -61,7 +61,7 @@ void put_memory_use(Markup& page, const Plan& plan, const Timeline& timeline) {
   } else {
     chart.limits = {{scaled(plan.budget), budget}, {scaled(plan.peak), "plan " + format_size(plan.peak)}};
   }
-  page.put(R"(<section id="memory"><h2>Memory <small>{}</small></h2>)", whose_costs(plan));
+  page.put(R"(<section id="memory"><h2>Memory <small>{}</small></h2>)", rank_note(plan));
   put_chart(page, chart);
   page.put(R"(<ul class="notes">)");
   for (std::size_t index = 0; index < plan.sections.size(); ++index)
@@ -73,7 +73,7 @@ void put_time_by_method(Markup& page, const Plan& plan, const RunRecord& record)
   const std::vector<TimeRow> rows = time_rows(plan, record);
   if (rows.empty()) return;
   const double longest = std::max(std::ranges::max(rows, {}, &TimeRow::seconds).seconds, 1e-9);
-  page.put(R"(<section id="time"><h2>Time <small>{}</small></h2><table>)", whose_costs(plan));
+  page.put(R"(<section id="time"><h2>Time <small>{}</small></h2><table>)", rank_note(plan));
   for (const TimeRow& row : rows) {
     page.put(R"(<tr><th scope="row">{} <small>{}</small></th>)"
              R"(<td class="bar"><div style="width:{:.1f}%"></div></td><td>{}</td></tr>)",

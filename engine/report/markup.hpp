@@ -23,7 +23,7 @@ class Markup {
 
   template <std::size_t size, class... Arguments>
   void put(const char (&pattern)[size], const Arguments&... arguments) {
-    out_ << fmt::format(fmt::runtime(pattern), harmless(arguments)...);
+    out_ << fmt::format(fmt::runtime(pattern), escaped(arguments)...);
   }
 
   /// For a literal with braces of its own.
@@ -34,7 +34,7 @@ class Markup {
 
  private:
   template <class Argument>
-  static auto harmless(const Argument& argument) {
+  static auto escaped(const Argument& argument) {
     if constexpr (std::is_arithmetic_v<Argument> && !std::is_same_v<Argument, char>) {
       return argument;
     } else {

@@ -1,6 +1,6 @@
 #include "engine/report/page.hpp"
 
-#include "cli/progress.hpp"
+#include "engine/job/progress.hpp"
 #include "engine/report/chart.hpp"
 #include "engine/report/costs.hpp"
 #include "engine/report/pictures.hpp"
@@ -74,15 +74,15 @@ void put_page_header(Markup& page, const PageContents& contents) {
            (plan.ranks > 1 ? counted(plan.ranks, "rank") + " of " : "") + counted(plan.workers, "thread") +
                (summary.gpu.empty() ? "" : " and " + summary.gpu));
   put_given_centre(page, plan);
-  if (contents.findings) {
-    const RunRecord& record = contents.findings->record;
+  if (contents.measurements) {
+    const RunRecord& record = contents.measurements->record;
     if (record.resumed_slices > 0) put_fact(page, "Done before", counted(record.resumed_slices, "slice"));
     put_side_outputs(page, plan, record.side_outputs);
   }
   page.put("</dl></header>\n");
 }
 
-void put_ending(Markup& page, const PageContents& contents) {
+void put_status(Markup& page, const PageContents& contents) {
   switch (contents.summary.status) {
     case RunStatus::completed: return;
     case RunStatus::failed:
@@ -140,21 +140,21 @@ const char* reason_for_gaps(RunStatus status, const RunRecord& record) {
 
 void put_page(Markup& page, const PageContents& contents) {
   const Plan& plan = contents.plan;
-  const std::optional<Findings>& findings = contents.findings;
+  const std::optional<Measurements>& measurements = contents.measurements;
   put_page_head(page, contents.summary);
   page.put("<body>");
   put_page_header(page, contents);
   page.put("<main>");
-  put_ending(page, contents);
+  put_status(page, contents);
   put_warnings(page, contents.summary.warnings);
-  if (findings) {
-    put_pictures(page, plan, findings->thumbnails,
-                 reason_for_gaps(contents.summary.status, findings->record));
-    put_searches(page, findings->timeline.searches());
-    put_memory_use(page, plan, findings->timeline);
-    put_time_by_method(page, plan, findings->record);
+  if (measurements) {
+    put_pictures(page, plan, measurements->thumbnails,
+                 reason_for_gaps(contents.summary.status, measurements->record));
+    put_searches(page, measurements->timeline.searches());
+    put_memory_use(page, plan, measurements->timeline);
+    put_time_by_method(page, plan, measurements->record);
   }
-  put_file_links(page, plan, findings ? findings->record.sections.size() : 0);
+  put_file_links(page, plan, measurements ? measurements->record.sections.size() : 0);
   page.put(R"(<section id="pipeline"><h2>Pipeline <small>{}</small></h2><pre>{}</pre></section>)",
            contents.summary.pipeline, contents.pipeline_text);
   page.put("</main><footer>sinoflow {}</footer></body></html>\n", version());

@@ -9,7 +9,7 @@
 namespace sinoflow {
 
 /// What a run has gathered. It may be read only once the run's threads have ended.
-struct Findings {
+struct Measurements {
   const RunRecord& record;
   const Thumbnails& thumbnails;
   const Timeline& timeline;
@@ -21,7 +21,7 @@ struct PageContents {
   std::string pipeline_text;
   /// Of a run that was stopped: by what, and how to go on.
   std::string stopping_line;
-  std::optional<Findings> findings;
+  std::optional<Measurements> measurements;
 };
 
 /// Writes report.html, and gives it its name once it is whole. Throws Error.

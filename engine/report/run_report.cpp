@@ -11,18 +11,6 @@ namespace {
 
 Value in_seconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
 
-Value side_outputs(const Plan& plan, const RunRecord& record) {
-  Value::Map by_id;
-  for (std::size_t index = 0; index < record.side_outputs.size(); ++index) {
-    const Step& step = *plan.trace[index].step;
-    Value::Map by_name;
-    for (const auto& [name, value] : record.side_outputs[index])
-      by_name.push_back({step.published_name(name), value});
-    if (!by_name.empty() && !step.implicit) by_id.push_back({step.id, by_name});
-  }
-  return by_id;
-}
-
 Value section_report(const Plan& plan, const RunRecord& record, std::size_t index) {
   const SectionPlan& section = plan.sections[index];
   const SectionRecord& measured = record.sections[index];
@@ -53,6 +41,18 @@ Value result_names(const Plan& plan) {
 }
 
 }  // namespace
+
+Value published_values(const Plan& plan, const RunRecord& record) {
+  Value::Map by_id;
+  for (std::size_t index = 0; index < record.side_outputs.size(); ++index) {
+    const Step& step = *plan.trace[index].step;
+    Value::Map by_name;
+    for (const auto& [name, value] : record.side_outputs[index])
+      by_name.push_back({step.published_name(name), value});
+    if (!by_name.empty() && !step.implicit) by_id.push_back({step.id, by_name});
+  }
+  return by_id;
+}
 
 const char* name_of(RunStatus status) {
   switch (status) {
@@ -99,7 +99,7 @@ Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& su
                     {"resumed_slices", record.resumed_slices},
                     {"identity", summary.identity},
                     {"results", result_names(plan)},
-                    {"side_outputs", side_outputs(plan, record)},
+                    {"side_outputs", published_values(plan, record)},
                     {"sweep", sweep_as_value(plan)},
                     {"warnings", Value::List(summary.warnings.begin(), summary.warnings.end())},
                     {"sections", sections}};

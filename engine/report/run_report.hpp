@@ -42,6 +42,9 @@ struct RunSummary {
   Bytes measured_peak() const;
 };
 
+/// The side outputs, by the step's id and then by their published names.
+Value published_values(const Plan& plan, const RunRecord& record);
+
 /// The contents of report.json.
 Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& summary);
 

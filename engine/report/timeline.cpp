@@ -5,8 +5,10 @@
 
 namespace sinoflow {
 
-Timeline::Timeline(Stopwatch watch)
-    : watch_(watch), ticker_(start_ticker(std::chrono::milliseconds(25), [this] { read_memory(); })) {
+Timeline::Timeline(Stopwatch watch, Bytes baseline)
+    : watch_(watch),
+      baseline_(baseline),
+      ticker_(start_ticker(std::chrono::milliseconds(25), [this] { read_memory(); })) {
   read_memory();
 }
 
@@ -17,7 +19,7 @@ void Timeline::section_started(std::size_t section) {
 
 void Timeline::read_memory() {
   const std::scoped_lock lock(reading_);
-  memory_.add({watch_.seconds(), resident_bytes()});
+  memory_.add({watch_.seconds(), std::max(resident_bytes(), baseline_) - baseline_});
 }
 
 }  // namespace sinoflow

@@ -21,8 +21,8 @@ class Timeline {
     Curve curve;
   };
 
-  /// All times are those of `watch`.
-  explicit Timeline(Stopwatch watch);
+  /// All times are those of `watch`, and all sizes count from `baseline`.
+  explicit Timeline(Stopwatch watch, Bytes baseline = 0);
 
   void section_started(std::size_t section);
   void add_search(const Step& step, const Curve& curve) { searches_.push_back({&step, curve}); }
@@ -35,6 +35,7 @@ class Timeline {
 
  private:
   Stopwatch watch_;
+  Bytes baseline_;
   MemoryHistory memory_;
   std::vector<SectionStart> section_starts_;
   std::vector<Search> searches_;

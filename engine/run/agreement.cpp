@@ -10,12 +10,12 @@
 
 namespace sinoflow {
 
-void agree_on(Resources& resources, const JobOptions& options, Communicator& communicator,
+void agree_on(Resources& resources, const Request& request, Communicator& communicator,
               const NodeShare& node) {
   if (communicator.size() == 1) return;
   resources.threads =
-      communicator.all_reduce_min(threads_within_ulimit(options.threads.value_or(node.cores)));
-  if (options.max_memory.kind == MemoryChoice::Kind::available) {
+      communicator.all_reduce_min(threads_within_ulimit(request.threads.value_or(node.cores)));
+  if (request.max_memory.kind == MemoryChoice::Kind::available) {
     const MemoryLimit limit = available_memory(Host::current(), node.ranks);
     resources.max_memory = limit.bytes;
     resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
@@ -47,11 +47,11 @@ void require_same(const std::string& text, const std::string& what, const std::s
     throw Error(fmt::format("its {} is {}, but that of rank 0 is {}", what, text, first), hint);
 }
 
-std::string kinds_of_limits(const JobOptions& options) {
+std::string kinds_of_limits(const Request& request) {
   constexpr std::array budgets{"no --max-memory", "--max-memory least", "--max-memory SIZE"};
   constexpr std::array devices{"auto", "cpu", "cuda"};
-  return fmt::format("{} with --device {}", budgets.at(static_cast<std::size_t>(options.max_memory.kind)),
-                     devices.at(static_cast<std::size_t>(options.device.kind)));
+  return fmt::format("{} with --device {}", budgets.at(static_cast<std::size_t>(request.max_memory.kind)),
+                     devices.at(static_cast<std::size_t>(request.device.kind)));
 }
 
 std::string plan_fingerprint(const Plan& plan) {

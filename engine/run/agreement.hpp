@@ -7,7 +7,7 @@
 namespace sinoflow {
 
 /// From what a rank would have alone. What the flags give is for each rank, and the rest is divided.
-void agree_on(Resources& resources, const JobOptions& options, Communicator& communicator,
+void agree_on(Resources& resources, const Request& request, Communicator& communicator,
               const NodeShare& node);
 void agree_on(Machine& machine, Communicator& communicator, const NodeShare& node);
 
@@ -16,7 +16,7 @@ void require_same(const std::string& text, const std::string& what, const std::s
                   Communicator& communicator);
 
 // Texts for that. Ranks that differed in either would not send what the others wait for.
-std::string kinds_of_limits(const JobOptions& options);
+std::string kinds_of_limits(const Request& request);
 std::string plan_fingerprint(const Plan& plan);
 
 }  // namespace sinoflow

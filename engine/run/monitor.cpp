@@ -2,17 +2,18 @@
 
 #include <fmt/format.h>
 
-#include <iostream>
-
 namespace sinoflow {
 
-Monitor::Monitor(const JobOptions& options, const Plan& plan, const std::filesystem::path& run_folder)
+Monitor::Monitor(const Request& options, const Plan& plan, const std::filesystem::path& run_folder)
     : options_(options), plan_(plan) {
   if (const auto& path = options.monitor_output) {
     output_.open(*path);
     if (!output_)
       throw Error(fmt::format("cannot write {}: {}", path->string(), std::generic_category().message(errno)));
   }
+  if ((options.monitor_summary || options.monitor_bench) && !options.monitor_output &&
+      options.monitor_stream == nullptr)
+    throw Error("the timings have nowhere to go", "Give a file or a stream for them.");
   if (!options.monitor_bench) return;
   rows_.open(rows_file_.emplace(run_folder, TemporaryFile::Use::scratch).path());
   rows_ << "section,type,method,id,first_slice,slices,seconds\n";
@@ -53,7 +54,8 @@ std::string Monitor::summary(const RunRecord& record, double seconds) const {
 }
 
 void Monitor::write(const RunRecord& record, double seconds) {
-  std::ostream& output = options_.monitor_output ? output_ : std::cout;
+  if (!options_.monitor_summary && !rows_file_) return;
+  std::ostream& output = options_.monitor_output ? output_ : *options_.monitor_stream;
   if (options_.monitor_summary) output << summary(record, seconds);
   if (rows_file_) output << rows_.seekg(0).rdbuf();
   if ((rows_file_ && !rows_) || (!output.flush() && options_.monitor_output)) {

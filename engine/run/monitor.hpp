@@ -4,7 +4,7 @@
 #include <mutex>
 #include <optional>
 
-#include "cli/options.hpp"
+#include "engine/job/request.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "runtime/execute/run_observer.hpp"
 
@@ -14,7 +14,7 @@ namespace sinoflow {
 class Monitor {
  public:
   /// Throws Error where their place cannot be written.
-  Monitor(const JobOptions& options, const Plan& plan, const std::filesystem::path& run_folder);
+  Monitor(const Request& options, const Plan& plan, const std::filesystem::path& run_folder);
 
   /// Any thread may call it.
   void add(std::size_t section, const Timing& timing);
@@ -24,7 +24,7 @@ class Monitor {
  private:
   std::string summary(const RunRecord& record, double seconds) const;
 
-  JobOptions options_;
+  Request options_;
   const Plan& plan_;
   std::ofstream output_;
   /// The rows wait on the disk: there may be millions.

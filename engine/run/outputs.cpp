@@ -26,14 +26,15 @@ bool is_same_file(const fs::path& one, const fs::path& other) {
 }
 
 /// The input that writing to `path` would replace.
-std::optional<fs::path> input_in_the_way(const fs::path& path, const JobOptions& options) {
-  if (is_same_file(path, options.pipeline)) return options.pipeline;
-  if (is_same_file(path, options.scan)) return options.scan;
-  return input_at(path);
+std::optional<fs::path> input_in_the_way(const fs::path& path, const Job& job) {
+  const Request& request = job.request();
+  if (is_same_file(path, request.pipeline)) return request.pipeline;
+  if (is_same_file(path, request.scan)) return request.scan;
+  return job.inputs().at(path);
 }
 
-void require_free(const fs::path& path, bool is_foreign, const JobOptions& options, const std::string& hint) {
-  if (const std::optional<fs::path> input = input_in_the_way(path, options))
+void require_free(const fs::path& path, bool is_foreign, const Job& job, const std::string& hint) {
+  if (const std::optional<fs::path> input = input_in_the_way(path, job))
     throw Error(
         fmt::format("writing {} would replace {}, which this run reads", path.string(), input->string()),
         hint);
@@ -43,16 +44,16 @@ void require_free(const fs::path& path, bool is_foreign, const JobOptions& optio
                 hint + " Or move that away.");
 }
 
-/// Images and Zarr have no mark of ours, so they count as ours only where a run `has_been` before.
-bool is_foreign_export(const Exporter& exporter, const fs::path& path, bool has_been) {
+/// Images and Zarr have no mark of ours, so they count as ours only where a run `has_run_before` before.
+bool is_foreign_export(const Exporter& exporter, const fs::path& path, bool has_run_before) {
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(path, ignored);
   if (!fs::exists(status)) return false;
   const auto* const folder = dynamic_cast<const FolderExporter*>(&exporter);
-  if (folder == nullptr) return !has_been;
+  if (folder == nullptr) return !has_run_before;
   if (!fs::is_directory(status)) return true;
   folder->foreign_files(path);  // It refuses now what it would refuse after the work.
-  return !has_been && !fs::is_empty(path, ignored);
+  return !has_run_before && !fs::is_empty(path, ignored);
 }
 
 std::string copy_checksum(const std::string& contents) {
@@ -60,7 +61,7 @@ std::string copy_checksum(const std::string& contents) {
 }
 
 /// Whether `file` is the copy that the run of `report` wrote, and has not been edited since.
-bool vouches_for(const Value& report, const fs::path& file) {
+bool is_recorded_copy(const Value& report, const fs::path& file) {
   if (const Value* const copy = report.find("pipeline_copy")) {
     const Value* const sum = copy->find("checksum");
     return sum != nullptr && sum->is_word(copy_checksum(read_small_file(file)));
@@ -77,48 +78,48 @@ bool vouches_for(const Value& report, const fs::path& file) {
 
 }  // namespace
 
-void require_free_outputs(const Plan& plan, const JobOptions& options, const fs::path& run_folder) {
+void require_free_outputs(const Plan& plan, const Job& job, const fs::path& run_folder) {
   const std::string hint = "Use another run folder.";
   const auto is_foreign_record = [&](const char* name) {
     return is_foreign_file(run_folder / name, "sinoflow");
   };
   // One that is whole speaks for the others, which a crash may have damaged.
-  const bool has_been = std::ranges::any_of(record_names, [&](const char* name) {
+  const bool has_run_before = std::ranges::any_of(record_names, [&](const char* name) {
     return !start_of_file(run_folder / name).empty() && !is_foreign_record(name);
   });
   for (const char* name : record_names)
-    require_free(run_folder / name, !has_been && is_foreign_record(name), options, hint);
+    require_free(run_folder / name, !has_run_before && is_foreign_record(name), job, hint);
   for (const TracedStep& step : plan.trace) {
     if (const std::optional<std::string>& name = step.step->saved_as)
-      require_free(run_folder / *name, is_foreign_file(run_folder / *name, "sinoflow_format_version"),
-                   options, hint);
+      require_free(run_folder / *name, is_foreign_file(run_folder / *name, "sinoflow_format_version"), job,
+                   hint);
     if (step.kind != StepKind::exporter) continue;
     const fs::path path = run_folder / step.exporter().describe().name;
-    require_free(path, !input_at(path) && is_foreign_export(step.exporter(), path, has_been), options, hint);
+    require_free(path, !job.inputs().at(path) && is_foreign_export(step.exporter(), path, has_run_before),
+                 job, hint);
   }
-  if (const std::optional<fs::path>& path = options.monitor_output) {
+  if (const std::optional<fs::path>& path = job.request().monitor_output) {
     const std::string start = start_of_file(*path);
     const bool is_stream = is_same_file(*path, "/dev/stdout") || is_same_file(*path, "/dev/stderr");
     const bool has_timings = start.starts_with("Total   ") || start.starts_with("section,type,");
-    require_free(*path, !start.empty() && !has_timings && !is_stream, options,
+    require_free(*path, !start.empty() && !has_timings && !is_stream, job,
                  "Give --monitor-output another name.");
   }
 }
 
-PipelineCopy::PipelineCopy(const Job& job, const JobOptions& options, const fs::path& run_folder,
-                           const Value& earlier)
+PipelineCopy::PipelineCopy(const Job& job, const fs::path& run_folder, const Value& earlier)
     : contents_(job.pipeline_copy()) {
   fs::path name = job.text().name.filename();
   if (std::ranges::count(record_names, name) > 0) name = "pipeline.yaml";
-  const bool is_original =
-      job.text().origin == PipelineText::Origin::file && is_same_file(run_folder / name, options.pipeline);
+  const bool is_original = job.text().origin == PipelineText::Origin::file &&
+                           is_same_file(run_folder / name, job.request().pipeline);
   const bool is_earlier_copy = is_original && read_small_file(run_folder / name) == contents_ &&
-                               vouches_for(earlier, run_folder / name);
-  if (is_original && !is_earlier_copy && options.overrides.empty()) return;
+                               is_recorded_copy(earlier, run_folder / name);
+  if (is_original && !is_earlier_copy && job.request().overrides.empty()) return;
   const auto is_free = [&](const fs::path& file) {
     std::error_code ignored;
     return !fs::exists(fs::symlink_status(file, ignored)) || read_small_file(file) == contents_ ||
-           (!input_in_the_way(file, options) && vouches_for(earlier, file));
+           (!input_in_the_way(file, job) && is_recorded_copy(earlier, file));
   };
   path_ = run_folder / name;
   for (int number = 2; !is_free(path_); ++number)

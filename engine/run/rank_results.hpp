@@ -1,8 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 
-#include "cli/fault.hpp"
+#include "engine/job/fault.hpp"
 #include "engine/report/run_report.hpp"
 #include "runtime/distributed/communicator.hpp"
 
@@ -27,14 +28,16 @@ struct Outcome {
   std::optional<Fault> fault;
   std::vector<std::string> warnings;
   Bytes kept_bytes = 0;
-  /// False where some rank did not come in time. This rank's own rank_result is then all that is known.
+  /// False where some rank did not come in time. This rank's own result is then all that is known.
   bool is_agreed = true;
+  /// The run folder, once it is known.
+  std::filesystem::path folder;
 };
 
 /// What this rank has after a signal, to stop in order.
 double seconds_to_stop(const Communicator& communicator);
 
 /// Every rank's last exchange with the others.
-Outcome part_from(Communicator& communicator, const RankResult& own);
+Outcome gather_outcome(Communicator& communicator, const RankResult& own, const StopRequest& stop);
 
 }  // namespace sinoflow

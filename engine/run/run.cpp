@@ -2,13 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 
-#include "cli/progress.hpp"
-#include "cli/shell_word.hpp"
-#include "cli/signals.hpp"
+#include "engine/job/progress.hpp"
+#include "engine/job/shell_word.hpp"
 #include "engine/report/plan_report.hpp"
+#include "engine/run/agreement.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/json.hpp"
 #include "runtime/core/version.hpp"
@@ -20,26 +21,27 @@
 namespace sinoflow {
 namespace {
 
-RunLog::Mode log_mode(const JobOptions& options, const Communicator& communicator) {
+RunLog::Mode log_mode(const Request& request, const Communicator& communicator) {
   return !communicator.is_root() ? RunLog::Mode::silent
-         : options.resume        ? RunLog::Mode::continued
+         : request.resume        ? RunLog::Mode::continued
                                  : RunLog::Mode::fresh;
 }
 
-std::string what_is_kept(const JobOptions& options, const std::filesystem::path& folder, Bytes elsewhere) {
-  const std::string name = options.output_folder_name.value_or(folder.filename());
+std::string what_is_kept(const Request& request, const std::filesystem::path& folder, Bytes elsewhere) {
+  const std::string name = request.output_folder_name.value_or(folder.filename());
   return fmt::format(
       "{} of unfinished files are kept. To go on, run {}{}.",
       format_size(space_taken(folder / unfinished_folder) + elsewhere),
-      options.is_in_batch() ? "the batch again"
-                            : "again with --output-folder-name " + shell_word(name) + " --resume",
-      has_dated_name(folder) ? "; any other run into " + options.out_dir.string() + " clears them" : "");
+      request.is_in_batch ? "the batch again"
+                          : "again with --output-folder-name " + shell_word(name) + " --resume",
+      has_dated_name(folder) ? "; any other run into " + request.out_dir.string() + " clears them" : "");
 }
 
-std::string stopping_line(const JobOptions& options, int signal, const std::filesystem::path& folder,
+std::string stopping_line(const Request& request, int signal, const std::filesystem::path& folder,
                           Bytes kept_elsewhere) {
-  return fmt::format("Stopped by a signal ({}). {}", strsignal(signal),
-                     what_is_kept(options, folder, kept_elsewhere));
+  return fmt::format("Stopped {}. {}",
+                     signal == 0 ? "on request" : fmt::format("by a signal ({})", strsignal(signal)),
+                     what_is_kept(request, folder, kept_elsewhere));
 }
 
 void remove_page(const std::filesystem::path& folder) {
@@ -47,26 +49,60 @@ void remove_page(const std::filesystem::path& folder) {
   std::filesystem::remove(folder / page_name, ignored);
 }
 
+/// The parts of a run, as far as it has come.
+struct RunParts {
+  std::optional<Job> job;
+  std::optional<RunSetup> setup;
+  std::optional<Run> run;
+};
+
+void set_up_and_compute(RunParts& parts, const Request& request, Communicator& all, Communicator& alone,
+                        Observer& observer, const std::stop_token& stop) {
+  if (request.to_memory || request.out_dir.empty())
+    throw Error("this run needs a folder for its results",
+                "Give an OUT_DIR. Only a single run can keep them in memory.");
+  const Stopwatch watch;
+  active_isa();  // Refuses a wrong SINOFLOW_ISA.
+  const Job& job = parts.job.emplace(request);
+  require_same(job.pipeline().sweep ? "a sweep" : "no sweep", "pipeline", "Give all ranks the same one.",
+               all);
+  const bool is_shared = job.working_ranks(all.size()) == all.size();
+  if (!is_shared) {
+    all.barrier();
+    if (!all.is_root()) return;
+  }
+  Communicator& communicator = is_shared ? all : alone;
+  const RunSetup& setup = parts.setup.emplace(job, communicator, all.size());
+  if (!setup.is_finished())
+    return parts.run.emplace(job, setup, communicator, watch, observer, stop).compute();
+  if (const std::optional<RunFolder>& folder = setup.folder()) {
+    folder->clear_leftovers();
+    folder->clear_unfinished();
+    observer.say(fmt::format("The run in {} has finished already.", setup.path().string()));
+  }
+}
+
 }  // namespace
 
-Run::Run(const JobOptions& options, const Job& job, const RunSetup& setup, Communicator& communicator,
-         Stopwatch watch)
-    : options_(options),
+Run::Run(const Job& job, const RunSetup& setup, Communicator& communicator, Stopwatch watch,
+         Observer& observer, std::stop_token stop)
+    : request_(job.request()),
       job_(job),
       setup_(setup),
       plan_(setup.plan()),
       communicator_(communicator),
       watch_(watch),
-      timeline_(watch),
+      stop_{std::move(stop), request_.owner},
+      timeline_(watch, job.opening().baseline.value_or(0)),
       thumbnails_(plan_),
-      copy_(job, options, setup.path(), read_report(setup.path())),
-      monitor_(communicator.is_root() ? options : JobOptions(), plan_, setup.path()),
-      log_(plan_, setup.path(), log_mode(options, communicator), monitor_, timeline_),
+      copy_(job, setup.path(), read_report(setup.path())),
+      monitor_(communicator.is_root() ? request_ : Request(), plan_, setup.path()),
+      log_(plan_, setup.path(), log_mode(request_, communicator), monitor_, timeline_, observer, stop_),
       storage_(storage_setting(), communicator) {}
 
 StorageSetting Run::storage_setting() {
   return {.results = {setup_.path(), plan_.scan.volume.shape, job_.saved_format()},
-          .scratch_folder = options_.reslice_dir,
+          .scratch_folder = request_.reslice_dir,
           .checkpoints = {.identity = setup_.identity().as_value(),
                           .earlier = setup_.folder() ? setup_.folder()->earlier() : std::nullopt,
                           .warnings =
@@ -78,9 +114,9 @@ StorageSetting Run::storage_setting() {
 }
 
 void Run::compute() {
-  defer_signals();
-  introduce();
-  start_deadline();
+  stop_.defer_signals();
+  log_header();
+  if (request_.owner != nullptr) start_deadline();
   if (communicator_.is_root()) {
     // So that the report of an earlier run in this folder cannot pass for this one's.
     remove_page(setup_.path());
@@ -97,9 +133,9 @@ void Run::compute() {
       .run(thumbnails_);
 }
 
-void Run::introduce() {
+void Run::log_header() {
   const Shape& shape = plan_.scan.volume.shape;
-  log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), options_.scan.string(),
+  log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), request_.scan_name().string(),
                        counted(shape.angles, "projection"), shape.rows, shape.columns));
   if (plan_.sweep) log_.say(sweep_as_text(plan_));
   log_.say(setup_.device().description());
@@ -121,27 +157,27 @@ void Run::introduce() {
 
 // The other threads may be anywhere by then, so it uses nothing that they change.
 void Run::start_deadline() {
-  deadline_ = start_signal_deadline(
+  deadline_ = request_.owner->start_signal_deadline(
       seconds_to_stop(communicator_), [this, last = summary(RunStatus::interrupted)]() mutable {
         const std::lock_guard lock(closing_);
         if (!communicator_.is_root() || has_last_report_) return;
-        const std::string line = stopping_line(options_, pending_signal(), setup_.path(), 0);
+        const std::string line = stopping_line(request_, stop_.signal(), setup_.path(), 0);
         for (const char* name : {"user.log", "debug.log"})
           std::ofstream(setup_.path() / name, std::ios::app) << line << '\n';
-        std::fputs((line + "\n").c_str(), stderr);
+        request_.owner->print_at_deadline(line);
         last.seconds = watch_.seconds();
         last.ranks = {summary_of_process(0)};
         try {
           report(last, {});
           write_page(setup_.path() / page_name, {plan_, last, job_.pipeline_copy(), line});
         } catch (const Error& error) {
-          std::fprintf(stderr, "warning: %s\n", error.what());
+          request_.owner->print_at_deadline(fmt::format("warning: {}", error.what()));
         }
       });
 }
 
-RankResult Run::take_leave(const std::optional<Fault>& fault) {
-  RankResult rank_result{.fault = fault};
+RankResult Run::finish(const std::optional<Fault>& fault) {
+  RankResult result{.fault = fault};
   const bool was_stopped = fault && fault->message.empty();
   try {
     if (was_stopped) storage_.checkpoints().save();
@@ -149,16 +185,16 @@ RankResult Run::take_leave(const std::optional<Fault>& fault) {
     log_.warn(error.cause());
   }
   storage_.checkpoints().wait_until_idle();
-  if (was_stopped || (fault && options_.resume))
-    rank_result.kept_bytes = storage_.checkpoints().trim_scratch();
-  rank_result.summary = summary_of_process(record_.slices);
-  if (!communicator_.is_root()) rank_result.warnings = log_.warnings();
-  return rank_result;
+  if (was_stopped || (fault && request_.resume)) result.kept_bytes = storage_.checkpoints().trim_scratch();
+  result.summary = own_summary(record_.slices);
+  if (!communicator_.is_root()) result.warnings = log_.warnings();
+  return result;
 }
 
 void Run::close(const Outcome& outcome) {
   const std::optional<Fault>& fault = outcome.fault;
-  if (fault && (fault->signal != 0 || options_.resume)) storage_.checkpoints().keep_scratch_files();
+  if (fault && (fault->kind == Fault::Kind::stopped || request_.resume))
+    storage_.checkpoints().keep_scratch_files();
   if (!setup_.folder()) return;
   for (const std::string& warning : outcome.warnings) log_.warn(warning);
   const std::lock_guard lock(closing_);
@@ -169,7 +205,7 @@ void Run::close(const Outcome& outcome) {
   try {
     report(completed, record_);
   } catch (const Error&) {
-    close_unfinished(outcome, current_fault());
+    close_unfinished(outcome, current_fault(stop_));
     throw;
   }
   report_as_page(completed);
@@ -185,18 +221,19 @@ void Run::close(const Outcome& outcome) {
 }
 
 void Run::close_unfinished(const Outcome& outcome, const Fault& fault) {
-  RunSummary last = summary(fault.signal != 0 ? RunStatus::interrupted : RunStatus::failed, outcome.ranks);
+  RunSummary last =
+      summary(fault.kind == Fault::Kind::stopped ? RunStatus::interrupted : RunStatus::failed, outcome.ranks);
   last.error = fault.message;
   std::string stopping;
   try {
-    if (fault.signal != 0) {
-      stopping = stopping_line(options_, fault.signal, setup_.path(), outcome.kept_bytes);
+    if (fault.kind == Fault::Kind::stopped) {
+      stopping = stopping_line(request_, fault.signal, setup_.path(), outcome.kept_bytes);
       log_.say(stopping);
     } else {
       // First, as that may make room for the report.
-      if (!options_.resume && outcome.is_agreed) clear_unfinished();
+      if (!request_.resume && outcome.is_agreed) clear_unfinished();
       log_.record_error(fault.message);
-      if (options_.resume) log_.say(what_is_kept(options_, setup_.path(), outcome.kept_bytes));
+      if (request_.resume) log_.say(what_is_kept(request_, setup_.path(), outcome.kept_bytes));
     }
     report(last, record_);
   } catch (const Error& second) {
@@ -220,11 +257,21 @@ std::filesystem::path Run::pipeline_file() const {
   return job_.text().origin == PipelineText::Origin::file ? job_.text().name : copy_.path();
 }
 
+RankSummary Run::own_summary(std::size_t slices) const {
+  RankSummary own = summary_of_process(slices);
+  // The kernel counts over the whole life of the process.
+  if (!job_.opening().baseline) return own;
+  own.measured_peak =
+      std::ranges::max(timeline_.memory().readings(), {}, &MemoryHistory::Reading::resident).resident;
+  own.traffic = {own.traffic.read - traffic_before_.read, own.traffic.written - traffic_before_.written};
+  return own;
+}
+
 RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const {
   const Device* const device = setup_.device().device();
-  if (ranks.empty()) ranks.push_back(summary_of_process(record_.slices));
+  if (ranks.empty()) ranks.push_back(own_summary(record_.slices));
   return {.status = status,
-          .scan = std::filesystem::absolute(options_.scan),
+          .scan = request_.has_scan_file() ? std::filesystem::absolute(request_.scan) : request_.scan_name(),
           .pipeline = std::filesystem::absolute(pipeline_file()),
           .gpu = device == nullptr ? "" : device->name(),
           .seconds = watch_.seconds(),
@@ -242,7 +289,7 @@ void Run::report(const RunSummary& summary, const RunRecord& record) const {
 void Run::report_as_page(const RunSummary& summary, const std::string& stopping_line) {
   PageContents contents{plan_, summary, job_.pipeline_copy(), stopping_line};
   if (summary.status != RunStatus::running)
-    contents.findings.emplace(Findings{record_, thumbnails_, timeline_});
+    contents.measurements.emplace(Measurements{record_, thumbnails_, timeline_});
   timeline_.read_memory();
   try {
     write_page(setup_.path() / page_name, contents);
@@ -250,6 +297,25 @@ void Run::report_as_page(const RunSummary& summary, const std::string& stopping_
     remove_page(setup_.path());
     log_.warn(fmt::format("there is no {}: {}", page_name, error.cause()));
   }
+}
+
+Outcome run_into_folder(const Request& request, Communicator& communicator, Observer& observer,
+                        const std::stop_token& stop) {
+  const StopRequest stop_request{stop, request.owner};
+  Communicator alone;
+  RunParts parts;
+  std::optional<Fault> fault;
+  try {
+    set_up_and_compute(parts, request, communicator, alone, observer, stop);
+  } catch (const std::exception&) {
+    fault = current_fault(stop_request);
+  }
+  Outcome outcome = gather_outcome(
+      communicator, parts.run ? parts.run->finish(fault) : RankResult{summary_of_process(0), fault},
+      stop_request);
+  if (parts.setup) outcome.folder = parts.setup->path();
+  if (parts.run) parts.run->close(outcome);
+  return outcome;
 }
 
 }  // namespace sinoflow

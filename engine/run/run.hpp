@@ -14,36 +14,39 @@ namespace sinoflow {
 /// One rank's part in a planned run, from the first line of the log to the report.
 class Run {
  public:
-  /// `watch` was started with the program.
-  Run(const JobOptions& options, const Job& job, const RunSetup& setup, Communicator& communicator,
-      Stopwatch watch);
+  /// `watch` was started before the scan was opened.
+  Run(const Job& job, const RunSetup& setup, Communicator& communicator, Stopwatch watch, Observer& observer,
+      std::stop_token stop);
 
   void compute();
   /// After `compute`, however that has ended. Where the run was stopped, it first records what is on the
   /// disk.
-  RankResult take_leave(const std::optional<Fault>& fault);
+  RankResult finish(const std::optional<Fault>& fault);
   /// Keeps or clears what is unfinished, and writes the last line and the report.
   void close(const Outcome& outcome);
 
  private:
   StorageSetting storage_setting();
-  void introduce();
+  void log_header();
   void start_deadline();
   void close_unfinished(const Outcome& outcome, const Fault& fault);
   void clear_unfinished();
   /// The user's file, or where there is none, the copy.
   std::filesystem::path pipeline_file() const;
+  RankSummary own_summary(std::size_t slices) const;
   RunSummary summary(RunStatus status, std::vector<RankSummary> ranks = {}) const;
   void report(const RunSummary& summary, const RunRecord& record) const;
   /// A failure is only a warning, and leaves no page.
   void report_as_page(const RunSummary& summary, const std::string& stopping_line = {});
 
-  const JobOptions& options_;
+  const Request& request_;
   const Job& job_;
   const RunSetup& setup_;
   const Plan& plan_;
   Communicator& communicator_;
   Stopwatch watch_;
+  StopRequest stop_;
+  Traffic traffic_before_ = traffic_so_far();
   /// Held while the last report is written, so that the deadline does not cut that short.
   std::mutex closing_;
   bool has_last_report_ = false;
@@ -59,5 +62,10 @@ class Run {
   RunRecord record_;
   FolderStorage storage_;
 };
+
+/// Takes a request from its opening to its report, on all ranks of `communicator`. They end alike, whatever
+/// has happened to one.
+Outcome run_into_folder(const Request& request, Communicator& communicator, Observer& observer,
+                        const std::stop_token& stop);
 
 }  // namespace sinoflow

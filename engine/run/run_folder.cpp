@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
-#include "cli/progress.hpp"
+#include "engine/job/progress.hpp"
 #include "formats/storage/draft_folder.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "runtime/core/error.hpp"
@@ -22,10 +22,10 @@ constexpr const char* dated_format = "%d-%m-%Y_%H_%M_%S_output";
 
 /// Its scratch files may lie in another folder.
 void clear_unfinished_in(const std::filesystem::path& work_folder) {
-  std::vector<std::string> unheard;
+  std::vector<std::string> warnings;
   std::optional<ResumeState> state;
   try {
-    state = read_resume_state(work_folder, unheard);
+    state = read_resume_state(work_folder, warnings);
   } catch (const Error&) {
     state.reset();  // That of a later release can still be cleared.
   }
@@ -37,7 +37,7 @@ void clear_unfinished_in(const std::filesystem::path& work_folder) {
 
 void clear_if_abandoned(const std::filesystem::path& run_folder) {
   try {
-    if (!RunLock::has_no_foreign_pulse(run_folder)) return;
+    if (!RunLock::has_no_remote_heartbeat(run_folder)) return;
     const RunLock lock(run_folder);
     clear_unfinished_in(run_folder / unfinished_folder);
   } catch (const Error&) {
@@ -52,13 +52,13 @@ bool has_status(const Value& report, std::string_view word) {
 
 }  // namespace
 
-RunFolder::RunFolder(const JobOptions& options)
-    : options_(options),
-      path_(options.out_dir / options.output_folder_name.value_or(present_time(dated_format))) {
-  if (std::error_code ignored; !options.output_folder_name || !std::filesystem::is_directory(path_, ignored))
+RunFolder::RunFolder(const Request& request)
+    : request_(request),
+      path_(request.out_dir / request.output_folder_name.value_or(present_time(dated_format))) {
+  if (std::error_code ignored; !request.output_folder_name || !std::filesystem::is_directory(path_, ignored))
     return;
   lock_.emplace(path_);
-  if (!options.resume) return;
+  if (!request.resume) return;
   report_ = read_report(path_);
   if (!is_finished()) earlier_ = read_resume_state(work_folder(), warnings_);
   if (earlier_ && earlier_->sinoflow_version != version()) {
@@ -69,11 +69,11 @@ RunFolder::RunFolder(const JobOptions& options)
 }
 
 void RunFolder::require_same_run(const RunIdentity& identity) const {
-  if (earlier_) return identity.require_unchanged(earlier_->identity, path_, options_);
-  // A failed run that has left nothing is often tried again with a mended pipeline.
+  if (earlier_) return identity.require_unchanged(earlier_->identity, path_, request_);
+  // A failed run that has left nothing is often tried again with a corrected pipeline.
   const Value* const reported = report_.find("identity");
   if (reported != nullptr && !has_status(report_, "failed"))
-    identity.require_unchanged(*reported, path_, options_);
+    identity.require_unchanged(*reported, path_, request_);
 }
 
 bool RunFolder::is_finished() const {
@@ -96,9 +96,9 @@ Bytes RunFolder::reusable_bytes() const {
 
 Bytes RunFolder::reusable_scratch_bytes() const {
   Bytes total = 0;
-  if (!earlier_ || !options_.reslice_dir) return total;
+  if (!earlier_ || !request_.reslice_dir) return total;
   for (const KeptStore& store : earlier_->stores)
-    total += space_taken(*options_.reslice_dir / store.file.path.filename());
+    total += space_taken(*request_.reslice_dir / store.file.path.filename());
   return total;
 }
 
@@ -106,9 +106,9 @@ void RunFolder::clear_leftovers() const {
   sweep_temporary_files(path_, earlier_ ? scratch_names(*earlier_) : std::set<std::string>());
   sweep_draft_folders(path_, std::chrono::hours(0));
   // Each scan of a batch would look into the folders of all the others.
-  if (options_.is_in_batch()) return;
+  if (request_.is_in_batch) return;
   std::error_code ignored;
-  for (const auto& other : std::filesystem::directory_iterator(options_.out_dir, ignored)) {
+  for (const auto& other : std::filesystem::directory_iterator(request_.out_dir, ignored)) {
     if (!std::filesystem::exists(other.path() / report_name, ignored) ||
         std::filesystem::equivalent(other, path_, ignored))
       continue;
@@ -122,7 +122,7 @@ void RunFolder::clear_leftovers() const {
 
 void RunFolder::create() {
   const std::filesystem::path first_choice = path_;
-  for (int number = 2; !create_output_folder(path_) && !options_.output_folder_name; ++number)
+  for (int number = 2; !create_output_folder(path_) && !request_.output_folder_name; ++number)
     path_ = fmt::format("{}_{}", first_choice.string(), number);
   if (!lock_) lock_.emplace(path_);
   if (!earlier_) clear_unfinished();

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "cli/options.hpp"
+#include "engine/job/request.hpp"
 #include "engine/run/outputs.hpp"
 #include "engine/run/run_identity.hpp"
 #include "engine/run/run_lock.hpp"
@@ -15,7 +15,7 @@ namespace sinoflow {
 class RunFolder {
  public:
   /// Locks a folder that is there, and reads what an earlier run has left in it.
-  explicit RunFolder(const JobOptions& options);
+  explicit RunFolder(const Request& request);
 
   const std::filesystem::path& path() const { return path_; }
   std::filesystem::path work_folder() const { return path_ / unfinished_folder; }
@@ -42,7 +42,7 @@ class RunFolder {
   void clear_unfinished() const;
 
  private:
-  const JobOptions& options_;
+  const Request& request_;
   std::filesystem::path path_;
   std::optional<RunLock> lock_;
   std::optional<ResumeState> earlier_;

@@ -75,15 +75,15 @@ Value RunIdentity::as_value() const {
 }
 
 void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem::path& folder,
-                                    const JobOptions& options) const {
+                                    const Request& request) const {
   const auto then = [&](const char* key) {
     const Value* const value = earlier.find(key);
     return value != nullptr && value->kind() == Value::Kind::text ? value->text() : "unknown";
   };
   const auto refusal = [&](const std::string& cause, const std::string& hint) {
     return Error(fmt::format("cannot resume {}: {}", folder.string(), cause),
-                 hint + (options.is_in_batch() ? " Or remove that folder, or use another OUT_DIR."
-                                               : " Or leave --resume out, to start again."));
+                 hint + (request.is_in_batch ? " Or remove that folder, or use another OUT_DIR."
+                                             : " Or leave --resume out, to start again."));
   };
   if (then("scan") != scan) {
     throw refusal("the scan has changed: its files have other names, sizes or times",
@@ -105,25 +105,28 @@ void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem:
   }
 }
 
-std::string scan_fingerprint(const JobOptions& options) {
+std::string scan_fingerprint(const Job& job) {
+  const Request& request = job.request();
+  if (!request.has_scan_file()) return "in memory";
   std::uint64_t sum = 0;
   const auto add = [&](const std::filesystem::path& file) {
     sum += stable_hash(fmt::format("{} {}", file.filename().string(), file_stamp(file).value_or(0)));
   };
-  for_each_input(add);
+  job.inputs().for_each(add);
   // Its chunks are files that have not been opened yet.
-  if (std::error_code ignored; format_of(options.scan, "scan") == ScanFormat::zarr) {
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(options.scan, ignored)) {
+  if (std::error_code ignored; format_of(request.scan, "scan") == ScanFormat::zarr) {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(request.scan, ignored)) {
       if (entry.is_regular_file(ignored)) add(entry.path());
     }
   }
   return fmt::format("{:016x}", sum);
 }
 
-std::string pipeline_fingerprint(const Job& job, const JobOptions& options) {
-  const Range subset = options.continuous_scan_subset.value_or(Range{});
+std::string pipeline_fingerprint(const Job& job) {
+  const Request& request = job.request();
+  const Range subset = request.continuous_scan_subset.value_or(Range{});
   Value::List parts{meaning_of_loader(job.pipeline().loader), subset.begin, subset.end,
-                    options.frames_per_chunk.value_or(1), options.compress_intermediate};
+                    request.frames_per_chunk.value_or(1), request.compress_intermediate};
   const Angles& angles = job.scan().layout().volume.angles;
   for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step, angles));
   if (const std::optional<Sweep>& sweep = job.pipeline().sweep) parts.emplace_back(sweep->parameter);

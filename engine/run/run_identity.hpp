@@ -18,11 +18,11 @@ struct RunIdentity {
   Value as_value() const;
   /// Throws Error, which says what has changed since a run in `folder` stored that value.
   void require_unchanged(const Value& earlier, const std::filesystem::path& folder,
-                         const JobOptions& options) const;
+                         const Request& request) const;
 };
 
-std::string scan_fingerprint(const JobOptions& options);
-std::string pipeline_fingerprint(const Job& job, const JobOptions& options);
+std::string scan_fingerprint(const Job& job);
+std::string pipeline_fingerprint(const Job& job);
 std::string corrections_in(const Job& job);
 std::string back_end_of(const Plan& plan, const DeviceChoice& device);
 

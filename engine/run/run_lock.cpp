@@ -16,7 +16,7 @@ namespace sinoflow {
 namespace {
 
 constexpr std::chrono::seconds between_beats(2);
-constexpr std::chrono::seconds longest_silence(10);
+constexpr std::chrono::seconds heartbeat_timeout(10);
 /// Well beyond what the clocks of two nodes differ by.
 constexpr std::chrono::minutes surely_dead(10);
 
@@ -46,11 +46,11 @@ bool may_have_live_holder(const std::filesystem::path& path) {
              surely_dead;
 }
 
-bool shows_pulse(const std::filesystem::path& path) {
-  constexpr std::chrono::milliseconds between_looks(250);
+bool shows_heartbeat(const std::filesystem::path& path) {
+  constexpr std::chrono::milliseconds poll_interval(250);
   const std::string before = read_small_file(path);
-  for (auto waited = between_looks; waited < longest_silence; waited += between_looks) {
-    std::this_thread::sleep_for(between_looks);
+  for (auto waited = poll_interval; waited < heartbeat_timeout; waited += poll_interval) {
+    std::this_thread::sleep_for(poll_interval);
     if (read_small_file(path) != before) return true;
   }
   return false;
@@ -58,7 +58,7 @@ bool shows_pulse(const std::filesystem::path& path) {
 
 }  // namespace
 
-bool RunLock::has_no_foreign_pulse(const std::filesystem::path& run_folder) {
+bool RunLock::has_no_remote_heartbeat(const std::filesystem::path& run_folder) {
   const std::filesystem::path path = lock_path(run_folder);
   return read_small_file(path).starts_with(host_name() + " ") || !may_have_live_holder(path);
 }
@@ -77,18 +77,18 @@ RunLock::RunLock(const std::filesystem::path& run_folder) : path_(lock_path(run_
     is_locked = file_ && flock(file_.get(), LOCK_EX | LOCK_NB) == 0;
     if (!is_locked && errno == EWOULDBLOCK) throw folder_in_use(run_folder);
   }
-  const bool is_in_doubt = is_locked ? !has_no_foreign_pulse(run_folder) : may_have_live_holder(path_);
-  if (is_in_doubt && shows_pulse(path_)) throw folder_in_use(run_folder);
+  const bool is_in_doubt = is_locked ? !has_no_remote_heartbeat(run_folder) : may_have_live_holder(path_);
+  if (is_in_doubt && shows_heartbeat(path_)) throw folder_in_use(run_folder);
   // On a full disk the lock alone must do: the next thing may be to clear what fills it.
   beat();
-  heart_ = start_ticker(between_beats, [this] {
+  ticker_ = start_ticker(between_beats, [this] {
     beat();
     fdatasync(file_.get());
   });
 }
 
 RunLock::~RunLock() {
-  heart_ = {};
+  ticker_ = {};
   unlink(path_.c_str());
   file_ = {};
   rmdir(path_.parent_path().c_str());

@@ -2,18 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "cli/progress.hpp"
-#include "cli/signals.hpp"
+#include "engine/job/progress.hpp"
 #include "engine/report/plan_report.hpp"
-#include "runtime/core/warnings.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow {
 
 RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor,
-               Timeline& timeline)
-    : plan_(plan), is_silent_(mode == Mode::silent), monitor_(monitor), timeline_(timeline) {
-  if (is_silent_) return;
+               Timeline& timeline, Observer& observer, const StopRequest& stop)
+    : RunReporter(mode == Mode::silent ? silent_observer() : observer, stop),
+      plan_(plan),
+      monitor_(monitor),
+      timeline_(timeline) {
+  if (mode == Mode::silent) return;
   const std::ios::openmode opening = mode == Mode::continued ? std::ios::app : std::ios::trunc;
   user_.open(run_folder / "user.log", opening);
   debug_.open(run_folder / "debug.log", opening);
@@ -22,7 +23,7 @@ RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode m
 }
 
 void RunLog::say(const std::string& line) {
-  if (!is_silent_) console_.show(stdout, line);
+  observer().say(line);
   write_to_files(line);
 }
 
@@ -48,18 +49,12 @@ void RunLog::section_skipped(std::size_t section) {
   say("  done before");
 }
 
-void RunLog::progress(std::size_t slices_done, std::size_t slices) {
-  if (is_silent_) return;
-  if (slices_done == 0) since_pass_ = since_line_ = {};
-  const Progress progress{slices_done, slices, since_pass_.seconds()};
-  if (since_line_.seconds() >= seconds_between_progress_lines) {
-    since_line_ = {};
+void RunLog::log_progress(const Progress& progress) {
+  if (progress.is_for_log) {
     write_to_files("  " + progress.as_line());
-    if (!console_.is_terminal()) console_.show(stdout, "  " + progress.as_line());
-  } else if (slices_done > 0) {
-    note(fmt::format("  slices up to {} computed", slices_done));
+  } else if (progress.done > 0) {
+    note(fmt::format("  slices up to {} computed", progress.done));
   }
-  console_.show_bar(progress);
 }
 
 void RunLog::section_ended(std::size_t /*section*/, const SectionRecord& record) {
@@ -75,13 +70,5 @@ void RunLog::section_ended(std::size_t /*section*/, const SectionRecord& record)
 void RunLog::published(const Step& step, const std::string& side_output, const Value& value) {
   say(fmt::format("  {}: {} = {}", step.name.method, step.published_name(side_output), value.to_yaml()));
 }
-
-void RunLog::warn(const std::string& message) {
-  if (!add_once(warnings_, message)) return;
-  if (!is_silent_) console_.show(stderr, "warning: " + message);
-  write_to_files("warning: " + message);
-}
-
-bool RunLog::wants_to_stop() const { return pending_signal() != 0; }
 
 }  // namespace sinoflow

@@ -8,21 +8,20 @@
 
 namespace sinoflow {
 
-RunSetup::RunSetup(const JobOptions& options, const Job& job, Communicator& communicator,
-                   std::size_t launched_ranks)
-    : options_(options),
+RunSetup::RunSetup(const Job& job, Communicator& communicator, std::size_t launched_ranks)
+    : request_(job.request()),
       job_(job),
       communicator_(communicator),
-      identity_{.pipeline = pipeline_fingerprint(job, options), .corrections = corrections_in(job)} {
+      identity_{.pipeline = pipeline_fingerprint(job), .corrections = corrections_in(job)} {
   const Volume& scan = job.scan().layout().volume;
   const std::string same_arguments = "Give all ranks the same files and flags.";
   require_same(identity_.pipeline, "pipeline's fingerprint", same_arguments, communicator);
   require_same(fmt::format("{} x {} x {}", scan.shape.angles, scan.shape.rows, scan.shape.columns), "scan",
                same_arguments, communicator);
-  require_same(kinds_of_limits(options), "choice", same_arguments, communicator);
+  require_same(kinds_of_limits(request_), "choice", same_arguments, communicator);
   if (communicator.is_root()) {
-    identity_.scan = scan_fingerprint(options);
-    folder_.emplace(options).require_same_run(identity_);
+    identity_.scan = scan_fingerprint(job);
+    folder_.emplace(request_).require_same_run(identity_);
   }
   path_ = communicator.broadcast(folder_ ? folder_->path() : "");
   if (communicator.all_reduce_and(!folder_ || folder_->is_finished())) return;
@@ -41,16 +40,16 @@ void RunSetup::clear_leftovers() {
   }
   names = communicator_.broadcast(names);
   const std::vector<std::string_view> spared = split_at(names, '/');
-  if (options_.reslice_dir) sweep_temporary_files(*options_.reslice_dir, {spared.begin(), spared.end()});
+  if (request_.reslice_dir) sweep_temporary_files(*request_.reslice_dir, {spared.begin(), spared.end()});
   communicator_.barrier();
 }
 
 void RunSetup::make_plan(std::size_t launched_ranks) {
   const NodeShare node = share_of_node(communicator_);
-  const std::filesystem::path scratch_folder = options_.reslice_dir.value_or(path_);
+  const std::filesystem::path scratch_folder = request_.reslice_dir.value_or(path_);
   Resources resources = job_.resources(scratch_folder, launched_ranks);
   resources.resumes = communicator_.all_reduce_and(!folder_ || folder_->earlier());
-  agree_on(resources, options_, communicator_, node);
+  agree_on(resources, request_, communicator_, node);
   device_.emplace(job_.choose_device(resources, communicator_, node));
 
   Machine machine{path_, scratch_folder, job_.limit_on_given_budget()};
@@ -62,7 +61,7 @@ void RunSetup::make_plan(std::size_t launched_ranks) {
   machine.scratch_disk.free += reusable_scratch + (is_one_disk ? reusable : 0);
   agree_on(machine, communicator_, node);
   Plan& plan = plan_.emplace(plan_for_machine(job_, resources, machine));
-  if (folder_) require_free_outputs(plan, options_, path_);
+  if (folder_) require_free_outputs(plan, job_, path_);
   if (const auto warning = warning_of_binding(node); warning) plan.warnings.push_back(*warning);
 
   identity_.back_end = back_end_of(plan, *device_);

@@ -11,7 +11,7 @@ namespace sinoflow {
 class RunSetup {
  public:
   /// All ranks of `communicator` call it. They are those of the `launched_ranks` that work.
-  RunSetup(const JobOptions& options, const Job& job, Communicator& communicator, std::size_t launched_ranks);
+  RunSetup(const Job& job, Communicator& communicator, std::size_t launched_ranks);
 
   /// With --resume, where an earlier run has done all. Nothing else is then set up.
   bool is_finished() const { return !plan_; }
@@ -28,7 +28,7 @@ class RunSetup {
   void make_plan(std::size_t launched_ranks);
   void create_folder();
 
-  const JobOptions& options_;
+  const Request& request_;
   const Job& job_;
   Communicator& communicator_;
   std::optional<RunFolder> folder_;

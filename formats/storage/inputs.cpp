@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
-#include <set>
 #include <string>
 
 #include "runtime/core/error.hpp"
@@ -13,9 +11,7 @@
 namespace sinoflow {
 namespace {
 
-std::mutex mutex;
-/// Canonical, each with a slash added, so that a folder's contents follow it.
-std::set<std::string> inputs;
+thread_local InputRecording* current_recording = nullptr;
 
 std::string key_of(const std::filesystem::path& path) {
   std::error_code error;
@@ -37,23 +33,30 @@ std::uint64_t stamp_of(const std::filesystem::path& input) {
 
 }  // namespace
 
-void note_input(const std::filesystem::path& file) {
-  std::string key = key_of(file);
-  const std::lock_guard lock(mutex);
-  if (!key.empty()) inputs.insert(std::move(key));
+void InputFiles::add(const std::filesystem::path& file) {
+  if (std::string key = key_of(file); !key.empty()) keys_.insert(std::move(key));
 }
 
-void for_each_input(FunctionRef<void(const std::filesystem::path&)> visit) {
-  const std::lock_guard lock(mutex);
-  for (const std::string& key : inputs) visit(path_of(key));
+void InputFiles::for_each(FunctionRef<void(const std::filesystem::path&)> visit) const {
+  for (const std::string& key : keys_) visit(path_of(key));
 }
 
-std::optional<std::filesystem::path> input_at(const std::filesystem::path& place) {
+std::optional<std::filesystem::path> InputFiles::at(const std::filesystem::path& place) const {
   const std::string key = key_of(place);
-  const std::lock_guard lock(mutex);
-  const auto next = inputs.lower_bound(key);
-  if (key.empty() || next == inputs.end() || !next->starts_with(key)) return std::nullopt;
+  const auto next = keys_.lower_bound(key);
+  if (key.empty() || next == keys_.end() || !next->starts_with(key)) return std::nullopt;
   return path_of(*next);
+}
+
+InputRecording::InputRecording()
+    : outer_(current_recording), files_(outer_ != nullptr ? outer_->files_ : std::make_shared<InputFiles>()) {
+  current_recording = this;
+}
+
+InputRecording::~InputRecording() { current_recording = outer_; }
+
+void note_input(const std::filesystem::path& file) {
+  if (current_recording != nullptr) current_recording->files()->add(file);
 }
 
 bool lies_in(const std::filesystem::path& place, const std::filesystem::path& folder) {
@@ -62,10 +65,9 @@ bool lies_in(const std::filesystem::path& place, const std::filesystem::path& fo
   return std::ranges::mismatch(outer, inner).in1 == outer.end();
 }
 
-InputStamps::InputStamps() {
-  const std::lock_guard lock(mutex);
-  stamps_.reserve(inputs.size());
-  for (const std::string& key : inputs) stamps_.emplace_back(&key, stamp_of(path_of(key)));
+InputStamps::InputStamps(std::shared_ptr<const InputFiles> files) : files_(std::move(files)) {
+  stamps_.reserve(files_->keys_.size());
+  for (const std::string& key : files_->keys_) stamps_.emplace_back(&key, stamp_of(path_of(key)));
 }
 
 void InputStamps::require_unchanged() const {

@@ -1,10 +1,10 @@
 #pragma once
 
-// The files that this process has opened to read a scan, through whatever links. No result may replace one.
-
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,26 +12,56 @@
 
 namespace sinoflow {
 
-/// A folder stands for all that it holds.
+/// The files that were opened to read one input, through whatever links. No result may replace one.
+class InputFiles {
+ public:
+  /// A folder stands for all that it holds.
+  void add(const std::filesystem::path& file);
+  void for_each(FunctionRef<void(const std::filesystem::path&)> visit) const;
+  /// One that is `place`, or lies in that folder.
+  std::optional<std::filesystem::path> at(const std::filesystem::path& place) const;
+
+ private:
+  friend class InputStamps;
+
+  /// Canonical, each with a slash added, so that a folder's contents follow it.
+  std::set<std::string> keys_;
+};
+
+/// While it lives, it collects the files that this thread opens. They cannot be returned instead: HDF5
+/// follows links by itself, and only its file driver sees them. A recording within another shares its files.
+class InputRecording {
+ public:
+  InputRecording();
+  InputRecording(const InputRecording&) = delete;
+  InputRecording& operator=(const InputRecording&) = delete;
+  ~InputRecording();
+
+  const std::shared_ptr<InputFiles>& files() const { return files_; }
+
+ private:
+  InputRecording* outer_;
+  std::shared_ptr<InputFiles> files_;
+};
+
+/// Adds a file to this thread's recording, if there is one.
 void note_input(const std::filesystem::path& file);
-
-void for_each_input(FunctionRef<void(const std::filesystem::path&)> visit);
-
-/// An input that is `place`, or lies in that folder.
-std::optional<std::filesystem::path> input_at(const std::filesystem::path& place);
 
 /// Whether `place` is that folder or lies below it, through whatever links. Both exist.
 bool lies_in(const std::filesystem::path& place, const std::filesystem::path& folder);
 
-/// The sizes and times that the inputs have now.
+/// The sizes and times that some files have now.
 class InputStamps {
  public:
-  InputStamps();
+  InputStamps() = default;
+  explicit InputStamps(std::shared_ptr<const InputFiles> files);
 
   /// Refuses a result that may be a mix of what an input held before and what it holds now.
   void require_unchanged() const;
 
  private:
+  std::shared_ptr<const InputFiles> files_;
+  /// The keys are those of `files_`.
   std::vector<std::pair<const std::string*, std::uint64_t>> stamps_;
 };
 

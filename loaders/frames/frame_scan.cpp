@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "formats/storage/inputs.hpp"
 #include "loaders/frames/average.hpp"
 #include "loaders/frames/frame_source.hpp"
 
@@ -74,7 +73,7 @@ class FrameScan : public Scan {
     if (averaging.at_one_exposure && !parts_.exposures.flats.empty()) scale_flats(averaging, dark, flats);
   }
 
-  void require_unchanged() const override { inputs_.require_unchanged(); }
+  void require_unchanged() const override { parts_.stamps.require_unchanged(); }
 
  private:
   void scale_flats(Averaging averaging, std::span<const float> dark, std::span<float> flats) const {
@@ -91,7 +90,6 @@ class FrameScan : public Scan {
 
   ScanParts parts_;
   ScanLayout layout_;
-  InputStamps inputs_;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/storage/inputs.hpp"
 #include "loaders/frames/angles.hpp"
 #include "loaders/frames/description.hpp"
 #include "loaders/frames/exposures.hpp"
@@ -30,6 +31,8 @@ struct ScanParts {
   std::vector<double> angles;
   std::vector<std::string> warnings;
   ScanDescription description;
+  /// Of the files that it is read from.
+  InputStamps stamps;
 };
 
 /// Notes the unit in which the angles are read.

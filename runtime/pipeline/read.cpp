@@ -227,4 +227,8 @@ Pipeline parse_pipeline(std::string_view text, const std::string& file_name, con
   return PipelineBuilder(document, registry).build(steps);
 }
 
+Pipeline build_pipeline(const Value& steps, const Registry& registry) {
+  return PipelineBuilder(YamlDocument{.root = steps}, registry).build(written_steps(steps));
+}
+
 }  // namespace sinoflow

@@ -14,4 +14,7 @@ namespace sinoflow {
 Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry,
                         std::span<const Override> overrides = {});
 
+/// The same from a list of steps, each a map as in a file.
+Pipeline build_pipeline(const Value& steps, const Registry& registry);
+
 }  // namespace sinoflow

@@ -1,5 +1,5 @@
-#include "cli/progress.hpp"
 #include "engine/job/preflight.hpp"
+#include "engine/job/progress.hpp"
 #include "runtime/host/sizes.hpp"
 #include "tests/program/workbench.hpp"
 #include "tests/support/expect_error.hpp"
@@ -60,10 +60,10 @@ TEST_F(Commands, ANumberThatMayBeMinusOneSaysSoWhenItIsWrong) {
 
 TEST_F(Commands, AFlagWithoutEffectGetsAWarning) {
   set_steps({steps::flat_field});
-  const auto warnings = [&](const JobOptions& options) {
+  const auto warnings = [&](const Request& options) {
     return load_pipeline(sinoflow::pipeline_text(options), options).warnings;
   };
-  JobOptions options{
+  Request options{
       .pipeline = pipeline, .save_all = true, .frames_per_chunk = 4, .compress_intermediate = true};
   EXPECT_THAT(warnings(options), ::testing::IsEmpty());
   options.frames_per_chunk = 0;

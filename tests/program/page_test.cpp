@@ -9,7 +9,7 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-TEST(Markup, KeepsTextAsTextAndMendsItsEncoding) {
+TEST(Markup, EscapesTextAndReplacesInvalidUtf8) {
   EXPECT_EQ(escaped_for_html("<a b='\"'>&é\n"), "&#60;a b=&#39;&#34;&#39;&#62;&#38;é\n");
   // A lead byte must not swallow the bracket after it.
   EXPECT_EQ(escaped_for_html("\xC3<\x1B\xED\xA0\x80\xFF\xE2\x82"), "�&#60;�������");

@@ -257,8 +257,8 @@ TEST_F(Resuming, TheBuiltInPipelinesKeepTheirFingerprints) {
                                                     {"full-turn", "7ac1b00e3d2d16f8"}};
   write_phantom(scan, {.shape = {31, 4, 48}});
   for (const auto& [name, fingerprint] : released) {
-    const JobOptions options{.scan = scan, .pipeline = name};
-    EXPECT_EQ(pipeline_fingerprint(Job(options), options), fingerprint) << name;
+    const Request options{.scan = scan, .pipeline = name};
+    EXPECT_EQ(pipeline_fingerprint(Job(options)), fingerprint) << name;
   }
 }
 

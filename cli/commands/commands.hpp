@@ -1,0 +1,63 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "engine/job/request.hpp"
+#include "loaders/phantom/phantom.hpp"
+
+namespace sinoflow {
+
+/// What `plan --sbatch` adds to a request.
+struct ScriptOptions {
+  bool is_wanted = false;
+  std::filesystem::path out_dir = ".";
+  /// The flags of `run` as the user gave them, each with its values.
+  std::vector<std::vector<std::string>> run_flags;
+};
+
+enum class CatalogueFormat { list, markdown, schema };
+
+struct Invocation;
+using Command = void(const Invocation&);
+
+/// A parsed command line.
+struct Invocation {
+  Command* command = nullptr;
+  Request job;
+  BatchOptions batch;
+  /// Of `plan`, `inspect` and `centre`.
+  bool json = false;
+  /// Of `memory-check` and `plan`.
+  std::size_t processes = 1;
+  ScriptOptions script;
+  /// Of `methods` and `pipelines`. Empty for all.
+  std::string name;
+  CatalogueFormat catalogue_format = CatalogueFormat::list;
+  /// Of `phantom`, which writes `job.scan`.
+  PhantomOptions phantom;
+  LookOptions look;
+  ConvertOptions convert;
+  MomentsOptions moments;
+};
+
+// Each throws Error for what it refuses, and Interrupted after a signal. `run` throws a Fault for both.
+void run_command(const Invocation& invocation);
+void batch_command(const Invocation& invocation);
+void plan_command(const Invocation& invocation);
+void check_command(const Invocation& invocation);
+void memory_check_command(const Invocation& invocation);
+void methods_command(const Invocation& invocation);
+void pipelines_command(const Invocation& invocation);
+void phantom_command(const Invocation& invocation);
+void inspect_command(const Invocation& invocation);
+void preview_command(const Invocation& invocation);
+void centre_command(const Invocation& invocation);
+void convert_command(const Invocation& invocation);
+void moments_command(const Invocation& invocation);
+
+/// For a rank whose command line was refused. The others would wait for it without end.
+void withdraw_from_run();
+
+}  // namespace sinoflow

@@ -1,0 +1,76 @@
+#include "cli/process/signals.hpp"
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+
+#include "runtime/core/stopwatch.hpp"
+#include "runtime/core/ticker.hpp"
+
+namespace sinoflow {
+namespace {
+
+constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
+
+std::atomic<int> received = 0;
+
+std::atomic<std::chrono::steady_clock::time_point> first_received;
+
+void note_signal(int signal) {
+  // 'timeout' and some launchers send each signal twice, which is not a user who has lost patience.
+  constexpr std::chrono::milliseconds repeat_window(300);
+  const auto now = std::chrono::steady_clock::now();
+  if (received == 0) first_received = now;
+  received = signal;
+  if (signal != SIGINT || now - first_received.load() < repeat_window) return;
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+}  // namespace
+
+void defer_signals() {
+  for (const int signal : ending_signals) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
+    action.sa_handler = note_signal;
+    action.sa_flags = SA_RESTART;
+    sigaction(signal, &action, nullptr);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+void stop_deferring_signals() {
+  for (const int signal : ending_signals) {
+    struct sigaction action {};
+    sigaction(signal, nullptr, &action);
+    if (action.sa_handler == note_signal) std::signal(signal, SIG_DFL);
+  }
+  if (received != 0) die_of(received);
+}
+
+int pending_signal() { return received; }
+
+void die_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+  std::_Exit(128 + signal);
+}
+
+std::jthread start_signal_deadline(double seconds, std::function<void()> on_expiry) {
+  using namespace std::chrono_literals;
+  return start_ticker(25ms,
+                      [seconds, on_expiry = std::move(on_expiry), since_signal = Stopwatch()]() mutable {
+                        if (received == 0) since_signal = {};
+                        if (since_signal.seconds() < seconds || received == 0) return;
+                        // A disk that has held up the run may hold up its last report too.
+                        const std::jthread backstop = start_ticker(350ms, [] { die_of(received); });
+                        on_expiry();
+                        die_of(received);
+                      });
+}
+
+}  // namespace sinoflow

@@ -1,0 +1,96 @@
+// What a user can ask for. Each call throws Error for what it refuses, and Interrupted once it was told to
+// stop. Calls share nothing, so several threads may make them at once.
+
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "engine/batch/scan_row.hpp"
+#include "engine/job/job.hpp"
+#include "engine/job/observer.hpp"
+#include "engine/look/axis_finding.hpp"
+#include "engine/run/memory_run.hpp"
+#include "formats/images/contrast.hpp"
+
+namespace sinoflow::engine {
+
+struct PlanOptions {
+  std::size_t ranks = 1;
+  /// Plan for fewer where some would have no work, as in a sweep.
+  bool drops_idle_ranks = false;
+};
+
+struct PlannedJob {
+  std::unique_ptr<const Job> job;
+  DeviceChoice device;
+  Plan plan;
+};
+
+/// Reads no pixels, and writes nothing.
+PlannedJob plan(const Request& request, const PlanOptions& options = {});
+
+/// Looks for mistakes in the pipeline, and against the scan if there is one. Returns the warnings.
+std::vector<std::string> check(const Request& request);
+
+/// The peak of all `processes` together, in a run that spills nothing.
+Bytes peak_without_spilling(const Request& request, std::size_t processes,
+                            Observer& observer = silent_observer());
+
+struct RunResult {
+  /// One of these two is empty, as `Request::to_memory` says.
+  std::filesystem::path folder;
+  std::vector<HeldVolume> volumes;
+  /// By the step's id, and then by their published names.
+  Value side_outputs;
+  std::vector<std::string> warnings;
+};
+
+/// A run that is stopped keeps in its folder what a resume can use. For MPI, see `run_into_folder`.
+RunResult run(const Request& request, Observer& observer = silent_observer(),
+              const std::stop_token& stop = {});
+
+struct BatchResult {
+  std::vector<ScanRow> rows;
+  /// The CSV file that has them.
+  std::filesystem::path table;
+};
+
+/// Resumes or runs each scan in turn. A scan that fails or is stopped says so in its row, and throws nothing.
+BatchResult batch(const BatchOptions& options, Request request, Observer& observer = silent_observer(),
+                  const std::stop_token& stop = {});
+
+struct PreviewResult {
+  std::filesystem::path picture;
+  /// Of the scan.
+  std::size_t row = 0;
+  std::size_t rows = 0;
+  std::size_t rows_read = 0;
+  /// The pipeline's, of which the picture shows one row.
+  Volume output;
+  /// What the reconstruction was given. Null for the default.
+  Value centre;
+  Contrast contrast;
+};
+
+/// Writes one slice as a PNG.
+PreviewResult preview(const Request& request, const LookOptions& look, Observer& observer = silent_observer(),
+                      const std::stop_token& stop = {});
+
+/// Finds the rotation axis, and draws slices about it. The warnings are in the result.
+AxisFinding centre(const Request& request, const LookOptions& look, Observer& observer = silent_observer(),
+                   const std::stop_token& stop = {});
+
+/// What `inspect --json` prints.
+Value inspect(const std::filesystem::path& scan);
+
+void convert(const ConvertOptions& options, Observer& observer = silent_observer(),
+             const std::stop_token& stop = {});
+
+void reduce_moments(const MomentsOptions& options, Observer& observer = silent_observer(),
+                    const std::stop_token& stop = {});
+
+}  // namespace sinoflow::engine

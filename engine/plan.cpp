@@ -1,0 +1,55 @@
+#include <algorithm>
+
+#include "engine/engine.hpp"
+#include "runtime/plan/memory_model.hpp"
+#include "runtime/plan/reference_plan.hpp"
+
+namespace sinoflow::engine {
+namespace {
+
+constexpr Bytes no_limit = Bytes{1} << 62U;
+
+/// For answers that hold on any machine, not for the memory that this one has free.
+Resources unlimited_resources(const Job& job) {
+  Resources resources = job.resources(std::nullopt);
+  resources.max_memory = no_limit;
+  return resources;
+}
+
+}  // namespace
+
+PlannedJob plan(const Request& request, const PlanOptions& options) {
+  auto job = std::make_unique<const Job>(request);
+  Resources resources = job->resources(
+      request.reslice_dir, options.drops_idle_ranks ? job->working_ranks(options.ranks) : options.ranks);
+  DeviceChoice device = job->choose_device(resources);
+  Plan made = job->plan(resources);
+  return {std::move(job), std::move(device), std::move(made)};
+}
+
+std::vector<std::string> check(const Request& request) {
+  if (request.has_scan_file() && request.scan.empty())
+    return load_pipeline(pipeline_text(request), request).warnings;
+  const Job job(request);
+  return job.plan(unlimited_resources(job)).warnings;
+}
+
+Bytes peak_without_spilling(const Request& request, std::size_t processes, Observer& observer) {
+  const Job job(request);
+  Resources resources = unlimited_resources(job);
+  const DeviceChoice device = job.choose_device(resources);
+  resources.threads = std::max<std::size_t>(1, resources.threads / processes);
+  const Plan plan = job.plan(resources);
+  for (const std::string& warning : plan.warnings) observer.warn(warning);
+
+  // The processes share out the stores, and each has all the rest.
+  Bytes peak = processes * reference_leases(plan).total();
+  for (std::size_t section = 0; section < plan.sections.size(); ++section) {
+    const Leases leases = section_leases(plan, section);
+    const Bytes stores = leases.held_by(owners::stores);
+    peak = std::max(peak, stores + processes * (leases.total() - stores));
+  }
+  return peak + processes * plan.allowance;
+}
+
+}  // namespace sinoflow::engine
