@@ -28,6 +28,9 @@ host_options(-Wall -Wextra -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initia
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   host_options(-Wno-restrict)  # False alarms on std::string's operator+.
 endif()
+if(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
+  host_options(-Wno-undefined-var-template)  # Tables of kernels are defined in other files.
+endif()
 if(SINOFLOW_WERROR)
   host_options(-Werror)
 endif()

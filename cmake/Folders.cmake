@@ -64,3 +64,9 @@ function(sinoflow_kernels target)
     endif()
   endif()
 endfunction()
+
+# pointwise_methods.inc includes each *.pointwise.cpp; methods/common/pointwise.hpp says why.
+file(GLOB_RECURSE pointwise_includes CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} methods/*.pointwise.cpp)
+list(TRANSFORM pointwise_includes REPLACE "(.+)" "#include \"\\1\"  // NOLINT(bugprone-suspicious-include)")
+list(JOIN pointwise_includes "\n" pointwise_includes)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/pointwise/pointwise_methods.inc CONTENT "${pointwise_includes}\n")

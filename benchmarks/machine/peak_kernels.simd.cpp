@@ -26,12 +26,10 @@ float multiply_add_in_registers(float factor) {
   return run_chains(factor, std::make_index_sequence<chains>{});
 }
 
-constexpr PeakKernels table{chains * rounds * lanes<float>, multiply_add_in_registers};
-
 }  // namespace
-}  // namespace sinoflow::SINOFLOW_ISA
 
 template <>
-const sinoflow::PeakKernels& sinoflow::kernels_for<sinoflow::PeakKernels, sinoflow::Isa::SINOFLOW_ISA>() {
-  return SINOFLOW_ISA::table;
-}
+constinit const PeakKernels Target::table<PeakKernels>{chains * rounds * lanes<float>,
+                                                       multiply_add_in_registers};
+
+}  // namespace sinoflow::SINOFLOW_ISA

@@ -1,13 +1,8 @@
 #pragma once
 
-#include "kernels/borders/extension.hpp"
+#include "kernels/borders/border.hpp"
 
 namespace sinoflow {
-
-class Parameters;
-
-/// Adds `pad_method`, which names an extension in NumPy's words.
-void declare_pad_method(Parameters& parameters, Extension& extension);
 
 /// An axis of `size` samples that lie from `before` on in one of `length`.
 struct PaddedAxis {

@@ -3,8 +3,7 @@
 #include "kernels/fft/lane_fft.hpp"
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -103,13 +102,8 @@ void along_lines(const AxisFilter& filter, ComplexStrip<const float> from, Compl
 }
 
 }  // namespace
-}  // namespace SINOFLOW_ISA
 
 template <>
-const AxisKernels& kernels_for<AxisKernels, Isa::SINOFLOW_ISA>() {
-  using namespace SINOFLOW_ISA;
-  static constexpr AxisKernels table{down_columns, along_lines};
-  return table;
-}
+constinit const AxisKernels Target::table<AxisKernels>{down_columns, along_lines};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

@@ -73,4 +73,9 @@ Bytes fft_table_bytes(std::size_t length);
 
 FftPlan make_fft_plan(std::size_t length, Arena& tables);
 
+/// The frequency of a bin, in cycles in `length`.
+constexpr double signed_frequency(std::size_t bin, std::size_t length) {
+  return static_cast<double>(bin) - static_cast<double>(bin < (length + 1) / 2 ? 0 : length);
+}
+
 }  // namespace sinoflow

@@ -3,8 +3,7 @@
 #include "kernels/fft/butterflies.hpp"
 #include "kernels/fft/fft_kernels.hpp"
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 /// An inverse transform is a forward one with the real and imaginary parts swapped, so both share all code.
@@ -172,13 +171,8 @@ void fft_filter(const FftPlan& plan, Complex* data, Response response, const Upc
   convolve_with_chirp(plan, elements_of(data, FftSign::inverse), prefetcher);
 }
 
-}  // namespace SINOFLOW_ISA
-
 template <>
-const FftKernels& kernels_for<FftKernels, Isa::SINOFLOW_ISA>() {
-  using namespace SINOFLOW_ISA;
-  static constexpr FftKernels table{lanes<float>, on_floats<fft_to_scrambled>, on_floats<fft_from_scrambled>};
-  return table;
-}
+constinit const FftKernels Target::table<FftKernels>{lanes<float>, on_floats<fft_to_scrambled>,
+                                                     on_floats<fft_from_scrambled>};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

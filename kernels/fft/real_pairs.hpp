@@ -10,17 +10,6 @@ namespace sinoflow::SINOFLOW_ISA {
 /// Bins that a real signal needs. The others are their conjugates.
 inline std::size_t half_spectrum(const FftPlan& plan) { return plan.length / 2 + 1; }
 
-/// Writes `row(i)`, for each i, as lane i of the vectors `column(0)`, `column(1)` and so on.
-template <class Row, class Column>
-[[gnu::always_inline]] inline void transpose_between(Row row, Column column) {
-  Floats square[lanes<float>];
-#pragma GCC unroll 16
-  for (std::size_t i = 0; i < lanes<float>; ++i) square[i] = row(i);
-  transpose(square);
-#pragma GCC unroll 16
-  for (std::size_t i = 0; i < lanes<float>; ++i) column(i) = square[i];
-}
-
 /// Parts `lanes` bins of a scrambled spectrum into twice the spectra of the two signals.
 /// `of_real[i * stride]` gets those of lane i's real part, a bin in each lane.
 inline void split_pairs(const Complex* data, const BinPlaces* bins, Complex* of_real, Complex* of_imaginary,

@@ -2,9 +2,9 @@
 
 #include <cstdint>
 
-#include "kernels/borders/extension.hpp"
+#include "kernels/borders/border.hpp"
 #include "kernels/interpolate/b_spline.hpp"
-#include "kernels/interpolate/bundle.hpp"
+#include "kernels/interpolate/line_pack.hpp"
 
 namespace sinoflow {
 
@@ -29,7 +29,7 @@ struct RadialShift {
 /// One row to read from an image's spline. Places are clipped to the image.
 struct WarpTask {
   RadialShift shift;
-  /// That of the first pixel. There are `order / 2 + 1` more on each side, and `bundle_lines` values past
+  /// That of the first pixel. There are `order / 2 + 1` more on each side, and `pack_lines` values past
   /// those can be read.
   const float* coefficients;
   std::size_t row_stride;
@@ -42,26 +42,26 @@ struct WarpTask {
 };
 
 struct GeometryKernels {
-  /// Up to `bundle_lines` rows, `stride` values apart. The last stands in for those that are missing.
-  void (*bundle_rows)(const float* first, std::size_t stride, std::size_t rows, std::size_t columns,
-                      BundleValue* bundle);
-  void (*unbundle_rows)(const BundleValue* bundle, float* first, std::size_t stride, std::size_t rows,
-                        std::size_t columns);
+  /// Up to `pack_lines` rows, `stride` values apart. The last stands in for those that are missing.
+  void (*pack_rows)(const float* first, std::size_t stride, std::size_t rows, std::size_t columns,
+                    PackedValues* pack);
+  void (*unpack_rows)(const PackedValues* pack, float* first, std::size_t stride, std::size_t rows,
+                      std::size_t columns);
 
   struct Spline {
     /// Those of the extended signal, with `margin` more at either end.
-    void (*coefficients)(const BundleValue* samples, std::size_t length, Extension extension,
-                         std::size_t margin, BundleValue* coefficients);
+    void (*coefficients)(const PackedValues* samples, std::size_t length, Extension extension,
+                         std::size_t margin, PackedValues* coefficients);
     /// With `order + 1` weights each.
-    void (*apply)(const Stencil* stencils, std::size_t count, const BundleValue* coefficients,
-                  BundleValue* output);
+    void (*apply)(const Stencil* stencils, std::size_t count, const PackedValues* coefficients,
+                  PackedValues* output);
     void (*warp_row)(const WarpTask& task);
   };
   /// By order.
   Spline splines[highest_spline_order + 1];
 
   /// Each of two or more samples, and after it the slope that Fritsch and Butland give it.
-  void (*monotone_slopes)(const BundleValue* samples, std::size_t length, BundleValue* pairs);
+  void (*monotone_slopes)(const PackedValues* samples, std::size_t length, PackedValues* pairs);
 
   /// `count` means, each of `run` neighbours.
   void (*mean_along)(const float* input, std::size_t run, float* output, std::size_t count);

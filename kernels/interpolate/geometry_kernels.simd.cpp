@@ -2,16 +2,15 @@
 
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
-constexpr std::size_t parts = bundle_lines / width;
+constexpr std::size_t parts = pack_lines / width;
 
 using Index = std::ptrdiff_t;
 
-/// A `BundleValue` in registers.
+/// A `PackedValues` in registers.
 struct Wide {
   Floats part[parts];
 };
@@ -26,49 +25,49 @@ inline Wide operator*(Wide a, float factor) {
   return a;
 }
 
-inline const Wide* as_wide(const BundleValue* values) { return reinterpret_cast<const Wide*>(values); }
-inline Wide* as_wide(BundleValue* values) { return reinterpret_cast<Wide*>(values); }
+inline const Wide* as_wide(const PackedValues* values) { return reinterpret_cast<const Wide*>(values); }
+inline Wide* as_wide(PackedValues* values) { return reinterpret_cast<Wide*>(values); }
 
-void bundle_rows(const float* first, std::size_t stride, std::size_t rows, std::size_t columns,
-                 BundleValue* bundle) {
+void pack_rows(const float* first, std::size_t stride, std::size_t rows, std::size_t columns,
+               PackedValues* pack) {
   const std::size_t whole = columns / width * width;
-  for (std::size_t line = 0; line < bundle_lines; line += width) {
+  for (std::size_t line = 0; line < pack_lines; line += width) {
     const float* from[width];
     for (std::size_t i = 0; i < width; ++i) from[i] = first + minimum(line + i, rows - 1) * stride;
     for (std::size_t x = 0; x < whole; x += width) {
       Floats square[width];
       for (std::size_t i = 0; i < width; ++i) square[i] = load(from[i] + x);
       transpose(square);
-      for (std::size_t i = 0; i < width; ++i) store(bundle[x + i].of_line + line, square[i]);
+      for (std::size_t i = 0; i < width; ++i) store(pack[x + i].of_line + line, square[i]);
     }
     for (std::size_t x = whole; x < columns; ++x) {
-      for (std::size_t i = 0; i < width; ++i) bundle[x].of_line[line + i] = from[i][x];
+      for (std::size_t i = 0; i < width; ++i) pack[x].of_line[line + i] = from[i][x];
     }
   }
 }
 
-void unbundle_rows(const BundleValue* bundle, float* first, std::size_t stride, std::size_t rows,
-                   std::size_t columns) {
+void unpack_rows(const PackedValues* pack, float* first, std::size_t stride, std::size_t rows,
+                 std::size_t columns) {
   const std::size_t whole_rows = rows / width * width;
   const std::size_t whole = columns / width * width;
   for (std::size_t line = 0; line < whole_rows; line += width) {
     for (std::size_t x = 0; x < whole; x += width) {
       Floats square[width];
-      for (std::size_t i = 0; i < width; ++i) square[i] = load(bundle[x + i].of_line + line);
+      for (std::size_t i = 0; i < width; ++i) square[i] = load(pack[x + i].of_line + line);
       transpose(square);
       for (std::size_t i = 0; i < width; ++i) store(first + (line + i) * stride + x, square[i]);
     }
   }
   for (std::size_t line = 0; line < rows; ++line) {
     for (std::size_t x = line < whole_rows ? whole : 0; x < columns; ++x) {
-      first[line * stride + x] = bundle[x].of_line[line];
+      first[line * stride + x] = pack[x].of_line[line];
     }
   }
 }
 
 template <std::size_t order>
-void bundle_coefficients(const BundleValue* samples, std::size_t length, Extension extension,
-                         std::size_t margin, BundleValue* coefficients) {
+void pack_coefficients(const PackedValues* samples, std::size_t length, Extension extension,
+                       std::size_t margin, PackedValues* coefficients) {
   static constexpr Wide zeros{};
   const auto outside = [=](Index x) __attribute__((noinline)) {
     const std::optional<std::size_t> index = extended_index(x, length, extension);
@@ -82,8 +81,8 @@ void bundle_coefficients(const BundleValue* samples, std::size_t length, Extensi
 }
 
 template <std::size_t order>
-void apply_stencils(const Stencil* stencils, std::size_t count, const BundleValue* coefficients,
-                    BundleValue* output) {
+void apply_stencils(const Stencil* stencils, std::size_t count, const PackedValues* coefficients,
+                    PackedValues* output) {
   for (std::size_t index = 0; index < count; ++index) {
     const Stencil& stencil = stencils[index];
     const Wide* const taps = as_wide(coefficients) + stencil.first;
@@ -102,11 +101,11 @@ Floats end_slope(Floats outer, Floats inner) {
   return same_sign(of_parabola, outer) ? limited : Floats{};
 }
 
-void monotone_slopes(const BundleValue* samples, std::size_t length, BundleValue* pairs) {
+void monotone_slopes(const PackedValues* samples, std::size_t length, PackedValues* pairs) {
   const std::size_t last = length - 1;
   for (std::size_t x = 0; x < length; ++x) {
     pairs[2 * x] = samples[x];
-    for (std::size_t line = 0; line < bundle_lines; line += width) {
+    for (std::size_t line = 0; line < pack_lines; line += width) {
       const auto step_to = [&](std::size_t end) {
         return load(samples[end].of_line + line) - load(samples[end - 1].of_line + line);
       };
@@ -241,19 +240,14 @@ void repeat_along(const float* __restrict input, std::size_t run, float* __restr
 }
 
 template <std::size_t order>
-constexpr GeometryKernels::Spline spline{bundle_coefficients<order>, apply_stencils<order>, warp_row<order>};
+constexpr GeometryKernels::Spline spline{pack_coefficients<order>, apply_stencils<order>, warp_row<order>};
 
 }  // namespace
-}  // namespace SINOFLOW_ISA
 
 template <>
-const GeometryKernels& kernels_for<GeometryKernels, Isa::SINOFLOW_ISA>() {
-  using namespace SINOFLOW_ISA;
-  static constexpr GeometryKernels table{
-      bundle_rows,     unbundle_rows, {spline<0>, spline<1>, spline<2>, spline<3>, spline<4>, spline<5>},
-      monotone_slopes, mean_along,    mean_across,
-      repeat_along};
-  return table;
-}
+constinit const GeometryKernels Target::table<GeometryKernels>{
+    pack_rows,       unpack_rows, {spline<0>, spline<1>, spline<2>, spline<3>, spline<4>, spline<5>},
+    monotone_slopes, mean_along,  mean_across,
+    repeat_along};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

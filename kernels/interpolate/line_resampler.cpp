@@ -72,10 +72,10 @@ void LineResampler::start(Arena& tables) {
   stencils_ = stencils.first(count);
 }
 
-void LineResampler::operator()(const BundleValue* input, BundleValue* output, Arena& scratch) const {
+void LineResampler::operator()(const PackedValues* input, PackedValues* output, Arena& scratch) const {
   const GeometryKernels& kernel = kernels<GeometryKernels>();
   const std::size_t degree = degree_of(interpolant_);
-  const std::span<BundleValue> coefficients = scratch.take<BundleValue>(coefficient_count());
+  const std::span<PackedValues> coefficients = scratch.take<PackedValues>(coefficient_count());
   if (interpolant_ == Interpolant::pchip) kernel.monotone_slopes(input, input_length_, coefficients.data());
   if (ends_) {
     kernel.splines[degree].coefficients(input, input_length_, Extension::edge, degree / 2,
@@ -84,7 +84,7 @@ void LineResampler::operator()(const BundleValue* input, BundleValue* output, Ar
   }
   kernel.splines[degree].apply(stencils_.data(), stencils_.size(),
                                coefficients.empty() ? input : coefficients.data(), output);
-  std::fill(output + stencils_.size(), output + output_length_, BundleValue{});
+  std::fill(output + stencils_.size(), output + output_length_, PackedValues{});
 }
 
 }  // namespace sinoflow

@@ -21,10 +21,10 @@ class LineResampler {
   LineResampler(Interpolant interpolant, std::size_t input_length, std::size_t output_length);
 
   Bytes table_bytes() const { return bytes_for<Stencil>(output_length_); }
-  Bytes scratch_bytes() const { return bytes_for<BundleValue>(coefficient_count()); }
+  Bytes scratch_bytes() const { return bytes_for<PackedValues>(coefficient_count()); }
 
   void start(Arena& tables);
-  void operator()(const BundleValue* input, BundleValue* output, Arena& scratch) const;
+  void operator()(const PackedValues* input, PackedValues* output, Arena& scratch) const;
 
  private:
   std::size_t coefficient_count() const;

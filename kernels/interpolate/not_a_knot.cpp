@@ -44,11 +44,11 @@ NotAKnot::NotAKnot(std::size_t order, std::size_t samples)
   }
 }
 
-void NotAKnot::impose(BundleValue* coefficients) const {
+void NotAKnot::impose(PackedValues* coefficients) const {
   const std::size_t reach = std::min<std::size_t>(count_, spline_horizon);
-  std::array<BundleValue, most_modes> amounts{};
+  std::array<PackedValues, most_modes> amounts{};
   for (std::size_t number = 0; number < modes_; ++number) {
-    for (std::size_t line = 0; line < bundle_lines; ++line) {
+    for (std::size_t line = 0; line < pack_lines; ++line) {
       const double size = jump(number, [&](std::size_t index) { return coefficients[index].of_line[line]; });
       for (std::size_t mode = 0; mode < modes_; ++mode) {
         amounts[mode].of_line[line] += static_cast<float>(shares_[mode][number] * size);
@@ -57,9 +57,9 @@ void NotAKnot::impose(BundleValue* coefficients) const {
   }
   for (std::size_t mode = 0; mode < modes_; ++mode) {
     for (std::size_t distance = 0; distance < reach; ++distance) {
-      BundleValue& mended = coefficients[place(mode, distance)];
-      for (std::size_t line = 0; line < bundle_lines; ++line) {
-        mended.of_line[line] -= amounts[mode].of_line[line];
+      PackedValues& corrected = coefficients[place(mode, distance)];
+      for (std::size_t line = 0; line < pack_lines; ++line) {
+        corrected.of_line[line] -= amounts[mode].of_line[line];
         amounts[mode].of_line[line] *= spline_poles[order_][mode / 2];
       }
     }

@@ -3,7 +3,7 @@
 #include <array>
 #include <span>
 
-#include "kernels/interpolate/bundle.hpp"
+#include "kernels/interpolate/line_pack.hpp"
 
 namespace sinoflow {
 
@@ -11,7 +11,7 @@ namespace sinoflow {
 /// samples next to either end.
 ///
 /// Coefficients that are the powers of a pole, counted from an end, make a spline that is 0 at every sample.
-/// There are as many such *modes* as jumps to remove, so the right sum of them mends any interpolating
+/// There are as many such *modes* as jumps to remove, so the right sum of them corrects any interpolating
 /// spline.
 class NotAKnot {
  public:
@@ -19,7 +19,7 @@ class NotAKnot {
   NotAKnot(std::size_t order, std::size_t samples);
 
   /// There is one coefficient for each sample, and `order / 2` more at either end.
-  void impose(BundleValue* coefficients) const;
+  void impose(PackedValues* coefficients) const;
 
  private:
   static constexpr std::size_t most_modes = 4;

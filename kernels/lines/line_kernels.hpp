@@ -7,9 +7,15 @@
 
 namespace sinoflow {
 
+/// In the type that a device's atomics take.
 struct BoundCounts {
-  std::size_t upper = 0;
-  std::size_t lower = 0;
+  unsigned long long upper = 0;
+  unsigned long long lower = 0;
+
+  SINOFLOW_HOST_AND_DEVICE void merge(const BoundCounts& other) {
+    upper += other.upper;
+    lower += other.lower;
+  }
 };
 
 /// NaN and infinity count as 0.
@@ -32,15 +38,8 @@ struct LineKernels {
   /// Returns how many values are no brighter than the dark.
   std::size_t (*transmit)(const float* input, const float* dark, FlatBlend flat, float* output,
                           std::size_t count, Transmission transmission);
-  void (*minus_log)(const float* input, float* output, std::size_t count);
   LineSummary (*summarise)(const float* input, std::size_t count);
-  void (*rescale_8)(const float* input, std::uint8_t* output, std::size_t count, const Rescaling& rescaling);
-  void (*rescale_16)(const float* input, std::uint16_t* output, std::size_t count,
-                     const Rescaling& rescaling);
-  void (*rescale_32)(const float* input, std::uint32_t* output, std::size_t count,
-                     const Rescaling& rescaling);
-  void (*substitute)(const float* input, float* output, std::size_t count, Substitution substitution);
-  void (*threshold)(const float* input, std::uint8_t* output, std::size_t count, Threshold threshold);
+  void (*rescale_16)(const float* input, std::uint16_t* output, std::size_t count, Rescaling rescaling);
   void (*divide)(const float* input, float* output, std::size_t count, Ramp ramp);
   /// NaN, infinity and -0 count as 0.
   void (*float_bins)(const float* input, std::uint32_t* bins, std::size_t count);

@@ -93,31 +93,6 @@ struct Rescaling {
   }
 };
 
-/// Puts `value` in place of some values.
-struct Substitution {
-  enum class Which : std::uint8_t { nan, negative };
-
-  Which which;
-  float value;
-
-  template <class Lanes, class Floats>
-  SINOFLOW_HOST_AND_DEVICE Floats of(Floats x) const {
-    if (which == Which::nan) return x <= float_infinity ? x : Lanes::all(value);
-    return x < 0.0F ? Lanes::all(value) : x;
-  }
-};
-
-/// Values over `level` become `above`, which is 0 or 1, and the others its opposite.
-struct Threshold {
-  float level;
-  float above;
-
-  template <class Lanes, class Floats>
-  SINOFLOW_HOST_AND_DEVICE Floats of(Floats x) const {
-    return x > level ? Lanes::all(above) : Lanes::all(1 - above);
-  }
-};
-
 /// A divisor that changes steadily along a line.
 struct Ramp {
   float first = 1;

@@ -9,47 +9,47 @@ namespace sinoflow {
 
 namespace evaluate_detail {
 
-/// The inputs in the order in which the exchanges first read them. Those that none reads come last.
+/// The inputs in the order in which the comparators first read them. Those that none reads come last.
 template <std::size_t count>
-struct Arrivals {
+struct InputOrder {
   std::size_t input[count];
   /// The exchange that reads it, and one more for the end.
   std::size_t exchange[count + 1];
 };
 
 template <const auto& network>
-inline constexpr auto arrivals_of = [] {
-  Arrivals<network.input_count> arrivals{};
+inline constexpr auto order_of = [] {
+  InputOrder<network.input_count> order{};
   bool present[network.slot_count]{};
   std::size_t count = 0;
   const auto need = [&](std::size_t slot, std::size_t exchange) {
     if (slot >= network.input_count || present[slot]) return;
     present[slot] = true;
-    arrivals.input[count] = slot;
-    arrivals.exchange[count++] = exchange;
+    order.input[count] = slot;
+    order.exchange[count++] = exchange;
   };
-  for (std::size_t index = 0; index < network.exchange_count; ++index) {
-    need(network.exchanges[index].a, index);
-    need(network.exchanges[index].b, index);
+  for (std::size_t index = 0; index < network.comparator_count; ++index) {
+    need(network.comparators[index].a, index);
+    need(network.comparators[index].b, index);
   }
-  for (std::size_t slot = 0; slot < network.input_count; ++slot) need(slot, network.exchange_count);
-  arrivals.exchange[count] = network.exchange_count;
-  return arrivals;
+  for (std::size_t slot = 0; slot < network.input_count; ++slot) need(slot, network.comparator_count);
+  order.exchange[count] = network.comparator_count;
+  return order;
 }();
 
-/// Takes one input, and runs the exchanges up to the first that needs another.
+/// Takes one input, and runs the comparators up to the first that needs another.
 template <const auto& network, std::size_t arrival, class Value, class Input>
 [[gnu::always_inline]] inline void advance(Value* slots, Input& input) {
-  constexpr std::size_t slot = arrivals_of<network>.input[arrival];
-  constexpr std::size_t begin = arrivals_of<network>.exchange[arrival];
-  constexpr std::size_t end = arrivals_of<network>.exchange[arrival + 1];
+  constexpr std::size_t slot = order_of<network>.input[arrival];
+  constexpr std::size_t begin = order_of<network>.exchange[arrival];
+  constexpr std::size_t end = order_of<network>.exchange[arrival + 1];
   slots[slot] = input(slot);
-// Instrumenting each of a thousand unrolled exchanges would take the compiler minutes.
+// Instrumenting each of a thousand unrolled comparators would take the compiler minutes.
 #ifndef SINOFLOW_SANITIZED
 #pragma GCC unroll 1024
 #endif
   for (std::size_t index = begin; index != end; ++index) {
-    const Exchange step = network.exchanges[index];
+    const Comparator step = network.comparators[index];
     const Value a = slots[step.a];
     const Value b = slots[step.b];
     slots[step.low] = a < b ? a : b;

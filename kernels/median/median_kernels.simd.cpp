@@ -7,8 +7,7 @@
 #include "kernels/median/replacer.hpp"
 #include "kernels/median/side_three.hpp"
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 template <class T>
@@ -197,8 +196,8 @@ Vector<T> filter_vector(const WindowTask& task, std::size_t column, const Replac
   }
 
   const auto above_median = static_cast<Key>(count - 1 - count / 2);
-  while (any((low < high) &
-             ~(replacer.spares(value, from_keys(low)) & replacer.spares(value, from_keys(high))))) {
+  while (
+      any((low < high) & ~(replacer.keeps(value, from_keys(low)) & replacer.keeps(value, from_keys(high))))) {
     const Keys pivot = (low & high) + ((low ^ high) >> 1);
     const auto is_higher = count_above(keys, count, pivot) > above_median;
     low = is_higher ? pivot - reinterpret_cast<Keys>(is_higher)
@@ -225,19 +224,15 @@ void filter_window(const WindowTask& task) {
 }
 
 }  // namespace
-}  // namespace SINOFLOW_ISA
+
+using std::uint16_t;
+static_assert(lanes<uint16_t> <= MedianKernels::least_columns);
 
 template <>
-const MedianKernels& kernels_for<MedianKernels, Isa::SINOFLOW_ISA>() {
-  using namespace SINOFLOW_ISA;
-  using std::uint16_t;
-  static_assert(lanes<uint16_t> <= MedianKernels::least_columns);
-  static constexpr MedianKernels table{
-      {filter_window<uint16_t, uint16_t>, filter_square<uint16_t, uint16_t>, filter_cube<uint16_t>},
-      {filter_window<uint16_t, float>, filter_square<uint16_t, float>, nullptr},
-      {filter_window<float, float>, filter_square<float, float>, filter_cube<float>},
-      vector_bytes};
-  return table;
-}
+constinit const MedianKernels Target::table<MedianKernels>{
+    {filter_window<uint16_t, uint16_t>, filter_square<uint16_t, uint16_t>, filter_cube<uint16_t>},
+    {filter_window<uint16_t, float>, filter_square<uint16_t, float>, nullptr},
+    {filter_window<float, float>, filter_square<float, float>, filter_cube<float>},
+    vector_bytes};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

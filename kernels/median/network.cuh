@@ -10,7 +10,7 @@ namespace sinoflow::cuda {
 namespace network_detail {
 
 template <std::size_t a, std::size_t b, std::size_t low, std::size_t high>
-struct Step {
+struct ComparatorAt {
   template <class Key>
   static __device__ __forceinline__ bool run(Key* slots) {
     const Key first = slots[a];
@@ -45,8 +45,8 @@ template <const auto& network, std::size_t... step, std::size_t... output>
 struct Translation<network, std::index_sequence<step...>, std::index_sequence<output...>> {
   using Type =
       Program<network.input_count, network.slot_count, std::index_sequence<network.outputs.slots[output]...>,
-              Step<network.exchanges[step].a, network.exchanges[step].b, network.exchanges[step].low,
-                   network.exchanges[step].high>...>;
+              ComparatorAt<network.comparators[step].a, network.comparators[step].b,
+                           network.comparators[step].low, network.comparators[step].high>...>;
 };
 
 }  // namespace network_detail
@@ -54,7 +54,7 @@ struct Translation<network, std::index_sequence<step...>, std::index_sequence<ou
 /// Has `run(inputs, outputs)`. Name it outside of device code.
 template <const auto& network>
 using InRegisters =
-    typename network_detail::Translation<network, std::make_index_sequence<network.exchange_count>,
+    typename network_detail::Translation<network, std::make_index_sequence<network.comparator_count>,
                                          std::make_index_sequence<network.outputs.size>>::Type;
 
 }  // namespace sinoflow::cuda

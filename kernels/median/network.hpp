@@ -8,7 +8,7 @@
 namespace sinoflow {
 
 /// Reads slots `a` and `b`, then writes the smaller value to `low` and the larger to `high`.
-struct Exchange {
+struct Comparator {
   std::uint16_t a = 0;
   std::uint16_t b = 0;
   std::uint16_t low = 0;
@@ -17,21 +17,21 @@ struct Exchange {
 
 /// The slots of up to `width` values.
 template <std::size_t width>
-struct Transports {
+struct Wires {
   std::uint16_t slots[width]{};
   std::size_t size = 0;
 
   constexpr void push(std::size_t slot) { slots[size++] = static_cast<std::uint16_t>(slot); }
 
   /// Those at `begin`, `begin + step` and so on, before `end`.
-  constexpr Transports part(std::size_t begin, std::size_t end, std::size_t step = 1) const {
-    Transports result;
+  constexpr Wires part(std::size_t begin, std::size_t end, std::size_t step = 1) const {
+    Wires result;
     for (std::size_t index = begin; index < end; index += step) result.push(slots[index]);
     return result;
   }
 
-  static constexpr Transports inputs(std::size_t begin, std::size_t end) {
-    Transports result;
+  static constexpr Wires inputs(std::size_t begin, std::size_t end) {
+    Wires result;
     for (std::size_t slot = begin; slot < end; ++slot) result.push(slot);
     return result;
   }
@@ -41,8 +41,8 @@ struct Transports {
 template <std::size_t width>
 class Network {
  public:
-  using List = Transports<width>;
-  /// Sorting takes fewer than 16 exchanges a value up to this width, and the rest is for merges after it.
+  using List = Wires<width>;
+  /// Sorting takes fewer than 16 comparators a value up to this width, and the rest is for merges after it.
   static constexpr std::size_t capacity = 24 * width;
   static_assert(width <= 256);
 
@@ -74,12 +74,12 @@ class Network {
     return merged;
   }
 
-  /// Drops the exchanges that `results` do not depend on, and reuses slots, so that all fit in the cache.
+  /// Drops the comparators that `results` do not depend on, and reuses slots, so that all fit in the cache.
   constexpr void finish(const List& results) {
     std::size_t reads[most_slots]{};
     for (std::size_t index = 0; index < results.size; ++index) ++reads[results.slots[index]];
-    for (std::size_t index = exchange_count; index-- > 0;) {
-      const Exchange step = exchanges[index];
+    for (std::size_t index = comparator_count; index-- > 0;) {
+      const Comparator step = comparators[index];
       if (reads[step.low] + reads[step.high] == 0) continue;
       ++reads[step.a];
       ++reads[step.b];
@@ -88,8 +88,8 @@ class Network {
     reuse_slots(reads);
   }
 
-  Exchange exchanges[capacity]{};
-  std::size_t exchange_count = 0;
+  Comparator comparators[capacity]{};
+  std::size_t comparator_count = 0;
   std::size_t input_count;
   std::size_t slot_count;
   List outputs;
@@ -100,7 +100,7 @@ class Network {
   constexpr void exchange(std::uint16_t a, std::uint16_t b, List& results) {
     const auto low = static_cast<std::uint16_t>(slot_count++);
     const auto high = static_cast<std::uint16_t>(slot_count++);
-    exchanges[exchange_count++] = {a, b, low, high};
+    comparators[comparator_count++] = {a, b, low, high};
     results.push(low);
     results.push(high);
   }
@@ -108,11 +108,11 @@ class Network {
   constexpr void reuse_slots(std::size_t* reads) {
     std::uint16_t moved[most_slots]{};
     for (std::size_t slot = 0; slot < input_count; ++slot) moved[slot] = static_cast<std::uint16_t>(slot);
-    Transports<most_slots> vacant;
+    Wires<most_slots> vacant;
     slot_count = input_count;
     std::size_t kept = 0;
-    for (std::size_t index = 0; index < exchange_count; ++index) {
-      const Exchange step = exchanges[index];
+    for (std::size_t index = 0; index < comparator_count; ++index) {
+      const Comparator step = comparators[index];
       if (reads[step.low] + reads[step.high] == 0) continue;
       if (--reads[step.a] == 0) vacant.push(moved[step.a]);
       if (--reads[step.b] == 0) vacant.push(moved[step.b]);
@@ -121,9 +121,9 @@ class Network {
       moved[step.high] = vacant.slots[--vacant.size];
       if (reads[step.low] == 0) vacant.push(moved[step.low]);
       if (reads[step.high] == 0) vacant.push(moved[step.high]);
-      exchanges[kept++] = {moved[step.a], moved[step.b], moved[step.low], moved[step.high]};
+      comparators[kept++] = {moved[step.a], moved[step.b], moved[step.low], moved[step.high]};
     }
-    exchange_count = kept;
+    comparator_count = kept;
     for (std::size_t index = 0; index < outputs.size; ++index) {
       outputs.slots[index] = moved[outputs.slots[index]];
     }
@@ -133,7 +133,7 @@ class Network {
 template <std::size_t count>
 inline constexpr Network<count> sorting_network = [] {
   Network<count> network(count);
-  network.finish(network.sort(Transports<count>::inputs(0, count)));
+  network.finish(network.sort(Wires<count>::inputs(0, count)));
   return network;
 }();
 

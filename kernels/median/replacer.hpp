@@ -6,7 +6,7 @@
 
 namespace sinoflow::SINOFLOW_ISA {
 
-/// A `Replacement` for vectors of T. `choose` gives the filter's result. Where `spares` holds for two
+/// A `Replacement` for vectors of T. `choose` gives the filter's result. Where `keeps` holds for two
 /// medians, `choose` keeps the value for them and for all between them.
 template <class T>
 class Replacer;
@@ -19,7 +19,7 @@ class Replacer<float> {
         sign_mask_(rule.which == Replacement::Which::distant ? 0x7FFFFFFF : -1),
         difference_(rule.difference) {}
 
-  Ints spares(Floats value, Floats median) const {
+  Ints keeps(Floats value, Floats median) const {
     return all_ ? Ints{} : excess(value, median) < difference_;
   }
 
@@ -55,7 +55,7 @@ class Replacer<std::uint16_t> {
     }
   }
 
-  auto spares(Shorts value, Shorts median) const { return violations(value, median) == 0; }
+  auto keeps(Shorts value, Shorts median) const { return violations(value, median) == 0; }
   Shorts choose(Shorts value, Shorts median) const { return violations(value, median) == 0 ? value : median; }
 
  private:

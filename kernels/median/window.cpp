@@ -7,7 +7,8 @@ namespace sinoflow {
 namespace {
 
 /// Adds `count` neighbours from `first` on along the plane's second axis, at `offset` on its first.
-void add_chord(Window& window, int axis, std::ptrdiff_t offset, std::ptrdiff_t first, std::size_t count) {
+void add_chord(MedianWindow& window, int axis, std::ptrdiff_t offset, std::ptrdiff_t first,
+               std::size_t count) {
   if (axis == 0) {
     window.runs.push_back({0, offset, first, count});
   } else if (axis == 1) {
@@ -19,8 +20,8 @@ void add_chord(Window& window, int axis, std::ptrdiff_t offset, std::ptrdiff_t f
 
 }  // namespace
 
-Window Window::cube(std::size_t size, Border border) {
-  Window window{.border = border};
+MedianWindow MedianWindow::cube(std::size_t size, Border border) {
+  MedianWindow window{.border = border};
   const std::ptrdiff_t first = first_offset(size);
   const std::ptrdiff_t end = first + static_cast<std::ptrdiff_t>(size);
   for (std::ptrdiff_t angle = first; angle < end; ++angle) {
@@ -29,16 +30,16 @@ Window Window::cube(std::size_t size, Border border) {
   return window;
 }
 
-Window Window::square(std::size_t size, int axis, Border border) {
-  Window window{.border = border};
+MedianWindow MedianWindow::square(std::size_t size, int axis, Border border) {
+  MedianWindow window{.border = border};
   const std::ptrdiff_t first = first_offset(size);
   const std::ptrdiff_t end = first + static_cast<std::ptrdiff_t>(size);
   for (std::ptrdiff_t offset = first; offset < end; ++offset) add_chord(window, axis, offset, first, size);
   return window;
 }
 
-Window Window::disc(std::size_t radius, int axis, Border border) {
-  Window window{.border = border};
+MedianWindow MedianWindow::disc(std::size_t radius, int axis, Border border) {
+  MedianWindow window{.border = border};
   const auto reach = static_cast<std::ptrdiff_t>(radius);
   for (std::ptrdiff_t offset = -reach; offset <= reach; ++offset) {
     std::ptrdiff_t half = reach;
@@ -48,19 +49,19 @@ Window Window::disc(std::size_t radius, int axis, Border border) {
   return window;
 }
 
-Window::Form Window::form() const {
+MedianWindow::Form MedianWindow::form() const {
   if (!std::ranges::all_of(runs, [](const Run& run) { return run.columns == 3; })) return Form::other;
   if (runs.size() == 3) return Form::square_of_three;
   return runs.size() == 9 ? Form::cube_of_three : Form::other;
 }
 
-std::size_t Window::values() const {
+std::size_t MedianWindow::values() const {
   std::size_t count = 0;
   for (const Run& run : runs) count += run.columns;
   return count;
 }
 
-PerPattern<std::size_t> Window::halo() const {
+PerPattern<std::size_t> MedianWindow::halo() const {
   PerPattern<std::size_t> reach;
   for (const Run& run : runs) {
     reach.projection = std::max<std::size_t>(reach.projection, std::abs(run.angle));

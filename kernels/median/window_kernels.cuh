@@ -5,7 +5,7 @@
 #include "kernels/median/network.cuh"
 #include "kernels/median/selection.cuh"
 #include "kernels/median/side_three.hpp"
-#include "kernels/median/window_recipe.hpp"
+#include "kernels/median/window.hpp"
 
 namespace sinoflow::cuda {
 
@@ -14,7 +14,7 @@ inline constexpr unsigned filter_threads = 128;
 inline constexpr unsigned least_filter_blocks = 4;
 
 /// The angles or the rows of an input block and its output block.
-struct FilterAxis {
+struct WindowAxis {
   Range inputs;
   Range outputs;
   /// In values.
@@ -32,7 +32,7 @@ struct FilterAxis {
 class LineWalk {
  public:
   /// It takes no more than `most_steps`.
-  __device__ LineWalk(const FilterAxis& axis, std::size_t first, unsigned most_steps)
+  __device__ LineWalk(const WindowAxis& axis, std::size_t first, unsigned most_steps)
       : stride_(axis.input_stride),
         next_(axis.input_at(first)),
         offset_(first > axis.inputs.begin ? next_ - stride_ : next_),
@@ -58,8 +58,8 @@ struct FilterTask {
   const In* input;
   Out* output;
   /// A thread takes a strip of lines that follow each other along this axis.
-  FilterAxis along;
-  FilterAxis across;
+  WindowAxis along;
+  WindowAxis across;
   std::size_t columns;
   Replacement replacement;
 
@@ -87,7 +87,7 @@ struct FilterTask {
   }
 
   /// Where this holds for two medians, the value is kept for them and for all between them.
-  __device__ bool spares(int value, int median) const {
+  __device__ bool keeps(int value, int median) const {
     return replacement.which != Replacement::Which::all && excess(value, median) < replacement.difference;
   }
 
@@ -188,23 +188,23 @@ __global__ void __launch_bounds__(filter_threads, least_filter_blocks)
   });
 }
 
-/// A `Window` on the device.
+/// A `MedianWindow` on the device.
 struct WindowTable {
-  const Window::Run* runs;
+  const MedianWindow::Run* runs;
   unsigned run_count;
   unsigned values;
   Border border;
   Shape shape;
 };
 
-/// Any window, with `along` the angles and `across` the rows. A dezinger spares most values after one pass.
+/// Any window, with `along` the angles and `across` the rows. A dezinger keeps most values after one pass.
 template <class In, class Out>
 __global__ void __launch_bounds__(filter_threads, least_filter_blocks)
     filter_windows(const FilterTask<In, Out> task, const WindowTable window) {
   task.for_each_strip(1, [&](std::size_t angle, std::size_t row, std::size_t column) {
     const auto keys = [&](auto visit) {
       for (unsigned index = 0; index < window.run_count; ++index) {
-        const Window::Run run = window.runs[index];
+        const MedianWindow::Run run = window.runs[index];
         const In* const line =
             task.input +
             task.along.input_at(neighbour(angle, run.angle, window.shape.angles, window.border)) +
@@ -215,7 +215,7 @@ __global__ void __launch_bounds__(filter_threads, least_filter_blocks)
     };
     const int value = to_key(task.input[task.along.input_at(angle) + task.across.input_at(row) + column]);
     const int median = bisect_for_median(keys, window.values, [&](int low, int high) {
-      return task.spares(value, low) && task.spares(value, high);
+      return task.keeps(value, low) && task.keeps(value, high);
     });
     *task.output_at(angle, row, column) = task.result(value, median);
   });

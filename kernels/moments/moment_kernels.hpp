@@ -40,7 +40,7 @@ struct Samples {
 };
 
 struct MomentKernels {
-  void (*add_samples)(const SampleRows& shape, Samples samples, const Tallies& tallies);
+  void (*add_samples)(const SampleRows& shape, Samples samples, const Tallies& totals);
   /// Adds products less the product of the references. It comes before `add_samples` of the same rows.
   void (*add_products)(const SampleRows& shape, Samples first, const Tallies& of_first, Samples second,
                        const Tallies& of_second, double* sum);
@@ -49,7 +49,7 @@ struct MomentKernels {
   void (*finish_products)(std::size_t width, std::size_t count, const Tallies& of_first,
                           const Tallies& of_second, double* sum);
   /// Turns the sum into the mean, and the squared deviations into the variance.
-  void (*finish_samples)(std::size_t width, std::size_t count, const Tallies& tallies);
+  void (*finish_samples)(std::size_t width, std::size_t count, const Tallies& totals);
   /// Turns that mean into the mean square.
   void (*square_mean)(std::size_t width, const Tallies& finished);
 };

@@ -4,8 +4,7 @@
 
 // No multiply is fused with an add, so every instruction set gives the same bits.
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 using Doubles = Vector<double>;
@@ -18,8 +17,8 @@ struct Span {
   Doubles low;
   Doubles high;
 
-  Span(const Tallies& tallies, std::size_t at)
-      : low(load(tallies.minimum + at)), high(load(tallies.maximum + at)) {}
+  Span(const Tallies& totals, std::size_t at)
+      : low(load(totals.minimum + at)), high(load(totals.maximum + at)) {}
 
   void include(Doubles samples) {
     low = minimum(samples, low);
@@ -48,7 +47,7 @@ Doubles load_row(Samples samples, std::size_t row, std::size_t at) {
   return load(values);
 }
 
-void add_samples(const SampleRows& shape, Samples samples, const Tallies& tallies) {
+void add_samples(const SampleRows& shape, Samples samples, const Tallies& totals) {
   struct Weights {
     double seen;
     double of_sum;
@@ -60,10 +59,10 @@ void add_samples(const SampleRows& shape, Samples samples, const Tallies& tallie
     weights[row] = {seen, seen > 0 ? 1 / seen : 0, seen / (seen + 1)};
   }
   for (std::size_t at = 0; at < shape.width; at += step) {
-    Span span(tallies, at);
+    Span span(totals, at);
     Doubles reference = span.reference();
-    Doubles sum = load(tallies.sum + at);
-    Doubles squared_deviations = load(tallies.squared_deviations + at);
+    Doubles sum = load(totals.sum + at);
+    Doubles squared_deviations = load(totals.squared_deviations + at);
     for (std::size_t row = 0; row < rows; ++row) {
       const Doubles sample = load_row(samples, row, at);
       span.include(sample);
@@ -76,10 +75,10 @@ void add_samples(const SampleRows& shape, Samples samples, const Tallies& tallie
       squared_deviations += deviation * weights[row].of_deviation * deviation;
       sum += excess;
     }
-    store(tallies.minimum + at, span.low);
-    store(tallies.maximum + at, span.high);
-    store(tallies.sum + at, sum);
-    store(tallies.squared_deviations + at, squared_deviations);
+    store(totals.minimum + at, span.low);
+    store(totals.maximum + at, span.high);
+    store(totals.sum + at, sum);
+    store(totals.squared_deviations + at, squared_deviations);
   }
 }
 
@@ -113,16 +112,16 @@ void finish_products(std::size_t width, std::size_t count, const Tallies& of_fir
   }
 }
 
-void finish_samples(std::size_t width, std::size_t count, const Tallies& tallies) {
+void finish_samples(std::size_t width, std::size_t count, const Tallies& totals) {
   const auto divisor = static_cast<double>(count);
   const Doubles nan = broadcast(not_a_number);
   for (std::size_t at = 0; at < width; at += step) {
-    const Span span(tallies, at);
-    const Doubles variance = load(tallies.squared_deviations + at) / divisor;
-    store(tallies.sum + at, with_plain_nan(span.reference() + load(tallies.sum + at) / divisor));
-    store(tallies.squared_deviations + at, span.is_finite() ? with_plain_nan(variance) : nan);
-    store(tallies.minimum + at, with_plain_nan(span.low));
-    store(tallies.maximum + at, is_nan(span.low) ? nan : span.high);
+    const Span span(totals, at);
+    const Doubles variance = load(totals.squared_deviations + at) / divisor;
+    store(totals.sum + at, with_plain_nan(span.reference() + load(totals.sum + at) / divisor));
+    store(totals.squared_deviations + at, span.is_finite() ? with_plain_nan(variance) : nan);
+    store(totals.minimum + at, with_plain_nan(span.low));
+    store(totals.maximum + at, is_nan(span.low) ? nan : span.high);
   }
 }
 
@@ -137,14 +136,9 @@ void square_mean(std::size_t width, const Tallies& finished) {
 }
 
 }  // namespace
-}  // namespace SINOFLOW_ISA
 
 template <>
-const MomentKernels& kernels_for<MomentKernels, Isa::SINOFLOW_ISA>() {
-  using namespace SINOFLOW_ISA;
-  static constexpr MomentKernels table{add_samples, add_products, finish_products, finish_samples,
-                                       square_mean};
-  return table;
-}
+constinit const MomentKernels Target::table<MomentKernels>{add_samples, add_products, finish_products,
+                                                           finish_samples, square_mean};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

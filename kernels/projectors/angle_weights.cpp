@@ -38,19 +38,19 @@ std::vector<PlacedAngle> round_the_circle(const Angles& angles, double period) {
 }
 
 /// A run of the sorted angles that coincide.
-struct Bundle {
+struct Cluster {
   std::size_t first;
   std::size_t count;
   double middle;
 };
 
-std::vector<Bundle> bundles_of(const std::vector<PlacedAngle>& sorted, double resolution) {
-  std::vector<Bundle> bundles;
+std::vector<Cluster> clusters_of(const std::vector<PlacedAngle>& sorted, double resolution) {
+  std::vector<Cluster> clusters;
   for (std::size_t first = 0, end = 0; first < sorted.size(); first = end) {
     while (end < sorted.size() && sorted[end].place - sorted[first].place < resolution) ++end;
-    bundles.push_back({first, end - first, (sorted[first].place + sorted[end - 1].place) / 2});
+    clusters.push_back({first, end - first, (sorted[first].place + sorted[end - 1].place) / 2});
   }
-  return bundles;
+  return clusters;
 }
 
 /// Or the gap itself, where there are too few to tell.
@@ -67,11 +67,11 @@ double mean_around(const std::vector<double>& gaps, std::size_t index) {
 
 AngleCoverage cover_circle(const Angles& angles, double period, double resolution) {
   const std::vector<PlacedAngle> sorted = round_the_circle(angles, period);
-  const std::vector<Bundle> bundles = bundles_of(sorted, resolution);
-  const std::size_t count = bundles.size();
+  const std::vector<Cluster> clusters = clusters_of(sorted, resolution);
+  const std::size_t count = clusters.size();
   std::vector<double> gaps(count);
   for (std::size_t n = 0; n < count; ++n)
-    gaps[n] = (n + 1 < count ? bundles[n + 1].middle : bundles[0].middle + period) - bundles[n].middle;
+    gaps[n] = (n + 1 < count ? clusters[n + 1].middle : clusters[0].middle + period) - clusters[n].middle;
 
   AngleCoverage coverage{.weights = std::vector<float>(angles.size()),
                          .widest_gap = std::ranges::max(gaps),
@@ -87,11 +87,11 @@ AngleCoverage cover_circle(const Angles& angles, double period, double resolutio
   const double scale =
       static_cast<double>(angles.size()) / std::accumulate(covered.begin(), covered.end(), 0.0);
   for (std::size_t n = 0; n < count; ++n) {
-    const Bundle& bundle = bundles[n];
+    const Cluster& cluster = clusters[n];
     const double width = (covered[(n + count - 1) % count] + covered[n]) / 2;
-    for (std::size_t member = bundle.first; member < bundle.first + bundle.count; ++member)
+    for (std::size_t member = cluster.first; member < cluster.first + cluster.count; ++member)
       coverage.weights[sorted[member].index] =
-          static_cast<float>(scale * width / static_cast<double>(bundle.count));
+          static_cast<float>(scale * width / static_cast<double>(cluster.count));
   }
   return coverage;
 }

@@ -24,7 +24,7 @@ struct Backprojection {
 
 /// Each line is filtered circularly, and read with linear interpolation. Beyond what is kept of the padded
 /// line there are zeros.
-struct DirectRecipe : Backprojection {
+struct DirectSpec : Backprojection {
   /// The filter for any bin of a padded line's complex transform, over the length.
   float response(std::size_t bin) const {
     const std::size_t length = padding.length;

@@ -6,8 +6,7 @@
 #include "kernels/projectors/lane_interpolation.hpp"
 #include "kernels/projectors/line_pairs.hpp"
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 void filter(const DirectPlan& plan, const View<const float>& sinograms, const View<float>& filtered,
@@ -113,7 +112,7 @@ class Pieces {
 
 /// Turns the two vectors of a tile from pairs of columns into pairs of rows. Lanes 0 to 7 of the first are
 /// its rows 0, 0, 2, 2, 1, 1, 3 and 3.
-void lay_down([[maybe_unused]] Floats* tile) {
+void columns_to_rows([[maybe_unused]] Floats* tile) {
 #if defined(__AVX2__) && !defined(__AVX512F__)
   const Floats upper = __builtin_shufflevector(tile[0], tile[1], 0, 1, 8, 9, 4, 5, 12, 13);
   tile[1] = __builtin_shufflevector(tile[0], tile[1], 2, 3, 10, 11, 6, 7, 14, 15);
@@ -216,7 +215,7 @@ class Patch {
     group_.is_upright = upright;
     for (std::size_t angle = 0; angle < filtered.angles.end; ++angle) {
       if (is_upright(plan_.directions[angle]) != upright) continue;
-      if (angle + angles_at_once < filtered.angles.end) note_coming(filtered, angle + angles_at_once);
+      if (angle + angles_at_once < filtered.angles.end) plan_prefetch(filtered, angle + angles_at_once);
       take_angle(filtered, angle);
       if (group_.count == angles_at_once) add_group();
     }
@@ -245,7 +244,7 @@ class Patch {
   }
 
   /// Lists the window of an angle of the next group, for `add_group` to prefetch as it goes.
-  void note_coming(const View<const float>& filtered, std::size_t angle) {
+  void plan_prefetch(const View<const float>& filtered, std::size_t angle) {
     const double first = window_start(plan_.directions[angle]);
     if (first < 0 || first + window_bins > static_cast<double>(filtered.columns)) return;
     for (std::size_t row = filtered.rows.begin; row < filtered.rows.end; ++row) {
@@ -384,7 +383,7 @@ class Patch {
     }
     if (has_narrow_permutes && group_.is_upright) {
 #pragma GCC unroll 4
-      for (std::size_t slice = 0; slice < slices; ++slice) lay_down(sums + slice * tile_vectors);
+      for (std::size_t slice = 0; slice < slices; ++slice) columns_to_rows(sums + slice * tile_vectors);
     }
 #pragma GCC unroll 16
     for (std::size_t v = 0; v < slices * tile_vectors; ++v) totals[v] += sums[v];
@@ -428,13 +427,8 @@ void backproject(const DirectPlan& plan, const View<const float>& filtered, cons
 }
 
 }  // namespace
-}  // namespace SINOFLOW_ISA
 
 template <>
-const DirectKernels& kernels_for<DirectKernels, Isa::SINOFLOW_ISA>() {
-  static constexpr DirectKernels table{SINOFLOW_ISA::most_slices, SINOFLOW_ISA::filter,
-                                       SINOFLOW_ISA::backproject};
-  return table;
-}
+constinit const DirectKernels Target::table<DirectKernels>{most_slices, filter, backproject};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

@@ -3,41 +3,10 @@
 #include "kernels/projectors/gridding.hpp"
 #include "kernels/projectors/line_pairs.hpp"
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t band_rows = 2 * float_lanes;
-
-/// The first or second halves of two vectors, `depth` lanes at a time in turn.
-template <std::size_t depth, std::size_t half, std::size_t... lane>
-Floats zip_groups(Floats a, Floats b, std::index_sequence<lane...> /*lanes*/) {
-  return __builtin_shufflevector(
-      a, b,
-      (lane / depth % 2 * float_lanes + half * float_lanes / 2 + lane / depth / 2 * depth + lane % depth)...);
-}
-
-/// Transposes a square whose entries are groups of `depth` lanes.
-template <std::size_t depth>
-[[gnu::always_inline]] inline void transpose_groups(Floats (&square)[float_lanes / depth]) {
-  constexpr std::size_t side = float_lanes / depth;
-  if constexpr (depth == 1) {
-    transpose(square);
-  } else if constexpr (side > 1) {
-#pragma GCC unroll 3
-    for (std::size_t round = 1; round < side; round *= 2) {
-      Floats zipped[side];
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < side / 2; ++i) {
-        constexpr auto each_lane = std::make_index_sequence<float_lanes>();
-        zipped[2 * i] = zip_groups<depth, 0>(square[i], square[i + side / 2], each_lane);
-        zipped[2 * i + 1] = zip_groups<depth, 1>(square[i], square[i + side / 2], each_lane);
-      }
-#pragma GCC unroll 8
-      for (std::size_t i = 0; i < side; ++i) square[i] = zipped[i];
-    }
-  }
-}
 
 /// Lane `pair * depth + slice` of `data` is the transform of two neighbouring angles' lines. Parts them,
 /// filters them, and writes each angle's bins in order.
@@ -71,7 +40,7 @@ void store_spectra(const FourierPlan& plan, const FourierBatch& batch, std::size
       }
     }
     for (auto& of_parity : parts) {
-      for (auto& square : of_parity) transpose_groups<depth>(square);
+      for (auto& square : of_parity) transpose<depth>(square);
     }
     for (std::size_t i = 0; i < angles; ++i) {
       float* const to =
@@ -226,13 +195,9 @@ void transform_band(const FourierPlan& plan, const FourierBatch& batch, std::siz
 }
 
 }  // namespace
-}  // namespace SINOFLOW_ISA
 
 template <>
-const FourierKernels& kernels_for<FourierKernels, Isa::SINOFLOW_ISA>() {
-  using namespace SINOFLOW_ISA;
-  static constexpr FourierKernels table{transform_lines, transform_strip, transform_band};
-  return table;
-}
+constinit const FourierKernels Target::table<FourierKernels>{transform_lines, transform_strip,
+                                                             transform_band};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

@@ -49,11 +49,11 @@ struct HalfGrids {
   int half_down;
 };
 
-/// The crowd is the box of cells below `crowd_across`, and from `-crowd_down` to `crowd_down - 1`.
+/// The core, where rays are dense, has the cells below `core_across` and in [-core_down, core_down).
 struct Shares {
-  int crowd_across;
-  int crowd_down;
-  unsigned crowd_blocks;
+  int core_across;
+  int core_down;
+  unsigned core_blocks;
   /// Of the other blocks, in a row.
   unsigned blocks_across;
 };
@@ -61,10 +61,10 @@ struct Shares {
 template <unsigned taps, unsigned depth>
 class Quad {
  public:
-  /// At the frequency of its first cell. Of the rays that pass, it takes every `communicator`th from number
-  /// `member` on.
-  __device__ Quad(int across, int down, unsigned member, unsigned communicator)
-      : across_(across), down_(down), member_(member), communicator_(communicator) {}
+  /// At the frequency of its first cell. Of the rays that pass, it takes every `ray_stride`th from number
+  /// `first_ray` on.
+  __device__ Quad(int across, int down, unsigned first_ray, unsigned ray_stride)
+      : across_(across), down_(down), first_ray_(first_ray), ray_stride_(ray_stride) {}
 
   /// The grid is periodic, and each sample has its conjugate opposite. So besides its own place, a quad has
   /// three more at which it may meet samples, if it is near an edge of the half grid.
@@ -146,7 +146,7 @@ class Quad {
     const unsigned end =
         __ldg(rays.first_of_sector + sector_of(high > 0 ? left : right, high, rays.sectors) + 1);
 
-    for (unsigned ray = begin + member_; ray < end; ray += communicator_) {
+    for (unsigned ray = begin + first_ray_; ray < end; ray += ray_stride_) {
       const RaySteps steps = rays.steps[ray];
       const float at_low = low * steps.bins_per_down;
       const float at_high = high * steps.bins_per_down;
@@ -175,8 +175,8 @@ class Quad {
 
   int across_;
   int down_;
-  unsigned member_;
-  unsigned communicator_;
+  unsigned first_ray_;
+  unsigned ray_stride_;
   float2 sums_[4][depth] = {};
 };
 
@@ -184,41 +184,41 @@ template <unsigned taps, unsigned depth>
 __global__ void __launch_bounds__(block_threads, resident_blocks)
     gather_cells(Rays rays, const Stack<float2, depth>* __restrict__ samples, GriddingWindow window,
                  Shares shares, HalfGrids grids) {
-  const bool is_crowd = blockIdx.x < shares.crowd_blocks;
+  const bool is_core = blockIdx.x < shares.core_blocks;
   int across = 0;
   int down = 0;
-  if (is_crowd) {
+  if (is_core) {
     const unsigned quad = blockIdx.x * block_warps + threadIdx.x / warp_size;
-    across = 2 * static_cast<int>(quad / shares.crowd_down);
-    down = 2 * static_cast<int>(quad % shares.crowd_down) - shares.crowd_down;
+    across = 2 * static_cast<int>(quad / shares.core_down);
+    down = 2 * static_cast<int>(quad % shares.core_down) - shares.core_down;
   } else {
-    const unsigned block = blockIdx.x - shares.crowd_blocks;
+    const unsigned block = blockIdx.x - shares.core_blocks;
     const unsigned tile = block % shares.blocks_across * block_tiles + threadIdx.x / (tile_side * tile_side);
     across = 2 * static_cast<int>(tile * tile_side + threadIdx.x % tile_side);
     down =
         2 * static_cast<int>(block / shares.blocks_across * tile_side + threadIdx.x / tile_side % tile_side) -
         grids.half_down;
     if (across > grids.half_across) return;
-    if (across < shares.crowd_across && -shares.crowd_down <= down && down < shares.crowd_down) return;
+    if (across < shares.core_across && -shares.core_down <= down && down < shares.core_down) return;
   }
 
-  const unsigned member = is_crowd ? threadIdx.x % warp_size : 0;
-  Quad<taps, depth> quad(across, down, member, is_crowd ? warp_size : 1);
+  const unsigned first_ray = is_core ? threadIdx.x % warp_size : 0;
+  Quad<taps, depth> quad(across, down, first_ray, is_core ? warp_size : 1);
   quad.gather(rays, samples, window, grids);
-  if (is_crowd) quad.add_up_warp();
-  if (member == 0) quad.store(grids);
+  if (is_core) quad.add_up_warp();
+  if (first_ray == 0) quad.store(grids);
 }
 
-/// About 3 / r of evenly spread rays pass a quad at r cells from the origin. So the crowd ends where each
+/// About 3 / r of evenly spread rays pass a quad at r cells from the origin. So the core ends where each
 /// lane of a warp would have three, and no thread outside it has more than about a hundred.
-Shares shares_for(const FourierRecipe& recipe) {
-  const std::size_t radius = round_up(divide_up(recipe.angles.size(), warp_size), block_warps);
-  const std::size_t across = std::min(radius, recipe.across.cells / 2);
-  const std::size_t down = std::min(radius, recipe.down.cells / 2);
-  return {.crowd_across = static_cast<int>(across),
-          .crowd_down = static_cast<int>(down),
-          .crowd_blocks = blocks_for(across / 2 * down, block_warps),
-          .blocks_across = blocks_for(recipe.across.cells / 4 + 1, std::size_t{block_tiles} * tile_side)};
+Shares shares_for(const FourierSpec& spec) {
+  const std::size_t radius = round_up(divide_up(spec.angles.size(), warp_size), block_warps);
+  const std::size_t across = std::min(radius, spec.across.cells / 2);
+  const std::size_t down = std::min(radius, spec.down.cells / 2);
+  return {.core_across = static_cast<int>(across),
+          .core_down = static_cast<int>(down),
+          .core_blocks = blocks_for(across / 2 * down, block_warps),
+          .blocks_across = blocks_for(spec.across.cells / 4 + 1, std::size_t{block_tiles} * tile_side)};
 }
 
 RaySteps steps_of(const Ray& ray) {
@@ -229,25 +229,25 @@ RaySteps steps_of(const Ray& ray) {
 
 }  // namespace
 
-Bytes Gridding::table_bytes(const FourierRecipe& recipe) {
-  const std::size_t rays = recipe.angles.size();
+Bytes Gridding::table_bytes(const FourierSpec& spec) {
+  const std::size_t rays = spec.angles.size();
   return bytes_for<RayPlace>(rays) + bytes_for<RaySteps>(rays) + bytes_for<unsigned>(sectors_for(rays) + 1);
 }
 
-Gridding::Gridding(const FourierRecipe& recipe, Arena& tables, DeviceContext& context) : recipe_(recipe) {
-  const auto count = static_cast<unsigned>(recipe.angles.size());
+Gridding::Gridding(const FourierSpec& spec, Arena& tables, DeviceContext& context) : spec_(spec) {
+  const auto count = static_cast<unsigned>(spec.angles.size());
   const unsigned sectors = sectors_for(count);
   const auto sector = [&](const RaySteps& steps) { return sector_of(steps.across, steps.down, sectors); };
 
   // A counting sort, which fills each sector from its end.
   std::vector<unsigned> first_rays(sectors + 1);
-  for (unsigned angle = 0; angle < count; ++angle) ++first_rays[sector(steps_of(recipe.ray(angle)))];
+  for (unsigned angle = 0; angle < count; ++angle) ++first_rays[sector(steps_of(spec.ray(angle)))];
   std::partial_sum(first_rays.begin(), first_rays.end(), first_rays.begin());
   std::vector<RayPlace> places(count);
   std::vector<RaySteps> rays(count);
   for (unsigned angle = 0; angle < count; ++angle) {
-    const RaySteps steps = steps_of(recipe.ray(angle));
-    places[angle] = {--first_rays[sector(steps)], recipe.turn(angle)};
+    const RaySteps steps = steps_of(spec.ray(angle));
+    places[angle] = {--first_rays[sector(steps)], spec.turn(angle)};
     rays[places[angle].ray] = steps;
   }
 
@@ -258,21 +258,19 @@ Gridding::Gridding(const FourierRecipe& recipe, Arena& tables, DeviceContext& co
 
 void Gridding::gather(const float2* samples, std::size_t slices, float2* grids, std::size_t grid_stride,
                       Stream& stream) const {
-  const Rays rays{rays_, first_rays_, sectors_for(recipe_.angles.size()),
-                  static_cast<unsigned>(recipe_.bins())};
+  const Rays rays{rays_, first_rays_, sectors_for(spec_.angles.size()), static_cast<unsigned>(spec_.bins())};
   const HalfGrids halves{grids, grid_stride, static_cast<unsigned>(slices),
-                         static_cast<int>(recipe_.across.cells / 2),
-                         static_cast<int>(recipe_.down.cells / 2)};
-  const Shares shares = shares_for(recipe_);
+                         static_cast<int>(spec_.across.cells / 2), static_cast<int>(spec_.down.cells / 2)};
+  const Shares shares = shares_for(spec_);
   const unsigned blocks =
-      shares.crowd_blocks + shares.blocks_across * blocks_for(recipe_.down.cells / 2, tile_side);
+      shares.core_blocks + shares.blocks_across * blocks_for(spec_.down.cells / 2, tile_side);
   with_depth(slices, [&](auto constant) {
     constexpr unsigned depth = decltype(constant)::value;
-    const auto kernel = recipe_.window.taps == GriddingWindow::narrow
+    const auto kernel = spec_.window.taps == GriddingWindow::narrow
                             ? gather_cells<GriddingWindow::narrow, depth>
                             : gather_cells<GriddingWindow::wide, depth>;
     launch(kernel, {blocks, block_threads}, stream, rays,
-           reinterpret_cast<const Stack<float2, depth>*>(samples), recipe_.window, shares, halves);
+           reinterpret_cast<const Stack<float2, depth>*>(samples), spec_.window, shares, halves);
   });
 }
 

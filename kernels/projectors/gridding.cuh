@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/projectors/fourier_recipe.hpp"
+#include "kernels/projectors/fourier_spec.hpp"
 #include "runtime/device/cuda/calls.cuh"
 #include "runtime/method/device_method.hpp"
 
@@ -25,10 +25,10 @@ struct alignas(16) RaySteps {
 /// Takes polar samples to the half of a Cartesian grid that a real slice needs.
 class Gridding {
  public:
-  static Bytes table_bytes(const FourierRecipe& recipe);
+  static Bytes table_bytes(const FourierSpec& spec);
 
-  /// It borrows the recipe.
-  Gridding(const FourierRecipe& recipe, Arena& tables, DeviceContext& context);
+  /// It borrows the spec.
+  Gridding(const FourierSpec& spec, Arena& tables, DeviceContext& context);
 
   /// On the device, for each angle.
   const RayPlace* places() const { return places_; }
@@ -39,7 +39,7 @@ class Gridding {
               Stream& stream) const;
 
  private:
-  const FourierRecipe& recipe_;
+  const FourierSpec& spec_;
   const RayPlace* places_;
   const RaySteps* rays_;
   const unsigned* first_rays_;

@@ -2,7 +2,7 @@
 // weights are polynomials. Each cell takes its samples in the order of the rays and bins, however thick the
 // strip is, so the bits do not depend on the batch.
 //
-// Updating cells in memory is what takes the time. So bins 2n and 2n + 1 are spread together, as a *couple*,
+// Updating cells in memory is what takes the time. So bins 2n and 2n + 1 are spread together, as a *pair*,
 // which reaches hardly more cells than one of them.
 #include "kernels/projectors/gridding.hpp"
 
@@ -91,26 +91,26 @@ Floats stretched(const float* values) {
   }
 }
 
-/// Up to `size` couples, ready to be spread.
+/// Up to `size` pairs, ready to be spread.
 template <std::size_t taps, std::size_t depth>
 struct Chunk {
   static constexpr std::size_t size = 64;
   static constexpr std::size_t strip_rows = float_lanes / depth;
   static_assert(size % (Weights<taps>::in_step * float_lanes) == 0);
 
-  /// By sample of the couple, couple and row.
+  /// By sample of the pair, pair and row.
   alignas(vector_bytes) float row_weights[2][size * strip_rows + float_lanes] = {};
   alignas(vector_bytes) std::int32_t first_cells[size] = {};
-  /// By cell from the first on, sample of the couple and couple.
+  /// By cell from the first on, sample of the pair and pair.
   alignas(vector_bytes) float cell_weights[taps + FourierPlan::longest_step][2][size] = {};
 };
 
-/// The couples of one fan that reach a strip, a chunk at a time. Rays cross a strip in short runs, which are
+/// The pairs of one fan that reach a strip, a chunk at a time. Rays cross a strip in short runs, which are
 /// queued so that the weights are worked out in full vectors.
 template <std::size_t taps, std::size_t depth, bool rises>
-class CoupleQueue {
+class PairQueue {
  public:
-  /// The samples of a couple, by their cells. Only the upper one reaches more than `taps` cells from the
+  /// The samples of a pair, by their cells. Only the upper one reaches more than `taps` cells from the
   /// first.
   static constexpr std::size_t lower = rises ? 0 : 1;
   static constexpr std::size_t upper = 1 - lower;
@@ -119,7 +119,7 @@ class CoupleQueue {
   static constexpr std::size_t lookahead = 32;
 
   /// `lowest` is the frequency of the strip's first row.
-  CoupleQueue(const FourierPlan& plan, Fan fan, float lowest)
+  PairQueue(const FourierPlan& plan, Fan fan, float lowest)
       : strip_(to_floats(lane_numbers() % static_cast<int>(Weighted::strip_rows)) + lowest),
         plan_(plan),
         ray_(fan.rays),
@@ -130,7 +130,7 @@ class CoupleQueue {
         bottom_(maximum(0.0F, (lowest - reach) * (1 - 0x1p-20F))),
         top_((lowest + (Weighted::strip_rows - 1) + reach) * (1 + 0x1p-20F)) {}
 
-  /// Drops the last chunk, and returns the number of couples in the next.
+  /// Drops the last chunk, and returns the number of pairs in the next.
   std::size_t advance(const Weights<taps>& weights) {
     for (std::size_t i = 0; i < lookahead + float_lanes; i += float_lanes) {
       store(samples_ + i, load(samples_ + Weighted::size + i));
@@ -148,9 +148,9 @@ class CoupleQueue {
 
   const Weighted& chunk() const { return chunk_; }
 
-  /// The index in the spectra of a couple's first sample. Past the end of the queue it is some other
+  /// The index in the spectra of a pair's first sample. Past the end of the queue it is some other
   /// sample's.
-  std::size_t sample(std::size_t couple) const { return static_cast<std::size_t>(samples_[couple]); }
+  std::size_t sample(std::size_t pair) const { return static_cast<std::size_t>(samples_[pair]); }
 
  private:
   static constexpr float reach = taps / 2.0F;
@@ -188,7 +188,7 @@ class CoupleQueue {
   }
 
   void locate(std::size_t first) {
-    // A last bin that has no partner is coupled with a zero.
+    // A last bin that has no partner is paired with a zero.
     const Floats bins[2] = {load(bins_ + first), minimum(load(bins_ + first) + 1, broadcast(last_bin_))};
     const Floats cells[2] = {bins[0] * load(cells_per_bin_ + first), bins[1] * load(cells_per_bin_ + first)};
     const Ints truncated = to_ints(cells[lower]);
@@ -223,7 +223,7 @@ class CoupleQueue {
   alignas(vector_bytes) float bins_[capacity] = {};
   alignas(vector_bytes) float rows_per_bin_[capacity] = {};
   alignas(vector_bytes) float cells_per_bin_[capacity] = {};
-  /// By sample and couple of the chunk: its row, and its distance from the couple's first cell.
+  /// By sample and pair of the chunk: its row, and its distance from the pair's first cell.
   alignas(vector_bytes) float rows_[2][Weighted::size + float_lanes] = {};
   alignas(vector_bytes) float offsets_[2][Weighted::size] = {};
   /// The frequencies of the strip's rows, `depth` times over.
@@ -232,7 +232,7 @@ class CoupleQueue {
   const FourierPlan& plan_;
   const Ray* ray_;
   const Ray* end_of_rays_;
-  /// Couples of this ray that are queued already.
+  /// Pairs of this ray that are queued already.
   std::int32_t done_ = 0;
   std::size_t cells_reached_;
   float last_bin_;
@@ -240,10 +240,10 @@ class CoupleQueue {
   float top_;
 };
 
-/// Adds couple `i` of the queue's chunk to the cells, of which `half` is that of frequency 0.
+/// Adds pair `i` of the queue's chunk to the cells, of which `half` is that of frequency 0.
 template <std::size_t taps, std::size_t depth, bool rises>
-[[gnu::always_inline]] inline void add_couple(const CoupleQueue<taps, depth, rises>& queue, std::size_t i,
-                                              const float* spectra, std::size_t step, Complex* half) {
+[[gnu::always_inline]] inline void add_pair(const PairQueue<taps, depth, rises>& queue, std::size_t i,
+                                            const float* spectra, std::size_t step, Complex* half) {
   __builtin_prefetch(spectra + 2 * depth * queue.sample(i + queue.lookahead));
   const Chunk<taps, depth>& chunk = queue.chunk();
   const float* const samples = spectra + 2 * depth * queue.sample(i);
@@ -278,16 +278,16 @@ void spread(const FourierPlan& plan, const float* spectra, std::size_t first_row
   const float lowest = static_cast<float>(first_row) + 1 - taps / 2.0F;
   const std::size_t step = plan.step;
 
-  // A couple waits for the cells that the one before it wrote. The two fans share none, so they take turns.
-  CoupleQueue<taps, depth, true> rising(plan, plan.fans[0], lowest);
-  CoupleQueue<taps, depth, false> falling(plan, plan.fans[1], lowest);
+  // A pair waits for the cells that the one before it wrote. The two fans share none, so they take turns.
+  PairQueue<taps, depth, true> rising(plan, plan.fans[0], lowest);
+  PairQueue<taps, depth, false> falling(plan, plan.fans[1], lowest);
   for (;;) {
     const std::size_t rising_count = rising.advance(weights);
     const std::size_t falling_count = falling.advance(weights);
     if (rising_count + falling_count == 0) return;
     for (std::size_t i = 0; i < maximum(rising_count, falling_count); ++i) {
-      if (i < rising_count) add_couple(rising, i, spectra, step, rising_half);
-      if (i < falling_count) add_couple(falling, i, spectra, step, falling_half);
+      if (i < rising_count) add_pair(rising, i, spectra, step, rising_half);
+      if (i < falling_count) add_pair(falling, i, spectra, step, falling_half);
     }
   }
 }
@@ -320,7 +320,7 @@ Complex* fill_strip(const FourierPlan& plan, const FourierBatch& batch, std::siz
   const std::size_t size = 2 * middle + plan.strip_margin();
   for (std::size_t i = 0; i < size; ++i) buffer[i] = Complex{};
 
-  // Each half reaches `reach` cells over both of its ends. Further on, couples add only zeros. Where the
+  // Each half reaches `reach` cells over both of its ends. Further on, pairs add only zeros. Where the
   // halves would share cells they lie apart at first, or the order of a cell's samples would depend on the
   // strip.
   Complex* const rising = buffer + reach;

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <vector>
 
-#include "kernels/projectors/bessel.hpp"
+#include "kernels/projectors/special_functions.hpp"
 #include "runtime/core/function_ref.hpp"
 
 namespace sinoflow {

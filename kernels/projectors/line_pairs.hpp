@@ -13,16 +13,10 @@ namespace sinoflow::SINOFLOW_ISA {
 inline void load_lines(const float* const (&lines)[float_lanes], std::size_t columns,
                        const LinePadding& padding, Complex* data, Floats Complex::*part) {
   Complex* const detector = data + padding.before;
-  Floats square[float_lanes];
   std::size_t x = 0;
   for (; x + float_lanes <= columns; x += float_lanes) {
-#pragma GCC unroll 16
-    for (std::size_t lane = 0; lane < float_lanes; ++lane) {
-      square[lane] = lines[lane] == nullptr ? Floats{} : load(lines[lane] + x);
-    }
-    transpose(square);
-#pragma GCC unroll 16
-    for (std::size_t i = 0; i < float_lanes; ++i) detector[x + i].*part = square[i];
+    transpose_between([&](std::size_t i) { return lines[i] == nullptr ? Floats{} : load(lines[i] + x); },
+                      [&](std::size_t i) -> Floats& { return detector[x + i].*part; });
   }
   for (; x < columns; ++x) {
     Floats values{};

@@ -1,18 +1,17 @@
 // A task copies its tile of the images, turned so that its rays step through rows, and then follows a
-// vector's worth of neighbouring rays at a time: a *bundle*. With many slices each lane holds one. With few,
+// vector's worth of neighbouring rays at a time: a *packet*. With many slices each lane holds one. With few,
 // each lane holds a ray, and the arithmetic is the same.
 #include "kernels/projectors/projection_kernels.hpp"
 
 #include "kernels/projectors/lane_interpolation.hpp"
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t band_steps = ProjectionTile::band_steps;
 constexpr std::size_t pitch = ProjectionTile::pitch;
-/// What a bundle sees in so many steps stays in the first-level cache, for the same bundle of the next line.
+/// What a packet sees in so many steps stays in the first-level cache, for the same packet of the next line.
 constexpr std::size_t steps_at_once = 256 / float_lanes;
 constexpr std::size_t lines_at_once = 8;
 /// Up to this many slices are faster one by one, by permutes.
@@ -66,7 +65,7 @@ struct TileRays {
     origin = at_top - static_cast<double>(extent.left);
   }
 
-  /// Where the bundle from `bin` on enters the tile. Spare lanes repeat the last ray.
+  /// Where the packet from `bin` on enters the tile. Spare lanes repeat the last ray.
   Floats entries(std::size_t bin) const {
     const Ints ray = minimum(lane_numbers(), broadcast(static_cast<std::int32_t>(bins.end - 1 - bin)));
     return to_floats(ray) * static_cast<float>(per_bin) +
@@ -77,7 +76,7 @@ struct TileRays {
     return multiply_add(steps, broadcast(per_step), entries);
   }
 
-  /// Adds the sums of the bundle from `bin` on to a line of a sinogram.
+  /// Adds the sums of the packet from `bin` on to a line of a sinogram.
   void add_to(float* line, std::size_t bin, Floats sums) const {
     const Floats integrals = sums * static_cast<float>(__builtin_fabs(per_bin));
     if (bin + float_lanes <= bins.end) return store(line + bin, load(line + bin) + integrals);
@@ -166,12 +165,8 @@ void copy_tile_into_lanes(const ConstPlanes& images, const TileExtent& extent, F
     Floats* voxel = tile + extent.index_of(row, columns.begin);
     std::size_t column = columns.begin;
     for (; column + float_lanes <= columns.end; column += float_lanes, voxel += float_lanes * stride) {
-      Floats square[float_lanes];
-#pragma GCC unroll 16
-      for (std::size_t n = 0; n < float_lanes; ++n) square[n] = load(lines[n] + column);
-      transpose(square);
-#pragma GCC unroll 16
-      for (std::size_t n = 0; n < float_lanes; ++n) voxel[n * stride] = square[n];
+      transpose_between([&](std::size_t n) { return load(lines[n] + column); },
+                        [&](std::size_t n) -> Floats& { return voxel[n * stride]; });
     }
     for (; column < columns.end; ++column, voxel += stride) {
       for (std::size_t n = 0; n < float_lanes; ++n) (*voxel)[n] = lines[n][column];
@@ -203,7 +198,7 @@ class LineGroup {
   }
 
  private:
-  /// Takes a bundle some steps further.
+  /// Takes a packet some steps further.
   void follow(std::size_t n, std::size_t bin, std::size_t first_step) {
     const TileRays& rays = rays_[n];
     const std::size_t steps = minimum(steps_at_once, steps_ - first_step);
@@ -277,13 +272,9 @@ void project(const ConstPlanes& images, ProjectionTile tile, const Crossings* cr
 }
 
 }  // namespace
-}  // namespace SINOFLOW_ISA
 
 template <>
-const ProjectionKernels& kernels_for<ProjectionKernels, Isa::SINOFLOW_ISA>() {
-  static constexpr ProjectionKernels table{SINOFLOW_ISA::float_lanes, SINOFLOW_ISA::projection_scratch_floats,
-                                           SINOFLOW_ISA::project};
-  return table;
-}
+constinit const ProjectionKernels Target::table<ProjectionKernels>{float_lanes, projection_scratch_floats,
+                                                                   project};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

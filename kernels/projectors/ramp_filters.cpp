@@ -7,8 +7,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "kernels/projectors/bessel.hpp"
-#include "kernels/projectors/sinc.hpp"
+#include "kernels/projectors/special_functions.hpp"
 
 namespace sinoflow {
 namespace {

@@ -18,22 +18,44 @@ Isa active_isa();
 /// For tests and benchmarks. No method may be between `plan` and `finish`.
 void use_isa(Isa isa);
 
-/// A table of kernels is a struct of function pointers. Its *.simd.cpp file, compiled once for each
-/// instruction set, ends with
-///
-///     template <>
-///     const Table& kernels_for<Table, Isa::SINOFLOW_ISA>() { ... }
-template <class Table, Isa isa>
-const Table& kernels_for();
+// A table of kernels is a struct of function pointers. Its *.simd.cpp file, compiled once for each
+// instruction set, lies in `namespace sinoflow::SINOFLOW_ISA` and ends with
+//
+//     template <>
+//     constinit const Table Target::table<Table>{...};
+namespace portable {
+struct Target {
+  template <class Table>
+  static const Table table;
+};
+}  // namespace portable
+namespace avx2 {
+struct Target {
+  template <class Table>
+  static const Table table;
+};
+}  // namespace avx2
+namespace avx512 {
+struct Target {
+  template <class Table>
+  static const Table table;
+};
+}  // namespace avx512
+
+/// Calls `action` with the `Target` of the active instruction set.
+template <class Action>
+auto with_active_isa(Action action) {
+#ifdef __x86_64__
+  const Isa isa = active_isa();
+  if (isa == Isa::avx512) return action(avx512::Target{});
+  if (isa == Isa::avx2) return action(avx2::Target{});
+#endif
+  return action(portable::Target{});
+}
 
 template <class Table>
 const Table& kernels() {
-#ifdef __x86_64__
-  const Isa isa = active_isa();
-  if (isa == Isa::avx512) return kernels_for<Table, Isa::avx512>();
-  if (isa == Isa::avx2) return kernels_for<Table, Isa::avx2>();
-#endif
-  return kernels_for<Table, Isa::portable>();
+  return *with_active_isa([]<class Target>(Target) { return &Target::template table<Table>; });
 }
 
 }  // namespace sinoflow

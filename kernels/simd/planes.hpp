@@ -3,7 +3,7 @@
 #include <concepts>
 
 #include "runtime/core/arena.hpp"
-#include "runtime/core/geometry.hpp"
+#include "runtime/core/view.hpp"
 #include "runtime/device/host_and_device.hpp"
 
 namespace sinoflow {
@@ -52,6 +52,18 @@ struct BasicPlanes {
 using Planes = BasicPlanes<float>;
 using ConstPlanes = BasicPlanes<const float>;
 
+/// The planes of a view of sinograms or slices.
+template <class T>
+BasicPlanes<T> planes_of(const View<T>& view) {
+  return {view.data, view.rows.size(), view.angles.size(), view.columns, view.row_stride, view.angle_stride};
+}
+
+template <class T>
+View<T> view_of(const BasicPlanes<T>& planes) {
+  return {planes.data,    {0, planes.lines},  {0, planes.slices},
+          planes.columns, planes.line_stride, planes.slice_stride};
+}
+
 /// A stride of an odd number of cache lines for so many floats. Lines that far apart spread over all sets of
 /// the cache.
 constexpr std::size_t spread_stride(std::size_t floats) {
@@ -66,7 +78,7 @@ struct PlaneShape {
 
   Bytes bytes(std::size_t slices) const { return slices * bytes_for<float>(lines * columns); }
 
-  /// They hold rubbish.
+  /// They are uninitialised.
   Planes take(Arena& arena, std::size_t slices) const {
     const std::size_t stride = bytes(1) / sizeof(float);
     return {arena.take<float>(slices * stride).data(), slices, lines, columns, stride};

@@ -1,5 +1,5 @@
 // Maths on single values, for the host's vectors and the device's threads alike. What the two spell
-// differently comes from `Lanes`: `OneLane` here, or `AllLanes` of methods/simd.
+// differently comes from `Lanes`: `OneLane` here, or `AllLanes` of logarithm.hpp.
 #pragma once
 
 #include <cmath>
@@ -18,6 +18,7 @@ struct OneLane {
 
   SINOFLOW_HOST_AND_DEVICE static Floats all(float value) { return value; }
   SINOFLOW_HOST_AND_DEVICE static Floats absolute(Floats x) { return fabsf(x); }
+  SINOFLOW_HOST_AND_DEVICE static Floats root(Floats x) { return sqrtf(x); }
   SINOFLOW_HOST_AND_DEVICE static Floats fused(Floats a, Floats b, Floats c) { return fmaf(a, b, c); }
   SINOFLOW_HOST_AND_DEVICE static Bits bits_of(Floats x) {
     Bits bits = 0;
@@ -33,6 +34,23 @@ struct OneLane {
   SINOFLOW_HOST_AND_DEVICE static Floats exponent_in(Bits bits) {
     return static_cast<float>(static_cast<std::int32_t>(bits) >> 23);
   }
+};
+
+/// Both give `b` where either is NaN, as the instructions do.
+template <class V>
+SINOFLOW_HOST_AND_DEVICE V minimum(V a, V b) {
+  return a < b ? a : b;
+}
+
+template <class V>
+SINOFLOW_HOST_AND_DEVICE V maximum(V a, V b) {
+  return a > b ? a : b;
+}
+
+/// A functor whose `of` takes doubles, and needs no `Lanes`.
+template <class Functor>
+concept InDoublePrecision = requires(const Functor& functor) {
+  functor.of(0.0);
 };
 
 template <class Lanes, class Floats>

@@ -18,6 +18,7 @@
 #include <utility>
 
 #include "kernels/simd/dispatch.hpp"
+#include "kernels/simd/value_maths.hpp"
 
 namespace sinoflow::SINOFLOW_ISA {
 
@@ -124,17 +125,6 @@ inline Floats square_root(Floats values) {
   return Floats{__builtin_sqrtf(values[0]), __builtin_sqrtf(values[1]), __builtin_sqrtf(values[2]),
                 __builtin_sqrtf(values[3])};
 #endif
-}
-
-/// Both give `b` where either is NaN, as the instructions do.
-template <class V>
-inline V minimum(V a, V b) {
-  return a < b ? a : b;
-}
-
-template <class V>
-inline V maximum(V a, V b) {
-  return a > b ? a : b;
 }
 
 inline Floats magnitude(Floats values) {

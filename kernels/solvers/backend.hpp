@@ -1,4 +1,4 @@
-// A solver is written once, as a template over a *back end*: HostBackend or cuda::DeviceBackend. It takes its
+// A solver is written once, as a template over a *back end*: HostBackend or cuda::CudaBackend. It takes its
 // planes from an arena, touches them only through the back end, and never learns a value, so on a device it
 // only queues work. A back end has
 //
@@ -10,8 +10,10 @@
 //
 // All overwrite their last planes, take any number of slices up to the back end's, and give each slice the
 // same bits whatever the others are. Formulas and operations are structs whose call is
-// SINOFLOW_HOST_AND_DEVICE.
+// SINOFLOW_HOST_AND_DEVICE, or constexpr as that of std::plus.
 #pragma once
+
+#include <functional>
 
 #include "kernels/projectors/problem.hpp"
 
@@ -70,10 +72,6 @@ void assign(Backend& backend, const Planes& result, Operation operation, Operand
 struct Always {
   float value;
   SINOFLOW_HOST_AND_DEVICE float operator()() const { return value; }
-};
-
-struct Unchanged {
-  SINOFLOW_HOST_AND_DEVICE float operator()(float value) const { return value; }
 };
 
 /// Makes negative values 0, if it is on.

@@ -37,7 +37,7 @@ struct Cgls {
     SliceNumbers earlier_norm = SliceNumbers::take(scratch, images.slices);
 
     assign(backend, images, Always{0});
-    assign(backend, residual, Unchanged{}, sinograms);
+    assign(backend, residual, std::identity{}, sinograms);
     backend.backproject(residual, lines, direction);
     backend.sum_squares(direction, gradient_norm);
     for (std::size_t left = iterations; left > 0; --left) {

@@ -52,7 +52,7 @@ struct Fista : RegularisedSubsets {
     double pace = 1;
     for (std::size_t iteration = 0; iteration < iterations; ++iteration) {
       for (std::size_t subset = 0; subset < subsets; ++subset) {
-        steps.compare(ahead, subset, Residual{}, spare);
+        steps.compare(ahead, subset, std::minus<float>{}, spare);
         assign(backend, ahead, Descend{clip}, ahead, spare, length);
         steps.smooth(variation, ahead, spare);
         std::swap(latest, spare);
@@ -60,7 +60,7 @@ struct Fista : RegularisedSubsets {
         assign(backend, ahead, Extrapolate{static_cast<float>((earlier_pace - 1) / pace)}, latest, spare);
       }
     }
-    assign(backend, images, Unchanged{}, latest);
+    assign(backend, images, std::identity{}, latest);
   }
 };
 
@@ -79,10 +79,6 @@ struct Admm : RegularisedSubsets {
     Clip clip;
   };
 
-  struct Sum {
-    SINOFLOW_HOST_AND_DEVICE float operator()(float a, float b) const { return a + b; }
-  };
-
   Bytes scratch(const IterativeProblem& problem, std::size_t slices) const {
     return SubsetMemory::bytes(problem, subsets, slices) + 3 * problem.image_shape().bytes(slices);
   }
@@ -98,18 +94,18 @@ struct Admm : RegularisedSubsets {
     scaled.weight /= coupling;
 
     const CommonNumber length = steps.step_length({.above = 0.9, .offset = coupling}, spare);
-    assign(backend, fitted, Unchanged{}, images);
+    assign(backend, fitted, std::identity{}, images);
     assign(backend, multipliers, Always{0});
     for (std::size_t iteration = 0; iteration < iterations; ++iteration) {
       const Fit fit{static_cast<float>(coupling),
                     iteration < unrelaxed_iterations ? 1 : static_cast<float>(relaxation), clip};
       for (std::size_t subset = 0; subset < subsets; ++subset) {
-        steps.compare(fitted, subset, Residual{}, spare);
+        steps.compare(fitted, subset, std::minus<float>{}, spare);
         assign(backend, fitted, fit, fitted, spare, images, multipliers, length);
-        assign(backend, spare, Sum{}, fitted, multipliers);
+        assign(backend, spare, std::plus<float>{}, fitted, multipliers);
         steps.smooth(scaled, spare, images);
       }
-      assign(backend, multipliers, Residual{}, spare, images);
+      assign(backend, multipliers, std::minus<float>{}, spare, images);
     }
   }
 

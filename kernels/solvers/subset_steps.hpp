@@ -40,16 +40,6 @@ struct OverNorm {
   double offset = 0;
 };
 
-struct Residual {
-  SINOFLOW_HOST_AND_DEVICE float operator()(float projected, float measured) const {
-    return projected - measured;
-  }
-};
-
-struct Product {
-  SINOFLOW_HOST_AND_DEVICE float operator()(float a, float b) const { return a * b; }
-};
-
 /// What the regularised solvers are made of. The sinograms are in `interleaved_order`.
 template <class Backend>
 class SubsetSteps {
@@ -58,9 +48,8 @@ class SubsetSteps {
       : backend_(backend),
         sinograms_(sinograms),
         subsets_(subsets),
-        extent_(SubsetMemory::extent(backend.problem(), sinograms.slices)),
         rays_(backend.problem().largest_subset(subsets).take(scratch, sinograms.slices)),
-        flux_(take_flux(scratch, extent_)),
+        flux_(take_flux(scratch, SubsetMemory::extent(backend.problem(), sinograms.slices))),
         squares_(SliceNumbers::take(scratch, 1)),
         number_(PlaneShape{1, 1}.take(scratch, 1)) {}
 
@@ -89,7 +78,7 @@ class SubsetSteps {
     backend_.sum_squares(image, squares_);
     for (std::size_t iteration = 0; iteration < power_iterations; ++iteration) {
       assign(backend_, number_, OverNorm{}, squares_);
-      assign(backend_, image, Product{}, image, number);
+      assign(backend_, image, std::multiplies<float>{}, image, number);
       backend_.project(image, {0, rays_.lines}, one_slice_of_rays());
       backend_.backproject(one_slice_of_rays(), {0, rays_.lines}, image);
       backend_.sum_squares(image, squares_);
@@ -99,11 +88,7 @@ class SubsetSteps {
   }
 
   void smooth(const Variation& variation, const ConstPlanes& rough, const Planes& result) const {
-    const VariationBox box{extent_,
-                           {rough.data, rough.slice_stride, rough.line_stride},
-                           {result.data, result.slice_stride, result.line_stride},
-                           flux_};
-    denoise_by_variation(variation, box, backend_.context());
+    denoise_by_variation(variation, {rough, result, flux_}, backend_.context());
   }
 
  private:
@@ -112,9 +97,8 @@ class SubsetSteps {
   Backend& backend_;
   ConstPlanes sinograms_;
   std::size_t subsets_;
-  VoxelExtent extent_;
   Planes rays_;
-  Axes<VoxelField<float>> flux_;
+  Axes<Planes> flux_;
   SliceNumbers squares_;
   Planes number_;
 };

@@ -30,7 +30,7 @@ __device__ __forceinline__ void merge_share(const Key* keys, unsigned first, uns
   // However the keys before `place` are split between the two sides, their ends add up to this.
   const unsigned ends = place + middle;
   unsigned left = ends > first + end ? ends - end : first;
-  for (unsigned limit = lesser(place, middle); left < limit;) {
+  for (unsigned limit = minimum(place, middle); left < limit;) {
     const unsigned probe = (left + limit) / 2;
     if (keys[probe] <= keys[ends - 1 - probe]) {
       left = probe + 1;
@@ -97,8 +97,8 @@ __global__ void __launch_bounds__(most_threads, 2)
     if (merged >= runs) break;
     if (has_run) {
       const unsigned first = threadIdx.x & ~(2 * merged - 1);
-      merge_share(keys, first * run_length, lesser(first + merged, runs) * run_length,
-                  lesser(first + 2 * merged, runs) * run_length, threadIdx.x * run_length, run);
+      merge_share(keys, first * run_length, minimum(first + merged, runs) * run_length,
+                  minimum(first + 2 * merged, runs) * run_length, threadIdx.x * run_length, run);
     }
     __syncthreads();
   }

@@ -13,7 +13,7 @@ struct Group {
   std::size_t first;
   std::size_t last;
   /// Those of the common inputs that can still be a median, in order.
-  Transports<width> candidates;
+  Wires<width> candidates;
   /// Of the median, among the candidates and the rest of a window.
   std::size_t rank;
 };
@@ -21,19 +21,19 @@ struct Group {
 /// Merges in what the windows have in common and the group that they came from had not, and halves them.
 template <std::size_t width>
 constexpr void refine(Network<width>& network, std::size_t size, Group<width> group, std::size_t known_begin,
-                      std::size_t known_end, Transports<width>& medians) {
+                      std::size_t known_end, Wires<width>& medians) {
   const std::size_t begin = group.last;
   const std::size_t end = group.first + size > begin ? group.first + size : begin;
-  Transports<width> fresh;
+  Wires<width> fresh;
   for (std::size_t input = begin; input < end; ++input) {
     if (input < known_begin || input >= known_end) fresh.push(input);
   }
-  const Transports<width> merged = network.merge(group.candidates, network.sort(fresh));
+  const Wires<width> merged = network.merge(group.candidates, network.sort(fresh));
 
   // Each input still to come moves a candidate up by one place at most.
   const std::size_t to_come = size - (end - begin);
   const std::size_t too_low = group.rank > to_come ? group.rank - to_come : 0;
-  const Transports<width> candidates =
+  const Wires<width> candidates =
       merged.part(too_low, group.rank < merged.size ? group.rank + 1 : merged.size);
   if (group.first == group.last) return medians.push(candidates.slots[0]);
   const std::size_t middle = (group.first + group.last) / 2;
@@ -47,7 +47,7 @@ constexpr void refine(Network<width>& network, std::size_t size, Group<width> gr
 template <std::size_t width>
 constexpr Network<width> sliding_median_network(std::size_t size, std::size_t windows) {
   Network<width> network(size + windows - 1);
-  Transports<width> medians;
+  Wires<width> medians;
   sliding_detail::refine<width>(network, size, {0, windows - 1, {}, size / 2}, 0, 0, medians);
   network.finish(medians);
   return network;

@@ -9,8 +9,7 @@
 #include "kernels/simd/order_keys.hpp"
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 using Keys = Ints;
@@ -160,7 +159,7 @@ Floats load_values(const T* from) {
 }
 
 /// For each lane.
-struct Extent {
+struct ValueRange {
   Floats least = broadcast(__FLT_MAX__);
   Floats largest = broadcast(-__FLT_MAX__);
 
@@ -171,7 +170,7 @@ struct Extent {
   }
 };
 
-/// Finds what each column's scale spans. Any span gives the same result, but a tight one leaves less to mend.
+/// Finds what each column's scale spans. Any span gives the same result, but a tight one is faster.
 class ExtentFinder {
  public:
   void add(Floats values) {
@@ -182,22 +181,22 @@ class ExtentFinder {
   }
 
   /// The finite values, without those that lie far out at a single angle.
-  Extent extent() const {
+  ValueRange extent() const {
     const Floats margin = 4 * (of_pairs_.largest - of_pairs_.least);
     return {margin > 0 ? maximum(all_.least, of_pairs_.least - margin) : all_.least,
             margin > 0 ? minimum(all_.largest, of_pairs_.largest + margin) : all_.largest};
   }
 
  private:
-  Extent all_;
+  ValueRange all_;
   /// What two neighbouring angles both reach.
-  Extent of_pairs_;
+  ValueRange of_pairs_;
   Floats previous_ = broadcast(__builtin_nanf(""));
 };
 
 /// Fills the blocks with the values themselves. The last line is repeated to the end of its block.
 template <class T>
-void load_blocks(const T* lines, const Tile tile, KeyBlock* blocks, Extent* extents) {
+void load_blocks(const T* lines, const Tile tile, KeyBlock* blocks, ValueRange* extents) {
   const std::size_t count = blocks_for(tile.angles);
   T narrow[tile_columns]{};
   ExtentFinder finders[groups];
@@ -240,7 +239,7 @@ template <class T, class Change>
 // From here to `sort_tile`, a tile has a column for each lane at most.
 
 /// Moves the values in the blocks to `unsorted`, and leaves each block with their keys, sorted.
-[[gnu::noinline, gnu::flatten]] void make_keys(KeyBlock* blocks, const Tile tile, const Extent extent,
+[[gnu::noinline, gnu::flatten]] void make_keys(KeyBlock* blocks, const Tile tile, const ValueRange extent,
                                                float* unsorted) {
   using Words = Vector<std::uint32_t>;
   const unsigned angle_bits = angle_bits_for(tile.angles);
@@ -384,7 +383,7 @@ void sort_tile(const T* lines, const Tile& tile, void* scratch) {
   auto* const all_blocks = reinterpret_cast<KeyBlock*>(unsorted + side * unsorted_stride(tile.angles));
   KeyBlock& missing = all_blocks[groups * count];
   for (Keys& keys : missing.keys) keys = broadcast(past_the_end);
-  Extent extents[groups];
+  ValueRange extents[groups];
   load_blocks(lines, tile, all_blocks, extents);
   for (std::size_t group = 0; group * side < tile.columns; ++group) {
     Tile part = tile;
@@ -464,15 +463,10 @@ void unsort_tile(const float* ranked, const Tile& shared_tile, T* lines, bool fi
 }
 
 }  // namespace
-}  // namespace SINOFLOW_ISA
 
 template <>
-const SortKernels& kernels_for<SortKernels, Isa::SINOFLOW_ISA>() {
-  using namespace SINOFLOW_ISA;
-  static constexpr SortKernels table{{sort_tile<std::uint16_t>, unsort_tile<std::uint16_t>},
-                                     {sort_tile<float>, unsort_tile<float>},
-                                     sort_scratch_bytes};
-  return table;
-}
+constinit const SortKernels Target::table<SortKernels>{{sort_tile<std::uint16_t>, unsort_tile<std::uint16_t>},
+                                                       {sort_tile<float>, unsort_tile<float>},
+                                                       sort_scratch_bytes};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

@@ -31,14 +31,18 @@ Bytes field_bytes(const VoxelExtent& extent) {
   return bytes_for<float>(extent.slices * field_slice_stride(extent));
 }
 
-VoxelField<float> take_field(Arena& arena, const VoxelExtent& extent) {
-  return {arena.take<float>(field_bytes(extent) / sizeof(float)).data(), field_slice_stride(extent),
+Planes take_field(Arena& arena, const VoxelExtent& extent) {
+  return {arena.take<float>(field_bytes(extent) / sizeof(float)).data(),
+          extent.slices,
+          extent.lines,
+          extent.columns,
+          field_slice_stride(extent),
           field_line_stride(extent)};
 }
 
 void denoise_by_variation(const Variation& variation, const VariationBox& box, Context& context) {
   const VariationKernels& kernel = kernels<VariationKernels>();
-  const Range lines{0, box.extent.lines};
+  const Range lines{0, box.data.lines};
   const std::size_t width = strip_lines(lines.size(), context.workers());
   const std::size_t strips = divide_up(lines.size(), width);
   context.for_each(strips, [&](std::size_t strip, Worker& /*worker*/) {
@@ -57,11 +61,10 @@ void denoise_by_variation(const Variation& variation, const VariationBox& box, C
   }
 }
 
-void copy_field(VoxelField<const float> from, VoxelField<float> to, const VoxelExtent& extent,
-                Context& context) {
-  context.for_each(extent.slices, [&](std::size_t slice, Worker& /*worker*/) {
-    for (std::size_t line = 0; line < extent.lines; ++line)
-      std::copy_n(from.line(slice, line), extent.columns, to.line(slice, line));
+void copy_field(const ConstPlanes& from, const Planes& to, Context& context) {
+  context.for_each(from.slices, [&](std::size_t slice, Worker& /*worker*/) {
+    for (std::size_t line = 0; line < from.lines; ++line)
+      std::copy_n(from.line(slice, line), from.columns, to.line(slice, line));
   });
 }
 

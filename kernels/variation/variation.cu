@@ -6,33 +6,32 @@ namespace sinoflow {
 namespace cuda {
 namespace {
 
-constexpr unsigned pillar_threads = 256;
+constexpr unsigned voxel_threads = 256;
 
 /// A thread for each voxel of a slice. It walks through the slices, so the one behind is still in the cache.
 template <class Step, class Box, class... Scheme>
-__global__ void step_pillars(Box box, Scheme... scheme) {
-  const std::size_t voxel = std::size_t{blockIdx.x} * pillar_threads + threadIdx.x;
-  const std::size_t line = voxel / box.extent.columns;
-  if (line >= box.extent.lines) return;
-  const ColumnPlace place{voxel % box.extent.columns, box.extent.columns};
-  for (std::size_t slice = 0; slice < box.extent.slices; ++slice) Step(box, slice, line, scheme...)(place);
+__global__ void step_voxels(Box box, Scheme... scheme) {
+  const std::size_t voxel = std::size_t{blockIdx.x} * voxel_threads + threadIdx.x;
+  const std::size_t line = voxel / box.data.columns;
+  if (line >= box.data.lines) return;
+  const ColumnPlace place{voxel % box.data.columns, box.data.columns};
+  for (std::size_t slice = 0; slice < box.data.slices; ++slice) Step(box, slice, line, scheme...)(place);
 }
 
 template <class Step, class Box, class... Scheme>
 void step_box(Stream& stream, const Box& box, Scheme... scheme) {
-  const unsigned blocks = blocks_for(box.extent.lines * box.extent.columns, pillar_threads);
-  launch(step_pillars<Step, Box, Scheme...>, {blocks, pillar_threads}, stream, box, scheme...);
+  const unsigned blocks = blocks_for(box.data.lines * box.data.columns, voxel_threads);
+  launch(step_voxels<Step, Box, Scheme...>, {blocks, voxel_threads}, stream, box, scheme...);
 }
 
 struct FieldPair {
-  VoxelExtent extent;
-  VoxelField<const float> from;
-  VoxelField<float> to;
+  ConstPlanes data;
+  Planes to;
 };
 
 struct CopyStep {
   __device__ CopyStep(const FieldPair& fields, std::size_t slice, std::size_t line)
-      : from(fields.from.line(slice, line)), to(fields.to.line(slice, line)) {}
+      : from(fields.data.line(slice, line)), to(fields.to.line(slice, line)) {}
 
   __device__ void operator()(const ColumnPlace& at) const { at.put(to, at.get(from)); }
 
@@ -53,9 +52,8 @@ void denoise_by_variation(const Variation& variation, const VariationBox& box, D
   });
 }
 
-void copy_field(VoxelField<const float> from, VoxelField<float> to, const VoxelExtent& extent,
-                DeviceContext& context) {
-  cuda::step_box<cuda::CopyStep>(context.stream, cuda::FieldPair{extent, from, to});
+void copy_field(const ConstPlanes& from, const Planes& to, DeviceContext& context) {
+  cuda::step_box<cuda::CopyStep>(context.stream, cuda::FieldPair{from, to});
 }
 
 }  // namespace sinoflow

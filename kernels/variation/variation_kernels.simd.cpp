@@ -3,24 +3,19 @@
 #include "kernels/simd/logarithm.hpp"
 #include "kernels/variation/variation_schemes.hpp"
 
-namespace sinoflow {
-namespace SINOFLOW_ISA {
+namespace sinoflow::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
 /// The columns of a strip that stay in the cache together.
 constexpr std::size_t stretch_columns = 256;
 
-struct RootLanes : AllLanes {
-  static Floats root(Floats x) { return square_root(x); }
-};
-
 enum class InLine : std::uint8_t { first, inner, last };
 
 /// A whole vector of a line that has more.
 template <InLine where>
 struct VectorPlace {
-  using Lanes = RootLanes;
+  using Lanes = AllLanes;
 
   Floats get(const float* line) const { return load(line + column); }
   void put(float* line, Floats values) const { store(line + column, values); }
@@ -77,8 +72,8 @@ class FlushingSubnormals {
 };
 
 void start(const VariationBox& box, Range lines) {
-  const std::size_t columns = box.extent.columns;
-  for (std::size_t slice = 0; slice < box.extent.slices; ++slice) {
+  const std::size_t columns = box.data.columns;
+  for (std::size_t slice = 0; slice < box.data.slices; ++slice) {
     for (std::size_t line = lines.begin; line < lines.end; ++line)
       along_line(StartStep(box, slice, line), {0, columns}, columns);
   }
@@ -94,7 +89,7 @@ Range lines_of(const VariationStrip& strip, std::size_t half, std::size_t lines)
 /// first find their values in the cache.
 template <class Scheme>
 [[gnu::flatten]] void advance_by(const Scheme scheme, const VariationBox box, const VariationStrip& strip) {
-  const auto [slices, lines, columns] = box.extent;
+  const auto [slices, lines, columns] = VoxelExtent{box.data.slices, box.data.lines, box.data.columns};
   const std::size_t halves = 2 * strip.iterations;
   const std::size_t stretches = columns < stretch_columns ? 1 : columns / stretch_columns;
   for (std::size_t stretch = 0; stretch < stretches; ++stretch) {
@@ -123,12 +118,8 @@ void advance(const Variation& variation, const VariationBox& box, const Variatio
 }
 
 }  // namespace
-}  // namespace SINOFLOW_ISA
 
 template <>
-const VariationKernels& kernels_for<VariationKernels, Isa::SINOFLOW_ISA>() {
-  static constexpr VariationKernels table{SINOFLOW_ISA::start, SINOFLOW_ISA::advance};
-  return table;
-}
+constinit const VariationKernels Target::table<VariationKernels>{start, advance};
 
-}  // namespace sinoflow
+}  // namespace sinoflow::SINOFLOW_ISA

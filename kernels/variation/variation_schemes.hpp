@@ -37,8 +37,7 @@ struct RofScheme {
   /// Of two differences, the square of the smaller, or 0 where their signs differ.
   template <class Floats>
   SINOFLOW_HOST_AND_DEVICE static Floats squared_minmod(Floats a, Floats b) {
-    const Floats smaller = a * a < b * b ? a * a : b * b;
-    return a * b > 0.0F ? smaller : Floats{};
+    return a * b > 0.0F ? minimum(a * a, b * b) : Floats{};
   }
 
   template <class Lanes, class Floats>
@@ -77,16 +76,14 @@ struct PrimalDualScheme {
 
   template <class Floats>
   SINOFLOW_HOST_AND_DEVICE Floats estimate(Floats old, Floats data, Floats divergence) const {
-    const Floats lowest = floor - Floats{};
-    const Floats kept = old > lowest ? old : lowest;
+    const Floats kept = maximum(old, floor - Floats{});
     // Written as a change, so that rounding leaves a flat region as it is.
     return kept + 2 / (1 + pull) * (primal_step * divergence + pull * (data - kept));
   }
 
   template <class Floats>
   SINOFLOW_HOST_AND_DEVICE static Floats limited(Floats value, Floats limit) {
-    const Floats below = value < limit ? value : limit;
-    return below > -limit ? below : -limit;
+    return maximum(minimum(value, limit), -limit);
   }
 };
 
@@ -119,12 +116,10 @@ SINOFLOW_HOST_AND_DEVICE std::size_t index_ahead(std::size_t index, std::size_t 
 //
 //     get(line), put(line, values)
 //     ahead(line), behind(line, reflection)    the neighbours within the line
-//     Lanes                                    as in value_maths.hpp, with a square `root`
+//     Lanes                                    as in value_maths.hpp
 
 struct ColumnPlace {
-  struct Lanes : OneLane {
-    SINOFLOW_HOST_AND_DEVICE static float root(float x) { return sqrtf(x); }
-  };
+  using Lanes = OneLane;
 
   SINOFLOW_HOST_AND_DEVICE float get(const float* line) const { return line[column]; }
   SINOFLOW_HOST_AND_DEVICE void put(float* line, float value) const { line[column] = value; }
@@ -164,10 +159,10 @@ struct FluxStep {
                                     Scheme maths)
       : scheme(maths),
         estimate(box.estimate.line(slice, line)),
-        slice_ahead(box.estimate.line(index_ahead(slice, box.extent.slices), line)),
-        slice_behind(box.estimate.line(index_behind(slice, box.extent.slices), line)),
-        line_ahead(box.estimate.line(slice, index_ahead(line, box.extent.lines))),
-        line_behind(box.estimate.line(slice, index_behind(line, box.extent.lines))),
+        slice_ahead(box.estimate.line(index_ahead(slice, box.data.slices), line)),
+        slice_behind(box.estimate.line(index_behind(slice, box.data.slices), line)),
+        line_ahead(box.estimate.line(slice, index_ahead(line, box.data.lines))),
+        line_behind(box.estimate.line(slice, index_behind(line, box.data.lines))),
         flux{box.flux.slices.line(slice, line), box.flux.lines.line(slice, line),
              box.flux.columns.line(slice, line)} {}
 
@@ -202,8 +197,8 @@ struct EstimateStep {
         estimate(box.estimate.line(slice, line)),
         flux{box.flux.slices.line(slice, line), box.flux.lines.line(slice, line),
              box.flux.columns.line(slice, line)},
-        slice_behind(box.flux.slices.line(index_behind(slice, box.extent.slices), line)),
-        line_behind(box.flux.lines.line(slice, index_behind(line, box.extent.lines))),
+        slice_behind(box.flux.slices.line(index_behind(slice, box.data.slices), line)),
+        line_behind(box.flux.lines.line(slice, index_behind(line, box.data.lines))),
         slice_factor(slice == 0 ? Scheme::reflection : 1),
         line_factor(line == 0 ? Scheme::reflection : 1) {}
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/correlation/correlation_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
-#include "methods/centre/correlation_kernels.hpp"
 #include "methods/centre/dips.hpp"
 #include "methods/centre/half_turn.hpp"
 #include "methods/centre/sampled_sinogram.hpp"
@@ -21,7 +21,7 @@ constexpr Scale denoising{{2, 1}, {2, 1}};
 constexpr std::size_t least_columns_for_overlap = 7;
 
 /// One less Pearson's correlation. It is infinite where a window is flat, or NaN came of evening it.
-double mismatch(const WindowSums& sums, double count, bool judges_cross_fade) {
+double mismatch(const WindowSums& sums, double count, bool scores_cross_fade) {
   constexpr double rounding = 1e-11;
   const auto of_pair = [&](double a, double b, double aa, double bb, double ab) {
     const double spread_a = aa - a * a / count;
@@ -31,7 +31,7 @@ double mismatch(const WindowSums& sums, double count, bool judges_cross_fade) {
     return std::max(1 - (ab - a * b / count) / std::sqrt(spread_a * spread_b), rounding);
   };
   const double direct = of_pair(sums.p, sums.q, sums.pp, sums.qq, sums.pq);
-  if (!judges_cross_fade) return direct;
+  if (!scores_cross_fade) return direct;
   return (direct + of_pair(sums.p, sums.c, sums.pp, sums.cc, sums.pc) +
           of_pair(sums.q, sums.c, sums.qq, sums.cc, sums.qc)) /
          3;
@@ -73,7 +73,7 @@ class FindCenter360 : public BlockMethod {
         });
     parameters.add("denoise", denoises_, "Blur the sinogram first.");
     parameters.add("norm", evens_rows_, "Even out the brightness of the two half turns, angle by angle.");
-    parameters.add("use_overlap", judges_cross_fade_, "Also compare each half turn with their cross-fade.");
+    parameters.add("use_overlap", scores_cross_fade_, "Also compare each half turn with their cross-fade.");
     declare_gpu_runner(parameters);
   }
 
@@ -143,7 +143,7 @@ class FindCenter360 : public BlockMethod {
                           .width = strip(),
                           .first_share = is_right ? 1.0 : 0.0,
                           .evens_rows = evens_rows_,
-                          .judges_cross_fade = judges_cross_fade_};
+                          .scores_cross_fade = scores_cross_fade_};
     const std::span<double> mismatches = Arena(context.scratch).take<double>(windows());
     context.for_each(divide_up(windows(), windows_at_once), [&](std::size_t task, Worker& worker) {
       const Range places = Range{0, windows()}.piece(task * windows_at_once, windows_at_once);
@@ -152,7 +152,7 @@ class FindCenter360 : public BlockMethod {
                                                 worker.scratch.take<double>(line_length()).data(), sums);
       for (std::size_t i = 0; i < places.size(); ++i)
         mismatches[places.begin + i] =
-            mismatch(sums[i], static_cast<double>(half_turn_ * strip()), judges_cross_fade_);
+            mismatch(sums[i], static_cast<double>(half_turn_ * strip()), scores_cross_fade_);
     });
     if (std::optional<BestWindow> best = best_window(mismatches)) {
       for (std::size_t place = 0; place < mismatches.size(); ++place)
@@ -170,7 +170,7 @@ class FindCenter360 : public BlockMethod {
   bool may_be_right_ = true;
   bool denoises_ = true;
   bool evens_rows_ = false;
-  bool judges_cross_fade_ = false;
+  bool scores_cross_fade_ = false;
 
   std::size_t half_turn_ = 0;
   std::size_t columns_ = 0;

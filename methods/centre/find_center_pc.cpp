@@ -14,7 +14,7 @@ namespace {
 
 class FindCenterPc : public BlockMethod {
  public:
-  explicit FindCenterPc(void (*declare_package)(Parameters&)) : declare_package_(declare_package) {}
+  explicit FindCenterPc(Package package) : package_(package) {}
 
   void declare(Parameters& parameters) override {
     parameters.add_without_effect("proj1", "The first projection is used.");
@@ -24,7 +24,7 @@ class FindCenterPc : public BlockMethod {
         .above(0)
         .at_most(1);
     parameters.add("rotc_guess", guess_, "Roughly where the axis is; null is the middle.").in("pixels");
-    declare_package_(parameters);
+    declare_package_options(package_, parameters);
   }
 
   Needs plan(const Volume& input) override {
@@ -110,7 +110,7 @@ class FindCenterPc : public BlockMethod {
     });
   }
 
-  void (*declare_package_)(Parameters&);
+  Package package_;
   double tolerance_ = 0.5;
   std::optional<double> guess_;
   Shape shape_;
@@ -125,9 +125,9 @@ About about_pc(const char* module) {
           .side_outputs = {{"cor", 15.5}}};
 }
 
-const Registration<FindCenterPc> find_center_pc(about_pc("httomolibgpu.recon.rotation"), declare_gpu_runner);
-const Registration<FindCenterPc> tomopy_find_center_pc(about_pc("tomopy.recon.rotation"),
-                                                       declare_tomopy_threads);
+const Registration<FindCenterPc> find_center_pc(about_pc("httomolibgpu.recon.rotation"),
+                                                Package::httomolibgpu);
+const Registration<FindCenterPc> tomopy_find_center_pc(about_pc("tomopy.recon.rotation"), Package::tomopy);
 
 }  // namespace
 }  // namespace sinoflow

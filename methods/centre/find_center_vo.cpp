@@ -6,7 +6,7 @@
 #include "methods/centre/half_turn.hpp"
 #include "methods/centre/opposite_views.hpp"
 #include "methods/centre/sampled_sinogram.hpp"
-#include "methods/centre/seam_judge.hpp"
+#include "methods/centre/seam_scorer.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -16,7 +16,7 @@ namespace {
 constexpr std::size_t least_angles = 2;
 constexpr std::size_t least_columns = 10;
 
-/// The parameters that the namesakes share.
+/// The parameters that the variants share.
 struct SearchRange {
   double step;
   int low = -50;
@@ -31,7 +31,7 @@ struct SearchRange {
   }
 };
 
-/// The namesakes differ only in the candidates that they try.
+/// The variants differ only in the candidates that they try.
 class VoCentreFinder : public BlockMethod {
  public:
   Needs plan(const Volume& input) override {
@@ -43,7 +43,7 @@ class VoCentreFinder : public BlockMethod {
   Footprint footprint(std::size_t /*batch*/) const override {
     Footprint most{.tables = sinogram_.table_bytes()};
     for (const Scale& scale : {search_.overview_scale(), search_.coarse_scale(), VoSearch::fine_scale()}) {
-      const Footprint one = SeamJudge::footprint(search_.angles, search_.columns, scale);
+      const Footprint one = SeamScorer::footprint(search_.angles, search_.columns, scale);
       most.shared = std::max(most.shared, one.shared);
       most.per_worker = std::max(most.per_worker, one.per_worker);
     }
@@ -58,7 +58,7 @@ class VoCentreFinder : public BlockMethod {
 
   void finish(Context& context) override {
     sinogram_.finish(context);
-    announce(search(sinogram_.mean(), context), context);
+    publish_outcome(search(sinogram_.mean(), context), context);
   }
 
  protected:
@@ -80,11 +80,11 @@ class VoCentreFinder : public BlockMethod {
   }
 
   SearchOutcome search(const Plane& half_turn, const Context& context) const {
-    SeamJudge judge(half_turn, wedge_, context);
-    return search_.run(judge);
+    SeamScorer scorer(half_turn, wedge_, context);
+    return search_.run(scorer);
   }
 
-  void announce(const SearchOutcome& outcome, const Context& context) const {
+  void publish_outcome(const SearchOutcome& outcome, const Context& context) const {
     if (outcome.warning) context.warn(*outcome.warning);
     const double axis = answer(outcome.axis);
     context.publish("cor", axis);
@@ -174,7 +174,7 @@ class AnyTurnFindCenterVo : public FindCenterVo {
     for (std::size_t line = 0; line < turn_->half.size(); ++line)
       std::ranges::copy(whole.subspan(turn_->half[line] * columns_, columns_), &half[line * columns_]);
     const SearchOutcome outcome = search({half.data(), turn_->half.size(), columns_}, context);
-    if (turn_->kind != Turn::Kind::full) return announce(outcome, context);
+    if (turn_->kind != Turn::Kind::full) return publish_outcome(outcome, context);
 
     // The search does not reach an axis near an edge, but it does not fall for a chance match there either.
     const MirrorSearch mirror(whole, columns_,
@@ -191,7 +191,7 @@ class AnyTurnFindCenterVo : public FindCenterVo {
     context.warn(
         "the opposite views of this full turn match about no column, so the centre may be wrong; choose a "
         "row through the sample with 'ind', or take the centre from 'sinoflow centre'");
-    announce(outcome, context);
+    publish_outcome(outcome, context);
   }
 
  private:

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t most_mirror_bins = 320;
 
-struct Likeness {
+struct Similarity {
   double of_all;
   /// Without each column's mean. A stripe is its own mirror image, but it stands still.
   double of_motion;
@@ -24,7 +24,7 @@ struct FacingLines {
   std::size_t columns;
 
   /// The correlations about the column `doubled` / 2, so that pixels fall on pixels.
-  Likeness likeness(std::size_t doubled) const {
+  Similarity similarity(std::size_t doubled) const {
     const std::size_t first = doubled - std::min(doubled, columns - 1);
     const std::size_t last = doubled - first;
     const std::size_t pairs = values.size() / (2 * columns);
@@ -68,7 +68,7 @@ struct FacingLines {
     std::vector<double> scores;
     for (auto doubled = static_cast<std::size_t>(first); doubled <= static_cast<std::size_t>(last);
          ++doubled) {
-      const Likeness found = likeness(doubled);
+      const Similarity found = similarity(doubled);
       match.curve.push_back({static_cast<double>(doubled) / 2, found.of_all});
       scores.push_back(found.of_all + found.of_motion);
     }
@@ -87,9 +87,9 @@ std::size_t MirrorSearch::bin() const { return divide_up(columns_, most_mirror_b
 
 MirrorMatch MirrorSearch::between(double from, double to, std::span<const Turn::Pair> pairs) const {
   MirrorMatch match = search(from, to, pairs, bin());
-  const auto doubt = static_cast<double>(bin() + 2);
+  const auto uncertainty = static_cast<double>(bin() + 2);
   match.column = match.column && match.is_good()
-                     ? search(*match.column - doubt, *match.column + doubt, pairs, 1).column
+                     ? search(*match.column - uncertainty, *match.column + uncertainty, pairs, 1).column
                      : std::nullopt;
   return match;
 }

@@ -19,12 +19,12 @@ std::size_t padded_rows(std::size_t rows) { return round_up(rows, 2 * fft_lanes(
 
 std::size_t element_floats(std::size_t elements) { return elements * 2 * fft_lanes(); }
 
-std::size_t roomy_buffer_floats(std::size_t length) {
+std::size_t extended_buffer_floats(std::size_t length) {
   return fft_buffer_floats(length) + element_floats(fft_lanes());
 }
 
 float* take_buffer(Worker& worker, std::size_t length) {
-  return worker.scratch.take<float>(roomy_buffer_floats(length)).data();
+  return worker.scratch.take<float>(extended_buffer_floats(length)).data();
 }
 
 std::size_t trial_count(double precision) {
@@ -52,12 +52,12 @@ Coefficient wave(std::size_t bin, std::size_t length, double offset) {
 Footprint PhaseCorrelation::footprint(std::size_t rows, std::size_t columns, double precision) {
   const std::size_t groups = bin_groups(columns);
   const std::size_t trials = trial_count(precision);
-  return {
-      .shared = 2 * bytes_for<float>(element_floats(groups * padded_rows(rows))) + fft_table_bytes(rows) +
-                fft_table_bytes(columns) + bytes_for<RowPeak>(padded_rows(rows)) +
-                bytes_for<Phasor>(trials * rows) + bytes_for<float>(element_floats(trials * groups)) +
-                bytes_for<double>(trials * trials),
-      .per_worker = 2 * bytes_for<float>(std::max(roomy_buffer_floats(rows), roomy_buffer_floats(columns)))};
+  return {.shared = 2 * bytes_for<float>(element_floats(groups * padded_rows(rows))) + fft_table_bytes(rows) +
+                    fft_table_bytes(columns) + bytes_for<RowPeak>(padded_rows(rows)) +
+                    bytes_for<Phasor>(trials * rows) + bytes_for<float>(element_floats(trials * groups)) +
+                    bytes_for<double>(trials * trials),
+          .per_worker =
+              2 * bytes_for<float>(std::max(extended_buffer_floats(rows), extended_buffer_floats(columns)))};
 }
 
 PhaseCorrelation::PhaseCorrelation(const Plane& first, const Plane& second, double shift, Context& context)

@@ -4,7 +4,7 @@
 #include <complex>
 #include <vector>
 
-#include "methods/centre/correlation_kernels.hpp"
+#include "kernels/correlation/correlation_kernels.hpp"
 #include "runtime/method/context.hpp"
 
 namespace sinoflow {

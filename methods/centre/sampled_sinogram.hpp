@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "methods/centre/centre_kernels.hpp"
+#include "kernels/correlation/centre_kernels.hpp"
 #include "runtime/method/method.hpp"
 
 namespace sinoflow {

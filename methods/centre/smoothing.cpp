@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/borders/border.hpp"
-#include "kernels/lines/sum_kernels.hpp"
+#include "kernels/borders/padded_axis.hpp"
+#include "kernels/lines/linear_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/geometry.hpp"
 
@@ -30,11 +30,6 @@ std::vector<float> weights_of(const Smoothing& smoothing) {
   return {weights.begin(), weights.end()};
 }
 
-/// Where `index - margin` lies in the symmetric extension of `size` samples.
-std::size_t symmetric(std::size_t index, std::size_t margin, std::size_t size) {
-  return neighbour(index, -static_cast<std::ptrdiff_t>(margin), size, Border::symmetric);
-}
-
 }  // namespace
 
 Bytes smoothing_worker_bytes(std::size_t columns, const Scale& scale) {
@@ -49,7 +44,8 @@ Plane smoothed(const Plane& sinogram, const Scale& scale, Arena& arena, const Co
   const std::vector<float> across = weights_of(scale.columns);
   const std::size_t columns = sinogram.columns;
   const std::size_t margin = radius_of(scale.columns);
-  const auto weighted_sum = kernels<SumKernels>().weighted_sum;
+  const PaddedAxis rows_read = PaddedAxis::by(sinogram.rows, radius_of(scale.angles), Extension::symmetric);
+  const auto weighted_sum = kernels<LinearKernels>().weighted_sum;
 
   context.for_each(divide_up(result.rows, rows_per_task), [&](std::size_t task, Worker& worker) {
     const std::span<float> extended = worker.scratch.take<float>(columns + 2 * margin);
@@ -61,16 +57,10 @@ Plane smoothed(const Plane& sinogram, const Scale& scale, Arena& arena, const Co
     const Range rows = Range{0, result.rows}.piece(task * rows_per_task, rows_per_task);
     for (std::size_t row = rows.begin; row < rows.end; ++row) {
       for (std::size_t tap = 0; tap < lines.size(); ++tap) {
-        const std::size_t from =
-            symmetric(row * scale.angles.bin + tap, radius_of(scale.angles), sinogram.rows);
-        lines[tap] = sinogram.values + from * columns;
+        lines[tap] = sinogram.values + *rows_read.sample_at(row * scale.angles.bin + tap) * columns;
       }
       weighted_sum(lines.data(), down.data(), down.size(), &extended[margin], columns);
-      for (std::size_t i = 0; i < margin; ++i) {
-        for (const std::size_t x : {i, margin + columns + i}) {
-          extended[x] = extended[margin + symmetric(x, margin, columns)];
-        }
-      }
+      fill_padding(PaddedAxis::by(columns, margin, Extension::symmetric), extended.data());
       weighted_sum(shifts.data(), across.data(), across.size(), unbinned.data(),
                    columns - scale.columns.bin + 1);
       float* const output = result.values + row * result.columns;

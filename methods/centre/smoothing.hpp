@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/centre/centre_kernels.hpp"
+#include "kernels/correlation/centre_kernels.hpp"
 #include "methods/centre/vo_search.hpp"
 #include "runtime/method/context.hpp"
 

@@ -28,9 +28,9 @@ struct Best {
   std::vector<Curve::Point> curve;
 };
 
-Best best_of(const Candidates& candidates, AxisJudge& judge) {
+Best best_of(const Candidates& candidates, AxisScorer& scorer) {
   const std::vector<double> axes = candidates.all();
-  const std::vector<double> scores = judge.scores(axes);
+  const std::vector<double> scores = scorer.scores(axes);
   const auto index = static_cast<std::size_t>(std::ranges::min_element(scores) - scores.begin());
   Best best{axes[index], index == 0 || index + 1 == axes.size()};
   for (std::size_t k = 0; k < axes.size(); ++k) best.curve.push_back({axes[k], std::log(scores[k])});
@@ -43,12 +43,12 @@ double rebinned(double position, std::size_t from, std::size_t to) {
 }
 
 /// The dips in the middle 80% of the width, in the columns of the coarse search.
-std::vector<Dip> survey(const VoSearch& search, AxisJudge& judge, std::vector<Curve::Point>& overview) {
+std::vector<Dip> survey(const VoSearch& search, AxisScorer& scorer, std::vector<Curve::Point>& overview) {
   const Scale scale = search.overview_scale();
   const std::size_t width = search.columns / scale.columns.bin;
   const Candidates everywhere{0, static_cast<double>(width - 1), 0.5};
-  judge.look_at(scale);
-  std::vector<double> curve = judge.scores(everywhere.all());
+  scorer.set_scale(scale);
+  std::vector<double> curve = scorer.scores(everywhere.all());
   for (double& score : curve) score = std::log(score);
   for (std::size_t k = 0; k < curve.size(); ++k)
     overview.push_back({rebinned(static_cast<double>(k) * everywhere.step, scale.columns.bin, 1), curve[k]});
@@ -74,51 +74,51 @@ double prominence_at(const Best& best, std::span<const Dip> dips) {
   return prominence;
 }
 
-struct Rival {
+struct Alternative {
   double axis;
   double prominence;
 };
 
 /// The lowest score is not at the axis where that is outside the range, or where the score falls off towards
 /// an edge of the detector. The axis is then at a dip that is much more prominent.
-std::optional<Rival> rival_of(const Best& best, std::span<const Dip> dips, const VoSearch& search,
-                              AxisJudge& judge) {
+std::optional<Alternative> alternative_of(const Best& best, std::span<const Dip> dips, const VoSearch& search,
+                                          AxisScorer& scorer) {
   const auto deepest = std::ranges::max_element(dips, {}, &Dip::prominence);
   if (deepest == dips.end() ||
       deepest->prominence < std::max(notable_prominence, least_advantage * prominence_at(best, dips))) {
     return std::nullopt;
   }
-  const double doubt =
+  const double uncertainty =
       static_cast<double>(search.overview_scale().columns.bin) / static_cast<double>(search.column_bin);
-  const Candidates nearby{std::max(0.0, std::floor(deepest->place - doubt)), deepest->place + doubt,
-                          search.coarse.step};
-  const double axis = best_of(nearby, judge).axis;
+  const Candidates nearby{std::max(0.0, std::floor(deepest->place - uncertainty)),
+                          deepest->place + uncertainty, search.coarse.step};
+  const double axis = best_of(nearby, scorer).axis;
   if (axis == best.axis) return std::nullopt;
-  return Rival{axis, deepest->prominence};
+  return Alternative{axis, deepest->prominence};
 }
 
-SearchOutcome search_coarsely(const VoSearch& search, AxisJudge& judge) {
+SearchOutcome search_coarsely(const VoSearch& search, AxisScorer& scorer) {
   const auto column = [&](double axis) {
     return axis * static_cast<double>(search.column_bin) + search.coarse_origin;
   };
   SearchOutcome outcome;
-  const std::vector<Dip> dips = survey(search, judge, outcome.overview);
-  judge.look_at(search.coarse_scale());
-  const Best best = best_of(search.coarse, judge);
-  const std::optional<Rival> rival = rival_of(best, dips, search, judge);
+  const std::vector<Dip> dips = survey(search, scorer, outcome.overview);
+  scorer.set_scale(search.coarse_scale());
+  const Best best = best_of(search.coarse, scorer);
+  const std::optional<Alternative> alternative = alternative_of(best, dips, search, scorer);
 
   outcome.axis = column(best.axis);
-  if (rival && rival->prominence >= convincing_prominence) {
-    outcome.axis = column(rival->axis);
+  if (alternative && alternative->prominence >= convincing_prominence) {
+    outcome.axis = column(alternative->axis);
     outcome.warning = fmt::format(
         "the coarse search found column {}, but the whole width shows a much clearer axis near "
         "column {}, which is used instead",
         column(best.axis), outcome.axis);
-  } else if (rival) {
+  } else if (alternative) {
     outcome.warning = fmt::format(
         "the coarse search found column {}, which is used, but the axis may be near column {}; "
         "check the slices, and move smin and smax if they are blurred",
-        outcome.axis, column(rival->axis));
+        outcome.axis, column(alternative->axis));
   } else if (best.is_at_end) {
     outcome.warning = fmt::format(
         "the best axis of the coarse search, column {}, is at an end of its range ({} to {}); "
@@ -146,11 +146,11 @@ Scale VoSearch::overview_scale() const {
   return scale;
 }
 
-SearchOutcome VoSearch::run(AxisJudge& judge) const {
-  SearchOutcome outcome = search_coarsely(*this, judge);
+SearchOutcome VoSearch::run(AxisScorer& scorer) const {
+  SearchOutcome outcome = search_coarsely(*this, scorer);
   const double middle = std::clamp(outcome.axis, fine_radius, static_cast<double>(columns - 1) - fine_radius);
-  judge.look_at(fine_scale());
-  Best best = best_of({middle - fine_radius, middle + fine_radius, fine_step}, judge);
+  scorer.set_scale(fine_scale());
+  Best best = best_of({middle - fine_radius, middle + fine_radius, fine_step}, scorer);
   outcome.axis = best.axis;
   outcome.close_up = std::move(best.curve);
   return outcome;

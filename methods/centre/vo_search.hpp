@@ -1,5 +1,4 @@
-// The search of Vo, Drakopoulos, Atwood and Reinhard, Opt. Express 22, 19078 (2014), apart from its
-// arithmetic.
+// The search of Vo, Drakopoulos, Atwood and Reinhard, Opt. Express 22, 19078 (2014).
 #pragma once
 
 #include <cstddef>
@@ -18,18 +17,18 @@ struct Smoothing {
   std::size_t bin = 1;
 };
 
-/// A way to look at the sinogram.
+/// The smoothing and binning at which a sinogram is scored.
 struct Scale {
   Smoothing angles;
   Smoothing columns;
 };
 
 /// Tells how badly half a turn joins its own mirror image about an axis.
-class AxisJudge {
+class AxisScorer {
  public:
-  virtual ~AxisJudge() = default;
+  virtual ~AxisScorer() = default;
 
-  virtual void look_at(const Scale& scale) = 0;
+  virtual void set_scale(const Scale& scale) = 0;
   /// The axes are in the binned columns of the last scale, and not negative. The lowest score is the best.
   virtual std::vector<double> scores(std::span<const double> axes) = 0;
 };
@@ -68,7 +67,7 @@ struct VoSearch {
   Scale overview_scale() const;
   static Scale fine_scale() { return {{2, 1}, {2, 1}}; }
 
-  SearchOutcome run(AxisJudge& judge) const;
+  SearchOutcome run(AxisScorer& scorer) const;
 };
 
 }  // namespace sinoflow

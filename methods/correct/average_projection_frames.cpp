@@ -2,8 +2,8 @@
 #include <numbers>
 
 #include "kernels/simd/dispatch.hpp"
+#include "kernels/stitch/stitch_kernels.hpp"
 #include "methods/common/shared_parameters.hpp"
-#include "methods/correct/stitch_kernels.hpp"
 #include "methods/correct/stitching.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -48,7 +48,7 @@ class AverageProjectionFrames : public BlockMethod {
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<FrameAveragingRecipe>::of({factor_});
+    return DeviceVersion<FrameAveragingSpec>::of({factor_});
   }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {

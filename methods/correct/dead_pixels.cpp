@@ -12,7 +12,7 @@ namespace {
 
 constexpr float least_live_share = 0.1F;
 /// On either side.
-constexpr std::size_t judging_neighbours = 8;
+constexpr std::size_t compared_neighbours = 8;
 
 /// One row of the dark and of a flat.
 struct Responses {
@@ -22,8 +22,8 @@ struct Responses {
 
   float at(std::size_t x) const { return flat[x] - dark[x]; }
 
-  bool is_outshone(std::size_t x) const {
-    const Range near = Range{x, x + 1}.widened(judging_neighbours, columns);
+  bool is_much_weaker(std::size_t x) const {
+    const Range near = Range{x, x + 1}.widened(compared_neighbours, columns);
     std::size_t brighter = 0;
     for (std::size_t other = near.begin; other < near.end; ++other)
       brighter += least_live_share * at(other) > at(x) ? 1 : 0;
@@ -53,8 +53,8 @@ DeadCount find_dead_pixels(const References& references, std::size_t row, std::s
     for (std::size_t x = 0; x < columns; ++x) strongest = std::max(strongest, responses.at(x));
     for (std::size_t x = 0; x < columns; ++x) {
       const float own = responses.at(x);
-      const bool is_live =
-          own > 0 && std::isfinite(own) && (own >= least_live_share * strongest || !responses.is_outshone(x));
+      const bool is_live = own > 0 && std::isfinite(own) &&
+                           (own >= least_live_share * strongest || !responses.is_much_weaker(x));
       if (is_live || found.has(x)) continue;
       bits[x / DeadPixels::word_bits] |= DeadPixels::Word{1} << x % DeadPixels::word_bits;
       ++count.pixels;

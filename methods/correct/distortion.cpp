@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/interpolate/bundle_loops.hpp"
 #include "kernels/interpolate/geometry_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/pack_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "methods/correct/distortion_file.hpp"
 #include "runtime/method/registry.hpp"
@@ -79,18 +79,20 @@ class DistortionCorrection : public BlockMethod {
   Footprint footprint(std::size_t batch) const override {
     const std::size_t side = std::max(rows_, columns_);
     return {.shared = images_bytes(batch, rows_ + 2 * margin(), columns_ + 2 * margin()),
-            .per_worker = bundle_loop_bytes(side, side + 2 * margin())};
+            .per_worker = pack_loop_bytes(side, side + 2 * margin())};
   }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
     const Planes spline = spline_through(input, context);
     const auto warp_row = kernels<GeometryKernels>().splines[order_].warp_row;
-    for_each_bundle(spline.slices, rows_, context, [&](std::size_t image, Range rows, Worker& /*worker*/) {
-      for (std::size_t row = rows.begin; row < rows.end; ++row) {
-        warp_row({shift_, spline.line(image, margin()) + margin(), spline.line_stride, rows_, columns_, row,
-                  output.line(output.slices.begin + image, row), output.dtype == DType::u16});
-      }
-    });
+    for_each_piece(
+        context, {0, spline.slices}, rows_, pack_lines,
+        [&](std::size_t image, Range rows, Worker& /*worker*/) {
+          for (std::size_t row = rows.begin; row < rows.end; ++row) {
+            warp_row({shift_, spline.line(image, margin()) + margin(), spline.line_stride, rows_, columns_,
+                      row, output.line(output.slices.begin + image, row), output.dtype == DType::u16});
+          }
+        });
   }
 
  private:
@@ -148,7 +150,7 @@ class DistortionCorrection : public BlockMethod {
   /// The coefficients of each projection, with the margin on all sides.
   Planes spline_through(const ConstBlock& input, Context& context) const {
     const auto along = [this, extended = extension()](std::size_t length) {
-      return [this, extended, length](const BundleValue* samples, BundleValue* coefficients,
+      return [this, extended, length](const PackedValues* samples, PackedValues* coefficients,
                                       Arena& /*scratch*/) {
         kernels<GeometryKernels>().splines[order_].coefficients(samples, length, extended, margin(),
                                                                 coefficients);

@@ -1,43 +1,37 @@
+#include "methods/correct/flat_field.hpp"
+
 #include <fmt/format.h>
 
 #include <vector>
 
 #include "kernels/simd/dispatch.hpp"
 #include "methods/common/shared_parameters.hpp"
-#include "methods/correct/line_recipes.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 
-std::vector<std::string> FlatFieldRecipe::warnings(const BoundCounts& counts) const {
+std::vector<std::string> FlatFieldSpec::warnings(const BoundCounts& counts) const {
   std::vector<std::string> lines;
-  const auto judge = [&](std::size_t count, const char* parameter, float bound) {
+  const auto check_bound = [&](std::size_t count, const char* parameter, float bound) {
     if (!watches_bounds || 2 * count < shape.voxels()) return;
     lines.push_back(fmt::format("{}% of the values end on {} ({}); check the bound, the darks and the flats",
                                 100 * count / shape.voxels(), parameter, bound));
   };
-  judge(counts.upper, "upper_bound", correction.upper);
-  judge(counts.lower, "lower_bound", correction.lower);
+  check_bound(counts.upper, "upper_bound", correction.upper);
+  check_bound(counts.lower, "lower_bound", correction.lower);
   return lines;
 }
 
 namespace {
 
-struct alignas(cache_line) WorkerCounts : BoundCounts {
-  void merge(const BoundCounts& more) {
-    upper += more.upper;
-    lower += more.lower;
-  }
-};
-
-/// The namesakes differ only in the correction that their parameters describe.
+/// The variants differ only in the correction that their parameters describe.
 class FlatField : public LineMethod {
  public:
   Needs plan(const Volume& input) override {
-    recipe_ = {input.shape, describe(), watches_bounds()};
+    spec_ = {input.shape, describe(), watches_bounds()};
     Needs needs{.output = input.as(DType::f32),
                 .effect = Effect::transforms_in_place,
-                .takes_logarithm = recipe_.correction.minus_log,
+                .takes_logarithm = spec_.correction.minus_log,
                 .uses_references = true};
     if (input.exposure_ratio > noticeable_exposure_ratio) {
       needs.warnings.emplace_back(
@@ -47,9 +41,7 @@ class FlatField : public LineMethod {
     return needs;
   }
 
-  std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<FlatFieldRecipe>::of(recipe_);
-  }
+  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<FlatFieldSpec>::of(spec_); }
 
   void start(Arena& /*tables*/, Context& context) override {
     references_ = context.references;
@@ -60,14 +52,14 @@ class FlatField : public LineMethod {
     const std::size_t offset = line.row * line.columns;
     const BoundCounts counts = kernels<LineKernels>().correct(
         static_cast<const float*>(line.input), &references_.dark[offset], &references_.flat[offset],
-        static_cast<float*>(line.output), line.columns, recipe_.correction);
+        static_cast<float*>(line.output), line.columns, spec_.correction);
     if (!line.is_halo) counts_[line.worker].merge(counts);
   }
 
   void finish(Context& context) override {
     WorkerCounts all;
     for (const BoundCounts& counts : counts_) all.merge(counts);
-    for (const std::string& warning : recipe_.warnings(context.reducer().all_reduce(all)))
+    for (const std::string& warning : spec_.warnings(context.reducer().all_reduce(all)))
       context.warn(warning);
   }
 
@@ -76,7 +68,7 @@ class FlatField : public LineMethod {
   virtual bool watches_bounds() const { return false; }
 
  private:
-  FlatFieldRecipe recipe_;
+  FlatFieldSpec spec_;
   References references_;
   std::vector<WorkerCounts> counts_;
 };

@@ -2,8 +2,10 @@
 #include <numeric>
 
 #include "kernels/borders/border.hpp"
-#include "kernels/lines/sum_kernels.hpp"
+#include "kernels/borders/padded_axis.hpp"
+#include "kernels/lines/linear_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/parallel_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -70,21 +72,19 @@ class GaussianFilter : public BlockMethod {
     const View<float> to = output.view<float>();
     const Range planes = axis_ == 0 ? to.angles : to.rows;
     const Range lines = axis_ == 0 ? to.rows : to.angles;
-    const std::size_t bands = divide_up(lines.size(), lines_per_task);
-    context.for_each(planes.size() * bands, [&](std::size_t task, Worker& worker) {
-      const std::span<const float*> sources = worker.scratch.take<const float*>(taps());
-      const std::span<float> extended = worker.scratch.take<float>(shape_.columns + 2 * radius_);
-      const std::size_t plane = planes.begin + task / bands;
-      const auto line_of = [&](const auto& view, std::size_t line) {
-        return axis_ == 0 ? view.line(plane, line) : view.line(line, plane);
-      };
-      const Range band = lines.piece(lines.begin + task % bands * lines_per_task, lines_per_task);
-      for (std::size_t line = band.begin; line < band.end; ++line) {
-        mix_lines(line, axis_ == 0 ? shape_.rows : shape_.angles, sources, &extended[radius_],
-                  [&](std::size_t index) { return line_of(from, index); });
-        mix_columns(extended, sources, line_of(to, line));
-      }
-    });
+    for_each_piece(
+        context, planes, lines.size(), lines_per_task, [&](std::size_t plane, Range band, Worker& worker) {
+          const std::span<const float*> sources = worker.scratch.take<const float*>(taps());
+          const std::span<float> extended = worker.scratch.take<float>(shape_.columns + 2 * radius_);
+          const auto line_of = [&](const auto& view, std::size_t line) {
+            return axis_ == 0 ? view.line(plane, line) : view.line(line, plane);
+          };
+          for (std::size_t line = lines.begin + band.begin; line < lines.begin + band.end; ++line) {
+            mix_lines(line, axis_ == 0 ? shape_.rows : shape_.angles, sources, &extended[radius_],
+                      [&](std::size_t index) { return line_of(from, index); });
+            mix_columns(extended, sources, line_of(to, line));
+          }
+        });
   }
 
  private:
@@ -101,7 +101,7 @@ class GaussianFilter : public BlockMethod {
   }
 
   void sum_up(std::span<const float*> sources, float* output) const {
-    kernels<SumKernels>().weighted_sum(sources.data(), weights_.data(), taps(), output, shape_.columns);
+    kernels<LinearKernels>().weighted_sum(sources.data(), weights_.data(), taps(), output, shape_.columns);
   }
 
   /// The filter at `centre` of an axis of `length`, whose lines `line_at` finds.
@@ -114,11 +114,7 @@ class GaussianFilter : public BlockMethod {
 
   /// The filter along a line that has a radius to spare at each end.
   void mix_columns(std::span<float> extended, std::span<const float*> sources, float* output) const {
-    const std::size_t columns = shape_.columns;
-    for (std::size_t margin = 0; margin < radius_; ++margin) {
-      for (const std::size_t x : {margin, radius_ + columns + margin})
-        extended[x] = extended[radius_ + source_of(0, x, columns)];
-    }
+    fill_padding(PaddedAxis::by(shape_.columns, radius_, Extension::symmetric), extended.data());
     std::iota(sources.begin(), sources.end(), extended.data());
     sum_up(sources, output);
   }

@@ -32,8 +32,8 @@ class MedianFilter : public WindowFilter {
   }
 
   Needs plan(const Volume& input) override {
-    Window window = axis_ ? Window::disc(size_ / 2, axis_->resolve(input.auto_axis), Border::edge)
-                          : Window::cube(size_, Border::centre);
+    MedianWindow window = axis_ ? MedianWindow::disc(size_ / 2, axis_->resolve(input.auto_axis), Border::edge)
+                                : MedianWindow::cube(size_, Border::centre);
     Needs needs = plan_filter(input, input.dtype, std::move(window), if_distant(difference_));
     needs.filters_references = purpose_ == Purpose::dezinging;
     return needs;
@@ -69,7 +69,7 @@ class TomopyPlaneMedian : public WindowFilter {
   Needs plan(const Volume& input) override {
     const auto which = purpose_ == Purpose::dezinging ? Replacement::Which::bright : Replacement::Which::all;
     Needs needs = plan_filter(input, DType::f32,
-                              Window::square(size_, axis_.resolve(input.auto_axis), Border::symmetric),
+                              MedianWindow::square(size_, axis_.resolve(input.auto_axis), Border::symmetric),
                               {which, static_cast<float>(difference_)});
     needs.filters_references = purpose_ == Purpose::dezinging;
     return needs;
@@ -101,7 +101,7 @@ class TomopyCubeMedian : public WindowFilter {
 
   Needs plan(const Volume& input) override {
     const std::size_t radius = (std::max<std::size_t>(size_, 3) - 1) / 2;
-    return plan_filter(input, input.dtype, Window::cube(2 * radius + 1, Border::centre),
+    return plan_filter(input, input.dtype, MedianWindow::cube(2 * radius + 1, Border::centre),
                        if_distant(difference_));
   }
 

@@ -5,6 +5,7 @@
 
 #include "kernels/lines/line_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/parallel_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -82,14 +83,13 @@ class NormalizeRegion : public BlockMethod {
     const View<const float> from = input.view<float>();
     const View<float> to = output.view<float>();
     const std::span<const float> means = means_of(from, context);
-    const std::size_t bands = divide_up(to.rows.size(), rows_per_task);
-    context.for_each(means.size() * bands, [&](std::size_t task, Worker& /*worker*/) {
-      const std::size_t angle = to.angles.begin + task / bands;
-      const float mean = means[task / bands];
-      const Range band = to.rows.piece(task % bands * rows_per_task, rows_per_task);
-      for (std::size_t row = band.begin; row < band.end; ++row)
-        loops.divide(from.line(angle, row), to.line(angle, row), to.columns, {.first = mean == 0 ? 1 : mean});
-    });
+    for_each_piece(context, to.angles, to.rows.size(), rows_per_task,
+                   [&](std::size_t angle, Range band, Worker&) {
+                     const float mean = means[angle - to.angles.begin];
+                     for (std::size_t row = band.begin; row < band.end; ++row)
+                       loops.divide(from.line(angle, row), to.line(angle, row), to.columns,
+                                    {.first = mean == 0 ? 1 : mean});
+                   });
   }
 
  private:

@@ -8,9 +8,9 @@
 #include <numbers>
 
 #include "kernels/borders/padded_axis.hpp"
-#include "kernels/interpolate/bundle_loops.hpp"
 #include "kernels/interpolate/geometry_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/pack_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -51,9 +51,8 @@ class AxisResizer : public BlockMethod {
 
   void run(const ConstBlock& input, const Block& output, Context& context) final {
     const bool is_along_lines = axis_.number == 2;
-    for_each_bundle(
-        output.slices.size(), output.lines, context, [&](std::size_t image, Range lines, Worker&) {
-          const std::size_t slice = output.slices.begin + image;
+    for_each_piece(
+        context, output.slices, output.lines, pack_lines, [&](std::size_t slice, Range lines, Worker&) {
           for (std::size_t line = lines.begin; line < lines.end; ++line) {
             std::byte* const to = output.slice(slice).data() + line * output.line_bytes();
             if (is_along_lines) {

@@ -29,11 +29,11 @@ class SeamBlender : public JoiningMethod {
               seam, overlap, columns.begin, columns.end - 1),
           "Give the first column of the second camera, blend fewer columns, or widen the preview.");
     }
-    recipe_ = {.left = {.width = seam - columns.begin},
-               .right = {.first_column = seam - columns.begin, .width = columns.end - seam},
-               .overlap = overlap};
+    spec_ = {.left = {.width = seam - columns.begin},
+             .right = {.first_column = seam - columns.begin, .width = columns.end - seam},
+             .overlap = overlap};
     Needs needs = stitching_needs(input);
-    needs.output.shape.columns = recipe_.columns();
+    needs.output.shape.columns = spec_.columns();
     needs.outdates_references = true;
     return needs;
   }

@@ -20,13 +20,13 @@ class HalfTurnJoiner : public JoiningMethod {
     expect_projections(input);
     const std::size_t half = input.shape.angles / 2;
     if (half == 0) throw Error("it needs a full turn, but there is one projection", "Widen the preview.");
-    recipe_ = arrange(std::nearbyint(overlap_), input.shape.columns);
-    recipe_.left = {.width = input.shape.columns};
-    recipe_.right = {.later_by = half, .width = input.shape.columns, .is_mirrored = true};
-    if (side_ == "left") std::swap(recipe_.left, recipe_.right);
+    spec_ = arrange(std::nearbyint(overlap_), input.shape.columns);
+    spec_.left = {.width = input.shape.columns};
+    spec_.right = {.later_by = half, .width = input.shape.columns, .is_mirrored = true};
+    if (side_ == "left") std::swap(spec_.left, spec_.right);
 
     Needs needs = stitching_needs(input);
-    needs.output.shape = {half, input.shape.rows, recipe_.columns()};
+    needs.output.shape = {half, input.shape.rows, spec_.columns()};
     needs.output.angles = std::vector(input.angles.begin(), input.angles.begin() + half);
     needs.pattern = Pattern::sinogram;
     needs.objection = expect_opposite(input, half);
@@ -35,7 +35,7 @@ class HalfTurnJoiner : public JoiningMethod {
 
  protected:
   /// All but the sides, for an overlap that is a whole number.
-  virtual JoinRecipe arrange(double overlap, std::size_t columns) const = 0;
+  virtual JoinSpec arrange(double overlap, std::size_t columns) const = 0;
 
   Parameter& declare_side(Parameters& parameters, const std::string& name) {
     return parameters.add(name, side_, "The edge of the detector that the axis is near.")
@@ -74,12 +74,12 @@ class Sino360To180 : public HalfTurnJoiner {
 
  private:
   // The margins make up for the overlap, so the shape is known before it is.
-  JoinRecipe arrange(double overlap, std::size_t columns) const override {
+  JoinSpec arrange(double overlap, std::size_t columns) const override {
     const double even = 2 * std::ceil(overlap / 2);
     if (std::abs(even) >= static_cast<double>(columns - 1))
       throw misfit(columns, fmt::format("Made even, its magnitude must be below {}.", columns - 1));
     const auto size = static_cast<std::size_t>(std::abs(even));
-    return even < 0 ? JoinRecipe{.gap = size} : JoinRecipe{.overlap = size, .margin = size / 2};
+    return even < 0 ? JoinSpec{.gap = size} : JoinSpec{.overlap = size, .margin = size / 2};
   }
 };
 
@@ -100,7 +100,7 @@ class TomopySino360To180 : public HalfTurnJoiner {
   }
 
  private:
-  JoinRecipe arrange(double overlap, std::size_t columns) const override {
+  JoinSpec arrange(double overlap, std::size_t columns) const override {
     if (overlap < 0 || overlap > static_cast<double>(columns))
       throw misfit(columns, fmt::format("Use 0 to {}.", columns));
     return {.overlap = static_cast<std::size_t>(overlap)};

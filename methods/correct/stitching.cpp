@@ -1,7 +1,8 @@
 #include "methods/correct/stitching.hpp"
 
 #include "kernels/simd/dispatch.hpp"
-#include "methods/correct/stitch_kernels.hpp"
+#include "kernels/stitch/stitch_kernels.hpp"
+#include "methods/common/parallel_loops.hpp"
 
 namespace sinoflow {
 
@@ -18,16 +19,10 @@ void expect_projections(const Volume& input) {
 
 void for_each_stitched_line(const Block& output, const Context& context,
                             FunctionRef<void(std::size_t, std::size_t)> task) {
-  const std::size_t per_task = divide_up(32_KiB, output.line_bytes());
-  const Range all{0, output.slices.size() * output.lines};
-  context.for_each(divide_up(all.size(), per_task), [&](std::size_t index, Worker& /*worker*/) {
-    const Range own = all.piece(index * per_task, per_task);
-    for (std::size_t at = own.begin; at < own.end; ++at) {
-      const std::size_t slice = output.slices.begin + at / output.lines;
-      const std::size_t line = at % output.lines;
-      output.pattern == Pattern::projection ? task(slice, line) : task(line, slice);
-    }
-  });
+  for_each_line(context, output.slices, output.lines, divide_up(32_KiB, output.line_bytes()),
+                [&](std::size_t slice, std::size_t line) {
+                  output.pattern == Pattern::projection ? task(slice, line) : task(line, slice);
+                });
 }
 
 void JoiningMethod::run(const ConstBlock& input, const Block& output, Context& context) {
@@ -36,8 +31,8 @@ void JoiningMethod::run(const ConstBlock& input, const Block& output, Context& c
     const View<T> to = output.view<T>();
     const auto join = kernels<StitchKernels<T>>().join;
     for_each_stitched_line(output, context, [&](std::size_t angle, std::size_t row) {
-      join(recipe_, from.line(angle + recipe_.left.later_by, row),
-           from.line(angle + recipe_.right.later_by, row), to.line(angle, row));
+      join(spec_, from.line(angle + spec_.left.later_by, row), from.line(angle + spec_.right.later_by, row),
+           to.line(angle, row));
     });
   });
 }

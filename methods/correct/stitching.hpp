@@ -1,7 +1,7 @@
 // What the methods that make each output line from a few input lines share.
 #pragma once
 
-#include "methods/correct/stitch_recipes.hpp"
+#include "kernels/stitch/stitch_specs.hpp"
 #include "runtime/method/method.hpp"
 
 namespace sinoflow {
@@ -22,14 +22,14 @@ void with_stitched_type(DType dtype, const Action& action) {
 void for_each_stitched_line(const Block& output, const Context& context,
                             FunctionRef<void(std::size_t, std::size_t)> task);
 
-/// Joins two sides as `recipe_` says, which `plan` sets.
+/// Joins two sides as `spec_` says, which `plan` sets.
 class JoiningMethod : public BlockMethod {
  public:
-  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<JoinRecipe>::of(recipe_); }
+  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<JoinSpec>::of(spec_); }
   void run(const ConstBlock& input, const Block& output, Context& context) override;
 
  protected:
-  JoinRecipe recipe_;
+  JoinSpec spec_;
 };
 
 }  // namespace sinoflow

@@ -3,13 +3,13 @@
 
 #include "kernels/simd/dispatch.hpp"
 #include "methods/correct/dead_pixels.hpp"
-#include "methods/correct/line_recipes.hpp"
+#include "methods/correct/flat_field.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 
-std::optional<std::string> TransmissionRecipe::warning(std::size_t unlit_values,
-                                                       std::size_t dead_pixels) const {
+std::optional<std::string> TransmissionSpec::warning(std::size_t unlit_values,
+                                                     std::size_t dead_pixels) const {
   if (!transmission.has_flat || unlit_values <= dead_pixels * shape.angles + shape.voxels() / 100)
     return std::nullopt;
   // No figure: a first look computes only some of the rows that it loads.
@@ -18,12 +18,6 @@ std::optional<std::string> TransmissionRecipe::warning(std::size_t unlit_values,
 }
 
 namespace {
-
-struct alignas(cache_line) UnlitCount {
-  std::size_t values = 0;
-
-  void merge(const UnlitCount& more) { values += more.values; }
-};
 
 class TransmissionFinder : public LineMethod {
  public:
@@ -35,17 +29,17 @@ class TransmissionFinder : public LineMethod {
     parameters.add(
         "interpolate", interpolates_,
         "Follow the beam from each run of flats to the next; more than 16 runs are joined into 16.");
-    parameters.add("minus_log", recipe_.transmission.minus_log,
+    parameters.add("minus_log", spec_.transmission.minus_log,
                    "Take the negative logarithm, of a transmission of at least 1e-5.");
   }
 
   Needs plan(const Volume& input) override {
-    recipe_.shape = input.shape;
-    recipe_.flats = interpolates_ ? std::max<std::size_t>(input.flat_runs, 1) : 1;
-    recipe_.transmission.has_flat = input.flat_runs > 0;
+    spec_.shape = input.shape;
+    spec_.flats = interpolates_ ? std::max<std::size_t>(input.flat_runs, 1) : 1;
+    spec_.transmission.has_flat = input.flat_runs > 0;
     return {.output = input.as(DType::f32),
             .effect = Effect::transforms_in_place,
-            .takes_logarithm = recipe_.transmission.minus_log,
+            .takes_logarithm = spec_.transmission.minus_log,
             .uses_references = true,
             .averaging = {.by_median = averaging_ == "median",
                           .by_run = interpolates_,
@@ -53,59 +47,60 @@ class TransmissionFinder : public LineMethod {
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<TransmissionRecipe>::of(recipe_);
+    return DeviceVersion<TransmissionSpec>::of(spec_);
   }
 
   Footprint footprint(std::size_t /*batch*/) const override {
-    return {.tables = bytes_for<DeadPixels::Word>(recipe_.shape.rows * words())};
+    return {.tables = bytes_for<DeadPixels::Word>(spec_.shape.rows * words())};
   }
 
   void start(Arena& tables, Context& context) override {
     references_ = context.references;
     unlit_.resize(context.workers());
-    if (!recipe_.transmission.has_flat) return;
-    dead_ = tables.take<DeadPixels::Word>(recipe_.shape.rows * words());
+    if (!spec_.transmission.has_flat) return;
+    dead_ = tables.take<DeadPixels::Word>(spec_.shape.rows * words());
     std::vector<DeadCount> counts(context.workers());
-    context.for_each(recipe_.shape.rows, [&](std::size_t row, Worker& worker) {
+    context.for_each(spec_.shape.rows, [&](std::size_t row, Worker& worker) {
       counts[worker.index].merge(
-          find_dead_pixels(references_, row, recipe_.shape.columns, dead_.subspan(row * words(), words())));
+          find_dead_pixels(references_, row, spec_.shape.columns, dead_.subspan(row * words(), words())));
     });
     for (const DeadCount& count : counts) dead_count_.merge(count);
-    if (const auto warning = dead_count_.warning(recipe_.shape)) context.warn(*warning);
+    if (const auto warning = dead_count_.warning(spec_.shape)) context.warn(*warning);
   }
 
   void run(const Line& line) override {
     const std::size_t offset = line.row * line.columns;
-    const FlatBlend blend = FlatBlend::at(recipe_.flats > 1 ? references_.moments[line.angle] : 0,
+    const FlatBlend blend = FlatBlend::at(spec_.flats > 1 ? references_.moments[line.angle] : 0,
                                           &references_.flat[offset], references_.dark.size());
-    Transmission transmission = recipe_.transmission;
+    Transmission transmission = spec_.transmission;
     if (!references_.gains.empty()) transmission.gain = references_.gains[line.angle];
     auto* const output = static_cast<float*>(line.output);
     const std::size_t unlit =
         kernels<LineKernels>().transmit(static_cast<const float*>(line.input), &references_.dark[offset],
                                         blend, output, line.columns, transmission);
-    if (!line.is_halo) unlit_[line.worker].values += unlit;
+    if (!line.is_halo) unlit_[line.worker].lower += unlit;
     if (dead_.empty()) return;
-    DeadPixels{&dead_[line.row * words()], line.columns}.repair(output, recipe_.transmission.of_air());
+    DeadPixels{&dead_[line.row * words()], line.columns}.repair(output, spec_.transmission.of_air());
   }
 
   void finish(Context& context) override {
-    UnlitCount all;
-    for (const UnlitCount& count : unlit_) all.merge(count);
-    if (const auto warning = recipe_.warning(context.reducer().all_reduce(all).values, dead_count_.pixels))
+    WorkerCounts all;
+    for (const WorkerCounts& count : unlit_) all.merge(count);
+    if (const auto warning = spec_.warning(context.reducer().all_reduce(all).lower, dead_count_.pixels))
       context.warn(*warning);
   }
 
  private:
-  std::size_t words() const { return DeadPixels::words_for(recipe_.shape.columns); }
+  std::size_t words() const { return DeadPixels::words_for(spec_.shape.columns); }
 
   std::string averaging_ = "mean";
   bool interpolates_ = true;
-  TransmissionRecipe recipe_;
+  TransmissionSpec spec_;
   References references_;
   std::span<DeadPixels::Word> dead_;
   DeadCount dead_count_;
-  std::vector<UnlitCount> unlit_;
+  /// The dark is the lower bound here.
+  std::vector<WorkerCounts> unlit_;
 };
 
 const Registration<TransmissionFinder> own_flat_field(

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/median/window_recipe.hpp"
+#include "kernels/median/window.hpp"
 #include "kernels/simd/dispatch.hpp"
 
 namespace sinoflow {
@@ -15,7 +15,8 @@ Byte* line_of(const BasicBlock<Byte>& block, std::size_t slice, std::size_t line
 
 }  // namespace
 
-Needs WindowFilter::plan_filter(const Volume& input, DType output, Window window, Replacement replacement) {
+Needs WindowFilter::plan_filter(const Volume& input, DType output, MedianWindow window,
+                                Replacement replacement) {
   const DType taken = input.dtype == DType::u16 ? DType::u16 : DType::f32;
   if (taken == DType::f32) output = DType::f32;
   const auto& table = kernels<MedianKernels>();
@@ -35,13 +36,14 @@ Needs WindowFilter::plan_filter(const Volume& input, DType output, Window window
 // One step past an end, all the borders agree.
 WindowFilter::Kernel WindowFilter::choose_kernel() const {
   if (shape_.columns < MedianKernels::least_columns) return Kernel::window;
-  const Window::Form form = window_.form();
-  if (form == Window::Form::square_of_three) return Kernel::square;
-  return form == Window::Form::cube_of_three && filters_.cube != nullptr ? Kernel::cube : Kernel::window;
+  const MedianWindow::Form form = window_.form();
+  if (form == MedianWindow::Form::square_of_three) return Kernel::square;
+  return form == MedianWindow::Form::cube_of_three && filters_.cube != nullptr ? Kernel::cube
+                                                                               : Kernel::window;
 }
 
 std::unique_ptr<DeviceMethod> WindowFilter::on_device() const {
-  return DeviceVersion<WindowRecipe>::of({shape_, window_, replacement_});
+  return DeviceVersion<WindowSpec>::of({shape_, window_, replacement_});
 }
 
 Footprint WindowFilter::footprint(std::size_t /*batch*/) const {
@@ -64,7 +66,7 @@ void WindowFilter::run(const ConstBlock& input, const Block& output, Context& co
   });
 }
 
-const void* WindowFilter::input_line(const Band& band, std::size_t line, const Window::Run& run) const {
+const void* WindowFilter::input_line(const Band& band, std::size_t line, const MedianWindow::Run& run) const {
   const bool by_angle = band.input.pattern == Pattern::projection;
   return band.input.line(neighbour(by_angle ? band.slice : line, run.angle, shape_.angles, window_.border),
                          neighbour(by_angle ? line : band.slice, run.row, shape_.rows, window_.border));
@@ -74,7 +76,7 @@ void WindowFilter::filter_windows(const Band& band, Arena& scratch) const {
   const std::span<WindowLine> lines = scratch.take<WindowLine>(window_.runs.size());
   void* const keys = scratch.take<std::byte>(window_bytes_).data();
   for (std::size_t line = band.lines.begin; line < band.lines.end; ++line) {
-    std::ranges::transform(window_.runs, lines.begin(), [&](const Window::Run& run) {
+    std::ranges::transform(window_.runs, lines.begin(), [&](const MedianWindow::Run& run) {
       return WindowLine{input_line(band, line, run), run.first_column, run.columns};
     });
     filters_.window({lines.data(), lines.size(), line_of(band.input, band.slice, line),

@@ -13,19 +13,18 @@ Launch strips_of(const Task& task, unsigned strip) {
 
 class DeviceWindowFilter : public DeviceMethod {
  public:
-  explicit DeviceWindowFilter(WindowRecipe recipe)
-      : recipe_(std::move(recipe)), form_(recipe_.window.form()) {}
+  explicit DeviceWindowFilter(WindowSpec spec) : spec_(std::move(spec)), form_(spec_.window.form()) {}
 
   DeviceFootprint footprint(std::size_t /*batch*/) const override {
-    if (form_ != Window::Form::other) return {};
-    return {.tables = bytes_for<Window::Run>(recipe_.window.runs.size())};
+    if (form_ != MedianWindow::Form::other) return {};
+    return {.tables = bytes_for<MedianWindow::Run>(spec_.window.runs.size())};
   }
 
   void start(Arena& tables, DeviceContext& context) override {
-    if (form_ != Window::Form::other) return;
-    const Window& window = recipe_.window;
+    if (form_ != MedianWindow::Form::other) return;
+    const MedianWindow& window = spec_.window;
     table_ = {context.upload(tables, window.runs), static_cast<unsigned>(window.runs.size()),
-              static_cast<unsigned>(window.values()), window.border, recipe_.shape};
+              static_cast<unsigned>(window.values()), window.border, spec_.shape};
   }
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
@@ -44,26 +43,26 @@ class DeviceWindowFilter : public DeviceMethod {
                              {from.angles, to.angles, from.angle_stride, to.angle_stride},
                              {from.rows, to.rows, from.row_stride, to.row_stride},
                              from.columns,
-                             recipe_.replacement};
+                             spec_.replacement};
     switch (form_) {
-      case Window::Form::square_of_three:
-        if (recipe_.window.halo().projection == 0) std::swap(task.along, task.across);
+      case MedianWindow::Form::square_of_three:
+        if (spec_.window.halo().projection == 0) std::swap(task.along, task.across);
         return launch(filter_squares<In, Out>, strips_of(task, square_strip), stream, task);
-      case Window::Form::cube_of_three:
+      case MedianWindow::Form::cube_of_three:
         // Strips run within a slice, so that they are long whatever the batch.
         if (input.pattern == Pattern::projection) std::swap(task.along, task.across);
         return launch(filter_cubes<In, Out>, strips_of(task, cube_strip), stream, task);
-      case Window::Form::other:
+      case MedianWindow::Form::other:
         return launch(filter_windows<In, Out>, strips_of(task, 1), stream, task, table_);
     }
   }
 
-  WindowRecipe recipe_;
-  Window::Form form_;
+  WindowSpec spec_;
+  MedianWindow::Form form_;
   WindowTable table_{};
 };
 
-const DeviceRegistration<WindowRecipe, DeviceWindowFilter> registration;
+const DeviceRegistration<WindowSpec, DeviceWindowFilter> registration;
 
 }  // namespace
 }  // namespace sinoflow::cuda

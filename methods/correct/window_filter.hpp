@@ -15,7 +15,7 @@ class WindowFilter : public BlockMethod {
 
  protected:
   /// For `plan`. The output has the input's type, or float32.
-  Needs plan_filter(const Volume& input, DType output, Window window, Replacement replacement);
+  Needs plan_filter(const Volume& input, DType output, MedianWindow window, Replacement replacement);
 
  private:
   enum class Kernel : std::uint8_t { window, square, cube };
@@ -29,13 +29,13 @@ class WindowFilter : public BlockMethod {
   };
 
   Kernel choose_kernel() const;
-  const void* input_line(const Band& band, std::size_t line, const Window::Run& run) const;
+  const void* input_line(const Band& band, std::size_t line, const MedianWindow::Run& run) const;
   void filter_windows(const Band& band, Arena& scratch) const;
   void filter_squares(const Band& band) const;
   void filter_cubes(const Band& band) const;
 
   Shape shape_;
-  Window window_;
+  MedianWindow window_;
   Replacement replacement_;
   Kernel kernel_ = Kernel::window;
   MedianKernels::Filters filters_{};

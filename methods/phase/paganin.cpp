@@ -123,7 +123,7 @@ struct TomopyOptics {
   double strength() const { return fresnel_area() / (4 * pi * alpha); }
 };
 
-/// The namesakes that offer no choice of padding.
+/// The variants that offer no choice of padding.
 template <class Optics>
 class PlainPaganin : public PhaseRetrieval {
  public:
@@ -154,7 +154,7 @@ class RetrievePhase : public PhaseRetrieval {
 
  private:
   PhaseFilter describe(const Shape& shape) const override {
-    // TomoPy's frequencies are 4 pi times smaller than those of its namesakes.
+    // TomoPy's frequencies are 4 pi times smaller than those of the other variants.
     return {.rows = padded(shape.rows),
             .columns = padded(shape.columns),
             .strength = optics_.strength() / (16 * pi * pi),

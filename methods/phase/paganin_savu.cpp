@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/parallel_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "methods/phase/phase_retrieval.hpp"
 #include "runtime/method/registry.hpp"
@@ -57,15 +58,6 @@ class PaganinFilterSavu : public PhaseRetrieval {
     Block imaginary = real;
     imaginary.slice_stride = bytes_for<float>(pixels());
     imaginary.data = scratch.take<std::byte>(real.slices.size() * imaginary.slice_stride).data();
-    const auto for_each_line = [&](auto task) {
-      context.for_each(real.slices.size() * real.lines, [&](std::size_t index, Worker& /*worker*/) {
-        task([&](const auto& block) {
-          return block.template view<float>().line(real.slices.begin + index / real.lines,
-                                                   index % real.lines);
-        });
-      });
-    };
-
     // Savu takes the zeros of the padding for ones too. So there the filter sees all less one.
     const double level = extension_ == Extension::zero ? 1 : 0;
     const double response_to_level =
@@ -73,14 +65,18 @@ class PaganinFilterSavu : public PhaseRetrieval {
     const SavuEnding ending{static_cast<float>(ratio_ / 2), static_cast<float>(increment_),
                             static_cast<float>(level * response_to_level)};
     const PhaseKernels& table = kernels<PhaseKernels>();
-    for_each_line([&](auto line_of) {
-      table.begin_savu(line_of(input), real.columns, static_cast<float>(level), line_of(real),
-                       line_of(imaginary));
+    const View<const float> from = input.view<float>();
+    const View<float> re = real.view<float>();
+    const View<float> im = imaginary.view<float>();
+    for_each_line(context, real.slices, real.lines, 1, [&](std::size_t angle, std::size_t row) {
+      table.begin_savu(from.line(angle, row), re.columns, static_cast<float>(level), re.line(angle, row),
+                       im.line(angle, row));
     });
     apply(Part::real, real, real, scratch, context);
     apply(Part::imaginary, imaginary, imaginary, scratch, context);
-    for_each_line(
-        [&](auto line_of) { table.end_savu(ending, line_of(real), line_of(imaginary), real.columns); });
+    for_each_line(context, real.slices, real.lines, 1, [&](std::size_t angle, std::size_t row) {
+      table.end_savu(ending, re.line(angle, row), im.line(angle, row), re.columns);
+    });
   }
 
   double ratio_ = 250;

@@ -139,8 +139,7 @@ void PhaseRetrieval::apply(Part part, const ConstBlock& input, const Block& outp
 
 std::size_t PhaseRetrieval::largest_group(std::size_t batch) const { return group_size(batch, most_workers); }
 
-// No more than give each worker several bands, since more of a projection stays in the cache if it goes
-// alone.
+// Just enough projections to give each worker several bands: a smaller group stays in the cache better.
 std::size_t PhaseRetrieval::group_size(std::size_t batch, std::size_t workers) const {
   const std::size_t enough_bands = std::max<std::size_t>(64, 8 * workers);
   return std::min(batch, divide_up(enough_bands, transform_.tiling.bands));

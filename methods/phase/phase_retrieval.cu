@@ -2,8 +2,8 @@
 #include <optional>
 #include <vector>
 
+#include "kernels/phase/phase_filter.hpp"
 #include "kernels/simd/value_maths.hpp"
-#include "methods/phase/phase_filter.hpp"
 #include "runtime/device/cuda/fft.cuh"
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/method/device_method.hpp"
@@ -54,9 +54,9 @@ __global__ void __launch_bounds__(threads)
 }
 
 /// One projection at a time: a real one fills the card, and cuFFT's rounding may not depend on the batch.
-class PhaseRetrieval : public DeviceMethod {
+class DevicePhaseRetrieval : public DeviceMethod {
  public:
-  explicit PhaseRetrieval(const PhaseFilter& filter) : filter_(filter), columns_(filter.columns) {
+  explicit DevicePhaseRetrieval(const PhaseFilter& filter) : filter_(filter), columns_(filter.columns) {
     // A real transform wants two values. Repeating a single one leaves the second bin empty.
     columns_.length = std::max<std::size_t>(columns_.length, 2);
   }
@@ -113,7 +113,7 @@ class PhaseRetrieval : public DeviceMethod {
   std::optional<Fft> inverse_;
 };
 
-const DeviceRegistration<PhaseFilter, PhaseRetrieval> registration;
+const DeviceRegistration<PhaseFilter, DevicePhaseRetrieval> registration;
 
 }  // namespace
 }  // namespace sinoflow::cuda

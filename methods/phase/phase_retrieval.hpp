@@ -1,11 +1,11 @@
 #pragma once
 
-#include "methods/phase/phase_kernels.hpp"
+#include "kernels/phase/phase_kernels.hpp"
 #include "runtime/method/method.hpp"
 
 namespace sinoflow {
 
-/// Applies a PhaseFilter to each projection. The namesakes differ only in the filter that they describe.
+/// Applies a PhaseFilter to each projection. The variants differ only in the filter that they describe.
 class PhaseRetrieval : public BlockMethod {
  public:
   Needs plan(const Volume& input) override;

@@ -1,15 +1,16 @@
+#include "methods/postprocess/calculate_stats.hpp"
+
 #include <algorithm>
 #include <vector>
 
+#include "kernels/lines/line_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
-#include "methods/correct/line_recipes.hpp"
-#include "methods/postprocess/tally.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 namespace {
 
-struct alignas(cache_line) WorkerTally : Tally {
+struct alignas(cache_line) WorkerStats : VolumeStats {
   void add(const float* values, std::size_t count) {
     const LineSummary line = kernels<LineKernels>().summarise(values, count);
     add_line(line.minimum, line.maximum, line.sum);
@@ -38,27 +39,26 @@ class CalculateStats : public LineMethod {
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<StatisticsRecipe>::of({shape_});
+    return DeviceVersion<StatisticsSpec>::of({shape_});
   }
 
-  void start(Arena& /*tables*/, Context& context) override { tallies_.resize(context.workers()); }
+  void start(Arena& /*tables*/, Context& context) override { totals_.resize(context.workers()); }
 
   void run(const Line& line) override {
-    with_type(dtype_, [&]<class T>(T) {
-      tallies_[line.worker].add(static_cast<const T*>(line.input), line.columns);
-    });
+    with_type(dtype_,
+              [&]<class T>(T) { totals_[line.worker].add(static_cast<const T*>(line.input), line.columns); });
   }
 
   void finish(Context& context) override {
-    Tally all;
-    for (const Tally& tally : tallies_) all.merge(tally);
+    VolumeStats all;
+    for (const VolumeStats& total : totals_) all.merge(total);
     context.publish("glob_stats", context.reducer().all_reduce(all).glob_stats(shape_.voxels()));
   }
 
  private:
   DType dtype_ = DType::f32;
   Shape shape_;
-  std::vector<WorkerTally> tallies_;
+  std::vector<WorkerStats> totals_;
 };
 
 const Registration<CalculateStats> calculate_stats(

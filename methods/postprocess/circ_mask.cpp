@@ -42,8 +42,7 @@ class CircularMask : public LineMethod {
   }
 
  private:
-  /// From the middle of an axis, and 0 along the cylinder. It is exact, so no pixel on the circle is in
-  /// doubt.
+  /// From the middle of an axis, and 0 along the cylinder. It is exact, so rounding never decides a pixel.
   double squared_offset(int axis, std::size_t index, std::size_t length) const {
     const double offset = static_cast<double>(index) - static_cast<double>(length - 1) / 2;
     return axis == cylinder_axis_ ? 0 : offset * offset;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "kernels/interpolate/bundle_loops.hpp"
 #include "kernels/interpolate/line_resampler.hpp"
+#include "methods/common/pack_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -59,11 +59,10 @@ class DataResampler : public BlockMethod {
   }
 
   Footprint footprint(std::size_t batch) const override {
-    return {
-        .tables = along_rows_.table_bytes() + along_columns_.table_bytes(),
-        .shared = images_bytes(batch, lines_, new_shape_[1]),
-        .per_worker = std::max(bundle_loop_bytes(columns_, new_shape_[1]) + along_rows_.scratch_bytes(),
-                               bundle_loop_bytes(lines_, new_shape_[0]) + along_columns_.scratch_bytes())};
+    return {.tables = along_rows_.table_bytes() + along_columns_.table_bytes(),
+            .shared = images_bytes(batch, lines_, new_shape_[1]),
+            .per_worker = std::max(pack_loop_bytes(columns_, new_shape_[1]) + along_rows_.scratch_bytes(),
+                                   pack_loop_bytes(lines_, new_shape_[0]) + along_columns_.scratch_bytes())};
   }
 
   void start(Arena& tables, Context& /*context*/) override {

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cctype>
 
-#include "kernels/interpolate/bundle_loops.hpp"
 #include "kernels/interpolate/geometry_kernels.hpp"
+#include "kernels/rings/polar_grid.hpp"
+#include "kernels/rings/ring_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/pack_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
-#include "methods/postprocess/polar_grid.hpp"
-#include "methods/postprocess/ring_kernels.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -78,10 +78,10 @@ class RemoveRing : public BlockMethod {
   Footprint footprint(std::size_t batch) const override {
     const std::size_t half = median_half(zones);
     const Bytes along_rays =
-        bytes_for<BundleValue>((grid_.radii() + 2 * half) + grid_.radii() + (2 * half + 2));
+        bytes_for<PackedValues>((grid_.radii() + 2 * half) + grid_.radii() + (2 * half + 2));
     return {.tables = bytes_for<std::uint32_t>(rows_ * columns_),
             .shared = images_bytes(batch, grid_.rays(), polar_columns()),
-            .per_worker = std::max(along_rays, bundle_loop_bytes(grid_.rays(), grid_.rays()))};
+            .per_worker = std::max(along_rays, pack_loop_bytes(grid_.rays(), grid_.rays()))};
   }
 
   void start(Arena& tables, Context& context) override {
@@ -94,10 +94,11 @@ class RemoveRing : public BlockMethod {
   void run(const ConstBlock& input, const Block& output, Context& context) override {
     const ConstPlanes images = images_of<float>(input);
     const Planes polar = take_images(context.scratch, images.slices, grid_.rays(), polar_columns());
-    for_each_bundle(images.slices, grid_.rays(), context, [&](std::size_t image, Range rays, Worker& worker) {
-      find_narrow_features(images.line(image, 0), rays, polar.line(image, rays.begin), polar.line_stride,
-                           worker.scratch);
-    });
+    for_each_piece(context, {0, images.slices}, grid_.rays(), pack_lines,
+                   [&](std::size_t image, Range rays, Worker& worker) {
+                     find_narrow_features(images.line(image, 0), rays, polar.line(image, rays.begin),
+                                          polar.line_stride, worker.scratch);
+                   });
     const std::size_t first_part = has_two_halves_ ? grid_.rays() / 2 : grid_.rays();
     keep_arcs(polar, {0, first_part}, context);
     if (has_two_halves_) keep_arcs(polar, {first_part, grid_.rays()}, context);
@@ -139,11 +140,11 @@ class RemoveRing : public BlockMethod {
                             Arena& scratch) const {
     const std::size_t radii = grid_.radii();
     const std::size_t reach = median_half(zones);
-    BundleValue* const values = scratch.take<BundleValue>(radii + 2 * reach).data() + reach;
-    BundleValue* const differences = scratch.take<BundleValue>(radii).data();
-    BundleValue* const window = scratch.take<BundleValue>(2 * reach + 2).data();
-    std::fill_n(values - reach, reach, BundleValue{});
-    std::fill_n(values + radii, reach, BundleValue{});
+    PackedValues* const values = scratch.take<PackedValues>(radii + 2 * reach).data() + reach;
+    PackedValues* const differences = scratch.take<PackedValues>(radii).data();
+    PackedValues* const window = scratch.take<PackedValues>(2 * reach + 2).data();
+    std::fill_n(values - reach, reach, PackedValues{});
+    std::fill_n(values + radii, reach, PackedValues{});
     grid_.read_rays(slice, rays, std::min(reach, radii - 1), static_cast<float>(lowest_),
                     static_cast<float>(highest_), values);
     for (std::size_t zone = 1; zone <= zones; ++zone) {
@@ -152,7 +153,7 @@ class RemoveRing : public BlockMethod {
                                              static_cast<float>(strongest_ring_), differences + own.begin,
                                              window);
     }
-    kernels<GeometryKernels>().unbundle_rows(differences, first_ray, ray_stride, rays.size(), radii);
+    kernels<GeometryKernels>().unpack_rows(differences, first_ray, ray_stride, rays.size(), radii);
     if (rays.begin == 0) first_ray[radii] = 0;
   }
 
@@ -160,7 +161,7 @@ class RemoveRing : public BlockMethod {
     const Extension extension = has_two_halves_ ? Extension::mirror : Extension::periodic;
     for (std::size_t zone = 1; zone <= zones; ++zone) {
       const std::size_t half = zone * (grid_.rays() * shortest_arc_ / 360) / zones;
-      const auto mean = [&](const BundleValue* values, BundleValue* means, Arena& /*scratch*/) {
+      const auto mean = [&](const PackedValues* values, PackedValues* means, Arena& /*scratch*/) {
         kernels<RingKernels>().mean_where_present(values, rays.size(), half, extension, means);
       };
       const Planes part = polar.lines_in(rays).columns_in(radii_of(zone));
@@ -170,14 +171,15 @@ class RemoveRing : public BlockMethod {
 
   void subtract(const ConstPlanes& images, const Planes& polar, const Planes& output,
                 const Context& context) const {
-    for_each_bundle(images.slices, rows_, context, [&](std::size_t image, Range rows, Worker& /*worker*/) {
-      const float* const rings = polar.line(image, 0);
-      const float* const from = images.line(image, 0);
-      float* const to = output.line(image, 0);
-      for (std::size_t voxel = rows.begin * columns_; voxel < rows.end * columns_; ++voxel) {
-        to[voxel] = from[voxel] - rings[cells_[voxel]];
-      }
-    });
+    for_each_piece(context, {0, images.slices}, rows_, pack_lines,
+                   [&](std::size_t image, Range rows, Worker& /*worker*/) {
+                     const float* const rings = polar.line(image, 0);
+                     const float* const from = images.line(image, 0);
+                     float* const to = output.line(image, 0);
+                     for (std::size_t voxel = rows.begin * columns_; voxel < rows.end * columns_; ++voxel) {
+                       to[voxel] = from[voxel] - rings[cells_[voxel]];
+                     }
+                   });
   }
 
   std::optional<double> centre_x_;

@@ -1,4 +1,5 @@
-#include "kernels/variation/bricks.hpp"
+#include "methods/postprocess/total_variation.hpp"
+
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -7,10 +8,10 @@ namespace {
 
 class TotalVariation : public BlockMethod {
  public:
-  explicit TotalVariation(const Variation& defaults) : bricks_{.variation = defaults} {}
+  explicit TotalVariation(const Variation& defaults) : tiles_{.variation = defaults} {}
 
   void declare(Parameters& parameters) override {
-    Variation& variation = bricks_.variation;
+    Variation& variation = tiles_.variation;
     parameters.add("regularisation_parameter", variation.weight, "Larger values smooth more.")
         .in("data units")
         .above(0);
@@ -36,26 +37,26 @@ class TotalVariation : public BlockMethod {
   }
 
   Needs plan(const Volume& input) override {
-    bricks_.shape = input.shape;
+    tiles_.shape = input.shape;
     return {.output = input.as(DType::f32),
             .pattern = Pattern::sinogram,
-            .halo = {.sinogram = VariationBricks::halo},
-            .slab = VariationBricks::slab,
+            .halo = {.sinogram = TiledVariation::halo},
+            .slab = TiledVariation::slab,
             .keeps_quantity = true};
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<VariationBricks>::of(bricks_);
+    return DeviceVersion<TiledVariation>::of(tiles_);
   }
 
-  Footprint footprint(std::size_t /*batch*/) const override { return {.shared = bricks_.scratch_bytes()}; }
+  Footprint footprint(std::size_t /*batch*/) const override { return {.shared = tiles_.scratch_bytes()}; }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
-    bricks_.run(input, output, context);
+    tiles_.run(input, output, context);
   }
 
  private:
-  VariationBricks bricks_;
+  TiledVariation tiles_;
 };
 
 const Registration<TotalVariation> total_variation_rof(

@@ -1,4 +1,4 @@
-#include "kernels/variation/bricks.hpp"
+#include "methods/postprocess/total_variation.hpp"
 #include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
@@ -6,21 +6,21 @@ namespace {
 
 class DeviceTotalVariation : public DeviceMethod {
  public:
-  explicit DeviceTotalVariation(const VariationBricks& bricks) : bricks_(bricks) {}
+  explicit DeviceTotalVariation(const TiledVariation& tiles) : tiles_(tiles) {}
 
   DeviceFootprint footprint(std::size_t /*batch*/) const override {
-    return {.scratch = bricks_.scratch_bytes()};
+    return {.scratch = tiles_.scratch_bytes()};
   }
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
-    bricks_.run(input, output, context);
+    tiles_.run(input, output, context);
   }
 
  private:
-  VariationBricks bricks_;
+  TiledVariation tiles_;
 };
 
-const DeviceRegistration<VariationBricks, DeviceTotalVariation> total_variation_on_device;
+const DeviceRegistration<TiledVariation, DeviceTotalVariation> total_variation_on_device;
 
 }  // namespace
 }  // namespace sinoflow::cuda

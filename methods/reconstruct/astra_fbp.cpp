@@ -13,7 +13,7 @@ namespace {
 class AstraFbp : public ReconstructionMethod {
  public:
   void declare(Parameters& parameters) override {
-    shared_.declare(parameters, TomobarParameters::Release::current);
+    shared_.declare(parameters, TomobarRelease::current);
     parameters
         .add("filter_type", window_.name,
              "The window on the ramp filter; those from none on distort the grey values.")
@@ -37,15 +37,11 @@ class AstraFbp : public ReconstructionMethod {
 
   Needs plan(const Volume& input) override {
     const Shape& shape = input.shape;
-    const std::size_t pad = shared_.padding(shape.columns);
-    const std::size_t width = shape.columns + 2 * pad;
-    const LinePadding padding{.length = std::bit_ceil(2 * width),
-                              .before = pad,
-                              .repeats_edges = true,
-                              .minus_log = shared_.minus_log,
-                              .reach = pad};
+    LinePadding padding = shared_.padded_line(shape.columns);
+    const std::size_t width = padding.length;
+    padding.length = std::bit_ceil(2 * width);
+    padding.reach = padding.before;
     SliceGeometry geometry = shared_.slice(shape.columns);
-    geometry.axis_row = geometry.axis_column = static_cast<double>(geometry.rows - 1) / 2;
     // HTTomo masks the slice before it turns it upside down.
     geometry.mask_rise = 1 - geometry.rows % 2;
 
@@ -54,11 +50,10 @@ class AstraFbp : public ReconstructionMethod {
       needs.warnings.push_back(without_effect("filter_parameter"));
     if (window_.cutoff.value_or(1) != 1 && !window_.reads_cutoff())
       needs.warnings.push_back(without_effect("filter_d"));
-    const std::size_t middle = shape.columns / 2;
     const Backprojection job{input.angles, padding, geometry,
                              astra_filter(padding.length, shape.angles, window_),
-                             shared_.centre.resolve(static_cast<double>(middle), input, needs)};
-    use(std::make_unique<DirectBackprojector>(DirectRecipe{job, width}));
+                             shared_.axis_column(input, needs)};
+    use(std::make_unique<DirectBackprojector>(DirectSpec{job, width}));
     return needs;
   }
 

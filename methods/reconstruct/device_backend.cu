@@ -120,25 +120,26 @@ __global__ void add_column_sums(const double* column_sums, std::size_t columns, 
 
 DeviceFootprint DeviceProblem::footprint(std::size_t slices) const {
   const std::size_t lines = problem_.all_lines().size();
-  return {.tables = Framing::bytes(problem_) + bytes_for<Projection>(lines) + bytes_for<Crossings>(lines),
-          .scratch = bytes_for<double>(slices * most_columns(problem_)) +
-                     bytes_for<float>(stacked_floats(problem_, slices))};
+  return {
+      .tables = SolverTables::bytes(problem_) + bytes_for<Projection>(lines) + bytes_for<Crossings>(lines),
+      .scratch = bytes_for<double>(slices * most_columns(problem_)) +
+                 bytes_for<float>(stacked_floats(problem_, slices))};
 }
 
 void DeviceProblem::start(Arena& tables, DeviceContext& context) {
   const auto keep = [&](const auto& values) { return context.upload(tables, values); };
-  framing_ = Framing::of(problem_, keep);
+  tables_ = SolverTables::of(problem_, keep);
   crossings_ = keep(crossings_table(problem_));
   projections_ = keep(projection_table(problem_.angles_of_lines(), problem_.grid, problem_.padded_centre()));
 }
 
-DeviceBackend::DeviceBackend(const DeviceProblem& problem, std::size_t slices, DeviceContext& context)
+CudaBackend::CudaBackend(const DeviceProblem& problem, std::size_t slices, DeviceContext& context)
     : device_(problem),
       context_(context),
       column_sums_(context.scratch.take<double>(slices * most_columns(problem.problem_)).data()),
       stacked_images_(context.scratch.take<float>(stacked_floats(problem.problem_, slices)).data()) {}
 
-void DeviceBackend::project(const ConstPlanes& images, Range subset, const Planes& sinograms) const {
+void CudaBackend::project(const ConstPlanes& images, Range subset, const Planes& sinograms) const {
   const Launch rays{{blocks_for(sinograms.lines, block_lines), blocks_for(sinograms.columns, warp_size)},
                     {warp_size, block_lines}};
   for (std::size_t first = 0; first < images.slices; first += deepest_group) {
@@ -161,7 +162,7 @@ void DeviceBackend::project(const ConstPlanes& images, Range subset, const Plane
   }
 }
 
-void DeviceBackend::backproject(const ConstPlanes& sinograms, Range subset, const Planes& images) const {
+void CudaBackend::backproject(const ConstPlanes& sinograms, Range subset, const Planes& images) const {
   for (std::size_t first = 0; first < images.slices; first += deepest_group) {
     const Range group = Range{0, images.slices}.piece(first, deepest_group);
     const DetectorLines lines{.data = sinograms.slices_in(group).data,
@@ -176,14 +177,14 @@ void DeviceBackend::backproject(const ConstPlanes& sinograms, Range subset, cons
   }
 }
 
-void DeviceBackend::sum_squares(const ConstPlanes& planes, SliceNumbers sums) const {
+void CudaBackend::sum_squares(const ConstPlanes& planes, SliceNumbers sums) const {
   const auto slices = static_cast<unsigned>(planes.slices);
   launch(sum_squares_of_columns, {{blocks_for(planes.columns, warp_size), slices}, warp_size},
          context_.stream, planes, column_sums_);
   launch(add_column_sums, {slices, 1}, context_.stream, column_sums_, planes.columns, sums.data);
 }
 
-Launch DeviceBackend::line_blocks(const ConstPlanes& planes) {
+Launch CudaBackend::line_blocks(const ConstPlanes& planes) {
   return {{static_cast<unsigned>(planes.lines), static_cast<unsigned>(planes.slices)},
           static_cast<unsigned>(std::min<std::size_t>(planes.columns, block_threads))};
 }

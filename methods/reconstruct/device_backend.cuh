@@ -2,7 +2,7 @@
 
 #include "kernels/projectors/crossings.hpp"
 #include "kernels/solvers/backend.hpp"
-#include "kernels/solvers/framing.hpp"
+#include "kernels/solvers/solver_io.hpp"
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/method/device_method.hpp"
 
@@ -22,10 +22,10 @@ class DeviceProblem {
   void start(Arena& tables, DeviceContext& context);
 
  private:
-  friend class DeviceBackend;
+  friend class CudaBackend;
 
   IterativeProblem problem_;
-  Framing framing_;
+  SolverTables tables_;
   const Projection* projections_ = nullptr;
   const Crossings* crossings_ = nullptr;
 };
@@ -41,13 +41,13 @@ __global__ void generate_lines(Planes planes, Formula formula) {
 }
 
 /// See backend.hpp. It lives for one call of a method.
-class DeviceBackend {
+class CudaBackend {
  public:
   /// Takes its part of `context.scratch`.
-  DeviceBackend(const DeviceProblem& problem, std::size_t slices, DeviceContext& context);
+  CudaBackend(const DeviceProblem& problem, std::size_t slices, DeviceContext& context);
 
   const IterativeProblem& problem() const { return device_.problem_; }
-  const Framing& framing() const { return device_.framing_; }
+  const SolverTables& tables() const { return device_.tables_; }
   DeviceContext& context() const { return context_; }
 
   void project(const ConstPlanes& images, Range subset, const Planes& sinograms) const;

@@ -5,8 +5,16 @@
 #include <cmath>
 
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/parallel_loops.hpp"
 
 namespace sinoflow {
+
+std::vector<Direction> direction_table(const std::vector<double>& angles) {
+  std::vector<Direction> table;
+  table.reserve(angles.size());
+  for (const double angle : angles) table.push_back({std::cos(angle), std::sin(angle)});
+  return table;
+}
 
 Bytes backprojection_scratch(std::size_t slices) {
   return bytes_for<float>(
@@ -32,66 +40,55 @@ void backproject_lines(const DirectPlan& plan, const View<const float>& lines, c
 
 std::size_t DirectBackprojector::lanes() { return kernels<DirectKernels>().most_slices; }
 
-DirectBackprojector::DirectBackprojector(const DirectRecipe& recipe)
-    : recipe_(recipe), plan_{.geometry = recipe.geometry, .padding = recipe.padding} {}
+DirectBackprojector::DirectBackprojector(const DirectSpec& spec)
+    : spec_(spec), plan_{.geometry = spec.geometry, .padding = spec.padding} {}
 
-std::size_t DirectBackprojector::line_stride() const {
-  return bytes_for<float>(recipe_.kept) / sizeof(float);
-}
+std::size_t DirectBackprojector::line_stride() const { return bytes_for<float>(spec_.kept) / sizeof(float); }
 
 Footprint DirectBackprojector::footprint(std::size_t batch) const {
   const std::size_t length = plan_.padding.length;
   const std::size_t slices = std::min(batch, lanes());
   return {
       .tables = fft_table_bytes(length) + bytes_for<float>(length) +
-                bytes_for<Direction>(recipe_.angles.size()) + bytes_for<float>(recipe_.angles.size()),
-      .shared = bytes_for<float>(slices * recipe_.angles.size() * line_stride()),
+                bytes_for<Direction>(spec_.angles.size()) + bytes_for<float>(spec_.angles.size()),
+      .shared = bytes_for<float>(slices * spec_.angles.size() * line_stride()),
       .per_worker = std::max(bytes_for<float>(fft_buffer_floats(length)), backprojection_scratch(slices))};
 }
 
 void DirectBackprojector::start(Arena& tables) {
   const std::size_t length = plan_.padding.length;
   plan_.fft = make_fft_plan(length, tables);
-  plan_.centre = recipe_.centre + static_cast<double>(plan_.padding.before);
+  plan_.centre = spec_.centre + static_cast<double>(plan_.padding.before);
 
   const std::span<float> factors = tables.take<float>(length);
   for (std::size_t k = 0; k <= length / 2; ++k) {
-    const float factor = recipe_.response(k);
+    const float factor = spec_.response(k);
     factors[plan_.fft.place[k]] = factor;
     factors[plan_.fft.place[(length - k) % length]] = factor;
   }
   plan_.response = factors.data();
 
-  const std::span<float> weights = tables.take<float>(recipe_.angles.size());
-  std::ranges::copy(recipe_.weight_table(), weights.begin());
-  plan_.weights = weights.data();
-
-  const std::span<Direction> directions = tables.take<Direction>(recipe_.angles.size());
-  std::ranges::transform(recipe_.angles, directions.begin(), [](double angle) {
-    return Direction{std::cos(angle), std::sin(angle)};
-  });
-  plan_.directions = directions.data();
+  plan_.weights = copy_into(tables, spec_.weight_table());
+  plan_.directions = copy_into(tables, direction_table(spec_.angles));
 }
 
 void DirectBackprojector::run(const View<const float>& sinograms, const View<float>& slices,
                               Context& context) const {
   const DirectKernels& kernel = kernels<DirectKernels>();
   const std::size_t count = sinograms.rows.size();
-  const std::size_t sinogram_floats = recipe_.angles.size() * line_stride();
+  const std::size_t sinogram_floats = spec_.angles.size() * line_stride();
   const View<float> filtered{.data = context.scratch.take<float>(count * sinogram_floats).data(),
                              .angles = sinograms.angles,
                              .rows = sinograms.rows,
-                             .columns = recipe_.kept,
+                             .columns = spec_.kept,
                              .angle_stride = line_stride(),
                              .row_stride = sinogram_floats};
 
-  const std::size_t lines_at_once = 2 * fft_lanes();
-  const std::size_t groups = divide_up(recipe_.angles.size(), lines_at_once);
-  context.for_each(count * groups, [&](std::size_t task, Worker& worker) {
-    kernel.filter(plan_, sinograms, filtered, sinograms.rows.begin + task / groups,
-                  task % groups * lines_at_once,
-                  worker.scratch.take<float>(fft_buffer_floats(plan_.padding.length)).data());
-  });
+  for_each_piece(context, sinograms.rows, spec_.angles.size(), 2 * fft_lanes(),
+                 [&](std::size_t row, Range angles, Worker& worker) {
+                   kernel.filter(plan_, sinograms, filtered, row, angles.begin,
+                                 worker.scratch.take<float>(fft_buffer_floats(plan_.padding.length)).data());
+                 });
 
   backproject_lines(plan_, filtered, slices, context);
 }

@@ -146,29 +146,28 @@ __global__ void filter_pairs(LinePairs spectra, const float* __restrict__ respon
 
 class DeviceDirectBackprojector : public DeviceMethod {
  public:
-  explicit DeviceDirectBackprojector(const DirectRecipe& recipe)
-      : recipe_(recipe),
-        lines_{.length = recipe.padding.length, .count = divide_up(recipe.angles.size(), 2)} {}
+  explicit DeviceDirectBackprojector(const DirectSpec& spec)
+      : spec_(spec), lines_{.length = spec.padding.length, .count = divide_up(spec.angles.size(), 2)} {}
 
   std::size_t lanes() const override { return deepest_group; }
 
   DeviceFootprint footprint(std::size_t batch) const override {
-    return {.tables = bytes_for<float>(recipe_.angles.size()) + bytes_for<float>(lines_.length) +
-                      bytes_for<Projection>(recipe_.angles.size()) +
-                      bytes_for<KeptColumns>(recipe_.geometry.rows),
-            .scratch = bytes_for<float2>(std::min(batch, deepest_group) * slice_stride()) +
-                       Fft::scratch_bytes(lines_)};
+    return {
+        .tables = bytes_for<float>(spec_.angles.size()) + bytes_for<float>(lines_.length) +
+                  bytes_for<Projection>(spec_.angles.size()) + bytes_for<KeptColumns>(spec_.geometry.rows),
+        .scratch =
+            bytes_for<float2>(std::min(batch, deepest_group) * slice_stride()) + Fft::scratch_bytes(lines_)};
   }
 
   void start(Arena& tables, DeviceContext& context) override {
     std::vector<float> response(lines_.length);
-    for (std::size_t bin = 0; bin < response.size(); ++bin) response[bin] = recipe_.response(bin);
+    for (std::size_t bin = 0; bin < response.size(); ++bin) response[bin] = spec_.response(bin);
     response_ = context.upload(tables, response);
-    weights_ = context.upload(tables, recipe_.weight_table());
-    projections_ = context.upload(
-        tables, projection_table(recipe_.angles, recipe_.geometry,
-                                 recipe_.centre + static_cast<double>(recipe_.padding.before)));
-    mask_ = context.upload(tables, mask_table(recipe_.geometry));
+    weights_ = context.upload(tables, spec_.weight_table());
+    projections_ =
+        context.upload(tables, projection_table(spec_.angles, spec_.geometry,
+                                                spec_.centre + static_cast<double>(spec_.padding.before)));
+    mask_ = context.upload(tables, mask_table(spec_.geometry));
     fft_.emplace(lines_);
   }
 
@@ -178,9 +177,9 @@ class DeviceDirectBackprojector : public DeviceMethod {
       const DetectorLines lines{.data = reinterpret_cast<const float*>(pairs.data),
                                 .slice_stride = 2 * pairs.slice_stride,
                                 .length = static_cast<unsigned>(pairs.length),
-                                .kept = static_cast<unsigned>(recipe_.kept),
+                                .kept = static_cast<unsigned>(spec_.kept),
                                 .pairing = 1,
-                                .angles = static_cast<unsigned>(recipe_.angles.size()),
+                                .angles = static_cast<unsigned>(spec_.angles.size()),
                                 .slices = static_cast<unsigned>(slices.rows.size()),
                                 .projections = projections_};
       backproject_lines(lines, mask_, slices, context.stream);
@@ -194,7 +193,7 @@ class DeviceDirectBackprojector : public DeviceMethod {
     const std::size_t slices = sinograms.rows.size();
     const LinePairs lines{scratch.take<float2>(slices * slice_stride()).data(), 0, lines_.count,
                           lines_.length, slice_stride()};
-    load_line_pairs(sinograms, recipe_.padding, weights_, lines, stream);
+    load_line_pairs(sinograms, spec_.padding, weights_, lines, stream);
     for (std::size_t slice = 0; slice < slices; ++slice) {
       fft_->forward(lines.line(0, slice), lines.line(0, slice), scratch, stream);
     }
@@ -206,7 +205,7 @@ class DeviceDirectBackprojector : public DeviceMethod {
     return lines;
   }
 
-  DirectRecipe recipe_;
+  DirectSpec spec_;
   FftShape lines_;
   std::optional<Fft> fft_;
   const float* response_ = nullptr;
@@ -215,7 +214,7 @@ class DeviceDirectBackprojector : public DeviceMethod {
   const KeptColumns* mask_ = nullptr;
 };
 
-const DeviceRegistration<DirectRecipe, DeviceDirectBackprojector> registration;
+const DeviceRegistration<DirectSpec, DeviceDirectBackprojector> registration;
 
 }  // namespace
 

@@ -13,6 +13,8 @@ View<T> just_rows(View<T> view, Range rows) {
   return view;
 }
 
+std::vector<Direction> direction_table(const std::vector<double>& angles);
+
 /// What `backproject_lines` takes from each worker.
 Bytes backprojection_scratch(std::size_t slices);
 
@@ -21,16 +23,14 @@ Bytes backprojection_scratch(std::size_t slices);
 void backproject_lines(const DirectPlan& plan, const View<const float>& lines, const View<float>& slices,
                        const Context& context);
 
-/// Carries a DirectRecipe out on the host.
+/// Carries a DirectSpec out on the host.
 class DirectBackprojector : public Reconstructor {
  public:
   static std::size_t lanes();
 
-  explicit DirectBackprojector(const DirectRecipe& recipe);
+  explicit DirectBackprojector(const DirectSpec& spec);
 
-  std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<DirectRecipe>::of(recipe_);
-  }
+  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<DirectSpec>::of(spec_); }
 
   Footprint footprint(std::size_t batch) const override;
 
@@ -42,7 +42,7 @@ class DirectBackprojector : public Reconstructor {
  private:
   std::size_t line_stride() const;
 
-  DirectRecipe recipe_;
+  DirectSpec spec_;
   DirectPlan plan_;
 };
 

@@ -15,12 +15,12 @@ namespace {
 
 std::size_t band_rows() { return 2 * fft_lanes(); }
 
-Bytes axis_table_bytes(const AxisRecipe& axis) {
+Bytes axis_table_bytes(const AxisSpec& axis) {
   const std::size_t padded = round_up(axis.voxels, band_rows());
   return fft_table_bytes(axis.cells) + bytes_for<GridVoxel>(padded);
 }
 
-GridAxis make_axis(Arena& tables, const AxisRecipe& axis, const GriddingWindow& window,
+GridAxis make_axis(Arena& tables, const AxisSpec& axis, const GriddingWindow& window,
                    std::uint32_t GridVoxel::*order) {
   const FftPlan fft = make_fft_plan(axis.cells, tables);
   const std::span<GridVoxel> voxels = tables.take<GridVoxel>(round_up(axis.voxels, band_rows()));
@@ -33,27 +33,26 @@ GridAxis make_axis(Arena& tables, const AxisRecipe& axis, const GriddingWindow& 
 
 }  // namespace
 
-FourierBackprojector::FourierBackprojector(const FourierRecipe& recipe)
-    : recipe_(recipe),
-      plan_{.geometry = recipe.geometry, .padding = recipe.padding, .window = recipe.window} {
-  plan_.bins = recipe.bins();
+FourierBackprojector::FourierBackprojector(const FourierSpec& spec)
+    : spec_(spec), plan_{.geometry = spec.geometry, .padding = spec.padding, .window = spec.window} {
+  plan_.bins = spec.bins();
   plan_.bin_stride = round_up(plan_.bins, FourierPlan::block_bins);
-  plan_.grid_rows = recipe_.across.cells / 2 + recipe.window.taps - 1;
+  plan_.grid_rows = spec_.across.cells / 2 + spec.window.taps - 1;
   plan_.tile_stride = divide_up(plan_.geometry.rows, band_rows()) | 1U;
-  plan_.step = divide_up(recipe_.down.cells, recipe.padding.length);
+  plan_.step = divide_up(spec_.down.cells, spec.padding.length);
   if (plan_.step > FourierPlan::longest_step)
     throw std::logic_error("the slice is larger than a padded line");
   // The kernels count samples in 32 bits, and run up to a block past the last.
-  if (recipe_.angles.size() + 2 * std::size_t{FourierPlan::block_angles} >=
+  if (spec_.angles.size() + 2 * std::size_t{FourierPlan::block_angles} >=
       std::numeric_limits<std::int32_t>::max() / plan_.bin_stride) {
     throw Error(fmt::format("{} angles, each padded to {} columns, are too many for a Fourier reconstruction",
-                            recipe_.angles.size(), recipe.padding.length),
+                            spec_.angles.size(), spec.padding.length),
                 "Crop the scan with the loader's 'preview', or use FBP3d_tomobar.");
   }
 }
 
 std::size_t FourierBackprojector::spectrum_floats() const {
-  return 2 * round_up(recipe_.angles.size(), FourierPlan::block_angles) * plan_.bin_stride;
+  return 2 * round_up(spec_.angles.size(), FourierPlan::block_angles) * plan_.bin_stride;
 }
 
 std::size_t FourierBackprojector::half_transformed_floats() const {
@@ -61,15 +60,15 @@ std::size_t FourierBackprojector::half_transformed_floats() const {
 }
 
 std::size_t FourierBackprojector::buffer_floats() const {
-  return std::max({fft_buffer_floats(plan_.padding.length), fft_buffer_floats(recipe_.across.cells),
-                   fft_buffer_floats(recipe_.down.cells) + 2 * fft_lanes() * plan_.strip_margin()});
+  return std::max({fft_buffer_floats(plan_.padding.length), fft_buffer_floats(spec_.across.cells),
+                   fft_buffer_floats(spec_.down.cells) + 2 * fft_lanes() * plan_.strip_margin()});
 }
 
 Footprint FourierBackprojector::footprint(std::size_t batch) const {
   const std::size_t depth = std::min(batch, lanes);
   return {.tables = fft_table_bytes(plan_.padding.length) + bytes_for<Phasor>(plan_.bin_stride) +
-                    bytes_for<Phasor>(recipe_.angles.size()) + bytes_for<Ray>(recipe_.angles.size()) +
-                    axis_table_bytes(recipe_.across) + axis_table_bytes(recipe_.down),
+                    bytes_for<Phasor>(spec_.angles.size()) + bytes_for<Ray>(spec_.angles.size()) +
+                    axis_table_bytes(spec_.across) + axis_table_bytes(spec_.down),
           .shared = bytes_for<float>(depth * spectrum_floats()) +
                     bytes_for<float>(depth * half_transformed_floats()),
           .per_worker = bytes_for<float>(buffer_floats())};
@@ -79,24 +78,24 @@ void FourierBackprojector::start(Arena& tables) {
   plan_.line_fft = make_fft_plan(plan_.padding.length, tables);
   make_response(tables);
   make_rays(tables);
-  plan_.across = make_axis(tables, recipe_.across, plan_.window, &GridVoxel::index);
-  plan_.down = make_axis(tables, recipe_.down, plan_.window, &GridVoxel::source);
+  plan_.across = make_axis(tables, spec_.across, plan_.window, &GridVoxel::index);
+  plan_.down = make_axis(tables, spec_.down, plan_.window, &GridVoxel::source);
 }
 
 void FourierBackprojector::make_response(Arena& tables) {
   const std::span<Phasor> factors = tables.take<Phasor>(plan_.bin_stride);
   std::ranges::fill(factors, Phasor{});
-  for (std::size_t k = 0; k < plan_.bins; ++k) factors[k] = recipe_.response(k);
+  for (std::size_t k = 0; k < plan_.bins; ++k) factors[k] = spec_.response(k);
   plan_.response = factors.data();
 }
 
 void FourierBackprojector::make_rays(Arena& tables) {
-  const std::vector<float> weight = recipe_.weight_table();
-  const std::span<Phasor> weights = tables.take<Phasor>(recipe_.angles.size());
-  const std::span<Ray> rays = tables.take<Ray>(recipe_.angles.size());
-  for (std::uint32_t angle = 0; angle < recipe_.angles.size(); ++angle) {
-    weights[angle] = {weight[angle], weight[angle] * recipe_.turn(angle)};
-    rays[angle] = recipe_.ray(angle);
+  const std::vector<float> weight = spec_.weight_table();
+  const std::span<Phasor> weights = tables.take<Phasor>(spec_.angles.size());
+  const std::span<Ray> rays = tables.take<Ray>(spec_.angles.size());
+  for (std::uint32_t angle = 0; angle < spec_.angles.size(); ++angle) {
+    weights[angle] = {weight[angle], weight[angle] * spec_.turn(angle)};
+    rays[angle] = spec_.ray(angle);
   }
   const auto falls = [](const Ray& ray) { return ray.cells_per_bin < 0; };
   std::ranges::sort(rays, {},
@@ -125,7 +124,7 @@ void FourierBackprojector::run(const View<const float>& sinograms, const View<fl
 
   const std::size_t strip_rows = fft_lanes() / depth;
   const std::size_t angles_at_once = 2 * strip_rows;
-  context.for_each(divide_up(recipe_.angles.size(), angles_at_once), [&](std::size_t task, Worker& worker) {
+  context.for_each(divide_up(spec_.angles.size(), angles_at_once), [&](std::size_t task, Worker& worker) {
     kernel.transform_lines(plan_, batch, task * angles_at_once, buffer(worker));
   });
   context.for_each(divide_up(plan_.grid_rows, strip_rows), [&](std::size_t task, Worker& worker) {

@@ -87,34 +87,34 @@ __global__ void crop(const float* __restrict__ image, Cropping cropping, float* 
 
 class DeviceFourierBackprojector : public DeviceMethod {
  public:
-  explicit DeviceFourierBackprojector(const FourierRecipe& recipe)
-      : recipe_(recipe),
-        lines_{.length = recipe.padding.length, .count = divide_up(recipe.angles.size(), 2 * line_parts)},
-        grid_{.kind = FftShape::Kind::complex_to_real,
-              .length = recipe.across.cells,
-              .height = recipe.down.cells} {}
+  explicit DeviceFourierBackprojector(const FourierSpec& spec)
+      : spec_(spec),
+        lines_{.length = spec.padding.length, .count = divide_up(spec.angles.size(), 2 * line_parts)},
+        grid_{
+            .kind = FftShape::Kind::complex_to_real, .length = spec.across.cells, .height = spec.down.cells} {
+  }
 
   std::size_t lanes() const override { return deepest_group; }
 
   DeviceFootprint footprint(std::size_t batch) const override {
-    const SliceGeometry& geometry = recipe_.geometry;
+    const SliceGeometry& geometry = spec_.geometry;
     const std::size_t slices = std::min(batch, deepest_group);
-    return {.tables = bytes_for<float>(recipe_.angles.size()) + bytes_for<Phasor>(recipe_.bins()) +
-                      Gridding::table_bytes(recipe_) + bytes_for<Source>(geometry.rows) +
+    return {.tables = bytes_for<float>(spec_.angles.size()) + bytes_for<Phasor>(spec_.bins()) +
+                      Gridding::table_bytes(spec_) + bytes_for<Source>(geometry.rows) +
                       bytes_for<Source>(geometry.columns) + bytes_for<KeptColumns>(geometry.rows),
             .scratch = polar_bytes(slices) + cartesian_bytes(slices)};
   }
 
   void start(Arena& tables, DeviceContext& context) override {
-    std::vector<Phasor> response(recipe_.bins());
-    for (std::size_t bin = 0; bin < response.size(); ++bin) response[bin] = recipe_.response(bin);
+    std::vector<Phasor> response(spec_.bins());
+    for (std::size_t bin = 0; bin < response.size(); ++bin) response[bin] = spec_.response(bin);
     response_ = context.upload(tables, response);
-    weights_ = context.upload(tables, recipe_.weight_table());
-    gridding_.emplace(recipe_, tables, context);
-    cropping_ = {.rows = context.upload(tables, sources(recipe_.down)),
-                 .columns = context.upload(tables, sources(recipe_.across)),
-                 .mask = context.upload(tables, mask_table(recipe_.geometry)),
-                 .slice_columns = static_cast<unsigned>(recipe_.geometry.columns),
+    weights_ = context.upload(tables, spec_.weight_table());
+    gridding_.emplace(spec_, tables, context);
+    cropping_ = {.rows = context.upload(tables, sources(spec_.down)),
+                 .columns = context.upload(tables, sources(spec_.across)),
+                 .mask = context.upload(tables, mask_table(spec_.geometry)),
+                 .slice_columns = static_cast<unsigned>(spec_.geometry.columns),
                  .image_columns = grid_.length};
     line_fft_.emplace(lines_);
     grid_fft_.emplace(grid_);
@@ -139,7 +139,7 @@ class DeviceFourierBackprojector : public DeviceMethod {
   std::size_t lines_stride() const { return plane_stride(lines_.count * lines_.length); }
   std::size_t grid_stride() const { return plane_stride(grid_.height * (grid_.length / 2 + 1)); }
   std::size_t sample_count(std::size_t slices) const {
-    return group_depth(slices) * recipe_.angles.size() * recipe_.bins();
+    return group_depth(slices) * spec_.angles.size() * spec_.bins();
   }
 
   Bytes polar_bytes(std::size_t slices) const {
@@ -152,24 +152,24 @@ class DeviceFourierBackprojector : public DeviceMethod {
                     bytes_for<float2>(slices * lines_stride()) + Fft::scratch_bytes(lines_));
   }
 
-  std::vector<Source> sources(const AxisRecipe& axis) const {
+  std::vector<Source> sources(const AxisSpec& axis) const {
     std::vector<Source> table(axis.voxels);
     for (std::size_t voxel = 0; voxel < table.size(); ++voxel) {
-      table[voxel] = {static_cast<unsigned>(axis.source(voxel)), axis.gain(voxel, recipe_.window)};
+      table[voxel] = {static_cast<unsigned>(axis.source(voxel)), axis.gain(voxel, spec_.window)};
     }
     return table;
   }
 
   void transform_lines(const View<const float>& sinograms, float2* samples, Arena scratch,
                        Stream& stream) const {
-    const Filtering filtering{response_, gridding_->places(), static_cast<unsigned>(recipe_.angles.size()),
-                              static_cast<unsigned>(recipe_.bins()),
+    const Filtering filtering{response_, gridding_->places(), static_cast<unsigned>(spec_.angles.size()),
+                              static_cast<unsigned>(spec_.bins()),
                               static_cast<unsigned>(sinograms.rows.size())};
     LinePairs lines{scratch.take<float2>(filtering.slices * lines_stride()).data(), 0, lines_.count,
                     lines_.length, lines_stride()};
     const dim3 grid(static_cast<unsigned>(lines.pairs), blocks_for(filtering.bins, block_threads));
     for (; 2 * lines.first_pair < filtering.angles; lines.first_pair += lines.pairs) {
-      load_line_pairs(sinograms, recipe_.padding, weights_, lines, stream);
+      load_line_pairs(sinograms, spec_.padding, weights_, lines, stream);
       for (std::size_t slice = 0; slice < filtering.slices; ++slice) {
         line_fft_->forward(lines.line(0, slice), lines.line(0, slice), scratch, stream);
       }
@@ -185,12 +185,12 @@ class DeviceFourierBackprojector : public DeviceMethod {
     float* const image = scratch.take<float>(grid_.height * grid_.length).data();
     for (std::size_t slice = 0; slice < slices.rows.size(); ++slice) {
       grid_fft_->inverse(grids + slice * grid_stride(), image, scratch, stream);
-      launch(crop, {static_cast<unsigned>(recipe_.geometry.rows), block_threads}, stream, image, cropping_,
+      launch(crop, {static_cast<unsigned>(spec_.geometry.rows), block_threads}, stream, image, cropping_,
              slices.line(0, slices.rows.begin + slice));
     }
   }
 
-  FourierRecipe recipe_;
+  FourierSpec spec_;
   FftShape lines_;
   FftShape grid_;
   std::optional<Fft> line_fft_;
@@ -201,7 +201,7 @@ class DeviceFourierBackprojector : public DeviceMethod {
   Cropping cropping_{};
 };
 
-const DeviceRegistration<FourierRecipe, DeviceFourierBackprojector> registration;
+const DeviceRegistration<FourierSpec, DeviceFourierBackprojector> registration;
 
 }  // namespace
 }  // namespace sinoflow::cuda

@@ -1,21 +1,19 @@
 #pragma once
 
-#include "kernels/projectors/fourier_recipe.hpp"
+#include "kernels/projectors/fourier_spec.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 
 namespace sinoflow {
 
-/// Carries a FourierRecipe out on the host. fourier_kernels.hpp says how.
+/// Carries a FourierSpec out on the host. fourier_kernels.hpp says how.
 class FourierBackprojector : public Reconstructor {
  public:
   static constexpr std::size_t lanes = FourierPlan::most_slices;
 
   /// Throws Error for a sinogram that is too large.
-  explicit FourierBackprojector(const FourierRecipe& recipe);
+  explicit FourierBackprojector(const FourierSpec& spec);
 
-  std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<FourierRecipe>::of(recipe_);
-  }
+  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<FourierSpec>::of(spec_); }
 
   Footprint footprint(std::size_t batch) const override;
 
@@ -31,7 +29,7 @@ class FourierBackprojector : public Reconstructor {
   std::size_t half_transformed_floats() const;
   std::size_t buffer_floats() const;
 
-  FourierRecipe recipe_;
+  FourierSpec spec_;
   FourierPlan plan_;
 };
 

@@ -66,7 +66,7 @@ std::unique_ptr<Reconstructor> Gridrec::plan(const Volume& input, SliceGeometry 
                            gridrec_filter(length, shape.angles, window_of(*this), filter_parameters),
                            centre.resolve(static_cast<double>(shape.columns) / 2, input, needs)};
   const auto shading = [length](double offset) { return gridrec_brightening(length, offset); };
-  return std::make_unique<FourierBackprojector>(FourierRecipe(job, GriddingWindow::narrow, shading));
+  return std::make_unique<FourierBackprojector>(FourierSpec(job, GriddingWindow::narrow, shading));
 }
 
 }  // namespace sinoflow

@@ -20,24 +20,17 @@ std::size_t HostProblem::lanes() { return kernels<ProjectionKernels>().most_slic
 
 Footprint HostProblem::footprint(std::size_t slices) const {
   const std::size_t lines = problem_.all_lines().size();
-  return {.tables = Framing::bytes(problem_) + bytes_for<Direction>(lines) + bytes_for<Crossings>(lines),
+  return {.tables = SolverTables::bytes(problem_) + bytes_for<Direction>(lines) + bytes_for<Crossings>(lines),
           .shared = bytes_for<double>(slices * most_lines(problem_)),
           .per_worker = std::max(backprojection_scratch(slices),
                                  bytes_for<float>(kernels<ProjectionKernels>().scratch_floats(slices)))};
 }
 
 void HostProblem::start(Arena& tables) {
-  const auto keep = [&tables]<class T>(const std::vector<T>& values) -> const T* {
-    T* const kept = tables.take<T>(values.size()).data();
-    std::ranges::copy(values, kept);
-    return kept;
-  };
-  framing_ = Framing::of(problem_, keep);
+  const auto keep = [&](const auto& values) { return copy_into(tables, values); };
+  tables_ = SolverTables::of(problem_, keep);
   crossings_ = keep(crossings_table(problem_));
-  std::vector<Direction> directions;
-  for (const double angle : problem_.angles_of_lines())
-    directions.push_back({std::cos(angle), std::sin(angle)});
-  directions_ = keep(directions);
+  directions_ = keep(direction_table(problem_.angles_of_lines()));
 }
 
 HostBackend::HostBackend(const HostProblem& problem, std::size_t slices, Context& context)
@@ -88,17 +81,6 @@ void HostBackend::sum_squares(const ConstPlanes& planes, SliceNumbers sums) cons
     const std::span<double> lines = line_sums_.subspan(slice * planes.lines, planes.lines);
     sums.data[slice] = std::accumulate(lines.begin(), lines.end(), 0.0);
   }
-}
-
-void HostBackend::for_each_line(const ConstPlanes& planes,
-                                FunctionRef<void(std::size_t, std::size_t)> action) const {
-  constexpr std::size_t task_values = 16384;
-  const std::size_t task_lines = divide_up(task_values, planes.columns);
-  const Range all{0, planes.slices * planes.lines};
-  context_.for_each(divide_up(all.size(), task_lines), [&](std::size_t task, Worker& /*worker*/) {
-    const Range lines = all.piece(task * task_lines, task_lines);
-    for (std::size_t n = lines.begin; n < lines.end; ++n) action(n / planes.lines, n % planes.lines);
-  });
 }
 
 }  // namespace sinoflow

@@ -3,8 +3,8 @@
 #include "kernels/projectors/crossings.hpp"
 #include "kernels/projectors/direct_kernels.hpp"
 #include "kernels/solvers/backend.hpp"
-#include "kernels/solvers/framing.hpp"
-#include "runtime/method/context.hpp"
+#include "kernels/solvers/solver_io.hpp"
+#include "methods/common/parallel_loops.hpp"
 
 namespace sinoflow {
 
@@ -25,7 +25,7 @@ class HostProblem {
   friend class HostBackend;
 
   IterativeProblem problem_;
-  Framing framing_;
+  SolverTables tables_;
   const Direction* directions_ = nullptr;
   const Crossings* crossings_ = nullptr;
 };
@@ -37,7 +37,7 @@ class HostBackend {
   HostBackend(const HostProblem& problem, std::size_t slices, Context& context);
 
   const IterativeProblem& problem() const { return host_.problem_; }
-  const Framing& framing() const { return host_.framing_; }
+  const SolverTables& tables() const { return host_.tables_; }
   Context& context() const { return context_; }
 
   void project(const ConstPlanes& images, Range subset, const Planes& sinograms) const;
@@ -55,7 +55,11 @@ class HostBackend {
   }
 
  private:
-  void for_each_line(const ConstPlanes& planes, FunctionRef<void(std::size_t, std::size_t)> action) const;
+  void for_each_line(const ConstPlanes& planes, FunctionRef<void(std::size_t, std::size_t)> action) const {
+    constexpr std::size_t task_values = 16384;
+    sinoflow::for_each_line(context_, {0, planes.slices}, planes.lines,
+                            divide_up(task_values, planes.columns), action);
+  }
 
   const HostProblem& host_;
   Context& context_;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "methods/reconstruct/host_backend.hpp"
-#include "methods/reconstruct/recipe.hpp"
+#include "methods/reconstruct/iterative_spec.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 
 namespace sinoflow {
@@ -11,15 +11,15 @@ template <class Solver>
 class IterativeReconstructor : public Reconstructor {
  public:
   IterativeReconstructor(const IterativeProblem& problem, const Solver& solver)
-      : recipe_{problem, solver}, problem_(problem) {}
+      : spec_{problem, solver}, problem_(problem) {}
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<IterativeRecipe<Solver>>::of(recipe_);
+    return DeviceVersion<IterativeSpec<Solver>>::of(spec_);
   }
 
   Footprint footprint(std::size_t batch) const override {
     Footprint footprint = problem_.footprint(batch);
-    footprint.shared += recipe_.scratch(batch);
+    footprint.shared += spec_.scratch(batch);
     return footprint;
   }
 
@@ -27,11 +27,11 @@ class IterativeReconstructor : public Reconstructor {
 
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
     HostBackend backend(problem_, slices.rows.size(), context);
-    recipe_.run(backend, context.scratch, sinograms, slices);
+    spec_.run(backend, context.scratch, sinograms, slices);
   }
 
  private:
-  IterativeRecipe<Solver> recipe_;
+  IterativeSpec<Solver> spec_;
   HostProblem problem_;
 };
 

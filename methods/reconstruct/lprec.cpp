@@ -12,18 +12,16 @@
 namespace sinoflow {
 namespace {
 
-using Release = TomobarParameters::Release;
-
 class Lprec : public ReconstructionMethod {
  public:
-  explicit Lprec(Release release)
+  explicit Lprec(TomobarRelease release)
       : release_(release),
-        window_(release == Release::old ? "ramp" : "shepp"),
-        cutoff_(release == Release::old ? 0.5 : 1) {}
+        window_(release == TomobarRelease::old ? "ramp" : "shepp"),
+        cutoff_(release == TomobarRelease::old ? 0.5 : 1) {}
 
   void declare(Parameters& parameters) override {
     shared_.declare(parameters, release_);
-    if (release_ == Release::old) return;
+    if (release_ == TomobarRelease::old) return;
     parameters.add("filter_type", window_, "The window on the ramp filter.")
         .one_of(Value::List(lprec_windows().begin(), lprec_windows().end()));
     parameters
@@ -61,25 +59,24 @@ class Lprec : public ReconstructionMethod {
           "with an odd number of columns ({}) the axis is taken half a pixel above 'center', as in HTTomo",
           shape_.columns));
     }
-    const std::size_t middle = shape_.columns / 2;
-    const double centre = shared_.centre.resolve(static_cast<double>(middle), input, needs);
+    const double centre = shared_.axis_column(input, needs);
     const Backprojection job{input.angles, padding, geometry,
                              lprec_filter(length_, shape_.angles, window_, cutoff_),
                              centre + (shape_.columns % 2 == 1 ? 0.5 : 0)};
     use(std::make_unique<FourierBackprojector>(
-        FourierRecipe(job, GriddingWindow::wide, [](double /*offset*/) { return 1.0; })));
+        FourierSpec(job, GriddingWindow::wide, [](double /*offset*/) { return 1.0; })));
     return needs;
   }
 
  private:
   std::size_t filter_length(std::size_t even_width) const {
-    if (release_ == Release::old) return 2 * even_width;
+    if (release_ == TomobarRelease::old) return 2 * even_width;
     const std::size_t padded = even_width + 2 * shared_.padding(shape_.columns);
     return pads_to_power_of_2_ ? std::bit_ceil(std::max(3 * even_width, padded))
                                : std::max(4 * even_width, padded);
   }
 
-  Release release_;
+  TomobarRelease release_;
   TomobarParameters shared_;
   std::string window_;
   double cutoff_;
@@ -90,12 +87,12 @@ class Lprec : public ReconstructionMethod {
 
 const Registration<Lprec> lprec3d(about_tomobar("LPRec3d_tomobar",
                                                 "Reconstruct by an accurate Fourier method."),
-                                  Release::current);
+                                  TomobarRelease::current);
 
 const Registration<Lprec> old_lprec(
     about_tomobar("LPRec",
                   "LPRec3d_tomobar under its older name, with a plain ramp filter and half of the gain."),
-    Release::old);
+    TomobarRelease::old);
 
 }  // namespace
 }  // namespace sinoflow

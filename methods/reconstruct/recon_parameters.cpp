@@ -45,9 +45,9 @@ About about_tomobar(const char* name, const char* summary) {
           .is_reconstruction = true};
 }
 
-void TomobarParameters::declare(Parameters& parameters, Release release) {
+void TomobarParameters::declare(Parameters& parameters, TomobarRelease release) {
   centre.declare(parameters);
-  if (release == Release::current) {
+  if (release == TomobarRelease::current) {
     mask_radius = 0.95;
     const auto store_pad = [this](const Value& value) {
       const bool is_count = value.is_number() && value.real() == std::floor(value.real());
@@ -85,9 +85,19 @@ std::size_t TomobarParameters::padding(std::size_t columns) const {
   return to_corner + to_corner / 2;
 }
 
+LinePadding TomobarParameters::padded_line(std::size_t columns) const {
+  const std::size_t added = padding(columns);
+  return {.length = columns + 2 * added, .before = added, .repeats_edges = true, .minus_log = minus_log};
+}
+
+double TomobarParameters::axis_column(const Volume& input, Needs& needs) const {
+  return centre.resolve(std::floor(static_cast<double>(input.shape.columns) / 2), input, needs);
+}
+
 SliceGeometry TomobarParameters::slice(std::size_t columns) const {
   const std::size_t side = size.value_or(columns);
-  SliceGeometry geometry{.rows = side, .columns = side};
+  const double middle = static_cast<double>(side - 1) / 2;
+  SliceGeometry geometry{side, side, middle, middle};
   const std::size_t half = side / 2;
   if (mask_radius) geometry.mask_radius = static_cast<double>(half) * std::max(-1.0, 2 - 1 / *mask_radius);
   return geometry;

@@ -27,17 +27,21 @@ void expect_on_detector(double axis, std::string_view subject, const Volume& inp
 /// For one of httomolibgpu's reconstructions.
 About about_tomobar(const char* name, const char* summary);
 
+/// The names of releases 2.0 to 2.4 have no padding, and by default no mask.
+enum class TomobarRelease : std::uint8_t { current, old };
+
 /// The parameters that all of httomolibgpu's reconstructions take.
 struct TomobarParameters {
-  /// The names of releases 2.0 to 2.4 have no padding, and by default no mask.
-  enum class Release : std::uint8_t { current, old };
-
-  void declare(Parameters& parameters, Release release);
+  void declare(Parameters& parameters, TomobarRelease release);
 
   /// The columns added at either end of a line.
   std::size_t padding(std::size_t columns) const;
 
-  /// The slice, with its axis still to be placed.
+  /// A line with those columns, which repeat its edges.
+  LinePadding padded_line(std::size_t columns) const;
+  /// The column of the axis. Without `center` it is half of the columns, rounded down.
+  double axis_column(const Volume& input, Needs& needs) const;
+  /// The slice, with the axis in its middle.
   SliceGeometry slice(std::size_t columns) const;
 
   RotationCentre centre;

@@ -22,8 +22,8 @@ namespace {
 constexpr double half_turn = std::numbers::pi;
 constexpr double one_degree = half_turn / 180;
 
-/// How a scan looks at its sample.
-struct Sighting {
+/// The angles of a scan, and the place of its axis.
+struct Acquisition {
   bool turns_fully = false;
   /// Of the axis from the middle of the detector, in columns.
   double offset = 0;
@@ -33,7 +33,7 @@ struct Sighting {
   AngleCoverage coverage;
 };
 
-Sighting sighting_of(const Angles& angles, const UprightRows& rows) {
+Acquisition acquisition_of(const Angles& angles, const UprightRows& rows) {
   const auto width = static_cast<double>(rows.alignment.shape.columns);
   // Two angles count as one if they move the rim of the view by less than a quarter of a pixel.
   const double resolution = 0.5 / width;
@@ -128,9 +128,9 @@ class Reconstruct : public ReconstructionMethod {
     Needs needs = reconstruction_needs(input, {.length = input.shape.columns}, slice(input), lanes);
     needs.quantity.unit = pixel_size_ ? "1/cm" : "1/pixel";
     const UprightRows rows = axis_.resolve(input, needs);
-    const Sighting sighting = sighting_of(input.angles, rows);
-    warn_of(sighting, input.shape.columns, needs);
-    use(iterates() ? plan_iterative(input, rows) : plan_direct(input, rows, sighting));
+    const Acquisition acquisition = acquisition_of(input.angles, rows);
+    warn_of(acquisition, input.shape.columns, needs);
+    use(iterates() ? plan_iterative(input, rows) : plan_direct(input, rows, acquisition));
     return needs;
   }
 
@@ -153,39 +153,39 @@ class Reconstruct : public ReconstructionMethod {
     return geometry;
   }
 
-  void warn_of(const Sighting& sighting, std::size_t columns, Needs& needs) const {
+  void warn_of(const Acquisition& acquisition, std::size_t columns, Needs& needs) const {
     const auto width = static_cast<double>(columns);
-    if (sighting.is_one_sided && !size_ && !needs.objection) {
+    if (acquisition.is_one_sided && !size_ && !needs.objection) {
       needs.warnings.push_back(fmt::format(
           "this full turn has its axis off the middle, so 'size: {:.0f}' would show all that it sees",
-          width + 2 * sighting.offset));
+          width + 2 * acquisition.offset));
     }
-    if (const double wedge = sighting.coverage.missing_wedge / one_degree; wedge > 10) {
+    if (const double wedge = acquisition.coverage.missing_wedge / one_degree; wedge > 10) {
       needs.warnings.push_back(
           fmt::format("the angles leave out a wedge of {:.0f} degrees, so edges along it are lost", wedge));
     }
   }
 
   std::unique_ptr<Reconstructor> plan_direct(const Volume& input, UprightRows rows,
-                                             const Sighting& sighting) const {
+                                             const Acquisition& acquisition) const {
     const SliceGeometry geometry = slice(input);
     const LinePadding padding =
-        fading_padding(rows.alignment.shape.columns, geometry.rows, sighting.turns_fully);
+        fading_padding(rows.alignment.shape.columns, geometry.rows, acquisition.turns_fully);
     check_padded_length(input, padding);
     const FilterResponse filter =
         true_filter(padding.length, input.shape.angles, window_.value_or("shepp"), gain());
-    Backprojection job{input.angles, padding, geometry, filter, rows.centre, sighting.coverage.weights};
+    Backprojection job{input.angles, padding, geometry, filter, rows.centre, acquisition.coverage.weights};
     std::unique_ptr<Reconstructor> direct;
     if (algorithm_ == "fourier") {
       direct = std::make_unique<FourierBackprojector>(
-          FourierRecipe(job, GriddingWindow::wide, [](double /*offset*/) { return 1.0; }));
+          FourierSpec(job, GriddingWindow::wide, [](double /*offset*/) { return 1.0; }));
     } else {
       job.filter = before_linear_interpolation(filter, padding.length);
-      direct = std::make_unique<DirectBackprojector>(DirectRecipe{job});
+      direct = std::make_unique<DirectBackprojector>(DirectSpec{job});
     }
     // The memory may not depend on the centre, so it is the same for any full turn.
-    if (!sighting.turns_fully && rows.margin == 0) return direct;
-    if (sighting.is_one_sided) rows.alignment.gain = offset_axis_gain(rows);
+    if (!acquisition.turns_fully && rows.margin == 0) return direct;
+    if (acquisition.is_one_sided) rows.alignment.gain = offset_axis_gain(rows);
     return with_aligned_rows(rows.alignment, std::move(direct));
   }
 

@@ -1,12 +1,21 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "runtime/method/method.hpp"
 
 namespace sinoflow {
 
-/// Makes slices of sinograms on the host, by a recipe that is settled. The calls are those of `Method`.
+/// As `DeviceContext::upload`, on the host.
+template <class T>
+const T* copy_into(Arena& tables, const std::vector<T>& values) {
+  T* const kept = tables.take<T>(values.size()).data();
+  std::copy(values.begin(), values.end(), kept);
+  return kept;
+}
+
+/// Makes slices of sinograms on the host, with parameters that are final. The calls are those of `Method`.
 class Reconstructor {
  public:
   virtual ~Reconstructor() = default;

@@ -3,7 +3,7 @@
 
 #include "methods/reconstruct/direct_backprojector.hpp"
 #include "methods/reconstruct/host_backend.hpp"
-#include "methods/reconstruct/slab_recipe.hpp"
+#include "methods/reconstruct/slab_spec.hpp"
 #include "methods/reconstruct/tomobar_problem.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -12,17 +12,17 @@ namespace {
 
 class SlabReconstructor : public Reconstructor {
  public:
-  explicit SlabReconstructor(SlabRecipe recipe) : recipe_(std::move(recipe)), problem_(recipe_.problem) {
-    if (const DirectRecipe* const direct = recipe_.direct_guess()) direct_.emplace(*direct);
+  explicit SlabReconstructor(SlabSpec spec) : spec_(std::move(spec)), problem_(spec_.problem) {
+    if (const DirectSpec* const direct = spec_.direct_guess()) direct_.emplace(*direct);
   }
 
-  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<SlabRecipe>::of(recipe_); }
+  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<SlabSpec>::of(spec_); }
 
   Footprint footprint(std::size_t /*batch*/) const override {
-    const Footprint own = problem_.footprint(recipe_.slices());
+    const Footprint own = problem_.footprint(spec_.slices());
     const Footprint direct = direct_ ? direct_->footprint(DirectBackprojector::lanes()) : Footprint{};
     return {.tables = own.tables + direct.tables,
-            .shared = own.shared + recipe_.scratch(direct.shared),
+            .shared = own.shared + spec_.scratch(direct.shared),
             .per_worker = std::max(own.per_worker, direct.per_worker)};
   }
 
@@ -32,7 +32,7 @@ class SlabReconstructor : public Reconstructor {
   }
 
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
-    HostBackend backend(problem_, recipe_.slices(), context);
+    HostBackend backend(problem_, spec_.slices(), context);
     const auto backproject = [&](const View<const float>& from, const View<float>& to, Arena scratch) {
       for (std::size_t first = to.rows.begin; first < to.rows.end; first += DirectBackprojector::lanes()) {
         const Range rows = to.rows.piece(first, DirectBackprojector::lanes());
@@ -41,11 +41,11 @@ class SlabReconstructor : public Reconstructor {
         direct_->run(just_rows(from, rows), just_rows(to, rows), lent);
       }
     };
-    recipe_.run(backend, context.scratch, sinograms, slices, backproject);
+    spec_.run(backend, context.scratch, sinograms, slices, backproject);
   }
 
  private:
-  SlabRecipe recipe_;
+  SlabSpec spec_;
   HostProblem problem_;
   std::optional<DirectBackprojector> direct_;
 };
@@ -54,7 +54,7 @@ class SlabReconstructor : public Reconstructor {
 class RegularisedMethod : public ReconstructionMethod {
  public:
   void declare(Parameters& parameters) override {
-    shared_.declare(parameters, TomobarParameters::Release::current);
+    shared_.declare(parameters, TomobarRelease::current);
     parameters.add("iterations", settings_.iterations, "The passes through all subsets.")
         .in("count")
         .at_least(1);
@@ -94,12 +94,12 @@ class RegularisedMethod : public ReconstructionMethod {
     variation.lipschitz = 12;
     variation.is_nonnegative = settings_.clip.is_on;
 
-    SlabRecipe recipe{.problem = std::move(problem), .rows = input.shape.rows};
-    choose_solver(recipe);
-    use(std::make_unique<SlabReconstructor>(std::move(recipe)));
-    needs.halo.sinogram = SlabRecipe::halo;
+    SlabSpec spec{.problem = std::move(problem), .rows = input.shape.rows};
+    choose_solver(spec);
+    use(std::make_unique<SlabReconstructor>(std::move(spec)));
+    needs.halo.sinogram = SlabSpec::halo;
     needs.lanes = 1;
-    needs.slab = SlabRecipe::slab;
+    needs.slab = SlabSpec::slab;
     return needs;
   }
 
@@ -107,7 +107,7 @@ class RegularisedMethod : public ReconstructionMethod {
   explicit RegularisedMethod(const RegularisedSubsets& defaults) : settings_(defaults) {}
 
   virtual void declare_own(Parameters& /*parameters*/) {}
-  virtual void choose_solver(SlabRecipe& recipe) const = 0;
+  virtual void choose_solver(SlabSpec& spec) const = 0;
 
   void declare_fidelity(Parameters& parameters) {
     parameters
@@ -133,7 +133,7 @@ class FistaMethod : public RegularisedMethod {
 
  private:
   void declare_own(Parameters& parameters) override { declare_fidelity(parameters); }
-  void choose_solver(SlabRecipe& recipe) const override { recipe.solver = Fista{settings_}; }
+  void choose_solver(SlabSpec& spec) const override { spec.solver = Fista{settings_}; }
 };
 
 class AdmmMethod : public RegularisedMethod {
@@ -159,16 +159,16 @@ class AdmmMethod : public RegularisedMethod {
         .above(0);
   }
 
-  void choose_solver(SlabRecipe& recipe) const override {
-    recipe.solver = Admm{settings_, coupling_, relaxation_};
-    if (guess_ == "FBP") recipe.guess = backprojection_on_grid(recipe.problem);
-    if (guess_ == "CGLS") recipe.guess = Cgls{.iterations = 15, .clip = {true}};
+  void choose_solver(SlabSpec& spec) const override {
+    spec.solver = Admm{settings_, coupling_, relaxation_};
+    if (guess_ == "FBP") spec.guess = backprojection_on_grid(spec.problem);
+    if (guess_ == "CGLS") spec.guess = Cgls{.iterations = 15, .clip = {true}};
     if (guess_ == "SIRT")
-      recipe.guess = Sirt{.iterations = 150, .start = 1, .step = {.of_voxel = {Clip{true}}}};
+      spec.guess = Sirt{.iterations = 150, .start = 1, .step = {.of_voxel = {Clip{true}}}};
   }
 
   /// FBP3d_tomobar with its usual filter, and a `recon_size` that is the grid's.
-  DirectRecipe backprojection_on_grid(const IterativeProblem& problem) const {
+  DirectSpec backprojection_on_grid(const IterativeProblem& problem) const {
     TomobarParameters whole_grid = shared_;
     whole_grid.size = problem.grid.rows;
     SliceGeometry geometry = problem.grid;
@@ -190,7 +190,7 @@ class OsemMethod : public RegularisedMethod {
   }
 
  private:
-  void choose_solver(SlabRecipe& recipe) const override { recipe.solver = Osem{settings_}; }
+  void choose_solver(SlabSpec& spec) const override { spec.solver = Osem{settings_}; }
 };
 
 const Registration<FistaMethod> fista3d(about_tomobar(

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/projectors/sinc.hpp"
+#include "kernels/projectors/special_functions.hpp"
+#include "methods/common/parallel_loops.hpp"
 
 namespace sinoflow {
 namespace {
@@ -39,8 +40,8 @@ class AlignedReconstructor : public Reconstructor {
       : alignment_(std::move(alignment)), next_(std::move(next)) {}
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    const AlignedDeviceRecipe recipe{alignment_, next_->on_device()};
-    return recipe.next ? DeviceVersion<AlignedDeviceRecipe>::of(recipe) : nullptr;
+    const AlignedDeviceSpec spec{alignment_, next_->on_device()};
+    return spec.next ? DeviceVersion<AlignedDeviceSpec>::of(spec) : nullptr;
   }
 
   Footprint footprint(std::size_t batch) const override {
@@ -51,33 +52,29 @@ class AlignedReconstructor : public Reconstructor {
   }
 
   void start(Arena& tables) override {
-    shifts_ = tables.take<LineShift>(alignment_.shape.rows);
-    std::ranges::copy(alignment_.shift_table(), shifts_.begin());
-    gains_ = tables.take<float>(alignment_.shape.columns);
-    std::ranges::copy(alignment_.gain_table(), gains_.begin());
+    shifts_ = copy_into(tables, alignment_.shift_table());
+    gains_ = copy_into(tables, alignment_.gain_table());
     next_->start(tables);
   }
 
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
     constexpr std::size_t lines_in_task = 16;
     const View<float> aligned = alignment_.take(context.scratch, sinograms.rows).view<float>();
-    const std::size_t parts = divide_up(aligned.angles.size(), lines_in_task);
-    context.for_each(aligned.rows.size() * parts, [&](std::size_t task, Worker& /*worker*/) {
-      const std::size_t row = aligned.rows.begin + task / parts;
-      const Range angles = aligned.angles.piece(task % parts * lines_in_task, lines_in_task);
-      for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
-        align_line(shifts_[row], gains_.data(), {sinograms.line(angle, row), sinograms.columns},
-                   {aligned.line(angle, row), aligned.columns});
-      }
-    });
+    for_each_piece(context, aligned.rows, aligned.angles.size(), lines_in_task,
+                   [&](std::size_t row, Range angles, Worker&) {
+                     for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
+                       align_line(shifts_[row], gains_, {sinograms.line(angle, row), sinograms.columns},
+                                  {aligned.line(angle, row), aligned.columns});
+                     }
+                   });
     next_->run(aligned, slices, context);
   }
 
  private:
   RowAlignment alignment_;
   std::unique_ptr<Reconstructor> next_;
-  std::span<LineShift> shifts_;
-  std::span<float> gains_;
+  const LineShift* shifts_ = nullptr;
+  const float* gains_ = nullptr;
 };
 
 }  // namespace

@@ -22,8 +22,7 @@ __global__ void align_rows(View<const float> from, const LineShift* __restrict__
 /// It takes no more slices at once than the next method needs for its speed.
 class DeviceRowAligner : public DeviceMethod {
  public:
-  explicit DeviceRowAligner(const AlignedDeviceRecipe& recipe)
-      : alignment_(recipe.alignment), next_(recipe.next) {}
+  explicit DeviceRowAligner(const AlignedDeviceSpec& spec) : alignment_(spec.alignment), next_(spec.next) {}
 
   std::size_t lanes() const override { return next_->lanes(); }
 
@@ -70,7 +69,7 @@ class DeviceRowAligner : public DeviceMethod {
   const float* gains_ = nullptr;
 };
 
-const DeviceRegistration<AlignedDeviceRecipe, DeviceRowAligner> row_aligner;
+const DeviceRegistration<AlignedDeviceSpec, DeviceRowAligner> row_aligner;
 
 }  // namespace
 }  // namespace sinoflow::cuda

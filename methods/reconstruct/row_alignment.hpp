@@ -47,7 +47,7 @@ struct RowAlignment {
   Block take(Arena& memory, Range rows) const;
 };
 
-struct AlignedDeviceRecipe {
+struct AlignedDeviceSpec {
   RowAlignment alignment;
   std::shared_ptr<DeviceMethod> next;
 };

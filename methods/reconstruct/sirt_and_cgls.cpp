@@ -11,9 +11,7 @@ namespace {
 template <class Solver>
 class TomobarSolver : public ReconstructionMethod {
  public:
-  using Release = TomobarParameters::Release;
-
-  TomobarSolver(Release release, const Solver& solver) : release_(release), solver_(solver) {}
+  TomobarSolver(TomobarRelease release, const Solver& solver) : release_(release), solver_(solver) {}
 
   void declare(Parameters& parameters) override {
     shared_.declare(parameters, release_);
@@ -33,7 +31,7 @@ class TomobarSolver : public ReconstructionMethod {
   static Clip& clip_of(Sirt& solver) { return solver.step.of_voxel.clip; }
   static Clip& clip_of(Cgls& solver) { return solver.clip; }
 
-  Release release_;
+  TomobarRelease release_;
   TomobarParameters shared_;
   Solver solver_;
 };
@@ -46,19 +44,19 @@ constexpr Cgls usual_cgls{.iterations = 20, .clip = {true}};
 
 const Registration<TomobarSolver<Sirt>> sirt3d(
     about_tomobar("SIRT3d_tomobar", "Reconstruct by the simultaneous iterative reconstruction technique."),
-    TomobarParameters::Release::current, usual_sirt(1));
+    TomobarRelease::current, usual_sirt(1));
 
 const Registration<TomobarSolver<Sirt>> old_sirt(
     about_tomobar("SIRT", "SIRT3d_tomobar under its older name, which starts from 0 instead of 1."),
-    TomobarParameters::Release::old, usual_sirt(0));
+    TomobarRelease::old, usual_sirt(0));
 
 const Registration<TomobarSolver<Cgls>> cgls3d(
     about_tomobar("CGLS3d_tomobar", "Reconstruct by conjugate gradients on the least squares."),
-    TomobarParameters::Release::current, usual_cgls);
+    TomobarRelease::current, usual_cgls);
 
 const Registration<TomobarSolver<Cgls>> old_cgls(about_tomobar("CGLS",
                                                                "CGLS3d_tomobar under its older name."),
-                                                 TomobarParameters::Release::old, usual_cgls);
+                                                 TomobarRelease::old, usual_cgls);
 
 }  // namespace
 }  // namespace sinoflow

@@ -8,12 +8,10 @@ namespace sinoflow {
 
 PlannedProblem plan_tomobar_problem(const TomobarParameters& parameters, const Volume& input) {
   const std::size_t columns = input.shape.columns;
-  const std::size_t pad = parameters.padding(columns);
-  const LinePadding padding{
-      .length = columns + 2 * pad, .before = pad, .repeats_edges = true, .minus_log = parameters.minus_log};
+  const LinePadding padding = parameters.padded_line(columns);
   SliceGeometry result = parameters.slice(columns);
-  if (pad > 0) result = {.rows = result.rows, .columns = result.columns};
-  const std::size_t side = pad > 0 ? padding.length : result.rows;
+  if (padding.before > 0) result = {.rows = result.rows, .columns = result.columns};
+  const std::size_t side = padding.before > 0 ? padding.length : result.rows;
   if (result.rows > side) {
     throw ParameterError(
         "recon_size",
@@ -23,14 +21,12 @@ PlannedProblem plan_tomobar_problem(const TomobarParameters& parameters, const V
   }
 
   Needs needs = reconstruction_needs(input, padding, result, HostProblem::lanes());
-  const std::size_t middle = columns / 2;
   const double axis = static_cast<double>(side - 1) / 2;
-  const IterativeProblem problem{
-      .angles = input.angles,
-      .padding = padding,
-      .centre = parameters.centre.resolve(static_cast<double>(middle), input, needs),
-      .grid = {side, side, axis, axis},
-      .result = result};
+  const IterativeProblem problem{.angles = input.angles,
+                                 .padding = padding,
+                                 .centre = parameters.axis_column(input, needs),
+                                 .grid = {side, side, axis, axis},
+                                 .result = result};
   return {problem, needs};
 }
 

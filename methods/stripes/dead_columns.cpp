@@ -4,16 +4,13 @@
 
 #include "kernels/median/median_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
-#include "methods/stripes/stripe_kernels.hpp"
+#include "kernels/stripes/stripe_kernels.hpp"
+#include "methods/common/parallel_loops.hpp"
 
 namespace sinoflow {
 namespace {
 
 std::size_t bands_of(const Shape& shape) { return divide_up(shape.angles, roughness_band); }
-
-Range angles_of(const Shape& shape, std::size_t band) {
-  return Range{0, shape.angles}.piece(band * roughness_band, roughness_band);
-}
 
 /// For each sinogram and column, the sum over the angles of its distance from its running mean.
 std::vector<std::vector<float>> measure_roughness(const View<float>& sinograms, const Shape& shape,
@@ -22,33 +19,33 @@ std::vector<std::vector<float>> measure_roughness(const View<float>& sinograms, 
   const std::size_t bands = bands_of(shape);
   Arena scratch = context.scratch;
   const std::span<float> partial = scratch.take<float>(count * bands * shape.columns);
-  context.for_each(count * bands, [&](std::size_t index, Worker& /*worker*/) {
-    const Range angles = angles_of(shape, index % bands);
-    RoughnessTask task{
-        .line_count = angles.size(), .columns = shape.columns, .sums = &partial[index * shape.columns]};
-    std::ptrdiff_t offset = first_offset(roughness_window);
-    for (const float*& line : task.lines) {
-      line = sinograms.line(neighbour(angles.begin, offset++, shape.angles, Border::symmetric),
-                            sinograms.rows.begin + index / bands);
-    }
-    kernels<StripeKernels>().roughness(task);
-  });
+  for_each_piece(context, {0, count}, shape.angles, roughness_band,
+                 [&](std::size_t member, Range angles, Worker&) {
+                   RoughnessTask task{
+                       .line_count = angles.size(),
+                       .columns = shape.columns,
+                       .sums = &partial[(member * bands + angles.begin / roughness_band) * shape.columns]};
+                   std::ptrdiff_t offset = first_offset(roughness_window);
+                   for (const float*& line : task.lines) {
+                     line = sinograms.line(neighbour(angles.begin, offset++, shape.angles, Border::symmetric),
+                                           sinograms.rows.begin + member);
+                   }
+                   kernels<StripeKernels>().roughness(task);
+                 });
 
   std::vector roughness(count, std::vector<float>(shape.columns));
-  const std::size_t tiles = divide_up(shape.columns, tile_columns);
-  context.for_each(count * tiles, [&](std::size_t task, Worker& /*worker*/) {
-    const std::size_t member = task / tiles;
-    const Range columns = Range{0, shape.columns}.piece(task % tiles * tile_columns, tile_columns);
-    double sums[tile_columns]{};
-    for (std::size_t band = 0; band < bands; ++band) {
-      const float* const terms = &partial[(member * bands + band) * shape.columns + columns.begin];
-      for (std::size_t index = 0; index < columns.size(); ++index) sums[index] += terms[index];
-    }
-    for (std::size_t index = 0; index < columns.size(); ++index) {
-      // NaN then sorts last.
-      roughness[member][columns.begin + index] = std::abs(static_cast<float>(sums[index]));
-    }
-  });
+  for_each_piece(
+      context, {0, count}, shape.columns, tile_columns, [&](std::size_t member, Range columns, Worker&) {
+        double sums[tile_columns]{};
+        for (std::size_t band = 0; band < bands; ++band) {
+          const float* const terms = &partial[(member * bands + band) * shape.columns + columns.begin];
+          for (std::size_t index = 0; index < columns.size(); ++index) sums[index] += terms[index];
+        }
+        for (std::size_t index = 0; index < columns.size(); ++index) {
+          // NaN then sorts last.
+          roughness[member][columns.begin + index] = std::abs(static_cast<float>(sums[index]));
+        }
+      });
   return roughness;
 }
 
@@ -66,15 +63,14 @@ std::vector<float> running_median(const std::vector<float>& values, std::size_t 
 void fill_gaps(const View<float>& sinograms, const Shape& shape, const std::vector<std::vector<Gap>>& gaps,
                const Context& context) {
   if (std::ranges::all_of(gaps, [](const std::vector<Gap>& of_one) { return of_one.empty(); })) return;
-  const std::size_t bands = bands_of(shape);
-  context.for_each(gaps.size() * bands, [&](std::size_t task, Worker& /*worker*/) {
-    const std::size_t member = task / bands;
-    const Range angles = angles_of(shape, task % bands);
-    for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
-      float* const line = sinograms.line(angle, sinograms.rows.begin + member);
-      for (const Gap& gap : gaps[member]) line[gap.column] = gap.fill(line[gap.left], line[gap.right]);
-    }
-  });
+  for_each_piece(context, {0, gaps.size()}, shape.angles, roughness_band,
+                 [&](std::size_t member, Range angles, Worker&) {
+                   for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
+                     float* const line = sinograms.line(angle, sinograms.rows.begin + member);
+                     for (const Gap& gap : gaps[member])
+                       line[gap.column] = gap.fill(line[gap.left], line[gap.right]);
+                   }
+                 });
 }
 
 Footprint DeadColumnFilter::footprint(std::size_t sinograms) const {

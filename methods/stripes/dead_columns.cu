@@ -1,5 +1,5 @@
+#include "kernels/stripes/roughness.hpp"
 #include "methods/stripes/dead_columns.cuh"
-#include "methods/stripes/roughness.hpp"
 
 namespace sinoflow::cuda {
 namespace {
@@ -44,17 +44,17 @@ __global__ void __launch_bounds__(warp_size* bands_at_once, 1)
 }
 
 __global__ void __launch_bounds__(threads, 1)
-    compare_with_neighbours(const float* roughness, const DetectedStripesRecipe recipe, float* scores) {
+    compare_with_neighbours(const float* roughness, const DetectedStripesSpec spec, float* scores) {
   const std::size_t x = std::size_t{blockIdx.x} * threads + threadIdx.x;
-  const std::size_t start = blockIdx.y * recipe.shape.columns;
-  if (x >= recipe.shape.columns) return;
-  const StridedLine<float> line{roughness + start, recipe.shape.columns};
-  const auto size = static_cast<unsigned>(recipe.wide_size);
+  const std::size_t start = blockIdx.y * spec.shape.columns;
+  if (x >= spec.shape.columns) return;
+  const StridedLine<float> line{roughness + start, spec.shape.columns};
+  const auto size = static_cast<unsigned>(spec.wide_size);
   const auto keys = [&](auto visit) {
     line.visit_run(x, first_offset(size), size, Border::symmetric, visit);
   };
   scores[start + x] =
-      quotient(roughness[start + x], from_key<float>(median_of(keys, size)), recipe.zero_divisor);
+      quotient(roughness[start + x], from_key<float>(median_of(keys, size)), spec.zero_divisor);
 }
 
 /// A block takes a column. It reads only columns that no block writes.
@@ -83,8 +83,8 @@ void fill_gaps(const SinogramGroup& group, const bool* marked, Stream& stream) {
 }
 
 void load_without_dead_columns(const ConstBlock& block, const SinogramGroup& group,
-                               const DetectedStripesRecipe& recipe, const StripeDetector& detector,
-                               Arena scratch, Stream& stream) {
+                               const DetectedStripesSpec& spec, const StripeDetector& detector, Arena scratch,
+                               Stream& stream) {
   const Shape& shape = group.shape;
   const auto columns_by = [&](std::size_t count) {
     return dim3(blocks_for(shape.columns, count), static_cast<unsigned>(shape.rows));
@@ -92,9 +92,8 @@ void load_without_dead_columns(const ConstBlock& block, const SinogramGroup& gro
   float* const roughness = group.medians;  // There are none yet.
   launch(measure_roughness, {columns_by(warp_size), dim3(warp_size, bands_at_once)}, stream,
          block.view<float>(), shape, roughness);
-  launch(compare_with_neighbours, {columns_by(threads), threads}, stream, roughness, recipe,
-         detector.scores());
-  const bool* const marked = detector.detect(recipe.snr, scratch, stream);
+  launch(compare_with_neighbours, {columns_by(threads), threads}, stream, roughness, spec, detector.scores());
+  const bool* const marked = detector.detect(spec.snr, scratch, stream);
   group.load(block, stream);
   fill_gaps(group, marked, stream);
 }

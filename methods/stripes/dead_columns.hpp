@@ -1,6 +1,6 @@
 #pragma once
 
-#include "methods/stripes/detection.hpp"
+#include "kernels/stripes/detection.hpp"
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/view.hpp"
 #include "runtime/method/context.hpp"

@@ -17,65 +17,61 @@ class DetectedStripes : public SinogramFilter {
  public:
   Needs plan(const Volume& input) override {
     Needs needs = SinogramFilter::plan(input);
-    needs.keeps_finite = recipe_.ends_finite;
+    needs.keeps_finite = spec_.ends_finite;
     return needs;
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<DetectedStripesRecipe>::of(recipe_);
+    return DeviceVersion<DetectedStripesSpec>::of(spec_);
   }
 
  protected:
   void declare_detection(Parameters& parameters, const std::string& size_name) {
     parameters
-        .add("snr", recipe_.snr, "How far a column must stand out to count as a stripe; smaller finds more.")
+        .add("snr", spec_.snr, "How far a column must stand out to count as a stripe; smaller finds more.")
         .in("ratio")
         .above(0);
     RankSmoother::bound_size(
-        parameters.add(size_name, recipe_.wide_size, "The width of the median for wide and dead stripes."));
+        parameters.add(size_name, spec_.wide_size, "The width of the median for wide and dead stripes."));
   }
 
   void declare_normalization(Parameters& parameters, const std::string& name) {
-    parameters.add(name, recipe_.normalize,
-                   "Divide each column by its brightness relative to its neighbours.");
+    parameters.add(name, spec_.normalize, "Divide each column by its brightness relative to its neighbours.");
   }
 
   void prepare() override {
-    recipe_.shape = shape();
+    spec_.shape = shape();
     SortedSinogram::check(shape());
-    wide_ = RankSmoother(shape(), recipe_.wide_size, 1);
-    narrow_ = RankSmoother(shape(), recipe_.narrow.size, recipe_.narrow.dimensions);
-    recipe_.narrow = narrow_.window();
+    wide_ = RankSmoother(shape(), spec_.wide_size, 1);
+    narrow_ = RankSmoother(shape(), spec_.narrow.size, spec_.narrow.dimensions);
+    spec_.narrow = narrow_.window();
   }
 
-  DetectedStripesRecipe recipe_;
+  DetectedStripesSpec spec_;
 
  private:
   using Marks = std::vector<std::vector<bool>>;
 
-  DeadColumnFilter dead_columns() const {
-    return {shape(), recipe_.snr, recipe_.wide_size, recipe_.zero_divisor};
-  }
+  DeadColumnFilter dead_columns() const { return {shape(), spec_.snr, spec_.wide_size, spec_.zero_divisor}; }
 
   Footprint footprint_for(std::size_t sinograms) const override {
-    const Footprint dead = recipe_.fills_dead_columns ? dead_columns().footprint(sinograms) : Footprint{};
-    if (recipe_.wide == WideStripes::not_sought) return dead;
+    const Footprint dead = spec_.fills_dead_columns ? dead_columns().footprint(sinograms) : Footprint{};
+    if (spec_.wide == WideStripes::not_sought) return dead;
     return {.shared = std::max(dead.shared, sinograms * SortedSinogram::bytes(shape())),
             .per_worker = std::max({dead.per_worker, SortedSinogram::sorting_bytes(shape()),
                                     wide_.medians_bytes(), narrow_.unsorting_bytes()})};
   }
 
   void filter(const Block& sinograms, const Context& context) const override {
-    if (recipe_.fills_dead_columns) dead_columns().apply(sinograms.view<float>(), context);
-    if (recipe_.wide == WideStripes::not_sought) return;
+    if (spec_.fills_dead_columns) dead_columns().apply(sinograms.view<float>(), context);
+    if (spec_.wide == WideStripes::not_sought) return;
 
     SortedGroup group(shape(), sinograms, sinograms.slices, context.scratch, context);
     // Until they are unsorted, the sinograms' own memory is free.
     const Marks marked = treat_wide_stripes(group, sinograms.view<float>(), context);
-    using NonFinite = SortedSinogram::NonFinite;
-    narrow_.smooth_and_unsort(group, sinograms, recipe_.ends_finite ? NonFinite::replace : NonFinite::keep,
+    narrow_.smooth_and_unsort(group, sinograms, spec_.ends_finite ? NonFinite::replace : NonFinite::keep,
                               context);
-    if (recipe_.wide != WideStripes::are_interpolated) return;
+    if (spec_.wide != WideStripes::are_interpolated) return;
 
     std::vector<std::vector<Gap>> gaps(marked.size());
     std::ranges::transform(marked, gaps.begin(), gaps_of);
@@ -86,7 +82,7 @@ class DetectedStripes : public SinogramFilter {
   /// `medians`, column after column.
   std::vector<std::vector<float>> measure_gains(SortedGroup& group, const View<float>& medians,
                                                 const Context& context) const {
-    const Range ranks = recipe_.ranks_for_gain();
+    const Range ranks = spec_.ranks_for_gain();
     const auto middle_sum = [&, sum = kernels<StripeKernels>().sum](const float* column) {
       return sum(column + ranks.begin, ranks.size());
     };
@@ -98,7 +94,7 @@ class DetectedStripes : public SinogramFilter {
           wide_.store_medians(sorted, tile, medians_of(columns.begin), worker.scratch);
           for (std::size_t x = columns.begin; x < columns.end; ++x) {
             gains[row - group.rows().begin][x] = static_cast<float>(
-                quotient(middle_sum(sorted.column(x)), middle_sum(medians_of(x)), recipe_.zero_divisor));
+                quotient(middle_sum(sorted.column(x)), middle_sum(medians_of(x)), spec_.zero_divisor));
           }
         });
     return gains;
@@ -109,14 +105,14 @@ class DetectedStripes : public SinogramFilter {
     const std::vector<std::vector<float>> gains = measure_gains(group, medians, context);
     Marks marked(gains.size());
     context.for_each(gains.size(), [&](std::size_t member, Worker& /*worker*/) {
-      marked[member] = detect_stripes(gains[member], recipe_.snr);
+      marked[member] = detect_stripes(gains[member], spec_.snr);
     });
     const auto treat = [&](SortedSinogram& sorted, std::size_t row, std::size_t tile, Worker& worker) {
       const std::size_t member = row - group.rows().begin;
       const Range columns = sorted.columns_of(tile);
       for (std::size_t x = columns.begin; x < columns.end; ++x) {
-        if (recipe_.normalize) sorted.divide(x, gains[member][x], recipe_.zero_divisor, worker.scratch);
-        if (marked[member][x] && recipe_.wide == WideStripes::take_medians) {
+        if (spec_.normalize) sorted.divide(x, gains[member][x], spec_.zero_divisor, worker.scratch);
+        if (marked[member][x] && spec_.wide == WideStripes::take_medians) {
           sorted.replace(x, medians.line(0, row) + x * shape().angles, worker.scratch);
         }
       }
@@ -131,92 +127,88 @@ class DetectedStripes : public SinogramFilter {
 
 class RemoveAllStripe : public DetectedStripes {
  public:
-  explicit RemoveAllStripe(StripePackage package) : package_(package) {
-    const bool is_tomopy = package == StripePackage::tomopy;
-    recipe_ = {.wide_size = 61,
-               .zero_divisor = is_tomopy ? ZeroDivisor::gives_one : ZeroDivisor::gives_infinity,
-               .fills_dead_columns = true,
-               .normalize = is_tomopy,
-               .narrow = {.size = 21},
-               .ends_finite = true};
+  explicit RemoveAllStripe(Package package) : package_(package) {
+    const bool is_tomopy = package == Package::tomopy;
+    spec_ = {.wide_size = 61,
+             .zero_divisor = is_tomopy ? ZeroDivisor::gives_one : ZeroDivisor::gives_infinity,
+             .fills_dead_columns = true,
+             .normalize = is_tomopy,
+             .narrow = {.size = 21},
+             .ends_finite = true};
   }
 
   void declare(Parameters& parameters) override {
     declare_detection(parameters, "la_size");
     RankSmoother::bound_size(
-        parameters.add("sm_size", recipe_.narrow.size, "The width of the median for narrow stripes."));
-    RankSmoother::declare_dimensions(parameters, recipe_.narrow.dimensions);
-    if (package_ == StripePackage::httomolibgpu) declare_normalization(parameters, "normalize");
-    declare_runner_of(package_, parameters);
+        parameters.add("sm_size", spec_.narrow.size, "The width of the median for narrow stripes."));
+    RankSmoother::declare_dimensions(parameters, spec_.narrow.dimensions);
+    if (package_ == Package::httomolibgpu) declare_normalization(parameters, "normalize");
+    declare_package_options(package_, parameters);
   }
 
-  void check() const override {
-    RankSmoother::check("sm_size", recipe_.narrow.size, recipe_.narrow.dimensions);
-  }
+  void check() const override { RankSmoother::check("sm_size", spec_.narrow.size, spec_.narrow.dimensions); }
 
  private:
-  StripePackage package_;
+  Package package_;
 };
 
 class RemoveWideStripes : public DetectedStripes {
  public:
   RemoveWideStripes(WideStripes treatment, std::size_t size) {
-    recipe_ = {.wide_size = size, .wide = treatment};
+    spec_ = {.wide_size = size, .wide = treatment};
   }
 
   void declare(Parameters& parameters) override {
     declare_detection(parameters, "size");
     parameters
-        .add("drop_ratio", recipe_.drop_ratio,
+        .add("drop_ratio", spec_.drop_ratio,
              "The share of a column's most extreme values that its brightness leaves out; it is "
              "clipped to between 0 and 0.8.")
         .in("ratio");
     declare_normalization(parameters, "norm");
-    declare_runner_of(StripePackage::tomopy, parameters);
+    declare_package_options(Package::tomopy, parameters);
   }
 };
 
 class RemoveDeadStripe : public DetectedStripes {
  public:
-  RemoveDeadStripe() { recipe_ = {.wide_size = 51, .fills_dead_columns = true}; }
+  RemoveDeadStripe() { spec_ = {.wide_size = 51, .fills_dead_columns = true}; }
 
   void declare(Parameters& parameters) override {
     declare_detection(parameters, "size");
-    parameters.add("norm", recipe_.normalize,
+    parameters.add("norm", spec_.normalize,
                    "Go on with remove_large_stripe, which also evens out the columns.");
-    declare_runner_of(StripePackage::tomopy, parameters);
+    declare_package_options(Package::tomopy, parameters);
   }
 
  private:
   void prepare() override {
-    recipe_.wide = recipe_.normalize ? WideStripes::take_medians : WideStripes::not_sought;
+    spec_.wide = spec_.normalize ? WideStripes::take_medians : WideStripes::not_sought;
     DetectedStripes::prepare();
   }
 };
 
-About about_all_stripes(StripePackage package) {
+About about_all_stripes(Package package) {
   return about_stripe_filter(package, "remove_all_stripe",
                              "Remove dead, flickering, wide and narrow stripes from each sinogram.");
 }
 
-const Registration<RemoveAllStripe> gpu_all_stripes(about_all_stripes(StripePackage::httomolibgpu),
-                                                    StripePackage::httomolibgpu);
-const Registration<RemoveAllStripe> tomopy_all_stripes(about_all_stripes(StripePackage::tomopy),
-                                                       StripePackage::tomopy);
+const Registration<RemoveAllStripe> gpu_all_stripes(about_all_stripes(Package::httomolibgpu),
+                                                    Package::httomolibgpu);
+const Registration<RemoveAllStripe> tomopy_all_stripes(about_all_stripes(Package::tomopy), Package::tomopy);
 
 const Registration<RemoveWideStripes> remove_large_stripe(
-    about_stripe_filter(StripePackage::tomopy, "remove_large_stripe",
+    about_stripe_filter(Package::tomopy, "remove_large_stripe",
                         "Find wide stripes, and replace them by the median across the sorted columns."),
     WideStripes::take_medians, std::size_t{51});
 
 const Registration<RemoveWideStripes> remove_stripe_based_interpolation(
-    about_stripe_filter(StripePackage::tomopy, "remove_stripe_based_interpolation",
+    about_stripe_filter(Package::tomopy, "remove_stripe_based_interpolation",
                         "Find stripes by their brightness, and interpolate over them."),
     WideStripes::are_interpolated, std::size_t{31});
 
-const Registration<RemoveDeadStripe> remove_dead_stripe(
-    about_stripe_filter(StripePackage::tomopy, "remove_dead_stripe",
-                        "Find dead and flickering columns, and interpolate over them."));
+const Registration<RemoveDeadStripe> remove_dead_stripe(about_stripe_filter(
+    Package::tomopy, "remove_dead_stripe", "Find dead and flickering columns, and interpolate over them."));
 
 }  // namespace
 }  // namespace sinoflow

@@ -46,12 +46,12 @@ __global__ void __launch_bounds__(threads)
 
 class DeviceDetectedStripes : public DeviceMethod {
  public:
-  explicit DeviceDetectedStripes(const DetectedStripesRecipe& recipe) : recipe_(recipe) {}
+  explicit DeviceDetectedStripes(const DetectedStripesSpec& spec) : spec_(spec) {}
 
-  std::size_t lanes() const override { return SinogramGroup::best_size(recipe_.shape); }
+  std::size_t lanes() const override { return SinogramGroup::best_size(spec_.shape); }
 
   DeviceFootprint footprint(std::size_t batch) const override {
-    const Shape group = group_shape(recipe_.shape, batch);
+    const Shape group = group_shape(spec_.shape, batch);
     return {.scratch = SinogramGroup::bytes(group) + StripeDetector::bytes(group) +
                        std::max(sort_scratch_bytes(group.angles, group.rows * group.columns),
                                 StripeDetector::scratch_bytes(group))};
@@ -59,19 +59,18 @@ class DeviceDetectedStripes : public DeviceMethod {
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
     Stream& stream = context.stream;
-    for_each_group(recipe_.shape, output.slices, context.scratch,
+    for_each_group(spec_.shape, output.slices, context.scratch,
                    [&](const SinogramGroup& group, Range rows, Arena scratch) {
                      const StripeDetector detector(group.shape, scratch);
-                     if (recipe_.fills_dead_columns) {
-                       load_without_dead_columns(input.part(rows), group, recipe_, detector, scratch, stream);
+                     if (spec_.fills_dead_columns) {
+                       load_without_dead_columns(input.part(rows), group, spec_, detector, scratch, stream);
                      } else {
                        group.load(input.part(rows), stream);
                      }
-                     if (recipe_.wide != WideStripes::not_sought)
+                     if (spec_.wide != WideStripes::not_sought)
                        treat_sorted(group, detector, scratch, stream);
-                     using NonFinite = SinogramGroup::NonFinite;
-                     group.store(output.part(rows),
-                                 recipe_.ends_finite ? NonFinite::replace : NonFinite::keep, stream);
+                     group.store(output.part(rows), spec_.ends_finite ? NonFinite::replace : NonFinite::keep,
+                                 stream);
                    });
   }
 
@@ -82,28 +81,28 @@ class DeviceDetectedStripes : public DeviceMethod {
     const Launch each_column{blocks_for(sorted.count, 1), threads};
     float* const gains = detector.scores();
     sort_columns(sorted, Ties::by_place, scratch, stream);
-    group.smooth({.size = recipe_.wide_size}, stream);
-    launch(measure_gains, each_column, stream, sorted, group.medians, recipe_.ranks_for_gain(),
-           recipe_.zero_divisor, gains);
-    const bool* const marked = detector.detect(recipe_.snr, scratch, stream);
+    group.smooth({.size = spec_.wide_size}, stream);
+    launch(measure_gains, each_column, stream, sorted, group.medians, spec_.ranks_for_gain(),
+           spec_.zero_divisor, gains);
+    const bool* const marked = detector.detect(spec_.snr, scratch, stream);
     // Each of these two leaves the columns as if they had been unsorted, changed and sorted again.
-    if (recipe_.normalize) {
-      launch(divide_by_gains, each_column, stream, sorted, gains, recipe_.zero_divisor);
+    if (spec_.normalize) {
+      launch(divide_by_gains, each_column, stream, sorted, gains, spec_.zero_divisor);
       sort_columns(sorted, Ties::by_origin, scratch, stream);
     }
-    if (recipe_.wide == WideStripes::take_medians) {
+    if (spec_.wide == WideStripes::take_medians) {
       launch(replace_marked, each_column, stream, sorted, group.medians, marked);
       sort_columns(sorted, Ties::by_origin, scratch, stream, marked);
     }
-    group.smooth(recipe_.narrow, stream);
+    group.smooth(spec_.narrow, stream);
     group.unsort(stream);
-    if (recipe_.wide == WideStripes::are_interpolated) fill_gaps(group, marked, stream);
+    if (spec_.wide == WideStripes::are_interpolated) fill_gaps(group, marked, stream);
   }
 
-  DetectedStripesRecipe recipe_;
+  DetectedStripesSpec spec_;
 };
 
-const DeviceRegistration<DetectedStripesRecipe, DeviceDetectedStripes> registration;
+const DeviceRegistration<DetectedStripesSpec, DeviceDetectedStripes> registration;
 
 }  // namespace
 }  // namespace sinoflow::cuda

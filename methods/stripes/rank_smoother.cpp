@@ -104,8 +104,8 @@ void RankSmoother::find_medians(const SortedSinogram& sorted, std::size_t tile, 
   }
 }
 
-void RankSmoother::smooth_and_unsort(SortedGroup& group, const Block& block,
-                                     SortedSinogram::NonFinite non_finite, const Context& context) const {
+void RankSmoother::smooth_and_unsort(SortedGroup& group, const Block& block, NonFinite non_finite,
+                                     const Context& context) const {
   group.for_each_tile(context,
                       [&](const SortedSinogram& sorted, std::size_t row, std::size_t tile, Worker& worker) {
                         const std::span<const float> ranked = medians(sorted, tile, worker.scratch);

@@ -13,7 +13,7 @@ constexpr unsigned threads = 128;
 constexpr unsigned least_blocks = 4;
 
 /// What one thread works on.
-struct Strip {
+struct RankStrip {
   /// Of its sinogram.
   const float* sorted;
   float* medians;
@@ -32,7 +32,7 @@ struct SmoothingTask {
   }
 
   /// Its rank may lie past the last.
-  __device__ Strip strip(std::size_t width) const {
+  __device__ RankStrip strip(std::size_t width) const {
     const auto rank_tiles = static_cast<unsigned>(divide_up(shape.angles, threads));
     const std::size_t start = blockIdx.y * shape.angles * shape.columns;
     return {sorted + start, medians + start, std::size_t{blockIdx.x % rank_tiles} * threads + threadIdx.x,
@@ -49,7 +49,7 @@ __global__ void __launch_bounds__(threads, least_blocks) slide_network(const Smo
   constexpr unsigned inputs = size + tile_columns - 1;
   static_assert(inputs <= threads);
   __shared__ std::size_t starts[inputs];
-  const Strip strip = task.strip(tile_columns);
+  const RankStrip strip = task.strip(tile_columns);
   if (threadIdx.x < inputs) {
     starts[threadIdx.x] = task.shape.angles * neighbour(strip.columns.begin + threadIdx.x, first_offset(size),
                                                         task.shape.columns, Border::symmetric);
@@ -75,7 +75,7 @@ constexpr std::size_t long_strip = 64;
 /// Any size: one pass over each window but a strip's first.
 __global__ void __launch_bounds__(threads, least_blocks)
     slide_by_counting(const SmoothingTask task, const unsigned size) {
-  const Strip strip = task.strip(long_strip);
+  const RankStrip strip = task.strip(long_strip);
   if (strip.rank >= task.shape.angles) return;
   const StridedLine<float> line{strip.sorted + strip.rank, task.shape.columns, task.shape.angles};
   int median = 0;
@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(threads, least_blocks)
 
 __global__ void __launch_bounds__(threads, least_blocks)
     smooth_squares(const SmoothingTask task, const unsigned side) {
-  const Strip strip = task.strip(1);
+  const RankStrip strip = task.strip(1);
   if (strip.rank >= task.shape.angles) return;
   const auto keys = [&](auto visit) {
     for (unsigned step = 0; step < side; ++step) {

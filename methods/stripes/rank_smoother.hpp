@@ -3,9 +3,9 @@
 #include <memory>
 #include <optional>
 
+#include "kernels/stripes/stripe_kernels.hpp"
 #include "methods/stripes/sorted_group.hpp"
-#include "methods/stripes/stripe_kernels.hpp"
-#include "methods/stripes/stripe_recipes.hpp"
+#include "methods/stripes/stripe_specs.hpp"
 #include "runtime/method/parameters.hpp"
 
 namespace sinoflow {
@@ -36,7 +36,7 @@ class RankSmoother {
   void store_medians(const SortedSinogram& sorted, std::size_t tile, float* columns, Arena scratch) const;
 
   /// Fills the group's slices of a block with the medians, each at the angle where its rank came from.
-  void smooth_and_unsort(SortedGroup& group, const Block& block, SortedSinogram::NonFinite non_finite,
+  void smooth_and_unsort(SortedGroup& group, const Block& block, NonFinite non_finite,
                          const Context& context) const;
 
  private:

@@ -9,13 +9,13 @@ namespace {
 
 class RemoveStripeBasedSorting : public BlockMethod {
  public:
-  explicit RemoveStripeBasedSorting(StripePackage package) : package_(package) {
-    if (package == StripePackage::httomolibgpu) size_ = 11;
+  explicit RemoveStripeBasedSorting(Package package) : package_(package) {
+    if (package == Package::httomolibgpu) size_ = 11;
   }
 
   void declare(Parameters& parameters) override {
     RankSmoother::declare_window(parameters, size_, dimensions_);
-    declare_runner_of(package_, parameters);
+    declare_package_options(package_, parameters);
   }
 
   void check() const override {
@@ -27,7 +27,7 @@ class RemoveStripeBasedSorting : public BlockMethod {
     SortedSinogram::check(shape_);
     smoother_ = RankSmoother(shape_, size_.value_or(RankSmoother::usual_size(shape_)), dimensions_);
     const DType dtype =
-        package_ == StripePackage::httomolibgpu && input.dtype == DType::u16 ? DType::u16 : DType::f32;
+        package_ == Package::httomolibgpu && input.dtype == DType::u16 ? DType::u16 : DType::f32;
     return {.input = dtype,
             .output = input.as(dtype),
             .pattern = Pattern::sinogram,
@@ -36,7 +36,7 @@ class RemoveStripeBasedSorting : public BlockMethod {
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<StripeSortingRecipe>::of({shape_, smoother_.window()});
+    return DeviceVersion<StripeSortingSpec>::of({shape_, smoother_.window()});
   }
 
   Footprint footprint(std::size_t batch) const override {
@@ -48,27 +48,26 @@ class RemoveStripeBasedSorting : public BlockMethod {
     const std::size_t together = SortedGroup::size_for(shape_, context.batch());
     for (std::size_t first = output.slices.begin; first < output.slices.end; first += together) {
       SortedGroup group(shape_, input, output.slices.piece(first, together), context.scratch, context);
-      smoother_.smooth_and_unsort(group, output, SortedSinogram::NonFinite::keep, context);
+      smoother_.smooth_and_unsort(group, output, NonFinite::keep, context);
     }
   }
 
  private:
-  StripePackage package_;
+  Package package_;
   std::optional<std::size_t> size_;
   int dimensions_ = 1;
   Shape shape_;
   RankSmoother smoother_;
 };
 
-About about_sorting(StripePackage package) {
+About about_sorting(Package package) {
   return about_stripe_filter(package, "remove_stripe_based_sorting",
                              "Remove narrow stripes, by a median across the sinogram's sorted columns.");
 }
 
-const Registration<RemoveStripeBasedSorting> gpu_sorting(about_sorting(StripePackage::httomolibgpu),
-                                                         StripePackage::httomolibgpu);
-const Registration<RemoveStripeBasedSorting> tomopy_sorting(about_sorting(StripePackage::tomopy),
-                                                            StripePackage::tomopy);
+const Registration<RemoveStripeBasedSorting> gpu_sorting(about_sorting(Package::httomolibgpu),
+                                                         Package::httomolibgpu);
+const Registration<RemoveStripeBasedSorting> tomopy_sorting(about_sorting(Package::tomopy), Package::tomopy);
 
 }  // namespace
 }  // namespace sinoflow

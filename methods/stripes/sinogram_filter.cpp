@@ -32,15 +32,6 @@ void SinogramFilter::run(const ConstBlock& input, const Block& output, Context& 
   }
 }
 
-void for_each_piece(const Context& context, Range rows, std::size_t length, std::size_t piece_size,
-                    PieceTask task) {
-  const std::size_t pieces = divide_up(length, piece_size);
-  context.for_each(rows.size() * pieces, [&](std::size_t index, Worker& worker) {
-    task(rows.begin + index / pieces, Range{0, length}.piece(index % pieces * piece_size, piece_size),
-         worker);
-  });
-}
-
 Bytes plane_bytes(std::size_t count, std::size_t lines, std::size_t columns) {
   return count * bytes_for<float>(lines * columns);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "methods/common/parallel_loops.hpp"
 #include "runtime/method/method.hpp"
 
 namespace sinoflow {
@@ -26,12 +27,6 @@ class SinogramFilter : public BlockMethod {
 
 /// The lines that make a task of a pass over a sinogram.
 inline constexpr std::size_t lines_per_task = 32;
-
-using PieceTask = FunctionRef<void(std::size_t row, Range piece, Worker& worker)>;
-
-/// One parallel loop over the sinograms `rows`, in each of which `length` lines or columns are cut to pieces.
-void for_each_piece(const Context& context, Range rows, std::size_t length, std::size_t piece_size,
-                    PieceTask task);
 
 /// What `take_planes` takes.
 Bytes plane_bytes(std::size_t count, std::size_t lines, std::size_t columns);

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/sort/column_sort.cuh"
-#include "methods/stripes/stripe_recipes.hpp"
+#include "methods/stripes/stripe_specs.hpp"
 #include "runtime/core/block.hpp"
 
 namespace sinoflow::cuda {
@@ -27,7 +27,6 @@ struct SinogramGroup {
   /// Replaces the sorted values by the medians, each at the angle where its rank came from.
   void unsort(Stream& stream) const;
 
-  enum class NonFinite : bool { keep, replace };
   /// The way back from `load`.
   void store(const Block& block, NonFinite non_finite, Stream& stream) const;
 

@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "methods/stripes/sorted_sinogram.hpp"
+#include "kernels/stripes/sorted_sinogram.hpp"
+#include "runtime/method/context.hpp"
 
 namespace sinoflow {
 

@@ -167,7 +167,7 @@ class Compute : public Stage {
     }
     split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
       DeviceContext running = context();
-      if (is_halo) return counting_->run_on_halo(input.part(part), output.part(part), running);
+      if (is_halo) return counting_->transform(input.part(part), output.part(part), running, true);
       counting_->run(input.part(part), output.part(part), running);
     });
   }

@@ -75,31 +75,34 @@ class DeviceMethod {
   virtual void finish(DeviceContext& /*context*/) {}
 };
 
-/// The device version of a line method that counts what it transforms. `run` gets only the slices to count.
+/// The device version of a line method that counts what it transforms.
 class CountingDeviceMethod : public DeviceMethod {
  public:
-  /// As `run`, for slices that another rank counts: those with `Line::is_halo` on the host.
-  virtual void run_on_halo(const ConstBlock& input, const Block& output, DeviceContext& context) = 0;
+  /// With `is_halo`, as in `Line`, another share of the volume counts these slices.
+  virtual void transform(const ConstBlock& input, const Block& output, DeviceContext& context,
+                         bool is_halo) = 0;
+
+  void run(const ConstBlock& input, const Block& output, DeviceContext& context) final {
+    transform(input, output, context, false);
+  }
 };
 
-/// Joins host code to device code that the program may have been built without. A `Recipe` is a struct that
+/// Joins host code to device code that the program may have been built without. A `Spec` is a struct that
 /// says all that the two versions of a method have in common.
-template <class Recipe>
+template <class Spec>
 struct DeviceVersion {
   /// Null where there is no device code.
-  static std::unique_ptr<DeviceMethod> of(const Recipe& recipe) {
-    return make == nullptr ? nullptr : make(recipe);
-  }
+  static std::unique_ptr<DeviceMethod> of(const Spec& spec) { return make == nullptr ? nullptr : make(spec); }
 
-  static inline std::unique_ptr<DeviceMethod> (*make)(const Recipe&) = nullptr;
+  static inline std::unique_ptr<DeviceMethod> (*make)(const Spec&) = nullptr;
 };
 
-/// A constant of this type, in a *.cu file, says that `Implementation` is constructed from that recipe.
-template <class Recipe, class Implementation>
+/// A constant of this type, in a *.cu file, says that `Implementation` is constructed from that spec.
+template <class Spec, class Implementation>
 struct DeviceRegistration {
   DeviceRegistration() {
-    DeviceVersion<Recipe>::make = [](const Recipe& recipe) -> std::unique_ptr<DeviceMethod> {
-      return std::make_unique<Implementation>(recipe);
+    DeviceVersion<Spec>::make = [](const Spec& spec) -> std::unique_ptr<DeviceMethod> {
+      return std::make_unique<Implementation>(spec);
     };
   }
 };

@@ -72,8 +72,9 @@ TEST_P(EveryDeviceMethod, GivesOneAnswerWhateverTheBlocks) {
 }
 
 TEST_P(EveryDeviceMethod, CopesWithTheSmallestVolumesThatTheHostTakes) {
+  std::size_t accepted = 0;
   for (const Shape shape :
-       {Shape{1, 1, 1}, Shape{1, 2, 9}, Shape{2, 3, 2}, Shape{9, 1, 3}, Shape{3, 2, 17}}) {
+       {Shape{1, 1, 1}, Shape{1, 2, 9}, Shape{2, 3, 2}, Shape{9, 1, 3}, Shape{3, 2, 17}, Shape{2, 1, 32}}) {
     const Array input = Array::random(shape, DType::f32, 1, 2, 3);
     std::optional<MethodOutcome> expected;
     try {
@@ -81,9 +82,11 @@ TEST_P(EveryDeviceMethod, CopesWithTheSmallestVolumesThatTheHostTakes) {
     } catch (const Error&) {
       continue;
     }
+    ++accepted;
     EXPECT_LT(largest_difference(on_device(input).output, expected->output), 4 * tolerance())
         << shape.angles << " x " << shape.rows << " x " << shape.columns;
   }
+  EXPECT_GT(accepted, 0) << "The host refused every shape, so nothing was tested.";
 }
 
 // As docs/gpu.md lists them. A lost registration would otherwise only make the tests above fewer.

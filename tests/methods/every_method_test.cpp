@@ -66,8 +66,9 @@ TEST_P(EveryMethod, GivesOneAnswerWhateverTheBlocksAndWorkers) {
 }
 
 TEST_P(EveryMethod, CopesWithTheSmallestVolumesOrRefusesThem) {
+  std::size_t accepted = 0;
   for (const Shape shape :
-       {Shape{1, 1, 1}, Shape{1, 2, 9}, Shape{2, 3, 2}, Shape{9, 1, 3}, Shape{3, 2, 17}}) {
+       {Shape{1, 1, 1}, Shape{1, 2, 9}, Shape{2, 3, 2}, Shape{9, 1, 3}, Shape{3, 2, 17}, Shape{2, 1, 32}}) {
     const Array input = Array::random(shape, DType::f32, 1, 2, 3);
     std::optional<MethodRig> rig;
     try {
@@ -75,9 +76,11 @@ TEST_P(EveryMethod, CopesWithTheSmallestVolumesOrRefusesThem) {
     } catch (const Error&) {
       continue;
     }
+    ++accepted;
     EXPECT_TRUE(is_finite(rig->run().output))
         << shape.angles << " x " << shape.rows << " x " << shape.columns;
   }
+  EXPECT_GT(accepted, 0) << "The method refused every shape, so nothing was tested.";
 }
 
 TEST_P(EveryMethod, SurvivesNanAndInfinityFromTheLoader) {

@@ -186,11 +186,11 @@ TEST(OwnFindCenterVo, SaysWhatToDoWhereAFullTurnShowsNoAxis) {
 }
 
 /// Its logarithmic score is 0 but for a dip at column 90, and another at column 200.
-class TwoDips : public AxisJudge {
+class TwoDips : public AxisScorer {
  public:
   TwoDips(double near, double far) : near_(near), far_(far) {}
 
-  void look_at(const Scale& /*scale*/) override {}
+  void set_scale(const Scale& /*scale*/) override {}
   std::vector<double> scores(std::span<const double> axes) override {
     std::vector<double> result(axes.size());
     std::ranges::transform(axes, result.begin(), [&](double axis) {
@@ -207,8 +207,8 @@ class TwoDips : public AxisJudge {
 
 TEST(VoSearch, GivesWayOnlyToADipThatIsProminentAndThreeTimesAsMuchSo) {
   const auto outcome = [](double near, double far) {
-    TwoDips judge(near, far);
-    return VoSearch{.angles = 90, .columns = 256, .coarse = {70, 170, 1}, .fine_radius = 6}.run(judge);
+    TwoDips scorer(near, far);
+    return VoSearch{.angles = 90, .columns = 256, .coarse = {70, 170, 1}, .fine_radius = 6}.run(scorer);
   };
   EXPECT_THAT(outcome(0.2, 0.75),
               FieldsAre(200, Optional(HasSubstr("column 200, which is used instead")), _, _));

@@ -5,7 +5,7 @@
 #include <complex>
 #include <numeric>
 
-#include "methods/stripes/linear/wavelets.hpp"
+#include "kernels/wavelets/wavelets.hpp"
 #include "tests/methods/every_isa.hpp"
 #include "tests/methods/padding_reference.hpp"
 #include "tests/support/expect_error.hpp"

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <random>
 
-#include "methods/postprocess/exact_sum.hpp"
+#include "kernels/lines/exact_sum.hpp"
 #include "tests/methods/every_isa.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/method_rig.hpp"

@@ -5,11 +5,11 @@
 #include <array>
 #include <cmath>
 
-#include "methods/stripes/detection.hpp"
-#include "methods/stripes/linear/line_sum.hpp"
-#include "methods/stripes/linear/linear_kernels.hpp"
+#include "kernels/lines/line_sum.hpp"
+#include "kernels/lines/linear_kernels.hpp"
+#include "kernels/stripes/detection.hpp"
+#include "kernels/stripes/stripe_kernels.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
-#include "methods/stripes/stripe_kernels.hpp"
 #include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
@@ -65,18 +65,18 @@ class Miqueles : public SinogramFilter {
         .in("count");
     parameters.add("alpha", alpha_, "How many times the least product is added before the square root.")
         .in("ratio");
-    declare_runner_of(StripePackage::tomopy, parameters);
+    declare_package_options(Package::tomopy, parameters);
   }
 
  private:
   /// What is known of a few sinograms between the passes.
-  struct Notes {
+  struct Intermediates {
     /// The share of each band in the mean line of its run.
     View<float> means;
     /// Two lines for each run: by first and by second differences.
     View<float> offsets;
     /// One for each line: at first its sum, and later its least product.
-    std::span<double> figures;
+    std::span<double> line_stats;
   };
 
   std::size_t run_size() const { return shape().angles / std::max<std::size_t>(blocks_, 1); }
@@ -85,8 +85,8 @@ class Miqueles : public SinogramFilter {
   std::size_t bands_per_run() const { return divide_up(run_size(), lines_per_task); }
   std::size_t bands() const { return runs() * bands_per_run(); }
 
-  std::span<double> figures_of(const Notes& notes, std::size_t row) const {
-    return notes.figures.subspan((row - notes.means.rows.begin) * shape().angles, shape().angles);
+  std::span<double> line_stats_of(const Intermediates& state, std::size_t row) const {
+    return state.line_stats.subspan((row - state.means.rows.begin) * shape().angles, shape().angles);
   }
 
   void prepare() override {
@@ -107,19 +107,19 @@ class Miqueles : public SinogramFilter {
   void filter(const Block& sinograms, const Context& context) const override {
     const View<float> lines = sinograms.view<float>();
     Arena scratch = context.scratch;
-    const Notes notes{take_planes(scratch, lines.rows, bands(), lines.columns).view<float>(),
-                      take_planes(scratch, lines.rows, 2 * runs(), lines.columns).view<float>(),
-                      scratch.take<double>(lines.rows.size() * shape().angles)};
+    const Intermediates state{take_planes(scratch, lines.rows, bands(), lines.columns).view<float>(),
+                              take_planes(scratch, lines.rows, 2 * runs(), lines.columns).view<float>(),
+                              scratch.take<double>(lines.rows.size() * shape().angles)};
     for_each_piece(context, lines.rows, bands(), 1, [&](std::size_t row, Range band, Worker& worker) {
-      measure_band(lines, notes, row, band.begin, worker.scratch);
+      measure_band(lines, state, row, band.begin, worker.scratch);
     });
     for_each_piece(context, lines.rows, runs(), 1, [&](std::size_t row, Range run, Worker& worker) {
-      solve_run(notes, row, run.begin, worker.scratch);
+      solve_run(state, row, run.begin, worker.scratch);
     });
-    take_geometric_means(lines, notes, context);
+    take_geometric_means(lines, state, context);
   }
 
-  void measure_band(const View<float>& lines, const Notes& notes, std::size_t row, std::size_t band,
+  void measure_band(const View<float>& lines, const Intermediates& state, std::size_t row, std::size_t band,
                     Arena scratch) const {
     const std::size_t first = band / bands_per_run() * run_size();
     const Range angles = Range{first, first + run_size()}.piece(
@@ -127,37 +127,38 @@ class Miqueles : public SinogramFilter {
     LineSum sum(lines_per_task, scratch);
     for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
       sum.add(lines.line(angle, row), 1 / static_cast<float>(run_size()));
-      figures_of(notes, row)[angle] = kernels<StripeKernels>().sum(lines.line(angle, row), lines.columns);
+      line_stats_of(state, row)[angle] = kernels<StripeKernels>().sum(lines.line(angle, row), lines.columns);
     }
-    sum.write(notes.means.line(band, row), lines.columns);
+    sum.write(state.means.line(band, row), lines.columns);
   }
 
-  void solve_run(const Notes& notes, std::size_t row, std::size_t run, Arena scratch) const {
-    const std::span<float> mean(notes.means.line(run * bands_per_run(), row), shape().columns);
+  void solve_run(const Intermediates& state, std::size_t row, std::size_t run, Arena scratch) const {
+    const std::span<float> mean(state.means.line(run * bands_per_run(), row), shape().columns);
     LineSum sum(bands_per_run(), scratch);
     for (std::size_t band = 0; band < bands_per_run(); ++band) sum.add(mean.data() + band * mean.size());
     sum.write(mean.data(), mean.size());
 
     const auto [least, most] =
-        std::ranges::minmax(figures_of(notes, row).subspan(run * run_size(), run_size()));
+        std::ranges::minmax(line_stats_of(state, row).subspan(run * run_size(), run_size()));
     const double penalty = quotient(1.0, 2 * (most - least), ZeroDivisor::gives_one);
-    find_offsets(mean, std::array{-1.0, 1.0}, penalty, notes.offsets.line(2 * run, row), scratch);
-    find_offsets(mean, std::array{1.0, -2.0, 1.0}, penalty, notes.offsets.line(2 * run + 1, row), scratch);
+    find_offsets(mean, std::array{-1.0, 1.0}, penalty, state.offsets.line(2 * run, row), scratch);
+    find_offsets(mean, std::array{1.0, -2.0, 1.0}, penalty, state.offsets.line(2 * run + 1, row), scratch);
   }
 
   /// Of the two corrected sinograms. Upstream raises the products first, even if none is negative.
-  void take_geometric_means(const View<float>& lines, const Notes& notes, const Context& context) const {
+  void take_geometric_means(const View<float>& lines, const Intermediates& state,
+                            const Context& context) const {
     const LinearKernels& table = kernels<LinearKernels>();
     const auto multiply = [&](std::size_t row, Range angles, Worker& /*worker*/) {
       for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
         const std::size_t run = std::min(angle / run_size(), runs() - 1);
-        figures_of(notes, row)[angle] =
-            table.multiply_shifted(lines.line(angle, row), notes.offsets.line(2 * run, row),
-                                   notes.offsets.line(2 * run + 1, row), lines.columns);
+        line_stats_of(state, row)[angle] =
+            table.multiply_shifted(lines.line(angle, row), state.offsets.line(2 * run, row),
+                                   state.offsets.line(2 * run + 1, row), lines.columns);
       }
     };
     const auto take_roots = [&](std::size_t row, Range angles, Worker& /*worker*/) {
-      const double raise = alpha_ * std::abs(std::ranges::min(figures_of(notes, row)));
+      const double raise = alpha_ * std::abs(std::ranges::min(line_stats_of(state, row)));
       table.take_roots(lines.line(angles.begin, row), angles.size() * lines.columns,
                        static_cast<float>(raise));
     };
@@ -170,7 +171,7 @@ class Miqueles : public SinogramFilter {
 };
 
 const Registration<Miqueles> miqueles(about_stripe_filter(
-    StripePackage::tomopy, "remove_stripe_ti",
+    Package::tomopy, "remove_stripe_ti",
     "Remove stripes by Miqueles's two regularised offsets, which also bends the grey scale."));
 
 }  // namespace

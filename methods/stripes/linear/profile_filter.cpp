@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "methods/stripes/linear/line_sum.hpp"
+#include "kernels/lines/line_sum.hpp"
 
 namespace sinoflow {
 

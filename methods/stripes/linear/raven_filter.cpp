@@ -7,7 +7,7 @@
 #include <numbers>
 
 #include "kernels/fft/axis_filter.hpp"
-#include "kernels/fft/frequency.hpp"
+#include "kernels/fft/fft_plan.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "methods/stripes/linear/profile_filter.hpp"
 #include "methods/stripes/stripe_package.hpp"
@@ -30,7 +30,7 @@ class RavenFilter : public ProfileFilter {
     parameters.add("vvalue", reach_, "The highest frequency along the angles that is filtered.")
         .in("frequency bins")
         .at_most(1000);
-    declare_runner_of(StripePackage::httomolibgpu, parameters);
+    declare_package_options(Package::httomolibgpu, parameters);
   }
 
   void start(Arena& tables, Context& context) override {
@@ -111,7 +111,7 @@ class RavenFilter : public ProfileFilter {
 };
 
 const Registration<RavenFilter> raven_filter(
-    about_stripe_filter(StripePackage::httomolibgpu, "raven_filter",
+    about_stripe_filter(Package::httomolibgpu, "raven_filter",
                         "Remove stripes by a low-pass filter of what changes least with the angle."));
 
 }  // namespace

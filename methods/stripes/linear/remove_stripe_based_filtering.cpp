@@ -1,6 +1,6 @@
 // Vo, Atwood and Drakopoulos, Opt. Express 26, 28396 (2018), algorithms 2 and 3.
+#include "kernels/lines/line_sum.hpp"
 #include "methods/stripes/linear/gaussian_window.hpp"
-#include "methods/stripes/linear/line_sum.hpp"
 #include "methods/stripes/rank_smoother.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
 #include "methods/stripes/stripe_package.hpp"
@@ -15,7 +15,7 @@ class RemoveStripeBasedFiltering : public SinogramFilter {
         .in("frequency bins")
         .above(0);
     RankSmoother::declare_window(parameters, size_, dimensions_);
-    declare_runner_of(StripePackage::tomopy, parameters);
+    declare_package_options(Package::tomopy, parameters);
   }
 
   void check() const override {
@@ -68,7 +68,7 @@ class RemoveStripeBasedFiltering : public SinogramFilter {
                    });
     add_smooth(-1);
     SortedGroup group(shape(), smooth, lines.rows, scratch, context);
-    smoother_.smooth_and_unsort(group, smooth, SortedSinogram::NonFinite::keep, context);
+    smoother_.smooth_and_unsort(group, smooth, NonFinite::keep, context);
     add_smooth(1);
   }
 
@@ -80,7 +80,7 @@ class RemoveStripeBasedFiltering : public SinogramFilter {
 };
 
 const Registration<RemoveStripeBasedFiltering> remove_stripe_based_filtering(
-    about_stripe_filter(StripePackage::tomopy, "remove_stripe_based_filtering",
+    about_stripe_filter(Package::tomopy, "remove_stripe_based_filtering",
                         "Remove narrow stripes by sorting, from what changes slowly with the angle."));
 
 }  // namespace

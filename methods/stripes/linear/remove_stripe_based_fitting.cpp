@@ -1,12 +1,12 @@
 // Vo, Atwood and Drakopoulos, Opt. Express 26, 28396 (2018), algorithm 1.
 #include <numeric>
 
+#include "kernels/lines/linear_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
-#include "methods/stripes/detection.hpp"
+#include "kernels/stripes/detection.hpp"
+#include "kernels/stripes/stripe_kernels.hpp"
 #include "methods/stripes/linear/gaussian_window.hpp"
-#include "methods/stripes/linear/linear_kernels.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
-#include "methods/stripes/stripe_kernels.hpp"
 #include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
@@ -45,7 +45,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
              "The widths of the fit's low-pass filter, along the detector and along the angles.")
         .in("frequency bins")
         .above(0);
-    declare_runner_of(StripePackage::tomopy, parameters);
+    declare_package_options(Package::tomopy, parameters);
   }
 
   void check() const override {
@@ -176,7 +176,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
 };
 
 const Registration<RemoveStripeBasedFitting> remove_stripe_based_fitting(about_stripe_filter(
-    StripePackage::tomopy, "remove_stripe_based_fitting",
+    Package::tomopy, "remove_stripe_based_fitting",
     "Remove stripes from transmission data, by smoothing a polynomial fit of each column."));
 
 }  // namespace

@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "kernels/fft/axis_filter.hpp"
-#include "kernels/fft/frequency.hpp"
-#include "methods/stripes/linear/wavelet_step.hpp"
+#include "kernels/fft/fft_plan.hpp"
+#include "kernels/wavelets/wavelet_step.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
 #include "methods/stripes/stripe_package.hpp"
 
@@ -17,7 +17,7 @@ namespace {
 
 class RemoveStripeFw : public SinogramFilter {
  public:
-  explicit RemoveStripeFw(StripePackage package) : package_(package) {}
+  explicit RemoveStripeFw(Package package) : package_(package) {}
 
   void declare(Parameters& parameters) override {
     Value::List names;
@@ -34,10 +34,10 @@ class RemoveStripeFw : public SinogramFilter {
         .in("level")
         .at_least(1)
         .at_most(64);
-    if (package_ == StripePackage::tomopy) {
+    if (package_ == Package::tomopy) {
       parameters.add("pad", pads_, "Lengthen the sinogram by an eighth, with lines of zeros at both ends.");
     }
-    declare_runner_of(package_, parameters);
+    declare_package_options(package_, parameters);
   }
 
   void start(Arena& tables, Context& /*context*/) override {
@@ -113,7 +113,7 @@ class RemoveStripeFw : public SinogramFilter {
     }
   }
 
-  StripePackage package_;
+  Package package_;
   double sigma_ = 2;
   std::string wavelet_name_ = "db5";
   std::optional<std::size_t> levels_;
@@ -123,13 +123,13 @@ class RemoveStripeFw : public SinogramFilter {
   std::vector<AxisFilter> dampings_;
 };
 
-About about_fw(StripePackage package) {
+About about_fw(Package package) {
   return about_stripe_filter(package, "remove_stripe_fw",
                              "Remove stripes by damping them in each band of a wavelet transform.");
 }
 
-const Registration<RemoveStripeFw> gpu_fw(about_fw(StripePackage::httomolibgpu), StripePackage::httomolibgpu);
-const Registration<RemoveStripeFw> tomopy_fw(about_fw(StripePackage::tomopy), StripePackage::tomopy);
+const Registration<RemoveStripeFw> gpu_fw(about_fw(Package::httomolibgpu), Package::httomolibgpu);
+const Registration<RemoveStripeFw> tomopy_fw(about_fw(Package::tomopy), Package::tomopy);
 
 }  // namespace
 }  // namespace sinoflow

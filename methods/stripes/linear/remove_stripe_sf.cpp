@@ -10,7 +10,7 @@ class RemoveStripeSf : public ProfileFilter {
  public:
   void declare(Parameters& parameters) override {
     parameters.add("size", size_, "The width of the running mean.").in("pixels").at_least(1);
-    declare_runner_of(StripePackage::tomopy, parameters);
+    declare_package_options(Package::tomopy, parameters);
   }
 
  private:
@@ -43,7 +43,7 @@ class RemoveStripeSf : public ProfileFilter {
 };
 
 const Registration<RemoveStripeSf> remove_stripe_sf(about_stripe_filter(
-    StripePackage::tomopy, "remove_stripe_sf",
+    Package::tomopy, "remove_stripe_sf",
     "Remove stripes that are the same at all angles, by a running mean of the mean line."));
 
 }  // namespace

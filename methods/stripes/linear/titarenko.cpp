@@ -15,7 +15,7 @@ class Titarenko : public ProfileFilter {
         .in("ratio")
         .above(0)
         .at_most(1);
-    declare_runner_of(StripePackage::httomolibgpu, parameters);
+    declare_package_options(Package::httomolibgpu, parameters);
   }
 
   void check() const override {
@@ -23,19 +23,19 @@ class Titarenko : public ProfileFilter {
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<TitarenkoRecipe>::of(recipe());
+    return DeviceVersion<TitarenkoSpec>::of(spec());
   }
 
  private:
-  TitarenkoRecipe recipe() const { return {shape(), beta_}; }
+  TitarenkoSpec spec() const { return {shape(), beta_}; }
 
   Footprint correction_footprint() const override {
-    return {.per_worker = bytes_for<double>(recipe().circle())};
+    return {.per_worker = bytes_for<double>(spec().circle())};
   }
 
   // Weights that fall geometrically let each side of the window follow from that of the column before.
   void correct(std::span<float> mean, Arena scratch) const override {
-    const TitarenkoRecipe ring = recipe();
+    const TitarenkoSpec ring = spec();
     const std::size_t length = ring.circle();
     const std::size_t half = length / 2;
     const double decay = ring.decay();
@@ -65,7 +65,7 @@ class Titarenko : public ProfileFilter {
 };
 
 const Registration<Titarenko> titarenko(about_stripe_filter(
-    StripePackage::httomolibgpu, "remove_stripe_ti",
+    Package::httomolibgpu, "remove_stripe_ti",
     "Remove stripes that are the same at all angles, by Titarenko's smoothing of the mean line."));
 
 }  // namespace

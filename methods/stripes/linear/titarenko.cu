@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(threads) average_angles(const View<const float
 }
 
 __global__ void __launch_bounds__(threads)
-    add_corrections(const View<const float> input, const View<float> output, const TitarenkoRecipe recipe,
+    add_corrections(const View<const float> input, const View<float> output, const TitarenkoSpec spec,
                     const float* means, const float* weights) {
   const std::size_t x = own_column();
   if (x >= input.columns) return;
@@ -37,33 +37,33 @@ __global__ void __launch_bounds__(threads)
   const float first = mean[0];
   float correction = first - mean[x];
 #pragma unroll 4
-  for (std::size_t offset = 0; offset < recipe.circle(); ++offset) {
-    correction = fmaf(weights[offset], mean[recipe.column_at(x + offset)] - first, correction);
+  for (std::size_t offset = 0; offset < spec.circle(); ++offset) {
+    correction = fmaf(weights[offset], mean[spec.column_at(x + offset)] - first, correction);
   }
   const float* const from = input.data + blockIdx.y * input.row_stride + x;
   float* const to = output.data + blockIdx.y * output.row_stride + x;
 #pragma unroll 4
-  for (std::size_t angle = 0; angle < recipe.shape.angles; ++angle) {
+  for (std::size_t angle = 0; angle < spec.shape.angles; ++angle) {
     to[angle * input.columns] = from[angle * input.columns] + correction;
   }
 }
 
 class DeviceTitarenko : public DeviceMethod {
  public:
-  explicit DeviceTitarenko(const TitarenkoRecipe& recipe) : recipe_(recipe) {}
+  explicit DeviceTitarenko(const TitarenkoSpec& spec) : spec_(spec) {}
 
   /// The columns of one sinogram are too few threads for a card.
   std::size_t lanes() const override { return 16; }
 
   DeviceFootprint footprint(std::size_t /*batch*/) const override {
-    return {.tables = bytes_for<float>(recipe_.circle()), .scratch = bytes_for<float>(mean_count())};
+    return {.tables = bytes_for<float>(spec_.circle()), .scratch = bytes_for<float>(mean_count())};
   }
 
   void start(Arena& tables, DeviceContext& context) override {
-    std::vector<float> weights(recipe_.circle());
+    std::vector<float> weights(spec_.circle());
     for (std::size_t offset = 0; offset < weights.size(); ++offset) {
       const auto distance = static_cast<double>(std::min(offset, weights.size() - offset));
-      weights[offset] = static_cast<float>(recipe_.beta * std::pow(recipe_.decay(), distance));
+      weights[offset] = static_cast<float>(spec_.beta * std::pow(spec_.decay(), distance));
     }
     weights_ = context.upload(tables, weights);
   }
@@ -76,19 +76,19 @@ class DeviceTitarenko : public DeviceMethod {
                                threads};
       const View<const float> sinograms = input.part(rows).view<float>();
       launch(average_angles, each_column, context.stream, sinograms, means);
-      launch(add_corrections, each_column, context.stream, sinograms, output.part(rows).view<float>(),
-             recipe_, means, weights_);
+      launch(add_corrections, each_column, context.stream, sinograms, output.part(rows).view<float>(), spec_,
+             means, weights_);
     }
   }
 
  private:
-  std::size_t mean_count() const { return lanes() * recipe_.shape.columns; }
+  std::size_t mean_count() const { return lanes() * spec_.shape.columns; }
 
-  TitarenkoRecipe recipe_;
+  TitarenkoSpec spec_;
   const float* weights_ = nullptr;
 };
 
-const DeviceRegistration<TitarenkoRecipe, DeviceTitarenko> registration;
+const DeviceRegistration<TitarenkoSpec, DeviceTitarenko> registration;
 
 }  // namespace
 }  // namespace sinoflow::cuda

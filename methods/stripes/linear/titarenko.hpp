@@ -6,7 +6,7 @@
 namespace sinoflow {
 
 /// The mean line is smoothed round a circle, by weights that fall by `decay` with each column.
-struct TitarenkoRecipe {
+struct TitarenkoSpec {
   Shape shape;
   double beta;
 

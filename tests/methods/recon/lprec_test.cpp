@@ -11,12 +11,12 @@ namespace {
 using std::numbers::pi;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
-using Window = double (*)(double frequency);
+using MedianWindow = double (*)(double frequency);
 
 double shepp_window(double v) { return v == 0 ? 1 : std::sin(pi * v) / (pi * v); }
 double flat(double /*frequency*/) { return 1; }
 
-PlainRecon plain_lprec(Shape shape, double centre, int length, int side, Window window, double kappa) {
+PlainRecon plain_lprec(Shape shape, double centre, int length, int side, MedianWindow window, double kappa) {
   static const std::vector delta{0.1286,  0.0598,  0.0081,  -0.4411, 1.3263,  -2.2500, 2.5445,
                                  -2.0143, 1.1345,  -0.4629, 0.1544,  -0.0726, 0.0813,  -0.1233,
                                  0.1644,  -0.1692, 0.1278,  -0.0683, 0.0244,  -0.0052, 0.0005};
@@ -56,8 +56,8 @@ TEST(Lprec, FollowsItsFormulaWithTheDefaults) {
 
 TEST(Lprec, HasEachWindow) {
   const Array input = noise_at_awkward_angles({6, 1, 20}, 1);
-  const Window hann = [](double v) { return std::pow(std::cos(pi * v), 2); };
-  const std::map<std::string, Window> windows{
+  const MedianWindow hann = [](double v) { return std::pow(std::cos(pi * v), 2); };
+  const std::map<std::string, MedianWindow> windows{
       {"ramp", flat},
       {"shepp", shepp_window},
       {"cosine", [](double v) { return std::cos(pi * v); }},

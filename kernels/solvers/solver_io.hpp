@@ -1,0 +1,73 @@
+// From a method's input to a solver's sinograms, and from the solver's images to the method's output.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/solvers/backend.hpp"
+
+namespace sinoflow {
+
+/// A problem's tables for both ways, where the back end can read them.
+struct SolverTables {
+  static Bytes bytes(const IterativeProblem& problem) {
+    return bytes_for<std::size_t>(problem.all_lines().size()) + bytes_for<Range>(problem.result.rows);
+  }
+
+  /// `keep` copies a vector to the back end's memory, and returns its address there.
+  template <class Keep>
+  static SolverTables of(const IterativeProblem& problem, const Keep& keep) {
+    std::vector<std::size_t> order(problem.all_lines().size());
+    for (std::size_t line = 0; line < order.size(); ++line) order[line] = problem.projection_in(line);
+    std::vector<Range> mask(problem.result.rows);
+    for (std::size_t row = 0; row < mask.size(); ++row) mask[row] = problem.result.kept_columns(row);
+    return {keep(order), keep(mask)};
+  }
+
+  const std::size_t* order = nullptr;
+  const Range* mask = nullptr;
+};
+
+struct PaddedSinograms {
+  SINOFLOW_HOST_AND_DEVICE float operator()(std::size_t slice, std::size_t line, std::size_t column) const {
+    const float* const values = input.line(slice, tables.order[line]);
+    const int place = static_cast<int>(column) - static_cast<int>(padding.before);
+    const int last = static_cast<int>(input.columns) - 1;
+    const int nearest = place < 0 ? 0 : (place > last ? last : place);
+    if (nearest != place && !padding.repeats_edges) return 0;
+    return padding.line_integral(values[nearest]);
+  }
+
+  ConstPlanes input;
+  LinePadding padding;
+  SolverTables tables;
+};
+
+struct CroppedImages {
+  SINOFLOW_HOST_AND_DEVICE float operator()(std::size_t slice, std::size_t row, std::size_t column) const {
+    const bool is_kept = mask[row].begin <= column && column < mask[row].end;
+    return is_kept ? gain * images(slice, top + row, left + column) : 0;
+  }
+
+  ConstPlanes images;
+  std::size_t top;
+  std::size_t left;
+  const Range* mask;
+  float gain;
+};
+
+/// Orders and pads the rows of `input`. `sinograms` has as many slices.
+template <class Backend>
+void load_sinograms(Backend& backend, const View<const float>& input, const Planes& sinograms) {
+  backend.generate(sinograms, PaddedSinograms{planes_of(input), backend.problem().padding, backend.tables()});
+}
+
+/// Crops, masks and scales. `images` has as many slices as `output`.
+template <class Backend>
+void store_images(Backend& backend, const ConstPlanes& images, const View<float>& output) {
+  const IterativeProblem& problem = backend.problem();
+  backend.generate(planes_of(output), CroppedImages{images, (problem.grid.rows - problem.result.rows) / 2,
+                                                    (problem.grid.columns - problem.result.columns) / 2,
+                                                    backend.tables().mask, problem.gain});
+}
+
+}  // namespace sinoflow
