@@ -1,6 +1,6 @@
 #include <cstdio>
 
-#include "cli/flags/command_line.hpp"
+#include "cli/flags/flags.hpp"
 #include "cli/process/this_process.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/error.hpp"

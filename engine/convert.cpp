@@ -3,24 +3,118 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/convert/request.hpp"
-#include "engine/convert/tiff_stacks.hpp"
-#include "engine/convert/utf8_texts.hpp"
+#include "engine/convert/destination.hpp"
 #include "engine/engine.hpp"
 #include "engine/job/process_resources.hpp"
+#include "engine/job/request.hpp"
 #include "formats/arrays/array_copy.hpp"
 #include "formats/arrays/tiling.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/storage/inputs.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "formats/tiff/stack_writer.hpp"
+#include "formats/zarr/store.hpp"
+#include "loaders/frames/scan_format.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
-#include "stores/scratch/spilled_array.hpp"
+#include "runtime/host/disk.hpp"
 
 namespace sinoflow::engine {
 namespace {
+
+/// The options of `convert`, checked against each other and with the defaults filled in.
+struct ConvertRequest {
+  explicit ConvertRequest(const ConvertOptions& options);
+
+  ScanFormat from;
+  /// With a parent, and without a slash at the end.
+  std::filesystem::path output;
+  ScanFormat to;
+  Compression compression;
+  /// Empty where it is itself in memory, so that spilling would gain nothing.
+  std::filesystem::path scratch_folder;
+
+  /// All files or folders that may be written.
+  std::vector<std::filesystem::path> outputs() const {
+    return to == ScanFormat::tiff ? tiff_outputs(output) : std::vector{output};
+  }
+};
+
+namespace fs = std::filesystem;
+using Codec = Compression::Codec;
+
+fs::path with_parent(fs::path path) {
+  if (!path.has_filename()) path = path.parent_path();
+  return path.has_parent_path() ? path : "." / path;
+}
+
+ScanFormat format_of_output(const fs::path& path) {
+  const std::string ending = lowered(path.extension().native());
+  if (ending == ".zarr") return ScanFormat::zarr;
+  if (ending == ".tif" || ending == ".tiff") return ScanFormat::tiff;
+  if (ending == ".h5" || ending == ".hdf5" || ending == ".nxs" || ending == ".nx") return ScanFormat::hdf5;
+  throw Error(fmt::format("the ending of {} names no format", path.filename().string()),
+              "Use .zarr; .h5, .hdf5 or .nxs; or .tif or .tiff.");
+}
+
+/// What all readers of the format can decode.
+Codec default_codec(ScanFormat format) {
+  return format == ScanFormat::zarr   ? Codec::blosc_zstd
+         : format == ScanFormat::hdf5 ? Codec::gzip
+                                      : Codec::none;
+}
+
+ConvertRequest::ConvertRequest(const ConvertOptions& options)
+    : from(format_of(options.input, "input")),
+      output(with_parent(options.output)),
+      to(format_of_output(output)),
+      compression{options.codec.value_or(default_codec(to)), options.level.value_or(Compression().level)},
+      scratch_folder(options.reslice_dir.value_or(output.parent_path())) {
+  if (options.zarr_format && to != ScanFormat::zarr)
+    throw Error("--zarr-format applies only where OUT ends in .zarr");
+  if (options.chunks && to == ScanFormat::tiff)
+    throw Error("--chunks does not apply to TIFF, which has a page for each frame");
+  if (options.angles && from != ScanFormat::tiff)
+    throw Error("--angles applies only to a TIFF scan: any other keeps its own");
+  if (options.level && compression.codec == Codec::none)
+    throw Error("--level does not apply without compression", "Choose a --codec.");
+  if (std::error_code ignored; !fs::is_directory(output.parent_path(), ignored))
+    throw Error(fmt::format("there is no folder {} for OUT", output.parent_path().string()),
+                "Create it first.");
+  if (disk_space(scratch_folder).in_memory) scratch_folder.clear();
+}
+
+/// Refuses to replace what must not be replaced. Linked inputs count once they have been opened.
+void require_free_outputs(const ConvertRequest& request, const ConvertOptions& options, InputFiles& inputs) {
+  const char* const hint = "Choose another OUT.";
+  inputs.add(options.input);
+  if (options.angles) inputs.add(*options.angles);
+  // A new TIFF file in a folder of projections would become one of them.
+  const bool joins_input =
+      request.from == ScanFormat::zarr || (request.from == request.to && request.to == ScanFormat::tiff);
+  if (joins_input && lies_in(request.output.parent_path(), options.input))
+    throw Error(fmt::format("{} would lie inside the input", options.output.string()), hint);
+  for (const fs::path& path : request.outputs()) {
+    if (const std::optional<fs::path> input = inputs.at(path))
+      throw Error(fmt::format("writing {} would replace the input {}", path.string(), input->string()), hint);
+    std::error_code ignored;
+    if (!fs::exists(fs::symlink_status(path, ignored))) continue;
+    if (fs::is_directory(path, ignored) && (request.to != ScanFormat::zarr || !zarr::is_store(path)))
+      throw Error(
+          fmt::format("{} is a folder, and only a Zarr store may be replaced, by another", path.string()),
+          hint);
+    // --overwrite is about OUT, and the user may not know of the files that go with it.
+    if (path != request.output && is_foreign_side_file(path)) {
+      throw Error(fmt::format("{} goes with {}, but is a file that sinoflow did not write", path.string(),
+                              options.output.string()),
+                  "Move it away, or choose another OUT.");
+    }
+    if (!options.streaming.overwrite)
+      throw Error(fmt::format("{} exists", path.string()), "Add --overwrite to replace it.");
+  }
+}
 
 /// Blosc takes no more, and HDF5 not twice as much.
 constexpr Bytes largest_written_chunk = 2_GiB - 1_MiB;
@@ -64,15 +158,13 @@ class Conversion {
     if (!request_.scratch_folder.empty()) sweep_temporary_files(request_.scratch_folder);
 
     const std::unique_ptr<Destination> destination = open_destination();
-    const SpillFolder spills(request_.scratch_folder);
     double total = 0;
     for (const ArrayTask& task : tasks_) total += task.mebibytes();
     double done = 0;
     for (const ArrayTask& task : tasks_) {
       const ProgressRange progress{&reporter, done, done + task.mebibytes(), static_cast<std::size_t>(total)};
       progress.report(0);
-      copy(task, *destination,
-           {budget, workers, request_.scratch_folder.empty() ? nullptr : &spills, progress});
+      copy(task, *destination, {budget, workers, request_.scratch_folder, progress});
       done += task.mebibytes();
     }
     require_free_outputs(request_, options_, *inputs_.files());  // Hours may have passed.
@@ -93,7 +185,7 @@ class Conversion {
     require_frames();
     for (TreeNode& node : tree_.nodes) {
       if (request_.to == ScanFormat::hdf5 && node.layout.sample.kind == SampleType::Kind::wide_text)
-        narrow_to_utf8(node);
+        node.narrow_to_utf8();
     }
     if (request_.to == ScanFormat::tiff)
       roles_ = is_tiff ? roles_in_tiff(tree_) : roles_in_scan(options_.input, tree_);

@@ -87,6 +87,9 @@ AxisFinding centre(const Request& request, const LookOptions& look, Observer& ob
 /// What `inspect --json` prints.
 Value inspect(const std::filesystem::path& scan);
 
+/// As YAML, to paste into a pipeline.
+std::string loader_step(const Value::Map& parameters);
+
 void convert(const ConvertOptions& options, Observer& observer = silent_observer(),
              const std::stop_token& stop = {});
 

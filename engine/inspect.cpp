@@ -37,13 +37,6 @@ Value half_turn(std::size_t projections) {
       {"user_defined", Value::Map{{"start_angle", 0}, {"stop_angle", 180}, {"angles_total", projections}}}};
 }
 
-std::string loader_step(const Value::Map& parameters) {
-  std::string text = "- method: standard_tomo\n  module_path: httomo.data.hdf.loaders\n  parameters:\n";
-  for (const Value::Entry& entry : parameters)
-    text += fmt::format("    {}: {}\n", entry.key, entry.value.to_yaml());
-  return text;
-}
-
 Value describe(const std::filesystem::path& scan) {
   // Most TIFF scans hold no angles, and the loader wants some.
   const std::optional<std::size_t> needed = is_tiff(scan) ? tiff_angles_needed(scan) : std::nullopt;
@@ -111,6 +104,13 @@ Value inspect(const std::filesystem::path& scan) {
     if (candidates.empty()) throw;
     return describe_unknown(std::move(candidates));
   }
+}
+
+std::string loader_step(const Value::Map& parameters) {
+  std::string text = "- method: standard_tomo\n  module_path: httomo.data.hdf.loaders\n  parameters:\n";
+  for (const Value::Entry& entry : parameters)
+    text += fmt::format("    {}: {}\n", entry.key, entry.value.to_yaml());
+  return text;
 }
 
 }  // namespace sinoflow::engine

@@ -5,7 +5,6 @@
 #include "engine/moments/reduction.hpp"
 #include "engine/moments/result_file.hpp"
 #include "formats/storage/inputs.hpp"
-#include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow::engine {
@@ -36,22 +35,6 @@ moments::Schedule plan_moments(const moments::Inputs& inputs, const Resources& g
   return fit_schedule(inputs, resources.threads, leasable);
 }
 
-void write_moments(const moments::Inputs& inputs, const moments::Schedule& schedule,
-                   moments::ResultFile& results, RunObserver& observer) {
-  MemoryBudget budget(moments::leased_bytes(inputs, schedule));
-  const std::vector<std::size_t> absent = moments::reduce(
-      inputs, schedule, budget,
-      [&](const Moment& moment, const Box& tile, std::span<const double> values) {
-        results.write(moment, tile, values);
-      },
-      {.observer = &observer, .to = static_cast<double>(inputs.length()), .total = inputs.length()});
-  for (std::size_t array = 0; array < absent.size(); ++array) {
-    if (absent[array] == 0) continue;
-    observer.warn(fmt::format("{} lacks {}, for which its fill value was taken", inputs.arrays[array]->name(),
-                              counted(absent[array], "chunk")));
-  }
-}
-
 }  // namespace
 
 void reduce_moments(const MomentsOptions& options, Observer& observer, const std::stop_token& stop) {
@@ -74,7 +57,7 @@ void reduce_moments(const MomentsOptions& options, Observer& observer, const std
         plan_moments(inputs, process_resources(limits.max_memory, limits.threads, opening, 0), reporter);
 
   moments::ResultFile results(options.output, inputs, reporter);
-  if (schedule) write_moments(inputs, *schedule, results, reporter);
+  if (schedule) moments::reduce(inputs, *schedule, results, reporter);
   stamps.require_unchanged();
   results.publish();
 }

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "cli/commands/job_script.hpp"
 #include "cli/process/console.hpp"
 #include "engine/engine.hpp"
 #include "engine/job/built_in_pipelines.hpp"

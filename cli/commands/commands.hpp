@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/job/job.hpp"
 #include "engine/job/request.hpp"
 #include "loaders/phantom/phantom.hpp"
 
@@ -56,6 +57,10 @@ void preview_command(const Invocation& invocation);
 void centre_command(const Invocation& invocation);
 void convert_command(const Invocation& invocation);
 void moments_command(const Invocation& invocation);
+
+/// A SLURM script that asks for what `plan` needs, and runs the job from the present folder.
+/// Throws Error where this build could not run it.
+std::string job_script(const Request& options, const ScriptOptions& script, const Job& job, const Plan& plan);
 
 /// For a rank whose command line was refused. The others would wait for it without end.
 void withdraw_from_run();

@@ -1,9 +1,9 @@
-#include "cli/commands/job_script.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "cli/commands/commands.hpp"
 #include "engine/job/scan_name.hpp"
 #include "engine/job/shell_word.hpp"
 #include "runtime/distributed/launch.hpp"

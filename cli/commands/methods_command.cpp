@@ -4,6 +4,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/reference/catalogue.hpp"
+#include "engine/engine.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
@@ -21,15 +22,6 @@ void list_methods() {
     }
   }
   fmt::print("\n'sinoflow methods NAME' shows one, with its parameters.\n");
-}
-
-std::string loader_to_yaml() {
-  std::string text = fmt::format("# {}\n- method: {}\n  module_path: {}\n  parameters:\n", loader_summary,
-                                 loader_name().method, loader_name().module);
-  const Value defaults = check_loader(Value::Map{});
-  for (const Value::Entry& entry : defaults.map())
-    text += fmt::format("    {}: {}\n", entry.key, entry.value.to_yaml());
-  return text;
 }
 
 std::string methods_like(const std::string& word, std::vector<std::string> known) {
@@ -56,8 +48,10 @@ void methods_command(const Invocation& invocation) {
       const MethodName full{module, method};
       if (std::find(known.begin(), known.end(), method) == known.end()) known.push_back(method);
       if (name != method && name != module + "." + method && name != full.package() + "." + method) continue;
-      text +=
-          (text.empty() ? "" : "\n") + (entry == nullptr ? loader_to_yaml() : method_to_yaml(*entry, full));
+      text += (text.empty() ? "" : "\n") +
+              (entry == nullptr ? fmt::format("# {}\n{}", loader_summary,
+                                              engine::loader_step(check_loader(Value::Map{}).map()))
+                                : method_to_yaml(*entry, full));
     }
   }
   if (text.empty())

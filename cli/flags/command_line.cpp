@@ -1,14 +1,11 @@
-#include "cli/flags/command_line.hpp"
 
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "cli/flags/job_flags.hpp"
-#include "cli/flags/streaming_flags.hpp"
+#include "cli/flags/flags.hpp"
 #include "cli/process/this_process.hpp"
-#include "cli/reference/command_guide.hpp"
 #include "runtime/core/version.hpp"
 #include "runtime/core/wording.hpp"
 
@@ -154,35 +151,11 @@ int usage_error(const CLI::App& app, const std::string& message) {
   return usage_error_status;
 }
 
-ArgumentGuide guide_to(const CLI::Option& option) {
-  ArgumentGuide guide{.value = option.get_type_name(),
-                      .help = option.get_group().empty() ? "" : option.get_description(),
-                      .is_required = option.get_required(),
-                      .repeats = option.get_expected_max() > 1};
-  if (option.get_items_expected_max() > 0) guide.words_taken = option.get_type_size_max();
-  for (const std::string& name : option.get_lnames()) guide.names.push_back("--" + name);
-  for (const std::string& name : option.get_snames()) guide.names.push_back("-" + name);
-  if (guide.names.empty()) guide.names = {option.get_name()};
-  return guide;
-}
-
-CommandGuide guide_to(const CLI::App& command) {
-  CommandGuide guide{command.get_aliases(), command.get_description(), command.get_footer()};
-  guide.names.insert(guide.names.begin(), command.get_name());
-  for (const CLI::Option* option : command.get_options()) {
-    if (command.get_parent() == nullptr || option != command.get_help_ptr())
-      guide.arguments.push_back(guide_to(*option));
-  }
-  return guide;
-}
-
 /// The answer to `--man-page` or `--complete WORD...`, which only the installer and the shells ask.
 std::optional<std::string> answer_to_tools(const CLI::App& app, std::span<const std::string_view> words) {
   const bool wants_page = words.size() == 1 && words[0] == "--man-page";
   if (!wants_page && (words.size() < 2 || words[0] != "--complete")) return std::nullopt;
-  ProgramGuide guide{guide_to(app)};
-  for (const CLI::App* command : app.get_subcommands({})) guide.commands.push_back(guide_to(*command));
-  return wants_page ? man_page(guide) : completions(guide, words.subspan(1, words.size() - 2), words.back());
+  return wants_page ? man_page(app) : completions(app, words.subspan(1, words.size() - 2), words.back());
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
-#include "cli/flags/job_flags.hpp"
-
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cmath>
 
+#include "cli/flags/flags.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {

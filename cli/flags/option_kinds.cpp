@@ -81,4 +81,19 @@ void add_scratch_folder(CLI::App& command, std::optional<std::filesystem::path>&
       });
 }
 
+std::vector<std::string> names_of(const CLI::Option& option) {
+  std::vector<std::string> names;
+  for (const std::string& name : option.get_lnames()) names.push_back("--" + name);
+  for (const std::string& name : option.get_snames()) names.push_back("-" + name);
+  return names.empty() ? std::vector{option.get_name()} : names;
+}
+
+bool is_listed(const CLI::Option& option) {
+  return !option.get_group().empty() && !option.get_description().empty();
+}
+
+std::size_t words_taken(const CLI::Option& option) {
+  return option.get_items_expected_max() > 0 ? option.get_type_size_max() : 0;
+}
+
 }  // namespace sinoflow

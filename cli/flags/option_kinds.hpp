@@ -58,4 +58,10 @@ void add_limits(CLI::App& command, MemoryChoice& max_memory, std::optional<std::
 void add_scratch_folder(CLI::App& command, std::optional<std::filesystem::path>& folder,
                         const std::string& usual);
 
+/// With their dashes, the usual one first.
+std::vector<std::string> names_of(const CLI::Option& option);
+/// Help shows it.
+bool is_listed(const CLI::Option& option);
+std::size_t words_taken(const CLI::Option& option);
+
 }  // namespace sinoflow

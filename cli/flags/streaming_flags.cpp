@@ -1,6 +1,6 @@
-#include "cli/flags/streaming_flags.hpp"
-
 #include <CLI/CLI.hpp>
+
+#include "cli/flags/flags.hpp"
 
 namespace sinoflow {
 namespace {

@@ -5,9 +5,6 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "runtime/core/stopwatch.hpp"
-#include "runtime/core/ticker.hpp"
-
 namespace sinoflow {
 namespace {
 
@@ -58,19 +55,6 @@ void die_of(int signal) {
   std::signal(signal, SIG_DFL);
   std::raise(signal);
   std::_Exit(128 + signal);
-}
-
-std::jthread start_signal_deadline(double seconds, std::function<void()> on_expiry) {
-  using namespace std::chrono_literals;
-  return start_ticker(25ms,
-                      [seconds, on_expiry = std::move(on_expiry), since_signal = Stopwatch()]() mutable {
-                        if (received == 0) since_signal = {};
-                        if (since_signal.seconds() < seconds || received == 0) return;
-                        // A disk that has held up the run may hold up its last report too.
-                        const std::jthread backstop = start_ticker(350ms, [] { die_of(received); });
-                        on_expiry();
-                        die_of(received);
-                      });
 }
 
 }  // namespace sinoflow

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <thread>
-
 namespace sinoflow {
 
 /// From now on the signals that users and schedulers end a job with are only noted, so that a run can clear
@@ -18,8 +15,5 @@ int pending_signal();
 
 /// Ends the process as that signal would have.
 [[noreturn]] void die_of(int signal);
-
-/// As that of `ProcessOwner`. `on_expiry` gets 0.35 s more.
-std::jthread start_signal_deadline(double seconds, std::function<void()> on_expiry);
 
 }  // namespace sinoflow

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "runtime/method/registry.hpp"
+#include "runtime/pipeline/written_step.hpp"
 
 namespace sinoflow {
 
@@ -13,7 +14,14 @@ inline constexpr const char* loader_summary = "Load the projections, darks, flat
 using Catalogue = std::map<std::string, std::map<std::string, const MethodEntry*>>;
 
 /// All that a pipeline may name.
-Catalogue catalogue();
+inline Catalogue catalogue() {
+  Catalogue all;
+  all[loader_name().module][loader_name().method] = nullptr;
+  for (const MethodEntry& entry : Registry::global().entries()) {
+    for (const MethodName& name : entry.about.names) all[name.module][name.method] = &entry;
+  }
+  return all;
+}
 
 /// docs/methods.md.
 std::string catalogue_as_markdown();

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "cli/reference/catalogue.hpp"
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"

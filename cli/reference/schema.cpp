@@ -43,7 +43,7 @@ List types_taken(const Parameter& parameter) {
 }
 
 /// The words that a parameter of mixed types takes, which the name of its type lists.
-List words_taken(const Parameter& parameter) {
+List words_allowed(const Parameter& parameter) {
   List words;
   if (parameter.store("any text")) return words;
   std::istringstream type(parameter.type);
@@ -65,7 +65,7 @@ Value parameter_schema(const Parameter& parameter) {
       typed.push_back({parameter.minimum_excluded ? "exclusiveMinimum" : "minimum", *parameter.minimum});
     if (parameter.maximum) typed.push_back({"maximum", *parameter.maximum});
     if (!typed.front().value.list().empty()) forms.emplace_back(std::move(typed));
-    if (List words = words_taken(parameter); !words.empty())
+    if (List words = words_allowed(parameter); !words.empty())
       forms.emplace_back(Map{{"enum", std::move(words)}});
   }
   if (parameter.takes_references) forms.push_back(defined_as("reference"));

@@ -19,14 +19,13 @@ namespace {
 /// a scheduler that adds up resident sizes.
 Bytes allowance_for_batch() { return round_up(resident_bytes() + 1_MiB, 4_MiB); }
 
-std::optional<double> number_if_any(const Value* value) {
-  return value != nullptr && value->is_number() ? std::optional(value->real()) : std::nullopt;
+std::optional<double> number_if_any(const Value& value) {
+  return value.is_number() ? std::optional(value.real()) : std::nullopt;
 }
 
 std::optional<double> reported_side_output(const Value& report, const Step& step, const std::string& name) {
-  const Value* const by_id = report.find("side_outputs");
-  const Value* const by_name = by_id == nullptr ? nullptr : by_id->find(step.id);
-  return by_name == nullptr ? std::nullopt : number_if_any(by_name->find(step.published_name(name)));
+  return number_if_any(
+      entry_of(entry_of(entry_of(report, "side_outputs"), step.id), step.published_name(name)));
 }
 
 /// That of the last step which takes or finds one.
@@ -39,7 +38,7 @@ std::optional<double> centre_of_run(const Value& report, const Pipeline& pipelin
     if (const std::optional<Link>& link = centre->link)
       return reported_side_output(report, pipeline.steps[link->step], link->side_output);
     const bool is_swept = step.is_swept && pipeline.sweep && pipeline.sweep->parameter == "center";
-    return is_swept ? std::nullopt : number_if_any(&centre->value);
+    return is_swept ? std::nullopt : number_if_any(centre->value);
   }
   return std::nullopt;
 }
@@ -49,14 +48,12 @@ std::optional<double> centre_of_run(const Value& report, const Pipeline& pipelin
 void protect_other_run(const std::filesystem::path& folder, const std::filesystem::path& scan) {
   const Value report = read_report(folder);
   const std::string hint = "Remove that folder, or use another OUT_DIR.";
-  const Value* const earlier = report.find("scan");
-  if (std::error_code ignored; earlier != nullptr && earlier->kind() == Value::Kind::text &&
-                               std::filesystem::exists(earlier->text(), ignored) &&
-                               std::filesystem::exists(scan, ignored) &&
-                               !std::filesystem::equivalent(earlier->text(), scan, ignored))
-    throw Error(fmt::format("{} holds a run of another scan, {}", folder.string(), earlier->text()), hint);
-  const Value* const status = report.find("status");
-  if (status != nullptr && status->is_word("completed") && report.find("identity") == nullptr)
+  const Value earlier = entry_of(report, "scan");
+  if (std::error_code ignored;
+      earlier.kind() == Value::Kind::text && std::filesystem::exists(earlier.text(), ignored) &&
+      std::filesystem::exists(scan, ignored) && !std::filesystem::equivalent(earlier.text(), scan, ignored))
+    throw Error(fmt::format("{} holds a run of another scan, {}", folder.string(), earlier.text()), hint);
+  if (entry_of(report, "status").is_word("completed") && report.find("identity") == nullptr)
     throw Error(folder.string() + " holds a finished run whose report does not say what it was made from",
                 hint);
 }
@@ -115,12 +112,11 @@ ScanRow run_listed_scan(const ListedScan& scan, Request request, const Pipeline&
   // A run that was killed has left the figures of its start.
   if (const Value* const status = report.find("status"); status == nullptr || status->is_word("running"))
     return row;
-  row.seconds = number_if_any(report.find("seconds"));
-  if (const auto peak = number_if_any(report.find("measured_peak_bytes")))
+  row.seconds = number_if_any(entry_of(report, "seconds"));
+  if (const auto peak = number_if_any(entry_of(report, "measured_peak_bytes")))
     row.peak = static_cast<Bytes>(*peak);
-  if (const Value* const warnings = report.find("warnings");
-      warnings != nullptr && warnings->kind() == Value::Kind::list)
-    row.warnings = warnings->list().size();
+  if (const Value warnings = entry_of(report, "warnings"); warnings.kind() == Value::Kind::list)
+    row.warnings = warnings.list().size();
   return row;
 }
 

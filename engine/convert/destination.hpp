@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/convert/scan_roles.hpp"
 #include "engine/convert/tree.hpp"
 #include "formats/codecs/compression.hpp"
 
@@ -24,5 +25,15 @@ std::unique_ptr<Destination> hdf5_destination(const std::filesystem::path& path,
 /// An alias becomes a relative symbolic link, which readers of a folder follow without knowing.
 std::unique_ptr<Destination> zarr_destination(const std::filesystem::path& path, const Tree& tree,
                                               Compression compression, int format);
+
+/// All four files, be they needed or not.
+std::vector<std::filesystem::path> tiff_outputs(const std::filesystem::path& path);
+
+/// It takes the arrays that `roles` names, a frame in each chunk.
+std::unique_ptr<Destination> tiff_destination(const std::filesystem::path& path, ScanRoles roles,
+                                              Compression compression);
+
+/// Whether there is a file at one of those paths that no conversion has written.
+bool is_foreign_side_file(const std::filesystem::path& path);
 
 }  // namespace sinoflow

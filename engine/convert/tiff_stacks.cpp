@@ -1,5 +1,3 @@
-#include "engine/convert/tiff_stacks.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +5,7 @@
 #include <fstream>
 #include <utility>
 
+#include "engine/convert/destination.hpp"
 #include "formats/storage/bulk_file.hpp"
 #include "formats/storage/ownership.hpp"
 #include "formats/storage/temporary_file.hpp"

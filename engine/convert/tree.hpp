@@ -38,6 +38,8 @@ struct TreeNode {
 
   /// Makes it a chunked array, and opens that once to learn its layout.
   void hold(std::function<std::unique_ptr<ChunkSource>()> opener);
+  /// For HDF5, which has no UTF-32: makes an array of wide texts one of UTF-8, which fits in the same items.
+  void narrow_to_utf8();
 };
 
 struct Tree {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "engine/report/thumbnail_plan.hpp"
+#include "engine/job/thumbnail_plan.hpp"
 #include "runtime/distributed/launch.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/host/sizes.hpp"
@@ -48,6 +48,11 @@ Bytes library_allowance(const Opening& opening, Bytes counted) {
          round_up(uncounted, 1_MiB);
 }
 
+void take_as_budget(const MemoryLimit& limit, Resources& resources) {
+  resources.max_memory = limit.bytes;
+  resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
+}
+
 Resources process_resources(const MemoryChoice& max_memory, std::optional<std::size_t> threads,
                             const Opening& opening, Bytes counted, std::size_t processes) {
   // The program is measured without MPI, so that `plan`, which does not start that, finds what a run does.
@@ -61,11 +66,7 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
                       .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi,
                       .observer = {"the report's pictures", thumbnail_bytes}};
   if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;
-  if (max_memory.kind == MemoryChoice::Kind::available) {
-    const MemoryLimit limit = available_memory();
-    resources.max_memory = limit.bytes;
-    resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
-  }
+  if (max_memory.kind == MemoryChoice::Kind::available) take_as_budget(available_memory(), resources);
   return resources;
 }
 

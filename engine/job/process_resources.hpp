@@ -2,6 +2,7 @@
 
 #include "engine/job/opening.hpp"
 #include "engine/job/request.hpp"
+#include "runtime/host/limits.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow {
@@ -9,6 +10,8 @@ namespace sinoflow {
 /// For the program and its libraries. It measures the process, so call it once they have all started.
 /// `counted` is what is resident now and has a place of its own in the plan.
 Bytes library_allowance(const Opening& opening, Bytes counted);
+
+void take_as_budget(const MemoryLimit& limit, Resources& resources);
 
 /// The threads, the budget and that allowance, as the flags and this machine have them. One of several
 /// `processes` has an allowance for MPI too.

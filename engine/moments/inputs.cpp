@@ -1,16 +1,71 @@
 #include "engine/moments/inputs.hpp"
 
+#include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
 
-#include "engine/moments/unpacking.hpp"
+#include "engine/convert/converted_chunks.hpp"
+#include "formats/arrays/samples.hpp"
 #include "formats/hdf5/file.hpp"
+#include "loaders/frames/hierarchy.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::moments {
 namespace {
+
+struct Packing {
+  double scale = 1;
+  double offset = 0;
+  std::vector<double> missing;
+};
+
+void unpack(std::span<std::byte> chunk, SampleType stored, const Packing& packing) {
+  with_sample(stored, [&]<class T>(T item) {
+    // From the end, since the values grow where they lie.
+    for (std::size_t at = chunk.size() / sizeof(double); at-- > 0;) {
+      std::memcpy(&item, &chunk[at * sizeof item], sizeof item);
+      const auto number = static_cast<double>(item);
+      const double value =
+          std::ranges::count(packing.missing, number) > 0 ? NAN : number * packing.scale + packing.offset;
+      std::memcpy(&chunk[at * sizeof value], &value, sizeof value);
+    }
+  });
+}
+
+/// The values that those of `stored` stand for by the CF conventions: scaled and offset, and NaN where they
+/// are marked as missing. `path` leads to its attributes.
+std::unique_ptr<ChunkSource> unpacked(std::unique_ptr<ChunkSource> stored, const Hierarchy& file,
+                                      const std::string& path) {
+  const auto numbers = [&](const char* key) {
+    const Value value = file.attribute(path, key);
+    std::vector<double> found;
+    // The second is how xarray writes NaN in Zarr 3.
+    if (value.is_null() || value.is_word("NaN") || value.is_word("AAAAAAAA+H8=")) return found;
+    for (const Value& item : value.kind() == Value::Kind::list ? value.list() : Value::List(1, value)) {
+      if (!item.is_number())
+        throw Error(
+            fmt::format("the {} of {} is {}, but must be a number", key, stored->name(), value.to_yaml()));
+      if (!std::isnan(item.real())) found.push_back(item.real());
+    }
+    return found;
+  };
+  Packing packing{.missing = numbers("missing_value")};
+  std::ranges::copy(numbers("_FillValue"), std::back_inserter(packing.missing));
+  for (const double scale : numbers("scale_factor")) packing.scale = scale;
+  for (const double offset : numbers("add_offset")) packing.offset = offset;
+  if (packing.scale == 1 && packing.offset == 0 && packing.missing.empty()) return stored;
+  const SampleType sample = stored->layout().sample;
+  if (sample == SampleType::of(DType::f32)) {
+    for (double& mark : packing.missing) mark = static_cast<float>(mark);
+  }
+  return std::make_unique<ConvertedChunks>(
+      std::move(stored), SampleType{SampleType::Kind::real, sizeof(double)}, 0,
+      [=](std::span<std::byte> chunk) { unpack(chunk, sample, packing); });
+}
 
 std::string tuple_text(const Extent& extent) { return fmt::format("({})", fmt::join(extent, ", ")); }
 
@@ -44,18 +99,6 @@ std::size_t axis_of(const std::string& name, const Extent& extent, int given) {
   return axis;
 }
 
-void add(Inputs& inputs, std::unique_ptr<ChunkSource> array, int axis) {
-  if (inputs.arrays.empty()) {
-    inputs.axis = axis_of(array->name(), array->layout().extent, axis);
-  } else if (array->layout().extent != inputs.extent()) {
-    throw Error(
-        fmt::format("{} has the shape {}, but {} has {}", array->name(), tuple_text(array->layout().extent),
-                    inputs.arrays.front()->name(), tuple_text(inputs.extent())),
-        "Reduce arrays of different shapes one by one.");
-  }
-  inputs.arrays.push_back(std::move(array));
-}
-
 }  // namespace
 
 Inputs open_inputs(const MomentsOptions& options) {
@@ -65,8 +108,15 @@ Inputs open_inputs(const MomentsOptions& options) {
   const std::unique_ptr<Hierarchy> store = open_hierarchy(options.store);
   for (const std::string& name : inputs.names) {
     const std::unique_ptr<StoredArray> array = store->open(name);
-    const std::size_t axis = axis_of(array->name(), array->extent(), options.axis);
-    add(inputs, unpacked(array->complete_chunks(axis), *store, name), options.axis);
+    inputs.axis = axis_of(array->name(), array->extent(), options.axis);
+    const ChunkSource& added =
+        *inputs.arrays.emplace_back(unpacked(array->complete_chunks(inputs.axis), *store, name));
+    if (added.layout().extent != inputs.extent()) {
+      throw Error(
+          fmt::format("{} has the shape {}, but {} has {}", added.name(), tuple_text(added.layout().extent),
+                      inputs.arrays.front()->name(), tuple_text(inputs.extent())),
+          "Reduce arrays of different shapes one by one.");
+    }
   }
   hdf5::release_closed_files();
   // A store may be one array, whose results need a name too.

@@ -1,43 +1,48 @@
 #include "engine/moments/reduction.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <deque>
 
 #include "engine/moments/chunk_window.hpp"
+#include "runtime/core/wording.hpp"
 
 namespace sinoflow::moments {
 namespace {
 
 class Reduction {
  public:
-  Reduction(const Operands& operands, const Schedule& schedule, MemoryBudget& budget,
-            const ProgressRange& progress)
-      : operands_(operands),
+  Reduction(const Inputs& inputs, const Schedule& schedule, MemoryBudget& budget, RunObserver& observer)
+      : inputs_(inputs),
         schedule_(schedule),
-        progress_(progress),
+        progress_{
+            .observer = &observer, .to = static_cast<double>(inputs.length()), .total = inputs.length()},
         workers_(schedule.workers),
-        accumulators_(budget, operands.arrays.size(), product(schedule.tile)),
-        pool_(budget, "decoding", workers_, decoder_needs(operands), schedule.decoders),
-        strips_(budget, "strips", schedule.workers * strip_bytes(operands)) {
-    for (const auto& array : operands.arrays) windows_.emplace_back(*array, operands.axis, schedule, budget);
+        accumulators_(budget, inputs.arrays.size(), product(schedule.tile)),
+        pool_(budget, "decoding", workers_, decoder_needs(inputs), schedule.decoders),
+        strips_(budget, "strips", schedule.workers * strip_bytes(inputs)) {
+    for (const auto& array : inputs.arrays) windows_.emplace_back(*array, inputs.axis, schedule, budget);
     // Kernels read the padding of a strip too.
     std::ranges::fill(strips_.as<double>(), 0.0);
   }
 
-  std::vector<std::size_t> run(ResultSink results) {
+  void run(ResultFile& results) {
     progress_.report(0);
-    Box::whole(operands_.face()).for_each_piece(schedule_.block, [&](const Box& block) {
+    Box::whole(inputs_.face()).for_each_piece(schedule_.block, [&](const Box& block) {
       block.for_each_piece(schedule_.tile, [&](const Box& tile) {
         reduce_tile(tile);
         accumulators_.deliver(tile.count(), [&](const Moment& moment, std::span<const double> values) {
-          results(moment, tile, values);
+          results.write(moment, tile, values);
         });
       });
     });
-    std::vector<std::size_t> absent(windows_.size());
-    std::ranges::transform(windows_, absent.begin(), &ChunkWindow::absent_chunks);
-    return absent;
+    for (std::size_t array = 0; array < windows_.size(); ++array) {
+      if (const std::size_t absent = windows_[array].absent_chunks(); absent > 0)
+        progress_.observer->warn(fmt::format("{} lacks {}, for which its fill value was taken",
+                                             inputs_.arrays[array]->name(), counted(absent, "chunk")));
+    }
   }
 
  private:
@@ -46,13 +51,13 @@ class Reduction {
     positions_ = tile.count();
     strip_width_ =
         std::min(round_up(divide_up(positions_, workers_.count()), SampleRows::group), widest_strip);
-    const std::size_t length = operands_.length();
+    const std::size_t length = inputs_.length();
     for (std::size_t begin = 0; begin < length; begin += schedule_.stretch) {
       const Range rows{begin, std::min(begin + schedule_.stretch, length)};
       if (begin == 0 || !schedule_.looks_ahead) work(rows.end, {});
       work(schedule_.looks_ahead ? std::min(rows.end + schedule_.stretch, length) : rows.end, rows);
       values_done_ += rows.size() * positions_;
-      progress_.report(static_cast<double>(values_done_) / static_cast<double>(product(operands_.extent())));
+      progress_.report(static_cast<double>(values_done_) / static_cast<double>(product(inputs_.extent())));
     }
   }
 
@@ -66,7 +71,7 @@ class Reduction {
       windows_[array].decode(chunk - first_chunk[array], workspace.scratch);
     };
     const auto add = [&](std::size_t strip, std::size_t worker) {
-      double* const spare = strips_.as<double>().data() + worker * (strip_bytes(operands_) / sizeof(double));
+      double* const spare = strips_.as<double>().data() + worker * (strip_bytes(inputs_) / sizeof(double));
       add_strip({strip * strip_width_, std::min((strip + 1) * strip_width_, positions_)}, rows, spare);
     };
     pool_.for_each(first_chunk.back(), decode,
@@ -82,10 +87,10 @@ class Reduction {
             windows_[array].samples(strip, batch, spare + array * SampleRows::most_rows * strip_stride);
       accumulators_.add(strip.begin, {batch.size(), strip.size(), row}, samples);
     }
-    if (rows.end == operands_.length()) accumulators_.finish(strip, rows.end);
+    if (rows.end == inputs_.length()) accumulators_.finish(strip, rows.end);
   }
 
-  const Operands& operands_;
+  const Inputs& inputs_;
   const Schedule& schedule_;
   ProgressRange progress_;
   Workers workers_;
@@ -102,9 +107,9 @@ class Reduction {
 
 }  // namespace
 
-std::vector<std::size_t> reduce(const Operands& operands, const Schedule& schedule, MemoryBudget& budget,
-                                ResultSink results, const ProgressRange& progress) {
-  return Reduction(operands, schedule, budget, progress).run(results);
+void reduce(const Inputs& inputs, const Schedule& schedule, ResultFile& results, RunObserver& observer) {
+  MemoryBudget budget(leased_bytes(inputs, schedule));
+  Reduction(inputs, schedule, budget, observer).run(results);
 }
 
 }  // namespace sinoflow::moments

@@ -45,13 +45,13 @@ bool halve(Extent& size, const Extent& floor) {
 }
 
 /// From the one that reads each chunk once, to ever smaller tiles.
-std::vector<Schedule> shrinking_schedules(const Operands& operands, std::size_t threads) {
-  const Extent face = operands.face();
-  Schedule schedule = single_reading_schedule(operands, threads);
+std::vector<Schedule> shrinking_schedules(const Inputs& inputs, std::size_t threads) {
+  const Extent face = inputs.face();
+  Schedule schedule = single_reading_schedule(inputs, threads);
   std::vector<Schedule> schedules{schedule};
   const Extent ones(face.size(), 1);
   Extent largest_chunk = ones;
-  for (const auto& array : operands.arrays) {
+  for (const auto& array : inputs.arrays) {
     for (std::size_t axis = 0; axis < face.size(); ++axis)
       largest_chunk[axis] = std::max(largest_chunk[axis], std::min(array->layout().chunk[axis], face[axis]));
   }
@@ -64,8 +64,8 @@ std::vector<Schedule> shrinking_schedules(const Operands& operands, std::size_t 
     // Where chunks cross, a smaller block holds fewer of them. Otherwise it would straddle more.
     Schedule narrower = schedule;
     narrower.block = schedule.tile;
-    schedules.push_back(leased_bytes(operands, narrower) < leased_bytes(operands, schedule) ? narrower
-                                                                                            : schedule);
+    schedules.push_back(leased_bytes(inputs, narrower) < leased_bytes(inputs, schedule) ? narrower
+                                                                                        : schedule);
   }
   return schedules;
 }
@@ -73,13 +73,13 @@ std::vector<Schedule> shrinking_schedules(const Operands& operands, std::size_t 
 /// Spends memory on speed, a step at a time.
 class Fitter {
  public:
-  Fitter(const Operands& operands, Schedule schedule, Bytes leasable)
-      : operands_(operands), face_(operands.face()), schedule_(std::move(schedule)), leasable_(leasable) {}
+  Fitter(const Inputs& inputs, Schedule schedule, Bytes leasable)
+      : inputs_(inputs), face_(inputs.face()), schedule_(std::move(schedule)), leasable_(leasable) {}
 
   Schedule fit() && {
     add_decoders();
     while (lacks_work() && grow()) add_decoders();
-    if (schedule_.workers > 1 && schedule_.stretch < operands_.length()) {
+    if (schedule_.workers > 1 && schedule_.stretch < inputs_.length()) {
       Schedule ahead = schedule_;
       ahead.looks_ahead = true;
       adopt(ahead);
@@ -89,21 +89,21 @@ class Fitter {
 
  private:
   bool adopt(const Schedule& schedule) {
-    if (leased_bytes(operands_, schedule) > leasable_) return false;
+    if (leased_bytes(inputs_, schedule) > leasable_) return false;
     schedule_ = schedule;
     return true;
   }
 
   std::size_t chunks_at_once() const {
     std::size_t chunks = 0;
-    for (const auto& array : operands_.arrays) chunks += slots(*array, operands_.axis, schedule_);
+    for (const auto& array : inputs_.arrays) chunks += slots(*array, inputs_.axis, schedule_);
     return chunks;
   }
 
   bool lacks_work() const {
     Bytes work = 0;
-    for (const auto& array : operands_.arrays)
-      work += slots(*array, operands_.axis, schedule_) * std::max(slot_bytes(*array), work_per_chunk);
+    for (const auto& array : inputs_.arrays)
+      work += slots(*array, inputs_.axis, schedule_) * std::max(slot_bytes(*array), work_per_chunk);
     return chunks_at_once() < schedule_.workers || work < schedule_.workers * work_per_thread;
   }
 
@@ -125,7 +125,7 @@ class Fitter {
   bool deepen() {
     Schedule deeper = schedule_;
     deeper.stretch *= 2;
-    return schedule_.stretch < operands_.length() && adopt(deeper);
+    return schedule_.stretch < inputs_.length() && adopt(deeper);
   }
 
   bool widen() {
@@ -139,7 +139,7 @@ class Fitter {
     return false;
   }
 
-  const Operands& operands_;
+  const Inputs& inputs_;
   Extent face_;
   Schedule schedule_;
   Bytes leasable_;
@@ -160,31 +160,31 @@ Extent chunks_held(const ChunkSource& array, std::size_t axis, const Schedule& s
 
 Bytes slot_bytes(const ChunkSource& array) { return round_up(array.layout().chunk_bytes(), cache_line); }
 
-WorkspaceNeeds decoder_needs(const Operands& operands) {
+WorkspaceNeeds decoder_needs(const Inputs& inputs) {
   WorkspaceNeeds needs;
-  for (const auto& array : operands.arrays) needs.coding = needs.coding.or_else(array->decoding());
+  for (const auto& array : inputs.arrays) needs.coding = needs.coding.or_else(array->decoding());
   return needs;
 }
 
-Bytes strip_bytes(const Operands& operands) {
-  return operands.arrays.size() * SampleRows::most_rows * strip_stride * sizeof(double);
+Bytes strip_bytes(const Inputs& inputs) {
+  return inputs.arrays.size() * SampleRows::most_rows * strip_stride * sizeof(double);
 }
 
-Bytes leased_bytes(const Operands& operands, const Schedule& schedule) {
-  Bytes total = Accumulators::cost(operands.arrays.size(), product(schedule.tile)) +
-                schedule.decoders * decoder_needs(operands).cost() +
-                Buffer::cost(schedule.workers * strip_bytes(operands));
-  for (const auto& array : operands.arrays)
-    total += Buffer::cost(capped_product(slots(*array, operands.axis, schedule), slot_bytes(*array)));
+Bytes leased_bytes(const Inputs& inputs, const Schedule& schedule) {
+  Bytes total = Accumulators::cost(inputs.arrays.size(), product(schedule.tile)) +
+                schedule.decoders * decoder_needs(inputs).cost() +
+                Buffer::cost(schedule.workers * strip_bytes(inputs));
+  for (const auto& array : inputs.arrays)
+    total += Buffer::cost(capped_product(slots(*array, inputs.axis, schedule), slot_bytes(*array)));
   return total;
 }
 
-Schedule single_reading_schedule(const Operands& operands, std::size_t threads) {
-  const Extent face = operands.face();
-  Schedule schedule{.block = Extent(face.size(), 1), .stretch = operands.length(), .workers = threads};
-  for (const auto& array : operands.arrays) {
+Schedule single_reading_schedule(const Inputs& inputs, std::size_t threads) {
+  const Extent face = inputs.face();
+  Schedule schedule{.block = Extent(face.size(), 1), .stretch = inputs.length(), .workers = threads};
+  for (const auto& array : inputs.arrays) {
     const Extent& chunk = array->layout().chunk;
-    schedule.stretch = std::min(schedule.stretch, chunk[operands.axis]);
+    schedule.stretch = std::min(schedule.stretch, chunk[inputs.axis]);
     // The block ends where the chunks of all arrays do.
     for (std::size_t axis = 0; axis < face.size(); ++axis) {
       std::size_t& side = schedule.block[axis];
@@ -195,16 +195,16 @@ Schedule single_reading_schedule(const Operands& operands, std::size_t threads) 
   return schedule;
 }
 
-Schedule smallest_schedule(const Operands& operands, std::size_t threads) {
-  return std::ranges::min(shrinking_schedules(operands, threads), {},
-                          [&](const Schedule& schedule) { return leased_bytes(operands, schedule); });
+Schedule smallest_schedule(const Inputs& inputs, std::size_t threads) {
+  return std::ranges::min(shrinking_schedules(inputs, threads), {},
+                          [&](const Schedule& schedule) { return leased_bytes(inputs, schedule); });
 }
 
-Schedule fit_schedule(const Operands& operands, std::size_t threads, Bytes leasable) {
-  for (const Schedule& schedule : shrinking_schedules(operands, threads)) {
-    if (leased_bytes(operands, schedule) <= leasable) return Fitter(operands, schedule, leasable).fit();
+Schedule fit_schedule(const Inputs& inputs, std::size_t threads, Bytes leasable) {
+  for (const Schedule& schedule : shrinking_schedules(inputs, threads)) {
+    if (leased_bytes(inputs, schedule) <= leasable) return Fitter(inputs, schedule, leasable).fit();
   }
-  return smallest_schedule(operands, threads);
+  return smallest_schedule(inputs, threads);
 }
 
 }  // namespace sinoflow::moments

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/moments/operands.hpp"
+#include "engine/moments/inputs.hpp"
 #include "formats/arrays/chunk_pool.hpp"
 
 namespace sinoflow::moments {
@@ -27,16 +27,16 @@ inline constexpr std::size_t strip_stride = widest_strip + 8;
 /// How many chunks of one array are held, along each axis.
 Extent chunks_held(const ChunkSource& array, std::size_t axis, const Schedule& schedule);
 Bytes slot_bytes(const ChunkSource& array);
-WorkspaceNeeds decoder_needs(const Operands& operands);
+WorkspaceNeeds decoder_needs(const Inputs& inputs);
 /// Of one worker.
-Bytes strip_bytes(const Operands& operands);
+Bytes strip_bytes(const Inputs& inputs);
 
-Bytes leased_bytes(const Operands& operands, const Schedule& schedule);
+Bytes leased_bytes(const Inputs& inputs, const Schedule& schedule);
 
-Schedule smallest_schedule(const Operands& operands, std::size_t threads);
+Schedule smallest_schedule(const Inputs& inputs, std::size_t threads);
 /// The smallest in which no chunk is read twice.
-Schedule single_reading_schedule(const Operands& operands, std::size_t threads);
+Schedule single_reading_schedule(const Inputs& inputs, std::size_t threads);
 /// It takes no more of `leasable` than makes it faster. The smallest must fit.
-Schedule fit_schedule(const Operands& operands, std::size_t threads, Bytes leasable);
+Schedule fit_schedule(const Inputs& inputs, std::size_t threads, Bytes leasable);
 
 }  // namespace sinoflow::moments

@@ -5,7 +5,6 @@
 namespace sinoflow {
 
 void MemoryHistory::add(Reading reading) {
-  const std::scoped_lock lock(mutex_);
   if (room_in_last_ > 0) {
     --room_in_last_;
     readings_.back() = std::ranges::max(reading, readings_.back(), {}, &Reading::resident);
@@ -20,11 +19,6 @@ void MemoryHistory::add(Reading reading) {
   }
   readings_.push_back(reading);
   room_in_last_ = stride_ - 1;
-}
-
-std::vector<MemoryHistory::Reading> MemoryHistory::readings() const {
-  const std::scoped_lock lock(mutex_);
-  return readings_;
 }
 
 }  // namespace sinoflow

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <mutex>
 #include <vector>
 
 #include "runtime/core/bytes.hpp"
@@ -8,7 +7,7 @@
 namespace sinoflow {
 
 /// Resident size against time, in a bounded number of readings however long a run lasts. Where readings have
-/// to go, the higher of two neighbours stays, so no peak is lost. Any thread may use it.
+/// to go, the higher of two neighbours stays, so no peak is lost.
 class MemoryHistory {
  public:
   struct Reading {
@@ -19,10 +18,9 @@ class MemoryHistory {
   static constexpr std::size_t most_readings = 512;
 
   void add(Reading reading);
-  std::vector<Reading> readings() const;
+  const std::vector<Reading>& readings() const { return readings_; }
 
  private:
-  mutable std::mutex mutex_;
   std::vector<Reading> readings_;
   /// How many of those added each reading stands for, and how many more the last one will.
   std::size_t stride_ = 1;

@@ -1,6 +1,7 @@
 #include "engine/report/run_report.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "engine/report/plan_report.hpp"
@@ -55,12 +56,8 @@ Value published_values(const Plan& plan, const RunRecord& record) {
 }
 
 const char* name_of(RunStatus status) {
-  switch (status) {
-    case RunStatus::running: return "running";
-    case RunStatus::completed: return "completed";
-    case RunStatus::failed: return "failed";
-    default: return "interrupted";
-  }
+  constexpr std::array names{"running", "completed", "failed", "interrupted"};
+  return names.at(static_cast<std::size_t>(status));
 }
 
 Bytes RunSummary::measured_peak() const {

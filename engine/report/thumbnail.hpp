@@ -3,7 +3,7 @@
 #include <bit>
 #include <optional>
 
-#include "engine/report/thumbnail_plan.hpp"
+#include "engine/job/thumbnail_plan.hpp"
 #include "runtime/core/block.hpp"
 #include "runtime/core/buffer.hpp"
 

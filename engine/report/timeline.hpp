@@ -1,9 +1,13 @@
 #pragma once
 
+#include <algorithm>
+#include <mutex>
 #include <thread>
 
 #include "engine/report/memory_history.hpp"
 #include "runtime/core/stopwatch.hpp"
+#include "runtime/core/ticker.hpp"
+#include "runtime/host/usage.hpp"
 #include "runtime/method/reporter.hpp"
 #include "runtime/pipeline/pipeline.hpp"
 
@@ -22,14 +26,28 @@ class Timeline {
   };
 
   /// All times are those of `watch`, and all sizes count from `baseline`.
-  explicit Timeline(Stopwatch watch, Bytes baseline = 0);
+  explicit Timeline(Stopwatch watch, Bytes baseline = 0)
+      : watch_(watch),
+        baseline_(baseline),
+        ticker_(start_ticker(std::chrono::milliseconds(25), [this] { read_memory(); })) {
+    read_memory();
+  }
 
-  void section_started(std::size_t section);
+  void section_started(std::size_t section) {
+    section_starts_.push_back({section, watch_.seconds()});
+    read_memory();
+  }
   void add_search(const Step& step, const Curve& curve) { searches_.push_back({&step, curve}); }
   /// One reading more, at a moment that matters.
-  void read_memory();
+  void read_memory() {
+    const std::scoped_lock lock(mutex_);
+    memory_.add({watch_.seconds(), std::max(resident_bytes(), baseline_) - baseline_});
+  }
 
-  const MemoryHistory& memory() const { return memory_; }
+  MemoryHistory memory() const {
+    const std::scoped_lock lock(mutex_);
+    return memory_;
+  }
   const std::vector<SectionStart>& section_starts() const { return section_starts_; }
   const std::vector<Search>& searches() const { return searches_; }
 
@@ -39,8 +57,8 @@ class Timeline {
   MemoryHistory memory_;
   std::vector<SectionStart> section_starts_;
   std::vector<Search> searches_;
-  /// Keeps the readings in the order of their times.
-  std::mutex reading_;
+  /// Guards `memory_`.
+  mutable std::mutex mutex_;
   std::jthread ticker_;
 };
 

@@ -17,9 +17,6 @@ std::optional<double> timeout_after(const std::optional<Fault>& fault) {
   return fault->kind != Fault::Kind::cancelled ? 10 : 20;
 }
 
-/// It leaves time to start on the report.
-double timeout_after_signal(const Communicator& communicator) { return seconds_to_stop(communicator) - 0.1; }
-
 /// A rank that was only cancelled may have had a signal since, as from a launcher that has lost another.
 RankResult with_late_signal(RankResult result, const StopRequest& stop) {
   if (result.fault && result.fault->kind == Fault::Kind::cancelled) result.fault = stop.as_fault();
@@ -81,7 +78,8 @@ Outcome gather_outcome(Communicator& communicator, const RankResult& own, const 
   if (communicator.size() == 1) return {{own.summary}, own.fault, own.warnings, own.kept_bytes};
   const std::optional<std::vector<std::string>> messages =
       communicator.finalize(serialised(own), timeout_after(own.fault), [&, watch = Stopwatch()] {
-        return own.fault && stop.is_made() && watch.seconds() > timeout_after_signal(communicator);
+        // That leaves time to start on the report.
+        return own.fault && stop.is_made() && watch.seconds() > seconds_to_stop(communicator) - 0.1;
       });
   if (!messages)
     return {{own.summary},

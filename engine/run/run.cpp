@@ -9,7 +9,6 @@
 #include "engine/job/progress.hpp"
 #include "engine/job/shell_word.hpp"
 #include "engine/report/plan_report.hpp"
-#include "engine/run/agreement.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/json.hpp"
 #include "runtime/core/version.hpp"
@@ -20,12 +19,6 @@
 
 namespace sinoflow {
 namespace {
-
-RunLog::Mode log_mode(const Request& request, const Communicator& communicator) {
-  return !communicator.is_root() ? RunLog::Mode::silent
-         : request.resume        ? RunLog::Mode::continued
-                                 : RunLog::Mode::fresh;
-}
 
 std::string what_is_kept(const Request& request, const std::filesystem::path& folder, Bytes elsewhere) {
   const std::string name = request.output_folder_name.value_or(folder.filename());
@@ -97,20 +90,21 @@ Run::Run(const Job& job, const RunSetup& setup, Communicator& communicator, Stop
       thumbnails_(plan_),
       copy_(job, setup.path(), read_report(setup.path())),
       monitor_(communicator.is_root() ? request_ : Request(), plan_, setup.path()),
-      log_(plan_, setup.path(), log_mode(request_, communicator), monitor_, timeline_, observer, stop_),
+      log_(plan_, setup.path(), communicator.is_root(), request_.resume, monitor_, timeline_, observer,
+           stop_),
       storage_(storage_setting(), communicator) {}
 
 StorageSetting Run::storage_setting() {
   return {.results = {setup_.path(), plan_.scan.volume.shape, job_.saved_format()},
           .scratch_folder = request_.reslice_dir,
-          .checkpoints = {.identity = setup_.identity().as_value(),
-                          .earlier = setup_.folder() ? setup_.folder()->earlier() : std::nullopt,
-                          .warnings =
-                              [this] {
-                                const std::span found = std::span(log_.warnings()).subspan(opening_warnings_);
-                                return std::vector(found.begin(), found.end());
-                              },
-                          .warn = [this](const std::string& line) { log_.warn(line); }}};
+          .identity = setup_.identity().as_value(),
+          .earlier = setup_.folder() ? setup_.folder()->earlier() : std::nullopt,
+          .warnings =
+              [this] {
+                const std::span found = std::span(log_.warnings()).subspan(opening_warnings_);
+                return std::vector(found.begin(), found.end());
+              },
+          .warn = [this](const std::string& line) { log_.warn(line); }};
 }
 
 void Run::compute() {
@@ -180,12 +174,12 @@ RankResult Run::finish(const std::optional<Fault>& fault) {
   RankResult result{.fault = fault};
   const bool was_stopped = fault && fault->message.empty();
   try {
-    if (was_stopped) storage_.checkpoints().save();
+    if (was_stopped) storage_.save();
   } catch (const Error& error) {
     log_.warn(error.cause());
   }
-  storage_.checkpoints().wait_until_idle();
-  if (was_stopped || (fault && request_.resume)) result.kept_bytes = storage_.checkpoints().trim_scratch();
+  storage_.wait_until_idle();
+  if (was_stopped || (fault && request_.resume)) result.kept_bytes = storage_.trim_scratch();
   result.summary = own_summary(record_.slices);
   if (!communicator_.is_root()) result.warnings = log_.warnings();
   return result;
@@ -193,8 +187,7 @@ RankResult Run::finish(const std::optional<Fault>& fault) {
 
 void Run::close(const Outcome& outcome) {
   const std::optional<Fault>& fault = outcome.fault;
-  if (fault && (fault->kind == Fault::Kind::stopped || request_.resume))
-    storage_.checkpoints().keep_scratch_files();
+  if (fault && (fault->kind == Fault::Kind::stopped || request_.resume)) storage_.keep_scratch_files();
   if (!setup_.folder()) return;
   for (const std::string& warning : outcome.warnings) log_.warn(warning);
   const std::lock_guard lock(closing_);
@@ -253,10 +246,6 @@ void Run::clear_unfinished() {
   }
 }
 
-std::filesystem::path Run::pipeline_file() const {
-  return job_.text().origin == PipelineText::Origin::file ? job_.text().name : copy_.path();
-}
-
 RankSummary Run::own_summary(std::size_t slices) const {
   RankSummary own = summary_of_process(slices);
   // The kernel counts over the whole life of the process.
@@ -272,7 +261,8 @@ RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const 
   if (ranks.empty()) ranks.push_back(own_summary(record_.slices));
   return {.status = status,
           .scan = request_.has_scan_file() ? std::filesystem::absolute(request_.scan) : request_.scan_name(),
-          .pipeline = std::filesystem::absolute(pipeline_file()),
+          .pipeline = std::filesystem::absolute(
+              job_.text().origin == PipelineText::Origin::file ? job_.text().name : copy_.path()),
           .gpu = device == nullptr ? "" : device->name(),
           .seconds = watch_.seconds(),
           .identity = setup_.identity().as_value(),

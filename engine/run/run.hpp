@@ -31,8 +31,6 @@ class Run {
   void start_deadline();
   void close_unfinished(const Outcome& outcome, const Fault& fault);
   void clear_unfinished();
-  /// The user's file, or where there is none, the copy.
-  std::filesystem::path pipeline_file() const;
   RankSummary own_summary(std::size_t slices) const;
   RunSummary summary(RunStatus status, std::vector<RankSummary> ranks = {}) const;
   void report(const RunSummary& summary, const RunRecord& record) const;

@@ -13,7 +13,7 @@
 #include "runtime/core/version.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/host/small_files.hpp"
-#include "stores/checkpoint/work_folder.hpp"
+#include "stores/checkpoint/resume_state.hpp"
 
 namespace sinoflow {
 namespace {
@@ -45,11 +45,6 @@ void clear_if_abandoned(const std::filesystem::path& run_folder) {
   }
 }
 
-bool has_status(const Value& report, std::string_view word) {
-  const Value* const status = report.find("status");
-  return status != nullptr && status->is_word(word);
-}
-
 }  // namespace
 
 RunFolder::RunFolder(const Request& request)
@@ -72,16 +67,16 @@ void RunFolder::require_same_run(const RunIdentity& identity) const {
   if (earlier_) return identity.require_unchanged(earlier_->identity, path_, request_);
   // A failed run that has left nothing is often tried again with a corrected pipeline.
   const Value* const reported = report_.find("identity");
-  if (reported != nullptr && !has_status(report_, "failed"))
+  if (reported != nullptr && !entry_of(report_, "status").is_word("failed"))
     identity.require_unchanged(*reported, path_, request_);
 }
 
 bool RunFolder::is_finished() const {
-  const Value* const results = report_.find("results");
-  if (!has_status(report_, "completed") || report_.find("identity") == nullptr || results == nullptr ||
-      results->kind() != Value::Kind::list)
+  const Value results = entry_of(report_, "results");
+  if (!entry_of(report_, "status").is_word("completed") || report_.find("identity") == nullptr ||
+      results.kind() != Value::Kind::list)
     return false;
-  return std::ranges::all_of(results->list(), [this](const Value& name) {
+  return std::ranges::all_of(results.list(), [this](const Value& name) {
     std::error_code ignored;
     return name.kind() == Value::Kind::text && std::filesystem::exists(path_ / name.text(), ignored);
   });

@@ -10,7 +10,7 @@
 #include "runtime/host/limits.hpp"
 #include "runtime/host/small_files.hpp"
 #include "runtime/method/exporter.hpp"
-#include "stores/checkpoint/work_folder.hpp"
+#include "stores/checkpoint/resume_state.hpp"
 
 namespace sinoflow {
 namespace {

@@ -8,14 +8,14 @@
 
 namespace sinoflow {
 
-RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor,
-               Timeline& timeline, Observer& observer, const StopRequest& stop)
-    : RunReporter(mode == Mode::silent ? silent_observer() : observer, stop),
+RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder, bool is_root, bool resumes,
+               Monitor& monitor, Timeline& timeline, Observer& observer, const StopRequest& stop)
+    : RunReporter(is_root ? observer : silent_observer(), stop),
       plan_(plan),
       monitor_(monitor),
       timeline_(timeline) {
-  if (mode == Mode::silent) return;
-  const std::ios::openmode opening = mode == Mode::continued ? std::ios::app : std::ios::trunc;
+  if (!is_root) return;
+  const std::ios::openmode opening = resumes ? std::ios::app : std::ios::trunc;
   user_.open(run_folder / "user.log", opening);
   debug_.open(run_folder / "debug.log", opening);
   if (!user_ || !debug_)

@@ -16,10 +16,8 @@ namespace sinoflow {
 class RunLog : public RunReporter {
  public:
   /// A resumed run adds to the logs. On ranks after the first there are none, and only the warnings are kept.
-  enum class Mode : std::uint8_t { fresh, continued, silent };
-
-  RunLog(const Plan& plan, const std::filesystem::path& run_folder, Mode mode, Monitor& monitor,
-         Timeline& timeline, Observer& observer, const StopRequest& stop);
+  RunLog(const Plan& plan, const std::filesystem::path& run_folder, bool is_root, bool resumes,
+         Monitor& monitor, Timeline& timeline, Observer& observer, const StopRequest& stop);
 
   void say(const std::string& line);
   /// For debug.log alone.

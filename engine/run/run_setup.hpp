@@ -38,4 +38,8 @@ class RunSetup {
   std::optional<Plan> plan_;
 };
 
+/// Throws Error where a rank gives another text than the first does. `what` names it.
+void require_same(const std::string& text, const std::string& what, const std::string& hint,
+                  Communicator& communicator);
+
 }  // namespace sinoflow

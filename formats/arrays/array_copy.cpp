@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "formats/arrays/spilled_array.hpp"
 #include "formats/arrays/tiling.hpp"
 
 namespace sinoflow {
@@ -182,17 +183,17 @@ std::size_t copy_array(const ChunkSource& source, ChunkSink& sink, const CopyNee
   const ArrayLayout& stored = needs.stored;
   const Bytes memory = context.budget.limit() - context.budget.leased();
   const CopyPlan direct = plan_copy(needs, context);
-  const SpillRoom* const room = context.spill_room;
-  if (room != nullptr && !direct.tile.empty() && decodings(stored, direct.tile) > most_decodings) {
+  if (!context.spill_folder.empty() && !direct.tile.empty() &&
+      decodings(stored, direct.tile) > most_decodings) {
     const ArrayLayout between{stored.extent, intermediate_chunk(stored, needs.chunk, direct.room),
                               stored.sample};
     const CopyNeeds out{stored, needs.decoding, between.chunk, {}};
     const CopyNeeds back{between, {}, needs.chunk, needs.encoding};
-    if (std::max(out.least_memory(), back.least_memory()) + room->memory_for(between) <= memory) {
-      const std::unique_ptr<SpilledArray> spilled = room->spill(between, context.budget);
+    if (std::max(out.least_memory(), back.least_memory()) + SpilledArray::cost(between) <= memory) {
+      SpilledArray spilled(between, context.spill_folder, context.budget);
       const std::size_t absent =
-          Copier(source, *spilled, out, gaps, context).run(context.progress.part(0, 0.5));
-      Copier(*spilled, sink, back, gaps, context).run(context.progress.part(0.5, 1));
+          Copier(source, spilled, out, gaps, context).run(context.progress.part(0, 0.5));
+      Copier(spilled, sink, back, gaps, context).run(context.progress.part(0.5, 1));
       return absent;
     }
   }

@@ -1,6 +1,7 @@
 // Copying an array from one chunking to another, within a budget.
 #pragma once
 
+#include <filesystem>
 #include <memory>
 
 #include "formats/arrays/chunk_pool.hpp"
@@ -20,24 +21,11 @@ struct CopyNeeds {
   Bytes least_memory() const;
 };
 
-/// Plain chunks outside memory, first written and then read.
-class SpilledArray : public ChunkSource, public ChunkSink {};
-
-/// Where a copy in between goes, if chunks would otherwise be decoded many times.
-class SpillRoom {
- public:
-  virtual ~SpillRoom() = default;
-
-  /// What `spill` leases.
-  virtual Bytes memory_for(const ArrayLayout& layout) const = 0;
-  virtual std::unique_ptr<SpilledArray> spill(const ArrayLayout& layout, MemoryBudget& budget) const = 0;
-};
-
 struct CopyContext {
   MemoryBudget& budget;
   Workers& workers;
-  /// Null for none.
-  const SpillRoom* spill_room = nullptr;
+  /// Where a copy in between goes, if chunks would otherwise be decoded many times. Empty for nowhere.
+  std::filesystem::path spill_folder;
   ProgressRange progress;
 };
 

@@ -32,6 +32,9 @@ struct OpenFile : H5FD_t {
   haddr_t allocated = 0;
   haddr_t length = 0;
   bool is_read_only = false;
+  /// HDF5 shares an open file, and with it the sources that a virtual dataset has opened. A second run would
+  /// never see those being opened, so each recording gets a file of its own.
+  std::shared_ptr<const InputFiles> recording;
 };
 
 /// While it is set, a read of raw data is noted here and not served.
@@ -70,8 +73,14 @@ H5FD_t* open_file(const char* name, unsigned access, hid_t /*properties*/, haddr
   }
   try {
     if (is_read_only) note_input(name);
-    return new OpenFile{
-        {}, descriptor, status.st_dev, status.st_ino, 0, static_cast<haddr_t>(status.st_size), is_read_only};
+    return new OpenFile{{},
+                        descriptor,
+                        status.st_dev,
+                        status.st_ino,
+                        0,
+                        static_cast<haddr_t>(status.st_size),
+                        is_read_only,
+                        is_read_only ? recorded_inputs() : nullptr};
   } catch (const std::bad_alloc&) {
     ::close(descriptor);
     report(ENOMEM);
@@ -85,8 +94,8 @@ herr_t close_file(H5FD_t* file) {
 }
 
 int compare_files(const H5FD_t* left, const H5FD_t* right) {
-  const auto first = std::tie(ours(left).device, ours(left).inode);
-  const auto second = std::tie(ours(right).device, ours(right).inode);
+  const auto first = std::tie(ours(left).device, ours(left).inode, ours(left).recording);
+  const auto second = std::tie(ours(right).device, ours(right).inode, ours(right).recording);
   return first < second ? -1 : static_cast<int>(second < first);
 }
 

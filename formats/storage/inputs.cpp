@@ -55,6 +55,10 @@ InputRecording::InputRecording()
 
 InputRecording::~InputRecording() { current_recording = outer_; }
 
+std::shared_ptr<const InputFiles> recorded_inputs() {
+  return current_recording != nullptr ? current_recording->files() : nullptr;
+}
+
 void note_input(const std::filesystem::path& file) {
   if (current_recording != nullptr) current_recording->files()->add(file);
 }

@@ -44,6 +44,9 @@ class InputRecording {
   std::shared_ptr<InputFiles> files_;
 };
 
+/// The files of this thread's recording, or null.
+std::shared_ptr<const InputFiles> recorded_inputs();
+
 /// Adds a file to this thread's recording, if there is one.
 void note_input(const std::filesystem::path& file);
 

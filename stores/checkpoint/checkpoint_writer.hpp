@@ -5,13 +5,13 @@
 
 #include "runtime/core/stopwatch.hpp"
 #include "stores/checkpoint/resume_state.hpp"
-#include "stores/results/result_folder.hpp"
+#include "stores/results/result_files.hpp"
 
 namespace sinoflow {
 
 /// Periodically syncs what one rank has written, and after that stores a state which says so. It does that on
 /// a thread of its own, and the next call throws if it has failed. Any thread may call it.
-class CheckpointWriter : public ResultRecorder {
+class CheckpointWriter {
  public:
   /// No state is stored more often than each `shortest_interval`, nor before that much time has passed.
   CheckpointWriter(std::filesystem::path file, double shortest_interval)
@@ -21,12 +21,14 @@ class CheckpointWriter : public ResultRecorder {
   /// Before anything is noted or saved.
   void start(ResumeState state);
 
-  void note_header(const std::string& file_name, SavedHeader header) override;
-  void note_written(const std::shared_ptr<const ResultFiles>& files, Range slices,
-                    std::uint64_t checksum) override;
-  void flush() override;
-  /// Stores the state at once.
-  void note_whole(const ResultFiles& files, std::uint64_t stamp, std::uint64_t checksum) override;
+  /// Before any of the file's slices are noted.
+  void note_header(const std::string& file_name, SavedHeader header);
+  /// Whole granules.
+  void note_written(const std::shared_ptr<const ResultFiles>& files, Range slices, std::uint64_t checksum);
+  /// Returns once all that was noted is on the disk.
+  void flush();
+  /// The result is complete, and about to take its name. Stores the state at once.
+  void note_whole(const ResultFiles& files, std::uint64_t stamp, std::uint64_t checksum);
   void record_side_outputs(const SideOutputs& side_outputs, std::vector<std::string> warnings);
 
   /// Holds on to a full store for as long as the products that are made of it are not on the disk.

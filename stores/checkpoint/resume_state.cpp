@@ -5,14 +5,22 @@
 
 #include <algorithm>
 #include <set>
+#include <vector>
 
+#include "formats/storage/publishing.hpp"
+#include "formats/storage/streamed_file.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/json.hpp"
 #include "runtime/host/small_files.hpp"
 #include "runtime/method/exporter.hpp"
+#include "stores/results/result_files.hpp"
 
 namespace sinoflow {
 namespace {
+
+bool is_state_file(const std::filesystem::path& path) {
+  return fnmatch("rank-+([0-9]).state", path.filename().c_str(), FNM_EXTMATCH) == 0;
+}
 
 // Stamps are stored as the signed numbers with the same bits.
 std::size_t number_of(const Value& value) { return static_cast<std::size_t>(value.integer()); }
@@ -195,10 +203,6 @@ std::filesystem::path state_file(const std::filesystem::path& work_folder, std::
   return work_folder / fmt::format("rank-{}.state", rank);
 }
 
-bool is_state_file(const std::filesystem::path& path) {
-  return fnmatch("rank-+([0-9]).state", path.filename().c_str(), FNM_EXTMATCH) == 0;
-}
-
 std::optional<ResumeState> read_resume_state(const std::filesystem::path& work_folder,
                                              std::vector<std::string>& warnings) {
   std::set<std::filesystem::path> files;
@@ -219,6 +223,32 @@ std::optional<ResumeState> read_resume_state(const std::filesystem::path& work_f
   }
   if (all) find_stores_in(work_folder, *all);
   return all;
+}
+
+std::set<std::string> scratch_names(const ResumeState& state) {
+  std::set<std::string> names;
+  for (const KeptStore& store : state.stores) names.insert(store.file.path.filename());
+  return names;
+}
+
+void clear_work_folder(const std::filesystem::path& folder, const std::set<std::string>& kept_names) {
+  std::vector<std::filesystem::path> states;
+  std::vector<std::filesystem::path> others;
+  std::error_code error;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    const std::string name = entry.path().filename();
+    if ((is_state_file(name) || is_temporary_file(name) || is_draft(name)) && !kept_names.contains(name))
+      (is_state_file(name) ? states : others).push_back(entry.path());
+  }
+  const auto remove = [&](const std::vector<std::filesystem::path>& paths) {
+    for (const std::filesystem::path& path : paths) {
+      std::filesystem::remove_all(path, error);
+      check_written(error, path);
+    }
+  };
+  remove(states);
+  if (!states.empty() && !sync_path(folder)) fail_to_write(folder);
+  remove(others);
 }
 
 }  // namespace sinoflow

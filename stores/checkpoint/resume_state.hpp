@@ -1,7 +1,9 @@
 #pragma once
 
+#include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -58,10 +60,20 @@ std::string encode(const ResumeState& state);
 std::optional<ResumeState> decode_resume_state(const std::string& text);
 
 std::filesystem::path state_file(const std::filesystem::path& work_folder, std::size_t rank);
-bool is_state_file(const std::filesystem::path& path);
 
 /// Of all ranks together, if there is any. Adds a warning for each file that is damaged.
 std::optional<ResumeState> read_resume_state(const std::filesystem::path& work_folder,
                                              std::vector<std::string>& warnings);
+
+// The work folder is hidden. It has a run's lock, drafts and states and, by default, its scratch files.
+
+inline constexpr const char* lock_name = "lock";
+
+/// The names of the scratch files that a state refers to.
+std::set<std::string> scratch_names(const ResumeState& state);
+
+/// Removes what runs have put there, but for the lock and what is named. The states go first, so that none
+/// outlives what it describes.
+void clear_work_folder(const std::filesystem::path& folder, const std::set<std::string>& kept_names = {});
 
 }  // namespace sinoflow

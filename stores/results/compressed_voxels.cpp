@@ -13,7 +13,7 @@
 namespace sinoflow {
 namespace {
 
-constexpr Compression compression{Compression::Codec::blosc_lz4, 5};
+constexpr Compression saved_compression{Compression::Codec::blosc_lz4, 5};
 /// The HDF5 library stays open meanwhile, with its cache of the chunks' index.
 constexpr Bytes open_file_bytes = 1_MiB;
 
@@ -25,7 +25,7 @@ ArrayLayout layout_of(const SliceChunks& chunks) {
 
 /// Blosc needs as much to undo its own blocks as to make them.
 Bytes library_bytes(const SliceChunks& chunks) {
-  return Buffer::cost(compressor_bytes(compression, chunks.chunk_bytes()) + open_file_bytes);
+  return Buffer::cost(compressor_bytes(saved_compression, chunks.chunk_bytes()) + open_file_bytes);
 }
 
 struct CodingMemory {
@@ -47,7 +47,7 @@ class CompressedSink : public Sink {
       : chunks_(chunks),
         memory_(chunks, budget),
         writer_(std::move(writer)),
-        sink_(writer_->create_chunked("/data", layout_of(chunks), compression)),
+        sink_(writer_->create_chunked("/data", layout_of(chunks), saved_compression)),
         file_(file.path, file.final_path) {
     annotate(*writer_);
   }

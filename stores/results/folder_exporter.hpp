@@ -9,6 +9,8 @@
 
 namespace sinoflow {
 
+/// What a file takes on the disk beyond its blocks, for its inode and its name.
+inline constexpr Bytes file_overhead = 512;
 /// A file name may have 255 bytes, and an exporter adds to the name that the user gives.
 inline constexpr std::size_t longest_export_name = 200;
 

@@ -80,7 +80,8 @@ class PlainVoxels : public Sink, public Source {
   void for_each_run(Range slices, const Action& action) const {
     const std::size_t room = staging_.size() / chunks_.line_bytes();
     while (!slices.empty()) {
-      const Range rows = chunks_.first_part(slices);
+      // Those that share a chunk with the first.
+      const Range rows = slices.piece(slices.begin, chunks_.thickness() - slices.begin % chunks_.thickness());
       const Range all{0, chunks_.shape.angles * rows.size()};
       for (std::size_t first = 0; first < all.end;) {
         // Unless these rows fill the chunk, others lie between one angle and the next.

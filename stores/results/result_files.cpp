@@ -30,15 +30,22 @@ SavedResult drafted(const Product& product, const ResultSetting& setting, bool i
           is_relay ? SavedFormat{} : setting.format};
 }
 
-std::optional<std::uint64_t> checksum_of_files(const Exporter& exporter, const std::filesystem::path& root,
-                                               Range slices) {
+/// Nothing where one file gives nothing.
+std::optional<std::uint64_t> sum_over_files(const Exporter& exporter, const std::filesystem::path& root,
+                                            Range slices, const auto& term) {
   std::optional<std::uint64_t> sum = 0;
-  exporter.visit_files({}, slices, [&](const std::filesystem::path& name) {
-    const std::optional<std::uint64_t> own =
-        checksum_of_file(name.empty() ? root : root / name, stable_hash(name.native()));
+  exporter.visit_files(root, slices, [&](const std::filesystem::path& file) {
+    const std::optional<std::uint64_t> own = term(file);
     sum = sum && own ? std::optional(*sum + *own) : std::nullopt;
   });
   return sum;
+}
+
+std::optional<std::uint64_t> checksum_of_files(const Exporter& exporter, const std::filesystem::path& root,
+                                               Range slices) {
+  return sum_over_files(exporter, {}, slices, [&](const std::filesystem::path& name) {
+    return checksum_of_file(name.empty() ? root : root / name, stable_hash(name.native()));
+  });
 }
 
 }  // namespace
@@ -83,10 +90,6 @@ SavedResult ResultFiles::published() const {
   return result;
 }
 
-std::unique_ptr<Source> ResultFiles::read_published(MemoryBudget& budget) const {
-  return published().read(budget);
-}
-
 Range ResultFiles::whole_granules(Range slices) const {
   if (!product_.exporter || slices.end == product_.all_slices().end) return slices;
   return {slices.begin, round_down(slices.end, product_.exporter->describe().granule)};
@@ -104,13 +107,7 @@ void ResultFiles::sync(Range slices) const {
 }
 
 std::optional<std::uint64_t> ResultFiles::stamp_at(const std::filesystem::path& root, Range slices) const {
-  if (!product_.exporter) return file_stamp(root);
-  std::optional<std::uint64_t> sum = 0;
-  product_.exporter->visit_files(root, slices, [&](const std::filesystem::path& file) {
-    const std::optional<std::uint64_t> stamp = file_stamp(file);
-    sum = sum && stamp ? std::optional(*sum + *stamp) : std::nullopt;
-  });
-  return sum;
+  return product_.exporter ? sum_over_files(*product_.exporter, root, slices, file_stamp) : file_stamp(root);
 }
 
 std::optional<std::uint64_t> ResultFiles::draft_stamp(Range slices) const {

@@ -36,7 +36,7 @@ class ResultFiles {
   void create(bool keeps_slices) const;
   std::unique_ptr<Sink> open(MemoryBudget& budget, Workers& workers);
   std::unique_ptr<Source> read_draft(MemoryBudget& budget) const { return draft_.read(budget); }
-  std::unique_ptr<Source> read_published(MemoryBudget& budget) const;
+  std::unique_ptr<Source> read_published(MemoryBudget& budget) const { return published().read(budget); }
 
   /// Those of `slices`, which start a granule, that make whole files.
   Range whole_granules(Range slices) const;

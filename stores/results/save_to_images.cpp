@@ -13,9 +13,6 @@
 namespace sinoflow {
 namespace {
 
-/// What a file takes on the disk beyond its blocks, for its inode and its name.
-constexpr Bytes file_overhead = 512;
-
 struct ImageFormat {
   std::string extension = "tif";
   int jpeg_quality = 95;
@@ -28,13 +25,9 @@ struct ImageFormat {
   }
 
   void encode(const Image& image, ByteOutput output) const {
-    if (is_tiff()) {
-      encode_tiff(image, output);
-    } else if (is_png()) {
-      encode_png(image, output);
-    } else {
-      encode_jpeg(image, jpeg_quality, output);
-    }
+    if (is_tiff()) return encode_tiff(image, output);
+    if (is_png()) return encode_png(image, output);
+    encode_jpeg(image, jpeg_quality, output);
   }
 };
 

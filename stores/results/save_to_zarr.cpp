@@ -1,18 +1,64 @@
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+#include <vector>
 
 #include "formats/storage/ownership.hpp"
 #include "formats/zarr/foreign_files.hpp"
 #include "formats/zarr/writer.hpp"
+#include "runtime/core/value.hpp"
 #include "runtime/method/registry.hpp"
 #include "stores/results/folder_exporter.hpp"
+#include "stores/results/pyramid_writer.hpp"
 #include "stores/results/quantity_attributes.hpp"
-#include "stores/results/zarr/ome_metadata.hpp"
-#include "stores/results/zarr/pyramid_writer.hpp"
 
 namespace sinoflow {
 namespace {
+
+std::vector<std::string> ome_axis_names() { return {"z", "y", "x"}; }
+
+Value::List axes(bool have_unit) {
+  Value::List list;
+  for (const std::string& name : ome_axis_names()) {
+    Value::Map axis{{"name", name}, {"type", "space"}};
+    if (have_unit) axis.push_back({"unit", "micrometer"});
+    list.emplace_back(std::move(axis));
+  }
+  return list;
+}
+
+Value transformation(const char* type, double along_each_axis) {
+  return Value::Map{{"type", type}, {type, Value::List(3, along_each_axis)}};
+}
+
+Value::List datasets(std::size_t levels, double pixel_size) {
+  Value::List list;
+  for (std::size_t level = 0; level < levels; ++level) {
+    const double size = std::ldexp(pixel_size, static_cast<int>(level));
+    // Coordinates are of voxels' centres, and a mean lies in the middle of what it covers.
+    const Value::List steps{transformation("scale", size),
+                            transformation("translation", (size - pixel_size) / 2)};
+    list.emplace_back(Value::Map{{"path", std::to_string(level)}, {"coordinateTransformations", steps}});
+  }
+  return list;
+}
+
+/// The attributes of an OME-Zarr image whose levels are the arrays "0", "1" and so on: version 0.5 in Zarr 3,
+/// and 0.4 in Zarr 2. The pixel size is in micrometres; without one, the axes have no unit.
+Value::Map ome_attributes(const std::string& name, int zarr_format, std::size_t levels,
+                          std::optional<double> pixel_size) {
+  Value::Map image{{"name", name},
+                   {"axes", axes(pixel_size.has_value())},
+                   {"datasets", datasets(levels, pixel_size.value_or(1))},
+                   {"type", "mean"}};
+  if (zarr_format == 2) {
+    image.push_back({"version", "0.4"});
+    return {{"multiscales", Value::List(1, image)}};
+  }
+  return {{"ome", Value::Map{{"version", "0.5"}, {"multiscales", Value::List(1, image)}}}};
+}
 
 constexpr std::size_t most_levels = 16;
 constexpr Bytes largest_chunk = 1_GiB;
@@ -26,51 +72,6 @@ constexpr std::array<std::pair<const char*, Compression::Codec>, 5> codec_names{
     {"blosc-lz4", Compression::Codec::blosc_lz4},
     {"blosc-zstd", Compression::Codec::blosc_zstd},
 }};
-
-/// All that is written besides the values.
-struct ZarrImage {
-  std::string name;
-  int format = 3;
-  Pyramid pyramid;
-  Compression compression;
-  std::optional<double> pixel_size;
-  Quantity quantity;
-};
-
-void write_metadata(FolderWriter& folder, const ZarrImage& image) {
-  const std::vector<ArrayLayout>& levels = image.pyramid.levels;
-  ZarrWriter writer(folder, image.format);
-  writer.add_group("", ome_attributes(std::filesystem::path(image.name).stem(), image.format, levels.size(),
-                                      image.pixel_size));
-  for (std::size_t level = 0; level < levels.size(); ++level) {
-    writer.add_array(std::to_string(level), levels[level], image.compression, attributes_of(image.quantity),
-                     ome_axis_names());
-  }
-}
-
-std::vector<std::unique_ptr<ChunkSink>> sinks_of_levels(FolderWriter& folder, const ZarrImage& image) {
-  std::vector<std::unique_ptr<ChunkSink>> sinks;
-  sinks.reserve(image.pyramid.levels.size());
-  for (const ArrayLayout& level : image.pyramid.levels)
-    sinks.push_back(
-        ZarrWriter(folder, image.format).chunks_of(std::to_string(sinks.size()), level, image.compression));
-  return sinks;
-}
-
-class ZarrSink : public FolderSink {
- public:
-  ZarrSink(const Draft& draft, const ZarrImage& image, MemoryBudget& budget, Workers& workers)
-      : FolderSink(draft),
-        writer_(image.pyramid, image.compression, sinks_of_levels(folder(), image), budget, workers) {}
-
-  void write(const ConstBlock& block) override {
-    for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
-      writer_.write(slice, block.slice(slice));
-  }
-
- private:
-  PyramidWriter writer_;
-};
 
 class SaveToZarr : public FolderExporter {
  public:
@@ -151,12 +152,18 @@ class SaveToZarr : public FolderExporter {
   void lay_out(const Draft& draft) const override {
     FolderExporter::lay_out(draft);
     FolderWriter folder(draft.path, draft.final_path, StreamedFile::Existing::replace);
-    write_metadata(folder, image());
+    const std::vector<ArrayLayout> levels = pyramid().levels;
+    ZarrWriter writer(folder, format_);
+    writer.add_group(
+        "", ome_attributes(std::filesystem::path(store()).stem(), format_, levels.size(), pixel_size_));
+    for (std::size_t level = 0; level < levels.size(); ++level)
+      writer.add_array(std::to_string(level), levels[level], compression(), attributes_of(quantity_),
+                       ome_axis_names());
     folder.close();
   }
 
   std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& workers) const override {
-    return std::make_unique<ZarrSink>(draft, image(), budget, workers);
+    return std::make_unique<PyramidWriter>(draft, format_, pyramid(), compression(), budget, workers);
   }
 
   void visit_files(const std::filesystem::path& root, Range slices, PathVisitor visit) const override {
@@ -176,8 +183,6 @@ class SaveToZarr : public FolderExporter {
   }
 
  private:
-  ZarrImage image() const { return {store(), format_, pyramid(), compression(), pixel_size_, quantity_}; }
-
   /// The ending also keeps it from taking the place of any other file of the run.
   std::string store() const { return name_.ends_with(".zarr") ? name_ : name_ + ".zarr"; }
 

@@ -1,8 +1,6 @@
 // The dataset '/data' of a saved result, in its two forms. The next section reads it back from the same file.
 #pragma once
 
-#include <filesystem>
-
 #include "formats/hdf5/writer.hpp"
 #include "runtime/method/exporter.hpp"
 
@@ -29,10 +27,6 @@ struct SliceChunks {
     const std::size_t depth = slice % thickness();
     return (keeps_slices_whole() ? depth * shape.lines(pattern) + line : line * thickness() + depth) *
            line_bytes();
-  }
-  /// The first of `range`, as far as they share a chunk.
-  Range first_part(Range range) const {
-    return range.piece(range.begin, thickness() - range.begin % thickness());
   }
 };
 

@@ -16,10 +16,6 @@ namespace {
 
 constexpr int quality = 90;
 
-Image grey_image(const Volume& volume, Pattern pattern) {
-  return {.height = volume.shape.lines(pattern), .width = volume.shape.columns};
-}
-
 class SnapshotSink : public Sink {
  public:
   SnapshotSink(Draft draft, std::size_t slice, MemoryBudget& budget)
@@ -59,7 +55,7 @@ class Snapshot : public Exporter {
 
   Needs plan(const Volume& input) override {
     const Pattern pattern = by_sinogram_ ? Pattern::sinogram : Pattern::projection;
-    image_ = grey_image(input, pattern);
+    image_ = {.height = input.shape.lines(pattern), .width = input.shape.columns};
     slice_ = input.shape.slices(pattern) / 2;
     if (!jpeg_cost(image_).possible) {
       throw Error(fmt::format("a slice of {} x {} is too large for a JPEG", image_.height, image_.width),

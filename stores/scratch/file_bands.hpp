@@ -1,10 +1,47 @@
 #pragma once
 
+#include <cstring>
+
 #include "runtime/core/block.hpp"
 #include "runtime/core/buffer.hpp"
+#include "runtime/core/function_ref.hpp"
+#include "runtime/plan/band_layout.hpp"
 #include "stores/scratch/scratch_file.hpp"
 
 namespace sinoflow {
+
+/// What slice `index` of a writer's block gives to a band.
+inline std::span<const std::byte> piece_of(const ConstBlock& block, std::size_t index,
+                                           const BandLayout& layout, std::size_t band) {
+  return block.slice(index).subspan(layout.lines_of(band).begin * block.line_bytes(),
+                                    layout.piece_bytes(band));
+}
+
+/// The pieces of a band that a reader's block needs.
+inline Range pieces_wanted(const ConstBlock& block, const BandLayout& layout, std::size_t band) {
+  const Range common = layout.slices_of(band).overlap(block.slices);
+  return layout.transposes() && !common.empty() ? layout.pieces_of(band) : common;
+}
+
+/// The bands that a reader's block meets.
+inline Range bands_under(const ConstBlock& block, const BandLayout& layout) {
+  return {block.slices.begin / layout.band_slices, divide_up(block.slices.end, layout.band_slices)};
+}
+
+/// Copies what a reader's block holds of piece `index` of a band to its place there.
+inline void unpack_piece(const std::byte* piece, std::size_t index, const BandLayout& layout,
+                         std::size_t band, const Block& block) {
+  if (!layout.transposes()) {
+    std::memcpy(block.slice(index).data(), piece, layout.piece_bytes(band));
+    return;
+  }
+  const Range in_band = layout.slices_of(band);
+  const Range common = in_band.overlap(block.slices);
+  const Bytes line = block.line_bytes();
+  for (std::size_t slice = common.begin; slice < common.end; ++slice) {
+    std::memcpy(&block.slice(slice)[index * line], piece + (slice - in_band.begin) * line, line);
+  }
+}
 
 /// Moves blocks to and from the bands of a store that lie in a file.
 class FileBands {
@@ -23,12 +60,10 @@ class FileBands {
   Bytes offset_of(std::size_t band, std::size_t piece) const {
     return start_ + layout_.file_offset(band, piece);
   }
-  std::uint64_t checksum_of(std::span<const std::byte> bytes, std::size_t band, std::size_t piece) const;
-  /// Returns their checksum.
-  std::uint64_t write_pieces(const ConstBlock& block, std::size_t band, Range pieces);
-  void read_pieces(const Block& block, std::size_t band, Range pieces);
-  /// How many pieces of a band one request moves.
-  std::size_t pieces_per_request(std::size_t band) const;
+  /// Cuts some pieces of a band into what the staging buffer holds at once.
+  void for_each_request(std::size_t band, Range pieces, FunctionRef<void(Range)> visit) const;
+  /// Visits each piece, with its index, while it is in that buffer.
+  void read_staged(std::size_t band, Range wanted, FunctionRef<void(std::size_t, const std::byte*)> visit);
 
   BandLayout layout_;
   Bytes start_;

@@ -16,11 +16,6 @@ BandFile lay_out_bands(const std::filesystem::path& path, const BandLayout& layo
 
 }  // namespace
 
-std::shared_ptr<ScratchFile> ScratchFile::make(const BandLayout& layout,
-                                               const std::filesystem::path& folder) {
-  return layout.spills() ? std::make_shared<ScratchFile>(layout, folder) : nullptr;
-}
-
 ScratchFile::ScratchFile(const BandLayout& layout, const std::filesystem::path& folder)
     : temporary_(folder, TemporaryFile::Use::scratch),
       bands_(lay_out_bands(temporary_.path(), layout)),

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <limits>
-#include <memory>
 #include <mutex>
 #include <vector>
 
@@ -26,8 +25,6 @@ struct BandFile {
 /// can hold the run up for many seconds.
 class ScratchFile {
  public:
-  /// Null where nothing spills.
-  static std::shared_ptr<ScratchFile> make(const BandLayout& layout, const std::filesystem::path& folder);
   ScratchFile(const BandLayout& layout, const std::filesystem::path& folder);
 
   const BandFile& bands() const { return bands_; }

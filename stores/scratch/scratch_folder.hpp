@@ -4,8 +4,10 @@
 #include <memory>
 #include <utility>
 
+#include "runtime/core/budget.hpp"
+#include "runtime/core/streams.hpp"
 #include "runtime/execute/storage.hpp"
-#include "stores/scratch/band_store.hpp"
+#include "stores/scratch/scratch_file.hpp"
 
 namespace sinoflow {
 
@@ -14,10 +16,7 @@ class ScratchFolder : public ScratchStorage {
  public:
   explicit ScratchFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
 
-  std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) override {
-    newest_ = ScratchFile::make(layout, folder_);
-    return make_band_store(layout, newest_, budget);
-  }
+  std::unique_ptr<Store> make_store(const BandLayout& layout, MemoryBudget& budget) override;
 
   /// Of the store that was made last, or null. It outlives a store that is never filled, since deleting a
   /// large file can take longer than a run has to stop in.

@@ -6,7 +6,7 @@
 #include "runtime/execute/task_runner.hpp"
 #include "runtime/plan/planner.hpp"
 #include "runtime/plan/reference_plan.hpp"
-#include "stores/checkpoint/work_folder.hpp"
+#include "stores/checkpoint/resume_state.hpp"
 #include "stores/folder_storage.hpp"
 #include "tests/cluster/thread_transport.hpp"
 #include "tests/runtime/toy_methods.hpp"
@@ -47,7 +47,7 @@ struct Attempt {
   std::size_t blocks = SIZE_MAX;
   std::size_t stopper = 0;
   /// After `Communicator::finalize`.
-  std::function<void(FolderCheckpoints&)> after_stopping = &FolderCheckpoints::keep_scratch_files;
+  std::function<void(FolderStorage&)> after_stopping = &FolderStorage::keep_scratch_files;
 };
 
 struct Result {
@@ -106,8 +106,8 @@ class SharedRun {
       MemoryBudget budget(plan.peak_leased);
       Countdown observer(communicator.rank() == how.stopper ? how.blocks : SIZE_MAX);
       FolderStorage storage({.results = setting,
-                             .checkpoints = {.earlier = communicator.is_root() ? earlier : std::nullopt,
-                                             .warn = [&](const std::string& line) { observer.warn(line); }},
+                             .earlier = communicator.is_root() ? earlier : std::nullopt,
+                             .warn = [&](const std::string& line) { observer.warn(line); },
                              .seconds_between_checkpoints = 100},
                             communicator);
       std::string& ending = result.endings[communicator.rank()];
@@ -117,11 +117,11 @@ class SharedRun {
             .run();
       } catch (const std::exception& error) {
         ending = error.what();
-        storage.checkpoints().save();
-        storage.checkpoints().trim_scratch();
+        storage.save();
+        storage.trim_scratch();
       }
       EXPECT_TRUE(communicator.finalize("", ending.empty() ? std::nullopt : std::optional(60.0)));
-      if (!ending.empty()) how.after_stopping(storage.checkpoints());
+      if (!ending.empty()) how.after_stopping(storage);
       if (!earlier && ending.empty()) expect_leases_as_planned(plan, result.records[communicator.rank()]);
       if (communicator.is_root()) result.warnings.merge(observer.warnings);
     });
@@ -264,7 +264,7 @@ TEST(Resuming, AStoreExistsUntilTheRanksHaveFinalizedAndIsThenRemovedUnlessKept)
     const auto stores = [&] {
       return std::ranges::count_if(names_in(run.setting.work_folder()), is_temporary_file);
     };
-    const auto after_stopping = [&](FolderCheckpoints& checkpoints) {
+    const auto after_stopping = [&](FolderStorage& checkpoints) {
       EXPECT_EQ(stores(), 1);  // As a kill would leave it.
       if (leaves) checkpoints.keep_scratch_files();
     };

@@ -4,7 +4,10 @@
 #include <fstream>
 #include <random>
 
+#include "formats/hdf5/file.hpp"
+#include "formats/hdf5/library.hpp"
 #include "formats/storage/descriptor.hpp"
+#include "formats/storage/inputs.hpp"
 #include "tests/loaders/loading.hpp"
 
 namespace sinoflow::testing {
@@ -124,6 +127,25 @@ TEST_F(Links, NumberedSourcesAreSpeltOut) {
   map_frames({{"part%b.h5", "/data", {2, 4, 5}, {{0, 0, 0}, {H5S_UNLIMITED, 1, 1}, {2, 1, 1}, {2, 4, 5}}}});
   expect_all_frames();
   EXPECT_TRUE(decodes_on_workers());
+}
+
+TEST_F(Links, EachRecordingSeesTheSourcesOfADatasetThatAnotherHoldsOpen) {
+  TestFile(folder / "part0.h5").frames("/data", picked(all, {0, 1}));
+  TestFile(folder / "virtual.h5")
+      .mapped("/data", {2, 4, 5},
+              {{"part%b.h5", "/data", {2, 4, 5}, {{0, 0, 0}, {H5S_UNLIMITED, 1, 1}, {2, 1, 1}, {2, 4, 5}}}});
+  TestFile(folder / "master.h5").link("/data", "virtual.h5", "/data");
+
+  std::vector<hdf5::Handle> held;
+  for (int run = 0; run < 2; ++run) {
+    const InputRecording recording;
+    const hdf5::File file(folder / "master.h5");
+    held.push_back(hdf5::open_object(*file.handle(), "/data"));
+    // For an unlimited extent the library opens the sources.
+    const hdf5::Handle space(H5Dget_space(*held.back()));
+    for (const char* name : {"master.h5", "virtual.h5", "part0.h5"})
+      EXPECT_TRUE(recording.files()->at(folder / name)) << name << " in run " << run;
+  }
 }
 
 TEST_F(Links, FramesPiecedTogetherFromModulesAreReadAndChecked) {

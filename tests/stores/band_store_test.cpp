@@ -1,5 +1,3 @@
-#include "stores/scratch/band_store.hpp"
-
 #include <gmock/gmock.h>
 #include <hdf5.h>
 #include <sys/stat.h>
@@ -8,6 +6,7 @@
 #include <random>
 
 #include "runtime/host/usage.hpp"
+#include "stores/scratch/scratch_folder.hpp"
 #include "tests/stores/through_store.hpp"
 #include "tests/support/temporary_folder.hpp"
 
@@ -20,7 +19,7 @@ void expect_round_trip(const Array& array, const BandLayout& layout, std::size_t
                        std::size_t read_slices) {
   const TemporaryFolder scratch;
   MemoryBudget budget(layout.memory_bytes() + Buffer::cost(layout.staging_bytes()));
-  std::unique_ptr<Store> store = make_band_store(layout, ScratchFile::make(layout, scratch.path()), budget);
+  std::unique_ptr<Store> store = ScratchFolder(scratch.path()).make_store(layout, budget);
   write_all(*store, array, layout.written, write_slices);
   store->finish();
   std::unique_ptr<Source> source = std::move(*store).into_source();
@@ -61,7 +60,7 @@ TEST(BandStore, GivesDiskSpaceBackAsItIsReadAndKeepsTheRest) {
   const TemporaryFolder scratch;
   MemoryBudget budget(1_GiB);
   const BandLayout layout{.volume = volume, .read = Pattern::sinogram};
-  const auto store = make_band_store(layout, ScratchFile::make(layout, scratch.path()), budget);
+  const auto store = ScratchFolder(scratch.path()).make_store(layout, budget);
   const auto on_disk = [&] {
     struct stat status {};
     EXPECT_EQ(stat((scratch / names_in(scratch.path()).at(0)).c_str(), &status), 0);
@@ -99,7 +98,7 @@ TEST(BandStore, ItsLeaseCoversItsResidentSizeAsItFillsAndEmpties) {
     const Bytes before = resident_bytes();
     const auto expect_covered = [&] { EXPECT_LT(resident_bytes(), before + budget.leased() + 6_MiB); };
 
-    const std::unique_ptr<Store> store = make_band_store(layout, {}, budget);
+    const std::unique_ptr<Store> store = ScratchFolder("").make_store(layout, budget);
     for_each_block(volume, Pattern::projection, 1, [&](const Block& block) {
       store->write(block);
       expect_covered();

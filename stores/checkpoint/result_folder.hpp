@@ -5,31 +5,16 @@
 #include <string>
 
 #include "runtime/distributed/communicator.hpp"
+#include "stores/checkpoint/checkpoint_writer.hpp"
 #include "stores/results/result_files.hpp"
 
 namespace sinoflow {
 
-/// Syncs results to the disk as they are written, and records how far they have come.
-class ResultRecorder {
- public:
-  virtual ~ResultRecorder() = default;
-
-  /// Before any of the file's slices are noted.
-  virtual void note_header(const std::string& file_name, SavedHeader header) = 0;
-  /// Whole granules.
-  virtual void note_written(const std::shared_ptr<const ResultFiles>& files, Range slices,
-                            std::uint64_t checksum) = 0;
-  /// Returns once all that was noted is on the disk.
-  virtual void flush() = 0;
-  /// The result is complete, and about to take its name.
-  virtual void note_whole(const ResultFiles& files, std::uint64_t stamp, std::uint64_t checksum) = 0;
-};
-
 /// Writes results to the run folder, which rank 0 has made and locked. Drafts lie in its work folder.
 class ResultFolder : public ResultStorage {
  public:
-  ResultFolder(ResultSetting setting, ResultRecorder& recorder, Communicator& communicator)
-      : setting_(std::move(setting)), recorder_(recorder), communicator_(communicator) {}
+  ResultFolder(ResultSetting setting, CheckpointWriter& writer, Communicator& communicator)
+      : setting_(std::move(setting)), writer_(writer), communicator_(communicator) {}
 
   void create(const Product& product) override;
   std::unique_ptr<Sink> open(const Product& product, MemoryBudget& budget, Workers& workers) override;
@@ -46,7 +31,7 @@ class ResultFolder : public ResultStorage {
 
  private:
   ResultSetting setting_;
-  ResultRecorder& recorder_;
+  CheckpointWriter& writer_;
   Communicator& communicator_;
   std::map<std::string, bool> relayed_;
   /// For each product that has any, of its resumed slices and of those whose sinks have finished, on any

@@ -1,24 +1,29 @@
-#include "stores/scratch/spilled_array.hpp"
+#pragma once
 
 #include <algorithm>
+#include <filesystem>
 #include <mutex>
 
+#include "formats/arrays/chunk_pool.hpp"
 #include "formats/storage/bulk_file.hpp"
 #include "formats/storage/temporary_file.hpp"
 
 namespace sinoflow {
-namespace {
 
-class ArrayInFile : public SpilledArray {
+/// Plain chunks in a temporary file, first written and then read.
+class SpilledArray : public ChunkSource, public ChunkSink {
  public:
-  ArrayInFile(ArrayLayout layout, const std::filesystem::path& folder, Buffer written)
+  /// What it leases.
+  static Bytes cost(const ArrayLayout& layout) { return Buffer::cost(divide_up(layout.grid().count(), 8)); }
+
+  SpilledArray(ArrayLayout layout, const std::filesystem::path& folder, MemoryBudget& budget)
       : layout_(std::move(layout)),
         grid_(layout_.grid()),
         stride_(round_up(layout_.chunk_bytes(), layout_.chunk_bytes() >= 64_KiB ? io_alignment : 1)),
         temporary_(folder, TemporaryFile::Use::scratch),
         name_("the temporary file in " + folder.string()),
         file_(temporary_.path(), name_),
-        written_(std::move(written)) {
+        written_(budget, "spill", cost(layout_)) {
     std::ranges::fill(written_.bytes(), std::byte{});
   }
 
@@ -60,15 +65,5 @@ class ArrayInFile : public SpilledArray {
   /// A bit for each chunk.
   Buffer written_;
 };
-
-}  // namespace
-
-Bytes SpillFolder::memory_for(const ArrayLayout& layout) const {
-  return Buffer::cost(divide_up(layout.grid().count(), 8));
-}
-
-std::unique_ptr<SpilledArray> SpillFolder::spill(const ArrayLayout& layout, MemoryBudget& budget) const {
-  return std::make_unique<ArrayInFile>(layout, folder_, Buffer(budget, "spill", memory_for(layout)));
-}
 
 }  // namespace sinoflow

@@ -1,7 +1,6 @@
 // A volume at several resolutions, each half the one before along all three axes.
 #pragma once
 
-#include <array>
 #include <vector>
 
 #include "formats/arrays/chunks.hpp"
@@ -28,11 +27,5 @@ struct Pyramid {
   /// An upper bound.
   Bytes disk() const;
 };
-
-/// Fills one line of the next level with the means of 2 x 2 x 2 values from four lines of `columns`.
-/// Integers are rounded to the nearest, and ties to even. At an odd edge the mean is of the values that
-/// exist, for which the caller names the same line twice.
-void halve_lines(DType dtype, const std::array<const std::byte*, 4>& lines, std::size_t columns,
-                 std::byte* means);
 
 }  // namespace sinoflow

@@ -1,4 +1,4 @@
-#include "engine/report/thumbnail_plan.hpp"
+#include "engine/job/thumbnail_plan.hpp"
 
 #include <algorithm>
 #include <cmath>

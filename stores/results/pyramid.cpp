@@ -1,31 +1,15 @@
-#include "stores/results/zarr/pyramid.hpp"
+#include "stores/results/pyramid.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "formats/codecs/compression.hpp"
+#include "stores/results/folder_exporter.hpp"
 
 namespace sinoflow {
 namespace {
 
-/// What a file takes on the disk beyond its blocks, for its inode and its name.
-constexpr Bytes file_overhead = 512;
 /// For a level's metadata and its first folders.
 constexpr Bytes level_overhead = 32_KiB;
-
-template <class T>
-void halve(const std::array<const std::byte*, 4>& lines, std::size_t columns, T* means) {
-  const auto mean_of = [lines](std::size_t left, std::size_t right) {
-    double sum = 0;  // Exact for integers, and beyond overflow for float32.
-    for (const std::byte* line : lines) {
-      const T* values = reinterpret_cast<const T*>(line);
-      sum += static_cast<double>(values[left]) + static_cast<double>(values[right]);
-    }
-    return static_cast<T>(std::is_integral_v<T> ? std::rint(sum / 8) : sum / 8);
-  };
-  for (std::size_t x = 0; x < columns / 2; ++x) means[x] = mean_of(2 * x, 2 * x + 1);
-  if (columns % 2 != 0) means[columns / 2] = mean_of(columns - 1, columns - 1);
-}
 
 }  // namespace
 
@@ -74,11 +58,6 @@ Bytes Pyramid::disk() const {
     total += level_overhead + grid.count() * (file + file_overhead) + folders * io_alignment;
   }
   return total;
-}
-
-void halve_lines(DType dtype, const std::array<const std::byte*, 4>& lines, std::size_t columns,
-                 std::byte* means) {
-  with_type(dtype, [&]<class T>(T /*zero*/) { halve(lines, columns, reinterpret_cast<T*>(means)); });
 }
 
 }  // namespace sinoflow

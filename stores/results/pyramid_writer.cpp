@@ -1,10 +1,31 @@
-#include "stores/results/zarr/pyramid_writer.hpp"
+#include "stores/results/pyramid_writer.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstring>
+
+#include "formats/zarr/writer.hpp"
 
 namespace sinoflow {
 namespace {
+
+/// Fills one line of the next level with the means of 2 x 2 x 2 values from four lines of `columns`.
+/// Integers are rounded to the nearest, and ties to even. At an odd edge the mean is of the values that
+/// exist, for which the caller names the same line twice.
+template <class T>
+void halve_lines(const std::array<const std::byte*, 4>& lines, std::size_t columns, T* means) {
+  const auto mean_of = [lines](std::size_t left, std::size_t right) {
+    double sum = 0;  // Exact for integers, and beyond overflow for float32.
+    for (const std::byte* line : lines) {
+      const T* values = reinterpret_cast<const T*>(line);
+      sum += static_cast<double>(values[left]) + static_cast<double>(values[right]);
+    }
+    return static_cast<T>(std::is_integral_v<T> ? std::rint(sum / 8) : sum / 8);
+  };
+  for (std::size_t x = 0; x < columns / 2; ++x) means[x] = mean_of(2 * x, 2 * x + 1);
+  if (columns % 2 != 0) means[columns / 2] = mean_of(columns - 1, columns - 1);
+}
 
 Bytes ring_bytes(const Pyramid& pyramid, std::size_t level) {
   return pyramid.held_slices(level) * pyramid.slice_bytes(level);
@@ -27,18 +48,25 @@ Staging PyramidWriter::staging(const Pyramid& pyramid, const Compression& compre
   return staging;
 }
 
-PyramidWriter::PyramidWriter(Pyramid pyramid, const Compression& compression,
-                             std::vector<std::unique_ptr<ChunkSink>> sinks, MemoryBudget& budget,
-                             Workers& workers)
-    : pyramid_(std::move(pyramid)),
-      sinks_(std::move(sinks)),
+PyramidWriter::PyramidWriter(const Draft& draft, int zarr_format, Pyramid pyramid,
+                             const Compression& compression, MemoryBudget& budget, Workers& workers)
+    : FolderSink(draft),
+      pyramid_(std::move(pyramid)),
       workers_(workers),
       pool_(budget, owners::io_staging, workers, workspace_for(pyramid_, compression), workers.count()) {
-  for (std::size_t level = 0; level < pyramid_.levels.size(); ++level)
+  for (std::size_t level = 0; level < pyramid_.levels.size(); ++level) {
+    sinks_.push_back(ZarrWriter(folder(), zarr_format)
+                         .chunks_of(std::to_string(level), pyramid_.levels[level], compression));
     rings_.emplace_back(budget, owners::io_staging, ring_bytes(pyramid_, level));
+  }
 }
 
-void PyramidWriter::write(std::size_t slice, std::span<const std::byte> values) {
+void PyramidWriter::write(const ConstBlock& block) {
+  for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
+    write_slice(slice, block.slice(slice));
+}
+
+void PyramidWriter::write_slice(std::size_t slice, std::span<const std::byte> values) {
   const std::size_t lines = pyramid_.levels[0].extent[1];
   const Bytes line_bytes = values.size() / lines;
   workers_.for_each(lines, [&](std::size_t y, std::size_t /*worker*/) {
@@ -66,10 +94,11 @@ void PyramidWriter::halve(std::size_t level, std::size_t last) {
   workers_.for_each(divide_up(extent[1], 2), [&](std::size_t y, std::size_t /*worker*/) {
     const std::size_t upper = 2 * y;
     const std::size_t lower = std::min(upper + 1, extent[1] - 1);
-    halve_lines(pyramid_.dtype,
-                {line(level, first, upper), line(level, first, lower), line(level, last, upper),
-                 line(level, last, lower)},
-                extent[2], line(level + 1, last / 2, y));
+    with_type(pyramid_.dtype, [&]<class T>(T /*zero*/) {
+      halve_lines({line(level, first, upper), line(level, first, lower), line(level, last, upper),
+                   line(level, last, lower)},
+                  extent[2], reinterpret_cast<T*>(line(level + 1, last / 2, y)));
+    });
   });
 }
 

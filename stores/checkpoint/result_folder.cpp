@@ -1,23 +1,23 @@
-#include "stores/results/result_folder.hpp"
+#include "stores/checkpoint/result_folder.hpp"
 
 #include <utility>
 
 namespace sinoflow {
 namespace {
 
-/// Tells the recorder what has been written, and at the end adds the checksums of all ranks to `total`.
+/// Tells the writer what has been written, and at the end adds the checksums of all ranks to `total`.
 class RecordedSink : public Sink {
  public:
-  RecordedSink(ResultFiles files, ResultRecorder& recorder, Communicator& communicator, std::uint64_t& total,
+  RecordedSink(ResultFiles files, CheckpointWriter& writer, Communicator& communicator, std::uint64_t& total,
                MemoryBudget& budget, Workers& workers)
       : files_(std::make_shared<ResultFiles>(std::move(files))),
         sink_(files_->open(budget, workers)),
-        recorder_(recorder),
+        writer_(writer),
         communicator_(communicator),
         total_(total) {
     // On every rank, since the state of any may be the only one that is stored.
     if (!files_->product().exporter && files_->can_be_continued())
-      recorder.note_header(files_->draft_path().filename(), files_->draft_header());
+      writer.note_header(files_->draft_path().filename(), files_->draft_header());
   }
 
   void write(const ConstBlock& block) override {
@@ -29,12 +29,12 @@ class RecordedSink : public Sink {
     const std::uint64_t sum =
         files_->product().exporter ? files_->take_checksum(*sink_, whole) : ResultFiles::checksum_of(block);
     checksum_ += sum;
-    if (files_->can_be_continued()) recorder_.note_written(files_, whole, sum);
+    if (files_->can_be_continued()) writer_.note_written(files_, whole, sum);
   }
 
   void finish() override {
     sink_->finish();
-    recorder_.flush();
+    writer_.flush();
     communicator_.all_reduce_sum({&checksum_, 1});
     total_ += checksum_;
   }
@@ -42,7 +42,7 @@ class RecordedSink : public Sink {
  private:
   std::shared_ptr<ResultFiles> files_;
   std::unique_ptr<Sink> sink_;
-  ResultRecorder& recorder_;
+  CheckpointWriter& writer_;
   Communicator& communicator_;
   std::uint64_t& total_;
   Range unnoted_;
@@ -61,15 +61,15 @@ void ResultFolder::create(const Product& product) {
 }
 
 std::unique_ptr<Sink> ResultFolder::open(const Product& product, MemoryBudget& budget, Workers& workers) {
-  return std::make_unique<RecordedSink>(files_of(product), recorder_, communicator_, checksums_[product.name],
+  return std::make_unique<RecordedSink>(files_of(product), writer_, communicator_, checksums_[product.name],
                                         budget, workers);
 }
 
 void ResultFolder::publish(const Product& product, MemoryBudget& budget) {
   const ResultFiles files = files_of(product);
   const std::uint64_t stamp = files.complete(budget);
-  if (!product.exporter) recorder_.note_header(files.completed_path().filename(), files.completed_header());
-  recorder_.note_whole(files, stamp, checksums_[product.name]);
+  if (!product.exporter) writer_.note_header(files.completed_path().filename(), files.completed_header());
+  writer_.note_whole(files, stamp, checksums_[product.name]);
   files.publish();
 }
 

@@ -6,24 +6,25 @@
 #include "formats/arrays/chunk_pool.hpp"
 #include "formats/codecs/compression.hpp"
 #include "runtime/core/scan.hpp"
-#include "stores/results/zarr/pyramid.hpp"
+#include "stores/results/folder_exporter.hpp"
+#include "stores/results/pyramid.hpp"
 
 namespace sinoflow {
 
 /// Turns slices into the chunks of all levels, in one pass. Each level holds only its latest few slices, and
 /// gives them to the workers as soon as they complete a layer of chunks.
-class PyramidWriter {
+class PyramidWriter : public FolderSink {
  public:
   static Staging staging(const Pyramid& pyramid, const Compression& compression);
 
-  /// `sinks` has one for each level.
-  PyramidWriter(Pyramid pyramid, const Compression& compression,
-                std::vector<std::unique_ptr<ChunkSink>> sinks, MemoryBudget& budget, Workers& workers);
+  PyramidWriter(const Draft& draft, int zarr_format, Pyramid pyramid, const Compression& compression,
+                MemoryBudget& budget, Workers& workers);
 
   /// In order, and in whole granules of the pyramid.
-  void write(std::size_t slice, std::span<const std::byte> values);
+  void write(const ConstBlock& block) override;
 
  private:
+  void write_slice(std::size_t slice, std::span<const std::byte> values);
   std::byte* line(std::size_t level, std::size_t slice, std::size_t y) const;
   /// Makes the slice of the next level to which `last` is the last to contribute.
   void halve(std::size_t level, std::size_t last);

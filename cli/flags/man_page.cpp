@@ -1,8 +1,9 @@
 #include <fmt/format.h>
 
+#include <CLI/CLI.hpp>
 #include <sstream>
 
-#include "cli/reference/command_guide.hpp"
+#include "cli/flags/flags.hpp"
 #include "engine/job/built_in_pipelines.hpp"
 #include "runtime/core/version.hpp"
 
@@ -30,42 +31,52 @@ std::string in_bold(const std::vector<std::string>& names) {
   return text;
 }
 
-std::string argument_term(const ArgumentGuide& argument) {
-  if (!argument.is_flag())
-    return fmt::format("\\fI{}\\fR{}", as_roff(argument.names.front()), argument.repeats ? "..." : "");
-  if (argument.words_taken == 0) return in_bold(argument.names);
-  return fmt::format("{} \\fI{}\\fR", in_bold(argument.names), as_roff(argument.value));
+std::string argument_term(const CLI::Option& option) {
+  if (option.get_positional())
+    return fmt::format("\\fI{}\\fR{}", as_roff(option.get_name()),
+                       option.get_expected_max() > 1 ? "..." : "");
+  if (words_taken(option) == 0) return in_bold(names_of(option));
+  return fmt::format("{} \\fI{}\\fR", in_bold(names_of(option)), as_roff(option.get_type_name()));
 }
 
-std::string synopsis(const CommandGuide& command) {
-  std::string text = in_bold({"sinoflow " + command.names.front()});
+/// Only the program's own --help is told of.
+std::vector<const CLI::Option*> arguments_of(const CLI::App& command) {
+  return command.get_options([&](const CLI::Option* option) {
+    return command.get_parent() == nullptr || option != command.get_help_ptr();
+  });
+}
+
+std::string synopsis(const CLI::App& command) {
+  std::string text = in_bold({"sinoflow " + command.get_name()});
   bool has_optional_flags = false;
-  for (const ArgumentGuide& argument : command.arguments) {
-    if (argument.is_required)
-      text += " " + argument_term(argument);
-    else if (!argument.is_flag())
-      text += " [" + argument_term(argument) + "]";
+  for (const CLI::Option* option : arguments_of(command)) {
+    if (option->get_required())
+      text += " " + argument_term(*option);
+    else if (option->get_positional())
+      text += " [" + argument_term(*option) + "]";
     else
       has_optional_flags = true;
   }
   return text + (has_optional_flags ? " [\\fIFLAG\\fR...]" : "");
 }
 
-std::string argument_list(const CommandGuide& command) {
+std::string argument_list(const CLI::App& command) {
   std::string positionals;
   std::string flags;
-  for (const ArgumentGuide& argument : command.arguments) {
-    if (argument.help.empty()) continue;
-    (argument.is_flag() ? flags : positionals) +=
-        fmt::format(".TP\n{}\n{}\n", argument_term(argument), as_roff(argument.help));
+  for (const CLI::Option* option : arguments_of(command)) {
+    if (!is_listed(*option)) continue;
+    (option->get_positional() ? positionals : flags) +=
+        fmt::format(".TP\n{}\n{}\n", argument_term(*option), as_roff(option->get_description()));
   }
   return positionals + flags;
 }
 
-std::string command_section(const CommandGuide& command) {
-  std::string text = fmt::format(".SS {}\n{}\n.PP\n{}\n{}.PP\n.EX\n", in_bold(command.names),
-                                 synopsis(command), as_roff(command.summary), argument_list(command));
-  std::istringstream lines(command.examples);
+std::string command_section(const CLI::App& command) {
+  std::vector<std::string> names = command.get_aliases();
+  names.insert(names.begin(), command.get_name());
+  std::string text = fmt::format(".SS {}\n{}\n.PP\n{}\n{}.PP\n.EX\n", in_bold(names), synopsis(command),
+                                 as_roff(command.get_description()), argument_list(command));
+  std::istringstream lines(command.get_footer());
   for (std::string line; std::getline(lines, line);) text += as_roff(line) + "\n";
   return text + ".EE\n";
 }
@@ -93,14 +104,14 @@ The module that \fBrun\fR loads as one of several MPI ranks.
 
 }  // namespace
 
-std::string man_page(const ProgramGuide& guide) {
+std::string man_page(const CLI::App& program) {
   // No date, so that a build is reproducible; and no hyphenation, which would break flags.
   std::string text =
       fmt::format(".TH SINOFLOW 1 \"\" \"sinoflow {}\" \"User Commands\"\n.nh\n.ad l\n", version());
-  text += fmt::format(".SH NAME\nsinoflow \\- {}\n.SH SYNOPSIS\n", as_roff(guide.program.summary));
-  for (const CommandGuide& command : guide.commands) text += synopsis(command) + "\n.br\n";
-  text += ".SH OPTIONS\n" + argument_list(guide.program) + ".SH COMMANDS\n";
-  for (const CommandGuide& command : guide.commands) text += command_section(command);
+  text += fmt::format(".SH NAME\nsinoflow \\- {}\n.SH SYNOPSIS\n", as_roff(program.get_description()));
+  for (const CLI::App* command : program.get_subcommands({})) text += synopsis(*command) + "\n.br\n";
+  text += ".SH OPTIONS\n" + argument_list(program) + ".SH COMMANDS\n";
+  for (const CLI::App* command : program.get_subcommands({})) text += command_section(*command);
   text += ".SH BUILT\\-IN PIPELINES\n";
   for (const BuiltInPipeline& pipeline : built_in_pipelines())
     text += fmt::format(".TP\n.B {}\n{}\n", as_roff(pipeline.name), as_roff(pipeline.purpose()));
