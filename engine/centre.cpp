@@ -18,7 +18,7 @@
 #include "loaders/memory/memory_scan.hpp"
 #include "methods/centre/opposite_views.hpp"
 #include "runtime/core/scan.hpp"
-#include "runtime/core/warnings.hpp"
+#include "runtime/core/wording.hpp"
 #include "runtime/pipeline/read.hpp"
 
 namespace sinoflow::engine {

@@ -11,7 +11,6 @@
 #include "formats/images/contrast.hpp"
 #include "formats/images/png_encoder.hpp"
 #include "runtime/pipeline/declared.hpp"
-#include "runtime/plan/sweep_rows.hpp"
 #include "runtime/plan/trace.hpp"
 
 namespace sinoflow::engine {
@@ -28,7 +27,8 @@ Pipeline pipeline_to_preview(Request request, const std::optional<double>& centr
     pipeline = written_pipeline(text, request);
   }
   if (pipeline.sweep) {
-    const Step& swept = *std::ranges::find_if(pipeline.steps, &Step::is_swept);
+    const Step& swept =
+        *std::ranges::find_if(pipeline.steps, [](const Step& step) { return step.sweep != nullptr; });
     throw Error(fmt::format("{}a preview is one slice, but '{}' is swept", swept.where.prefix(),
                             pipeline.sweep->parameter),
                 fmt::format("Choose a value, as in --set {}.{}={}, or see them all with 'sinoflow run'.",
@@ -98,7 +98,8 @@ class Previewer {
 
   /// The rows of the scan to load for those of the output.
   Range rows_for(const Pipeline& pipeline, Range output) const {
-    return can_open_rows(request_) ? rows_to_load(pipeline, scan_, output) : Range{0, scan_.shape.rows};
+    return can_open_rows(request_) ? rows_to_load(trace_pipeline(pipeline, scan_, false), scan_, output)
+                                   : Range{0, scan_.shape.rows};
   }
 
   std::shared_ptr<const Scan> open(Range rows) const {

@@ -4,7 +4,7 @@
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/declared.hpp"
-#include "runtime/pipeline/left_out.hpp"
+#include "runtime/pipeline/lookup.hpp"
 #include "runtime/pipeline/references.hpp"
 
 namespace sinoflow {

@@ -37,7 +37,7 @@ std::optional<double> centre_of_run(const Value& report, const Pipeline& pipelin
     if (centre == nullptr) continue;
     if (const std::optional<Link>& link = centre->link)
       return reported_side_output(report, pipeline.steps[link->step], link->side_output);
-    const bool is_swept = step.is_swept && pipeline.sweep && pipeline.sweep->parameter == "center";
+    const bool is_swept = step.sweep && step.sweep->parameter == "center";
     return is_swept ? std::nullopt : number_if_any(centre->value);
   }
   return std::nullopt;

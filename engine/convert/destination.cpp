@@ -16,7 +16,7 @@
 #include "formats/zarr/metadata.hpp"
 #include "formats/zarr/writer.hpp"
 #include "runtime/core/json.hpp"
-#include "runtime/core/value_count.hpp"
+#include "runtime/core/value.hpp"
 #include "runtime/host/small_files.hpp"
 
 namespace sinoflow {

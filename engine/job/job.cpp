@@ -2,35 +2,39 @@
 
 #include <algorithm>
 #include <limits>
-#include <set>
 
 #include "engine/job/process_resources.hpp"
 #include "engine/job/scan_opening.hpp"
+#include "engine/sweep/sweep_images.hpp"
+#include "engine/sweep/sweep_trace.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/core/buffer.hpp"
+#include "runtime/core/wording.hpp"
 #include "runtime/host/disk.hpp"
-#include "runtime/pipeline/editing.hpp"
+#include "runtime/pipeline/declared.hpp"
+#include "runtime/pipeline/pipeline.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
-#include "runtime/pipeline/sweep.hpp"
 #include "runtime/pipeline/write.hpp"
 #include "runtime/plan/planner.hpp"
-#include "runtime/plan/sweep_rows.hpp"
 #include "runtime/plan/trace.hpp"
 #include "stores/results/snapshot.hpp"
-#include "stores/results/sweep_images.hpp"
 
 namespace sinoflow {
 namespace {
 
+Plan plan_pipeline(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
+  return make_plan(trace_with_sweep(pipeline, scan.volume, resources.device.has_value()), scan, resources);
+}
+
 /// cuFFT is asked for its work areas while planning, which can fail on a card that others have filled.
 Plan plan_on_any_device(const Pipeline& pipeline, const ScanLayout& scan, Resources resources) {
   try {
-    return make_plan(pipeline, scan, resources);
+    return plan_pipeline(pipeline, scan, resources);
   } catch (const DeviceError& error) {
     if (!resources.device || resources.device->is_required) throw;
     resources.device.reset();
-    Plan plan = make_plan(pipeline, scan, resources);
+    Plan plan = plan_pipeline(pipeline, scan, resources);
     plan.warnings.push_back(error.cause() + "; everything runs on the CPU");
     return plan;
   }
@@ -62,8 +66,7 @@ void prepare_for_memory(Pipeline& pipeline, const Request& request) {
   }
   for (std::size_t index = pipeline.steps.size(); index-- > 0;) {
     const Step& step = pipeline.steps[index];
-    const std::unique_ptr<Method> method = step.entry->make();
-    if (dynamic_cast<const Exporter*>(method.get()) == nullptr) continue;
+    if (!is_exporter(*step.entry)) continue;
     pipeline.warnings.push_back(step.where.prefix() + step.name.method +
                                 " is left out: the results stay in memory");
     erase_step(pipeline, index);
@@ -126,7 +129,8 @@ void Job::prepare_sweep() {
   prepare_to_run(pipeline_, request_);
   scan_ = open_requested_scan(request_, pipeline_.loader);
   const Volume whole = scan_->layout().volume;
-  const Range rows = rows_for_sweep(pipeline_, whole);
+  const Range middle{whole.shape.rows / 2, whole.shape.rows / 2 + 1};
+  const Range rows = rows_to_load(trace_with_sweep(pipeline_, whole, false), whole, middle);
   if (rows.size() == whole.shape.rows) return;
   // Only this opening has seen the preview as the user wrote it.
   pipeline_.warnings.insert(pipeline_.warnings.end(), scan_->warnings().begin(), scan_->warnings().end());
@@ -172,7 +176,7 @@ DeviceChoice Job::choose_device(Resources& resources, Communicator& communicator
   Resources least = resources;
   least.max_memory.reset();
   const Bytes needed =
-      demands_gpu ? resources.library_allowance : make_plan(pipeline_, scan_->layout(), least).least;
+      demands_gpu ? resources.library_allowance : plan_pipeline(pipeline_, scan_->layout(), least).least;
   // With 'least' the budget follows the need, and a GPU is part of that only where it is demanded.
   const Bytes budget =
       resources.max_memory.value_or(demands_gpu ? std::numeric_limits<Bytes>::max() : needed);
@@ -194,8 +198,8 @@ Plan Job::plan(const Resources& resources) const {
   plan.warnings.insert(plan.warnings.begin(), scan_->warnings().begin(), scan_->warnings().end());
   plan.warnings.insert(plan.warnings.begin(), pipeline_.warnings.begin(), pipeline_.warnings.end());
   // A sweep's values mostly say the same, and so do the two openings of its scan.
-  std::set<std::string> said;
-  std::erase_if(plan.warnings, [&](const std::string& warning) { return !said.insert(warning).second; });
+  std::vector<std::string> said;
+  std::erase_if(plan.warnings, [&](const std::string& warning) { return !add_once(said, warning); });
   return plan;
 }
 

@@ -1,6 +1,6 @@
 #include "engine/job/observer.hpp"
 
-#include "runtime/core/warnings.hpp"
+#include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 

@@ -4,28 +4,20 @@
 
 #include <algorithm>
 
-#include "runtime/pipeline/editing.hpp"
+#include "runtime/pipeline/declared.hpp"
+#include "runtime/pipeline/pipeline.hpp"
 #include "runtime/plan/trace.hpp"
 
 namespace sinoflow {
 namespace {
-
-bool only_observes(const Step& step) {
-  const About& about = step.entry->about;
-  return !about.side_outputs.empty() && about.saving != Saving::despite_side_outputs;
-}
-
-bool only_serves_saving(const Step& step) {
-  const std::unique_ptr<Method> method = step.entry->make();
-  return step.entry->about.is_dropped_from_sweeps || dynamic_cast<const Exporter*>(method.get()) != nullptr;
-}
 
 /// Of the steps before `end`.
 void erase_idle_steps(Pipeline& pipeline, std::size_t end) {
   for (std::size_t index = end; index-- > 0;) {
     Step& step = pipeline.steps[index];
     step.saved_as.reset();
-    if (first_user_of(pipeline, index) == nullptr && (only_observes(step) || only_serves_saving(step)))
+    if (first_user_of(pipeline, index) == nullptr &&
+        (only_observes(*step.entry) || only_serves_export(*step.entry)))
       erase_step(pipeline, index);
   }
 }

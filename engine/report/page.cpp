@@ -32,7 +32,7 @@ std::vector<TimeRow> time_rows(const Plan& plan, const RunRecord& record) {
   std::vector<TimeRow> rows;
   for (std::size_t index = 0; index < record.step_seconds.size(); ++index) {
     const Step& step = *plan.trace[index].step;
-    if (!step.is_swept || index == swept_steps(plan.trace).begin)
+    if (!step.sweep || index == branches_of(plan.trace).begin)
       rows.push_back({step.name.method, record.ran_on_device[index] ? "GPU" : "", 0});
     rows.back().seconds += record.step_seconds[index];
   }
@@ -129,7 +129,7 @@ void put_side_outputs(Markup& page, const Plan& plan, const SideOutputs& known) 
 void put_given_centre(Markup& page, const Plan& plan) {
   for (const auto& traced : plan.trace) {
     const Argument* const centre = find_argument(*traced.step, "center");
-    if (centre == nullptr || !centre->value.is_number() || traced.step->is_swept) continue;
+    if (centre == nullptr || !centre->value.is_number() || traced.step->sweep) continue;
     put_fact(page, "Centre used", fmt::format("{:.6g}, as given", centre->value.real()));
   }
 }

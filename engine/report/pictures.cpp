@@ -8,6 +8,7 @@
 #include <iterator>
 
 #include "engine/report/chart.hpp"
+#include "engine/sweep/sweep_trace.hpp"
 #include "formats/images/contrast.hpp"
 #include "formats/images/png_encoder.hpp"
 
@@ -140,13 +141,14 @@ void put_result_pictures(Markup& page, const Plan& plan, const ThumbnailSite& si
   page.put(R"(<section id="result"><h2>{} <small>after {}</small></h2><div class="tiles">)",
            volume.is_reconstructed ? "Reconstruction" : "Result", plan.trace[site.step].step->name.method);
   // The rows of a sweep are its values, and a cut across those shows nothing.
-  const bool is_swept = plan.sweep && site.step >= swept_steps(plan.trace).begin;
+  const Sweep* const sweep = sweep_of(plan);
+  const bool is_swept = sweep != nullptr && site.step >= branches_of(plan.trace).begin;
   const std::span<const Thumbnail> planes = thumbnails.first(is_swept ? 1 : 3);
   const Contrast contrast = common_contrast(planes);
   for (const Thumbnail& plane : planes) {
     put_plane(page, plane, contrast,
-              is_swept ? fmt::format("With {}: {}", plan.sweep->parameter,
-                                     plan.sweep->values[plan.sweep->values.size() / 2].to_yaml())
+              is_swept ? fmt::format("With {}: {}", sweep->parameter,
+                                     sweep->values[sweep->values.size() / 2].to_yaml())
                        : title_of_plane(plane, volume.is_reconstructed),
               gap);
   }

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "engine/sweep/sweep_trace.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
-#include "runtime/plan/device_model.hpp"
+#include "runtime/plan/memory_model.hpp"
 
 namespace sinoflow {
 namespace {
@@ -15,7 +16,7 @@ std::string described(const Volume& volume) {
 }
 
 const PassPlan* probe_of(const SectionPlan& section, std::size_t step) {
-  if (section.is_sweep) return &section.probes[step - section.steps.begin];
+  if (section.has_branches()) return &section.probes[step - section.steps.begin];
   for (const PassPlan& probe : section.probes) {
     if (probe.stages.back().does(step)) return &probe;
   }
@@ -62,14 +63,14 @@ std::string origin_of(const Plan& plan, std::size_t section) {
 }
 
 std::string swept_step_in_words(const Plan& plan) {
-  const Sweep& sweep = plan.sweep.value();
-  return fmt::format("{}, for {} of '{}'", plan.trace[swept_steps(plan.trace).begin].step->name.method,
+  const Sweep& sweep = *sweep_of(plan);
+  return fmt::format("{}, for {} of '{}'", plan.trace[branches_of(plan.trace).begin].step->name.method,
                      counted(sweep.values.size(), "value"), sweep.parameter);
 }
 
 /// In the preview.
 std::size_t row_of_sweep(const Plan& plan) {
-  return plan.trace[swept_steps(plan.trace).end].input.row_in_preview(0);
+  return plan.trace[branches_of(plan.trace).end].input.row_in_preview(0);
 }
 
 std::string section_as_text(const Plan& plan, std::size_t index) {
@@ -86,11 +87,11 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
   for (std::size_t step = section.repeated.begin; step < section.repeated.end; ++step) {
     if (plan.trace[step].changes_data()) line("repeats", plan.trace[step].step->name.method);
   }
-  if (section.is_sweep) {
+  if (section.has_branches()) {
     line("sweeps",
          swept_step_in_words(plan) + (is_on_device(section, section.steps.begin) ? ", on the GPU" : ""));
   }
-  for (std::size_t step = section.steps.begin; !section.is_sweep && step < section.steps.end; ++step) {
+  for (std::size_t step = section.steps.begin; !section.has_branches() && step < section.steps.end; ++step) {
     const PassPlan* const probe = probe_of(section, step);
     line(probe != nullptr ? "probes" : "runs",
          fmt::format("{:<30} {}", plan.trace[step].step->name.method,
@@ -129,7 +130,7 @@ Value section_as_value(const Plan& plan, std::size_t index) {
     methods.emplace_back(Value::Map{{"method", plan.trace[step].step->name.method},
                                     {"id", plan.trace[step].step->id},
                                     {"device", is_on_device(section, step) ? "cuda" : "cpu"},
-                                    {"probe", !section.is_sweep && probe_of(section, step) != nullptr},
+                                    {"probe", !section.has_branches() && probe_of(section, step) != nullptr},
                                     {"batch_slices", batch_of(section, step)}});
   }
   return Value::Map{{"pattern", std::string(name_of(section.pattern))},
@@ -149,7 +150,7 @@ std::string section_title(const Plan& plan, std::size_t section) {
   for (std::size_t step = steps.begin; step < steps.end; ++step) {
     methods += (methods.empty() ? "" : ", ") + plan.trace[step].step->name.method;
   }
-  if (plan.sections[section].is_sweep) methods = swept_step_in_words(plan);
+  if (plan.sections[section].has_branches()) methods = swept_step_in_words(plan);
   return fmt::format("Section {} of {}, by {}: {}", section + 1, plan.sections.size(),
                      name_of(plan.sections[section].pattern), methods.empty() ? "reading the scan" : methods);
 }
@@ -161,17 +162,18 @@ std::string sweep_as_text(const Plan& plan) {
 }
 
 Value sweep_as_value(const Plan& plan) {
-  if (!plan.sweep) return {};
-  return Value::Map{{"id", plan.trace[swept_steps(plan.trace).begin].step->id},
-                    {"parameter", plan.sweep->parameter},
-                    {"values", plan.sweep->values},
+  const Sweep* const sweep = sweep_of(plan);
+  if (sweep == nullptr) return {};
+  return Value::Map{{"id", plan.trace[branches_of(plan.trace).begin].step->id},
+                    {"parameter", sweep->parameter},
+                    {"values", sweep->values},
                     {"row", row_of_sweep(plan)},
                     {"loaded_rows", plan.scan.volume.shape.rows}};
 }
 
 std::string plan_as_text(const Plan& plan) {
   std::string text = fmt::format("Scan: {}\n\n", described(plan.scan.volume));
-  if (plan.sweep) text += sweep_as_text(plan) + "\n\n";
+  if (sweep_of(plan) != nullptr) text += sweep_as_text(plan) + "\n\n";
   for (std::size_t section = 0; section < plan.sections.size(); ++section)
     text += section_as_text(plan, section) + "\n";
   if (plan.ranks > 1)

@@ -131,7 +131,7 @@ void Run::log_header() {
   const Shape& shape = plan_.scan.volume.shape;
   log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), request_.scan_name().string(),
                        counted(shape.angles, "projection"), shape.rows, shape.columns));
-  if (plan_.sweep) log_.say(sweep_as_text(plan_));
+  if (job_.pipeline().sweep) log_.say(sweep_as_text(plan_));
   log_.say(setup_.device().description());
   log_.say(fmt::format("Planned{}: {} of a budget of {}, on {} ({})",
                        plan_.ranks > 1 ? fmt::format(" for each of {} ranks", plan_.ranks) : "",

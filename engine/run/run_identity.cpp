@@ -129,7 +129,7 @@ std::string pipeline_fingerprint(const Job& job) {
                     request.frames_per_chunk.value_or(1), request.compress_intermediate};
   const Angles& angles = job.scan().layout().volume.angles;
   for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step, angles));
-  if (const std::optional<Sweep>& sweep = job.pipeline().sweep) parts.emplace_back(sweep->parameter);
+  if (const std::shared_ptr<const Sweep>& sweep = job.pipeline().sweep) parts.emplace_back(sweep->parameter);
   return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
 }
 

@@ -11,7 +11,7 @@
 #include "loaders/nexus/conventions.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "loaders/nexus/references.hpp"
-#include "runtime/core/warnings.hpp"
+#include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 namespace {

@@ -13,7 +13,6 @@
 #include "loaders/nexus/conventions.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/core/warnings.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow {

@@ -65,7 +65,7 @@ const Registration<CalculateStats> calculate_stats(
     {.names = {{"httomo.methods", "calculate_stats"}},
      .summary = "Find the minimum, maximum, mean and count of the whole volume.",
      .side_outputs = {{"glob_stats", Value::List{0.0, 1.0, 0.5, 8}}},
-     .is_dropped_from_sweeps = true});
+     .only_serves_export = true});
 
 }  // namespace
 }  // namespace sinoflow

@@ -41,7 +41,7 @@ class Rescale : public Rescaler {
                 "then stands for integer * scale + offset.",
             .side_outputs = {{"limits", Value::List{0.0, 1.0}}, {"scale", 1.0}, {"offset", 0.0}},
             .saving = Saving::despite_side_outputs,
-            .is_dropped_from_sweeps = true};
+            .only_serves_export = true};
   }
 
   void declare(Parameters& parameters) override {
@@ -93,7 +93,7 @@ class RescaleToInt : public Rescaler {
     return {.names = {{"httomolib.misc.rescale", "rescale_to_int"},
                       {"httomolibgpu.misc.rescale", "rescale_to_int"}},
             .summary = "Map a part of the volume's range onto 8-, 16- or 32-bit integers.",
-            .is_dropped_from_sweeps = true};
+            .only_serves_export = true};
   }
 
   void declare(Parameters& parameters) override {

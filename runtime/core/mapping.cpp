@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstdint>
 #include <system_error>
-#include <utility>
 
 #include "runtime/core/error.hpp"
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/core/averaging.hpp"
 #include "runtime/core/budget.hpp"
 #include "runtime/core/streams.hpp"
+#include "runtime/core/volume.hpp"
 #include "runtime/core/workers.hpp"
 
 namespace sinoflow {

@@ -8,6 +8,8 @@
 #include <cmath>
 #include <stdexcept>
 
+#include "runtime/core/plain_text.hpp"
+
 namespace sinoflow {
 namespace {
 
@@ -22,14 +24,12 @@ std::string real_to_yaml(double real) {
 
 bool is_plain_word(const std::string& text) {
   constexpr std::array reserved{"null", "none", "true", "false", "yes", "no", "on", "off"};
-  std::string lower;
-  for (const unsigned char letter : text) {
-    if (std::isalnum(letter) == 0 && std::string_view("_./-").find(letter) == std::string_view::npos)
-      return false;
-    lower += static_cast<char>(std::tolower(letter));
-  }
-  return !text.empty() && (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '/') &&
-         std::find(reserved.begin(), reserved.end(), lower) == reserved.end();
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 || std::string_view("_./-").find(letter) != std::string_view::npos;
+  };
+  return std::ranges::all_of(text, is_plain) &&
+         (std::isalpha(static_cast<unsigned char>(text[0])) != 0 || text[0] == '/') &&
+         std::ranges::count(reserved, lowered(text)) == 0;
 }
 
 std::string text_to_yaml(const std::string& text) {

@@ -69,6 +69,8 @@ class Value {
   bool operator==(const Value& other) const;
 
   Location where;
+  /// It has one of our own YAML tags. Like the location, that does not count in comparisons.
+  bool is_tagged = false;
 
  private:
   Value(std::in_place_t tag, std::int64_t integer);
@@ -91,5 +93,16 @@ struct Value::Entry {
 
   bool operator==(const Entry& other) const { return key == other.key && value == other.value; }
 };
+
+/// Itself and all that it holds, at any depth. The limits on YAML and JSON documents are in this measure.
+inline std::size_t values_within(const Value& value) {
+  std::size_t count = 1;
+  if (value.kind() == Value::Kind::list) {
+    for (const Value& item : value.list()) count += values_within(item);
+  } else if (value.kind() == Value::Kind::map) {
+    for (const Value::Entry& entry : value.map()) count += values_within(entry.value);
+  }
+  return count;
+}
 
 }  // namespace sinoflow

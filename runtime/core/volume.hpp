@@ -16,12 +16,12 @@ struct DetectorPixel {
   bool operator==(const DetectorPixel&) const = default;
 };
 
-/// The rows of the loader's preview that a sweep works on.
+/// Where a volume lies in the loader's preview, in a run on a few rows.
 struct Excerpt {
   /// Of the whole preview.
   std::size_t rows = 0;
   std::size_t first_row = 0;
-  /// After the swept step, each row stands for that first one.
+  /// Each row is a version of that first one.
   bool repeats = false;
 };
 
@@ -48,7 +48,7 @@ struct Volume {
   /// Of the largest recorded exposure to the smallest, among the projections and the flats.
   double exposure_ratio = 1;
 
-  /// A parameter that names or counts rows goes by these two, to mean the same in a sweep.
+  /// A parameter that names or counts rows goes by these two, to mean the same in an excerpt.
   std::size_t rows_in_preview() const { return excerpt ? excerpt->rows : shape.rows; }
   std::size_t row_in_preview(std::size_t row) const {
     return excerpt ? excerpt->first_row + (excerpt->repeats ? 0 : row) : row;
@@ -69,6 +69,18 @@ struct Volume {
     converted.dtype = type;
     return converted;
   }
+};
+
+/// How the darks and the flats are made into images.
+struct Averaging {
+  /// Each pixel's median, in place of its mean.
+  bool by_median = false;
+  /// An image for each of `Volume::flat_runs`, in place of one for all flats.
+  bool by_run = false;
+  /// Above the dark, the flats are scaled to the exposure that `References::gains` bring the projections to.
+  bool at_one_exposure = false;
+
+  bool operator==(const Averaging&) const = default;
 };
 
 }  // namespace sinoflow

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,5 +18,12 @@ std::string nearest(std::string_view word, const std::vector<std::string>& candi
 
 /// "Did you mean 'x'?" where a candidate is near `word`, and otherwise the list of them.
 std::string suggestion(std::string_view word, const std::vector<std::string>& candidates);
+
+/// Adds a warning unless the list has it already. Returns whether it is new.
+inline bool add_once(std::vector<std::string>& warnings, const std::string& warning) {
+  const bool is_new = std::ranges::find(warnings, warning) == warnings.end();
+  if (is_new) warnings.push_back(warning);
+  return is_new;
+}
 
 }  // namespace sinoflow

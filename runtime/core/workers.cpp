@@ -21,6 +21,9 @@
 namespace sinoflow {
 namespace {
 
+/// oneTBB starts only those that the arenas ask for.
+constexpr std::size_t most_threads_in_process = 4096;
+
 #ifdef SINOFLOW_ANNOTATE_THREADS
 void happens_before(void* event) { __tsan_release(event); }
 void happens_after(void* event) { __tsan_acquire(event); }
@@ -48,14 +51,34 @@ void require_threads(std::size_t count) {
   most = count;
 }
 
-using LoopBody = FunctionRef<void(std::size_t, std::size_t)>;
+}  // namespace
 
-/// `arena` may be null for a pool of one.
-void run_tasks(tbb::task_arena* arena, std::size_t pool, std::size_t tasks, LoopBody task) {
-  if (pool <= 1) {
-    for (std::size_t index = 0; index < tasks; ++index) task(index, 0);
-    return;
-  }
+struct Workers::Pool {
+  explicit Pool(std::size_t count) : arena(static_cast<int>(count)) {}
+
+  // Without it oneTBB would follow its own count of the cores, not the user's. The least of these limits
+  // holds for the whole process, so it is high enough for all runs together, and the arena bounds this one.
+  tbb::global_control limit{tbb::global_control::max_allowed_parallelism, most_threads_in_process};
+  tbb::task_arena arena;
+};
+
+Workers::Workers(std::size_t count, std::function<bool()> wants_to_stop)
+    : count_(count), wants_to_stop_(std::move(wants_to_stop)) {
+  require_threads(count);
+  if (count > 1) pool_ = std::make_unique<Pool>(count);
+}
+
+Workers::~Workers() = default;
+
+void Workers::for_each(std::size_t tasks, FunctionRef<void(std::size_t, std::size_t)> task) {
+  const std::size_t pool = std::min(count_, tasks);
+  const auto run_tasks = [&](std::size_t first, std::size_t end, std::size_t worker) {
+    for (std::size_t index = first; index < end; ++index) {
+      if (wants_to_stop_ && wants_to_stop_()) throw Interrupted();
+      task(index, worker);
+    }
+  };
+  if (pool <= 1) return run_tasks(0, tasks, 0);
   // Guided scheduling, in order and in shrinking runs: neighbours share a cache, and all workers end
   // together. Taking a run is one addition, which unlike a compare-and-swap never has to be tried again.
   struct alignas(cache_line) {
@@ -68,42 +91,13 @@ void run_tasks(tbb::task_arena* arena, std::size_t pool, std::size_t tasks, Loop
     for (std::size_t seen = 0; (seen = counter.next.load(std::memory_order_relaxed)) < tasks;) {
       const std::size_t run = std::max<std::size_t>(1, (tasks - seen) / (4 * pool));
       const std::size_t first = counter.next.fetch_add(run, std::memory_order_relaxed);
-      for (std::size_t index = first; index < std::min(first + run, tasks); ++index) task(index, worker);
+      run_tasks(first, std::min(first + run, tasks), worker);
     }
     happens_before(&ended);
   };
   happens_before(&started);
-  arena->execute([&] { tbb::parallel_for(std::size_t{0}, pool, work, tbb::simple_partitioner()); });
+  pool_->arena.execute([&] { tbb::parallel_for(std::size_t{0}, pool, work, tbb::simple_partitioner()); });
   happens_after(&ended);
-}
-
-}  // namespace
-
-struct Workers::Pool {
-  explicit Pool(std::size_t count)
-      : limit(tbb::global_control::max_allowed_parallelism, count), arena(static_cast<int>(count)) {}
-
-  // Without it oneTBB would follow its own count of the cores, not the user's.
-  tbb::global_control limit;
-  tbb::task_arena arena;
-};
-
-Workers::Workers(std::size_t count, std::function<bool()> wants_to_stop)
-    : count_(count), wants_to_stop_(std::move(wants_to_stop)) {
-  require_threads(count);
-  if (count > 1) pool_ = std::make_unique<Pool>(count);
-}
-
-Workers::~Workers() = default;
-
-void Workers::for_each(std::size_t tasks, LoopBody task) {
-  tbb::task_arena* const arena = pool_ ? &pool_->arena : nullptr;
-  const std::size_t pool = std::min(count_, tasks);
-  const auto unless_stopped = [&](std::size_t index, std::size_t worker) {
-    if (wants_to_stop_ && wants_to_stop_()) throw Interrupted();
-    task(index, worker);
-  };
-  run_tasks(arena, pool, tasks, unless_stopped);
 }
 
 }  // namespace sinoflow

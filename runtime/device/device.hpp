@@ -77,7 +77,10 @@ class Device {
 /// The way to the devices, which the CUDA code fills in where the program has any.
 struct DeviceBackend {
   /// Null in a program that was built without.
-  static const DeviceBackend*& linked();
+  static const DeviceBackend*& linked() {
+    static const DeviceBackend* backend = nullptr;
+    return backend;
+  }
 
   /// What the driver, the context and cuFFT may keep resident on the host: nothing where there is no driver.
   Bytes (*host_allowance)() = nullptr;

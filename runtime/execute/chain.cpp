@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "runtime/execute/block_writer.hpp"
-#include "runtime/execute/device_stages.hpp"
-#include "runtime/execute/line_stage.hpp"
+#include "runtime/execute/device_pass.hpp"
+#include "runtime/execute/io_threads.hpp"
+#include "runtime/execute/live_method.hpp"
 #include "runtime/plan/memory_model.hpp"
 
 namespace sinoflow {
@@ -22,25 +22,6 @@ void copy_on_host(const Block& from, const Block& to, Workers& workers) {
     }
   });
 }
-
-class BlockStage : public Stage {
- public:
-  BlockStage(const StagePlan& plan, const StageSetting& setting)
-      : method_(setting.start(plan.step, plan.batch)),
-        observes_(!setting.run.plan.trace[plan.step].changes_data()) {}
-
-  void run(const Block& input, const Block& output) override {
-    Block lent = output;
-    if (observes_) lent.data = nullptr;
-    method_->run(input, lent);
-  }
-
-  void finish() override { method_->finish(); }
-
- private:
-  std::unique_ptr<LiveMethod> method_;
-  bool observes_;
-};
 
 class OutputStage : public Stage {
  public:
@@ -81,8 +62,8 @@ std::unique_ptr<Stage> make_host_stage(const PassPlan& pass, const StagePlan& pl
   if (plan.queued > 0)
     return std::make_unique<QueuedOutputStage>(pass.queue_of(plan), setting.run, write_output);
   switch (plan.kind) {
-    case StagePlan::Kind::lines: return std::make_unique<LineStage>(plan, setting);
-    case StagePlan::Kind::block: return std::make_unique<BlockStage>(plan, setting);
+    case StagePlan::Kind::lines: return make_line_stage(plan, setting);
+    case StagePlan::Kind::block: return std::make_unique<LiveMethod>(setting, plan.step, plan.batch);
     default: return std::make_unique<OutputStage>(plan.written, write_output);
   }
 }
@@ -91,10 +72,9 @@ std::unique_ptr<Stage> make_host_stage(const PassPlan& pass, const StagePlan& pl
 
 Chain::Chain(const PassPlan& pass, const RunContext& run, const ReferenceImages& references,
              const WriteOutput& write_output)
-    : pass_(pass),
-      run_(run),
-      scratch_(run.budget, scratch_owner(pass, run.plan.trace, run.workers.count()),
-               scratch_bytes(pass, run.plan.trace, run.workers.count())) {
+    : pass_(pass), run_(run) {
+  const Leases::Item scratch = scratch_lease(pass, run.plan.trace, run.workers.count());
+  scratch_ = Buffer(run.budget, scratch.owner, scratch.bytes);
   if (pass.uses_device()) device_ = std::make_unique<DevicePass>(pass, run);
   const StageSetting setting{run, pass.pattern, references, scratch_.bytes(), pass.stages.back().slices};
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
@@ -111,20 +91,10 @@ Chain::Chain(const PassPlan& pass, const RunContext& run, const ReferenceImages&
   }
 }
 
-void Chain::begin(BlockReader& reader) {
-  reader_ = &reader;
-  replayed_ = nullptr;
-  rewind();
-}
-
-void Chain::begin_replay(std::size_t stage, Source& saved) {
-  reader_ = nullptr;
-  replayed_ = &saved;
-  replay_stage_ = stage;
-  rewind();
-}
-
-void Chain::rewind() {
+void Chain::begin(BlockReader* reader, Source* replayed, std::size_t replay_stage) {
+  reader_ = reader;
+  replayed_ = replayed;
+  replay_stage_ = replay_stage;
   for (std::size_t stage = 1; stage < links_.size(); ++stage) {
     const std::size_t first = pass_.stages[stage - 1].slices.begin;
     links_[stage].held = {first, first};
@@ -138,8 +108,7 @@ std::unique_ptr<Event> Chain::arrival() const {
 void Chain::prepare(Range slices) {
   std::size_t stage = links_.size() - 1;
   while (pass_.stages[stage].in_place) --stage;
-  if (stage > (replayed_ == nullptr ? 0 : replay_stage_))
-    pull(stage, slices.piece(slices.begin, pass_.stages[stage].batch));
+  if (stage > replay_stage_) pull(stage, slices.piece(slices.begin, pass_.stages[stage].batch));
 }
 
 void Chain::fill_from(std::size_t stage, const Block& output) {
@@ -198,21 +167,17 @@ Block Chain::pull(std::size_t stage, Range slices) {
 
 void Chain::slide(std::size_t stage, const Block& from, const Block& to) {
   if (!pass_.stages[stage].reads_device()) return copy_on_host(from, to, run_.workers);
-  transfer_slices(from, to, [&](auto... arguments) { device_->compute().copy(arguments...); });
-}
-
-bool Chain::is_observer(const StagePlan& stage) const {
-  const bool is_device_observer =
-      stage.kind == StagePlan::Kind::device && stage.operations.front().kind == LineOperation::Kind::observe;
-  return is_device_observer || stage.kind == StagePlan::Kind::output ||
-         (stage.kind == StagePlan::Kind::block && !run_.plan.trace[stage.step].changes_data());
+  transfer_slices(from, to, device_->compute(), &Stream::copy);
 }
 
 void Chain::run_stage(std::size_t stage, const Block& input, const Block& output) {
   if (run_.wants_to_stop()) throw Interrupted();
-  if (!is_observer(pass_.stages[stage])) return links_[stage].stage->run(input, output);
+  if (!pass_.stages[stage].observes) return links_[stage].stage->run(input, output);
   const Range own = output.slices.overlap(pass_.stages.back().slices);
-  if (!own.empty()) links_[stage].stage->run(output.part(own), output.part(own));
+  if (own.empty()) return;
+  Block none = output.part(own);
+  none.data = nullptr;
+  links_[stage].stage->run(output.part(own), none);
 }
 
 void Chain::finish(std::size_t first) {

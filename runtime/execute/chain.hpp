@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "runtime/execute/block_reader.hpp"
 #include "runtime/execute/device_pass.hpp"
+#include "runtime/execute/io_threads.hpp"
 #include "runtime/execute/stage.hpp"
 
 namespace sinoflow {
@@ -22,9 +22,9 @@ class Chain {
         const WriteOutput& write_output);
 
   /// Goes to the start of the slices that are selected in the pass, which `reader` supplies.
-  void begin(BlockReader& reader);
+  void begin(BlockReader& reader) { begin(&reader, nullptr, 0); }
   /// The same, but the output of `stage` is read from `saved`, and the stages up to there are left out.
-  void begin_replay(std::size_t stage, Source& saved);
+  void begin_replay(std::size_t stage, Source& saved) { begin(nullptr, &saved, stage); }
   /// Does the work towards `slices` that needs no memory for them yet.
   void prepare(Range slices);
   /// Makes the next slices of the pass.
@@ -44,12 +44,11 @@ class Chain {
     Range held;
   };
 
-  void rewind();
+  void begin(BlockReader* reader, Source* replayed, std::size_t replay_stage);
   void fill_from(std::size_t stage, const Block& output);
   /// The input for `slices` of a stage that has a window.
   Block pull(std::size_t stage, Range slices);
   void slide(std::size_t stage, const Block& from, const Block& to);
-  bool is_observer(const StagePlan& stage) const;
   void run_stage(std::size_t stage, const Block& input, const Block& output);
 
   const PassPlan& pass_;

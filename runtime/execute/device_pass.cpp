@@ -1,8 +1,167 @@
 #include "runtime/execute/device_pass.hpp"
 
-#include "runtime/plan/device_model.hpp"
+#include <algorithm>
+
+#include "runtime/core/stopwatch.hpp"
+#include "runtime/execute/live_method.hpp"
+#include "runtime/method/device_method.hpp"
+#include "runtime/plan/memory_model.hpp"
 
 namespace sinoflow {
+namespace {
+
+/// Visits the runs of `slices` that lie before, within and after `own`.
+void split_at_halo(Range slices, Range own, FunctionRef<void(Range part, bool is_halo)> visit) {
+  const auto visit_within = [&](Range bounds, bool is_halo) {
+    if (const Range part = slices.overlap(bounds); !part.empty()) visit(part, is_halo);
+  };
+  visit_within({0, own.begin}, true);
+  visit_within(own, false);
+  visit_within({own.end, std::max(own.end, slices.end)}, true);
+}
+
+/// Slices cross the bus through a slot of their own. The buffers that the kernels use are then taken up only
+/// by a copy within the device, and the next batch can travel while this one is computed.
+class Transfer : public Stage {
+ public:
+  Transfer(const StagePlan& plan, DevicePass& device, Pattern pattern, bool is_last)
+      : device_(device),
+        slot_(device.allocate(owners::blocks, slot_bytes(plan, pattern))),
+        is_upload_(plan.kind == StagePlan::Kind::upload),
+        is_last_(is_last) {}
+
+  /// Queues the two copies, each once the other has done with the slot.
+  void run(const Block& input, const Block& output) override {
+    Stream& first = is_upload_ ? device_.uploads() : device_.compute();
+    Stream& second = is_upload_ ? device_.compute() : device_.downloads();
+    Block slot = input;
+    slot.data = slot_.data();
+    if (emptied_) first.wait_for(*emptied_);
+    transfer_slices(input, slot, first, is_upload_ ? &Stream::upload : &Stream::copy);
+    const std::unique_ptr<Event> filled = first.record();
+    second.wait_for(*filled);
+    transfer_slices(slot, output, second, is_upload_ ? &Stream::copy : &Stream::download);
+    emptied_ = second.record();
+    // The host's block is lent only for this call, except after the last stage.
+    if (!is_last_) (is_upload_ ? *filled : *emptied_).wait();
+  }
+
+ private:
+  DevicePass& device_;
+  std::unique_ptr<Event> emptied_;
+  DeviceBuffer slot_;
+  bool is_upload_;
+  bool is_last_;
+};
+
+class Convert : public Stage {
+ public:
+  Convert(std::size_t step, DevicePass& device) : step_(step), device_(device) {}
+
+  void run(const Block& input, const Block& output) override {
+    device_.queue_timed(step_, Timing::Kind::overhead, output.slices,
+                        [&] { device_.compute().convert_to_float(input, output); });
+  }
+
+ private:
+  std::size_t step_;
+  DevicePass& device_;
+};
+
+class Clean : public Stage {
+ public:
+  Clean(std::size_t step, const StageSetting& setting, DevicePass& device)
+      : step_(step),
+        run_(setting.run),
+        own_(setting.own),
+        device_(device),
+        value_counts_(device.allocate(owners::counters, cleaning_counter_bytes)) {
+    device.compute().clear(value_counts_.data(), cleaning_counter_bytes);
+  }
+
+  void run(const Block& /*input*/, const Block& output) override {
+    auto* const counted = reinterpret_cast<ValueCounts*>(value_counts_.data());
+    device_.queue_timed(step_, Timing::Kind::overhead, output.slices, [&] {
+      split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
+        device_.compute().zero_non_finite(output.part(part), is_halo ? counted + 1 : counted);
+      });
+    });
+    values_ += output.slices.overlap(own_).size() * output.lines * output.columns;
+  }
+
+  void finish() override {
+    ValueCounts value_counts;
+    device_.compute().download(&value_counts, value_counts_.data(), sizeof(value_counts));
+    device_.compute().finish();
+    check_cleaned_values(run_, step_, value_counts, values_);
+  }
+
+ private:
+  std::size_t step_;
+  RunContext run_;
+  const Range& own_;
+  DevicePass& device_;
+  DeviceBuffer value_counts_;
+  std::size_t values_ = 0;
+};
+
+class Compute : public Stage {
+ public:
+  Compute(std::size_t step, std::size_t batch, const StageSetting& setting, DevicePass& device)
+      : resolved_(setting.run, step, setting.run.plan.trace[step].input),
+        method_(resolved_.method().on_device()),
+        counting_(dynamic_cast<CountingDeviceMethod*>(method_.get())),
+        own_(setting.own),
+        device_(device),
+        reducer_(setting.run.communicator),
+        batch_(batch),
+        references_(setting.references.seen_by(step)),
+        tables_(device.allocate(tables_owner(resolved_.step()), method_->footprint(batch).tables)) {
+    const Stopwatch watch;
+    Arena tables(tables_.bytes());
+    DeviceContext starting = context();
+    on_behalf_of(resolved_.step(), [&] { method_->start(tables, starting); });
+    setting.run.record.step_seconds[step] += watch.seconds();
+    setting.run.record.ran_on_device[step] = true;
+  }
+
+  void run(const Block& input, const Block& output) override {
+    device_.queue_timed(resolved_.index(), Timing::Kind::method, output.slices,
+                        [&] { queue_work(input, output); });
+  }
+
+  void finish() override {
+    if (resolved_.is_resumed()) return;
+    DeviceContext finishing = context();
+    on_behalf_of(resolved_.step(), [&] { method_->finish(finishing); });
+  }
+
+ private:
+  void queue_work(const Block& input, const Block& output) {
+    if (DeviceContext running = context(); counting_ == nullptr) return method_->run(input, output, running);
+    split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
+      DeviceContext running = context();
+      counting_->transform(input.part(part), output.part(part), running, is_halo);
+    });
+  }
+
+  DeviceContext context() {
+    return {device_.compute(), Arena(device_.scratch()), batch_, references_, resolved_, reducer_};
+  }
+
+  ResolvedStep resolved_;
+  std::unique_ptr<DeviceMethod> method_;
+  /// The same, if it is one.
+  CountingDeviceMethod* counting_;
+  const Range& own_;
+  DevicePass& device_;
+  Reducer& reducer_;
+  std::size_t batch_;
+  References references_;
+  DeviceBuffer tables_;
+};
+
+}  // namespace
 
 DevicePass::DevicePass(const PassPlan& pass, const RunContext& run)
     : run_(run),
@@ -34,10 +193,22 @@ void DevicePass::record_ended_timings() {
   }
 }
 
-void transfer_slices(const ConstBlock& from, const Block& to,
-                     FunctionRef<void(void*, const void*, Bytes)> transfer) {
+void transfer_slices(const ConstBlock& from, const Block& to, Stream& stream,
+                     void (Stream::*transfer)(void*, const void*, Bytes)) {
   for (std::size_t slice = from.slices.begin; slice < from.slices.end; ++slice) {
-    transfer(to.slice(slice).data(), from.slice(slice).data(), from.slice(slice).size());
+    (stream.*transfer)(to.slice(slice).data(), from.slice(slice).data(), from.slice(slice).size());
+  }
+}
+
+std::unique_ptr<Stage> make_device_stage(const StagePlan& plan, const StageSetting& setting,
+                                         DevicePass& device, bool last) {
+  if (plan.kind != StagePlan::Kind::device)
+    return std::make_unique<Transfer>(plan, device, setting.pattern, last);
+  const LineOperation& operation = plan.operations.front();
+  switch (operation.kind) {
+    case LineOperation::Kind::convert: return std::make_unique<Convert>(operation.step, device);
+    case LineOperation::Kind::clean: return std::make_unique<Clean>(operation.step, setting, device);
+    default: return std::make_unique<Compute>(operation.step, plan.batch, setting, device);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include "runtime/device/device_buffer.hpp"
 #include "runtime/execute/run_context.hpp"
+#include "runtime/execute/stage.hpp"
 
 namespace sinoflow {
 
@@ -45,8 +46,13 @@ class DevicePass {
   std::deque<Interval> intervals_;
 };
 
-/// Copies the slices of a block by `transfer(to, from, size)`, without their padding.
-void transfer_slices(const ConstBlock& from, const Block& to,
-                     FunctionRef<void(void*, const void*, Bytes)> transfer);
+/// Copies the slices of a block with one of the stream's three copies, without their padding.
+void transfer_slices(const ConstBlock& from, const Block& to, Stream& stream,
+                     void (Stream::*transfer)(void*, const void*, Bytes));
+
+/// A stage that uploads, downloads or computes on the device. After the pass's `last` stage the data may
+/// still be on their way to the host, in the download stream.
+std::unique_ptr<Stage> make_device_stage(const StagePlan& plan, const StageSetting& setting,
+                                         DevicePass& device, bool last);
 
 }  // namespace sinoflow

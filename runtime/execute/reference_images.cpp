@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/execute/live_method.hpp"
 #include "runtime/plan/reference_plan.hpp"
 
 namespace sinoflow {
@@ -39,22 +40,23 @@ void filter_images(const RunContext& run, Range steps, const Buffer& images) {
 
 Buffer make_reference_set(const RunContext& run, const Scan& scan, const ReferenceSet& set) {
   const Plan& plan = run.plan;
+  const std::size_t user = set.users.front();
   Buffer images(run.budget, owners::references, reference_bytes(plan, set, 0));
   const std::span<float> pixels = images.as<float>();
-  scan.average_references(plan.trace[set.user].needs.averaging, pixels.first(pixels.size() / set.images),
+  scan.average_references(plan.trace[user].needs.averaging, pixels.first(pixels.size() / set.images),
                           pixels.subspan(pixels.size() / set.images), run.budget, run.workers);
-  const Range swept = swept_steps(plan.trace);
-  filter_images(run, {0, std::min(set.user, swept.begin)}, images);
-  if (set.user < swept.end) return images;
+  const Range branches = branches_of(plan.trace);
+  filter_images(run, {0, std::min(user, branches.begin)}, images);
+  if (user < branches.end) return images;
 
-  Buffer kept(run.budget, owners::references, reference_bytes(plan, set, set.user));
-  for (std::size_t step = swept.begin; step < swept.end; ++step) {
+  Buffer kept(run.budget, owners::references, reference_bytes(plan, set, user));
+  for (std::size_t step = branches.begin; step < branches.end; ++step) {
     pass_images(run, step, images, [&](std::size_t index, const Block& image) {
-      std::copy_n(image.line(0, plan.trace[step].kept_row), image.line_bytes(),
-                  kept.data() + (index * swept.size() + step - swept.begin) * image.line_bytes());
+      std::copy_n(image.line(0, plan.trace[step].kept_row.value()), image.line_bytes(),
+                  kept.data() + (index * branches.size() + step - branches.begin) * image.line_bytes());
     });
   }
-  filter_images(run, {swept.end, set.user}, kept);
+  filter_images(run, {branches.end, user}, kept);
   return kept;
 }
 
@@ -66,10 +68,10 @@ ReferenceImages::ReferenceImages(const RunContext& run, const Scan& scan, std::s
     sets_.push_back(set.last_use < first ? Buffer() : make_reference_set(run, scan, set));
 }
 
-References ReferenceImages::seen_by(const TracedStep& step) const {
-  for (std::size_t index = 0; step.needs.uses_references && index < sets_.size(); ++index) {
+References ReferenceImages::seen_by(std::size_t step) const {
+  for (std::size_t index = 0; index < sets_.size(); ++index) {
     const ReferenceSet& set = plan_.references[index];
-    if (!step.sees_same_references(plan_.trace[set.user])) continue;
+    if (std::ranges::count(set.users, step) == 0) continue;
     const std::span<const float> pixels = sets_[index].as<const float>();
     return {pixels.first(pixels.size() / set.images), pixels.subspan(pixels.size() / set.images),
             plan_.scan.moments, plan_.scan.gains};

@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "runtime/execute/live_method.hpp"
+#include "runtime/core/buffer.hpp"
+#include "runtime/execute/run_context.hpp"
 
 namespace sinoflow {
 
@@ -13,7 +14,7 @@ class ReferenceImages {
   ReferenceImages(const RunContext& run, const Scan& scan, std::size_t first);
 
   /// Empty for a step that does not use them.
-  References seen_by(const TracedStep& step) const;
+  References seen_by(std::size_t step) const;
 
   /// Frees those that no later section uses.
   void release_after(std::size_t section);

@@ -122,7 +122,8 @@ void add_probes(SectionWork& work, const SectionPlan& section, const ResumedWork
     const auto is_its_observer = [&](const auto& known) {
       return section.probes[probe].stages.back().does(known.first);
     };
-    if (section.is_sweep ? work.fills_store : std::ranges::none_of(resumed.side_outputs, is_its_observer))
+    if (section.has_branches() ? work.fills_store
+                               : std::ranges::none_of(resumed.side_outputs, is_its_observer))
       work.probes.push_back(probe);
   }
   work.reads_input = !work.probes.empty();

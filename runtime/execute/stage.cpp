@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/execute/live_method.hpp"
+
 namespace sinoflow {
 namespace {
 

@@ -12,7 +12,8 @@ class Stage {
  public:
   virtual ~Stage() = default;
 
-  /// `input` holds the slices of `output` and their halo. For a stage in place, the two are the same.
+  /// `input` holds the slices of `output` and their halo. For a stage in place, the two are the same. An
+  /// observer's output has no memory.
   virtual void run(const Block& input, const Block& output) = 0;
 
   /// After the last slice.
@@ -27,12 +28,11 @@ struct StageSetting {
   std::span<std::byte> scratch;
   /// What the pass is making at the time. Any other slices are a halo, and must not be counted or written.
   const Range& own;
-
-  std::unique_ptr<LiveMethod> start(std::size_t step, std::size_t batch) const {
-    const TracedStep& traced = run.plan.trace[step];
-    return std::make_unique<LiveMethod>(run, step, traced.input, batch, scratch, references.seen_by(traced));
-  }
 };
+
+/// Takes each line through a run of operations while it is in the cache, so that they share one pass over
+/// memory.
+std::unique_ptr<Stage> make_line_stage(const StagePlan& plan, const StageSetting& setting);
 
 /// Warns of NaN and zeros in a step's output, of which this rank has seen `values`, and throws Error
 /// if it is mostly NaN. All ranks call it.

@@ -4,9 +4,10 @@
 
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/core/wording.hpp"
-#include "runtime/execute/block_writer.hpp"
 #include "runtime/execute/chain.hpp"
 #include "runtime/execute/distributed_store.hpp"
+#include "runtime/execute/io_threads.hpp"
+#include "runtime/execute/live_method.hpp"
 #include "runtime/execute/scan_repair.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/shares.hpp"
@@ -35,11 +36,6 @@ TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, RunStorage storage, M
   record = {.step_seconds = std::vector<double>(plan.trace.size()),
             .ran_on_device = std::vector<bool>(plan.trace.size()),
             .side_outputs = SideOutputs(plan.trace.size())};
-}
-
-void TaskRunner::run() {
-  BlockObserver none;
-  run(none);
 }
 
 void TaskRunner::run(BlockObserver& block_observer) {
@@ -107,10 +103,10 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
   }
   if (work.reads_input) open_source(index, block_observer);
   if (work.fills_store) record.spilled = spilled_bytes(run_.plan, index);
-  if (section.is_sweep) {
+  if (section.has_branches()) {
     if (!work.fills_store) return;
     open_store(index);
-    return run_sweep(section, references, record);
+    return run_branches(section, references, record);
   }
   for (const std::size_t probe : work.probes) run_probe(section, section.probes[probe], references);
   storage_.checkpoints.record_side_outputs(run_.record.side_outputs);
@@ -139,9 +135,7 @@ void TaskRunner::open_source(std::size_t index, BlockObserver& block_observer) {
 void TaskRunner::open_store(std::size_t index) {
   const BandLayout part = store_part(run_.plan, index, run_.communicator.rank());
   if (part.bands() > 0) sink_ = storage_.scratch.make_store(part, run_.budget);
-  if (run_.plan.ranks > 1)
-    sink_ = std::make_unique<DistributedStore>(run_.plan, index, std::move(sink_), run_.communicator,
-                                               run_.budget);
+  if (run_.plan.ranks > 1) sink_ = distribute_store(run_, index, std::move(sink_));
 }
 
 void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
@@ -168,22 +162,22 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
   chain.finish(section.pass ? probe.stages.size() - 1 : 0);
 }
 
-void TaskRunner::run_sweep(const SectionPlan& section, const ReferenceImages& references,
-                           SectionRecord& record) {
+void TaskRunner::run_branches(const SectionPlan& section, const ReferenceImages& references,
+                              SectionRecord& record) {
   const BandLayout& store = section.store.value();
   const Buffer memory(run_.budget, owners::blocks, store.volume.slice_stride(Pattern::sinogram));
   run_.observer.progress(0, section.probes.size());
-  for (std::size_t value = 0; value < section.probes.size(); ++value) {
-    const std::size_t row = run_.plan.trace[section.steps.begin + value].kept_row;
-    const Block kept = Block::at(memory.data(), store.volume, Pattern::sinogram, {value, value + 1});
-    run_probe(section, section.probes[value], references, [&](const ConstBlock& block) {
+  for (std::size_t branch = 0; branch < section.probes.size(); ++branch) {
+    const std::size_t row = run_.plan.trace[section.steps.begin + branch].kept_row.value();
+    const Block kept = Block::at(memory.data(), store.volume, Pattern::sinogram, {branch, branch + 1});
+    run_probe(section, section.probes[branch], references, [&](const ConstBlock& block) {
       if (!block.rows().contains(row)) return;
       for (std::size_t angle = block.angles().begin; angle < block.angles().end; ++angle)
-        std::copy_n(block.line(angle, row), block.line_bytes(), kept.line(angle, value));
+        std::copy_n(block.line(angle, row), block.line_bytes(), kept.line(angle, branch));
     });
     sink_->write(kept);
     ++record.blocks;
-    run_.observer.progress(value + 1, section.probes.size());
+    run_.observer.progress(branch + 1, section.probes.size());
   }
   sink_->finish();
 }

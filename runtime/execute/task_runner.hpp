@@ -23,7 +23,10 @@ class TaskRunner {
              Communicator* communicator = nullptr);
 
   void run(BlockObserver& block_observer);
-  void run();
+  void run() {
+    BlockObserver none;
+    run(none);
+  }
 
  private:
   /// Finds what earlier attempts have left, and what remains.
@@ -34,7 +37,7 @@ class TaskRunner {
   void open_store(std::size_t index);
   void run_probe(const SectionPlan& section, const PassPlan& probe, const ReferenceImages& references,
                  const std::function<void(const ConstBlock&)>& take = {});
-  void run_sweep(const SectionPlan& section, const ReferenceImages& references, SectionRecord& record);
+  void run_branches(const SectionPlan& section, const ReferenceImages& references, SectionRecord& record);
   void run_pass(std::size_t index, const ReferenceImages& references, SectionOutputs& outputs,
                 BlockObserver& block_observer, SectionRecord& record);
   /// The methods that a failure of the device may be due to.

@@ -17,8 +17,7 @@ struct Mount {
 };
 
 bool lists(std::string_view comma_separated, std::string_view item) {
-  const std::vector<std::string_view> items = split_at(comma_separated, ',');
-  return std::find(items.begin(), items.end(), item) != items.end();
+  return std::ranges::count(split_at(comma_separated, ','), item) > 0;
 }
 
 /// mountinfo writes spaces and backslashes in octal, as in "\040".

@@ -184,9 +184,7 @@ MemoryLimit available_memory(const Host& host, std::size_t processes) {
   for (const Cgroup& group : cgroups_of("memory", host.root)) add_cgroup_limits(group, own, limits);
   add_slurm_limits(host, limits);
 
-  MemoryLimit least =
-      *std::min_element(limits.begin(), limits.end(),
-                        [](const auto& one, const auto& another) { return one.bytes < another.bytes; });
+  MemoryLimit least = std::ranges::min(limits, {}, &MemoryLimit::bytes);
   least.bytes = less(least.bytes, memory_margin(least.bytes)) / processes;
   if (processes > 1) least.origin += fmt::format(", shared by {} ranks", processes);
   const std::optional<MemoryLimit> ulimit = ulimit_memory(host);

@@ -2,12 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
-#include <charconv>
 #include <cmath>
 #include <optional>
 
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow {
 namespace {
@@ -26,16 +25,12 @@ std::string_view trimmed(std::string_view text) {
 }
 
 std::optional<Bytes> parse_unit(std::string_view text) {
-  std::string unit;
-  for (const unsigned char letter : text) unit += static_cast<char>(std::toupper(letter));
-  if (unit.empty() || unit == "B") return 1;
-  const std::size_t prefix = prefixes.find(unit[0]);
+  const std::string unit = lowered(text);
+  if (unit.empty() || unit == "b") return 1;
+  const std::size_t prefix = lowered(prefixes).find(unit[0]);
   const std::string ending = unit.substr(1);
-  if (prefix == std::string_view::npos ||
-      !(ending.empty() || ending == "B" || ending == "I" || ending == "IB")) {
-    return std::nullopt;
-  }
-  return unit_of(prefix);
+  const bool has_ending = ending.empty() || ending == "b" || ending == "i" || ending == "ib";
+  return prefix != std::string::npos && has_ending ? std::optional(unit_of(prefix)) : std::nullopt;
 }
 
 }  // namespace
@@ -44,13 +39,12 @@ Bytes parse_size(std::string_view text) {
   const std::string_view whole = trimmed(text);
   const std::string_view digits = whole.substr(0, whole.find_first_not_of("0123456789."));
   const std::optional<Bytes> unit = parse_unit(trimmed(whole.substr(digits.size())));
-  double number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (!unit || error != std::errc() || end != digits.data() + digits.size()) {
+  const std::optional<double> number = number_from<double>(digits);
+  if (!unit || !number) {
     throw Error(fmt::format("'{}' is not a size", text),
                 "Write a number of bytes, or a number and K, M, G or T, as in 512M or 1.5G.");
   }
-  const double bytes = number * static_cast<double>(*unit);
+  const double bytes = *number * static_cast<double>(*unit);
   if (bytes > largest_size) throw Error(fmt::format("the size '{}' is too large", text), "Check its unit.");
   // Rounding to 0 would turn a tiny size into the one that stands for none.
   if (bytes != std::floor(bytes) && (*unit == 1 || bytes < 1)) {

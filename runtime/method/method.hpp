@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/core/averaging.hpp"
 #include "runtime/core/block.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/volume.hpp"
 #include "runtime/method/context.hpp"
 #include "runtime/method/device_method.hpp"
 #include "runtime/method/parameters.hpp"
@@ -42,7 +42,7 @@ struct Needs {
   /// Neighbours on either side that an output slice depends on.
   PerPattern<std::size_t> halo;
   /// Of a method that needs whole projections: the rows on either side beyond which the input hardly counts.
-  /// A sweep loads no more. Without it, a sweep loads all.
+  /// A run on a few rows loads no more. Without it, it loads all.
   std::optional<std::size_t> row_reach;
   Effect effect = Effect::transforms;
   /// A power of two. Above 1, the method is fastest on that many slices at once, and gets no more.
@@ -73,7 +73,7 @@ struct Needs {
   /// A line each, shown before the run.
   std::vector<std::string> warnings;
   /// Why the result would be wrong, though the method can run. The runtime refuses the step, unless nothing
-  /// rests on it: a side output that no step uses, or one trial among the values of a sweep.
+  /// rests on it: a side output that no step uses, or `TracedStep::is_trial`.
   std::optional<Error> objection;
 };
 

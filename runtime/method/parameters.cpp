@@ -99,8 +99,8 @@ struct Codec<std::optional<T>> {
 
 bool is_within_bounds(const Parameter& parameter, const Value& value) {
   if (value.kind() == Value::Kind::list) {
-    return std::all_of(value.list().begin(), value.list().end(),
-                       [&](const Value& item) { return is_within_bounds(parameter, item); });
+    return std::ranges::all_of(value.list(),
+                               [&](const Value& item) { return is_within_bounds(parameter, item); });
   }
   if (!value.is_number()) return true;
   const double number = value.real();
@@ -131,78 +131,13 @@ std::string hint_for(const Parameter& parameter, const Value& value) {
 
 }  // namespace
 
-Parameter& Parameter::in(std::string unit_name) {
-  unit = std::move(unit_name);
-  return *this;
-}
-
-Parameter& Parameter::at_least(double bound) {
-  minimum = bound;
-  return *this;
-}
-
-Parameter& Parameter::above(double bound) {
-  minimum_excluded = true;
-  return at_least(bound);
-}
-
-Parameter& Parameter::at_most(double bound) {
-  maximum = bound;
-  return *this;
-}
-
-Parameter& Parameter::one_of(Value::List values) {
-  choices = std::move(values);
-  return *this;
+Parameter& Parameter::computed_when(std::string flag, Provider by) {
+  by.switched_on_by = std::move(flag);
+  return with(provider, std::move(by));
 }
 
 Parameter& Parameter::but_not(Value value, std::string hint) {
   refused_values.emplace_back(std::move(value), std::move(hint));
-  return *this;
-}
-
-Parameter& Parameter::required(Value example_value) {
-  use = Use::required;
-  fallback = std::move(example_value);
-  return *this;
-}
-
-Parameter& Parameter::referable(std::optional<Reference> usual) {
-  takes_references = true;
-  usual_reference = std::move(usual);
-  return *this;
-}
-
-Parameter& Parameter::unreferable(Reference usual, std::string hint) {
-  usual_reference = std::move(usual);
-  instead_of_reference = std::move(hint);
-  return *this;
-}
-
-Parameter& Parameter::formerly(std::string name_then, std::string advice) {
-  old_name = std::move(name_then);
-  old_name_advice = std::move(advice);
-  return *this;
-}
-
-Parameter& Parameter::computed_when_null(Provider by) {
-  provider = std::move(by);
-  return *this;
-}
-
-Parameter& Parameter::names_file(std::function<Value::Map(const std::string& path)> reader) {
-  read_parameters = std::move(reader);
-  return *this;
-}
-
-Parameter& Parameter::required_without_file(Value example_value) {
-  example = std::move(example_value);
-  return *this;
-}
-
-Parameter& Parameter::computed_when(std::string flag, Provider by) {
-  by.switched_on_by = std::move(flag);
-  provider = std::move(by);
   return *this;
 }
 
@@ -227,36 +162,19 @@ void Parameter::assign(const Value& value) const {
                        hint_for(*this, value));
 }
 
-template <class T>
-Parameter& Parameters::add(const std::string& name, T& member, const std::string& help) {
-  Parameter& parameter =
-      add_custom(name, Codec<T>::type(), Codec<T>::write(member), help, [&member](const Value& value) {
-        std::optional<T> read = Codec<T>::read(value);
-        if (read) member = std::move(*read);
-        return read.has_value();
-      });
-  if (std::is_same_v<T, std::size_t> || std::is_same_v<T, std::optional<std::size_t>>) parameter.at_least(0);
-  return parameter;
+Parameter& Parameters::add(const std::string& name, Member member, const std::string& help) {
+  const auto add_typed = [&]<class T>(std::reference_wrapper<T> typed) -> Parameter& {
+    Parameter& parameter =
+        add_custom(name, Codec<T>::type(), Codec<T>::write(typed.get()), help, [typed](const Value& value) {
+          std::optional<T> read = Codec<T>::read(value);
+          if (read) typed.get() = std::move(*read);
+          return read.has_value();
+        });
+    const bool is_unsigned = std::is_same_v<T, std::size_t> || std::is_same_v<T, std::optional<std::size_t>>;
+    return is_unsigned ? parameter.at_least(0) : parameter;
+  };
+  return std::visit(add_typed, member);
 }
-
-template Parameter& Parameters::add(const std::string&, bool&, const std::string&);
-template Parameter& Parameters::add(const std::string&, int&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::size_t&, const std::string&);
-template Parameter& Parameters::add(const std::string&, double&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::string&, const std::string&);
-template Parameter& Parameters::add(const std::string&, AxisChoice&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::vector<double>&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::vector<std::size_t>&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::optional<bool>&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::optional<int>&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::optional<std::size_t>&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::optional<double>&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::optional<std::string>&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::optional<AxisChoice>&, const std::string&);
-template Parameter& Parameters::add(const std::string&, std::optional<std::vector<double>>&,
-                                    const std::string&);
-template Parameter& Parameters::add(const std::string&, std::optional<std::vector<std::size_t>>&,
-                                    const std::string&);
 
 Parameter& Parameters::add_custom(std::string name, std::string type, Value fallback, std::string help,
                                   std::function<bool(const Value&)> store) {
@@ -286,7 +204,5 @@ const Parameter& Parameters::at(const std::string& name) const {
   if (const Parameter* parameter = find(name)) return *parameter;
   throw ParameterError(name, "is not one of its parameters");
 }
-
-void Parameters::assign(const std::string& name, const Value& value) const { at(name).assign(value); }
 
 }  // namespace sinoflow

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "runtime/core/geometry.hpp"
@@ -66,30 +67,47 @@ struct Parameter {
   /// Stores a value in the member, or returns false for one of the wrong type.
   std::function<bool(const Value&)> store;
 
-  Parameter& in(std::string unit_name);
+  Parameter& in(std::string unit_name) { return with(unit, std::move(unit_name)); }
   // Bounds hold for a number, and for each number in a list.
-  Parameter& at_least(double bound);
-  Parameter& above(double bound);
-  Parameter& at_most(double bound);
-  Parameter& one_of(Value::List values);
+  Parameter& at_least(double bound) { return with(minimum, bound); }
+  Parameter& above(double bound) { return with(minimum_excluded, true).at_least(bound); }
+  Parameter& at_most(double bound) { return with(maximum, bound); }
+  Parameter& one_of(Value::List values) { return with(choices, std::move(values)); }
   Parameter& but_not(Value value, std::string hint);
-  Parameter& required(Value example_value);
+  Parameter& required(Value example_value) {
+    return with(use, Use::required).with(fallback, std::move(example_value));
+  }
   /// The value may be a side output. It is then unknown while planning, when the member has its default:
   /// the method's needs and footprint must not depend on it.
-  Parameter& referable(std::optional<Reference> usual = std::nullopt);
+  Parameter& referable(std::optional<Reference> usual = std::nullopt) {
+    return with(takes_references, true).with(usual_reference, std::move(usual));
+  }
   /// Refuses the usual reference too, which leaving the parameter out would stand for.
-  Parameter& unreferable(Reference usual, std::string hint);
-  Parameter& formerly(std::string name_then, std::string advice);
-  Parameter& computed_when_null(Provider by);
+  Parameter& unreferable(Reference usual, std::string hint) {
+    return with(usual_reference, std::move(usual)).with(instead_of_reference, std::move(hint));
+  }
+  Parameter& formerly(std::string name_then, std::string advice) {
+    return with(old_name, std::move(name_then)).with(old_name_advice, std::move(advice));
+  }
+  Parameter& computed_when_null(Provider by) { return with(provider, std::move(by)); }
   /// Whatever its value, where the boolean parameter `flag` is true.
   Parameter& computed_when(std::string flag, Provider by);
-  Parameter& names_file(std::function<Value::Map(const std::string& path)> reader);
-  Parameter& required_without_file(Value example_value);
+  Parameter& names_file(std::function<Value::Map(const std::string& path)> reader) {
+    return with(read_parameters, std::move(reader));
+  }
+  Parameter& required_without_file(Value example_value) { return with(example, std::move(example_value)); }
 
   /// What is allowed, in words: "an integer, at least 1".
   std::string allowed() const;
   /// Checks `value` and stores it. Throws ParameterError.
   void assign(const Value& value) const;
+
+ private:
+  template <class Member, class Given>
+  Parameter& with(Member& member, Given given) {
+    member = std::move(given);
+    return *this;
+  }
 };
 
 /// An `axis` parameter: 0, 1, 2 or `auto`.
@@ -102,10 +120,14 @@ struct AxisChoice {
 /// The parameters of one method object. A member's value when it is added is its default.
 class Parameters {
  public:
-  /// T is bool, int, std::size_t, double, std::string, AxisChoice, std::vector<double> or
-  /// std::vector<std::size_t>, or a std::optional of one, which also takes null.
-  template <class T>
-  Parameter& add(const std::string& name, T& member, const std::string& help);
+  template <class... Types>
+  using OneOf =
+      std::variant<std::reference_wrapper<Types>..., std::reference_wrapper<std::optional<Types>>...>;
+  /// An optional one also takes null.
+  using Member = OneOf<bool, int, std::size_t, double, std::string, AxisChoice, std::vector<double>,
+                       std::vector<std::size_t>>;
+
+  Parameter& add(const std::string& name, Member member, const std::string& help);
 
   /// A parameter of mixed types. `store` returns false for a value that is not `type`.
   Parameter& add_custom(std::string name, std::string type, Value fallback, std::string help,
@@ -121,7 +143,7 @@ class Parameters {
   const Parameter* find(std::string_view name) const;
 
   /// Throws ParameterError for an unknown name or a wrong value.
-  void assign(const std::string& name, const Value& value) const;
+  void assign(const std::string& name, const Value& value) const { at(name).assign(value); }
   /// The declaration of `name`. Throws ParameterError where there is none.
   const Parameter& at(const std::string& name) const;
 

@@ -20,8 +20,7 @@ void Registry::add(MethodEntry entry) {
 
 const MethodEntry* Registry::find(const MethodName& name) const {
   for (const MethodEntry& entry : entries_) {
-    const std::vector<MethodName>& names = entry.about.names;
-    if (std::find(names.begin(), names.end(), name) != names.end()) return &entry;
+    if (std::ranges::count(entry.about.names, name) > 0) return &entry;
   }
   return nullptr;
 }

@@ -48,8 +48,8 @@ struct About {
   /// A parameter whose value is added to the name of the saved file.
   std::string file_name_parameter;
   Saving saving = Saving::usual;
-  /// It only serves to make images, which a sweep does by itself. Exporters need not say so.
-  bool is_dropped_from_sweeps = false;
+  /// It only prepares the data for an exporter, as a rescaling does.
+  bool only_serves_export = false;
 };
 
 struct MethodEntry {

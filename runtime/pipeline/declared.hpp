@@ -24,6 +24,15 @@ inline bool is_exporter(const MethodEntry& entry) {
   return dynamic_cast<const Exporter*>(entry.make().get()) != nullptr;
 }
 
+inline bool only_serves_export(const MethodEntry& entry) {
+  return entry.about.only_serves_export || is_exporter(entry);
+}
+
+/// It gives side outputs, and leaves the data alone.
+inline bool only_observes(const MethodEntry& entry) {
+  return !entry.about.side_outputs.empty() && entry.about.saving != Saving::despite_side_outputs;
+}
+
 /// Whether `save_result` has an effect.
 inline bool can_be_saved(const MethodEntry& entry) {
   return entry.about.saving != Saving::never && !finds_centre(entry) && !is_exporter(entry);

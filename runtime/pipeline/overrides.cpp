@@ -42,6 +42,7 @@ Value with_entry(const Value& old, std::span<const std::string> keys, const Valu
   entry->value = with_entry(entry->value, keys.subspan(1), value);
   Value changed = std::move(entries);
   changed.where = is_map ? old.where : value.where;
+  changed.is_tagged = is_map && old.is_tagged;
   return changed;
 }
 

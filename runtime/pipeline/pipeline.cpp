@@ -7,9 +7,12 @@
 namespace sinoflow {
 namespace {
 
-const Location& place_of(const Step& step, const std::string& parameter) {
-  const Argument* const given = find_argument(step, parameter);
-  return given != nullptr && given->value.where.line > 0 ? given->value.where : step.where;
+void for_each_link_from(Pipeline& pipeline, std::size_t first, FunctionRef<void(Link&)> change) {
+  for (Step& step : pipeline.steps) {
+    for (Argument& argument : step.arguments) {
+      if (argument.link && argument.link->step >= first) change(*argument.link);
+    }
+  }
 }
 
 }  // namespace
@@ -35,11 +38,31 @@ void on_behalf_of(const Step& step, FunctionRef<void()> action) {
   try {
     action();
   } catch (const ParameterError& error) {
-    throw Error(
-        fmt::format("{}{}: {}", place_of(step, error.parameter()).prefix(), step.name.method, error.what()));
+    const Argument* const given = find_argument(step, error.parameter());
+    const Location& where = given != nullptr && given->value.where.line > 0 ? given->value.where : step.where;
+    throw Error(fmt::format("{}{}: {}", where.prefix(), step.name.method, error.what()));
   } catch (const Error& error) {
     throw Error(fmt::format("{}{}: {}", step.where.prefix(), step.name.method, error.what()));
   }
+}
+
+void insert_step(Pipeline& pipeline, std::size_t place, Step step) {
+  for_each_link_from(pipeline, place, [](Link& link) { ++link.step; });
+  pipeline.steps.insert(pipeline.steps.begin() + static_cast<std::ptrdiff_t>(place), std::move(step));
+}
+
+void erase_step(Pipeline& pipeline, std::size_t place) {
+  pipeline.steps.erase(pipeline.steps.begin() + static_cast<std::ptrdiff_t>(place));
+  for_each_link_from(pipeline, place, [](Link& link) { --link.step; });
+}
+
+const Step* first_user_of(const Pipeline& pipeline, std::size_t index) {
+  for (const Step& step : pipeline.steps) {
+    for (const Argument& argument : step.arguments) {
+      if (argument.link && argument.link->step == index) return &step;
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace sinoflow

@@ -26,6 +26,13 @@ struct Argument {
   std::optional<Link> link;
 };
 
+/// A parameter that the file marks with a list of values.
+struct Sweep {
+  std::string parameter;
+  Value::List values;
+  Location where;
+};
+
 /// A step whose method, parameters and references have been checked.
 struct Step {
   const MethodEntry* entry = nullptr;
@@ -41,18 +48,13 @@ struct Step {
   std::optional<std::string> saved_as;
   /// True for a provider that nobody wrote.
   bool implicit = false;
-  /// A swept step stands there once for each value. These do not follow each other, but share one input.
-  bool is_swept = false;
+  /// The step with that parameter stands in the pipeline once for each value.
+  std::shared_ptr<const Sweep> sweep;
 
   std::string published_name(const std::string& side_output) const {
     const auto renamed = published.find(side_output);
     return renamed == published.end() ? side_output : renamed->second;
   }
-};
-
-struct Sweep {
-  std::string parameter;
-  Value::List values;
 };
 
 struct Pipeline {
@@ -62,7 +64,7 @@ struct Pipeline {
   std::vector<Step> steps;
   /// Advice on the pipeline as a whole, a line each.
   std::vector<std::string> warnings;
-  std::optional<Sweep> sweep;
+  std::shared_ptr<const Sweep> sweep;
 };
 
 /// The side outputs so far: for each step, from the method's own name to the value.
@@ -74,5 +76,14 @@ std::unique_ptr<Method> instantiate(const Step& step, const SideOutputs* known =
 
 /// Runs `action`, and puts the file, the line and the method in front of any Error that it throws.
 void on_behalf_of(const Step& step, FunctionRef<void()> action);
+
+// These two keep the links right.
+void insert_step(Pipeline& pipeline, std::size_t place, Step step);
+
+/// No step may link to it.
+void erase_step(Pipeline& pipeline, std::size_t place);
+
+/// The first step that takes a side output of step `index`, or null.
+const Step* first_user_of(const Pipeline& pipeline, std::size_t index);
 
 }  // namespace sinoflow

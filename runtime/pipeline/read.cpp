@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <iterator>
 
-#include "runtime/core/warnings.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/lookup.hpp"
-#include "runtime/pipeline/providers.hpp"
 #include "runtime/pipeline/references.hpp"
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/pipeline/sweep.hpp"
@@ -41,7 +39,7 @@ std::map<std::string, std::string> published_by(const WrittenStep& written,
                                                 const std::vector<std::string>& own_names) {
   std::map<std::string, std::string> published;
   for (const Value::Entry& entry : written.side_outputs) {
-    if (std::find(own_names.begin(), own_names.end(), entry.key) == own_names.end()) {
+    if (std::ranges::count(own_names, entry.key) == 0) {
       throw Error(
           fmt::format("{}{} has no side output '{}'", entry.where.prefix(), written.name.method, entry.key),
           suggestion(entry.key, own_names));
@@ -70,14 +68,11 @@ void inline_file(Step& step, const Parameter& parameter) {
 class PipelineBuilder {
  public:
   PipelineBuilder(const YamlDocument& document, const Registry& registry)
-      : registry_(registry),
-        sweeps_(document.sweeps, document.is_bracketed),
-        pipeline_{.warnings = document.warnings} {}
+      : registry_(registry), is_json_(document.is_bracketed), pipeline_{.warnings = document.warnings} {}
 
   Pipeline build(std::span<const WrittenStep> steps) && {
     add_loader(steps.front());
     for (std::size_t index = 1; index < steps.size(); ++index) add_step(steps.subspan(index));
-    pipeline_.sweep = sweeps_.sweep();
     return std::move(pipeline_);
   }
 
@@ -88,7 +83,7 @@ class PipelineBuilder {
 
   void add_loader(const WrittenStep& written) {
     expect_loader(written);
-    sweeps_.expect_none(written.parameters);
+    expect_no_sweep(written.parameters);
     check_placeholders(written.name.method, "parameters", written.parameters, false);
     published_by(written, {});
     is_saved(written, nullptr);
@@ -101,8 +96,8 @@ class PipelineBuilder {
     const MethodEntry& entry = look_up_method(written, registry_);
     // Gathered first, so that any providers come before them all.
     std::vector<Step> steps;
-    for (const WrittenStep& with_value : sweeps_.spread(written, entry))
-      steps.emplace_back(checked_step(with_value, entry, remaining)).is_swept = true;
+    for (const WrittenStep& with_value : spread_sweep(written, entry, is_json_, pipeline_))
+      steps.emplace_back(checked_step(with_value, entry, remaining)).sweep = pipeline_.sweep;
     if (steps.empty()) steps.push_back(checked_step(written, entry, remaining));
     pipeline_.steps.insert(pipeline_.steps.end(), steps.begin(), steps.end());
   }
@@ -207,7 +202,7 @@ class PipelineBuilder {
   }
 
   const Registry& registry_;
-  SweepReader sweeps_;
+  bool is_json_;
   Pipeline pipeline_;
 };
 
@@ -219,9 +214,6 @@ Pipeline parse_pipeline(std::string_view text, const std::string& file_name, con
   std::vector<WrittenStep> steps = written_steps(document.root);
   for (const Override& change : overrides) {
     apply_override(change, steps);
-    // The value of an earlier --set of this parameter is gone, and its tag would pass for this one's.
-    std::erase_if(document.sweeps, [&](const Location& tag) { return tag.file == change.origin; });
-    std::ranges::copy(change.value.sweeps, std::back_inserter(document.sweeps));
     std::ranges::copy(change.value.warnings, std::back_inserter(document.warnings));
   }
   return PipelineBuilder(document, registry).build(steps);

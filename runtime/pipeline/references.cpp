@@ -29,9 +29,8 @@ std::optional<Reference> parse_reference(std::string_view text) {
 /// Judged by the side output's example, since the value itself comes only in the run.
 bool fits(const Parameter& parameter, const Step& publisher, const std::string& side_output) {
   const std::vector<SideOutput>& declared = publisher.entry->about.side_outputs;
-  const auto is_named = [&](const SideOutput& output) { return output.name == side_output; };
   try {
-    parameter.assign(std::find_if(declared.begin(), declared.end(), is_named)->example);
+    parameter.assign(std::ranges::find(declared, side_output, &SideOutput::name)->example);
     return true;
   } catch (const ParameterError&) {
     return false;
@@ -53,14 +52,13 @@ std::string how_to_publish(const Step& step, const std::string& name) {
 
 ParameterError broken(const Parameter& parameter, const Reference& reference, std::span<const Step> earlier,
                       std::span<const WrittenStep> later) {
-  const auto has_id = [&](const auto& step) { return step.id == reference.step; };
-  if (const auto step = std::find_if(earlier.begin(), earlier.end(), has_id); step != earlier.end()) {
+  if (const auto step = std::ranges::find(earlier, reference.step, &Step::id); step != earlier.end()) {
     return {
         parameter.name,
         fmt::format("refers to '{}', which the step '{}' does not publish", reference.name, reference.step),
         offer(parameter, earlier, how_to_publish(*step, reference.name))};
   }
-  if (const auto step = std::find_if(later.begin(), later.end(), has_id); step != later.end()) {
+  if (const auto step = std::ranges::find(later, reference.step, &WrittenStep::id); step != later.end()) {
     return {parameter.name,
             fmt::format("refers to the step '{}' on line {}, which has not run by then", reference.step,
                         step->where.line),
@@ -128,6 +126,47 @@ std::vector<std::string> fitting_references(const Parameter& parameter, std::spa
     }
   }
   return fitting;
+}
+
+void add_providers(Pipeline& pipeline, Step& step, const Parameters& parameters, const Registry& registry) {
+  const auto value_of = [&](const std::string& name) { return given_or_default(step, parameters.at(name)); };
+  // Templates write out every default, so only another value shows that somebody meant it.
+  const auto warn_if_set = [&](const std::string& name, const std::string& reason) {
+    if (value_of(name) == parameters.at(name).fallback) return;
+    pipeline.warnings.push_back(fmt::format("{}{}: '{}' has no effect, since {}",
+                                            value_of(name).where.prefix(), step.name.method, name, reason));
+  };
+  for (const Parameter& parameter : parameters.all()) {
+    if (!parameter.provider) continue;
+    const Provider& provider = *parameter.provider;
+    const std::string& flag = provider.switched_on_by;
+    if (flag.empty() ? !value_of(parameter.name).is_null() : !value_of(flag).boolean()) {
+      for (const std::string& passed : provider.passed_on)
+        warn_if_set(passed, fmt::format("'{}' is given", parameter.name));
+      continue;
+    }
+    if (!flag.empty()) warn_if_set(parameter.name, fmt::format("'{}' is true", flag));
+
+    const MethodName name{provider.module, provider.method};
+    // No written id has a point in it.
+    Step added{.entry = registry.find(name),
+               .name = name,
+               .id = step.id + "." + parameter.name,
+               .where = step.where,
+               .implicit = true};
+    if (added.entry == nullptr)
+      throw std::logic_error(step.name.method + " needs " + name.method + ", which is not registered");
+    for (const std::string& passed : provider.passed_on) {
+      if (const Argument* given = find_argument(step, passed)) added.arguments.push_back(*given);
+    }
+    add_providers(pipeline, added, Declared(*added.entry).parameters, registry);
+
+    Argument linked{parameter.name, value_of(parameter.name),
+                    Link{pipeline.steps.size(), provider.side_output}};
+    std::erase_if(step.arguments, [&](const Argument& old) { return old.parameter == parameter.name; });
+    step.arguments.push_back(std::move(linked));
+    pipeline.steps.push_back(std::move(added));
+  }
 }
 
 }  // namespace sinoflow

@@ -26,4 +26,8 @@ Link resolve_reference(const Parameter& parameter, const Value& value, std::span
 /// The references to all published side outputs of a kind that `parameter` takes, as text.
 std::vector<std::string> fitting_references(const Parameter& parameter, std::span<const Step> earlier);
 
+/// Adds to the pipeline the steps that compute parameters of `step`, which is to follow them, and links those
+/// parameters to them. `parameters` are the step's, and its arguments are complete.
+void add_providers(Pipeline& pipeline, Step& step, const Parameters& parameters, const Registry& registry);
+
 }  // namespace sinoflow

@@ -24,7 +24,7 @@ std::string name_suffix(const Step& step) {
 
 void check_stem(const std::string& stem) {
   const auto is_forbidden = [](unsigned char letter) { return letter == '/' || letter < ' '; };
-  if (stem.empty() || stem.size() > longest_stem || std::any_of(stem.begin(), stem.end(), is_forbidden)) {
+  if (stem.empty() || stem.size() > longest_stem || std::ranges::any_of(stem, is_forbidden)) {
     throw Error(
         fmt::format("--recon-filename-stem is {}, which is not a plain file name", Value(stem).to_yaml()),
         fmt::format("Use 1 to {} characters and no '/'. OUT_DIR says where results go.", longest_stem));
@@ -44,7 +44,7 @@ void rename_reconstruction(Pipeline& pipeline, const std::string& stem) {
         "--recon-filename-stem has no effect: the pipeline saves no reconstruction");
     return;
   }
-  if (std::count_if(steps.begin(), steps.end(), is_saved_reconstruction) > 1) {
+  if (std::ranges::count_if(steps, is_saved_reconstruction) > 1) {
     pipeline.warnings.push_back(
         fmt::format("several reconstructions are saved; only the last is called {}", name));
   }
@@ -66,10 +66,8 @@ std::string result_name(const Step& step) {
 void apply_save_flags(Pipeline& pipeline, bool save_all,
                       const std::optional<std::string>& recon_filename_stem) {
   for (Step& step : pipeline.steps) {
-    const About& about = step.entry->about;
-    const bool leaves_data_alone =
-        !about.side_outputs.empty() && about.saving != Saving::despite_side_outputs;
-    if (save_all && can_be_saved(*step.entry) && !leaves_data_alone) step.saved_as = result_name(step);
+    if (save_all && can_be_saved(*step.entry) && !only_observes(*step.entry))
+      step.saved_as = result_name(step);
   }
   if (recon_filename_stem) rename_reconstruction(pipeline, *recon_filename_stem);
 }

@@ -6,13 +6,15 @@
 #include <charconv>
 #include <cmath>
 
-#include "runtime/core/value_count.hpp"
+#include "runtime/core/value.hpp"
 #include "runtime/pipeline/declared.hpp"
-#include "runtime/pipeline/editing.hpp"
 #include "runtime/pipeline/yaml.hpp"
 
 namespace sinoflow {
 namespace {
+
+/// Each value is a step with a plan of its own, and an image for someone to look at.
+constexpr std::size_t max_sweep_values = 500;
 
 bool is_untagged_sweep(const Parameter& parameter, const Value& value) {
   const bool is_range =
@@ -21,8 +23,6 @@ bool is_untagged_sweep(const Parameter& parameter, const Value& value) {
   if (!parameter.store || !(is_range || is_list) || parameter.store(value)) return false;
   return is_range || parameter.store(value.list().front());
 }
-
-bool is_dropped(const MethodEntry& entry) { return entry.about.is_dropped_from_sweeps || is_exporter(entry); }
 
 void check_value_count(double count, const Location& where) {
   if (count < 1) {
@@ -99,82 +99,56 @@ void check_sweepable(const WrittenStep& written, const MethodEntry& entry, const
   };
   if (!entry.about.side_outputs.empty())
     throw refusal("the method has side outputs", "Sweep the parameter of a later step that takes them.");
-  if (is_dropped(entry)) throw refusal("a sweep leaves this step out", "A sweep writes images of its own.");
+  if (only_serves_export(entry))
+    throw refusal("a sweep leaves this step out", "A sweep writes images of its own.");
   if (parameter.use == Parameter::Use::no_effect) throw refusal("it has no effect", parameter.help);
 }
 
 }  // namespace
 
-bool SweepReader::is_tagged(const Value& value) const {
-  return std::ranges::any_of(tags_, [&](const Location& tag) {
-    return tag.line == value.where.line && tag.column == value.where.column && tag.file == value.where.file;
-  });
-}
-
-void SweepReader::expect_none(const Value& value) const {
-  if (is_tagged(value)) {
+void expect_no_sweep(const Value& value) {
+  if (value.is_tagged) {
     throw Error(value.where.prefix() + "a sweep cannot stand here",
                 "Only a whole parameter of a step after the loader can be swept.");
   }
   if (value.kind() == Value::Kind::list) {
-    for (const Value& item : value.list()) expect_none(item);
+    for (const Value& item : value.list()) expect_no_sweep(item);
   } else if (value.kind() == Value::Kind::map) {
-    for (const Value::Entry& entry : value.map()) expect_none(entry.value);
+    for (const Value::Entry& entry : value.map()) expect_no_sweep(entry.value);
   }
 }
 
-std::vector<WrittenStep> SweepReader::spread(const WrittenStep& written, const MethodEntry& entry) {
+std::vector<WrittenStep> spread_sweep(const WrittenStep& written, const MethodEntry& entry, bool is_json,
+                                      Pipeline& pipeline) {
   const Declared declared(entry);
   std::vector<WrittenStep> steps;
   Value::Map given = written.parameters.map();
   for (Value::Entry& swept : given) {
     const Parameter* const parameter = declared.parameters.find(swept.key);
     if (parameter == nullptr) continue;  // It is refused with the rest of the step.
-    if (!is_tagged(swept.value) && !(is_json_ && is_untagged_sweep(*parameter, swept.value))) {
-      expect_none(swept.value);
+    if (!swept.value.is_tagged && !(is_json && is_untagged_sweep(*parameter, swept.value))) {
+      expect_no_sweep(swept.value);
       continue;
     }
-    if (sweep_) {
+    const Location where = swept.value.where;
+    if (pipeline.sweep) {
       throw Error(fmt::format("{}there are two sweeps, here and of '{}' on line {}, but only one parameter "
                               "can be swept",
-                              swept.value.where.prefix(), sweep_->parameter, where_.line),
+                              where.prefix(), pipeline.sweep->parameter, pipeline.sweep->where.line),
                   "Give a single value for one of them.");
     }
-    where_ = swept.value.where;
-    check_sweepable(written, entry, *parameter, where_);
-    sweep_ = {parameter->name, values_of_sweep(swept.value)};
-    check_copies(sweep_->values.size(), values_within(written.parameters) - values_within(swept.value),
-                 where_);
-    for (const Value& value : sweep_->values) {
-      // Those of a range have the place of its tag.
-      if (value.kind() == Value::Kind::list || value.kind() == Value::Kind::map) expect_none(value);
+    check_sweepable(written, entry, *parameter, where);
+    pipeline.sweep =
+        std::make_shared<const Sweep>(Sweep{parameter->name, values_of_sweep(swept.value), where});
+    check_copies(pipeline.sweep->values.size(),
+                 values_within(written.parameters) - values_within(swept.value), where);
+    for (const Value& value : pipeline.sweep->values) {
+      expect_no_sweep(value);
       swept.value = value;
       steps.emplace_back(written).parameters = given;
     }
   }
   return steps;
-}
-
-bool is_shown_by_sweep(const Step& step) {
-  const bool is_of_recon_module = (step.name.module + ".").find(".recon.") != std::string::npos;
-  return !step.implicit && (step.is_swept || step.entry->about.is_reconstruction || is_of_recon_module);
-}
-
-void trim_for_sweep(Pipeline& pipeline) {
-  bool is_after_last_image = true;
-  for (std::size_t index = pipeline.steps.size(); index-- > 0;) {
-    Step& step = pipeline.steps[index];
-    step.saved_as.reset();
-    is_after_last_image = is_after_last_image && !is_shown_by_sweep(step);
-    if (first_user_of(pipeline, index) != nullptr) continue;
-    if (step.implicit || is_dropped(*step.entry)) {
-      erase_step(pipeline, index);
-    } else if (is_after_last_image) {
-      pipeline.warnings.push_back(fmt::format("{}{} is left out, since the sweep writes no images after it",
-                                              step.where.prefix(), step.name.method));
-      erase_step(pipeline, index);
-    }
-  }
 }
 
 }  // namespace sinoflow

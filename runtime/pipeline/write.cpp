@@ -42,12 +42,12 @@ std::string comment(const std::string& text, std::size_t indent) {
   return lines + line + "\n";
 }
 
-std::string step_to_yaml(const Step& step, const Sweep* sweep) {
+std::string step_to_yaml(const Step& step) {
   const Declared declared(*step.entry);
   std::string lines;
   for (const Parameter& parameter : declared.parameters.all()) {
-    if (sweep != nullptr && sweep->parameter == parameter.name) {
-      lines += entry_line(parameter.name, "!Sweep " + Value(sweep->values).to_yaml());
+    if (step.sweep && step.sweep->parameter == parameter.name) {
+      lines += entry_line(parameter.name, "!Sweep " + Value(step.sweep->values).to_yaml());
     } else if (const Argument* given = find_argument(step, parameter.name)) {
       const bool is_reference = given->link && resembles_reference(given->value);
       lines += entry_line(parameter.name, is_reference ? given->value.text() : given->value.to_yaml());
@@ -99,10 +99,9 @@ std::string pipeline_to_yaml(const Pipeline& pipeline) {
     loader_lines += entry_line(entry.key, entry.value.to_yaml());
   std::string text = fmt::format("# Run by sinoflow {}\n", version());
   text += heading(loader_name()) + parameters_block(loader_lines);
-  const Sweep* unwritten = pipeline.sweep ? &*pipeline.sweep : nullptr;
+  bool has_sweep = false;
   for (const Step& step : pipeline.steps) {
-    if (step.implicit || (step.is_swept && unwritten == nullptr)) continue;
-    text += step_to_yaml(step, step.is_swept ? std::exchange(unwritten, nullptr) : nullptr);
+    if (!step.implicit && !(step.sweep && std::exchange(has_sweep, true))) text += step_to_yaml(step);
   }
   return text;
 }

@@ -153,11 +153,8 @@ bool is_key_of_step(std::string_view name) {
 }
 
 bool is_identifier(std::string_view text) {
-  const auto is_allowed = [](char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
-           (letter >= '0' && letter <= '9') || letter == '_';
-  };
-  return !text.empty() && std::all_of(text.begin(), text.end(), is_allowed);
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_";
+  return !text.empty() && text.find_first_not_of(allowed) == std::string_view::npos;
 }
 
 }  // namespace sinoflow

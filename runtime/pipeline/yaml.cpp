@@ -6,15 +6,15 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <initializer_list>
+#include <limits>
 #include <map>
 #include <optional>
-#include <set>
 #include <sstream>
 #include <utility>
 
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
-#include "runtime/pipeline/yaml_scalars.hpp"
 
 namespace sinoflow {
 namespace {
@@ -22,6 +22,42 @@ namespace {
 // The tags that the parser gives to what has none.
 constexpr std::string_view plain_tag = "?";
 constexpr std::string_view quoted_tag = "!";
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), text) != words.end();
+}
+
+std::optional<Value> read_integer(std::string_view digits, int base) {
+  return digits.starts_with('-') ? std::nullopt : number_from<std::int64_t>(digits, base);
+}
+
+std::optional<Value> read_unsigned(std::string text) {
+  if (is_one_of(text, {".inf", ".Inf", ".INF"})) return Value(std::numeric_limits<double>::infinity());
+  if (text.find_first_of("0123456789.") != 0) return std::nullopt;
+  std::erase(text, '_');
+  if (text.starts_with("0x")) return read_integer(std::string_view(text).substr(2), 16);
+  if (text.starts_with("0b")) return read_integer(std::string_view(text).substr(2), 2);
+  if (text.find_first_not_of("0123456789") == std::string::npos) {
+    if (text[0] == '0' && text.find_first_not_of('0') < text.size() - 1) return std::nullopt;
+    if (std::optional<Value> integer = read_integer(text, 10)) return integer;
+  }
+  return number_from<double>(text);
+}
+
+/// What text without quotes means in YAML 1.1. Beyond that, `None` is null, and `1e-3` and `-.5` are numbers.
+/// `010` and `1:30` stay text, and so are refused where a number is wanted: few mean them in base 8 or 60.
+Value resolve_plain_scalar(const std::string& text) {
+  if (is_one_of(text, {"", "~", "null", "Null", "NULL", "None"})) return {};
+  if (is_one_of(text, {"true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON"})) return true;
+  if (is_one_of(text, {"false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF"})) return false;
+  if (is_one_of(text, {".nan", ".NaN", ".NAN"})) return std::numeric_limits<double>::quiet_NaN();
+
+  const bool negative = text[0] == '-';
+  const std::optional<Value> size = read_unsigned(text.substr(negative || text[0] == '+' ? 1 : 0));
+  if (!size) return text;
+  if (!negative) return *size;
+  return size->kind() == Value::Kind::integer ? Value(-size->integer()) : Value(-size->real());
+}
 
 /// As it is written in a file.
 std::string short_tag(const std::string& tag) {
@@ -41,7 +77,7 @@ Location location_of(const YAML::Mark& mark, const std::string& file_name) {
 }
 
 Value::Map::const_iterator find_key(const Value::Map& map, const std::string& key) {
-  return std::find_if(map.begin(), map.end(), [&](const Value::Entry& entry) { return entry.key == key; });
+  return std::ranges::find(map, key, &Value::Entry::key);
 }
 
 /// A list or a map whose end has not come yet.
@@ -49,6 +85,7 @@ struct Collection {
   bool is_map = false;
   Location where;
   YAML::anchor_t anchor = YAML::NullAnchor;
+  bool is_tagged = false;
   Value::List items;
   Value::Map entries;
   /// The key whose value comes next.
@@ -75,9 +112,8 @@ struct Collection {
 /// Builds values from the parser's events. yaml-cpp's own tree would hide repeated keys and know no limits.
 class DocumentBuilder : public YAML::EventHandler {
  public:
-  explicit DocumentBuilder(std::string file_name) : file_name_(std::move(file_name)) {}
-
-  YamlDocument take() && { return std::move(document_); }
+  DocumentBuilder(std::string file_name, YamlDocument& document)
+      : file_name_(std::move(file_name)), document_(document) {}
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // Only one document is handed over, but the parser starts another at a line that fits nowhere.
@@ -110,7 +146,6 @@ class DocumentBuilder : public YAML::EventHandler {
     count(anchored->second, open_.size(), at(mark));
     Value copy = anchored->second;
     copy.where = at(mark);
-    if (sweep_anchors_.contains(anchor)) document_.sweeps.push_back(copy.where);
     add(std::move(copy), YAML::NullAnchor);
   }
 
@@ -171,12 +206,9 @@ class DocumentBuilder : public YAML::EventHandler {
 
   void open(Collection collection, const std::string& tag) {
     const bool fits = collection.is_map ? tag == "!!map" : tag == "!!seq" || tag == "!!python/tuple";
-    if (tag == (collection.is_map ? "!SweepRange" : "!Sweep")) {
-      document_.sweeps.push_back(collection.where);
-      if (collection.anchor != YAML::NullAnchor) sweep_anchors_.insert(collection.anchor);
-    } else if (!fits && !tag.empty() && tag != plain_tag) {
+    collection.is_tagged = tag == (collection.is_map ? "!SweepRange" : "!Sweep");
+    if (!fits && !collection.is_tagged && !tag.empty() && tag != plain_tag)
       throw unknown_tag(collection.where, tag);
-    }
     count(Value(), open_.size(), collection.where);
     open_.push_back(std::move(collection));
   }
@@ -188,6 +220,7 @@ class DocumentBuilder : public YAML::EventHandler {
     Value value =
         collection.is_map ? Value(std::move(collection.entries)) : Value(std::move(collection.items));
     value.where = collection.where;
+    value.is_tagged = collection.is_tagged;
     add(std::move(value), collection.anchor);
   }
 
@@ -231,10 +264,9 @@ class DocumentBuilder : public YAML::EventHandler {
   }
 
   std::string file_name_;
-  YamlDocument document_;
+  YamlDocument& document_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, Value> anchors_;
-  std::set<YAML::anchor_t> sweep_anchors_;
   std::size_t values_ = 0;
   Bytes text_bytes_ = 0;
   bool has_started_ = false;
@@ -278,9 +310,9 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
                             max_yaml_bytes / 1_KiB),
                 "Name a YAML or JSON file, and check the order of the arguments.");
   }
-  bool is_bracketed = false;
-  std::istringstream stream(only_document(decode_text(bytes, file_name), file_name, is_bracketed));
-  DocumentBuilder builder(file_name);
+  YamlDocument document;
+  std::istringstream stream(only_document(decode_text(bytes, file_name), file_name, document.is_bracketed));
+  DocumentBuilder builder(file_name, document);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
@@ -294,9 +326,7 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
         "quotes.");
   }
 
-  YamlDocument document = std::move(builder).take();
   if (document.root.where.file.empty()) document.root.where = {file_name, 1, 1};
-  document.is_bracketed = is_bracketed;
   return document;
 }
 

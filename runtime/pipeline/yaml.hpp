@@ -16,9 +16,8 @@ inline constexpr std::size_t max_yaml_depth = 32;
 inline constexpr std::size_t max_yaml_values = 50'000;
 
 struct YamlDocument {
+  /// What `!Sweep` and `!SweepRange` tag is a list or a map with `Value::is_tagged`.
   Value root;
-  /// The places of the tags `!Sweep` and `!SweepRange`. What they tag is in `root`, as a plain list or map.
-  std::vector<Location> sweeps;
   /// It is in brackets from start to end, as JSON is.
   bool is_bracketed = false;
   std::vector<std::string> warnings;

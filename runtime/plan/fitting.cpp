@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 
-#include "runtime/plan/device_model.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
 
@@ -35,7 +34,7 @@ class Fitter {
   Fitter(Plan& plan, const Resources& resources) : plan_(plan), resources_(resources) {}
 
   void fit() {
-    add_workers();
+    raise(plan_.workers, resources_.threads, [&] { return all_fits(); });
     for (std::size_t section = 0; section < plan_.sections.size(); ++section) {
       SectionPlan& current = plan_.sections[section];
       for (PassPlan& probe : current.probes) grow(section, probe, useful_sizes(section, probe));
@@ -50,21 +49,21 @@ class Fitter {
     return plan_.budget - std::min(plan_.budget, allowance_for(plan_, resources_) + plan_.spare);
   }
 
-  /// A section shares a store with each of its neighbours.
-  bool fits_around(std::size_t section) const {
-    if (device_leases(plan_.sections[section], plan_.trace).total() > plan_.device_budget) return false;
-    const Range affected = Range{section, section + 1}.widened(1, plan_.sections.size());
-    for (std::size_t index = affected.begin; index < affected.end; ++index) {
+  bool fit_on_host(Range sections) const {
+    for (std::size_t index = sections.begin; index < sections.end; ++index) {
       if (section_leases(plan_, index).total() > room()) return false;
     }
     return true;
   }
 
+  /// A section shares a store with each of its neighbours.
+  bool fits_around(std::size_t section) const {
+    return device_leases(plan_.sections[section], plan_.trace).total() <= plan_.device_budget &&
+           fit_on_host(Range{section, section + 1}.widened(1, plan_.sections.size()));
+  }
+
   bool all_fits() const {
-    for (std::size_t section = 0; section < plan_.sections.size(); ++section) {
-      if (section_leases(plan_, section).total() > room()) return false;
-    }
-    return reference_leases(plan_).total() <= room();
+    return fit_on_host({0, plan_.sections.size()}) && reference_leases(plan_).total() <= room();
   }
 
   /// Sets `size` to the largest value up to `most` that fits. Its present value does.
@@ -73,10 +72,6 @@ class Fitter {
     std::size_t bad = most + 1;
     for (size = most; good + 1 < bad; size = good + (bad - good) / 2) (fits() ? good : bad) = size;
     size = good;
-  }
-
-  void add_workers() {
-    raise(plan_.workers, resources_.threads, [&] { return all_fits(); });
   }
 
   /// One for all device stages, so that the next batch can be on its way while this one is computed.
@@ -167,8 +162,8 @@ class Fitter {
         try_size(pass.stages[stage].batch, std::min(size, targets.batches[stage]));
       }
     };
-    const std::size_t largest = std::max({*std::max_element(targets.batches.begin(), targets.batches.end()),
-                                          targets.reading, targets.writing});
+    const std::size_t largest =
+        std::max({std::ranges::max(targets.batches), targets.reading, targets.writing});
     for (std::size_t size = 2; size <= largest; size *= 2) try_batches(size, true);
     try_size(pass.reading.depth, 2);
     try_size(pass.writing.depth, 2);

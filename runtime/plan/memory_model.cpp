@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/core/buffer.hpp"
+#include "runtime/device/device_buffer.hpp"
 #include "runtime/plan/reference_plan.hpp"
 #include "runtime/plan/shares.hpp"
 
@@ -36,8 +37,8 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
     leases.add(owners::blocks, Buffer::cost(window_bytes(pass, stage)));
     add_tables(leases, pass.stages[stage], plan.trace, plan.workers);
   }
-  leases.add(scratch_owner(pass, plan.trace, plan.workers),
-             Buffer::cost(scratch_bytes(pass, plan.trace, plan.workers)));
+  const Leases::Item scratch = scratch_lease(pass, plan.trace, plan.workers);
+  leases.add(scratch.owner, Buffer::cost(scratch.bytes));
   for (const Output& output : pass.all_outputs()) {
     const TracedStep& step = plan.trace[output.step];
     leases.add(owners::io_staging, output.kind == Output::Kind::exported
@@ -78,12 +79,36 @@ Bytes stores_peak(const Plan& plan, std::size_t section, const BandLayout* input
   return peak;
 }
 
+/// The step whose device method a stage runs, if it does.
+const TracedStep* device_step(const StagePlan& stage, const Trace& trace) {
+  const bool has_one = stage.kind == StagePlan::Kind::device && stage.operations.front().is_method();
+  return has_one ? &trace[stage.operations.front().step] : nullptr;
+}
+
+Leases pass_leases(const PassPlan& pass, const Trace& trace) {
+  Leases leases;
+  for (std::size_t index = 0; index < pass.stages.size(); ++index) {
+    const StagePlan& stage = pass.stages[index];
+    if (stage.reads_device()) leases.add(owners::blocks, DeviceBuffer::cost(window_bytes(pass, index)));
+    if (const TracedStep* const step = device_step(stage, trace)) {
+      leases.add(tables_owner(*step->step),
+                 DeviceBuffer::cost(step->device_method->footprint(stage.batch).tables));
+    } else if (stage.kind == StagePlan::Kind::upload || stage.kind == StagePlan::Kind::download) {
+      leases.add(owners::blocks, DeviceBuffer::cost(slot_bytes(stage, pass.pattern)));
+    } else if (stage.kind == StagePlan::Kind::device &&
+               stage.operations.front().kind == LineOperation::Kind::clean) {
+      leases.add(owners::counters, DeviceBuffer::cost(cleaning_counter_bytes));
+    }
+  }
+  leases.add(owners::scratch, DeviceBuffer::cost(device_scratch_bytes(pass, trace)));
+  return leases;
+}
+
 }  // namespace
 
 void Leases::add(std::string owner, Bytes bytes) {
   if (bytes == 0) return;
-  const auto found =
-      std::find_if(items.begin(), items.end(), [&](const Item& item) { return item.owner == owner; });
+  const auto found = std::ranges::find(items, owner, &Item::owner);
   if (found == items.end()) {
     items.push_back({std::move(owner), bytes});
   } else {
@@ -98,10 +123,8 @@ Bytes Leases::total() const {
 }
 
 Bytes Leases::held_by(std::string_view owner) const {
-  for (const Item& item : items) {
-    if (item.owner == owner) return item.bytes;
-  }
-  return 0;
+  const auto found = std::ranges::find(items, owner, &Item::owner);
+  return found == items.end() ? 0 : found->bytes;
 }
 
 Bytes reading_block_bytes(const PassPlan& pass) {
@@ -122,20 +145,12 @@ Footprint line_stage_footprint(const StagePlan& stage) {
   return {.per_worker = 2 * bytes_for<float>(stage.input.shape.columns)};
 }
 
-Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t workers) {
-  Bytes largest = 0;
-  for (const StagePlan& stage : pass.stages)
-    largest = std::max(largest, footprint_of(stage, trace).scratch(workers));
-  return largest;
-}
-
-std::string scratch_owner(const PassPlan& pass, const Trace& trace, std::size_t workers) {
-  const auto largest =
-      std::max_element(pass.stages.begin(), pass.stages.end(), [&](const auto& a, const auto& b) {
-        return footprint_of(a, trace).scratch(workers) < footprint_of(b, trace).scratch(workers);
-      });
-  return largest->kind == StagePlan::Kind::block ? trace[largest->step].step->name.method + " scratch"
-                                                 : owners::scratch;
+Leases::Item scratch_lease(const PassPlan& pass, const Trace& trace, std::size_t workers) {
+  const auto bytes_of = [&](const StagePlan& stage) { return footprint_of(stage, trace).scratch(workers); };
+  const StagePlan& largest = *std::ranges::max_element(pass.stages, {}, bytes_of);
+  const bool is_method = largest.kind == StagePlan::Kind::block;
+  return {is_method ? trace[largest.step].step->name.method + " scratch" : owners::scratch,
+          bytes_of(largest)};
 }
 
 Bytes store_staging_bytes(const Plan& plan, std::size_t section) {
@@ -162,7 +177,7 @@ std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
   Leases throughout;
   for (const ReferenceSet& set : plan.references) {
     if (set.last_use >= section)
-      throughout.add(owners::references, Buffer::cost(reference_bytes(plan, set, set.user)));
+      throughout.add(owners::references, Buffer::cost(reference_bytes(plan, set, set.users.front())));
   }
   if (section == 0) throughout.add(owners::io_staging, plan.scan.reading.total(plan.workers));
   if (input != nullptr) throughout.add(owners::io_staging, store_staging_bytes(plan, section - 1));
@@ -173,31 +188,48 @@ std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
 
   std::vector<Leases> all;
   for (const PassPlan& probe : current.probes) {
-    Leases leases = throughout;
+    Leases& leases = all.emplace_back(throughout);
     add_pass(leases, probe, plan);
     leases.add(owners::stores, stores_peak(plan, section, input, nullptr));
-    if (current.is_sweep && output != nullptr) {
+    if (current.has_branches() && output != nullptr) {
       leases.add(owners::stores, output->memory_bytes());
       leases.add(owners::blocks, Buffer::cost(output->volume.slice_stride(Pattern::sinogram)));
       leases.add(owners::io_staging, Buffer::cost(output->staging_bytes()));
     }
-    all.push_back(std::move(leases));
   }
   if (current.pass) {
-    Leases leases = throughout;
+    Leases& leases = all.emplace_back(throughout);
     add_pass(leases, *current.pass, plan);
     leases.add(owners::stores, stores_peak(plan, section, input, output));
     if (output != nullptr) {
       leases.add(owners::io_staging, store_staging_bytes(plan, section));
       leases.add(owners::exchange, Buffer::cost(exchange_bytes(plan, section)));
     }
-    all.push_back(std::move(leases));
   }
   return all;
 }
 
 Leases section_leases(const Plan& plan, std::size_t section) {
   return std::ranges::max(leases_by_pass(plan, section), {}, &Leases::total);
+}
+
+Bytes slot_bytes(const StagePlan& stage, Pattern pattern) {
+  return std::min(stage.batch, stage.slices.size()) * stage.input.slice_stride(pattern);
+}
+
+Bytes device_scratch_bytes(const PassPlan& pass, const Trace& trace) {
+  Bytes largest = 0;
+  for (const StagePlan& stage : pass.stages) {
+    const TracedStep* const step = device_step(stage, trace);
+    if (step != nullptr) largest = std::max(largest, step->device_method->footprint(stage.batch).scratch);
+  }
+  return largest;
+}
+
+Leases device_leases(const SectionPlan& section, const Trace& trace) {
+  std::vector<Leases> all{section.pass ? pass_leases(*section.pass, trace) : Leases{}};
+  for (const PassPlan& probe : section.probes) all.push_back(pass_leases(probe, trace));
+  return std::ranges::max(all, {}, &Leases::total);
 }
 
 }  // namespace sinoflow

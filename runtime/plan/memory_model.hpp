@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/core/budget.hpp"
+#include "runtime/device/value_counts.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow {
@@ -28,11 +29,8 @@ Bytes writing_block_bytes(const PassPlan& pass);
 Bytes window_bytes(const PassPlan& pass, std::size_t stage);
 /// What a stage of fused line operations needs besides its methods' tables.
 Footprint line_stage_footprint(const StagePlan& stage);
-/// The stages take turns, so they share one scratch buffer.
-Bytes scratch_bytes(const PassPlan& pass, const Trace& trace, std::size_t workers);
-
-/// It is named after the method that needs most of it.
-std::string scratch_owner(const PassPlan& pass, const Trace& trace, std::size_t workers);
+/// The stages take turns, so they share one scratch buffer, named after the method that needs most of it.
+Leases::Item scratch_lease(const PassPlan& pass, const Trace& trace, std::size_t workers);
 inline std::string tables_owner(const Step& step) { return step.name.method + " tables"; }
 
 // For the store that a section fills, on any rank.
@@ -44,5 +42,17 @@ Bytes exchange_bytes(const Plan& plan, std::size_t section);
 std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section);
 /// The largest of those.
 Leases section_leases(const Plan& plan, std::size_t section);
+
+// The same for the device's memory.
+
+/// One ValueCounts for the slices that count, and one for their halo.
+inline constexpr Bytes cleaning_counter_bytes = 2 * sizeof(ValueCounts);
+
+/// Of a stage that uploads or downloads.
+Bytes slot_bytes(const StagePlan& stage, Pattern pattern);
+Bytes device_scratch_bytes(const PassPlan& pass, const Trace& trace);
+
+/// At the peak of a section, its probes included. Nothing stays on the device between sections.
+Leases device_leases(const SectionPlan& section, const Trace& trace);
 
 }  // namespace sinoflow

@@ -49,7 +49,8 @@ class PassBuilder {
                               .written = output,
                               .input = volume_,
                               .output = volume_,
-                              .in_place = true});
+                              .in_place = true,
+                              .observes = true});
     }
     pass_.outputs.clear();
   }
@@ -89,6 +90,7 @@ class PassBuilder {
                             .input = volume_,
                             .output = output,
                             .in_place = in_place,
+                            .observes = operation.kind == LineOperation::Kind::observe,
                             .halo = operation.is_method() ? halo_of(step) : 0,
                             .lanes = device_lanes});
     volume_ = output;
@@ -114,6 +116,7 @@ class PassBuilder {
                             .input = volume_,
                             .output = step.output(),
                             .in_place = !pass_.stages.empty() && step.needs.effect != Effect::transforms,
+                            .observes = !step.changes_data(),
                             .halo = halo,
                             .lanes = step.needs.lanes});
     volume_ = step.output();
@@ -145,6 +148,14 @@ Range in_whole_slabs(const PassPlan& pass, std::size_t stage, Range slices) {
           std::min(round_up(slices.end, maker.batch), maker.output.shape.slices(pass.pattern))};
 }
 
+/// What an observer asks for, or the slices that hold the kept row of a branch.
+Sample sample_for(const TracedStep& step, Pattern pattern) {
+  if (!step.kept_row) return step.needs.sample.value();
+  const Range all{0, step.output().shape.slices(pattern)};
+  const std::size_t slab = std::max<std::size_t>(step.needs.slab, 1);
+  return {pattern, {pattern == Pattern::sinogram ? all.piece(round_down(*step.kept_row, slab), slab) : all}};
+}
+
 }  // namespace
 
 std::string Output::name(const Trace& trace) const {
@@ -157,7 +168,7 @@ std::size_t Output::granule(const Trace& trace) const {
 
 bool StagePlan::does(std::size_t index) const {
   if (kind == Kind::block) return step == index;
-  return std::any_of(operations.begin(), operations.end(), [&](const LineOperation& operation) {
+  return std::ranges::any_of(operations, [&](const LineOperation& operation) {
     return operation.is_method() && operation.step == index;
   });
 }
@@ -204,10 +215,7 @@ std::size_t PassPlan::window_slices(std::size_t stage) const {
                   stages[stage - 1].slices.size());
 }
 
-bool PassPlan::uses_device() const {
-  return std::any_of(stages.begin(), stages.end(),
-                     [](const StagePlan& stage) { return stage.uses_device(); });
-}
+bool PassPlan::uses_device() const { return std::ranges::any_of(stages, &StagePlan::uses_device); }
 
 PassPlan PassPlan::queue_of(const StagePlan& stage) const {
   return {.pattern = pattern, .stages = {stage}, .writing = {.block = stage.batch, .depth = stage.queued}};
@@ -235,29 +243,16 @@ PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutl
   return builder.finish({0, input.shape.slices(section.pattern)});
 }
 
-PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer, bool on_device) {
-  const Sample sample = trace[observer].needs.sample.value();
-  PassBuilder builder(trace, trace[first_step].input, sample.pattern, on_device);
-  builder.add_changes({first_step, observer});
-  builder.add_step(observer);
+PassPlan outline_probe(const Trace& trace, const SectionOutline& section, std::size_t step, bool on_device) {
+  const Sample sample = sample_for(trace[step], section.pattern);
+  const std::size_t first = trace[step].kept_row ? step : section.repeated.begin;
+  PassBuilder builder(trace, trace[first].input, sample.pattern, on_device);
+  builder.add_changes({first, step});
+  builder.add_step(step);
   PassPlan probe = builder.finish(sample.runs.front());
   for (const Range run : sample.runs) add_run(probe, run);
   probe.size_for_longest(probe.runs);
   return probe;
-}
-
-PassPlan outline_swept_pass(const Trace& trace, std::size_t step, Pattern pattern, bool on_device) {
-  const TracedStep& swept = trace[step];
-  Range slices{0, swept.output().shape.slices(pattern)};
-  if (pattern == Pattern::sinogram) {
-    const std::size_t slab = std::max<std::size_t>(swept.needs.slab, 1);
-    slices = slices.piece(round_down(swept.kept_row, slab), slab);
-  }
-  PassBuilder builder(trace, swept.input, pattern, on_device);
-  builder.add_step(step);
-  PassPlan pass = builder.finish(slices);
-  pass.runs = {slices};
-  return pass;
 }
 
 }  // namespace sinoflow

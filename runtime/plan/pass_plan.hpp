@@ -62,6 +62,8 @@ struct StagePlan {
   Volume output;
   /// It works where the stage before it left the data. Other stages have a window on their input.
   bool in_place = false;
+  /// It only reads, and is shown no halo.
+  bool observes = false;
   std::size_t halo = 0;
   std::size_t lanes = 1;
   /// All that it makes during the pass.
@@ -120,10 +122,7 @@ struct PassPlan {
 PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutline& section, bool on_device,
                       bool replays);
 
-/// The pass that brings `observer` its sample from the start of its section, with the smallest blocks.
-PassPlan outline_probe(const Trace& trace, std::size_t first_step, std::size_t observer, bool on_device);
-
-/// The pass that makes the kept row of a swept step, with the smallest blocks.
-PassPlan outline_swept_pass(const Trace& trace, std::size_t step, Pattern pattern, bool on_device);
+/// The pass that brings `step` its few slices from the start of its section, with the smallest blocks.
+PassPlan outline_probe(const Trace& trace, const SectionOutline& section, std::size_t step, bool on_device);
 
 }  // namespace sinoflow

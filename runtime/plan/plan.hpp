@@ -45,7 +45,7 @@ struct Resources {
   /// Where that bound comes from, to follow "but" in a message, as in "--max-memory is".
   std::string memory_origin = "--max-memory is";
   std::size_t threads = 1;
-  /// The processes that share the run. Each has these resources. A sweep cannot be shared.
+  /// The processes that share the run. Each has these resources. Branches cannot be shared.
   std::size_t ranks = 1;
   /// The run goes on from what an earlier attempt has left.
   bool resumes = false;
@@ -75,7 +75,7 @@ struct Share {
 struct SectionPlan {
   Range steps;
   Pattern pattern = Pattern::projection;
-  /// The passes that take only a sample. A sweep's section has one for each of its steps, and no other pass.
+  /// The passes that take only a sample. A section of branches has one for each, and no other pass.
   std::vector<PassPlan> probes;
   std::optional<PassPlan> pass;
   Handoff handoff = Handoff::none;
@@ -83,17 +83,16 @@ struct SectionPlan {
   std::optional<BandLayout> store;
   /// As `SectionOutline::repeated`.
   Range repeated;
-  bool is_sweep = false;
   /// One for each rank. The pass is sized for the longest.
   std::vector<Share> shares;
 
+  bool has_branches() const { return !pass && handoff == Handoff::store; }
   std::vector<Output> outputs() const { return pass ? pass->all_outputs() : std::vector<Output>{}; }
 };
 
 /// The averaged dark and flats, as one or more steps see them.
 struct ReferenceSet {
-  /// The first of those steps.
-  std::size_t user = 0;
+  std::vector<std::size_t> users;
   /// The last section that holds one.
   std::size_t last_use = 0;
   /// The dark included.
@@ -104,7 +103,6 @@ struct ReferenceSet {
 struct Plan {
   ScanLayout scan;
   Trace trace;
-  std::optional<Sweep> sweep;
   std::vector<ReferenceSet> references;
   std::vector<SectionPlan> sections;
   std::size_t workers = 1;

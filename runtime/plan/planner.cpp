@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "runtime/host/sizes.hpp"
-#include "runtime/plan/device_model.hpp"
 #include "runtime/plan/fitting.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
@@ -24,8 +23,7 @@ constexpr Bytes spare_for_resuming = 8_MiB;
 
 /// A table of leases, the largest first.
 std::string itemised(Leases leases) {
-  std::stable_sort(leases.items.begin(), leases.items.end(),
-                   [](const auto& a, const auto& b) { return a.bytes > b.bytes; });
+  std::ranges::stable_sort(leases.items, std::greater(), &Leases::Item::bytes);
   std::string table;
   for (const Leases::Item& item : leases.items)
     table += fmt::format("\n    {:<40}{:>10}", item.owner, format_size(item.bytes));
@@ -42,13 +40,9 @@ SectionPlan smallest_section(const Plan& plan, const SectionOutline& outline, bo
   SectionPlan section{.steps = outline.steps,
                       .pattern = outline.pattern,
                       .handoff = outline.handoff,
-                      .repeated = outline.repeated,
-                      .is_sweep = !outline.steps.overlap(swept_steps(plan.trace)).empty()};
-  for (const std::size_t step : outline.probes) {
-    section.probes.push_back(section.is_sweep
-                                 ? outline_swept_pass(plan.trace, step, outline.pattern, on_device)
-                                 : outline_probe(plan.trace, outline.repeated.begin, step, on_device));
-  }
+                      .repeated = outline.repeated};
+  for (const std::size_t step : outline.probes)
+    section.probes.push_back(outline_probe(plan.trace, outline, step, on_device));
   if (outline.has_pass) {
     const std::size_t first = outline.repeated.begin;
     section.pass = outline_pass(plan.trace, first == 0 ? plan.scan.volume : plan.trace[first].input, outline,
@@ -91,7 +85,7 @@ BandLayout smallest_store(const Plan& plan, std::size_t index, const Resources& 
   const SectionPlan& section = plan.sections[index];
   const SectionPlan& next = plan.sections[index + 1];
   BandLayout store{.volume = plan.trace[section.steps.end].input,
-                   .written = section.is_sweep ? Pattern::sinogram : section.pattern,
+                   .written = section.has_branches() ? Pattern::sinogram : section.pattern,
                    .read = next.pattern,
                    .bands_in_memory = resources.can_spill ? 0 : std::numeric_limits<std::size_t>::max(),
                    .writers = plan.ranks};
@@ -173,8 +167,11 @@ void count_disk(Plan& plan, const Resources& resources) {
 }  // namespace
 
 Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
-  Plan plan{.scan = scan, .trace = trace_pipeline(pipeline, scan.volume, resources.device.has_value())};
-  plan.sweep = pipeline.sweep;
+  return make_plan(trace_pipeline(pipeline, scan.volume, resources.device.has_value()), scan, resources);
+}
+
+Plan make_plan(Trace trace, const ScanLayout& scan, const Resources& resources) {
+  Plan plan{.scan = scan, .trace = std::move(trace)};
   plan.ranks = resources.ranks;
   plan.saving_bytes = resources.saving_bytes;
   check_steps_together(plan.trace);

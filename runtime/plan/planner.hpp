@@ -9,5 +9,7 @@ namespace sinoflow {
 /// cuFFT. The pipeline must outlive the plan. Throws Error where a method refuses its input, or where the job
 /// cannot fit in `resources.max_memory`.
 Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources);
+/// The same for steps that the caller has traced, which may include branches.
+Plan make_plan(Trace trace, const ScanLayout& scan, const Resources& resources);
 
 }  // namespace sinoflow

@@ -19,8 +19,8 @@ void check_same_pixels(const Shape& data, const Shape& image) {
 void check_user(const Plan& plan, std::size_t user) {
   const TracedStep& step = plan.trace[user];
   const Volume& scan = plan.scan.volume;
-  const Range swept = swept_steps(plan.trace);
-  if (user >= swept.end) check_same_pixels(plan.trace[swept.begin].output().shape, scan.shape);
+  const Range branches = branches_of(plan.trace);
+  if (user >= branches.end) check_same_pixels(plan.trace[branches.begin].output().shape, scan.shape);
   check_same_pixels(step.input.shape, reference_image(plan, user).shape);
   const Averaging averaging = step.needs.averaging;
   if (averaging.at_one_exposure && !plan.scan.exposure_fault.empty()) {
@@ -37,47 +37,52 @@ void check_user(const Plan& plan, std::size_t user) {
 
 /// What making a set takes besides the set itself.
 Bytes working_bytes(const Plan& plan, const ReferenceSet& set) {
-  const bool by_median = plan.trace[set.user].needs.averaging.by_median;
+  const std::size_t user = set.users.front();
+  const bool by_median = plan.trace[user].needs.averaging.by_median;
   Bytes most = (by_median ? plan.scan.taking_medians : plan.scan.averaging).total(plan.workers);
-  const Range swept = swept_steps(plan.trace);
-  for (std::size_t step = 0; step < (swept.contains(set.user) ? swept.begin : set.user); ++step) {
+  const Range branches = branches_of(plan.trace);
+  for (std::size_t step = 0; step < (branches.contains(user) ? branches.begin : user); ++step) {
     if (!plan.trace[step].needs.filters_references) continue;
     const Footprint footprint = reference_filter_footprint(plan, step);
     most = std::max(most, Buffer::cost(reference_image(plan, step).bytes()) +
                               Buffer::cost(footprint.all_tables(plan.workers)) +
                               Buffer::cost(footprint.scratch(plan.workers)));
   }
-  return most + (set.user >= swept.end ? Buffer::cost(reference_bytes(plan, set, 0)) : 0);
+  return most + (user >= branches.end ? Buffer::cost(reference_bytes(plan, set, 0)) : 0);
 }
 
 }  // namespace
 
 std::vector<ReferenceSet> plan_references(const Plan& plan) {
   std::vector<ReferenceSet> sets;
-  for (std::size_t section = 0; section < plan.sections.size(); ++section) {
-    const Range steps = plan.sections[section].steps;
-    for (std::size_t index = steps.begin; index < steps.end; ++index) {
-      const TracedStep& step = plan.trace[index];
-      if (!step.needs.uses_references) continue;
-      on_behalf_of(*step.step, [&] { check_user(plan, index); });
-      const auto known = std::ranges::find_if(
-          sets, [&](const ReferenceSet& set) { return step.sees_same_references(plan.trace[set.user]); });
-      if (known != sets.end()) {
-        known->last_use = section;
-        continue;
-      }
-      const std::size_t flats = step.needs.averaging.by_run ? plan.scan.volume.flat_runs : 1;
-      sets.push_back({.user = index, .last_use = section, .images = 1 + std::max<std::size_t>(flats, 1)});
+  const Range branches = branches_of(plan.trace);
+  // The sets before this one lack a filter that has come since.
+  std::ptrdiff_t first_current = 0;
+  for (std::size_t index = 0, section = 0; index < plan.trace.size(); ++index) {
+    while (!plan.sections[section].steps.contains(index)) ++section;
+    const Needs& needs = plan.trace[index].needs;
+    if (needs.uses_references) {
+      on_behalf_of(*plan.trace[index].step, [&] { check_user(plan, index); });
+      auto set = std::find_if(sets.begin() + first_current, sets.end(), [&](const ReferenceSet& known) {
+        return plan.trace[known.users.front()].needs.averaging == needs.averaging;
+      });
+      const std::size_t flats = needs.averaging.by_run ? plan.scan.volume.flat_runs : 1;
+      if (set == sets.end())
+        set = sets.insert(set, ReferenceSet{.images = 1 + std::max<std::size_t>(flats, 1)});
+      set->users.push_back(index);
+      set->last_use = section;
     }
+    if (branches.contains(index) ? index + 1 == branches.end : needs.filters_references)
+      first_current = std::ssize(sets);
   }
   return sets;
 }
 
 Volume reference_image(const Plan& plan, std::size_t step) {
   const Shape& shape = plan.scan.volume.shape;
-  const Range swept = swept_steps(plan.trace);
+  const Range branches = branches_of(plan.trace);
   // `axis: auto` means for the image what it means for the data.
-  return {.shape = {1, step >= swept.end ? swept.size() : shape.rows, shape.columns},
+  return {.shape = {1, step >= branches.end ? branches.size() : shape.rows, shape.columns},
           .angles = std::vector{0.0},
           .auto_axis = plan.trace[step].input.auto_axis};
 }
@@ -93,7 +98,7 @@ Leases reference_leases(const Plan& plan) {
   Leases leases;
   Bytes working = 0;
   for (const ReferenceSet& set : plan.references) {
-    leases.add(owners::references, Buffer::cost(reference_bytes(plan, set, set.user)));
+    leases.add(owners::references, Buffer::cost(reference_bytes(plan, set, set.users.front())));
     working = std::max(working, working_bytes(plan, set));
   }
   leases.add(owners::scratch, working);

@@ -3,7 +3,7 @@
 #include "runtime/plan/memory_model.hpp"
 
 // The darks and flats are averaged, and then go through those steps before their user that filter them. Past
-// a sweep they have a row for each value, as the data do.
+// branches they have a row for each, as the data do.
 
 namespace sinoflow {
 

@@ -32,7 +32,7 @@ void check_logarithms(const Trace& trace) {
   const Step* first = nullptr;
   for (const TracedStep& step : trace) {
     if (!step.needs.takes_logarithm) continue;
-    // The values of a sweep share their id.
+    // Branches share their id.
     if (first != nullptr && first->id != step.step->id) {
       throw Error(fmt::format("{}{} takes the logarithm, which {} on line {} has taken already",
                               step.step->where.prefix(), step.step->name.method, first->name.method,
@@ -40,18 +40,6 @@ void check_logarithms(const Trace& trace) {
                   "Remove one of the two, or switch its 'minus_log' or 'neglog' off.");
     }
     first = step.step;
-  }
-}
-
-/// Past a sweep, the neighbours of a row are the same row with other values.
-void check_rows_stay_apart(const Trace& trace) {
-  for (const TracedStep& step : std::span(trace).subspan(swept_steps(trace).end)) {
-    const Needs& needs = step.needs;
-    const bool couples_rows = needs.pattern == Pattern::projection || needs.halo.sinogram > 0;
-    if (!step.changes_data() || !couples_rows) continue;
-    throw Error(fmt::format("{}{} works across rows, so after a swept step it would mix the values' images",
-                            step.step->where.prefix(), step.step->name.method),
-                "Remove it or move it in front of that step; or run once for each value, on a few rows.");
   }
 }
 
@@ -67,12 +55,10 @@ bool is_overridden(const Trace& trace, std::size_t index) {
 }
 
 void check_objections(const Trace& trace) {
-  const bool has_sound_trial = std::ranges::any_of(
-      trace, [](const TracedStep& step) { return step.step->is_swept && !step.needs.objection; });
   for (std::size_t index = 0; index < trace.size(); ++index) {
     const Step& step = *trace[index].step;
     const std::optional<Error>& objection = trace[index].needs.objection;
-    if (!objection || (step.is_swept && has_sound_trial) || is_overridden(trace, index)) continue;
+    if (!objection || trace[index].is_trial || is_overridden(trace, index)) continue;
     on_behalf_of(step, [&] { throw Error(*objection); });
   }
 }
@@ -113,8 +99,7 @@ void warn_of_steps(Plan& plan) {
     for (const std::string& warning : step.needs.warnings)
       plan.warnings.push_back(step.step->name.method + ": " + warning);
   }
-  const auto has_result = [](const TracedStep& step) { return step.step->saved_as || !step.changes_data(); };
-  if (plan.trace.empty() || !has_result(plan.trace.back())) {
+  if (plan.trace.empty() || (plan.trace.back().changes_data() && !plan.trace.back().step->saved_as)) {
     plan.warnings.push_back(
         fmt::format("what the last step, {}, gives is not kept; add 'save_result: true' to a method",
                     plan.trace.empty() ? "the loader" : plan.trace.back().step->name.method));
@@ -125,8 +110,8 @@ void warn_of_slow_spills(Plan& plan) {
   for (std::size_t index = 0; index < plan.sections.size(); ++index) {
     const SectionPlan& section = plan.sections[index];
     if (!section.store || !section.store->transposes() || section.store->file_bytes() < large_spill) continue;
-    if (section.is_sweep) continue;
-    const Bytes request = section.pass.value().writing.block * section.store->piece_bytes(0);
+    if (!section.pass) continue;
+    const Bytes request = section.pass->writing.block * section.store->piece_bytes(0);
     if (request >= slow_spill_request) continue;
     plan.warnings.push_back(
         fmt::format("section {} spills {} in requests of only {}; more memory would make it faster",
@@ -139,7 +124,6 @@ void warn_of_slow_spills(Plan& plan) {
 void check_steps_together(const Trace& trace) {
   check_order_of_references(trace);
   check_logarithms(trace);
-  check_rows_stay_apart(trace);
   check_objections(trace);
   check_export_names(trace);
 }

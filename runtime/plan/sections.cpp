@@ -38,6 +38,15 @@ bool is_cheap(const TracedStep& step) {
   return is_local && !needs.uses_references;
 }
 
+/// The last of `steps` that is saved, if only cheap steps follow it. Its file can stand in for a store.
+std::optional<std::size_t> saved_near_end(const Trace& trace, Range steps) {
+  for (std::size_t index = steps.end; index-- > steps.begin;) {
+    if (trace[index].step->saved_as) return index;
+    if (trace[index].changes_data() && !is_cheap(trace[index])) break;
+  }
+  return std::nullopt;
+}
+
 /// A way from some step to the pipeline's end.
 struct Route {
   Cost cost;
@@ -48,7 +57,7 @@ struct Route {
 class SectionSearch {
  public:
   SectionSearch(const Trace& trace, const ScanLayout& scan)
-      : trace_(trace), scan_(scan), swept_(swept_steps(trace)), from_store_(trace.size()) {}
+      : trace_(trace), scan_(scan), branches_(branches_of(trace)), from_store_(trace.size()) {}
 
   std::vector<SectionOutline> cut() {
     for (std::size_t begin = trace_.size(); begin-- > 0;) {
@@ -82,15 +91,15 @@ class SectionSearch {
     return steps == 0 ? scan_.volume : trace_.back().output();
   }
 
-  /// For a section that ends there. A sweep saves no volume, and is best served by stores that do not
+  /// For a section that ends there. Branches save no volume, and are best served by stores that do not
   /// transpose.
   Pattern usual_pattern(std::size_t end) const {
-    if (swept_.empty()) return volume_after(end).auto_axis;
-    return end <= swept_.end ? swept_pattern() : Pattern::sinogram;
+    if (branches_.empty()) return volume_after(end).auto_axis;
+    return end <= branches_.end ? branch_pattern() : Pattern::sinogram;
   }
 
-  /// By sinogram, a value need only make the one row that is kept.
-  Pattern swept_pattern() const { return trace_[swept_.begin].needs.pattern.value_or(Pattern::sinogram); }
+  /// By sinogram, a branch need only make the one row that is kept.
+  Pattern branch_pattern() const { return trace_[branches_.begin].needs.pattern.value_or(Pattern::sinogram); }
 
   std::size_t changes_in(Range steps) const {
     return std::ranges::count_if(std::span(trace_).subspan(steps.begin, steps.size()),
@@ -126,7 +135,7 @@ class SectionSearch {
   }
 
   std::optional<SectionOutline> outline(Range steps, Pattern pattern, bool from_scan) const {
-    if (!steps.overlap(swept_).empty()) return from_scan ? std::nullopt : outline_sweep(steps, pattern);
+    if (!steps.overlap(branches_).empty()) return from_scan ? std::nullopt : outline_branches(steps, pattern);
     SectionOutline section{.steps = steps, .pattern = pattern};
     std::set<std::size_t> probes;
     for (std::size_t index = steps.begin; index < steps.end; ++index) {
@@ -147,9 +156,9 @@ class SectionSearch {
     return section;
   }
 
-  /// Each value reads the same store.
-  std::optional<SectionOutline> outline_sweep(Range steps, Pattern pattern) const {
-    if (steps != swept_ || pattern != swept_pattern()) return std::nullopt;
+  /// Each branch reads the same store.
+  std::optional<SectionOutline> outline_branches(Range steps, Pattern pattern) const {
+    if (steps != branches_ || pattern != branch_pattern()) return std::nullopt;
     SectionOutline section{.steps = steps, .pattern = pattern, .has_pass = false};
     for (std::size_t index = steps.begin; index < steps.end; ++index) section.probes.push_back(index);
     return section;
@@ -179,7 +188,7 @@ class SectionSearch {
 
   const Trace& trace_;
   const ScanLayout& scan_;
-  Range swept_;
+  Range branches_;
   /// The best route from each step on, for a section that reads a store.
   std::vector<PerPattern<std::optional<Route>>> from_store_;
 };
@@ -188,14 +197,6 @@ class SectionSearch {
 
 std::vector<SectionOutline> cut_into_sections(const Trace& trace, const ScanLayout& scan) {
   return SectionSearch(trace, scan).cut();
-}
-
-std::optional<std::size_t> saved_near_end(const Trace& trace, Range steps) {
-  for (std::size_t index = steps.end; index-- > steps.begin;) {
-    if (trace[index].step->saved_as) return index;
-    if (trace[index].changes_data() && !is_cheap(trace[index])) break;
-  }
-  return std::nullopt;
 }
 
 }  // namespace sinoflow

@@ -15,7 +15,7 @@ struct SectionOutline {
   Range steps;
   Pattern pattern = Pattern::projection;
   /// Observers that get their few slices before the pass, because a step of this section needs their side
-  /// outputs. Or the steps of a sweep, which have a section to themselves.
+  /// outputs. Or branches, which have a section to themselves.
   std::vector<std::size_t> probes;
   /// False where the probes give all that the pipeline asks for.
   bool has_pass = true;
@@ -27,8 +27,5 @@ struct SectionOutline {
 /// The fewest sections that will do, and of those the ones that store the fewest bytes between them.
 /// The resources play no part, so that they cannot change a result.
 std::vector<SectionOutline> cut_into_sections(const Trace& trace, const ScanLayout& scan);
-
-/// The last of `steps` that is saved, if only cheap steps follow it. Its file can stand in for a store.
-std::optional<std::size_t> saved_near_end(const Trace& trace, Range steps);
 
 }  // namespace sinoflow

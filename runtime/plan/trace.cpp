@@ -34,85 +34,75 @@ std::unique_ptr<DeviceMethod> device_version(const Method& method, const Step& s
   }
 }
 
-/// The values of a sweep must give rows that make up one volume, in one section.
-void check_like_first_value(const TracedStep& step, const TracedStep& first, const Sweep& sweep,
-                            std::size_t value) {
-  const bool shares_pattern = step.needs.pattern == first.needs.pattern;
-  if (shares_pattern && step.output().shape == first.output().shape &&
-      step.output().dtype == first.output().dtype) {
-    return;
+std::size_t slab_of_rows(const Needs& needs) {
+  return needs.pattern == Pattern::sinogram && needs.slab > 0 ? needs.slab : 1;
+}
+
+/// What a step has to be given, to make `rows` and its side outputs.
+Range rows_before(const TracedStep& step, Range rows) {
+  const Needs& needs = step.needs;
+  const Range all{0, step.input.shape.rows};
+  if (!step.changes_data()) {
+    if (step.step->entry->about.side_outputs.empty()) return rows;
+    if (!needs.sample || needs.sample->pattern == Pattern::projection) return all;
+    return rows.hull({needs.sample->runs.front().begin, needs.sample->runs.back().end});
   }
-  throw ParameterError(sweep.parameter,
-                       fmt::format("cannot be swept over {} and {}, which {}", sweep.values.front().to_yaml(),
-                                   sweep.values[value].to_yaml(),
-                                   shares_pattern ? "give data of different shapes or types"
-                                                  : "slice the data in different ways"),
-                       "Run once for each.");
-}
-
-/// The middle one of the preview.
-std::size_t row_to_keep(const Volume& output) {
-  return output.rows_in_preview() / 2 - output.row_in_preview(0);
-}
-
-Volume kept_rows(const TracedStep& swept, std::size_t values) {
-  Volume volume = swept.output();
-  volume.excerpt = {volume.rows_in_preview(), volume.row_in_preview(swept.kept_row), true};
-  volume.origin.row += swept.kept_row;
-  volume.shape.rows = values;
-  return volume;
+  if (needs.pattern == Pattern::projection)
+    return rows.widened(std::min(needs.row_reach.value_or(all.end), all.end), all.end);
+  const std::size_t slab = slab_of_rows(needs);
+  return Range{round_down(rows.begin, slab), round_up(rows.end, slab)}.widened(needs.halo.sinogram, all.end);
 }
 
 }  // namespace
 
-Range swept_steps(const Trace& trace) {
-  const auto is_swept = [](const TracedStep& step) { return step.step->is_swept; };
-  const auto first = std::ranges::find_if(trace, is_swept);
-  const auto last = std::find_if_not(first, trace.end(), is_swept);
-  return {static_cast<std::size_t>(first - trace.begin()), static_cast<std::size_t>(last - trace.begin())};
+Range branches_of(const Trace& trace) {
+  const auto is_branch = [](const TracedStep& step) { return step.kept_row.has_value(); };
+  const auto first = static_cast<std::size_t>(std::ranges::find_if(trace, is_branch) - trace.begin());
+  return {first, first + std::ranges::count_if(trace, is_branch)};
 }
 
 Quantity quantity_after(const Needs& needs, const Quantity& input) {
   return needs.keeps_quantity || needs.effect == Effect::observes ? input : needs.quantity;
 }
 
+TracedStep trace_step(const Step& step, const Volume& input, bool has_device) {
+  TracedStep traced{.step = &step, .method = instantiate(step), .input = input};
+  traced.kind = kind_of(*traced.method);
+  on_behalf_of(step, [&] {
+    traced.needs = traced.method->plan(input);
+    if (!traced.changes_data()) traced.needs.output = input;
+    check_size(traced.output().shape);
+  });
+  if (has_device) traced.device_method = device_version(*traced.method, step);
+  traced.needs.output.auto_axis = step.entry->about.sets_auto_axis.value_or(input.auto_axis);
+  traced.needs.output.quantity = quantity_after(traced.needs, input.quantity);
+  traced.needs.output.is_reconstructed = input.is_reconstructed || step.entry->about.is_reconstruction;
+  traced.needs.output.excerpt = input.excerpt;
+  traced.needs.output.flat_runs = input.flat_runs;
+  traced.needs.output.exposure_ratio = input.exposure_ratio;
+  traced.is_cleaned =
+      traced.changes_data() && traced.output().dtype == DType::f32 && !traced.needs.keeps_finite;
+  return traced;
+}
+
 Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device) {
   Trace trace;
-  Volume volume = scan;
-  std::size_t reference_version = 0;
-  std::size_t values = 0;
-  for (const Step& step : pipeline.steps) {
-    TracedStep traced{.step = &step, .method = instantiate(step), .input = volume};
-    traced.kind = kind_of(*traced.method);
-    on_behalf_of(step, [&] {
-      traced.needs = traced.method->plan(volume);
-      if (!traced.changes_data()) traced.needs.output = volume;
-      check_size(traced.output().shape);
-    });
-    if (has_device) traced.device_method = device_version(*traced.method, step);
-    traced.needs.output.auto_axis = step.entry->about.sets_auto_axis.value_or(volume.auto_axis);
-    traced.needs.output.quantity = quantity_after(traced.needs, volume.quantity);
-    traced.needs.output.is_reconstructed = volume.is_reconstructed || step.entry->about.is_reconstruction;
-    traced.needs.output.excerpt = volume.excerpt;
-    traced.needs.output.flat_runs = volume.flat_runs;
-    traced.needs.output.exposure_ratio = volume.exposure_ratio;
-    traced.is_cleaned =
-        traced.changes_data() && traced.output().dtype == DType::f32 && !traced.needs.keeps_finite;
-    traced.reference_version = reference_version;
-    if (step.is_swept) {
-      traced.kept_row = row_to_keep(traced.output());
-      const TracedStep& first = values == 0 ? traced : trace[trace.size() - values];
-      on_behalf_of(step, [&] { check_like_first_value(traced, first, pipeline.sweep.value(), values); });
-      ++values;
-    }
-    // Each value of a sweep starts from the same input.
-    if (!step.is_swept || values == pipeline.sweep.value().values.size()) {
-      if (traced.needs.filters_references || step.is_swept) ++reference_version;
-      volume = step.is_swept ? kept_rows(traced, values) : traced.output();
-    }
-    trace.push_back(std::move(traced));
-  }
+  for (const Step& step : pipeline.steps)
+    trace.push_back(trace_step(step, trace.empty() ? scan : trace.back().output(), has_device));
   return trace;
+}
+
+Range rows_to_load(const Trace& trace, const Volume& scan, Range wanted) {
+  Range rows = wanted;
+  std::size_t slab = 1;
+  for (std::size_t index = branches_of(trace).end; index-- > 0;) {
+    const TracedStep& step = trace[index];
+    if (step.output().shape.rows != scan.shape.rows) return {0, scan.shape.rows};
+    rows = rows.hull(rows_before(step, step.kept_row ? wanted : rows));
+    slab = std::max(slab, slab_of_rows(step.needs));
+  }
+  // So that slabs lie where they do in the whole preview.
+  return {round_down(rows.begin, slab), rows.end};
 }
 
 }  // namespace sinoflow

@@ -24,31 +24,36 @@ struct TracedStep {
   Needs needs;
   /// Its output may hold NaN or infinity, which the runtime makes 0.
   bool is_cleaned = false;
-  /// How many earlier steps have filtered the dark and the flat. A sweep counts as one.
-  std::size_t reference_version = 0;
-  /// Of a swept step: the row of its output that later steps see.
-  std::size_t kept_row = 0;
+  /// Makes the step a branch. Branches stand together and read the same input, and the step after them gets a
+  /// volume with this row of each one's output.
+  std::optional<std::size_t> kept_row;
+  /// An objection to it is only a warning.
+  bool is_trial = false;
 
   const Volume& output() const { return needs.output; }
   bool changes_data() const { return needs.effect != Effect::observes; }
   bool gives_answer() const { return !changes_data() && !step->entry->about.side_outputs.empty(); }
   bool runs_in(Pattern pattern) const { return needs.pattern.value_or(pattern) == pattern; }
-  bool sees_same_references(const TracedStep& as) const {
-    return reference_version == as.reference_version && needs.averaging == as.needs.averaging;
-  }
   const Exporter& exporter() const { return dynamic_cast<const Exporter&>(*method); }
 };
 
 /// One entry for each step of the pipeline.
 using Trace = std::vector<TracedStep>;
 
-/// Empty, at the end, where there is no sweep.
-Range swept_steps(const Trace& trace);
+/// Empty, at the end, where there are none.
+Range branches_of(const Trace& trace);
 
 /// What the output of a step with these needs measures.
 Quantity quantity_after(const Needs& needs, const Quantity& input);
 
-/// Plans each step in turn on the output of the one before. Throws what the methods refuse.
+/// Plans a step on its input. Throws what the method refuses.
+TracedStep trace_step(const Step& step, const Volume& input, bool has_device);
+
+/// Plans each step in turn on the output of the one before.
 Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device);
+
+/// The rows of the whole preview `scan` that the side outputs depend on, and the `wanted` rows of the
+/// branches or else the last step. Those may be none where the last step is an observer.
+Range rows_to_load(const Trace& trace, const Volume& scan, Range wanted);
 
 }  // namespace sinoflow

@@ -8,7 +8,7 @@
 #include "formats/images/jpeg_encoder.hpp"
 #include "formats/storage/streamed_file.hpp"
 #include "runtime/core/buffer.hpp"
-#include "runtime/pipeline/editing.hpp"
+#include "runtime/pipeline/pipeline.hpp"
 #include "runtime/plan/sections.hpp"
 
 namespace sinoflow {

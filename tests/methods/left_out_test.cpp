@@ -1,7 +1,6 @@
-#include "runtime/pipeline/left_out.hpp"
-
 #include <gmock/gmock.h>
 
+#include "runtime/pipeline/lookup.hpp"
 #include "runtime/pipeline/written_step.hpp"
 #include "tests/support/expect_error.hpp"
 #include "tests/support/pipeline_text.hpp"

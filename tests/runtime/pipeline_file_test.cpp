@@ -2,7 +2,6 @@
 #include "runtime/method/exporter.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
-#include "runtime/pipeline/sweep.hpp"
 #include "runtime/pipeline/write.hpp"
 #include "tests/support/expect_error.hpp"
 
@@ -199,8 +198,8 @@ TEST(PipelineFile, IdsAreNamesThatDiffer) {
 
 std::string swept_values(const std::string& steps) {
   const Pipeline pipeline = parse(loader + steps);
-  EXPECT_EQ(std::ranges::count_if(pipeline.steps, &Step::is_swept), pipeline.sweep.value().values.size());
-  return Value(pipeline.sweep.value().values).to_yaml();
+  EXPECT_EQ(std::ranges::count(pipeline.steps, pipeline.sweep, &Step::sweep), pipeline.sweep->values.size());
+  return Value(pipeline.sweep->values).to_yaml();
 }
 
 TEST(Sweeps, ARangeEndsBeforeItsStop) {
@@ -209,6 +208,13 @@ TEST(Sweeps, ARangeEndsBeforeItsStop) {
   EXPECT_EQ(swept_values(recon_at("!SweepRange {start: -0.3, stop: 0.3, step: 0.1}")),
             "[-0.3, -0.2, -0.1, 0.0, 0.1, 0.2]");
   EXPECT_EQ(swept_values(recon_at("!SweepRange {start: 1, stop: 1.3, step: 0.1}")), "[1.0, 1.1, 1.2]");
+}
+
+TEST(Sweeps, KeepTheirTagWhenSetChangesTheRange) {
+  const std::vector<Override> finer{Override("recon.center.step=2")};
+  const Pipeline pipeline = parse_pipeline(loader + recon_at("!SweepRange {start: 1, stop: 6, step: 4}"),
+                                           "p.yaml", registry(), finer);
+  EXPECT_EQ(pipeline.sweep->values, (Value::List{1, 3, 5}));
 }
 
 TEST(Sweeps, InJsonAreListsAndRangesInPlaceOfOneValue) {
@@ -243,13 +249,10 @@ TEST(Sweeps, AreRefusedWithTheirPlace) {
     EXPECT_THAT(refusal(loader + blur_with(parameters)), says("p.yaml:2:", words));
 }
 
-TEST(Sweeps, SaveNothingAndEndWithTheLastImages) {
-  Pipeline pipeline = parse(loader + recon_at("!Sweep [1, 2]") + blur);
-  trim_for_sweep(pipeline);
-  ASSERT_EQ(pipeline.steps.size(), 2);
-  EXPECT_FALSE(pipeline.steps[1].saved_as);
-  EXPECT_THAT(pipeline.warnings, ElementsAre(HasSubstr("blur is left out")));
-  EXPECT_EQ(parse(pipeline_to_yaml(pipeline)).sweep.value().values, (Value::List{1, 2}));
+TEST(Sweeps, AreWrittenOnceAndReadBack) {
+  const Pipeline pipeline = parse(pipeline_to_yaml(parse(loader + recon_at("!Sweep [1, 2]") + blur)));
+  ASSERT_EQ(pipeline.steps.size(), 3);
+  EXPECT_EQ(pipeline.sweep->values, (Value::List{1, 2}));
 }
 
 TEST(References, LinkToEarlierStepsByTheirPublishedNames) {

@@ -77,6 +77,20 @@ TEST(Workers, AllRunAtOnceEvenOnFewerCores) {
   });
 }
 
+TEST(Workers, OfTwoRunsDoNotLimitEachOther) {
+  Workers few(2);
+  Workers many(5);
+  std::atomic<int> arrived = 0;
+  const Stopwatch waiting;
+  const auto wait_for_all = [&](std::size_t /*task*/, std::size_t /*worker*/) {
+    ++arrived;
+    while (arrived < 7 && waiting.seconds() < 60) std::this_thread::yield();
+    EXPECT_EQ(arrived, 7);
+  };
+  const std::jthread other_run([&] { few.for_each(2, wait_for_all); });
+  many.for_each(5, wait_for_all);
+}
+
 TEST(Workers, PassOnAnException) {
   Workers workers(3);
   EXPECT_EQ(error_of([&] {

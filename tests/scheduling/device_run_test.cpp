@@ -8,7 +8,7 @@
 
 #include "runtime/device/value_counts.hpp"
 #include "runtime/execute/task_runner.hpp"
-#include "runtime/plan/device_model.hpp"
+#include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/planner.hpp"
 #include "tests/cluster/thread_transport.hpp"
 #include "tests/emulator/control.hpp"

@@ -9,6 +9,8 @@ namespace sinoflow::cuda {
 /// Throws DeviceError unless `status` is success. `action` continues "failed to", as in "copy to the device".
 void check(cudaError_t status, const char* action);
 
+/// On the calling thread's device, which has this number.
+std::unique_ptr<Stream> make_stream(int device);
 cudaStream_t native(Stream& stream);
 
 }  // namespace sinoflow::cuda

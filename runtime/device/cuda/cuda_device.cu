@@ -2,7 +2,7 @@
 #include <string>
 
 #include "runtime/device/cuda/allowances.cuh"
-#include "runtime/device/cuda/cuda_stream.cuh"
+#include "runtime/device/cuda/calls.cuh"
 #include "runtime/device/cuda/cufft_library.cuh"
 
 namespace sinoflow::cuda {

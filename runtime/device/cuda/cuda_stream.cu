@@ -1,4 +1,4 @@
-#include "runtime/device/cuda/cuda_stream.cuh"
+#include "runtime/device/cuda/calls.cuh"
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/device/value_counts.hpp"
 

@@ -1,4 +1,4 @@
-#include "stores/results/sweep_images.hpp"
+#include "engine/sweep/sweep_images.hpp"
 
 #include <fmt/format.h>
 
@@ -9,8 +9,8 @@
 #include "formats/images/lettering.hpp"
 #include "formats/images/tiff_encoder.hpp"
 #include "runtime/core/buffer.hpp"
-#include "runtime/pipeline/editing.hpp"
-#include "runtime/pipeline/sweep.hpp"
+#include "runtime/pipeline/declared.hpp"
+#include "runtime/pipeline/pipeline.hpp"
 #include "stores/results/numbered_images.hpp"
 
 namespace sinoflow {
@@ -159,7 +159,30 @@ Step step_after(const Step& shown, const MethodEntry& entry, std::vector<Argumen
           .implicit = true};
 }
 
+/// Whether there are images of what `step` makes, if it is the swept one or comes later.
+bool is_shown_by_sweep(const Step& step) {
+  const bool is_of_recon_module = (step.name.module + ".").find(".recon.") != std::string::npos;
+  return !step.implicit && (step.sweep || step.entry->about.is_reconstruction || is_of_recon_module);
+}
+
 }  // namespace
+
+void trim_for_sweep(Pipeline& pipeline) {
+  bool is_after_last_image = true;
+  for (std::size_t index = pipeline.steps.size(); index-- > 0;) {
+    Step& step = pipeline.steps[index];
+    step.saved_as.reset();
+    is_after_last_image = is_after_last_image && !is_shown_by_sweep(step);
+    if (first_user_of(pipeline, index) != nullptr) continue;
+    if (step.implicit || only_serves_export(*step.entry)) {
+      erase_step(pipeline, index);
+    } else if (is_after_last_image) {
+      pipeline.warnings.push_back(fmt::format("{}{} is left out, since the sweep writes no images after it",
+                                              step.where.prefix(), step.name.method));
+      erase_step(pipeline, index);
+    }
+  }
+}
 
 void add_sweep_images(Pipeline& pipeline, int bits) {
   // In no registry, so that no pipeline can name it.
@@ -176,9 +199,9 @@ void add_sweep_images(Pipeline& pipeline, int bits) {
                 step_after(shown, images,
                            {{"method", shown.name.method},
                             {"bits", bits},
-                            {"values", pipeline.sweep.value().values},
+                            {"values", pipeline.sweep->values},
                             {"glob_stats", Value(), Link{place, "glob_stats"}}}));
-    if (shown.is_swept) return;
+    if (shown.sweep) return;
   }
 }
 
