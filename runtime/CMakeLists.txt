@@ -9,7 +9,7 @@ if(SINOFLOW_SANITIZE STREQUAL "thread")
 endif()
 
 # Its loops are left to the compiler to vectorise.
-set_source_files_properties(execute/line_loops.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(method/line_loops.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 if(MPI_C_FOUND)
   add_library(sinoflow-mpi MODULE distributed/mpi/mpi_transport.cpp)

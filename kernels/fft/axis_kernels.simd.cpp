@@ -1,5 +1,4 @@
-#include "kernels/fft/axis_kernels.hpp"
-
+#include "kernels/fft/axis_filter.hpp"
 #include "kernels/fft/lane_fft.hpp"
 #include "kernels/simd/transpose.hpp"
 

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 
 #include "kernels/interpolate/line_pack.hpp"
 

@@ -4,7 +4,7 @@
 #include <thrust/for_each.h>
 #include <thrust/iterator/counting_iterator.h>
 
-#include "runtime/core/block.hpp"
+#include "kernels/simd/planes.hpp"
 #include "runtime/device/cuda/thrust.cuh"
 
 namespace sinoflow::cuda {
@@ -12,33 +12,17 @@ namespace sinoflow::cuda {
 /// Loads that a thread has under way at once. The compiler cannot arrange that where output may be input.
 inline constexpr unsigned loads_in_flight = 4;
 
-/// A block as a kernel sees it, with slices counted from its first.
-template <class T>
-struct Lines {
-  T* data;
-  std::size_t per_slice;
-  std::size_t columns;
-  std::size_t slice_stride;
-
-  template <class Byte>
-  explicit Lines(const BasicBlock<Byte>& block)
-      : data(reinterpret_cast<T*>(block.data)),
-        per_slice(block.lines),
-        columns(block.columns),
-        slice_stride(block.slice_stride / sizeof(T)) {}
-
-  __device__ T* at(std::size_t slice, std::size_t line) const {
-    return data + slice * slice_stride + line * columns;
-  }
-};
-
 /// One of the threads that share a line. They take its values in turn, so that a warp's loads coalesce.
 struct LineThread {
   static constexpr unsigned threads_per_line = 128;
 
   std::size_t index;
+  /// In the block.
   std::size_t slice;
   std::size_t line;
+  /// In the volume.
+  std::size_t angle;
+  std::size_t row;
 
   /// Calls `put(x, get(x))` for each of its columns.
   template <class Get, class Put>
@@ -56,11 +40,14 @@ struct LineThread {
 template <class Work>
 struct OnLineThread {
   Work work;
-  std::size_t lines_per_slice;
+  ConstBlock block;
 
   __device__ void operator()(std::size_t index) const {
-    const std::size_t line = index / LineThread::threads_per_line;
-    work(LineThread{index, line / lines_per_slice, line % lines_per_slice});
+    const std::size_t slice = index / LineThread::threads_per_line / block.lines;
+    const std::size_t line = index / LineThread::threads_per_line % block.lines;
+    const std::size_t place = block.slices.begin + slice;
+    const bool by_angle = block.pattern == Pattern::projection;
+    work(LineThread{index, slice, line, by_angle ? place : line, by_angle ? line : place});
   }
 };
 
@@ -68,7 +55,7 @@ struct OnLineThread {
 template <class Work>
 void for_each_line_thread(const ConstBlock& block, Stream& stream, const Work& work) {
   const std::size_t count = block.slices.size() * block.lines * LineThread::threads_per_line;
-  with_thrust(stream, Arena(), [count, task = OnLineThread<Work>{work, block.lines}](auto policy) {
+  with_thrust(stream, Arena(), [count, task = OnLineThread<Work>{work, block}](auto policy) {
     thrust::for_each_n(policy, thrust::counting_iterator<std::size_t>(0), count, task);
   });
 }

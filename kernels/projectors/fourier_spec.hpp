@@ -26,8 +26,9 @@ struct FourierSpec : Backprojection {
   /// The axis lies on a voxel, and no side of the slice is longer than a padded line, which has at least 4
   /// samples. `taps` is one of GriddingWindow's. The offsets for `shading` are to the right for a column, and
   /// upwards for a row.
-  FourierSpec(const Backprojection& job, std::size_t taps,
-              const std::function<double(double offset)>& shading);
+  FourierSpec(
+      const Backprojection& job, std::size_t taps,
+      const std::function<double(double offset)>& shading = [](double) { return 1.0; });
 
   std::size_t bins() const { return padding.length / 2 + 1; }
   /// The filter, times the shift that brings the axis to the origin. It is for lines that were transformed in

@@ -1,8 +1,40 @@
+// Joseph, IEEE Trans. Med. Imaging 1, 192 (1982): a ray steps through the rows or the columns of the image,
+// whichever it crosses more steeply, and interpolates linearly within each.
 #pragma once
 
-#include "kernels/projectors/crossings.hpp"
+#include <cmath>
+#include <vector>
+
+#include "kernels/projectors/problem.hpp"
 
 namespace sinoflow {
+
+/// The ray of bin t crosses row or column n at `origin + t * per_bin + n * per_step`.
+struct Crossings {
+  double origin;
+  /// Between 1 and the root of 2 in size, which is also the length of a step.
+  double per_bin;
+  /// At most 1 in size.
+  double per_step;
+  bool steps_through_columns;
+};
+
+/// For each line of the solver's sinograms.
+inline std::vector<Crossings> crossings_table(const IterativeProblem& problem) {
+  const SliceGeometry& grid = problem.grid;
+  std::vector<Crossings> table;
+  table.reserve(problem.all_lines().size());
+  for (const double angle : problem.angles_of_lines()) {
+    const double per_column = std::cos(angle);
+    const double per_row = -std::sin(angle);
+    const double corner = problem.padded_centre() - grid.axis_column * per_column - grid.axis_row * per_row;
+    const bool through_columns = std::abs(per_row) > std::abs(per_column);
+    const double within = through_columns ? per_row : per_column;
+    const double between = through_columns ? per_column : per_row;
+    table.push_back({-corner / within, 1 / within, -between / within, through_columns});
+  }
+  return table;
+}
 
 /// A task's part of a forward projection. The image is taken a *band* of steps at a time. Each *strip* of a
 /// band has the rays that cross the band's middle within it, so no two strips add to the same bin.

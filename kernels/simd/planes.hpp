@@ -3,7 +3,7 @@
 #include <concepts>
 
 #include "runtime/core/arena.hpp"
-#include "runtime/core/view.hpp"
+#include "runtime/core/block.hpp"
 #include "runtime/device/host_and_device.hpp"
 
 namespace sinoflow {
@@ -58,6 +58,14 @@ BasicPlanes<T> planes_of(const View<T>& view) {
   return {view.data, view.rows.size(), view.angles.size(), view.columns, view.row_stride, view.angle_stride};
 }
 
+/// The slices of a block, counted from its first.
+template <class T, class Byte>
+auto planes_of(const BasicBlock<Byte>& block) {
+  auto* values = block.template view<T>().data;
+  return BasicPlanes<std::remove_pointer_t<decltype(values)>>{values, block.slices.size(), block.lines,
+                                                              block.columns, block.slice_stride / sizeof(T)};
+}
+
 template <class T>
 View<T> view_of(const BasicPlanes<T>& planes) {
   return {planes.data,    {0, planes.lines},  {0, planes.slices},
@@ -82,6 +90,13 @@ struct PlaneShape {
   Planes take(Arena& arena, std::size_t slices) const {
     const std::size_t stride = bytes(1) / sizeof(float);
     return {arena.take<float>(slices * stride).data(), slices, lines, columns, stride};
+  }
+
+  /// The same, as a block of the sinograms or slices `rows`.
+  Block take(Arena& arena, Range rows) const { return block_at(take(arena, rows.size()).data, rows); }
+  Block block_at(float* data, Range rows) const {
+    return {
+        reinterpret_cast<std::byte*>(data), DType::f32, Pattern::sinogram, rows, lines, columns, bytes(1)};
   }
 };
 

@@ -7,6 +7,7 @@
 //     backproject(sinograms, subset, images)  B, voxel-driven with linear interpolation; not F's transpose
 //     generate(planes, formula)               sets each value to `formula(slice, line, column)`
 //     sum_squares(planes, numbers)            for each slice
+//     denoise(variation, box)                 fills `box.estimate`; this alone couples the slices
 //
 // All overwrite their last planes, take any number of slices up to the back end's, and give each slice the
 // same bits whatever the others are. Formulas and operations are structs whose call is

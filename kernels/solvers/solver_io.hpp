@@ -1,16 +1,17 @@
 // From a method's input to a solver's sinograms, and from the solver's images to the method's output.
 #pragma once
 
-#include <cmath>
-
+#include "kernels/projectors/projection_kernels.hpp"
 #include "kernels/solvers/backend.hpp"
 
 namespace sinoflow {
 
-/// A problem's tables for both ways, where the back end can read them.
+/// A problem's tables, where the back end can read them.
 struct SolverTables {
   static Bytes bytes(const IterativeProblem& problem) {
-    return bytes_for<std::size_t>(problem.all_lines().size()) + bytes_for<Range>(problem.result.rows);
+    const std::size_t lines = problem.all_lines().size();
+    return bytes_for<std::size_t>(lines) + bytes_for<Crossings>(lines) +
+           bytes_for<Range>(problem.result.rows);
   }
 
   /// `keep` copies a vector to the back end's memory, and returns its address there.
@@ -20,11 +21,12 @@ struct SolverTables {
     for (std::size_t line = 0; line < order.size(); ++line) order[line] = problem.projection_in(line);
     std::vector<Range> mask(problem.result.rows);
     for (std::size_t row = 0; row < mask.size(); ++row) mask[row] = problem.result.kept_columns(row);
-    return {keep(order), keep(mask)};
+    return {keep(order), keep(mask), keep(crossings_table(problem))};
   }
 
   const std::size_t* order = nullptr;
   const Range* mask = nullptr;
+  const Crossings* crossings = nullptr;
 };
 
 struct PaddedSinograms {

@@ -88,7 +88,7 @@ class SubsetSteps {
   }
 
   void smooth(const Variation& variation, const ConstPlanes& rough, const Planes& result) const {
-    denoise_by_variation(variation, {rough, result, flux_}, backend_.context());
+    backend_.denoise(variation, {rough, result, flux_});
   }
 
  private:

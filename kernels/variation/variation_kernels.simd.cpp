@@ -1,5 +1,3 @@
-#include "kernels/variation/variation_kernels.hpp"
-
 #include "kernels/simd/logarithm.hpp"
 #include "kernels/variation/variation_schemes.hpp"
 

@@ -8,7 +8,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "methods/centre/dips.hpp"
 #include "methods/centre/half_turn.hpp"
-#include "methods/centre/sampled_sinogram.hpp"
+#include "methods/centre/sinogram_observer.hpp"
 #include "methods/centre/smoothing.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
@@ -55,10 +55,10 @@ std::optional<BestWindow> best_window(std::span<const double> mismatches) {
   return BestWindow{static_cast<double>(place) + (std::abs(vertex) <= 1 ? vertex : 0), sharpness};
 }
 
-class FindCenter360 : public BlockMethod {
+class FindCenter360 : public SinogramObserver {
  public:
   void declare(Parameters& parameters) override {
-    sinogram_.declare_row(parameters);
+    declare_row(parameters);
     parameters
         .add("win_width", window_,
              "The width of the strip that is matched; from 6 up to half of the columns is used.")
@@ -89,29 +89,23 @@ class FindCenter360 : public BlockMethod {
     const std::size_t window = std::min<std::size_t>(std::max(window_, 6), columns_ / 2);
     half_window_ = window / 2;
     half_strip_ = std::min(window, columns_ / 2 - 1) / 2;
-    Needs needs = sinogram_.plan(input);
+    Needs needs = plan_sample(input);
     needs.objection = expect_opposite(input, shape.angles / 2);
     return needs;
   }
 
   Footprint footprint(std::size_t /*batch*/) const override {
-    return {.tables = sinogram_.table_bytes(),
+    return {.tables = table_bytes(),
             .shared =
                 (denoises_ ? 2 * bytes_for<float>(half_turn_ * columns_) : 0) + bytes_for<double>(windows()),
             .per_worker =
                 std::max(smoothing_worker_bytes(columns_, denoising), bytes_for<double>(line_length()))};
   }
 
-  void start(Arena& tables, Context& context) override { sinogram_.start(tables, context); }
-
-  void run(const ConstBlock& input, const Block& /*output*/, Context& context) override {
-    sinogram_.gather(input, context);
-  }
-
   void finish(Context& context) override {
-    sinogram_.finish(context);
+    reduce_mean(context);
     const Plane first = half_from(0, context);
-    const Plane second = half_from(sinogram_.mean().rows - half_turn_, context);
+    const Plane second = half_from(mean().rows - half_turn_, context);
     const BestWindow ruled_out{0, -1};
     const BestWindow left = may_be_left_ ? search(first, second, false, context) : ruled_out;
     const BestWindow right = may_be_right_ ? search(first, second, true, context) : ruled_out;
@@ -133,7 +127,7 @@ class FindCenter360 : public BlockMethod {
   std::size_t line_length() const { return strip() + windows_at_once; }
 
   Plane half_from(std::size_t angle, Context& context) const {
-    const Plane half{sinogram_.mean().values + angle * columns_, half_turn_, columns_};
+    const Plane half{mean().values + angle * columns_, half_turn_, columns_};
     return denoises_ ? smoothed(half, denoising, context.scratch, context) : half;
   }
 
@@ -164,7 +158,6 @@ class FindCenter360 : public BlockMethod {
                 "Choose a row through the sample with 'ind', a larger 'win_width', or the other 'side'.");
   }
 
-  SampledSinogram sinogram_;
   int window_ = 10;
   bool may_be_left_ = true;
   bool may_be_right_ = true;

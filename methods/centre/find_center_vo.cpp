@@ -5,8 +5,8 @@
 
 #include "methods/centre/half_turn.hpp"
 #include "methods/centre/opposite_views.hpp"
-#include "methods/centre/sampled_sinogram.hpp"
 #include "methods/centre/seam_scorer.hpp"
+#include "methods/centre/sinogram_observer.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -32,7 +32,7 @@ struct SearchRange {
 };
 
 /// The variants differ only in the candidates that they try.
-class VoCentreFinder : public BlockMethod {
+class VoCentreFinder : public SinogramObserver {
  public:
   Needs plan(const Volume& input) override {
     Needs needs = plan_search(input, input.shape.angles);
@@ -41,7 +41,7 @@ class VoCentreFinder : public BlockMethod {
   }
 
   Footprint footprint(std::size_t /*batch*/) const override {
-    Footprint most{.tables = sinogram_.table_bytes()};
+    Footprint most{.tables = table_bytes()};
     for (const Scale& scale : {search_.overview_scale(), search_.coarse_scale(), VoSearch::fine_scale()}) {
       const Footprint one = SeamScorer::footprint(search_.angles, search_.columns, scale);
       most.shared = std::max(most.shared, one.shared);
@@ -50,15 +50,9 @@ class VoCentreFinder : public BlockMethod {
     return most;
   }
 
-  void start(Arena& tables, Context& context) override { sinogram_.start(tables, context); }
-
-  void run(const ConstBlock& input, const Block& /*output*/, Context& context) override {
-    sinogram_.gather(input, context);
-  }
-
   void finish(Context& context) override {
-    sinogram_.finish(context);
-    publish_outcome(search(sinogram_.mean(), context), context);
+    reduce_mean(context);
+    publish_outcome(search(mean(), context), context);
   }
 
  protected:
@@ -76,7 +70,7 @@ class VoCentreFinder : public BlockMethod {
                               least_angles, least_columns));
     }
     search_ = describe(shape);
-    return sinogram_.plan(input);
+    return plan_sample(input);
   }
 
   SearchOutcome search(const Plane& half_turn, const Context& context) const {
@@ -100,8 +94,6 @@ class VoCentreFinder : public BlockMethod {
         .in("frequency bins");
   }
 
-  SampledSinogram sinogram_;
-
  private:
   Wedge wedge_;
   VoSearch search_;
@@ -110,8 +102,8 @@ class VoCentreFinder : public BlockMethod {
 class FindCenterVo : public VoCentreFinder {
  public:
   void declare(Parameters& parameters) override {
-    sinogram_.declare_row(parameters);
-    sinogram_.declare_averaging(parameters);
+    declare_row(parameters);
+    declare_averaging(parameters);
     parameters.add("cor_initialisation_value", guess_, "Where the search starts; null is the middle.")
         .in("pixels");
     range_.declare(parameters);
@@ -168,8 +160,8 @@ class AnyTurnFindCenterVo : public FindCenterVo {
 
   void finish(Context& context) override {
     if (!turn_) return FindCenterVo::finish(context);
-    sinogram_.finish(context);
-    const std::span<const float> whole(sinogram_.mean().values, sinogram_.mean().rows * columns_);
+    reduce_mean(context);
+    const std::span<const float> whole(mean().values, mean().rows * columns_);
     const std::span<float> half = context.scratch.take<float>(turn_->half.size() * columns_);
     for (std::size_t line = 0; line < turn_->half.size(); ++line)
       std::ranges::copy(whole.subspan(turn_->half[line] * columns_, columns_), &half[line * columns_]);
@@ -203,7 +195,7 @@ class AnyTurnFindCenterVo : public FindCenterVo {
 class TomopyFindCenterVo : public VoCentreFinder {
  public:
   void declare(Parameters& parameters) override {
-    sinogram_.declare_row(parameters);
+    declare_row(parameters);
     range_.declare(parameters);
     declare_wedge(parameters);
     declare_tomopy_threads(parameters);

@@ -4,17 +4,8 @@
 #include "kernels/interpolate/line_pack.hpp"
 #include "kernels/simd/planes.hpp"
 #include "methods/common/parallel_loops.hpp"
-#include "runtime/core/block.hpp"
 
 namespace sinoflow {
-
-/// The slices of a block.
-template <class T, class Byte>
-auto images_of(const BasicBlock<Byte>& block) {
-  auto* values = block.template view<T>().data;
-  return BasicPlanes<std::remove_pointer_t<decltype(values)>>{values, block.slices.size(), block.lines,
-                                                              block.columns, block.slice_stride / sizeof(T)};
-}
 
 /// What `take_images` uses up.
 Bytes images_bytes(std::size_t images, std::size_t rows, std::size_t columns);

@@ -11,13 +11,13 @@ namespace sinoflow::cuda {
 
 template <class Functor, class Output>
 struct TransformLine {
-  Lines<const float> input;
-  Lines<Output> output;
+  ConstPlanes input;
+  BasicPlanes<Output> output;
   Functor functor;
 
   __device__ void operator()(const LineThread& thread) const {
-    const float* const from = input.at(thread.slice, thread.line);
-    Output* const to = output.at(thread.slice, thread.line);
+    const float* const from = input.line(thread.slice, thread.line);
+    Output* const to = output.line(thread.slice, thread.line);
     thread.along(
         input.columns, [&](std::size_t x) { return from[x]; },
         [&](std::size_t x, float value) { to[x] = static_cast<Output>(of(value)); });
@@ -41,7 +41,7 @@ class DevicePointwise : public DeviceMethod {
     spec_.with_output_type([&]<class Output>(Output) {
       using Transform = TransformLine<decltype(Spec::functor), Output>;
       for_each_line_thread(input, context.stream,
-                           Transform{Lines<const float>(input), Lines<Output>(output), spec_.functor});
+                           Transform{planes_of<float>(input), planes_of<Output>(output), spec_.functor});
     });
   }
 

@@ -4,7 +4,8 @@
 #include <cstring>
 
 #include "methods/common/shared_parameters.hpp"
-#include "runtime/execute/line_loops.hpp"
+#include "methods/common/totals.hpp"
+#include "runtime/method/line_loops.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -19,8 +20,6 @@ std::vector<std::string> CheckSpec::warnings(ValueCounts value_counts) const {
 }
 
 namespace {
-
-struct alignas(cache_line) WorkerValueCounts : ValueCounts {};
 
 class DataChecker : public LineMethod {
  public:
@@ -46,7 +45,7 @@ class DataChecker : public LineMethod {
 
   std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<CheckSpec>::of(spec_); }
 
-  void start(Arena& /*tables*/, Context& context) override { found_.resize(context.workers()); }
+  void start(Arena& /*tables*/, Context& context) override { found_.start(context); }
 
   void run(const Line& line) override {
     ValueCounts uncounted;
@@ -63,17 +62,14 @@ class DataChecker : public LineMethod {
   }
 
   void finish(Context& context) override {
-    ValueCounts all;
-    for (const ValueCounts& found : found_) all.merge(found);
-    for (const std::string& warning : spec_.warnings(context.reducer().all_reduce(all)))
-      context.warn(warning);
+    for (const std::string& warning : spec_.warnings(found_.reduce(context))) context.warn(warning);
   }
 
  private:
   bool corrects_ = true;
   DType dtype_ = DType::f32;
   CheckSpec spec_;
-  std::vector<WorkerValueCounts> found_;
+  WorkerTotals<ValueCounts> found_;
 };
 
 const Registration<DataChecker> data_checker({.names = {{"httomolibgpu.misc.utils", "data_checker"},

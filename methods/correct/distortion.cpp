@@ -8,7 +8,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "methods/common/pack_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
-#include "methods/correct/distortion_file.hpp"
+#include "methods/correct/parameter_files.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -159,7 +159,7 @@ class DistortionCorrection : public BlockMethod {
     const Planes spline =
         take_images(context.scratch, input.slices.size(), rows_ + 2 * margin(), columns_ + 2 * margin());
     const Planes halfway = spline.lines_in({0, rows_});
-    map_rows(images_of<float>(input), halfway, along(columns_), context);
+    map_rows(planes_of<float>(input), halfway, along(columns_), context);
     map_columns(halfway, spline, along(rows_), context);
     return spline;
   }

@@ -2,10 +2,9 @@
 
 #include <fmt/format.h>
 
-#include <vector>
-
 #include "kernels/simd/dispatch.hpp"
 #include "methods/common/shared_parameters.hpp"
+#include "methods/common/totals.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -28,7 +27,8 @@ namespace {
 class FlatField : public LineMethod {
  public:
   Needs plan(const Volume& input) override {
-    spec_ = {input.shape, describe(), watches_bounds()};
+    spec_.shape = input.shape;
+    describe(spec_.correction);
     Needs needs{.output = input.as(DType::f32),
                 .effect = Effect::transforms_in_place,
                 .takes_logarithm = spec_.correction.minus_log,
@@ -45,7 +45,7 @@ class FlatField : public LineMethod {
 
   void start(Arena& /*tables*/, Context& context) override {
     references_ = context.references;
-    counts_.resize(context.workers());
+    counts_.start(context);
   }
 
   void run(const Line& line) override {
@@ -57,20 +57,18 @@ class FlatField : public LineMethod {
   }
 
   void finish(Context& context) override {
-    WorkerCounts all;
-    for (const BoundCounts& counts : counts_) all.merge(counts);
-    for (const std::string& warning : spec_.warnings(context.reducer().all_reduce(all)))
-      context.warn(warning);
+    for (const std::string& warning : spec_.warnings(counts_.reduce(context))) context.warn(warning);
   }
 
  protected:
-  virtual Correction describe() const = 0;
-  virtual bool watches_bounds() const { return false; }
+  /// Sets what the parameters have not set directly.
+  virtual void describe(Correction& correction) const = 0;
+
+  FlatFieldSpec spec_;
 
  private:
-  FlatFieldSpec spec_;
   References references_;
-  std::vector<WorkerCounts> counts_;
+  WorkerTotals<BoundCounts> counts_;
 };
 
 struct Multipliers {
@@ -82,22 +80,25 @@ struct Multipliers {
     parameters.add("darks_multiplier", darks, "Factor for the mean dark.").in("ratio");
   }
 
-  Correction correction() const {
-    return {.dark_factor = static_cast<float>(darks),
-            .flat_factor = static_cast<float>(flats),
-            .least_span = 1e-7F};
+  void describe(Correction& correction) const {
+    correction.dark_factor = static_cast<float>(darks);
+    correction.flat_factor = static_cast<float>(flats);
+    correction.least_span = 1e-7F;
   }
 };
 
 class DarkFlatFieldCorrection : public FlatField {
  public:
+  DarkFlatFieldCorrection() { spec_.watches_bounds = true; }
+
   void declare(Parameters& parameters) override {
     multipliers_.declare(parameters);
     parameters.add("upper_bound", upper_, "Larger values become this; null is 1e12.").in("transmission");
     parameters.add("lower_bound", lower_, "Smaller values become this; null is -1e12.").in("transmission");
     parameters.add("cutoff", cutoff_, "The older limit: a larger magnitude becomes +cutoff.")
         .in("units of the result");
-    parameters.add("clipping_warning", warns_, "Warn where half or more of the values end on one bound.");
+    parameters.add("clipping_warning", spec_.watches_bounds,
+                   "Warn where half or more of the values end on one bound.");
     declare_gpu_runner(parameters);
   }
 
@@ -114,53 +115,45 @@ class DarkFlatFieldCorrection : public FlatField {
   }
 
  private:
-  bool watches_bounds() const override { return warns_; }
-
-  Correction describe() const override {
-    Correction correction = multipliers_.correction();
+  void describe(Correction& correction) const override {
+    multipliers_.describe(correction);
     if (cutoff_) {
       correction.cutoff = static_cast<float>(*cutoff_);
     } else {
       correction.upper = static_cast<float>(upper_.value_or(1e12));
       correction.lower = static_cast<float>(lower_.value_or(-1e12));
     }
-    return correction;
   }
 
   Multipliers multipliers_;
   std::optional<double> upper_;
   std::optional<double> lower_;
   std::optional<double> cutoff_;
-  bool warns_ = true;
 };
 
 class Normalize : public FlatField {
  public:
+  Normalize() { spec_.correction.minus_log = true; }
+
   void declare(Parameters& parameters) override {
     parameters.add("cutoff", cutoff_, "A larger magnitude becomes +cutoff, after the other options.")
         .in("units of the result");
-    parameters.add("minus_log", minus_log_, "Take the negative logarithm.");
-    parameters.add("nonnegativity", nonnegativity_, "Negative values become 0.");
-    parameters.add("remove_nans", remove_nans_, "NaN and infinity become 0 before the cutoff applies.");
+    parameters.add("minus_log", spec_.correction.minus_log, "Take the negative logarithm.");
+    parameters.add("nonnegativity", spec_.correction.no_negatives, "Negative values become 0.");
+    parameters.add("remove_nans", spec_.correction.no_nans,
+                   "NaN and infinity become 0 before the cutoff applies.");
     multipliers_.declare(parameters);
     declare_gpu_runner(parameters);
   }
 
  private:
-  Correction describe() const override {
-    Correction correction = multipliers_.correction();
-    correction.minus_log = minus_log_;
-    correction.no_negatives = nonnegativity_;
-    correction.no_nans = remove_nans_;
+  void describe(Correction& correction) const override {
+    multipliers_.describe(correction);
     correction.cutoff = static_cast<float>(cutoff_);
-    return correction;
   }
 
   Multipliers multipliers_;
   double cutoff_ = 10;
-  bool minus_log_ = true;
-  bool nonnegativity_ = false;
-  bool remove_nans_ = false;
 };
 
 class TomopyNormalize : public FlatField {
@@ -184,10 +177,9 @@ class TomopyNormalize : public FlatField {
   }
 
  private:
-  Correction describe() const override {
-    Correction correction{.least_span = 1e-6F};
+  void describe(Correction& correction) const override {
+    correction.least_span = 1e-6F;
     if (cutoff_) correction.upper = static_cast<float>(*cutoff_);
-    return correction;
   }
 
   std::optional<double> cutoff_;

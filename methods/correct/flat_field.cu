@@ -1,27 +1,14 @@
 // The flat-field corrections on the device.
-#include <algorithm>
 
 #include "kernels/lines/line_threads.cuh"
-#include "methods/common/partial_totals.cuh"
+#include "methods/common/totals.hpp"
 #include "methods/correct/dead_pixels.hpp"
 #include "methods/correct/flat_field.hpp"
-#include "runtime/device/cuda/launch.cuh"
-#include "runtime/method/device_method.hpp"
 
 namespace sinoflow::cuda {
 namespace {
 
 constexpr std::size_t bound_counters = 256;
-
-/// Where a thread's line lies in the volume.
-struct LinePlace {
-  Pattern pattern;
-  std::size_t first_slice;
-
-  __device__ std::size_t along(Pattern axis, const LineThread& thread) const {
-    return axis == pattern ? first_slice + thread.slice : thread.line;
-  }
-};
 
 struct Pixel {
   float value;
@@ -30,21 +17,19 @@ struct Pixel {
 };
 
 struct Correct {
-  Lines<const float> input;
-  Lines<float> output;
+  ConstPlanes input;
+  Planes output;
   const float* dark;
   const float* flat;
-  LinePlace place;
   Correction correction;
   /// Null where nobody asks.
   BoundCounts* counters;
 
   __device__ void operator()(const LineThread& thread) const {
-    const float* const from = input.at(thread.slice, thread.line);
-    float* const to = output.at(thread.slice, thread.line);
-    const std::size_t row = place.along(Pattern::sinogram, thread);
-    const float* const darks = dark + row * input.columns;
-    const float* const flats = flat + row * input.columns;
+    const float* const from = input.line(thread.slice, thread.line);
+    float* const to = output.line(thread.slice, thread.line);
+    const float* const darks = dark + thread.row * input.columns;
+    const float* const flats = flat + thread.row * input.columns;
     BoundCounts found;
     thread.along(
         input.columns,
@@ -68,9 +53,8 @@ class DeviceFlatField : public CountingDeviceMethod {
   explicit DeviceFlatField(const FlatFieldSpec& spec) : spec_(spec) {}
 
   DeviceFootprint footprint(std::size_t /*batch*/) const override {
-    DeviceFootprint footprint = spec_.watches_bounds ? on_bounds_.footprint() : DeviceFootprint{};
-    footprint.tables += 2 * bytes_for<float>(spec_.shape.rows * spec_.shape.columns);
-    return footprint;
+    return {.tables =
+                2 * bytes_for<float>(spec_.shape.rows * spec_.shape.columns) + on_bounds_.table_bytes()};
   }
 
   void start(Arena& tables, DeviceContext& context) override {
@@ -81,29 +65,27 @@ class DeviceFlatField : public CountingDeviceMethod {
 
   void transform(const ConstBlock& input, const Block& output, DeviceContext& context,
                  bool is_halo) override {
-    const LinePlace place{input.pattern, input.slices.begin};
     for_each_line_thread(input, context.stream,
-                         Correct{Lines<const float>(input), Lines<float>(output), dark_, flat_, place,
-                                 spec_.correction, is_halo ? nullptr : on_bounds_.data()});
+                         Correct{planes_of<float>(input), planes_of<float>(output), dark_, flat_,
+                                 spec_.correction, is_halo ? nullptr : on_bounds_.data});
   }
 
   void finish(DeviceContext& context) override {
     if (!spec_.watches_bounds) return;
-    const BoundCounts all = context.reducer.all_reduce(on_bounds_.reduce(context));
-    for (const std::string& warning : spec_.warnings(all)) context.reporter.warn(warning);
+    for (const std::string& warning : spec_.warnings(on_bounds_.reduce(context)))
+      context.reporter.warn(warning);
   }
 
  private:
   FlatFieldSpec spec_;
   const float* dark_ = nullptr;
   const float* flat_ = nullptr;
-  PartialTotals<BoundCounts> on_bounds_{bound_counters};
+  DeviceTotals<BoundCounts> on_bounds_{bound_counters};
 };
 
 struct Transmit {
-  Lines<const float> input;
-  Lines<float> output;
-  LinePlace place;
+  ConstPlanes input;
+  Planes output;
   const float* dark;
   const float* flats;
   std::size_t pixels;
@@ -116,13 +98,13 @@ struct Transmit {
   BoundCounts* counters;
 
   __device__ void operator()(const LineThread& thread) const {
-    const float* const from = input.at(thread.slice, thread.line);
-    float* const to = output.at(thread.slice, thread.line);
-    const std::size_t offset = place.along(Pattern::sinogram, thread) * input.columns;
-    const float moment = moments == nullptr ? 0 : moments[place.along(Pattern::projection, thread)];
+    const float* const from = input.line(thread.slice, thread.line);
+    float* const to = output.line(thread.slice, thread.line);
+    const std::size_t offset = thread.row * input.columns;
+    const float moment = moments == nullptr ? 0 : moments[thread.angle];
     const FlatBlend blend = FlatBlend::at(moment, flats + offset, pixels);
     Transmission own = transmission;
-    if (gains != nullptr) own.gain = gains[place.along(Pattern::projection, thread)];
+    if (gains != nullptr) own.gain = gains[thread.angle];
     unsigned long long unlit = 0;
     thread.along(
         input.columns,
@@ -139,16 +121,14 @@ struct Transmit {
 
 /// One thread repairs a line: it only looks at a word for each 64 live pixels.
 struct Repair {
-  Lines<float> lines;
-  LinePlace place;
+  Planes lines;
   const DeadPixels::Word* dead;
   float blank;
 
   __device__ void operator()(const LineThread& thread) const {
     if (thread.index % LineThread::threads_per_line != 0) return;
-    const std::size_t row = place.along(Pattern::sinogram, thread);
-    DeadPixels{dead + row * DeadPixels::words_for(lines.columns), lines.columns}.repair(
-        lines.at(thread.slice, thread.line), blank);
+    DeadPixels{dead + thread.row * DeadPixels::words_for(lines.columns), lines.columns}.repair(
+        lines.line(thread.slice, thread.line), blank);
   }
 };
 
@@ -160,11 +140,9 @@ class DeviceTransmissionFinder : public CountingDeviceMethod {
         words_(DeadPixels::words_for(spec.shape.columns)) {}
 
   DeviceFootprint footprint(std::size_t /*batch*/) const override {
-    DeviceFootprint footprint = unlit_.footprint();
-    footprint.tables += bytes_for<float>(pixels_) + bytes_for<float>(spec_.flats * pixels_) +
-                        2 * bytes_for<float>(spec_.shape.angles) +
-                        bytes_for<DeadPixels::Word>(spec_.shape.rows * words_);
-    return footprint;
+    return {.tables = unlit_.table_bytes() + bytes_for<float>(pixels_) +
+                      bytes_for<float>(spec_.flats * pixels_) + 2 * bytes_for<float>(spec_.shape.angles) +
+                      bytes_for<DeadPixels::Word>(spec_.shape.rows * words_)};
   }
 
   void start(Arena& tables, DeviceContext& context) override {
@@ -178,19 +156,17 @@ class DeviceTransmissionFinder : public CountingDeviceMethod {
 
   void transform(const ConstBlock& input, const Block& output, DeviceContext& context,
                  bool is_halo) override {
-    const LinePlace place{input.pattern, input.slices.begin};
-    for_each_line_thread(
-        input, context.stream,
-        Transmit{Lines<const float>(input), Lines<float>(output), place, dark_, flats_, pixels_, moments_,
-                 gains_, spec_.transmission, is_halo ? nullptr : unlit_.data()});
+    for_each_line_thread(input, context.stream,
+                         Transmit{planes_of<float>(input), planes_of<float>(output), dark_, flats_, pixels_,
+                                  moments_, gains_, spec_.transmission, is_halo ? nullptr : unlit_.data});
     if (dead_ == nullptr) return;
     for_each_line_thread(input, context.stream,
-                         Repair{Lines<float>(output), place, dead_, spec_.transmission.of_air()});
+                         Repair{planes_of<float>(output), dead_, spec_.transmission.of_air()});
   }
 
   void finish(DeviceContext& context) override {
-    const BoundCounts all = context.reducer.all_reduce(unlit_.reduce(context));
-    if (const auto warning = spec_.warning(all.lower, dead_pixels_)) context.reporter.warn(*warning);
+    if (const auto warning = spec_.warning(unlit_.reduce(context).lower, dead_pixels_))
+      context.reporter.warn(*warning);
   }
 
  private:
@@ -218,7 +194,7 @@ class DeviceTransmissionFinder : public CountingDeviceMethod {
   const float* gains_ = nullptr;
   const DeadPixels::Word* dead_ = nullptr;
   std::size_t dead_pixels_ = 0;
-  PartialTotals<BoundCounts> unlit_{bound_counters};
+  DeviceTotals<BoundCounts> unlit_{bound_counters};
 };
 
 const DeviceRegistration<FlatFieldSpec, DeviceFlatField> flat_field;

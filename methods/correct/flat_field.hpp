@@ -6,12 +6,9 @@
 #include <vector>
 
 #include "kernels/lines/line_kernels.hpp"
-#include "runtime/core/bytes.hpp"
 #include "runtime/core/geometry.hpp"
 
 namespace sinoflow {
-
-struct alignas(cache_line) WorkerCounts : BoundCounts {};
 
 struct FlatFieldSpec {
   Shape shape;

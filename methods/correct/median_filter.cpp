@@ -46,16 +46,30 @@ class MedianFilter : public WindowFilter {
   std::optional<AxisChoice> axis_;
 };
 
-/// TomoPy's methods of the same names work in planes, and take only bright spots for outliers.
-class TomopyPlaneMedian : public WindowFilter {
+enum class Neighbourhood : std::uint8_t { square, cube };
+
+/// In squares, TomoPy takes only bright spots for outliers. In cubes it is httomolibgpu's filter, but it
+/// leaves the dark and the flat alone.
+class TomopyMedian : public WindowFilter {
  public:
-  explicit TomopyPlaneMedian(Purpose purpose) : purpose_(purpose) {}
+  TomopyMedian(Purpose purpose, Neighbourhood neighbourhood)
+      : purpose_(purpose), is_cube_(neighbourhood == Neighbourhood::cube) {}
 
   void declare(Parameters& parameters) override {
     if (purpose_ == Purpose::dezinging) {
-      parameters.add("dif", difference_, "A value is replaced if it is at least this far above the median.")
+      parameters
+          .add("dif", difference_,
+               is_cube_ ? "A value is replaced if it is at least this far from the median."
+                        : "A value is replaced if it is at least this far above the median.")
           .in("data units")
           .required(1000.0);
+    }
+    if (is_cube_) {
+      parameters
+          .add("size", size_, "The side of the cube, rounded down to an odd number, and 3 at the least.")
+          .in("pixels")
+          .at_most(21);
+      return declare_tomopy_threads(parameters);
     }
     // The kernels count the values of a window in 16 bits.
     parameters.add("size", size_, "The side of the square that the median is taken over.")
@@ -67,6 +81,11 @@ class TomopyPlaneMedian : public WindowFilter {
   }
 
   Needs plan(const Volume& input) override {
+    if (is_cube_) {
+      const std::size_t radius = (std::max<std::size_t>(size_, 3) - 1) / 2;
+      return plan_filter(input, input.dtype, MedianWindow::cube(2 * radius + 1, Border::centre),
+                         if_distant(difference_));
+    }
     const auto which = purpose_ == Purpose::dezinging ? Replacement::Which::bright : Replacement::Which::all;
     Needs needs = plan_filter(input, DType::f32,
                               MedianWindow::square(size_, axis_.resolve(input.auto_axis), Border::symmetric),
@@ -77,38 +96,10 @@ class TomopyPlaneMedian : public WindowFilter {
 
  private:
   Purpose purpose_;
+  bool is_cube_;
   double difference_ = 0;
   std::size_t size_ = 3;
   AxisChoice axis_;
-};
-
-/// httomolibgpu's filter once more, but it leaves the dark and the flat alone.
-class TomopyCubeMedian : public WindowFilter {
- public:
-  explicit TomopyCubeMedian(Purpose purpose) : purpose_(purpose) {}
-
-  void declare(Parameters& parameters) override {
-    if (purpose_ == Purpose::dezinging) {
-      parameters.add("dif", difference_, "A value is replaced if it is at least this far from the median.")
-          .in("data units")
-          .required(1000.0);
-    }
-    parameters.add("size", size_, "The side of the cube, rounded down to an odd number, and 3 at the least.")
-        .in("pixels")
-        .at_most(21);
-    declare_tomopy_threads(parameters);
-  }
-
-  Needs plan(const Volume& input) override {
-    const std::size_t radius = (std::max<std::size_t>(size_, 3) - 1) / 2;
-    return plan_filter(input, input.dtype, MedianWindow::cube(2 * radius + 1, Border::centre),
-                       if_distant(difference_));
-  }
-
- private:
-  Purpose purpose_;
-  double difference_ = 0;
-  std::size_t size_ = 3;
 };
 
 constexpr const char* tomopy_module = "tomopy.misc.corr";
@@ -130,26 +121,26 @@ const Registration<MedianFilter> remove_outlier3d(
      .summary = "The old name of remove_outlier, with the old default for 'dif'."},
     Purpose::dezinging, 0.1);
 
-const Registration<TomopyPlaneMedian> tomopy_median_filter(
+const Registration<TomopyMedian> tomopy_median_filter(
     {.names = {{tomopy_module, "median_filter"}},
      .summary = "Replace each value by the median of the square round it."},
-    Purpose::smoothing);
+    Purpose::smoothing, Neighbourhood::square);
 
-const Registration<TomopyPlaneMedian> tomopy_remove_outlier(
+const Registration<TomopyMedian> tomopy_remove_outlier(
     {.names = {{tomopy_module, "remove_outlier"}},
      .summary = "Replace bright spots by the median of the square round them, in darks and flats too."},
-    Purpose::dezinging);
+    Purpose::dezinging, Neighbourhood::square);
 
-const Registration<TomopyCubeMedian> tomopy_median_filter3d(
+const Registration<TomopyMedian> tomopy_median_filter3d(
     {.names = {{tomopy_module, "median_filter3d"}},
      .summary = "Replace each value by the median of the cube round it."},
-    Purpose::smoothing);
+    Purpose::smoothing, Neighbourhood::cube);
 
-const Registration<TomopyCubeMedian> tomopy_remove_outlier3d(
+const Registration<TomopyMedian> tomopy_remove_outlier3d(
     {.names = {{tomopy_module, "remove_outlier3d"}},
      .summary =
          "Replace bright and dark spots by the median of the cube round them, but not in darks and flats."},
-    Purpose::dezinging);
+    Purpose::dezinging, Neighbourhood::cube);
 
 }  // namespace
 }  // namespace sinoflow

@@ -6,13 +6,13 @@ namespace sinoflow::cuda {
 namespace {
 
 struct DivideByAir {
-  Lines<const float> input;
-  Lines<float> output;
+  ConstPlanes input;
+  Planes output;
   AirAtEnds air;
 
   __device__ void operator()(const LineThread& thread) const {
-    const float* const from = input.at(thread.slice, thread.line);
-    float* const to = output.at(thread.slice, thread.line);
+    const float* const from = input.line(thread.slice, thread.line);
+    float* const to = output.line(thread.slice, thread.line);
     const Ramp ramp = air.ramp(from, input.columns);
     thread.along(
         input.columns, [&](std::size_t x) { return from[x]; },
@@ -26,7 +26,7 @@ class DeviceNormalizeBackground : public DeviceMethod {
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
     for_each_line_thread(input, context.stream,
-                         DivideByAir{Lines<const float>(input), Lines<float>(output), air_});
+                         DivideByAir{planes_of<float>(input), planes_of<float>(output), air_});
   }
 
  private:

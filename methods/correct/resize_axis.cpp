@@ -10,7 +10,8 @@
 #include "kernels/borders/padded_axis.hpp"
 #include "kernels/interpolate/geometry_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
-#include "methods/common/pack_loops.hpp"
+#include "kernels/simd/planes.hpp"
+#include "methods/common/parallel_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -176,7 +177,7 @@ class Downsample : public PowerResizer {
   }
 
   void make_line(const ConstBlock& slice, std::size_t index, void* output) const override {
-    kernels<GeometryKernels>().mean_across(images_of<float>(slice).line(0, index * factor()), factor(),
+    kernels<GeometryKernels>().mean_across(planes_of<float>(slice).line(0, index * factor()), factor(),
                                            slice.columns, static_cast<float*>(output), slice.columns);
   }
 };
@@ -192,7 +193,7 @@ class Upsample : public PowerResizer {
   }
 
   void make_line(const ConstBlock& slice, std::size_t index, void* output) const override {
-    std::memcpy(output, images_of<float>(slice).line(0, index / factor()), slice.line_bytes());
+    std::memcpy(output, planes_of<float>(slice).line(0, index / factor()), slice.line_bytes());
   }
 };
 

@@ -1,9 +1,7 @@
 #include <fmt/format.h>
 
-#include <sstream>
-
-#include "methods/common/parameter_file.hpp"
 #include "methods/common/shared_parameters.hpp"
+#include "methods/correct/parameter_files.hpp"
 #include "methods/correct/stitching.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -56,34 +54,6 @@ class SeamBlend : public SeamBlender {
   std::size_t overlap_ = 0;
   std::size_t seam_ = 2560;
 };
-
-/// Lines with other names are passed over. A parameter that is missing is null.
-Value::Map read_seam_file(const std::string& path) {
-  constexpr const char* parameter = "path_to_stiched_params_file";
-  constexpr const char* form =
-      "Name a text file with lines such as 'seam_index 2560' and 'blending_width 20'.";
-  std::istringstream lines(read_parameter_file(parameter, path, form));
-  Value::Map values{{"seam_index", {}}, {"blending_width", {}}};
-  std::size_t line_number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    ++line_number;
-    std::istringstream words(line);
-    std::string name;
-    int number = 0;
-    if (!(words >> name)) continue;
-    if (std::string rest; !(words >> number) || words >> rest) {
-      throw ParameterError(
-          parameter, fmt::format("is {}, whose line {} is not a name and an integer", path, line_number),
-          form);
-    }
-    for (Value::Entry& entry : values) {
-      if (entry.key == name) entry.value = number;
-    }
-  }
-  if (values.front().value.is_null() && values.back().value.is_null())
-    throw ParameterError(parameter, fmt::format("is {}, which gives neither parameter", path), form);
-  return values;
-}
 
 class HttomolibSeamBlend : public SeamBlender {
  public:

@@ -14,9 +14,37 @@ namespace {
 /// Puts the mirror image of the second half turn beside the first.
 class HalfTurnJoiner : public JoiningMethod {
  public:
-  explicit HalfTurnJoiner(double overlap) : overlap_(overlap) {}
+  explicit HalfTurnJoiner(Package package)
+      : package_(package), overlap_(package == Package::tomopy ? 0 : 1) {}
 
-  Needs plan(const Volume& input) final {
+  void declare(Parameters& parameters) override {
+    if (package_ == Package::tomopy) {
+      parameters
+          .add("overlap", overlap_, "The columns that both half turns see; the result is that much narrower.")
+          .in("pixels")
+          .unreferable(
+              {"centering", "overlap"},
+              "Write the number, or use sino_360_to_180 of httomolibgpu.misc.morph: its width does not "
+              "depend on the overlap, and it suits the 'cor' of find_center_360.");
+      declare_side(parameters, "rotation").referable();
+    } else {
+      parameters
+          .add("overlap", overlap_,
+               "The columns that both half turns see, made even; a negative number, but no reference, is a "
+               "gap.")
+          .in("pixels")
+          .referable(Reference{"centering", "overlap"});
+      declare_side(parameters, "side")
+          .referable(Reference{"centering", "side"})
+          .formerly(
+              "rotation",
+              "the stitched data are now padded to twice the columns, so a centre that is given as a number "
+              "may need changing");
+    }
+    declare_package_options(package_, parameters);
+  }
+
+  Needs plan(const Volume& input) override {
     expect_projections(input);
     const std::size_t half = input.shape.angles / 2;
     if (half == 0) throw Error("it needs a full turn, but there is one projection", "Widen the preview.");
@@ -33,9 +61,21 @@ class HalfTurnJoiner : public JoiningMethod {
     return needs;
   }
 
- protected:
+ private:
   /// All but the sides, for an overlap that is a whole number.
-  virtual JoinSpec arrange(double overlap, std::size_t columns) const = 0;
+  JoinSpec arrange(double overlap, std::size_t columns) const {
+    if (package_ == Package::tomopy) {
+      if (overlap < 0 || overlap > static_cast<double>(columns))
+        throw misfit(columns, fmt::format("Use 0 to {}.", columns));
+      return {.overlap = static_cast<std::size_t>(overlap)};
+    }
+    // The margins make up for the overlap, so the shape is known before it is.
+    const double even = 2 * std::ceil(overlap / 2);
+    if (std::abs(even) >= static_cast<double>(columns - 1))
+      throw misfit(columns, fmt::format("Made even, its magnitude must be below {}.", columns - 1));
+    const auto size = static_cast<std::size_t>(std::abs(even));
+    return even < 0 ? JoinSpec{.gap = size} : JoinSpec{.overlap = size, .margin = size / 2};
+  }
 
   Parameter& declare_side(Parameters& parameters, const std::string& name) {
     return parameters.add(name, side_, "The edge of the detector that the axis is near.")
@@ -46,76 +86,22 @@ class HalfTurnJoiner : public JoiningMethod {
     return {"overlap", fmt::format("is {}, which does not fit in {} columns", overlap_, columns), hint};
   }
 
+  Package package_;
   double overlap_;
-
- private:
   std::string side_ = "left";
 };
 
-class Sino360To180 : public HalfTurnJoiner {
- public:
-  Sino360To180() : HalfTurnJoiner(1) {}
-
-  void declare(Parameters& parameters) override {
-    parameters
-        .add(
-            "overlap", overlap_,
-            "The columns that both half turns see, made even; a negative number, but no reference, is a gap.")
-        .in("pixels")
-        .referable(Reference{"centering", "overlap"});
-    declare_side(parameters, "side")
-        .referable(Reference{"centering", "side"})
-        .formerly(
-            "rotation",
-            "the stitched data are now padded to twice the columns, so a centre that is given as a number "
-            "may need changing");
-    declare_gpu_runner(parameters);
-  }
-
- private:
-  // The margins make up for the overlap, so the shape is known before it is.
-  JoinSpec arrange(double overlap, std::size_t columns) const override {
-    const double even = 2 * std::ceil(overlap / 2);
-    if (std::abs(even) >= static_cast<double>(columns - 1))
-      throw misfit(columns, fmt::format("Made even, its magnitude must be below {}.", columns - 1));
-    const auto size = static_cast<std::size_t>(std::abs(even));
-    return even < 0 ? JoinSpec{.gap = size} : JoinSpec{.overlap = size, .margin = size / 2};
-  }
-};
-
-class TomopySino360To180 : public HalfTurnJoiner {
- public:
-  TomopySino360To180() : HalfTurnJoiner(0) {}
-
-  void declare(Parameters& parameters) override {
-    parameters
-        .add("overlap", overlap_, "The columns that both half turns see; the result is that much narrower.")
-        .in("pixels")
-        .unreferable(
-            {"centering", "overlap"},
-            "Write the number, or use sino_360_to_180 of httomolibgpu.misc.morph: its width does not "
-            "depend on the overlap, and it suits the 'cor' of find_center_360.");
-    declare_side(parameters, "rotation").referable();
-    declare_tomopy_threads(parameters);
-  }
-
- private:
-  JoinSpec arrange(double overlap, std::size_t columns) const override {
-    if (overlap < 0 || overlap > static_cast<double>(columns))
-      throw misfit(columns, fmt::format("Use 0 to {}.", columns));
-    return {.overlap = static_cast<std::size_t>(overlap)};
-  }
-};
-
-const Registration<Sino360To180> sino_360_to_180(
+const Registration<HalfTurnJoiner> sino_360_to_180(
     {.names = {{"httomolibgpu.misc.morph", "sino_360_to_180"}},
      .summary = "Stitch a full turn with the axis near an edge into a half turn of twice the columns.",
-     .sets_auto_axis = Pattern::sinogram});
+     .sets_auto_axis = Pattern::sinogram},
+    Package::httomolibgpu);
 
-const Registration<TomopySino360To180> tomopy_sino_360_to_180(
+const Registration<HalfTurnJoiner> tomopy_sino_360_to_180(
     {.names = {{"tomopy.misc.morph", "sino_360_to_180"}},
      .summary = "Stitch a full turn with the axis near an edge into a half turn, without padding.",
-     .sets_auto_axis = Pattern::sinogram});
+     .sets_auto_axis = Pattern::sinogram},
+    Package::tomopy);
 
 }  // namespace
 }  // namespace sinoflow

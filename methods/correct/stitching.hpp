@@ -1,7 +1,7 @@
 // What the methods that make each output line from a few input lines share.
 #pragma once
 
-#include "kernels/stitch/stitch_specs.hpp"
+#include "kernels/stitch/stitch_kernels.hpp"
 #include "runtime/method/method.hpp"
 
 namespace sinoflow {

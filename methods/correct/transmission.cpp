@@ -2,6 +2,7 @@
 #include <vector>
 
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/totals.hpp"
 #include "methods/correct/dead_pixels.hpp"
 #include "methods/correct/flat_field.hpp"
 #include "runtime/method/registry.hpp"
@@ -56,7 +57,7 @@ class TransmissionFinder : public LineMethod {
 
   void start(Arena& tables, Context& context) override {
     references_ = context.references;
-    unlit_.resize(context.workers());
+    unlit_.start(context);
     if (!spec_.transmission.has_flat) return;
     dead_ = tables.take<DeadPixels::Word>(spec_.shape.rows * words());
     std::vector<DeadCount> counts(context.workers());
@@ -84,9 +85,7 @@ class TransmissionFinder : public LineMethod {
   }
 
   void finish(Context& context) override {
-    WorkerCounts all;
-    for (const WorkerCounts& count : unlit_) all.merge(count);
-    if (const auto warning = spec_.warning(context.reducer().all_reduce(all).lower, dead_count_.pixels))
+    if (const auto warning = spec_.warning(unlit_.reduce(context).lower, dead_count_.pixels))
       context.warn(*warning);
   }
 
@@ -100,7 +99,7 @@ class TransmissionFinder : public LineMethod {
   std::span<DeadPixels::Word> dead_;
   DeadCount dead_count_;
   /// The dark is the lower bound here.
-  std::vector<WorkerCounts> unlit_;
+  WorkerTotals<BoundCounts> unlit_;
 };
 
 const Registration<TransmissionFinder> own_flat_field(

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "kernels/median/window.hpp"
 #include "kernels/simd/dispatch.hpp"
 
 namespace sinoflow {
@@ -25,7 +24,9 @@ Needs WindowFilter::plan_filter(const Volume& input, DType output, MedianWindow 
   window_ = std::move(window);
   window_bytes_ = window_.values() * table.vector_bytes;
   replacement_ = replacement;
-  kernel_ = choose_kernel();
+  // One step past an end, all the borders agree.
+  form_ = shape_.columns < MedianKernels::least_columns ? Form::other : window_.form();
+  if (form_ == Form::cube_of_three && filters_.cube == nullptr) form_ = Form::other;
   return {.input = taken,
           .output = input.as(output),
           .halo = window_.halo(),
@@ -33,35 +34,26 @@ Needs WindowFilter::plan_filter(const Volume& input, DType output, MedianWindow 
           .keeps_quantity = true};
 }
 
-// One step past an end, all the borders agree.
-WindowFilter::Kernel WindowFilter::choose_kernel() const {
-  if (shape_.columns < MedianKernels::least_columns) return Kernel::window;
-  const MedianWindow::Form form = window_.form();
-  if (form == MedianWindow::Form::square_of_three) return Kernel::square;
-  return form == MedianWindow::Form::cube_of_three && filters_.cube != nullptr ? Kernel::cube
-                                                                               : Kernel::window;
-}
-
 std::unique_ptr<DeviceMethod> WindowFilter::on_device() const {
   return DeviceVersion<WindowSpec>::of({shape_, window_, replacement_});
 }
 
 Footprint WindowFilter::footprint(std::size_t /*batch*/) const {
-  if (kernel_ != Kernel::window) return {};
+  if (form_ != Form::other) return {};
   return {.per_worker = bytes_for<WindowLine>(window_.runs.size()) + bytes_for<std::byte>(window_bytes_)};
 }
 
 void WindowFilter::run(const ConstBlock& input, const Block& output, Context& context) {
-  const std::size_t lines_per_task = kernel_ == Kernel::window ? 1 : 2 * CubeTask::most_lines;
+  const std::size_t lines_per_task = form_ == Form::other ? 1 : 2 * CubeTask::most_lines;
   const std::size_t slices = output.slices.size();
   // Tasks that follow each other take the same lines of the next slice, most of whose input is in the cache.
   context.for_each(divide_up(output.lines, lines_per_task) * slices, [&](std::size_t task, Worker& worker) {
     const Band band{input, output, output.slices.begin + task % slices,
                     Range{0, output.lines}.piece(task / slices * lines_per_task, lines_per_task)};
-    switch (kernel_) {
-      case Kernel::window: return filter_windows(band, worker.scratch);
-      case Kernel::square: return filter_squares(band);
-      case Kernel::cube: return filter_cubes(band);
+    switch (form_) {
+      case Form::other: return filter_windows(band, worker.scratch);
+      case Form::square_of_three: return filter_squares(band);
+      case Form::cube_of_three: return filter_cubes(band);
     }
   });
 }

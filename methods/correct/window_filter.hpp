@@ -18,7 +18,7 @@ class WindowFilter : public BlockMethod {
   Needs plan_filter(const Volume& input, DType output, MedianWindow window, Replacement replacement);
 
  private:
-  enum class Kernel : std::uint8_t { window, square, cube };
+  using Form = MedianWindow::Form;
 
   /// Some neighbouring lines of one slice.
   struct Band {
@@ -28,7 +28,6 @@ class WindowFilter : public BlockMethod {
     Range lines;
   };
 
-  Kernel choose_kernel() const;
   const void* input_line(const Band& band, std::size_t line, const MedianWindow::Run& run) const;
   void filter_windows(const Band& band, Arena& scratch) const;
   void filter_squares(const Band& band) const;
@@ -37,7 +36,8 @@ class WindowFilter : public BlockMethod {
   Shape shape_;
   MedianWindow window_;
   Replacement replacement_;
-  Kernel kernel_ = Kernel::window;
+  /// That of the kernel which does the work.
+  Form form_ = Form::other;
   MedianKernels::Filters filters_{};
   Bytes window_bytes_ = 0;
 };

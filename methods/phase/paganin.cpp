@@ -36,6 +36,8 @@ struct HttomoOptics {
   double distance = 1;
   double energy = 53;
   double ratio = 250;
+  /// On the strength. For Savu's, a quarter makes up for frequencies that are twice too high.
+  double factor = 1;
 
   void declare(Parameters& parameters) {
     parameters.add("pixel_size", pixel_size, "The detector's pixel, at the sample.")
@@ -50,7 +52,7 @@ struct HttomoOptics {
 
   double strength() const {
     const double area = wavelength_in_micrometres(energy) * 1e6 * distance;
-    return area * ratio / (4 * pi * pixel_size * pixel_size);
+    return area * ratio / (4 * pi * pixel_size * pixel_size) * factor;
   }
 };
 
@@ -92,14 +94,6 @@ class PaganinFilter : public PhaseRetrieval {
   HttomoOptics optics_;
   std::string padding_ = "next_power_of_2";
   std::optional<std::vector<std::size_t>> pads_;
-};
-
-struct SavuLegacyOptics {
-  HttomoOptics stated;
-
-  void declare(Parameters& parameters) { stated.declare(parameters); }
-  /// The quarter makes up for frequencies that are twice too high.
-  double strength() const { return stated.strength() / 4; }
 };
 
 /// TomoPy's way to state the experiment.
@@ -183,11 +177,11 @@ const Registration<PaganinFilter> paganin_filter(
      .summary = "Retrieve the phase by Paganin's filter, and take the negative logarithm.",
      .sets_auto_axis = Pattern::projection});
 
-const Registration<PlainPaganin<SavuLegacyOptics>> paganin_filter_savu_legacy(
+const Registration<PlainPaganin<HttomoOptics>> paganin_filter_savu_legacy(
     {.names = {{"httomolibgpu.prep.phase", "paganin_filter_savu_legacy"}},
      .summary = "The same as paganin_filter with a quarter of the ratio, which matches Savu's strength.",
      .sets_auto_axis = Pattern::projection},
-    SavuLegacyOptics{});
+    HttomoOptics{.factor = 0.25});
 
 const Registration<PlainPaganin<TomopyOptics>> paganin_filter_tomopy(
     {.names = {{"httomolibgpu.prep.phase", "paganin_filter_tomopy"},

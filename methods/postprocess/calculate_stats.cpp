@@ -1,16 +1,16 @@
 #include "methods/postprocess/calculate_stats.hpp"
 
 #include <algorithm>
-#include <vector>
 
 #include "kernels/lines/line_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/totals.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 namespace {
 
-struct alignas(cache_line) WorkerStats : VolumeStats {
+struct HostStats : VolumeStats {
   void add(const float* values, std::size_t count) {
     const LineSummary line = kernels<LineKernels>().summarise(values, count);
     add_line(line.minimum, line.maximum, line.sum);
@@ -42,7 +42,7 @@ class CalculateStats : public LineMethod {
     return DeviceVersion<StatisticsSpec>::of({shape_});
   }
 
-  void start(Arena& /*tables*/, Context& context) override { totals_.resize(context.workers()); }
+  void start(Arena& /*tables*/, Context& context) override { totals_.start(context); }
 
   void run(const Line& line) override {
     with_type(dtype_,
@@ -50,15 +50,13 @@ class CalculateStats : public LineMethod {
   }
 
   void finish(Context& context) override {
-    VolumeStats all;
-    for (const VolumeStats& total : totals_) all.merge(total);
-    context.publish("glob_stats", context.reducer().all_reduce(all).glob_stats(shape_.voxels()));
+    context.publish("glob_stats", totals_.reduce(context).glob_stats(shape_.voxels()));
   }
 
  private:
   DType dtype_ = DType::f32;
   Shape shape_;
-  std::vector<WorkerStats> totals_;
+  WorkerTotals<HostStats> totals_;
 };
 
 const Registration<CalculateStats> calculate_stats(

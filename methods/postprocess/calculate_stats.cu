@@ -3,7 +3,7 @@
 
 #include "kernels/lines/line_threads.cuh"
 #include "kernels/simd/value_maths.hpp"
-#include "methods/common/partial_totals.cuh"
+#include "methods/common/totals.hpp"
 #include "methods/postprocess/calculate_stats.hpp"
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/method/device_method.hpp"
@@ -16,7 +16,7 @@ constexpr unsigned stats_threads = 128;
 /// A warp adds up a line in an order that depends on its length alone, and has a total of its own.
 template <class T>
 __global__ void __launch_bounds__(stats_threads)
-    summarise_lines(Lines<const T> input, std::size_t lines, VolumeStats* totals, std::size_t warps) {
+    summarise_lines(BasicPlanes<const T> input, std::size_t lines, VolumeStats* totals, std::size_t warps) {
   using Value = std::conditional_t<std::is_integral_v<T>, unsigned, float>;
   using Sum = std::conditional_t<std::is_integral_v<T>, unsigned long long, double>;
   constexpr unsigned together = 2 * loads_in_flight;
@@ -29,7 +29,7 @@ __global__ void __launch_bounds__(stats_threads)
   const unsigned lane = threadIdx.x % warp_size;
   if (warp >= warps) return;
   for (std::size_t line = warp; line < lines; line += warps) {
-    const T* const from = input.at(line / input.per_slice, line % input.per_slice);
+    const T* const from = input.line(line / input.lines, line % input.lines);
     Value low = counted(from[0]);
     Value high = low;
     Sum sum = 0;
@@ -58,24 +58,25 @@ class DeviceCalculateStats : public DeviceMethod {
  public:
   explicit DeviceCalculateStats(const StatisticsSpec& spec)
       : voxels_(spec.shape.voxels()),
-        totals_(std::min(std::max(spec.shape.angles, spec.shape.rows) * 2, enough_warps)) {}
+        totals_{std::min(std::max(spec.shape.angles, spec.shape.rows) * 2, enough_warps)} {}
 
-  DeviceFootprint footprint(std::size_t /*batch*/) const override { return totals_.footprint(); }
+  DeviceFootprint footprint(std::size_t /*batch*/) const override {
+    return {.tables = totals_.table_bytes()};
+  }
 
   void start(Arena& tables, DeviceContext& context) override { totals_.start(tables, context); }
 
   void run(const ConstBlock& input, const Block& /*output*/, DeviceContext& context) override {
     const std::size_t lines = input.slices.size() * input.lines;
-    const std::size_t warps = std::min(lines, totals_.count());
+    const std::size_t warps = std::min(lines, totals_.count);
     const Launch shape{.grid = blocks_for(warps * warp_size, stats_threads), .block = stats_threads};
     with_type(input.dtype, [&]<class T>(T) {
-      launch(summarise_lines<T>, shape, context.stream, Lines<const T>(input), lines, totals_.data(), warps);
+      launch(summarise_lines<T>, shape, context.stream, planes_of<T>(input), lines, totals_.data, warps);
     });
   }
 
   void finish(DeviceContext& context) override {
-    context.reporter.publish("glob_stats",
-                             context.reducer.all_reduce(totals_.reduce(context)).glob_stats(voxels_));
+    context.reporter.publish("glob_stats", totals_.reduce(context).glob_stats(voxels_));
   }
 
  private:
@@ -83,7 +84,7 @@ class DeviceCalculateStats : public DeviceMethod {
   static constexpr std::size_t enough_warps = 4096;
 
   std::size_t voxels_;
-  PartialTotals<VolumeStats> totals_;
+  DeviceTotals<VolumeStats> totals_;
 };
 
 const DeviceRegistration<StatisticsSpec, DeviceCalculateStats> calculate_stats;

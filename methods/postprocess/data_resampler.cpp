@@ -72,8 +72,8 @@ class DataResampler : public BlockMethod {
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
     const Planes halfway = take_images(context.scratch, input.slices.size(), lines_, output.columns);
-    map_rows(images_of<float>(input), halfway, along_rows_, context);
-    map_columns(halfway, images_of<float>(output), along_columns_, context);
+    map_rows(planes_of<float>(input), halfway, along_rows_, context);
+    map_columns(halfway, planes_of<float>(output), along_columns_, context);
   }
 
  private:

@@ -3,8 +3,8 @@
 
 #include "kernels/lines/line_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
-#include "methods/postprocess/glob_stats.hpp"
 #include "methods/postprocess/histogram.hpp"
+#include "methods/postprocess/range_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {

@@ -6,14 +6,15 @@
 
 #include "kernels/lines/line_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/totals.hpp"
 #include "methods/postprocess/histogram.hpp"
-#include "methods/postprocess/percentile_parameters.hpp"
+#include "methods/postprocess/range_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 namespace {
 
-struct alignas(cache_line) Extremes {
+struct Extremes {
   float minimum = float_infinity;
   float maximum = -float_infinity;
 
@@ -52,7 +53,7 @@ class FindPercentiles : public LineMethod {
 
   void start(Arena& tables, Context& context) override {
     histogram_.start(float_bin_count, tables, context);
-    extremes_.resize(context.workers());
+    extremes_.start(context);
   }
 
   void run(const Line& line) override {
@@ -66,8 +67,7 @@ class FindPercentiles : public LineMethod {
   }
 
   void finish(Context& context) override {
-    for (const Extremes& seen : extremes_) all_.merge(seen);
-    all_ = context.reducer().all_reduce(all_);
+    all_ = extremes_.reduce(context);
     used_ = {float_bin_of(all_.minimum), float_bin_of(all_.maximum) + 1};
     counts_ = histogram_.finish(used_, context);
     if (!percentiles_.count_zeros) counts_[float_bin_of(0)] = 0;
@@ -106,7 +106,7 @@ class FindPercentiles : public LineMethod {
   PercentileParameters percentiles_;
   DType dtype_ = DType::f32;
   Histogram histogram_;
-  std::vector<Extremes> extremes_;
+  WorkerTotals<Extremes> extremes_;
   Range used_;
   std::span<std::uint64_t> counts_;
   Extremes all_;

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 
 #include "kernels/interpolate/geometry_kernels.hpp"
 #include "kernels/rings/polar_grid.hpp"
@@ -11,6 +10,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "methods/common/pack_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -92,7 +92,7 @@ class RemoveRing : public BlockMethod {
   }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
-    const ConstPlanes images = images_of<float>(input);
+    const ConstPlanes images = planes_of<float>(input);
     const Planes polar = take_images(context.scratch, images.slices, grid_.rays(), polar_columns());
     for_each_piece(context, {0, images.slices}, grid_.rays(), pack_lines,
                    [&](std::size_t image, Range rays, Worker& worker) {
@@ -102,7 +102,7 @@ class RemoveRing : public BlockMethod {
     const std::size_t first_part = has_two_halves_ ? grid_.rays() / 2 : grid_.rays();
     keep_arcs(polar, {0, first_part}, context);
     if (has_two_halves_) keep_arcs(polar, {first_part, grid_.rays()}, context);
-    subtract(images, polar, images_of<float>(output), context);
+    subtract(images, polar, planes_of<float>(output), context);
   }
 
  private:
@@ -110,11 +110,9 @@ class RemoveRing : public BlockMethod {
   static constexpr std::size_t zones = 3;
 
   bool store_mode(const Value& value) {
-    if (value.kind() != Value::Kind::text) return false;
-    std::string word = value.text();
-    for (char& letter : word) letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
-    has_two_halves_ = word == "REFLECT";
-    return has_two_halves_ || word == "WRAP";
+    const std::string word = value.kind() == Value::Kind::text ? lowered(value.text()) : "";
+    has_two_halves_ = word == "reflect";
+    return has_two_halves_ || word == "wrap";
   }
 
   static double centre(const char* name, std::optional<double> given, std::size_t length) {

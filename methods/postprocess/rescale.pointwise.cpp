@@ -6,8 +6,7 @@
 #include "kernels/lines/line_maths.hpp"
 #include "methods/common/pointwise.hpp"
 #include "methods/common/shared_parameters.hpp"
-#include "methods/postprocess/glob_stats.hpp"
-#include "methods/postprocess/percentile_parameters.hpp"
+#include "methods/postprocess/range_parameters.hpp"
 
 namespace sinoflow {
 

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/variation/variation.hpp"
-#include "runtime/core/block.hpp"
+#include "methods/common/denoise.hpp"
 
 namespace sinoflow {
 

@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "methods/reconstruct/direct_backprojector.hpp"
 #include "methods/reconstruct/recon_parameters.hpp"
+#include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -13,7 +13,7 @@ namespace {
 class AstraFbp : public ReconstructionMethod {
  public:
   void declare(Parameters& parameters) override {
-    shared_.declare(parameters, TomobarRelease::current);
+    shared_.declare(parameters);
     parameters
         .add("filter_type", window_.name,
              "The window on the ramp filter; those from none on distort the grey values.")
@@ -45,7 +45,7 @@ class AstraFbp : public ReconstructionMethod {
     // HTTomo masks the slice before it turns it upside down.
     geometry.mask_rise = 1 - geometry.rows % 2;
 
-    Needs needs = reconstruction_needs(input, padding, geometry, DirectBackprojector::lanes());
+    Needs needs = reconstruction_needs(input, padding, geometry);
     if (window_.parameter.value_or(-1) >= 0 && !window_.usual_parameter())
       needs.warnings.push_back(without_effect("filter_parameter"));
     if (window_.cutoff.value_or(1) != 1 && !window_.reads_cutoff())
@@ -53,8 +53,7 @@ class AstraFbp : public ReconstructionMethod {
     const Backprojection job{input.angles, padding, geometry,
                              astra_filter(padding.length, shape.angles, window_),
                              shared_.axis_column(input, needs)};
-    use(std::make_unique<DirectBackprojector>(DirectSpec{job, width}));
-    return needs;
+    return use(make_reconstructor(DirectSpec{job, width}), needs);
   }
 
  private:

@@ -120,16 +120,14 @@ __global__ void add_column_sums(const double* column_sums, std::size_t columns, 
 
 DeviceFootprint DeviceProblem::footprint(std::size_t slices) const {
   const std::size_t lines = problem_.all_lines().size();
-  return {
-      .tables = SolverTables::bytes(problem_) + bytes_for<Projection>(lines) + bytes_for<Crossings>(lines),
-      .scratch = bytes_for<double>(slices * most_columns(problem_)) +
-                 bytes_for<float>(stacked_floats(problem_, slices))};
+  return {.tables = SolverTables::bytes(problem_) + bytes_for<Projection>(lines),
+          .scratch = bytes_for<double>(slices * most_columns(problem_)) +
+                     bytes_for<float>(stacked_floats(problem_, slices))};
 }
 
 void DeviceProblem::start(Arena& tables, DeviceContext& context) {
   const auto keep = [&](const auto& values) { return context.upload(tables, values); };
   tables_ = SolverTables::of(problem_, keep);
-  crossings_ = keep(crossings_table(problem_));
   projections_ = keep(projection_table(problem_.angles_of_lines(), problem_.grid, problem_.padded_centre()));
 }
 
@@ -155,7 +153,7 @@ void CudaBackend::project(const ConstPlanes& images, Range subset, const Planes&
         const StackedImages<depth> stacked{reinterpret_cast<Stack<float, depth>*>(stacked_images_), steps,
                                            width, through_columns};
         launch(stack_images<depth>, voxels, context_.stream, images.slices_in(group), stacked);
-        launch(project_rays<depth>, rays, context_.stream, stacked, device_.crossings_ + subset.begin,
+        launch(project_rays<depth>, rays, context_.stream, stacked, tables().crossings + subset.begin,
                sinograms.slices_in(group));
       });
     }

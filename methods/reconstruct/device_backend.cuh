@@ -1,8 +1,7 @@
 #pragma once
 
-#include "kernels/projectors/crossings.hpp"
-#include "kernels/solvers/backend.hpp"
 #include "kernels/solvers/solver_io.hpp"
+#include "methods/common/denoise.hpp"
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/method/device_method.hpp"
 
@@ -27,7 +26,6 @@ class DeviceProblem {
   IterativeProblem problem_;
   SolverTables tables_;
   const Projection* projections_ = nullptr;
-  const Crossings* crossings_ = nullptr;
 };
 
 /// A block for each line.
@@ -48,11 +46,13 @@ class CudaBackend {
 
   const IterativeProblem& problem() const { return device_.problem_; }
   const SolverTables& tables() const { return device_.tables_; }
-  DeviceContext& context() const { return context_; }
 
   void project(const ConstPlanes& images, Range subset, const Planes& sinograms) const;
   void backproject(const ConstPlanes& sinograms, Range subset, const Planes& images) const;
   void sum_squares(const ConstPlanes& planes, SliceNumbers sums) const;
+  void denoise(const Variation& variation, const VariationBox& box) const {
+    denoise_by_variation(variation, box, context_);
+  }
 
   template <class Formula>
   void generate(const Planes& planes, const Formula& formula) const {

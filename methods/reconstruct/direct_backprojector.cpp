@@ -6,6 +6,7 @@
 
 #include "kernels/simd/dispatch.hpp"
 #include "methods/common/parallel_loops.hpp"
+#include "methods/reconstruct/reconstructor.hpp"
 
 namespace sinoflow {
 
@@ -17,8 +18,8 @@ std::vector<Direction> direction_table(const std::vector<double>& angles) {
 }
 
 Bytes backprojection_scratch(std::size_t slices) {
-  return bytes_for<float>(
-      DirectPlan::patch_scratch_floats(std::bit_ceil(std::min(slices, DirectBackprojector::lanes()))));
+  return bytes_for<float>(DirectPlan::patch_scratch_floats(
+      std::bit_ceil(std::min(slices, kernels<DirectKernels>().most_slices))));
 }
 
 void backproject_lines(const DirectPlan& plan, const View<const float>& lines, const View<float>& slices,
@@ -38,59 +39,75 @@ void backproject_lines(const DirectPlan& plan, const View<const float>& lines, c
   });
 }
 
-std::size_t DirectBackprojector::lanes() { return kernels<DirectKernels>().most_slices; }
+namespace {
 
-DirectBackprojector::DirectBackprojector(const DirectSpec& spec)
-    : spec_(spec), plan_{.geometry = spec.geometry, .padding = spec.padding} {}
+class DirectBackprojector : public Reconstructor {
+ public:
+  explicit DirectBackprojector(const DirectSpec& spec)
+      : spec_(spec), plan_{.geometry = spec.geometry, .padding = spec.padding} {}
 
-std::size_t DirectBackprojector::line_stride() const { return bytes_for<float>(spec_.kept) / sizeof(float); }
+  std::size_t lanes() const override { return kernels<DirectKernels>().most_slices; }
+  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<DirectSpec>::of(spec_); }
 
-Footprint DirectBackprojector::footprint(std::size_t batch) const {
-  const std::size_t length = plan_.padding.length;
-  const std::size_t slices = std::min(batch, lanes());
-  return {
-      .tables = fft_table_bytes(length) + bytes_for<float>(length) +
-                bytes_for<Direction>(spec_.angles.size()) + bytes_for<float>(spec_.angles.size()),
-      .shared = bytes_for<float>(slices * spec_.angles.size() * line_stride()),
-      .per_worker = std::max(bytes_for<float>(fft_buffer_floats(length)), backprojection_scratch(slices))};
-}
-
-void DirectBackprojector::start(Arena& tables) {
-  const std::size_t length = plan_.padding.length;
-  plan_.fft = make_fft_plan(length, tables);
-  plan_.centre = spec_.centre + static_cast<double>(plan_.padding.before);
-
-  const std::span<float> factors = tables.take<float>(length);
-  for (std::size_t k = 0; k <= length / 2; ++k) {
-    const float factor = spec_.response(k);
-    factors[plan_.fft.place[k]] = factor;
-    factors[plan_.fft.place[(length - k) % length]] = factor;
+  Footprint footprint(std::size_t batch) const override {
+    const std::size_t length = plan_.padding.length;
+    const std::size_t slices = std::min(batch, lanes());
+    return {
+        .tables = fft_table_bytes(length) + bytes_for<float>(length) +
+                  bytes_for<Direction>(spec_.angles.size()) + bytes_for<float>(spec_.angles.size()),
+        .shared = bytes_for<float>(slices * spec_.angles.size() * line_stride()),
+        .per_worker = std::max(bytes_for<float>(fft_buffer_floats(length)), backprojection_scratch(slices))};
   }
-  plan_.response = factors.data();
 
-  plan_.weights = copy_into(tables, spec_.weight_table());
-  plan_.directions = copy_into(tables, direction_table(spec_.angles));
-}
+  void start(Arena& tables) override {
+    const std::size_t length = plan_.padding.length;
+    plan_.fft = make_fft_plan(length, tables);
+    plan_.centre = spec_.centre + static_cast<double>(plan_.padding.before);
 
-void DirectBackprojector::run(const View<const float>& sinograms, const View<float>& slices,
-                              Context& context) const {
-  const DirectKernels& kernel = kernels<DirectKernels>();
-  const std::size_t count = sinograms.rows.size();
-  const std::size_t sinogram_floats = spec_.angles.size() * line_stride();
-  const View<float> filtered{.data = context.scratch.take<float>(count * sinogram_floats).data(),
-                             .angles = sinograms.angles,
-                             .rows = sinograms.rows,
-                             .columns = spec_.kept,
-                             .angle_stride = line_stride(),
-                             .row_stride = sinogram_floats};
+    const std::span<float> factors = tables.take<float>(length);
+    for (std::size_t k = 0; k <= length / 2; ++k) {
+      const float factor = spec_.response(k);
+      factors[plan_.fft.place[k]] = factor;
+      factors[plan_.fft.place[(length - k) % length]] = factor;
+    }
+    plan_.response = factors.data();
 
-  for_each_piece(context, sinograms.rows, spec_.angles.size(), 2 * fft_lanes(),
-                 [&](std::size_t row, Range angles, Worker& worker) {
-                   kernel.filter(plan_, sinograms, filtered, row, angles.begin,
-                                 worker.scratch.take<float>(fft_buffer_floats(plan_.padding.length)).data());
-                 });
+    plan_.weights = copy_into(tables, spec_.weight_table());
+    plan_.directions = copy_into(tables, direction_table(spec_.angles));
+  }
 
-  backproject_lines(plan_, filtered, slices, context);
+  void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
+    const DirectKernels& kernel = kernels<DirectKernels>();
+    const std::size_t count = sinograms.rows.size();
+    const std::size_t sinogram_floats = spec_.angles.size() * line_stride();
+    const View<float> filtered{.data = context.scratch.take<float>(count * sinogram_floats).data(),
+                               .angles = sinograms.angles,
+                               .rows = sinograms.rows,
+                               .columns = spec_.kept,
+                               .angle_stride = line_stride(),
+                               .row_stride = sinogram_floats};
+
+    for_each_piece(context, sinograms.rows, spec_.angles.size(), 2 * fft_lanes(),
+                   [&](std::size_t row, Range angles, Worker& worker) {
+                     kernel.filter(
+                         plan_, sinograms, filtered, row, angles.begin,
+                         worker.scratch.take<float>(fft_buffer_floats(plan_.padding.length)).data());
+                   });
+
+    backproject_lines(plan_, filtered, slices, context);
+  }
+
+ private:
+  std::size_t line_stride() const { return bytes_for<float>(spec_.kept) / sizeof(float); }
+
+  DirectSpec spec_;
+  DirectPlan plan_;
+};
+
+}  // namespace
+
+std::unique_ptr<Reconstructor> make_reconstructor(const DirectSpec& spec) {
+  return std::make_unique<DirectBackprojector>(spec);
 }
 
 }  // namespace sinoflow

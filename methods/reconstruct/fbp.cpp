@@ -1,6 +1,6 @@
 // Kazantsev and Wadeson, CT Meeting (2020).
-#include "methods/reconstruct/direct_backprojector.hpp"
 #include "methods/reconstruct/recon_parameters.hpp"
+#include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -9,10 +9,10 @@ namespace {
 class Fbp : public ReconstructionMethod {
  public:
   explicit Fbp(TomobarRelease release)
-      : release_(release), cutoff_(release == TomobarRelease::old ? 1.1 : 0.35) {}
+      : shared_{release}, cutoff_(release == TomobarRelease::old ? 1.1 : 0.35) {}
 
   void declare(Parameters& parameters) override {
-    shared_.declare(parameters, release_);
+    shared_.declare(parameters);
     parameters
         .add("filter_freq_cutoff", cutoff_,
              "Larger values smooth and darken: the gain is 1.88 at 0.35, and 1.07 at 1.1.")
@@ -25,16 +25,14 @@ class Fbp : public ReconstructionMethod {
     const LinePadding padding = shared_.padded_line(shape.columns);
     const SliceGeometry geometry = shared_.slice(shape.columns);
 
-    Needs needs = reconstruction_needs(input, padding, geometry, DirectBackprojector::lanes());
+    Needs needs = reconstruction_needs(input, padding, geometry);
     const Backprojection job{input.angles, padding, geometry,
                              tomobar_filter(padding.length, shape.angles, cutoff_),
                              shared_.axis_column(input, needs)};
-    use(std::make_unique<DirectBackprojector>(DirectSpec{job}));
-    return needs;
+    return use(make_reconstructor(DirectSpec{job}), needs);
   }
 
  private:
-  TomobarRelease release_;
   TomobarParameters shared_;
   double cutoff_;
 };

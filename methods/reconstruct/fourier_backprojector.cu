@@ -7,9 +7,9 @@
 // The first step works in the memory of the grids, and the last in that of the samples.
 #include <optional>
 
-#include "kernels/projectors/gridding.cuh"
 #include "kernels/projectors/line_pairs.cuh"
 #include "kernels/projectors/slice_groups.cuh"
+#include "methods/reconstruct/gridding.cuh"
 #include "runtime/device/cuda/fft.cuh"
 
 namespace sinoflow::cuda {

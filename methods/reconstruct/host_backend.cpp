@@ -6,6 +6,7 @@
 #include "kernels/projectors/projection_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "methods/reconstruct/direct_backprojector.hpp"
+#include "methods/reconstruct/reconstructor.hpp"
 
 namespace sinoflow {
 namespace {
@@ -20,7 +21,7 @@ std::size_t HostProblem::lanes() { return kernels<ProjectionKernels>().most_slic
 
 Footprint HostProblem::footprint(std::size_t slices) const {
   const std::size_t lines = problem_.all_lines().size();
-  return {.tables = SolverTables::bytes(problem_) + bytes_for<Direction>(lines) + bytes_for<Crossings>(lines),
+  return {.tables = SolverTables::bytes(problem_) + bytes_for<Direction>(lines),
           .shared = bytes_for<double>(slices * most_lines(problem_)),
           .per_worker = std::max(backprojection_scratch(slices),
                                  bytes_for<float>(kernels<ProjectionKernels>().scratch_floats(slices)))};
@@ -29,7 +30,6 @@ Footprint HostProblem::footprint(std::size_t slices) const {
 void HostProblem::start(Arena& tables) {
   const auto keep = [&](const auto& values) { return copy_into(tables, values); };
   tables_ = SolverTables::of(problem_, keep);
-  crossings_ = keep(crossings_table(problem_));
   directions_ = keep(direction_table(problem_.angles_of_lines()));
 }
 
@@ -56,7 +56,7 @@ void HostBackend::project(const ConstPlanes& images, Range subset, const Planes&
       const Range group =
           Range{0, images.slices}.piece(task / strips / shares * kernel.most_slices, kernel.most_slices);
       kernel.project(images.slices_in(group), {band, task % strips},
-                     host_.crossings_ + subset.begin + share.begin,
+                     tables().crossings + subset.begin + share.begin,
                      sinograms.slices_in(group).lines_in(share),
                      worker.scratch.take<float>(kernel.scratch_floats(group.size())).data());
     });

@@ -1,9 +1,8 @@
 #pragma once
 
-#include "kernels/projectors/crossings.hpp"
 #include "kernels/projectors/direct_kernels.hpp"
-#include "kernels/solvers/backend.hpp"
 #include "kernels/solvers/solver_io.hpp"
+#include "methods/common/denoise.hpp"
 #include "methods/common/parallel_loops.hpp"
 
 namespace sinoflow {
@@ -27,7 +26,6 @@ class HostProblem {
   IterativeProblem problem_;
   SolverTables tables_;
   const Direction* directions_ = nullptr;
-  const Crossings* crossings_ = nullptr;
 };
 
 /// See backend.hpp. It lives for one call of a method.
@@ -38,11 +36,13 @@ class HostBackend {
 
   const IterativeProblem& problem() const { return host_.problem_; }
   const SolverTables& tables() const { return host_.tables_; }
-  Context& context() const { return context_; }
 
   void project(const ConstPlanes& images, Range subset, const Planes& sinograms) const;
   void backproject(const ConstPlanes& sinograms, Range subset, const Planes& images) const;
   void sum_squares(const ConstPlanes& planes, SliceNumbers sums) const;
+  void denoise(const Variation& variation, const VariationBox& box) const {
+    denoise_by_variation(variation, box, context_);
+  }
 
   template <class Formula>
   void generate(const Planes& planes, const Formula& formula) const {

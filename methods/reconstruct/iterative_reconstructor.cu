@@ -1,50 +1,55 @@
+#include <bit>
+
 #include "kernels/projectors/slice_groups.cuh"
-#include "kernels/solvers/cgls.hpp"
-#include "kernels/solvers/plain_backprojection.hpp"
-#include "kernels/solvers/subset_solver.hpp"
 #include "methods/reconstruct/device_backend.cuh"
 #include "methods/reconstruct/iterative_spec.hpp"
 
 namespace sinoflow::cuda {
 namespace {
 
-template <class Solver>
 class DeviceIterativeReconstructor : public DeviceMethod {
  public:
-  explicit DeviceIterativeReconstructor(const IterativeSpec<Solver>& spec)
-      : spec_(spec), problem_(spec.problem) {}
-
-  std::size_t lanes() const override { return deepest_group; }
-
-  DeviceFootprint footprint(std::size_t batch) const override {
-    const std::size_t slices = std::min(batch, deepest_group);
-    DeviceFootprint footprint = problem_.footprint(slices);
-    footprint.scratch += spec_.scratch(slices);
-    return footprint;
+  explicit DeviceIterativeReconstructor(const IterativeSpec& spec) : spec_(spec), problem_(spec.problem) {
+    if (const DirectSpec* const direct = spec.direct_guess())
+      direct_ = DeviceVersion<DirectSpec>::of(*direct);
   }
 
-  void start(Arena& tables, DeviceContext& context) override { problem_.start(tables, context); }
+  std::size_t lanes() const override { return spec_.is_coupled() ? 1 : deepest_group; }
+
+  DeviceFootprint footprint(std::size_t batch) const override {
+    const DeviceFootprint own = problem_.footprint(at_once(batch));
+    const DeviceFootprint direct = direct_ ? direct_->footprint(direct_batch()) : DeviceFootprint{};
+    return {.tables = own.tables + direct.tables,
+            .scratch = own.scratch + spec_.scratch(at_once(batch), direct.scratch)};
+  }
+
+  void start(Arena& tables, DeviceContext& context) override {
+    if (direct_) direct_->start(tables, context);
+    problem_.start(tables, context);
+  }
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
-    CudaBackend backend(problem_, std::min(output.slices.size(), deepest_group), context);
-    for_each_group(input, output, [&](const View<const float>& sinograms, const View<float>& slices) {
-      spec_.run(backend, context.scratch, sinograms, slices);
-    });
+    CudaBackend backend(problem_, at_once(output.slices.size()), context);
+    const auto solve = [&](const View<const float>& sinograms, const View<float>& slices) {
+      spec_.run(backend, context.scratch, sinograms, slices, [&](const Block& guess, Arena scratch) {
+        DeviceContext lent{context.stream, scratch, direct_batch(), {}, context.reporter, context.reducer};
+        direct_->run(input, guess, lent);
+      });
+    };
+    spec_.is_coupled() ? solve(input.view<float>(), output.view<float>())
+                       : for_each_group(input, output, solve);
   }
 
  private:
-  IterativeSpec<Solver> spec_;
+  std::size_t at_once(std::size_t batch) const { return spec_.slices(std::min(batch, deepest_group)); }
+  std::size_t direct_batch() const { return std::bit_ceil(at_once(IterativeSpec::slab)); }
+
+  IterativeSpec spec_;
   DeviceProblem problem_;
+  std::unique_ptr<DeviceMethod> direct_;
 };
 
-/// A constant of this type is all that a solver's device version needs.
-template <class Solver>
-using SolverRegistration = DeviceRegistration<IterativeSpec<Solver>, DeviceIterativeReconstructor<Solver>>;
-
-const SolverRegistration<Sirt> sirt;
-const SolverRegistration<Mlem> mlem;
-const SolverRegistration<Cgls> cgls;
-const SolverRegistration<PlainBackprojection> plain_backprojection;
+const DeviceRegistration<IterativeSpec, DeviceIterativeReconstructor> iterative_on_device;
 
 }  // namespace
 }  // namespace sinoflow::cuda

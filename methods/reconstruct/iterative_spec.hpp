@@ -1,34 +1,109 @@
 #pragma once
 
+#include <algorithm>
+#include <variant>
+
+#include "kernels/solvers/cgls.hpp"
+#include "kernels/solvers/plain_backprojection.hpp"
+#include "kernels/solvers/regularised_solvers.hpp"
 #include "kernels/solvers/solver_io.hpp"
+#include "kernels/solvers/subset_solver.hpp"
+#include "methods/reconstruct/reconstructor.hpp"
 
 namespace sinoflow {
 
-/// A reconstruction in which each slice is solved for by itself. A `Solver` is a struct of settings with
+/// An iterative reconstruction. A solver is a struct of settings with
 ///
 ///     Bytes scratch(const IterativeProblem& problem, std::size_t slices) const;
 ///     template <class Backend>
 ///     void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Planes& images) const;
 ///
-/// IterativeReconstructor carries it out on the host, and cuda::DeviceIterativeReconstructor on the device.
-template <class Solver>
+/// A regularised one couples the slices. Each slab is then solved for together with a halo, which is
+/// dropped. Past the ends of the volume, the halo repeats the last sinogram.
 struct IterativeSpec {
-  Bytes scratch(std::size_t slices) const {
-    return problem.sinogram_shape().bytes(slices) + problem.image_shape().bytes(slices) +
-           solver.scratch(problem, slices);
+  static constexpr std::size_t slab = 16;
+  static constexpr std::size_t slab_halo = 5;
+
+  bool is_coupled() const { return coupled_rows > 0; }
+  std::size_t halo() const { return is_coupled() ? slab_halo : 0; }
+  /// The most that are solved for at once.
+  std::size_t slices(std::size_t batch) const {
+    return is_coupled() ? std::min(slab, coupled_rows) + 2 * slab_halo : batch;
+  }
+
+  /// The filtered backprojection that gives the first images, if one does.
+  const DirectSpec* direct_guess() const { return std::get_if<DirectSpec>(&guess); }
+
+  /// For `count` slices. `direct` is what that backprojection needs.
+  Bytes scratch(std::size_t count, Bytes direct) const {
+    Bytes most = std::visit([&](const auto& chosen) { return chosen.scratch(problem, count); }, solver);
+    if (const auto* const cgls = std::get_if<Cgls>(&guess))
+      most = std::max(most, cgls->scratch(problem, count));
+    if (const auto* const sirt = std::get_if<Sirt>(&guess))
+      most = std::max(most, sirt->scratch(problem, count));
+    return problem.sinogram_shape().bytes(count) + problem.image_shape().bytes(count) +
+           std::max(most, direct);
+  }
+
+  /// `backproject(slices, scratch)` carries `direct_guess` out, from `input` to a block.
+  template <class Backend, class Backproject>
+  void run(Backend& backend, Arena memory, const View<const float>& input, const View<float>& output,
+           const Backproject& backproject) const {
+    const std::size_t count = output.rows.size() + 2 * halo();
+    const Planes sinograms = problem.sinogram_shape().take(memory, count);
+    const Planes images = problem.image_shape().take(memory, count);
+    const std::size_t repeated = halo() - (output.rows.begin - input.rows.begin);
+    const Range measured{repeated, repeated + input.rows.size()};
+
+    load_sinograms(backend, input, sinograms.slices_in(measured));
+    repeat_ends(backend, sinograms, measured);
+
+    const Planes first = images.slices_in(measured);
+    if (direct_guess() != nullptr) {
+      backproject(problem.image_shape().block_at(first.data, input.rows), memory);
+    } else if (is_coupled()) {
+      guess_iteratively(backend, memory, sinograms.slices_in(measured), first);
+    }
+    repeat_ends(backend, images, measured);
+
+    std::visit([&](const auto& chosen) { chosen.solve(backend, memory, sinograms, images); }, solver);
+    store_images(backend, images.slices_in({halo(), count - halo()}), output);
   }
 
   template <class Backend>
-  void run(Backend& backend, Arena memory, const View<const float>& input, const View<float>& output) const {
-    const Planes sinograms = problem.sinogram_shape().take(memory, input.rows.size());
-    const Planes images = problem.image_shape().take(memory, input.rows.size());
-    load_sinograms(backend, input, sinograms);
-    solver.solve(backend, memory, sinograms, images);
-    store_images(backend, images, output);
+  void guess_iteratively(Backend& backend, Arena memory, const ConstPlanes& sinograms,
+                         const Planes& images) const {
+    if (const auto* const cgls = std::get_if<Cgls>(&guess)) {
+      cgls->solve(backend, memory, sinograms, images);
+    } else if (const auto* const sirt = std::get_if<Sirt>(&guess)) {
+      sirt->solve(backend, memory, sinograms, images);
+    } else {
+      assign(backend, images, Always{0});
+    }
+    // With padding, those methods have no mask.
+    if (problem.padding.before == 0)
+      backend.generate(images, CroppedImages{images, 0, 0, backend.tables().mask, 1});
+  }
+
+  template <class Backend>
+  static void repeat_ends(Backend& backend, const Planes& planes, Range measured) {
+    if (measured.begin > 0)
+      assign(backend, planes.slices_in({0, measured.begin}), std::identity{},
+             planes.slices_in(measured).shared());
+    if (measured.end < planes.slices) {
+      assign(backend, planes.slices_in({measured.end, planes.slices}), std::identity{},
+             planes.slices_in({measured.end - 1, measured.end}).shared());
+    }
   }
 
   IterativeProblem problem;
-  Solver solver;
+  std::variant<Sirt, Mlem, Cgls, PlainBackprojection, Fista, Admm, Osem> solver;
+  /// For a regularised solver, the rows of the volume; otherwise 0.
+  std::size_t coupled_rows = 0;
+  /// What makes the images that a regularised solver is given; without one, they are 0.
+  std::variant<std::monostate, DirectSpec, Cgls, Sirt> guess;
 };
+
+std::unique_ptr<Reconstructor> make_reconstructor(const IterativeSpec& spec);
 
 }  // namespace sinoflow

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "methods/reconstruct/fourier_backprojector.hpp"
 #include "methods/reconstruct/recon_parameters.hpp"
+#include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -15,13 +15,13 @@ namespace {
 class Lprec : public ReconstructionMethod {
  public:
   explicit Lprec(TomobarRelease release)
-      : release_(release),
+      : shared_{release},
         window_(release == TomobarRelease::old ? "ramp" : "shepp"),
         cutoff_(release == TomobarRelease::old ? 0.5 : 1) {}
 
   void declare(Parameters& parameters) override {
-    shared_.declare(parameters, release_);
-    if (release_ == TomobarRelease::old) return;
+    shared_.declare(parameters);
+    if (shared_.release == TomobarRelease::old) return;
     parameters.add("filter_type", window_, "The window on the ramp filter.")
         .one_of(Value::List(lprec_windows().begin(), lprec_windows().end()));
     parameters
@@ -36,53 +36,48 @@ class Lprec : public ReconstructionMethod {
   }
 
   Needs plan(const Volume& input) override {
-    shape_ = input.shape;
-    const std::size_t even_width = round_up(shape_.columns, 2);
-    length_ = filter_length(even_width);
-    const LinePadding padding{.length = length_,
-                              .before = (length_ - even_width) / 2,
+    const Shape& shape = input.shape;
+    const std::size_t length = filter_length(shape.columns);
+    const LinePadding padding{.length = length,
+                              .before = (length - round_up(shape.columns, 2)) / 2,
                               .repeats_edges = true,
                               .minus_log = shared_.minus_log};
-    SliceGeometry geometry = shared_.slice(shape_.columns);
-    const std::size_t axis = geometry.rows / 2 + shape_.columns % 2;
+    SliceGeometry geometry = shared_.slice(shape.columns);
+    const std::size_t axis = geometry.rows / 2 + shape.columns % 2;
     geometry.axis_row = geometry.axis_column = static_cast<double>(axis);
-    if (geometry.rows > length_) {
+    if (geometry.rows > length) {
       throw ParameterError(
           "recon_size",
-          fmt::format("is {}, but the filtered lines repeat after {} columns", geometry.rows, length_),
+          fmt::format("is {}, but the filtered lines repeat after {} columns", geometry.rows, length),
           "Choose a smaller size, or use FBP3d_tomobar.");
     }
 
-    Needs needs = reconstruction_needs(input, padding, geometry, FourierBackprojector::lanes);
-    if (shape_.columns % 2 == 1) {
+    Needs needs = reconstruction_needs(input, padding, geometry);
+    if (shape.columns % 2 == 1) {
       needs.warnings.push_back(fmt::format(
           "with an odd number of columns ({}) the axis is taken half a pixel above 'center', as in HTTomo",
-          shape_.columns));
+          shape.columns));
     }
     const double centre = shared_.axis_column(input, needs);
     const Backprojection job{input.angles, padding, geometry,
-                             lprec_filter(length_, shape_.angles, window_, cutoff_),
-                             centre + (shape_.columns % 2 == 1 ? 0.5 : 0)};
-    use(std::make_unique<FourierBackprojector>(
-        FourierSpec(job, GriddingWindow::wide, [](double /*offset*/) { return 1.0; })));
-    return needs;
+                             lprec_filter(length, shape.angles, window_, cutoff_),
+                             centre + (shape.columns % 2 == 1 ? 0.5 : 0)};
+    return use(make_reconstructor(FourierSpec(job, GriddingWindow::wide)), needs);
   }
 
  private:
-  std::size_t filter_length(std::size_t even_width) const {
-    if (release_ == TomobarRelease::old) return 2 * even_width;
-    const std::size_t padded = even_width + 2 * shared_.padding(shape_.columns);
+  std::size_t filter_length(std::size_t columns) const {
+    const std::size_t even_width = round_up(columns, 2);
+    if (shared_.release == TomobarRelease::old) return 2 * even_width;
+    const std::size_t padded = even_width + 2 * shared_.padding(columns);
     return pads_to_power_of_2_ ? std::bit_ceil(std::max(3 * even_width, padded))
                                : std::max(4 * even_width, padded);
   }
 
-  TomobarRelease release_;
   TomobarParameters shared_;
   std::string window_;
   double cutoff_;
   bool pads_to_power_of_2_ = true;
-  Shape shape_;
-  std::size_t length_ = 0;
 };
 
 const Registration<Lprec> lprec3d(about_tomobar("LPRec3d_tomobar",

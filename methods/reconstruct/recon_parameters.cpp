@@ -45,7 +45,7 @@ About about_tomobar(const char* name, const char* summary) {
           .is_reconstruction = true};
 }
 
-void TomobarParameters::declare(Parameters& parameters, TomobarRelease release) {
+void TomobarParameters::declare(Parameters& parameters) {
   centre.declare(parameters);
   if (release == TomobarRelease::current) {
     mask_radius = 0.95;
@@ -103,6 +103,30 @@ SliceGeometry TomobarParameters::slice(std::size_t columns) const {
   return geometry;
 }
 
+std::pair<IterativeProblem, Needs> TomobarParameters::plan_problem(const Volume& input) const {
+  const std::size_t columns = input.shape.columns;
+  const LinePadding line = padded_line(columns);
+  SliceGeometry result = slice(columns);
+  if (line.before > 0) result = {.rows = result.rows, .columns = result.columns};
+  const std::size_t side = line.before > 0 ? line.length : result.rows;
+  if (result.rows > side) {
+    throw ParameterError(
+        "recon_size",
+        fmt::format("is {}, but with padding the slice is cut from a grid of {}", result.rows, side),
+        fmt::format("Use at most {}, or a 'detector_pad' of at least {}.", side,
+                    divide_up(result.rows - columns, 2)));
+  }
+
+  Needs needs = reconstruction_needs(input, line, result);
+  const double axis = static_cast<double>(side - 1) / 2;
+  const IterativeProblem problem{.angles = input.angles,
+                                 .padding = line,
+                                 .centre = axis_column(input, needs),
+                                 .grid = {side, side, axis, axis},
+                                 .result = result};
+  return {problem, needs};
+}
+
 void check_padded_length(const Volume& input, const LinePadding& padding) {
   if (padding.length > longest_recon_line) {
     throw Error(fmt::format("lines of {} columns would be padded to {}, but the most is {}",
@@ -111,8 +135,7 @@ void check_padded_length(const Volume& input, const LinePadding& padding) {
   }
 }
 
-Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry,
-                           std::size_t lanes) {
+Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry) {
   if (input.angles.size() != input.shape.angles) {
     throw Error(fmt::format("the data has {} lines in each sinogram, but the scan has {} angles",
                             input.shape.angles, input.angles.size()),
@@ -122,10 +145,8 @@ Needs reconstruction_needs(const Volume& input, const LinePadding& padding, cons
     throw Error("not all of the scan's angles are numbers", "Give them in the loader's 'rotation_angles'.");
   }
   check_padded_length(input, padding);
-  Needs needs{.output = input.as(DType::f32),
-              .pattern = Pattern::sinogram,
-              .lanes = lanes,
-              .takes_logarithm = padding.minus_log};
+  Needs needs{
+      .output = input.as(DType::f32), .pattern = Pattern::sinogram, .takes_logarithm = padding.minus_log};
   needs.output.shape = {geometry.rows, input.shape.rows, geometry.columns};
   return needs;
 }

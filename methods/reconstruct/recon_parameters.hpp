@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "kernels/projectors/slice_geometry.hpp"
+#include "kernels/projectors/problem.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -32,7 +32,7 @@ enum class TomobarRelease : std::uint8_t { current, old };
 
 /// The parameters that all of httomolibgpu's reconstructions take.
 struct TomobarParameters {
-  void declare(Parameters& parameters, TomobarRelease release);
+  void declare(Parameters& parameters);
 
   /// The columns added at either end of a line.
   std::size_t padding(std::size_t columns) const;
@@ -43,7 +43,11 @@ struct TomobarParameters {
   double axis_column(const Volume& input, Needs& needs) const;
   /// The slice, with the axis in its middle.
   SliceGeometry slice(std::size_t columns) const;
+  /// For the iterative methods. Without padding their grid is the slice, which is masked at the end. With
+  /// padding it is as wide as the padded lines, and the slice is cut out of it unmasked.
+  std::pair<IterativeProblem, Needs> plan_problem(const Volume& input) const;
 
+  TomobarRelease release = TomobarRelease::current;
   RotationCentre centre;
   bool pads_automatically = false;
   std::size_t pad = 0;
@@ -55,7 +59,6 @@ struct TomobarParameters {
 void check_padded_length(const Volume& input, const LinePadding& padding);
 
 /// Refuses an input that is no stack of sinograms, or whose padded lines are too long.
-Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry,
-                           std::size_t lanes);
+Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry);
 
 }  // namespace sinoflow

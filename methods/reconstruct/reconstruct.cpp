@@ -7,11 +7,7 @@
 #include <numbers>
 
 #include "kernels/projectors/angle_weights.hpp"
-#include "kernels/solvers/cgls.hpp"
-#include "kernels/solvers/subset_solver.hpp"
-#include "methods/reconstruct/direct_backprojector.hpp"
-#include "methods/reconstruct/fourier_backprojector.hpp"
-#include "methods/reconstruct/iterative_reconstructor.hpp"
+#include "methods/reconstruct/iterative_spec.hpp"
 #include "methods/reconstruct/recon_parameters.hpp"
 #include "methods/reconstruct/tilted_axis.hpp"
 #include "runtime/method/registry.hpp"
@@ -122,16 +118,12 @@ class Reconstruct : public ReconstructionMethod {
   }
 
   Needs plan(const Volume& input) override {
-    const std::size_t lanes = iterates()            ? HostProblem::lanes()
-                              : algorithm_ == "fbp" ? DirectBackprojector::lanes()
-                                                    : FourierBackprojector::lanes;
-    Needs needs = reconstruction_needs(input, {.length = input.shape.columns}, slice(input), lanes);
+    Needs needs = reconstruction_needs(input, {.length = input.shape.columns}, slice(input));
     needs.quantity.unit = pixel_size_ ? "1/cm" : "1/pixel";
     const UprightRows rows = axis_.resolve(input, needs);
     const Acquisition acquisition = acquisition_of(input.angles, rows);
     warn_of(acquisition, input.shape.columns, needs);
-    use(iterates() ? plan_iterative(input, rows) : plan_direct(input, rows, acquisition));
-    return needs;
+    return use(iterates() ? plan_iterative(input, rows) : plan_direct(input, rows, acquisition), needs);
   }
 
  private:
@@ -175,14 +167,9 @@ class Reconstruct : public ReconstructionMethod {
     const FilterResponse filter =
         true_filter(padding.length, input.shape.angles, window_.value_or("shepp"), gain());
     Backprojection job{input.angles, padding, geometry, filter, rows.centre, acquisition.coverage.weights};
-    std::unique_ptr<Reconstructor> direct;
-    if (algorithm_ == "fourier") {
-      direct = std::make_unique<FourierBackprojector>(
-          FourierSpec(job, GriddingWindow::wide, [](double /*offset*/) { return 1.0; }));
-    } else {
-      job.filter = before_linear_interpolation(filter, padding.length);
-      direct = std::make_unique<DirectBackprojector>(DirectSpec{job});
-    }
+    if (algorithm_ == "fbp") job.filter = before_linear_interpolation(filter, padding.length);
+    auto direct = algorithm_ == "fbp" ? make_reconstructor(DirectSpec{job})
+                                      : make_reconstructor(FourierSpec(job, GriddingWindow::wide));
     // The memory may not depend on the centre, so it is the same for any full turn.
     if (!acquisition.turns_fully && rows.margin == 0) return direct;
     if (acquisition.is_one_sided) rows.alignment.gain = offset_axis_gain(rows);
@@ -201,17 +188,12 @@ class Reconstruct : public ReconstructionMethod {
                                    .grid = {side, side, static_cast<double>(axis), static_cast<double>(axis)},
                                    .result = result,
                                    .gain = static_cast<float>(gain())};
-    std::unique_ptr<Reconstructor> iterative;
-    if (algorithm_ == "sirt") {
-      iterative = std::make_unique<IterativeReconstructor<Sirt>>(
-          problem,
-          Sirt{.iterations = iterations_.value_or(200), .step = {.of_voxel = {Clip{nonnegativity_}}}});
-    } else {
-      iterative = std::make_unique<IterativeReconstructor<Cgls>>(
-          problem, Cgls{.iterations = iterations_.value_or(20)});
-    }
-    if (rows.margin == 0) return iterative;
-    return with_aligned_rows(rows.alignment, std::move(iterative));
+    IterativeSpec spec{problem, Cgls{.iterations = iterations_.value_or(20)}};
+    if (algorithm_ == "sirt")
+      spec.solver =
+          Sirt{.iterations = iterations_.value_or(200), .step = {.of_voxel = {Clip{nonnegativity_}}}};
+    if (rows.margin == 0) return make_reconstructor(spec);
+    return with_aligned_rows(rows.alignment, make_reconstructor(spec));
   }
 
   std::string algorithm_ = "fourier";

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "kernels/projectors/fourier_spec.hpp"
 #include "runtime/method/method.hpp"
 
 namespace sinoflow {
@@ -20,11 +21,17 @@ class Reconstructor {
  public:
   virtual ~Reconstructor() = default;
 
+  /// As `Needs::lanes`. No call of `run` brings more slices, unless they are a slab.
+  virtual std::size_t lanes() const = 0;
   virtual std::unique_ptr<DeviceMethod> on_device() const = 0;
   virtual Footprint footprint(std::size_t batch) const = 0;
   virtual void start(Arena& tables) = 0;
   virtual void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const = 0;
 };
+
+std::unique_ptr<Reconstructor> make_reconstructor(const DirectSpec& spec);
+/// Throws Error for a sinogram that is too large.
+std::unique_ptr<Reconstructor> make_reconstructor(const FourierSpec& spec);
 
 /// A method that only declares its parameters, and in `plan` hands a reconstructor to `use`.
 class ReconstructionMethod : public BlockMethod {
@@ -40,7 +47,11 @@ class ReconstructionMethod : public BlockMethod {
   }
 
  protected:
-  void use(std::unique_ptr<Reconstructor> reconstructor) { reconstructor_ = std::move(reconstructor); }
+  Needs use(std::unique_ptr<Reconstructor> reconstructor, Needs needs) {
+    reconstructor_ = std::move(reconstructor);
+    needs.lanes = reconstructor_->lanes();
+    return needs;
+  }
 
  private:
   std::unique_ptr<Reconstructor> reconstructor_;

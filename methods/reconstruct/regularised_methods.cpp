@@ -1,60 +1,18 @@
 // FISTA3d_tomobar, ADMM3d_tomobar and OSEM3d_tomobar.
 #include <fmt/format.h>
 
-#include "methods/reconstruct/direct_backprojector.hpp"
-#include "methods/reconstruct/host_backend.hpp"
-#include "methods/reconstruct/slab_spec.hpp"
-#include "methods/reconstruct/tomobar_problem.hpp"
+#include "methods/reconstruct/iterative_spec.hpp"
+#include "methods/reconstruct/recon_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 namespace {
 
-class SlabReconstructor : public Reconstructor {
- public:
-  explicit SlabReconstructor(SlabSpec spec) : spec_(std::move(spec)), problem_(spec_.problem) {
-    if (const DirectSpec* const direct = spec_.direct_guess()) direct_.emplace(*direct);
-  }
-
-  std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<SlabSpec>::of(spec_); }
-
-  Footprint footprint(std::size_t /*batch*/) const override {
-    const Footprint own = problem_.footprint(spec_.slices());
-    const Footprint direct = direct_ ? direct_->footprint(DirectBackprojector::lanes()) : Footprint{};
-    return {.tables = own.tables + direct.tables,
-            .shared = own.shared + spec_.scratch(direct.shared),
-            .per_worker = std::max(own.per_worker, direct.per_worker)};
-  }
-
-  void start(Arena& tables) override {
-    problem_.start(tables);
-    if (direct_) direct_->start(tables);
-  }
-
-  void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
-    HostBackend backend(problem_, spec_.slices(), context);
-    const auto backproject = [&](const View<const float>& from, const View<float>& to, Arena scratch) {
-      for (std::size_t first = to.rows.begin; first < to.rows.end; first += DirectBackprojector::lanes()) {
-        const Range rows = to.rows.piece(first, DirectBackprojector::lanes());
-        Context lent = context;
-        lent.scratch = scratch;
-        direct_->run(just_rows(from, rows), just_rows(to, rows), lent);
-      }
-    };
-    spec_.run(backend, context.scratch, sinograms, slices, backproject);
-  }
-
- private:
-  SlabSpec spec_;
-  HostProblem problem_;
-  std::optional<DirectBackprojector> direct_;
-};
-
 /// The parameters and the plan that the three share.
 class RegularisedMethod : public ReconstructionMethod {
  public:
   void declare(Parameters& parameters) override {
-    shared_.declare(parameters, TomobarRelease::current);
+    shared_.declare(parameters);
     parameters.add("iterations", settings_.iterations, "The passes through all subsets.")
         .in("count")
         .at_least(1);
@@ -66,7 +24,7 @@ class RegularisedMethod : public ReconstructionMethod {
     declare_own(parameters);
     parameters
         .add("regularisation_type", scheme_,
-             "How the total variation is lessened: as by total_variation_PD, or as by total_variation_ROF.")
+             "How the total variation is minimised: as by total_variation_PD, or as by total_variation_ROF.")
         .one_of({"PD_TV", "ROF_TV"});
     parameters.add("regularisation_parameter", settings_.variation.weight, "Larger values smooth more.")
         .in("units of the result")
@@ -82,7 +40,7 @@ class RegularisedMethod : public ReconstructionMethod {
   }
 
   Needs plan(const Volume& input) override {
-    auto [problem, needs] = plan_tomobar_problem(shared_, input);
+    auto [problem, needs] = shared_.plan_problem(input);
     if (settings_.subsets > input.shape.angles) {
       throw ParameterError("subsets_number", fmt::format("is {}, but there are only {} projections",
                                                          settings_.subsets, input.shape.angles));
@@ -94,20 +52,18 @@ class RegularisedMethod : public ReconstructionMethod {
     variation.lipschitz = 12;
     variation.is_nonnegative = settings_.clip.is_on;
 
-    SlabSpec spec{.problem = std::move(problem), .rows = input.shape.rows};
+    IterativeSpec spec{.problem = std::move(problem), .coupled_rows = input.shape.rows};
     choose_solver(spec);
-    use(std::make_unique<SlabReconstructor>(std::move(spec)));
-    needs.halo.sinogram = SlabSpec::halo;
-    needs.lanes = 1;
-    needs.slab = SlabSpec::slab;
-    return needs;
+    needs.halo.sinogram = IterativeSpec::slab_halo;
+    needs.slab = IterativeSpec::slab;
+    return use(make_reconstructor(spec), needs);
   }
 
  protected:
   explicit RegularisedMethod(const RegularisedSubsets& defaults) : settings_(defaults) {}
 
   virtual void declare_own(Parameters& /*parameters*/) {}
-  virtual void choose_solver(SlabSpec& spec) const = 0;
+  virtual void choose_solver(IterativeSpec& spec) const = 0;
 
   void declare_fidelity(Parameters& parameters) {
     parameters
@@ -133,7 +89,7 @@ class FistaMethod : public RegularisedMethod {
 
  private:
   void declare_own(Parameters& parameters) override { declare_fidelity(parameters); }
-  void choose_solver(SlabSpec& spec) const override { spec.solver = Fista{settings_}; }
+  void choose_solver(IterativeSpec& spec) const override { spec.solver = Fista{settings_}; }
 };
 
 class AdmmMethod : public RegularisedMethod {
@@ -159,7 +115,7 @@ class AdmmMethod : public RegularisedMethod {
         .above(0);
   }
 
-  void choose_solver(SlabSpec& spec) const override {
+  void choose_solver(IterativeSpec& spec) const override {
     spec.solver = Admm{settings_, coupling_, relaxation_};
     if (guess_ == "FBP") spec.guess = backprojection_on_grid(spec.problem);
     if (guess_ == "CGLS") spec.guess = Cgls{.iterations = 15, .clip = {true}};
@@ -190,14 +146,14 @@ class OsemMethod : public RegularisedMethod {
   }
 
  private:
-  void choose_solver(SlabSpec& spec) const override { spec.solver = Osem{settings_}; }
+  void choose_solver(IterativeSpec& spec) const override { spec.solver = Osem{settings_}; }
 };
 
 const Registration<FistaMethod> fista3d(about_tomobar(
     "FISTA3d_tomobar", "Reconstruct by accelerated gradient descent, with total variation in 3-D."));
 
 const Registration<AdmmMethod> admm3d(about_tomobar(
-    "ADMM3d_tomobar", "Reconstruct by fitting the data and lessening the total variation in turn, in 3-D."));
+    "ADMM3d_tomobar", "Reconstruct by fitting the data and reducing the total variation in turn, in 3-D."));
 
 const Registration<OsemMethod> osem3d(about_tomobar(
     "OSEM3d_tomobar",

@@ -39,6 +39,8 @@ class AlignedReconstructor : public Reconstructor {
   AlignedReconstructor(RowAlignment alignment, std::unique_ptr<Reconstructor> next)
       : alignment_(std::move(alignment)), next_(std::move(next)) {}
 
+  std::size_t lanes() const override { return next_->lanes(); }
+
   std::unique_ptr<DeviceMethod> on_device() const override {
     const AlignedDeviceSpec spec{alignment_, next_->on_device()};
     return spec.next ? DeviceVersion<AlignedDeviceSpec>::of(spec) : nullptr;
@@ -47,7 +49,7 @@ class AlignedReconstructor : public Reconstructor {
   Footprint footprint(std::size_t batch) const override {
     Footprint footprint = next_->footprint(batch);
     footprint.tables += alignment_.table_bytes();
-    footprint.shared += alignment_.scratch(batch);
+    footprint.shared += alignment_.sinogram().bytes(batch);
     return footprint;
   }
 
@@ -59,7 +61,7 @@ class AlignedReconstructor : public Reconstructor {
 
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
     constexpr std::size_t lines_in_task = 16;
-    const View<float> aligned = alignment_.take(context.scratch, sinograms.rows).view<float>();
+    const View<float> aligned = alignment_.sinogram().take(context.scratch, sinograms.rows).view<float>();
     for_each_piece(context, aligned.rows, aligned.angles.size(), lines_in_task,
                    [&](std::size_t row, Range angles, Worker&) {
                      for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
@@ -101,15 +103,6 @@ std::vector<float> RowAlignment::gain_table() const {
   std::vector<float> table(shape.columns);
   for (std::size_t column = 0; column < table.size(); ++column) table[column] = gain(column);
   return table;
-}
-
-Block RowAlignment::take(Arena& memory, Range rows) const {
-  return {.data = memory.take<std::byte>(scratch(rows.size())).data(),
-          .pattern = Pattern::sinogram,
-          .slices = rows,
-          .lines = shape.angles,
-          .columns = shape.columns,
-          .slice_stride = scratch(1)};
 }
 
 std::unique_ptr<Reconstructor> with_aligned_rows(RowAlignment alignment,

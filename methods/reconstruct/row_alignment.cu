@@ -30,7 +30,7 @@ class DeviceRowAligner : public DeviceMethod {
     const std::size_t slices = std::min(batch, lanes());
     const DeviceFootprint next = next_->footprint(slices);
     return {.tables = alignment_.table_bytes() + next.tables,
-            .scratch = alignment_.scratch(slices) + next.scratch};
+            .scratch = alignment_.sinogram().bytes(slices) + next.scratch};
   }
 
   void start(Arena& tables, DeviceContext& context) override {
@@ -44,17 +44,12 @@ class DeviceRowAligner : public DeviceMethod {
     for (std::size_t first = output.slices.begin; first < output.slices.end; first += lanes()) {
       const Range group = output.slices.piece(first, lanes());
       DeviceContext passed_on = for_next(context);
-      const Block aligned = alignment_.take(passed_on.scratch, group);
+      const Block aligned = alignment_.sinogram().take(passed_on.scratch, group);
       const dim3 grid(static_cast<unsigned>(aligned.lines), static_cast<unsigned>(group.size()));
       launch(align_rows, {grid, aligning_threads}, context.stream, input.part(group).view<float>(), shifts_,
              gains_, aligned.view<float>());
       next_->run(aligned, output.part(group), passed_on);
     }
-  }
-
-  void finish(DeviceContext& context) override {
-    DeviceContext passed_on = for_next(context);
-    next_->finish(passed_on);
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "kernels/simd/planes.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/device/host_and_device.hpp"
 
@@ -41,10 +42,7 @@ struct RowAlignment {
   std::vector<LineShift> shift_table() const;
   std::vector<float> gain_table() const;
   Bytes table_bytes() const { return bytes_for<LineShift>(shape.rows) + bytes_for<float>(shape.columns); }
-  Bytes scratch(std::size_t slices) const { return slices * bytes_for<float>(shape.angles * shape.columns); }
-
-  /// Room for aligned sinograms.
-  Block take(Arena& memory, Range rows) const;
+  PlaneShape sinogram() const { return {shape.angles, shape.columns}; }
 };
 
 struct AlignedDeviceSpec {

@@ -1,8 +1,8 @@
 // ToMoBAR's iterative methods without a regulariser.
 #include "kernels/solvers/cgls.hpp"
 #include "kernels/solvers/subset_solver.hpp"
-#include "methods/reconstruct/iterative_reconstructor.hpp"
-#include "methods/reconstruct/tomobar_problem.hpp"
+#include "methods/reconstruct/iterative_spec.hpp"
+#include "methods/reconstruct/recon_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
 namespace sinoflow {
@@ -11,10 +11,10 @@ namespace {
 template <class Solver>
 class TomobarSolver : public ReconstructionMethod {
  public:
-  TomobarSolver(TomobarRelease release, const Solver& solver) : release_(release), solver_(solver) {}
+  TomobarSolver(TomobarRelease release, const Solver& solver) : shared_{release}, solver_(solver) {}
 
   void declare(Parameters& parameters) override {
-    shared_.declare(parameters, release_);
+    shared_.declare(parameters);
     parameters.add("iterations", solver_.iterations, "Each takes one projection and one backprojection.")
         .in("count")
         .at_least(1);
@@ -22,16 +22,14 @@ class TomobarSolver : public ReconstructionMethod {
   }
 
   Needs plan(const Volume& input) override {
-    const PlannedProblem planned = plan_tomobar_problem(shared_, input);
-    use(std::make_unique<IterativeReconstructor<Solver>>(planned.problem, solver_));
-    return planned.needs;
+    const auto [problem, needs] = shared_.plan_problem(input);
+    return use(make_reconstructor(IterativeSpec{problem, solver_}), needs);
   }
 
  private:
   static Clip& clip_of(Sirt& solver) { return solver.step.of_voxel.clip; }
   static Clip& clip_of(Cgls& solver) { return solver.clip; }
 
-  TomobarRelease release_;
   TomobarParameters shared_;
   Solver solver_;
 };

@@ -2,13 +2,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 
 #include "kernels/projectors/ramp_filters.hpp"
-#include "kernels/solvers/plain_backprojection.hpp"
-#include "kernels/solvers/subset_solver.hpp"
 #include "methods/common/shared_parameters.hpp"
-#include "methods/reconstruct/gridrec.hpp"
-#include "methods/reconstruct/iterative_reconstructor.hpp"
+#include "methods/reconstruct/iterative_spec.hpp"
+#include "methods/reconstruct/recon_parameters.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -85,16 +84,19 @@ class TomopyRecon : public ReconstructionMethod {
     only_for({"sirt", "bart", "mlem", "osem"}, "num_iter", iterations_.has_value());
     only_for({"bart", "osem"}, "num_block", subsets_.has_value());
     only_for({"bart", "osem"}, "ind_block", order_.has_value());
-    if (algorithm_ == "gridrec") gridrec().check();
+    if (algorithm_ != "gridrec") return;
+    if (filter_name_ == "custom2d") {
+      throw ParameterError("filter_name", "is custom2d, which is not supported",
+                           "Use 'custom', which is one filter for all angles.");
+    }
+    // The length matters to 'custom' alone, which is checked again once it is known.
+    check_filter_parameters(0);
   }
 
   Needs plan(const Volume& input) override {
     const SliceGeometry size{.rows = rows_.value_or(input.shape.columns),
                              .columns = columns_.value_or(input.shape.columns)};
-    Needs needs;
-    use(algorithm_ == "gridrec" ? gridrec().plan(input, size, centre_, needs)
-                                : plan_solver(input, size, needs));
-    return needs;
+    return algorithm_ == "gridrec" ? plan_gridrec(input, size) : plan_solver(input, size);
   }
 
  private:
@@ -104,8 +106,52 @@ class TomopyRecon : public ReconstructionMethod {
                          fmt::format("Leave it out, or make 'algorithm' {}.", listed(algorithms, "or")));
   }
 
-  Gridrec gridrec() const {
-    return {filter_name_.value_or("shepp"), filter_parameters_.value_or(std::vector{0.5, 8.0})};
+  std::string window() const {
+    return filter_name_ && std::ranges::count(gridrec_windows(), *filter_name_) > 0 ? *filter_name_ : "shepp";
+  }
+  std::vector<double> filter_parameters() const { return filter_parameters_.value_or(std::vector{0.5, 8.0}); }
+
+  void check_filter_parameters(std::size_t length) const {
+    const std::vector<double> given = filter_parameters();
+    const std::size_t needed = gridrec_parameter_count(length, window());
+    if (given.size() < needed) {
+      throw ParameterError("filter_par", fmt::format("has {}, but the filter '{}' needs {}",
+                                                     counted(given.size(), "number"), window(), needed));
+    }
+    if (needed > 0 && window() != "custom" && given.front() <= 0) {
+      throw ParameterError("filter_par",
+                           fmt::format("starts with {}, but the cutoff must be above 0", given.front()),
+                           "It is in cycles a pixel, and usually 0.5.");
+    }
+  }
+
+  /// Dowd and others, Proc. SPIE 3772, 224 (1999), with TomoPy's conventions and grey values. Unlike
+  /// TomoPy's, the grid is always oversampled, so the rim of a slice holds no aliases.
+  Needs plan_gridrec(const Volume& input, SliceGeometry size) {
+    const Shape& shape = input.shape;
+    const std::size_t length = std::max<std::size_t>(16, std::bit_ceil(shape.columns));
+    check_filter_parameters(length);
+    for (const auto& [parameter, side] : {std::pair{"num_gridx", size.rows}, {"num_gridy", size.columns}}) {
+      if (side <= length) continue;
+      throw ParameterError(parameter,
+                           fmt::format("is {}, but gridrec's slices of {} columns repeat after {}", side,
+                                       shape.columns, length),
+                           fmt::format("Use at most {}.", length));
+    }
+    const LinePadding padding{.length = length};
+    size.axis_row = static_cast<double>(size.rows - divide_up(size.rows, 2)) - 1;
+    size.axis_column = static_cast<double>(divide_up(size.columns, 2));
+
+    Needs needs = reconstruction_needs(input, padding, size);
+    if (filter_name_ && window() != *filter_name_) {
+      needs.warnings.push_back(fmt::format("there is no filter '{}', so shepp is used, as in TomoPy. {}",
+                                           *filter_name_, suggestion(*filter_name_, gridrec_windows())));
+    }
+    const Backprojection job{input.angles, padding, size,
+                             gridrec_filter(length, shape.angles, window(), filter_parameters()),
+                             centre_.resolve(static_cast<double>(shape.columns) / 2, input, needs)};
+    const auto shading = [length](double offset) { return gridrec_brightening(length, offset); };
+    return use(make_reconstructor(FourierSpec(job, GriddingWindow::narrow, shading)), needs);
   }
 
   std::vector<std::size_t> order_of(std::size_t projections) const {
@@ -122,12 +168,12 @@ class TomopyRecon : public ReconstructionMethod {
     return *order_;
   }
 
-  std::unique_ptr<Reconstructor> plan_solver(const Volume& input, SliceGeometry grid, Needs& needs) const {
+  Needs plan_solver(const Volume& input, SliceGeometry grid) {
     const Shape& shape = input.shape;
     const LinePadding padding{.length = shape.columns};
     grid.axis_row = static_cast<double>(grid.rows - 1) / 2;
     grid.axis_column = static_cast<double>(grid.columns - 1) / 2;
-    needs = reconstruction_needs(input, padding, grid, HostProblem::lanes());
+    Needs needs = reconstruction_needs(input, padding, grid);
     // These algorithms count from the edge of the first column.
     const double centre = centre_.resolve(static_cast<double>(shape.columns) / 2, input, needs) - 0.5;
     const IterativeProblem problem{.angles = input.angles,
@@ -142,20 +188,20 @@ class TomopyRecon : public ReconstructionMethod {
       needs.warnings.emplace_back(
           "as in TomoPy, fbp neither filters nor scales, so the slices are blurred; gridrec and FBP2d_astra "
           "filter");
-      return std::make_unique<IterativeReconstructor<PlainBackprojection>>(problem,
-                                                                           PlainBackprojection{start});
+      return use(make_reconstructor(IterativeSpec{problem, PlainBackprojection{start}}), needs);
     }
     const std::size_t iterations = iterations_.value_or(1);
     // Empty subsets would change nothing.
     const std::size_t subsets = std::min(subsets_.value_or(1), shape.angles);
     if (algorithm_ == "mlem" || algorithm_ == "osem") {
-      return std::make_unique<IterativeReconstructor<Mlem>>(problem, Mlem{iterations, subsets, start});
+      return use(make_reconstructor(IterativeSpec{problem, Mlem{iterations, subsets, start}}), needs);
     }
     // TomoPy divides by the sum of the squares of a ray's lengths in the voxels, which is this much of their
     // sum.
     constexpr float mean_length = 0.94F;
-    return std::make_unique<IterativeReconstructor<Sirt>>(
-        problem, Sirt{iterations, subsets, start, {.of_ray = {.relaxation = 1 / mean_length}}});
+    return use(make_reconstructor(IterativeSpec{
+                   problem, Sirt{iterations, subsets, start, {.of_ray = {.relaxation = 1 / mean_length}}}}),
+               needs);
   }
 
   RotationCentre centre_;

@@ -4,14 +4,96 @@
 // The paper sorts three times. Here the sinogram stays sorted from the search for wide stripes to the end.
 #include <algorithm>
 
+#include "kernels/median/median_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
-#include "methods/stripes/dead_columns.hpp"
 #include "methods/stripes/rank_smoother.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
-#include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {
+
+std::size_t bands_of(const Shape& shape) { return divide_up(shape.angles, roughness_band); }
+
+/// For each sinogram and column, the sum over the angles of its distance from its running mean.
+std::vector<std::vector<float>> measure_roughness(const View<float>& sinograms, const Shape& shape,
+                                                  const Context& context) {
+  const std::size_t count = sinograms.rows.size();
+  const std::size_t bands = bands_of(shape);
+  Arena scratch = context.scratch;
+  const std::span<float> partial = scratch.take<float>(count * bands * shape.columns);
+  for_each_piece(context, {0, count}, shape.angles, roughness_band,
+                 [&](std::size_t member, Range angles, Worker&) {
+                   RoughnessTask task{
+                       .line_count = angles.size(),
+                       .columns = shape.columns,
+                       .sums = &partial[(member * bands + angles.begin / roughness_band) * shape.columns]};
+                   std::ptrdiff_t offset = first_offset(roughness_window);
+                   for (const float*& line : task.lines) {
+                     line = sinograms.line(neighbour(angles.begin, offset++, shape.angles, Border::symmetric),
+                                           sinograms.rows.begin + member);
+                   }
+                   kernels<StripeKernels>().roughness(task);
+                 });
+
+  std::vector roughness(count, std::vector<float>(shape.columns));
+  for_each_piece(
+      context, {0, count}, shape.columns, tile_columns, [&](std::size_t member, Range columns, Worker&) {
+        double sums[tile_columns]{};
+        for (std::size_t band = 0; band < bands; ++band) {
+          const float* const terms = &partial[(member * bands + band) * shape.columns + columns.begin];
+          for (std::size_t index = 0; index < columns.size(); ++index) sums[index] += terms[index];
+        }
+        for (std::size_t index = 0; index < columns.size(); ++index) {
+          // NaN then sorts last.
+          roughness[member][columns.begin + index] = std::abs(static_cast<float>(sums[index]));
+        }
+      });
+  return roughness;
+}
+
+std::vector<float> running_median(const std::vector<float>& values, std::size_t size, Arena& scratch) {
+  const auto& table = kernels<MedianKernels>();
+  std::vector<float> medians(values.size());
+  const WindowLine line{values.data(), first_offset(size), size};
+  table.f32.window({&line, 1, values.data(), medians.data(), values.size(), Border::symmetric, Replacement{},
+                    scratch.take<std::byte>(size * table.vector_bytes).data()});
+  return medians;
+}
+
+/// Interpolates over the gaps of each sinogram, in all of its lines.
+void fill_gaps(const View<float>& sinograms, const Shape& shape, const std::vector<std::vector<Gap>>& gaps,
+               const Context& context) {
+  if (std::ranges::all_of(gaps, [](const std::vector<Gap>& of_one) { return of_one.empty(); })) return;
+  for_each_piece(context, {0, gaps.size()}, shape.angles, roughness_band,
+                 [&](std::size_t member, Range angles, Worker&) {
+                   for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
+                     float* const line = sinograms.line(angle, sinograms.rows.begin + member);
+                     for (const Gap& gap : gaps[member])
+                       line[gap.column] = gap.fill(line[gap.left], line[gap.right]);
+                   }
+                 });
+}
+
+Footprint dead_columns_footprint(const DetectedStripesSpec& spec, std::size_t sinograms) {
+  return {.shared = bytes_for<float>(sinograms * bands_of(spec.shape) * spec.shape.columns),
+          .per_worker = bytes_for<std::byte>(spec.wide_size * kernels<MedianKernels>().vector_bytes)};
+}
+
+/// Finds the columns that vary with the angle much less or much more than their neighbours, which are dead
+/// or flicker, and interpolates over them. It borrows the context's scratch without using it up.
+void fill_dead_columns(const View<float>& sinograms, const DetectedStripesSpec& spec,
+                       const Context& context) {
+  std::vector<std::vector<float>> roughness = measure_roughness(sinograms, spec.shape, context);
+  std::vector<std::vector<Gap>> gaps(roughness.size());
+  context.for_each(gaps.size(), [&](std::size_t member, Worker& worker) {
+    std::vector<float>& scores = roughness[member];
+    const std::vector<float> usual = running_median(scores, spec.wide_size, worker.scratch);
+    for (std::size_t x = 0; x < spec.shape.columns; ++x)
+      scores[x] = quotient(scores[x], usual[x], spec.zero_divisor);
+    gaps[member] = gaps_of(detect_stripes(scores, spec.snr));
+  });
+  fill_gaps(sinograms, spec.shape, gaps, context);
+}
 
 class DetectedStripes : public SinogramFilter {
  public:
@@ -52,19 +134,17 @@ class DetectedStripes : public SinogramFilter {
  private:
   using Marks = std::vector<std::vector<bool>>;
 
-  DeadColumnFilter dead_columns() const { return {shape(), spec_.snr, spec_.wide_size, spec_.zero_divisor}; }
-
   Footprint footprint_for(std::size_t sinograms) const override {
-    const Footprint dead = spec_.fills_dead_columns ? dead_columns().footprint(sinograms) : Footprint{};
-    if (spec_.wide == WideStripes::not_sought) return dead;
+    const Footprint dead = spec_.fills_dead_columns ? dead_columns_footprint(spec_, sinograms) : Footprint{};
+    if (!spec_.sorts) return dead;
     return {.shared = std::max(dead.shared, sinograms * SortedSinogram::bytes(shape())),
             .per_worker = std::max({dead.per_worker, SortedSinogram::sorting_bytes(shape()),
                                     wide_.medians_bytes(), narrow_.unsorting_bytes()})};
   }
 
   void filter(const Block& sinograms, const Context& context) const override {
-    if (spec_.fills_dead_columns) dead_columns().apply(sinograms.view<float>(), context);
-    if (spec_.wide == WideStripes::not_sought) return;
+    if (spec_.fills_dead_columns) fill_dead_columns(sinograms.view<float>(), spec_, context);
+    if (!spec_.sorts) return;
 
     SortedGroup group(shape(), sinograms, sinograms.slices, context.scratch, context);
     // Until they are unsorted, the sinograms' own memory is free.
@@ -183,7 +263,7 @@ class RemoveDeadStripe : public DetectedStripes {
 
  private:
   void prepare() override {
-    spec_.wide = spec_.normalize ? WideStripes::take_medians : WideStripes::not_sought;
+    spec_.sorts = spec_.normalize;
     DetectedStripes::prepare();
   }
 };

@@ -25,15 +25,6 @@ void RankSmoother::declare_dimensions(Parameters& parameters, int& dimensions) {
       .one_of({1, 2});
 }
 
-void RankSmoother::declare_window(Parameters& parameters, std::optional<std::size_t>& size, int& dimensions) {
-  bound_size(parameters.add("size", size, "The width of the median; null suits it to the detector."));
-  declare_dimensions(parameters, dimensions);
-}
-
-std::size_t RankSmoother::usual_size(const Shape& shape) {
-  return shape.columns > 2000 ? 21 : std::max<std::size_t>(5, shape.columns / 100);
-}
-
 void RankSmoother::check(const std::string& name, std::size_t size, int dimensions) {
   if (dimensions == 1 || size <= widest_square) return;
   throw ParameterError(name, fmt::format("is {}, but with 'dim: 2' can be at most {}", size, widest_square),

@@ -16,9 +16,6 @@ class RankSmoother {
   /// The bounds of a parameter that gives the size.
   static void bound_size(Parameter& size);
   static void declare_dimensions(Parameters& parameters, int& dimensions);
-  /// `size` and `dim`, where the first may be null for `usual_size`.
-  static void declare_window(Parameters& parameters, std::optional<std::size_t>& size, int& dimensions);
-  static std::size_t usual_size(const Shape& shape);
   /// Throws ParameterError, for the parameter `name`, where a square window is too large.
   static void check(const std::string& name, std::size_t size, int dimensions);
 
@@ -53,6 +50,23 @@ class RankSmoother {
   std::size_t ranks_ = 1;
   /// Without one, the general median filter does the work.
   std::unique_ptr<const SlidingNetwork> network_;
+};
+
+/// The parameters `size` and `dim`, where the first may be null.
+struct WindowParameters {
+  std::optional<std::size_t> size;
+  int dimensions = 1;
+
+  void declare(Parameters& parameters) {
+    RankSmoother::bound_size(
+        parameters.add("size", size, "The width of the median; null suits it to the detector."));
+    RankSmoother::declare_dimensions(parameters, dimensions);
+  }
+  void check() const { RankSmoother::check("size", size.value_or(1), dimensions); }
+  RankSmoother smoother(const Shape& shape) const {
+    const std::size_t usual = shape.columns > 2000 ? 21 : std::max<std::size_t>(5, shape.columns / 100);
+    return {shape, size.value_or(usual), dimensions};
+  }
 };
 
 }  // namespace sinoflow

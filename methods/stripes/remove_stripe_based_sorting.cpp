@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "methods/stripes/rank_smoother.hpp"
-#include "methods/stripes/stripe_package.hpp"
+#include "methods/stripes/sinogram_filter.hpp"
 
 namespace sinoflow {
 namespace {
@@ -10,22 +10,20 @@ namespace {
 class RemoveStripeBasedSorting : public BlockMethod {
  public:
   explicit RemoveStripeBasedSorting(Package package) : package_(package) {
-    if (package == Package::httomolibgpu) size_ = 11;
+    if (package == Package::httomolibgpu) window_.size = 11;
   }
 
   void declare(Parameters& parameters) override {
-    RankSmoother::declare_window(parameters, size_, dimensions_);
+    window_.declare(parameters);
     declare_package_options(package_, parameters);
   }
 
-  void check() const override {
-    if (size_) RankSmoother::check("size", *size_, dimensions_);
-  }
+  void check() const override { window_.check(); }
 
   Needs plan(const Volume& input) override {
     shape_ = input.shape;
     SortedSinogram::check(shape_);
-    smoother_ = RankSmoother(shape_, size_.value_or(RankSmoother::usual_size(shape_)), dimensions_);
+    smoother_ = window_.smoother(shape_);
     const DType dtype =
         package_ == Package::httomolibgpu && input.dtype == DType::u16 ? DType::u16 : DType::f32;
     return {.input = dtype,
@@ -36,7 +34,8 @@ class RemoveStripeBasedSorting : public BlockMethod {
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<StripeSortingSpec>::of({shape_, smoother_.window()});
+    return DeviceVersion<DetectedStripesSpec>::of(
+        {.shape = shape_, .wide = WideStripes::not_sought, .narrow = smoother_.window()});
   }
 
   Footprint footprint(std::size_t batch) const override {
@@ -54,8 +53,7 @@ class RemoveStripeBasedSorting : public BlockMethod {
 
  private:
   Package package_;
-  std::optional<std::size_t> size_;
-  int dimensions_ = 1;
+  WindowParameters window_;
   Shape shape_;
   RankSmoother smoother_;
 };

@@ -32,18 +32,4 @@ void SinogramFilter::run(const ConstBlock& input, const Block& output, Context& 
   }
 }
 
-Bytes plane_bytes(std::size_t count, std::size_t lines, std::size_t columns) {
-  return count * bytes_for<float>(lines * columns);
-}
-
-Block take_planes(Arena& scratch, Range rows, std::size_t lines, std::size_t columns) {
-  return {.data = scratch.take<std::byte>(plane_bytes(rows.size(), lines, columns)).data(),
-          .dtype = DType::f32,
-          .pattern = Pattern::sinogram,
-          .slices = rows,
-          .lines = lines,
-          .columns = columns,
-          .slice_stride = plane_bytes(1, lines, columns)};
-}
-
 }  // namespace sinoflow

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "kernels/simd/planes.hpp"
 #include "methods/common/parallel_loops.hpp"
-#include "runtime/method/method.hpp"
+#include "methods/common/shared_parameters.hpp"
+#include "runtime/method/registry.hpp"
 
 namespace sinoflow {
 
@@ -28,10 +30,10 @@ class SinogramFilter : public BlockMethod {
 /// The lines that make a task of a pass over a sinogram.
 inline constexpr std::size_t lines_per_task = 32;
 
-/// What `take_planes` takes.
-Bytes plane_bytes(std::size_t count, std::size_t lines, std::size_t columns);
-
-/// An image of float32 for each of the sinograms `rows`.
-Block take_planes(Arena& scratch, Range rows, std::size_t lines, std::size_t columns);
+inline About about_stripe_filter(Package package, const std::string& name, const std::string& summary) {
+  return {.names = {{package == Package::tomopy ? "tomopy.prep.stripe" : "httomolibgpu.prep.stripe", name}},
+          .summary = summary,
+          .sets_auto_axis = Pattern::sinogram};
+}
 
 }  // namespace sinoflow

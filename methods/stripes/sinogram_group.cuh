@@ -1,7 +1,5 @@
 #pragma once
 
-#include <algorithm>
-
 #include "kernels/sort/column_sort.cuh"
 #include "methods/stripes/stripe_specs.hpp"
 #include "runtime/core/block.hpp"
@@ -35,22 +33,5 @@ struct SinogramGroup {
   /// Laid out as the columns' values are.
   float* medians;
 };
-
-/// Of the largest group in a batch.
-inline Shape group_shape(const Shape& shape, std::size_t batch) {
-  return {shape.angles, std::min({batch, shape.rows, SinogramGroup::best_size(shape)}), shape.columns};
-}
-
-/// Calls `action(group, rows, the rest of the scratch)` for one group of `rows` after another.
-template <class Action>
-void for_each_group(const Shape& shape, Range rows, Arena scratch, Action action) {
-  const std::size_t size = SinogramGroup::best_size(shape);
-  for (std::size_t first = rows.begin; first < rows.end; first += size) {
-    const Range part = rows.piece(first, size);
-    Arena rest = scratch;
-    const SinogramGroup group({shape.angles, part.size(), shape.columns}, rest);
-    action(group, part, rest);
-  }
-}
 
 }  // namespace sinoflow::cuda

@@ -14,15 +14,10 @@ struct RankWindow {
   int dimensions = 1;
 };
 
-struct StripeSortingSpec {
-  Shape shape;
-  RankWindow window;
-};
-
 /// What becomes of the columns whose brightness stands out.
 enum class WideStripes : std::uint8_t { not_sought, take_medians, are_interpolated };
 
-/// The steps of the methods that detect stripes, in their order.
+/// The steps of remove_all_stripe, in their order. The other methods leave some out.
 struct DetectedStripesSpec {
   Shape shape;
   double snr = 3;
@@ -31,6 +26,8 @@ struct DetectedStripesSpec {
   ZeroDivisor zero_divisor = ZeroDivisor::gives_one;
 
   bool fills_dead_columns = false;
+  /// Without it, the steps below are left out.
+  bool sorts = true;
   /// The share of a sorted column, half at either end, that its brightness leaves out.
   double drop_ratio = 0.1;
   bool normalize = true;

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "runtime/core/stopwatch.hpp"
-#include "runtime/execute/line_loops.hpp"
 #include "runtime/execute/live_method.hpp"
+#include "runtime/method/line_loops.hpp"
 #include "runtime/plan/memory_model.hpp"
 
 namespace sinoflow {

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <vector>
 
-#include "runtime/execute/line_loops.hpp"
+#include "runtime/method/line_loops.hpp"
 
 namespace sinoflow {
 namespace {

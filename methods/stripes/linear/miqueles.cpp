@@ -10,7 +10,6 @@
 #include "kernels/stripes/detection.hpp"
 #include "kernels/stripes/stripe_kernels.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
-#include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {
@@ -98,7 +97,8 @@ class Miqueles : public SinogramFilter {
 
   Footprint footprint_for(std::size_t sinograms) const override {
     const std::size_t columns = shape().columns;
-    return {.shared = plane_bytes(sinograms, bands(), columns) + plane_bytes(sinograms, 2 * runs(), columns) +
+    return {.shared = PlaneShape{bands(), columns}.bytes(sinograms) +
+                      PlaneShape{2 * runs(), columns}.bytes(sinograms) +
                       bytes_for<double>(sinograms * shape().angles),
             .per_worker =
                 LineSum::bytes(std::max(lines_per_task, bands_per_run())) + bytes_for<BandEquation>(columns)};
@@ -107,8 +107,8 @@ class Miqueles : public SinogramFilter {
   void filter(const Block& sinograms, const Context& context) const override {
     const View<float> lines = sinograms.view<float>();
     Arena scratch = context.scratch;
-    const Intermediates state{take_planes(scratch, lines.rows, bands(), lines.columns).view<float>(),
-                              take_planes(scratch, lines.rows, 2 * runs(), lines.columns).view<float>(),
+    const Intermediates state{PlaneShape{bands(), lines.columns}.take(scratch, lines.rows).view<float>(),
+                              PlaneShape{2 * runs(), lines.columns}.take(scratch, lines.rows).view<float>(),
                               scratch.take<double>(lines.rows.size() * shape().angles)};
     for_each_piece(context, lines.rows, bands(), 1, [&](std::size_t row, Range band, Worker& worker) {
       measure_band(lines, state, row, band.begin, worker.scratch);

@@ -12,7 +12,7 @@ std::size_t ProfileFilter::band_size() const { return std::max(lines_per_task, 4
 Footprint ProfileFilter::footprint_for(std::size_t sinograms) const {
   const Footprint own = correction_footprint();
   return {.tables = own.tables,
-          .shared = plane_bytes(sinograms, bands() * profile_count(), shape().columns),
+          .shared = PlaneShape{bands() * profile_count(), shape().columns}.bytes(sinograms),
           .per_worker = LineSum::bytes(std::max(band_size(), bands())) + own.per_worker};
 }
 
@@ -22,7 +22,7 @@ void ProfileFilter::filter(const Block& sinograms, const Context& context) const
   const View<float> lines = sinograms.view<float>();
   Arena scratch = context.scratch;
   // Those of each band. The first band's then make way for the totals, and these for the corrections.
-  const View<float> profiles = take_planes(scratch, lines.rows, bands() * count, columns).view<float>();
+  const View<float> profiles = PlaneShape{bands() * count, columns}.take(scratch, lines.rows).view<float>();
 
   for_each_piece(context, lines.rows, shape().angles, band_size(),
                  [&](std::size_t row, Range band, Worker& worker) {

@@ -10,7 +10,6 @@
 #include "kernels/fft/fft_plan.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "methods/stripes/linear/profile_filter.hpp"
-#include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -3,7 +3,6 @@
 #include "methods/stripes/linear/gaussian_window.hpp"
 #include "methods/stripes/rank_smoother.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
-#include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {
@@ -14,13 +13,11 @@ class RemoveStripeBasedFiltering : public SinogramFilter {
     parameters.add("sigma", sigma_, "The width of the low-pass filter along the angles.")
         .in("frequency bins")
         .above(0);
-    RankSmoother::declare_window(parameters, size_, dimensions_);
+    window_.declare(parameters);
     declare_package_options(Package::tomopy, parameters);
   }
 
-  void check() const override {
-    if (size_) RankSmoother::check("size", *size_, dimensions_);
-  }
+  void check() const override { window_.check(); }
 
   void start(Arena& tables, Context& /*context*/) override {
     const std::size_t length = angles().length;
@@ -35,12 +32,12 @@ class RemoveStripeBasedFiltering : public SinogramFilter {
 
   void prepare() override {
     check_filter_length(angles());
-    smoother_ = RankSmoother(shape(), size_.value_or(RankSmoother::usual_size(shape())), dimensions_);
+    smoother_ = window_.smoother(shape());
   }
 
   Footprint footprint_for(std::size_t sinograms) const override {
     return {.tables = axis_filter_bytes(angles()),
-            .shared = plane_bytes(sinograms, shape().angles, shape().columns) +
+            .shared = PlaneShape{shape().angles, shape().columns}.bytes(sinograms) +
                       sinograms * SortedSinogram::bytes(shape()),
             .per_worker = std::max({axis_buffer_bytes(angles()), LineSum::bytes(2),
                                     SortedSinogram::sorting_bytes(shape()), smoother_.unsorting_bytes()})};
@@ -49,7 +46,7 @@ class RemoveStripeBasedFiltering : public SinogramFilter {
   void filter(const Block& sinograms, const Context& context) const override {
     const View<float> lines = sinograms.view<float>();
     Arena scratch = context.scratch;
-    const Block smooth = take_planes(scratch, lines.rows, shape().angles, lines.columns);
+    const Block smooth = PlaneShape{shape().angles, lines.columns}.take(scratch, lines.rows);
     const auto add_smooth = [&](float weight) {
       for_each_piece(context, lines.rows, shape().angles, lines_per_task,
                      [&](std::size_t row, Range band, Worker& worker) {
@@ -73,8 +70,7 @@ class RemoveStripeBasedFiltering : public SinogramFilter {
   }
 
   double sigma_ = 3;
-  std::optional<std::size_t> size_;
-  int dimensions_ = 1;
+  WindowParameters window_;
   RankSmoother smoother_;
   AxisFilter low_pass_;
 };

@@ -7,7 +7,6 @@
 #include "kernels/stripes/stripe_kernels.hpp"
 #include "methods/stripes/linear/gaussian_window.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
-#include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {
@@ -69,7 +68,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
   }
 
  private:
-  struct Planes {
+  struct Fits {
     View<float> fit;
     /// The smoothed fit. Between its two passes it is complex.
     View<float> smooth;
@@ -96,7 +95,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
 
   Footprint footprint_for(std::size_t sinograms) const override {
     Footprint total{.tables = bytes_for<float>(reach() + 1),
-                    .shared = 3 * plane_bytes(sinograms, shape().angles, shape().columns) +
+                    .shared = 3 * PlaneShape{shape().angles, shape().columns}.bytes(sinograms) +
                               2 * bytes_for<double>(sinograms * strips())};
     for (const PaddedAxis& axis : {fitted_angles(), angles(), columns()}) {
       total.tables += axis_filter_bytes(axis);
@@ -109,9 +108,9 @@ class RemoveStripeBasedFitting : public SinogramFilter {
     const View<float> lines = sinograms.view<float>();
     Arena scratch = context.scratch;
     const auto take = [&] {
-      return take_planes(scratch, lines.rows, shape().angles, lines.columns).view<float>();
+      return PlaneShape{shape().angles, lines.columns}.take(scratch, lines.rows).view<float>();
     };
-    const Planes planes{take(), take(), take()};
+    const Fits planes{take(), take(), take()};
     // For each strip of lines of each sinogram.
     const std::span<double> fit_sums = scratch.take<double>(lines.rows.size() * strips());
     const std::span<double> smooth_sums = scratch.take<double>(fit_sums.size());
@@ -147,7 +146,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
                    });
   }
 
-  void smooth_down(const Planes& planes, std::size_t row, Range part, Arena scratch) const {
+  void smooth_down(const Fits& planes, std::size_t row, Range part, Arena scratch) const {
     float* const buffer = scratch.take<float>(fft_buffer_floats(down_.axis.length)).data();
     const std::size_t width = shape().columns;
     for (std::size_t x = part.begin; x < part.end; x += fft_lanes()) {
@@ -159,7 +158,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
     }
   }
 
-  void smooth_across(const Planes& planes, std::size_t row, Range part, Arena scratch) const {
+  void smooth_across(const Fits& planes, std::size_t row, Range part, Arena scratch) const {
     const std::size_t width = shape().columns;
     float* const real = planes.smooth.line(part.begin, row);
     kernels<AxisKernels>().along_lines(

@@ -10,7 +10,6 @@
 #include "kernels/fft/fft_plan.hpp"
 #include "kernels/wavelets/wavelet_step.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
-#include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {
@@ -70,7 +69,7 @@ class RemoveStripeFw : public SinogramFilter {
     Footprint total;
     for (const WaveletStep& step : steps_) {
       total.tables += axis_filter_bytes(step.next().lines);
-      total.shared += 2 * plane_bytes(sinograms, step.band_lines(), step.band_columns());
+      total.shared += 2 * PlaneShape{step.band_lines(), step.band_columns()}.bytes(sinograms);
       total.per_worker =
           std::max({total.per_worker, step.scratch_bytes(), axis_buffer_bytes(step.next().lines)});
     }
@@ -88,7 +87,7 @@ class RemoveStripeFw : public SinogramFilter {
     for (std::size_t level = 0; level < steps_.size(); ++level) {
       const WaveletStep& step = steps_[level];
       const auto take_band = [&] {
-        return take_planes(scratch, rows, step.band_lines(), step.band_columns()).view<float>();
+        return PlaneShape{step.band_lines(), step.band_columns()}.take(scratch, rows).view<float>();
       };
       bands.push_back({take_band(), take_band()});
       // A line of a band stands for two of the image.

@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "methods/stripes/linear/profile_filter.hpp"
-#include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "methods/stripes/linear/profile_filter.hpp"
-#include "methods/stripes/stripe_package.hpp"
 
 namespace sinoflow {
 namespace {

@@ -1,6 +1,6 @@
 #include "kernels/variation/variation_schemes.hpp"
+#include "methods/common/denoise.hpp"
 #include "runtime/device/cuda/launch.cuh"
-#include "runtime/method/device_method.hpp"
 
 namespace sinoflow {
 namespace cuda {

@@ -1,21 +1,40 @@
-#include "methods/correct/distortion_file.hpp"
+#include "methods/correct/parameter_files.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
+#include <cerrno>
 #include <cmath>
+#include <fstream>
 #include <iterator>
 #include <optional>
 #include <sstream>
+#include <system_error>
 
-#include "methods/common/parameter_file.hpp"
+#include "runtime/core/bytes.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 namespace {
+
+/// The short text file that `parameter` names, as UTF-8 with plain line ends.
+std::string read_parameter_file(const std::string& parameter, const std::string& path,
+                                const std::string& hint) {
+  const auto refusal = [&](const std::string& cause) {
+    return ParameterError(parameter,
+                          fmt::format("is {}, which cannot be read: {}", Value(path).to_yaml(), cause), hint);
+  };
+  std::string bytes(64_KiB, '\0');
+  errno = 0;
+  std::ifstream file(path, std::ios::binary);
+  file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  if (!file.eof()) throw refusal(file.good() ? "it is too long" : std::generic_category().message(errno));
+  bytes.resize(static_cast<std::size_t>(file.gcount()));
+  return decode_text(bytes, path);
+}
 
 constexpr const char* path_parameter = "metadata_path";
 constexpr const char* distortion_file_form =
@@ -89,6 +108,33 @@ Value::Map read_distortion_file(const std::string& path) {
   return {{"xcenter", numbers[0]},
           {"ycenter", numbers[1]},
           {"list_fact", Value::List(numbers.begin() + 2, numbers.end())}};
+}
+
+Value::Map read_seam_file(const std::string& path) {
+  constexpr const char* parameter = "path_to_stiched_params_file";
+  constexpr const char* form =
+      "Name a text file with lines such as 'seam_index 2560' and 'blending_width 20'.";
+  std::istringstream lines(read_parameter_file(parameter, path, form));
+  Value::Map values{{"seam_index", {}}, {"blending_width", {}}};
+  std::size_t line_number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++line_number;
+    std::istringstream words(line);
+    std::string name;
+    int number = 0;
+    if (!(words >> name)) continue;
+    if (std::string rest; !(words >> number) || words >> rest) {
+      throw ParameterError(
+          parameter, fmt::format("is {}, whose line {} is not a name and an integer", path, line_number),
+          form);
+    }
+    for (Value::Entry& entry : values) {
+      if (entry.key == name) entry.value = number;
+    }
+  }
+  if (values.front().value.is_null() && values.back().value.is_null())
+    throw ParameterError(parameter, fmt::format("is {}, which gives neither parameter", path), form);
+  return values;
 }
 
 }  // namespace sinoflow

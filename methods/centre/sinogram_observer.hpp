@@ -8,20 +8,22 @@
 
 namespace sinoflow {
 
-/// The one sinogram that a centre finder looks at, gathered from blocks of any pattern and type.
-class SampledSinogram {
+/// A centre finder that looks at one sinogram, gathered from blocks of any pattern and type.
+class SinogramObserver : public BlockMethod {
  public:
+  void start(Arena& tables, Context& context) override;
+  void run(const ConstBlock& block, const Block& output, Context& context) override;
+
+ protected:
   void declare_row(Parameters& parameters);
   void declare_averaging(Parameters& parameters);
 
   /// The needs of a method that looks at nothing else. Throws ParameterError for rows outside the scan.
-  Needs plan(const Volume& input);
+  Needs plan_sample(const Volume& input);
   Bytes table_bytes() const { return bytes_for<float>(mean_.rows * mean_.columns); }
-  void start(Arena& tables, const Context& context);
-  void gather(const ConstBlock& block, const Context& context) const;
 
   /// After the last block.
-  void finish(const Context& context) const {
+  void reduce_mean(const Context& context) const {
     context.reducer().all_reduce_disjoint({mean_.values, mean_.rows * mean_.columns});
   }
 

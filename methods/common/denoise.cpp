@@ -1,22 +1,11 @@
-#include "kernels/variation/variation.hpp"
+#include "methods/common/denoise.hpp"
 
 #include <algorithm>
 
 #include "kernels/simd/dispatch.hpp"
-#include "kernels/variation/variation_kernels.hpp"
-#include "runtime/method/context.hpp"
 
 namespace sinoflow {
 namespace {
-
-std::size_t field_line_stride(const VoxelExtent& extent) {
-  return bytes_for<float>(extent.columns) / sizeof(float);
-}
-
-/// An odd number of cache lines, or the same lines of all slices would compete for a few sets of the cache.
-std::size_t field_slice_stride(const VoxelExtent& extent) {
-  return extent.lines * field_line_stride(extent) | cache_line / sizeof(float);
-}
 
 /// The bits do not depend on it. A strip needs two lines for each half of an iteration, and wider ones go to
 /// memory less often.
@@ -26,19 +15,6 @@ std::size_t strip_lines(std::size_t lines, std::size_t workers) {
 }
 
 }  // namespace
-
-Bytes field_bytes(const VoxelExtent& extent) {
-  return bytes_for<float>(extent.slices * field_slice_stride(extent));
-}
-
-Planes take_field(Arena& arena, const VoxelExtent& extent) {
-  return {arena.take<float>(field_bytes(extent) / sizeof(float)).data(),
-          extent.slices,
-          extent.lines,
-          extent.columns,
-          field_slice_stride(extent),
-          field_line_stride(extent)};
-}
 
 void denoise_by_variation(const Variation& variation, const VariationBox& box, Context& context) {
   const VariationKernels& kernel = kernels<VariationKernels>();

@@ -1,4 +1,4 @@
-#include "methods/centre/sampled_sinogram.hpp"
+#include "methods/centre/sinogram_observer.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 
 namespace sinoflow {
 
-void SampledSinogram::declare_row(Parameters& parameters) {
+void SinogramObserver::declare_row(Parameters& parameters) {
   parameters
       .add_custom("ind", "an integer, 'mid' or null", Value(),
                   "The row within the preview; a negative one counts from the end, and null is the middle.",
@@ -19,12 +19,12 @@ void SampledSinogram::declare_row(Parameters& parameters) {
       .in("rows");
 }
 
-void SampledSinogram::declare_averaging(Parameters& parameters) {
+void SinogramObserver::declare_averaging(Parameters& parameters) {
   parameters.add("average_radius", radius_, "Rows on either side to average with, against noise.")
       .in("pixels");
 }
 
-Needs SampledSinogram::plan(const Volume& input) {
+Needs SinogramObserver::plan_sample(const Volume& input) {
   const Shape shape = input.shape;
   // After a swept step, the rows are its values. Before it, they may be just those that are needed.
   const Excerpt loaded = input.excerpt && !input.excerpt->repeats ? *input.excerpt : Excerpt{shape.rows};
@@ -48,7 +48,7 @@ Needs SampledSinogram::plan(const Volume& input) {
           .sample = Sample{Pattern::sinogram, {rows_}}};
 }
 
-void SampledSinogram::start(Arena& tables, const Context& context) {
+void SinogramObserver::start(Arena& tables, Context& context) {
   const std::span<float> values = tables.take<float>(mean_.rows * mean_.columns);
   context.for_each(mean_.rows, [&](std::size_t angle, Worker& /*worker*/) {
     std::ranges::fill(values.subspan(angle * mean_.columns, mean_.columns), 0.0F);
@@ -57,7 +57,7 @@ void SampledSinogram::start(Arena& tables, const Context& context) {
 }
 
 // Blocks come in order, so each pixel adds up its rows in the same order in either pattern.
-void SampledSinogram::gather(const ConstBlock& block, const Context& context) const {
+void SinogramObserver::run(const ConstBlock& block, const Block& /*output*/, Context& context) {
   const Range rows = block.rows().overlap(rows_);
   if (rows.empty()) return;
   const float share = 1 / static_cast<float>(rows_.size());

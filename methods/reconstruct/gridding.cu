@@ -7,8 +7,8 @@
 #include <cmath>
 #include <numeric>
 
-#include "kernels/projectors/gridding.cuh"
 #include "kernels/projectors/slice_groups.cuh"
+#include "methods/reconstruct/gridding.cuh"
 #include "runtime/device/host_and_device.hpp"
 
 namespace sinoflow::cuda {

@@ -1,4 +1,4 @@
-#include "runtime/execute/line_loops.hpp"
+#include "runtime/method/line_loops.hpp"
 
 #include <bit>
 #include <cmath>

@@ -11,4 +11,8 @@ namespace sinoflow {
 /// `metadata_path`.
 Value::Map read_distortion_file(const std::string& path);
 
+/// `seam_index` and `blending_width`, from lines of a name and an integer.
+/// Lines with other names are passed over. A parameter that is missing is null.
+Value::Map read_seam_file(const std::string& path);
+
 }  // namespace sinoflow

@@ -1,0 +1,51 @@
+// What a method counts over the whole volume. A `Total` starts empty, and has a `merge` whose order does not
+// matter.
+#pragma once
+
+#include <vector>
+
+#include "runtime/method/device_method.hpp"
+
+namespace sinoflow {
+
+/// A total for each worker, on cache lines of its own.
+template <class Total>
+class WorkerTotals {
+ public:
+  void start(const Context& context) { totals_.resize(context.workers()); }
+  Total& operator[](std::size_t worker) { return totals_[worker].total; }
+
+  /// Over all workers and ranks.
+  Total reduce(const Context& context) const {
+    Total all;
+    for (const Padded& own : totals_) all.merge(own.total);
+    return context.reducer().all_reduce(all);
+  }
+
+ private:
+  struct alignas(cache_line) Padded {
+    Total total;
+  };
+  std::vector<Padded> totals_;
+};
+
+/// Totals that stay on the device from batch to batch, enough of them that threads do not queue for one.
+template <class Total>
+struct DeviceTotals {
+  std::size_t count;
+  Total* data = nullptr;
+
+  Bytes table_bytes() const { return bytes_for<Total>(count); }
+  void start(Arena& tables, DeviceContext& context) {
+    data = const_cast<Total*>(context.upload(tables, std::vector<Total>(count)));
+  }
+
+  /// Over all threads and ranks.
+  Total reduce(DeviceContext& context) const {
+    Total all;
+    for (const Total& own : context.download(data, count)) all.merge(own);
+    return context.reducer.all_reduce(all);
+  }
+};
+
+}  // namespace sinoflow
