@@ -14,18 +14,6 @@
 namespace sinoflow {
 namespace {
 
-Value::Map default_parameters() {
-  const Value whole_axis(Value::Map{{"start", {}}, {"stop", {}}});
-  return {
-      {"data_path", "auto"},
-      {"image_key_path", "auto"},
-      {"rotation_angles", "auto"},
-      {"darks", {}},
-      {"flats", {}},
-      {"preview", Value::Map{{"angles", whole_axis}, {"detector_y", whole_axis}, {"detector_x", whole_axis}}},
-      {"continuous_scan_subset", {}}};
-}
-
 /// The TIFF loader reads only TIFF, so darks and flats in other formats are added afterwards.
 ScanParts open_tiff_with_any_references(const std::filesystem::path& scan, LoaderOptions options) {
   std::vector<ReferenceOptions> foreign;
@@ -72,7 +60,9 @@ LoaderOptions options_with_subset(const Value& parameters, std::optional<Range> 
 
 Value check_loader(const Value& parameters) {
   parse_loader_options(parameters);
-  Value::Map filled = default_parameters();
+  Value::Map filled = loader_defaults();
+  // These correct one faulty scan, so they are written out only where they were given.
+  std::erase_if(filled, [](const Value::Entry& entry) { return entry.key.starts_with("ignore_"); });
   if (!parameters.is_null()) {
     for (const Value::Entry& given : parameters.map()) {
       const auto known = std::ranges::find(filled, given.key, &Value::Entry::key);

@@ -2,9 +2,10 @@
 #include <sstream>
 
 #include "cli/reference/catalogue.hpp"
-#include "loaders/loader.hpp"
+#include "loaders/frames/options.hpp"
 #include "runtime/core/json.hpp"
 #include "runtime/pipeline/declared.hpp"
+#include "runtime/pipeline/old_forms.hpp"
 
 namespace sinoflow {
 namespace {
@@ -110,9 +111,11 @@ Value method_schema(const MethodEntry& entry) {
 /// The loader's parameters nest and have older spellings, so they are offered here, and left to `check`.
 Value loader_schema() {
   Map properties;
-  const Value defaults = check_loader(Map{});
-  for (const Value::Entry& entry : defaults.map())
+  for (const Value::Entry& entry : loader_defaults())
     properties.push_back({entry.key, Map{{"default", entry.value}}});
+  const Parameters old = old_loader_parameters();
+  for (const Parameter& parameter : old.all())
+    properties.push_back({parameter.name, parameter_schema(parameter)});
   return Map{{"description", loader_summary},
              {"properties", Map{{"parameters", Map{{"properties", properties}}}}}};
 }

@@ -12,6 +12,14 @@ std::size_t product(const Extent& extent) {
   return std::accumulate(extent.begin(), extent.end(), std::size_t{1}, std::multiplies<>());
 }
 
+bool is_within(const Extent& extent, std::size_t size, std::size_t limit) {
+  size = std::max<std::size_t>(size, 1);
+  for (const std::size_t length : extent) {
+    if (__builtin_mul_overflow(size, std::max<std::size_t>(length, 1), &size)) return false;
+  }
+  return size <= limit;
+}
+
 Extent grid_of(const Extent& extent, const Extent& unit) {
   Extent grid(extent.size());
   std::ranges::transform(extent, unit, grid.begin(), divide_up);

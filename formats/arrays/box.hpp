@@ -14,6 +14,10 @@ using Extent = std::vector<std::size_t>;
 /// Of the lengths. It is 1 for a scalar.
 std::size_t product(const Extent& extent);
 
+/// Whether an array of items of this `size` takes no more than `limit`. A length or a size of 0 counts as 1,
+/// so that no product of some of the axes overflows either.
+bool is_within(const Extent& extent, std::size_t size, std::size_t limit);
+
 /// How many boxes of `unit` cover `extent`, along each axis.
 Extent grid_of(const Extent& extent, const Extent& unit);
 

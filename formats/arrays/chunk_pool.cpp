@@ -24,7 +24,7 @@ ChunkPool::ChunkPool(MemoryBudget& budget, const std::string& owner, Workers& wo
 
 Workspace ChunkPool::workspace(std::size_t number) const {
   const std::span<std::byte> own = memory_.bytes().subspan(number * (memory_.size() / workspaces_));
-  return {own.first(needs_.values), own.subspan(Buffer::cost(needs_.values), needs_.coding.scratch)};
+  return {own.first(needs_.values), own.subspan(Buffer::cost(needs_.values), needs_.coding.scratch), number};
 }
 
 void ChunkPool::for_each(std::size_t chunks, Task task, const ProgressRange& progress) {

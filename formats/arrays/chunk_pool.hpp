@@ -46,6 +46,8 @@ struct WorkspaceNeeds {
 struct Workspace {
   std::span<std::byte> values;
   std::span<std::byte> scratch;
+  /// Among those of its pool.
+  std::size_t number = 0;
 };
 
 /// Work that needs no workspace. `worker` is as `Workers::for_each` has it.

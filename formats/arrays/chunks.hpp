@@ -2,11 +2,12 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 #include <span>
 #include <string>
 
 #include "formats/arrays/box.hpp"
-#include "formats/arrays/sample_type.hpp"
+#include "formats/arrays/samples.hpp"
 
 namespace sinoflow {
 
@@ -26,6 +27,15 @@ struct ArrayLayout {
   Box covered_by(const Extent& index) const {
     return Box::of_chunk(index, chunk).overlap(Box::whole(extent));
   }
+};
+
+/// Where one chunk of an array lies in its file.
+struct ChunkPlace {
+  Bytes offset = 0;
+  /// As stored. It means nothing for an array without filters, whose one chunk may be of any size.
+  std::uint32_t size = 0;
+  /// Bit n is set where filter n was not applied to this chunk.
+  std::uint32_t skipped_filters = 0;
 };
 
 /// What decoding or encoding one chunk needs.

@@ -6,6 +6,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <type_traits>
 
 namespace sinoflow {
 namespace {
@@ -35,7 +36,7 @@ void convert_group(const std::byte* samples, bool swapped, std::byte* values) {
   std::memcpy(values, loaded.data(), sizeof loaded);
 }
 
-template <class Stored, class Loaded = float>
+template <class Stored, class Loaded>
 void convert(const std::byte* samples, bool swapped, std::size_t count, std::byte* values) {
   constexpr std::size_t group = 32;  // Loops of a fixed length are vectorised without -O3.
   std::size_t done = 0;
@@ -69,14 +70,9 @@ void convert_float16(const std::byte* samples, bool swapped, std::size_t count, 
 
 auto converter_for(SampleType type) {
   if (type.kind == SampleType::Kind::real && type.size == 2) return convert_float16;
-  if (type.kind == SampleType::Kind::real) return type.size == 4 ? convert<float> : convert<double>;
-  const bool is_signed = type.kind == SampleType::Kind::signed_integer;
-  switch (type.size) {
-    case 1: return is_signed ? convert<std::int8_t> : convert<std::uint8_t, std::uint16_t>;
-    case 2: return is_signed ? convert<std::int16_t> : convert<std::uint16_t, std::uint16_t>;
-    case 4: return is_signed ? convert<std::int32_t> : convert<std::uint32_t>;
-    default: return is_signed ? convert<std::int64_t> : convert<std::uint64_t>;
-  }
+  return with_sample(type, []<class T>(T /*zero*/) {
+    return convert<T, std::conditional_t<std::is_unsigned_v<T> && sizeof(T) <= 2, std::uint16_t, float>>;
+  });
 }
 
 template <class Word>

@@ -1,4 +1,3 @@
-#include "formats/codecs/bit_planes.hpp"
 
 #include <array>
 #include <cstdint>

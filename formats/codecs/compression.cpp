@@ -80,10 +80,6 @@ Bytes checked_zstd(Bytes result) {
   return result;
 }
 
-Bytes decompress_zstd(Input stored, Output room) {
-  return checked_zstd(ZSTD_decompress(room.data(), room.size(), stored.data(), stored.size()));
-}
-
 Bytes decompress_blosc(Input stored, Output room) {
   // Blosc believes its header, so that is checked first.
   if (stored.size() < BLOSC_MIN_HEADER_LENGTH) throw Error("it is too short for a Blosc frame");
@@ -139,7 +135,8 @@ Bytes compress(const Compression& compression, Input plain, Bytes element, Outpu
 }
 
 Bytes decompress_at_most(Filter format, Input stored, Output room) {
-  if (format == Filter::zstd) return decompress_zstd(stored, room);
+  if (format == Filter::zstd)
+    return checked_zstd(ZSTD_decompress(room.data(), room.size(), stored.data(), stored.size()));
   if (format == Filter::blosc) return decompress_blosc(stored, room);
   return decompress_deflate(format, stored, room);
 }

@@ -9,15 +9,16 @@ extern "C" {
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <climits>
+#include <cstring>
 #include <memory>
 #include <stdexcept>
+#include <type_traits>
 #include <vector>
 
-#include "formats/codecs/bit_planes.hpp"
 #include "formats/codecs/compression.hpp"
-#include "formats/codecs/delta.hpp"
 #include "formats/codecs/shuffle.hpp"
 #include "runtime/core/error.hpp"
 
@@ -78,6 +79,38 @@ Bytes undo_shuffle(Bytes element, Input stored, Output room) {
   unshuffle(stored, element, 0, whole / element, fitted(room, stored.size()).data());
   std::ranges::copy(stored.subspan(whole), room.subspan(whole).begin());
   return stored.size();
+}
+
+template <class Number, class Difference>
+void running_sum(Input input, bool is_swapped, std::byte* output) {
+  // As NumPy's cumsum: integers wrap round, and floats are summed in a type that holds both.
+  constexpr bool fits_float =
+      sizeof(Number) == 4 && (sizeof(Difference) <= 2 || std::is_same_v<Difference, float>);
+  using Sum = std::conditional_t<std::is_integral_v<Number>, std::uint64_t,
+                                 std::conditional_t<fits_float, float, double>>;
+  auto sum = static_cast<Sum>(-0.0);  // Only this zero leaves the first value's sign.
+  for (Bytes at = 0; at < input.size(); at += sizeof(Difference), output += sizeof(Number)) {
+    std::array<std::byte, sizeof(Difference)> bytes{};
+    std::memcpy(bytes.data(), &input[at], bytes.size());
+    if (is_swapped) std::ranges::reverse(bytes);
+    sum += static_cast<Sum>(std::bit_cast<Difference>(bytes));
+    const auto value = static_cast<Number>(sum);
+    std::memcpy(output, &value, sizeof value);
+  }
+}
+
+/// Sums the differences that numcodecs' delta filter stores.
+Bytes undo_delta(SampleType values, SampleType differences, Input input, Output output) {
+  if (input.size() % differences.size != 0) throw Error("it is not a whole number of differences");
+  const Bytes size = input.size() / differences.size * values.size;
+  output = fitted(output, size);
+  with_sample(values, [&]<class Number>(Number /*zero*/) {
+    with_sample(differences, [&]<class Difference>(Difference /*zero*/) {
+      running_sum<Number, Difference>(input, differences.swapped, output.data());
+    });
+  });
+  if (values.swapped) swap_bytes(output, values);
+  return size;
 }
 
 void undo_lz4_block(Input stored, Output plain) {

@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "formats/arrays/sample_type.hpp"
+#include "formats/arrays/samples.hpp"
 
 namespace sinoflow {
 

@@ -68,10 +68,7 @@ Dataset::Dataset(Handle&& handle, const std::filesystem::path& file, const std::
   identity_ = identity_of(**handle_, attempt);
   const Handle space = attempt.own(H5Dget_space(**handle_));
   require_resources();  // For an unlimited extent it opens the sources, and passes over those that fail.
-  Coordinates extent{};
-  const int rank = attempt(H5Sget_simple_extent_dims(*space, extent.data(), nullptr));
-  extent_.assign(extent.begin(), extent.begin() + rank);
-  if (H5Sget_simple_extent_type(*space) == H5S_NULL) extent_ = {0};
+  extent_ = extent_of_space(*space, attempt);
   // A copy, since a named type would keep the file open.
   type_ = std::make_shared<Handle>(attempt.own(H5Tcopy(*attempt.own(H5Dget_type(**handle_)))));
 

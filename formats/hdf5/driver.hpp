@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "formats/arrays/chunk_place.hpp"
+#include "formats/arrays/chunks.hpp"
 #include "formats/hdf5/library.hpp"
 
 // Every file is opened through a small file driver of our own: plain pread and pwrite, so the files are

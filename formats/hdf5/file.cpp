@@ -7,7 +7,6 @@
 
 #include "formats/hdf5/driver.hpp"
 #include "formats/hdf5/linked_files.hpp"
-#include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow::hdf5 {

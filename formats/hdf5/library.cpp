@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
@@ -67,6 +68,12 @@ std::string last_cause() {
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);
   std::replace(cause.begin(), cause.end(), '\n', ' ');
   return cause;
+}
+
+std::vector<std::size_t> extent_of_space(hid_t space, const Attempt& attempt) {
+  if (H5Sget_simple_extent_type(space) == H5S_NULL) return {0};
+  std::array<hsize_t, H5S_MAX_RANK> extent{};
+  return {extent.begin(), extent.begin() + attempt(H5Sget_simple_extent_dims(space, extent.data(), nullptr))};
 }
 
 std::string file_name_of(hid_t object) {

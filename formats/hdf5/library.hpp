@@ -71,6 +71,9 @@ herr_t keep_name(hid_t /*object*/, const char* name, const Info* /*info*/, void*
 /// The same for all paths that lead to an object, through whatever links.
 std::string identity_of(hid_t object, const Attempt& attempt);
 
+/// Empty for a scalar, and {0} for a null dataspace.
+std::vector<std::size_t> extent_of_space(hid_t space, const Attempt& attempt);
+
 /// The name by which the file that holds `object` was opened.
 std::string file_name_of(hid_t object);
 

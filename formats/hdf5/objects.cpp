@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
 #include "formats/hdf5/library.hpp"
 #include "formats/hdf5/reader.hpp"
@@ -80,18 +79,10 @@ Contents read_contents(hid_t type, hid_t space, Read read, const Attempt& attemp
   const bool is_text = kind == H5T_STRING;
   if (!is_plain(type)) throw Error(fmt::format("it holds {}", name_of(kind)));
 
-  Contents contents;
-  std::array<hsize_t, H5S_MAX_RANK> extent{};
-  const int rank = attempt(H5Sget_simple_extent_dims(space, extent.data(), nullptr));
-  contents.extent.assign(extent.begin(), extent.begin() + rank);
-  if (H5Sget_simple_extent_type(space) == H5S_NULL) contents.extent = {0};
-  Bytes size = std::max<Bytes>(H5Tget_size(type), is_text ? 16 : 1);
-  std::size_t count = 1;
-  for (const std::size_t length : contents.extent) {
-    if (__builtin_mul_overflow(size, std::max<std::size_t>(length, 1), &size) || size > largest_whole_read)
-      throw Error("it is over 4 MiB, which is the limit for its type");
-    count *= length;
-  }
+  Contents contents{.extent = extent_of_space(space, attempt)};
+  if (!is_within(contents.extent, std::max<Bytes>(H5Tget_size(type), is_text ? 16 : 1), largest_whole_read))
+    throw Error("it is over 4 MiB, which is the limit for its type");
+  const std::size_t count = product(contents.extent);
   if (is_text) {
     contents.kind = Contents::Kind::texts;
     contents.texts = read_texts(type, count, read, attempt);
@@ -111,6 +102,11 @@ Contents read_contents(hid_t type, hid_t space, Read read, const Attempt& attemp
   contents.values.resize(count * contents.sample.size);
   if (count > 0) attempt(read(*native, contents.values.data()));
   return contents;
+}
+
+Handle open_attribute(const File& file, const std::string& path, const std::string& name,
+                      const Attempt& attempt) {
+  return attempt.own(H5Aopen_by_name(*file.handle(), path_of(path), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
 }
 
 Contents read_contents(hid_t attribute, const Attempt& attempt) {
@@ -147,9 +143,7 @@ std::vector<std::string> attribute_names(const File& file, const std::string& pa
 Contents read_attribute(const File& file, const std::string& path, const std::string& name) {
   const Lock lock;
   const Attempt attempt("it cannot be read");
-  const Handle attribute =
-      attempt.own(H5Aopen_by_name(*file.handle(), path_of(path), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
-  return read_contents(*attribute, attempt);
+  return read_contents(*open_attribute(file, path, name, attempt), attempt);
 }
 
 Contents read_whole(const File& file, const std::string& path) {
@@ -177,8 +171,7 @@ std::optional<Contents> find_attribute(const File& file, const std::string& path
   const Attempt attempt(fmt::format("cannot read '{}@{}' in {}", path, name, file.path().string()));
   if (attempt(H5Aexists_by_name(*file.handle(), path_of(path), name.c_str(), H5P_DEFAULT)) == 0)
     return std::nullopt;
-  const Handle attribute =
-      attempt.own(H5Aopen_by_name(*file.handle(), path_of(path), name.c_str(), H5P_DEFAULT, H5P_DEFAULT));
+  const Handle attribute = open_attribute(file, path, name, attempt);
   if (!is_plain(*attempt.own(H5Aget_type(*attribute)))) return std::nullopt;
   return read_contents(*attribute, attempt);
 }

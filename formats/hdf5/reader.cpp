@@ -155,7 +155,8 @@ void Reader::for_each_part(const Selection& wanted, StoredVisit stored, VirtualV
   stored_ ? stored(*stored_, wanted) : follow(root_, wanted, stored, mapped, 0);
 }
 
-Reader::Survey Reader::survey(const Selection& wanted, std::size_t axis, LocatedVisit located) const {
+Reader::Survey Reader::survey(const Selection& wanted, std::size_t axis,
+                              std::optional<LocatedVisit> located) const {
   Survey survey;
   FrameMarks marks(wanted, axis);
   bool is_first = true;
@@ -178,7 +179,7 @@ Reader::Survey Reader::survey(const Selection& wanted, std::size_t axis, Located
         is_whole = false;
       }
     });
-    if (is_whole) located(source, part, places);
+    if (is_whole && located) (*located)(source, part, places);
   };
   const auto check = [&](const Dataset& mapped, const Selection& part) {
     marks.mark_beyond(part, mapped);
@@ -194,10 +195,6 @@ Reader::Survey Reader::survey(const Selection& wanted, std::size_t axis, Located
   survey.unwritten = marks.lacking();
   if (marks.at_fault != root_.name()) survey.at_fault = marks.at_fault;
   return survey;
-}
-
-Reader::Survey Reader::survey(const Selection& wanted, std::size_t axis) const {
-  return survey(wanted, axis, [](const StoredChunks&, const Selection&, std::span<const ChunkPlace>) {});
 }
 
 std::optional<Dataset> first_stored(const Dataset& dataset) {

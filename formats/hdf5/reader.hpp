@@ -46,8 +46,8 @@ class Reader {
 
   /// `axis` is the target's axis of frames, whose targets count from 0 without a gap. Of a dataset with three
   /// axes or more, it refuses gaps that come and go. `located` gets the parts that lack nothing.
-  Survey survey(const Selection& wanted, std::size_t axis, LocatedVisit located) const;
-  Survey survey(const Selection& wanted, std::size_t axis) const;
+  Survey survey(const Selection& wanted, std::size_t axis,
+                std::optional<LocatedVisit> located = std::nullopt) const;
 
   /// What the open sources hold, besides the one that each thread is reading.
   Bytes open_bytes() const;

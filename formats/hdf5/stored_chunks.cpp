@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "formats/arrays/extent_limit.hpp"
 #include "formats/hdf5/item_types.hpp"
 #include "formats/hdf5/library.hpp"
 #include "runtime/core/error.hpp"

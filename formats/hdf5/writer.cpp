@@ -4,15 +4,61 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
+#include <system_error>
 
-#include "formats/hdf5/chunk_sink.hpp"
 #include "formats/hdf5/driver.hpp"
 #include "formats/hdf5/filters.hpp"
 #include "formats/hdf5/item_types.hpp"
+#include "formats/storage/write_behind.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::hdf5 {
 namespace {
+
+int descriptor_of(hid_t dataset, const Attempt& attempt) {
+  const Lock lock;
+  void* descriptor = nullptr;
+  attempt(H5Fget_vfd_handle(*attempt.own(H5Iget_file_id(dataset)), H5P_DEFAULT, &descriptor));
+  return *static_cast<const int*>(descriptor);
+}
+
+/// Writes the chunks of a dataset whose filter `declare_filter` has set. Its errors start with `what`.
+class DatasetSink : public ChunkSink {
+ public:
+  DatasetSink(Handle dataset, ArrayLayout layout, const Compression& compression, WriteBehind& behind,
+              std::string what)
+      : dataset_(std::move(dataset)),
+        layout_(std::move(layout)),
+        compression_(compression),
+        behind_(behind),
+        what_(std::move(what)),
+        descriptor_(descriptor_of(*dataset_, Attempt(what_))) {}
+
+  void write(const Extent& index, std::span<const std::byte> values, std::span<std::byte> scratch) override {
+    std::span<const std::byte> stored = values.first(layout_.chunk_bytes());
+    if (compression_.codec != Compression::Codec::none) {
+      stored = scratch.first(compress(compression_, stored, layout_.sample.size, scratch, Filter::zlib));
+    }
+    std::array<hsize_t, H5S_MAX_RANK> corner{};
+    for (std::size_t axis = 0; axis < index.size(); ++axis) corner[axis] = index[axis] * layout_.chunk[axis];
+    {
+      const Lock lock;
+      const Attempt attempt(what_);
+      attempt(H5Dwrite_chunk(*dataset_, H5P_DEFAULT, 0, corner.data(), stored.size(), stored.data()));
+    }
+    if (!behind_.note_written(descriptor_, stored.size()))
+      throw Error(what_ + ": " + std::generic_category().message(errno));
+  }
+
+ private:
+  Handle dataset_;
+  ArrayLayout layout_;
+  Compression compression_;
+  WriteBehind& behind_;
+  std::string what_;
+  int descriptor_;
+};
 
 /// Whatever is this large starts at a multiple of `io_alignment`. The library's own records are smaller.
 constexpr Bytes aligned_from = 64_KiB;
@@ -65,10 +111,17 @@ Handle space_of(std::span<const hsize_t> extent, const Attempt& attempt, const h
                                     : H5Screate_simple(extent.size(), extent.data(), most));
 }
 
-ChunkPlace place_of(const Handle& dataset, const hsize_t* corner, const Attempt& attempt) {
-  const std::optional<ChunkPlace> place = locate_chunk(*dataset, corner, attempt);
-  if (!place) attempt.fail();
-  return *place;
+Bytes offset_of(const Handle& contiguous, const Attempt& attempt) {
+  const haddr_t offset = H5Dget_offset(*contiguous);
+  if (offset == HADDR_UNDEF) attempt.fail();
+  return offset;
+}
+
+Handle create_dataset(const Handle& file, const std::string& name, hid_t type,
+                      std::span<const hsize_t> extent, const Handle& creation, const Attempt& attempt,
+                      const hsize_t* most = nullptr) {
+  return attempt.own(H5Dcreate2(*file, name.c_str(), type, *space_of(extent, attempt, most),
+                                *link_creation(attempt), *creation, H5P_DEFAULT));
 }
 
 }  // namespace
@@ -83,17 +136,9 @@ struct Writer::Open {
   }
   Attempt writing(const std::string& name) const { return Attempt(cannot_write(name)); }
 
-  Handle create(const std::string& name, hid_t type, std::span<const hsize_t> extent, const Handle& creation,
-                const hsize_t* most = nullptr) const {
-    const Attempt attempt = writing(name);
-    const Handle space = space_of(extent, attempt, most);
-    const Handle links = link_creation(attempt);
-    return attempt.own(H5Dcreate2(*file, name.c_str(), type, *space, *links, *creation, H5P_DEFAULT));
-  }
-
   void write(const std::string& name, hid_t type, std::span<const hsize_t> extent, const void* values) const {
     const Attempt attempt = writing(name);
-    const Handle dataset = create(name, type, extent, dataset_creation(attempt));
+    const Handle dataset = create_dataset(file, name, type, extent, dataset_creation(attempt), attempt);
     if (values != nullptr) attempt(H5Dwrite(*dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
   }
 
@@ -120,13 +165,11 @@ Writer::Writer(const std::filesystem::path& path, Aligned aligned) : open_(std::
 Writer::~Writer() = default;
 
 void Writer::write(const std::string& dataset, std::span<const double> values) {
-  const Lock lock;
-  open_->write(dataset, H5T_NATIVE_DOUBLE, std::array{hsize_t{values.size()}}, values.data());
+  write_array(dataset, {values.size()}, {SampleType::Kind::real, 8}, std::as_bytes(values));
 }
 
 void Writer::write(const std::string& dataset, std::span<const std::int64_t> values) {
-  const Lock lock;
-  open_->write(dataset, H5T_NATIVE_INT64, std::array{hsize_t{values.size()}}, values.data());
+  write_array(dataset, {values.size()}, {SampleType::Kind::signed_integer, 8}, std::as_bytes(values));
 }
 
 void Writer::write_text(const std::string& dataset, const std::string& text) {
@@ -170,30 +213,23 @@ void Writer::create_group(const std::string& group) {
   const Lock lock;
   if (group.empty() || Handle(H5Gopen2(*open_->file, group.c_str(), H5P_DEFAULT))) return;
   const Attempt attempt = open_->writing(group);
-  const Handle links = link_creation(attempt);
-  attempt.own(H5Gcreate2(*open_->file, group.c_str(), *links, H5P_DEFAULT, H5P_DEFAULT));
+  attempt.own(H5Gcreate2(*open_->file, group.c_str(), *link_creation(attempt), H5P_DEFAULT, H5P_DEFAULT));
 }
 
 void Writer::link(const std::string& dataset, const std::string& name) {
   const Lock lock;
   const Attempt attempt = open_->writing(name);
-  const Handle links = link_creation(attempt);
-  attempt(H5Lcreate_hard(*open_->file, dataset.c_str(), *open_->file, name.c_str(), *links, H5P_DEFAULT));
+  attempt(H5Lcreate_hard(*open_->file, dataset.c_str(), *open_->file, name.c_str(), *link_creation(attempt),
+                         H5P_DEFAULT));
 }
 
 Bytes Writer::reserve_bytes(const std::string& dataset, Bytes size) {
   const Lock lock;
   const Attempt attempt = open_->writing(dataset);
   const std::array extent{hsize_t{std::max(size, aligned_from)}};
-  const Handle reserved = open_->create(dataset, H5T_NATIVE_UINT8, extent, reserving_creation(attempt));
-  const haddr_t offset = H5Dget_offset(*reserved);
-  if (offset == HADDR_UNDEF) attempt.fail();
-  return offset;
-}
-
-std::vector<Bytes> Writer::reserve_slices(const std::string& dataset, Shape shape, DType dtype,
-                                          Pattern pattern) {
-  return reserve_chunks(dataset, shape, dtype, pattern, 1);
+  return offset_of(
+      create_dataset(open_->file, dataset, H5T_NATIVE_UINT8, extent, reserving_creation(attempt), attempt),
+      attempt);
 }
 
 std::vector<Bytes> Writer::reserve_chunks(const std::string& dataset, Shape shape, DType dtype,
@@ -205,18 +241,16 @@ std::vector<Bytes> Writer::reserve_chunks(const std::string& dataset, Shape shap
   chunk[axis] = slices;
   const Handle creation = reserving_creation(attempt);
   if (slices > 0) attempt(H5Pset_chunk(*creation, 3, chunk.data()));
-  const Handle reserved =
-      open_->create(dataset, *type_of(SampleType::of(dtype), attempt), extent_of(shape), creation);
-  if (slices == 0) {
-    const haddr_t offset = H5Dget_offset(*reserved);
-    if (offset == HADDR_UNDEF) attempt.fail();
-    return {offset};
-  }
+  const Handle reserved = create_dataset(open_->file, dataset, *type_of(SampleType::of(dtype), attempt),
+                                         extent_of(shape), creation, attempt);
+  if (slices == 0) return {offset_of(reserved, attempt)};
 
   std::vector<Bytes> offsets(divide_up(shape.slices(pattern), slices));
   std::array<hsize_t, 3> corner{};
   for (Bytes& offset : offsets) {
-    offset = place_of(reserved, corner.data(), attempt).offset;
+    const std::optional<ChunkPlace> place = locate_chunk(*reserved, corner.data(), attempt);
+    if (!place) attempt.fail();
+    offset = place->offset;
     corner[axis] += slices;
   }
   return offsets;
@@ -233,9 +267,10 @@ std::unique_ptr<ChunkSink> Writer::create_chunked(const std::string& dataset, co
   // The library wants an array to have room to grow as long as its chunks.
   for (std::size_t axis = 0; axis < most.size(); ++axis)
     most[axis] = std::max<hsize_t>(most[axis], layout.extent[axis]);
-  return sink_for(open_->create(dataset, *type_of(layout.sample, attempt), extent_of(layout.extent), creation,
-                                most.data()),
-                  layout, compression, open_->behind, open_->cannot_write(dataset));
+  return std::make_unique<DatasetSink>(
+      create_dataset(open_->file, dataset, *type_of(layout.sample, attempt), extent_of(layout.extent),
+                     creation, attempt, most.data()),
+      layout, compression, open_->behind, open_->cannot_write(dataset));
 }
 
 void Writer::create_deflated_frames(const std::string& dataset, Shape shape, DType dtype) {
@@ -245,7 +280,8 @@ void Writer::create_deflated_frames(const std::string& dataset, Shape shape, DTy
   attempt(H5Pset_chunk(*creation, 3, extent_of(Shape{1, shape.rows, shape.columns}).data()));
   attempt(H5Pset_shuffle(*creation));
   attempt(H5Pset_deflate(*creation, 1));
-  open_->create(dataset, *type_of(SampleType::of(dtype), attempt), extent_of(shape), creation);
+  create_dataset(open_->file, dataset, *type_of(SampleType::of(dtype), attempt), extent_of(shape), creation,
+                 attempt);
 }
 
 void Writer::write_deflated_frame(const std::string& dataset, std::size_t frame,
@@ -271,15 +307,12 @@ std::vector<Bytes> reserve_doubles(const std::filesystem::path& file,
   attempt(H5Pset_alignment(*access, aligned_from, io_alignment));
   Handle opened = attempt.own(H5Fopen(file.c_str(), H5F_ACC_RDWR, *access));
 
-  const Handle space = space_of(extent_of(extent), attempt);
-  const Handle links = link_creation(attempt);
   const Handle creation = reserving_creation(attempt);
   std::vector<Bytes> offsets;
   for (const std::string& name : datasets) {
-    const Handle dataset = attempt.own(
-        H5Dcreate2(*opened, name.c_str(), H5T_NATIVE_DOUBLE, *space, *links, *creation, H5P_DEFAULT));
-    offsets.push_back(H5Dget_offset(*dataset));
-    if (offsets.back() == HADDR_UNDEF && std::ranges::count(extent, 0) == 0) attempt.fail();
+    const Handle dataset =
+        create_dataset(opened, name, H5T_NATIVE_DOUBLE, extent_of(extent), creation, attempt);
+    offsets.push_back(product(extent) == 0 ? HADDR_UNDEF : offset_of(dataset, attempt));
   }
   attempt(H5Fclose(opened.release()));
   return offsets;

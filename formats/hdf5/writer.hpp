@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "formats/arrays/chunk_place.hpp"
 #include "formats/codecs/compression.hpp"
 #include "runtime/core/geometry.hpp"
 
@@ -53,12 +52,9 @@ class Writer {
   /// `io_alignment`.
   Bytes reserve_bytes(const std::string& dataset, Bytes size);
 
-  /// A volume with one slice of `pattern` in each chunk. Returns the offset of each slice, a multiple of
-  /// `io_alignment` where a slice is 64 KiB or more. The gap after a slice may hold other parts of the file.
-  std::vector<Bytes> reserve_slices(const std::string& dataset, Shape shape, DType dtype, Pattern pattern);
-
   /// A volume without filters, in chunks of `slices` slices of `pattern`, or contiguous for 0. Returns the
-  /// offset of each chunk, aligned as above.
+  /// offset of each chunk, a multiple of `io_alignment` where it is 64 KiB or more. The gap after a chunk may
+  /// hold other parts of the file.
   std::vector<Bytes> reserve_chunks(const std::string& dataset, Shape shape, DType dtype, Pattern pattern,
                                     std::size_t slices);
 

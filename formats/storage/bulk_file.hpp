@@ -5,7 +5,6 @@
 #include <span>
 
 #include "formats/storage/descriptor.hpp"
-#include "formats/storage/early_sync.hpp"
 #include "formats/storage/write_behind.hpp"
 #include "runtime/core/bytes.hpp"
 

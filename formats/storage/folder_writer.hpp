@@ -6,8 +6,8 @@
 #include <memory>
 #include <mutex>
 
-#include "formats/storage/early_sync.hpp"
 #include "formats/storage/streamed_file.hpp"
+#include "formats/storage/write_behind.hpp"
 
 namespace sinoflow {
 

@@ -9,7 +9,7 @@
 #include <cstring>
 #include <span>
 
-#include "formats/arrays/sample_type.hpp"
+#include "formats/arrays/samples.hpp"
 
 namespace sinoflow::tiff {
 

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "formats/arrays/samples.hpp"
 #include "formats/storage/inputs.hpp"
-#include "formats/tiff/description.hpp"
 #include "formats/tiff/directory.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"

@@ -8,7 +8,6 @@
 #include <limits>
 #include <mutex>
 
-#include "formats/codecs/compression.hpp"
 #include "formats/storage/descriptor.hpp"
 #include "formats/storage/streamed_file.hpp"
 #include "formats/storage/write_behind.hpp"

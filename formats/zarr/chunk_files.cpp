@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include "formats/codecs/filter_chain.hpp"
-#include "formats/storage/input_file.hpp"
 
 namespace sinoflow::zarr {
 namespace {
@@ -26,32 +25,28 @@ std::optional<Bytes> size_if_present(const fs::path& file) {
 
 }  // namespace
 
-ChunkFiles::ChunkFiles(fs::path folder, ArrayMetadata metadata)
-    : folder_(std::move(folder)),
-      metadata_(std::move(metadata)),
-      is_sharded_(metadata_.sharding.has_value()),
-      sharding_(metadata_.sharding.value_or(Sharding{Extent(metadata_.extent.size(), 1)})) {}
+ChunkFiles::ChunkFiles(Array array)
+    : array_(std::move(array)),
+      sharding_(metadata().sharding.value_or(Sharding{Extent(metadata().extent.size(), 1)})) {}
 
 Bytes ChunkFiles::index_bytes() const {
-  if (!is_sharded_) return 0;
-  Bytes size = sizeof(Entry);
-  for (const std::size_t count : sharding_.chunks) size *= count;
-  return size + (sharding_.index_has_checksum ? checksum_bytes : 0);
+  if (!metadata().sharding) return 0;
+  return product(sharding_.chunks) * sizeof(Entry) + (sharding_.index_has_checksum ? checksum_bytes : 0);
 }
 
 fs::path ChunkFiles::file_of(const Extent& index) const {
-  std::string key = metadata_.prefixed_keys ? "c" : "";
+  std::string key = metadata().prefixed_keys ? "c" : "";
   for (std::size_t axis = 0; axis < index.size(); ++axis) {
-    if (!key.empty()) key += metadata_.separator;
+    if (!key.empty()) key += metadata().separator;
     key += std::to_string(index[axis] / sharding_.chunks[axis]);
   }
-  return folder_ / (key.empty() ? "0" : key);
+  return array_.folder / (key.empty() ? "0" : key);
 }
 
 bool ChunkFiles::is_stored(const Extent& index) const {
   const fs::path path = file_of(index);
   const std::optional<Bytes> size = size_if_present(path);
-  return size && (!is_sharded_ || place_in(InputFile(path), *size, index));
+  return size && (!metadata().sharding || place_in(InputFile(path), *size, index));
 }
 
 std::optional<Bytes> ChunkFiles::read(const Extent& index, std::span<std::byte> room,
@@ -73,13 +68,13 @@ bool ChunkFiles::open(const Extent& index, std::span<std::byte> index_room,
   if (!size) return false;
   const InputFile file(path);
   if (sharding_.index_has_checksum) verify_index(file, *size, index, index_room);
-  const std::optional<Place> place = is_sharded_ ? place_in(file, *size, index) : Place{0, *size};
+  const std::optional<Place> place = metadata().sharding ? place_in(file, *size, index) : Place{0, *size};
   if (place) use(file, *place);
   return place.has_value();
 }
 
-Error ChunkFiles::damaged(const std::string& array, const Extent& index, const Error& cause) const {
-  return Error(fmt::format("chunk ({}) of {}, in the file {}, is damaged: {}", fmt::join(index, ", "), array,
+Error ChunkFiles::damaged(const Extent& index, const Error& cause) const {
+  return Error(fmt::format("chunk ({}) of {}, in the file {}, is damaged: {}", fmt::join(index, ", "), name(),
                            file_of(index).string(), cause.what()));
 }
 
@@ -93,7 +88,8 @@ void ChunkFiles::verify_index(const InputFile& shard, Bytes file_size, const Ext
   std::size_t number = 0;
   for (std::size_t axis = 0; axis < index.size(); ++axis) {
     const std::size_t count = sharding_.chunks[axis];
-    number = number * divide_up(metadata_.extent[axis], metadata_.chunk[axis] * count) + index[axis] / count;
+    number =
+        number * divide_up(metadata().extent[axis], metadata().chunk[axis] * count) + index[axis] / count;
   }
   std::atomic<std::size_t>& slot = verified_[number % verified_.size()];
   if (slot == number + 1) return;

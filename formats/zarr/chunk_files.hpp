@@ -4,13 +4,10 @@
 #include <atomic>
 #include <filesystem>
 
-#include "formats/zarr/metadata.hpp"
+#include "formats/storage/input_file.hpp"
+#include "formats/zarr/array.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/function_ref.hpp"
-
-namespace sinoflow {
-class InputFile;
-}
 
 namespace sinoflow::zarr {
 
@@ -22,7 +19,10 @@ class ChunkFiles {
     Bytes size = 0;
   };
 
-  ChunkFiles(std::filesystem::path folder, ArrayMetadata metadata);
+  explicit ChunkFiles(Array array);
+
+  const std::string& name() const { return array_.name; }
+  const ArrayMetadata& metadata() const { return array_.metadata; }
 
   /// The size of a shard's index, or 0.
   Bytes index_bytes() const;
@@ -40,25 +40,23 @@ class ChunkFiles {
 
   /// Gives the failures of `action` the names of the chunk, its array and its file.
   template <class Action>
-  auto naming_failures(const std::string& array, const Extent& index, const Action& action) const {
+  auto naming_failures(const Extent& index, const Action& action) const {
     try {
       return action();
     } catch (const Error& cause) {
-      throw damaged(array, index, cause);
+      throw damaged(index, cause);
     }
   }
 
  private:
   std::filesystem::path file_of(const Extent& index) const;
-  Error damaged(const std::string& array, const Extent& index, const Error& cause) const;
+  Error damaged(const Extent& index, const Error& cause) const;
   Bytes index_offset(Bytes file_size) const;
   void verify_index(const InputFile& shard, Bytes file_size, const Extent& index,
                     std::span<std::byte> room) const;
   std::optional<Place> place_in(const InputFile& shard, Bytes file_size, const Extent& index) const;
 
-  std::filesystem::path folder_;
-  ArrayMetadata metadata_;
-  bool is_sharded_;
+  Array array_;
   /// One chunk along each axis where there are no shards.
   Sharding sharding_;
   /// Recent shards, counted from 1, whose index has its checksum: each further chunk reads only its entry.

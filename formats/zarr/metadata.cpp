@@ -6,7 +6,6 @@
 #include <array>
 #include <numeric>
 
-#include "formats/arrays/extent_limit.hpp"
 #include "formats/arrays/samples.hpp"
 #include "formats/zarr/data_type.hpp"
 #include "formats/zarr/document.hpp"
@@ -19,12 +18,6 @@ namespace {
 constexpr std::array known_codecs{Filter::gzip,   Filter::zlib,    Filter::blosc,         Filter::zstd,
                                   Filter::crc32c, Filter::shuffle, Filter::numcodecs_lz4, Filter::delta};
 
-Value parse_map(std::string_view text) {
-  Value document = parse_document(text);
-  if (document.kind() != Value::Kind::map) throw Error("it is not a JSON object");
-  return document;
-}
-
 Value parse_of_version(std::string_view text, int version) {
   Value document = parse_map(text);
   const Value& stated = field(document, "zarr_format");
@@ -33,10 +26,14 @@ Value parse_of_version(std::string_view text, int version) {
   return document;
 }
 
-Extent natural_order(std::size_t rank) {
-  Extent order(rank);
-  std::iota(order.begin(), order.end(), 0);
-  return order;
+/// What both versions say alike.
+ArrayMetadata array_of(const Value& document, Extent extent, SampleType type) {
+  ArrayMetadata array{
+      .extent = std::move(extent), .type = type, .written_fill = field(document, "fill_value")};
+  array.fill = fill_of(array.written_fill, type);
+  array.order.resize(array.extent.size());
+  std::iota(array.order.begin(), array.order.end(), 0);
+  return array;
 }
 
 Extent chunk_field(const Value& map, std::string_view key, const Extent& extent) {
@@ -210,13 +207,8 @@ std::vector<std::string> axis_names(const Value& names, std::size_t rank) {
 
 ArrayMetadata v3_array(const Value& document) {
   refuse_unknown_members(document);
-  ArrayMetadata array;
-  array.extent = extent_field(document, "shape");
-  array.type = v3_type(field(document, "data_type"));
-  array.written_fill = field(document, "fill_value");
-  array.fill = fill_of(array.written_fill, array.type);
-  array.order = natural_order(array.extent.size());
-
+  const Extent extent = extent_field(document, "shape");
+  ArrayMetadata array = array_of(document, extent, v3_type(field(document, "data_type")));
   array.axes = axis_names(optional_field(document, "dimension_names"), array.extent.size());
 
   const Extension grid(field(document, "chunk_grid"));
@@ -248,13 +240,9 @@ Node parse_node(std::string_view text) {
 
 ArrayMetadata parse_v2_array(std::string_view text) {
   const Value document = parse_of_version(text, 2);
-  ArrayMetadata array;
-  array.extent = extent_field(document, "shape");
-  array.chunk = chunk_field(document, "chunks", array.extent);
-  array.type = v2_type(field(document, "dtype"));
-  array.written_fill = field(document, "fill_value");
-  array.fill = fill_of(array.written_fill, array.type);
-  array.order = natural_order(array.extent.size());
+  const Extent extent = extent_field(document, "shape");
+  ArrayMetadata array = array_of(document, extent, v2_type(field(document, "dtype")));
+  array.chunk = chunk_field(document, "chunks", extent);
   if (choice_field(document, "order", {"C", "F"}) == 1) std::ranges::reverse(array.order);
   array.separator = separator_field(document, "dimension_separator", '.');
 
@@ -273,6 +261,10 @@ ArrayMetadata parse_v2_array(std::string_view text) {
 
 void parse_v2_group(std::string_view text) { parse_of_version(text, 2); }
 
-Value parse_v2_attributes(std::string_view text) { return parse_map(text); }
+Value parse_map(std::string_view text) {
+  Value document = parse_document(text);
+  if (document.kind() != Value::Kind::map) throw Error("it is not a JSON object");
+  return document;
+}
 
 }  // namespace sinoflow::zarr

@@ -69,7 +69,7 @@ Node parse_node(std::string_view text);
 ArrayMetadata parse_v2_array(std::string_view text);
 /// `.zgroup`.
 void parse_v2_group(std::string_view text);
-/// `.zattrs`. The result is a map.
-Value parse_v2_attributes(std::string_view text);
+/// Any JSON object, such as `.zattrs`.
+Value parse_map(std::string_view text);
 
 }  // namespace sinoflow::zarr

@@ -4,15 +4,102 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <utility>
 
-#include "formats/codecs/compression.hpp"
-#include "formats/zarr/written_metadata.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/json.hpp"
 
 namespace sinoflow {
 namespace {
+
+using Codec = Compression::Codec;
+using Kind = SampleType::Kind;
+
+static_assert(std::endian::native == std::endian::little, "Chunks are declared to be little-endian.");
+
+Value::List list_of(const Extent& extent) { return {extent.begin(), extent.end()}; }
+
+Value named(const char* name, Value::Map configuration) {
+  return Value::Map{{"name", name}, {"configuration", std::move(configuration)}};
+}
+
+const char* blosc_compressor(Codec codec) { return codec == Codec::blosc_lz4 ? "lz4" : "zstd"; }
+
+Value compressor_2(const Compression& compression) {
+  switch (compression.codec) {
+    case Codec::none: return {};
+    case Codec::gzip: return Value::Map{{"id", "gzip"}, {"level", compression.level}};
+    case Codec::zstd: return Value::Map{{"id", "zstd"}, {"level", compression.level}};
+    default:
+      return Value::Map{{"id", "blosc"},
+                        {"cname", blosc_compressor(compression.codec)},
+                        {"clevel", compression.level},
+                        {"shuffle", 1},
+                        {"blocksize", 0}};
+  }
+}
+
+Value::List codecs_3(const Compression& compression, Bytes sample_size) {
+  Value::List codecs(1, named("bytes", {{"endian", "little"}}));
+  switch (compression.codec) {
+    case Codec::none: break;
+    case Codec::gzip: codecs.push_back(named("gzip", {{"level", compression.level}})); break;
+    case Codec::zstd:
+      codecs.push_back(named("zstd", {{"level", compression.level}, {"checksum", false}}));
+      break;
+    default:
+      codecs.push_back(named("blosc", {{"cname", blosc_compressor(compression.codec)},
+                                       {"clevel", compression.level},
+                                       {"shuffle", "shuffle"},
+                                       {"typesize", sample_size},
+                                       {"blocksize", 0}}));
+  }
+  return codecs;
+}
+
+/// A ".zarray" or a "zarr.json", without attributes. In Zarr 2, `codecs` are the filters, and it alone has a
+/// `compressor`.
+Value::Map array_document(int format, const Extent& extent, const Extent& chunk, const Value& type,
+                          const Value& fill, const Value& codecs, const Value& compressor) {
+  if (format == 2) {
+    return {{"zarr_format", 2},  {"shape", list_of(extent)}, {"chunks", list_of(chunk)},
+            {"dtype", type},     {"fill_value", fill},       {"order", "C"},
+            {"filters", codecs}, {"compressor", compressor}, {"dimension_separator", "/"}};
+  }
+  return {{"zarr_format", 3},
+          {"node_type", "array"},
+          {"shape", list_of(extent)},
+          {"data_type", type},
+          {"chunk_grid", named("regular", {{"chunk_shape", list_of(chunk)}})},
+          {"chunk_key_encoding", named("default", {{"separator", "/"}})},
+          {"fill_value", fill},
+          {"codecs", codecs}};
+}
+
+/// The type and the fill value, as zarr-python writes them.
+std::pair<Value, Value> type_and_fill(SampleType sample, int format) {
+  const auto type = [&](char letter, std::size_t length, Value name) {
+    return format == 2 ? Value(fmt::format("{}{}{}", sample.word() == 1 ? '|' : '<', letter, length))
+                       : std::move(name);
+  };
+  const auto number = [&](const char* family) {
+    return type(family[0], sample.size, fmt::format("{}{}", family, 8 * sample.size));
+  };
+  const auto text = [&](char letter, const char* name) {
+    return type(letter, sample.size / sample.word(), named(name, {{"length_bytes", sample.size}}));
+  };
+  switch (sample.kind) {
+    case Kind::unsigned_integer: return {number("uint"), 0};
+    case Kind::signed_integer: return {number("int"), 0};
+    case Kind::real: return {number("float"), 0.0};
+    case Kind::complex: return {number("complex"), Value::List(2, 0.0)};
+    case Kind::boolean: return {type('b', 1, "bool"), false};
+    case Kind::text: return {text('S', "null_terminated_bytes"), ""};
+    default: return {text('U', "fixed_length_utf32"), ""};
+  }
+}
 
 constexpr std::array<std::string_view, 5> metadata_names{"zarr.json", ".zarray", ".zgroup", ".zattrs",
                                                          ".zmetadata"};
@@ -112,7 +199,10 @@ std::string zarr_chunk_key(int format, const Extent& index) {
 }
 
 void ZarrWriter::add_group(const std::string& path, const Value::Map& attributes) {
-  write_node(folder_, format_, prefix_of(path), ".zgroup", zarr_group_document(format_), attributes);
+  Value::Map document;
+  document.push_back({"zarr_format", format_});
+  if (format_ == 3) document.push_back({"node_type", "group"});
+  write_node(folder_, format_, prefix_of(path), ".zgroup", std::move(document), attributes);
 }
 
 std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const ArrayLayout& layout,
@@ -120,8 +210,10 @@ std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const 
                                                  const std::vector<std::string>& axes,
                                                  const std::optional<Value>& fill) {
   const std::string prefix = prefix_of(path);
-  Value::Map document = zarr_array_document(format_, layout, compression);
-  if (fill) std::ranges::find(document, "fill_value", &Value::Entry::key)->value = finite(*fill);
+  const auto [type, zero] = type_and_fill(layout.sample, format_);
+  Value::Map document = array_document(
+      format_, layout.extent, layout.chunk, type, fill ? finite(*fill) : zero,
+      format_ == 2 ? Value() : Value(codecs_3(compression, layout.sample.size)), compressor_2(compression));
   Value::Map all_attributes = attributes;
   if (!axes.empty()) {
     // Zarr 2 has no place for them but the attribute that xarray reads.
@@ -147,7 +239,14 @@ std::error_code ZarrWriter::add_link(const std::string& path, const std::string&
 void ZarrWriter::add_text_array(const std::string& path, const Extent& extent,
                                 const std::vector<std::string>& texts, const Value::Map& attributes) {
   const std::string prefix = prefix_of(path);
-  write_node(folder_, format_, prefix, ".zarray", zarr_text_document(format_, extent), attributes);
+  Extent chunk = extent;
+  std::ranges::replace(chunk, std::size_t{0}, std::size_t{1});
+  const Value codec =
+      format_ == 2 ? Value(Value::Map(1, Value::Entry{"id", "vlen-utf8"})) : named("vlen-utf8", Value::Map());
+  write_node(folder_, format_, prefix, ".zarray",
+             array_document(format_, extent, chunk, format_ == 2 ? "|O" : "string", "", Value::List(1, codec),
+                            Value()),
+             attributes);
   if (!texts.empty())
     write_text(folder_, prefix + zarr_chunk_key(format_, Extent(extent.size(), 0)), as_vlen_utf8(texts));
 }

@@ -6,7 +6,6 @@
 
 #include "formats/arrays/chunk_pool.hpp"
 #include "formats/arrays/samples.hpp"
-#include "loaders/frames/layers.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
@@ -30,15 +29,16 @@ class ChunkFrames : public Frames {
     std::vector<std::size_t> layer_of(frames_);
     for (std::size_t& frame : layer_of) frame /= chunk_.angles;
     layout_.layers = {layers_of(layer_of), layers_of(crop.rows, chunk_.rows)};
-    if (count(all()) > most_chunks) {
+    const Box tiles = tiles_of({0, frames.size()}, {0, crop.rows.size()});
+    if (tiles.count() > most_chunks) {
       throw Error(fmt::format("the frames of {} lie in over {} chunks", chunks_->name(), most_chunks),
                   "Store them in larger chunks.");
     }
     // One chunk, which may be huge, has no use for a second decoder.
-    (count(all()) > 1 ? layout_.staging.per_worker : layout_.staging.shared) =
+    (tiles.count() > 1 ? layout_.staging.per_worker : layout_.staging.shared) =
         WorkspaceNeeds::to_read(*chunks_).cost();
     layout_.metadata = frames.size_bytes();
-    find_absent_chunks();
+    find_absent_chunks(tiles);
   }
 
   const FrameLayout& layout() const override { return layout_; }
@@ -48,30 +48,16 @@ class ChunkFrames : public Frames {
   }
 
  private:
-  void find_absent_chunks() {
-    const Tiles tiles = all();
-    for (std::size_t number = 0; number < count(tiles); ++number) {
-      const Tile tile = tile_of(tiles, number);
-      const bool is_known = !layout_.absent.empty() && layout_.absent.back() == frames_[tile.frames.end - 1];
+  void find_absent_chunks(const Box& tiles) {
+    for (std::size_t number = 0; number < tiles.count(); ++number) {
+      const Extent tile = tiles.index(number);
+      const Range frames = frames_of(tile);
+      const bool is_known = !layout_.absent.empty() && layout_.absent.back() == frames_[frames.end - 1];
       if (is_known || chunks_->is_stored(index_of(tile))) continue;
-      for (std::size_t frame = tile.frames.begin; frame < tile.frames.end; ++frame)
+      for (std::size_t frame = frames.begin; frame < frames.end; ++frame)
         layout_.absent.push_back(frames_[frame]);
     }
   }
-
-  /// The chunks that a window lies in.
-  struct Tiles {
-    Range layers;
-    Range rows;
-    Range columns;
-  };
-
-  /// One chunk: the chosen frames in it, and its place in the grid.
-  struct Tile {
-    Range frames;
-    std::size_t row = 0;
-    std::size_t column = 0;
-  };
 
   class Reader : public FrameReader {
    public:
@@ -81,9 +67,9 @@ class ChunkFrames : public Frames {
                 frames.layout_.staging.per_worker > 0 ? workers.count() : 1) {}
 
     void read(const FrameWindow& window) override {
-      const Tiles tiles = frames_.tiles_of(window.frames, window.rows);
-      pool_.for_each(count(tiles), [&](std::size_t number, const Workspace& workspace) {
-        frames_.read(frames_.tile_of(tiles, number), window, workspace);
+      const Box tiles = frames_.tiles_of(window.frames, window.rows);
+      pool_.for_each(tiles.count(), [&](std::size_t number, const Workspace& workspace) {
+        frames_.read(tiles.index(number), window, workspace);
       });
     }
 
@@ -92,32 +78,24 @@ class ChunkFrames : public Frames {
     ChunkPool pool_;
   };
 
-  static std::size_t count(const Tiles& tiles) {
-    return tiles.layers.size() * tiles.rows.size() * tiles.columns.size();
-  }
-
-  Tiles tiles_of(Range frames, Range rows) const {
+  /// The chunks that a window lies in, by layer, row and column.
+  Box tiles_of(Range frames, Range rows) const {
     const Layers& layers = layout_.layers.projection;
-    return {
-        {layers.index_of(frames.begin), layers.index_of(frames.end - 1) + 1},
-        {(crop_.rows.begin + rows.begin) / chunk_.rows, divide_up(crop_.rows.begin + rows.end, chunk_.rows)},
-        {crop_.columns.begin / chunk_.columns, divide_up(crop_.columns.end, chunk_.columns)}};
+    const std::size_t first = layers.index_of(frames.begin);
+    const Box lines{{first, crop_.rows.begin + rows.begin, crop_.columns.begin},
+                    {layers.index_of(frames.end - 1) + 1 - first, rows.size(), crop_.columns.size()}};
+    return lines.chunks({1, chunk_.rows, chunk_.columns});
   }
 
-  Tiles all() const { return tiles_of({0, frames_.size()}, {0, crop_.rows.size()}); }
+  /// The chosen frames in a chunk.
+  Range frames_of(const Extent& tile) const { return layout_.layers.projection[tile[0]]; }
 
-  Tile tile_of(const Tiles& tiles, std::size_t number) const {
-    const std::size_t line = number / tiles.columns.size();
-    return {layout_.layers.projection[tiles.layers.begin + line / tiles.rows.size()],
-            tiles.rows.begin + line % tiles.rows.size(), tiles.columns.begin + number % tiles.columns.size()};
+  Extent index_of(const Extent& tile) const {
+    return axes_.to_stored(frames_[frames_of(tile).begin] / chunk_.angles, tile[1], tile[2]);
   }
 
-  Extent index_of(const Tile& tile) const {
-    return axes_.to_stored(frames_[tile.frames.begin] / chunk_.angles, tile.row, tile.column);
-  }
-
-  void read(const Tile& tile, const FrameWindow& window, const Workspace& workspace) const {
-    const Range frames = tile.frames.overlap(window.frames);
+  void read(const Extent& tile, const FrameWindow& window, const Workspace& workspace) const {
+    const Range frames = frames_of(tile).overlap(window.frames);
     try {
       if (!chunks_->read(index_of(tile), workspace.values, workspace.scratch) &&
           !std::ranges::binary_search(layout_.absent, frames_[frames.begin]))
@@ -126,8 +104,8 @@ class ChunkFrames : public Frames {
       throw Error(fmt::format("cannot read from frame {} on: {}", frames_[frames.begin], error.what()));
     }
     const SampleType sample = chunks_->layout().sample;
-    const std::size_t top = tile.row * chunk_.rows;
-    const std::size_t left = tile.column * chunk_.columns;
+    const std::size_t top = tile[1] * chunk_.rows;
+    const std::size_t left = tile[2] * chunk_.columns;
     const Range rows = Range{top, top + chunk_.rows}.overlap(
         {crop_.rows.begin + window.rows.begin, crop_.rows.begin + window.rows.end});
     const Range columns = Range{left, left + chunk_.columns}.overlap(crop_.columns);

@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "formats/arrays/chunk_pool.hpp"
 #include "formats/codecs/shuffle.hpp"
 #include "loaders/frames/gatherer.hpp"
 #include "runtime/core/arena.hpp"
@@ -90,8 +91,9 @@ struct Scratch {
   /// What the codecs allocate by themselves.
   Bytes codecs = 0;
 
-  Bytes per_decoder() const {
-    return bytes_for<std::byte>(decoding[0]) + bytes_for<std::byte>(decoding[1]) + bytes_for<std::byte>(line);
+  WorkspaceNeeds workspace() const {
+    const Bytes buffers = bytes_for<std::byte>(decoding[0]) + bytes_for<std::byte>(decoding[1]);
+    return {.coding = {buffers + bytes_for<std::byte>(line), codecs}};
   }
 };
 
@@ -120,79 +122,50 @@ Scratch scratch_for(const ChunkMap& map) {
   return scratch;
 }
 
-/// One worker's means of decoding chunks.
-class Decoder {
- public:
-  Decoder(MemoryBudget& budget, const Scratch& scratch)
-      : state_(budget.lease(owners::io_staging, Buffer::cost(scratch.codecs))),
-        memory_(budget, owners::io_staging, scratch.per_decoder()) {
-    Arena arena(memory_.bytes());
-    buffers_ = {arena.take<std::byte>(scratch.decoding[0]), arena.take<std::byte>(scratch.decoding[1])};
-    line_ = arena.take<std::byte>(scratch.line);
+/// `file` stays open for the next chunk. The result lies in `buffers`.
+DecodedChunk decode_chunk(const Share& share, const ChunkPlace& place, std::optional<InputFile>& file,
+                          FilterChain::Buffers buffers) {
+  const ChunkedArray& array = *share.array;
+  const InputFile& input = file && file->path().native() == array.file ? *file : file.emplace(array.file);
+  try {
+    input.read(place.offset, buffers[0].first(place.size));
+    return array.encoding.decode_but_shuffle(buffers, place.size, place.skipped_filters);
+  } catch (const Error& error) {
+    throw Error(fmt::format("frame {} of {} is damaged, in the chunk at byte {}: {}",
+                            share.first_frame + share.pieces.front()->depth, array.name, place.offset,
+                            error.what()));
   }
+}
 
-  static Bytes cost(const Scratch& scratch) {
-    return Buffer::cost(scratch.codecs) + Buffer::cost(scratch.per_decoder());
-  }
-
-  /// The result lasts until the next call.
-  DecodedChunk decode(const Share& share, const ChunkPlace& place) {
-    const ChunkedArray& array = *share.array;
-    const bool is_open = file_ && file_->path().native() == array.file;
-    const InputFile& file = is_open ? *file_ : file_.emplace(array.file);
-    try {
-      file.read(place.offset, buffers_[0].first(place.size));
-      return array.encoding.decode_but_shuffle(buffers_, place.size, place.skipped_filters);
-    } catch (const Error& error) {
-      throw Error(fmt::format("frame {} of {} is damaged, in the chunk at byte {}: {}",
-                              share.first_frame + share.pieces.front()->depth, array.name, place.offset,
-                              error.what()));
-    }
-  }
-
-  void deliver(const DecodedChunk& chunk, const Share& share, GridPlace place, const FrameWindow& window) {
-    const SampleType sample = share.array->sample;
-    for_each_line(share, place, window, [&](std::size_t first, std::size_t count, std::byte* values) {
-      if (!chunk.shuffled) {
-        convert_samples(&chunk.bytes[first * sample.size], sample, count, values);
-      } else if (sample.needs_conversion()) {
-        unshuffle(chunk.bytes, sample.size, first, count, line_.data());
-        convert_samples(line_.data(), sample, count, values);
-      } else {
-        unshuffle(chunk.bytes, sample.size, first, count, values);
-      }
-    });
-  }
-
- private:
-  Lease state_;
-  Buffer memory_;
-  std::array<std::span<std::byte>, 2> buffers_;
-  std::span<std::byte> line_;
-  std::optional<InputFile> file_;
-};
+void deliver(const DecodedChunk& chunk, const Share& share, GridPlace place, const FrameWindow& window,
+             std::byte* spare_line) {
+  const SampleType sample = share.array->sample;
+  for_each_line(share, place, window, [&](std::size_t first, std::size_t count, std::byte* values) {
+    if (!chunk.shuffled) return convert_samples(&chunk.bytes[first * sample.size], sample, count, values);
+    unshuffle(chunk.bytes, sample.size, first, count, sample.needs_conversion() ? spare_line : values);
+    if (sample.needs_conversion()) convert_samples(spare_line, sample, count, values);
+  });
+}
 
 class ChunkReader : public FrameReader {
  public:
   ChunkReader(const ChunkMap& map, const Scratch& scratch, MemoryBudget& budget, Workers& workers)
       : map_(map),
-        workers_(workers),
+        scratch_(scratch),
         tables_(budget.lease(owners::io_staging, table_bytes(map))),
         staging_(budget, owners::io_staging, scratch.gathering),
         gatherer_(staging_.bytes(), workers,
                   Gatherer::outgrows_cache(
                       Volume{.shape = map.shape, .dtype = map.arrays.front().sample.loaded()}.bytes(),
-                      budget.limit())) {
+                      budget.limit())),
+        pool_(budget, owners::io_staging, workers, scratch.workspace(), workers.count()),
+        files_(workers.count()) {
     order_.reserve(map.pieces.size());
     encoded_.reserve(map.layers.size());
-    for (std::size_t worker = 0; scratch.per_decoder() > 0 && worker < workers.count(); ++worker) {
-      decoders_.push_back(std::make_unique<Decoder>(budget, scratch));
-    }
   }
 
   static Staging staging(const ChunkMap& map, const Scratch& scratch) {
-    return {table_bytes(map) + Buffer::cost(scratch.gathering),
-            scratch.per_decoder() > 0 ? Decoder::cost(scratch) : 0};
+    return {table_bytes(map) + Buffer::cost(scratch.gathering), scratch.workspace().cost()};
   }
 
   void read(const FrameWindow& window) override {
@@ -213,8 +186,8 @@ class ChunkReader : public FrameReader {
       }
     }
     gatherer_.flush();
-    workers_.for_each(
-        tasks, [&](std::size_t task, std::size_t worker) { decode(task, window, *decoders_[worker]); });
+    pool_.for_each(tasks,
+                   [&](std::size_t task, const Workspace& workspace) { decode(task, window, workspace); });
   }
 
  private:
@@ -257,16 +230,20 @@ class ChunkReader : public FrameReader {
   }
 
   /// Of the shares that need a chunk, the first decodes it for all.
-  void decode(std::size_t task, const FrameWindow& window, Decoder& decoder) const {
+  void decode(std::size_t task, const FrameWindow& window, const Workspace& workspace) {
     const Share& own = *std::prev(std::ranges::upper_bound(encoded_, task, {}, &Share::first_task));
     const GridPlace place = own.chunk(task - own.first_task);
     const std::span<const Share> alike(
         std::ranges::lower_bound(encoded_, own.stored_layer(), {}, &Share::stored_layer),
         std::ranges::upper_bound(encoded_, own.stored_layer(), {}, &Share::stored_layer));
     if (&*std::ranges::find_if(alike, [&](const Share& share) { return share.needs(place); }) != &own) return;
-    const DecodedChunk chunk = decoder.decode(own, own.place(place));
+    Arena arena(workspace.scratch);
+    const std::array buffers{arena.take<std::byte>(scratch_.decoding[0]),
+                             arena.take<std::byte>(scratch_.decoding[1])};
+    std::byte* const line = arena.take<std::byte>(scratch_.line).data();
+    const DecodedChunk chunk = decode_chunk(own, own.place(place), files_[workspace.number], buffers);
     for (const Share& share : alike) {
-      if (share.needs(place)) decoder.deliver(chunk, share, place, window);
+      if (share.needs(place)) deliver(chunk, share, place, window, line);
     }
   }
 
@@ -282,11 +259,13 @@ class ChunkReader : public FrameReader {
   }
 
   const ChunkMap& map_;
-  Workers& workers_;
+  const Scratch& scratch_;
   Lease tables_;
   Buffer staging_;
   Gatherer gatherer_;
-  std::vector<std::unique_ptr<Decoder>> decoders_;
+  ChunkPool pool_;
+  /// One for each workspace.
+  std::vector<std::optional<InputFile>> files_;
   std::vector<const Piece*> order_;
   std::vector<Share> encoded_;
 };

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/arrays/chunk_place.hpp"
+#include "formats/arrays/chunks.hpp"
 #include "formats/arrays/samples.hpp"
 #include "formats/codecs/filter_chain.hpp"
 #include "loaders/frames/frames.hpp"

@@ -65,27 +65,20 @@ void Gatherer::add(Bytes offset, std::size_t count, std::byte* values) {
 
 void Gatherer::flush() {
   if (runs_.empty() || !file_) return;
-  const auto for_each_request = [this](const auto& action) {
-    for (std::span<const Run> left = runs_; !left.empty();) {
-      const std::span<const Run> request = next_request(left);
-      action(request);
-      left = left.subspan(request.size());
-    }
-  };
   const InputFile& file = *file_;
   if (!file.is_cached(runs_.back().end() - 1)) {
     has_fetched_ = true;
-    for_each_request([&](std::span<const Run> request) {
+    for_each_request(runs_, [&](std::span<const Run> request) {
       file.prefetch(request.front().offset, request.back().end() - request.front().offset);
     });
   }
   if (sample_.needs_conversion()) {
-    for_each_request([&](std::span<const Run> request) { read_and_convert(file, request); });
+    for_each_request(runs_, [&](std::span<const Run> request) { read_and_convert(file, request); });
   } else {
     read_all_in_place(file);
   }
   if (drops_behind_ && has_fetched_) {
-    for_each_request([&](std::span<const Run> request) {
+    for_each_request(runs_, [&](std::span<const Run> request) {
       const Bytes start = round_down(request.front().offset, largest_cache_unit);
       file.forget(start, request.back().end() - start);
     });
@@ -98,25 +91,24 @@ void Gatherer::clear() {
   batch_bytes_ = 0;
 }
 
-std::span<const Gatherer::Run> Gatherer::next_request(std::span<const Run> runs) const {
-  std::size_t count = 1;
-  for (; count < std::min(runs.size(), most_runs_in_request); ++count) {
-    const Bytes reached = runs[count - 1].end();
-    if (runs[count].offset < reached || runs[count].offset - reached > widest_gap) break;
-    if (sample_.needs_conversion() && runs[count].end() - runs.front().offset > staging_.size()) break;
+void Gatherer::for_each_request(std::span<const Run> runs,
+                                FunctionRef<void(std::span<const Run>)> action) const {
+  for (std::size_t count = 0; !runs.empty(); runs = runs.subspan(count)) {
+    for (count = 1; count < std::min(runs.size(), most_runs_in_request); ++count) {
+      const Bytes reached = runs[count - 1].end();
+      if (runs[count].offset < reached || runs[count].offset - reached > widest_gap) break;
+      if (sample_.needs_conversion() && runs[count].end() - runs.front().offset > staging_.size()) break;
+    }
+    action(runs.first(count));
   }
-  return runs.first(count);
 }
 
 void Gatherer::read_all_in_place(const InputFile& file) const {
   const std::size_t share = divide_up(runs_.size(), divide_up(workers_.count(), workers_per_stream));
   workers_.for_each(divide_up(runs_.size(), share), [&](std::size_t stream, std::size_t /*worker*/) {
     const Range own = Range{0, runs_.size()}.piece(stream * share, share);
-    for (std::span<const Run> left(&runs_[own.begin], own.size()); !left.empty();) {
-      const std::span<const Run> request = next_request(left);
-      read_in_place(file, request);
-      left = left.subspan(request.size());
-    }
+    for_each_request({&runs_[own.begin], own.size()},
+                     [&](std::span<const Run> request) { read_in_place(file, request); });
   });
 }
 

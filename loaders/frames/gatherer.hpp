@@ -5,6 +5,7 @@
 
 #include "formats/arrays/samples.hpp"
 #include "formats/storage/input_file.hpp"
+#include "runtime/core/function_ref.hpp"
 #include "runtime/core/workers.hpp"
 
 namespace sinoflow {
@@ -42,8 +43,8 @@ class Gatherer {
     Bytes end() const { return offset + size; }
   };
 
-  /// The first of `runs`, with those after it that one request can serve as well.
-  std::span<const Run> next_request(std::span<const Run> runs) const;
+  /// Visits each group of neighbouring runs that one request can serve.
+  void for_each_request(std::span<const Run> runs, FunctionRef<void(std::span<const Run>)> action) const;
   void read_all_in_place(const InputFile& file) const;
   static void read_in_place(const InputFile& file, std::span<const Run> request);
   void read_and_convert(const InputFile& file, std::span<const Run> request);

@@ -2,6 +2,11 @@
 
 namespace sinoflow {
 
+std::optional<std::string> StoredArray::text() const {
+  if (size() != 1 || !holds_text()) return std::nullopt;
+  return plain_attribute(texts().front()).text();
+}
+
 std::optional<std::string> StoredArray::attribute_text(const std::string& key) const {
   const Value value = attribute(key);
   return value.kind() == Value::Kind::text ? std::optional(value.text()) : std::nullopt;

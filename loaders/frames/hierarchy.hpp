@@ -43,11 +43,12 @@ class StoredArray {
   virtual void describe_storage(ScanDescription& description) const = 0;
 
   /// The one string that it holds, without padding, or nothing if it holds anything else.
-  virtual std::optional<std::string> text() const = 0;
+  std::optional<std::string> text() const;
   /// As `Hierarchy::attribute`.
   virtual Value attribute(const std::string& key) const = 0;
   std::optional<std::string> attribute_text(const std::string& key) const;
 
+  virtual bool holds_text() const = 0;
   virtual bool holds_numbers() const = 0;
   /// All values of a small array. Those that are known never to have been written are NaN.
   virtual std::vector<double> numbers() const = 0;

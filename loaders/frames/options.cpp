@@ -6,12 +6,104 @@
 #include <array>
 #include <cmath>
 
-#include "loaders/frames/field.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/wording.hpp"
 #include "runtime/pipeline/old_forms.hpp"
 
 namespace sinoflow {
 namespace {
+
+/// A value at some depth of the loader's parameters, which refuses in the user's terms. One that is absent is
+/// null.
+class Field {
+ public:
+  explicit Field(const Value& parameters) : Field(&parameters, {}, parameters.where) {}
+
+  const Value& value() const {
+    static const Value absent;
+    return is_given() ? *value_ : absent;
+  }
+
+  bool is_given() const { return value_ != nullptr; }
+  bool is_null() const { return value().is_null(); }
+  bool is_word(std::string_view word) const { return value().is_word(word); }
+  bool is_map() const { return value().kind() == Value::Kind::map; }
+
+  Field operator[](const std::string& key) const {
+    const Value* found = value().find(key);
+    return {found, name_.empty() ? key : name_ + "." + key,
+            found != nullptr && found->where.line > 0 ? found->where : where_};
+  }
+
+  /// The items of a list; none for null.
+  std::vector<Field> items() const {
+    std::vector<Field> fields;
+    if (is_null()) return fields;
+    if (value().kind() != Value::Kind::list) refuse("a list");
+    for (const Value& item : value().list()) {
+      fields.push_back({&item, fmt::format("{}[{}]", name_, fields.size()), item.where});
+    }
+    return fields;
+  }
+
+  /// Refuses anything but null or a map with no other keys than these. `expected` continues "must be".
+  void expect_keys(const std::vector<std::string>& keys, const std::string& expected) const {
+    if (is_null()) return;
+    if (!is_map()) refuse(expected);
+    for (const Value::Entry& entry : value().map()) {
+      if (std::ranges::find(keys, entry.key) != keys.end()) continue;
+      const std::string owner = name_.empty() ? "standard_tomo has no parameter"
+                                              : fmt::format("standard_tomo's '{}' has no key", name_);
+      throw Error(fmt::format("{}{} '{}'", entry.where.prefix(), owner, entry.key),
+                  suggestion(entry.key, keys));
+    }
+  }
+
+  /// Nothing for null.
+  std::optional<std::string> optional_text(const std::string& expected) const {
+    if (is_null()) return std::nullopt;
+    if (value().kind() != Value::Kind::text || value().text().empty() || is_word("REQUIRED"))
+      refuse(expected);
+    return value().text();
+  }
+
+  double number() const {
+    if (!value().is_number() || !std::isfinite(value().real())) refuse("a number");
+    return value().real();
+  }
+
+  std::int64_t whole_number() const {
+    constexpr double largest = 1e15;  // Sums of a few cannot overflow.
+    if (!value().is_number() || value().real() != std::floor(value().real())) refuse("a whole number");
+    if (std::abs(value().real()) > largest) refuse("of a size that a scan can have");
+    return static_cast<std::int64_t>(value().real());
+  }
+
+  std::size_t index() const {
+    if (whole_number() < 0) refuse("0 or more");
+    return whole_number();
+  }
+
+  /// Its place and its name, to start a sentence with.
+  std::string subject() const {
+    return fmt::format("{}standard_tomo's '{}'", where_.prefix(), name_.empty() ? "parameters" : name_);
+  }
+
+  const Location& where() const { return where_; }
+  [[noreturn]] void refuse(const std::string& expected, const std::string& hint = {}) const {
+    throw Error(fmt::format("{} is {}, but must be {}", subject(), is_given() ? value().to_yaml() : "missing",
+                            expected),
+                hint);
+  }
+
+ private:
+  Field(const Value* value, std::string name, Location where)
+      : value_(value), name_(std::move(name)), where_(std::move(where)) {}
+
+  const Value* value_;
+  std::string name_;
+  Location where_;
+};
 
 constexpr const char* range_map = "a map such as {start: 10, stop: 20}";
 
@@ -126,11 +218,25 @@ void parse_preview(const Field& field, LoaderOptions& options) {
 
 }  // namespace
 
+Value::Map loader_defaults() {
+  const Value whole_axis(Value::Map{{"start", {}}, {"stop", {}}});
+  return {
+      {"data_path", "auto"},
+      {"image_key_path", "auto"},
+      {"rotation_angles", "auto"},
+      {"darks", {}},
+      {"flats", {}},
+      {"preview", Value::Map{{"angles", whole_axis}, {"detector_y", whole_axis}, {"detector_x", whole_axis}}},
+      {"ignore_darks", false},
+      {"continuous_scan_subset", {}},
+      {"ignore_flats", false},
+      {"ignore_recorded", Value::List()}};
+}
+
 LoaderOptions parse_loader_options(const Value& parameters) {
   const Field all(parameters);
-  std::vector<std::string> keys{"data_path",    "image_key_path", "rotation_angles", "darks",
-                                "flats",        "preview",        "ignore_darks",    "continuous_scan_subset",
-                                "ignore_flats", "ignore_recorded"};
+  std::vector<std::string> keys;
+  for (const Value::Entry& entry : loader_defaults()) keys.push_back(entry.key);
   // They are accepted, but never suggested.
   const Parameters without_effect = old_loader_parameters();
   for (const Parameter& parameter : without_effect.all()) {

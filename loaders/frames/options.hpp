@@ -70,6 +70,9 @@ struct LoaderOptions {
   std::vector<std::string> ignored_records;
 };
 
+/// Each parameter that has an effect, with its default.
+Value::Map loader_defaults();
+
 /// Refuses whatever can be seen to be wrong without the scan.
 LoaderOptions parse_loader_options(const Value& parameters);
 

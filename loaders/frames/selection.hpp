@@ -1,25 +1,26 @@
 #pragma once
 
-#include "loaders/frames/frames.hpp"
+#include "loaders/frames/frame_scan.hpp"
 #include "loaders/frames/keys.hpp"
 #include "loaders/frames/options.hpp"
 
 namespace sinoflow {
 
-struct Selection {
-  /// Stored frames, ascending.
-  std::vector<std::size_t> frames;
-  Crop crop;
-};
+/// The indices that `axis` keeps of `length` things called `noun`. There is at least one.
+Range resolve(const AxisPreview& axis, std::size_t length, std::string_view noun,
+              std::vector<std::string>& warnings);
 
-/// The projections within the preview. There is at least one.
-Selection select_projections(const FrameStack& stack, std::span<const Key> keys, const LoaderOptions& options,
-                             std::vector<std::string>& warnings);
+std::vector<std::size_t> indices_of(Range range);
 
-/// Those of the darks or flats `frames` that are not ignored. They must be of the same size as those of
-/// `scan`.
-std::vector<std::size_t> select_references(const FrameStack& stack, std::vector<std::size_t> frames,
-                                           Shape scan, const ReferenceOptions& options,
-                                           std::vector<std::string>& warnings);
+/// The stored frames of the projections within the preview: at least one, ascending. Sets the crop of
+/// `parts`.
+std::vector<std::size_t> select_projections(const FrameStack& stack, std::span<const Key> keys,
+                                            const LoaderOptions& options, ScanParts& parts);
+
+/// Gives `parts` those of the darks or flats `frames` that are not ignored, and returns them. They must be of
+/// the same size as those of `scan`. `place` says where they were found.
+std::vector<std::size_t> take_references(const FrameStack& stack, std::vector<std::size_t> frames, Shape scan,
+                                         const ReferenceOptions& options, const std::string& place,
+                                         ScanParts& parts);
 
 }  // namespace sinoflow

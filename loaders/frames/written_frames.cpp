@@ -22,8 +22,7 @@ class WrittenFrames : public Frames {
         rows_(std::move(rows)),
         are_darks_(are_darks),
         is_whole_(layout_.shape.rows == stack.shape().rows) {
-    layout_.metadata +=
-        frames.size_bytes() + frames.size() / 8 + 2 * layout_.shape.rows * sizeof(RowRecord::Row);
+    layout_.metadata += frames.size_bytes() + frames.size() / 8 + 2 * layout_.shape.rows * sizeof(RowState);
   }
 
   const FrameLayout& layout() const override { return layout_; }
@@ -114,8 +113,9 @@ class WrittenFrames : public Frames {
     // Fewer may all count nothing behind a dense sample.
     constexpr std::size_t least_columns = 32;
     if (!rows_ || layout_.shape.columns < least_columns) return;
+    rows_->resize(layout_.shape.rows);
     for (std::size_t index = window.rows.begin; index < window.rows.end; ++index) {
-      RowRecord::Row& row = (*rows_)[index];
+      RowState& row = (*rows_)[index];
       for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
         const std::byte* const line = window.line(frame, index);
         if (!is_all(line, true)) {

@@ -3,7 +3,7 @@
 // A frame that was never written reads as zeros, or as the fill value. Only where its chunk is absent can
 // that be seen without reading it.
 
-#include <algorithm>
+#include <vector>
 
 #include "loaders/frames/frames.hpp"
 
@@ -13,25 +13,16 @@ namespace sinoflow {
 [[noreturn]] void refuse_unwritten(const std::string& name, std::span<const std::size_t> frames,
                                    const std::string& evidence = {});
 
-/// Compares each loaded row between frames of counts. A row that is blank in one frame and not in another was
-/// written only in part. One thread at a time may use it.
-class RowRecord {
- public:
+/// What has been seen of one loaded row. One that is blank in a frame of counts and not in another was
+/// written only in part.
+struct RowState {
+  bool has_counts = false;
   /// Where the row is blank in a frame, that frame and the name of its stack.
-  struct Row {
-    bool has_counts = false;
-    std::size_t blank_frame = 0;
-    const std::string* blank_in = nullptr;
-  };
-
-  Row& operator[](std::size_t row) {
-    rows_.resize(std::max(rows_.size(), row + 1));
-    return rows_[row];
-  }
-
- private:
-  std::vector<Row> rows_;
+  std::size_t blank_frame = 0;
+  const std::string* blank_in = nullptr;
 };
+/// One thread at a time may use it.
+using RowRecord = std::vector<RowState>;
 
 /// Refuses `chosen`, the selected `frames` of `stack`, at once if it lacks a chunk, and while it is read if a
 /// frame has only blank values. The projections and the flats of a scan with flats share their `rows`; other

@@ -10,10 +10,72 @@
 #include "formats/hdf5/objects.hpp"
 #include "formats/hdf5/virtual_gaps.hpp"
 #include "formats/storage/input_file.hpp"
-#include "loaders/hdf5/dataset_stack.hpp"
+#include "loaders/frames/chunk_frames.hpp"
+#include "loaders/frames/stored_axes.hpp"
+#include "loaders/frames/written_frames.hpp"
+#include "loaders/hdf5/map_chunks.hpp"
 
 namespace sinoflow {
 namespace {
+
+/// The stored type of frames, as a chunk hands it over.
+SampleType native_sample(const hdf5::Dataset& dataset) {
+  SampleType sample = dataset.sample_type();
+  sample.swapped = false;
+  return sample.is_ordinary() ? sample : SampleType::of(DType::f32);
+}
+
+class DatasetStack : public FrameStack {
+ public:
+  DatasetStack(hdf5::Dataset dataset, StoredAxes axes)
+      : dataset_(std::move(dataset)), axes_(axes), sample_(native_sample(dataset_)) {}
+
+  const std::string& name() const override { return dataset_.name(); }
+  Shape shape() const override { return axes_.shape_of(dataset_.extent()); }
+
+  std::vector<float> blank_values() const override {
+    return {0, static_cast<float>(number_at(dataset_.fill_value(sample_).data(), sample_))};
+  }
+
+  void require_same_pixels(std::span<const std::size_t> frames, Crop crop) const override {
+    if (axes_.rank == 3) hdf5::require_even_gaps(dataset_, selection_of(frames, crop), axes_.frame_axis());
+  }
+
+  std::unique_ptr<Frames> select(std::span<const std::size_t> frames, Crop crop) const override {
+    const auto reader = std::make_shared<const hdf5::Reader>(dataset_, sample_);
+    const hdf5::Selection wanted = selection_of(frames, crop);
+    ChunkMapper mapper({frames.size(), crop.rows.size(), crop.columns.size()}, dataset_.sample_type());
+    const auto add = [&](const auto&... part) { mapper.add(part...); };
+    hdf5::Reader::Survey survey = reader->survey(wanted, 0, hdf5::Reader::LocatedVisit(add));
+    if (!survey.unwritten.empty()) {
+      for (std::size_t& frame : survey.unwritten) frame = frames[frame];
+      refuse_unwritten(
+          survey.at_fault.empty() ? name() : fmt::format("{} (from {})", name(), survey.at_fault),
+          survey.unwritten);
+    }
+    if (std::optional<ChunkMap> map = std::move(mapper).finish(survey, sample_))
+      return frames_from(std::move(*map));
+    return frames_from(hdf5::chunks_of(reader, wanted, survey), axes_, frames, crop);
+  }
+
+ private:
+  hdf5::Selection selection_of(std::span<const std::size_t> frames, Crop crop) const {
+    hdf5::Selection selection{
+        {{{{crop.rows.begin, crop.rows.size(), 0}}, 1}, {{{crop.columns.begin, crop.columns.size(), 0}}, 2}},
+        Extent(3)};
+    if (axes_.rank == 2) return selection;
+    hdf5::Selection::Axis chosen{.target_axis = 0};
+    for (std::size_t index = 0; index < frames.size(); ++index)
+      hdf5::append(chosen.runs, {frames[index], 1, index});
+    selection.axes.insert(selection.axes.begin() + static_cast<std::ptrdiff_t>(axes_.frame_axis()),
+                          std::move(chosen));
+    return selection;
+  }
+
+  hdf5::Dataset dataset_;
+  StoredAxes axes_;
+  SampleType sample_;
+};
 
 Value attribute_of(const hdf5::File& file, const std::string& path, const std::string& key) {
   const std::optional<hdf5::Contents> contents = hdf5::find_attribute(file, path, key);
@@ -44,13 +106,9 @@ class Hdf5Array : public StoredArray {
     description.compression = std::move(storage.filter_names);
   }
 
-  std::optional<std::string> text() const override {
-    if (size() != 1 || !dataset_.holds_text()) return std::nullopt;
-    return plain_attribute(texts().front()).text();
-  }
-
   Value attribute(const std::string& key) const override { return attribute_of(file_, path_, key); }
 
+  bool holds_text() const override { return dataset_.holds_text(); }
   bool holds_numbers() const override { return dataset_.item_type(Items::as_numbers).has_value(); }
   std::vector<double> numbers() const override { return hdf5::numbers_of(dataset_); }
   std::unique_ptr<ChunkSource> chunks(Items items) const override { return hdf5::chunks_of(dataset_, items); }
@@ -75,7 +133,7 @@ class Hdf5Array : public StoredArray {
   }
 
   std::unique_ptr<FrameStack> stack() const override {
-    return stack_of(dataset_, frame_axes(name(), extent(), attribute_text("axes")));
+    return std::make_unique<DatasetStack>(dataset_, frame_axes(name(), extent(), attribute_text("axes")));
   }
 
  private:

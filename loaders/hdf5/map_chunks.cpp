@@ -36,10 +36,6 @@ std::optional<std::size_t> pixels_filled(const ChunkMap& map, std::span<const Ch
 
 }  // namespace
 
-ChunkMapper::ChunkMapper(Shape shape, const hdf5::Dataset& dataset) : sample_(dataset.sample_type()) {
-  map_.shape = shape;
-}
-
 void ChunkMapper::add(const hdf5::StoredChunks& source, const Selection& part,
                       std::span<const ChunkPlace> places) {
   const hdf5::Dataset& dataset = source.dataset();

@@ -11,7 +11,7 @@ namespace sinoflow {
 /// Makes a `ChunkMap` of the stored parts that a survey finds, whose targets are (frame, row, column).
 class ChunkMapper {
  public:
-  ChunkMapper(Shape shape, const hdf5::Dataset& dataset);
+  ChunkMapper(Shape shape, SampleType stored) : sample_(stored), map_{shape} {}
 
   void add(const hdf5::StoredChunks& source, const hdf5::Selection& part, std::span<const ChunkPlace> places);
 

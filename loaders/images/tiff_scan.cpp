@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
+#include <array>
 
 #include "formats/arrays/samples.hpp"
 #include "formats/tiff/listing.hpp"
@@ -41,15 +41,6 @@ std::string kind_of_reference(const std::string& file) {
   return name;
 }
 
-std::string codec_name(tiff::Codec codec) {
-  switch (codec) {
-    case tiff::Codec::deflate: return "deflate";
-    case tiff::Codec::lzw: return "LZW";
-    case tiff::Codec::packbits: return "PackBits";
-    default: return "zstd";
-  }
-}
-
 std::unique_ptr<FrameStack> stack_of(const std::shared_ptr<const tiff::Pages>& pages) {
   const bool is_uint32 = pages->sample == SampleType{SampleType::Kind::unsigned_integer, 4};
   return corrected(page_stack(pages),
@@ -72,7 +63,9 @@ void describe(const tiff::Pages& stack, ScanDescription& description) {
   description.type = type_name({stack.sample.kind, stack.sample.size, first.swapped});
   if (first.run == 0) description.chunks = {1, first.piece_rows, first.piece_columns};
   if (first.predictor != tiff::Predictor::none) description.compression.emplace_back("predictor");
-  if (first.codec != tiff::Codec::none) description.compression.push_back(codec_name(first.codec));
+  constexpr std::array codecs{"", "deflate", "LZW", "PackBits", "zstd"};  // In the order of `Codec`.
+  if (first.codec != tiff::Codec::none)
+    description.compression.emplace_back(codecs.at(static_cast<std::size_t>(first.codec)));
   description.angle_unit = "degrees";
 }
 
@@ -89,14 +82,13 @@ class Opener {
     describe(*series.pages(), parts_.description);
     stack_ = stack_of(series.pages());
     const std::vector keys(stack_->shape().angles, Key::projection);
-    selection_ = select_projections(*stack_, keys, options_, parts_.warnings);
+    projections_ = select_projections(*stack_, keys, options_, parts_);
     parts_.angles = angles(series);
 
-    parts_.crop = selection_.crop;
-    parts_.darks = references(options_.darks, parts_.description.darks);
-    parts_.flats = references(options_.flats, parts_.description.flats);
-    parts_.projections = require_written(stack_->select(selection_.frames, selection_.crop), *stack_,
-                                         selection_.frames, parts_.rows);
+    add_references(options_.darks);
+    add_references(options_.flats);
+    parts_.projections =
+        require_written(stack_->select(projections_, parts_.crop), *stack_, projections_, parts_.rows);
     if (!is_in_plain_order(*series.pages())) parts_.corrections.emplace_back("order of names");
     return std::move(parts_);
   }
@@ -118,7 +110,7 @@ class Opener {
   }
 
   std::vector<double> angles(TiffSeries& series) {
-    const Range frames{selection_.frames.front(), selection_.frames.back() + 1};
+    const Range frames{projections_.front(), projections_.back() + 1};
     std::vector<double> radians = series.arrange(frames, options_.even_angles, options_.angles_file);
     // With a path, the user expects angles that are stored.
     if (radians.empty() || options_.angle_path) {
@@ -159,20 +151,12 @@ class Opener {
     return nullptr;
   }
 
-  std::unique_ptr<Frames> references(const ReferenceOptions& options, std::size_t& count) {
-    if (options.origin == ReferenceOptions::Origin::none) return nullptr;
-    const std::unique_ptr<FrameStack> stack = reference_stack(options);
-    std::vector<std::size_t> frames(stack ? stack->shape().angles : 0);
-    std::iota(frames.begin(), frames.end(), 0);
-    frames = select_references(stack ? *stack : *stack_, std::move(frames), stack_->shape(), options,
-                               parts_.warnings);
-    count = frames.size();
-    if (!stack || frames.empty()) return nullptr;
-    parts_.description.paths.push_back({options.noun + "s", stack->name()});
-    std::unique_ptr<Frames> chosen = stack->select(frames, selection_.crop);
-    if (options.noun == "dark") return require_written_darks(std::move(chosen), *stack, frames);
-    parts_.rows = std::make_shared<RowRecord>();
-    return require_written(std::move(chosen), *stack, frames, parts_.rows);
+  void add_references(const ReferenceOptions& options) {
+    if (options.origin == ReferenceOptions::Origin::none) return;
+    const std::unique_ptr<FrameStack> own = reference_stack(options);
+    const FrameStack& stack = own ? *own : *stack_;
+    take_references(stack, indices_of({0, own ? own->shape().angles : 0}), stack_->shape(), options,
+                    stack.name(), parts_);
   }
 
   const fs::path& path_;
@@ -180,7 +164,7 @@ class Opener {
   tiff::ScanFiles files_;
   ScanParts parts_;
   std::unique_ptr<FrameStack> stack_;
-  Selection selection_;
+  std::vector<std::size_t> projections_;
 };
 
 }  // namespace

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <numbers>
-#include <numeric>
 
 #include "loaders/frames/angles.hpp"
+#include "loaders/frames/selection.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
@@ -17,12 +17,6 @@ using tiff::Label;
 
 constexpr double one_degree = std::numbers::pi / 180;
 constexpr const char* keep_with_preview = "or keep one run of frames with the loader's 'preview'";
-
-std::vector<std::size_t> indices_of(Range range) {
-  std::vector<std::size_t> indices(range.size());
-  std::iota(indices.begin(), indices.end(), range.begin);
-  return indices;
-}
 
 bool are_evenly_spaced(std::span<const double> angles) {
   if (angles.size() < 2) return true;

@@ -5,9 +5,8 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
-#include <numeric>
 
-#include "loaders/frames/preview.hpp"
+#include "loaders/frames/selection.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow {
@@ -46,12 +45,6 @@ class ArrayFrames : public Frames, public FrameReader {
   Crop crop_;
   FrameLayout layout_;
 };
-
-std::vector<std::size_t> indices_of(Range range) {
-  std::vector<std::size_t> indices(range.size());
-  std::iota(indices.begin(), indices.end(), range.begin);
-  return indices;
-}
 
 void check_array(const FrameArray& array, const std::string& name, const Shape& scan) {
   const Shape& shape = array.shape;

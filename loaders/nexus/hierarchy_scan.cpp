@@ -26,16 +26,15 @@ class Opener {
         stack_(frames_->stack()),
         keys_(paths_.keys ? read_keys(*file_, *paths_.keys, *stack_)
                           : std::vector(stack_->shape().angles, Key::projection)),
-        selection_(select_projections(*stack_, keys_, options, parts_.warnings)),
+        projections_(select_projections(*stack_, keys_, options, parts_)),
         recorded_(
             read_recorded(*file_, paths_.frames, paths_.entry, stack_->shape(), options.ignored_records)),
-        used_frames_(selection_.frames) {}
+        used_frames_(projections_) {}
 
   ScanParts open() && {
     parts_.corrections = paths_.corrections;
     correct_pixels();
-    std::unique_ptr<Frames> projections = stack_->select(selection_.frames, selection_.crop);
-    parts_.crop = selection_.crop;
+    std::unique_ptr<Frames> projections = stack_->select(projections_, parts_.crop);
     describe(parts_.description);
     parts_.angles = angles();
     add_references(options_.darks, paths_.darks);
@@ -43,8 +42,8 @@ class Opener {
 
     // Darks, flats and projections are chosen apart, so that a module may be absent from all of one kind.
     std::ranges::sort(used_frames_);
-    stack_->require_same_pixels(used_frames_, selection_.crop);
-    parts_.projections = require_written(std::move(projections), *stack_, selection_.frames, parts_.rows);
+    stack_->require_same_pixels(used_frames_, parts_.crop);
+    parts_.projections = require_written(std::move(projections), *stack_, projections_, parts_.rows);
     return std::move(parts_);
   }
 
@@ -70,7 +69,7 @@ class Opener {
   }
 
   std::vector<double> angles() {
-    if (options_.even_angles) return even_angles(*options_.even_angles, selection_.frames.size());
+    if (options_.even_angles) return even_angles(*options_.even_angles, projections_.size());
     if (options_.angles_file) return pick(read_angles_file(*options_.angles_file), *options_.angles_file);
     if (paths_.angles) {
       const std::unique_ptr<StoredArray> array = file_->open(*paths_.angles);
@@ -88,7 +87,7 @@ class Opener {
         "{} has no '/exchange/theta'; the angles are taken to run from 0 to 180 degrees, both included",
         file_->path().string()));
     return pick_angles({"the assumed angles", even_angles({0, 180, count}, count), "rad"}, keys_,
-                       selection_.frames);
+                       projections_);
   }
 
   /// As APS records them in `group`.
@@ -113,7 +112,7 @@ class Opener {
   std::vector<double> pick(const RecordedAngles& recorded, const std::string& place) {
     parts_.description.paths.push_back({"angles", place});
     describe_unit(recorded, keys_, parts_);
-    return pick_angles(recorded, keys_, selection_.frames);
+    return pick_angles(recorded, keys_, projections_);
   }
 
   /// `apart` is the array in which the scan's own convention keeps them. Returns what is recorded of them.
@@ -141,15 +140,15 @@ class Opener {
       if (path != paths_.frames) add_once(parts_.corrections, "image_key");
     }
     if (options.noun == "flat" && are_own_frames && parts_.flats)
-      parts_.flat_runs = runs_of_flats(references.frames(), selection_.frames, keys_);
+      parts_.flat_runs = runs_of_flats(references.frames(), projections_, keys_);
     return references.recorded();
   }
 
   void add_exposures(const Recorded& flats) {
     for (const auto& [name, factor] : {std::pair("count_time", &Recorded::count_time),
                                        std::pair("ring_current", &Recorded::ring_current)}) {
-      const ExposureFactor of_projections = (recorded_.*factor).of(selection_.frames, keys_.size());
-      if (parts_.exposures.multiply(of_projections, selection_.frames.size(),
+      const ExposureFactor of_projections = (recorded_.*factor).of(projections_, keys_.size());
+      if (parts_.exposures.multiply(of_projections, projections_.size(),
                                     parts_.flats ? flats.*factor : ExposureFactor{},
                                     parts_.description.flats))
         parts_.description.exposures.emplace_back(name);
@@ -163,7 +162,7 @@ class Opener {
   std::unique_ptr<StoredArray> frames_;
   std::unique_ptr<FrameStack> stack_;
   std::vector<Key> keys_;
-  Selection selection_;
+  std::vector<std::size_t> projections_;
   Recorded recorded_;
   /// Of `stack_`, as projections, darks or flats.
   std::vector<std::size_t> used_frames_;

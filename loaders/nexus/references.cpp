@@ -8,7 +8,6 @@
 #include "formats/hdf5/file.hpp"
 #include "loaders/frames/scan_format.hpp"
 #include "loaders/frames/selection.hpp"
-#include "loaders/frames/written_frames.hpp"
 #include "loaders/images/tiff_scan.hpp"
 #include "loaders/nexus/conventions.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
@@ -64,30 +63,10 @@ std::vector<Key> read_keys(const Hierarchy& file, const std::string& path, const
   return keys;
 }
 
-ReferenceFinder::ReferenceFinder(ScanParts& parts, const LoaderOptions& loader,
-                                 const ReferenceOptions& options, Shape scan, Recorded recorded)
-    : parts_(parts),
-      loader_(loader),
-      options_(options),
-      key_(options.noun == "dark" ? Key::dark : Key::flat),
-      scan_(scan),
-      recorded_(std::move(recorded)) {}
-
 void ReferenceFinder::take(const FrameStack& stack, std::span<const Key> keys, const std::string& place) {
-  frames_ =
-      select_references(stack, frames_with(key_, keys, {0, keys.size()}), scan_, options_, parts_.warnings);
+  frames_ = take_references(stack, frames_with(key_, keys, {0, keys.size()}), scan_, options_, place, parts_);
   recorded_.count_time = recorded_.count_time.of(frames_, keys.size());
   recorded_.ring_current = recorded_.ring_current.of(frames_, keys.size());
-  if (frames_.empty()) return;
-  std::unique_ptr<Frames> chosen = stack.select(frames_, parts_.crop);
-  if (key_ == Key::flat) {
-    parts_.rows = std::make_shared<RowRecord>();
-    parts_.flats = require_written(std::move(chosen), stack, frames_, parts_.rows);
-  } else {
-    parts_.darks = require_written_darks(std::move(chosen), stack, frames_);
-  }
-  (key_ == Key::dark ? parts_.description.darks : parts_.description.flats) = frames_.size();
-  parts_.description.paths.push_back({options_.noun + "s", place});
 }
 
 std::vector<Key> ReferenceFinder::keys_of(const Hierarchy& file, const std::string& path,

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "loaders/frames/frame_scan.hpp"
 #include "loaders/frames/keys.hpp"
 #include "loaders/frames/options.hpp"
@@ -15,7 +17,8 @@ class ReferenceFinder {
  public:
   /// `scan` is the shape of the stored projections, and `recorded` what their file says of them.
   ReferenceFinder(ScanParts& parts, const LoaderOptions& loader, const ReferenceOptions& options, Shape scan,
-                  Recorded recorded = {});
+                  Recorded recorded = {})
+      : parts_(parts), loader_(loader), options_(options), scan_(scan), recorded_(std::move(recorded)) {}
 
   /// Those of the frames that have the right key. `place` says where they were found.
   void take(const FrameStack& stack, std::span<const Key> keys, const std::string& place);
@@ -38,7 +41,7 @@ class ReferenceFinder {
   ScanParts& parts_;
   const LoaderOptions& loader_;
   const ReferenceOptions& options_;
-  Key key_;
+  Key key_ = options_.noun == "dark" ? Key::dark : Key::flat;
   Shape scan_;
   Recorded recorded_;
   std::vector<std::size_t> frames_;

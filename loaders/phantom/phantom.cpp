@@ -254,7 +254,7 @@ void write_scan(const std::filesystem::path& path, const PhantomOptions& options
     return;
   }
   const std::vector<Bytes> offsets =
-      writer.reserve_slices(frames_path, stored, DType::u16, Pattern::projection);
+      writer.reserve_chunks(frames_path, stored, DType::u16, Pattern::projection, 1);
   describe(writer, options);
   writer.close();
   const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));

@@ -5,9 +5,12 @@
 #include <cmath>
 
 #include "formats/arrays/numbers.hpp"
+#include "formats/zarr/array.hpp"
 #include "formats/zarr/store.hpp"
 #include "loaders/frames/chunk_frames.hpp"
 #include "loaders/frames/stored_axes.hpp"
+#include "runtime/core/error.hpp"
+#include "runtime/core/wording.hpp"
 
 namespace sinoflow {
 namespace {
@@ -24,20 +27,29 @@ bool suits_both_versions(const Value& fill, SampleType type) {
          fill.is_word("Infinity") || fill.is_word("-Infinity");
 }
 
+/// With one leading slash, and no other that is not needed. The root is "".
+std::string normal(const std::string& path) {
+  std::string result;
+  for (const std::filesystem::path& part : std::filesystem::path(path).relative_path()) {
+    if (part == "..") throw Error(fmt::format("the path '{}' has '..', which Zarr does not allow", path));
+    if (!part.empty() && part != ".") result += "/" + part.string();
+  }
+  return result;
+}
+
 class ZarrStack : public FrameStack {
  public:
-  ZarrStack(zarr::Array array, const std::optional<std::string>& axes)
-      : array_(std::move(array)), axes_(frame_axes(name(), array_.extent(), axes)) {}
+  ZarrStack(zarr::Array array, StoredAxes axes) : array_(std::move(array)), axes_(axes) {}
 
-  const std::string& name() const final { return array_.name(); }
-  Shape shape() const override { return axes_.shape_of(array_.extent()); }
+  const std::string& name() const override { return array_.name; }
+  Shape shape() const override { return axes_.shape_of(array_.metadata.extent); }
 
   std::unique_ptr<Frames> select(std::span<const std::size_t> frames, Crop crop) const override {
-    return frames_from(array_.chunks(), axes_, frames, crop);
+    return frames_from(zarr::open_chunks(array_), axes_, frames, crop);
   }
 
   std::vector<float> blank_values() const override {
-    const Value& fill = array_.metadata().written_fill;
+    const Value& fill = array_.metadata.written_fill;
     return {0, fill.is_number() ? static_cast<float>(fill.real()) : NAN};
   }
 
@@ -48,83 +60,111 @@ class ZarrStack : public FrameStack {
 
 class ZarrArray : public StoredArray {
  public:
-  ZarrArray(zarr::Array array, std::filesystem::path folder)
-      : array_(std::move(array)), folder_(std::move(folder)) {}
+  ZarrArray(zarr::Array array, Value attributes)
+      : array_(std::move(array)), attributes_(std::move(attributes)) {}
 
-  const std::string& name() const override { return array_.name(); }
-  std::string identity() const override { return std::filesystem::weakly_canonical(folder_); }
-  const Extent& extent() const override { return array_.extent(); }
-  std::size_t size() const override { return array_.size(); }
-  std::string type() const override { return type_name(array_.metadata().type); }
+  const std::string& name() const override { return array_.name; }
+  std::string identity() const override { return std::filesystem::weakly_canonical(array_.folder); }
+  const Extent& extent() const override { return array_.metadata.extent; }
+  std::size_t size() const override { return product(extent()); }
+  std::string type() const override { return type_name(array_.metadata.type); }
 
   void describe_storage(ScanDescription& description) const override {
-    description.chunks = array_.metadata().chunk;
-    for (const Filter codec : array_.metadata().codecs) description.compression.emplace_back(name_of(codec));
+    description.chunks = array_.metadata.chunk;
+    for (const Filter codec : array_.metadata.codecs) description.compression.emplace_back(name_of(codec));
   }
 
-  std::optional<std::string> text() const override {
-    if (!array_.metadata().type.is_text() || array_.size() != 1) return std::nullopt;
-    return plain_attribute(array_.texts().front()).text();
-  }
+  Value attribute(const std::string& key) const override { return attribute_in(attributes_, key); }
 
-  Value attribute(const std::string& key) const override { return attribute_in(array_.attributes(), key); }
-
-  bool holds_numbers() const override { return array_.is_numeric(); }
-  std::vector<double> numbers() const override { return read_numbers(*array_.chunks()); }
-  std::unique_ptr<ChunkSource> chunks(Items items) const override { return array_.chunks(items); }
-  std::vector<std::string> texts() const override { return array_.texts(); }
+  bool holds_text() const override { return array_.metadata.type.is_text(); }
+  bool holds_numbers() const override { return array_.metadata.type.is_numeric(); }
+  std::vector<double> numbers() const override { return read_numbers(*zarr::open_chunks(array_)); }
+  std::unique_ptr<ChunkSource> chunks(Items items) const override { return zarr::open_chunks(array_, items); }
+  std::vector<std::string> texts() const override { return zarr::read_texts(array_); }
 
   CopyTraits copy_traits(Items /*items*/) const override {
-    const zarr::ArrayMetadata& stored = array_.metadata();
-    return {.is_read_whole = array_.is_short_text() || stored.type == zarr::variable_text,
+    const zarr::ArrayMetadata& stored = array_.metadata;
+    return {.is_read_whole = zarr::is_short_text(stored) || stored.type == zarr::variable_text,
             .fill = suits_both_versions(stored.written_fill, stored.type) ? stored.written_fill : Value(),
             .axes = stored.axes};
   }
 
   std::unique_ptr<FrameStack> stack() const override {
-    return std::make_unique<ZarrStack>(array_, attribute_text("axes"));
+    return std::make_unique<ZarrStack>(array_, frame_axes(name(), extent(), attribute_text("axes")));
   }
 
  private:
   zarr::Array array_;
-  std::filesystem::path folder_;
+  Value attributes_;
 };
 
+/// Paths count from its folder, as in an HDF5 file. The root may itself be an array.
 class ZarrHierarchy : public Hierarchy {
  public:
-  explicit ZarrHierarchy(const std::filesystem::path& path) : store_(path) {}
+  explicit ZarrHierarchy(const std::filesystem::path& root)
+      : root_(root), version_(zarr::is_node(root, 3) ? 3 : 2) {
+    if (node("")) return;
+    throw Error(
+        fmt::format("{} is not a Zarr store: it has no 'zarr.json', '.zgroup' or '.zarray'", root.string()));
+  }
 
-  const std::filesystem::path& path() const override { return store_.path(); }
-  std::string format() const override { return fmt::format("Zarr {}", store_.version()); }
-  bool mentions(const std::string& path) const override { return store_.mentions(path); }
-  std::vector<std::string> children(const std::string& path) const override { return store_.children(path); }
+  const std::filesystem::path& path() const override { return root_; }
+  std::string format() const override { return fmt::format("Zarr {}", version_); }
+  bool mentions(const std::string& path) const override { return zarr::is_node(folder_of(path), version_); }
+  std::vector<std::string> children(const std::string& path) const override {
+    return zarr::children_of(folder_of(path), version_);
+  }
 
   std::unique_ptr<StoredArray> find(const std::string& path) const override {
-    std::optional<zarr::Array> array = store_.find(path);
-    return array ? std::make_unique<ZarrArray>(std::move(*array), folder_of(path)) : nullptr;
+    std::optional<zarr::Node> found = node(path);
+    if (!found || !found->array) return nullptr;
+    const std::string inner = normal(path);
+    const std::string name =
+        inner.empty() ? root_.string() : fmt::format("'{}' in {}", inner, root_.string());
+    return std::make_unique<ZarrArray>(zarr::Array{absolute(folder_of(path)), name, std::move(*found->array)},
+                                       std::move(found->attributes));
   }
+
   std::unique_ptr<StoredArray> open(const std::string& path) const override {
-    return std::make_unique<ZarrArray>(store_.open(path), folder_of(path));
+    if (std::unique_ptr<StoredArray> array = find(path)) return array;
+    std::string parent = normal(path);
+    const std::string subject = fmt::format("cannot open '{}' in {}", parent, root_.string());
+    if (mentions(parent)) throw Error(subject + ": it is a group, not an array");
+    std::string name;
+    while (!parent.empty() && !mentions(parent)) {
+      name = parent.substr(parent.rfind('/') + 1);
+      parent.erase(parent.rfind('/'));
+    }
+    const std::vector<std::string> names = children(parent);
+    throw Error(fmt::format("{}: there is no '{}' in '{}/'", subject, name, parent),
+                names.empty() || names.size() > 50 ? "" : suggestion(name, names));
   }
 
   Value attribute(const std::string& path, const std::string& key) const override {
-    return store_.mentions(path) ? attribute_in(store_.attributes(path), key) : Value();
+    const std::optional<zarr::Node> found = node(path);
+    return found ? attribute_in(found->attributes, key) : Value();
   }
 
   Value::Map attributes(const std::string& path, std::vector<std::string>& /*warnings*/) const override {
-    return store_.attributes(path).map();
+    const std::optional<zarr::Node> found = node(path);
+    return found ? found->attributes.map() : Value::Map();
   }
 
   Object identify(const std::string& path) const override {
-    return {!store_.find(path), std::filesystem::canonical(folder_of(path))};
+    return {!find(path), canonical(folder_of(path))};
   }
 
  private:
   std::filesystem::path folder_of(const std::string& path) const {
-    return store_.path().string() + "/" + path;
+    const std::string inner = normal(path);
+    return inner.empty() ? root_ : root_ / inner.substr(1);
+  }
+  std::optional<zarr::Node> node(const std::string& path) const {
+    return zarr::read_node(folder_of(path), version_);
   }
 
-  zarr::Store store_;
+  std::filesystem::path root_;
+  int version_;
 };
 
 }  // namespace

@@ -47,7 +47,7 @@ TEST(Hdf5Writer, SlicesWrittenAtTheirOffsetsReadBackAsTheVolume) {
   const Array volume = Array::random(shape, DType::f32, 0, 1, 1);
   for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
     hdf5::Writer writer(folder / "out.h5");
-    const std::vector<Bytes> offsets = writer.reserve_slices("/data", shape, DType::f32, pattern);
+    const std::vector<Bytes> offsets = writer.reserve_chunks("/data", shape, DType::f32, pattern, 1);
     writer.write("/more/angles", volume.volume.angles);
     writer.close();
 
@@ -88,7 +88,8 @@ TEST(Hdf5Writer, ReservedBytesAreAlignedAndInsideTheFile) {
 TEST(Hdf5Writer, ReservesTensOfThousandsOfSlicesWithoutOverlap) {
   const TemporaryFolder folder;
   hdf5::Writer writer(folder / "out.h5");
-  std::vector<Bytes> offsets = writer.reserve_slices("data", {30'000, 2, 3}, DType::u16, Pattern::projection);
+  std::vector<Bytes> offsets =
+      writer.reserve_chunks("data", {30'000, 2, 3}, DType::u16, Pattern::projection, 1);
   writer.close();
   std::sort(offsets.begin(), offsets.end());
   const auto overlap = [](Bytes first, Bytes second) { return second - first < 12; };

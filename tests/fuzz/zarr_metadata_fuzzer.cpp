@@ -14,6 +14,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   attempt(zarr::parse_node);
   attempt(zarr::parse_v2_array);
   attempt(zarr::parse_v2_group);
-  attempt(zarr::parse_v2_attributes);
+  attempt(zarr::parse_map);
   return 0;
 }
