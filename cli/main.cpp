@@ -6,7 +6,7 @@
 #include "runtime/core/error.hpp"
 
 int main(int count, char** words) {
-  using namespace sinoflow;
+  using namespace sinoflow::cli;
   limit_heap_growth();
   try {
     const std::variant<Invocation, int> parsed = parse_command_line(count, words);
@@ -17,10 +17,10 @@ int main(int count, char** words) {
     const auto& invocation = std::get<Invocation>(parsed);
     const bool is_run = invocation.command == run_command;
     // Refuses a wrong SINOFLOW_ISA before any method can be blamed for it. A run joins its ranks first.
-    if (!is_run) active_isa();
+    if (!is_run) sinoflow::active_isa();
     invocation.command(invocation);
     // The other commands print their result, which must not be lost unnoticed.
-    if (!is_run && std::fflush(stdout) != 0) throw Error("cannot write to the standard output");
+    if (!is_run && std::fflush(stdout) != 0) throw sinoflow::Error("cannot write to the standard output");
     return 0;
   } catch (const std::exception&) {
     return print_fault(current_fault());

@@ -58,7 +58,7 @@ Shard shard_of_array(std::size_t id) {
 /// By --shard, or else by the variables of a SLURM array. Throws Error where the tasks might leave scans out
 /// between them, or take the same memory twice.
 ShardChoice choose_shard(const BatchOptions& batch, const MemoryChoice& max_memory) {
-  if (const std::optional<Launch> launch = launch_of_several();
+  if (const std::optional<Launcher> launch = launch_of_several();
       launch && (!batch.shard || batch.shard->count < launch->tasks ||
                  max_memory.kind == MemoryChoice::Kind::available)) {
     throw Error(launch->description() + ", but the tasks of a batch share neither scans nor memory",
@@ -107,8 +107,8 @@ std::vector<ScanRow> take_share(const BatchOptions& batch, const ShardChoice& ch
 /// Where OUT_DIR was left out, the first scan has taken its place.
 void refuse_scan_as_out_dir(const std::filesystem::path& out_dir, const std::filesystem::path& next) {
   std::error_code ignored;
-  const bool are_tiff_folders = std::filesystem::is_directory(next, ignored) && is_tiff(next) &&
-                                std::filesystem::is_directory(out_dir, ignored) && is_tiff(out_dir);
+  const bool are_tiff_folders = std::filesystem::is_directory(next, ignored) && loaders::is_tiff(next) &&
+                                std::filesystem::is_directory(out_dir, ignored) && loaders::is_tiff(out_dir);
   if (!are_tiff_folders && !zarr::is_store(out_dir) && !std::filesystem::is_regular_file(out_dir, ignored))
     return;
   throw Error(out_dir.string() + " is a scan or another file, and cannot be OUT_DIR",

@@ -79,7 +79,7 @@ class CentreSearch {
     finding_.sheet_row = (runs.front().begin + runs.front().end) / 2;
     if (finding_.sample.empty()) {
       finding_.reason = "nothing moves between the projections: the scan is empty, or all noise";
-    } else if (turn_.kind == Turn::Kind::partial) {
+    } else if (turn_.kind == methods::Turn::Kind::partial) {
       finding_.reason = fmt::format("the angles span {:.0f} degrees, so no view has an opposite",
                                     turn_.span * 180 / std::numbers::pi);
     } else {
@@ -96,16 +96,17 @@ class CentreSearch {
   std::size_t columns() const { return volume_.shape.columns; }
   std::size_t sinogram_size() const { return volume_.shape.angles * columns(); }
   Bytes slice_bytes() const { return columns() * columns() * sizeof(float); }
-  Bytes mirror_bytes() const { return MirrorSearch::scratch_floats(columns()) * sizeof(float); }
+  Bytes mirror_bytes() const { return methods::MirrorSearch::scratch_floats(columns()) * sizeof(float); }
   std::span<const float> sinogram(std::size_t index) const {
     return sinograms_.as<const float>().subspan(index * sinogram_size(), sinogram_size());
   }
   /// Some lines of a sinogram, as a scan of one row. `values` may be empty where it is only planned for.
   std::unique_ptr<Scan> as_scan(std::span<const float> values, const std::vector<std::size_t>& lines) const {
-    const FrameArray array{std::as_bytes(values), {volume_.shape.angles, 1, columns()}, DType::f32};
-    ScanParts parts{.projections = frames_in_memory(array, lines, {{0, 1}, {0, columns()}})};
+    const loaders::FrameArray array{std::as_bytes(values), {volume_.shape.angles, 1, columns()}, DType::f32};
+    loaders::ScanParts parts{.projections =
+                                 loaders::frames_in_memory(array, lines, {{0, 1}, {0, columns()}})};
     for (const std::size_t line : lines) parts.angles.push_back(volume_.angles[line]);
-    return scan_from(std::move(parts));
+    return loaders::scan_from(std::move(parts));
   }
 
   std::unique_ptr<Scan> whole(std::span<const float> values) const {
@@ -132,7 +133,7 @@ class CentreSearch {
                      sampler_.least(sinogram_pipeline(), scan_.layout(), chosen),
                      sampler_.least(sinogram_pipeline(), scan_.layout(), all),
                      sampler_.least(tile_pipeline(0), whole({})->layout(), one),
-                     turn_.kind == Turn::Kind::half
+                     turn_.kind == methods::Turn::Kind::half
                          ? sampler_.least(vo_pipeline(), as_scan({}, turn_.half)->layout(), {})
                          : 0});
   }
@@ -148,22 +149,23 @@ class CentreSearch {
     const std::vector<std::size_t> rows = survey_.rows_of_sample(binned.as<float>());
     if (rows.empty()) return {{volume_.shape.rows / 2, volume_.shape.rows / 2 + 1}};
     finding_.sample = {rows.front(), rows.back() + 1};
-    return spread_runs(rows, turn_.kind == Turn::Kind::partial ? 1 : measured_rows);
+    return spread_runs(rows, turn_.kind == methods::Turn::Kind::partial ? 1 : measured_rows);
   }
 
   RowAxis axis_in(std::span<const float> values, std::size_t row) {
     const auto width = static_cast<double>(columns());
     // find_center_360 would take for granted that the axis of a full turn is near an edge.
-    RowAxis axis = turn_.kind == Turn::Kind::full ? mirror_axis(values, turn_.pairs, 0, width)
-                                                  : axis_of_half_turn(values);
+    RowAxis axis = turn_.kind == methods::Turn::Kind::full ? mirror_axis(values, turn_.pairs, 0, width)
+                                                           : axis_of_half_turn(values);
     axis.row = row;
     return axis;
   }
 
-  RowAxis mirror_axis(std::span<const float> values, std::span<const Turn::Pair> pairs, double from,
+  RowAxis mirror_axis(std::span<const float> values, std::span<const methods::Turn::Pair> pairs, double from,
                       double to) {
     const Buffer scratch(sampler_.held(), "opposite views", mirror_bytes());
-    const MirrorMatch match = MirrorSearch(values, columns(), scratch.as<float>()).between(from, to, pairs);
+    const methods::MirrorMatch match =
+        methods::MirrorSearch(values, columns(), scratch.as<float>()).between(from, to, pairs);
     RowAxis axis{.column = match.column, .correlation = match.correlation};
     if (!match.column)
       axis.rejection = match.is_good() ? "opposite views have no sharp match" : "opposite views do not match";
@@ -248,7 +250,7 @@ class CentreSearch {
   const Scan& scan_;
   const PictureFile& file_;
   const Volume& volume_;
-  Turn turn_;
+  methods::Turn turn_;
   SampleSurvey survey_;
   Sampler sampler_;
   AxisFinding finding_;

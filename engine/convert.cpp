@@ -28,17 +28,17 @@ namespace {
 struct ConvertRequest {
   explicit ConvertRequest(const ConvertOptions& options);
 
-  ScanFormat from;
+  loaders::ScanFormat from;
   /// With a parent, and without a slash at the end.
   std::filesystem::path output;
-  ScanFormat to;
+  loaders::ScanFormat to;
   Compression compression;
   /// Empty where it is itself in memory, so that spilling would gain nothing.
   std::filesystem::path scratch_folder;
 
   /// All files or folders that may be written.
   std::vector<std::filesystem::path> outputs() const {
-    return to == ScanFormat::tiff ? tiff_outputs(output) : std::vector{output};
+    return to == loaders::ScanFormat::tiff ? tiff_outputs(output) : std::vector{output};
   }
 };
 
@@ -50,33 +50,34 @@ fs::path with_parent(fs::path path) {
   return path.has_parent_path() ? path : "." / path;
 }
 
-ScanFormat format_of_output(const fs::path& path) {
+loaders::ScanFormat format_of_output(const fs::path& path) {
   const std::string ending = lowered(path.extension().native());
-  if (ending == ".zarr") return ScanFormat::zarr;
-  if (ending == ".tif" || ending == ".tiff") return ScanFormat::tiff;
-  if (ending == ".h5" || ending == ".hdf5" || ending == ".nxs" || ending == ".nx") return ScanFormat::hdf5;
+  if (ending == ".zarr") return loaders::ScanFormat::zarr;
+  if (ending == ".tif" || ending == ".tiff") return loaders::ScanFormat::tiff;
+  if (ending == ".h5" || ending == ".hdf5" || ending == ".nxs" || ending == ".nx")
+    return loaders::ScanFormat::hdf5;
   throw Error(fmt::format("the ending of {} names no format", path.filename().string()),
               "Use .zarr; .h5, .hdf5 or .nxs; or .tif or .tiff.");
 }
 
 /// What all readers of the format can decode.
-Codec default_codec(ScanFormat format) {
-  return format == ScanFormat::zarr   ? Codec::blosc_zstd
-         : format == ScanFormat::hdf5 ? Codec::gzip
-                                      : Codec::none;
+Codec default_codec(loaders::ScanFormat format) {
+  return format == loaders::ScanFormat::zarr   ? Codec::blosc_zstd
+         : format == loaders::ScanFormat::hdf5 ? Codec::gzip
+                                               : Codec::none;
 }
 
 ConvertRequest::ConvertRequest(const ConvertOptions& options)
-    : from(format_of(options.input, "input")),
+    : from(loaders::format_of(options.input, "input")),
       output(with_parent(options.output)),
       to(format_of_output(output)),
       compression{options.codec.value_or(default_codec(to)), options.level.value_or(Compression().level)},
       scratch_folder(options.reslice_dir.value_or(output.parent_path())) {
-  if (options.zarr_format && to != ScanFormat::zarr)
+  if (options.zarr_format && to != loaders::ScanFormat::zarr)
     throw Error("--zarr-format applies only where OUT ends in .zarr");
-  if (options.chunks && to == ScanFormat::tiff)
+  if (options.chunks && to == loaders::ScanFormat::tiff)
     throw Error("--chunks does not apply to TIFF, which has a page for each frame");
-  if (options.angles && from != ScanFormat::tiff)
+  if (options.angles && from != loaders::ScanFormat::tiff)
     throw Error("--angles applies only to a TIFF scan: any other keeps its own");
   if (options.level && compression.codec == Codec::none)
     throw Error("--level does not apply without compression", "Choose a --codec.");
@@ -92,8 +93,8 @@ void require_free_outputs(const ConvertRequest& request, const ConvertOptions& o
   inputs.add(options.input);
   if (options.angles) inputs.add(*options.angles);
   // A new TIFF file in a folder of projections would become one of them.
-  const bool joins_input =
-      request.from == ScanFormat::zarr || (request.from == request.to && request.to == ScanFormat::tiff);
+  const bool joins_input = request.from == loaders::ScanFormat::zarr ||
+                           (request.from == request.to && request.to == loaders::ScanFormat::tiff);
   if (joins_input && lies_in(request.output.parent_path(), options.input))
     throw Error(fmt::format("{} would lie inside the input", options.output.string()), hint);
   for (const fs::path& path : request.outputs()) {
@@ -101,7 +102,7 @@ void require_free_outputs(const ConvertRequest& request, const ConvertOptions& o
       throw Error(fmt::format("writing {} would replace the input {}", path.string(), input->string()), hint);
     std::error_code ignored;
     if (!fs::exists(fs::symlink_status(path, ignored))) continue;
-    if (fs::is_directory(path, ignored) && (request.to != ScanFormat::zarr || !zarr::is_store(path)))
+    if (fs::is_directory(path, ignored) && (request.to != loaders::ScanFormat::zarr || !zarr::is_store(path)))
       throw Error(
           fmt::format("{} is a folder, and only a Zarr store may be replaced, by another", path.string()),
           hint);
@@ -179,15 +180,15 @@ class Conversion {
 
  private:
   void read_input() {
-    const bool is_tiff = request_.from == ScanFormat::tiff;
-    const Items items = request_.to == ScanFormat::tiff ? Items::as_numbers : Items::as_stored;
+    const bool is_tiff = request_.from == loaders::ScanFormat::tiff;
+    const Items items = request_.to == loaders::ScanFormat::tiff ? Items::as_numbers : Items::as_stored;
     tree_ = is_tiff ? tiff_tree(options_.input, options_.angles) : stored_tree(options_.input, items);
     require_frames();
     for (TreeNode& node : tree_.nodes) {
-      if (request_.to == ScanFormat::hdf5 && node.layout.sample.kind == SampleType::Kind::wide_text)
+      if (request_.to == loaders::ScanFormat::hdf5 && node.layout.sample.kind == SampleType::Kind::wide_text)
         node.narrow_to_utf8();
     }
-    if (request_.to == ScanFormat::tiff)
+    if (request_.to == loaders::ScanFormat::tiff)
       roles_ = is_tiff ? roles_in_tiff(tree_) : roles_in_scan(options_.input, tree_);
   }
 
@@ -200,8 +201,8 @@ class Conversion {
     const auto lost = std::ranges::find_if(tree_.left_out, is_data);
     if (lost == tree_.left_out.end()) return;
     try {
-      inspect_scan(options_.input, {});
-    } catch (const NoConvention&) {
+      loaders::inspect_scan(options_.input, {});
+    } catch (const loaders::NoConvention&) {
       if (std::ranges::any_of(tree_.nodes,
                               [](const TreeNode& node) { return node.layout.extent.size() >= 3; }))
         return;
@@ -219,7 +220,7 @@ class Conversion {
     const Extent& extent = node.layout.extent;
     Extent chunk =
         options_.chunks && takes_given_chunks(node.layout) ? *options_.chunks : default_chunk(node.layout);
-    if (request_.to == ScanFormat::tiff) chunk = roles_.page_of(extent);
+    if (request_.to == loaders::ScanFormat::tiff) chunk = roles_.page_of(extent);
     for (std::size_t axis = 0; axis < chunk.size(); ++axis)
       chunk[axis] = std::max<std::size_t>(1, std::min(chunk[axis], extent[axis]));
     if (product(chunk) > largest_written_chunk / node.layout.sample.size) {
@@ -230,7 +231,7 @@ class Conversion {
   }
 
   void plan_arrays() {
-    const bool to_tiff = request_.to == ScanFormat::tiff;
+    const bool to_tiff = request_.to == loaders::ScanFormat::tiff;
     for (const TreeNode& node : tree_.nodes) {
       if (node.kind != TreeNode::Kind::chunked || (to_tiff && !roles_.keys.contains(node.path))) continue;
       ArrayTask task{&node, {node.layout, node.decoding, chunk_for(node), {}}};
@@ -271,8 +272,8 @@ class Conversion {
 
   std::unique_ptr<Destination> open_destination() const {
     switch (request_.to) {
-      case ScanFormat::hdf5: return hdf5_destination(request_.output, tree_, request_.compression);
-      case ScanFormat::tiff: return tiff_destination(request_.output, roles_, request_.compression);
+      case loaders::ScanFormat::hdf5: return hdf5_destination(request_.output, tree_, request_.compression);
+      case loaders::ScanFormat::tiff: return tiff_destination(request_.output, roles_, request_.compression);
       default:
         return zarr_destination(request_.output, tree_, request_.compression,
                                 options_.zarr_format.value_or(3));
@@ -284,7 +285,8 @@ class Conversion {
     const std::unique_ptr<ChunkSink> sink = destination.add_array(*task.node, task.needs.written());
     if (product(stored.extent) == 0) return;
     std::unique_ptr<ChunkSource> source = task.node->open();
-    const bool keeps_gaps = !tree_.omits_fill && request_.to != ScanFormat::tiff && !stored.extent.empty();
+    const bool keeps_gaps =
+        !tree_.omits_fill && request_.to != loaders::ScanFormat::tiff && !stored.extent.empty();
     const std::size_t absent =
         copy_array(*source, *sink, task.needs, keeps_gaps ? Gaps::kept : Gaps::filled, context);
     // Within a chunk that is written, nothing could tell a lost frame from one of zeros.

@@ -19,7 +19,7 @@ Value list_of(const Items& items) {
   return Value::List(items.begin(), items.end());
 }
 
-Value quantity(const std::optional<ScanDescription::Quantity>& recorded) {
+Value quantity(const std::optional<loaders::ScanDescription::Quantity>& recorded) {
   if (!recorded) return {};
   return Value::Map{{"value", recorded->value},
                     {"unit", recorded->unit.empty() ? Value() : Value(recorded->unit)}};
@@ -39,11 +39,12 @@ Value half_turn(std::size_t projections) {
 
 Value describe(const std::filesystem::path& scan) {
   // Most TIFF scans hold no angles, and the loader wants some.
-  const std::optional<std::size_t> needed = is_tiff(scan) ? tiff_angles_needed(scan) : std::nullopt;
+  const std::optional<std::size_t> needed =
+      loaders::is_tiff(scan) ? loaders::tiff_angles_needed(scan) : std::nullopt;
   const bool has_angles = !needed;
   Value::Map parameters;
   if (needed) parameters.push_back({"rotation_angles", half_turn(*needed)});
-  const auto [found, opened] = inspect_scan(scan, parameters);
+  const auto [found, opened] = loaders::inspect_scan(scan, parameters);
   const Volume& volume = opened->layout().volume;
   std::vector<std::string> recorded = opened->layout().corrections;
   recorded.insert(recorded.end(), found.exposures.begin(), found.exposures.end());
@@ -69,18 +70,18 @@ Value describe(const std::filesystem::path& scan) {
                     {"loader_step", has_angles ? Value() : Value(loader_step(parameters))}};
 }
 
-Value describe_unknown(std::vector<FrameCandidate> candidates) {
-  const auto voxels = [](const FrameCandidate& array) {
+Value describe_unknown(std::vector<loaders::FrameCandidate> candidates) {
+  const auto voxels = [](const loaders::FrameCandidate& array) {
     return static_cast<double>(array.shape[0]) * static_cast<double>(array.shape[1]) *
            static_cast<double>(array.shape[2]);
   };
   std::ranges::stable_sort(candidates, std::greater(), voxels);
   Value::List datasets;
-  for (const FrameCandidate& array : candidates) {
+  for (const loaders::FrameCandidate& array : candidates) {
     datasets.emplace_back(
         Value::Map{{"path", array.path}, {"shape", list_of(array.shape)}, {"type", array.type}});
   }
-  const FrameCandidate& largest = candidates.front();
+  const loaders::FrameCandidate& largest = candidates.front();
   // Angles of our own would have to leave out the darks and flats, which only the keys can count.
   const bool has_keys = largest.keys && largest.angles;
   Value angles = half_turn(largest.shape[0]);
@@ -99,8 +100,8 @@ Value describe_unknown(std::vector<FrameCandidate> candidates) {
 Value inspect(const std::filesystem::path& scan) {
   try {
     return describe(scan);
-  } catch (const NoConvention&) {
-    std::vector<FrameCandidate> candidates = list_3d_arrays(scan);
+  } catch (const loaders::NoConvention&) {
+    std::vector<loaders::FrameCandidate> candidates = loaders::list_3d_arrays(scan);
     if (candidates.empty()) throw;
     return describe_unknown(std::move(candidates));
   }

@@ -11,7 +11,7 @@
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "loaders/nexus/references.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 /// The TIFF loader reads only TIFF, so darks and flats in other formats are added afterwards.
@@ -100,4 +100,4 @@ std::vector<FrameCandidate> list_3d_arrays(const std::filesystem::path& scan) {
   return frame_candidates(*open_hierarchy(scan));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

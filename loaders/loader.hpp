@@ -13,7 +13,7 @@
 
 // The loader step, `standard_tomo`.
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// A file or a folder, or arrays in memory.
 using ScanInput = std::variant<std::filesystem::path, ScanArrays>;
@@ -42,4 +42,4 @@ Inspection inspect_scan(const std::filesystem::path& scan, const Value& paramete
 /// For a file or store that follows no convention. TIFF has none.
 std::vector<FrameCandidate> list_3d_arrays(const std::filesystem::path& scan);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

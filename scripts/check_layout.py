@@ -41,7 +41,7 @@ LIBRARIES: dict[str, tuple[str, set[str]]] = {
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 # clang-format puts these at the start of a line.
-NAMESPACE = re.compile(r"(?:inline )?namespace ?([\w:]*) \{$")
+NAMESPACE = re.compile(r"namespace ?([\w: ]*) \{$")
 TYPE = re.compile(
     r"(?:struct|class|enum class|enum|union) (?:alignas\(\w+\) )?(\w+)(?: final)?(?: :[^;{]*)?(?: \{.*)?$"
 )
@@ -116,8 +116,8 @@ def names_at_fault(files: list[str]) -> Iterator[str]:
         inside: list[str] = []
         for number, line in enumerate(Path(file).read_text(encoding="utf-8").splitlines(), 1):
             if match := NAMESPACE.match(line):
-                inside.append(match[1])
-                is_own = (match[1] + "::").startswith(f"sinoflow::{folder}::")
+                inside.append(match[1].replace("::inline ", "::"))
+                is_own = (inside[-1] + "::").startswith(f"sinoflow::{folder}::")
                 if folder in PRODUCT and len(inside) == 1 and match[1] and not is_own:
                     yield f"{file}:{number}: its namespace is not sinoflow::{folder}"
             elif line.startswith("}  // namespace"):

@@ -15,7 +15,7 @@
 #include "stores/checkpoint/old_store.hpp"
 #include "stores/checkpoint/resume_state.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 /// Carries the header of a file over, if one was recorded. Null otherwise.
@@ -200,4 +200,4 @@ void FolderStorage::keep_scratch_files() {
   if (ScratchFile* const own = writer_.recorded_store()) own->leave();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

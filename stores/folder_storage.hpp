@@ -9,7 +9,7 @@
 #include "stores/checkpoint/result_folder.hpp"
 #include "stores/scratch/scratch_folder.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 struct StorageSetting {
   ResultSetting results;
@@ -72,4 +72,4 @@ class FolderStorage : public CheckpointStorage {
   std::vector<KeptStore> old_stores_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

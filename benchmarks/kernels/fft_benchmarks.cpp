@@ -21,7 +21,7 @@ class ZeroTransform {
   }
 
   void run(bool scrambled_input) const {
-    const FftKernels& fft = kernels<FftKernels>();
+    const FftKernels& fft = active_kernels<FftKernels>();
     (scrambled_input ? fft.from_scrambled : fft.to_scrambled)(plan_, buffer_.data(), scrambled_input);
   }
 

@@ -9,6 +9,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace methods;
+
 struct Unheard : Reporter {
   void warn(const std::string& /*message*/) override {}
   void publish(const std::string& /*side_output*/, const Value& /*value*/) override {}

@@ -13,7 +13,7 @@ namespace sinoflow {
 namespace {
 
 void multiply_adds(benchmark::State& state) {
-  const PeakKernels& peak = kernels<PeakKernels>();
+  const PeakKernels& peak = active_kernels<PeakKernels>();
   for ([[maybe_unused]] const auto iteration : state)
     benchmark::DoNotOptimize(peak.multiply_add_in_registers(0.5F));
   state.SetItemsProcessed(state.iterations() * static_cast<std::int64_t>(peak.multiply_adds));

@@ -2,7 +2,7 @@
 
 #include "kernels/simd/vector.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 // Enough to hide a latency of 5 cycles on two units, and few enough for 16 registers.
@@ -32,4 +32,4 @@ template <>
 constinit const PeakKernels Target::table<PeakKernels>{chains * rounds * lanes<float>,
                                                        multiply_add_in_registers};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -12,7 +12,7 @@
 #include "runtime/core/json.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 void print_warnings(const std::vector<std::string>& warnings) {
@@ -33,12 +33,12 @@ void plan_command(const Invocation& invocation) {
   print_warnings(device.warnings());
   print_warnings(plan.warnings);
   if (script.is_wanted) return fmt::print("{}", job_script(invocation.job, script, *job, plan));
-  fmt::print("{}", invocation.json ? to_json(plan_as_value(plan))
-                                   : device.description() + "\n" + plan_as_text(plan));
+  fmt::print("{}", invocation.json ? to_json(engine::plan_as_value(plan))
+                                   : device.description() + "\n" + engine::plan_as_text(plan));
 }
 
 void check_command(const Invocation& invocation) {
-  const Request& request = invocation.job;
+  const engine::Request& request = invocation.job;
   print_warnings(engine::check(request));
   fmt::print("{} is a valid pipeline{}.\n", request.pipeline.string(),
              request.scan.empty() ? "" : " for " + request.scan.string());
@@ -65,11 +65,12 @@ void preview_command(const Invocation& invocation) {
 
 void centre_command(const Invocation& invocation) {
   if (invocation.json)
-    return fmt::print("{}", to_json(finding_as_value(engine::centre(invocation.job, invocation.look))));
+    return fmt::print("{}",
+                      to_json(engine::finding_as_value(engine::centre(invocation.job, invocation.look))));
   Console console;
-  const AxisFinding finding = engine::centre(invocation.job, invocation.look, console);
+  const engine::AxisFinding finding = engine::centre(invocation.job, invocation.look, console);
   for (const std::string& warning : finding.warnings) console.warn(warning);
-  console.say(finding_as_text(finding));
+  console.say(engine::finding_as_text(finding));
   console.say_written(finding.sheet);
 }
 
@@ -87,12 +88,12 @@ void moments_command(const Invocation& invocation) {
 
 void pipelines_command(const Invocation& invocation) {
   const std::string& name = invocation.name;
-  if (const BuiltInPipeline* const pipeline = find_built_in_pipeline(name))
+  if (const engine::BuiltInPipeline* const pipeline = engine::find_built_in_pipeline(name))
     return fmt::print("{}", pipeline->text);
   if (!name.empty())
     throw Error(fmt::format("there is no built-in pipeline '{}'", name),
-                suggestion(name, built_in_pipeline_names()));
-  for (const BuiltInPipeline& pipeline : built_in_pipelines())
+                suggestion(name, engine::built_in_pipeline_names()));
+  for (const engine::BuiltInPipeline& pipeline : engine::built_in_pipelines())
     fmt::print("{:<11}{}\n", pipeline.name, pipeline.purpose());
   fmt::print(
       "\n'sinoflow run SCAN NAME OUT_DIR' runs one, and 'sinoflow pipelines NAME' prints it to edit.\n");
@@ -102,14 +103,14 @@ void phantom_command(const Invocation& invocation) {
   const std::filesystem::path& scan = invocation.job.scan;
   if (std::filesystem::exists(std::filesystem::symlink_status(scan)))
     throw Error(scan.string() + " exists already", "Remove it, or choose another name.");
-  PhantomOptions options = invocation.phantom;
+  loaders::PhantomOptions options = invocation.phantom;
   // Off centre, as a real axis is, so that a centre finder has something to find.
   options.axis_offset = std::floor(static_cast<double>(options.shape.columns) / 32) / 4;
   TemporaryFile file(std::filesystem::absolute(scan).parent_path());
-  write_phantom(file.path(), options);
+  loaders::write_phantom(file.path(), options);
   file.publish_as(scan);
   fmt::print("Wrote {}: {} projections of {} x {}, with the axis at column {}.\n", scan.string(),
-             options.shape.angles, options.shape.rows, options.shape.columns, phantom_axis(options));
+             options.shape.angles, options.shape.rows, options.shape.columns, loaders::phantom_axis(options));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -8,7 +8,7 @@
 #include "engine/job/request.hpp"
 #include "loaders/phantom/phantom.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 
 /// What `plan --sbatch` adds to a request.
 struct ScriptOptions {
@@ -26,8 +26,8 @@ using Command = void(const Invocation&);
 /// A parsed command line.
 struct Invocation {
   Command* command = nullptr;
-  Request job;
-  BatchOptions batch;
+  engine::Request job;
+  engine::BatchOptions batch;
   /// Of `plan`, `inspect` and `centre`.
   bool json = false;
   /// Of `memory-check` and `plan`.
@@ -37,10 +37,10 @@ struct Invocation {
   std::string name;
   CatalogueFormat catalogue_format = CatalogueFormat::list;
   /// Of `phantom`, which writes `job.scan`.
-  PhantomOptions phantom;
-  LookOptions look;
-  ConvertOptions convert;
-  MomentsOptions moments;
+  loaders::PhantomOptions phantom;
+  engine::LookOptions look;
+  engine::ConvertOptions convert;
+  engine::MomentsOptions moments;
 };
 
 // Each throws Error for what it refuses, and Interrupted after a signal. `run` throws a Fault for both.
@@ -60,9 +60,10 @@ void moments_command(const Invocation& invocation);
 
 /// A SLURM script that asks for what `plan` needs, and runs the job from the present folder.
 /// Throws Error where this build could not run it.
-std::string job_script(const Request& options, const ScriptOptions& script, const Job& job, const Plan& plan);
+std::string job_script(const engine::Request& options, const ScriptOptions& script, const engine::Job& job,
+                       const Plan& plan);
 
 /// For a rank whose command line was refused. The others would wait for it without end.
 void withdraw_from_run();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

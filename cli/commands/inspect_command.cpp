@@ -5,7 +5,7 @@
 #include "runtime/core/json.hpp"
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 std::string joined(const Value& list, const std::string& joint) {
@@ -70,4 +70,4 @@ void inspect_command(const Invocation& invocation) {
   found.at("interpreted").boolean() ? print_known(found) : print_unknown(found);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -9,7 +9,7 @@
 #include "runtime/distributed/launch.hpp"
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 using ShellWords = std::vector<std::string>;
@@ -21,7 +21,7 @@ constexpr Bytes launcher_bytes = 48_MiB;
 
 std::string shell_line(const ShellWords& words) {
   std::string line;
-  for (const std::string& word : words) line += (line.empty() ? "" : " ") + shell_word(word);
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + engine::shell_word(word);
   return line;
 }
 
@@ -33,8 +33,8 @@ std::string as_argument(const std::filesystem::path& path) {
 std::string in_mebibytes(Bytes size) { return fmt::format("{}M", divide_up(size, 1_MiB)); }
 
 /// The same for each attempt, as --resume needs.
-std::string steady_folder_name(const Request& options, const Job& job) {
-  return options.output_folder_name.value_or(scan_stem(options.scan) + "_" +
+std::string steady_folder_name(const engine::Request& options, const engine::Job& job) {
+  return options.output_folder_name.value_or(engine::scan_stem(options.scan) + "_" +
                                              std::filesystem::path(job.text().name).stem().string());
 }
 
@@ -46,7 +46,7 @@ Bytes limit_that_leaves(Bytes budget) {
 }
 
 // No text of the user's goes here: sbatch has a quoting of its own, and a line break would end a comment.
-std::string requests(const Request& options, const Plan& plan, Bytes budget) {
+std::string requests(const engine::Request& options, const Plan& plan, Bytes budget) {
   std::string text =
       fmt::format("#SBATCH --job-name=sinoflow\n#SBATCH --ntasks={}\n#SBATCH --cpus-per-task={}\n",
                   plan.ranks, plan.workers);
@@ -63,7 +63,7 @@ std::string requests(const Request& options, const Plan& plan, Bytes budget) {
   return text;
 }
 
-std::string remarks(const Request& options, const Plan& plan) {
+std::string remarks(const engine::Request& options, const Plan& plan) {
   std::string text =
       "# The time limit is yours to set, as in 'sbatch --time=1:00:00'; so are the partition and the "
       "account.\n"
@@ -78,9 +78,9 @@ std::string remarks(const Request& options, const Plan& plan) {
 }
 
 /// A line for each: the user's, and then those that the plan settles.
-std::vector<std::string> flag_lines(const Request& options, const ScriptOptions& script, const Job& job,
-                                    const Plan& plan, Bytes budget) {
-  const bool takes_least = options.max_memory.kind == MemoryChoice::Kind::least;
+std::vector<std::string> flag_lines(const engine::Request& options, const ScriptOptions& script,
+                                    const engine::Job& job, const Plan& plan, Bytes budget) {
+  const bool takes_least = options.max_memory.kind == engine::MemoryChoice::Kind::least;
   std::vector<ShellWords> settled{{"--threads", std::to_string(plan.workers)},
                                   {"--max-memory", takes_least           ? "least"
                                                    : budget % 1_MiB == 0 ? in_mebibytes(budget)
@@ -102,18 +102,18 @@ std::vector<std::string> flag_lines(const Request& options, const ScriptOptions&
 
 }  // namespace
 
-std::string job_script(const Request& options, const ScriptOptions& script, const Job& job,
+std::string job_script(const engine::Request& options, const ScriptOptions& script, const engine::Job& job,
                        const Plan& plan) {
   if (plan.ranks > 1 && !has_mpi()) {
     throw Error("this build has no MPI, so it could not run that job",
                 "Install the package sinoflow-mpi, build where mpicc is on the PATH, or leave --ranks out.");
   }
   const Bytes ample = round_up(plan.peak + headroom_on_node, 1_MiB);
-  const bool takes_least = options.max_memory.kind == MemoryChoice::Kind::least;
+  const bool takes_least = options.max_memory.kind == engine::MemoryChoice::Kind::least;
   const Bytes budget = takes_least ? ample : std::min(plan.budget, ample);
 
   std::string text = "#!/bin/bash\n" + requests(options, plan, budget) + remarks(options, plan);
-  text += fmt::format("\ncd {} || exit\n", shell_word(std::filesystem::current_path()));
+  text += fmt::format("\ncd {} || exit\n", engine::shell_word(std::filesystem::current_path()));
   text += fmt::format("srun{} --cpus-per-task={} \\\n  ",
                       plan.ranks > 1 ? " --mpi=pmix --kill-on-bad-exit" : "", plan.workers);
   text += shell_line({std::filesystem::read_symlink("/proc/self/exe"), "run", as_argument(options.scan),
@@ -122,4 +122,4 @@ std::string job_script(const Request& options, const ScriptOptions& script, cons
   return text + "\n";
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -11,7 +11,7 @@
 #include "runtime/pipeline/write.hpp"
 #include "runtime/pipeline/written_step.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 void list_methods() {
@@ -50,7 +50,7 @@ void methods_command(const Invocation& invocation) {
       if (name != method && name != module + "." + method && name != full.package() + "." + method) continue;
       text += (text.empty() ? "" : "\n") +
               (entry == nullptr ? fmt::format("# {}\n{}", loader_summary,
-                                              engine::loader_step(check_loader(Value::Map{}).map()))
+                                              engine::loader_step(loaders::check_loader(Value::Map{}).map()))
                                 : method_to_yaml(*entry, full));
     }
   }
@@ -60,4 +60,4 @@ void methods_command(const Invocation& invocation) {
   fmt::print("{}", text);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

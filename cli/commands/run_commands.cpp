@@ -11,16 +11,16 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/distributed/launch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
-std::optional<Fault> run_this_rank(const Request& request, Communicator& communicator) {
-  Outcome outcome = [&] {
+std::optional<engine::Fault> run_this_rank(const engine::Request& request, Communicator& communicator) {
+  engine::Outcome outcome = [&] {
     Console console;
-    return run_into_folder(request, communicator, console, {});
+    return engine::run_into_folder(request, communicator, console, {});
   }();
   if (!outcome.fault) return std::nullopt;
-  Fault& fault = *outcome.fault;
+  engine::Fault& fault = *outcome.fault;
   if (!outcome.is_agreed) communicator.transport().abort(print_fault(fault));
   if (!communicator.is_root()) fault.message.clear();
   // A launcher kills all ranks once one has died, and the first is still writing its report.
@@ -34,7 +34,7 @@ std::optional<Fault> run_this_rank(const Request& request, Communicator& communi
 void run_command(const Invocation& invocation) {
   // It outlives the last message: a launcher kills all ranks once one has ended.
   Communicator communicator(join_other_ranks());
-  std::optional<Fault> fault;
+  std::optional<engine::Fault> fault;
   try {
     fault = run_this_rank(invocation.job, communicator);
   } catch (const std::exception&) {
@@ -42,13 +42,13 @@ void run_command(const Invocation& invocation) {
   }
   if (!fault) return;
   print_fault(*fault);
-  throw Fault(fault->kind);
+  throw engine::Fault(fault->kind);
 }
 
 void withdraw_from_run() {
   Communicator communicator(join_other_ranks());
-  const Fault fault(Fault::Kind::wrong_usage, "it has refused its command line");
-  if (!gather_outcome(communicator, {summary_of_process(0), fault}, {}).is_agreed)
+  const engine::Fault fault(engine::Fault::Kind::wrong_usage, "it has refused its command line");
+  if (!engine::gather_outcome(communicator, {engine::summary_of_process(0), fault}, {}).is_agreed)
     communicator.transport().abort(exit_status(fault));
 }
 
@@ -56,8 +56,8 @@ void batch_command(const Invocation& invocation) {
   Console console;
   const auto [rows, table] = engine::batch(invocation.batch, invocation.job, console);
   console.say("This table is also in " + table.string());
-  const auto unfinished = std::ranges::count_if(rows, [](const ScanRow& row) {
-    return row.status != ScanStatus::completed && row.status != ScanStatus::skipped;
+  const auto unfinished = std::ranges::count_if(rows, [](const engine::ScanRow& row) {
+    return row.status != engine::ScanStatus::completed && row.status != engine::ScanStatus::skipped;
   });
   if (unfinished == 0) return;
   const std::string cause = fmt::format("{} of {} did not finish", unfinished, counted(rows.size(), "scan"));
@@ -67,4 +67,4 @@ void batch_command(const Invocation& invocation) {
   throw Interrupted();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

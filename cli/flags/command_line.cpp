@@ -9,7 +9,7 @@
 #include "runtime/core/version.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 void add_commands(CLI::App& app, Invocation& invocation) {
@@ -20,7 +20,7 @@ void add_commands(CLI::App& app, Invocation& invocation) {
     added.callback([&invocation, which] { invocation.command = which; });
     return added;
   };
-  Request& job = invocation.job;
+  engine::Request& job = invocation.job;
 
   CLI::App& run =
       command(run_command, "run", "Run a pipeline on a scan.", "scan.nxs standard out --max-memory 4G");
@@ -187,4 +187,4 @@ std::variant<Invocation, int> parse_command_line(int count, const char* const* w
   return invocation;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

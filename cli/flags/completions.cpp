@@ -7,7 +7,7 @@
 #include "cli/reference/catalogue.hpp"
 #include "engine/job/built_in_pipelines.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 std::string offer(std::string_view word, std::string_view meaning = "") {
@@ -25,7 +25,7 @@ std::string offer_flags(const CLI::App& command) {
 
 std::string offer_pipelines() {
   std::string text;
-  for (const BuiltInPipeline& pipeline : built_in_pipelines())
+  for (const engine::BuiltInPipeline& pipeline : engine::built_in_pipelines())
     text += offer(pipeline.name, pipeline.purpose());
   return text;
 }
@@ -108,4 +108,4 @@ std::string completions(const CLI::App& program, std::span<const std::string_vie
   return text;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -7,24 +7,24 @@
 #include "cli/commands/commands.hpp"
 #include "cli/flags/option_kinds.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 
 /// What to do; or the exit status, where help, the version or a usage error has been printed.
 std::variant<Invocation, int> parse_command_line(int count, const char* const* words);
 
 /// PIPELINE and --set.
-void add_pipeline(CLI::App& command, Request& job);
-void add_scan_and_pipeline(CLI::App& command, Request& job);
+void add_pipeline(CLI::App& command, engine::Request& job);
+void add_scan_and_pipeline(CLI::App& command, engine::Request& job);
 /// The other flags of `run`.
-void add_job_flags(CLI::App& command, Request& job);
-void add_batch_options(CLI::App& command, BatchOptions& batch, Request& job);
-void add_preview_options(CLI::App& command, Request& job, LookOptions& look);
-void add_centre_options(CLI::App& command, Request& job, LookOptions& look);
+void add_job_flags(CLI::App& command, engine::Request& job);
+void add_batch_options(CLI::App& command, engine::BatchOptions& batch, engine::Request& job);
+void add_preview_options(CLI::App& command, engine::Request& job, engine::LookOptions& look);
+void add_centre_options(CLI::App& command, engine::Request& job, engine::LookOptions& look);
 /// Those of `plan` for a job script, which passes on the flags that `run` has.
 void add_script_flags(CLI::App& plan, const CLI::App& run, ScriptOptions& script);
 
-void add_convert_options(CLI::App& command, ConvertOptions& options);
-void add_moments_options(CLI::App& command, MomentsOptions& options);
+void add_convert_options(CLI::App& command, engine::ConvertOptions& options);
+void add_moments_options(CLI::App& command, engine::MomentsOptions& options);
 
 /// sinoflow(1), in roff.
 std::string man_page(const CLI::App& program);
@@ -36,4 +36,4 @@ std::string man_page(const CLI::App& program);
 std::string completions(const CLI::App& program, std::span<const std::string_view> typed,
                         std::string_view begun);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -5,7 +5,7 @@
 #include "cli/flags/flags.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 constexpr const char* hidden = "";
@@ -16,7 +16,7 @@ std::optional<std::size_t> number_or_default(const std::string& word, std::size_
   return word == "-1" ? std::nullopt : std::optional(whole_number(word, 0, most, hint));
 }
 
-void add_saving_flags(CLI::App& command, Request& job) {
+void add_saving_flags(CLI::App& command, engine::Request& job) {
   command.add_flag("--save-all", job.save_all, "Save the result of every step.");
   add(command, "--recon-filename-stem", "STEM", "Call the saved reconstruction STEM.h5.",
       [&job](const std::string& word) { job.recon_filename_stem = word; });
@@ -33,7 +33,7 @@ void add_saving_flags(CLI::App& command, Request& job) {
                    "Save a JPEG of the middle of each section's output.");
 }
 
-void add_monitor_flags(CLI::App& command, Request& job) {
+void add_monitor_flags(CLI::App& command, engine::Request& job) {
   command
       .add_option_function<std::vector<std::string>>(
           "--monitor",
@@ -54,7 +54,7 @@ void add_monitor_flags(CLI::App& command, Request& job) {
       ->needs("--monitor");
 }
 
-void add_httomo_flags(CLI::App& command, Request& job) {
+void add_httomo_flags(CLI::App& command, engine::Request& job) {
   add_choice<bool>(command, "--pipeline-format", "With json, PIPELINE may be the text itself.",
                    {{"yaml", false}, {"json", true}},
                    [&job](bool is_json) { job.pipeline_is_json = is_json; });
@@ -67,8 +67,8 @@ void add_httomo_flags(CLI::App& command, Request& job) {
   for (const char* name : {"--mpi-abort-hook", "--no-standalone"}) command.add_flag(name)->group(hidden);
 }
 
-void add_device_flags(CLI::App& command, DeviceOptions& device) {
-  using Kind = DeviceOptions::Kind;
+void add_device_flags(CLI::App& command, engine::DeviceOptions& device) {
+  using Kind = engine::DeviceOptions::Kind;
   add_choice<Kind>(command, "--device", "Where the methods run. Default: auto, a GPU if there is one.",
                    {{"auto", Kind::automatic}, {"cpu", Kind::cpu}, {"cuda", Kind::cuda}},
                    [&device](Kind kind) { device.kind = kind; });
@@ -83,7 +83,7 @@ void add_device_flags(CLI::App& command, DeviceOptions& device) {
       [&device](const std::string& word) { device.max_memory = memory_choice(word); });
 }
 
-Shard shard_from(const std::string& word) {
+engine::Shard shard_from(const std::string& word) {
   const std::string hint = "Give I/N, with I counted from 0: three shards are 0/3, 1/3 and 2/3.";
   const std::size_t stroke = word.find('/');
   if (stroke == std::string::npos) throw Error("'" + word + "' has no /", hint);
@@ -125,7 +125,8 @@ double column_from(const std::string& word) {
   return column;
 }
 
-void add_look_options(CLI::App& command, Request& job, LookOptions& look, const std::string& pipeline_help) {
+void add_look_options(CLI::App& command, engine::Request& job, engine::LookOptions& look,
+                      const std::string& pipeline_help) {
   job.pipeline = "standard";
   add_scan_and_pipeline(command, job);
   command.get_option("PIPELINE")->required(false)->description(pipeline_help);
@@ -148,7 +149,7 @@ void add_script_flags(CLI::App& plan, const CLI::App& run, ScriptOptions& script
       ->needs("--sbatch");
 }
 
-void add_job_flags(CLI::App& command, Request& job) {
+void add_job_flags(CLI::App& command, engine::Request& job) {
   add_limits(command, job.max_memory, job.threads);
   add_device_flags(command, job.device);
   add(command, "--output-folder-name,--create-folder", "NAME",
@@ -177,7 +178,7 @@ void add_job_flags(CLI::App& command, Request& job) {
   add_httomo_flags(command, job);
 }
 
-void add_pipeline(CLI::App& command, Request& job) {
+void add_pipeline(CLI::App& command, engine::Request& job) {
   add_path(command, "PIPELINE", job.pipeline,
            "A pipeline file, as HTTomo takes it, or a built-in one such as standard.")
       ->required();
@@ -192,14 +193,14 @@ void add_pipeline(CLI::App& command, Request& job) {
       ->allow_extra_args(false);
 }
 
-void add_scan_and_pipeline(CLI::App& command, Request& job) {
+void add_scan_and_pipeline(CLI::App& command, engine::Request& job) {
   add_path(command, "SCAN", job.scan,
            "An HDF5 file or a Zarr folder (NXtomo or DXchange), or a TIFF file or folder.")
       ->required();
   add_pipeline(command, job);
 }
 
-void add_preview_options(CLI::App& command, Request& job, LookOptions& look) {
+void add_preview_options(CLI::App& command, engine::Request& job, engine::LookOptions& look) {
   add(command, "--row", "N", "The detector's row, counted from 0. Default: the middle one.",
       [&look](const std::string& word) { look.row = whole_number(word, 0); });
   add(command, "--centre,--center", "X", "The column of the axis. Default: what the pipeline says or finds.",
@@ -207,11 +208,11 @@ void add_preview_options(CLI::App& command, Request& job, LookOptions& look) {
   add_look_options(command, job, look, "A pipeline file, or a built-in one. Default: standard.");
 }
 
-void add_centre_options(CLI::App& command, Request& job, LookOptions& look) {
+void add_centre_options(CLI::App& command, engine::Request& job, engine::LookOptions& look) {
   add_look_options(command, job, look, "A pipeline whose loader says how to read the scan.");
 }
 
-void add_batch_options(CLI::App& command, BatchOptions& batch, Request& job) {
+void add_batch_options(CLI::App& command, engine::BatchOptions& batch, engine::Request& job) {
   add_pipeline(command, job);
   add_path(command, "OUT_DIR", job.out_dir, "Where a folder is made for each scan.")->required();
   command
@@ -235,4 +236,4 @@ void add_batch_options(CLI::App& command, BatchOptions& batch, Request& job) {
   command.get_option("--resume")->description("A batch always does.");
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

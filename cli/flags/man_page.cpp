@@ -7,7 +7,7 @@
 #include "engine/job/built_in_pipelines.hpp"
 #include "runtime/core/version.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 /// Text that roff prints as it is, so that a command can be copied from the page.
@@ -113,9 +113,9 @@ std::string man_page(const CLI::App& program) {
   text += ".SH OPTIONS\n" + argument_list(program) + ".SH COMMANDS\n";
   for (const CLI::App* command : program.get_subcommands({})) text += command_section(*command);
   text += ".SH BUILT\\-IN PIPELINES\n";
-  for (const BuiltInPipeline& pipeline : built_in_pipelines())
+  for (const engine::BuiltInPipeline& pipeline : engine::built_in_pipelines())
     text += fmt::format(".TP\n.B {}\n{}\n", as_roff(pipeline.name), as_roff(pipeline.purpose()));
   return text + closing_sections;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -9,7 +9,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 
 void naming(const std::string& option, const std::function<void()>& action) {
   try {
@@ -47,10 +47,10 @@ CLI::Option* add_path(CLI::App& command, const std::string& name, std::filesyste
   });
 }
 
-MemoryChoice memory_choice(const std::string& word) {
-  if (CLI::detail::to_lower(word) == "least") return {MemoryChoice::Kind::least};
+engine::MemoryChoice memory_choice(const std::string& word) {
+  if (CLI::detail::to_lower(word) == "least") return {engine::MemoryChoice::Kind::least};
   const Bytes bytes = parse_size(word);
-  return {bytes == 0 ? MemoryChoice::Kind::available : MemoryChoice::Kind::given, bytes};
+  return {bytes == 0 ? engine::MemoryChoice::Kind::available : engine::MemoryChoice::Kind::given, bytes};
 }
 
 CLI::Option* add_word(CLI::App& command, const std::string& name, const std::string& help,
@@ -63,7 +63,7 @@ CLI::Option* add_word(CLI::App& command, const std::string& name, const std::str
   });
 }
 
-void add_limits(CLI::App& command, MemoryChoice& max_memory, std::optional<std::size_t>& threads) {
+void add_limits(CLI::App& command, engine::MemoryChoice& max_memory, std::optional<std::size_t>& threads) {
   add(command, "--max-memory", "SIZE",
       "The bound on resident memory, such as 8G, or 'least'. Default: what the job may use.",
       [&max_memory](const std::string& word) { max_memory = memory_choice(word); });
@@ -96,4 +96,4 @@ std::size_t words_taken(const CLI::Option& option) {
   return option.get_items_expected_max() > 0 ? option.get_type_size_max() : 0;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -12,7 +12,7 @@ class App;
 class Option;
 }  // namespace CLI
 
-namespace sinoflow {
+namespace sinoflow::cli {
 
 inline constexpr std::size_t most_threads = 4096;
 inline constexpr std::size_t largest_count = 1'000'000'000;
@@ -22,7 +22,7 @@ void naming(const std::string& option, const std::function<void()>& action);
 
 std::size_t whole_number(const std::string& word, std::size_t least, std::size_t most = largest_count,
                          const std::string& hint = {});
-MemoryChoice memory_choice(const std::string& word);
+engine::MemoryChoice memory_choice(const std::string& word);
 
 /// An option of one word, for `take` to check and keep.
 CLI::Option* add(CLI::App& command, const std::string& names, const std::string& type,
@@ -53,7 +53,7 @@ CLI::Option* add_choice(CLI::App& command, const std::string& name, const std::s
 }
 
 /// --max-memory and --threads.
-void add_limits(CLI::App& command, MemoryChoice& max_memory, std::optional<std::size_t>& threads);
+void add_limits(CLI::App& command, engine::MemoryChoice& max_memory, std::optional<std::size_t>& threads);
 /// --reslice-dir, whose help names the `usual` place.
 void add_scratch_folder(CLI::App& command, std::optional<std::filesystem::path>& folder,
                         const std::string& usual);
@@ -64,4 +64,4 @@ std::vector<std::string> names_of(const CLI::Option& option);
 bool is_listed(const CLI::Option& option);
 std::size_t words_taken(const CLI::Option& option);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

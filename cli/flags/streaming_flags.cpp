@@ -2,10 +2,10 @@
 
 #include "cli/flags/flags.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
-void add_streaming_flags(CLI::App& command, StreamingOptions& options) {
+void add_streaming_flags(CLI::App& command, engine::StreamingOptions& options) {
   add_limits(command, options.max_memory, options.threads);
   command.add_flag("--overwrite", options.overwrite, "Replace the output, once the new one is whole.");
 }
@@ -20,7 +20,7 @@ Extent extent_from(std::string word) {
 
 }  // namespace
 
-void add_convert_options(CLI::App& command, ConvertOptions& options) {
+void add_convert_options(CLI::App& command, engine::ConvertOptions& options) {
   using Codec = Compression::Codec;
   add_path(command, "SCAN", options.input, "An HDF5 file, a Zarr folder, or a TIFF file or folder.")
       ->required();
@@ -46,7 +46,7 @@ void add_convert_options(CLI::App& command, ConvertOptions& options) {
   add_streaming_flags(command, options.streaming);
 }
 
-void add_moments_options(CLI::App& command, MomentsOptions& options) {
+void add_moments_options(CLI::App& command, engine::MomentsOptions& options) {
   add_path(command, "STORE", options.store, "A Zarr folder or an HDF5 file.")->required();
   command.add_option("NAME", options.names, "Arrays in it, all of one shape.")->type_name("")->required();
   add_path(command, "--out", options.output, "The HDF5 file to write.")->type_name("FILE")->required();
@@ -58,4 +58,4 @@ void add_moments_options(CLI::App& command, MomentsOptions& options) {
   add_streaming_flags(command, options.streaming);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -10,7 +10,7 @@
 #include "runtime/host/small_files.hpp"
 #include "runtime/host/usage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 constexpr double seconds_between_bars = 0.1;
@@ -72,7 +72,7 @@ void Console::show(std::FILE* stream, const std::string& line) {
 
 void Console::say_written(const std::filesystem::path& output) {
   say(fmt::format("Wrote {} in {}, with a peak of {}.", output.string(),
-                  format_duration(since_start_.seconds()), format_size(peak_resident_bytes())));
+                  engine::format_duration(since_start_.seconds()), format_size(peak_resident_bytes())));
 }
 
 void Console::report_error(const std::string& message) {
@@ -80,7 +80,7 @@ void Console::report_error(const std::string& message) {
   show(stderr, "error: " + message);
 }
 
-void Console::progress(const Progress& progress) {
+void Console::progress(const engine::Progress& progress) {
   if (!terminal_ && progress.is_for_log) say("  " + progress.as_line());
   if (!terminal_ || (bar_is_shown_ && since_bar_.seconds() < seconds_between_bars)) return;
   since_bar_ = {};
@@ -93,4 +93,4 @@ void Console::erase_bar() {
   bar_is_shown_ = false;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -8,10 +8,10 @@
 #include "formats/storage/descriptor.hpp"
 #include "runtime/core/stopwatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 
 /// The standard streams, with a progress bar below the other lines where the output is a terminal.
-class Console : public Observer {
+class Console : public engine::Observer {
  public:
   Console();
   Console(const Console&) = delete;
@@ -26,7 +26,7 @@ class Console : public Observer {
   void warn(const std::string& message) override { show(stderr, "warning: " + message); }
   void report_error(const std::string& message) override;
   /// It may be called often: the bar is drawn only as often as the eye can follow.
-  void progress(const Progress& progress) override;
+  void progress(const engine::Progress& progress) override;
 
  private:
   void erase_bar();
@@ -37,4 +37,4 @@ class Console : public Observer {
   Stopwatch since_bar_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

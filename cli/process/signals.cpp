@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstdlib>
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 constexpr std::array ending_signals{SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGUSR2, SIGXCPU};
@@ -58,4 +58,4 @@ void die_of(int signal) {
   std::_Exit(128 + signal);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

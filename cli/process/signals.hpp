@@ -1,6 +1,6 @@
 #pragma once
 
-namespace sinoflow {
+namespace sinoflow::cli {
 
 /// From now on the signals that users and schedulers end a job with are only noted, so that a run can clear
 /// up. A later SIGINT ends the process at once. A closed pipe or a limit on file size becomes a failed
@@ -16,4 +16,4 @@ int pending_signal();
 /// Ends the process as that signal would have.
 [[noreturn]] void die_of(int signal);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

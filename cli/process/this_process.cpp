@@ -28,7 +28,7 @@
 #include "runtime/host/limits.hpp"
 #include "runtime/host/usage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 [[noreturn]] void fail_to_start() {
@@ -44,7 +44,7 @@ namespace {
   try {
     work();
   } catch (const std::exception&) {
-    const Fault fault = current_fault();
+    const engine::Fault fault = current_fault();
     dprintf(to_parent.get(), "%s", fault.message.c_str());
     std::fflush(nullptr);
     if (fault.signal != 0) die_of(fault.signal);
@@ -83,7 +83,7 @@ std::optional<std::string> read_from_child(pid_t child, const Descriptor& from_c
 ///
 /// A signal to this process is passed on, and the call then returns within two seconds. The child never
 /// outlives this process.
-std::optional<Fault> in_child_process(FunctionRef<void()> work) {
+std::optional<engine::Fault> in_child_process(FunctionRef<void()> work) {
   // Where that is ignored, as it may have been since the start, a child leaves no status.
   std::signal(SIGCHLD, SIG_DFL);
   std::array<int, 2> ends{};
@@ -97,7 +97,7 @@ std::optional<Fault> in_child_process(FunctionRef<void()> work) {
   if (child == 0) run_as_child(work, parent, to_parent);
   to_parent = {};
 
-  Fault fault(Fault::Kind::failed);
+  engine::Fault fault(engine::Fault::Kind::failed);
   const std::optional<std::string> said = read_from_child(child, from_child);
   int ending = 0;
   if (!said) {
@@ -160,7 +160,7 @@ class DataLimit {
   struct sigaction on_crash_ {};
 };
 
-class CommandProcess : public ProcessOwner {
+class CommandProcess : public engine::ProcessOwner {
  public:
   void limit_memory(Bytes room, const Error& refusal, FunctionRef<void()> work) override {
     try {
@@ -184,8 +184,8 @@ class CommandProcess : public ProcessOwner {
     return 0;
   }
 
-  void defer_signals() override { sinoflow::defer_signals(); }
-  int pending_signal() const override { return sinoflow::pending_signal(); }
+  void defer_signals() override { cli::defer_signals(); }
+  int pending_signal() const override { return cli::pending_signal(); }
   /// `on_expiry` gets 0.35 s more.
   std::jthread start_signal_deadline(double seconds, std::function<void()> on_expiry) override {
     using namespace std::chrono_literals;
@@ -200,12 +200,12 @@ class CommandProcess : public ProcessOwner {
         });
   }
   void print_at_deadline(const std::string& line) override { std::fputs((line + "\n").c_str(), stderr); }
-  std::optional<Fault> isolate(FunctionRef<void()> work) override { return in_child_process(work); }
+  std::optional<engine::Fault> isolate(FunctionRef<void()> work) override { return in_child_process(work); }
 };
 
 }  // namespace
 
-ProcessOwner& this_process() {
+engine::ProcessOwner& this_process() {
   static CommandProcess process;
   return process;
 }
@@ -217,21 +217,21 @@ void limit_heap_growth() {
 #endif
 }
 
-int exit_status(const Fault& fault) {
+int exit_status(const engine::Fault& fault) {
   switch (fault.kind) {
-    case Fault::Kind::cancelled: return 0;
-    case Fault::Kind::stopped: return 128 + fault.signal;
-    case Fault::Kind::wrong_usage: return usage_error_status;
-    case Fault::Kind::bug: return 70;
+    case engine::Fault::Kind::cancelled: return 0;
+    case engine::Fault::Kind::stopped: return 128 + fault.signal;
+    case engine::Fault::Kind::wrong_usage: return usage_error_status;
+    case engine::Fault::Kind::bug: return 70;
     default: return 1;
   }
 }
 
-int print_fault(const Fault& fault) {
+int print_fault(const engine::Fault& fault) {
   std::fflush(nullptr);
   if (!fault.message.empty()) std::fprintf(stderr, "error: %s\n", fault.message.c_str());
   if (fault.signal != 0) die_of(fault.signal);
   return exit_status(fault);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -6,7 +6,7 @@
 #include "runtime/method/registry.hpp"
 #include "runtime/pipeline/written_step.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 
 inline constexpr const char* loader_summary = "Load the projections, darks, flats and angles of a scan.";
 
@@ -29,4 +29,4 @@ std::string catalogue_as_markdown();
 /// docs/pipeline.schema.json: a JSON Schema (draft 7) of a pipeline file.
 std::string catalogue_as_schema();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

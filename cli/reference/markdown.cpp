@@ -7,7 +7,7 @@
 #include "runtime/pipeline/lookup.hpp"
 #include "runtime/pipeline/references.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 constexpr const char* page_head =
@@ -114,4 +114,4 @@ std::string catalogue_as_markdown() {
   return page_head + contents + sections + left_out_section();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

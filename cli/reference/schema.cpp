@@ -7,7 +7,7 @@
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/old_forms.hpp"
 
-namespace sinoflow {
+namespace sinoflow::cli {
 namespace {
 
 using List = Value::List;
@@ -111,7 +111,7 @@ Value method_schema(const MethodEntry& entry) {
 /// The loader's parameters nest and have older spellings, so they are offered here, and left to `check`.
 Value loader_schema() {
   Map properties;
-  for (const Value::Entry& entry : loader_defaults())
+  for (const Value::Entry& entry : loaders::loader_defaults())
     properties.push_back({entry.key, Map{{"default", entry.value}}});
   const Parameters old = old_loader_parameters();
   for (const Parameter& parameter : old.all())
@@ -177,4 +177,4 @@ std::string catalogue_as_schema() {
                  schema_levels);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::cli

@@ -9,7 +9,7 @@
 #include "engine/job/scan_name.hpp"
 #include "runtime/core/hash.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr std::size_t most_folders_in_name = 3;
@@ -79,4 +79,4 @@ std::vector<ListedScan> list_scans(const std::vector<std::filesystem::path>& sca
   return list;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 struct ListedScan {
   /// Absolute.
@@ -17,4 +17,4 @@ struct ListedScan {
 std::vector<ListedScan> list_scans(const std::vector<std::filesystem::path>& scans,
                                    const std::filesystem::path& out_dir);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -9,7 +9,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr int batch_csv_version = 1;
@@ -73,4 +73,4 @@ std::string printable(std::string text) {
   return text;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -7,7 +7,7 @@
 #include "engine/batch/scan_list.hpp"
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 enum class ScanStatus : std::uint8_t { waiting, running, completed, skipped, failed, interrupted };
 
@@ -29,4 +29,4 @@ std::string rows_as_table(std::span<const ScanRow> rows);
 /// With a question mark for each character that would steer a terminal.
 std::string printable(std::string text);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -12,7 +12,7 @@
 #include "runtime/host/usage.hpp"
 #include "runtime/pipeline/declared.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// This process hardly grows while it waits. The pages that it shares with a run count twice, as they do for
@@ -120,4 +120,4 @@ ScanRow run_listed_scan(const ListedScan& scan, Request request, const Pipeline&
   return row;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -5,7 +5,7 @@
 #include "engine/job/request.hpp"
 #include "runtime/pipeline/pipeline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Does `work`, in a process of its own if there is an owner. Gives what has gone wrong.
 std::optional<Fault> try_isolated(const StopRequest& stop, FunctionRef<void()> work);
@@ -14,4 +14,4 @@ std::optional<Fault> try_isolated(const StopRequest& stop, FunctionRef<void()> w
 ScanRow run_listed_scan(const ListedScan& scan, Request request, const Pipeline& pipeline, Observer& observer,
                         const StopRequest& stop);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -5,7 +5,7 @@
 
 #include "formats/arrays/chunks.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The chunks of another source, with their items changed in place to another type that is no smaller.
 class ConvertedChunks : public ChunkSource {
@@ -36,4 +36,4 @@ class ConvertedChunks : public ChunkSource {
   Converter convert_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -19,7 +19,7 @@
 #include "runtime/core/value.hpp"
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 namespace fs = std::filesystem;
@@ -200,4 +200,4 @@ std::unique_ptr<Destination> zarr_destination(const fs::path& path, const Tree& 
   return std::make_unique<ZarrDestination>(path, tree, compression, format);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

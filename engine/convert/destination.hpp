@@ -4,7 +4,7 @@
 #include "engine/convert/tree.hpp"
 #include "formats/codecs/compression.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// An output under a temporary name. Destroying it before `publish` leaves nothing behind.
 ///
@@ -36,4 +36,4 @@ std::unique_ptr<Destination> tiff_destination(const std::filesystem::path& path,
 /// Whether there is a file at one of those paths that no conversion has written.
 bool is_foreign_side_file(const std::filesystem::path& path);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -14,7 +14,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 std::vector<double> numbers_of(const TreeNode& node) { return read_numbers(*node.open()); }
@@ -43,7 +43,7 @@ std::optional<ScanRoles> roles_in_result(Tree& tree) {
   // Where the angles are as many as the columns, the shape cannot tell, but the way it was saved can.
   const bool is_by_projection = has_angles && chunk[0] < extent[0];
   ScanRoles roles{.axis = extent[0] == extent[2] && !is_by_projection ? 1U : 0U};
-  roles.keys[volume->path].assign(extent[roles.axis], Key::projection);
+  roles.keys[volume->path].assign(extent[roles.axis], loaders::Key::projection);
   tree.warnings = {fmt::format(
       "TIFF keeps '/data', as a page for each index of axis {}, and no other dataset or attribute",
       roles.axis)};
@@ -51,7 +51,7 @@ std::optional<ScanRoles> roles_in_result(Tree& tree) {
 }
 
 /// TIFF keeps the stored frames and their angles, which give a wrong volume where the file says more.
-void require_plain_frames(const std::filesystem::path& scan, const Inspection& found) {
+void require_plain_frames(const std::filesystem::path& scan, const loaders::Inspection& found) {
   const ScanLayout& layout = found.scan->layout();
   std::vector<std::string> lost = layout.corrections;
   std::erase_if(lost, [](const std::string& name) {
@@ -80,20 +80,20 @@ ArrayLayout ScanRoles::as_stack(ArrayLayout layout) const {
 
 ScanRoles roles_in_tiff(const Tree& tree) {
   ScanRoles roles;
-  const std::vector<Key>& keys = roles.keys[nxtomo_frames] =
-      keys_from(numbers_of(*tree.find(nxtomo_keys)), "the keys");
+  const std::vector<loaders::Key>& keys = roles.keys[nxtomo_frames] =
+      loaders::keys_from(numbers_of(*tree.find(nxtomo_keys)), "the keys");
   if (const TreeNode* const angles = tree.find(nxtomo_angles)) {
     const std::vector<double> all = numbers_of(*angles);
-    roles.degrees.assign(all.end() - std::ranges::count(keys, Key::projection), all.end());
+    roles.degrees.assign(all.end() - std::ranges::count(keys, loaders::Key::projection), all.end());
   }
   return roles;
 }
 
 ScanRoles roles_in_scan(const std::filesystem::path& scan, Tree& tree) {
-  Inspection found;
+  loaders::Inspection found;
   try {
-    found = inspect_scan(scan, {});
-  } catch (const NoConvention&) {
+    found = loaders::inspect_scan(scan, {});
+  } catch (const loaders::NoConvention&) {
     if (std::optional<ScanRoles> roles = roles_in_result(tree)) return std::move(*roles);
     throw;
   }
@@ -122,14 +122,16 @@ ScanRoles roles_in_scan(const std::filesystem::path& scan, Tree& tree) {
     throw Error(fmt::format("{} is stored as sinograms, and TIFF pages must be projections", scan.string()),
                 "Convert it to HDF5 or Zarr, or run a pipeline with save_to_images.");
   }
-  std::vector<Key>& keys = roles.keys[frames.path] = std::vector(frames.layout.extent[0], Key::projection);
+  std::vector<loaders::Key>& keys = roles.keys[frames.path] =
+      std::vector(frames.layout.extent[0], loaders::Key::projection);
   if (const std::string path = path_of("keys"); !path.empty()) {
-    keys = keys_from(numbers_of(node_at(path)), path);
+    keys = loaders::keys_from(numbers_of(node_at(path)), path);
     if (const TreeNode* const control = tree.find(path.substr(0, path.rfind('/')) + "/image_key_control"))
-      mark_alignment(keys, keys_from(numbers_of(*control), control->path));
+      loaders::mark_alignment(keys, loaders::keys_from(numbers_of(*control), control->path));
   } else {
-    for (const auto& [role, key] : {std::pair("darks", Key::dark), std::pair("flats", Key::flat)}) {
-      if ((key == Key::dark ? found.description.darks : found.description.flats) == 0) continue;
+    for (const auto& [role, key] :
+         {std::pair("darks", loaders::Key::dark), std::pair("flats", loaders::Key::flat)}) {
+      if ((key == loaders::Key::dark ? found.description.darks : found.description.flats) == 0) continue;
       const TreeNode& apart = node_at(path_of(role));
       if (apart.layout.extent.size() != 3)
         throw Error(fmt::format("'{}' is not a stack of frames", apart.path));
@@ -138,7 +140,7 @@ ScanRoles roles_in_scan(const std::filesystem::path& scan, Tree& tree) {
   }
 
   const Angles& radians = found.scan->layout().volume.angles;
-  if (std::cmp_not_equal(radians.size(), std::ranges::count(keys, Key::projection)))
+  if (std::cmp_not_equal(radians.size(), std::ranges::count(keys, loaders::Key::projection)))
     throw Error(fmt::format("not all projections of {} can be loaded", scan.string()),
                 "Convert it to HDF5 or Zarr.");
   roles.degrees.resize(radians.size());
@@ -151,4 +153,4 @@ ScanRoles roles_in_scan(const std::filesystem::path& scan, Tree& tree) {
   return roles;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -5,12 +5,14 @@
 #include "engine/convert/tree.hpp"
 #include "loaders/frames/keys.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 // Which arrays of a tree are frames, and what each frame shows: TIFF keeps nothing else.
 
 /// False for the frames that TIFF has no place for.
-inline bool is_kept(Key key) { return key == Key::projection || key == Key::flat || key == Key::dark; }
+inline bool is_kept(loaders::Key key) {
+  return key == loaders::Key::projection || key == loaders::Key::flat || key == loaders::Key::dark;
+}
 
 // Where `tiff_tree` puts them.
 inline constexpr const char* nxtomo_frames = "/entry/data/data";
@@ -19,7 +21,7 @@ inline constexpr const char* nxtomo_angles = "/entry/data/rotation_angle";
 
 struct ScanRoles {
   /// What each frame shows, for each array of frames.
-  std::map<std::string, std::vector<Key>> keys;
+  std::map<std::string, std::vector<loaders::Key>> keys;
   /// Of the projections. Empty where there are none.
   std::vector<double> degrees;
   /// The axis that pages are taken along: 1 for the slices of a reconstruction.
@@ -36,4 +38,4 @@ ScanRoles roles_in_tiff(const Tree& tree);
 /// As the loader's `auto` finds them in `scan`, or else those of a saved result. Adds to the tree's warnings.
 ScanRoles roles_in_scan(const std::filesystem::path& scan, Tree& tree);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -10,7 +10,7 @@
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// Links between groups can multiply the paths of a small file beyond any bound.
@@ -35,7 +35,8 @@ Bytes heap_bytes(const Value& value) {
 /// It reads once what the nodes will read again, to warn of losses and to count the bytes.
 class Walker {
  public:
-  Walker(const std::filesystem::path& path, Items items) : file_(open_hierarchy(path)), items_(items) {}
+  Walker(const std::filesystem::path& path, Items items)
+      : file_(loaders::open_hierarchy(path)), items_(items) {}
 
   Tree walk() && {
     tree_.omits_fill = file_->format().starts_with("Zarr");
@@ -46,7 +47,7 @@ class Walker {
 
  private:
   void visit(const std::string& path) {
-    Hierarchy::Object found;
+    loaders::Hierarchy::Object found;
     try {
       found = file_->identify(path);
     } catch (const hdf5::Unreadable&) {
@@ -75,9 +76,9 @@ class Walker {
 
   /// Returns the bytes that are read whole, or nothing for an array that is left out.
   std::optional<Bytes> add_contents(TreeNode& node) {
-    const std::shared_ptr<const StoredArray> array = file_->open(node.path);
+    const std::shared_ptr<const loaders::StoredArray> array = file_->open(node.path);
     if (items_ == Items::as_numbers && !array->holds_numbers()) return std::nullopt;
-    const CopyTraits traits = array->copy_traits(items_);
+    const loaders::CopyTraits traits = array->copy_traits(items_);
     try {
       if (traits.is_read_whole) return add_texts(node, *array);
       node.hold([file = file_, path = node.path, items = items_, kept = traits.stays_open ? array : nullptr] {
@@ -101,7 +102,7 @@ class Walker {
     return 0;
   }
 
-  Bytes add_texts(TreeNode& node, const StoredArray& array) const {
+  Bytes add_texts(TreeNode& node, const loaders::StoredArray& array) const {
     node.kind = TreeNode::Kind::texts;
     node.layout.extent = array.extent();
     node.texts = [file = file_, path = node.path] { return file->open(path)->texts(); };
@@ -136,7 +137,7 @@ class Walker {
   }
 
   /// Shared with the nodes, which read from it later.
-  std::shared_ptr<const Hierarchy> file_;
+  std::shared_ptr<const loaders::Hierarchy> file_;
   Items items_;
   Tree tree_;
   std::deque<std::string> waiting_;
@@ -152,4 +153,4 @@ Tree stored_tree(const std::filesystem::path& path, Items items) {
   return tree;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

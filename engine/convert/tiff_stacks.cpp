@@ -11,7 +11,7 @@
 #include "formats/storage/temporary_file.hpp"
 #include "formats/tiff/stack_writer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 namespace fs = std::filesystem;
@@ -44,21 +44,22 @@ class FrameSorter : public ChunkSink {
  public:
   using Stacks = std::array<std::unique_ptr<ChunkSink>, stack_count>;
 
-  FrameSorter(const std::vector<Key>& keys, std::size_t axis, Stacks stacks)
+  FrameSorter(const std::vector<loaders::Key>& keys, std::size_t axis, Stacks stacks)
       : keys_(keys), axis_(axis), stacks_(std::move(stacks)) {
     std::array<std::size_t, stack_count> counts{};
     pages_.reserve(keys.size());
-    for (const Key key : keys) pages_.push_back(is_kept(key) ? counts[static_cast<std::size_t>(key)]++ : 0);
+    for (const loaders::Key key : keys)
+      pages_.push_back(is_kept(key) ? counts[static_cast<std::size_t>(key)]++ : 0);
   }
 
   void write(const Extent& index, std::span<const std::byte> values, std::span<std::byte> scratch) override {
-    const Key key = keys_[index[axis_]];
+    const loaders::Key key = keys_[index[axis_]];
     if (is_kept(key))
       stacks_[static_cast<std::size_t>(key)]->write({pages_[index[axis_]], 0, 0}, values, scratch);
   }
 
  private:
-  const std::vector<Key>& keys_;
+  const std::vector<loaders::Key>& keys_;
   std::size_t axis_;
   Stacks stacks_;
   std::vector<std::size_t> pages_;
@@ -70,11 +71,11 @@ class TiffDestination : public Destination {
       : paths_(tiff_outputs(path)), roles_(std::move(roles)), compression_(compression) {}
 
   std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) override {
-    const std::vector<Key>& keys = roles_.keys.at(node.path);
+    const std::vector<loaders::Key>& keys = roles_.keys.at(node.path);
     FrameSorter::Stacks stacks;
     for (std::size_t file = 0; file < stack_count; ++file) {
       ArrayLayout part = roles_.as_stack(layout);
-      part.extent[0] = std::ranges::count(keys, static_cast<Key>(file));
+      part.extent[0] = std::ranges::count(keys, static_cast<loaders::Key>(file));
       if (part.extent[0] > 0) stacks[file] = tiff::stack_writer(draft(file), part, compression_);
     }
     return std::make_unique<FrameSorter>(keys, roles_.axis, std::move(stacks));
@@ -132,4 +133,4 @@ std::unique_ptr<Destination> tiff_destination(const fs::path& path, ScanRoles ro
   return std::make_unique<TiffDestination>(path, std::move(roles), compression);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -13,7 +13,7 @@
 #include "loaders/images/tiff_series.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 using Kind = TreeNode::Kind;
@@ -131,11 +131,11 @@ TreeNode angles_node(const std::vector<double>& radians, std::size_t frames) {
 Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::filesystem::path>& angles) {
   tiff::ScanFiles files = tiff::list_scan(path);
   Tree tree;
-  TiffSeries series(path, files, tree.warnings);
+  loaders::TiffSeries series(path, files, tree.warnings);
   const std::vector<double> radians = series.arrange({0, series.pages()->pages.size()}, std::nullopt, angles);
   Stacks stacks;
-  std::vector<Key> keys;
-  const auto add_stack = [&](const std::shared_ptr<const tiff::Pages>& stack, Key key) {
+  std::vector<loaders::Key> keys;
+  const auto add_stack = [&](const std::shared_ptr<const tiff::Pages>& stack, loaders::Key key) {
     stacks.push_back(stack);
     keys.insert(keys.end(), stack->pages.size(), key);
   };
@@ -144,9 +144,11 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
         "the copy has no flats; for darks and flats, convert a folder in which their names start with 'dark' "
         "and 'flat'");
   }
-  if (!files.darks.empty()) add_stack(read_tiff_pages(path, files.darks, tree.warnings), Key::dark);
-  if (!files.flats.empty()) add_stack(read_tiff_pages(path, files.flats, tree.warnings), Key::flat);
-  add_stack(series.pages(), Key::projection);
+  if (!files.darks.empty())
+    add_stack(loaders::read_tiff_pages(path, files.darks, tree.warnings), loaders::Key::dark);
+  if (!files.flats.empty())
+    add_stack(loaders::read_tiff_pages(path, files.flats, tree.warnings), loaders::Key::flat);
+  add_stack(series.pages(), loaders::Key::projection);
 
   const auto add_group = [&](const char* group, const char* kind) {
     tree.nodes.push_back({.path = group, .attributes = fixed_attributes({{"NX_class", kind}})});
@@ -174,7 +176,8 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
   add_alias("/entry/instrument/detector/data", nxtomo_frames);
 
   std::vector<std::int32_t> numbers(keys.size());
-  std::ranges::transform(keys, numbers.begin(), [](Key key) { return static_cast<std::int32_t>(key); });
+  std::ranges::transform(keys, numbers.begin(),
+                         [](loaders::Key key) { return static_cast<std::int32_t>(key); });
   tree.nodes.push_back(list_node(nxtomo_keys, numbers, SampleType::Kind::signed_integer));
   add_alias("/entry/instrument/detector/image_key", nxtomo_keys);
 
@@ -188,4 +191,4 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
   return tree;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -7,7 +7,7 @@
 #include "engine/convert/converted_chunks.hpp"
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 void TreeNode::hold(std::function<std::unique_ptr<ChunkSource>()> opener) {
   const std::unique_ptr<ChunkSource> source = opener();
@@ -42,4 +42,4 @@ const TreeNode* Tree::find(const std::string& path) const {
   return node->kind == TreeNode::Kind::alias ? find(node->target) : &*node;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

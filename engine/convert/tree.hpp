@@ -10,7 +10,7 @@
 #include "formats/arrays/samples.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// It holds no contents, but knows how to read them: so one object at a time is in memory.
 struct TreeNode {
@@ -67,4 +67,4 @@ Tree stored_tree(const std::filesystem::path& path, Items items);
 /// An NXtomo entry, with the darks and the flats before the projections.
 Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::filesystem::path>& angles);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// One of the files of pipelines/, which are compiled into the program.
 struct BuiltInPipeline {
@@ -32,4 +32,4 @@ inline std::vector<std::string> built_in_pipeline_names() {
   return names;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -7,7 +7,7 @@
 #include "runtime/host/limits.hpp"
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 DeviceChoice::DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory, Communicator& communicator,
                            const NodeShare& node) {
@@ -75,4 +75,4 @@ void DeviceChoice::add_to(Resources& resources) const {
   resources.library_allowance += DeviceBackend::linked()->host_allowance();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

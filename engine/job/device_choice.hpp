@@ -7,7 +7,7 @@
 #include "runtime/distributed/node_share.hpp"
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The GPU that a job will use, or why it has none.
 class DeviceChoice {
@@ -37,4 +37,4 @@ class DeviceChoice {
   std::vector<std::string> warnings_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

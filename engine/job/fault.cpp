@@ -3,7 +3,7 @@
 #include "engine/job/process_owner.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 void StopRequest::defer_signals() const {
   if (owner != nullptr) owner->defer_signals();
@@ -29,4 +29,4 @@ Fault current_fault(const StopRequest& stop) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -5,7 +5,7 @@
 #include <stop_token>
 #include <string>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 class ProcessOwner;
 
@@ -44,4 +44,4 @@ struct StopRequest {
 /// Of the exception that is being handled.
 Fault current_fault(const StopRequest& stop);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

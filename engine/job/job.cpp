@@ -20,7 +20,7 @@
 #include "runtime/plan/trace.hpp"
 #include "stores/results/snapshot.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 Plan plan_pipeline(const Pipeline& pipeline, const ScanLayout& scan, const Resources& resources) {
@@ -93,7 +93,7 @@ void prepare_to_run(Pipeline& pipeline, const Request& request) {
 
 Pipeline written_pipeline(const PipelineText& text, const Request& request) {
   Pipeline pipeline = parse_pipeline(text.text, text.name, Registry::global(), request.overrides);
-  pipeline.loader = check_loader(pipeline.loader);
+  pipeline.loader = loaders::check_loader(pipeline.loader);
   return pipeline;
 }
 
@@ -119,7 +119,7 @@ void Job::prepare_volume() {
   const bool is_verbatim = request_.overrides.empty() && text_.origin == PipelineText::Origin::argument;
   pipeline_copy_ = is_verbatim ? text_.text : pipeline_to_yaml(pipeline_);
   scan_ = open_requested_scan(request_, pipeline_.loader);
-  if (request_.save_snapshots) add_snapshots(pipeline_, scan_->layout());
+  if (request_.save_snapshots) stores::add_snapshots(pipeline_, scan_->layout());
 }
 
 void Job::prepare_sweep() {
@@ -151,7 +151,7 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
     resources.can_spill = resources.can_spill && scratch_folder;
     resources.library_allowance += saved_bytes(pipeline_, scan_->layout().volume);
   } else {
-    resources.saving_bytes = std::bind_front(&SavedFormat::staging_bytes, saved_format());
+    resources.saving_bytes = std::bind_front(&stores::SavedFormat::staging_bytes, saved_format());
   }
   resources.ranks = working_ranks(launched_ranks);
   resources.relays_results = resources.ranks > 1 && !saved_format().can_be_shared();
@@ -203,4 +203,4 @@ Plan Job::plan(const Resources& resources) const {
   return plan;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -11,7 +11,7 @@
 #include "runtime/plan/plan.hpp"
 #include "stores/results/saved_result.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// A pipeline file with --set applied, and no other flag.
 Pipeline written_pipeline(const PipelineText& text, const Request& request);
@@ -43,7 +43,9 @@ class Job {
   Resources resources(const std::optional<std::filesystem::path>& scratch_folder,
                       std::size_t launched_ranks = 1) const;
 
-  SavedFormat saved_format() const { return {request_.frames_per_chunk, request_.compress_intermediate}; }
+  stores::SavedFormat saved_format() const {
+    return {request_.frames_per_chunk, request_.compress_intermediate};
+  }
 
   /// What the job really has, where --max-memory gives a size or 'least', which may be more.
   std::optional<MemoryLimit> limit_on_given_budget() const;
@@ -69,4 +71,4 @@ class Job {
   Opening opening_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -2,7 +2,7 @@
 
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 Observer& silent_observer() {
   static Observer silent;
@@ -29,4 +29,4 @@ void RunReporter::warn(const std::string& message) {
   log_warning(message);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -8,7 +8,7 @@
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/execute/run_observer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Hears of a job on the thread that started it. The defaults do nothing.
 class Observer {
@@ -53,4 +53,4 @@ class RunReporter : public RunObserver {
   Stopwatch since_line_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -11,7 +11,7 @@
 #include "runtime/host/sizes.hpp"
 #include "runtime/host/usage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// The libraries' code that opening brings into memory.
@@ -62,4 +62,4 @@ Opening open_within(const MemoryChoice& max_memory, ProcessOwner* owner, Bytes r
           .peak = std::min(round_up(started + growth + slack, 1_MiB), started + room)};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -5,7 +5,7 @@
 #include "engine/job/request.hpp"
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// What opening an input took.
 struct Opening {
@@ -25,4 +25,4 @@ struct Opening {
 Opening open_within(const MemoryChoice& max_memory, ProcessOwner* owner, Bytes reserved,
                     const std::filesystem::path& input, FunctionRef<void()> open);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -11,7 +11,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/yaml.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 bool is_json_text(const Request& request) {
@@ -60,4 +60,4 @@ PipelineText pipeline_text(const Request& request) {
           request.pipeline_contents ? *request.pipeline_contents : pipeline_file_contents(word)};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

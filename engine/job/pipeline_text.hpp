@@ -4,7 +4,7 @@
 
 #include "engine/job/request.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// What the argument PIPELINE stands for.
 struct PipelineText {
@@ -19,4 +19,4 @@ struct PipelineText {
 /// A file goes before a built-in pipeline of its name. Throws Error.
 PipelineText pipeline_text(const Request& request);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

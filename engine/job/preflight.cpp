@@ -6,7 +6,7 @@
 
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// What the results leave of the scratch folder's disk.
@@ -71,4 +71,4 @@ Plan plan_for_machine(const Job& job, const Resources& resources, const Machine&
   return plan;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

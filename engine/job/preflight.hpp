@@ -5,7 +5,7 @@
 #include "engine/job/job.hpp"
 #include "runtime/host/disk.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// What a run finds where it starts.
 struct Machine {
@@ -23,4 +23,4 @@ struct Machine {
 /// The plan for a run that starts there. Throws Error where its memory or its disks will not do.
 Plan plan_for_machine(const Job& job, const Resources& resources, const Machine& machine);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -10,7 +10,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// What only a program may do that has its process to itself, as the command has. With an owner, a budget
 /// bounds the whole process. Without one, it bounds what the job adds.
@@ -38,4 +38,4 @@ class ProcessOwner {
   virtual std::optional<Fault> isolate(FunctionRef<void()> work) = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -10,7 +10,7 @@
 #include "runtime/host/sizes.hpp"
 #include "runtime/host/usage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// The program with Debian's libraries, at the end of a run. It is fixed so that plans are the same each
@@ -93,4 +93,4 @@ Bytes leasable_bytes(const Resources& resources, Bytes least_leased, const std::
   return budget - resources.library_allowance;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

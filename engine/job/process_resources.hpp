@@ -5,7 +5,7 @@
 #include "runtime/host/limits.hpp"
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// For the program and its libraries. It measures the process, so call it once they have all started.
 /// `counted` is what is resident now and has a place of its own in the plan.
@@ -29,4 +29,4 @@ Resources fit_threads(Resources resources, FunctionRef<Bytes(std::size_t threads
 Bytes leasable_bytes(const Resources& resources, Bytes least_leased, const std::string& job,
                      const std::string& advice = {});
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -7,7 +7,7 @@
 #include <cmath>
 #include <ctime>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 std::string Progress::as_line() const {
   std::string line = fmt::format("{}%, {} of {} {}", 100 * done / total, done, total, unit);
@@ -42,4 +42,4 @@ std::string present_time(const char* format) {
   return text.data();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

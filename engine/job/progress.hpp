@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// How far a pass has come.
 struct Progress {
@@ -26,4 +26,4 @@ std::string format_duration(double seconds);
 /// The local time, in a format of `strftime`.
 std::string present_time(const char* format);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -15,7 +15,7 @@
 #include "runtime/core/scan.hpp"
 #include "runtime/pipeline/overrides.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// What `--max-memory` or `--max-gpu-memory` says.
 struct MemoryChoice {
@@ -37,7 +37,7 @@ struct DeviceOptions {
 struct Request {
   /// A file or a folder. Beside a `scan_object` it is only a name for messages, and may be empty.
   std::filesystem::path scan;
-  std::variant<std::monostate, ScanArrays, std::shared_ptr<const Scan>> scan_object;
+  std::variant<std::monostate, loaders::ScanArrays, std::shared_ptr<const Scan>> scan_object;
 
   /// A file, the name of a built-in pipeline, or JSON text.
   std::filesystem::path pipeline;
@@ -137,4 +137,4 @@ struct LookOptions {
   std::filesystem::path output;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// A scan's name without its ending, for what is named after it. In the name of a folder of TIFF files, such
 /// as load_1.5, a point starts no ending.
@@ -14,4 +14,4 @@ inline std::string scan_stem(const std::filesystem::path& scan) {
                                                                                        : whole.stem();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

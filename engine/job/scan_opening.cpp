@@ -3,12 +3,12 @@
 #include "loaders/loader.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
-ScanInput input_of(const Request& request) {
+loaders::ScanInput input_of(const Request& request) {
   if (request.has_scan_file()) return request.scan;
-  return std::get<ScanArrays>(request.scan_object);
+  return std::get<loaders::ScanArrays>(request.scan_object);
 }
 
 }  // namespace
@@ -18,8 +18,10 @@ bool can_open_rows(const Request& request) {
 }
 
 std::shared_ptr<const Scan> open_requested_scan(const Request& request, const Value& loader) {
-  if (can_open_rows(request)) return open_scan(input_of(request), loader, request.continuous_scan_subset);
-  if (request.continuous_scan_subset || check_loader(loader).to_yaml() != check_loader({}).to_yaml())
+  if (can_open_rows(request))
+    return loaders::open_scan(input_of(request), loader, request.continuous_scan_subset);
+  if (request.continuous_scan_subset ||
+      loaders::check_loader(loader).to_yaml() != loaders::check_loader({}).to_yaml())
     throw Error("the loader has parameters, but the scan is open already", "Apply them when you open it.");
   return std::get<std::shared_ptr<const Scan>>(request.scan_object);
 }
@@ -27,10 +29,10 @@ std::shared_ptr<const Scan> open_requested_scan(const Request& request, const Va
 std::shared_ptr<const Scan> open_requested_rows(const Request& request, const Value& loader,
                                                 const Volume& whole, Range rows) {
   if (can_open_rows(request))
-    return open_excerpt(input_of(request), loader, request.continuous_scan_subset, whole, rows);
+    return loaders::open_excerpt(input_of(request), loader, request.continuous_scan_subset, whole, rows);
   if (rows.size() != whole.shape.rows)
     throw Error("only a few rows are needed, but the scan is open already", "Give its path or its arrays.");
   return open_requested_scan(request, loader);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

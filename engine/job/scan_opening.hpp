@@ -4,7 +4,7 @@
 
 #include "engine/job/request.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The scan of a request, as the parameters of a `loader` step select it.
 std::shared_ptr<const Scan> open_requested_scan(const Request& request, const Value& loader);
@@ -16,4 +16,4 @@ bool can_open_rows(const Request& request);
 std::shared_ptr<const Scan> open_requested_rows(const Request& request, const Value& loader,
                                                 const Volume& whole, Range rows);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

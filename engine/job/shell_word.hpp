@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// In quotes, where a shell would not take it as it is.
 inline std::string shell_word(const std::string& text) {
@@ -15,4 +15,4 @@ inline std::string shell_word(const std::string& text) {
   return word + "'";
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

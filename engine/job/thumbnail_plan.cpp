@@ -5,7 +5,7 @@
 
 #include "runtime/core/buffer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr std::size_t longest_thumbnail_side = 384;
@@ -62,4 +62,4 @@ Bytes thumbnail_bytes(const Plan& plan) {
          (site ? bytes_of_thumbnails(result_thumbnail_kinds, site->volume->shape) : 0);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

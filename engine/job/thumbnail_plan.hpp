@@ -6,7 +6,7 @@
 
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The middle plane across each axis of a volume, and voxels from all over it.
 enum class ThumbnailKind : std::uint8_t { middle_angle, middle_row, middle_column, scatter };
@@ -36,4 +36,4 @@ std::optional<ThumbnailSite> result_site(const Plan& plan);
 /// What the thumbnails of the scan and the result hold, from the start of a run to its end.
 Bytes thumbnail_bytes(const Plan& plan);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr int finding_format_version = 1;
@@ -24,7 +24,8 @@ std::vector<RowAxis> accepted_rows(const AxisFinding& finding) {
 std::optional<std::size_t> size_for_offset_axis(const AxisFinding& finding) {
   const auto width = static_cast<double>(finding.scan.columns);
   const double offset = std::abs(finding.line.centre - (width - 1) / 2);
-  if (!finding.has_axis() || finding.turn != Turn::Kind::full || offset <= width / 32) return std::nullopt;
+  if (!finding.has_axis() || finding.turn != methods::Turn::Kind::full || offset <= width / 32)
+    return std::nullopt;
   return static_cast<std::size_t>(std::round(width + 2 * offset));
 }
 
@@ -36,8 +37,8 @@ Value::Map reconstruct_parameters(const AxisFinding& finding) {
 }
 
 std::string turn_in_words(const AxisFinding& finding) {
-  if (finding.turn != Turn::Kind::full)
-    return finding.turn == Turn::Kind::half ? "Half a turn" : "Less than half a turn";
+  if (finding.turn != methods::Turn::Kind::full)
+    return finding.turn == methods::Turn::Kind::half ? "Half a turn" : "Less than half a turn";
   if (!size_for_offset_axis(finding)) return "A full turn";
   const bool is_left = 2 * finding.line.centre < static_cast<double>(finding.scan.columns);
   return fmt::format("A full turn, with the axis offset to the {}", is_left ? "left" : "right");
@@ -99,9 +100,9 @@ Value finding_as_value(const AxisFinding& finding) {
       {"top", place(0)},
       {"middle", place((counting.size() - 1) / 2)},
       {"bottom", place(counting.size() - 1)},
-      {"turn", finding.turn == Turn::Kind::full   ? "full"
-               : finding.turn == Turn::Kind::half ? "half"
-                                                  : "partial"},
+      {"turn", finding.turn == methods::Turn::Kind::full   ? "full"
+               : finding.turn == methods::Turn::Kind::half ? "half"
+                                                           : "partial"},
       {"offset_axis", if_found(size_for_offset_axis(finding).has_value())},
       {"sample_rows", finding.sample.empty() ? Value() : sample},
       {"rows", rows},
@@ -129,10 +130,10 @@ std::string finding_as_text(const AxisFinding& finding) {
                                   line.is_tilted ? "" : ", too slight to correct")
                     : "\nTilt:   unknown, since the rows lie too close together";
   text += "\nFor 'run' and 'preview'";
-  text += finding.turn == Turn::Kind::full ? " with 'standard' ('full-turn' finds its own):" : ":";
+  text += finding.turn == methods::Turn::Kind::full ? " with 'standard' ('full-turn' finds its own):" : ":";
   for (const Value::Entry& parameter : reconstruct_parameters(finding))
     text += fmt::format(" --set reconstruct.{}={}", parameter.key, parameter.value.to_yaml());
   return text;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

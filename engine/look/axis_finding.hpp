@@ -7,12 +7,12 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// All that `centre` has to say.
 struct AxisFinding {
   Shape scan;
-  Turn::Kind turn = Turn::Kind::partial;
+  methods::Turn::Kind turn = methods::Turn::Kind::partial;
   /// The rows that hold a sample. It is empty where none does.
   Range sample;
   /// Ascending.
@@ -34,4 +34,4 @@ Value finding_as_value(const AxisFinding& finding);
 /// Without a newline at its end.
 std::string finding_as_text(const AxisFinding& finding);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

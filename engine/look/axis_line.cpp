@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// In pixels. One row's error is taken to be no less, however well the rows agree.
@@ -102,4 +102,4 @@ AxisLine fit_axis(std::vector<RowAxis>& rows, std::size_t height, std::size_t wi
   return line;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

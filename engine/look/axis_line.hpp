@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The axis as one row shows it.
 struct RowAxis {
@@ -38,4 +38,4 @@ struct AxisLine {
 /// For a detector of `height` x `width`. It rejects the rows that lie off the line.
 AxisLine fit_axis(std::vector<RowAxis>& rows, std::size_t height, std::size_t width);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

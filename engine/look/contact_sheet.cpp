@@ -6,7 +6,7 @@
 #include "formats/images/lettering.hpp"
 #include "formats/images/png_encoder.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr std::size_t tiles_across = 3;
@@ -138,4 +138,4 @@ void ContactSheet::write(const std::string& text, std::size_t top, std::size_t l
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -7,7 +7,7 @@
 #include "runtime/core/buffer.hpp"
 #include "runtime/core/volume.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Three rows of three labelled slices, under a title.
 class ContactSheet {
@@ -46,4 +46,4 @@ class ContactSheet {
   Lease encoder_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -10,7 +10,7 @@
 #include "formats/storage/temporary_file.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// No input is a PNG, so this guards them all, with the files that a scan links to.
@@ -46,4 +46,4 @@ void PictureFile::write(const Image& grey) const {
   });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

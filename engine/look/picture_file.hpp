@@ -5,7 +5,7 @@
 
 #include "formats/images/image.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The PNG file that a first look writes. It replaces an earlier picture, and nothing else.
 class PictureFile {
@@ -25,4 +25,4 @@ class PictureFile {
   std::filesystem::path path_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -8,7 +8,7 @@
 #include "runtime/pipeline/pipeline.hpp"
 #include "runtime/plan/trace.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// Of the steps before `end`.
@@ -68,4 +68,4 @@ void put_in_answers(Pipeline& pipeline, std::size_t index, const std::map<std::s
   erase_step(pipeline, index);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -3,7 +3,7 @@
 
 #include "runtime/pipeline/pipeline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The last one, or null.
 const Step* reconstruction_of(const Pipeline& pipeline);
@@ -19,4 +19,4 @@ Pipeline pipeline_up_to(Pipeline pipeline, std::size_t last);
 /// Parameters whose values are not among `answers` get their defaults, which serves for planning.
 void put_in_answers(Pipeline& pipeline, std::size_t index, const std::map<std::string, Value>& answers);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr std::size_t surveyed_projections = 12;
@@ -106,4 +106,4 @@ std::vector<Range> spread_runs(std::span<const std::size_t> rows, std::size_t co
   return runs;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

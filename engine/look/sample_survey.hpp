@@ -2,7 +2,7 @@
 
 #include "engine/look/sampler.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Finds the rows that hold a sample, from a few corrected projections: a sample is what moves between them.
 /// Rings, a beam that fades and noise do not count, and nor does a perfect cylinder on the axis.
@@ -26,4 +26,4 @@ class SampleSurvey {
 /// Up to `count` runs of a few of these rows, spread from near the first to near the last.
 std::vector<Range> spread_runs(std::span<const std::size_t> rows, std::size_t count);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -8,7 +8,7 @@
 #include "runtime/host/usage.hpp"
 #include "runtime/plan/planner.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 class Watcher : public BlockMethod {
@@ -116,4 +116,4 @@ Sampler::Outcome Sampler::run(Pipeline pipeline, const Scan& scan, const std::op
           reporter.warnings()};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

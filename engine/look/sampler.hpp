@@ -7,7 +7,7 @@
 #include "engine/job/request.hpp"
 #include "runtime/core/buffer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Looks at a few slices of what a pipeline makes.
 struct Watch {
@@ -50,4 +50,4 @@ class Sampler {
   StopRequest stop_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -5,7 +5,7 @@
 
 #include "kernels/simd/dispatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr std::size_t planes_per_array = 4;
@@ -32,7 +32,7 @@ std::vector<Moment> moments_of(std::size_t arrays) {
 }
 
 Accumulators::Accumulators(MemoryBudget& budget, std::size_t arrays, std::size_t positions)
-    : kernels_(kernels<MomentKernels>()),
+    : kernels_(active_kernels<MomentKernels>()),
       arrays_(arrays),
       plane_bytes_(plane_bytes_for(positions)),
       planes_(budget, "accumulators", planes_for(arrays) * plane_bytes_) {}
@@ -106,4 +106,4 @@ void Accumulators::deliver(std::size_t positions,
   });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -9,7 +9,7 @@
 #include "runtime/core/function_ref.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// One result of a reduction.
 struct Moment {
@@ -57,4 +57,4 @@ class Accumulators {
   Buffer planes_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

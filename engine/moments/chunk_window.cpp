@@ -6,7 +6,7 @@
 #include <numeric>
 #include <type_traits>
 
-namespace sinoflow::moments {
+namespace sinoflow::engine::moments {
 namespace {
 
 /// Rows of positions within one chunk. The strides count values.
@@ -172,4 +172,4 @@ Samples ChunkWindow::samples(Range strip, Range rows, double* spare) const {
   return {spare, strip_stride};
 }
 
-}  // namespace sinoflow::moments
+}  // namespace sinoflow::engine::moments

@@ -6,7 +6,7 @@
 #include "kernels/moments/moment_kernels.hpp"
 #include "runtime/core/buffer.hpp"
 
-namespace sinoflow::moments {
+namespace sinoflow::engine::moments {
 
 /// The decoded chunks of one array that a tile needs, as it moves along the axis: a ring of layers.
 class ChunkWindow {
@@ -60,4 +60,4 @@ class ChunkWindow {
   std::atomic<std::size_t> absent_ = 0;
 };
 
-}  // namespace sinoflow::moments
+}  // namespace sinoflow::engine::moments

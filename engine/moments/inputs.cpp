@@ -14,7 +14,7 @@
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::moments {
+namespace sinoflow::engine::moments {
 namespace {
 
 struct Packing {
@@ -38,7 +38,7 @@ void unpack(std::span<std::byte> chunk, SampleType stored, const Packing& packin
 
 /// The values that those of `stored` stand for by the CF conventions: scaled and offset, and NaN where they
 /// are marked as missing. `path` leads to its attributes.
-std::unique_ptr<ChunkSource> unpacked(std::unique_ptr<ChunkSource> stored, const Hierarchy& file,
+std::unique_ptr<ChunkSource> unpacked(std::unique_ptr<ChunkSource> stored, const loaders::Hierarchy& file,
                                       const std::string& path) {
   const auto numbers = [&](const char* key) {
     const Value value = file.attribute(path, key);
@@ -105,9 +105,9 @@ Inputs open_inputs(const MomentsOptions& options) {
   Inputs inputs;
   inputs.names = plain_names(options.names);
   if (!std::filesystem::exists(options.store)) throw Error(options.store.string() + " does not exist");
-  const std::unique_ptr<Hierarchy> store = open_hierarchy(options.store);
+  const std::unique_ptr<loaders::Hierarchy> store = loaders::open_hierarchy(options.store);
   for (const std::string& name : inputs.names) {
-    const std::unique_ptr<StoredArray> array = store->open(name);
+    const std::unique_ptr<loaders::StoredArray> array = store->open(name);
     inputs.axis = axis_of(array->name(), array->extent(), options.axis);
     const ChunkSource& added =
         *inputs.arrays.emplace_back(unpacked(array->complete_chunks(inputs.axis), *store, name));
@@ -124,4 +124,4 @@ Inputs open_inputs(const MomentsOptions& options) {
   return inputs;
 }
 
-}  // namespace sinoflow::moments
+}  // namespace sinoflow::engine::moments

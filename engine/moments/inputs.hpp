@@ -7,7 +7,7 @@
 #include "engine/job/request.hpp"
 #include "formats/arrays/chunks.hpp"
 
-namespace sinoflow::moments {
+namespace sinoflow::engine::moments {
 
 inline constexpr std::size_t most_arrays = 64;
 
@@ -31,4 +31,4 @@ struct Inputs {
 /// Reads no values. Refuses an HDF5 dataset with a part that was never written.
 Inputs open_inputs(const MomentsOptions& options);
 
-}  // namespace sinoflow::moments
+}  // namespace sinoflow::engine::moments

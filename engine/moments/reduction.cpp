@@ -9,7 +9,7 @@
 #include "engine/moments/chunk_window.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow::moments {
+namespace sinoflow::engine::moments {
 namespace {
 
 class Reduction {
@@ -112,4 +112,4 @@ void reduce(const Inputs& inputs, const Schedule& schedule, ResultFile& results,
   Reduction(inputs, schedule, budget, observer).run(results);
 }
 
-}  // namespace sinoflow::moments
+}  // namespace sinoflow::engine::moments

@@ -14,7 +14,7 @@
 #include "runtime/host/disk.hpp"
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow::moments {
+namespace sinoflow::engine::moments {
 namespace {
 
 namespace fs = std::filesystem;
@@ -103,7 +103,7 @@ std::map<Moment, Bytes> lay_out(const fs::path& file, const Inputs& inputs, RunO
 bool may_hold_frames(const fs::path& file) {
   if (tiff::is_tiff_file(file)) return true;
   return start_of_file(file).starts_with("\x89HDF") &&
-         open_hierarchy(file)->attribute("", "format_version").is_null();
+         loaders::open_hierarchy(file)->attribute("", "format_version").is_null();
 }
 
 }  // namespace
@@ -165,4 +165,4 @@ void ResultFile::publish() {
   draft_.publish_as(path_);
 }
 
-}  // namespace sinoflow::moments
+}  // namespace sinoflow::engine::moments

@@ -9,7 +9,7 @@
 #include "formats/storage/temporary_file.hpp"
 #include "runtime/execute/run_observer.hpp"
 
-namespace sinoflow::moments {
+namespace sinoflow::engine::moments {
 
 /// Refuses an output that would replace an input, or another file unasked, or that the disk cannot hold.
 void check_output(const MomentsOptions& options, const Inputs& inputs, const InputFiles& files);
@@ -32,4 +32,4 @@ class ResultFile {
   BulkFile file_;
 };
 
-}  // namespace sinoflow::moments
+}  // namespace sinoflow::engine::moments

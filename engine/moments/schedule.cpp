@@ -5,7 +5,7 @@
 
 #include "engine/moments/accumulators.hpp"
 
-namespace sinoflow::moments {
+namespace sinoflow::engine::moments {
 namespace {
 
 /// More than any budget, and small enough that a few hundred can be added up.
@@ -207,4 +207,4 @@ Schedule fit_schedule(const Inputs& inputs, std::size_t threads, Bytes leasable)
   return smallest_schedule(inputs, threads);
 }
 
-}  // namespace sinoflow::moments
+}  // namespace sinoflow::engine::moments

@@ -3,7 +3,7 @@
 #include "engine/moments/inputs.hpp"
 #include "formats/arrays/chunk_pool.hpp"
 
-namespace sinoflow::moments {
+namespace sinoflow::engine::moments {
 
 /// How the work is divided. Positions are reduced a tile at a time, and the axis a stretch at a time.
 struct Schedule {
@@ -39,4 +39,4 @@ Schedule single_reading_schedule(const Inputs& inputs, std::size_t threads);
 /// It takes no more of `leasable` than makes it faster. The smallest must fit.
 Schedule fit_schedule(const Inputs& inputs, std::size_t threads, Bytes leasable);
 
-}  // namespace sinoflow::moments
+}  // namespace sinoflow::engine::moments

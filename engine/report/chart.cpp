@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 struct ChartAxis {
@@ -116,4 +116,4 @@ void put_chart(Markup& page, const Chart& chart) {
   page.put("</svg><p>{}</p></div>\n", chart.x_label);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

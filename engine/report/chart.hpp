@@ -6,7 +6,7 @@
 #include "engine/report/markup.hpp"
 #include "runtime/method/reporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// One series against two linear axes.
 struct Chart {
@@ -31,4 +31,4 @@ struct Chart {
 /// As SVG that takes the width that it gets, while its text keeps its size.
 void put_chart(Markup& page, const Chart& chart);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -6,7 +6,7 @@
 
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 std::string escaped_for_html(std::string_view text) {
   constexpr std::string_view replacement = "\xEF\xBF\xBD";
@@ -38,4 +38,4 @@ std::string relative_url(std::string_view path) {
   return url;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -6,7 +6,7 @@
 #include <string>
 #include <type_traits>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Safe as an element's text and within a quoted attribute. Control characters and bytes that are not UTF-8
 /// become U+FFFD.
@@ -45,4 +45,4 @@ class Markup {
   std::ostream& out_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 void MemoryHistory::add(Reading reading) {
   if (room_in_last_ > 0) {
@@ -21,4 +21,4 @@ void MemoryHistory::add(Reading reading) {
   room_in_last_ = stride_ - 1;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -4,7 +4,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Resident size against time, in a bounded number of readings however long a run lasts. Where readings have
 /// to go, the higher of two neighbours stays, so no peak is lost.
@@ -27,4 +27,4 @@ class MemoryHistory {
   std::size_t room_in_last_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -16,7 +16,7 @@
 #include "runtime/host/sizes.hpp"
 #include "runtime/pipeline/declared.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// A budget of more than so many times the planned peak would flatten the curve.
@@ -242,4 +242,4 @@ void write_page(const std::filesystem::path& path, const PageContents& contents)
   write_whole_file(path, [&](std::ostream& file) { put_page(Markup(file), contents); });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -6,7 +6,7 @@
 #include "engine/report/thumbnails.hpp"
 #include "engine/report/timeline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// What a run has gathered. It may be read only once the run's threads have ended.
 struct Measurements {
@@ -27,4 +27,4 @@ struct PageContents {
 /// Writes report.html, and gives it its name once it is whole. Throws Error.
 void write_page(const std::filesystem::path& path, const PageContents& contents);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

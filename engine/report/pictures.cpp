@@ -12,7 +12,7 @@
 #include "formats/images/contrast.hpp"
 #include "formats/images/png_encoder.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr std::size_t histogram_bins = 128;
@@ -168,4 +168,4 @@ void put_pictures(Markup& page, const Plan& plan, const Thumbnails& thumbnails, 
   page.put("</div></section>\n");
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

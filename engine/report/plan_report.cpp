@@ -7,7 +7,7 @@
 #include "runtime/host/sizes.hpp"
 #include "runtime/plan/memory_model.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 std::string described(const Volume& volume) {
@@ -213,4 +213,4 @@ Value plan_as_value(const Plan& plan) {
                     {"sections", sections}};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

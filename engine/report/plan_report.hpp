@@ -4,7 +4,7 @@
 
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The version of the keys of `plan --json`.
 inline constexpr int plan_format_version = 1;
@@ -23,4 +23,4 @@ std::string sweep_as_text(const Plan& plan);
 /// Null for a plan that has none.
 Value sweep_as_value(const Plan& plan);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

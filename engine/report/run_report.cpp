@@ -7,7 +7,7 @@
 #include "engine/report/plan_report.hpp"
 #include "runtime/core/version.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 Value in_seconds(double seconds) { return std::round(seconds * 1e6) / 1e6; }
@@ -102,4 +102,4 @@ Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& su
                     {"sections", sections}};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

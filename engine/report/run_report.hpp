@@ -6,7 +6,7 @@
 #include "runtime/execute/run_observer.hpp"
 #include "runtime/host/usage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The version of the keys of report.json.
 inline constexpr int report_format_version = 1;
@@ -48,4 +48,4 @@ Value published_values(const Plan& plan, const RunRecord& record);
 /// The contents of report.json.
 Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& summary);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 inline constexpr char page_style[] = R"(<style>
 :root { color-scheme: light dark; --page: #f4f5f7; --card: #fff; --ink: #1b2129; --soft: #59636f; --line: #dde1e6;
@@ -69,4 +69,4 @@ footer { margin: 1rem 0; text-align: center; }
 </style>
 )";
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 struct ThumbnailBin {
@@ -77,4 +77,4 @@ void Thumbnail::take_view(const View<const T>& view) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -7,7 +7,7 @@
 #include "runtime/core/block.hpp"
 #include "runtime/core/buffer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Where the planes of a volume's thumbnails cross.
 struct Crossing {
@@ -53,4 +53,4 @@ class Thumbnail {
   Buffer memory_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -2,7 +2,7 @@
 
 #include "runtime/execute/section_outputs.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 class ObservedSource : public Source {
@@ -86,4 +86,4 @@ void Thumbnails::read_resumed_slice(const ThumbnailSite& site, const RunContext&
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -6,7 +6,7 @@
 #include "engine/report/thumbnail.hpp"
 #include "runtime/execute/block_observer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The thumbnails of a run's scan and result. They outlive the run's own budget, so they have one of
 /// `thumbnail_bytes`, which the plan counts. One thread at a time fills those of each volume.
@@ -37,4 +37,4 @@ class Thumbnails : public BlockObserver {
   std::vector<Thumbnail> of_result_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -11,7 +11,7 @@
 #include "runtime/method/reporter.hpp"
 #include "runtime/pipeline/pipeline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// What the report's charts show. It reads the resident size for as long as it lives.
 class Timeline {
@@ -62,4 +62,4 @@ class Timeline {
   std::jthread ticker_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

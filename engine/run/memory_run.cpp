@@ -6,7 +6,7 @@
 #include "runtime/execute/task_runner.hpp"
 #include "stores/scratch/scratch_folder.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 class HeldStream : public Sink, public Source {
@@ -69,7 +69,7 @@ class MemoryResults : public ResultStorage {
 MemoryRun run_into_memory(const Plan& plan, const Scan& scan, const std::filesystem::path& scratch_folder,
                           Device* device, RunObserver& observer) {
   MemoryRun run;
-  ScratchFolder scratch(scratch_folder);
+  stores::ScratchFolder scratch(scratch_folder);
   MemoryResults results(run.volumes);
   MemoryBudget budget(plan.peak_leased);
   MemoryBudget device_budget(plan.device_peak);
@@ -79,4 +79,4 @@ MemoryRun run_into_memory(const Plan& plan, const Scan& scan, const std::filesys
   return run;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

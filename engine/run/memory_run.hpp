@@ -9,7 +9,7 @@
 #include "runtime/device/device.hpp"
 #include "runtime/execute/run_observer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// A saved result in memory.
 struct HeldVolume {
@@ -32,4 +32,4 @@ struct MemoryRun {
 MemoryRun run_into_memory(const Plan& plan, const Scan& scan, const std::filesystem::path& scratch_folder,
                           Device* device, RunObserver& observer);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

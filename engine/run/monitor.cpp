@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 Monitor::Monitor(const Request& options, const Plan& plan, const std::filesystem::path& run_folder)
     : options_(options), plan_(plan) {
@@ -63,4 +63,4 @@ void Monitor::write(const RunRecord& record, double seconds) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -8,7 +8,7 @@
 #include "formats/storage/temporary_file.hpp"
 #include "runtime/execute/run_observer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// The timings that `--monitor` asks for.
 class Monitor {
@@ -33,4 +33,4 @@ class Monitor {
   std::mutex mutex_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -13,7 +13,7 @@
 #include "runtime/host/small_files.hpp"
 #include "stores/results/folder_exporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 namespace fs = std::filesystem;
@@ -49,7 +49,7 @@ bool is_foreign_export(const Exporter& exporter, const fs::path& path, bool has_
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(path, ignored);
   if (!fs::exists(status)) return false;
-  const auto* const folder = dynamic_cast<const FolderExporter*>(&exporter);
+  const auto* const folder = dynamic_cast<const stores::FolderExporter*>(&exporter);
   if (folder == nullptr) return !has_run_before;
   if (!fs::is_directory(status)) return true;
   folder->foreign_files(path);  // It refuses now what it would refuse after the work.
@@ -133,4 +133,4 @@ Value PipelineCopy::as_value() const {
   return Value::Map{{"name", path_.filename().string()}, {"checksum", copy_checksum(contents_)}};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

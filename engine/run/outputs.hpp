@@ -5,7 +5,7 @@
 
 #include "engine/job/job.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 inline constexpr const char* report_name = "report.json";
 inline constexpr const char* page_name = "report.html";
@@ -37,4 +37,4 @@ class PipelineCopy {
   std::filesystem::path path_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

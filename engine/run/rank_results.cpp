@@ -8,7 +8,7 @@
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/host/limits.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// In seconds. A rank that was only cancelled waits longest, so that the one with the cause speaks.
@@ -107,4 +107,4 @@ Outcome gather_outcome(Communicator& communicator, const RankResult& own, const 
   return outcome;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

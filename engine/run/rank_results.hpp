@@ -7,7 +7,7 @@
 #include "engine/report/run_report.hpp"
 #include "runtime/distributed/communicator.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// How a run has gone on one rank.
 struct RankResult {
@@ -40,4 +40,4 @@ double seconds_to_stop(const Communicator& communicator);
 /// Every rank's last exchange with the others.
 Outcome gather_outcome(Communicator& communicator, const RankResult& own, const StopRequest& stop);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -17,7 +17,7 @@
 #include "runtime/host/disk.hpp"
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 std::string what_is_kept(const Request& request, const std::filesystem::path& folder, Bytes elsewhere) {
@@ -94,7 +94,7 @@ Run::Run(const Job& job, const RunSetup& setup, Communicator& communicator, Stop
            stop_),
       storage_(storage_setting(), communicator) {}
 
-StorageSetting Run::storage_setting() {
+stores::StorageSetting Run::storage_setting() {
   return {.results = {setup_.path(), plan_.scan.volume.shape, job_.saved_format()},
           .scratch_folder = request_.reslice_dir,
           .identity = setup_.identity().as_value(),
@@ -308,4 +308,4 @@ Outcome run_into_folder(const Request& request, Communicator& communicator, Obse
   return outcome;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

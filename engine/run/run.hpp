@@ -9,7 +9,7 @@
 #include "engine/run/run_setup.hpp"
 #include "stores/folder_storage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// One rank's part in a planned run, from the first line of the log to the report.
 class Run {
@@ -26,7 +26,7 @@ class Run {
   void close(const Outcome& outcome);
 
  private:
-  StorageSetting storage_setting();
+  stores::StorageSetting storage_setting();
   void log_header();
   void start_deadline();
   void close_unfinished(const Outcome& outcome, const Fault& fault);
@@ -58,7 +58,7 @@ class Run {
   /// Those of the log's warnings that every attempt finds for itself.
   std::size_t opening_warnings_ = 0;
   RunRecord record_;
-  FolderStorage storage_;
+  stores::FolderStorage storage_;
 };
 
 /// Takes a request from its opening to its report, on all ranks of `communicator`. They end alike, whatever
@@ -66,4 +66,4 @@ class Run {
 Outcome run_into_folder(const Request& request, Communicator& communicator, Observer& observer,
                         const std::stop_token& stop);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -15,7 +15,7 @@
 #include "runtime/host/small_files.hpp"
 #include "stores/checkpoint/resume_state.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr const char* dated_format = "%d-%m-%Y_%H_%M_%S_output";
@@ -23,15 +23,15 @@ constexpr const char* dated_format = "%d-%m-%Y_%H_%M_%S_output";
 /// Its scratch files may lie in another folder.
 void clear_unfinished_in(const std::filesystem::path& work_folder) {
   std::vector<std::string> warnings;
-  std::optional<ResumeState> state;
+  std::optional<stores::ResumeState> state;
   try {
-    state = read_resume_state(work_folder, warnings);
+    state = stores::read_resume_state(work_folder, warnings);
   } catch (const Error&) {
     state.reset();  // That of a later release can still be cleared.
   }
-  clear_work_folder(work_folder);
+  stores::clear_work_folder(work_folder);
   std::error_code ignored;
-  for (const KeptStore& store : state.value_or(ResumeState{}).stores)
+  for (const stores::KeptStore& store : state.value_or(stores::ResumeState{}).stores)
     std::filesystem::remove(store.file.path, ignored);
 }
 
@@ -55,7 +55,7 @@ RunFolder::RunFolder(const Request& request)
   lock_.emplace(path_);
   if (!request.resume) return;
   report_ = read_report(path_);
-  if (!is_finished()) earlier_ = read_resume_state(work_folder(), warnings_);
+  if (!is_finished()) earlier_ = stores::read_resume_state(work_folder(), warnings_);
   if (earlier_ && earlier_->sinoflow_version != version()) {
     warnings_.push_back(
         fmt::format("sinoflow {} began this run, and the last bits of its slices may differ from ours",
@@ -92,13 +92,13 @@ Bytes RunFolder::reusable_bytes() const {
 Bytes RunFolder::reusable_scratch_bytes() const {
   Bytes total = 0;
   if (!earlier_ || !request_.reslice_dir) return total;
-  for (const KeptStore& store : earlier_->stores)
+  for (const stores::KeptStore& store : earlier_->stores)
     total += space_taken(*request_.reslice_dir / store.file.path.filename());
   return total;
 }
 
 void RunFolder::clear_leftovers() const {
-  sweep_temporary_files(path_, earlier_ ? scratch_names(*earlier_) : std::set<std::string>());
+  sweep_temporary_files(path_, earlier_ ? stores::scratch_names(*earlier_) : std::set<std::string>());
   sweep_draft_folders(path_, std::chrono::hours(0));
   // Each scan of a batch would look into the folders of all the others.
   if (request_.is_in_batch) return;
@@ -144,4 +144,4 @@ Value read_report(const std::filesystem::path& run_folder) {
   return from_json(read_small_file(run_folder / report_name)).value_or(Value());
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -9,7 +9,7 @@
 #include "engine/run/run_lock.hpp"
 #include "stores/checkpoint/resume_state.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// A run's folder, as the first rank looks after it. Until `create`, it changes nothing of an earlier run.
 class RunFolder {
@@ -21,7 +21,7 @@ class RunFolder {
   std::filesystem::path work_folder() const { return path_ / unfinished_folder; }
 
   /// With --resume: the state to go on from, and what is wrong with it.
-  const std::optional<ResumeState>& earlier() const { return earlier_; }
+  const std::optional<stores::ResumeState>& earlier() const { return earlier_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
   /// With --resume, throws Error where the earlier run was another.
   void require_same_run(const RunIdentity& identity) const;
@@ -45,7 +45,7 @@ class RunFolder {
   const Request& request_;
   std::filesystem::path path_;
   std::optional<RunLock> lock_;
-  std::optional<ResumeState> earlier_;
+  std::optional<stores::ResumeState> earlier_;
   Value report_;
   std::vector<std::string> warnings_;
 };
@@ -59,4 +59,4 @@ bool has_dated_name(const std::filesystem::path& folder);
 /// Null where the folder has none that can be read.
 Value read_report(const std::filesystem::path& run_folder);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -14,7 +14,7 @@
 #include "runtime/host/disk.hpp"
 #include "runtime/pipeline/declared.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// The order of a map's keys means nothing.
@@ -35,7 +35,7 @@ Value meaning_of(const Argument& argument) {
 /// On half a turn our centre search is HTTomo's. Stored runs of the built-in pipelines may name either.
 std::string module_of(const MethodName& name, const Angles& angles) {
   const bool is_httomos =
-      name == MethodName{"sinoflow.methods", "find_center_vo"} && !Turn(angles).goes_past_half();
+      name == MethodName{"sinoflow.methods", "find_center_vo"} && !methods::Turn(angles).goes_past_half();
   return is_httomos ? "httomolibgpu.recon.rotation" : name.module;
 }
 
@@ -43,7 +43,7 @@ std::string module_of(const MethodName& name, const Angles& angles) {
 // the pipeline in a release that has more parameters.
 
 Value meaning_of_loader(const Value& parameters) {
-  const Value defaults = check_loader({});
+  const Value defaults = loaders::check_loader({});
   Value::Map given = parameters.map();
   std::erase_if(given, [&](const Value::Entry& entry) {
     const Value* const usual = defaults.find(entry.key);
@@ -114,7 +114,7 @@ std::string scan_fingerprint(const Job& job) {
   };
   job.inputs().for_each(add);
   // Its chunks are files that have not been opened yet.
-  if (std::error_code ignored; format_of(request.scan, "scan") == ScanFormat::zarr) {
+  if (std::error_code ignored; loaders::format_of(request.scan, "scan") == loaders::ScanFormat::zarr) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(request.scan, ignored)) {
       if (entry.is_regular_file(ignored)) add(entry.path());
     }
@@ -157,4 +157,4 @@ std::string back_end_of(const Plan& plan, const DeviceChoice& device) {
                      device.device()->name());
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -2,7 +2,7 @@
 
 #include "engine/job/job.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// What decides the bits of a run's results. Slices that differ in any of these must not be mixed.
 struct RunIdentity {
@@ -26,4 +26,4 @@ std::string pipeline_fingerprint(const Job& job);
 std::string corrections_in(const Job& job);
 std::string back_end_of(const Plan& plan, const DeviceChoice& device);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -12,7 +12,7 @@
 #include "runtime/method/exporter.hpp"
 #include "stores/checkpoint/resume_state.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 constexpr std::chrono::seconds between_beats(2);
@@ -21,7 +21,7 @@ constexpr std::chrono::seconds heartbeat_timeout(10);
 constexpr std::chrono::minutes surely_dead(10);
 
 std::filesystem::path lock_path(const std::filesystem::path& run_folder) {
-  return run_folder / unfinished_folder / lock_name;
+  return run_folder / unfinished_folder / stores::lock_name;
 }
 
 std::string holder_in(const std::string& contents) { return contents.substr(0, contents.find('\n')); }
@@ -99,4 +99,4 @@ bool RunLock::beat() {
   return pwrite(file_.get(), text.data(), text.size(), 0) > 0;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -5,7 +5,7 @@
 
 #include "formats/storage/descriptor.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Keeps other runs out of a run folder. It makes the work folder, and removes that if it is left empty.
 ///
@@ -32,4 +32,4 @@ class RunLock {
   std::jthread ticker_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

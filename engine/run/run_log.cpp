@@ -6,7 +6,7 @@
 #include "engine/report/plan_report.hpp"
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 RunLog::RunLog(const Plan& plan, const std::filesystem::path& run_folder, bool is_root, bool resumes,
                Monitor& monitor, Timeline& timeline, Observer& observer, const StopRequest& stop)
@@ -71,4 +71,4 @@ void RunLog::published(const Step& step, const std::string& side_output, const V
   say(fmt::format("  {}: {} = {}", step.name.method, step.published_name(side_output), value.to_yaml()));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -9,7 +9,7 @@
 #include "engine/run/monitor.hpp"
 #include "runtime/core/stopwatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// Tells of a run to the observer, in user.log, and with more detail in debug.log. Times go to the monitor,
 /// and what the report draws to the timeline.
@@ -48,4 +48,4 @@ class RunLog : public RunReporter {
   Stopwatch since_start_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -13,7 +13,7 @@
 #include "runtime/host/small_files.hpp"
 #include "stores/checkpoint/resume_state.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// From what a rank would have alone. What the flags give is for each rank, and the rest is divided.
@@ -90,7 +90,7 @@ void RunSetup::clear_leftovers() {
   std::string names;
   if (folder_) {
     folder_->clear_leftovers();
-    for (const std::string& name : scratch_names(folder_->earlier().value_or(ResumeState{})))
+    for (const std::string& name : stores::scratch_names(folder_->earlier().value_or(stores::ResumeState{})))
       names += name + "/";
   }
   names = communicator_.broadcast(names);
@@ -136,7 +136,8 @@ void RunSetup::create_folder() {
   communicator_.barrier();
   if (folder_) folder_->create();
   path_ = communicator_.broadcast(folder_ ? folder_->path() : "");
-  if (std::error_code ignored; !std::filesystem::exists(path_ / unfinished_folder / lock_name, ignored)) {
+  if (std::error_code ignored;
+      !std::filesystem::exists(path_ / unfinished_folder / stores::lock_name, ignored)) {
     throw Error(fmt::format("it cannot see {}, which rank 0 has made", path_.string()),
                 "Put OUT_DIR on a file system that all nodes share.");
   }
@@ -149,4 +150,4 @@ void require_same(const std::string& text, const std::string& what, const std::s
     throw Error(fmt::format("its {} is {}, but that of rank 0 is {}", what, text, first), hint);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

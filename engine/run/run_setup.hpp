@@ -5,7 +5,7 @@
 #include "engine/job/job.hpp"
 #include "engine/run/run_folder.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 
 /// All that the ranks settle before they compute. A refusal leaves an earlier run in the folder as it was.
 class RunSetup {
@@ -42,4 +42,4 @@ class RunSetup {
 void require_same(const std::string& text, const std::string& what, const std::string& hint,
                   Communicator& communicator);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -13,7 +13,7 @@
 #include "runtime/pipeline/pipeline.hpp"
 #include "stores/results/numbered_images.hpp"
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// What all images of one step have in common.
@@ -60,10 +60,10 @@ void stamp(Pixel* pixels, const Gallery& gallery, const std::string& label) {
   }
 }
 
-class GallerySink : public FolderSink {
+class GallerySink : public stores::FolderSink {
  public:
   GallerySink(const Draft& draft, Gallery gallery, MemoryBudget& budget)
-      : FolderSink(draft),
+      : stores::FolderSink(draft),
         gallery_(std::move(gallery)),
         pixels_(budget, owners::io_staging, gallery_.image.bytes()) {
     gallery_.image.pixels = pixels_.data();
@@ -72,7 +72,7 @@ class GallerySink : public FolderSink {
   void write(const ConstBlock& block) override {
     for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice) {
       with_type(gallery_.image.dtype, [&]<class Pixel>(Pixel) { paint(pixels_.as<Pixel>(), block, slice); });
-      std::unique_ptr<StreamedFile> file = folder().create(image_name(slice, "tif"));
+      std::unique_ptr<StreamedFile> file = folder().create(stores::image_name(slice, "tif"));
       encode_tiff(gallery_.image, [&](std::span<const std::byte> bytes) { file->append(bytes); });
       folder().add(std::move(file));
     }
@@ -93,7 +93,7 @@ class GallerySink : public FolderSink {
   Buffer pixels_;
 };
 
-class SweepImages : public NumberedImages {
+class SweepImages : public stores::NumberedImages {
  public:
   void declare(Parameters& parameters) override {
     parameters.add("method", method_, "That of the step whose output it shows.");
@@ -205,4 +205,4 @@ void add_sweep_images(Pipeline& pipeline, int bits) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-namespace sinoflow {
+namespace sinoflow::engine {
 namespace {
 
 /// The values must give rows that make up one volume, in one section.
@@ -72,4 +72,4 @@ const Sweep* sweep_of(const Plan& plan) {
   return values.empty() ? nullptr : plan.trace[values.begin].step->sweep.get();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::engine

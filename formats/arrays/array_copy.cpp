@@ -6,7 +6,7 @@
 #include "formats/arrays/spilled_array.hpp"
 #include "formats/arrays/tiling.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 /// Beyond this, writing the array to the scratch folder and reading it back is quicker.
@@ -200,4 +200,4 @@ std::size_t copy_array(const ChunkSource& source, ChunkSink& sink, const CopyNee
   return Copier(source, sink, needs, gaps, context).run(context.progress);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -6,7 +6,7 @@
 
 #include "formats/arrays/chunk_pool.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// All that is needed to plan the copying of one array, which need not be open.
 struct CopyNeeds {
@@ -37,4 +37,4 @@ enum class Gaps : std::uint8_t { kept, filled };
 std::size_t copy_array(const ChunkSource& source, ChunkSink& sink, const CopyNeeds& needs, Gaps gaps,
                        const CopyContext& context);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -6,7 +6,7 @@
 #include <numeric>
 #include <utility>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 std::size_t product(const Extent& extent) {
   return std::accumulate(extent.begin(), extent.end(), std::size_t{1}, std::multiplies<>());
@@ -87,4 +87,4 @@ void copy_part(const Box& part, Bytes item, const Box& from, const std::byte* so
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -6,7 +6,7 @@
 #include "runtime/core/bytes.hpp"
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// A length, or an index, for each axis.
 using Extent = std::vector<std::size_t>;
@@ -48,4 +48,4 @@ struct Box {
 void copy_part(const Box& part, Bytes item, const Box& from, const std::byte* source, const Box& to,
                std::byte* target);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -4,9 +4,7 @@
 #include <atomic>
 #include <thread>
 
-#include "runtime/execute/run_observer.hpp"
-
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 void ProgressRange::report(double share) const {
   if (observer == nullptr) return;
@@ -57,4 +55,4 @@ void ChunkPool::for_each(std::size_t chunks, Task task, const SideTasks& side,
   progress.report(1);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

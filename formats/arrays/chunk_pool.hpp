@@ -7,10 +7,9 @@
 #include "formats/arrays/chunks.hpp"
 #include "runtime/core/buffer.hpp"
 #include "runtime/core/workers.hpp"
+#include "runtime/execute/run_observer.hpp"
 
-namespace sinoflow {
-
-class RunObserver;
+namespace sinoflow::inline formats {
 
 /// The part of a job's progress that some work stands for.
 struct ProgressRange {
@@ -82,4 +81,4 @@ class ChunkPool {
   Lease codecs_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

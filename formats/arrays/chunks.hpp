@@ -9,7 +9,7 @@
 #include "formats/arrays/box.hpp"
 #include "formats/arrays/samples.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 struct ArrayLayout {
   Extent extent;
@@ -83,4 +83,4 @@ class ChunkSink {
                      std::span<std::byte> scratch) = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -7,7 +7,7 @@
 #include "formats/arrays/samples.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 void for_each_number(const ChunkSource& source, FunctionRef<void(std::size_t, double)> visit) {
   const ArrayLayout& layout = source.layout();
@@ -40,4 +40,4 @@ std::vector<double> read_numbers(const ChunkSource& source) {
   return values;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

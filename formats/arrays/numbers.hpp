@@ -6,7 +6,7 @@
 
 #include "formats/arrays/chunks.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Calls `visit(index, value)` for each, a chunk at a time. The index counts with the last axis fastest.
 void for_each_number(const ChunkSource& source, FunctionRef<void(std::size_t, double)> visit);
@@ -14,4 +14,4 @@ void for_each_number(const ChunkSource& source, FunctionRef<void(std::size_t, do
 /// Of a list, or another small array.
 std::vector<double> read_numbers(const ChunkSource& source);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

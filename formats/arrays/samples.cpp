@@ -8,7 +8,7 @@
 #include <cstring>
 #include <type_traits>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 template <class Stored>
@@ -122,4 +122,4 @@ void convert_samples(const std::byte* samples, SampleType type, std::size_t coun
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -6,7 +6,7 @@
 
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// One item of an array, as a file stores it.
 struct SampleType {
@@ -82,4 +82,4 @@ void fill_with(std::span<const std::byte> item, std::span<std::byte> samples);
 /// Turns `count` integers or floats into values of `type.loaded()`. Neither side need be aligned.
 void convert_samples(const std::byte* samples, SampleType type, std::size_t count, std::byte* values);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -8,7 +8,7 @@
 #include "formats/storage/bulk_file.hpp"
 #include "formats/storage/temporary_file.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Plain chunks in a temporary file, first written and then read.
 class SpilledArray : public ChunkSource, public ChunkSink {
@@ -66,4 +66,4 @@ class SpilledArray : public ChunkSource, public ChunkSink {
   Buffer written_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

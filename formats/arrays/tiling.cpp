@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 constexpr Bytes smallest_default_chunk = 256_KiB;
@@ -111,4 +111,4 @@ Extent intermediate_chunk(const ArrayLayout& stored, const Extent& chunk, Bytes 
   return shrunk(within(within(read, written), stored.extent), stored.sample, largest_intermediate_chunk);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -3,7 +3,7 @@
 
 #include "formats/arrays/chunks.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// The stored chunk, within the array, and brought to a size that is worth a file and leaves room for many.
 Extent default_chunk(const ArrayLayout& stored);
@@ -18,4 +18,4 @@ double decodings(const ArrayLayout& stored, const Extent& tile);
 /// Chunks for a copy in between, which is cheap both to make from `stored` and to make `chunk`s from.
 Extent intermediate_chunk(const ArrayLayout& stored, const Extent& chunk, Bytes room);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -8,7 +8,7 @@
 
 #include "formats/codecs/shuffle.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 /// Takes the word as a matrix of 8 x 8 bits.
@@ -93,4 +93,4 @@ void join_bit_planes(const std::byte* planes, Bytes element, std::size_t count, 
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

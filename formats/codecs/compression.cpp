@@ -13,7 +13,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 using Codec = Compression::Codec;
@@ -167,4 +167,4 @@ CodingBytes encoding_bytes(const ArrayLayout& layout, const Compression& compres
   return {compressed_bound(layout.chunk_bytes()), compressor_bytes(compression, layout.chunk_bytes())};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

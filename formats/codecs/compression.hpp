@@ -8,7 +8,7 @@
 #include "formats/codecs/filters.hpp"
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// How chunks are compressed on writing. Blosc shuffles bytes.
 struct Compression {
@@ -47,4 +47,4 @@ Bytes decompress_at_most(Filter format, std::span<const std::byte> stored, std::
 /// none.
 Bytes decompress_zstd_pieces(FunctionRef<std::span<const std::byte>()> next_piece, std::span<std::byte> room);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -8,7 +8,7 @@
 #include "formats/codecs/compression.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 /// The checksum as HDF5 has it: over big-endian words, in ones' complement.
@@ -153,4 +153,4 @@ DecodedChunk FilterChain::decode_but_shuffle(Buffers buffers, Bytes stored, std:
   return {bytes, shuffled};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

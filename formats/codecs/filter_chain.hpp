@@ -7,7 +7,7 @@
 
 // For a damaged chunk these throw an `Error` that continues the sentence "the chunk is damaged: ...".
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 inline constexpr Bytes checksum_bytes = 4;
 
@@ -53,4 +53,4 @@ struct FilterChain {
   DecodedChunk decode_but_shuffle(Buffers buffers, Bytes stored, std::uint32_t skipped) const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

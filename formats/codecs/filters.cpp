@@ -22,7 +22,7 @@ extern "C" {
 #include "formats/codecs/shuffle.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 using Input = std::span<const std::byte>;
@@ -264,4 +264,4 @@ Bytes filter_bytes(const AppliedFilter& filter, Bytes element, Bytes plain) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -8,7 +8,7 @@
 
 #include "formats/arrays/samples.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 enum class Filter : std::uint8_t {
   deflate,
@@ -57,4 +57,4 @@ Bytes undo_filter(const AppliedFilter& filter, Bytes element, std::span<const st
 /// What that allocates by itself, for a chunk of `plain` bytes.
 Bytes filter_bytes(const AppliedFilter& filter, Bytes element, Bytes plain);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstring>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 /// Interleaves as many whole groups as there are, and returns the elements done.
@@ -49,4 +49,4 @@ void unshuffle(std::span<const std::byte> shuffled, Bytes element, std::size_t f
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -4,7 +4,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Puts the first bytes of all elements first, then the second bytes, and so on. A remainder stays at the
 /// end.
@@ -18,4 +18,4 @@ void unshuffle(std::span<const std::byte> shuffled, Bytes element, std::size_t f
 /// first. `count` is a multiple of 8.
 void join_bit_planes(const std::byte* planes, Bytes element, std::size_t count, std::byte* output);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

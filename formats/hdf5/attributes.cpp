@@ -12,7 +12,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/json.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 using Sort = SampleType::Kind;
@@ -193,4 +193,4 @@ std::vector<std::string> write_attributes(hdf5::Writer& writer, const std::strin
   return warnings;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -6,7 +6,7 @@
 #include "formats/hdf5/writer.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Throws an Error that continues the sentence "it is left out: ...".
 void add_attribute(Value::Map& attributes, const std::string& name, const hdf5::Contents& contents);
@@ -15,4 +15,4 @@ void add_attribute(Value::Map& attributes, const std::string& name, const hdf5::
 std::vector<std::string> write_attributes(hdf5::Writer& writer, const std::string& object,
                                           const Value::Map& attributes);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

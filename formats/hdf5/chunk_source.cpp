@@ -9,7 +9,7 @@
 #include "formats/arrays/numbers.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 /// A source's chunk is decoded anew for each read that touches it.
@@ -143,4 +143,4 @@ std::vector<double> numbers_of(const Dataset& dataset) {
   return values;
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -4,7 +4,7 @@
 
 #include "formats/hdf5/reader.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// A dataset of any rank, 0 included. One that is stored without chunks offers slabs of up to 4 MiB.
 /// An enumeration is given as its integers. A virtual one is refused unless it is whole along `axis`.
@@ -21,4 +21,4 @@ void require_written(const Dataset& dataset, std::size_t axis);
 /// All values of a small dataset. Those of a list that were never written are NaN.
 std::vector<double> numbers_of(const Dataset& dataset);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

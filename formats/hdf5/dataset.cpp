@@ -15,7 +15,7 @@
 #include "formats/storage/inputs.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 using Coordinates = std::array<hsize_t, H5S_MAX_RANK>;
@@ -177,4 +177,4 @@ std::optional<ChunkPlace> Dataset::locate(const Storage& storage, std::span<cons
   return place;
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -12,7 +12,7 @@
 #include "formats/codecs/filter_chain.hpp"
 #include "formats/hdf5/virtual_mapping.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// Some bytes of a contiguous dataset, in one file.
 struct Segment {
@@ -103,4 +103,4 @@ class Dataset {
   Extent extent_;
 };
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -18,7 +18,7 @@
 #include "formats/hdf5/linked_files.hpp"
 #include "formats/storage/inputs.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 constexpr Bytes metadata_cache = 256_KiB;  // As stored. Decoded, it is several times as large.
@@ -230,4 +230,4 @@ std::optional<ChunkPlace> locate_chunk(hid_t dataset, const hsize_t* corner, con
   return std::nullopt;
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -9,7 +9,7 @@
 // ordinary ones. It takes no file locks in any release of the library, and it can tell where a chunk lies.
 // The caller holds the `Lock`.
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// File access properties with that driver and bounded caches. Linked files inherit them.
 Handle file_access();
@@ -20,4 +20,4 @@ Handle file_access();
 /// ask it to read the chunk, which is one look-up, and the driver notes the request instead of serving it.
 std::optional<ChunkPlace> locate_chunk(hid_t dataset, const hsize_t* corner, const Attempt& attempt);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

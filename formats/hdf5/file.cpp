@@ -9,7 +9,7 @@
 #include "formats/hdf5/linked_files.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 namespace fs = std::filesystem;
@@ -170,4 +170,4 @@ std::string normal_path(const std::string& path) {
   return normal;
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -9,7 +9,7 @@
 #include "formats/hdf5/dataset.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// An object that is there, but is damaged or too new.
 class Unreadable : public Error {
@@ -57,4 +57,4 @@ void release_closed_files();
 /// With one leading slash, and no other that is not needed. The root is "".
 std::string normal_path(const std::string& path);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -12,7 +12,7 @@
 #include "formats/hdf5/library.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 // As The HDF Group has registered them.
@@ -173,4 +173,4 @@ void declare_filter(hid_t creation, const ArrayLayout& layout, const Compression
   }
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -9,7 +9,7 @@
 
 // HDF5's numbers for the filters, and our decoders in the library's hands. The caller holds the `Lock`.
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 class Attempt;
 struct Storage;
@@ -24,4 +24,4 @@ void read_filters(hid_t creation, const std::string& dataset, Storage& storage);
 void declare_filter(hid_t creation, const ArrayLayout& layout, const Compression& compression,
                     const Attempt& attempt);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 using ItemKind = SampleType::Kind;
@@ -150,4 +150,4 @@ void convert_items(hid_t type, SampleType into, std::size_t count, std::byte* it
   attempt(H5Tconvert(*from, *to, count, items, background.data(), H5P_DEFAULT));
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -6,7 +6,7 @@
 #include "formats/arrays/samples.hpp"
 #include "formats/hdf5/library.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// A boolean is an enumeration, and a complex number a compound of "r" and "i". HDF5 has no wide text.
 Handle type_of(SampleType sample, const Attempt& attempt);
@@ -23,4 +23,4 @@ std::optional<SampleType> read_as(hid_t type, Items items, const Attempt& attemp
 /// In place: `items` has room for either type. It takes the lock itself, and only where it must.
 void convert_items(hid_t type, SampleType into, std::size_t count, std::byte* items, const Attempt& attempt);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -11,7 +11,7 @@
 #include "formats/hdf5/filters.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 std::recursive_mutex library_mutex;
@@ -114,4 +114,4 @@ void Attempt::fail() const {
   throw Error(what_ + ": " + last_cause());
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

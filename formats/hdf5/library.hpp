@@ -10,7 +10,7 @@
 
 // What the sources of this folder share. Nothing outside it includes this header.
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// Held round every call into the library, which sites often build without thread safety. It may be nested.
 class Lock {
@@ -94,4 +94,4 @@ class Attempt {
   std::string what_;
 };
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

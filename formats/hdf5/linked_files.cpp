@@ -7,7 +7,7 @@
 
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 std::vector<std::string_view> prefixes_for(Link link) {
@@ -47,4 +47,4 @@ bool may_be_followed(std::string_view name) {
          is_under_prefix(Link::virtual_source);
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -7,7 +7,7 @@
 #include <optional>
 #include <string_view>
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 enum class Link : std::uint8_t { external_link, virtual_source, external_storage };
 
@@ -20,4 +20,4 @@ std::optional<std::filesystem::path> find_linked_file(const std::filesystem::pat
 /// Whether the library may open a file by this name: it is absolute, or in one of those folders.
 bool may_be_followed(std::string_view name);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -10,7 +10,7 @@
 #include "runtime/core/function_ref.hpp"
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 /// Fills memory with all values, in the type that it is given.
@@ -176,4 +176,4 @@ std::optional<Contents> find_attribute(const File& file, const std::string& path
   return read_contents(*attribute, attempt);
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

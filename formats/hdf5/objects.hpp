@@ -3,7 +3,7 @@
 
 #include "formats/hdf5/file.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// Of what is read whole. A text of variable length counts as 16 bytes.
 inline constexpr Bytes largest_whole_read = 4_MiB;
@@ -40,4 +40,4 @@ Contents read_whole(const File& file, const std::string& path);
 /// Nothing where the object has no such attribute, or one of any other type.
 std::optional<Contents> find_attribute(const File& file, const std::string& path, const std::string& name);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -9,7 +9,7 @@
 #include "formats/hdf5/virtual_gaps.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 constexpr std::size_t most_open_sources = 4;
@@ -208,4 +208,4 @@ std::optional<Dataset> first_stored(const Dataset& dataset) {
   return found.is_virtual() ? std::nullopt : std::optional(found);
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -9,7 +9,7 @@
 
 #include "formats/hdf5/stored_chunks.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// Finds the stored datasets behind a dataset, and keeps only a few of them open. Many threads may use it.
 class Reader {
@@ -82,4 +82,4 @@ Dataset open_source(const Dataset& mapped, const VirtualMapping& mapping);
 /// The first stored dataset behind one, or nothing where that is missing.
 std::optional<Dataset> first_stored(const Dataset& dataset);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

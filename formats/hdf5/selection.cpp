@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 Extent strides_of(const Extent& extent) {
@@ -112,4 +112,4 @@ void for_each_run(const Selection& selection, const Extent& source, const Extent
   visit(visit, 0, 0, Box::whole(target).ordinal(selection.corner));
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -9,7 +9,7 @@
 #include "formats/arrays/box.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// `length` indices from `start`, which stand for as many from `target`.
 struct Run {
@@ -69,4 +69,4 @@ void for_each_chunk(const Selection& selection, const Extent& extent, const Exte
 void for_each_run(const Selection& selection, const Extent& source, const Extent& target,
                   FunctionRef<void(std::size_t, std::size_t, std::size_t)> action);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

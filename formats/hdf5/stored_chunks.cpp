@@ -8,7 +8,7 @@
 #include "formats/hdf5/library.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 ArrayLayout checked_layout(const Dataset& dataset, const Extent& chunk, SampleType sample) {
@@ -180,4 +180,4 @@ void StoredChunks::read_through_library(const Box& box, std::span<std::byte> ite
   attempt(H5Dread(*dataset_.handle(), *dataset_.type(), *memory, *stored, H5P_DEFAULT, items.data()));
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -4,7 +4,7 @@
 #include "formats/hdf5/dataset.hpp"
 #include "formats/storage/input_file.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// Chunks of whole `granule`s, of up to 4 MiB where that is smaller. Refuses a dataset that is past the
 /// limits.
@@ -49,4 +49,4 @@ class StoredChunks : public ChunkSource {
   std::array<Bytes, 2> buffers_{};
 };
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

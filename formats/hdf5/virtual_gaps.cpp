@@ -8,7 +8,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 using Marks = std::vector<bool>;
@@ -109,4 +109,4 @@ void require_even_gaps(const Dataset& dataset, const Selection& wanted, std::siz
       "If a module of the detector failed, leave it or those frames out with the loader's 'preview'.");
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -5,9 +5,9 @@
 
 #include "formats/hdf5/dataset.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// Refuses the wanted indices along `axis` that have sources, but none for a part that others of them have.
 void require_even_gaps(const Dataset& dataset, const Selection& wanted, std::size_t axis);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -10,7 +10,7 @@
 #include "formats/hdf5/linked_files.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 /// Along one axis: `count` blocks of indices, `stride` apart. Either the count or the block may be unlimited.
@@ -276,4 +276,4 @@ std::vector<VirtualMapping> read_mappings(const Handle& creation, const Extent& 
   return mappings;
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

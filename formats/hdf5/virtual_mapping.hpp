@@ -6,7 +6,7 @@
 
 #include "formats/hdf5/selection.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 class Handle;
 
@@ -32,4 +32,4 @@ struct VirtualMapping {
 std::vector<VirtualMapping> read_mappings(const Handle& creation, const Extent& extent,
                                           const std::string& name, const std::filesystem::path& holder);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

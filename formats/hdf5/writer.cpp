@@ -13,7 +13,7 @@
 #include "formats/storage/write_behind.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 namespace {
 
 int descriptor_of(hid_t dataset, const Attempt& attempt) {
@@ -318,4 +318,4 @@ std::vector<Bytes> reserve_doubles(const std::filesystem::path& file,
   return offsets;
 }
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

@@ -10,7 +10,7 @@
 #include "formats/codecs/compression.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow::hdf5 {
+namespace sinoflow::inline formats::hdf5 {
 
 /// Lays out a new HDF5 file. Large datasets are only reserved: after `close`, the caller writes them at their
 /// file offsets, from any number of threads and without the library. Parent groups are made as needed.
@@ -76,4 +76,4 @@ class Writer {
 std::vector<Bytes> reserve_doubles(const std::filesystem::path& file,
                                    const std::vector<std::string>& datasets, const Extent& extent);
 
-}  // namespace sinoflow::hdf5
+}  // namespace sinoflow::inline formats::hdf5

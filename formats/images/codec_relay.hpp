@@ -7,7 +7,7 @@
 #include "formats/images/image.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Carries bytes and failures out of a C library's callbacks, through which no exception may pass.
 class CodecRelay {
@@ -39,4 +39,4 @@ class CodecRelay {
   std::array<char, 256> message_{};
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

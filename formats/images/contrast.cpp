@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 template <class T>
@@ -41,4 +41,4 @@ void stretch_to_grey(const Image& image, const Contrast& contrast, std::span<std
   });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -5,7 +5,7 @@
 
 #include "formats/images/image.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// The values that are shown as black and as white.
 struct Contrast {
@@ -23,4 +23,4 @@ Contrast percentile_contrast(const Image& image, std::span<float> samples);
 /// Writes a byte for each pixel. Where white is not above black, all are black.
 void stretch_to_grey(const Image& image, const Contrast& contrast, std::span<std::uint8_t> grey);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -5,7 +5,7 @@
 #include "runtime/core/function_ref.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// A grey image in memory that someone else owns. Its rows follow each other without a gap, top first.
 struct Image {
@@ -31,4 +31,4 @@ struct EncodingCost {
   Bytes memory = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -10,7 +10,7 @@
 
 #include "formats/images/codec_relay.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 constexpr Bytes jpeg_chunk_size = 64_KiB;
@@ -103,4 +103,4 @@ void encode_jpeg(const Image& image, int quality, ByteOutput output) {
   if (!encoder.try_to_encode(image, quality)) relay.fail("JPEG");
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -5,7 +5,7 @@
 #include <cctype>
 #include <string_view>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 /// A glyph and the gap after it.
@@ -52,4 +52,4 @@ bool Lettering::is_inked(std::size_t y, std::size_t x) const {
   return row[glyph % glyphs_across * glyph_pitch + column % glyph_pitch] == '#';
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

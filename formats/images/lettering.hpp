@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <string>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// A line of text as pixels. Letters are capitals, and what the font lacks is a question mark.
 class Lettering {
@@ -23,4 +23,4 @@ class Lettering {
   std::size_t height_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

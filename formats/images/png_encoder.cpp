@@ -8,7 +8,7 @@
 
 #include "formats/images/codec_relay.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 constexpr Bytes png_chunk_size = 64_KiB;
@@ -74,4 +74,4 @@ void encode_png(const Image& image, ByteOutput output) {
   if (!try_to_encode(state.png, state.info, image, relay)) relay.fail("PNG");
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -5,7 +5,7 @@
 
 #include "formats/tiff/header_writer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 constexpr Bytes short_header = 256;
@@ -48,4 +48,4 @@ bool is_other_tiff(std::string_view start) {
                              ours.padded_to(std::min(start.size(), directory_offset)));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -4,7 +4,7 @@
 
 #include "formats/images/image.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 EncodingCost tiff_cost(const Image& image);
 
@@ -15,4 +15,4 @@ void encode_tiff(const Image& image, ByteOutput output);
 /// Whether a file that starts so is a TIFF file that `encode_tiff` did not write.
 bool is_other_tiff(std::string_view start);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

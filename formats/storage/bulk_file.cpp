@@ -11,7 +11,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 /// Below this, waiting for the disk costs more than the page cache's copy.
@@ -102,4 +102,4 @@ void BulkFile::fail(const char* action) const {
       cause == ENOSPC || cause == EDQUOT ? "Free some space there, or use a folder on another disk." : "");
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

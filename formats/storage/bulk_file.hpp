@@ -8,7 +8,7 @@
 #include "formats/storage/write_behind.hpp"
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Large reads and writes at offsets in an existing file, which leave next to nothing in the page cache:
 /// a memory cgroup counts that too. One thread at a time uses it.
@@ -43,4 +43,4 @@ class BulkFile {
   std::optional<EarlySync> early_sync_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -14,7 +14,7 @@
 #include "formats/storage/descriptor.hpp"
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 std::uint64_t checksum(std::span<const std::byte> bytes, std::uint64_t seed) {
   return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
@@ -45,4 +45,4 @@ std::optional<std::uint64_t> checksum_of_file(const std::filesystem::path& path,
   return sum.value();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -10,7 +10,7 @@
 
 struct XXH3_state_s;
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// The `seed` says where the bytes belong. So the checksums of parts can be added up in any order, and the
 /// sum still changes where two parts change places.
@@ -31,4 +31,4 @@ class RunningChecksum {
 /// The same, of a whole file. Nothing where it cannot be read.
 std::optional<std::uint64_t> checksum_of_file(const std::filesystem::path& path, std::uint64_t seed);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

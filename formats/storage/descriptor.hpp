@@ -4,7 +4,7 @@
 
 #include <utility>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// An open file, or none. It takes what `open` returns, and is false where that failed.
 class Descriptor {
@@ -28,4 +28,4 @@ class Descriptor {
   int number_ = -1;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -12,7 +12,7 @@
 #include "formats/storage/publishing.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -87,4 +87,4 @@ void sweep_draft_folders(const fs::path& parent, std::chrono::hours age) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -8,7 +8,7 @@
 #include "formats/storage/descriptor.hpp"
 #include "formats/storage/folder_writer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// A folder of files that takes its name only when it is whole, and is removed on destruction otherwise.
 /// Until then it is hidden, and locked. The next draft for the same name removes what a killed run left.
@@ -36,4 +36,4 @@ class DraftFolder {
 /// Removes the drafts in `parent` that nobody holds, and in which nothing has been created for `age`.
 void sweep_draft_folders(const std::filesystem::path& parent, std::chrono::hours age);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

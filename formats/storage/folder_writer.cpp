@@ -2,7 +2,7 @@
 
 #include "runtime/core/hash.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -68,4 +68,4 @@ void FolderWriter::close() {
   cached_ = 0;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -9,7 +9,7 @@
 #include "formats/storage/streamed_file.hpp"
 #include "formats/storage/write_behind.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Writes many files into a folder that exists, and keeps little of them in the page cache.
 class FolderWriter {
@@ -49,4 +49,4 @@ class FolderWriter {
   Bytes cached_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -16,7 +16,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 [[noreturn]] void fail(const std::filesystem::path& path, int error) {
@@ -99,4 +99,4 @@ void InputFile::forget(Bytes offset, Bytes size) const {
                   POSIX_FADV_DONTNEED);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -8,7 +8,7 @@
 #include "formats/storage/descriptor.hpp"
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// A file that is read at offsets. Anything short of the bytes asked for is an `Error`.
 class InputFile {
@@ -37,4 +37,4 @@ class InputFile {
   Descriptor descriptor_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

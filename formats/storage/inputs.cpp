@@ -8,7 +8,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/host/disk.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 thread_local InputRecording* current_recording = nullptr;
@@ -82,4 +82,4 @@ void InputStamps::require_unchanged() const {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -10,7 +10,7 @@
 
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// The files that were opened to read one input, through whatever links. No result may replace one.
 class InputFiles {
@@ -68,4 +68,4 @@ class InputStamps {
   std::vector<std::pair<const std::string*, std::uint64_t>> stamps_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

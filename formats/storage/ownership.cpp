@@ -4,7 +4,7 @@
 
 #include "formats/storage/streamed_file.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 namespace fs = std::filesystem;
 
@@ -29,4 +29,4 @@ void for_each_entry(const fs::path& folder, FunctionRef<void(const fs::directory
   check_written(error, folder);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

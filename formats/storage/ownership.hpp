@@ -7,7 +7,7 @@
 
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Up to 64 KiB. Empty for what is no regular file.
 std::string start_of_file(const std::filesystem::path& path);
@@ -20,4 +20,4 @@ bool is_foreign_file(const std::filesystem::path& path, std::string_view mark);
 void for_each_entry(const std::filesystem::path& folder,
                     FunctionRef<void(const std::filesystem::directory_entry&)> visit);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -12,7 +12,7 @@
 #include "formats/storage/streamed_file.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -108,4 +108,4 @@ void give_final_name(const fs::path& fresh, const fs::path& final_path, const fs
   std::ignore = sync_path(final_path.parent_path());
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -5,7 +5,7 @@
 #include <set>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Of a file or a folder. False, with `errno` set, on a failure.
 [[nodiscard]] bool sync_path(const std::filesystem::path& path);
@@ -35,4 +35,4 @@ class SyncBatch {
 void give_final_name(const std::filesystem::path& fresh, const std::filesystem::path& final_path,
                      const std::filesystem::path& aside, const std::vector<std::filesystem::path>& kept);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -12,7 +12,7 @@
 #include "formats/storage/write_behind.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 /// Below this, waiting for the disk costs more than the page cache's copy.
@@ -100,4 +100,4 @@ void check_written(const std::error_code& error, const std::string& name) {
   fail_to_write(name);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -8,7 +8,7 @@
 #include "formats/storage/checksum.hpp"
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// A new file, written from start to end, that keeps little in the page cache: a memory cgroup counts that
 /// too. Large aligned pieces go by direct I/O. The rest is sent to the disk behind a window.
@@ -58,4 +58,4 @@ class StreamedFile {
 /// The same, where there is an error.
 void check_written(const std::error_code& error, const std::string& name);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -16,7 +16,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/host/limits.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 constexpr std::string_view prefix = "sinoflow-temporary-";
@@ -100,4 +100,4 @@ void sweep_temporary_files(const std::filesystem::path& folder, const std::set<s
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

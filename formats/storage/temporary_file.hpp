@@ -9,7 +9,7 @@
 #include "formats/storage/descriptor.hpp"
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// An empty file under a new name, which is removed on destruction unless it has been given its final name.
 /// It is locked meanwhile, so that other runs can tell it from one whose owner was killed.
@@ -48,4 +48,4 @@ bool is_temporary_file(const std::filesystem::path& path);
 /// Removes the temporary files that killed runs have left in `folder`, but for those with the `spared` names.
 void sweep_temporary_files(const std::filesystem::path& folder, const std::set<std::string>& spared = {});
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 bool send_to_disk(int descriptor, unsigned stages) {
   if (sync_file_range(descriptor, 0, 0, stages) == 0) return true;
@@ -55,4 +55,4 @@ void EarlySync::note_written(Bytes size) {
   syncing_ = std::async(std::launch::async | std::launch::deferred, fdatasync, descriptor_.get());
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

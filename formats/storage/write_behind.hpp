@@ -11,7 +11,7 @@
 // Keeping what is written out of the page cache, which a memory cgroup counts too.
 // Each call returns false, with `errno` set, where the disk has failed or is full.
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Takes a file's dirty pages through these `stages` of sync_file_range.
 [[nodiscard]] bool send_to_disk(int descriptor, unsigned stages);
@@ -53,4 +53,4 @@ class EarlySync {
   std::future<int> syncing_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -9,7 +9,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 namespace {
 
 constexpr const char* save_one_stack = "Save the frames of one scan and one channel as a stack of their own.";
@@ -231,4 +231,4 @@ Description read_description(const File& file) {
   return {.frames = count};
 }
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

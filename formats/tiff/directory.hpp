@@ -3,7 +3,7 @@
 #include "formats/tiff/file.hpp"
 #include "formats/tiff/pages.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 
 /// What one directory says of its image.
 struct Directory {
@@ -36,4 +36,4 @@ bool is_auxiliary(const File& file);
 /// sentence whose subject is the page.
 Directory read_directory(const File& file);
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

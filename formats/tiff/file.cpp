@@ -7,7 +7,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 namespace {
 
 /// Above the longest descriptions and tables of strips in use.
@@ -97,4 +97,4 @@ void File::refuse() {
               "Copy the file again, or wait until it is written.");
 }
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

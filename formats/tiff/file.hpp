@@ -9,7 +9,7 @@
 
 #include "formats/storage/input_file.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 
 /// A file that is open in libtiff, at one of its directories. The library prints nothing, and maps nothing.
 class File {
@@ -53,4 +53,4 @@ class File {
   std::unique_ptr<TIFF, void (*)(TIFF*)> handle_{nullptr, TIFFClose};
 };
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

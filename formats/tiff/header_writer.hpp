@@ -11,7 +11,7 @@
 
 #include "formats/arrays/samples.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 
 /// A grey page whose pixels are one strip.
 struct StripPage {
@@ -97,4 +97,4 @@ class HeaderWriter {
   Bytes used_ = 0;
 };
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

@@ -11,7 +11,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 namespace {
 
 namespace fs = std::filesystem;
@@ -85,4 +85,4 @@ ScanFiles list_scan(const fs::path& path) {
   return files;
 }
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 
 /// By its first bytes, whatever its name.
 bool is_tiff_file(const std::filesystem::path& path);
@@ -27,4 +27,4 @@ struct ScanFiles {
 /// A file holds projections alone. In a folder, hidden files and those of other kinds are passed over.
 ScanFiles list_scan(const std::filesystem::path& path);
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

@@ -11,7 +11,7 @@
 
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 namespace {
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
@@ -341,4 +341,4 @@ std::vector<Label> sort_and_label(std::vector<std::string>& names) {
   return labels;
 }
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 
 /// No detector has more. A longer axis is one of frames, whatever it is called.
 inline constexpr std::size_t most_channels = 16;
@@ -42,4 +42,4 @@ double last_number(std::string_view name);
 /// Returns their labels in that order.
 std::vector<Label> sort_and_label(std::vector<std::string>& names);
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

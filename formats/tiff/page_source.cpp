@@ -12,7 +12,7 @@
 #include "formats/tiff/file.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 namespace {
 
 void sum_differences(std::span<std::byte> line, Bytes sample_size) {
@@ -190,4 +190,4 @@ std::unique_ptr<ChunkSource> page_source(std::shared_ptr<const Pages> pages) {
   return std::make_unique<PageSource>(std::move(pages));
 }
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

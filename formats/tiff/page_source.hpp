@@ -7,7 +7,7 @@
 #include "formats/tiff/pages.hpp"
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 
 /// What `decode_page` needs. Nothing for a page that is one run.
 CodingBytes decoding_bytes(const Pages& stack, const Page& page);
@@ -24,4 +24,4 @@ void decode_page(const Pages& stack, const Page& page, Range rows, Range columns
 /// are not complete at once.
 std::unique_ptr<ChunkSource> page_source(std::shared_ptr<const Pages> pages);
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

@@ -9,7 +9,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 namespace {
 
 /// Gathers the pages of one file after another. Each kind of guess is reported once, for its first file.
@@ -144,4 +144,4 @@ Pages read_pages(std::vector<std::string> files, std::string name, std::string f
   return stack;
 }
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

@@ -7,7 +7,7 @@
 
 #include "formats/arrays/samples.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 
 inline constexpr std::size_t most_pages = std::size_t{1} << 20U;
 inline constexpr std::size_t longest_side = std::size_t{1} << 20U;
@@ -71,4 +71,4 @@ struct Pages {
 /// inputs. There is at least one file.
 Pages read_pages(std::vector<std::string> files, std::string name, std::string folder = {});
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

@@ -15,7 +15,7 @@
 #include "formats/tiff/pages.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 namespace {
 
 /// Room for the header, or for a directory.
@@ -118,4 +118,4 @@ std::unique_ptr<ChunkSink> stack_writer(const std::filesystem::path& path, const
   return std::make_unique<StackWriter>(path, layout, compression);
 }
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

@@ -5,7 +5,7 @@
 
 #include "formats/codecs/compression.hpp"
 
-namespace sinoflow::tiff {
+namespace sinoflow::inline formats::tiff {
 
 /// What one call of `write` needs. Refuses Blosc, which TIFF does not have; gzip stands for deflate.
 CodingBytes stack_encoding_bytes(const ArrayLayout& layout, const Compression& compression);
@@ -16,4 +16,4 @@ CodingBytes stack_encoding_bytes(const ArrayLayout& layout, const Compression& c
 std::unique_ptr<ChunkSink> stack_writer(const std::filesystem::path& path, const ArrayLayout& layout,
                                         const Compression& compression);
 
-}  // namespace sinoflow::tiff
+}  // namespace sinoflow::inline formats::tiff

@@ -15,7 +15,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 namespace {
 
 using Kind = SampleType::Kind;
@@ -274,4 +274,4 @@ std::vector<std::string> read_texts(const Array& array) {
   return values;
 }
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

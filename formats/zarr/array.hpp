@@ -6,7 +6,7 @@
 #include "formats/arrays/samples.hpp"
 #include "formats/zarr/metadata.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 
 /// An array whose metadata have been read and checked.
 struct Array {
@@ -25,4 +25,4 @@ bool is_short_text(const ArrayMetadata& array);
 /// All values of a small array of text, in UTF-8 and without padding.
 std::vector<std::string> read_texts(const Array& array);
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

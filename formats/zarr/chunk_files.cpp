@@ -5,7 +5,7 @@
 
 #include "formats/codecs/filter_chain.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -117,4 +117,4 @@ std::optional<ChunkFiles::Place> ChunkFiles::place_in(const InputFile& shard, By
   return Place{offset, size};
 }
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

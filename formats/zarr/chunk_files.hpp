@@ -9,7 +9,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 
 /// The stored bytes of an array's chunks, in files of their own or in shards. Many threads may read at once.
 class ChunkFiles {
@@ -63,4 +63,4 @@ class ChunkFiles {
   mutable std::array<std::atomic<std::size_t>, 1021> verified_{};
 };
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

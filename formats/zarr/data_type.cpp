@@ -12,7 +12,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -161,4 +161,4 @@ std::string fill_of(const Value& fill_value, SampleType type) {
   throw Error(fmt::format("'fill_value' is {}, which is no value of {}", shown(fill_value), type_name(type)));
 }
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

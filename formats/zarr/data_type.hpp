@@ -3,7 +3,7 @@
 
 #include "formats/zarr/metadata.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 
 /// From NumPy's notation, such as "<u2". An object is taken for text: its filter says whether it is.
 SampleType v2_type(const Value& dtype);
@@ -13,4 +13,4 @@ SampleType v3_type(const Value& data_type);
 /// As `ArrayMetadata::fill` has it. Null is zero.
 std::string fill_of(const Value& fill_value, SampleType type);
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

@@ -11,7 +11,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 namespace {
 
 class Parser {
@@ -175,4 +175,4 @@ Value parse_document(std::string_view text) {
   return Parser(text).document();
 }
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

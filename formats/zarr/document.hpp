@@ -4,7 +4,7 @@
 
 #include "runtime/core/value.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 
 constexpr std::size_t deepest_nesting = 64;
 constexpr std::size_t most_json_values = 100'000;
@@ -14,4 +14,4 @@ constexpr std::size_t most_json_values = 100'000;
 /// say, and is left out. An `Error` gives the line and the cause.
 Value parse_document(std::string_view text);
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

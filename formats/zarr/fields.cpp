@@ -8,7 +8,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 namespace {
 
 [[noreturn]] void refuse(std::string_view key, const Value& value, std::string_view wanted) {
@@ -84,4 +84,4 @@ const Value::List& list_field(const Value& map, std::string_view key) {
   return value.list();
 }
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

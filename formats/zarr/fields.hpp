@@ -3,7 +3,7 @@
 
 #include "formats/zarr/metadata.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 
 /// As a message quotes it: on one line, and cut short.
 std::string shown(const Value& value);
@@ -23,4 +23,4 @@ Extent extent_field(const Value& map, std::string_view key);
 /// Empty where it is absent.
 const Value::List& list_field(const Value& map, std::string_view key);
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

@@ -7,7 +7,7 @@
 #include "runtime/core/json.hpp"
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 namespace fs = std::filesystem;
@@ -56,4 +56,4 @@ std::vector<fs::path> foreign_files_in_zarr(const fs::path& root,
   return foreign;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

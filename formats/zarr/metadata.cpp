@@ -12,7 +12,7 @@
 #include "formats/zarr/fields.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 namespace {
 
 constexpr std::array known_codecs{Filter::gzip,   Filter::zlib,    Filter::blosc,         Filter::zstd,
@@ -267,4 +267,4 @@ Value parse_map(std::string_view text) {
   return document;
 }
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

@@ -10,7 +10,7 @@
 #include "formats/codecs/filters.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 
 // Limits on what a store declares, all well above real use.
 constexpr Bytes largest_document = 16_MiB;
@@ -72,4 +72,4 @@ void parse_v2_group(std::string_view text);
 /// Any JSON object, such as `.zattrs`.
 Value parse_map(std::string_view text);
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

@@ -8,7 +8,7 @@
 #include "formats/storage/inputs.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 namespace {
 
 namespace fs = std::filesystem;
@@ -66,4 +66,4 @@ std::vector<std::string> children_of(const fs::path& folder, int version) {
   return names;
 }
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

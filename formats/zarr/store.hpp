@@ -6,7 +6,7 @@
 
 #include "formats/zarr/metadata.hpp"
 
-namespace sinoflow::zarr {
+namespace sinoflow::inline formats::zarr {
 
 /// Whether it holds a group or an array, be it one that we cannot read.
 bool is_node(const std::filesystem::path& folder, int version);
@@ -19,4 +19,4 @@ std::optional<Node> read_node(const std::filesystem::path& folder, int version);
 /// The names in a group, in order. None where `folder` is no group.
 std::vector<std::string> children_of(const std::filesystem::path& folder, int version);
 
-}  // namespace sinoflow::zarr
+}  // namespace sinoflow::inline formats::zarr

@@ -11,7 +11,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/json.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 namespace {
 
 using Codec = Compression::Codec;
@@ -251,4 +251,4 @@ void ZarrWriter::add_text_array(const std::string& path, const Extent& extent,
     write_text(folder_, prefix + zarr_chunk_key(format_, Extent(extent.size(), 0)), as_vlen_utf8(texts));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

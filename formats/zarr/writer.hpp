@@ -9,7 +9,7 @@
 #include "formats/storage/folder_writer.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline formats {
 
 /// Writes a Zarr hierarchy into a draft, which the caller publishes after the last chunk.
 ///
@@ -49,4 +49,4 @@ class ZarrWriter {
 /// The file of a chunk, within the folder of its array.
 std::string zarr_chunk_key(int format, const Extent& index);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline formats

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// What a window sees past the end of an axis.
 enum class Border : std::uint8_t {
@@ -60,4 +60,4 @@ constexpr std::optional<std::size_t> extended_index(std::ptrdiff_t index, std::s
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -2,7 +2,7 @@
 
 #include "kernels/borders/border.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// An axis of `size` samples that lie from `before` on in one of `length`.
 struct PaddedAxis {
@@ -33,4 +33,4 @@ void fill_padding(const PaddedAxis axis, T* padded) {
   fill(axis.before + axis.size, axis.length);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -2,7 +2,7 @@
 
 #include "kernels/fft/fft_plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// A sinogram, rows x columns without gaps.
 struct Plane {
@@ -57,4 +57,4 @@ struct CentreKernels {
                       float* moving_buffer, float* fixed_buffer, double* scores);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

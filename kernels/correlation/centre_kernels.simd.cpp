@@ -14,7 +14,7 @@
 #include "kernels/correlation/shifted_line.hpp"
 #include "kernels/fft/real_pairs.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -133,4 +133,4 @@ void score_group(const AngleSpectrum& spectrum, const BinGroup& group, const Axi
 template <>
 constinit const CentreKernels Target::table<CentreKernels>{transform_strip, score_group};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -2,7 +2,7 @@
 
 #include "kernels/correlation/centre_kernels.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The half spectra of two images. Each is cut into *groups* of one column bin for each lane, and a group is
 /// one complex element for each row.
@@ -62,4 +62,4 @@ struct CorrelationKernels {
   void (*sum_windows)(const EdgeSearch& search, std::size_t first, double* line, WindowSums* sums);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -3,7 +3,7 @@
 #include "kernels/correlation/shifted_line.hpp"
 #include "kernels/fft/real_pairs.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -166,4 +166,4 @@ template <>
 constinit const CorrelationKernels Target::table<CorrelationKernels>{transform_rows, cross_power, find_peaks,
                                                                      sum_rows, sum_windows};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

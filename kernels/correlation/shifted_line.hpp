@@ -5,7 +5,7 @@
 #include "kernels/fft/lane_fft.hpp"
 #include "kernels/interpolate/b_spline.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 inline Floats modulus(Complex a) { return square_root(multiply_add(a.re, a.re, a.im * a.im)); }
 
@@ -43,4 +43,4 @@ class ShiftedLine {
   float weights_[4] = {};
 };
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

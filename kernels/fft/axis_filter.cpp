@@ -8,7 +8,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 AxisFilter with_response(const PaddedAxis& axis, const FftPlan& fft,
@@ -52,7 +52,7 @@ AxisFilter make_even_convolution(const PaddedAxis& axis, std::span<const float> 
   for (std::size_t offset = 0; offset < half_kernel.size(); ++offset) {
     buffer[offset * element] = buffer[(axis.length - offset) % axis.length * element] = half_kernel[offset];
   }
-  kernels<FftKernels>().to_scrambled(fft, buffer.data(), false);
+  active_kernels<FftKernels>().to_scrambled(fft, buffer.data(), false);
   const auto response = [&](std::size_t bin) { return double{buffer[fft.place[bin] * element]}; };
   return with_response(axis, fft, response, tables);
 }
@@ -65,8 +65,8 @@ void filter_real_columns(const AxisFilter& filter, const View<const float>& from
     return ComplexStrip<Float>{{line + left.begin, left.size(), view.angle_stride},
                                {line + left.end, columns.end - left.end, view.angle_stride}};
   };
-  kernels<AxisKernels>().down_columns(filter, halves(from), halves(to),
-                                      scratch.take<float>(fft_buffer_floats(filter.axis.length)).data());
+  active_kernels<AxisKernels>().down_columns(
+      filter, halves(from), halves(to), scratch.take<float>(fft_buffer_floats(filter.axis.length)).data());
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -10,7 +10,7 @@
 #include "runtime/core/function_ref.hpp"
 #include "runtime/core/view.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// It borrows its tables.
 struct AxisFilter {
@@ -78,4 +78,4 @@ inline std::size_t real_columns_at_once() { return 2 * fft_lanes(); }
 void filter_real_columns(const AxisFilter& filter, const View<const float>& from, const View<float>& to,
                          std::size_t row, Range columns, Arena scratch);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

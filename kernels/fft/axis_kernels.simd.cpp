@@ -2,7 +2,7 @@
 #include "kernels/fft/lane_fft.hpp"
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -105,4 +105,4 @@ void along_lines(const AxisFilter& filter, ComplexStrip<const float> from, Compl
 template <>
 constinit const AxisKernels Target::table<AxisKernels>{down_columns, along_lines};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -3,7 +3,7 @@
 
 #include "kernels/fft/lane_fft.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 /// a * factor + b.
 inline Complex scaled_sum(Complex a, float factor, Complex b) {
@@ -88,4 +88,4 @@ template <std::size_t radix>
   }
 }
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

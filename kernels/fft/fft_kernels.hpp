@@ -2,7 +2,7 @@
 
 #include "kernels/fft/fft_plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The lane FFT for code that is compiled only once. See lane_fft.hpp for the orders.
 /// Element n of a buffer is `lanes` real parts from float `2 * lanes * n` on, and then as many imaginary
@@ -13,4 +13,4 @@ struct FftKernels {
   void (*from_scrambled)(const FftPlan& plan, float* buffer, bool inverse);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -11,7 +11,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/arena.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 using Precise = std::complex<double>;
@@ -115,7 +115,7 @@ std::size_t fft_capacity(std::size_t length) {
   return unit * fast_fft_length(divide_up(2 * length - 1, unit));
 }
 
-std::size_t fft_lanes() { return kernels<FftKernels>().lanes; }
+std::size_t fft_lanes() { return active_kernels<FftKernels>().lanes; }
 
 std::size_t fft_buffer_floats(std::size_t length) { return 2 * fft_lanes() * fft_capacity(length); }
 
@@ -140,4 +140,4 @@ FftPlan make_fft_plan(std::size_t length, Arena& tables) {
   return plan;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

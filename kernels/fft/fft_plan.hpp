@@ -4,11 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "runtime/core/arena.hpp"
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
-
-class Arena;
+namespace sinoflow::inline kernels {
 
 /// A complex number that all lanes share.
 struct Phasor {
@@ -78,4 +77,4 @@ constexpr double signed_frequency(std::size_t bin, std::size_t length) {
   return static_cast<double>(bin) - static_cast<double>(bin < (length + 1) / 2 ? 0 : length);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -15,7 +15,7 @@
 #include "kernels/fft/prefetcher.hpp"
 #include "kernels/simd/vector.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 /// One complex number in each lane.
 struct Complex {
@@ -68,4 +68,4 @@ void fft_filter(const FftPlan& plan, Complex* data, const Respond& respond, cons
   fft_filter(plan, data, Response{apply, &respond}, upcoming);
 }
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -3,7 +3,7 @@
 #include "kernels/fft/butterflies.hpp"
 #include "kernels/fft/fft_kernels.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 /// An inverse transform is a forward one with the real and imaginary parts swapped, so both share all code.
@@ -175,4 +175,4 @@ template <>
 constinit const FftKernels Target::table<FftKernels>{lanes<float>, on_floats<fft_to_scrambled>,
                                                      on_floats<fft_from_scrambled>};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -4,7 +4,7 @@
 #include "kernels/simd/vector.hpp"
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 /// Memory that will be used soon.
 struct Upcoming {
@@ -61,4 +61,4 @@ class Prefetcher {
   bool is_done_ = false;
 };
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -5,7 +5,7 @@
 #include "kernels/fft/lane_fft.hpp"
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 /// Bins that a real signal needs. The others are their conjugates.
 inline std::size_t half_spectrum(const FftPlan& plan) { return plan.length / 2 + 1; }
@@ -61,4 +61,4 @@ inline void join_pairs(Complex* data, const BinPlaces* bins, const Complex* of_r
                     [=](std::size_t i) -> Floats& { return data[bins[i].positive].im; });
 }
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

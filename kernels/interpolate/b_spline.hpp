@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 inline constexpr std::size_t highest_spline_order = 5;
 
@@ -69,4 +69,4 @@ template <std::size_t order, class V>
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -6,7 +6,7 @@
 #include "kernels/interpolate/b_spline.hpp"
 #include "kernels/interpolate/line_pack.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// One output of a resampling: a weighted sum of neighbouring coefficients.
 struct Stencil {
@@ -72,4 +72,4 @@ struct GeometryKernels {
   void (*repeat_along)(const float* input, std::size_t run, float* output, std::size_t count);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

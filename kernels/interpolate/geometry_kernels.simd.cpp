@@ -2,7 +2,7 @@
 
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -250,4 +250,4 @@ constinit const GeometryKernels Target::table<GeometryKernels>{
     monotone_slopes, mean_along,  mean_across,
     repeat_along};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

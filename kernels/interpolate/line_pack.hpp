@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// A recurrence along a line cannot fill a vector, so lines are worked on side by side, in *packs*.
 inline constexpr std::size_t pack_lines = 16;
@@ -12,4 +12,4 @@ struct alignas(pack_lines * sizeof(float)) PackedValues {
   float of_line[pack_lines];
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

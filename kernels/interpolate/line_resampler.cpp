@@ -5,7 +5,7 @@
 
 #include "kernels/simd/dispatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 std::size_t degree_of(Interpolant interpolant) {
@@ -73,7 +73,7 @@ void LineResampler::start(Arena& tables) {
 }
 
 void LineResampler::operator()(const PackedValues* input, PackedValues* output, Arena& scratch) const {
-  const GeometryKernels& kernel = kernels<GeometryKernels>();
+  const GeometryKernels& kernel = active_kernels<GeometryKernels>();
   const std::size_t degree = degree_of(interpolant_);
   const std::span<PackedValues> coefficients = scratch.take<PackedValues>(coefficient_count());
   if (interpolant_ == Interpolant::pchip) kernel.monotone_slopes(input, input_length_, coefficients.data());
@@ -87,4 +87,4 @@ void LineResampler::operator()(const PackedValues* input, PackedValues* output, 
   std::fill(output + stencils_.size(), output + output_length_, PackedValues{});
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -6,7 +6,7 @@
 #include "kernels/interpolate/not_a_knot.hpp"
 #include "runtime/core/arena.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 enum class Interpolant : std::uint8_t { nearest, linear, cubic, quintic, pchip };
 
@@ -39,4 +39,4 @@ class LineResampler {
   std::span<const Stencil> stencils_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -5,7 +5,7 @@
 
 #include "kernels/interpolate/b_spline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 template <class Coefficients>
 double NotAKnot::jump(std::size_t number, Coefficients value) const {
@@ -66,4 +66,4 @@ void NotAKnot::impose(PackedValues* coefficients) const {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

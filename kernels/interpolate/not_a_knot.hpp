@@ -4,7 +4,7 @@
 
 #include "kernels/interpolate/line_pack.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Gives a cubic or quintic spline not-a-knot ends: its highest derivative does not jump at the `order / 2`
 /// samples next to either end.
@@ -40,4 +40,4 @@ class NotAKnot {
   std::array<Row, most_modes> shares_{};
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -6,7 +6,7 @@
 
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// A sum without rounding, which therefore does not depend on the order of its terms.
 /// The terms are finite sums of float32 values.
@@ -60,4 +60,4 @@ class ExactSum {
   std::uint32_t terms_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

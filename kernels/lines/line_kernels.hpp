@@ -5,7 +5,7 @@
 
 #include "kernels/lines/line_maths.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// In the type that a device's atomics take.
 struct BoundCounts {
@@ -45,4 +45,4 @@ struct LineKernels {
   void (*float_bins)(const float* input, std::uint32_t* bins, std::size_t count);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

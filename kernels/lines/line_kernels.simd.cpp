@@ -3,7 +3,7 @@
 #include "kernels/lines/line_transform.hpp"
 #include "kernels/simd/order_keys.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -87,4 +87,4 @@ template <>
 constinit const LineKernels Target::table<LineKernels>{
     correct, transmit, summarise, transform_line<std::uint16_t, Rescaling>, divide, float_bins};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -3,7 +3,7 @@
 
 #include "kernels/simd/value_maths.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// v = (x - d) / max(flat_factor * flat - d, least_span), with d = dark_factor * dark. Then, in this order:
 struct Correction {
@@ -123,4 +123,4 @@ struct AirAtEnds {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

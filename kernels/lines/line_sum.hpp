@@ -6,7 +6,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/arena.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Collects the terms of a weighted sum of lines, to add them up in one pass. It borrows its memory.
 class LineSum {
@@ -32,10 +32,10 @@ class LineSum {
   }
 
  private:
-  decltype(LinearKernels::weighted_sum) weighted_sum_ = kernels<LinearKernels>().weighted_sum;
+  decltype(LinearKernels::weighted_sum) weighted_sum_ = active_kernels<LinearKernels>().weighted_sum;
   std::span<const float*> lines_;
   std::span<float> weights_;
   std::size_t count_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -7,7 +7,7 @@
 #include "kernels/simd/planes.hpp"
 #include "runtime/device/cuda/thrust.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 
 /// Loads that a thread has under way at once. The compiler cannot arrange that where output may be input.
 inline constexpr unsigned loads_in_flight = 4;
@@ -60,4 +60,4 @@ void for_each_line_thread(const ConstBlock& block, Stream& stream, const Work& w
   });
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

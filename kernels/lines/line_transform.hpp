@@ -5,7 +5,7 @@
 
 #include "kernels/simd/logarithm.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 /// Calls `step(x, count, get, put)` along a line, with loads and stores that stop at its end.
 template <class Step>
@@ -72,4 +72,4 @@ void transform_line(const float* input, T* output, std::size_t count, const Func
   }
 }
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

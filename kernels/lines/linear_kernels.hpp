@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 struct LinearKernels {
   /// Of `count` lines, in their order. `sums` may be one of them.
@@ -23,4 +23,4 @@ struct LinearKernels {
                              float factor);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -2,7 +2,7 @@
 
 #include "kernels/lines/line_transform.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -92,4 +92,4 @@ template <>
 constinit const LinearKernels Target::table<LinearKernels>{
     weighted_sum, deinterleave, interleave, multiply_shifted, take_roots, scale_by_quotients};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

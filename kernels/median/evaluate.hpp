@@ -5,7 +5,7 @@
 
 #include "kernels/median/network.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 namespace evaluate_detail {
 
@@ -76,4 +76,4 @@ template <const auto& network, class Input, class Output>
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

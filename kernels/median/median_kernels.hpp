@@ -2,7 +2,7 @@
 
 #include "kernels/borders/border.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Which values give way to the median of their window.
 struct Replacement {
@@ -69,4 +69,4 @@ struct MedianKernels {
   std::size_t vector_bytes;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

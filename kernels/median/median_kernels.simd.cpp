@@ -7,7 +7,7 @@
 #include "kernels/median/replacer.hpp"
 #include "kernels/median/side_three.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 template <class T>
@@ -235,4 +235,4 @@ constinit const MedianKernels Target::table<MedianKernels>{
     {filter_window<float, float>, filter_square<float, float>, filter_cube<float>},
     vector_bytes};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -6,7 +6,7 @@
 #include "kernels/median/network.hpp"
 #include "runtime/device/cuda/launch.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 namespace network_detail {
 
 template <std::size_t a, std::size_t b, std::size_t low, std::size_t high>
@@ -57,4 +57,4 @@ using InRegisters =
     typename network_detail::Translation<network, std::make_index_sequence<network.comparator_count>,
                                          std::make_index_sequence<network.outputs.size>>::Type;
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Reads slots `a` and `b`, then writes the smaller value to `low` and the larger to `high`.
 struct Comparator {
@@ -137,4 +137,4 @@ inline constexpr Network<count> sorting_network = [] {
   return network;
 }();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 #include "kernels/median/median_kernels.hpp"
 #include "kernels/simd/order_keys.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 /// A `Replacement` for vectors of T. `choose` gives the filter's result. Where `keeps` holds for two
 /// medians, `choose` keeps the value for them and for all between them.
@@ -79,4 +79,4 @@ class Replacer<std::uint16_t> {
   std::uint16_t least_below_ = 0;
 };
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -11,7 +11,7 @@
 #include "kernels/borders/border.hpp"
 #include "runtime/device/cuda/launch.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 
 /// Orders as the value does, and as the host's keys do where the value is NaN or a zero.
 __device__ __forceinline__ int to_key(float value) {
@@ -120,4 +120,4 @@ __device__ __forceinline__ int median_after(int previous, const Keys& window, un
   return counts.above > count - 1 - count / 2 ? counts.nearest_above : previous;
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 #include "kernels/median/network.hpp"
 #include "kernels/simd/value_maths.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 template <class Key>
 SINOFLOW_HOST_AND_DEVICE Key median_of_three(Key a, Key b, Key c) {
@@ -44,4 +44,4 @@ inline constexpr auto two_cube_medians = [] {
   return network;
 }();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 /// Adds `count` neighbours from `first` on along the plane's second axis, at `offset` on its first.
@@ -70,4 +70,4 @@ PerPattern<std::size_t> MedianWindow::halo() const {
   return reach;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

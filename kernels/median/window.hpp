@@ -6,7 +6,7 @@
 #include "kernels/median/median_kernels.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The neighbours that a median is taken over, as offsets from its centre.
 struct MedianWindow {
@@ -41,4 +41,4 @@ struct WindowSpec {
   Replacement replacement;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

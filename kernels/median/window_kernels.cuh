@@ -7,7 +7,7 @@
 #include "kernels/median/side_three.hpp"
 #include "kernels/median/window.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 
 inline constexpr unsigned filter_threads = 128;
 /// Given no least number of blocks on a multiprocessor, the compiler spills registers to fit in one more.
@@ -221,4 +221,4 @@ __global__ void __launch_bounds__(filter_threads, least_filter_blocks)
   });
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

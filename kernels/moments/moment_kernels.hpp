@@ -8,7 +8,7 @@
 
 #include <cstddef>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// A run of positions in the accumulators of one array.
 struct Tallies {
@@ -54,4 +54,4 @@ struct MomentKernels {
   void (*square_mean)(std::size_t width, const Tallies& finished);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

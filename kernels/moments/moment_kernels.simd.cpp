@@ -4,7 +4,7 @@
 
 // No multiply is fused with an add, so every instruction set gives the same bits.
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 using Doubles = Vector<double>;
@@ -141,4 +141,4 @@ template <>
 constinit const MomentKernels Target::table<MomentKernels>{add_samples, add_products, finish_products,
                                                            finish_samples, square_mean};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -6,7 +6,7 @@
 
 #include "kernels/fft/fft_plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 /// Past this nothing is left of a bin, and the product of two dampings could overflow.
@@ -53,4 +53,4 @@ std::size_t PhaseFilter::row_reach() const {
   return 4 + static_cast<std::size_t>(std::ceil(std::log(1000.0) * decay));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

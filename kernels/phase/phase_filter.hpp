@@ -6,7 +6,7 @@
 #include "kernels/borders/padded_axis.hpp"
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Of a bin, and of its negative.
 template <class Floats>
@@ -50,4 +50,4 @@ struct PhaseFilter {
   std::size_t row_reach() const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

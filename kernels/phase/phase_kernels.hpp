@@ -3,7 +3,7 @@
 #include "kernels/fft/fft_plan.hpp"
 #include "kernels/phase/phase_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// One axis of the transform.
 struct FilterAxis {
@@ -69,4 +69,4 @@ struct PhaseKernels {
   void (*end_savu)(SavuEnding ending, float* real, const float* imaginary, std::size_t count);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

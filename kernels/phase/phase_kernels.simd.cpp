@@ -4,7 +4,7 @@
 #include "kernels/lines/line_transform.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -215,4 +215,4 @@ template <>
 constinit const PhaseKernels Target::table<PhaseKernels>{transform_band, filter_tiles, restore_band,
                                                          begin_savu, end_savu};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

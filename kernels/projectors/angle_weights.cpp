@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 /// A gap is a wedge if it is this many times the mean of the gaps on either side. Of random gaps, 0.15% are.
@@ -96,4 +96,4 @@ AngleCoverage cover_circle(const Angles& angles, double period, double resolutio
   return coverage;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 
 #include "runtime/core/angles.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// How some angles, in any order, cover a circle. All are in radians.
 struct AngleCoverage {
@@ -22,4 +22,4 @@ struct AngleCoverage {
 /// than `resolution` coincide. There is at least one, and all are finite.
 AngleCoverage cover_circle(const Angles& angles, double period, double resolution);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 #include "kernels/projectors/slice_geometry.hpp"
 #include "runtime/core/angles.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// A filtered backprojection, whichever way and wherever it is worked out.
 struct Backprojection {
@@ -35,4 +35,4 @@ struct DirectSpec : Backprojection {
   std::size_t kept = padding.length;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 #include "kernels/projectors/slice_geometry.hpp"
 #include "runtime/core/view.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 struct Direction {
   double cosine;
@@ -50,4 +50,4 @@ struct DirectKernels {
                       std::size_t top, std::size_t left, float* scratch);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -6,7 +6,7 @@
 #include "kernels/projectors/lane_interpolation.hpp"
 #include "kernels/projectors/line_pairs.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 void filter(const DirectPlan& plan, const View<const float>& sinograms, const View<float>& filtered,
@@ -431,4 +431,4 @@ void backproject(const DirectPlan& plan, const View<const float>& filtered, cons
 template <>
 constinit const DirectKernels Target::table<DirectKernels>{most_slices, filter, backproject};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -15,7 +15,7 @@
 #include "kernels/projectors/slice_geometry.hpp"
 #include "runtime/core/view.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The path of one angle's bins through the grid, from its origin.
 struct Ray {
@@ -130,4 +130,4 @@ struct FourierKernels {
                          std::size_t band, float* buffer);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

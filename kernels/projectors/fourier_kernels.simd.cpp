@@ -3,7 +3,7 @@
 #include "kernels/projectors/gridding.hpp"
 #include "kernels/projectors/line_pairs.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t band_rows = 2 * float_lanes;
@@ -200,4 +200,4 @@ template <>
 constinit const FourierKernels Target::table<FourierKernels>{transform_lines, transform_strip,
                                                              transform_band};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 std::size_t grid_length(std::size_t voxels) {
@@ -54,4 +54,4 @@ Ray FourierSpec::ray(std::uint32_t angle) const {
           .angle = angle};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

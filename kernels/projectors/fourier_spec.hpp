@@ -3,7 +3,7 @@
 #include "kernels/projectors/backprojection.hpp"
 #include "kernels/projectors/fourier_kernels.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// One axis of the slice, and of the grid that it is cut from.
 struct AxisSpec {
@@ -44,4 +44,4 @@ struct FourierSpec : Backprojection {
   AxisSpec down;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -6,7 +6,7 @@
 // which reaches hardly more cells than one of them.
 #include "kernels/projectors/gridding.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 template <std::size_t taps>
@@ -340,4 +340,4 @@ Complex* fill_strip(const FourierPlan& plan, const FourierBatch& batch, std::siz
   return rising;
 }
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

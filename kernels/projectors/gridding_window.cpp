@@ -8,7 +8,7 @@
 #include "kernels/projectors/special_functions.hpp"
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 using std::numbers::pi;
@@ -67,4 +67,4 @@ double GriddingWindow::transform(double position) const {
   return sum / steps_per_cell;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The weights with which a polar sample is spread over the nearest cells of the Cartesian grid.
 ///
@@ -30,4 +30,4 @@ struct GriddingWindow {
   float coefficients[8] = {};
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 
 #include "kernels/simd/vector.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 /// Kernels that lay their lanes in different ways all use this, and so give the same bits.
 inline Floats add_between(Floats sum, Floats low, Floats high, Floats fraction) {
@@ -51,4 +51,4 @@ class Terms {
   alignas(Floats) float fractions_[most_terms][float_lanes];
 };
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -1,7 +1,7 @@
 #include "kernels/projectors/line_pairs.cuh"
 #include "runtime/device/cuda/launch.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 namespace {
 
 constexpr unsigned block_threads = 256;
@@ -37,4 +37,4 @@ void load_line_pairs(const View<const float>& sinograms, const LinePadding& padd
   launch(pad_pairs, {grid, block_threads}, stream, sinograms, padding, weights, lines);
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

@@ -6,7 +6,7 @@
 #include "runtime/core/view.hpp"
 #include "runtime/device/cuda/calls.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 
 /// Some padded pairs of each slice of a group.
 struct LinePairs {
@@ -26,4 +26,4 @@ struct LinePairs {
 void load_line_pairs(const View<const float>& sinograms, const LinePadding& padding, const float* weights,
                      const LinePairs& lines, Stream& stream);
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

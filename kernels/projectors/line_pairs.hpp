@@ -7,7 +7,7 @@
 #include "kernels/simd/logarithm.hpp"
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 /// Fills one part of `data[0 .. padding.length)` with a padded line in each lane. Null lines are zeros.
 inline void load_lines(const float* const (&lines)[float_lanes], std::size_t columns,
@@ -92,4 +92,4 @@ template <class Column>
   }
 }
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

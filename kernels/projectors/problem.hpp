@@ -6,7 +6,7 @@
 #include "kernels/simd/planes.hpp"
 #include "runtime/core/angles.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// All that an iterative reconstruction needs to know but its solver: which sinograms the solver sees, on
 /// which grid it works, and what of that grid is the result.
@@ -61,4 +61,4 @@ inline std::vector<std::size_t> interleaved_order(std::size_t projections, std::
   return order;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -7,7 +7,7 @@
 
 #include "kernels/projectors/problem.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The ray of bin t crosses row or column n at `origin + t * per_bin + n * per_step`.
 struct Crossings {
@@ -64,4 +64,4 @@ struct ProjectionKernels {
                   const Planes& sinograms, float* scratch);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -6,7 +6,7 @@
 #include "kernels/projectors/lane_interpolation.hpp"
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t band_steps = ProjectionTile::band_steps;
@@ -277,4 +277,4 @@ template <>
 constinit const ProjectionKernels Target::table<ProjectionKernels>{float_lanes, projection_scratch_floats,
                                                                    project};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -9,7 +9,7 @@
 
 #include "kernels/projectors/special_functions.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 using std::numbers::pi;
@@ -186,4 +186,4 @@ FilterResponse before_linear_interpolation(const FilterResponse& filter, std::si
   return [=](std::size_t bin) { return filter(bin) / std::pow(sinc(fraction(bin, length)), 2); };
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The factor for bin k, from 0 to length / 2, of a circular filter. It includes the weight of one angle.
 using FilterResponse = std::function<double(std::size_t bin)>;
@@ -59,4 +59,4 @@ FilterResponse true_filter(std::size_t length, std::size_t angles, const std::st
 /// Makes up for the blur of linear interpolation, so that the image is as sharp as a Fourier method's.
 FilterResponse before_linear_interpolation(const FilterResponse& filter, std::size_t length);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

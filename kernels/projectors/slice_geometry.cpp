@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 Range SliceGeometry::kept_columns(std::size_t row) const {
   const std::size_t middle_row = rows / 2 - mask_rise;
@@ -14,4 +14,4 @@ Range SliceGeometry::kept_columns(std::size_t row) const {
   return middle.widened(static_cast<std::size_t>(std::min(reach, static_cast<double>(columns))), columns);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -6,7 +6,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// No side of a slice, and no padded line, is longer. Indices are then exact as floats, and sizes cannot
 /// overflow.
@@ -62,4 +62,4 @@ struct LinePadding {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

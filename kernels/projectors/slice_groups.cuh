@@ -9,7 +9,7 @@
 #include "kernels/projectors/slice_geometry.hpp"
 #include "runtime/device/cuda/launch.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 
 inline constexpr std::size_t deepest_group = 4;
 
@@ -62,4 +62,4 @@ inline std::vector<KeptColumns> mask_table(const SliceGeometry& geometry) {
   return table;
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The modified Bessel function of order 0, by its series, for |x| up to about 100. Not every standard
 /// library has one.
@@ -19,4 +19,4 @@ inline double bessel_i0(double x) {
 
 inline double sinc(double x) { return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x); }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 constexpr double full_turn = 2 * std::numbers::pi;
@@ -63,4 +63,4 @@ void PolarGrid::locate_row(std::size_t row, std::size_t ray_stride, std::uint32_
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

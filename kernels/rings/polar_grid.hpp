@@ -5,7 +5,7 @@
 #include "kernels/interpolate/line_pack.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Rays from a centre, as long as a slice allows and about a voxel apart at their ends. Both ways between the
 /// grid and the slice take the nearest value, with TomoPy's rounding.
@@ -37,4 +37,4 @@ class PolarGrid {
   std::size_t rays_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -3,7 +3,7 @@
 #include "kernels/borders/border.hpp"
 #include "kernels/interpolate/line_pack.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Windows are `2 * half + 1` long.
 struct RingKernels {
@@ -16,4 +16,4 @@ struct RingKernels {
                              Extension extension, PackedValues* means);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

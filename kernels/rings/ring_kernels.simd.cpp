@@ -2,7 +2,7 @@
 
 #include "kernels/simd/order_keys.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -68,4 +68,4 @@ void mean_where_present(const PackedValues* values, std::size_t count, std::size
 template <>
 constinit const RingKernels Target::table<RingKernels>{subtract_median, mean_where_present};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

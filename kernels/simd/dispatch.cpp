@@ -7,7 +7,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 Isa initial_isa() {
@@ -56,4 +56,4 @@ Isa active_isa() { return chosen_isa(); }
 
 void use_isa(Isa isa) { chosen_isa() = isa; }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -3,7 +3,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 enum class Isa { portable, avx2, avx512 };
 
@@ -19,7 +19,7 @@ Isa active_isa();
 void use_isa(Isa isa);
 
 // A table of kernels is a struct of function pointers. Its *.simd.cpp file, compiled once for each
-// instruction set, lies in `namespace sinoflow::SINOFLOW_ISA` and ends with
+// instruction set, lies in `namespace sinoflow::inline kernels::SINOFLOW_ISA` and ends with
 //
 //     template <>
 //     constinit const Table Target::table<Table>{...};
@@ -54,8 +54,8 @@ auto with_active_isa(Action action) {
 }
 
 template <class Table>
-const Table& kernels() {
+const Table& active_kernels() {
   return *with_active_isa([]<class Target>(Target) { return &Target::template table<Table>; });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 #include "kernels/simd/value_maths.hpp"
 #include "kernels/simd/vector.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 /// As `OneLane`, for a whole vector.
 struct AllLanes {
@@ -41,4 +41,4 @@ inline void replace_by_minus_log(Floats* values, std::size_t count) {
   }
 }
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -6,7 +6,7 @@
 
 #include "kernels/simd/vector.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 using Shorts = Vector<std::uint16_t>;
 
@@ -25,4 +25,4 @@ inline Floats from_keys(Ints keys) {
 template <class T>
 using KeysOf = decltype(to_keys(Vector<T>{}));
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -6,7 +6,7 @@
 #include "runtime/core/block.hpp"
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// A stack of images or of sinograms, a plane for each slice, on the host or on the device. It borrows its
 /// memory.
@@ -100,4 +100,4 @@ struct PlaneShape {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -3,7 +3,7 @@
 
 #include "kernels/simd/vector.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace transpose_detail {
 
 /// The first or second halves of two vectors, `depth` lanes at a time in turn.
@@ -68,4 +68,4 @@ template <class Row, class Column>
   for (std::size_t i = 0; i < lanes<float>; ++i) column(i) = square[i];
 }
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

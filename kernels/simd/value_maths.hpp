@@ -8,7 +8,7 @@
 
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 inline constexpr float float_infinity = __builtin_inff();
 
@@ -87,4 +87,4 @@ SINOFLOW_HOST_AND_DEVICE Floats negative_logarithm(Floats x) {
   return ((x > 0.0F) & (x < float_infinity)) ? result : special;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -20,7 +20,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "kernels/simd/value_maths.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 
 #if defined(__AVX512F__)
 inline constexpr std::size_t vector_bytes = 64;
@@ -156,4 +156,4 @@ inline bool any(V mask) {
 #endif
 }
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

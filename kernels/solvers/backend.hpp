@@ -1,4 +1,4 @@
-// A solver is written once, as a template over a *back end*: HostBackend or cuda::CudaBackend. It takes its
+// A solver is written once, as a template over a *back end*: HostBackend or CudaBackend. It takes its
 // planes from an arena, touches them only through the back end, and never learns a value, so on a device it
 // only queues work. A back end has
 //
@@ -18,7 +18,7 @@
 
 #include "kernels/projectors/problem.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// A number for each slice, as an operand. It lies where the planes do, so only functors may read it.
 struct SliceNumbers {
@@ -81,4 +81,4 @@ struct Clip {
   SINOFLOW_HOST_AND_DEVICE float operator()(float value) const { return is_on && value < 0 ? 0 : value; }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

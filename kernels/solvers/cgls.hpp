@@ -5,7 +5,7 @@
 
 #include "kernels/solvers/backend.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Conjugate gradients on the least squares, from an empty image.
 struct Cgls {
@@ -58,4 +58,4 @@ struct Cgls {
   Clip clip;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -2,7 +2,7 @@
 
 #include "kernels/solvers/backend.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// A solver that neither filters nor scales: TomoPy's `fbp`.
 struct PlainBackprojection {
@@ -24,4 +24,4 @@ struct PlainBackprojection {
   float start = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

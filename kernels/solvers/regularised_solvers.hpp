@@ -7,7 +7,7 @@
 
 #include "kernels/solvers/subset_steps.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// What these solvers have in common.
 struct RegularisedSubsets {
@@ -152,4 +152,4 @@ struct Osem : RegularisedSubsets {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 #include "kernels/projectors/projection_kernels.hpp"
 #include "kernels/solvers/backend.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// A problem's tables, where the back end can read them.
 struct SolverTables {
@@ -72,4 +72,4 @@ void store_images(Backend& backend, const ConstPlanes& images, const View<float>
                                                     backend.tables().mask, problem.gain});
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

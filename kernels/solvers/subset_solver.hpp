@@ -4,7 +4,7 @@
 
 #include "kernels/solvers/backend.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// How much a ray counts that has this length in the grid. One that only grazes a corner says next to nothing
 /// of the image, but dividing by its length would make a hot voxel of it.
@@ -103,4 +103,4 @@ struct SubsetSolver {
 using Sirt = SubsetSolver<AdditiveStep>;
 using Mlem = SubsetSolver<MultiplicativeStep>;
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

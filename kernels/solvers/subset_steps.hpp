@@ -5,7 +5,7 @@
 #include "kernels/solvers/backend.hpp"
 #include "kernels/variation/variation.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The memory of SubsetSteps.
 struct SubsetMemory {
@@ -103,4 +103,4 @@ class SubsetSteps {
   Planes number_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

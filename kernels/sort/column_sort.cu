@@ -5,7 +5,7 @@
 #include "kernels/median/side_three.hpp"
 #include "kernels/sort/column_sort.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 namespace {
 
 /// The value and then the origin, which makes the sort stable.
@@ -125,4 +125,4 @@ void sort_columns(const Columns& columns, Ties ties, Arena scratch, Stream& stre
          stream, columns, ties, changed);
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

@@ -5,7 +5,7 @@
 #include "kernels/median/selection.cuh"
 #include "runtime/core/arena.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 
 /// Columns of values on the device, one after the other, with the place that each value came from.
 struct Columns {
@@ -47,4 +47,4 @@ void sort_columns(const Columns& columns, Ties ties, Arena scratch, Stream& stre
 Bytes long_sort_scratch_bytes(std::size_t length, std::size_t count);
 void sort_long_columns(const Columns& columns, Ties ties, Arena scratch, Stream& stream);
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

@@ -7,7 +7,7 @@
 #include "kernels/sort/column_sort.cuh"
 #include "runtime/device/cuda/thrust.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 namespace {
 
 using Key = std::uint64_t;
@@ -67,4 +67,4 @@ void sort_long_columns(const Columns& columns, Ties ties, Arena scratch, Stream&
   }
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

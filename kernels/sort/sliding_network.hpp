@@ -4,7 +4,7 @@
 #include "kernels/median/network.hpp"
 #include "kernels/sort/tile.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace sliding_detail {
 
 /// What is known of the windows `first` to `last`, from the inputs that lie in all of them.
@@ -57,4 +57,4 @@ constexpr Network<width> sliding_median_network(std::size_t size, std::size_t wi
 template <std::size_t size>
 inline constexpr Network<64> tile_median_network = sliding_median_network<64>(size, tile_columns);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

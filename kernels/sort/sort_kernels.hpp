@@ -2,7 +2,7 @@
 
 #include "kernels/sort/tile.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Between a sinogram and its sorted columns. `lines` points at the tile's first column in the first line.
 struct SortKernels {
@@ -23,4 +23,4 @@ struct SortKernels {
   std::size_t (*sort_scratch_bytes)(std::size_t angles);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

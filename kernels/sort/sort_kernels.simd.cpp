@@ -9,7 +9,7 @@
 #include "kernels/simd/order_keys.hpp"
 #include "kernels/simd/transpose.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 using Keys = Ints;
@@ -469,4 +469,4 @@ constinit const SortKernels Target::table<SortKernels>{{sort_tile<std::uint16_t>
                                                        {sort_tile<float>, unsort_tile<float>},
                                                        sort_scratch_bytes};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Threads share a sinogram by tiles of columns, each a cache line wide.
 inline constexpr std::size_t tile_columns = 16;
@@ -22,4 +22,4 @@ struct Tile {
   std::size_t column_stride;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -6,7 +6,7 @@
 
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The part of the input that makes one side of an output line.
 struct JoinedSide {
@@ -57,4 +57,4 @@ struct StitchKernels {
   void (*average)(const T* lines, std::size_t count, std::size_t columns, T* output);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

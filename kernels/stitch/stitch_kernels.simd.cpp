@@ -5,7 +5,7 @@
 
 #include "kernels/simd/dispatch.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 template <class T>
@@ -72,4 +72,4 @@ constinit const StitchKernels<std::uint16_t> Target::table<StitchKernels<std::ui
 template <>
 constinit const StitchKernels<float> Target::table<StitchKernels<float>>{join<float>, average<float>};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 Trend least_squares(std::span<const float> values, Range fitted) {
@@ -56,4 +56,4 @@ std::vector<Gap> gaps_of(const std::vector<bool>& marked) {
   return gaps;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -1,7 +1,7 @@
 #include "kernels/stripes/detection.cuh"
 #include "kernels/stripes/detection.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 namespace {
 
 constexpr unsigned threads = 256;
@@ -72,4 +72,4 @@ const bool* StripeDetector::detect(double snr, Arena scratch, Stream& stream) co
   return marked_;
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

@@ -3,7 +3,7 @@
 #include "kernels/sort/column_sort.cuh"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline kernels {
 
 /// The sum of each thread's value, in a fixed order. All `threads` of the block call it, and all get the sum.
 template <unsigned threads>
@@ -40,4 +40,4 @@ class StripeDetector {
   Columns ascending_;
 };
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline kernels

@@ -9,7 +9,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Both packages take 0/0, as in a constant region, for 1. They differ in other quotients by 0.
 enum class ZeroDivisor : std::uint8_t { gives_infinity, gives_one };
@@ -87,4 +87,4 @@ constexpr bool may_be_gap(std::size_t x, std::size_t columns) { return x >= 2 &&
 /// The marked columns that may be gaps, each with its nearest good neighbours.
 std::vector<Gap> gaps_of(const std::vector<bool>& marked);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

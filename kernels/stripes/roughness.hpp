@@ -5,7 +5,7 @@
 
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The angles that the mean is over.
 inline constexpr std::size_t roughness_window = 10;
@@ -31,4 +31,4 @@ SINOFLOW_HOST_AND_DEVICE auto roughness_of(std::size_t line_count, Load load_lin
   return distances / float{window};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -11,7 +11,7 @@
 #include "kernels/stripes/stripe_kernels.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 void sort_again(float* values, std::uint32_t* origins, std::size_t count, Arena scratch) {
@@ -73,7 +73,7 @@ std::size_t SortedSinogram::tile_values(const Shape& shape) {
 }
 
 Bytes SortedSinogram::sorting_bytes(const Shape& shape) {
-  return bytes_for<std::byte>(kernels<SortKernels>().sort_scratch_bytes(shape.angles));
+  return bytes_for<std::byte>(active_kernels<SortKernels>().sort_scratch_bytes(shape.angles));
 }
 
 SortedSinogram::SortedSinogram(const Shape& shape, Arena& memory)
@@ -89,7 +89,7 @@ Tile SortedSinogram::describe(std::size_t tile) const {
 }
 
 void SortedSinogram::sort(std::size_t tile, const ConstBlock& block, std::size_t row, Arena scratch) {
-  const auto& table = kernels<SortKernels>();
+  const auto& table = active_kernels<SortKernels>();
   void* const memory = scratch.take<std::byte>(table.sort_scratch_bytes(angles_)).data();
   const std::size_t first = columns_of(tile).begin;
   if (block.dtype == DType::u16) {
@@ -101,7 +101,7 @@ void SortedSinogram::sort(std::size_t tile, const ConstBlock& block, std::size_t
 
 void SortedSinogram::unsort(std::size_t tile, std::span<const float> ranked, const Block& block,
                             std::size_t row, NonFinite non_finite, Arena scratch) const {
-  const auto& table = kernels<SortKernels>();
+  const auto& table = active_kernels<SortKernels>();
   float* const unsorted = scratch.take<float>(ranked.size()).data();
   const std::size_t first = columns_of(tile).begin;
   const bool finite = non_finite == NonFinite::replace;
@@ -118,7 +118,7 @@ void SortedSinogram::divide(std::size_t x, float divisor, ZeroDivisor zero_divis
   float* const values = values_ + x * column_stride_;
   if (divisor == 0) {
     for (float& value : std::span(values, angles_)) value = quotient(value, divisor, zero_divisor);
-  } else if (kernels<StripeKernels>().divide(values, angles_, divisor) && divisor > 0) {
+  } else if (active_kernels<StripeKernels>().divide(values, angles_, divisor) && divisor > 0) {
     return;
   }
   if (divisor < 0) {
@@ -138,7 +138,7 @@ void SortedSinogram::replace(std::size_t x, const float* ranked, Arena scratch) 
 void SortedSinogram::restore_order(std::size_t x, Arena scratch) {
   float* const values = values_ + x * column_stride_;
   std::uint32_t* const origins = origins_ + x * column_stride_;
-  const auto find_disorder = kernels<StripeKernels>().find_disorder;
+  const auto find_disorder = active_kernels<StripeKernels>().find_disorder;
   constexpr std::size_t few_runs = 16;
   std::size_t runs = 0;
   for (std::size_t rank = find_disorder(values, origins, 0, angles_); rank < angles_;) {
@@ -154,4 +154,4 @@ void SortedSinogram::restore_order(std::size_t x, Arena scratch) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

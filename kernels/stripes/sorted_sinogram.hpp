@@ -5,7 +5,7 @@
 #include "runtime/core/arena.hpp"
 #include "runtime/core/block.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The columns of one sinogram, each sorted stably, with the angle that each value came from.
 /// It borrows its memory. Threads may work on different columns at once.
@@ -54,4 +54,4 @@ class SortedSinogram {
   std::uint32_t* origins_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 #include "kernels/sort/tile.hpp"
 #include "kernels/stripes/roughness.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Holds the sliding median of any size up to its width.
 inline constexpr std::size_t widest_sliding_network = 256;
@@ -50,4 +50,4 @@ struct StripeKernels {
                                std::size_t count);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -4,7 +4,7 @@
 #include "kernels/simd/order_keys.hpp"
 #include "kernels/sort/sliding_network.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -160,4 +160,4 @@ template <>
 constinit const StripeKernels Target::table<StripeKernels>{sliding_median, roughness, sum, divide,
                                                            find_disorder};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

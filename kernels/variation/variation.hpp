@@ -5,7 +5,7 @@
 
 #include "kernels/simd/planes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// How the variation is minimised, and for how long.
 struct Variation {
@@ -91,4 +91,4 @@ struct VariationKernels {
   void (*advance)(const Variation& variation, const VariationBox& box, const VariationStrip& strip);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

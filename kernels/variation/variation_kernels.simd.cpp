@@ -1,7 +1,7 @@
 #include "kernels/simd/logarithm.hpp"
 #include "kernels/variation/variation_schemes.hpp"
 
-namespace sinoflow::SINOFLOW_ISA {
+namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
 constexpr std::size_t width = lanes<float>;
@@ -120,4 +120,4 @@ void advance(const Variation& variation, const VariationBox& box, const Variatio
 template <>
 constinit const VariationKernels Target::table<VariationKernels>{start, advance};
 
-}  // namespace sinoflow::SINOFLOW_ISA
+}  // namespace sinoflow::inline kernels::SINOFLOW_ISA

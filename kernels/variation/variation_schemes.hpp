@@ -9,7 +9,7 @@
 #include "kernels/simd/value_maths.hpp"
 #include "kernels/variation/variation.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// Rudin, Osher and Fatemi, Physica D 60, 259 (1992).
 struct RofScheme {
@@ -221,4 +221,4 @@ struct EstimateStep {
   float line_factor;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

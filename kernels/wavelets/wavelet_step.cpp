@@ -5,7 +5,7 @@
 #include "kernels/lines/line_sum.hpp"
 #include "kernels/lines/linear_kernels.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 /// All of a line that the analysis reads.
@@ -50,7 +50,7 @@ void WaveletStep::analyse(const View<float>& image, const WaveletBands& bands, s
     }
     own.sum.write(own.line + across.before, columns);
     fill_padding(across, own.line);
-    kernels<LinearKernels>().deinterleave(own.line, across.length / 2, own.phases[0], own.phases[1]);
+    active_kernels<LinearKernels>().deinterleave(own.line, across.length / 2, own.phases[0], own.phases[1]);
 
     const auto filter_into = [&](const View<float>& band, auto weight) {
       for (std::size_t j = 0; j < taps; ++j)
@@ -88,10 +88,10 @@ void WaveletStep::synthesise(const WaveletBands& bands, const View<float>& image
       }
       own.sum.write(own.phases[phase], pairs);
     }
-    kernels<LinearKernels>().interleave(own.phases[0], own.phases[1], pairs, own.line);
+    active_kernels<LinearKernels>().interleave(own.phases[0], own.phases[1], pairs, own.line);
     if (terms.image) own.sum.add(image.line(i, row));
     own.sum.add(own.line).write(image.line(i, row), columns);
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

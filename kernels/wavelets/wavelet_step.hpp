@@ -5,7 +5,7 @@
 #include "runtime/core/arena.hpp"
 #include "runtime/core/view.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The two bands of a level that are low along the angles. Stripes leave no trace in the other two.
 struct WaveletBands {
@@ -45,4 +45,4 @@ struct WaveletStep {
                   Range part, Arena scratch) const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

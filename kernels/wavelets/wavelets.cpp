@@ -1,7 +1,7 @@
 // The low-pass filters, from Daubechies, Ten Lectures on Wavelets (1992), to 12 digits.
 #include "kernels/wavelets/wavelets.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 namespace {
 
 constexpr double haar_taps[] = {0.707106781187, 0.707106781187};
@@ -52,4 +52,4 @@ constexpr Wavelet all_wavelets[] = {{"haar", haar_taps},   {"db5", db5_taps},
 
 std::span<const Wavelet> known_wavelets() { return all_wavelets; }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

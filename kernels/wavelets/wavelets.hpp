@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-namespace sinoflow {
+namespace sinoflow::inline kernels {
 
 /// The four filters of a wavelet, as PyWavelets defines them. All have the same, even, number of taps.
 struct Wavelet {
@@ -30,4 +30,4 @@ struct Wavelet {
 
 std::span<const Wavelet> known_wavelets();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline kernels

@@ -12,7 +12,7 @@
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 constexpr double degree = std::numbers::pi / 180;
@@ -220,4 +220,4 @@ std::optional<double> degrees_in(std::string_view unit) {
                               {"cycle", 360}});
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -9,7 +9,7 @@
 
 // Lists of doubles are in radians, one for each projection that is loaded.
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 std::vector<double> even_angles(const EvenAngles& angles, std::size_t projections);
 
@@ -49,4 +49,4 @@ struct Unit {
 /// The scale of the `known` unit that `unit` names, times that of its prefix, such as "milli".
 std::optional<double> scale_of_unit(std::string_view unit, std::initializer_list<Unit> known);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

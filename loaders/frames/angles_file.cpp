@@ -11,7 +11,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 constexpr Bytes largest_file = 8_MiB;
@@ -117,4 +117,4 @@ RecordedAngles read_angles_file(const std::filesystem::path& path) {
   return angles;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

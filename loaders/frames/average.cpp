@@ -6,7 +6,7 @@
 
 #include "runtime/core/buffer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 /// The image is averaged in bands of rows, so that the sums stay small where the file allows it.
@@ -129,4 +129,4 @@ void take_median(const Frames& frames, Range which, std::span<float> median, Mem
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

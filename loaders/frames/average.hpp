@@ -2,7 +2,7 @@
 
 #include "loaders/frames/frames.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// The most that `average` leases.
 Staging averaging_staging(const FrameLayout& frames);
@@ -20,4 +20,4 @@ Staging median_staging(const FrameLayout& frames);
 void take_median(const Frames& frames, Range which, std::span<float> median, MemoryBudget& budget,
                  Workers& workers);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

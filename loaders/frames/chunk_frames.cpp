@@ -8,7 +8,7 @@
 #include "formats/arrays/samples.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 /// Each is looked for when the scan is opened. A full scan in chunks of one line has a quarter as many.
@@ -137,4 +137,4 @@ std::unique_ptr<Frames> frames_from(std::unique_ptr<ChunkSource> chunks, StoredA
   return std::make_unique<ChunkFrames>(std::move(chunks), axes, frames, crop);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -13,7 +13,7 @@
 #include "runtime/core/buffer.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 using Piece = ChunkMap::Piece;
@@ -345,4 +345,4 @@ class MappedFrames : public Frames {
 
 std::unique_ptr<Frames> frames_from(ChunkMap map) { return std::make_unique<MappedFrames>(std::move(map)); }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -9,7 +9,7 @@
 #include "formats/codecs/filter_chain.hpp"
 #include "loaders/frames/frames.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// A pixel of a loaded frame.
 struct Corner {
@@ -86,4 +86,4 @@ struct ChunkMap {
 /// Plain chunks are read straight into the window by the calling thread. Others are decoded on the workers.
 std::unique_ptr<Frames> frames_from(ChunkMap map);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstring>
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 Range mirrored(Range range, std::size_t length, bool is_flipped) {
@@ -151,4 +151,4 @@ std::unique_ptr<FrameStack> corrected(std::unique_ptr<FrameStack> stack, PixelCo
   return std::make_unique<CorrectedStack>(std::move(stack), std::move(corrections));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

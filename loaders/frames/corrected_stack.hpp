@@ -4,7 +4,7 @@
 
 #include "loaders/frames/frames.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 struct Flips {
   bool up_down = false;
@@ -31,4 +31,4 @@ inline constexpr float no_data_in_uint32 = 0x1p32F;
 
 std::unique_ptr<FrameStack> corrected(std::unique_ptr<FrameStack> stack, PixelCorrections corrections);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

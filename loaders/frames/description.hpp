@@ -7,7 +7,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// A sound file, in which `auto` finds no scan.
 class NoConvention : public Error {
@@ -61,4 +61,4 @@ struct FrameCandidate {
   std::optional<std::string> angles;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -9,7 +9,7 @@
 
 #include "runtime/core/volume.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 bool is_usable(double value) { return value > 0 && std::isfinite(value); }
@@ -66,4 +66,4 @@ double Exposures::ratio() const {
   return most / least;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

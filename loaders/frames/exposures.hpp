@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// One of those two.
 struct ExposureFactor {
@@ -38,4 +38,4 @@ struct Exposures {
   double ratio() const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

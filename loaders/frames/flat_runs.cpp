@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 std::vector<Range> split_at_projections(std::span<const std::size_t> flats, std::span<const Key> keys) {
@@ -59,4 +59,4 @@ FlatRuns runs_of_flats(std::span<const std::size_t> flats, std::span<const std::
   return result;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -2,7 +2,7 @@
 
 #include "loaders/frames/keys.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// Each run is an image that stays in memory, so beyond this many, neighbouring ones are joined.
 inline constexpr std::size_t most_flat_runs = 16;
@@ -20,4 +20,4 @@ struct FlatRuns {
 FlatRuns runs_of_flats(std::span<const std::size_t> flats, std::span<const std::size_t> projections,
                        std::span<const Key> keys);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -6,7 +6,7 @@
 #include "loaders/frames/average.hpp"
 #include "loaders/frames/frame_source.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 void make_room(Staging& staging, const Staging& needed) {
@@ -104,4 +104,4 @@ void describe_unit(const RecordedAngles& recorded, std::span<const Key> keys, Sc
 
 std::unique_ptr<Scan> scan_from(ScanParts parts) { return std::make_unique<FrameScan>(std::move(parts)); }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -8,7 +8,7 @@
 #include "loaders/frames/frames.hpp"
 #include "loaders/frames/written_frames.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 struct ScanParts {
   std::unique_ptr<Frames> projections;
@@ -40,4 +40,4 @@ void describe_unit(const RecordedAngles& recorded, std::span<const Key> keys, Sc
 
 std::unique_ptr<Scan> scan_from(ScanParts parts);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -4,7 +4,7 @@
 
 #include "runtime/core/buffer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 Bytes slice_bytes(const FrameLayout& frames, Pattern pattern) {
@@ -111,4 +111,4 @@ std::unique_ptr<Source> source_of(const Frames& frames, MemoryBudget& budget, Wo
   return std::make_unique<FrameSource>(frames, budget, workers);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -2,7 +2,7 @@
 
 #include "loaders/frames/frames.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 Access access_to(const FrameLayout& frames, Pattern pattern);
 
@@ -13,4 +13,4 @@ Staging source_staging(const FrameLayout& frames);
 /// wherever they start: a layer of which a block takes only a part is kept for the next.
 std::unique_ptr<Source> source_of(const Frames& frames, MemoryBudget& budget, Workers& workers);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

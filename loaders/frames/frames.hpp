@@ -10,7 +10,7 @@
 // Frames in a file, whatever its format. A format implements `FrameStack`, and the rest of the loader is
 // shared.
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// The part of the detector that is loaded.
 struct Crop {
@@ -84,4 +84,4 @@ class FrameStack {
   virtual std::unique_ptr<Frames> select(std::span<const std::size_t> frames, Crop crop) const = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

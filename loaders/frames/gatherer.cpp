@@ -6,7 +6,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/host/limits.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 /// Reading through a gap of this size costs no more than a second request.
@@ -133,4 +133,4 @@ void Gatherer::read_and_convert(const InputFile& file, std::span<const Run> requ
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

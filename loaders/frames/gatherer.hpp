@@ -8,7 +8,7 @@
 #include "runtime/core/function_ref.hpp"
 #include "runtime/core/workers.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// Reads many runs of plain samples with few requests. Where they are not in the page cache, a whole batch of
 /// requests is announced first, so that the disk or the server works on all of them at once.
@@ -60,4 +60,4 @@ class Gatherer {
   Bytes batch_bytes_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -1,6 +1,6 @@
 #include "loaders/frames/hierarchy.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 std::optional<std::string> StoredArray::text() const {
   if (size() != 1 || !holds_text()) return std::nullopt;
@@ -21,4 +21,4 @@ Value plain_attribute(const Value& stored) {
   return text.erase(0, text.find_first_not_of(' '));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -9,7 +9,7 @@
 #include "loaders/frames/description.hpp"
 #include "loaders/frames/frames.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// What a copy of an array must know of it.
 struct CopyTraits {
@@ -100,4 +100,4 @@ class Hierarchy {
 /// An attribute as it is stored, in the form of `Hierarchy::attribute`.
 Value plain_attribute(const Value& stored);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

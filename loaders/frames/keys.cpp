@@ -6,7 +6,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 std::vector<Key> keys_from(std::span<const double> values, const std::string& source) {
   std::vector<Key> keys;
@@ -38,4 +38,4 @@ std::vector<std::size_t> frames_with(Key key, std::span<const Key> keys, Range r
   return frames;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -6,7 +6,7 @@
 
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// What a stored frame shows, by NXtomo's numbers.
 enum class Key : std::int8_t {
@@ -27,4 +27,4 @@ void mark_alignment(std::span<Key> keys, const std::vector<Key>& control);
 /// The frames within `range` that have `key`.
 std::vector<std::size_t> frames_with(Key key, std::span<const Key> keys, Range range);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 std::size_t Layers::index_of(std::size_t slice) const {
   return static_cast<std::size_t>(std::ranges::upper_bound(cuts, slice) - cuts.begin()) - 1;
@@ -35,4 +35,4 @@ Layers layers_of(Range stored, std::size_t chunk) {
   return layers;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -5,7 +5,7 @@
 
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// An axis, cut into runs of slices that share no encoded chunk with any other run.
 struct Layers {
@@ -23,4 +23,4 @@ Layers layers_of(std::span<const std::size_t> chunk_of);
 /// Of the `stored` slices of an axis with even chunks, counted from the first of them.
 Layers layers_of(Range stored, std::size_t chunk);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

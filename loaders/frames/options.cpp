@@ -10,7 +10,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/old_forms.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 /// A value at some depth of the loader's parameters, which refuses in the user's terms. One that is absent is
@@ -267,4 +267,4 @@ LoaderOptions parse_loader_options(const Value& parameters) {
   return options;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -7,7 +7,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// One end of a range, before the length of its axis is known.
 struct Bound {
@@ -76,4 +76,4 @@ Value::Map loader_defaults();
 /// Refuses whatever can be seen to be wrong without the scan.
 LoaderOptions parse_loader_options(const Value& parameters);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

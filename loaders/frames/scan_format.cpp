@@ -6,7 +6,7 @@
 #include "formats/zarr/store.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 ScanFormat format_of(const std::filesystem::path& path, const std::string& role) {
   std::error_code failure;
@@ -23,4 +23,4 @@ ScanFormat format_of(const std::filesystem::path& path, const std::string& role)
   return ScanFormat::hdf5;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

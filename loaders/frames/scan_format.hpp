@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 enum class ScanFormat : std::uint8_t { hdf5, tiff, zarr };
 
@@ -12,4 +12,4 @@ enum class ScanFormat : std::uint8_t { hdf5, tiff, zarr };
 /// refused here. `role` is "scan", say.
 ScanFormat format_of(const std::filesystem::path& path, const std::string& role);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

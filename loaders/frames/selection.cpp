@@ -9,7 +9,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 std::size_t anchor_of(const Bound& bound, std::size_t length) {
@@ -130,4 +130,4 @@ std::vector<std::size_t> indices_of(Range range) {
   return indices;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -4,7 +4,7 @@
 #include "loaders/frames/keys.hpp"
 #include "loaders/frames/options.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// The indices that `axis` keeps of `length` things called `noun`. There is at least one.
 Range resolve(const AxisPreview& axis, std::size_t length, std::string_view noun,
@@ -23,4 +23,4 @@ std::vector<std::size_t> take_references(const FrameStack& stack, std::vector<st
                                          const ReferenceOptions& options, const std::string& place,
                                          ScanParts& parts);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -7,7 +7,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 // Far beyond any scan, and small enough that no size in bytes overflows.
@@ -42,4 +42,4 @@ StoredAxes frame_axes(const std::string& name, const Extent& extent,
   return axes;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

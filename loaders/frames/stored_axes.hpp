@@ -5,7 +5,7 @@
 
 #include "formats/arrays/chunks.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// Translates between (frame, row, column) and the axes of an array of frames. One of two axes is one frame.
 struct StoredAxes {
@@ -37,4 +37,4 @@ struct StoredAxes {
 StoredAxes frame_axes(const std::string& name, const Extent& extent,
                       const std::optional<std::string>& attribute);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

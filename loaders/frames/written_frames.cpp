@@ -7,7 +7,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 class WrittenFrames : public Frames {
@@ -169,4 +169,4 @@ std::unique_ptr<Frames> require_written_darks(std::unique_ptr<Frames> chosen, co
                                          true);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -7,7 +7,7 @@
 
 #include "loaders/frames/frames.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// Refuses the stored `frames` of the stack `name`, which ascend, because they hold no pixels.
 [[noreturn]] void refuse_unwritten(const std::string& name, std::span<const std::size_t> frames,
@@ -34,4 +34,4 @@ std::unique_ptr<Frames> require_written(std::unique_ptr<Frames> chosen, const Fr
 std::unique_ptr<Frames> require_written_darks(std::unique_ptr<Frames> chosen, const FrameStack& stack,
                                               std::span<const std::size_t> frames);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -15,7 +15,7 @@
 #include "loaders/frames/written_frames.hpp"
 #include "loaders/hdf5/map_chunks.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 /// The stored type of frames, as a chunk hands it over.
@@ -197,4 +197,4 @@ std::unique_ptr<Hierarchy> open_hdf5(const std::filesystem::path& path) {
   return std::make_unique<Hdf5Hierarchy>(path);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

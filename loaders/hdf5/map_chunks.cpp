@@ -4,7 +4,7 @@
 
 #include "loaders/frames/stored_axes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 using hdf5::Selection;
@@ -124,4 +124,4 @@ std::optional<ChunkMap> ChunkMapper::finish(const hdf5::Reader::Survey& survey, 
   return std::move(map_);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

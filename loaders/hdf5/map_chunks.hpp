@@ -6,7 +6,7 @@
 #include "formats/hdf5/reader.hpp"
 #include "loaders/frames/chunk_map.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// Makes a `ChunkMap` of the stored parts that a survey finds, whose targets are (frame, row, column).
 class ChunkMapper {
@@ -31,4 +31,4 @@ class ChunkMapper {
   std::map<std::pair<std::size_t, std::size_t>, std::size_t> layers_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

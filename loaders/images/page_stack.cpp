@@ -7,7 +7,7 @@
 #include "loaders/frames/gatherer.hpp"
 #include "runtime/core/buffer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 using tiff::Page;
@@ -141,4 +141,4 @@ std::unique_ptr<FrameStack> page_stack(std::shared_ptr<const tiff::Pages> pages)
   return std::make_unique<PageStack>(std::move(pages));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

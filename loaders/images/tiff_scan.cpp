@@ -16,7 +16,7 @@
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 namespace fs = std::filesystem;
@@ -217,4 +217,4 @@ std::optional<std::size_t> tiff_angles_needed(const fs::path& path) {
   return TiffSeries(path, files, ignored).angles_needed();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

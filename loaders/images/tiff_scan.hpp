@@ -5,7 +5,7 @@
 #include "loaders/frames/frame_scan.hpp"
 #include "loaders/frames/options.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// A file that starts as TIFF does, or a folder with `.tif` or `.tiff` files.
 bool is_tiff(const std::filesystem::path& path);
@@ -20,4 +20,4 @@ std::unique_ptr<FrameStack> tiff_references(const ReferenceOptions& options,
 /// How many angles the loader must be given, or nothing where the names of the files hold them.
 std::optional<std::size_t> tiff_angles_needed(const std::filesystem::path& path);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

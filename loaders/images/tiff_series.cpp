@@ -10,7 +10,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 using tiff::Label;
@@ -313,4 +313,4 @@ void TiffSeries::refuse_gap(const Numbering& numbers, Range frames) const {
                               : ""));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -8,7 +8,7 @@
 #include "formats/tiff/pages.hpp"
 #include "loaders/frames/options.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// The projections of a TIFF scan in their true order, and the angle of each.
 class TiffSeries {
@@ -67,4 +67,4 @@ std::shared_ptr<tiff::Pages> read_tiff_pages(const std::filesystem::path& path,
                                              std::vector<std::string> files,
                                              std::vector<std::string>& warnings);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

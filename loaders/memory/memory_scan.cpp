@@ -9,7 +9,7 @@
 #include "loaders/frames/selection.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 /// Reading needs no state, so a copy serves as the reader.
@@ -110,4 +110,4 @@ ScanParts open_memory_scan(const ScanArrays& arrays, const LoaderOptions& option
   return parts;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

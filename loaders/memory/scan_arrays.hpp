@@ -6,7 +6,7 @@
 
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// Frames x rows x columns in C order, of uint16 or float32. They are borrowed, and never copied whole.
 struct FrameArray {
@@ -24,4 +24,4 @@ struct ScanArrays {
   std::vector<double> angles;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

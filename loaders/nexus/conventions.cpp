@@ -12,7 +12,7 @@
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 using Paths = std::vector<std::string>;
@@ -270,4 +270,4 @@ std::string beside(const std::string& path, const std::string& name) {
   return normal.substr(0, normal.rfind('/') + 1) + name;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

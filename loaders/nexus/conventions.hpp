@@ -3,7 +3,7 @@
 #include "loaders/frames/hierarchy.hpp"
 #include "loaders/frames/options.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// The datasets of a scan, as the parameters name them or as NXtomo and DXchange place them.
 struct ScanPaths {
@@ -40,4 +40,4 @@ std::vector<FrameCandidate> frame_candidates(const Hierarchy& file);
 /// The path of `name` in the same group as `path`.
 std::string beside(const std::string& path, const std::string& name);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -13,7 +13,7 @@
 #include "loaders/nexus/references.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 class Opener {
@@ -174,4 +174,4 @@ ScanParts open_hierarchy_scan(const std::filesystem::path& path, const LoaderOpt
   return Opener(path, options).open();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

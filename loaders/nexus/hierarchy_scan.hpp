@@ -5,9 +5,9 @@
 #include "loaders/frames/frame_scan.hpp"
 #include "loaders/frames/options.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// Finds and checks the projections, darks, flats and angles of a scan in an HDF5 file or a Zarr store.
 ScanParts open_hierarchy_scan(const std::filesystem::path& path, const LoaderOptions& options);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -3,7 +3,7 @@
 #include "loaders/hdf5/hdf5_hierarchy.hpp"
 #include "loaders/zarr/zarr_hierarchy.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// A folder is taken for Zarr, and a file for HDF5.
 inline std::unique_ptr<Hierarchy> open_hierarchy(const std::filesystem::path& path) {
@@ -11,4 +11,4 @@ inline std::unique_ptr<Hierarchy> open_hierarchy(const std::filesystem::path& pa
   return std::filesystem::is_directory(path, ignored) ? open_zarr(path) : open_hdf5(path);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -12,7 +12,7 @@
 #include "runtime/core/plain_text.hpp"
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 std::string how_to_ignore(const char* name) {
@@ -240,4 +240,4 @@ void describe_instrument(const Hierarchy& file, const ScanPaths& paths, ScanDesc
       {"/instrument/beam/incident_energy", "/beam/incident_energy", "/instrument/monochromator/energy"});
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -6,7 +6,7 @@
 #include "loaders/frames/exposures.hpp"
 #include "loaders/nexus/conventions.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// Of one array of frames.
 struct Recorded {
@@ -38,4 +38,4 @@ std::optional<ScanDescription::Quantity> quantity_in(const Hierarchy& file, cons
 /// Sets the pixel size, the distance and the energy, where the scan's convention records them as numbers.
 void describe_instrument(const Hierarchy& file, const ScanPaths& paths, ScanDescription& description);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -14,7 +14,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 std::vector<Key> read_key_list(const StoredArray& array, const FrameStack& stack) {
@@ -148,4 +148,4 @@ void ReferenceFinder::take_file(const std::optional<std::string>& usual_path) {
              scan && !(usual_path && file->mentions(*usual_path)) ? scan->frames : usual_path.value_or(""));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -7,7 +7,7 @@
 #include "loaders/frames/options.hpp"
 #include "loaders/nexus/recorded.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// One for each frame of `stack`.
 std::vector<Key> read_keys(const Hierarchy& file, const std::string& path, const FrameStack& stack);
@@ -48,4 +48,4 @@ class ReferenceFinder {
   bool is_in_other_file_ = false;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

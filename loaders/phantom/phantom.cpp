@@ -21,7 +21,7 @@
 #include "runtime/core/function_ref.hpp"
 #include "runtime/core/workers.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 constexpr std::size_t first_projection = phantom_darks + phantom_flats;
@@ -298,4 +298,4 @@ void write_phantom(const std::filesystem::path& path, const PhantomOptions& opti
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

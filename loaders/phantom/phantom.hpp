@@ -6,7 +6,7 @@
 
 // A made-up scan whose true volume is known: a fruit with a dense rind, and spirals of seeds and pores.
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 struct PhantomOptions {
   /// Of the projections. Their angles are spread evenly from 0 to 180 degrees, both included.
@@ -36,4 +36,4 @@ double phantom_axis(const PhantomOptions& options);
 /// reconstructed slice. That point projects to `phantom_axis + x cos(angle) - y sin(angle)`.
 double phantom_attenuation(const PhantomOptions& options, double x, double y, std::size_t row);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

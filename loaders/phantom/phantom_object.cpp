@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 PhantomObject::PhantomObject(const PhantomOptions& options)
     : columns_(options.shape.columns), axis_(phantom_axis(options)) {
@@ -85,4 +85,4 @@ double phantom_attenuation(const PhantomOptions& options, double x, double y, st
   return object.attenuation(x, y, row);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -5,7 +5,7 @@
 
 #include "loaders/phantom/phantom.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 /// The phantom as a sum of ellipsoids whose every horizontal cut is a disc. Lengths are in pixels.
 class PhantomObject {
@@ -39,4 +39,4 @@ class PhantomObject {
   std::vector<Body> bodies_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

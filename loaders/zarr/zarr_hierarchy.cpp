@@ -12,7 +12,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 namespace {
 
 Value attribute_in(const Value& attributes, const std::string& key) {
@@ -173,4 +173,4 @@ std::unique_ptr<Hierarchy> open_zarr(const std::filesystem::path& path) {
   return std::make_unique<ZarrHierarchy>(path);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

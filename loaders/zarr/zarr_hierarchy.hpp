@@ -2,8 +2,8 @@
 
 #include "loaders/frames/hierarchy.hpp"
 
-namespace sinoflow {
+namespace sinoflow::loaders {
 
 std::unique_ptr<Hierarchy> open_zarr(const std::filesystem::path& path);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::loaders

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// The highest point on the way from `*from` to a lower one, or to the end.
@@ -36,4 +36,4 @@ std::vector<Dip> dips_of(std::span<const double> curve) {
   return dips;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A local minimum of a curve.
 struct Dip {
@@ -23,4 +23,4 @@ inline double vertex_of_parabola(double before, double middle, double after) {
   return (before - after) / (2 * (before - 2 * middle + after));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -13,7 +13,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 constexpr Scale denoising{{2, 1}, {2, 1}};
@@ -142,8 +142,8 @@ class FindCenter360 : public SinogramObserver {
     context.for_each(divide_up(windows(), windows_at_once), [&](std::size_t task, Worker& worker) {
       const Range places = Range{0, windows()}.piece(task * windows_at_once, windows_at_once);
       WindowSums sums[windows_at_once];
-      kernels<CorrelationKernels>().sum_windows(edge, places.begin,
-                                                worker.scratch.take<double>(line_length()).data(), sums);
+      active_kernels<CorrelationKernels>().sum_windows(
+          edge, places.begin, worker.scratch.take<double>(line_length()).data(), sums);
       for (std::size_t i = 0; i < places.size(); ++i)
         mismatches[places.begin + i] =
             mismatch(sums[i], static_cast<double>(half_turn_ * strip()), scores_cross_fade_);
@@ -179,4 +179,4 @@ const Registration<FindCenter360> find_center_360(
      .side_outputs = {{"cor", 15.5}, {"overlap", 8.5}, {"side", "left"}, {"overlap_position", 3.5}}});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

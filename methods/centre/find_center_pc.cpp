@@ -9,7 +9,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class FindCenterPc : public BlockMethod {
@@ -130,4 +130,4 @@ const Registration<FindCenterPc> find_center_pc(about_pc("httomolibgpu.recon.rot
 const Registration<FindCenterPc> tomopy_find_center_pc(about_pc("tomopy.recon.rotation"), Package::tomopy);
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -10,7 +10,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 constexpr std::size_t least_angles = 2;
@@ -240,4 +240,4 @@ const Registration<AnyTurnFindCenterVo> any_turn_find_center_vo(
           "may be near an edge."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -11,7 +11,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/volume.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Projection `opposite` must be half a turn from the first, give or take a step and a degree.
 inline std::optional<Error> expect_opposite(const Volume& volume, std::size_t opposite) {
@@ -36,4 +36,4 @@ inline std::optional<Error> expect_half_turn(const Volume& volume) {
       "Give it 'module_path: sinoflow.methods', or take the centre from 'sinoflow centre'.");
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -7,7 +7,7 @@
 #include "methods/centre/dips.hpp"
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 constexpr std::size_t most_mirror_bins = 320;
@@ -114,4 +114,4 @@ MirrorMatch MirrorSearch::search(double from, double to, std::span<const Turn::P
   return match;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

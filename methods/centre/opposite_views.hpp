@@ -8,7 +8,7 @@
 #include "methods/centre/turn.hpp"
 #include "runtime/method/reporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 struct MirrorMatch {
   /// Nothing where the views match badly, or best at an end of the search.
@@ -44,4 +44,4 @@ class MirrorSearch {
   std::span<float> scratch_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

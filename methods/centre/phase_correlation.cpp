@@ -6,7 +6,7 @@
 
 #include "kernels/simd/dispatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 using Coefficient = std::complex<double>;
@@ -68,7 +68,7 @@ PhaseCorrelation::PhaseCorrelation(const Plane& first, const Plane& second, doub
               .group_stride = padded_rows(rows_),
               .along_rows = make_fft_plan(rows_, context.scratch),
               .along_columns = make_fft_plan(columns_, context.scratch)};
-  const auto& kernel = kernels<CorrelationKernels>();
+  const auto& kernel = active_kernels<CorrelationKernels>();
   const ColumnShift parts{static_cast<std::ptrdiff_t>(std::floor(shift)), shift - std::floor(shift)};
   context.for_each(spectra_.group_stride / fft_lanes(), [&](std::size_t task, Worker& worker) {
     kernel.transform_rows(first, second, parts, task * fft_lanes(), spectra_, take_buffer(worker, columns_),
@@ -89,8 +89,8 @@ PhaseCorrelation::Offset PhaseCorrelation::whole_offset() {
   const std::span<RowPeak> peaks = context_.scratch.take<RowPeak>(spectra_.group_stride);
   const std::size_t together = 2 * fft_lanes();
   context_.for_each(peaks.size() / together, [&](std::size_t task, Worker& worker) {
-    kernels<CorrelationKernels>().find_peaks(spectra_, task * together, take_buffer(worker, columns_),
-                                             &peaks[task * together]);
+    active_kernels<CorrelationKernels>().find_peaks(spectra_, task * together, take_buffer(worker, columns_),
+                                                    &peaks[task * together]);
   });
   const auto best = std::ranges::max_element(peaks.first(rows_), {}, &RowPeak::height);
   const auto centred = [](std::size_t place, std::size_t length) {
@@ -123,8 +123,8 @@ const float* PhaseCorrelation::sum_rows(const std::vector<double>& row_offsets) 
   });
   context_.for_each(groups, [&](std::size_t group, Worker& /*worker*/) {
     for (std::size_t trial = 0; trial < trials; ++trial) {
-      kernels<CorrelationKernels>().sum_rows(spectra_, group, &phasors[trial * rows_],
-                                             &sums[element_floats(trial * groups + group)]);
+      active_kernels<CorrelationKernels>().sum_rows(spectra_, group, &phasors[trial * rows_],
+                                                    &sums[element_floats(trial * groups + group)]);
     }
   });
   return sums.data();
@@ -157,4 +157,4 @@ void PhaseCorrelation::measure(const float* row_sums, const std::vector<double>&
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -7,7 +7,7 @@
 #include "kernels/correlation/correlation_kernels.hpp"
 #include "runtime/method/context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Finds how far an image lies from the mirror image of another.
 class PhaseCorrelation {
@@ -41,4 +41,4 @@ class PhaseCorrelation {
   SpectrumPair spectra_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -9,7 +9,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "methods/centre/smoothing.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 using std::numbers::pi;
@@ -90,8 +90,8 @@ void SeamScorer::set_scale(const Scale& scale) {
                                         static_cast<double>(columns));
   const std::size_t buffer_floats = fft_buffer_floats(2 * rows_);
   context_.for_each(divide_up(columns, 2 * fft_lanes()), [&](std::size_t strip, Worker& worker) {
-    kernels<CentreKernels>().transform_strip(plane, level, strip, spectrum_,
-                                             worker.scratch.take<float>(buffer_floats).data());
+    active_kernels<CentreKernels>().transform_strip(plane, level, strip, spectrum_,
+                                                    worker.scratch.take<float>(buffer_floats).data());
   });
 }
 
@@ -115,8 +115,8 @@ std::vector<double> SeamScorer::scores(const AxisRun& run) {
   context_.for_each(groups, [&](std::size_t group, Worker& worker) {
     float* const moving = worker.scratch.take<float>(buffer_floats).data();
     float* const fixed = worker.scratch.take<float>(buffer_floats).data();
-    kernels<CentreKernels>().score_group(spectrum_, bin_group(group), run, moving, fixed,
-                                         &shares_[group * run.count]);
+    active_kernels<CentreKernels>().score_group(spectrum_, bin_group(group), run, moving, fixed,
+                                                &shares_[group * run.count]);
   });
   std::vector<double> totals(run.count);
   for (std::size_t group = 0; group < groups; ++group) {
@@ -143,4 +143,4 @@ BinGroup SeamScorer::bin_group(std::size_t index) const {
   return group;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 #include "methods/centre/vo_search.hpp"
 #include "runtime/method/context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A consistent sinogram of a full turn has no energy in a double wedge of its spectrum. A seam has.
 struct Wedge {
@@ -42,4 +42,4 @@ class SeamScorer : public AxisScorer {
   std::span<double> shares_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

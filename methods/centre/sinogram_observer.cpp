@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 void SinogramObserver::declare_row(Parameters& parameters) {
   parameters
@@ -77,4 +77,4 @@ void SinogramObserver::run(const ConstBlock& block, const Block& /*output*/, Con
   });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

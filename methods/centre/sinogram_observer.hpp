@@ -6,7 +6,7 @@
 #include "kernels/correlation/centre_kernels.hpp"
 #include "runtime/method/method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A centre finder that looks at one sinogram, gathered from blocks of any pattern and type.
 class SinogramObserver : public BlockMethod {
@@ -38,4 +38,4 @@ class SinogramObserver : public BlockMethod {
   Plane mean_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

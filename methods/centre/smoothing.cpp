@@ -8,7 +8,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 constexpr std::size_t rows_per_task = 4;
@@ -45,7 +45,7 @@ Plane smoothed(const Plane& sinogram, const Scale& scale, Arena& arena, const Co
   const std::size_t columns = sinogram.columns;
   const std::size_t margin = radius_of(scale.columns);
   const PaddedAxis rows_read = PaddedAxis::by(sinogram.rows, radius_of(scale.angles), Extension::symmetric);
-  const auto weighted_sum = kernels<LinearKernels>().weighted_sum;
+  const auto weighted_sum = active_kernels<LinearKernels>().weighted_sum;
 
   context.for_each(divide_up(result.rows, rows_per_task), [&](std::size_t task, Worker& worker) {
     const std::span<float> extended = worker.scratch.take<float>(columns + 2 * margin);
@@ -70,4 +70,4 @@ Plane smoothed(const Plane& sinogram, const Scale& scale, Arena& arena, const Co
   return result;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -5,7 +5,7 @@
 #include <numbers>
 #include <numeric>
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 bool Turn::goes_past_half() const { return span > 181 * std::numbers::pi / 180 + step; }
 
@@ -56,4 +56,4 @@ Turn::Turn(const Angles& angles) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -5,7 +5,7 @@
 
 #include "runtime/core/angles.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// How a scan's projections lie round the circle, in whatever order they were taken.
 struct Turn {
@@ -36,4 +36,4 @@ struct Turn {
   double shorter_miss = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

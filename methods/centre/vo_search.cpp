@@ -8,7 +8,7 @@
 #include "methods/centre/dips.hpp"
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// Scoring the whole width takes a time in proportion to the angles times the square of the columns.
@@ -156,4 +156,4 @@ SearchOutcome VoSearch::run(AxisScorer& scorer) const {
   return outcome;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

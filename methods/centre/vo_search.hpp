@@ -9,7 +9,7 @@
 
 #include "runtime/method/reporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Along one axis of a sinogram: a Gaussian blur, and then the means of whole bins.
 struct Smoothing {
@@ -70,4 +70,4 @@ struct VoSearch {
   SearchOutcome run(AxisScorer& scorer) const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 
 #include "kernels/simd/dispatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// The bits do not depend on it. A strip needs two lines for each half of an iteration, and wider ones go to
@@ -17,7 +17,7 @@ std::size_t strip_lines(std::size_t lines, std::size_t workers) {
 }  // namespace
 
 void denoise_by_variation(const Variation& variation, const VariationBox& box, Context& context) {
-  const VariationKernels& kernel = kernels<VariationKernels>();
+  const VariationKernels& kernel = active_kernels<VariationKernels>();
   const Range lines{0, box.data.lines};
   const std::size_t width = strip_lines(lines.size(), context.workers());
   const std::size_t strips = divide_up(lines.size(), width);
@@ -44,4 +44,4 @@ void copy_field(const ConstPlanes& from, const Planes& to, Context& context) {
   });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -2,8 +2,8 @@
 #include "methods/common/denoise.hpp"
 #include "runtime/device/cuda/launch.cuh"
 
-namespace sinoflow {
-namespace cuda {
+namespace sinoflow::methods {
+namespace {
 namespace {
 
 constexpr unsigned voxel_threads = 256;
@@ -40,20 +40,20 @@ struct CopyStep {
 };
 
 }  // namespace
-}  // namespace cuda
+}  // namespace
 
 void denoise_by_variation(const Variation& variation, const VariationBox& box, DeviceContext& context) {
-  cuda::step_box<StartStep>(context.stream, box);
+  step_box<StartStep>(context.stream, box);
   with_scheme(variation, [&](auto scheme) {
     for (std::size_t iteration = 0; iteration < variation.iterations; ++iteration) {
-      cuda::step_box<FluxStep<decltype(scheme)>>(context.stream, box, scheme);
-      cuda::step_box<EstimateStep<decltype(scheme)>>(context.stream, box, scheme);
+      step_box<FluxStep<decltype(scheme)>>(context.stream, box, scheme);
+      step_box<EstimateStep<decltype(scheme)>>(context.stream, box, scheme);
     }
   });
 }
 
 void copy_field(const ConstPlanes& from, const Planes& to, DeviceContext& context) {
-  cuda::step_box<cuda::CopyStep>(context.stream, cuda::FieldPair{from, to});
+  step_box<CopyStep>(context.stream, FieldPair{from, to});
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -6,7 +6,7 @@
 #include "kernels/interpolate/geometry_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// Each row of a strip is a cache miss that the processor cannot foresee.
@@ -35,7 +35,7 @@ Planes take_images(Arena& arena, std::size_t images, std::size_t rows, std::size
 }
 
 void map_rows(const ConstPlanes& from, const Planes& to, PackFunction function, const Context& context) {
-  const GeometryKernels& kernel = kernels<GeometryKernels>();
+  const GeometryKernels& kernel = active_kernels<GeometryKernels>();
   for_each_piece(
       context, {0, from.slices}, from.lines, pack_lines, [&](std::size_t image, Range rows, Worker& worker) {
         PackedValues* const input = worker.scratch.take<PackedValues>(from.columns).data();
@@ -62,4 +62,4 @@ void map_columns(const ConstPlanes& from, const Planes& to, PackFunction functio
                  });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

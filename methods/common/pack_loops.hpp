@@ -5,7 +5,7 @@
 #include "kernels/simd/planes.hpp"
 #include "methods/common/parallel_loops.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// What `take_images` uses up.
 Bytes images_bytes(std::size_t images, std::size_t rows, std::size_t columns);
@@ -26,4 +26,4 @@ constexpr Bytes pack_loop_bytes(std::size_t input_length, std::size_t output_len
 void map_rows(const ConstPlanes& from, const Planes& to, PackFunction function, const Context& context);
 void map_columns(const ConstPlanes& from, const Planes& to, PackFunction function, const Context& context);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -3,7 +3,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/method/context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// One parallel loop over `slices`, in each of which `length` lines or columns are cut into pieces.
 inline void for_each_piece(const Context& context, Range slices, std::size_t length, std::size_t piece_size,
@@ -23,4 +23,4 @@ inline void for_each_line(const Context& context, Range slices, std::size_t line
   });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -7,7 +7,7 @@
 #include "kernels/lines/line_threads.cuh"
 #include "methods/common/pointwise.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 
 template <class Functor, class Output>
 struct TransformLine {
@@ -53,12 +53,12 @@ class DevicePointwise : public DeviceMethod {
   Spec spec_;
 };
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods
 
 template <class Step>
-struct sinoflow::Pointwise<Step, sinoflow::DevicePart> {
+struct sinoflow::methods::Pointwise<Step, sinoflow::methods::DevicePart> {
   using Spec = typename Step::Spec;
-  static inline const DeviceRegistration<Spec, cuda::DevicePointwise<Spec>> registration{};
+  static inline const DeviceRegistration<Spec, DevicePointwise<Spec>> registration{};
 };
 
 #include <pointwise_methods.inc>

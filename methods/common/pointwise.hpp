@@ -12,7 +12,7 @@
 #include "kernels/simd/value_maths.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A `Functor` is a plain struct with `template <class Lanes, class Floats> Floats of(Floats x) const`, which
 /// is SINOFLOW_HOST_AND_DEVICE and gets a vector or one value; value_maths.hpp describes `Lanes`. For double
@@ -82,4 +82,4 @@ struct Pointwise<Step, RegistryPart> final : Step {
   static inline const Registration<Pointwise> registration{Step::about()};
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

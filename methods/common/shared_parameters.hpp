@@ -5,7 +5,7 @@
 #include "kernels/borders/border.hpp"
 #include "runtime/method/parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// What every method of TomoPy accepts.
 inline void declare_tomopy_threads(Parameters& parameters) {
@@ -40,4 +40,4 @@ inline void declare_pad_method(Parameters& parameters, Extension& extension) {
       .one_of(words);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -6,7 +6,7 @@
 
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A total for each worker, on cache lines of its own.
 template <class Total>
@@ -48,4 +48,4 @@ struct DeviceTotals {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -7,7 +7,7 @@
 #include "methods/correct/stitching.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// An encoder may wrap round within the run, where 359 and 1 degrees have the mean 360, not 180.
@@ -55,7 +55,7 @@ class AverageProjectionFrames : public BlockMethod {
     with_stitched_type(input.dtype, [&]<class T>(T /*zero*/) {
       const View<const T> from = input.view<T>();
       const View<T> to = output.view<T>();
-      const auto average = kernels<StitchKernels<T>>().average;
+      const auto average = active_kernels<StitchKernels<T>>().average;
       for_each_stitched_line(output, context, [&](std::size_t angle, std::size_t row) {
         const Range frames = from.angles.piece(angle * factor_, factor_);
         average(from.line(frames.begin, row), frames.size(), from.columns, to.line(angle, row));
@@ -73,4 +73,4 @@ const Registration<AverageProjectionFrames> average_projection_frames(
      .sets_auto_axis = Pattern::sinogram});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -8,7 +8,7 @@
 #include "runtime/method/line_loops.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 std::vector<std::string> CheckSpec::warnings(ValueCounts value_counts) const {
   if (!is_verbose) return {};
@@ -78,4 +78,4 @@ const Registration<DataChecker> data_checker({.names = {{"httomolibgpu.misc.util
                                               .saving = Saving::never});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -2,7 +2,7 @@
 #include "methods/common/totals.hpp"
 #include "methods/correct/data_checker.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 template <class T>
@@ -56,4 +56,4 @@ class DeviceDataChecker : public CountingDeviceMethod {
 const DeviceRegistration<CheckSpec, DeviceDataChecker> registration;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

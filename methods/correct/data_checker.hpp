@@ -6,7 +6,7 @@
 
 #include "runtime/device/value_counts.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 struct CheckSpec {
   std::size_t values = 0;
@@ -19,4 +19,4 @@ struct CheckSpec {
   std::vector<std::string> warnings(ValueCounts value_counts) const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

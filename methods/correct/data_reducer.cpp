@@ -1,6 +1,6 @@
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// It acts on the darks and flats alone, and finds them reduced to one image each.
@@ -35,4 +35,4 @@ const Registration<DataReducer> data_reducer(
      .saving = Saving::never});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

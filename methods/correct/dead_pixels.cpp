@@ -7,7 +7,7 @@
 
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 constexpr float least_live_share = 0.1F;
@@ -64,4 +64,4 @@ DeadCount find_dead_pixels(const References& references, std::size_t row, std::s
   return count;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

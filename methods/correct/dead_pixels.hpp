@@ -9,7 +9,7 @@
 #include "runtime/device/host_and_device.hpp"
 #include "runtime/method/context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Which pixels of one detector row are dead: a bit for each, in memory that someone else owns.
 struct DeadPixels {
@@ -64,4 +64,4 @@ struct DeadCount {
 DeadCount find_dead_pixels(const References& references, std::size_t row, std::size_t columns,
                            std::span<DeadPixels::Word> bits);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -11,7 +11,7 @@
 #include "methods/correct/parameter_files.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// Far more than any detector has, and few enough for float32 to hold each index and half of one.
@@ -84,7 +84,7 @@ class DistortionCorrection : public BlockMethod {
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
     const Planes spline = spline_through(input, context);
-    const auto warp_row = kernels<GeometryKernels>().splines[order_].warp_row;
+    const auto warp_row = active_kernels<GeometryKernels>().splines[order_].warp_row;
     for_each_piece(
         context, {0, spline.slices}, rows_, pack_lines,
         [&](std::size_t image, Range rows, Worker& /*worker*/) {
@@ -152,8 +152,8 @@ class DistortionCorrection : public BlockMethod {
     const auto along = [this, extended = extension()](std::size_t length) {
       return [this, extended, length](const PackedValues* samples, PackedValues* coefficients,
                                       Arena& /*scratch*/) {
-        kernels<GeometryKernels>().splines[order_].coefficients(samples, length, extended, margin(),
-                                                                coefficients);
+        active_kernels<GeometryKernels>().splines[order_].coefficients(samples, length, extended, margin(),
+                                                                       coefficients);
       };
     };
     const Planes spline =
@@ -183,4 +183,4 @@ const Registration<DistortionCorrection> distortion_correction(
      .sets_auto_axis = Pattern::projection});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

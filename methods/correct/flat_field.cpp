@@ -7,7 +7,7 @@
 #include "methods/common/totals.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 std::vector<std::string> FlatFieldSpec::warnings(const BoundCounts& counts) const {
   std::vector<std::string> lines;
@@ -50,7 +50,7 @@ class FlatField : public LineMethod {
 
   void run(const Line& line) override {
     const std::size_t offset = line.row * line.columns;
-    const BoundCounts counts = kernels<LineKernels>().correct(
+    const BoundCounts counts = active_kernels<LineKernels>().correct(
         static_cast<const float*>(line.input), &references_.dark[offset], &references_.flat[offset],
         static_cast<float*>(line.output), line.columns, spec_.correction);
     if (!line.is_halo) counts_[line.worker].merge(counts);
@@ -202,4 +202,4 @@ const Registration<TomopyNormalize> tomopy_normalize(
      .sets_auto_axis = Pattern::projection});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -5,7 +5,7 @@
 #include "methods/correct/dead_pixels.hpp"
 #include "methods/correct/flat_field.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr std::size_t bound_counters = 256;
@@ -201,4 +201,4 @@ const DeviceRegistration<FlatFieldSpec, DeviceFlatField> flat_field;
 const DeviceRegistration<TransmissionSpec, DeviceTransmissionFinder> own_flat_field;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

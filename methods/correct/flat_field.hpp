@@ -8,7 +8,7 @@
 #include "kernels/lines/line_kernels.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 struct FlatFieldSpec {
   Shape shape;
@@ -29,4 +29,4 @@ struct TransmissionSpec {
   std::optional<std::string> warning(std::size_t unlit_values, std::size_t dead_pixels) const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

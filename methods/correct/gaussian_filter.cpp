@@ -9,7 +9,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// The weights of the samples from `radius` before a place to `radius` after it.
@@ -101,7 +101,8 @@ class GaussianFilter : public BlockMethod {
   }
 
   void sum_up(std::span<const float*> sources, float* output) const {
-    kernels<LinearKernels>().weighted_sum(sources.data(), weights_.data(), taps(), output, shape_.columns);
+    active_kernels<LinearKernels>().weighted_sum(sources.data(), weights_.data(), taps(), output,
+                                                 shape_.columns);
   }
 
   /// The filter at `centre` of an axis of `length`, whose lines `line_at` finds.
@@ -152,4 +153,4 @@ const Registration<GaussianFilter> gaussian_filter({.names = {{"tomopy.misc.corr
                                                     .summary = "Blur each plane with a Gaussian."});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

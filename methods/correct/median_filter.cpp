@@ -4,7 +4,7 @@
 #include "methods/correct/window_filter.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 enum class Purpose : std::uint8_t { smoothing, dezinging };
@@ -143,4 +143,4 @@ const Registration<TomopyMedian> tomopy_remove_outlier3d(
     Purpose::dezinging, Neighbourhood::cube);
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

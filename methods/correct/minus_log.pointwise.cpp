@@ -1,7 +1,7 @@
 #include "methods/common/pointwise.hpp"
 #include "methods/common/shared_parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 struct NegativeLogarithm {
   template <class Lanes, class Floats>
@@ -30,4 +30,4 @@ class MinusLog : public PointwiseMethod<NegativeLogarithm, float> {
 template struct Pointwise<MinusLog<Package::httomolibgpu>>;
 template struct Pointwise<MinusLog<Package::tomopy>>;
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

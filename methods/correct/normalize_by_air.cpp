@@ -9,7 +9,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class NormalizeBackground : public LineMethod {
@@ -35,8 +35,8 @@ class NormalizeBackground : public LineMethod {
 
   void run(const Line& line) override {
     const auto* const input = static_cast<const float*>(line.input);
-    kernels<LineKernels>().divide(input, static_cast<float*>(line.output), line.columns,
-                                  air_.ramp(input, line.columns));
+    active_kernels<LineKernels>().divide(input, static_cast<float*>(line.output), line.columns,
+                                         air_.ramp(input, line.columns));
   }
 
  private:
@@ -79,7 +79,7 @@ class NormalizeRegion : public BlockMethod {
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
     constexpr std::size_t rows_per_task = 8;
-    const LineKernels& loops = kernels<LineKernels>();
+    const LineKernels& loops = active_kernels<LineKernels>();
     const View<const float> from = input.view<float>();
     const View<float> to = output.view<float>();
     const std::span<const float> means = means_of(from, context);
@@ -100,7 +100,7 @@ class NormalizeRegion : public BlockMethod {
     context.for_each(sums.size(), [&](std::size_t task, Worker& /*worker*/) {
       const float* const line =
           projections.line(projections.angles.begin + task / height, rows_.begin + task % height);
-      sums[task] = kernels<LineKernels>().summarise(line + columns_.begin, columns_.size()).sum;
+      sums[task] = active_kernels<LineKernels>().summarise(line + columns_.begin, columns_.size()).sum;
     });
     for (std::size_t index = 0; index < means.size(); ++index) {
       const std::span<const double> own = sums.subspan(index * height, height);
@@ -126,4 +126,4 @@ const Registration<NormalizeRegion> normalize_roi(
      .sets_auto_axis = Pattern::projection});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

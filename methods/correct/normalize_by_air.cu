@@ -2,7 +2,7 @@
 #include "kernels/lines/line_threads.cuh"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 struct DivideByAir {
@@ -36,4 +36,4 @@ class DeviceNormalizeBackground : public DeviceMethod {
 const DeviceRegistration<AirAtEnds, DeviceNormalizeBackground> registration;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

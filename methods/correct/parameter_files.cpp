@@ -17,7 +17,7 @@
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// The short text file that `parameter` names, as UTF-8 with plain line ends.
@@ -137,4 +137,4 @@ Value::Map read_seam_file(const std::string& path) {
   return values;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// The parameters `xcenter`, `ycenter` and `list_fact` from Discorpy's text file, in which each line ends
 /// with one number. Blank lines and comments after `#` do not count. Throws ParameterError for
@@ -15,4 +15,4 @@ Value::Map read_distortion_file(const std::string& path);
 /// Lines with other names are passed over. A parameter that is missing is null.
 Value::Map read_seam_file(const std::string& path);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -15,7 +15,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// For axis 0 or 1, it runs in the pattern whose slices hold all of that axis, as their lines.
@@ -172,13 +172,13 @@ class Downsample : public PowerResizer {
   }
 
   void resize_line(const void* input, std::size_t columns, void* output) const override {
-    kernels<GeometryKernels>().mean_along(static_cast<const float*>(input), factor(),
-                                          static_cast<float*>(output), columns / factor());
+    active_kernels<GeometryKernels>().mean_along(static_cast<const float*>(input), factor(),
+                                                 static_cast<float*>(output), columns / factor());
   }
 
   void make_line(const ConstBlock& slice, std::size_t index, void* output) const override {
-    kernels<GeometryKernels>().mean_across(planes_of<float>(slice).line(0, index * factor()), factor(),
-                                           slice.columns, static_cast<float*>(output), slice.columns);
+    active_kernels<GeometryKernels>().mean_across(planes_of<float>(slice).line(0, index * factor()), factor(),
+                                                  slice.columns, static_cast<float*>(output), slice.columns);
   }
 };
 
@@ -188,8 +188,8 @@ class Upsample : public PowerResizer {
   }
 
   void resize_line(const void* input, std::size_t columns, void* output) const override {
-    kernels<GeometryKernels>().repeat_along(static_cast<const float*>(input), factor(),
-                                            static_cast<float*>(output), columns);
+    active_kernels<GeometryKernels>().repeat_along(static_cast<const float*>(input), factor(),
+                                                   static_cast<float*>(output), columns);
   }
 
   void make_line(const ConstBlock& slice, std::size_t index, void* output) const override {
@@ -208,4 +208,4 @@ const Registration<Upsample> tomopy_upsample({.names = {{"tomopy.misc.morph", "u
                                               .summary = "Lengthen one axis by repeating each value."});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -5,7 +5,7 @@
 #include "methods/correct/stitching.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// Joins the images of two cameras that lie side by side.
@@ -101,4 +101,4 @@ const Registration<SeamBlend> seam_blend(about_seam_blend("httomolibgpu.misc.ble
 const Registration<HttomolibSeamBlend> httomolib_seam_blend(about_seam_blend("httomolib.misc.blend"));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

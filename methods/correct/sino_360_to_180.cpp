@@ -8,7 +8,7 @@
 #include "methods/correct/stitching.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// Puts the mirror image of the second half turn beside the first.
@@ -104,4 +104,4 @@ const Registration<HalfTurnJoiner> tomopy_sino_360_to_180(
     Package::tomopy);
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 #include "kernels/stitch/stitch_kernels.hpp"
 #include "methods/common/parallel_loops.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 Needs stitching_needs(const Volume& input) {
   const DType dtype = input.dtype == DType::u16 ? DType::u16 : DType::f32;
@@ -29,7 +29,7 @@ void JoiningMethod::run(const ConstBlock& input, const Block& output, Context& c
   with_stitched_type(input.dtype, [&]<class T>(T /*zero*/) {
     const View<const T> from = input.view<T>();
     const View<T> to = output.view<T>();
-    const auto join = kernels<StitchKernels<T>>().join;
+    const auto join = active_kernels<StitchKernels<T>>().join;
     for_each_stitched_line(output, context, [&](std::size_t angle, std::size_t row) {
       join(spec_, from.line(angle + spec_.left.later_by, row), from.line(angle + spec_.right.later_by, row),
            to.line(angle, row));
@@ -37,4 +37,4 @@ void JoiningMethod::run(const ConstBlock& input, const Block& output, Context& c
   });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

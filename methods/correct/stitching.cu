@@ -3,7 +3,7 @@
 #include "methods/correct/stitching.hpp"
 #include "runtime/device/cuda/launch.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned threads_per_stitched_line = 128;
@@ -63,4 +63,4 @@ const DeviceRegistration<JoinSpec, DeviceStitching<JoinSpec>> device_joining;
 const DeviceRegistration<FrameAveragingSpec, DeviceStitching<FrameAveragingSpec>> device_frame_averaging;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

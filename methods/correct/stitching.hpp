@@ -4,7 +4,7 @@
 #include "kernels/stitch/stitch_kernels.hpp"
 #include "runtime/method/method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// For a method that keeps uint16, and takes any other type as float32.
 Needs stitching_needs(const Volume& input);
@@ -32,4 +32,4 @@ class JoiningMethod : public BlockMethod {
   JoinSpec spec_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -1,7 +1,7 @@
 #include "methods/common/pointwise.hpp"
 #include "methods/common/shared_parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 enum class Replaced : std::uint8_t { nan, negative };
 
@@ -47,4 +47,4 @@ class Substitute : public PointwiseMethod<Substitution<replaced>, float> {
 template struct Pointwise<Substitute<Replaced::nan>>;
 template struct Pointwise<Substitute<Replaced::negative>>;
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -7,7 +7,7 @@
 #include "methods/correct/flat_field.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 std::optional<std::string> TransmissionSpec::warning(std::size_t unlit_values,
                                                      std::size_t dead_pixels) const {
@@ -76,9 +76,9 @@ class TransmissionFinder : public LineMethod {
     Transmission transmission = spec_.transmission;
     if (!references_.gains.empty()) transmission.gain = references_.gains[line.angle];
     auto* const output = static_cast<float*>(line.output);
-    const std::size_t unlit =
-        kernels<LineKernels>().transmit(static_cast<const float*>(line.input), &references_.dark[offset],
-                                        blend, output, line.columns, transmission);
+    const std::size_t unlit = active_kernels<LineKernels>().transmit(static_cast<const float*>(line.input),
+                                                                     &references_.dark[offset], blend, output,
+                                                                     line.columns, transmission);
     if (!line.is_halo) unlit_[line.worker].lower += unlit;
     if (dead_.empty()) return;
     DeadPixels{&dead_[line.row * words()], line.columns}.repair(output, spec_.transmission.of_air());
@@ -109,4 +109,4 @@ const Registration<TransmissionFinder> own_flat_field(
      .sets_auto_axis = Pattern::projection});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 
 #include "kernels/simd/dispatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 template <class Byte>
@@ -18,7 +18,7 @@ Needs WindowFilter::plan_filter(const Volume& input, DType output, MedianWindow 
                                 Replacement replacement) {
   const DType taken = input.dtype == DType::u16 ? DType::u16 : DType::f32;
   if (taken == DType::f32) output = DType::f32;
-  const auto& table = kernels<MedianKernels>();
+  const auto& table = active_kernels<MedianKernels>();
   filters_ = taken == DType::f32 ? table.f32 : output == DType::u16 ? table.u16 : table.u16_to_f32;
   shape_ = input.shape;
   window_ = std::move(window);
@@ -106,4 +106,4 @@ void WindowFilter::filter_cubes(const Band& band) const {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

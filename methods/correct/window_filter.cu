@@ -3,7 +3,7 @@
 #include "kernels/median/window_kernels.cuh"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 template <class Task>
@@ -65,4 +65,4 @@ class DeviceWindowFilter : public DeviceMethod {
 const DeviceRegistration<WindowSpec, DeviceWindowFilter> registration;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

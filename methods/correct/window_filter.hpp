@@ -4,7 +4,7 @@
 #include "kernels/median/window.hpp"
 #include "runtime/method/method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// What the median filters and dezingers share. They differ in the window and in what they replace.
 class WindowFilter : public BlockMethod {
@@ -42,4 +42,4 @@ class WindowFilter : public BlockMethod {
   Bytes window_bytes_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

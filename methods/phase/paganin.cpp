@@ -8,7 +8,7 @@
 #include "methods/phase/phase_retrieval.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 using std::numbers::pi;
@@ -196,4 +196,4 @@ const Registration<RetrievePhase> retrieve_phase(
      .sets_auto_axis = Pattern::projection});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -7,7 +7,7 @@
 #include "methods/phase/phase_retrieval.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class PaganinFilterSavu : public PhaseRetrieval {
@@ -64,7 +64,7 @@ class PaganinFilterSavu : public PhaseRetrieval {
         1 / (filter().damping(filter().rows, 0) + filter().damping(filter().columns, 0));
     const SavuEnding ending{static_cast<float>(ratio_ / 2), static_cast<float>(increment_),
                             static_cast<float>(level * response_to_level)};
-    const PhaseKernels& table = kernels<PhaseKernels>();
+    const PhaseKernels& table = active_kernels<PhaseKernels>();
     const View<const float> from = input.view<float>();
     const View<float> re = real.view<float>();
     const View<float> im = imaginary.view<float>();
@@ -96,4 +96,4 @@ const Registration<PaganinFilterSavu> paganin_filter_savu(
      .sets_auto_axis = Pattern::projection});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -6,7 +6,7 @@
 
 #include "kernels/simd/dispatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// Past this nothing but the mean is left of any projection.
@@ -131,7 +131,7 @@ void PhaseRetrieval::apply(Part part, const ConstBlock& input, const Block& outp
       pass(transform_, image, task % parts, worker.scratch.take<float>(buffer_size).data());
     });
   };
-  const PhaseKernels& passes = kernels<PhaseKernels>();
+  const PhaseKernels& passes = active_kernels<PhaseKernels>();
   run_pass(passes.transform_band, transform_.tiling.bands);
   run_pass(passes.filter_tiles, transform_.tiling.tiles);
   run_pass(passes.restore_band, transform_.tiling.bands);
@@ -155,4 +155,4 @@ std::size_t PhaseRetrieval::buffer_floats() const {
   return std::max(fft_buffer_floats(filter_.rows.length), fft_buffer_floats(filter_.columns.length));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

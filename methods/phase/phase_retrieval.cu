@@ -8,7 +8,7 @@
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 /// In each of the kernels, a block of this many takes one row.
@@ -116,4 +116,4 @@ class DevicePhaseRetrieval : public DeviceMethod {
 const DeviceRegistration<PhaseFilter, DevicePhaseRetrieval> registration;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

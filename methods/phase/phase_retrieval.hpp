@@ -3,7 +3,7 @@
 #include "kernels/phase/phase_kernels.hpp"
 #include "runtime/method/method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Applies a PhaseFilter to each projection. The variants differ only in the filter that they describe.
 class PhaseRetrieval : public BlockMethod {
@@ -40,4 +40,4 @@ class PhaseRetrieval : public BlockMethod {
   PhaseTransform transform_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -1,6 +1,6 @@
 #include "methods/common/pointwise.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Values over `level` become `above`, which is 0 or 1, and the others its opposite.
 struct Threshold {
@@ -45,4 +45,4 @@ class BinaryThresholding : public PointwiseMethod<Threshold, std::uint8_t> {
 
 template struct Pointwise<BinaryThresholding>;
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -7,12 +7,12 @@
 #include "methods/common/totals.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 struct HostStats : VolumeStats {
   void add(const float* values, std::size_t count) {
-    const LineSummary line = kernels<LineKernels>().summarise(values, count);
+    const LineSummary line = active_kernels<LineKernels>().summarise(values, count);
     add_line(line.minimum, line.maximum, line.sum);
   }
 
@@ -66,4 +66,4 @@ const Registration<CalculateStats> calculate_stats(
      .only_serves_export = true});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -8,7 +8,7 @@
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned stats_threads = 128;
@@ -90,4 +90,4 @@ class DeviceCalculateStats : public DeviceMethod {
 const DeviceRegistration<StatisticsSpec, DeviceCalculateStats> calculate_stats;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

@@ -6,7 +6,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// The statistics of some lines. They do not depend on the order in which lines are added or totals merged.
 struct VolumeStats {
@@ -41,4 +41,4 @@ struct StatisticsSpec {
   Shape shape;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class CircularMask : public LineMethod {
@@ -75,4 +75,4 @@ const Registration<CircularMask> circ_mask(
      .summary = "Replace the values outside a circle round the middle of each slice."});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

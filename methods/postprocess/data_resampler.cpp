@@ -7,7 +7,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class DataResampler : public BlockMethod {
@@ -99,4 +99,4 @@ const Registration<DataResampler> data_resampler(
      .summary = "Give each slice a new size by interpolation, without smoothing it first."});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -7,7 +7,7 @@
 #include "methods/postprocess/range_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// The bin after which a cut gives the largest variance between the two classes.
@@ -57,7 +57,7 @@ class FindOtsuThreshold : public LineMethod {
   void run(const Line& line) override {
     histogram_.add<std::uint16_t>(line, dtype_,
                                   [&](const float* values, std::uint16_t* bins, std::size_t count) {
-                                    kernels<LineKernels>().rescale_16(values, bins, count, binning_);
+                                    active_kernels<LineKernels>().rescale_16(values, bins, count, binning_);
                                   });
   }
 
@@ -94,4 +94,4 @@ const Registration<FindOtsuThreshold> find_otsu_threshold(
      .side_outputs = {{"threshold", 0.5}}});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

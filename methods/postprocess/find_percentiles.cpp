@@ -11,7 +11,7 @@
 #include "methods/postprocess/range_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 struct Extremes {
@@ -27,7 +27,7 @@ struct Extremes {
 
 std::size_t float_bin_of(float value) {
   std::uint32_t bin = 0;
-  kernels<LineKernels>().float_bins(&value, &bin, 1);
+  active_kernels<LineKernels>().float_bins(&value, &bin, 1);
   return bin;
 }
 
@@ -57,7 +57,7 @@ class FindPercentiles : public LineMethod {
   }
 
   void run(const Line& line) override {
-    const LineKernels& loops = kernels<LineKernels>();
+    const LineKernels& loops = active_kernels<LineKernels>();
     histogram_.add<std::uint32_t>(line, dtype_,
                                   [&](const float* values, std::uint32_t* bins, std::size_t count) {
                                     const LineSummary summary = loops.summarise(values, count);
@@ -118,4 +118,4 @@ const Registration<FindPercentiles> find_percentiles(
      .side_outputs = {{"limits", Value::List{0.0, 1.0}}}});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -10,7 +10,7 @@
 #include "runtime/method/line_loops.hpp"
 #include "runtime/method/method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Exact counts, to which many workers add at once. Each has 16-bit counters of its own, which stay in its
 /// cache, and carries into the totals when one wraps round.
@@ -70,4 +70,4 @@ class Histogram {
   std::vector<std::span<std::uint16_t>> counters_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -5,7 +5,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/method/parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// The parameter by which a method learns the range of the whole volume.
 class GlobStats {
@@ -59,4 +59,4 @@ struct PercentileParameters {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -13,7 +13,7 @@
 #include "runtime/core/plain_text.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class RemoveRing : public BlockMethod {
@@ -147,11 +147,11 @@ class RemoveRing : public BlockMethod {
                     static_cast<float>(highest_), values);
     for (std::size_t zone = 1; zone <= zones; ++zone) {
       const Range own = radii_of(zone);
-      kernels<RingKernels>().subtract_median(values + own.begin, own.size(), median_half(zone),
-                                             static_cast<float>(strongest_ring_), differences + own.begin,
-                                             window);
+      active_kernels<RingKernels>().subtract_median(values + own.begin, own.size(), median_half(zone),
+                                                    static_cast<float>(strongest_ring_),
+                                                    differences + own.begin, window);
     }
-    kernels<GeometryKernels>().unpack_rows(differences, first_ray, ray_stride, rays.size(), radii);
+    active_kernels<GeometryKernels>().unpack_rows(differences, first_ray, ray_stride, rays.size(), radii);
     if (rays.begin == 0) first_ray[radii] = 0;
   }
 
@@ -160,7 +160,7 @@ class RemoveRing : public BlockMethod {
     for (std::size_t zone = 1; zone <= zones; ++zone) {
       const std::size_t half = zone * (grid_.rays() * shortest_arc_ / 360) / zones;
       const auto mean = [&](const PackedValues* values, PackedValues* means, Arena& /*scratch*/) {
-        kernels<RingKernels>().mean_where_present(values, rays.size(), half, extension, means);
+        active_kernels<RingKernels>().mean_where_present(values, rays.size(), half, extension, means);
       };
       const Planes part = polar.lines_in(rays).columns_in(radii_of(zone));
       map_columns(part, part, mean, context);
@@ -200,4 +200,4 @@ const Registration<RemoveRing> remove_ring({.names = {{"tomopy.misc.corr", "remo
                                             .sets_auto_axis = Pattern::sinogram});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -8,7 +8,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "methods/postprocess/range_parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 class Rescaler : public PointwiseMethod<Rescaling, std::uint8_t, std::uint16_t, std::uint32_t> {
  protected:
@@ -138,4 +138,4 @@ class RescaleToInt : public Rescaler {
 template struct Pointwise<Rescale>;
 template struct Pointwise<RescaleToInt>;
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -3,7 +3,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class TotalVariation : public BlockMethod {
@@ -70,4 +70,4 @@ const Registration<TotalVariation> total_variation_pd(
     Variation{.scheme = Variation::Scheme::primal_dual, .weight = 1e-5, .iterations = 1000, .lipschitz = 8});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

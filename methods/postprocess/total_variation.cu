@@ -1,7 +1,7 @@
 #include "methods/postprocess/total_variation.hpp"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 class DeviceTotalVariation : public DeviceMethod {
@@ -23,4 +23,4 @@ class DeviceTotalVariation : public DeviceMethod {
 const DeviceRegistration<TiledVariation, DeviceTotalVariation> total_variation_on_device;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 
 #include "methods/common/denoise.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Total variation of a volume, a tile at a time. A tile is a slab of sinograms or of reconstructed slices,
 /// cut to some of their columns, and is smoothed together with a halo that is then dropped. The cuts lie at
@@ -43,4 +43,4 @@ struct TiledVariation {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

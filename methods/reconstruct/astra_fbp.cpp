@@ -7,7 +7,7 @@
 #include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class AstraFbp : public ReconstructionMethod {
@@ -69,4 +69,4 @@ const Registration<AstraFbp> fbp2d(about_tomobar(
     "FBP2d_astra", "Reconstruct by filtered backprojection with Ram-Lak's kernel, to the true attenuation."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

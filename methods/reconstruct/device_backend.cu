@@ -5,7 +5,7 @@
 #include "methods/reconstruct/device_backend.cuh"
 #include "methods/reconstruct/direct_backprojector.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned block_threads = 256;
@@ -187,4 +187,4 @@ Launch CudaBackend::line_blocks(const ConstPlanes& planes) {
           static_cast<unsigned>(std::min<std::size_t>(planes.columns, block_threads))};
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

@@ -5,7 +5,7 @@
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 
 struct Projection;
 
@@ -68,4 +68,4 @@ class CudaBackend {
   float* stacked_images_;
 };
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

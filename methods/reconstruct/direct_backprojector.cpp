@@ -8,7 +8,7 @@
 #include "methods/common/parallel_loops.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 std::vector<Direction> direction_table(const std::vector<double>& angles) {
   std::vector<Direction> table;
@@ -19,12 +19,12 @@ std::vector<Direction> direction_table(const std::vector<double>& angles) {
 
 Bytes backprojection_scratch(std::size_t slices) {
   return bytes_for<float>(DirectPlan::patch_scratch_floats(
-      std::bit_ceil(std::min(slices, kernels<DirectKernels>().most_slices))));
+      std::bit_ceil(std::min(slices, active_kernels<DirectKernels>().most_slices))));
 }
 
 void backproject_lines(const DirectPlan& plan, const View<const float>& lines, const View<float>& slices,
                        const Context& context) {
-  const DirectKernels& kernel = kernels<DirectKernels>();
+  const DirectKernels& kernel = active_kernels<DirectKernels>();
   constexpr std::size_t side = DirectPlan::patch_side;
   const std::size_t across = divide_up(plan.geometry.columns, side);
   const std::size_t patches = divide_up(plan.geometry.rows, side) * across;
@@ -46,7 +46,7 @@ class DirectBackprojector : public Reconstructor {
   explicit DirectBackprojector(const DirectSpec& spec)
       : spec_(spec), plan_{.geometry = spec.geometry, .padding = spec.padding} {}
 
-  std::size_t lanes() const override { return kernels<DirectKernels>().most_slices; }
+  std::size_t lanes() const override { return active_kernels<DirectKernels>().most_slices; }
   std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<DirectSpec>::of(spec_); }
 
   Footprint footprint(std::size_t batch) const override {
@@ -77,7 +77,7 @@ class DirectBackprojector : public Reconstructor {
   }
 
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
-    const DirectKernels& kernel = kernels<DirectKernels>();
+    const DirectKernels& kernel = active_kernels<DirectKernels>();
     const std::size_t count = sinograms.rows.size();
     const std::size_t sinogram_floats = spec_.angles.size() * line_stride();
     const View<float> filtered{.data = context.scratch.take<float>(count * sinogram_floats).data(),
@@ -110,4 +110,4 @@ std::unique_ptr<Reconstructor> make_reconstructor(const DirectSpec& spec) {
   return std::make_unique<DirectBackprojector>(spec);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

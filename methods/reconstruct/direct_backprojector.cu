@@ -11,7 +11,7 @@
 #include "runtime/device/cuda/fft.cuh"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned tile_side = warp_size;
@@ -239,4 +239,4 @@ void backproject_lines(const DetectorLines& lines, const KeptColumns* mask, cons
   });
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

@@ -3,7 +3,7 @@
 
 #include "kernels/projectors/slice_groups.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 
 /// Voxel (i, j) falls on `origin + j * per_column + i * per_row` of the padded line.
 struct Projection {
@@ -39,4 +39,4 @@ struct DetectorLines {
 void backproject_lines(const DetectorLines& lines, const KeptColumns* mask, const View<float>& slices,
                        Stream& stream);
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

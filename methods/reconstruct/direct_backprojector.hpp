@@ -3,7 +3,7 @@
 #include "kernels/projectors/direct_kernels.hpp"
 #include "runtime/method/context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 template <class T>
 View<T> just_rows(View<T> view, Range rows) {
@@ -22,4 +22,4 @@ Bytes backprojection_scratch(std::size_t slices);
 void backproject_lines(const DirectPlan& plan, const View<const float>& lines, const View<float>& slices,
                        const Context& context);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -3,7 +3,7 @@
 #include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class Fbp : public ReconstructionMethod {
@@ -46,4 +46,4 @@ const Registration<Fbp> old_fbp(
     TomobarRelease::old);
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

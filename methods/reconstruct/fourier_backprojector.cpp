@@ -10,7 +10,7 @@
 #include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 std::size_t band_rows() { return 2 * fft_lanes(); }
@@ -77,7 +77,7 @@ class FourierBackprojector : public Reconstructor {
   }
 
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
-    const FourierKernels& kernel = kernels<FourierKernels>();
+    const FourierKernels& kernel = active_kernels<FourierKernels>();
     const std::size_t count = sinograms.rows.size();
     const std::size_t depth = std::bit_ceil(count);
     const std::size_t bands = divide_up(plan_.geometry.rows, band_rows());
@@ -145,4 +145,4 @@ std::unique_ptr<Reconstructor> make_reconstructor(const FourierSpec& spec) {
   return std::make_unique<FourierBackprojector>(spec);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -12,7 +12,7 @@
 #include "methods/reconstruct/gridding.cuh"
 #include "runtime/device/cuda/fft.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned block_threads = 256;
@@ -204,4 +204,4 @@ class DeviceFourierBackprojector : public DeviceMethod {
 const DeviceRegistration<FourierSpec, DeviceFourierBackprojector> registration;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

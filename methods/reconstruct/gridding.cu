@@ -11,7 +11,7 @@
 #include "methods/reconstruct/gridding.cuh"
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned block_threads = 128;
@@ -274,4 +274,4 @@ void Gridding::gather(const float2* samples, std::size_t slices, float2* grids, 
   });
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

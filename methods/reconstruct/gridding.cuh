@@ -4,7 +4,7 @@
 #include "runtime/device/cuda/calls.cuh"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 
 /// Where an angle's filtered spectrum belongs.
 struct alignas(8) RayPlace {
@@ -45,4 +45,4 @@ class Gridding {
   const unsigned* first_rays_;
 };
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

@@ -8,7 +8,7 @@
 #include "methods/reconstruct/direct_backprojector.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 std::size_t most_lines(const IterativeProblem& problem) {
@@ -17,14 +17,15 @@ std::size_t most_lines(const IterativeProblem& problem) {
 
 }  // namespace
 
-std::size_t HostProblem::lanes() { return kernels<ProjectionKernels>().most_slices; }
+std::size_t HostProblem::lanes() { return active_kernels<ProjectionKernels>().most_slices; }
 
 Footprint HostProblem::footprint(std::size_t slices) const {
   const std::size_t lines = problem_.all_lines().size();
-  return {.tables = SolverTables::bytes(problem_) + bytes_for<Direction>(lines),
-          .shared = bytes_for<double>(slices * most_lines(problem_)),
-          .per_worker = std::max(backprojection_scratch(slices),
-                                 bytes_for<float>(kernels<ProjectionKernels>().scratch_floats(slices)))};
+  return {
+      .tables = SolverTables::bytes(problem_) + bytes_for<Direction>(lines),
+      .shared = bytes_for<double>(slices * most_lines(problem_)),
+      .per_worker = std::max(backprojection_scratch(slices),
+                             bytes_for<float>(active_kernels<ProjectionKernels>().scratch_floats(slices)))};
 }
 
 void HostProblem::start(Arena& tables) {
@@ -39,7 +40,7 @@ HostBackend::HostBackend(const HostProblem& problem, std::size_t slices, Context
       line_sums_(context.scratch.take<double>(slices * most_lines(problem.problem_))) {}
 
 void HostBackend::project(const ConstPlanes& images, Range subset, const Planes& sinograms) const {
-  const ProjectionKernels& kernel = kernels<ProjectionKernels>();
+  const ProjectionKernels& kernel = active_kernels<ProjectionKernels>();
   const std::size_t side = std::max(images.lines, images.columns);
   const std::size_t strips = ProjectionTile::strips_across(side);
   const std::size_t groups = divide_up(images.slices, kernel.most_slices);
@@ -83,4 +84,4 @@ void HostBackend::sum_squares(const ConstPlanes& planes, SliceNumbers sums) cons
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -5,7 +5,7 @@
 #include "methods/common/denoise.hpp"
 #include "methods/common/parallel_loops.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A problem with its tables on the host. It lives as long as the method.
 class HostProblem {
@@ -57,8 +57,8 @@ class HostBackend {
  private:
   void for_each_line(const ConstPlanes& planes, FunctionRef<void(std::size_t, std::size_t)> action) const {
     constexpr std::size_t task_values = 16384;
-    sinoflow::for_each_line(context_, {0, planes.slices}, planes.lines,
-                            divide_up(task_values, planes.columns), action);
+    methods::for_each_line(context_, {0, planes.slices}, planes.lines, divide_up(task_values, planes.columns),
+                           action);
   }
 
   const HostProblem& host_;
@@ -66,4 +66,4 @@ class HostBackend {
   std::span<double> line_sums_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -2,7 +2,7 @@
 #include "methods/reconstruct/host_backend.hpp"
 #include "methods/reconstruct/iterative_spec.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class IterativeReconstructor : public Reconstructor {
@@ -51,4 +51,4 @@ std::unique_ptr<Reconstructor> make_reconstructor(const IterativeSpec& spec) {
   return std::make_unique<IterativeReconstructor>(spec);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 #include "methods/reconstruct/device_backend.cuh"
 #include "methods/reconstruct/iterative_spec.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 class DeviceIterativeReconstructor : public DeviceMethod {
@@ -52,4 +52,4 @@ class DeviceIterativeReconstructor : public DeviceMethod {
 const DeviceRegistration<IterativeSpec, DeviceIterativeReconstructor> iterative_on_device;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

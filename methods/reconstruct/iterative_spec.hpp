@@ -10,7 +10,7 @@
 #include "kernels/solvers/subset_solver.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// An iterative reconstruction. A solver is a struct of settings with
 ///
@@ -106,4 +106,4 @@ struct IterativeSpec {
 
 std::unique_ptr<Reconstructor> make_reconstructor(const IterativeSpec& spec);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -9,7 +9,7 @@
 #include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class Lprec : public ReconstructionMethod {
@@ -90,4 +90,4 @@ const Registration<Lprec> old_lprec(
     TomobarRelease::old);
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

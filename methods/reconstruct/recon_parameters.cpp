@@ -8,7 +8,7 @@
 
 #include "methods/common/shared_parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 void RotationCentre::declare(Parameters& parameters) {
   parameters.add("center", column_, "The column of the rotation axis, after the preview; null is the middle.")
@@ -151,4 +151,4 @@ Needs reconstruction_needs(const Volume& input, const LinePadding& padding, cons
   return needs;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -7,7 +7,7 @@
 #include "kernels/projectors/problem.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// The parameter `center`. It may come from a centre finder, so the first plan may not know it.
 class RotationCentre {
@@ -61,4 +61,4 @@ void check_padded_length(const Volume& input, const LinePadding& padding);
 /// Refuses an input that is no stack of sinograms, or whose padded lines are too long.
 Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -12,7 +12,7 @@
 #include "methods/reconstruct/tilted_axis.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 constexpr double half_turn = std::numbers::pi;
@@ -214,4 +214,4 @@ const Registration<Reconstruct> reconstruct(
      .is_reconstruction = true});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -6,7 +6,7 @@
 #include "kernels/projectors/fourier_spec.hpp"
 #include "runtime/method/method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// As `DeviceContext::upload`, on the host.
 template <class T>
@@ -57,4 +57,4 @@ class ReconstructionMethod : public BlockMethod {
   std::unique_ptr<Reconstructor> reconstructor_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

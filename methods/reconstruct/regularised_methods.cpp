@@ -5,7 +5,7 @@
 #include "methods/reconstruct/recon_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// The parameters and the plan that the three share.
@@ -161,4 +161,4 @@ const Registration<OsemMethod> osem3d(about_tomobar(
     "bright."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

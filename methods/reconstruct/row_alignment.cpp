@@ -7,7 +7,7 @@
 #include "kernels/projectors/special_functions.hpp"
 #include "methods/common/parallel_loops.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 void align_line(const LineShift& shift, const float* gains, std::span<const float> from,
@@ -110,4 +110,4 @@ std::unique_ptr<Reconstructor> with_aligned_rows(RowAlignment alignment,
   return std::make_unique<AlignedReconstructor>(std::move(alignment), std::move(next));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

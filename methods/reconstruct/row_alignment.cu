@@ -3,7 +3,7 @@
 #include "methods/reconstruct/row_alignment.hpp"
 #include "runtime/device/cuda/launch.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned aligning_threads = 256;
@@ -67,4 +67,4 @@ class DeviceRowAligner : public DeviceMethod {
 const DeviceRegistration<AlignedDeviceSpec, DeviceRowAligner> row_aligner;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

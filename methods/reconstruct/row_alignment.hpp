@@ -9,7 +9,7 @@
 #include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Reads a line between its samples: column x is the sum of `weights[k]` times column `x + first + k`.
 struct LineShift {
@@ -53,4 +53,4 @@ struct AlignedDeviceSpec {
 /// Aligns the sinograms, and hands them to `next`.
 std::unique_ptr<Reconstructor> with_aligned_rows(RowAlignment alignment, std::unique_ptr<Reconstructor> next);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

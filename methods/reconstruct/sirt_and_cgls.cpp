@@ -5,7 +5,7 @@
 #include "methods/reconstruct/recon_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 template <class Solver>
@@ -57,4 +57,4 @@ const Registration<TomobarSolver<Cgls>> old_cgls(about_tomobar("CGLS",
                                                  TomobarRelease::old, usual_cgls);
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -8,7 +8,7 @@
 
 #include "methods/reconstruct/recon_parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 void TiltedAxis::declare(Parameters& parameters) {
   parameters
@@ -84,4 +84,4 @@ UprightRows TiltedAxis::resolve(const Volume& input, Needs& needs) const {
       .centre = centre + margin};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

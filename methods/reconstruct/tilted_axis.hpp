@@ -5,7 +5,7 @@
 
 #include "methods/reconstruct/row_alignment.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A scan's rows, moved so that one column holds the axis of all.
 struct UprightRows {
@@ -34,4 +34,4 @@ class TiltedAxis {
   double degrees_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

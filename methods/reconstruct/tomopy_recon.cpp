@@ -11,7 +11,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// TomoPy's algorithms that we lack, each with the nearest that we have.
@@ -225,4 +225,4 @@ const Registration<TomopyRecon> recon(
      .file_name_parameter = "algorithm"});
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -9,7 +9,7 @@
 #include "methods/stripes/rank_smoother.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 std::size_t bands_of(const Shape& shape) { return divide_up(shape.angles, roughness_band); }
@@ -32,7 +32,7 @@ std::vector<std::vector<float>> measure_roughness(const View<float>& sinograms, 
                      line = sinograms.line(neighbour(angles.begin, offset++, shape.angles, Border::symmetric),
                                            sinograms.rows.begin + member);
                    }
-                   kernels<StripeKernels>().roughness(task);
+                   active_kernels<StripeKernels>().roughness(task);
                  });
 
   std::vector roughness(count, std::vector<float>(shape.columns));
@@ -52,7 +52,7 @@ std::vector<std::vector<float>> measure_roughness(const View<float>& sinograms, 
 }
 
 std::vector<float> running_median(const std::vector<float>& values, std::size_t size, Arena& scratch) {
-  const auto& table = kernels<MedianKernels>();
+  const auto& table = active_kernels<MedianKernels>();
   std::vector<float> medians(values.size());
   const WindowLine line{values.data(), first_offset(size), size};
   table.f32.window({&line, 1, values.data(), medians.data(), values.size(), Border::symmetric, Replacement{},
@@ -76,7 +76,7 @@ void fill_gaps(const View<float>& sinograms, const Shape& shape, const std::vect
 
 Footprint dead_columns_footprint(const DetectedStripesSpec& spec, std::size_t sinograms) {
   return {.shared = bytes_for<float>(sinograms * bands_of(spec.shape) * spec.shape.columns),
-          .per_worker = bytes_for<std::byte>(spec.wide_size * kernels<MedianKernels>().vector_bytes)};
+          .per_worker = bytes_for<std::byte>(spec.wide_size * active_kernels<MedianKernels>().vector_bytes)};
 }
 
 /// Finds the columns that vary with the angle much less or much more than their neighbours, which are dead
@@ -163,7 +163,7 @@ class DetectedStripes : public SinogramFilter {
   std::vector<std::vector<float>> measure_gains(SortedGroup& group, const View<float>& medians,
                                                 const Context& context) const {
     const Range ranks = spec_.ranks_for_gain();
-    const auto middle_sum = [&, sum = kernels<StripeKernels>().sum](const float* column) {
+    const auto middle_sum = [&, sum = active_kernels<StripeKernels>().sum](const float* column) {
       return sum(column + ranks.begin, ranks.size());
     };
     std::vector gains(group.rows().size(), std::vector<float>(shape().columns));
@@ -291,4 +291,4 @@ const Registration<RemoveDeadStripe> remove_dead_stripe(about_stripe_filter(
     Package::tomopy, "remove_dead_stripe", "Find dead and flickering columns, and interpolate over them."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

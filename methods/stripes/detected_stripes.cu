@@ -6,7 +6,7 @@
 #include "methods/stripes/sinogram_group.cuh"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned dead_column_threads = 128;
@@ -211,4 +211,4 @@ class DeviceDetectedStripes : public DeviceMethod {
 const DeviceRegistration<DetectedStripesSpec, DeviceDetectedStripes> registration;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

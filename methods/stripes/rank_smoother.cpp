@@ -9,7 +9,7 @@
 #include "kernels/sort/sliding_network.hpp"
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 // Far more than any detector has columns, and far less than would overflow a count.
@@ -41,7 +41,7 @@ RankSmoother::RankSmoother(const Shape& shape, std::size_t size, int dimensions)
 
 Bytes RankSmoother::window_bytes() const {
   if (network_) return network_->slot_count * SlidingTask::slot_bytes;
-  return size_ * ranks_ * kernels<MedianKernels>().vector_bytes;
+  return size_ * ranks_ * active_kernels<MedianKernels>().vector_bytes;
 }
 
 Bytes RankSmoother::medians_bytes() const {
@@ -79,7 +79,7 @@ void RankSmoother::find_medians(const SortedSinogram& sorted, std::size_t tile, 
   if (network_) {
     const std::span<const float*> inputs = scratch.take<const float*>(columns_read());
     for (std::size_t index = 0; index < inputs.size(); ++index) inputs[index] = column_read(index);
-    kernels<StripeKernels>().sliding_median(
+    active_kernels<StripeKernels>().sliding_median(
         {inputs.data(), size_, sorted.angles(), results, stride, network_.get(), window});
     return;
   }
@@ -89,9 +89,9 @@ void RankSmoother::find_medians(const SortedSinogram& sorted, std::size_t tile, 
     lines[index] = {column_read(index), first_offset(ranks_), ranks_};
   }
   for (std::size_t index = 0; index < columns.size(); ++index) {
-    kernels<MedianKernels>().f32.window({&lines[index], size_, sorted.column(columns.begin + index),
-                                         results + index * stride, sorted.angles(), Border::symmetric,
-                                         Replacement{}, window});
+    active_kernels<MedianKernels>().f32.window({&lines[index], size_, sorted.column(columns.begin + index),
+                                                results + index * stride, sorted.angles(), Border::symmetric,
+                                                Replacement{}, window});
   }
 }
 
@@ -104,4 +104,4 @@ void RankSmoother::smooth_and_unsort(SortedGroup& group, const Block& block, Non
                       });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

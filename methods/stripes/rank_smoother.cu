@@ -5,7 +5,7 @@
 #include "kernels/sort/tile.hpp"
 #include "methods/stripes/sinogram_group.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned threads = 128;
@@ -118,4 +118,4 @@ void SinogramGroup::smooth(RankWindow window, Stream& stream) const {
   }
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

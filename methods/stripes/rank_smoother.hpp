@@ -8,7 +8,7 @@
 #include "methods/stripes/stripe_specs.hpp"
 #include "runtime/method/parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// The running median across the columns of a sorted sinogram, with symmetric extension.
 class RankSmoother {
@@ -69,4 +69,4 @@ struct WindowParameters {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

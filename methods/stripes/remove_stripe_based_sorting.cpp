@@ -4,7 +4,7 @@
 #include "methods/stripes/rank_smoother.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class RemoveStripeBasedSorting : public BlockMethod {
@@ -68,4 +68,4 @@ const Registration<RemoveStripeBasedSorting> gpu_sorting(about_sorting(Package::
 const Registration<RemoveStripeBasedSorting> tomopy_sorting(about_sorting(Package::tomopy), Package::tomopy);
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

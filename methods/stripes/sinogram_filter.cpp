@@ -4,7 +4,7 @@
 
 #include "methods/stripes/sorted_group.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 Needs SinogramFilter::plan(const Volume& input) {
   shape_ = input.shape;
@@ -32,4 +32,4 @@ void SinogramFilter::run(const ConstBlock& input, const Block& output, Context& 
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -5,7 +5,7 @@
 #include "methods/common/shared_parameters.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A method that changes each sinogram on its own, in place and in float32. It gets a few at a time, since
 /// one alone has too few tasks for a large machine.
@@ -36,4 +36,4 @@ inline About about_stripe_filter(Package package, const std::string& name, const
           .sets_auto_axis = Pattern::sinogram};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

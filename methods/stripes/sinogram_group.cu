@@ -4,7 +4,7 @@
 
 #include "methods/stripes/sinogram_group.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 constexpr unsigned tile_side = 32;
@@ -124,4 +124,4 @@ void SinogramGroup::store(const Block& block, NonFinite non_finite, Stream& stre
   block.dtype == DType::u16 ? store_to(block.view<std::uint16_t>()) : store_to(block.view<float>());
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 #include "methods/stripes/stripe_specs.hpp"
 #include "runtime/core/block.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 
 /// A few sinograms on the device, column after column. It borrows its memory.
 struct SinogramGroup {
@@ -34,4 +34,4 @@ struct SinogramGroup {
   float* medians;
 };
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

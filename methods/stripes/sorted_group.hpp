@@ -6,7 +6,7 @@
 #include "kernels/stripes/sorted_sinogram.hpp"
 #include "runtime/method/context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// Some neighbouring sinograms of a block, sorted. They go through each parallel loop together, since one
 /// alone has too few tiles for a large machine.
@@ -46,4 +46,4 @@ class SortedGroup {
   std::vector<SortedSinogram> members_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -6,7 +6,7 @@
 #include "kernels/stripes/detection.hpp"
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A median's window in a sorted sinogram. With two dimensions, it covers as many ranks as columns.
 struct RankWindow {
@@ -44,4 +44,4 @@ struct DetectedStripesSpec {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

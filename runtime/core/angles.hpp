@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A list of angles in radians that never changes. Copies share it, since a plan describes its volume many
 /// times.
@@ -27,4 +27,4 @@ class Angles {
   std::shared_ptr<const std::vector<double>> radians_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -5,7 +5,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// What `Arena::take<T>(count)` uses up.
 template <class T>
@@ -32,4 +32,4 @@ class Arena {
   std::span<std::byte> free_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

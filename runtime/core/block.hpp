@@ -6,7 +6,7 @@
 #include "runtime/core/view.hpp"
 #include "runtime/core/volume.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A run of whole slices with their place in the volume. It borrows its memory, which a `Buffer` owns.
 template <class Byte>
@@ -79,4 +79,4 @@ struct BasicBlock {
 using Block = BasicBlock<std::byte>;
 using ConstBlock = BasicBlock<const std::byte>;
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

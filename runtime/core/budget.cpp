@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <utility>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 Lease::Lease(Lease&& other) noexcept
     : budget_(other.budget_), owner_(std::move(other.owner_)), size_(std::exchange(other.size_, 0)) {}
@@ -78,4 +78,4 @@ void MemoryBudget::give_back(const std::string& owner, Bytes size) noexcept {
   leased_ -= size;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The owners under which the planner counts memory, and under which a run leases it. The others are named
 /// after a method: its tables and its scratch.
@@ -76,4 +76,4 @@ class MemoryBudget {
   Bytes peak_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

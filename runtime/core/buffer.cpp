@@ -3,7 +3,7 @@
 #include <cstring>
 #include <utility>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 Buffer::Buffer(MemoryBudget& budget, std::string owner, Bytes size)
     : lease_(budget.lease(std::move(owner), cost(size))), mapping_(size, Pages::huge) {
@@ -13,4 +13,4 @@ Buffer::Buffer(MemoryBudget& budget, std::string owner, Bytes size)
 #endif
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 #include "runtime/core/budget.hpp"
 #include "runtime/core/mapping.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Leased, page-aligned memory. Destroying it lowers the resident size at once. Do not rely on its contents.
 class Buffer {
@@ -32,4 +32,4 @@ class Buffer {
   Mapping mapping_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

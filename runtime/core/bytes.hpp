@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 using Bytes = std::size_t;
 
@@ -19,4 +19,4 @@ inline constexpr Bytes cache_line = 64;
 /// What direct I/O needs of addresses, offsets and lengths.
 inline constexpr Bytes io_alignment = 4_KiB;
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

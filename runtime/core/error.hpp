@@ -3,7 +3,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A failure that the user can act on: where and what, and on a line of its own what to do about it.
 class Error : public std::runtime_error {
@@ -37,4 +37,4 @@ class Interrupted : public std::exception {
   const char* what() const noexcept override { return "the run was interrupted"; }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

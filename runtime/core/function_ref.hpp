@@ -3,7 +3,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 template <class Signature>
 class FunctionRef;
@@ -27,4 +27,4 @@ class FunctionRef<Result(Arguments...)> {
   Result (*call_)(const void*, Arguments...);
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

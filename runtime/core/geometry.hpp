@@ -7,7 +7,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 enum class DType : std::uint8_t { u8, u16, u32, f32 };
 
@@ -120,4 +120,4 @@ struct Shape {
   bool operator==(const Shape&) const = default;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// FNV-1a. Unlike std::hash it is the same in every build, so it may be stored.
 constexpr std::uint64_t stable_hash(std::string_view text) {
@@ -12,4 +12,4 @@ constexpr std::uint64_t stable_hash(std::string_view text) {
   return hash;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -78,4 +78,4 @@ std::optional<Value> from_json(std::string_view text) {
   return json.is_discarded() || is_too_deep ? std::nullopt : std::optional(as_value(json));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

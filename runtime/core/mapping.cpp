@@ -11,7 +11,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 Bytes page_size() {
   static const auto size = static_cast<Bytes>(sysconf(_SC_PAGESIZE));
@@ -55,4 +55,4 @@ void Mapping::discard(Bytes offset, Bytes size) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -5,7 +5,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 Bytes page_size();
 Bytes huge_page_size();
@@ -32,4 +32,4 @@ class Mapping {
   std::unique_ptr<std::byte, Unmap> start_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

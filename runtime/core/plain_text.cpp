@@ -10,7 +10,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 using namespace std::string_view_literals;
@@ -99,4 +99,4 @@ std::string lowered(std::string_view text) {
   return lower;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

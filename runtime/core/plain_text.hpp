@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// As UTF-8, with no byte-order mark and "\n" at each line's end. `bytes` are UTF-8, or else UTF-16 or UTF-32
 /// with a byte-order mark. For anything else it throws an Error that starts with `file_name`.
@@ -28,4 +28,4 @@ std::optional<Number> number_from(std::string_view text, auto... base) {
   return error == std::errc() && end == first + text.size() ? std::optional(number) : std::nullopt;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A stored value stands for `value * scale + offset`.
 struct Packing {
@@ -22,4 +22,4 @@ struct Quantity {
   bool operator==(const Quantity&) const = default;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Reductions over the ranks of a run. All ranks make the same calls in the same order, so the choice of
 /// calls may not depend on the data. The defaults are those for a single rank.
@@ -44,4 +44,4 @@ class Reducer {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -10,7 +10,7 @@
 #include "runtime/core/volume.hpp"
 #include "runtime/core/workers.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The most that a reader or writer leases besides the blocks that it is handed, in whole pages.
 struct Staging {
@@ -77,4 +77,4 @@ class Scan {
   virtual void require_unchanged() const {}
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -4,7 +4,7 @@
 
 #include "runtime/core/block.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Where a section's slices come from. One thread at a time calls it.
 class Source {
@@ -37,4 +37,4 @@ class Store : public Sink {
   virtual std::unique_ptr<Source> into_source() && = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

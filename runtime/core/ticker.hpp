@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A thread that calls `tick` after each `period`. Destroying it does not wait for the next.
 inline std::jthread start_ticker(std::chrono::milliseconds period, std::function<void()> tick) {
@@ -18,4 +18,4 @@ inline std::jthread start_ticker(std::chrono::milliseconds period, std::function
   });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

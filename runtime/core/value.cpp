@@ -10,7 +10,7 @@
 
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 std::string real_to_yaml(double real) {
@@ -100,4 +100,4 @@ bool Value::operator==(const Value& other) const {
   return data_ == other.data_;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A place in a pipeline file. Lines and columns count from 1; a line of 0 means that there is none.
 struct Location {
@@ -105,4 +105,4 @@ inline std::size_t values_within(const Value& value) {
   return count;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

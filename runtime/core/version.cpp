@@ -1,7 +1,7 @@
 #include "runtime/core/version.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 std::string_view version() { return SINOFLOW_VERSION; }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -2,8 +2,8 @@
 
 #include <string_view>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 std::string_view version();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

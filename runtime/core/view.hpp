@@ -5,7 +5,7 @@
 
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Typed access to a box of whole lines, by their indices in the volume.
 template <class T>
@@ -29,4 +29,4 @@ struct View {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/quantity.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A pixel of the full detector.
 struct DetectorPixel {
@@ -83,4 +83,4 @@ struct Averaging {
   bool operator==(const Averaging&) const = default;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

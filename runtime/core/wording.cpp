@@ -7,7 +7,7 @@
 #include <numeric>
 #include <utility>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
@@ -64,4 +64,4 @@ std::string suggestion(std::string_view word, const std::vector<std::string>& ca
                       : fmt::format("Did you mean '{}'?", best);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// "a, b or c", with `conjunction` before the last item.
 std::string listed(const std::vector<std::string>& items, std::string_view conjunction);
@@ -26,4 +26,4 @@ inline bool add_once(std::vector<std::string>& warnings, const std::string& warn
   return is_new;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

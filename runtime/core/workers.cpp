@@ -18,7 +18,7 @@
 #include <sanitizer/tsan_interface.h>
 #endif
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// oneTBB starts only those that the arenas ask for.
@@ -100,4 +100,4 @@ void Workers::for_each(std::size_t tasks, FunctionRef<void(std::size_t, std::siz
   happens_after(&ended);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 
 #include "runtime/core/function_ref.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A fixed number of threads for parallel loops, the caller among them. The I/O threads may start loops too.
 class Workers {
@@ -28,4 +28,4 @@ class Workers {
   std::unique_ptr<Pool> pool_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

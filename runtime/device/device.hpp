@@ -10,7 +10,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/device/value_counts.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A call to the device has failed. The cause may lie in work that was queued earlier.
 class DeviceError : public Error {
@@ -91,4 +91,4 @@ struct DeviceBackend {
   std::unique_ptr<Device> (*open)(int number) = nullptr;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

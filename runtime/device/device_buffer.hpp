@@ -3,7 +3,7 @@
 #include "runtime/core/budget.hpp"
 #include "runtime/device/device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Memory on a device, leased from that device's budget. The host may pass its address on, but not follow it.
 class DeviceBuffer {
@@ -26,4 +26,4 @@ class DeviceBuffer {
   Bytes size_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 std::vector<std::string> ValueCounts::warnings(std::size_t values) const {
   std::vector<std::string> lines;
@@ -15,4 +15,4 @@ std::vector<std::string> ValueCounts::warnings(std::size_t values) const {
   return lines;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

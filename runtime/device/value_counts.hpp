@@ -6,7 +6,7 @@
 
 #include "runtime/device/host_and_device.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The values of a volume that hint at a fault. The counts are of the type that a device's atomics take.
 struct ValueCounts {
@@ -23,4 +23,4 @@ struct ValueCounts {
   std::vector<std::string> warnings(std::size_t values) const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

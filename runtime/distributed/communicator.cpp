@@ -7,7 +7,7 @@
 #include "runtime/core/ticker.hpp"
 #include "runtime/distributed/polling.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 constexpr std::chrono::milliseconds longest_poll_pause(1);
@@ -115,4 +115,4 @@ std::optional<std::vector<std::string>> Communicator::finalize(const std::string
   return all_gather_bytes(result);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -12,7 +12,7 @@
 #include "runtime/core/reducer.hpp"
 #include "runtime/distributed/transport.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The ranks that share a run. All make the same calls in the same order, from one thread at a time.
 /// Each call starts with a barrier. A failed rank joins the next barrier from `finalize`, and the call then
@@ -70,4 +70,4 @@ class Communicator final : public Reducer {
   std::jthread cancel_poller_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

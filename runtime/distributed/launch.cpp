@@ -11,7 +11,7 @@
 #include "runtime/host/small_files.hpp"
 #include "runtime/host/usage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// MPI starts once in the life of a process.
@@ -32,16 +32,16 @@ std::optional<std::size_t> number_in(const char* variable) {
   return text == nullptr ? std::nullopt : leading_number(text);
 }
 
-std::optional<Launch> launch_by_size(const char* variable) {
+std::optional<Launcher> launch_by_size(const char* variable) {
   const std::optional<std::size_t> size = number_in(variable);
-  return size ? std::optional(Launch{*size, variable}) : std::nullopt;
+  return size ? std::optional(Launcher{*size, variable}) : std::nullopt;
 }
 
 /// Cray's PALS gives the number of tasks on this node only, and PMIx no number at all.
-std::optional<Launch> launch_by_rank(const char* variable) {
+std::optional<Launcher> launch_by_rank(const char* variable) {
   const std::optional<std::size_t> rank = number_in(variable);
   if (!rank) return std::nullopt;
-  return Launch{std::max(*rank + 1, number_in("PALS_LOCAL_SIZE").value_or(1)), variable, rank};
+  return Launcher{std::max(*rank + 1, number_in("PALS_LOCAL_SIZE").value_or(1)), variable, rank};
 }
 
 bool is_pmix_of_another_launcher() {
@@ -51,13 +51,13 @@ bool is_pmix_of_another_launcher() {
 
 }  // namespace
 
-std::string Launch::description() const {
+std::string Launcher::description() const {
   return fmt::format("this is one of {}{} tasks ({})", rank ? "at least " : "", tasks, variable);
 }
 
-std::optional<Launch> current_launch() {
+std::optional<Launcher> current_launch() {
   // The other launchers may run within a step of SLURM, or start their helpers with srun, so they come first.
-  for (const std::optional<Launch>& launch :
+  for (const std::optional<Launcher>& launch :
        {launch_by_size("OMPI_COMM_WORLD_SIZE"), launch_by_size("PMI_SIZE"), launch_by_rank("PALS_RANKID"),
         is_pmix_of_another_launcher() ? launch_by_rank("PMIX_RANK") : std::nullopt,
         launch_by_size("SLURM_STEP_NUM_TASKS"), launch_by_rank("PMIX_RANK"), launch_by_rank("PMI_RANK")}) {
@@ -66,15 +66,15 @@ std::optional<Launch> current_launch() {
   return std::nullopt;
 }
 
-std::optional<Launch> launch_of_several() {
-  const std::optional<Launch> launch = current_launch();
+std::optional<Launcher> launch_of_several() {
+  const std::optional<Launcher> launch = current_launch();
   return launch && launch->tasks > 1 ? launch : std::nullopt;
 }
 
 bool has_mpi() { return find_mpi_module().has_value(); }
 
 std::unique_ptr<Transport> join_other_ranks() {
-  const std::optional<Launch> launch = current_launch();
+  const std::optional<Launcher> launch = current_launch();
   // Only MPI can tell a first rank whether there are others. Without it those refuse, and the first works
   // alone.
   if (!launch || (launch->tasks <= 1 && !(launch->rank && has_mpi()))) return nullptr;
@@ -106,4 +106,4 @@ std::unique_ptr<Transport> join_other_ranks() {
 
 Bytes resident_from_starting_mpi() { return taken_by_mpi; }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,10 +7,10 @@
 #include "runtime/core/bytes.hpp"
 #include "runtime/distributed/transport.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// What a launcher says of the processes that it has started.
-struct Launch {
+struct Launcher {
   std::size_t tasks = 1;
   std::string variable;
   /// Given where the launcher tells a process its rank alone. There are then at least `tasks`.
@@ -21,9 +21,9 @@ struct Launch {
 };
 
 /// Nothing for a process that no launcher has started.
-std::optional<Launch> current_launch();
+std::optional<Launcher> current_launch();
 /// Nothing for one that may have been started alone, either.
-std::optional<Launch> launch_of_several();
+std::optional<Launcher> launch_of_several();
 
 /// Whether this build can join other ranks.
 bool has_mpi();
@@ -35,4 +35,4 @@ std::unique_ptr<Transport> join_other_ranks();
 /// What that has added to the resident size. 0 where MPI has not been started.
 Bytes resident_from_starting_mpi();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

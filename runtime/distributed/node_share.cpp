@@ -13,7 +13,7 @@
 #include "runtime/host/limits.hpp"
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// Its hardware threads count as one.
@@ -72,4 +72,4 @@ std::optional<std::string> warning_of_binding(const NodeShare& node) {
       node.cores_in_use, cores);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 
 #include "runtime/distributed/communicator.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Where a rank runs.
 struct Placement {
@@ -34,4 +34,4 @@ NodeShare share_of_node(Communicator& communicator);
 /// Where a launcher has left most of a node idle.
 std::optional<std::string> warning_of_binding(const NodeShare& node);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

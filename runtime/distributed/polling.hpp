@@ -4,7 +4,7 @@
 #include <chrono>
 #include <thread>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Polls `is_over` with growing pauses, until it is true. MPI's own waits spin, and would take a core from
 /// the workers.
@@ -21,4 +21,4 @@ void poll_until(std::chrono::microseconds longest_pause, const Predicate& is_ove
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The messages that ranks can send each other. `Communicator` is their one user, and keeps the calls of all
 /// ranks in step. One thread at a time calls it, except for the two calls that cancel.
@@ -46,4 +46,4 @@ class Transport {
 using TransportStarter = Transport* (*)();
 inline constexpr const char* transport_starter_name = "sinoflow_start_transport";
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

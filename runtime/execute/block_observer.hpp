@@ -6,7 +6,7 @@
 #include "runtime/execute/run_context.hpp"
 #include "runtime/execute/storage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Observes a run's data where they are on the host anyway, and changes nothing. The defaults do nothing.
 /// It reserves its memory with `Resources::observer`.
@@ -25,4 +25,4 @@ class BlockObserver {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -8,7 +8,7 @@
 #include "runtime/execute/live_method.hpp"
 #include "runtime/plan/memory_model.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// Each task takes the same stretch of every slice, so slices may also move towards the start of one buffer.
@@ -185,4 +185,4 @@ void Chain::finish(std::size_t first) {
   for (std::size_t stage = first; stage < links_.size(); ++stage) links_[stage].stage->finish();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

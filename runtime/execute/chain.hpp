@@ -7,7 +7,7 @@
 #include "runtime/execute/io_threads.hpp"
 #include "runtime/execute/stage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The stages of a pass, each of which pulls what it needs from the one before.
 ///
@@ -62,4 +62,4 @@ class Chain {
   std::vector<Link> links_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

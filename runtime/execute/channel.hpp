@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A queue between threads. It needs no bound of its own: what circulates in it is a fixed set of buffers.
 template <class T>
@@ -47,4 +47,4 @@ class Channel {
   State state_ = State::open;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/method/device_method.hpp"
 #include "runtime/plan/memory_model.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// Visits the runs of `slices` that lie before, within and after `own`.
@@ -212,4 +212,4 @@ std::unique_ptr<Stage> make_device_stage(const StagePlan& plan, const StageSetti
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

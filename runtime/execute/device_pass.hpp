@@ -6,7 +6,7 @@
 #include "runtime/execute/run_context.hpp"
 #include "runtime/execute/stage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// What the device stages of one pass share. With a stream for each direction, copies run beside the kernels.
 class DevicePass {
@@ -55,4 +55,4 @@ void transfer_slices(const ConstBlock& from, const Block& to, Stream& stream,
 std::unique_ptr<Stage> make_device_stage(const StagePlan& plan, const StageSetting& setting,
                                          DevicePass& device, bool last);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/shares.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// A part of a store counts its slices from 0.
@@ -114,4 +114,4 @@ std::unique_ptr<Store> distribute_store(const RunContext& run, std::size_t secti
   return std::make_unique<DistributedStore>(run, section, std::move(own));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

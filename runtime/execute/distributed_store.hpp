@@ -5,7 +5,7 @@
 #include "runtime/core/streams.hpp"
 #include "runtime/execute/run_context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A store that lies spread over the ranks: each holds what it will read in the next section.
 ///
@@ -15,4 +15,4 @@ namespace sinoflow {
 std::unique_ptr<Store> distribute_store(const RunContext& run, std::size_t section,
                                         std::unique_ptr<Store> own);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

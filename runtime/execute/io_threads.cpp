@@ -3,7 +3,7 @@
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/plan/memory_model.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 BlockReader::BlockReader(Source& source, const PassPlan& pass, const RunContext& run,
                          AfterReading after_reading)
@@ -79,4 +79,4 @@ void BlockWriter::drain() {
   if (failure_) std::rethrow_exception(failure_);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -11,7 +11,7 @@
 #include "runtime/execute/run_context.hpp"
 #include "runtime/plan/pass_plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The buffers that circulate between a pass and an I/O thread. The channel holds those that are free. They
 /// are the only memory that is ever pinned, and they count in the host's budget.
@@ -90,4 +90,4 @@ class BlockWriter {
   std::jthread thread_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -10,7 +10,7 @@
 #include "runtime/method/line_loops.hpp"
 #include "runtime/plan/memory_model.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 using Kind = LineOperation::Kind;
@@ -149,4 +149,4 @@ std::unique_ptr<Stage> make_line_stage(const StagePlan& plan, const StageSetting
   return std::make_unique<LineStage>(plan, setting);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

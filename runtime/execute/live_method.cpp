@@ -6,7 +6,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/plan/memory_model.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// Buffers and files were sized before any side output was known.
@@ -89,4 +89,4 @@ double LiveMethod::call(FunctionRef<void(Context&)> action) {
   return watch.seconds();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -5,7 +5,7 @@
 #include "runtime/core/buffer.hpp"
 #include "runtime/execute/stage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Passes what a step reports on to the run's observer and record.
 class StepReporter : public Reporter {
@@ -67,4 +67,4 @@ class LiveMethod : public Stage {
   Buffer tables_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

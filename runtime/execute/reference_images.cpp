@@ -5,7 +5,7 @@
 #include "runtime/execute/live_method.hpp"
 #include "runtime/plan/reference_plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// Hands `take` the number of each image, and what `step` makes of it.
@@ -85,4 +85,4 @@ void ReferenceImages::release_after(std::size_t section) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

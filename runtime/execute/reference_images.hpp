@@ -5,7 +5,7 @@
 #include "runtime/core/buffer.hpp"
 #include "runtime/execute/run_context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The averaged darks and flats, in each form that a step uses.
 class ReferenceImages {
@@ -25,4 +25,4 @@ class ReferenceImages {
   std::vector<Buffer> sets_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

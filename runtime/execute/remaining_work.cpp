@@ -5,7 +5,7 @@
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/shares.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// The rest of what a plan has spare is for an old store.
@@ -165,4 +165,4 @@ Bytes room_for_old_store(const Plan& plan, std::size_t section) {
   return store_staging_bytes(plan, section) + round_down(plan.spare - room_for_replay(plan), page_size());
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -5,7 +5,7 @@
 #include "runtime/execute/resumed_work.hpp"
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Slices that a pass makes in one go.
 struct SliceRun {
@@ -44,4 +44,4 @@ std::vector<SectionWork> remaining_work(const Plan& plan, const ResumedWork& res
 /// What may be leased to read the old store of `section`.
 Bytes room_for_old_store(const Plan& plan, std::size_t section);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

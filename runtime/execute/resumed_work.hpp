@@ -8,7 +8,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/pipeline/pipeline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Any slices of a volume.
 class SliceSet {
@@ -69,4 +69,4 @@ struct ResumedWork {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 #include "runtime/distributed/communicator.hpp"
 #include "runtime/execute/run_observer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A run's device, if it has one.
 struct DeviceSide {
@@ -36,4 +36,4 @@ struct RunContext {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 #include "runtime/core/budget.hpp"
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// What was measured of one section.
 struct SectionRecord {
@@ -71,4 +71,4 @@ class RunObserver {
   virtual bool wants_to_stop() const { return false; }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -9,7 +9,7 @@
 
 #include "runtime/method/line_loops.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// Linear between the numbers round each gap, and level at the ends. False where the line has no number.
@@ -102,4 +102,4 @@ std::unique_ptr<Source> repairing_non_finite(std::unique_ptr<Source> scan, const
   return std::make_unique<RepairedScan>(std::move(scan), run, has_repaired);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 #include "runtime/core/streams.hpp"
 #include "runtime/execute/run_context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Interpolates the scan's NaN and infinity along their rows as it is read, since a filter or a
 /// reconstruction would spread one over its whole slice. A row that never holds a number becomes 0, and one
@@ -16,4 +16,4 @@ namespace sinoflow {
 std::unique_ptr<Source> repairing_non_finite(std::unique_ptr<Source> scan, const RunContext& run,
                                              std::atomic<bool>& has_repaired);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -2,7 +2,7 @@
 
 #include "runtime/core/stopwatch.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// The output of step `last`, with what it measures now that the side outputs before it are known.
@@ -75,4 +75,4 @@ void SectionOutputs::publish() {
   run_.communicator.barrier();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

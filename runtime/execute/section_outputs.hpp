@@ -6,7 +6,7 @@
 #include "runtime/execute/run_context.hpp"
 #include "runtime/execute/storage.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// As planned, without what only the side outputs can tell. That is enough to find it and to read it.
 Product product_of(const RunContext& run, const SectionPlan& section, const Output& output);
@@ -34,4 +34,4 @@ class SectionOutputs {
   std::map<Output, Open> open_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

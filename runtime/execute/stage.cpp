@@ -4,7 +4,7 @@
 
 #include "runtime/execute/live_method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 struct Cleaned {
@@ -39,4 +39,4 @@ void check_cleaned_values(const RunContext& run, std::size_t step, ValueCounts v
   for (const std::string& warning : all.value_counts.warnings(all.values)) reporter.warn(warning);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

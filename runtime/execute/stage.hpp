@@ -5,7 +5,7 @@
 #include "runtime/device/value_counts.hpp"
 #include "runtime/execute/reference_images.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The work of one link in a pass's chain.
 class Stage {
@@ -39,4 +39,4 @@ std::unique_ptr<Stage> make_line_stage(const StagePlan& plan, const StageSetting
 void check_cleaned_values(const RunContext& run, std::size_t step, ValueCounts value_counts,
                           std::size_t values);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -8,7 +8,7 @@
 #include "runtime/method/exporter.hpp"
 #include "runtime/plan/band_layout.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A saved result, or what an exporter writes.
 struct Product {
@@ -93,4 +93,4 @@ struct RunStorage {
   CheckpointStorage& checkpoints = CheckpointStorage::none();
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -12,7 +12,7 @@
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/shares.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 StoreUse use_of_store(const SectionPlan& reader, const Trace& trace) {
@@ -269,4 +269,4 @@ void TaskRunner::hand_off(std::size_t index) {
   sink_.reset();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -10,7 +10,7 @@
 #include "runtime/execute/remaining_work.hpp"
 #include "runtime/execute/section_outputs.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Carries out one rank's share of a plan, section by section. It alone owns the source and the sinks.
 /// All that it is given must outlive it.
@@ -59,4 +59,4 @@ class TaskRunner {
   std::unique_ptr<Store> sink_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

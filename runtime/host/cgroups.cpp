@@ -5,7 +5,7 @@
 
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 namespace fs = std::filesystem;
@@ -97,4 +97,4 @@ std::vector<Cgroup> cgroups_of(std::string_view controller, const fs::path& root
   return all;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

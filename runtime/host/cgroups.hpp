@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 struct Cgroup {
   /// 1 or 2.
@@ -21,4 +21,4 @@ struct Cgroup {
 /// of both versions. /proc and /sys are looked for in `root`.
 std::vector<Cgroup> cgroups_of(std::string_view controller, const std::filesystem::path& root);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

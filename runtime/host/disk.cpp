@@ -10,7 +10,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/hash.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// More than any run needs, and small enough to add to.
@@ -63,4 +63,4 @@ std::optional<std::uint64_t> file_stamp(const std::filesystem::path& path) {
   return stable_hash(fmt::format("{} {} {}", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

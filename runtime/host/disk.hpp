@@ -6,7 +6,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 struct DiskSpace {
   /// What a user without privileges may still write, quotas aside. Huge where the file system does not say.
@@ -26,4 +26,4 @@ Bytes space_taken(const std::filesystem::path& path);
 /// It changes with a file's size and with the time of its last change. Nothing where there is no such file.
 std::optional<std::uint64_t> file_stamp(const std::filesystem::path& path);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

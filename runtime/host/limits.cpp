@@ -16,7 +16,7 @@
 #include "runtime/host/sizes.hpp"
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 Bytes less(Bytes size, Bytes taken) { return size - std::min(size, taken); }
@@ -207,4 +207,4 @@ std::size_t threads_within_ulimit(std::size_t wanted, const Host& host) {
   return space ? std::min(wanted, space->threads()) : wanted;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -8,7 +8,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 std::string host_name();
 
@@ -52,4 +52,4 @@ std::optional<MemoryLimit> ulimit_memory(const Host& host = Host::current());
 /// `wanted`, or as many threads as those two limits have room for the stacks of.
 std::size_t threads_within_ulimit(std::size_t wanted, const Host& host = Host::current());
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

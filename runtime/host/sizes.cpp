@@ -8,7 +8,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 constexpr std::string_view prefixes = "KMGT";
@@ -80,4 +80,4 @@ std::string size_as_flag(Bytes size) {
   return fmt::format("{}.{}{}", tenths / 10, tenths % 10, prefixes[prefix]);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -5,7 +5,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Plain bytes, or a decimal number and K, M, G or T, in either case and also spelt as in 8GB or 8GiB.
 /// All are powers of 1024. Throws Error.
@@ -20,4 +20,4 @@ std::string format_size_above(Bytes size, Bytes limit);
 /// For people to type: "1.4G". It is rounded up, so that `parse_size` gives no less than `size`.
 std::string size_as_flag(Bytes size);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

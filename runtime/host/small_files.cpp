@@ -7,7 +7,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 std::string read_small_file(const std::filesystem::path& file) {
   // The report and the resume state of thousands of ranks stay far below it.
@@ -45,4 +45,4 @@ std::optional<std::uint64_t> keyed_number(std::string_view text, std::string_vie
   return std::nullopt;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 // Reading small text files, such as those of /proc and /sys.
 
@@ -23,4 +23,4 @@ std::optional<std::uint64_t> leading_number(std::string_view text);
 /// The number on the line "key 12" or "key: 12 kB" of `text`, the latter in bytes.
 std::optional<std::uint64_t> keyed_number(std::string_view text, std::string_view key);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

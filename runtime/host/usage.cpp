@@ -2,7 +2,7 @@
 
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 Bytes own_status(std::string_view key) {
@@ -23,4 +23,4 @@ Traffic traffic_so_far() {
   return {keyed_number(counts, "rchar").value_or(0), keyed_number(counts, "wchar").value_or(0)};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -2,7 +2,7 @@
 
 #include "runtime/core/bytes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// This process's resident size, as the kernel counts it. 0 where there is no /proc.
 Bytes resident_bytes();
@@ -29,4 +29,4 @@ struct Traffic {
 /// Zeros where the kernel does not count it.
 Traffic traffic_so_far();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -8,7 +8,7 @@
 #include "runtime/core/workers.hpp"
 #include "runtime/method/reporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The memory that a method needs besides its input and output. Add sizes up with `bytes_for`.
 struct Footprint {
@@ -96,4 +96,4 @@ class Context {
   Reducer& reducer_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/device/device.hpp"
 #include "runtime/method/context.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The device memory that a method needs besides its input and output. Add sizes up with `bytes_for`.
 struct DeviceFootprint {
@@ -107,4 +107,4 @@ struct DeviceRegistration {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

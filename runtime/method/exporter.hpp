@@ -6,7 +6,7 @@
 #include "runtime/core/scan.hpp"
 #include "runtime/method/method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Within the run folder: where results lie until they are whole.
 inline constexpr const char* unfinished_folder = ".unfinished";
@@ -49,4 +49,4 @@ class Exporter : public Method {
   virtual void visit_files(const std::filesystem::path& root, Range slices, PathVisitor visit) const = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -12,7 +12,7 @@
 #define SINOFLOW_CLONED
 #endif
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 SINOFLOW_CLONED void convert_counts(const std::uint16_t* input, float* output, std::size_t count) {
@@ -58,4 +58,4 @@ ValueCounts zero_non_finite(float* values, std::size_t count) {
   return found;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

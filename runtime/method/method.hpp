@@ -11,7 +11,7 @@
 #include "runtime/method/device_method.hpp"
 #include "runtime/method/parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// What a method does to the data that it is given.
 enum class Effect : std::uint8_t {
@@ -135,4 +135,4 @@ class LineMethod : public Method {
   virtual void run(const Line& line) = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -9,7 +9,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// How a member's type is named, written and read.
@@ -205,4 +205,4 @@ const Parameter& Parameters::at(const std::string& name) const {
   throw ParameterError(name, "is not one of its parameters");
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -10,7 +10,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A side output, as `${{step.side_outputs.name}}` names it.
 struct Reference {
@@ -151,4 +151,4 @@ class Parameters {
   std::deque<Parameter> all_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

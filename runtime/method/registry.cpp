@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 Registry& Registry::global() {
   static Registry registry;
@@ -25,4 +25,4 @@ const MethodEntry* Registry::find(const MethodName& name) const {
   return nullptr;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -8,7 +8,7 @@
 
 #include "runtime/method/method.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// How a pipeline names a method.
 struct MethodName {
@@ -80,4 +80,4 @@ struct Registration {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

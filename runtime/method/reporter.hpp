@@ -5,7 +5,7 @@
 
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// How a search came to its answer, for the report to draw.
 struct Curve {
@@ -32,4 +32,4 @@ class Reporter {
   virtual void illustrate(const Curve& /*curve*/) {}
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

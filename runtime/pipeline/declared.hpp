@@ -6,7 +6,7 @@
 #include "runtime/method/exporter.hpp"
 #include "runtime/pipeline/pipeline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A method's parameters, with a spare object of the method for them to store values in.
 struct Declared {
@@ -57,4 +57,4 @@ inline Value given_or_default(const Step& step, const Parameter& parameter) {
   return given != nullptr ? given->value : parameter.fallback;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/written_step.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// One part of each registered name that `is_wanted`, sorted and each once.
@@ -113,4 +113,4 @@ const std::vector<LeftOut>& left_out_methods() {
   return all;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

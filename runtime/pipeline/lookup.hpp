@@ -5,7 +5,7 @@
 #include "runtime/method/registry.hpp"
 #include "runtime/pipeline/written_step.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// The method that a step after the loader names. Throws Error, with what may have been meant.
 const MethodEntry& look_up_method(const WrittenStep& step, const Registry& registry);
@@ -25,4 +25,4 @@ struct LeftOut {
 /// The first entry that fits a name is the one that holds.
 const std::vector<LeftOut>& left_out_methods();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

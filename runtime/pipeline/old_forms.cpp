@@ -4,7 +4,7 @@
 
 #include "runtime/core/error.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 void refuse_form_of_2023(const Value& step) {
   if (step.find("method") != nullptr || step.map().empty()) return;
@@ -27,4 +27,4 @@ Parameters old_loader_parameters() {
   return parameters;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -5,7 +5,7 @@
 #include "runtime/core/value.hpp"
 #include "runtime/method/parameters.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Release 1 keyed each step by its module, and that by its method. `step` is a map.
 void refuse_form_of_2023(const Value& step);
@@ -17,4 +17,4 @@ inline constexpr const char* preview_of_2023_hint =
 /// The loader's parameters that have no effect.
 Parameters old_loader_parameters();
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

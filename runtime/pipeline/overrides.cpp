@@ -7,7 +7,7 @@
 
 #include "runtime/core/wording.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 WrittenStep& overridden_step(const Override& change, std::span<WrittenStep> steps) {
@@ -75,4 +75,4 @@ void apply_override(const Override& change, std::span<WrittenStep> steps) {
   step.parameters = with_entry(step.parameters, change.keys, change.value.root);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

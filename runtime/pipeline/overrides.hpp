@@ -6,7 +6,7 @@
 #include "runtime/pipeline/written_step.hpp"
 #include "runtime/pipeline/yaml.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// What `--set STEP.PARAMETER=VALUE` says. Further points lead into a parameter that is a map.
 struct Override {
@@ -24,4 +24,4 @@ struct Override {
 /// Throws Error where it names no step, or several. The method's own checks come later.
 void apply_override(const Override& change, std::span<WrittenStep> steps);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -4,7 +4,7 @@
 
 #include "runtime/pipeline/declared.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 void for_each_link_from(Pipeline& pipeline, std::size_t first, FunctionRef<void(Link&)> change) {
@@ -65,4 +65,4 @@ const Step* first_user_of(const Pipeline& pipeline, std::size_t index) {
   return nullptr;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -9,7 +9,7 @@
 #include "runtime/core/function_ref.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A side output of an earlier step.
 struct Link {
@@ -86,4 +86,4 @@ void erase_step(Pipeline& pipeline, std::size_t place);
 /// The first step that takes a side output of step `index`, or null.
 const Step* first_user_of(const Pipeline& pipeline, std::size_t index);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

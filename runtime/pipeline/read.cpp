@@ -14,7 +14,7 @@
 #include "runtime/pipeline/written_step.hpp"
 #include "runtime/pipeline/yaml.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// Refuses, at any depth, the templates' placeholder and references where none can stand.
@@ -223,4 +223,4 @@ Pipeline build_pipeline(const Value& steps, const Registry& registry) {
   return PipelineBuilder(YamlDocument{.root = steps}, registry).build(written_steps(steps));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/pipeline/overrides.hpp"
 #include "runtime/pipeline/pipeline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Reads a pipeline, YAML or JSON, and checks all that needs no scan, but for the loader's parameters.
 /// Throws Error, with the place and a hint. `file_name` is for messages. The registry outlives the pipeline.
@@ -17,4 +17,4 @@ Pipeline parse_pipeline(std::string_view text, const std::string& file_name, con
 /// The same from a list of steps, each a map as in a file.
 Pipeline build_pipeline(const Value& steps, const Registry& registry);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/declared.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 constexpr std::string_view reference_opening = "${{";
@@ -169,4 +169,4 @@ void add_providers(Pipeline& pipeline, Step& step, const Parameters& parameters,
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/pipeline/pipeline.hpp"
 #include "runtime/pipeline/written_step.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// "${{step.side_outputs.name}}".
 std::string to_text(const Reference& reference);
@@ -30,4 +30,4 @@ std::vector<std::string> fitting_references(const Parameter& parameter, std::spa
 /// parameters to them. `parameters` are the step's, and its arguments are complete.
 void add_providers(Pipeline& pipeline, Step& step, const Parameters& parameters, const Registry& registry);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 
 #include "runtime/pipeline/declared.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// A name may have 255 bytes, and a result needs some more while it is written.
@@ -72,4 +72,4 @@ void apply_save_flags(Pipeline& pipeline, bool save_all,
   if (recon_filename_stem) rename_reconstruction(pipeline, *recon_filename_stem);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

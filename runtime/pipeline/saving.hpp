@@ -5,7 +5,7 @@
 
 #include "runtime/pipeline/pipeline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// ID-PACKAGE-METHOD.h5, with a reconstruction's algorithm added. No two steps have the same.
 std::string result_name(const Step& step);
@@ -15,4 +15,4 @@ std::string result_name(const Step& step);
 void apply_save_flags(Pipeline& pipeline, bool save_all,
                       const std::optional<std::string>& recon_filename_stem);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

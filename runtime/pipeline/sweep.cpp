@@ -10,7 +10,7 @@
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/yaml.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// Each value is a step with a plan of its own, and an image for someone to look at.
@@ -151,4 +151,4 @@ std::vector<WrittenStep> spread_sweep(const WrittenStep& written, const MethodEn
   return steps;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -5,7 +5,7 @@
 #include "runtime/pipeline/pipeline.hpp"
 #include "runtime/pipeline/written_step.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Refuses the tags `!Sweep` and `!SweepRange` at any depth of `value`.
 void expect_no_sweep(const Value& value);
@@ -16,4 +16,4 @@ void expect_no_sweep(const Value& value);
 std::vector<WrittenStep> spread_sweep(const WrittenStep& written, const MethodEntry& entry, bool is_json,
                                       Pipeline& pipeline);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -11,7 +11,7 @@
 #include "runtime/pipeline/references.hpp"
 #include "runtime/pipeline/written_step.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 using Use = Parameter::Use;
@@ -123,4 +123,4 @@ std::string method_to_yaml(const MethodEntry& entry, const MethodName& name) {
   return text + side_outputs_template(entry);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

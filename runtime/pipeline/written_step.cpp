@@ -8,7 +8,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/pipeline/old_forms.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 using Kind = Value::Kind;
@@ -157,4 +157,4 @@ bool is_identifier(std::string_view text) {
   return !text.empty() && text.find_first_not_of(allowed) == std::string_view::npos;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 #include "runtime/core/value.hpp"
 #include "runtime/method/registry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A step as the file has it. Its form is checked, but nothing that depends on its method.
 struct WrittenStep {
@@ -37,4 +37,4 @@ bool is_key_of_step(std::string_view name);
 /// Letters, digits and '_'.
 bool is_identifier(std::string_view text);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

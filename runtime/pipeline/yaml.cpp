@@ -16,7 +16,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 // The tags that the parser gives to what has none.
@@ -330,4 +330,4 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
   return document;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/core/bytes.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 // Far above any real pipeline, and low enough that a faulty file cannot exhaust the memory or the stack.
 inline constexpr Bytes max_yaml_bytes = 512_KiB;
@@ -26,4 +26,4 @@ struct YamlDocument {
 /// The one document of a YAML 1.1 or JSON file, with aliases and merges resolved. Throws Error.
 YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

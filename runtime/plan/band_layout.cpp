@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 constexpr Bytes least_padded_piece = 32_KiB;
@@ -73,4 +73,4 @@ Bytes BandLayout::staging_bytes() const {
   return std::clamp<std::size_t>(largest_request / stride, 1, pieces_of(0).size()) * stride;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

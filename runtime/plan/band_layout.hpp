@@ -3,7 +3,7 @@
 #include "runtime/core/mapping.hpp"
 #include "runtime/core/volume.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Where a store keeps each line, and what that costs. The planner and the store both count by it.
 ///
@@ -51,4 +51,4 @@ struct BandLayout {
   Bytes staging_bytes() const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// What a method may hold for each angle outside its footprint, and a saved result for each slice.
@@ -230,4 +230,4 @@ Bytes allowance_for(const Plan& plan, const Resources& resources) {
 
 void fit_to_budget(Plan& plan, const Resources& resources) { Fitter(plan, resources).fit(); }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

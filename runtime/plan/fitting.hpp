@@ -2,7 +2,7 @@
 
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// What is resident outside the leases, with this many workers.
 Bytes allowance_for(const Plan& plan, const Resources& resources);
@@ -12,4 +12,4 @@ Bytes allowance_for(const Plan& plan, const Resources& resources);
 /// Each stops where more would be no faster.
 void fit_to_budget(Plan& plan, const Resources& resources);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

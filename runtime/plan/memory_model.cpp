@@ -7,7 +7,7 @@
 #include "runtime/plan/reference_plan.hpp"
 #include "runtime/plan/shares.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 Footprint footprint_of(const StagePlan& stage, const Trace& trace) {
@@ -232,4 +232,4 @@ Leases device_leases(const SectionPlan& section, const Trace& trace) {
   return std::ranges::max(all, {}, &Leases::total);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

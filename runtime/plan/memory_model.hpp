@@ -7,7 +7,7 @@
 #include "runtime/device/value_counts.hpp"
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// What is leased at the peak of some part of a run.
 struct Leases {
@@ -55,4 +55,4 @@ Bytes device_scratch_bytes(const PassPlan& pass, const Trace& trace);
 /// At the peak of a section, its probes included. Nothing stays on the device between sections.
 Leases device_leases(const SectionPlan& section, const Trace& trace);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 class PassBuilder {
@@ -255,4 +255,4 @@ PassPlan outline_probe(const Trace& trace, const SectionOutline& section, std::s
   return probe;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

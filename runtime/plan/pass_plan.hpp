@@ -4,7 +4,7 @@
 
 #include "runtime/plan/sections.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// One thing that is done to the data on behalf of a step. The host fuses those that work by line.
 struct LineOperation {
@@ -125,4 +125,4 @@ PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutl
 /// The pass that brings `step` its few slices from the start of its section, with the smallest blocks.
 PassPlan outline_probe(const Trace& trace, const SectionOutline& section, std::size_t step, bool on_device);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

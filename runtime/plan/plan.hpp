@@ -9,7 +9,7 @@
 #include "runtime/plan/pass_plan.hpp"
 #include "runtime/plan/sections.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// A thread's touched stack, and what the allocators keep for it.
 inline constexpr Bytes allowance_per_worker = 512_KiB;
@@ -132,4 +132,4 @@ struct Plan {
   std::vector<std::string> warnings;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -12,7 +12,7 @@
 #include "runtime/plan/review.hpp"
 #include "runtime/plan/shares.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// An upper bound on a saved file's own structure, and on the padding of each slice in it.
@@ -198,4 +198,4 @@ Plan make_plan(Trace trace, const ScanLayout& scan, const Resources& resources) 
   return plan;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -2,7 +2,7 @@
 
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Reads no pixels and writes no files. Without a device, the plan follows from the arguments alone. With
 /// one, it also creates cuFFT plans to learn the sizes of their work areas, so it depends on the card and on
@@ -12,4 +12,4 @@ Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources
 /// The same for steps that the caller has traced, which may include branches.
 Plan make_plan(Trace trace, const ScanLayout& scan, const Resources& resources);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

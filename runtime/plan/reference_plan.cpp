@@ -6,7 +6,7 @@
 
 #include "runtime/core/buffer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 void check_same_pixels(const Shape& data, const Shape& image) {
@@ -105,4 +105,4 @@ Leases reference_leases(const Plan& plan) {
   return leases;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

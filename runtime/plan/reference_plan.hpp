@@ -5,7 +5,7 @@
 // The darks and flats are averaged, and then go through those steps before their user that filter them. Past
 // branches they have a row for each, as the data do.
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// For a plan that has its sections. Refuses a step whose data no longer match the darks and flats.
 std::vector<ReferenceSet> plan_references(const Plan& plan);
@@ -24,4 +24,4 @@ Footprint reference_filter_footprint(const Plan& plan, std::size_t step);
 /// While the darks and flats are averaged and filtered.
 Leases reference_leases(const Plan& plan);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -8,7 +8,7 @@
 
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 constexpr Bytes slow_spill_request = 1_MiB;
@@ -133,4 +133,4 @@ void add_warnings(Plan& plan) {
   warn_of_slow_spills(plan);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 #include <set>
 #include <span>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 constexpr std::array patterns{Pattern::projection, Pattern::sinogram};
@@ -199,4 +199,4 @@ std::vector<SectionOutline> cut_into_sections(const Trace& trace, const ScanLayo
   return SectionSearch(trace, scan).cut();
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -5,7 +5,7 @@
 #include "runtime/core/scan.hpp"
 #include "runtime/plan/trace.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// How a section's output reaches the next section.
 enum class Handoff : std::uint8_t { none, store, saved_result };
@@ -28,4 +28,4 @@ struct SectionOutline {
 /// The resources play no part, so that they cannot change a result.
 std::vector<SectionOutline> cut_into_sections(const Trace& trace, const ScanLayout& scan);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

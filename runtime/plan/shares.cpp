@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 /// A share ends at a multiple of this.
@@ -88,4 +88,4 @@ Bytes spilled_bytes(const Plan& plan, std::size_t section) {
   return total;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

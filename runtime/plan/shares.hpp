@@ -3,7 +3,7 @@
 
 #include "runtime/plan/plan.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 /// Gives each rank a run of the section's slices, and sizes the pass for the longest.
 void assign_shares(SectionPlan& section, const Plan& plan);
@@ -17,4 +17,4 @@ BandLayout store_part(const Plan& plan, std::size_t section, std::size_t rank);
 /// By all ranks together.
 Bytes spilled_bytes(const Plan& plan, std::size_t section);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 // A thousand times the largest scans, and far enough from 2^64 for sums of sizes not to overflow.
@@ -105,4 +105,4 @@ Range rows_to_load(const Trace& trace, const Volume& scan, Range wanted) {
   return {round_down(rows.begin, slab), rows.end};
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -7,7 +7,7 @@
 #include "runtime/method/exporter.hpp"
 #include "runtime/pipeline/pipeline.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 
 enum class StepKind : std::uint8_t { block, line, exporter };
 
@@ -56,4 +56,4 @@ Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_devi
 /// branches or else the last step. Those may be none where the last step is an observer.
 Range rows_to_load(const Trace& trace, const Volume& scan, Range wanted);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@
 #include "formats/storage/publishing.hpp"
 #include "formats/storage/streamed_file.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 // A kill loses about this much, and a long run is seldom disturbed.
@@ -194,4 +194,4 @@ ScratchFile* CheckpointWriter::recorded_store() {
   return synced_store_ ? store_.get() : nullptr;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

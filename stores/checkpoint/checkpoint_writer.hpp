@@ -7,7 +7,7 @@
 #include "stores/checkpoint/resume_state.hpp"
 #include "stores/results/result_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// Periodically syncs what one rank has written, and after that stores a state which says so. It does that on
 /// a thread of its own, and the next call throws if it has failed. Any thread may call it.
@@ -86,4 +86,4 @@ class CheckpointWriter {
   std::future<void> saving_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -7,7 +7,7 @@
 
 #include "stores/scratch/file_bands.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 struct OldPart {
@@ -104,4 +104,4 @@ std::unique_ptr<Source> open_old_store(const std::vector<KeptStore>& stores, con
   return std::make_unique<OldStore>(std::move(parts), room, budget);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

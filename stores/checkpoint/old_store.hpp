@@ -8,7 +8,7 @@
 #include "runtime/core/streams.hpp"
 #include "stores/checkpoint/resume_state.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// A source of `wanted` from the scratch files of earlier attempts, whatever their budgets and ranks were.
 /// Null where those that can be reached from here lack a slice, or cannot be read within `room`.
@@ -17,4 +17,4 @@ std::unique_ptr<Source> open_old_store(const std::vector<KeptStore>& stores, con
                                        Bytes room, MemoryBudget& budget,
                                        FunctionRef<void(const KeptStore&)> on_damage);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

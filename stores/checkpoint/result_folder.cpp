@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 /// Tells the writer what has been written, and at the end adds the checksums of all ranks to `total`.
@@ -81,4 +81,4 @@ std::unique_ptr<Source> ResultFolder::read(const Product& product, MemoryBudget&
   return files_of(product).read_published(budget);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -8,7 +8,7 @@
 #include "stores/checkpoint/checkpoint_writer.hpp"
 #include "stores/results/result_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// Writes results to the run folder, which rank 0 has made and locked. Drafts lie in its work folder.
 class ResultFolder : public ResultStorage {
@@ -39,4 +39,4 @@ class ResultFolder : public ResultStorage {
   std::map<std::string, std::uint64_t> checksums_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

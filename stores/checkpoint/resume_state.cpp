@@ -15,7 +15,7 @@
 #include "runtime/method/exporter.hpp"
 #include "stores/results/result_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 bool is_state_file(const std::filesystem::path& path) {
@@ -251,4 +251,4 @@ void clear_work_folder(const std::filesystem::path& folder, const std::set<std::
   remove(others);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

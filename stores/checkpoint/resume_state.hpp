@@ -11,7 +11,7 @@
 #include "stores/results/saved_result.hpp"
 #include "stores/scratch/scratch_file.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// It covers the files that a state refers to as well: the names of drafts, and the offsets of `BandLayout`.
 inline constexpr int resume_state_version = 1;
@@ -76,4 +76,4 @@ std::set<std::string> scratch_names(const ResumeState& state);
 /// outlives what it describes.
 void clear_work_folder(const std::filesystem::path& folder, const std::set<std::string>& kept_names = {});
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -10,7 +10,7 @@
 #include "runtime/core/error.hpp"
 #include "stores/results/saved_voxels.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 constexpr Compression saved_compression{Compression::Codec::blosc_lz4, 5};
@@ -156,4 +156,4 @@ std::unique_ptr<Source> compressed_source(const Draft& file, const SliceChunks& 
   return std::make_unique<CompressedSource>(file, chunks, std::move(places), budget);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

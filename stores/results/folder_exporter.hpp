@@ -7,7 +7,7 @@
 #include "formats/storage/folder_writer.hpp"
 #include "runtime/method/exporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// What a file takes on the disk beyond its blocks, for its inode and its name.
 inline constexpr Bytes file_overhead = 512;
@@ -53,4 +53,4 @@ class FolderSink : public Sink {
   FolderWriter folder_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -5,7 +5,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/host/small_files.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 std::vector<std::filesystem::path> NumberedImages::foreign_files(const std::filesystem::path& root) const {
   // A longer number, such as a date, is not that of a slice.
@@ -31,4 +31,4 @@ std::vector<std::filesystem::path> NumberedImages::foreign_files(const std::file
   return foreign;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

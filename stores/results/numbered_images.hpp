@@ -4,7 +4,7 @@
 
 #include "stores/results/folder_exporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 inline std::string image_name(std::size_t slice, const std::string& extension) {
   return fmt::format("{:05}.{}", slice, extension);
@@ -26,4 +26,4 @@ class NumberedImages : public FolderExporter {
   virtual std::size_t count() const = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

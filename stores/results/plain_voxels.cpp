@@ -5,7 +5,7 @@
 #include "runtime/core/buffer.hpp"
 #include "stores/results/saved_voxels.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 /// Where the lines of slices take turns in the file, they are gathered into requests of up to this size.
@@ -116,4 +116,4 @@ std::unique_ptr<Source> plain_source(const Draft& file, const SliceChunks& chunk
   return std::make_unique<PlainVoxels>(file, BulkFile::Use::reading, chunks, std::move(places), budget);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

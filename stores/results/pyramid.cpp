@@ -5,7 +5,7 @@
 #include "formats/codecs/compression.hpp"
 #include "stores/results/folder_exporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 /// For a level's metadata and its first folders.
@@ -60,4 +60,4 @@ Bytes Pyramid::disk() const {
   return total;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

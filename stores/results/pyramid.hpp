@@ -5,7 +5,7 @@
 
 #include "formats/arrays/chunks.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// What follows from the shape alone. The axes are slices, lines and columns.
 struct Pyramid {
@@ -28,4 +28,4 @@ struct Pyramid {
   Bytes disk() const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -7,7 +7,7 @@
 
 #include "formats/zarr/writer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 /// Fills one line of the next level with the means of 2 x 2 x 2 values from four lines of `columns`.
@@ -126,4 +126,4 @@ void PyramidWriter::gather(std::size_t level, const Extent& index, std::span<std
             Box::of_chunk(index, layout.chunk), chunk.data());
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -9,7 +9,7 @@
 #include "stores/results/folder_exporter.hpp"
 #include "stores/results/pyramid.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// Turns slices into the chunks of all levels, in one pass. Each level holds only its latest few slices, and
 /// gives them to the workers as soon as they complete a layer of chunks.
@@ -39,4 +39,4 @@ class PyramidWriter : public FolderSink {
   ChunkPool pool_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -3,7 +3,7 @@
 #include "runtime/core/quantity.hpp"
 #include "runtime/core/value.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// Texts and real numbers, under the names of the CF conventions, which readers such as xarray follow.
 inline Value::Map attributes_of(const Quantity& quantity) {
@@ -16,4 +16,4 @@ inline Value::Map attributes_of(const Quantity& quantity) {
   return attributes;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

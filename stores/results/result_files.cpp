@@ -13,7 +13,7 @@
 #include "runtime/host/disk.hpp"
 #include "stores/results/folder_exporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 SavedResult drafted(const Product& product, const ResultSetting& setting, bool is_relay) {
@@ -200,4 +200,4 @@ void ResultFiles::publish() const {
     std::filesystem::remove_all(rest, ignored);
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -6,7 +6,7 @@
 #include "runtime/execute/storage.hpp"
 #include "stores/results/saved_result.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// What all results of a run have in common.
 struct ResultSetting {
@@ -81,4 +81,4 @@ class ResultFiles {
 /// Whether a file or folder in the work folder has a name that drafts get.
 bool is_draft(const std::filesystem::path& path);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

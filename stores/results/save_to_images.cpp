@@ -10,7 +10,7 @@
 #include "runtime/method/registry.hpp"
 #include "stores/results/numbered_images.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 struct ImageFormat {
@@ -158,4 +158,4 @@ const Registration<SaveToImages> save_to_images({
 });
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

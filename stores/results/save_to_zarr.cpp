@@ -14,7 +14,7 @@
 #include "stores/results/pyramid_writer.hpp"
 #include "stores/results/quantity_attributes.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 std::vector<std::string> ome_axis_names() { return {"z", "y", "x"}; }
@@ -218,4 +218,4 @@ const Registration<SaveToZarr> save_to_zarr({
 });
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -13,7 +13,7 @@
 #include "stores/results/quantity_attributes.hpp"
 #include "stores/results/saved_voxels.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 // The limits of HDF5 and of Blosc.
@@ -140,4 +140,4 @@ std::uint64_t SavedResult::checksum_of(const std::vector<Range>& parts) const {
   return sum;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

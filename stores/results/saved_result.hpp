@@ -5,7 +5,7 @@
 
 #include "runtime/method/exporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// The version of the layout of a saved result, in the attribute `sinoflow_format_version` of its root.
 inline constexpr int saved_result_version = 1;
@@ -52,4 +52,4 @@ struct SavedResult {
   std::uint64_t checksum_of(const std::vector<Range>& parts) const;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -4,7 +4,7 @@
 #include "formats/hdf5/writer.hpp"
 #include "runtime/method/exporter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// A volume cut into chunks of whole slices.
 struct SliceChunks {
@@ -46,4 +46,4 @@ std::unique_ptr<Sink> compressed_sink(const Draft& file, const SliceChunks& chun
 std::unique_ptr<Source> compressed_source(const Draft& file, const SliceChunks& chunks,
                                           std::vector<ChunkPlace> places, MemoryBudget& budget);
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -11,7 +11,7 @@
 #include "runtime/pipeline/pipeline.hpp"
 #include "runtime/plan/sections.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 constexpr int quality = 90;
@@ -117,4 +117,4 @@ void add_snapshots(Pipeline& pipeline, const ScanLayout& scan) {
   for (auto& [place, step] : by_place) insert_step(pipeline, place, std::move(step));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -4,7 +4,7 @@
 
 #include "formats/storage/checksum.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 FileBands::FileBands(const BandFile& bands, BulkFile::Use use, Bytes staging, MemoryBudget& budget)
     : layout_(bands.layout),
@@ -66,4 +66,4 @@ void FileBands::read(const Block& block) {
   }
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

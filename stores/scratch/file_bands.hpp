@@ -8,7 +8,7 @@
 #include "runtime/plan/band_layout.hpp"
 #include "stores/scratch/scratch_file.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// What slice `index` of a writer's block gives to a band.
 inline std::span<const std::byte> piece_of(const ConstBlock& block, std::size_t index,
@@ -71,4 +71,4 @@ class FileBands {
   Buffer staging_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -2,7 +2,7 @@
 
 #include "formats/hdf5/writer.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 constexpr Bytes least_freed_at_once = 16_MiB;
@@ -46,4 +46,4 @@ void ScratchFile::give_space_back() {
   freed_ = done;
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

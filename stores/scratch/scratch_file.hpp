@@ -8,7 +8,7 @@
 #include "formats/storage/temporary_file.hpp"
 #include "runtime/plan/band_layout.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// Where the bands of a store that have spilled lie: one contiguous dataset in an HDF5 file.
 struct BandFile {
@@ -52,4 +52,4 @@ class ScratchFile {
   Bytes freed_ = 0;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

@@ -9,7 +9,7 @@
 #include "runtime/plan/band_layout.hpp"
 #include "stores/scratch/file_bands.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 namespace {
 
 /// Holds a volume between two sections: in memory as far as the layout says, and the rest in `scratch`. The
@@ -95,4 +95,4 @@ std::unique_ptr<Store> ScratchFolder::make_store(const BandLayout& layout, Memor
   return std::make_unique<BandStore>(std::make_unique<Bands>(layout, newest_, budget));
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

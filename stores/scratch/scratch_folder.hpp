@@ -9,7 +9,7 @@
 #include "runtime/execute/storage.hpp"
 #include "stores/scratch/scratch_file.hpp"
 
-namespace sinoflow {
+namespace sinoflow::stores {
 
 /// Keeps stores in memory as far as their layouts say, and spills the rest to files in a folder that exists.
 class ScratchFolder : public ScratchStorage {
@@ -27,4 +27,4 @@ class ScratchFolder : public ScratchStorage {
   std::shared_ptr<ScratchFile> newest_;
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::stores

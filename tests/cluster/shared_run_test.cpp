@@ -17,6 +17,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace stores;
+
 namespace fs = std::filesystem;
 using ::testing::Each;
 using ::testing::ElementsAre;

@@ -16,6 +16,9 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+using namespace engine;
+
 using ::testing::Contains;
 using ::testing::HasSubstr;
 

@@ -6,6 +6,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace engine;
+
 TEST(Sweeps, SaveNothingAndEndWithTheLastImages) {
   Pipeline pipeline = parse_pipeline(R"(
 - {method: standard_tomo, module_path: httomo.data.hdf.loaders}

@@ -71,7 +71,11 @@ def test_folders_that_include_each_other_fail_at_any_depth(tmp_path, circle):
 
 
 def test_a_type_that_is_defined_twice_fails_unless_it_is_private(tmp_path):
-    public = "namespace sinoflow::stores {\nstruct Window {\n};\n}  // namespace sinoflow::stores"
+    public = "namespace sinoflow::stores {\nstruct Window {\n};\ninline = public.replace("stores", "inline formats")
+    assert check(tmp_path, {"formats/a.hpp": inline}) == (0, "")
+    assert "sinoflow::formats::Window is" in check(tmp_path, {"formats/a.hpp": inline, "formats/b.cpp": inline})[1]
+
+}  // namespace sinoflow::stores"
     private = public.replace("struct", "namespace {\nstruct")
     assert (
         "Window is defined in stores/a.hpp too"

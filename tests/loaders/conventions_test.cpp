@@ -7,6 +7,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 using ::testing::Each;
 using ::testing::ElementsAre;
 

@@ -7,6 +7,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 /// Frames of one pixel, which holds the frame's index. It counts how often each layer is decoded.
 class CountedFrames : public Frames {
  public:

@@ -10,6 +10,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 TEST(Gatherer, DropsWhatItHadToFetchOnlyIfAskedTo) {
   const TemporaryFolder folder;
   const std::string text(256_KiB, 'x');

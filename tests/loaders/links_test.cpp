@@ -13,6 +13,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 class Links : public ::testing::Test {
  protected:
   void link_frames(const std::string& file, const std::string& target) {

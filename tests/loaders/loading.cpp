@@ -9,6 +9,8 @@
 
 namespace sinoflow::testing {
 
+using namespace loaders;
+
 std::vector<double> Loaded::degrees() const {
   std::vector<double> angles = projections.volume.angles;
   for (double& angle : angles) angle = std::round(angle * 180e6 / std::numbers::pi) / 1e6;

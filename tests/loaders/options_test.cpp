@@ -6,6 +6,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 std::string fault_in(const std::string& yaml) {
   return error_of([&] { check_loader(parameters(yaml)); });
 }

@@ -7,6 +7,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 Loaded scan_of(const PhantomOptions& options) {
   const TemporaryFolder folder;
   write_phantom(folder / "phantom.nxs", options);

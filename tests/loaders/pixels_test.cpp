@@ -8,6 +8,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 struct PixelType {
   hid_t stored;
   DType loaded;

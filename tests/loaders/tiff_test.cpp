@@ -11,6 +11,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 struct Storage {
   const char* mode = "w";
   int compression = COMPRESSION_NONE;

@@ -41,7 +41,7 @@ Signal by_lanes(const Signal& signal, bool inverse, bool scrambled_input) {
   const std::span<float> buffer = arena.take<float>(fft_buffer_floats(length));
   std::fill(buffer.begin(), buffer.end(), NAN);
 
-  const FftKernels& fft = kernels<FftKernels>();
+  const FftKernels& fft = active_kernels<FftKernels>();
   const auto element = [&](std::size_t index, bool scrambled) {
     return &buffer[2 * fft.lanes * (scrambled ? plan.place[index] : index) + length % fft.lanes];
   };

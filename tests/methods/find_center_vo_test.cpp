@@ -10,6 +10,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace methods;
+
 using ::testing::_;
 using ::testing::Contains;
 using ::testing::ElementsAre;

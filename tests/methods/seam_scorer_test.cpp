@@ -14,6 +14,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace methods;
+
 using Line = std::vector<double>;
 using Image = std::vector<Line>;
 

@@ -6,6 +6,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 using ::testing::HasSubstr;
 
 class Bound : public Workbench {};

@@ -7,6 +7,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace engine;
+
 using ::testing::AllOf;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
@@ -61,7 +63,7 @@ TEST_F(Commands, ANumberThatMayBeMinusOneSaysSoWhenItIsWrong) {
 TEST_F(Commands, AFlagWithoutEffectGetsAWarning) {
   set_steps({steps::flat_field});
   const auto warnings = [&](const Request& options) {
-    return load_pipeline(sinoflow::pipeline_text(options), options).warnings;
+    return load_pipeline(engine::pipeline_text(options), options).warnings;
   };
   Request options{
       .pipeline = pipeline, .save_all = true, .frames_per_chunk = 4, .compress_intermediate = true};

@@ -8,6 +8,9 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+using namespace stores;
+
 class ManyRuns : public Workbench {};
 
 TEST_F(ManyRuns, InOneProcessLeakNeitherMemoryNorFilesNorThreads) {

@@ -7,6 +7,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace engine;
+
 TEST(MemoryHistory, StaysSmallAndEvenAndKeepsABriefPeak) {
   constexpr int count = 20'000;
   MemoryHistory history;

@@ -5,6 +5,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace engine;
+
 using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;

@@ -18,6 +18,9 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+using namespace engine;
+
 using ::testing::AllOf;
 using ::testing::ContainsRegex;
 using ::testing::HasSubstr;

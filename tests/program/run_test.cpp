@@ -4,6 +4,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace loaders;
+
 using ::testing::AllOf;
 using ::testing::Contains;
 using ::testing::ElementsAre;

@@ -9,6 +9,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace engine;
+
 /// Shows the thumbnail these slices of a volume, one at a time.
 void show_slices(Thumbnail& thumbnail, Pattern pattern, Range slices, const Array::Generator& value) {
   const Array array(thumbnail.volume(), DType::f32, value);

@@ -5,6 +5,8 @@
 
 namespace sinoflow::testing {
 
+using namespace loaders;
+
 void Workbench::prepare(const PhantomOptions& phantom, const std::vector<std::string>& steps) {
   write_phantom(scan, phantom);
   set_steps(steps);

@@ -17,7 +17,7 @@ using Hashes = std::map<std::string, std::size_t>;
 /// A folder with a scan and a pipeline, for the program to run on.
 class Workbench : public ::testing::Test {
  protected:
-  void prepare(const PhantomOptions& phantom, const std::vector<std::string>& steps);
+  void prepare(const loaders::PhantomOptions& phantom, const std::vector<std::string>& steps);
   void set_steps(const std::vector<std::string>& steps) const;
 
   /// The words of a run into the folder `name`.

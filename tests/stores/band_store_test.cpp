@@ -13,6 +13,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace stores;
+
 using ::testing::IsEmpty;
 
 void expect_round_trip(const Array& array, const BandLayout& layout, std::size_t write_slices,

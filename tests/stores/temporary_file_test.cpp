@@ -11,6 +11,8 @@
 namespace sinoflow::testing {
 namespace {
 
+using namespace stores;
+
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 

@@ -28,10 +28,10 @@ inline void write_all(Sink& sink, const Array& array, Pattern pattern, std::size
 }
 
 /// Takes a product from its creation to its final name in `folder`.
-inline void write_product(const Product& product, const Array& array, const ResultSetting& setting,
+inline void write_product(const Product& product, const Array& array, const stores::ResultSetting& setting,
                           MemoryBudget& budget, Workers& workers) {
   std::filesystem::create_directory(setting.work_folder());
-  ResultFiles files(product, setting, false);
+  stores::ResultFiles files(product, setting, false);
   files.create(false);
   const std::unique_ptr<Sink> sink = files.open(budget, workers);
   write_all(*sink, array, product.pattern, 3);

@@ -6,7 +6,7 @@
 
 #include "kernels/fft/axis_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// What is added at both ends of an axis. The angles set it for the columns too.
 inline std::size_t window_margin(const Shape& shape) { return std::min<std::size_t>(150, shape.angles / 10); }
@@ -20,4 +20,4 @@ inline auto gaussian_window(std::size_t length, double sigma) {
   };
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -11,7 +11,7 @@
 #include "kernels/stripes/stripe_kernels.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// One equation of a symmetric system with five diagonals.
@@ -127,7 +127,8 @@ class Miqueles : public SinogramFilter {
     LineSum sum(lines_per_task, scratch);
     for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
       sum.add(lines.line(angle, row), 1 / static_cast<float>(run_size()));
-      line_stats_of(state, row)[angle] = kernels<StripeKernels>().sum(lines.line(angle, row), lines.columns);
+      line_stats_of(state, row)[angle] =
+          active_kernels<StripeKernels>().sum(lines.line(angle, row), lines.columns);
     }
     sum.write(state.means.line(band, row), lines.columns);
   }
@@ -148,7 +149,7 @@ class Miqueles : public SinogramFilter {
   /// Of the two corrected sinograms. Upstream raises the products first, even if none is negative.
   void take_geometric_means(const View<float>& lines, const Intermediates& state,
                             const Context& context) const {
-    const LinearKernels& table = kernels<LinearKernels>();
+    const LinearKernels& table = active_kernels<LinearKernels>();
     const auto multiply = [&](std::size_t row, Range angles, Worker& /*worker*/) {
       for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
         const std::size_t run = std::min(angle / run_size(), runs() - 1);
@@ -175,4 +176,4 @@ const Registration<Miqueles> miqueles(about_stripe_filter(
     "Remove stripes by Miqueles's two regularised offsets, which also bends the grey scale."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 
 #include "kernels/lines/line_sum.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 // Enough that the bands' profiles stay small beside the sinogram.
 std::size_t ProfileFilter::band_size() const { return std::max(lines_per_task, 4 * profile_count()); }
@@ -55,4 +55,4 @@ void ProfileFilter::filter(const Block& sinograms, const Context& context) const
                  });
 }
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

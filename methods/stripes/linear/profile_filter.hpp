@@ -2,7 +2,7 @@
 
 #include "methods/stripes/sinogram_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// A filter that sees a sinogram only through a few *profiles*, which are weighted sums of its lines. It
 /// turns each into a correction, and adds those to every line. Unless a method says otherwise, the one
@@ -31,4 +31,4 @@ class ProfileFilter : public SinogramFilter {
   std::size_t bands() const { return divide_up(shape().angles, band_size()); }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

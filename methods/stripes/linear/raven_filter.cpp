@@ -11,7 +11,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "methods/stripes/linear/profile_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class RavenFilter : public ProfileFilter {
@@ -93,8 +93,8 @@ class RavenFilter : public ProfileFilter {
     for (std::size_t first = 0; first < profile_count(); first += fft_lanes()) {
       float* const lines = &profiles[first * width];
       const std::size_t count = std::min(fft_lanes(), profile_count() - first);
-      kernels<AxisKernels>().along_lines(across_, {.real = {lines, count, width}},
-                                         {.real = {lines, count, width}}, buffer);
+      active_kernels<AxisKernels>().along_lines(across_, {.real = {lines, count, width}},
+                                                {.real = {lines, count, width}}, buffer);
     }
   }
 
@@ -114,4 +114,4 @@ const Registration<RavenFilter> raven_filter(
                         "Remove stripes by a low-pass filter of what changes least with the angle."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 #include "methods/stripes/rank_smoother.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class RemoveStripeBasedFiltering : public SinogramFilter {
@@ -80,4 +80,4 @@ const Registration<RemoveStripeBasedFiltering> remove_stripe_based_filtering(
                         "Remove narrow stripes by sorting, from what changes slowly with the angle."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

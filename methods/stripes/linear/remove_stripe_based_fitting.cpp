@@ -8,7 +8,7 @@
 #include "methods/stripes/linear/gaussian_window.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 /// Savitzky and Golay's weight for the sample at `offset` from the middle of a window. It is the sum of
@@ -123,15 +123,16 @@ class RemoveStripeBasedFitting : public SinogramFilter {
                      filter_real_columns(fit_, lines, planes.fit, row, part, worker.scratch);
                      smooth_down(planes, row, part, worker.scratch);
                    });
-    for_each_piece(
-        context, lines.rows, shape().angles, fft_lanes(), [&](std::size_t row, Range part, Worker& worker) {
-          smooth_across(planes, row, part, worker.scratch);
-          const auto sum = [&](const View<float>& plane) {
-            return kernels<StripeKernels>().sum(plane.line(part.begin, row), part.size() * plane.columns);
-          };
-          sums_of(fit_sums, row)[part.begin / fft_lanes()] = sum(planes.fit);
-          sums_of(smooth_sums, row)[part.begin / fft_lanes()] = sum(planes.smooth);
-        });
+    for_each_piece(context, lines.rows, shape().angles, fft_lanes(),
+                   [&](std::size_t row, Range part, Worker& worker) {
+                     smooth_across(planes, row, part, worker.scratch);
+                     const auto sum = [&](const View<float>& plane) {
+                       return active_kernels<StripeKernels>().sum(plane.line(part.begin, row),
+                                                                  part.size() * plane.columns);
+                     };
+                     sums_of(fit_sums, row)[part.begin / fft_lanes()] = sum(planes.fit);
+                     sums_of(smooth_sums, row)[part.begin / fft_lanes()] = sum(planes.smooth);
+                   });
     for_each_piece(context, lines.rows, shape().angles, lines_per_task,
                    [&](std::size_t row, Range part, Worker& /*worker*/) {
                      const auto total = [](std::span<double> sums) {
@@ -139,7 +140,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
                      };
                      const double factor = quotient(total(sums_of(fit_sums, row)),
                                                     total(sums_of(smooth_sums, row)), ZeroDivisor::gives_one);
-                     kernels<LinearKernels>().scale_by_quotients(
+                     active_kernels<LinearKernels>().scale_by_quotients(
                          lines.line(part.begin, row), planes.smooth.line(part.begin, row),
                          planes.fit.line(part.begin, row), part.size() * lines.columns,
                          static_cast<float>(factor));
@@ -151,7 +152,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
     const std::size_t width = shape().columns;
     for (std::size_t x = part.begin; x < part.end; x += fft_lanes()) {
       const std::size_t count = part.piece(x, fft_lanes()).size();
-      kernels<AxisKernels>().down_columns(
+      active_kernels<AxisKernels>().down_columns(
           down_, {.real = {planes.fit.line(0, row) + x, count, width}},
           {{planes.smooth.line(0, row) + x, count, width}, {planes.imaginary.line(0, row) + x, count, width}},
           buffer);
@@ -161,7 +162,7 @@ class RemoveStripeBasedFitting : public SinogramFilter {
   void smooth_across(const Fits& planes, std::size_t row, Range part, Arena scratch) const {
     const std::size_t width = shape().columns;
     float* const real = planes.smooth.line(part.begin, row);
-    kernels<AxisKernels>().along_lines(
+    active_kernels<AxisKernels>().along_lines(
         across_, {{real, part.size(), width}, {planes.imaginary.line(part.begin, row), part.size(), width}},
         {.real = {real, part.size(), width}},
         scratch.take<float>(fft_buffer_floats(across_.axis.length)).data());
@@ -179,4 +180,4 @@ const Registration<RemoveStripeBasedFitting> remove_stripe_based_fitting(about_s
     "Remove stripes from transmission data, by smoothing a polynomial fit of each column."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

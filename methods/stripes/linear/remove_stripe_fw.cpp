@@ -11,7 +11,7 @@
 #include "kernels/wavelets/wavelet_step.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class RemoveStripeFw : public SinogramFilter {
@@ -131,4 +131,4 @@ const Registration<RemoveStripeFw> gpu_fw(about_fw(Package::httomolibgpu), Packa
 const Registration<RemoveStripeFw> tomopy_fw(about_fw(Package::tomopy), Package::tomopy);
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -2,7 +2,7 @@
 
 #include "methods/stripes/linear/profile_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class RemoveStripeSf : public ProfileFilter {
@@ -46,4 +46,4 @@ const Registration<RemoveStripeSf> remove_stripe_sf(about_stripe_filter(
     "Remove stripes that are the same at all angles, by a running mean of the mean line."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

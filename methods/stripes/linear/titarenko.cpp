@@ -4,7 +4,7 @@
 
 #include "methods/stripes/linear/profile_filter.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 namespace {
 
 class Titarenko : public ProfileFilter {
@@ -68,4 +68,4 @@ const Registration<Titarenko> titarenko(about_stripe_filter(
     "Remove stripes that are the same at all angles, by Titarenko's smoothing of the mean line."));
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -6,7 +6,7 @@
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/method/device_method.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::methods {
 namespace {
 
 // In each kernel, a thread takes a column of the sinogram `blockIdx.y`.
@@ -91,4 +91,4 @@ class DeviceTitarenko : public DeviceMethod {
 const DeviceRegistration<TitarenkoSpec, DeviceTitarenko> registration;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::methods

@@ -3,7 +3,7 @@
 
 #include "runtime/core/geometry.hpp"
 
-namespace sinoflow {
+namespace sinoflow::methods {
 
 /// The mean line is smoothed round a circle, by weights that fall by `decay` with each column.
 struct TitarenkoSpec {
@@ -20,4 +20,4 @@ struct TitarenkoSpec {
   }
 };
 
-}  // namespace sinoflow
+}  // namespace sinoflow::methods

@@ -4,7 +4,7 @@
 
 #include "runtime/device/cuda/allowances.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 
 Bytes host_allowance() {
   // The driver's files on Linux, in containers, and under WSL.
@@ -16,4 +16,4 @@ Bytes host_allowance() {
 
 Bytes device_margin() { return 512_MiB; }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

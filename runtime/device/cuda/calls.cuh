@@ -4,7 +4,7 @@
 
 #include "runtime/device/device.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 
 /// Throws DeviceError unless `status` is success. `action` continues "failed to", as in "copy to the device".
 void check(cudaError_t status, const char* action);
@@ -13,4 +13,4 @@ void check(cudaError_t status, const char* action);
 std::unique_ptr<Stream> make_stream(int device);
 cudaStream_t native(Stream& stream);
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

@@ -5,7 +5,7 @@
 #include "runtime/device/cuda/calls.cuh"
 #include "runtime/device/cuda/cufft_library.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 namespace {
 
 __global__ void nothing() {}
@@ -94,4 +94,4 @@ const DeviceBackend backend{.host_allowance = host_allowance,
 [[maybe_unused]] const DeviceBackend* const registration = DeviceBackend::linked() = &backend;
 
 }  // namespace
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

@@ -2,7 +2,7 @@
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/device/value_counts.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 namespace {
 
 constexpr unsigned threads = 256;
@@ -151,4 +151,4 @@ cudaStream_t native(Stream& stream) { return dynamic_cast<CudaStream&>(stream).n
 
 std::unique_ptr<Stream> make_stream(int device) { return std::make_unique<CudaStream>(device); }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

@@ -5,7 +5,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/device/cuda/cufft_library.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 namespace {
 
 CufftLibrary load() {
@@ -40,4 +40,4 @@ const CufftLibrary& cufft_library() {
   return library;
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

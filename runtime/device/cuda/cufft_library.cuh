@@ -2,7 +2,7 @@
 
 #include <cufft.h>
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 
 /// The functions of cuFFT that we call.
 struct CufftLibrary {
@@ -20,4 +20,4 @@ struct CufftLibrary {
 /// Loads it on first use, so that the program starts where there is none. Throws Error.
 const CufftLibrary& cufft_library();
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

@@ -5,7 +5,7 @@
 #include "runtime/device/cuda/cufft_library.cuh"
 #include "runtime/device/cuda/fft.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 namespace {
 
 constexpr Bytes work_alignment = 256;
@@ -76,4 +76,4 @@ void Fft::inverse(float2* input, float2* output, Arena scratch, Stream& stream) 
   check_fft(cufft_library().complex_to_complex(plan_, input, output, CUFFT_INVERSE), "transform");
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

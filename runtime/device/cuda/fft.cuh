@@ -5,7 +5,7 @@
 #include "runtime/core/arena.hpp"
 #include "runtime/device/cuda/calls.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 
 /// Some transforms of one size, which follow each other without gaps. The spectrum of a real line has
 /// `length / 2 + 1` bins.
@@ -49,4 +49,4 @@ class Fft {
   Bytes work_bytes_ = 0;
 };
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

@@ -4,7 +4,7 @@
 
 #include "runtime/device/cuda/calls.cuh"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 
 inline constexpr unsigned warp_size = 32;
 inline constexpr unsigned whole_warp = 0xFFFFFFFF;
@@ -45,4 +45,4 @@ __device__ __forceinline__ T* dynamic_shared() {
 #endif
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

@@ -16,7 +16,7 @@
 
 static_assert(THRUST_VERSION >= 101700, "par_nosync came with Thrust 1.16, and CUDA 12 has 2.0");
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 
 /// Gives Thrust its temporaries from a method's scratch, and so from the device's budget.
 class ArenaAllocator {
@@ -58,4 +58,4 @@ void with_thrust(Stream& stream, Arena temporaries, Algorithm algorithm) {
 #endif
 }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda

@@ -11,7 +11,7 @@
 #include "runtime/distributed/polling.hpp"
 #include "runtime/distributed/transport.hpp"
 
-namespace sinoflow {
+namespace sinoflow::inline runtime {
 namespace {
 
 constexpr Bytes largest_message = 64_MiB;
@@ -139,7 +139,7 @@ class MpiTransport : public Transport {
 };
 
 }  // namespace
-}  // namespace sinoflow
+}  // namespace sinoflow::inline runtime
 
 extern "C" sinoflow::Transport* sinoflow_start_transport() {
   int level = MPI_THREAD_SINGLE;

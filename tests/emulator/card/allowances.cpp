@@ -4,7 +4,7 @@
 
 #include "runtime/host/sizes.hpp"
 
-namespace sinoflow::cuda {
+namespace sinoflow::inline runtime::inline cuda {
 
 Bytes host_allowance() {
   const char* const size = std::getenv("SINOFLOW_EMULATED_ALLOWANCE");
@@ -13,4 +13,4 @@ Bytes host_allowance() {
 
 Bytes device_margin() { return 0; }
 
-}  // namespace sinoflow::cuda
+}  // namespace sinoflow::inline runtime::inline cuda
