@@ -4,7 +4,6 @@
 
 namespace sinoflow::methods {
 namespace {
-namespace {
 
 constexpr unsigned voxel_threads = 256;
 
@@ -39,7 +38,6 @@ struct CopyStep {
   float* to;
 };
 
-}  // namespace
 }  // namespace
 
 void denoise_by_variation(const Variation& variation, const VariationBox& box, DeviceContext& context) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/old_names.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "methods/common/totals.hpp"
 #include "runtime/method/registry.hpp"
@@ -192,7 +193,7 @@ const Registration<DarkFlatFieldCorrection> dark_flat_field_correction(
      .sets_auto_axis = Pattern::projection});
 
 const Registration<Normalize> normalize(
-    {.names = {{"httomolibgpu.prep.normalize", "normalize"}},
+    {.names = {{"httomolibgpu.prep.normalize", old_names::dark_flat_field_correction}},
      .summary = "Correct by the dark and the flat, and by default take the negative logarithm.",
      .sets_auto_axis = Pattern::projection});
 

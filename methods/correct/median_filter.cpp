@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "methods/common/old_names.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "methods/correct/window_filter.hpp"
 #include "runtime/method/registry.hpp"
@@ -106,7 +107,7 @@ constexpr const char* tomopy_module = "tomopy.misc.corr";
 constexpr const char* gpu_module = "httomolibgpu.misc.corr";
 
 const Registration<MedianFilter> median_filter(
-    {.names = {{gpu_module, "median_filter"}, {gpu_module, "median_filter3d"}},
+    {.names = {{gpu_module, "median_filter"}, {gpu_module, old_names::median_filter}},
      .summary = "Replace each value by the median of the cube round it."},
     Purpose::smoothing, 0.0);
 
@@ -117,7 +118,7 @@ const Registration<MedianFilter> remove_outlier(
     Purpose::dezinging, 1000.0);
 
 const Registration<MedianFilter> remove_outlier3d(
-    {.names = {{gpu_module, "remove_outlier3d"}},
+    {.names = {{gpu_module, old_names::remove_outlier}},
      .summary = "The old name of remove_outlier, with the old default for 'dif'."},
     Purpose::dezinging, 0.1);
 

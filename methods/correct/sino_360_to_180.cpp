@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "methods/centre/half_turn.hpp"
+#include "methods/common/old_names.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "methods/correct/stitching.hpp"
 #include "runtime/method/registry.hpp"
@@ -37,7 +38,7 @@ class HalfTurnJoiner : public JoiningMethod {
       declare_side(parameters, "side")
           .referable(Reference{"centering", "side"})
           .formerly(
-              "rotation",
+              old_names::side,
               "the stitched data are now padded to twice the columns, so a centre that is given as a number "
               "may need changing");
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "methods/common/old_names.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "methods/phase/phase_retrieval.hpp"
 #include "runtime/method/registry.hpp"
@@ -184,7 +185,7 @@ const Registration<PlainPaganin<HttomoOptics>> paganin_filter_savu_legacy(
     HttomoOptics{.factor = 0.25});
 
 const Registration<PlainPaganin<TomopyOptics>> paganin_filter_tomopy(
-    {.names = {{"httomolibgpu.prep.phase", "paganin_filter_tomopy"},
+    {.names = {{"httomolibgpu.prep.phase", old_names::paganin_filter},
                {"httomolib.prep.phase", "paganin_filter"}},
      .summary = "Retrieve the phase by Paganin's filter in TomoPy's units, and take the negative logarithm.",
      .sets_auto_axis = Pattern::projection},

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "kernels/simd/dispatch.hpp"
+#include "methods/common/old_names.hpp"
 #include "methods/common/parallel_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
 #include "methods/phase/phase_retrieval.hpp"
@@ -90,7 +91,7 @@ class PaganinFilterSavu : public PhaseRetrieval {
 };
 
 const Registration<PaganinFilterSavu> paganin_filter_savu(
-    {.names = {{"httomolibgpu.prep.phase", "paganin_filter_savu"}},
+    {.names = {{"httomolibgpu.prep.phase", old_names::paganin_filter_savu_legacy}},
      .summary = "Retrieve the phase by Paganin's filter as Savu does, and take the negative logarithm times "
                 "half the ratio.",
      .sets_auto_axis = Pattern::projection});

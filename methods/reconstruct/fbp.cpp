@@ -1,4 +1,5 @@
 // Kazantsev and Wadeson, CT Meeting (2020).
+#include "methods/common/old_names.hpp"
 #include "methods/reconstruct/recon_parameters.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/method/registry.hpp"
@@ -42,7 +43,7 @@ const Registration<Fbp> fbp3d(
     TomobarRelease::current);
 
 const Registration<Fbp> old_fbp(
-    about_tomobar("FBP", "FBP3d_tomobar under its older name, with the defaults of 2024."),
+    about_tomobar(old_names::fbp3d_tomobar, "FBP3d_tomobar under its older name, with the defaults of 2024."),
     TomobarRelease::old);
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "methods/common/old_names.hpp"
 #include "methods/reconstruct/recon_parameters.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 #include "runtime/method/registry.hpp"
@@ -85,7 +86,7 @@ const Registration<Lprec> lprec3d(about_tomobar("LPRec3d_tomobar",
                                   TomobarRelease::current);
 
 const Registration<Lprec> old_lprec(
-    about_tomobar("LPRec",
+    about_tomobar(old_names::lprec3d_tomobar,
                   "LPRec3d_tomobar under its older name, with a plain ramp filter and half of the gain."),
     TomobarRelease::old);
 

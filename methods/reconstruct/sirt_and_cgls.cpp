@@ -1,6 +1,7 @@
 // ToMoBAR's iterative methods without a regulariser.
 #include "kernels/solvers/cgls.hpp"
 #include "kernels/solvers/subset_solver.hpp"
+#include "methods/common/old_names.hpp"
 #include "methods/reconstruct/iterative_spec.hpp"
 #include "methods/reconstruct/recon_parameters.hpp"
 #include "runtime/method/registry.hpp"
@@ -45,14 +46,15 @@ const Registration<TomobarSolver<Sirt>> sirt3d(
     TomobarRelease::current, usual_sirt(1));
 
 const Registration<TomobarSolver<Sirt>> old_sirt(
-    about_tomobar("SIRT", "SIRT3d_tomobar under its older name, which starts from 0 instead of 1."),
+    about_tomobar(old_names::sirt3d_tomobar,
+                  "SIRT3d_tomobar under its older name, which starts from 0 instead of 1."),
     TomobarRelease::old, usual_sirt(0));
 
 const Registration<TomobarSolver<Cgls>> cgls3d(
     about_tomobar("CGLS3d_tomobar", "Reconstruct by conjugate gradients on the least squares."),
     TomobarRelease::current, usual_cgls);
 
-const Registration<TomobarSolver<Cgls>> old_cgls(about_tomobar("CGLS",
+const Registration<TomobarSolver<Cgls>> old_cgls(about_tomobar(old_names::cgls3d_tomobar,
                                                                "CGLS3d_tomobar under its older name."),
                                                  TomobarRelease::old, usual_cgls);
 
