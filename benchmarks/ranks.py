@@ -38,7 +38,7 @@ class Traffic:
     rounds: int = 0
 
     def seconds(self, nodes: int, gigabits: float) -> float:
-        """A round is a meeting of all, and then a swap with each other rank in turn."""
+        """A round is a barrier, and then a swap with each other rank in turn."""
         messages = math.ceil(math.log2(nodes)) + MESSAGES_FOR_A_SWAP * (nodes - 1)
         return self.rounds * messages * SECONDS_FOR_A_MESSAGE + self.sent_bytes * 8 / (gigabits * 1e9)
 
