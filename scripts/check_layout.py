@@ -3,7 +3,7 @@
 
 scripts/check_layout.py FILE...     paths count from the current folder, which is the project's root
 
-A top folder includes only from the floors below it, no folders include each other at any depth, each top
+A top folder includes only from the layers below it, no folders include each other at any depth, each top
 folder has its own namespace, and no type is defined twice.
 """
 
@@ -18,12 +18,12 @@ from itertools import pairwise
 from pathlib import Path
 
 # From the bottom.
-FLOORS = [{"runtime"}, {"kernels", "formats"}, {"loaders", "methods", "stores"}, {"engine"}, {"cli"}]
-PRODUCT = set().union(*FLOORS)
+LAYERS = [{"runtime"}, {"kernels", "formats"}, {"loaders", "methods", "stores"}, {"engine"}, {"cli"}]
+PRODUCT = set().union(*LAYERS)
 
 # What each folder may include besides itself.
 MAY_INCLUDE: dict[str, set[str]] = {
-    **{folder: set().union(*FLOORS[:height]) for height, floor in enumerate(FLOORS) for folder in floor},
+    **{folder: set().union(*LAYERS[:height]) for height, layer in enumerate(LAYERS) for folder in layer},
     # A method knows nothing of files.
     "methods": {"runtime", "kernels"},
     "tests": PRODUCT,

@@ -17,7 +17,7 @@ std::optional<std::size_t> number_or_default(const std::string& word, std::size_
 }
 
 void add_saving_flags(CLI::App& command, engine::Request& job) {
-  command.add_flag("--save-all", job.save_all, "Save the result of every step.");
+  command.add_flag("--save-all", job.save_all, "Save the result of every step that has no side outputs.");
   add(command, "--recon-filename-stem", "STEM", "Call the saved reconstruction STEM.h5.",
       [&job](const std::string& word) { job.recon_filename_stem = word; });
   add(command, "--frames-per-chunk", "N",

@@ -49,6 +49,13 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+/// A line such as `#N/A` stands for an angle. As a comment it would shift all later angles by one frame.
+std::string_view without_comment(std::string_view line) {
+  const bool is_failed_formula =
+      line == "#N/A" || (line.starts_with('#') && line.ends_with('!') && line.find(' ') == line.npos);
+  return is_failed_formula ? line : trimmed(line.substr(0, line.find('#')));
+}
+
 /// A heading such as "Angle (deg)". Any other might say something that changes what the numbers mean.
 bool read_heading(std::string_view line, std::string& units) {
   const std::string heading = lowered(line);
@@ -106,7 +113,7 @@ RecordedAngles read_angles_file(const std::filesystem::path& path) {
   for (std::size_t number = 1; !left.empty(); ++number) {
     const std::string_view whole = left.substr(0, left.find('\n'));
     left.remove_prefix(std::min(whole.size() + 1, left.size()));
-    const std::string_view line = trimmed(whole.substr(0, whole.find('#')));
+    const std::string_view line = without_comment(trimmed(whole));
     // As numpy writes a heading.
     if (angles.values.empty() && trimmed(whole).starts_with('#'))
       read_heading(trimmed(whole).substr(1), angles.units);

@@ -181,7 +181,7 @@ Bound parse_bound(const Field& place, const Field& offset, Bound::Anchor edge) {
     bound.anchor = Bound::Anchor::index;
     bound.index = place.index();
   } else if (!place.is_null()) {
-    place.refuse("an index, null, begin, mid or end");
+    place.refuse("an index, null, begin, mid or end", "Write an index without quotes or leading zeros.");
   }
   return bound;
 }

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "runtime/method/device_method.hpp"
+#include "runtime/method/context.hpp"
 
 namespace sinoflow::methods {
 
@@ -27,25 +27,6 @@ class WorkerTotals {
     Total total;
   };
   std::vector<Padded> totals_;
-};
-
-/// Totals that stay on the device from batch to batch, enough of them that threads do not queue for one.
-template <class Total>
-struct DeviceTotals {
-  std::size_t count;
-  Total* data = nullptr;
-
-  Bytes table_bytes() const { return bytes_for<Total>(count); }
-  void start(Arena& tables, DeviceContext& context) {
-    data = const_cast<Total*>(context.upload(tables, std::vector<Total>(count)));
-  }
-
-  /// Over all threads and ranks.
-  Total reduce(DeviceContext& context) const {
-    Total all;
-    for (const Total& own : context.download(data, count)) all.merge(own);
-    return context.reducer.all_reduce(all);
-  }
 };
 
 }  // namespace sinoflow::methods

@@ -1,5 +1,5 @@
 #include "kernels/lines/line_threads.cuh"
-#include "methods/common/totals.hpp"
+#include "methods/common/totals.cuh"
 #include "methods/correct/data_checker.hpp"
 
 namespace sinoflow::methods {

@@ -1,7 +1,7 @@
 // The flat-field corrections on the device.
 
 #include "kernels/lines/line_threads.cuh"
-#include "methods/common/totals.hpp"
+#include "methods/common/totals.cuh"
 #include "methods/correct/dead_pixels.hpp"
 #include "methods/correct/flat_field.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "kernels/lines/line_threads.cuh"
 #include "kernels/simd/value_maths.hpp"
-#include "methods/common/totals.hpp"
+#include "methods/common/totals.cuh"
 #include "methods/postprocess/calculate_stats.hpp"
 #include "runtime/device/cuda/launch.cuh"
 #include "runtime/method/device_method.hpp"

@@ -53,16 +53,23 @@ std::string decode_text(std::string_view bytes, const std::string& file_name) {
   const char* const encoding = marked_encoding(bytes);
   std::string text = with_plain_line_ends(take_as_utf8(bytes, encoding));
   while (text.starts_with("\uFEFF")) text.erase(0, 3);
-  for (const unsigned char letter : text + std::string(bytes)) {
-    if (letter >= ' ' || (letter >= '\t' && letter <= '\r')) continue;
-    throw Error(
-        fmt::format("{}: this is not a text file, since it has the control code {:#04x}", file_name, letter),
-        "Check that it is the file that you mean. If so, save it as plain text in the encoding UTF-8.");
-  }
-  if (bytes.empty()) return text;
-  throw Error(fmt::format("{}:{}:{}: this text is not valid {}", file_name,
-                          1 + std::ranges::count(text, '\n'), text.size() - text.rfind('\n'), encoding),
-              "Save the file in the encoding UTF-8.");
+  const auto is_control = [](unsigned char letter) {
+    return letter < ' ' && (letter < '\t' || letter > '\r');
+  };
+  const std::string all = text + std::string(bytes);
+  const auto control = std::ranges::find_if(all, is_control);
+  if (control == all.end() && bytes.empty()) return text;
+  text.resize(std::min<std::size_t>(text.size(), control - all.begin()));
+  const std::string place =
+      fmt::format("{}:{}:{}", file_name, 1 + std::ranges::count(text, '\n'), text.size() - text.rfind('\n'));
+  if (control == all.end())
+    throw Error(fmt::format("{}: this text is not valid {}", place, encoding),
+                "Save the file in the encoding UTF-8.");
+  throw Error(fmt::format("{}: this is not a text file in UTF-8, or in UTF-16 with a byte-order mark: it has "
+                          "the control code {:#04x}",
+                          place, static_cast<int>(*control)),
+              "Check the file's name and the order of the arguments. If it is meant to be text, save it in "
+              "the encoding UTF-8.");
 }
 
 bool is_valid_utf8(std::string_view text) {

@@ -121,12 +121,13 @@ std::vector<std::string> spelt(const Value::List& values) {
 std::string hint_for(const Parameter& parameter, const Value& value) {
   if (value.kind() != Value::Kind::text) return {};
   const std::string& text = value.text();
-  if (text.empty() || text.find_first_not_of("0123456789+-.,eE ") != std::string::npos) {
+  if (text.empty() || text.find_first_not_of("0123456789+-.,:eE ") != std::string::npos) {
     const std::string choice = nearest(text, spelt(parameter.choices));
     return choice.empty() ? "" : fmt::format("Did you mean '{}'?", choice);
   }
-  return text.find(',') == std::string::npos ? "Write a number without quotes, spaces or leading zeros."
-                                             : "Write a number with a decimal point, and a list in [ ].";
+  return text.find(',') == std::string::npos
+             ? "Write a number in decimal, without quotes, spaces, colons or leading zeros."
+             : "Write a number with a decimal point, and a list in [ ].";
 }
 
 }  // namespace

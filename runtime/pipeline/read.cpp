@@ -209,7 +209,7 @@ class PipelineBuilder {
 }  // namespace
 
 Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry,
-                        std::span<const Override> overrides) {
+                        std::span<const Override> overrides) try {
   YamlDocument document = parse_yaml(text, file_name);
   std::vector<WrittenStep> steps = written_steps(document.root);
   for (const Override& change : overrides) {
@@ -217,6 +217,13 @@ Pipeline parse_pipeline(std::string_view text, const std::string& file_name, con
     std::ranges::copy(change.value.warnings, std::back_inserter(document.warnings));
   }
   return PipelineBuilder(document, registry).build(steps);
+} catch (const Error& error) {
+  // Text from a web page has them, and no message could show one.
+  const std::size_t space = text.find("\u00A0");
+  if (space == std::string_view::npos) throw;
+  throw Error(error.what(),
+              fmt::format("Line {} has a no-break space, which is no space to YAML. Type it again.",
+                          1 + std::ranges::count(text.substr(0, space), '\n')));
 }
 
 Pipeline build_pipeline(const Value& steps, const Registry& registry) {

@@ -38,8 +38,10 @@ std::optional<Value> read_unsigned(std::string text) {
   if (text.starts_with("0x")) return read_integer(std::string_view(text).substr(2), 16);
   if (text.starts_with("0b")) return read_integer(std::string_view(text).substr(2), 2);
   if (text.find_first_not_of("0123456789") == std::string::npos) {
-    if (text[0] == '0' && text.find_first_not_of('0') < text.size() - 1) return std::nullopt;
-    if (std::optional<Value> integer = read_integer(text, 10)) return integer;
+    std::optional<Value> integer = read_integer(text, 10);
+    // Up to 07, base 8 gives the same.
+    if (text[0] == '0' && (!integer || integer->integer() > 7)) return std::nullopt;
+    if (integer) return integer;
   }
   return number_from<double>(text);
 }
@@ -319,11 +321,9 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
     }
   } catch (const YAML::Exception& error) {
     const Location where = location_of(error.mark, file_name);
-    throw Error(
-        fmt::format("{}this is not valid YAML: {}", where.prefix(), error.msg),
-        "Check here and before that lines are indented alike with plain spaces, that a space follows each "
-        "':' and '-', and that brackets and quotes are closed. Inside { } or [ ], put a reference in "
-        "quotes.");
+    throw Error(fmt::format("{}this is not valid YAML: {}", where.prefix(), error.msg),
+                "Check this line and those above it: indent with plain spaces, put a space after each ':' "
+                "and '-', and close all brackets and quotes. Inside { } or [ ], put a reference in quotes.");
   }
 
   if (document.root.where.file.empty()) document.root.where = {file_name, 1, 1};

@@ -71,11 +71,7 @@ def test_folders_that_include_each_other_fail_at_any_depth(tmp_path, circle):
 
 
 def test_a_type_that_is_defined_twice_fails_unless_it_is_private(tmp_path):
-    public = "namespace sinoflow::stores {\nstruct Window {\n};\ninline = public.replace("stores", "inline formats")
-    assert check(tmp_path, {"formats/a.hpp": inline}) == (0, "")
-    assert "sinoflow::formats::Window is" in check(tmp_path, {"formats/a.hpp": inline, "formats/b.cpp": inline})[1]
-
-}  // namespace sinoflow::stores"
+    public = "namespace sinoflow::stores {\nstruct Window {\n};\n}  // namespace sinoflow::stores"
     private = public.replace("struct", "namespace {\nstruct")
     assert (
         "Window is defined in stores/a.hpp too"
@@ -83,3 +79,9 @@ def test_a_type_that_is_defined_twice_fails_unless_it_is_private(tmp_path):
     )
     assert check(tmp_path, {"stores/a.hpp": public, "stores/b.cpp": private}) == (0, "")
     assert "not sinoflow::loaders" in check(tmp_path, {"loaders/a.hpp": public})[1]
+    inline = public.replace("stores", "inline formats")
+    assert check(tmp_path, {"formats/a.hpp": inline}) == (0, "")
+    assert (
+        "sinoflow::formats::Window is"
+        in check(tmp_path, {"formats/a.hpp": inline, "formats/b.cpp": inline})[1]
+    )

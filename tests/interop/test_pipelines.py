@@ -113,6 +113,14 @@ def test_a_wrong_set_is_refused(sinoflow, change, status, message):
 def test_set_refuses_a_number_that_yaml_reads_in_base_8_or_60(sinoflow, number):
     done = sinoflow("check", "standard", "--set", f"reconstruct.center={number}", status=1)
     assert f'is "{number}", but must be a number' in done.stderr
+    assert "colons or leading zeros" in done.stderr
+
+
+@pytest.mark.parametrize("entry", ["kernel_size:\u00a03", "kernel_size: 3\u00a0"])
+def test_a_refusal_names_a_no_break_space(sinoflow, tmp_path, entry):
+    median = f"- method: median_filter\n  module_path: httomolibgpu.misc.corr\n  parameters:\n    {entry}\n"
+    (tmp_path / "p.yaml").write_text(f"- {json.dumps(LOADER)}\n{median}", encoding="utf-8")
+    assert "Line 5 has a no-break space" in sinoflow("check", "p.yaml", status=1).stderr
 
 
 def test_set_needs_an_id_for_a_method_that_comes_twice(sinoflow, tmp_path):

@@ -244,7 +244,8 @@ def test_angles_from_a_file(load, tmp_path, text):
         ("0 10\n", "angles.txt:1: '0 10' holds more"),
         ("theta (mm)\n0\n", "angles.txt:1: 'theta (mm)' is not a number"),
         ("0\nnan\n", "angles.txt:2: 'nan' is not finite"),
-        ("0\n#N/A\n2\n3\n4\n", "holds 4 angles"),
+        ("0\n#N/A\n2\n3\n4\n5\n", "angles.txt:2: '#N/A' is not a number"),
+        ("0\n#DIV/0!\n2\n3\n4\n5\n", "angles.txt:2: '#DIV/0!' is not a number"),
         ("0\n90\n", "holds 2 angles"),
     ],
 )

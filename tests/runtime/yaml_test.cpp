@@ -34,7 +34,7 @@ TEST(Yaml, ReadsScalarsAsVersion11Does) {
 }
 
 TEST(Yaml, TakesNothingForANumberInBase8Or60) {
-  EXPECT_EQ(normalised("[0100, -010, 1:30]"), R"(["0100", "-010", "1:30"])");
+  EXPECT_EQ(normalised("[0100, -010, 1:30, 08, 07, 8]"), R"(["0100", "-010", "1:30", "08", 7, 8])");
 }
 
 TEST(Yaml, KnowsTheStandardTagsAndTuples) {
@@ -79,6 +79,7 @@ TEST(Yaml, ReadsEveryEncodingAndLineEnd) {
   EXPECT_THAT(yaml_refusal("a: \xB5m"), StartsWith("p.yaml:1:4: this text is not valid UTF-8"));
   EXPECT_THAT(yaml_refusal("a: 1\n# \xB5m"), StartsWith("p.yaml:2:3: this text is not valid UTF-8"));
   EXPECT_THAT(yaml_refusal("a: 1\n\x1A"), HasSubstr("control code 0x1a"));
+  EXPECT_THAT(yaml_refusal("a: 1\n\x1A"), StartsWith("p.yaml:2:1: "));
   EXPECT_THAT(yaml_refusal("\x89HDF\r\n\x1A\n"), HasSubstr("not a text file"));
 }
 
