@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 #include <latch>
+#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -21,8 +22,19 @@
 namespace sinoflow::inline runtime {
 namespace {
 
-/// oneTBB starts only those that the arenas ask for.
-constexpr std::size_t most_threads_in_process = 4096;
+/// Without a limit oneTBB would follow its own count of the cores, not the user's. The limit holds for the
+/// whole process, so it is the sum for all runs. Under a higher one, oneTBB starts spare threads now and
+/// then.
+void change_thread_limit(std::ptrdiff_t change) {
+  static std::mutex mutex;
+  static std::ptrdiff_t workers = 0;
+  static std::unique_ptr<tbb::global_control> limit;
+  const std::lock_guard lock(mutex);
+  workers += change;
+  limit = workers == 0 ? nullptr
+                       : std::make_unique<tbb::global_control>(tbb::global_control::max_allowed_parallelism,
+                                                               workers + 1);
+}
 
 #ifdef SINOFLOW_ANNOTATE_THREADS
 void happens_before(void* event) { __tsan_release(event); }
@@ -54,11 +66,17 @@ void require_threads(std::size_t count) {
 }  // namespace
 
 struct Workers::Pool {
-  explicit Pool(std::size_t count) : arena(static_cast<int>(count)) {}
+  // The calling thread is one of `count`.
+  explicit Pool(std::size_t count)
+      : added(static_cast<std::ptrdiff_t>(count) - 1), arena(static_cast<int>(count)) {
+    change_thread_limit(added);
+  }
+  ~Pool() {
+    arena.terminate();
+    change_thread_limit(-added);
+  }
 
-  // Without it oneTBB would follow its own count of the cores, not the user's. The least of these limits
-  // holds for the whole process, so it is high enough for all runs together, and the arena bounds this one.
-  tbb::global_control limit{tbb::global_control::max_allowed_parallelism, most_threads_in_process};
+  std::ptrdiff_t added;
   tbb::task_arena arena;
 };
 

@@ -323,7 +323,8 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
     const Location where = location_of(error.mark, file_name);
     throw Error(fmt::format("{}this is not valid YAML: {}", where.prefix(), error.msg),
                 "Check this line and those above it: indent with plain spaces, put a space after each ':' "
-                "and '-', and close all brackets and quotes. Inside { } or [ ], put a reference in quotes.");
+                "and '-', and see that brackets and quotes are closed. Inside { } or [ ], put a reference in "
+                "quotes.");
   }
 
   if (document.root.where.file.empty()) document.root.where = {file_name, 1, 1};

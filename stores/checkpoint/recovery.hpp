@@ -1,8 +1,8 @@
 #pragma once
 
 #include "runtime/core/function_ref.hpp"
-#include "stores/checkpoint/resume_state.hpp"
 #include "stores/checkpoint/result_folder.hpp"
+#include "stores/checkpoint/resume_state.hpp"
 
 namespace sinoflow::stores {
 
