@@ -12,11 +12,12 @@ struct DivideByAir {
 
   __device__ void operator()(const LineThread& thread) const {
     const float* const from = input.line(thread.slice, thread.line);
-    float* const to = output.line(thread.slice, thread.line);
     const Ramp ramp = air.ramp(from, input.columns);
     thread.along(
         input.columns, [&](std::size_t x) { return from[x]; },
-        [&](std::size_t x, float value) { to[x] = ramp.divide(value, static_cast<float>(x)); });
+        [&](std::size_t x, float value) {
+          output(thread.slice, thread.line, x) = ramp.divide(value, static_cast<float>(x));
+        });
   }
 };
 
