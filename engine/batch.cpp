@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <cstdlib>
 #include <limits>
 #include <string>
 
@@ -30,17 +29,12 @@ struct ShardChoice {
   bool is_from_array = false;
 };
 
-std::optional<std::size_t> array_variable(const std::string& name) {
-  const char* const text = std::getenv(("SLURM_ARRAY_TASK_" + name).c_str());
-  return text == nullptr ? std::nullopt : leading_number(text);
-}
-
 /// SLURM does not list an array's indices, so a task knows its place only where they are evenly spaced.
 Shard shard_of_array(std::size_t id) {
-  const std::optional<std::size_t> first = array_variable("MIN");
-  const std::optional<std::size_t> last = array_variable("MAX");
-  const std::size_t step = array_variable("STEP").value_or(1);
-  const std::size_t count = array_variable("COUNT").value_or(0);
+  const std::optional<std::size_t> first = number_in_environment("SLURM_ARRAY_TASK_MIN");
+  const std::optional<std::size_t> last = number_in_environment("SLURM_ARRAY_TASK_MAX");
+  const std::size_t step = number_in_environment("SLURM_ARRAY_TASK_STEP").value_or(1);
+  const std::size_t count = number_in_environment("SLURM_ARRAY_TASK_COUNT").value_or(0);
   const std::string hint =
       "Use a range, such as --array=0-9. Or give --shard $SLURM_ARRAY_TASK_ID/N, where N counts all shards.";
   if (!first || !last || count == 0)
@@ -64,7 +58,7 @@ ShardChoice choose_shard(const BatchOptions& batch, const MemoryChoice& max_memo
     throw Error(launch->description() + ", but the tasks of a batch share neither scans nor memory",
                 "Start one task, or a job array. Or give each task its own --shard I/N, and a --max-memory.");
   }
-  const std::optional<std::size_t> task = array_variable("ID");
+  const std::optional<std::size_t> task = number_in_environment("SLURM_ARRAY_TASK_ID");
   const Shard shard = batch.shard ? *batch.shard : task ? shard_of_array(*task) : Shard();
   if (shard.count > 1)
     return {shard, fmt::format("batch-{}-of-{}.csv", shard.index, shard.count), !batch.shard};

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "engine/engine.hpp"
 #include "engine/job/observer.hpp"
@@ -15,6 +14,7 @@
 #include "engine/look/contact_sheet.hpp"
 #include "engine/look/picture_file.hpp"
 #include "engine/look/sample_survey.hpp"
+#include "loaders/frames/selection.hpp"
 #include "loaders/memory/memory_scan.hpp"
 #include "methods/centre/opposite_views.hpp"
 #include "runtime/core/scan.hpp"
@@ -110,9 +110,7 @@ class CentreSearch {
   }
 
   std::unique_ptr<Scan> whole(std::span<const float> values) const {
-    std::vector<std::size_t> lines(volume_.shape.angles);
-    std::iota(lines.begin(), lines.end(), 0);
-    return as_scan(values, lines);
+    return as_scan(values, loaders::indices_of({0, volume_.shape.angles}));
   }
 
   Bytes held_bytes() const {
@@ -124,8 +122,7 @@ class CentreSearch {
 
   Bytes least_budget() const {
     // In the least budget rows come one at a time, so it does not matter which are chosen.
-    std::vector<std::size_t> rows(volume_.shape.rows);
-    std::iota(rows.begin(), rows.end(), 0);
+    const std::vector<std::size_t> rows = loaders::indices_of({0, volume_.shape.rows});
     const Sample chosen = keep_rows(spread_runs(rows, 1), {}).sample;
     const Sample all = keep_rows({{0, rows.size()}}, {}).sample;
     const Sample one = keep_rows({{0, 1}}, {}).sample;

@@ -19,13 +19,8 @@ namespace {
 /// a scheduler that adds up resident sizes.
 Bytes allowance_for_batch() { return round_up(resident_bytes() + 1_MiB, 4_MiB); }
 
-std::optional<double> number_if_any(const Value& value) {
-  return value.is_number() ? std::optional(value.real()) : std::nullopt;
-}
-
 std::optional<double> reported_side_output(const Value& report, const Step& step, const std::string& name) {
-  return number_if_any(
-      entry_of(entry_of(entry_of(report, "side_outputs"), step.id), step.published_name(name)));
+  return report.at_or_null("side_outputs").at_or_null(step.id).at_or_null(step.published_name(name)).number();
 }
 
 /// That of the last step which takes or finds one.
@@ -38,7 +33,7 @@ std::optional<double> centre_of_run(const Value& report, const Pipeline& pipelin
     if (const std::optional<Link>& link = centre->link)
       return reported_side_output(report, pipeline.steps[link->step], link->side_output);
     const bool is_swept = step.sweep && step.sweep->parameter == "center";
-    return is_swept ? std::nullopt : number_if_any(centre->value);
+    return is_swept ? std::nullopt : centre->value.number();
   }
   return std::nullopt;
 }
@@ -48,12 +43,12 @@ std::optional<double> centre_of_run(const Value& report, const Pipeline& pipelin
 void protect_other_run(const std::filesystem::path& folder, const std::filesystem::path& scan) {
   const Value report = read_report(folder);
   const std::string hint = "Remove that folder, or use another OUT_DIR.";
-  const Value earlier = entry_of(report, "scan");
+  const Value& earlier = report.at_or_null("scan");
   if (std::error_code ignored;
       earlier.kind() == Value::Kind::text && std::filesystem::exists(earlier.text(), ignored) &&
       std::filesystem::exists(scan, ignored) && !std::filesystem::equivalent(earlier.text(), scan, ignored))
     throw Error(fmt::format("{} holds a run of another scan, {}", folder.string(), earlier.text()), hint);
-  if (entry_of(report, "status").is_word("completed") && report.find("identity") == nullptr)
+  if (report.at_or_null("status").is_word("completed") && report.find("identity") == nullptr)
     throw Error(folder.string() + " holds a finished run whose report does not say what it was made from",
                 hint);
 }
@@ -112,10 +107,10 @@ ScanRow run_listed_scan(const ListedScan& scan, Request request, const Pipeline&
   // A run that was killed has left the figures of its start.
   if (const Value* const status = report.find("status"); status == nullptr || status->is_word("running"))
     return row;
-  row.seconds = number_if_any(entry_of(report, "seconds"));
-  if (const auto peak = number_if_any(entry_of(report, "measured_peak_bytes")))
+  row.seconds = report.at_or_null("seconds").number();
+  if (const auto peak = report.at_or_null("measured_peak_bytes").number())
     row.peak = static_cast<Bytes>(*peak);
-  if (const Value warnings = entry_of(report, "warnings"); warnings.kind() == Value::Kind::list)
+  if (const Value& warnings = report.at_or_null("warnings"); warnings.kind() == Value::Kind::list)
     row.warnings = warnings.list().size();
   return row;
 }

@@ -13,17 +13,16 @@
 #include "loaders/frames/hierarchy.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/quantity.hpp"
 
 namespace sinoflow::engine::moments {
 namespace {
 
-struct Packing {
-  double scale = 1;
-  double offset = 0;
+struct MaskedPacking : Packing {
   std::vector<double> missing;
 };
 
-void unpack(std::span<std::byte> chunk, SampleType stored, const Packing& packing) {
+void unpack(std::span<std::byte> chunk, SampleType stored, const MaskedPacking& packing) {
   with_sample(stored, [&]<class T>(T item) {
     // From the end, since the values grow where they lie.
     for (std::size_t at = chunk.size() / sizeof(double); at-- > 0;) {
@@ -53,7 +52,7 @@ std::unique_ptr<ChunkSource> unpacked(std::unique_ptr<ChunkSource> stored, const
     }
     return found;
   };
-  Packing packing{.missing = numbers("missing_value")};
+  MaskedPacking packing{{}, numbers("missing_value")};
   std::ranges::copy(numbers("_FillValue"), std::back_inserter(packing.missing));
   for (const double scale : numbers("scale_factor")) packing.scale = scale;
   for (const double offset : numbers("add_offset")) packing.offset = offset;

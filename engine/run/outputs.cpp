@@ -63,7 +63,7 @@ std::string copy_checksum(const std::string& contents) {
 /// Whether `file` is the copy that the run of `report` wrote, and has not been edited since.
 bool is_recorded_copy(const Value& report, const fs::path& file) {
   if (const Value* const copy = report.find("pipeline_copy"))
-    return entry_of(*copy, "checksum").is_word(copy_checksum(read_small_file(file)));
+    return copy->at_or_null("checksum").is_word(copy_checksum(read_small_file(file)));
   // A report without that key gives only the name, and is younger than its copy.
   const Value* const pipeline = report.find("pipeline");
   if (pipeline == nullptr || pipeline->kind() != Value::Kind::text) return false;

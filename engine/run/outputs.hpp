@@ -10,12 +10,6 @@ namespace sinoflow::engine {
 inline constexpr const char* report_name = "report.json";
 inline constexpr const char* page_name = "report.html";
 
-/// An entry of an earlier report, which may be damaged or of another release. Null where it is missing.
-inline Value entry_of(const Value& map, std::string_view key) {
-  const Value* const found = map.find(key);
-  return found == nullptr ? Value() : *found;
-}
-
 /// Throws Error where a result, a log, a report or --monitor-output would replace an input or another's file.
 void require_free_outputs(const Plan& plan, const Job& job, const std::filesystem::path& run_folder);
 

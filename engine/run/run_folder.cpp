@@ -67,13 +67,13 @@ void RunFolder::require_same_run(const RunIdentity& identity) const {
   if (earlier_) return identity.require_unchanged(earlier_->identity, path_, request_);
   // A failed run that has left nothing is often tried again with a corrected pipeline.
   const Value* const reported = report_.find("identity");
-  if (reported != nullptr && !entry_of(report_, "status").is_word("failed"))
+  if (reported != nullptr && !report_.at_or_null("status").is_word("failed"))
     identity.require_unchanged(*reported, path_, request_);
 }
 
 bool RunFolder::is_finished() const {
-  const Value results = entry_of(report_, "results");
-  if (!entry_of(report_, "status").is_word("completed") || report_.find("identity") == nullptr ||
+  const Value& results = report_.at_or_null("results");
+  if (!report_.at_or_null("status").is_word("completed") || report_.find("identity") == nullptr ||
       results.kind() != Value::Kind::list)
     return false;
   return std::ranges::all_of(results.list(), [this](const Value& name) {

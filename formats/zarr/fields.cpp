@@ -28,12 +28,6 @@ std::string shown(const Value& value) {
   return text.size() > longest ? text.substr(0, longest) + "..." : text;
 }
 
-const Value& optional_field(const Value& map, std::string_view key) {
-  static const Value null;
-  const Value* value = map.find(key);
-  return value != nullptr ? *value : null;
-}
-
 const Value& field(const Value& map, std::string_view key) {
   const Value* value = map.find(key);
   if (value == nullptr) throw Error(fmt::format("'{}' is missing", key));
@@ -48,7 +42,7 @@ const std::string& text_field(const Value& map, std::string_view key) {
 
 std::size_t choice_field(const Value& map, std::string_view key, const std::vector<std::string>& words,
                          std::optional<std::size_t> otherwise) {
-  if (otherwise && optional_field(map, key).is_null()) return *otherwise;
+  if (otherwise && map.at_or_null(key).is_null()) return *otherwise;
   const Value& value = field(map, key);
   std::vector<std::string> quoted;
   for (const std::string& word : words) {
@@ -78,7 +72,7 @@ Extent extent_field(const Value& map, std::string_view key) {
 
 const Value::List& list_field(const Value& map, std::string_view key) {
   static const Value::List none;
-  const Value& value = optional_field(map, key);
+  const Value& value = map.at_or_null(key);
   if (value.is_null()) return none;
   if (value.kind() != Value::Kind::list) refuse(key, value, "a list");
   return value.list();

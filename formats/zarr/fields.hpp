@@ -8,8 +8,6 @@ namespace sinoflow::inline formats::zarr {
 /// As a message quotes it: on one line, and cut short.
 std::string shown(const Value& value);
 
-/// Null where `map` has no such member.
-const Value& optional_field(const Value& map, std::string_view key);
 const Value& field(const Value& map, std::string_view key);
 
 const std::string& text_field(const Value& map, std::string_view key);

@@ -61,7 +61,7 @@ SampleType numpy_type(const Value& name) {
 }
 
 void read_delta(AppliedFilter& codec, const Value& settings) {
-  const Value& astype = optional_field(settings, "astype");
+  const Value& astype = settings.at_or_null("astype");
   codec.values = numpy_type(field(settings, "dtype"));
   codec.differences = astype.is_null() ? codec.values : numpy_type(astype);
   const auto is_integer = [](SampleType type) {
@@ -112,7 +112,7 @@ void check_sizes(const ArrayMetadata& array) {
 struct Extension {
   explicit Extension(const Value& value)
       : name(value.kind() == Value::Kind::text ? value.text() : text_field(value, "name")),
-        settings(optional_field(value, "configuration")) {}
+        settings(value.at_or_null("configuration")) {}
 
   const std::string& name;
   const Value& settings;
@@ -189,7 +189,7 @@ void refuse_unknown_members(const Value& document) {
                              "codecs",      "dimension_names", "storage_transformers"};
   for (const Value::Entry& entry : document.map()) {
     if (std::ranges::find(known, entry.key) == known.end() &&
-        optional_field(entry.value, "must_understand") != Value(false)) {
+        entry.value.at_or_null("must_understand") != Value(false)) {
       throw Error(fmt::format("its member '{}' is not supported", entry.key.substr(0, 80)));
     }
   }
@@ -209,7 +209,7 @@ ArrayMetadata v3_array(const Value& document) {
   refuse_unknown_members(document);
   const Extent extent = extent_field(document, "shape");
   ArrayMetadata array = array_of(document, extent, v3_type(field(document, "data_type")));
-  array.axes = axis_names(optional_field(document, "dimension_names"), array.extent.size());
+  array.axes = axis_names(document.at_or_null("dimension_names"), array.extent.size());
 
   const Extension grid(field(document, "chunk_grid"));
   if (grid.name != "regular")
@@ -231,7 +231,7 @@ ArrayMetadata v3_array(const Value& document) {
 
 Node parse_node(std::string_view text) {
   const Value document = parse_of_version(text, 3);
-  Node node{.attributes = optional_field(document, "attributes")};
+  Node node{.attributes = document.at_or_null("attributes")};
   if (node.attributes.is_null()) node.attributes = Value::Map{};
   if (node.attributes.kind() != Value::Kind::map) throw Error("'attributes' is not a JSON object");
   if (choice_field(document, "node_type", {"group", "array"}) == 1) node.array = v3_array(document);

@@ -28,14 +28,10 @@ std::unique_ptr<StoredArray> array_at(const Hierarchy& file, const std::string& 
   }
 }
 
-std::optional<double> number_in(const Value& value) {
-  return value.is_number() ? std::optional(value.real()) : std::nullopt;
-}
-
 /// Of ESRF's layout, which only its writers give. They have given it as text too.
 std::optional<double> esrf_version(const Hierarchy& file, const std::string& entry) {
   const Value version = file.attribute(entry, "version");
-  if (version.kind() != Value::Kind::text) return number_in(version);
+  if (version.kind() != Value::Kind::text) return version.number();
   const std::optional<std::uint64_t> whole = leading_number(version.text());
   return whole ? std::optional(static_cast<double>(*whole)) : std::nullopt;
 }
@@ -57,7 +53,7 @@ Flips flips_in(const Hierarchy& file, const std::string& transformations, bool i
     if (!step || step->attribute_text("transformation_type") != "rotation" || step->size() == 0) continue;
     const Value vector = step->attribute("vector");
     if (vector.kind() != Value::Kind::list || vector.list().size() != 3) continue;
-    const auto share = [](const Value& part) { return std::abs(number_in(part).value_or(0)); };
+    const auto share = [](const Value& part) { return std::abs(part.number().value_or(0)); };
     const auto axis =
         static_cast<std::size_t>(std::ranges::max_element(vector.list(), {}, share) - vector.list().begin());
     const double degrees = step->numbers().front() * degrees_in(units_of(*step)).value_or(1);
@@ -186,7 +182,7 @@ PixelCorrections corrections_of(const StoredArray& array, const Recorded& record
     *number = value.real();
   }
   if (array.type().ends_with("uint32")) corrections.no_data = no_data_in_uint32;
-  if (const std::optional<double> fill = number_in(array.attribute("_FillValue"));
+  if (const std::optional<double> fill = array.attribute("_FillValue").number();
       fill && corrections.is_packed())
     corrections.no_data = static_cast<float>(*fill);
   return corrections;

@@ -15,11 +15,6 @@
 namespace sinoflow::loaders {
 namespace {
 
-Value attribute_in(const Value& attributes, const std::string& key) {
-  const Value* const value = attributes.find(key);
-  return value == nullptr ? Value() : plain_attribute(*value);
-}
-
 bool suits_both_versions(const Value& fill, SampleType type) {
   if (type.is_text()) return fill.kind() == Value::Kind::text;
   if (type.kind == SampleType::Kind::boolean) return fill.kind() == Value::Kind::boolean;
@@ -74,7 +69,9 @@ class ZarrArray : public StoredArray {
     for (const Filter codec : array_.metadata.codecs) description.compression.emplace_back(name_of(codec));
   }
 
-  Value attribute(const std::string& key) const override { return attribute_in(attributes_, key); }
+  Value attribute(const std::string& key) const override {
+    return plain_attribute(attributes_.at_or_null(key));
+  }
 
   bool holds_text() const override { return array_.metadata.type.is_text(); }
   bool holds_numbers() const override { return array_.metadata.type.is_numeric(); }
@@ -142,7 +139,7 @@ class ZarrHierarchy : public Hierarchy {
 
   Value attribute(const std::string& path, const std::string& key) const override {
     const std::optional<zarr::Node> found = node(path);
-    return found ? attribute_in(found->attributes, key) : Value();
+    return found ? plain_attribute(found->attributes.at_or_null(key)) : Value();
   }
 
   Value::Map attributes(const std::string& path, std::vector<std::string>& /*warnings*/) const override {

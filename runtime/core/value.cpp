@@ -77,6 +77,12 @@ const Value& Value::at(std::string_view key) const {
   return *value;
 }
 
+const Value& Value::at_or_null(std::string_view key) const {
+  static const Value null;
+  const Value* const value = find(key);
+  return value != nullptr ? *value : null;
+}
+
 std::string Value::to_yaml() const {
   std::string items;
   const auto add = [&](const std::string& item) { items += (items.empty() ? "" : ", ") + item; };

@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -52,6 +53,8 @@ class Value {
   bool boolean() const { return as<bool>(); }
   std::int64_t integer() const { return as<std::int64_t>(); }
   double real() const { return kind() == Kind::integer ? static_cast<double>(integer()) : as<double>(); }
+  /// Nothing unless it is a number.
+  std::optional<double> number() const { return is_number() ? std::optional(real()) : std::nullopt; }
   const std::string& text() const { return as<std::string>(); }
   const List& list() const { return as<List>(); }
   const Map& map() const { return as<Map>(); }
@@ -61,6 +64,9 @@ class Value {
 
   /// The same, but it throws std::logic_error.
   const Value& at(std::string_view key) const;
+
+  /// The same, but a null value stands for what is missing.
+  const Value& at_or_null(std::string_view key) const;
 
   /// On one line, as YAML that reads back as the same value.
   std::string to_yaml() const;

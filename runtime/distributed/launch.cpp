@@ -27,21 +27,16 @@ std::optional<std::filesystem::path> find_mpi_module() {
   return std::nullopt;
 }
 
-std::optional<std::size_t> number_in(const char* variable) {
-  const char* const text = std::getenv(variable);
-  return text == nullptr ? std::nullopt : leading_number(text);
-}
-
 std::optional<Launcher> launch_by_size(const char* variable) {
-  const std::optional<std::size_t> size = number_in(variable);
+  const std::optional<std::size_t> size = number_in_environment(variable);
   return size ? std::optional(Launcher{*size, variable}) : std::nullopt;
 }
 
 /// Cray's PALS gives the number of tasks on this node only, and PMIx no number at all.
 std::optional<Launcher> launch_by_rank(const char* variable) {
-  const std::optional<std::size_t> rank = number_in(variable);
+  const std::optional<std::size_t> rank = number_in_environment(variable);
   if (!rank) return std::nullopt;
-  return Launcher{std::max(*rank + 1, number_in("PALS_LOCAL_SIZE").value_or(1)), variable, rank};
+  return Launcher{std::max(*rank + 1, number_in_environment("PALS_LOCAL_SIZE").value_or(1)), variable, rank};
 }
 
 bool is_pmix_of_another_launcher() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 
@@ -43,6 +44,11 @@ std::optional<std::uint64_t> keyed_number(std::string_view text, std::string_vie
     return number && line.ends_with(" kB") ? *number * 1024 : number;
   }
   return std::nullopt;
+}
+
+std::optional<std::uint64_t> number_in_environment(const std::string& variable) {
+  const char* const text = std::getenv(variable.c_str());
+  return text == nullptr ? std::nullopt : leading_number(text);
 }
 
 }  // namespace sinoflow::inline runtime
