@@ -44,7 +44,7 @@ void require_free(const fs::path& path, bool is_foreign, const Job& job, const s
                 hint + " Or move that away.");
 }
 
-/// Images and Zarr have no mark of ours, so they count as ours only where a run `has_run_before` before.
+/// Images and Zarr have no mark of ours, so they count as ours only in a folder that a run has used.
 bool is_foreign_export(const Exporter& exporter, const fs::path& path, bool has_run_before) {
   std::error_code ignored;
   const fs::file_status status = fs::symlink_status(path, ignored);

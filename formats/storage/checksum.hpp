@@ -1,5 +1,4 @@
-// Checksums of what a resumed run may reuse. They are stored, so they never change: XXH3, 64
-// bits.
+// Checksums of what a resumed run may reuse. They are stored, so they never change: XXH3, 64 bits.
 #pragma once
 
 #include <cstdint>

@@ -108,25 +108,24 @@ class BlockMerger {
   template <std::size_t radix, bool mirrored>
   [[gnu::noinline]] void pass(std::size_t first, std::size_t span) const {
     const std::size_t part = span / radix;
-    const auto backwards = [](std::size_t progress) { return mirrored && progress >= radix / 2; };
+    const auto backwards = [](std::size_t input) { return mirrored && input >= radix / 2; };
     for (std::size_t offset = 0; offset < part; ++offset) {
-      Keys* ranges[radix];
+      Keys* inputs[radix];
 #pragma GCC unroll 16
-      for (std::size_t progress = 0; progress < radix; ++progress) {
-        const std::size_t block =
-            first + progress * part + (backwards(progress) ? part - 1 - offset : offset);
-        ranges[progress] = block < count_ ? blocks_[block].keys : missing_.keys;
+      for (std::size_t input = 0; input < radix; ++input) {
+        const std::size_t block = first + input * part + (backwards(input) ? part - 1 - offset : offset);
+        inputs[input] = block < count_ ? blocks_[block].keys : missing_.keys;
       }
 #pragma GCC unroll 1
       for (std::size_t i = 0; i < block_size; ++i) {
         Keys keys[radix];
 #pragma GCC unroll 16
-        for (std::size_t progress = 0; progress < radix; ++progress)
-          keys[progress] = ranges[progress][backwards(progress) ? block_size - 1 - i : i];
+        for (std::size_t input = 0; input < radix; ++input)
+          keys[input] = inputs[input][backwards(input) ? block_size - 1 - i : i];
         merge_registers<radix, mirrored>(keys);
 #pragma GCC unroll 16
-        for (std::size_t progress = 0; progress < radix; ++progress)
-          ranges[progress][backwards(progress) ? block_size - 1 - i : i] = keys[progress];
+        for (std::size_t input = 0; input < radix; ++input)
+          inputs[input][backwards(input) ? block_size - 1 - i : i] = keys[input];
       }
     }
   }

@@ -89,14 +89,14 @@ Workers::Workers(std::size_t count, std::function<bool()> wants_to_stop)
 Workers::~Workers() = default;
 
 void Workers::for_each(std::size_t tasks, FunctionRef<void(std::size_t, std::size_t)> task) {
-  const std::size_t pool = std::min(count_, tasks);
+  const std::size_t threads = std::min(count_, tasks);
   const auto run_tasks = [&](std::size_t first, std::size_t end, std::size_t worker) {
     for (std::size_t index = first; index < end; ++index) {
       if (wants_to_stop_ && wants_to_stop_()) throw Interrupted();
       task(index, worker);
     }
   };
-  if (pool <= 1) return run_tasks(0, tasks, 0);
+  if (threads <= 1) return run_tasks(0, tasks, 0);
   // Guided scheduling, in order and in shrinking runs: neighbours share a cache, and all workers end
   // together. Taking a run is one addition, which unlike a compare-and-swap never has to be tried again.
   struct alignas(cache_line) {
@@ -107,14 +107,14 @@ void Workers::for_each(std::size_t tasks, FunctionRef<void(std::size_t, std::siz
   const auto work = [&](std::size_t worker) {
     happens_after(&started);
     for (std::size_t seen = 0; (seen = counter.next.load(std::memory_order_relaxed)) < tasks;) {
-      const std::size_t run = std::max<std::size_t>(1, (tasks - seen) / (4 * pool));
+      const std::size_t run = std::max<std::size_t>(1, (tasks - seen) / (4 * threads));
       const std::size_t first = counter.next.fetch_add(run, std::memory_order_relaxed);
       run_tasks(first, std::min(first + run, tasks), worker);
     }
     happens_before(&ended);
   };
   happens_before(&started);
-  pool_->arena.execute([&] { tbb::parallel_for(std::size_t{0}, pool, work, tbb::simple_partitioner()); });
+  pool_->arena.execute([&] { tbb::parallel_for(std::size_t{0}, threads, work, tbb::simple_partitioner()); });
   happens_after(&ended);
 }
 
