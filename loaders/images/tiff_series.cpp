@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numbers>
 
 #include "loaders/frames/angles.hpp"
 #include "loaders/frames/selection.hpp"
@@ -15,7 +14,6 @@ namespace {
 
 using tiff::Label;
 
-constexpr double one_degree = std::numbers::pi / 180;
 constexpr const char* keep_with_preview = "or keep one run of frames with the loader's 'preview'";
 
 bool are_evenly_spaced(std::span<const double> angles) {

@@ -16,10 +16,9 @@ namespace sinoflow::methods {
 namespace {
 
 constexpr double half_turn = std::numbers::pi;
-constexpr double one_degree = half_turn / 180;
 
 /// The angles of a scan, and the place of its axis.
-struct Acquisition {
+struct TurnCoverage {
   bool turns_fully = false;
   /// Of the axis from the middle of the detector, in columns.
   double offset = 0;
@@ -29,7 +28,7 @@ struct Acquisition {
   AngleCoverage coverage;
 };
 
-Acquisition acquisition_of(const Angles& angles, const UprightRows& rows) {
+TurnCoverage turn_coverage_of(const Angles& angles, const UprightRows& rows) {
   const auto width = static_cast<double>(rows.alignment.shape.columns);
   // Two angles count as one if they move the rim of the view by less than a quarter of a pixel.
   const double resolution = 0.5 / width;
@@ -121,9 +120,9 @@ class Reconstruct : public ReconstructionMethod {
     Needs needs = reconstruction_needs(input, {.length = input.shape.columns}, slice(input));
     needs.quantity.unit = pixel_size_ ? "1/cm" : "1/pixel";
     const UprightRows rows = axis_.resolve(input, needs);
-    const Acquisition acquisition = acquisition_of(input.angles, rows);
-    warn_of(acquisition, input.shape.columns, needs);
-    return use(iterates() ? plan_iterative(input, rows) : plan_direct(input, rows, acquisition), needs);
+    const TurnCoverage turns = turn_coverage_of(input.angles, rows);
+    warn_of(turns, input.shape.columns, needs);
+    return use(iterates() ? plan_iterative(input, rows) : plan_direct(input, rows, turns), needs);
   }
 
  private:
@@ -145,34 +144,34 @@ class Reconstruct : public ReconstructionMethod {
     return geometry;
   }
 
-  void warn_of(const Acquisition& acquisition, std::size_t columns, Needs& needs) const {
+  void warn_of(const TurnCoverage& turns, std::size_t columns, Needs& needs) const {
     const auto width = static_cast<double>(columns);
-    if (acquisition.is_one_sided && !size_ && !needs.objection) {
+    if (turns.is_one_sided && !size_ && !needs.objection) {
       needs.warnings.push_back(fmt::format(
           "this full turn has its axis off the middle, so 'size: {:.0f}' would show all that it sees",
-          width + 2 * acquisition.offset));
+          width + 2 * turns.offset));
     }
-    if (const double wedge = acquisition.coverage.missing_wedge / one_degree; wedge > 10) {
+    if (const double wedge = turns.coverage.missing_wedge / one_degree; wedge > 10) {
       needs.warnings.push_back(
           fmt::format("the angles leave out a wedge of {:.0f} degrees, so edges along it are lost", wedge));
     }
   }
 
   std::unique_ptr<Reconstructor> plan_direct(const Volume& input, UprightRows rows,
-                                             const Acquisition& acquisition) const {
+                                             const TurnCoverage& turns) const {
     const SliceGeometry geometry = slice(input);
     const LinePadding padding =
-        fading_padding(rows.alignment.shape.columns, geometry.rows, acquisition.turns_fully);
+        fading_padding(rows.alignment.shape.columns, geometry.rows, turns.turns_fully);
     check_padded_length(input, padding);
     const FilterResponse filter =
         true_filter(padding.length, input.shape.angles, window_.value_or("shepp"), gain());
-    Backprojection job{input.angles, padding, geometry, filter, rows.centre, acquisition.coverage.weights};
+    Backprojection job{input.angles, padding, geometry, filter, rows.centre, turns.coverage.weights};
     if (algorithm_ == "fbp") job.filter = before_linear_interpolation(filter, padding.length);
     auto direct = algorithm_ == "fbp" ? make_reconstructor(DirectSpec{job})
                                       : make_reconstructor(FourierSpec(job, GriddingWindow::wide));
     // The memory may not depend on the centre, so it is the same for any full turn.
-    if (!acquisition.turns_fully && rows.margin == 0) return direct;
-    if (acquisition.is_one_sided) rows.alignment.gain = offset_axis_gain(rows);
+    if (!turns.turns_fully && rows.margin == 0) return direct;
+    if (turns.is_one_sided) rows.alignment.gain = offset_axis_gain(rows);
     return with_aligned_rows(rows.alignment, std::move(direct));
   }
 

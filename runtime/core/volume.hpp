@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "runtime/core/acquisition.hpp"
 #include "runtime/core/angles.hpp"
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/quantity.hpp"
@@ -47,6 +48,10 @@ struct Volume {
   std::size_t flat_runs = 1;
   /// Of the largest recorded exposure to the smallest, among the projections and the flats.
   double exposure_ratio = 1;
+  /// A step has taken the logarithm. The runtime sets it.
+  bool is_logarithmic = false;
+  /// See `Needs::sets_acquisition`.
+  Acquisition acquisition;
 
   /// A parameter that names or counts rows goes by these two, to mean the same in an excerpt.
   std::size_t rows_in_preview() const { return excerpt ? excerpt->rows : shape.rows; }

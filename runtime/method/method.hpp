@@ -66,6 +66,9 @@ struct Needs {
   bool filters_references = false;
   /// Pixels end up elsewhere on the detector. The runtime warns if a later step uses the dark and the flat.
   bool moves_pixels = false;
+  /// The method has set `output.acquisition`, which an observer may do too. Otherwise it is the input's,
+  /// without what a new shape or moved pixels make untrue.
+  bool sets_acquisition = false;
   /// The output measures what the input does, as after a median or a mask.
   bool keeps_quantity = false;
   /// Otherwise, what it measures. This alone may depend on side outputs.

@@ -34,6 +34,17 @@ std::unique_ptr<DeviceMethod> device_version(const Method& method, const Step& s
   }
 }
 
+Acquisition acquisition_after(const Needs& needs, const Volume& input) {
+  if (needs.sets_acquisition) return needs.output.acquisition;
+  Acquisition acquisition = input.acquisition;
+  if (needs.effect == Effect::observes) return acquisition;
+  const bool is_resized =
+      needs.output.shape.columns != input.shape.columns || needs.output.shape.rows != input.shape.rows;
+  if (is_resized) acquisition.pixel_size.reset();
+  if (is_resized || needs.moves_pixels) acquisition.axis.reset();
+  return acquisition;
+}
+
 std::size_t slab_of_rows(const Needs& needs) {
   return needs.pattern == Pattern::sinogram && needs.slab > 0 ? needs.slab : 1;
 }
@@ -70,7 +81,9 @@ TracedStep trace_step(const Step& step, const Volume& input, bool has_device) {
   traced.kind = kind_of(*traced.method);
   on_behalf_of(step, [&] {
     traced.needs = traced.method->plan(input);
+    const Acquisition acquisition = acquisition_after(traced.needs, input);
     if (!traced.changes_data()) traced.needs.output = input;
+    traced.needs.output.acquisition = acquisition;
     check_size(traced.output().shape);
   });
   if (has_device) traced.device_method = device_version(*traced.method, step);
@@ -80,6 +93,7 @@ TracedStep trace_step(const Step& step, const Volume& input, bool has_device) {
   traced.needs.output.excerpt = input.excerpt;
   traced.needs.output.flat_runs = input.flat_runs;
   traced.needs.output.exposure_ratio = input.exposure_ratio;
+  traced.needs.output.is_logarithmic = input.is_logarithmic || traced.needs.takes_logarithm;
   traced.is_cleaned =
       traced.changes_data() && traced.output().dtype == DType::f32 && !traced.needs.keeps_finite;
   return traced;
