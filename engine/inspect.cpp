@@ -25,6 +25,22 @@ Value quantity(const std::optional<loaders::ScanDescription::Quantity>& recorded
                     {"unit", recorded->unit.empty() ? Value() : Value(recorded->unit)}};
 }
 
+Value as_used(const Acquisition& acquisition) {
+  const auto or_null = [](std::optional<double> number) { return number ? Value(*number) : Value(); };
+  Value shifts;
+  if (acquisition.shifts) {
+    const auto [least, greatest] = std::ranges::minmax(*acquisition.shifts);
+    shifts = Value::Map{{"min_pixels", least}, {"max_pixels", greatest}};
+  }
+  const std::string& fault = acquisition.translation_fault;
+  return Value::Map{{"pixel_size_um", or_null(acquisition.pixel_size)},
+                    {"distance_m", or_null(acquisition.distance)},
+                    {"energy_kev", or_null(acquisition.energy)},
+                    {"shifts", shifts},
+                    {"travel_rows", acquisition.travel},
+                    {"translation_fault", fault.empty() ? Value() : Value(fault)}};
+}
+
 Value angle_range(const Angles& angles, const std::string& stored_unit) {
   const auto degrees = [](double radians) { return std::round(radians * 180e6 / std::numbers::pi) / 1e6; };
   const auto [least, greatest] = std::minmax_element(angles.begin(), angles.end());
@@ -65,6 +81,7 @@ Value describe(const std::filesystem::path& scan) {
                     {"pixel_size", quantity(found.pixel_size)},
                     {"distance", quantity(found.distance)},
                     {"energy", quantity(found.energy)},
+                    {"acquisition", as_used(volume.acquisition)},
                     {"recorded", list_of(recorded)},
                     {"warnings", list_of(opened->warnings())},
                     {"loader_step", has_angles ? Value() : Value(loader_step(parameters))}};

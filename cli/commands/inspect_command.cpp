@@ -15,6 +15,13 @@ std::string joined(const Value& list, const std::string& joint) {
   return text;
 }
 
+std::string reading_text(const Value& recorded, const Value& converted) {
+  if (recorded.is_null()) return "not recorded";
+  const Value& unit = recorded.at("unit");
+  return fmt::format("{:g} {}{}", recorded.at("value").real(), unit.is_null() ? "(no unit)" : unit.text(),
+                     converted.is_null() ? ", which cannot be used" : "");
+}
+
 void print_known(const Value& found) {
   const auto line = [](const std::string& label, const std::string& text) {
     fmt::print("{:<14}{}\n", label + ":", text);
@@ -35,13 +42,17 @@ void print_known(const Value& found) {
                      ? "not recorded"
                      : fmt::format("{:g} to {:g} degrees, read as {}", angles.at("min_degrees").real(),
                                    angles.at("max_degrees").real(), angles.at("unit").text()));
-  for (const auto& [label, key] : {std::pair{"Pixel size", "pixel_size"}, std::pair{"Distance", "distance"},
-                                   std::pair{"Energy", "energy"}}) {
-    const Value* const unit = found.at(key).find("unit");
-    line(label, unit == nullptr ? "not recorded"
-                                : fmt::format("{:g} {}", found.at(key).at("value").real(),
-                                              unit->is_null() ? "(no unit)" : unit->text()));
+  const Value& used = found.at("acquisition");
+  line("Pixel size", reading_text(found.at("pixel_size"), used.at("pixel_size_um")));
+  line("Distance", reading_text(found.at("distance"), used.at("distance_m")));
+  line("Energy", reading_text(found.at("energy"), used.at("energy_kev")));
+  if (const Value& shifts = used.at("shifts"); !shifts.is_null()) {
+    line("Shifts", fmt::format("{:.4g} to {:.4g} pixels sideways", shifts.at("min_pixels").real(),
+                               shifts.at("max_pixels").real()));
   }
+  if (const double travel = used.at("travel_rows").real(); travel > 0)
+    line("Travel", fmt::format("{:.4g} rows along the axis", travel));
+  if (const Value& fault = used.at("translation_fault"); !fault.is_null()) line("Translations", fault.text());
   if (!found.at("recorded").list().empty()) line("Also used", joined(found.at("recorded"), ", "));
   for (const Value& warning : found.at("warnings").list()) fmt::print("warning: {}\n", warning.text());
   if (found.at("loader_step").is_null()) return;

@@ -59,10 +59,15 @@ void require_plain_frames(const std::filesystem::path& scan, const loaders::Insp
   });
   if (layout.volume.exposure_ratio > noticeable_exposure_ratio)
     std::ranges::copy(found.description.exposures, std::back_inserter(lost));
+  const Acquisition& acquisition = layout.volume.acquisition;
+  if (acquisition.shifts || acquisition.travel >= 1 || !acquisition.translation_fault.empty())
+    lost.emplace_back("translations");
   if (lost.empty()) return;
   throw Error(fmt::format("TIFF has no place for the {} of {}, without which the frames give a wrong volume",
                           listed(lost, "and"), scan.string()),
-              "Convert it to HDF5 or Zarr, or run a pipeline with flat_field and save_to_images.");
+              lost.back() == "translations"
+                  ? "Convert it to HDF5 or Zarr."
+                  : "Convert it to HDF5 or Zarr, or run a pipeline with flat_field and save_to_images.");
 }
 
 }  // namespace

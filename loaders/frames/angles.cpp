@@ -18,19 +18,6 @@ namespace {
 constexpr double degree = std::numbers::pi / 180;
 constexpr double degrees_in_radian = 180 / std::numbers::pi;
 
-/// The recorded value of each stored frame; NaN where the list leaves it out.
-std::vector<double> by_stored_frame(const std::vector<double>& values, std::span<const Key> keys) {
-  if (values.size() == keys.size()) return values;
-  const bool lists_alignment = std::cmp_not_equal(values.size(), std::ranges::count(keys, Key::projection));
-  std::vector<double> spread(keys.size(), NAN);
-  auto next = values.begin();
-  for (std::size_t frame = 0; frame < keys.size(); ++frame) {
-    if (keys[frame] == Key::projection || (lists_alignment && keys[frame] == Key::alignment))
-      spread[frame] = *next++;
-  }
-  return spread;
-}
-
 const char* const give_them = "Give the angles as 'user_defined' or as a 'file' in 'rotation_angles'";
 
 /// Whether a span in degrees is half a turn, or several, to within about a step.
@@ -106,9 +93,8 @@ std::vector<double> even_angles(const EvenAngles& angles, std::size_t projection
 }
 
 void check_angle_count(const std::string& source, std::size_t count, std::span<const Key> keys) {
+  if (matches_frames(count, keys)) return;
   const std::size_t projections = std::ranges::count(keys, Key::projection);
-  const std::size_t alignment = std::ranges::count(keys, Key::alignment);
-  if (count == keys.size() || count == projections || count == projections + alignment) return;
   throw Error(
       fmt::format("{} holds {}, but the scan has {}, {} of them projections", source, counted(count, "angle"),
                   counted(keys.size(), "frame"), projections),

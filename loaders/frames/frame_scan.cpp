@@ -28,6 +28,7 @@ class FrameScan : public Scan {
     layout_.volume = {frames.shape, frames.dtype, std::move(parts_.angles)};
     layout_.volume.origin = {parts_.crop.rows.begin, parts_.crop.columns.begin};
     layout_.volume.excerpt = parts_.excerpt;
+    layout_.volume.acquisition = parts_.acquisition;
     layout_.volume.flat_runs =
         parts_.flats || parts_.flat_level ? std::max<std::size_t>(parts_.flat_runs.runs.size(), 1) : 0;
     layout_.moments = std::move(parts_.flat_runs.moments);
@@ -41,6 +42,7 @@ class FrameScan : public Scan {
     layout_.metadata =
         frames.metadata + layout_.volume.angles.size() * (2 * sizeof(double) + 4 * sizeof(float)) +
         (frames.layers.projection.cuts.size() + frames.layers.sinogram.cuts.size()) * sizeof(std::size_t);
+    if (parts_.acquisition.shifts) layout_.metadata += parts_.acquisition.shifts->size() * sizeof(double);
     for (const Frames* references : {parts_.darks.get(), parts_.flats.get()}) {
       if (references == nullptr) continue;
       make_room(layout_.averaging, averaging_staging(references->layout()));

@@ -29,6 +29,7 @@ struct ScanParts {
   std::optional<Excerpt> excerpt;
   /// In radians.
   std::vector<double> angles;
+  Acquisition acquisition;
   std::vector<std::string> warnings;
   ScanDescription description;
   /// Of the files that it is read from.

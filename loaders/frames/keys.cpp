@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "runtime/core/error.hpp"
 
@@ -36,6 +38,24 @@ std::vector<std::size_t> frames_with(Key key, std::span<const Key> keys, Range r
     if (keys[frame] == key) frames.push_back(frame);
   }
   return frames;
+}
+
+bool matches_frames(std::size_t count, std::span<const Key> keys) {
+  const std::size_t projections = std::ranges::count(keys, Key::projection);
+  const std::size_t alignment = std::ranges::count(keys, Key::alignment);
+  return count == keys.size() || count == projections || count == projections + alignment;
+}
+
+std::vector<double> by_stored_frame(const std::vector<double>& values, std::span<const Key> keys) {
+  if (values.size() == keys.size()) return values;
+  const bool lists_alignment = std::cmp_not_equal(values.size(), std::ranges::count(keys, Key::projection));
+  std::vector<double> spread(keys.size(), NAN);
+  auto next = values.begin();
+  for (std::size_t frame = 0; frame < keys.size(); ++frame) {
+    if (keys[frame] == Key::projection || (lists_alignment && keys[frame] == Key::alignment))
+      spread[frame] = *next++;
+  }
+  return spread;
 }
 
 }  // namespace sinoflow::loaders

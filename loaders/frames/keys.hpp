@@ -27,4 +27,11 @@ void mark_alignment(std::span<Key> keys, const std::vector<Key>& control);
 /// The frames within `range` that have `key`.
 std::vector<std::size_t> frames_with(Key key, std::span<const Key> keys, Range range);
 
+/// Whether a list of `count` has a value for each stored frame, or for each projection, with or without the
+/// alignment images.
+bool matches_frames(std::size_t count, std::span<const Key> keys);
+
+/// Of such a list, the value of each stored frame; NaN where it leaves one out.
+std::vector<double> by_stored_frame(const std::vector<double>& values, std::span<const Key> keys);
+
 }  // namespace sinoflow::loaders

@@ -255,9 +255,9 @@ LoaderOptions parse_loader_options(const Value& parameters) {
   parse_ignored(all["ignore_flats"], options.flats);
   parse_preview(all["preview"], options);
   for (const Field& record : all["ignore_recorded"].items()) {
-    constexpr std::array names{"flips", "pixel_mask", "count_time", "ring_current"};
+    constexpr std::array names{"flips", "pixel_mask", "count_time", "ring_current", "translations"};
     if (std::ranges::none_of(names, [&](const char* name) { return record.is_word(name); }))
-      record.refuse("flips, pixel_mask, count_time or ring_current");
+      record.refuse("flips, pixel_mask, count_time, ring_current or translations");
     options.ignored_records.push_back(record.value().text());
   }
   if (const Field subset = all["continuous_scan_subset"]; !subset.is_null()) {

@@ -66,7 +66,8 @@ struct LoaderOptions {
   AxisPreview rows;
   AxisPreview columns;
 
-  /// Of "flips", "pixel_mask", "count_time" and "ring_current", what the file records wrongly.
+  /// Of "flips", "pixel_mask", "count_time", "ring_current" and "translations", what the file records
+  /// wrongly.
   std::vector<std::string> ignored_records;
 };
 

@@ -9,8 +9,10 @@
 #include "loaders/frames/selection.hpp"
 #include "loaders/frames/written_frames.hpp"
 #include "loaders/nexus/conventions.hpp"
+#include "loaders/nexus/instrument.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "loaders/nexus/references.hpp"
+#include "loaders/nexus/translations.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow::loaders {
@@ -37,6 +39,9 @@ class Opener {
     std::unique_ptr<Frames> projections = stack_->select(projections_, parts_.crop);
     describe(parts_.description);
     parts_.angles = angles();
+    read_instrument(*file_, paths_, parts_);
+    if (std::ranges::count(options_.ignored_records, "translations") == 0)
+      read_translations(*file_, paths_, keys_, projections_, parts_);
     add_references(options_.darks, paths_.darks);
     add_exposures(add_references(options_.flats, paths_.flats));
 
@@ -65,7 +70,6 @@ class Opener {
     description.type = frames_->type();
     description.angle_unit = "degrees";
     frames_->describe_storage(description);
-    describe_instrument(*file_, paths_, description);
   }
 
   std::vector<double> angles() {

@@ -28,14 +28,6 @@ std::unique_ptr<StoredArray> array_at(const Hierarchy& file, const std::string& 
   }
 }
 
-/// Of ESRF's layout, which only its writers give. They have given it as text too.
-std::optional<double> esrf_version(const Hierarchy& file, const std::string& entry) {
-  const Value version = file.attribute(entry, "version");
-  if (version.kind() != Value::Kind::text) return version.number();
-  const std::optional<std::uint64_t> whole = leading_number(version.text());
-  return whole ? std::optional(static_cast<double>(*whole)) : std::nullopt;
-}
-
 bool is_set(const StoredArray* flag) {
   if (flag == nullptr) return false;
   if (const std::optional<std::string> text = flag->text()) return lowered(*text) == "true" || *text == "1";
@@ -43,7 +35,7 @@ bool is_set(const StoredArray* flag) {
 }
 
 /// Half a turn about the vertical is a flip from left to right, about the other axis across the beam one from
-/// top to bottom, and about the beam both. McStas's axes have the beam along z and y up; ESRF's, x and z.
+/// top to bottom, and about the beam both.
 Flips flips_in(const Hierarchy& file, const std::string& transformations, bool is_mcstas) {
   const std::size_t beam = is_mcstas ? 2 : 0;
   const std::size_t vertical = is_mcstas ? 1 : 2;
@@ -79,8 +71,7 @@ std::optional<Flips> flips_of(const Hierarchy& file, const std::string& entry, c
   if ((x_flipped || y_flipped) && (!has_transformations || version < 1.3))
     return Flips{is_set(y_flipped.get()), is_set(x_flipped.get())};
   if (!has_transformations) return std::nullopt;
-  const Value system = file.attribute(entry, "NeXus_Coordinate_System");
-  return flips_in(file, transformations, system.is_null() ? version >= 2 : !system.is_word("ESRF"));
+  return flips_in(file, transformations, axes_of(file, entry) != Axes::esrf);
 }
 
 /// Null where it marks no pixel. Of a mask for each frame, those that any marks.
@@ -141,6 +132,21 @@ ExposureFactor dxchange_count_time(const Hierarchy& file, bool of_flats) {
 }
 
 }  // namespace
+
+std::optional<double> esrf_version(const Hierarchy& file, const std::string& entry) {
+  const Value version = file.attribute(entry, "version");
+  if (version.kind() != Value::Kind::text) return version.number();
+  const std::optional<std::uint64_t> whole = leading_number(version.text());
+  return whole ? std::optional(static_cast<double>(*whole)) : std::nullopt;
+}
+
+std::optional<Axes> axes_of(const Hierarchy& file, const std::string& entry) {
+  const Value system = file.attribute(entry, "NeXus_Coordinate_System");
+  if (!system.is_null()) return system.is_word("ESRF") ? Axes::esrf : Axes::mcstas;
+  const std::optional<double> version = esrf_version(file, entry);
+  if (!version) return std::nullopt;
+  return *version >= 2 ? Axes::mcstas : Axes::esrf;
+}
 
 Recorded read_recorded(const Hierarchy& file, const std::string& frames, const std::string& entry,
                        Shape shape, const std::vector<std::string>& ignored) {
@@ -203,37 +209,15 @@ std::string units_of(const StoredArray& array) {
 
 std::optional<ScanDescription::Quantity> quantity_in(const Hierarchy& file, const std::string& group,
                                                      const std::vector<std::string>& candidates) {
-  constexpr std::size_t longest_list = 1U << 16U;
   for (const std::string& path : candidates) {
     const std::unique_ptr<StoredArray> array = file.find(group + path);
-    if (!array || !array->holds_numbers() || array->size() == 0 || array->size() > longest_list) continue;
+    if (!array || !array->holds_numbers() || array->size() == 0 || array->size() > longest_recorded_list)
+      continue;
     const std::vector<double> values = array->numbers();
     if (std::isfinite(values.front()) && std::ranges::min(values) == std::ranges::max(values))
       return ScanDescription::Quantity{values.front(), units_of(*array)};
   }
   return std::nullopt;
-}
-
-void describe_instrument(const Hierarchy& file, const ScanPaths& paths, ScanDescription& description) {
-  if (paths.convention.empty()) return;
-  const auto first_of =
-      [&](const std::vector<std::string>& candidates) -> std::optional<ScanDescription::Quantity> {
-    try {
-      return quantity_in(file, paths.convention == "NXtomo" ? paths.entry : "/measurement", candidates);
-    } catch (const Error&) {
-      return std::nullopt;  // No run needs it, so none fails for it.
-    }
-  };
-  // At the sample before that of the detector, which has optics in front of it.
-  description.pixel_size = first_of(
-      {"/sample/x_pixel_size", "/instrument/objective/resolution",
-       "/instrument/detection_system/objective/resolution", "/instrument/detector/actual_pixel_size_x",
-       "/instrument/detector/x_magnified_pixel_size", "/instrument/detector/x_pixel_size",
-       "/instrument/detector/pixel_size_x", "/instrument/detector/pixel_size"});
-  description.distance = first_of({"/sample/propagation_distance", "/instrument/detector/distance",
-                                   "/instrument/detector_motor_stack/setup/z"});
-  description.energy = first_of(
-      {"/instrument/beam/incident_energy", "/beam/incident_energy", "/instrument/monochromator/energy"});
 }
 
 }  // namespace sinoflow::loaders

@@ -8,6 +8,18 @@
 
 namespace sinoflow::loaders {
 
+/// A longer list is not read, unless the scan has as many frames.
+inline constexpr std::size_t longest_recorded_list = 1U << 16U;
+
+/// McStas's have the beam along z and y up; ESRF's older ones, x and z.
+enum class Axes : std::uint8_t { mcstas, esrf };
+
+/// Nothing where the NXtomo entry does not say. NeXus then means McStas's.
+std::optional<Axes> axes_of(const Hierarchy& file, const std::string& entry);
+
+/// Of ESRF's layout, which only its writers give. They have given it as text too.
+std::optional<double> esrf_version(const Hierarchy& file, const std::string& entry);
+
 /// Of one array of frames.
 struct Recorded {
   /// Nothing where the file does not say.
@@ -34,8 +46,5 @@ std::string units_of(const StoredArray& array);
 /// The number that the first of these arrays holds, once or for each frame.
 std::optional<ScanDescription::Quantity> quantity_in(const Hierarchy& file, const std::string& group,
                                                      const std::vector<std::string>& candidates);
-
-/// Sets the pixel size, the distance and the energy, where the scan's convention records them as numbers.
-void describe_instrument(const Hierarchy& file, const ScanPaths& paths, ScanDescription& description);
 
 }  // namespace sinoflow::loaders

@@ -4,11 +4,14 @@
 #include <memory>
 #include <numbers>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace sinoflow::inline runtime {
 
 inline constexpr double one_degree = std::numbers::pi / 180;
+/// A photon's energy times its wavelength.
+inline constexpr double kev_times_micrometres = 1.23984193e-3;
 
 /// The rotation axis, as the detector sees it once each view is moved back by its shift.
 struct RotationAxis {
@@ -33,6 +36,8 @@ struct Acquisition {
   std::shared_ptr<const std::vector<double>> shifts;
   /// The recorded travel along the axis, in rows.
   double travel = 0;
+  /// Why those two are not known, where the scan records a translation that varies.
+  std::string translation_fault;
   /// Known from our own finder on, even while planning.
   std::optional<RotationAxis> axis;
 };
