@@ -5,6 +5,9 @@
 
 namespace sinoflow::inline kernels {
 
+/// Our own methods take the logarithm of no less. It is just below one count of a 16-bit detector.
+inline constexpr float least_transmission = 1e-5F;
+
 /// v = (x - d) / max(flat_factor * flat - d, least_span), with d = dark_factor * dark. Then, in this order:
 struct Correction {
   float dark_factor = 1;
@@ -64,8 +67,8 @@ struct Transmission {
 
   template <class Lanes, class Floats>
   SINOFLOW_HOST_AND_DEVICE Floats of(Floats x, Floats dark, Floats flat) const {
-    // Just below one count of a 16-bit detector. NaN passes it, for the runtime to warn of.
-    constexpr float least = 1e-5F;
+    // NaN passes it, for the runtime to warn of.
+    constexpr float least = least_transmission;
     const Floats counts = (x - dark) * gain;
     const Floats v = has_flat ? counts / (flat - dark) : counts;
     if (!minus_log) return v;

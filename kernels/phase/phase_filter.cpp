@@ -30,11 +30,17 @@ double savu_frequency(std::size_t length, std::size_t bin) {
   return (signed_frequency(bin % length, length) + (length % 2 == 0 ? 1 : 0)) / static_cast<double>(length);
 }
 
+/// In cycles per pixel.
+double exact_frequency(std::size_t length, std::size_t bin) {
+  return signed_frequency(bin % length, length) / static_cast<double>(length);
+}
+
 }  // namespace
 
 double PhaseFilter::damping(const PaddedAxis& axis, std::size_t bin) const {
-  if (grid == FrequencyGrid::savu) {
-    const double frequency = savu_frequency(axis.length, bin);
+  if (grid != FrequencyGrid::tomopy) {
+    const double frequency =
+        grid == FrequencyGrid::savu ? savu_frequency(axis.length, bin) : exact_frequency(axis.length, bin);
     return 0.5 + strength * frequency * frequency;
   }
   const double least = 1 + strength * (least_squared_frequency(rows) + least_squared_frequency(columns));
@@ -48,9 +54,9 @@ Dampings<float> PhaseFilter::dampings(const PaddedAxis& axis, std::size_t bin) c
 }
 
 // Summed along the rows, the kernel falls as exp(-|y| / decay). That of a weak filter rings a little further.
-std::size_t PhaseFilter::row_reach() const {
-  const double decay = 2 * std::sqrt(strength);
-  return 4 + static_cast<std::size_t>(std::ceil(std::log(1000.0) * decay));
+std::size_t PhaseFilter::reach() const {
+  const double decay = std::sqrt(strength) * (grid == FrequencyGrid::exact ? 0.5 / std::numbers::pi : 2);
+  return 4 + static_cast<std::size_t>(std::fmin(std::ceil(std::log(1000.0) * decay), longest_fft));
 }
 
 }  // namespace sinoflow::inline kernels

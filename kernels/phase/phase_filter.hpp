@@ -1,4 +1,4 @@
-// Paganin, Mayo, Gureyev, Miller and Wilkins, J. Microsc. 206, 33 (2002), as TomoPy and HTTomo sample it.
+// Paganin, Mayo, Gureyev, Miller and Wilkins, J. Microsc. 206, 33 (2002).
 #pragma once
 
 #include <cstddef>
@@ -32,8 +32,8 @@ Floats subtracted_responses(Dampings<Floats> across, Dampings<float> down, float
   return (negative - positive) * scale / (positive * negative);
 }
 
-/// Whose frequencies the bins have. Neither's are centred.
-enum class FrequencyGrid : std::uint8_t { tomopy, savu };
+/// Whose frequencies the bins have. TomoPy's and Savu's are off centre.
+enum class FrequencyGrid : std::uint8_t { tomopy, savu, exact };
 
 /// The response 1 / (1 + strength (ky^2 + kx^2)), on TomoPy's grid scaled to a largest value of 1.
 struct PhaseFilter {
@@ -42,12 +42,14 @@ struct PhaseFilter {
   double strength = 0;
   bool takes_logarithm = true;
   FrequencyGrid grid = FrequencyGrid::tomopy;
+  /// If above 0, smaller values are raised to it before the logarithm.
+  float floor = 0;
 
   /// The response at bin (v, u) is 1 / (damping(rows, v) + damping(columns, u)).
   double damping(const PaddedAxis& axis, std::size_t bin) const;
   Dampings<float> dampings(const PaddedAxis& axis, std::size_t bin) const;
-  /// The rows on either side that hold all but a thousandth of its kernel.
-  std::size_t row_reach() const;
+  /// The pixels on either side that hold all but a thousandth of its kernel.
+  std::size_t reach() const;
 };
 
 }  // namespace sinoflow::inline kernels

@@ -33,7 +33,9 @@ struct PhaseTransform {
   /// The bin in each lane of each tile. They follow the scrambled spectrum, which is then read and written
   /// in sequence, and the last is repeated to fill its tile.
   const BinPlaces* bins = nullptr;
+  /// As in `PhaseFilter`.
   bool takes_logarithm = false;
+  float floor = 0;
 };
 
 /// The memory of one projection. `output` and `overflow` are aligned to the vector; `input` may be `output`.

@@ -54,11 +54,19 @@ Upcoming tiles_after(const PhaseTransform& transform, const PhaseImage& image, s
 }
 
 void pad(const PaddedAxis& axis, Complex* data) {
+  const std::size_t end = axis.before + axis.size;
+  const std::size_t after = axis.length - end;
+  // One reflection needs no division for each element.
+  if (axis.extension == Extension::symmetric && maximum(axis.before, after) <= axis.size) {
+    for (std::size_t i = 0; i < axis.before; ++i) data[axis.before - 1 - i] = data[axis.before + i];
+    for (std::size_t i = 0; i < after; ++i) data[end + i] = data[end - 1 - i];
+    return;
+  }
   if (axis.extension != Extension::edge) return fill_padding(axis, data);
   const Complex first = data[axis.before];
-  const Complex last = data[axis.before + axis.size - 1];
+  const Complex last = data[end - 1];
   for (std::size_t i = 0; i < axis.before; ++i) data[i] = first;
-  for (std::size_t i = axis.before + axis.size; i < axis.length; ++i) data[i] = last;
+  for (std::size_t i = end; i < axis.length; ++i) data[i] = last;
 }
 
 /// The rows of a band often share two sets of the cache, so they are visited in turns of this many columns,
@@ -171,6 +179,10 @@ void filter_tiles(const PhaseTransform& transform, const PhaseImage& image, std:
   }
 }
 
+void raise_to(float floor, Floats* values, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) values[i] = maximum(values[i], broadcast(floor));
+}
+
 void restore_band(const PhaseTransform& transform, const PhaseImage& image, std::size_t band, float* buffer) {
   Complex* const data = as_complex(buffer);
   for (std::size_t tile = 0; tile < transform.tiling.tiles; ++tile) {
@@ -185,6 +197,7 @@ void restore_band(const PhaseTransform& transform, const PhaseImage& image, std:
   Complex* const unpadded = data + columns.before;
   for (std::size_t x = 0; x < columns.size; x += pass_columns) {
     const Range part{x, minimum(x + pass_columns, columns.size)};
+    if (transform.floor > 0) raise_to(transform.floor, &unpadded[x].re, 2 * part.size());
     if (transform.takes_logarithm) replace_by_minus_log(&unpadded[x].re, 2 * part.size());
     store_columns(unpadded, &Complex::re, part, lines, columns.size, (rows + 1) / 2);
     if (rows > 1) store_columns(unpadded, &Complex::im, part, lines + columns.size, columns.size, rows / 2);

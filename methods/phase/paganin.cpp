@@ -6,6 +6,7 @@
 
 #include "methods/common/old_names.hpp"
 #include "methods/common/shared_parameters.hpp"
+#include "methods/phase/paganin_padding.hpp"
 #include "methods/phase/phase_retrieval.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -14,7 +15,9 @@ namespace {
 
 using std::numbers::pi;
 
-double wavelength_in_micrometres(double kiloelectronvolts) { return 1.23984193e-3 / kiloelectronvolts; }
+double wavelength_in_micrometres(double kiloelectronvolts) {
+  return kev_times_micrometres / kiloelectronvolts;
+}
 
 /// As much on both sides, so that it may end one short of `target`.
 PaddedAxis padded_evenly(std::size_t size, std::size_t target) {
@@ -61,24 +64,11 @@ class PaganinFilter : public PhaseRetrieval {
  public:
   void declare(Parameters& parameters) override {
     optics_.declare(parameters);
-    parameters.add("calculate_padding_value_method", padding_, "How far the edges are extended.")
-        .one_of({"next_power_of_2", "next_fast_length", "use_pad_x_y"});
-    parameters.add("pad_x_y", pads_, "Columns and rows to add on either side, with use_pad_x_y.")
-        .in("pixels")
-        .at_most(longest_fft / 4.0);
+    padding_.declare(parameters);
     declare_gpu_runner(parameters);
   }
 
-  void check() const override {
-    if (padding_ == "use_pad_x_y" && (!pads_ || pads_->size() != 2)) {
-      throw ParameterError("pad_x_y", "must be two integers with use_pad_x_y",
-                           "Give the columns and then the rows, as in [100, 100].");
-    }
-    if (padding_ != "use_pad_x_y" && pads_) {
-      throw ParameterError("pad_x_y", fmt::format("cannot go with {}", padding_),
-                           "Set it to null, or calculate_padding_value_method to use_pad_x_y.");
-    }
-  }
+  void check() const override { padding_.check(); }
 
  private:
   PhaseFilter describe(const Shape& shape) const override {
@@ -87,14 +77,13 @@ class PaganinFilter : public PhaseRetrieval {
   }
 
   PaddedAxis padded(std::size_t size, std::size_t which_pad) const {
-    if (pads_) return padded_evenly(size, size + 2 * (*pads_)[which_pad]);
-    if (padding_ == "next_fast_length") return padded_towards(size, fast_fft_length(size));
+    if (padding_.margins) return padded_evenly(size, size + 2 * (*padding_.margins)[which_pad]);
+    if (padding_.rule == "next_fast_length") return padded_towards(size, fast_fft_length(size));
     return padded_to_power_of_two(size);
   }
 
   HttomoOptics optics_;
-  std::string padding_ = "next_power_of_2";
-  std::optional<std::vector<std::size_t>> pads_;
+  PaganinPadding padding_{.rule = "next_power_of_2"};
 };
 
 /// TomoPy's way to state the experiment.

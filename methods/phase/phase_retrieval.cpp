@@ -70,9 +70,10 @@ Needs PhaseRetrieval::plan(const Volume& input) {
   }
   transform_.tiling = tiling_of(filter_);
   transform_.takes_logarithm = filter_.takes_logarithm;
+  transform_.floor = filter_.floor;
   return {.output = input.as(DType::f32),
           .pattern = Pattern::projection,
-          .row_reach = filter_.row_reach(),
+          .row_reach = filter_.reach(),
           .effect = Effect::transforms_in_place,
           .takes_logarithm = filter_.takes_logarithm};
 }

@@ -14,20 +14,18 @@ namespace {
 /// In each of the kernels, a block of this many takes one row.
 constexpr unsigned threads = 128;
 
-__device__ unsigned nearest_inside(const PaddedAxis& axis, unsigned place) {
-  const auto before = static_cast<unsigned>(axis.before);
-  const auto last = static_cast<unsigned>(axis.size - 1);
-  const unsigned index = place > before ? place - before : 0;
-  return index < last ? index : last;
+__device__ std::size_t sample_at(const PaddedAxis& axis, unsigned place) {
+  return neighbour(place, -static_cast<std::ptrdiff_t>(axis.before), axis.size,
+                   axis.extension == Extension::symmetric ? Border::symmetric : Border::edge);
 }
 
 __global__ void __launch_bounds__(threads)
     pad(const float* __restrict__ projection, float* __restrict__ padded, PaddedAxis rows,
         PaddedAxis columns) {
-  const float* const from = projection + nearest_inside(rows, blockIdx.x) * columns.size;
+  const float* const from = projection + sample_at(rows, blockIdx.x) * columns.size;
   float* const to = padded + blockIdx.x * columns.length;
   const auto length = static_cast<unsigned>(columns.length);
-  for (unsigned x = threadIdx.x; x < length; x += threads) to[x] = from[nearest_inside(columns, x)];
+  for (unsigned x = threadIdx.x; x < length; x += threads) to[x] = from[sample_at(columns, x)];
 }
 
 __global__ void __launch_bounds__(threads)
@@ -44,12 +42,13 @@ __global__ void __launch_bounds__(threads)
 
 __global__ void __launch_bounds__(threads)
     crop(const float* __restrict__ padded, float* __restrict__ projection, PaddedAxis rows,
-         PaddedAxis columns, bool takes_logarithm) {
+         PaddedAxis columns, bool takes_logarithm, float floor) {
   const float* const from = padded + (rows.before + blockIdx.x) * columns.length + columns.before;
   float* const to = projection + blockIdx.x * columns.size;
   const auto size = static_cast<unsigned>(columns.size);
   for (unsigned x = threadIdx.x; x < size; x += threads) {
-    to[x] = takes_logarithm ? negative_logarithm<OneLane>(from[x]) : from[x];
+    const float value = floor > 0 ? maximum(from[x], floor) : from[x];
+    to[x] = takes_logarithm ? negative_logarithm<OneLane>(value) : value;
   }
 }
 
@@ -96,7 +95,7 @@ class DevicePhaseRetrieval : public DeviceMethod {
              static_cast<unsigned>(bins()), scale);
       inverse_->inverse(spectrum, padded, context.scratch, stream);
       launch(crop, kept_rows, stream, padded, output.view<float>().line(angle, 0), filter_.rows, columns_,
-             filter_.takes_logarithm);
+             filter_.takes_logarithm, filter_.floor);
     }
   }
 

@@ -73,6 +73,9 @@ struct Needs {
   bool keeps_quantity = false;
   /// Otherwise, what it measures. This alone may depend on side outputs.
   Quantity quantity;
+  /// For the report: which of "pixel_size", "distance", "energy" and "shifts" it takes from the input's
+  /// acquisition.
+  std::vector<std::string> recorded_values;
   /// A line each, shown before the run.
   std::vector<std::string> warnings;
   /// Why the result would be wrong, though the method can run. The runtime refuses the step, unless nothing

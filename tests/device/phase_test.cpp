@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
+
 #include "tests/support/device_rig.hpp"
 
 namespace sinoflow::testing {
@@ -7,6 +9,7 @@ namespace {
 
 const MethodName paganin{"httomolibgpu.prep.phase", "paganin_filter"};
 const MethodName paganin_tomopy{"httomolib.prep.phase", "paganin_filter"};
+const MethodName true_paganin{"sinoflow.methods", "paganin_filter"};
 const MethodName retrieve_phase{"tomopy.prep.phase", "retrieve_phase"};
 
 /// Even and odd sizes, rows longer than a block of threads, and axes of a single value.
@@ -38,6 +41,22 @@ TEST(DevicePaganin, AgreesWithTheHostForEachPadding) {
 
 TEST(DevicePaganin, AgreesWithTheHostWhereLittleButTheMeanIsLeft) {
   expect_the_hosts_result(paganin_tomopy, {{"alpha", 1e-16}});
+}
+
+TEST(DeviceTruePaganin, AgreesWithTheHostForEachPadding) {
+  for (Arguments arguments :
+       {Arguments{}, Arguments{{"calculate_padding_value_method", "next_power_of_2"}},
+        Arguments{{"calculate_padding_value_method", "use_pad_x_y"}, {"pad_x_y", Value::List{20, 0}}}}) {
+    arguments.insert({{"pixel_size", 3}, {"distance", 0.1}, {"energy", 20}});
+    expect_the_hosts_result(true_paganin, arguments);
+  }
+}
+
+TEST(DeviceTruePaganin, ClipsAViewWithoutBeam) {
+  const Array input = Array::random({1, 6, 14}, DType::f32, -1, 0, 1);
+  const Array clipped(input.shape(), DType::f32, [](auto...) { return -std::log(1e-5); });
+  const Arguments arguments{{"pixel_size", 3}, {"distance", 0.1}, {"energy", 20}};
+  EXPECT_LT(largest_difference(run_on_device(true_paganin, arguments, input, {}).output, clipped), 1e-5);
 }
 
 TEST(DeviceRetrievePhase, AgreesWithTheHostWithAndWithoutPadding) {

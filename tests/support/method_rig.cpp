@@ -39,6 +39,10 @@ Arguments least_arguments(const MethodEntry& entry) {
     if (parameter.name == "seam_index") arguments[parameter.name] = 16;  // Its default needs a wide scan.
     // The usual padding would be many times a test's volume.
     if (parameter.name == "pad_x" || parameter.name == "pad_y") arguments[parameter.name] = 4;
+    // A test's volume records no instrument.
+    const bool may_be_recorded = entry.about.names.front().method == "paganin_filter" &&
+                                 parameter.fallback.is_null() && parameter.minimum_excluded;
+    if (may_be_recorded) arguments[parameter.name] = 10;
     if (parameter.provider) {
       const MethodEntry* provider =
           Registry::global().find({parameter.provider->module, parameter.provider->method});
