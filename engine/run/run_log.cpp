@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "engine/job/progress.hpp"
+#include "engine/report/brief_value.hpp"
 #include "engine/report/plan_report.hpp"
 #include "runtime/host/sizes.hpp"
 
@@ -68,7 +71,16 @@ void RunLog::section_ended(std::size_t /*section*/, const SectionRecord& record)
 }
 
 void RunLog::published(const Step& step, const std::string& side_output, const Value& value) {
-  say(fmt::format("  {}: {} = {}", step.name.method, step.published_name(side_output), value.to_yaml()));
+  if (value.kind() == Value::Kind::list && value.list().empty()) return;
+  const std::string name = step.published_name(side_output);
+  // A step may pass on what its provider has found, or be repeated in the next section.
+  const bool is_known = std::ranges::any_of(said_, [&](const Said& earlier) {
+    return (earlier.step == &step || earlier.step->implicit) && earlier.name == name &&
+           earlier.value == value;
+  });
+  if (is_known) return;
+  said_.push_back({&step, name, value});
+  say(fmt::format("  {}: {} = {}", step.name.method, name, in_brief(value)));
 }
 
 }  // namespace sinoflow::engine

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <fstream>
 #include <string>
+#include <vector>
 
 #include "engine/job/observer.hpp"
 #include "engine/report/timeline.hpp"
@@ -35,6 +36,12 @@ class RunLog : public RunReporter {
   void timed(const Timing& timing) override { monitor_.add(section_, timing); }
 
  private:
+  struct Said {
+    const Step* step;
+    std::string name;
+    Value value;
+  };
+
   void log_progress(const Progress& progress) override;
   void log_warning(const std::string& message) override { write_to_files("warning: " + message); }
   void write_to_files(const std::string& line);
@@ -46,6 +53,7 @@ class RunLog : public RunReporter {
   std::ofstream user_;
   std::ofstream debug_;
   Stopwatch since_start_;
+  std::vector<Said> said_;
 };
 
 }  // namespace sinoflow::engine

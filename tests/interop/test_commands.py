@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 from PIL import Image
-from support import LOADER, grey_levels, names_in, saved_in, saving, step
+from support import LOADER, grey_levels, names_in, report_in, saved_in, saving, step
 
 STEPS = [
     LOADER,
@@ -66,3 +66,13 @@ def test_a_snapshot_is_the_middle_slice_of_its_section_between_percentiles(run, 
     assert names_in(folder) == ["00paganin_filter.jpeg", "01FBP.jpeg", "02rescale_to_int.jpeg"]
     expected = grey_levels(saved_in(tmp_path / "out", "slices-httomolibgpu-FBP.h5")[:, 3])
     assert np.abs(np.asarray(Image.open(folder / "01FBP.jpeg")) - expected).mean() < 4
+
+
+def test_side_outputs_are_printed_briefly_and_once(phantom, run_pipeline, tmp_path):
+    phantom(31, 2, 48)
+    said = run_pipeline("scan.nxs", "standard").stdout
+    found = report_in(tmp_path / "out")["side_outputs"].values()
+    low, high = next(outputs["limits"] for outputs in found if "limits" in outputs)
+    assert said.count("limits = ") == 1
+    assert f"limits = [{low:.4g}, {high:.4g}]\n" in said
+    assert float(f"{high:.4g}") != high
