@@ -34,6 +34,12 @@ Shape thumbnail_shape(ThumbnailKind kind, const Shape& volume) {
           points(ThumbnailKind::middle_column, volume.columns)};
 }
 
+Shape crops_shape(const Shape& volume) {
+  const bool one_shows_all = std::max(volume.angles, volume.columns) <= longest_thumbnail_side;
+  return {std::min(volume.angles, longest_thumbnail_side), one_shows_all ? 1U : 2U,
+          std::min(volume.columns, longest_thumbnail_side)};
+}
+
 std::optional<ThumbnailSite> result_site(const Plan& plan) {
   std::optional<ThumbnailSite> last;
   std::optional<ThumbnailSite> last_reconstruction;
@@ -58,8 +64,12 @@ std::optional<ThumbnailSite> result_site(const Plan& plan) {
 
 Bytes thumbnail_bytes(const Plan& plan) {
   const std::optional<ThumbnailSite> site = result_site(plan);
-  return bytes_of_thumbnails(scan_thumbnail_kinds, plan.scan.volume.shape) +
-         (site ? bytes_of_thumbnails(result_thumbnail_kinds, site->volume->shape) : 0);
+  Bytes total = bytes_of_thumbnails(scan_thumbnail_kinds, plan.scan.volume.shape);
+  if (!site) return total;
+  const Volume& result = *site->volume;
+  total += bytes_of_thumbnails(result_thumbnail_kinds, result.shape);
+  if (result.is_reconstructed) total += Buffer::cost(crops_shape(result.shape).voxels() * sizeof(float));
+  return total;
 }
 
 }  // namespace sinoflow::engine

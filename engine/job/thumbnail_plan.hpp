@@ -18,6 +18,9 @@ inline constexpr std::array result_thumbnail_kinds{ThumbnailKind::middle_row, Th
 /// The points that a thumbnail has along each axis of the volume.
 Shape thumbnail_shape(ThumbnailKind kind, const Shape& volume);
 
+/// The full-resolution crops of a reconstruction's slice, with a row for each.
+Shape crops_shape(const Shape& volume);
+
 /// A place at which a whole volume passes on the host anyway, so that sampling it changes no plan.
 struct ThumbnailSite {
   std::size_t section = 0;
@@ -33,7 +36,7 @@ struct ThumbnailSite {
 /// data.
 std::optional<ThumbnailSite> result_site(const Plan& plan);
 
-/// What the thumbnails of the scan and the result hold, from the start of a run to its end.
+/// What the thumbnails and the crops hold, from the start of a run to its end.
 Bytes thumbnail_bytes(const Plan& plan);
 
 }  // namespace sinoflow::engine

@@ -19,6 +19,8 @@ constexpr std::size_t histogram_bins = 128;
 /// Of width to height. A plane beyond these is stretched, or it would be a mere line or fill the screen.
 constexpr double widest_picture = 4;
 constexpr double tallest_picture = 0.75;
+/// A smaller crop is enlarged towards this, by a whole factor.
+constexpr std::size_t shown_crop_side = 384;
 
 /// The size of a plane as it is shown. The axis of rotation is upright wherever it lies in the plane.
 Image upright(ThumbnailKind kind, const Shape& shape) {
@@ -51,16 +53,14 @@ Contrast common_contrast(std::span<const Thumbnail> planes) {
   return all ? Contrast{all->black + 0.0, all->white + 0.0} : Contrast{};
 }
 
-std::string plane_as_png(const Thumbnail& plane, const Contrast& contrast) {
-  const std::span<const float> points = plane.points();
+/// In base 64. `image` gives the size as it is shown.
+std::string as_png(std::span<const float> points, Image image, bool is_transposed, const Contrast& contrast) {
   std::vector<std::uint8_t> grey(points.size());
   stretch_to_grey(as_one_line(points), contrast, grey);
-  Image image = upright(plane.kind(), plane.shape());
   std::vector<std::uint8_t> shown(points.size());
   for (std::size_t y = 0; y < image.height; ++y) {
     for (std::size_t x = 0; x < image.width; ++x) {
-      const std::size_t point =
-          plane.kind() == ThumbnailKind::middle_column ? x * image.height + y : y * image.width + x;
+      const std::size_t point = is_transposed ? x * image.height + y : y * image.width + x;
       const std::uint8_t hatching = (x + y) % 8 < 2 ? 150 : 110;
       shown[y * image.width + x] = Thumbnail::was_seen(points[point]) ? grey[point] : hatching;
     }
@@ -83,11 +83,33 @@ void put_plane(Markup& page, const Thumbnail& plane, const Contrast& contrast, c
   const double aspect = static_cast<double>(whole.width) / static_cast<double>(whole.height);
   const double shown = std::clamp(aspect, tallest_picture, widest_picture);
   page.put(R"(<figure><img alt="{}" style="aspect-ratio:{:.4f}" src="data:image/png;base64,{}">)", title,
-           shown, plane_as_png(plane, contrast));
+           shown,
+           as_png(plane.points(), upright(plane.kind(), plane.shape()),
+                  plane.kind() == ThumbnailKind::middle_column, contrast));
   page.put("<figcaption><b>{}</b> {} × {}{}, from {:.5g} to {:.5g}.", title, whole.width, whole.height,
            shown == aspect ? "" : ", stretched", contrast.black, contrast.white);
   if (seen < std::ssize(plane.points())) page.put(" Hatched: {}", gap);
   page.put("</figcaption></figure>\n");
+}
+
+void put_crop(Markup& page, const SliceCrops::Crop& crop, const Contrast& contrast,
+              const std::string& title) {
+  // The plane that it is cut from says why something is missing.
+  if (!std::ranges::all_of(crop.points, Thumbnail::was_seen)) return;
+  const Image image{.height = crop.y.size(), .width = crop.x.size()};
+  const std::size_t zoom = std::max<std::size_t>(shown_crop_side / std::max(image.width, image.height), 1);
+  page.put(R"(<figure><img alt="{}" style="width:{}px" src="data:image/png;base64,{}">)", title,
+           zoom * image.width, as_png(crop.points, image, false, contrast));
+  page.put("<figcaption><b>{}</b> Full resolution; x {} to {}, y {} to {}.</figcaption></figure>\n", title,
+           crop.x.begin, crop.x.end - 1, crop.y.begin, crop.y.end - 1);
+}
+
+void put_crops(Markup& page, const SliceCrops& crops, const Contrast& contrast) {
+  page.put(R"(<div id="crops">)");
+  put_crop(page, crops.at_axis(), contrast, "Around the axis");
+  if (const std::optional<SliceCrops::Crop> edge = crops.at_edge())
+    put_crop(page, *edge, contrast, "The strongest edge further out");
+  page.put("</div>");
 }
 
 std::string title_of_plane(const Thumbnail& plane, bool is_reconstructed) {
@@ -135,8 +157,9 @@ void put_histogram(Markup& page, const Thumbnail& scatter, const Contrast& contr
            values.size(), values.size() < scatter.points().size() ? ", in the part that was seen" : "");
 }
 
-void put_result_pictures(Markup& page, const Plan& plan, const ThumbnailSite& site,
-                         std::span<const Thumbnail> thumbnails, std::string_view gap) {
+void put_result_pictures(Markup& page, const Plan& plan, const ThumbnailSite& site, const Thumbnails& all,
+                         std::string_view gap) {
+  const std::span<const Thumbnail> thumbnails = all.of_result();
   const Volume& volume = *site.volume;
   page.put(R"(<section id="result"><h2>{} <small>after {}</small></h2><div class="tiles">)",
            volume.is_reconstructed ? "Reconstruction" : "Result", plan.trace[site.step].step->name.method);
@@ -153,6 +176,7 @@ void put_result_pictures(Markup& page, const Plan& plan, const ThumbnailSite& si
               gap);
   }
   page.put("</div>");
+  if (const std::optional<SliceCrops>& crops = all.crops()) put_crops(page, *crops, contrast);
   put_histogram(page, thumbnails.back(), contrast, volume.quantity);
   page.put("</section>\n");
 }
@@ -161,7 +185,7 @@ void put_result_pictures(Markup& page, const Plan& plan, const ThumbnailSite& si
 
 void put_pictures(Markup& page, const Plan& plan, const Thumbnails& thumbnails, std::string_view gap) {
   if (const std::optional<ThumbnailSite>& site = thumbnails.site())
-    put_result_pictures(page, plan, *site, thumbnails.of_result(), gap);
+    put_result_pictures(page, plan, *site, thumbnails, gap);
   page.put(R"(<section id="scan"><h2>Scan <small>as loaded</small></h2><div class="tiles">)");
   for (const Thumbnail& plane : thumbnails.of_scan())
     put_plane(page, plane, common_contrast({&plane, 1}), title_of_plane(plane, false), gap);

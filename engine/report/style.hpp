@@ -37,6 +37,9 @@ figcaption b { display: block; color: var(--ink); }
 img { display: block; width: 100%; border-radius: .25rem; }
 .unseen { margin: 0; padding: 2.5rem 1rem; border: 1px dashed var(--soft); border-radius: .25rem; color: var(--soft);
   text-align: center; }
+#crops { display: flex; flex-wrap: wrap; gap: 0 1rem; }
+#crops figure { max-width: min(100%, 384px); margin-top: 1rem; }
+#crops img { max-width: 100%; image-rendering: pixelated; }
 #histogram { margin-top: 1rem; }
 #histogram .chart > svg { height: 7rem; }
 .chart p { margin: 0; }

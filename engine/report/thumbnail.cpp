@@ -1,7 +1,6 @@
 #include "engine/report/thumbnail.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <vector>
 
 namespace sinoflow::engine {
@@ -69,9 +68,8 @@ void Thumbnail::take_view(const View<const T>& view) {
   for (const ThumbnailBin& angle : angles) {
     for (const ThumbnailBin& row : rows) {
       for (const ThumbnailBin& column : columns) {
-        const float mean = mean_of_box(view, angle.voxels, row.voxels, column.voxels);
         points[(angle.point * shape_.rows + row.point) * shape_.columns + column.point] =
-            std::isfinite(mean) && mean != 0 ? mean : -0.0F;
+            seen(mean_of_box(view, angle.voxels, row.voxels, column.voxels));
       }
     }
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <optional>
 
 #include "engine/job/thumbnail_plan.hpp"
@@ -39,6 +40,7 @@ class Thumbnail {
   /// A point that no block has brought has no bit set, so the ranks can combine their bytes by OR. A true 0
   /// is -0.
   static bool was_seen(float point) { return std::bit_cast<std::uint32_t>(point) != 0; }
+  static float seen(float value) { return std::isfinite(value) && value != 0 ? value : -0.0F; }
   std::span<std::byte> bytes() { return memory_.bytes(); }
 
  private:

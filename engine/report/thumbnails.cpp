@@ -45,6 +45,7 @@ Thumbnails::Thumbnails(const Plan& plan) : budget_(thumbnail_bytes(plan)), site_
   const Pattern pattern = plan.sections[site_->section].pattern;
   for (const ThumbnailKind kind : result_thumbnail_kinds)
     of_result_.emplace_back(kind, shape, Crossing::middle_of(shape), pattern, budget_);
+  if (site_->volume->is_reconstructed) crops_.emplace(shape, budget_);
 }
 
 std::unique_ptr<Source> Thumbnails::observe_scan(std::unique_ptr<Source> scan) {
@@ -53,8 +54,7 @@ std::unique_ptr<Source> Thumbnails::observe_scan(std::unique_ptr<Source> scan) {
 
 void Thumbnails::observe_block(std::size_t section, const std::optional<Output>& output,
                                const ConstBlock& block) {
-  if (!site_ || site_->section != section || site_->output != output) return;
-  for (Thumbnail& thumbnail : of_result_) thumbnail.take(block);
+  if (site_ && site_->section == section && site_->output == output) take_result(block);
 }
 
 void Thumbnails::finish(const RunContext& run, ResultStorage& results, const ResumedWork& resumed) {
@@ -62,6 +62,13 @@ void Thumbnails::finish(const RunContext& run, ResultStorage& results, const Res
   for (std::vector<Thumbnail>* thumbnails : {&of_scan_, &of_result_}) {
     for (Thumbnail& thumbnail : *thumbnails) run.communicator.all_reduce_or(thumbnail.bytes());
   }
+  if (!crops_) return;
+  for (const std::span<std::byte> bytes : crops_->bytes()) run.communicator.all_reduce_or(bytes);
+}
+
+void Thumbnails::take_result(const ConstBlock& block) {
+  for (Thumbnail& thumbnail : of_result_) thumbnail.take(block);
+  if (crops_) crops_->take(block);
 }
 
 void Thumbnails::read_resumed_slice(const ThumbnailSite& site, const RunContext& run, ResultStorage& results,
@@ -80,7 +87,7 @@ void Thumbnails::read_resumed_slice(const ThumbnailSite& site, const RunContext&
   const Block block = Block::at(memory.data(), *site.volume, section.pattern, slices);
   try {
     results.read(product_of(run, section, saved), run.budget)->read(block);
-    for (Thumbnail& thumbnail : of_result_) thumbnail.take(block);
+    take_result(block);
   } catch (const Error& error) {
     run.observer.warn("the report has no middle slice: " + error.cause());
   }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/report/slice_crops.hpp"
 #include "engine/report/thumbnail.hpp"
 #include "runtime/execute/block_observer.hpp"
 
@@ -24,9 +25,12 @@ class Thumbnails : public BlockObserver {
   const std::vector<Thumbnail>& of_scan() const { return of_scan_; }
   /// In the order of `result_thumbnail_kinds`. There are none without a site.
   const std::vector<Thumbnail>& of_result() const { return of_result_; }
+  /// Only a reconstruction has them.
+  const std::optional<SliceCrops>& crops() const { return crops_; }
   const std::optional<ThumbnailSite>& site() const { return site_; }
 
  private:
+  void take_result(const ConstBlock& block);
   /// The middle slice of the result, if an earlier attempt has saved that and the run's budget has room.
   void read_resumed_slice(const ThumbnailSite& site, const RunContext& run, ResultStorage& results,
                           const ResumedWork& resumed);
@@ -35,6 +39,7 @@ class Thumbnails : public BlockObserver {
   std::optional<ThumbnailSite> site_;
   std::vector<Thumbnail> of_scan_;
   std::vector<Thumbnail> of_result_;
+  std::optional<SliceCrops> crops_;
 };
 
 }  // namespace sinoflow::engine

@@ -79,6 +79,7 @@ def test_the_pictures_are_the_middle_planes_of_the_scan_and_the_volume(run, brow
         "Slice 10": volume[:, 10],
         "Upright cut at y = 48": volume[48],
         "Upright cut at x = 48": volume[:, :, 48].T,
+        "Around the axis": volume[:, 10],
         "Projection 45": projections[45],
         "Sinogram 10": projections[:, 10],
     }

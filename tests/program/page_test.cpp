@@ -1,4 +1,5 @@
 // What report.html says after each kind of ending. tests/interop looks at its pictures.
+#include "engine/report/brief_value.hpp"
 #include "engine/report/markup.hpp"
 #include "tests/program/faulty_bench.hpp"
 
@@ -16,6 +17,13 @@ TEST(Markup, EscapesTextAndReplacesInvalidUtf8) {
   // A lead byte must not swallow the bracket after it.
   EXPECT_EQ(escaped_for_html("\xC3<\x1B\xED\xA0\x80\xFF\xE2\x82"), "�&#60;�������");
   EXPECT_EQ(relative_url("javascript:a b#?%/é"), "./javascript%3Aa%20b%23%3F%25/%C3%A9");
+}
+
+TEST(BriefValue, HasFewDigitsAndFewItems) {
+  EXPECT_EQ(in_brief(Value::List{-0.007831573020666838, 47.25, 1279.2549, 50.0, 123456789, "left"}),
+            "[-0.007832, 47.25, 1279.25, 50, 123456789, left]");
+  EXPECT_EQ(in_brief(Value::Map{{"scale", 1.6421e-7}}), "{scale: 1.642e-07}");
+  EXPECT_EQ(in_brief(Value::List(20, 1)), "[1, 1, 1, 1, 1, 1, 1, 1, ...] (20 in all)");
 }
 
 class ReportPage : public FaultyBench {
@@ -51,7 +59,7 @@ TEST_F(ReportPage, SaysWhatStoppedTheRunAndWhatAResumeHasNotSeen) {
   EXPECT_THAT(page(), AllOf(HasSubstr(">interrupted<"), HasSubstr("Stopped by a signal")));
   ASSERT_EQ(run_with("a", {}, tight + resume).status, 0);
   EXPECT_THAT(page(), AllOf(HasSubstr(">completed<"), HasSubstr("Not seen since the run was resumed"),
-                            HasSubstr("<img alt=\"Slice 4\"")));
+                            HasSubstr("<img alt=\"Slice 4\""), HasSubstr("<img alt=\"Around the axis\"")));
 }
 
 TEST_F(ReportPage, GivesFlagsForResumingThatCanBePasted) {
