@@ -14,7 +14,8 @@ struct Backprojection {
   FilterResponse filter;
   /// On the detector, before padding.
   double centre = 0;
-  /// A factor on each angle's line. Empty is 1 for all.
+  /// A factor on each angle's line. Empty is 1 for all. With 0 the line is not read: lines are transformed in
+  /// pairs, and its rounding errors would reach the other.
   std::vector<float> weights;
 
   std::vector<float> weight_table() const {

@@ -16,7 +16,7 @@ void filter(const DirectPlan& plan, const View<const float>& sinograms, const Vi
   float* outputs[2][float_lanes] = {};
   Floats weights[2] = {};
   for (std::size_t i = 0; i < 2 * float_lanes && first_angle + i < sinograms.angles.end; ++i) {
-    inputs[i % 2][i / 2] = sinograms.line(first_angle + i, row);
+    if (plan.weights[first_angle + i] != 0) inputs[i % 2][i / 2] = sinograms.line(first_angle + i, row);
     outputs[i % 2][i / 2] = filtered.line(first_angle + i, row);
     weights[i % 2][i / 2] = plan.weights[first_angle + i];
   }

@@ -69,7 +69,8 @@ void transform_lines(const FourierPlan& plan, const FourierBatch& batch, std::si
     for (std::size_t lane = 0; lane < float_lanes; ++lane) {
       const std::size_t angle = first_angle + lane / batch.depth * 2 + odd;
       const std::size_t row = sinograms.rows.begin + lane % batch.depth;
-      if (angle < sinograms.angles.end && row < sinograms.rows.end) lines[lane] = sinograms.line(angle, row);
+      if (angle < sinograms.angles.end && row < sinograms.rows.end && plan.weights[angle].re != 0)
+        lines[lane] = sinograms.line(angle, row);
     }
     load_lines(lines, sinograms.columns, plan.padding, data, odd == 0 ? &Complex::re : &Complex::im);
   }

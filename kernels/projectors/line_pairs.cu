@@ -21,7 +21,7 @@ __global__ void pad_pairs(View<const float> sinograms, LinePadding padding, cons
     const int nearest = min(max(column, 0), last_column);
     const float share = nearest == column ? 1 : padding.edge_share(max(column - nearest, nearest - column));
     const auto sample_of = [&](std::size_t line) {
-      if (line >= sinograms.angles.end || share == 0) return 0.0F;
+      if (line >= sinograms.angles.end || share == 0 || weights[line] == 0) return 0.0F;
       const float value = __ldg(sinogram + line * sinograms.angle_stride + nearest);
       return padding.line_integral(value) * share * weights[line];
     };

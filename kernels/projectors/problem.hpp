@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "kernels/projectors/slice_geometry.hpp"
@@ -7,6 +8,22 @@
 #include "runtime/core/angles.hpp"
 
 namespace sinoflow::inline kernels {
+
+/// The circle about the axis that all directions see, in the columns of the solver's sinograms.
+struct FieldOfView {
+  /// The columns at an end of it, and those next to them, that tell of the sample beyond.
+  SINOFLOW_HOST_AND_DEVICE std::size_t end_width() const { return 1 + static_cast<std::size_t>(radius / 20); }
+  SINOFLOW_HOST_AND_DEVICE std::size_t band_width() const { return static_cast<std::size_t>(radius / 4); }
+
+  double radius = 0;
+  /// Its outermost columns. In an offset full turn, the lines reach only one of them.
+  std::size_t first = 0;
+  std::size_t last = 0;
+  bool has_left = true;
+  bool has_right = true;
+  /// The sample is solved for up to this far from the axis.
+  double kept_radius = 0;
+};
 
 /// All that an iterative reconstruction needs to know but its solver: which sinograms the solver sees, on
 /// which grid it works, and what of that grid is the result.
@@ -27,6 +44,10 @@ struct IterativeProblem {
   SliceGeometry result;
   /// A factor on the result.
   float gain = 1;
+  /// With it, the sample may be wider than the grid; see exterior.hpp.
+  std::optional<FieldOfView> view;
+  /// For each column, how much its rays count in CGLS and SIRT. Empty is 1 for all. Only with `view`.
+  std::vector<float> ray_weights;
 
   std::size_t projection_in(std::size_t line) const { return order.empty() ? line : order[line]; }
   std::vector<double> angles_of_lines() const {

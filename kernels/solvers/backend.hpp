@@ -3,6 +3,7 @@
 // only queues work. A back end has
 //
 //     problem()                               its IterativeProblem
+//     tables()                                its SolverTables
 //     project(images, subset, sinograms)      F, which is Joseph's; `sinograms` has `subset.size()` lines
 //     backproject(sinograms, subset, images)  B, voxel-driven with linear interpolation; not F's transpose
 //     generate(planes, formula)               sets each value to `formula(slice, line, column)`
@@ -14,6 +15,7 @@
 // SINOFLOW_HOST_AND_DEVICE, or constexpr as that of std::plus.
 #pragma once
 
+#include <cmath>
 #include <functional>
 
 #include "kernels/projectors/problem.hpp"
@@ -74,6 +76,17 @@ struct Always {
   float value;
   SINOFLOW_HOST_AND_DEVICE float operator()() const { return value; }
 };
+
+struct TimesRoot {
+  SINOFLOW_HOST_AND_DEVICE float operator()(float value, float weight) const { return value * sqrtf(weight); }
+};
+
+/// Applies `operation` to each ray and its weight, if the problem has weights.
+template <class Backend, class Operation = std::multiplies<float>>
+void weigh_rays(Backend& backend, const Planes& sinograms, Operation operation = {}) {
+  const ConstPlanes weights{.data = backend.tables().ray_weights, .line_stride = 0};
+  if (weights.data != nullptr) assign(backend, sinograms, operation, sinograms, weights);
+}
 
 /// Makes negative values 0, if it is on.
 struct Clip {

@@ -7,7 +7,7 @@
 
 namespace sinoflow::inline kernels {
 
-/// Conjugate gradients on the least squares, from an empty image.
+/// Conjugate gradients on the weighted least squares, from an empty image. The residual holds the weights.
 struct Cgls {
   /// Goes along a direction by the ratio of two norms. A slice whose norm is 0 stays as it is.
   struct Advance {
@@ -38,13 +38,16 @@ struct Cgls {
 
     assign(backend, images, Always{0});
     assign(backend, residual, std::identity{}, sinograms);
+    weigh_rays(backend, residual);
     backend.backproject(residual, lines, direction);
     backend.sum_squares(direction, gradient_norm);
     for (std::size_t left = iterations; left > 0; --left) {
       backend.project(direction, lines, projected);
+      weigh_rays(backend, projected, TimesRoot{});
       backend.sum_squares(projected, projected_norm);
       assign(backend, images, Advance{.clip = clip}, images, direction, gradient_norm, projected_norm);
       if (left == 1) break;
+      weigh_rays(backend, projected, TimesRoot{});
       assign(backend, residual, Advance{.sign = -1}, residual, projected, gradient_norm, projected_norm);
       backend.backproject(residual, lines, gradient);
       std::swap(gradient_norm, earlier_norm);

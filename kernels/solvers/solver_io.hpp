@@ -6,12 +6,19 @@
 
 namespace sinoflow::inline kernels {
 
+/// The direction in the slice in which a line's columns grow.
+struct LineNormal {
+  float x;
+  float y;
+};
+
 /// A problem's tables, where the back end can read them.
 struct SolverTables {
   static Bytes bytes(const IterativeProblem& problem) {
     const std::size_t lines = problem.all_lines().size();
+    const Bytes for_view = bytes_for<LineNormal>(lines) + bytes_for<float>(problem.padding.length);
     return bytes_for<std::size_t>(lines) + bytes_for<Crossings>(lines) +
-           bytes_for<Range>(problem.result.rows);
+           bytes_for<Range>(problem.result.rows) + (problem.view ? for_view : 0);
   }
 
   /// `keep` copies a vector to the back end's memory, and returns its address there.
@@ -21,12 +28,22 @@ struct SolverTables {
     for (std::size_t line = 0; line < order.size(); ++line) order[line] = problem.projection_in(line);
     std::vector<Range> mask(problem.result.rows);
     for (std::size_t row = 0; row < mask.size(); ++row) mask[row] = problem.result.kept_columns(row);
-    return {keep(order), keep(mask), keep(crossings_table(problem))};
+    SolverTables tables{keep(order), keep(mask), keep(crossings_table(problem))};
+    if (problem.view) {
+      std::vector<LineNormal> normals;
+      for (const double angle : problem.angles_of_lines())
+        normals.push_back({static_cast<float>(std::cos(angle)), static_cast<float>(std::sin(angle))});
+      tables.normals = keep(normals);
+    }
+    if (!problem.ray_weights.empty()) tables.ray_weights = keep(problem.ray_weights);
+    return tables;
   }
 
   const std::size_t* order = nullptr;
   const Range* mask = nullptr;
   const Crossings* crossings = nullptr;
+  const LineNormal* normals = nullptr;
+  const float* ray_weights = nullptr;
 };
 
 struct PaddedSinograms {

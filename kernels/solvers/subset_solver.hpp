@@ -80,11 +80,13 @@ struct SubsetSolver {
         if (iteration == 0 || subsets > 1) {
           const Planes ones = errors.slices_in({0, 1});
           assign(backend, ones, Always{1});
+          weigh_rays(backend, ones);
           backend.backproject(ones, subset, rays_met);
         }
         backend.project(images, subset, errors);
         assign(backend, errors, step.of_ray, sinograms.lines_in(subset), errors,
                lengths.lines_in(subset).shared());
+        weigh_rays(backend, errors);
         backend.backproject(errors, subset, corrections);
         assign(backend, images, step.of_voxel, images, corrections, rays_met.shared());
       }

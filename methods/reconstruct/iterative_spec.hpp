@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "kernels/solvers/cgls.hpp"
+#include "kernels/solvers/exterior.hpp"
 #include "kernels/solvers/plain_backprojection.hpp"
 #include "kernels/solvers/regularised_solvers.hpp"
 #include "kernels/solvers/solver_io.hpp"
@@ -42,7 +43,7 @@ struct IterativeSpec {
     if (const auto* const sirt = std::get_if<Sirt>(&guess))
       most = std::max(most, sirt->scratch(problem, count));
     return problem.sinogram_shape().bytes(count) + problem.image_shape().bytes(count) +
-           std::max(most, direct);
+           std::max({most, direct, exterior_scratch(problem, count)});
   }
 
   /// `backproject(slices, scratch)` carries `direct_guess` out, from `input` to a block.
@@ -56,6 +57,7 @@ struct IterativeSpec {
     const Range measured{repeated, repeated + input.rows.size()};
 
     load_sinograms(backend, input, sinograms.slices_in(measured));
+    subtract_exterior(backend, memory, sinograms.slices_in(measured));
     repeat_ends(backend, sinograms, measured);
 
     const Planes first = images.slices_in(measured);

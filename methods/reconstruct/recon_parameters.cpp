@@ -135,15 +135,18 @@ void check_padded_length(const Volume& input, const LinePadding& padding) {
   }
 }
 
+void expect_finite_angles(const Volume& input) {
+  if (std::ranges::all_of(input.angles, [](double angle) { return std::isfinite(angle); })) return;
+  throw Error("not all of the scan's angles are numbers", "Give them in the loader's 'rotation_angles'.");
+}
+
 Needs reconstruction_needs(const Volume& input, const LinePadding& padding, const SliceGeometry& geometry) {
   if (input.angles.size() != input.shape.angles) {
     throw Error(fmt::format("the data has {} lines in each sinogram, but the scan has {} angles",
                             input.shape.angles, input.angles.size()),
                 "Reconstruct once, and from projections.");
   }
-  if (!std::ranges::all_of(input.angles, [](double angle) { return std::isfinite(angle); })) {
-    throw Error("not all of the scan's angles are numbers", "Give them in the loader's 'rotation_angles'.");
-  }
+  expect_finite_angles(input);
   check_padded_length(input, padding);
   Needs needs{
       .output = input.as(DType::f32), .pattern = Pattern::sinogram, .takes_logarithm = padding.minus_log};

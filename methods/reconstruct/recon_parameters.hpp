@@ -56,6 +56,7 @@ struct TomobarParameters {
   bool minus_log = false;
 };
 
+void expect_finite_angles(const Volume& input);
 void check_padded_length(const Volume& input, const LinePadding& padding);
 
 /// Refuses an input that is no stack of sinograms, or whose padded lines are too long.

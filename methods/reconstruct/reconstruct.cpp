@@ -6,8 +6,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "kernels/projectors/angle_weights.hpp"
+#include "methods/reconstruct/full_turn.hpp"
 #include "methods/reconstruct/iterative_spec.hpp"
+#include "methods/reconstruct/kept_views.hpp"
 #include "methods/reconstruct/recon_parameters.hpp"
 #include "methods/reconstruct/tilted_axis.hpp"
 #include "runtime/method/registry.hpp"
@@ -19,45 +20,63 @@ constexpr double half_turn = std::numbers::pi;
 
 /// The angles of a scan, and the place of its axis.
 struct TurnCoverage {
-  bool turns_fully = false;
-  /// Of the axis from the middle of the detector, in columns.
-  double offset = 0;
+  TurnCoverage(const Volume& input, double axis, std::vector<std::size_t> kept_views)
+      : is_full(turns_fully(input.angles, input.shape.columns)),
+        is_one_sided(is_full && is_offset(axis, input.shape.columns)),
+        kept(std::move(kept_views)) {
+    std::vector<double> angles(kept.size());
+    std::ranges::transform(kept, angles.begin(), [&](std::size_t view) { return input.angles[view]; });
+    coverage = coverage_of(angles, is_one_sided ? 2 * half_turn : half_turn, input.shape.columns);
+  }
+
+  /// For each of all `views`, with a mean of 1. Those that are left out have 0.
+  std::vector<float> weights(std::size_t views) const {
+    const float scale = static_cast<float>(views) / static_cast<float>(kept.size());
+    std::vector<float> all(views);
+    for (std::size_t n = 0; n < kept.size(); ++n) all[kept[n]] = scale * coverage.weights[n];
+    return all;
+  }
+
+  /// With the views that are left out.
+  bool is_full;
   /// It turns fully, and sees part of the sample from one side only.
-  bool is_one_sided = false;
-  /// Of the turn if it is one-sided, and else of half a turn.
+  bool is_one_sided;
+  std::vector<std::size_t> kept;
+  /// Of the kept views: of the turn if it is one-sided, and else of half a turn.
   AngleCoverage coverage;
 };
 
-TurnCoverage turn_coverage_of(const Angles& angles, const UprightRows& rows) {
-  const auto width = static_cast<double>(rows.alignment.shape.columns);
-  // Two angles count as one if they move the rim of the view by less than a quarter of a pixel.
-  const double resolution = 0.5 / width;
-  const AngleCoverage turn = cover_circle(angles, 2 * half_turn, resolution);
-  const bool turns_fully = turn.widest_gap < std::clamp(3 * turn.mean_gap, 10 * one_degree, 90 * one_degree);
-  const double offset = std::abs(rows.centre - (width - 1) / 2);
-  // Nearer to the middle, equal weights have the least noise, and the padding stands in for what is lost.
-  const bool is_one_sided = turns_fully && offset > width / 32;
-  return {turns_fully, offset, is_one_sided,
-          is_one_sided ? turn : cover_circle(angles, half_turn, resolution)};
+/// What makes each line that is left out of a full turn.
+std::vector<LineMix> replacements(const Angles& angles, const std::vector<std::size_t>& kept) {
+  const ViewInterpolator interpolator(angles, kept);
+  std::vector<LineMix> mixes;
+  for (std::size_t view = 0; view < angles.size(); ++view) {
+    if (!std::ranges::binary_search(kept, view)) mixes.push_back(interpolator.mix_for(view, view));
+  }
+  return mixes;
 }
 
-/// Over a full turn, the columns near an offset axis are seen from both sides and the others from one. The
-/// factors of a column and its mirror image add up to 2, and fall smoothly to 0 at the detector's nearer edge
-/// (Wang, Med. Phys. 29, 1634 (2002)).
-std::function<float(std::size_t)> offset_axis_gain(const UprightRows& rows) {
-  const auto last = static_cast<double>(rows.alignment.shape.columns - 1);
-  const double outwards = 2 * rows.centre < last ? 1 : -1;
-  // What every row has on both sides of its axis.
-  const double overlap =
-      std::max(0.5, std::min(rows.centre, last - rows.centre) - 2 * static_cast<double>(rows.margin));
-  const double slope = std::clamp(last / 8, 0.5, overlap);
-  return [=, centre = rows.centre](std::size_t column) {
-    const auto rise = [=](double distance) {
-      return smooth_step(static_cast<float>(std::clamp(distance / slope, 0.0, 1.0)));
-    };
-    const double from_axis = outwards * (static_cast<double>(column) - centre);
-    return rise(from_axis + overlap) + rise(from_axis - overlap + slope);
+/// As much of the view as a grid of `side` voxels holds.
+FieldOfView field_of_view(const UprightRows& rows, bool is_one_sided, std::size_t side) {
+  const double to_left = rows.centre() + 0.5 - static_cast<double>(rows.margin());
+  const double to_right = static_cast<double>(rows.columns() - 2 * rows.margin()) - to_left;
+  const double half_side = static_cast<double>(side) / 2;
+  // A trial of a sweep may have its axis beside the detector.
+  if (std::min(to_left, to_right) < 0) return {};
+  const double radius =
+      std::min(is_one_sided ? std::max(to_left, to_right) : std::min(to_left, to_right), half_side);
+  const auto column_at = [&](double offset) {
+    return static_cast<std::size_t>(
+        std::clamp(std::round(rows.centre() + offset), 0.0, static_cast<double>(rows.columns() - 1)));
   };
+  // A uniform sample of this share of the grid comes out the flattest.
+  constexpr double kept_share = 0.96;
+  return {.radius = radius,
+          .first = column_at(0.5 - radius),
+          .last = column_at(radius - 0.5),
+          .has_left = !is_one_sided || to_left > to_right,
+          .has_right = !is_one_sided || to_left <= to_right,
+          .kept_radius = std::max(kept_share * half_side, radius)};
 }
 
 /// A sample that is wider than the view does not end at its edges, so they fade out over half of its width.
@@ -82,6 +101,7 @@ class Reconstruct : public ReconstructionMethod {
             "much noise.")
         .one_of({"fourier", "fbp", "sirt", "cgls"});
     axis_.declare(parameters);
+    left_out_.declare(parameters);
     parameters
         .add("pixel_size", pixel_size_,
              "A pixel's width at the sample. The result is per centimetre with it, and per pixel without.")
@@ -98,7 +118,9 @@ class Reconstruct : public ReconstructionMethod {
     parameters.add("iterations", iterations_, "Of sirt or cgls; null is 200 or 20.").in("count").at_least(1);
     parameters.add("nonnegativity", nonnegativity_, "Keep sirt's voxels from becoming negative.");
     parameters
-        .add("size", size_, "The side of a slice, which crops or extends it; null is the detector's width.")
+        .add("size", size_,
+             "The side of a slice, which crops or extends it; null is the detector's width, or all that an "
+             "offset full turn sees about the axis that was found.")
         .in("pixels")
         .at_least(1)
         .at_most(longest_recon_line);
@@ -117,12 +139,14 @@ class Reconstruct : public ReconstructionMethod {
   }
 
   Needs plan(const Volume& input) override {
+    expect_finite_angles(input);
     Needs needs = reconstruction_needs(input, {.length = input.shape.columns}, slice(input));
     needs.quantity.unit = pixel_size_ ? "1/cm" : "1/pixel";
-    const UprightRows rows = axis_.resolve(input, needs);
-    const TurnCoverage turns = turn_coverage_of(input.angles, rows);
-    warn_of(turns, input.shape.columns, needs);
-    return use(iterates() ? plan_iterative(input, rows) : plan_direct(input, rows, turns), needs);
+    const GivenAxis axis = axis_.resolve(input, needs);
+    const UprightRows rows(input, axis, needs);
+    const TurnCoverage turns(input, axis.column, left_out_.kept_of(input.shape.angles));
+    warn_of(input, axis, turns, needs);
+    return use(iterates() ? plan_iterative(input, rows, turns) : plan_direct(input, rows, turns), needs);
   }
 
  private:
@@ -136,20 +160,26 @@ class Reconstruct : public ReconstructionMethod {
                          fmt::format("Remove it, or choose {}.", users));
   }
 
+  /// Of an offset full turn. It goes by the axis that is known while planning, which `center` is not.
+  static std::optional<std::size_t> side_seen(const Volume& input) {
+    const std::optional<RotationAxis>& known = input.acquisition.axis;
+    return known ? size_for_offset_axis(input.angles, input.shape.columns, known->column) : std::nullopt;
+  }
+
   SliceGeometry slice(const Volume& input) const {
-    const std::size_t side = size_.value_or(input.shape.columns);
+    const std::size_t side = size_.value_or(side_seen(input).value_or(input.shape.columns));
     const std::size_t axis = side / 2;
     SliceGeometry geometry{side, side, static_cast<double>(axis), static_cast<double>(axis)};
     if (mask_radius_) geometry.mask_radius = *mask_radius_ * static_cast<double>(side) / 2;
     return geometry;
   }
 
-  void warn_of(const TurnCoverage& turns, std::size_t columns, Needs& needs) const {
-    const auto width = static_cast<double>(columns);
-    if (turns.is_one_sided && !size_ && !needs.objection) {
+  void warn_of(const Volume& input, const GivenAxis& axis, const TurnCoverage& turns, Needs& needs) const {
+    const std::optional<std::size_t> side =
+        size_for_offset_axis(input.angles, input.shape.columns, axis.column);
+    if (side && !size_ && !side_seen(input) && !needs.objection) {
       needs.warnings.push_back(fmt::format(
-          "this full turn has its axis off the middle, so 'size: {:.0f}' would show all that it sees",
-          width + 2 * turns.offset));
+          "this full turn has its axis off the middle, so 'size: {}' would show all that it sees", *side));
     }
     if (const double wedge = turns.coverage.missing_wedge / one_degree; wedge > 10) {
       needs.warnings.push_back(
@@ -160,43 +190,65 @@ class Reconstruct : public ReconstructionMethod {
   std::unique_ptr<Reconstructor> plan_direct(const Volume& input, UprightRows rows,
                                              const TurnCoverage& turns) const {
     const SliceGeometry geometry = slice(input);
-    const LinePadding padding =
-        fading_padding(rows.alignment.shape.columns, geometry.rows, turns.turns_fully);
+    const LinePadding padding = fading_padding(rows.columns(), geometry.rows, turns.is_full);
     check_padded_length(input, padding);
+    // With an offset axis, a line's opposite stands in for only a part of it, so weights would not do.
+    const bool replaces_lines = turns.is_one_sided && turns.kept.size() < input.shape.angles;
+    if (replaces_lines) rows.centre_between_columns();
     const FilterResponse filter =
         true_filter(padding.length, input.shape.angles, window_.value_or("shepp"), gain());
-    Backprojection job{input.angles, padding, geometry, filter, rows.centre, turns.coverage.weights};
+    Backprojection job{input.angles,
+                       padding,
+                       geometry,
+                       filter,
+                       rows.centre(),
+                       replaces_lines ? coverage_of(input.angles, 2 * half_turn, input.shape.columns).weights
+                                      : turns.weights(input.shape.angles)};
     if (algorithm_ == "fbp") job.filter = before_linear_interpolation(filter, padding.length);
     auto direct = algorithm_ == "fbp" ? make_reconstructor(DirectSpec{job})
                                       : make_reconstructor(FourierSpec(job, GriddingWindow::wide));
     // The memory may not depend on the centre, so it is the same for any full turn.
-    if (!turns.turns_fully && rows.margin == 0) return direct;
-    if (turns.is_one_sided) rows.alignment.gain = offset_axis_gain(rows);
-    return with_aligned_rows(rows.alignment, std::move(direct));
+    if (!turns.is_full && !rows.moves_anything()) return direct;
+    RowAlignment alignment = rows.alignment();
+    if (turns.is_one_sided) alignment.gains = rows.offset_axis_gains();
+    if (replaces_lines) alignment.mixes = replacements(input.angles, turns.kept);
+    return with_aligned_rows(std::move(alignment), std::move(direct));
   }
 
-  /// These weigh the rays by themselves. Their grid has a rim for what lies outside the view, which would
-  /// otherwise pile up at its edge.
-  std::unique_ptr<Reconstructor> plan_iterative(const Volume& input, const UprightRows& rows) const {
+  /// These need no weights for the angles. Their grid has a rim for what lies just outside the view.
+  std::unique_ptr<Reconstructor> plan_iterative(const Volume& input, const UprightRows& rows,
+                                                const TurnCoverage& turns) const {
     const SliceGeometry result = slice(input);
-    const std::size_t side = std::max(result.rows, input.shape.columns + input.shape.columns / 4);
+    const std::size_t seen = side_seen(input).value_or(input.shape.columns);
+    const std::size_t side = std::max(result.rows, seen + seen / 4);
     const std::size_t axis = (side - result.rows) / 2 + result.rows / 2;
-    const IterativeProblem problem{.angles = input.angles,
-                                   .padding = {.length = rows.alignment.shape.columns},
-                                   .centre = rows.centre,
-                                   .grid = {side, side, static_cast<double>(axis), static_cast<double>(axis)},
-                                   .result = result,
-                                   .gain = static_cast<float>(gain())};
+    const FieldOfView view = field_of_view(rows, turns.is_one_sided, side);
+    IterativeProblem problem{.angles = input.angles,
+                             .order = turns.kept,
+                             .padding = {.length = rows.columns()},
+                             .centre = rows.centre(),
+                             .grid = {side, side, static_cast<double>(axis), static_cast<double>(axis)},
+                             .result = result,
+                             .gain = static_cast<float>(gain()),
+                             .view = view};
+    if (turns.is_one_sided) {
+      // Without these, the band that is seen twice would converge first, and its edge show as a ring.
+      problem.ray_weights = rows.offset_axis_gains();
+      for (std::size_t column = 0; column < rows.columns(); ++column) {
+        if (column < view.first || column > view.last) problem.ray_weights[column] = 0;
+      }
+    }
     IterativeSpec spec{problem, Cgls{.iterations = iterations_.value_or(20)}};
     if (algorithm_ == "sirt")
       spec.solver =
           Sirt{.iterations = iterations_.value_or(200), .step = {.of_voxel = {Clip{nonnegativity_}}}};
-    if (rows.margin == 0) return make_reconstructor(spec);
-    return with_aligned_rows(rows.alignment, make_reconstructor(spec));
+    if (!rows.moves_anything()) return make_reconstructor(spec);
+    return with_aligned_rows(rows.alignment(), make_reconstructor(spec));
   }
 
   std::string algorithm_ = "fourier";
   TiltedAxis axis_;
+  LeftOutViews left_out_;
   std::optional<double> pixel_size_;
   std::optional<std::string> window_;
   std::optional<std::size_t> iterations_;

@@ -1,108 +1,126 @@
 #include "methods/reconstruct/row_alignment.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <numeric>
 
-#include "kernels/projectors/special_functions.hpp"
+#include "kernels/simd/dispatch.hpp"
 #include "methods/common/parallel_loops.hpp"
+#include "methods/reconstruct/direct_backprojector.hpp"
 
 namespace sinoflow::methods {
 namespace {
 
-void align_line(const LineShift& shift, const float* gains, std::span<const float> from,
-                std::span<float> to) {
-  // The compiler makes vectors of loops of a fixed length.
-  constexpr int run = 16;
-  const auto columns = static_cast<int>(from.size());
-  const auto end = static_cast<int>(to.size());
-  for (int x = 0; x < end; x += run) {
-    const int first = x + shift.first;
-    if (first < 0 || first + run + LineShift::taps > columns || x + run > end) {
-      for (int i = x; i < std::min(x + run, end); ++i) to[i] = gains[i] * shift.read(from.data(), columns, i);
-      continue;
-    }
-    const float* const values = &from[first];
-    float aligned[run];
-    for (int i = 0; i < run; ++i) {
-      float sum = 0;
-#pragma GCC unroll 8
-      for (int k = 0; k < LineShift::taps; ++k) sum += shift.weights[k] * values[i + k];
-      aligned[i] = gains[x + i] * sum;
-    }
-    std::ranges::copy(aligned, &to[x]);
-  }
-}
-
 class AlignedReconstructor : public Reconstructor {
  public:
   AlignedReconstructor(RowAlignment alignment, std::unique_ptr<Reconstructor> next)
-      : alignment_(std::move(alignment)), next_(std::move(next)) {}
+      : aligner_(std::move(alignment)), next_(std::move(next)) {}
 
-  std::size_t lanes() const override { return next_->lanes(); }
+  /// The runtime moves the halo once for each batch, which would take longer than the rotation.
+  std::size_t lanes() const override {
+    constexpr std::size_t most_lanes = 32;
+    return std::max(next_->lanes(), std::min(std::bit_ceil(aligner_.alignment().halo), most_lanes));
+  }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    const AlignedDeviceSpec spec{alignment_, next_->on_device()};
+    const AlignedDeviceSpec spec{aligner_.alignment(), next_->on_device()};
     return spec.next ? DeviceVersion<AlignedDeviceSpec>::of(spec) : nullptr;
   }
 
   Footprint footprint(std::size_t batch) const override {
-    Footprint footprint = next_->footprint(batch);
-    footprint.tables += alignment_.table_bytes();
-    footprint.shared += alignment_.sinogram().bytes(batch);
+    const std::size_t slices = std::min(batch, next_->lanes());
+    const Footprint own = aligner_.footprint(slices);
+    Footprint footprint = next_->footprint(slices);
+    footprint.tables += own.tables;
+    footprint.shared += own.shared;
+    footprint.per_worker = std::max(footprint.per_worker, own.per_worker);
     return footprint;
   }
 
   void start(Arena& tables) override {
-    shifts_ = copy_into(tables, alignment_.shift_table());
-    gains_ = copy_into(tables, alignment_.gain_table());
+    aligner_.start(tables);
     next_->start(tables);
   }
 
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
-    constexpr std::size_t lines_in_task = 16;
-    const View<float> aligned = alignment_.sinogram().take(context.scratch, sinograms.rows).view<float>();
-    for_each_piece(context, aligned.rows, aligned.angles.size(), lines_in_task,
-                   [&](std::size_t row, Range angles, Worker&) {
-                     for (std::size_t angle = angles.begin; angle < angles.end; ++angle) {
-                       align_line(shifts_[row], gains_, {sinograms.line(angle, row), sinograms.columns},
-                                  {aligned.line(angle, row), aligned.columns});
-                     }
-                   });
-    next_->run(aligned, slices, context);
+    for (std::size_t first = slices.rows.begin; first < slices.rows.end; first += next_->lanes()) {
+      const Range rows = slices.rows.piece(first, next_->lanes());
+      Context lent = context;
+      const View<float> aligned = aligner_.align(sinograms, rows, lent);
+      aligner_.mix(aligned, aligned, lent);
+      next_->run(aligned, just_rows(slices, rows), lent);
+    }
   }
 
  private:
-  RowAlignment alignment_;
+  RowAligner aligner_;
   std::unique_ptr<Reconstructor> next_;
-  const LineShift* shifts_ = nullptr;
-  const float* gains_ = nullptr;
 };
 
 }  // namespace
 
-LineShift LineShift::by(double distance) {
-  constexpr int radius = taps / 2;
-  LineShift shift{.first = static_cast<int>(std::floor(distance)) + 1 - radius};
-  for (int k = 0; k < taps; ++k) {
-    const double offset = shift.first + k - distance;
-    shift.weights[k] = static_cast<float>(sinc(offset) * sinc(offset / radius));
-  }
-  const float sum = std::accumulate(std::begin(shift.weights), std::end(shift.weights), 0.0F);
-  for (float& weight : shift.weights) weight /= sum;
-  return shift;
+Bytes RowAlignment::table_bytes() const {
+  return bytes_for<RowPlaces>(shape.rows) + bytes_for<double>(shifts ? shape.angles : 0) +
+         bytes_for<float>(shape.columns) + bytes_for<LineMix>(shape.angles);
 }
 
-std::vector<LineShift> RowAlignment::shift_table() const {
-  std::vector<LineShift> table(shape.rows);
-  for (std::size_t row = 0; row < table.size(); ++row) table[row] = LineShift::by(shift(row));
-  return table;
+Alignment RowAlignment::alignment(const AlignmentTables& kept, const View<const float>& from,
+                                  const View<float>& aligned) const {
+  return {.from = planes_of(from),
+          .to = planes_of(aligned),
+          .first_row = static_cast<int>(first_row + from.rows.begin),
+          .skipped = aligned.rows.begin - from.rows.begin,
+          .places = kept.places + aligned.rows.begin,
+          .shifts = kept.shifts,
+          .gains = kept.gains};
 }
 
-std::vector<float> RowAlignment::gain_table() const {
-  std::vector<float> table(shape.columns);
-  for (std::size_t column = 0; column < table.size(); ++column) table[column] = gain(column);
-  return table;
+Mixing RowAlignment::mixing(const AlignmentTables& kept, const View<float>& aligned,
+                            const View<float>& to) const {
+  const double to_centre = to.data == aligned.data ? centre : (static_cast<double>(to.columns) - 1) / 2;
+  return {.from = planes_of(aligned),
+          .to = planes_of(to),
+          .own_start = static_cast<int>(std::lround(centre - to_centre)),
+          .mirrored_start = static_cast<int>(std::lround(centre + to_centre)),
+          .mixes = kept.mixes,
+          .gains = kept.gains};
+}
+
+Footprint RowAligner::footprint(std::size_t slices) const {
+  return {.tables = alignment_.table_bytes(),
+          .shared = alignment_.sinogram().bytes(slices),
+          .per_worker = bytes_for<float>(AlignmentKernels::most_views * alignment_.detector_columns)};
+}
+
+void RowAligner::start(Arena& tables) {
+  tables_ = alignment_.tables([&](const auto& values) { return copy_into(tables, values); });
+}
+
+View<float> RowAligner::align(const View<const float>& sinograms, Range rows, Context& context) const {
+  const View<float> aligned = alignment_.sinogram().take(context.scratch, rows).view<float>();
+  const Alignment job = alignment_.alignment(tables_, sinograms, aligned);
+  const auto align_views = active_kernels<AlignmentKernels>().align;
+  constexpr std::size_t views_in_task = 4 * AlignmentKernels::most_views;
+  const std::size_t at_once = alignment_.shifts ? 1 : AlignmentKernels::most_views;
+  for_each_piece(context, {0, 1}, aligned.angles.size(), views_in_task,
+                 [&](std::size_t, Range views, Worker& worker) {
+                   float* const scratch = worker.scratch.take<float>(at_once * sinograms.columns).data();
+                   // Neighbouring slices read mostly the same lines, which are then still in the cache.
+                   for (std::size_t view = views.begin; view < views.end; view += at_once) {
+                     for (std::size_t slice = 0; slice < rows.size(); ++slice)
+                       align_views(job, slice, views.piece(view, at_once), scratch);
+                   }
+                 });
+  return aligned;
+}
+
+void RowAligner::mix(const View<float>& aligned, const View<float>& to, const Context& context) const {
+  if (alignment_.mixes.empty()) return;
+  constexpr std::size_t lines_in_task = 16;
+  const Mixing job = alignment_.mixing(tables_, aligned, to);
+  const auto mix_line = active_kernels<AlignmentKernels>().mix;
+  for_each_line(context, {0, to.rows.size()}, alignment_.mixes.size(), lines_in_task,
+                [&](std::size_t slice, std::size_t index) { mix_line(job, slice, index); });
 }
 
 std::unique_ptr<Reconstructor> with_aligned_rows(RowAlignment alignment,

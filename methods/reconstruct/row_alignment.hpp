@@ -1,56 +1,88 @@
-// A pass in front of a reconstruction. It moves each row's axis to one column, so that slices can still share
-// the work of finding their places, and weighs the columns.
+// A pass in front of a reconstruction. It sets the axis of all rows and views upright on one column, so that
+// slices can still share the work of finding their places, and weighs the columns. It can then make lines of
+// a full turn from their neighbours and their opposites.
 #pragma once
 
-#include <functional>
 #include <vector>
 
-#include "kernels/simd/planes.hpp"
+#include "kernels/interpolate/alignment_kernels.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
-#include "runtime/device/host_and_device.hpp"
 
 namespace sinoflow::methods {
 
-/// Reads a line between its samples: column x is the sum of `weights[k]` times column `x + first + k`.
-struct LineShift {
-  static constexpr int taps = 8;
+/// So many slices are aligned at once where nothing else decides. A rotation reads most lines for each of
+/// them.
+inline constexpr std::size_t slices_sharing_lines = 4;
 
-  /// Lanczos's kernel. It reads column `x + distance` at x.
-  static LineShift by(double distance);
+/// An alignment's tables, on the host or on the device.
+struct AlignmentTables {
+  const RowPlaces* places = nullptr;
+  const double* shifts = nullptr;
+  const float* gains = nullptr;
+  const LineMix* mixes = nullptr;
+};
 
-  /// The line's ends are repeated.
-  SINOFLOW_HOST_AND_DEVICE float read(const float* line, int columns, int x) const {
-    float sum = 0;
-    for (int k = 0; k < taps; ++k) {
-      const int column = x + first + k;
-      sum += weights[k] * line[column < 0 ? 0 : (column < columns ? column : columns - 1)];
-    }
-    return sum;
+struct RowAlignment {
+  /// It has room for a mix for each view.
+  Bytes table_bytes() const;
+  PlaneShape sinogram() const { return {shape.angles, shape.columns}; }
+
+  /// `keep` copies a vector to the back end's memory, and returns its address there.
+  template <class Keep>
+  AlignmentTables tables(const Keep& keep) const {
+    return {keep(places), shifts ? keep(*shifts) : nullptr, keep(gains),
+            mixes.empty() ? nullptr : keep(mixes)};
   }
 
-  int first = 0;
-  float weights[taps] = {};
-};
+  /// `from` has the rows of `aligned` and their halo.
+  Alignment alignment(const AlignmentTables& kept, const View<const float>& from,
+                      const View<float>& aligned) const;
+  /// `to` is `aligned`, or else has its axis in the middle of an even number of columns.
+  Mixing mixing(const AlignmentTables& kept, const View<float>& aligned, const View<float>& to) const;
 
-/// Column x of an aligned row is `gain(x)` times the row at `x + shift(row)`.
-struct RowAlignment {
   /// Of the aligned sinograms.
   Shape shape;
-  std::function<double(std::size_t row)> shift;
-  std::function<float(std::size_t column)> gain;
-
-  std::vector<LineShift> shift_table() const;
-  std::vector<float> gain_table() const;
-  Bytes table_bytes() const { return bytes_for<LineShift>(shape.rows) + bytes_for<float>(shape.columns); }
-  PlaneShape sinogram() const { return {shape.angles, shape.columns}; }
+  /// In the aligned rows. With mixes, it lies midway between two columns.
+  double centre = 0;
+  /// The columns of the detector, the row of the preview that the input starts with, and its halo.
+  std::size_t detector_columns = 0;
+  std::size_t first_row = 0;
+  std::size_t halo = 0;
+  /// For each row.
+  std::vector<RowPlaces> places;
+  /// For each view, or null.
+  std::shared_ptr<const std::vector<double>> shifts;
+  /// For each aligned column.
+  std::vector<float> gains;
+  std::vector<LineMix> mixes;
 };
 
+/// Carries an alignment out on the host.
+class RowAligner {
+ public:
+  explicit RowAligner(RowAlignment alignment) : alignment_(std::move(alignment)) {}
+
+  const RowAlignment& alignment() const { return alignment_; }
+  Footprint footprint(std::size_t slices) const;
+  void start(Arena& tables);
+
+  /// The aligned sinograms of `rows`, which it takes from `context.scratch`.
+  View<float> align(const View<const float>& sinograms, Range rows, Context& context) const;
+  void mix(const View<float>& aligned, const View<float>& to, const Context& context) const;
+
+ private:
+  RowAlignment alignment_;
+  AlignmentTables tables_;
+};
+
+/// With `next`, the mixes replace lines of the aligned sinograms, which it then gets. Without, they are the
+/// output.
 struct AlignedDeviceSpec {
   RowAlignment alignment;
   std::shared_ptr<DeviceMethod> next;
 };
 
-/// Aligns the sinograms, and hands them to `next`.
+/// Aligns the sinograms, replaces the lines that have a mix, and hands them to `next`.
 std::unique_ptr<Reconstructor> with_aligned_rows(RowAlignment alignment, std::unique_ptr<Reconstructor> next);
 
 }  // namespace sinoflow::methods

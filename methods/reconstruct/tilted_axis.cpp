@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "methods/reconstruct/recon_parameters.hpp"
 
@@ -18,7 +17,10 @@ void TiltedAxis::declare(Parameters& parameters) {
                   [this](const Value& value) { return store_centre(value); })
       .in("pixels")
       .referable(Reference{"centering", "centre_of_rotation"});
-  parameters.add("tilt", degrees_, "How the axis leans: positive where its column grows with the row.")
+  parameters
+      .add("tilt", degrees_,
+           "How the axis leans: positive where its column grows with the row. The projections are rotated "
+           "back. Null is the tilt that was found, or else 0.")
       .in("degrees")
       .at_least(-10)
       .at_most(10);
@@ -39,11 +41,11 @@ bool TiltedAxis::store_centre(const Value& value) {
 }
 
 void TiltedAxis::check() const {
-  if (degrees_ != 0 && !row_centres_.empty())
+  if (degrees_.value_or(0) != 0 && !row_centres_.empty())
     throw ParameterError("tilt", "has no meaning where 'center' is a list", "Remove it, or give one centre.");
 }
 
-UprightRows TiltedAxis::resolve(const Volume& input, Needs& needs) const {
+GivenAxis TiltedAxis::resolve(const Volume& input, Needs& needs) const {
   const Shape& shape = input.shape;
   const std::size_t height = input.rows_in_preview();
   const bool is_listed = !row_centres_.empty();
@@ -55,9 +57,11 @@ UprightRows TiltedAxis::resolve(const Volume& input, Needs& needs) const {
   const auto width = static_cast<double>(shape.columns);
   const double centre = centre_.value_or((width - 1) / 2);
   const std::size_t middle = height / 2;
-  const double slope = std::tan(degrees_ * std::numbers::pi / 180);
-  const auto from_centre = [=, listed = row_centres_](std::size_t row) {
-    return is_listed ? listed[row] - centre
+  const double found_tilt = input.acquisition.axis && !is_listed ? input.acquisition.axis->tilt : 0;
+  const double tilt = degrees_.value_or(found_tilt);
+  const double slope = std::tan(tilt * one_degree);
+  const auto from_centre = [&](std::size_t row) {
+    return is_listed ? row_centres_[row] - centre
                      : slope * (static_cast<double>(row) - static_cast<double>(middle));
   };
 
@@ -74,14 +78,7 @@ UprightRows TiltedAxis::resolve(const Volume& input, Needs& needs) const {
     const std::string subject = fmt::format("in row {}, the axis is at column", row);
     expect_on_detector(centre + from_centre(row), subject, input, needs);
   }
-  const double margin = std::ceil(furthest);
-  const auto added = static_cast<std::size_t>(margin);
-  return {
-      .alignment = {.shape = {shape.angles, shape.rows, shape.columns + 2 * added},
-                    .shift = [=](std::size_t row) { return from_centre(input.row_in_preview(row)) - margin; },
-                    .gain = [](std::size_t /*column*/) { return 1.0F; }},
-      .margin = added,
-      .centre = centre + margin};
+  return {{centre, tilt}, row_centres_};
 }
 
 }  // namespace sinoflow::methods
