@@ -48,18 +48,24 @@ template <class Action>
   }
 }
 
-/// Fills a line of `crossed` for each view.
-void read_across_rows(const Alignment& alignment, Slant rows, Range views, float* crossed) {
+/// Fills a line of `crossed` for each view. The processor cannot foresee so many short runs, so each of four
+/// neighbouring slices fetches a share of what they will read in the next views.
+void read_across_rows(const Alignment& alignment, std::size_t slice, Slant rows, Range views,
+                      float* crossed) {
   const auto columns = static_cast<int>(alignment.from.columns);
   const std::size_t stride = alignment.from.line_stride;
   const float* taps[lanczos_taps] = {};
   int taps_from = 0;
+  const std::size_t ahead = views.end + views.size() <= alignment.from.lines ? views.size() * stride : 0;
+  const std::size_t first_fetched = minimum<std::size_t>(2 * (slice % 4), lanczos_taps - 3);
   for_each_run(rows, columns, [&](int column, int first, const Floats(&weights)[lanczos_taps]) {
     if (column == 0 || first != taps_from) {
       for (int tap = 0; tap < lanczos_taps; ++tap) taps[tap] = alignment.line_in(first + tap, views.begin);
       taps_from = first;
     }
     for (std::size_t n = 0; n < views.size(); ++n) {
+      for (std::size_t tap = first_fetched; tap < first_fetched + 3; ++tap)
+        __builtin_prefetch(taps[tap] + n * stride + ahead + column, 0, 2);
       const auto whole = [&](int tap) { return load(taps[tap] + n * stride + column); };
       const auto last = [&](int tap) {
         return load_first(taps[tap] + n * stride + column, columns - column);
@@ -95,7 +101,7 @@ void align_views(const Alignment& alignment, std::size_t slice, Range views, flo
   const std::size_t own = alignment.skipped + slice;
   ConstPlanes lines = alignment.from.slices_in({own, own + 1}).lines_in(views);
   if (places.rows.step != 0) {
-    read_across_rows(alignment, places.rows, views, scratch);
+    read_across_rows(alignment, slice, places.rows, views, scratch);
     lines = {scratch, 1, views.size(), lines.columns};
   }
   read_along_lines(lines, places.columns, alignment.gains,

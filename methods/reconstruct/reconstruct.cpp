@@ -219,8 +219,8 @@ class Reconstruct : public ReconstructionMethod {
   std::unique_ptr<Reconstructor> plan_iterative(const Volume& input, const UprightRows& rows,
                                                 const TurnCoverage& turns) const {
     const SliceGeometry result = slice(input);
-    const std::size_t seen = side_seen(input).value_or(input.shape.columns);
-    const std::size_t side = std::max(result.rows, seen + seen / 4);
+    const std::size_t columns = input.shape.columns;
+    const std::size_t side = std::max({result.rows, columns + columns / 4, side_seen(input).value_or(0)});
     const std::size_t axis = (side - result.rows) / 2 + result.rows / 2;
     const FieldOfView view = field_of_view(rows, turns.is_one_sided, side);
     IterativeProblem problem{.angles = input.angles,

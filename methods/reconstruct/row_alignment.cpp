@@ -1,12 +1,10 @@
 #include "methods/reconstruct/row_alignment.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "kernels/simd/dispatch.hpp"
 #include "methods/common/parallel_loops.hpp"
-#include "methods/reconstruct/direct_backprojector.hpp"
 
 namespace sinoflow::methods {
 namespace {
@@ -16,11 +14,7 @@ class AlignedReconstructor : public Reconstructor {
   AlignedReconstructor(RowAlignment alignment, std::unique_ptr<Reconstructor> next)
       : aligner_(std::move(alignment)), next_(std::move(next)) {}
 
-  /// The runtime moves the halo once for each batch, which would take longer than the rotation.
-  std::size_t lanes() const override {
-    constexpr std::size_t most_lanes = 32;
-    return std::max(next_->lanes(), std::min(std::bit_ceil(aligner_.alignment().halo), most_lanes));
-  }
+  std::size_t lanes() const override { return next_->lanes(); }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
     const AlignedDeviceSpec spec{aligner_.alignment(), next_->on_device()};
@@ -28,9 +22,8 @@ class AlignedReconstructor : public Reconstructor {
   }
 
   Footprint footprint(std::size_t batch) const override {
-    const std::size_t slices = std::min(batch, next_->lanes());
-    const Footprint own = aligner_.footprint(slices);
-    Footprint footprint = next_->footprint(slices);
+    const Footprint own = aligner_.footprint(batch);
+    Footprint footprint = next_->footprint(batch);
     footprint.tables += own.tables;
     footprint.shared += own.shared;
     footprint.per_worker = std::max(footprint.per_worker, own.per_worker);
@@ -43,13 +36,9 @@ class AlignedReconstructor : public Reconstructor {
   }
 
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
-    for (std::size_t first = slices.rows.begin; first < slices.rows.end; first += next_->lanes()) {
-      const Range rows = slices.rows.piece(first, next_->lanes());
-      Context lent = context;
-      const View<float> aligned = aligner_.align(sinograms, rows, lent);
-      aligner_.mix(aligned, aligned, lent);
-      next_->run(aligned, just_rows(slices, rows), lent);
-    }
+    const View<float> aligned = aligner_.align(sinograms, slices.rows, context);
+    aligner_.mix(aligned, aligned, context);
+    next_->run(aligned, slices, context);
   }
 
  private:

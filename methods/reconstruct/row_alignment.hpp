@@ -44,10 +44,9 @@ struct RowAlignment {
   Shape shape;
   /// In the aligned rows. With mixes, it lies midway between two columns.
   double centre = 0;
-  /// The columns of the detector, the row of the preview that the input starts with, and its halo.
+  /// The columns of the detector, and the row of the preview that the input starts with.
   std::size_t detector_columns = 0;
   std::size_t first_row = 0;
-  std::size_t halo = 0;
   /// For each row.
   std::vector<RowPlaces> places;
   /// For each view, or null.

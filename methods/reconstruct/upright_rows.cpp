@@ -76,10 +76,9 @@ UprightRows::UprightRows(const Volume& input, const GivenAxis& axis, Needs& need
     pivot_ = std::clamp(axis.column, lowest, highest);
     const double stretch = 1 / std::cos(axis.tilt * one_degree) - 1;
     const double upwards = slope * (std::max(highest, last - lowest) + shift) + stretch * half_height;
-    halo_ = static_cast<std::size_t>(std::ceil(upwards)) + lanczos_taps / 2;
+    needs.halo.sinogram = static_cast<std::size_t>(std::ceil(upwards)) + lanczos_taps / 2;
     sideways += stretch * (last + 1);
   }
-  needs.halo.sinogram = halo_;
   reach_ = static_cast<std::size_t>(std::ceil(sideways + shift));
   centre_ = axis_.column + static_cast<double>(margin());
 }
@@ -106,7 +105,7 @@ RowAlignment UprightRows::alignment() const {
                          .centre = centre_,
                          .detector_columns = input_.shape.columns,
                          .first_row = input_.row_in_preview(0),
-                         .halo = halo_,
+
                          .shifts = shifts_,
                          .gains = std::vector<float>(columns(), 1)};
   for (std::size_t row = 0; row < input_.shape.rows; ++row)

@@ -51,7 +51,6 @@ class UprightRows {
   /// The furthest that a column moves sideways, rounded up.
   std::size_t reach_ = 0;
   std::size_t spare_;
-  std::size_t halo_ = 0;
   double centre_ = 0;
 };
 

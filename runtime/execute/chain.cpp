@@ -154,10 +154,12 @@ Block Chain::pull(std::size_t stage, Range slices) {
     fill_from(stage - 1, window(link.held));
   }
   if (!link.held.contains(wanted)) {
-    const Range kept{wanted.begin, link.held.end};
+    const std::size_t end = supply.piece(supply.begin, round_up(wanted.end - supply.begin, granule)).end;
+    const bool has_room = plan.slack > 0 && end - link.held.begin <= pass_.window_slices(stage);
+    const Range kept{has_room ? link.held.begin : wanted.begin, link.held.end};
     if (kept.begin > link.held.begin && !kept.empty())
       slide(stage, window(link.held).part(kept), window(kept));
-    link.held = {kept.begin, supply.piece(supply.begin, round_up(wanted.end - supply.begin, granule)).end};
+    link.held = {kept.begin, end};
     if (link.held.size() > pass_.window_slices(stage))
       throw std::logic_error("a window is smaller than its stage needs");
     fill_from(stage - 1, window(link.held).part({kept.end, link.held.end}));

@@ -210,7 +210,7 @@ std::size_t PassPlan::window_slices(std::size_t stage) const {
   // A halo, here or further on, shifts the requests against the granule.
   const bool is_shifted = std::any_of(stages.begin() + static_cast<std::ptrdiff_t>(stage), stages.end(),
                                       [](const StagePlan& later) { return later.halo > 0; });
-  const std::size_t wanted = stages[stage].batch + 2 * stages[stage].halo;
+  const std::size_t wanted = stages[stage].batch + 2 * stages[stage].halo + stages[stage].slack;
   return std::min(is_shifted ? wanted + granule(stage - 1) - 1 : std::max(wanted, granule(stage - 1)),
                   stages[stage - 1].slices.size());
 }

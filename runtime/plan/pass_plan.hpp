@@ -66,6 +66,8 @@ struct StagePlan {
   bool observes = false;
   std::size_t halo = 0;
   std::size_t lanes = 1;
+  /// Slices that its window holds beyond those that it needs. The halo is moved only once they are full.
+  std::size_t slack = 0;
   /// All that it makes during the pass.
   Range slices;
   /// The most that it makes at once: a power of two.

@@ -131,6 +131,9 @@ TEST(DeviceReconstruction, WeighsAnglesAndAlignsRowsForEachAlgorithm) {
     EXPECT_TRUE(agrees(reconstruct, arguments, uneven));
     arguments.insert({{"center", 5.3}, {"tilt", 9}, {"size", 28}, {"pixel_size", 2}});
     EXPECT_TRUE(agrees(reconstruct, arguments, full_turn));
+    arguments.emplace("leave_out", Value::List{0, 4, 5});
+    EXPECT_TRUE(agrees(reconstruct, arguments, full_turn));
+    EXPECT_TRUE(agrees(reconstruct, arguments, uneven));
   }
   const auto in_batches = [&](std::size_t batch) {
     return run_on_device(reconstruct.name, {{"tilt", 9}}, full_turn, {.batch = batch}).output;

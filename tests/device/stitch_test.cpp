@@ -25,5 +25,20 @@ TEST(DeviceStitching, GivesTheHostsBits) {
   }
 }
 
+// The lines are longer than a tile.
+TEST(DeviceStitching, JoinsATiltedAndShiftedFullTurnAsTheHostDoes) {
+  const MethodName joiner{"sinoflow.methods", "sino_360_to_180"};
+  Array input = Array::random({7, 6, 270}, DType::f32, 0, 1, 1);
+  input.volume.angles = std::vector<double>{0, 2.7, 0.9, 5.4, 1.8, 4.5, 3.6};
+  input.volume.acquisition = {.pixel_size = 1,
+                              .shifts = std::make_shared<const std::vector<double>>(
+                                  std::vector<double>{0, 1.5, -2.2, 0.1, 3, -1, 0.7}),
+                              .axis = RotationAxis{230.4, -1.5}};
+  const Arguments arguments{{"leave_out", Value::List{2}}};
+  const Array joined = run_on_device(joiner, arguments, input, {.batch = 8}).output;
+  EXPECT_LT(largest_difference(joined, run_method(joiner, arguments, input).output), 1e-5);
+  EXPECT_TRUE(same_bits(run_on_device(joiner, arguments, input, {.batch = 1}).output, joined));
+}
+
 }  // namespace
 }  // namespace sinoflow::testing

@@ -97,14 +97,7 @@ TEST_P(TrueReconstruction, IsNotMisledByUnevenAnglesInAnyOrder) {
   EXPECT_THAT(outcome.warnings, IsEmpty());
 }
 
-TEST_P(TrueReconstruction, FollowsATiltedAxis) {
-  const double slope = std::tan(10 * std::numbers::pi / 180);
-  const std::vector<double> centres{middle - slope, middle};
-  const Array tilted = phantom.sinograms(even_angles(9, 0, 180), side, centres);
-  EXPECT_LT(relative_error(ours(tilted, {{"tilt", 10}}).output,
-                           ours(tilted, {{"center", Value::List(centres.begin(), centres.end())}}).output),
-            1e-4);
-
+TEST_P(TrueReconstruction, FollowsACentreForEachRow) {
   const Array bent = phantom.sinograms(even_angles(60, 0, 180), side, {22.5, middle, 25.8});
   const Array slices = ours(bent, {{"center", Value::List{22.5, middle, 25.8}}}).output;
   const double flawless = flawless_error();
@@ -121,6 +114,40 @@ TEST_P(TrueReconstruction, NeedsNoStitchingOfAFullTurnAboutAnOffsetAxis) {
     EXPECT_LT(error(ours(input, {{"center", centre}, {"size", side}}).output, phantom), 1.2 * flawless);
     EXPECT_GT(error(plain(input, centre), phantom), 4 * flawless);
   }
+}
+
+TEST_P(TrueReconstruction, TakesNothingFromTheViewsThatAreLeftOut) {
+  Value::List left_out{3};
+  for (int view = 20; view < 27; ++view) left_out.emplace_back(view);
+  const double flawless = flawless_error();
+  struct Case {
+    std::size_t views, columns;
+    double degrees, centre, most_error;
+  };
+  // Half a turn lacks a wedge. In a full one the opposite views stand in, for all columns or for some.
+  for (const Case& taken :
+       {Case{60, side, 180, middle, 4}, Case{120, side, 360, middle, 1.2}, Case{120, 32, 360, 6.3, 2.5}}) {
+    Array input =
+        phantom.sinograms(even_angles(taken.views, 0, taken.degrees), taken.columns, {taken.centre});
+    const Arguments arguments{{"center", taken.centre}, {"size", side}, {"leave_out", left_out}};
+    const Array slice = ours(input, arguments).output;
+    EXPECT_LT(error(slice, phantom), taken.most_error * flawless) << taken.views << " x " << taken.columns;
+    for (const Value& view : left_out) {
+      for (std::size_t column = 0; column < taken.columns; ++column)
+        input.set(static_cast<std::size_t>(view.real()), 0, column, 3e38);
+    }
+    EXPECT_TRUE(same_bits(ours(input, arguments).output, slice));
+  }
+}
+
+TEST_P(TrueReconstruction, ShowsAllThatAnOffsetFullTurnSeesAboutAKnownAxis) {
+  Array input = phantom.sinograms(even_angles(120, 0, 360), 32, {7});
+  input.volume.acquisition.axis = {7};
+  const MethodOutcome outcome = ours(input, {{"center", 7}});
+  ASSERT_EQ(outcome.output.shape(), (Shape{side, 1, side}));
+  EXPECT_LT(error(outcome.output, phantom), 1.2 * flawless_error());
+  EXPECT_THAT(outcome.warnings, IsEmpty());
+  EXPECT_EQ(ours(input, {{"center", 15.5}}).output.shape(), outcome.output.shape());
 }
 
 INSTANTIATE_TEST_SUITE_P(Algorithms, TrueReconstruction, ::testing::Values("fourier", "fbp", "sirt", "cgls"),
@@ -170,6 +197,20 @@ TEST_P(TrueDirectReconstruction, AlignsRowsToTheSameBitsInAnyBatch) {
 INSTANTIATE_TEST_SUITE_P(Algorithms, TrueDirectReconstruction, ::testing::Values("fourier", "fbp"),
                          [](const auto& instance) { return instance.param; });
 
+class TrueIterativeReconstruction : public TrueReconstruction {};
+
+TEST_P(TrueIterativeReconstruction, HasNoRimAndTheTrueLevelHoweverWideARoundSampleIs) {
+  for (const double radius : {30, 50, 98}) {
+    const Phantom wide({{1, radius, radius, radius / 10, 1, 0}, {-0.5, 4, 7, 5, 3, 0}}, 1);
+    EXPECT_LT(error(ours(wide.sinogram(60, side, middle)).output, wide), 0.15) << radius;
+    const Array offset = wide.sinograms(even_angles(120, 0, 360), 32, {7});
+    EXPECT_LT(error(ours(offset, {{"center", 7}, {"size", side}}).output, wide), 0.15) << radius;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Algorithms, TrueIterativeReconstruction, ::testing::Values("sirt", "cgls"),
+                         [](const auto& instance) { return instance.param; });
+
 TEST(Reconstruct, KeepsSirtFromNegativeValuesOnlyWhereAsked) {
   const Array negative = Array::random({6, 1, 8}, DType::f32, -2, -1, 1);
   const auto middle_voxel = [&](bool clips) {
@@ -181,15 +222,20 @@ TEST(Reconstruct, KeepsSirtFromNegativeValuesOnlyWhereAsked) {
   EXPECT_EQ(middle_voxel(true), 0);
 }
 
-TEST(Reconstruct, PlansTheSameMemoryForAnyCentre) {
-  Volume scan{{40, 4, 64}, DType::f32, even_angles(40, 0, 360)};
-  const auto footprint = [&](const Value& centre) {
-    const std::unique_ptr<Method> method = make_method(reconstruct, {{"center", centre}});
-    method->plan(scan);
-    const Footprint bytes = method->footprint(4);
-    return std::array{bytes.tables, bytes.shared, bytes.per_worker};
-  };
-  EXPECT_EQ(footprint(Value()), footprint(5.5));
+TEST(Reconstruct, NeedsNoMoreMemoryOnceItKnowsItsSideOutputs) {
+  const Volume scan{{40, 4, 64}, DType::f32, even_angles(40, 0, 360)};
+  for (const char* algorithm : {"fourier", "cgls"}) {
+    const auto footprint = [&](Arguments arguments) {
+      arguments.insert({{"algorithm", algorithm}, {"tilt", 2}});
+      const std::unique_ptr<Method> method = make_method(reconstruct, arguments);
+      method->plan(scan);
+      const Footprint bytes = method->footprint(4);
+      return std::array{bytes.tables, bytes.shared, bytes.per_worker};
+    };
+    EXPECT_EQ(footprint({}), footprint({{"center", 5.5}}));
+    EXPECT_THAT(footprint({{"center", 5.5}, {"leave_out", Value::List{1, 2}}}),
+                ::testing::Pointwise(::testing::Le(), footprint({})));
+  }
 }
 
 TEST(Reconstruct, RefusesWhatItWouldNotUse) {
@@ -201,6 +247,9 @@ TEST(Reconstruct, RefusesWhatItWouldNotUse) {
   EXPECT_THAT(refusal({{"algorithm", "sirt"}, {"filter", "hann"}}), HasSubstr("'filter' has no meaning"));
   EXPECT_THAT(refusal({{"algorithm", "cgls"}, {"nonnegativity", true}}), HasSubstr("'nonnegativity' has no"));
   EXPECT_THAT(refusal({{"center", Value::List{3, 4, 5}}, {"tilt", 1}}), HasSubstr("'tilt' has no meaning"));
+  EXPECT_THAT(refusal({{"leave_out", Value::List{1, 5}}}),
+              HasSubstr("names view 5, but the views are 0 to 4"));
+  EXPECT_THAT(refusal({{"leave_out", Value::List{0, 1, 2, 3, 4, 4}}}), HasSubstr("names all 5 views"));
   EXPECT_THAT(refusal({{"center", Value::List{3, 4}}}), HasSubstr("2 numbers, but the data has 3 rows"));
   EXPECT_THAT(refusal({{"center", Value::List{3, 4, 500}}}), HasSubstr("by 496 columns"));
 }
