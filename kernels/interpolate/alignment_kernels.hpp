@@ -11,6 +11,10 @@
 
 namespace sinoflow::inline kernels {
 
+/// The first pass has fewer, since it waits for memory: each tap is another sinogram.
+inline constexpr int taps_across_rows = 6;
+inline constexpr int taps_along_lines = 8;
+
 /// The nearest of `count` indices.
 SINOFLOW_HOST_AND_DEVICE int index_within(int index, int count) {
   return minimum(maximum(index, 0), count - 1);

@@ -29,10 +29,11 @@ Floats reversed(Floats values) {
 
 /// Calls `action(column, first tap, weights)` for runs of columns whose places have one whole part. The lanes
 /// past the end of a run belong to the next, which overwrites them.
-template <class Action>
+template <int taps, class Action>
 [[gnu::always_inline]] inline void for_each_run(Slant places, int columns, const Action& action) {
   const Floats steps = to_floats(lane_numbers()) * static_cast<float>(places.step);
-  Floats weights[lanczos_taps] = {};
+  using Weights = Lanczos<taps, AllLanes, Floats>;
+  Weights weights(Floats{});
   for (int column = 0; column < columns;) {
     const double whole = __builtin_floor(places.at(column));
     const double fraction = places.at(column) - whole;
@@ -41,8 +42,8 @@ template <class Action>
     const int end = column + static_cast<int>(minimum<double>(within, columns - column));
     for (; column < end; column += run_length) {
       if (places.step != 0 || column == 0)
-        lanczos_weights<AllLanes>(steps + static_cast<float>(places.at(column) - whole), weights);
-      action(column, static_cast<int>(whole) - lanczos_lead, weights);
+        weights = Weights(steps + static_cast<float>(places.at(column) - whole));
+      action(column, static_cast<int>(whole) - Weights::lead, weights);
     }
     column = end;
   }
@@ -54,13 +55,14 @@ void read_across_rows(const Alignment& alignment, std::size_t slice, Slant rows,
                       float* crossed) {
   const auto columns = static_cast<int>(alignment.from.columns);
   const std::size_t stride = alignment.from.line_stride;
-  const float* taps[lanczos_taps] = {};
+  const float* taps[taps_across_rows] = {};
   int taps_from = 0;
   const std::size_t ahead = views.end + views.size() <= alignment.from.lines ? views.size() * stride : 0;
-  const std::size_t first_fetched = minimum<std::size_t>(2 * (slice % 4), lanczos_taps - 3);
-  for_each_run(rows, columns, [&](int column, int first, const Floats(&weights)[lanczos_taps]) {
+  const std::size_t first_fetched = slice % 4;
+  for_each_run<taps_across_rows>(rows, columns, [&](int column, int first, const auto& weights) {
     if (column == 0 || first != taps_from) {
-      for (int tap = 0; tap < lanczos_taps; ++tap) taps[tap] = alignment.line_in(first + tap, views.begin);
+      for (int tap = 0; tap < taps_across_rows; ++tap)
+        taps[tap] = alignment.line_in(first + tap, views.begin);
       taps_from = first;
     }
     for (std::size_t n = 0; n < views.size(); ++n) {
@@ -71,8 +73,7 @@ void read_across_rows(const Alignment& alignment, std::size_t slice, Slant rows,
         return load_first(taps[tap] + n * stride + column, columns - column);
       };
       store_within(crossed + n * columns, columns, column,
-                   column + run_length <= columns ? lanczos_sum<AllLanes>(weights, whole)
-                                                  : lanczos_sum<AllLanes>(weights, last));
+                   column + run_length <= columns ? weights.of(whole) : weights.of(last));
     }
   });
 }
@@ -81,17 +82,16 @@ void read_across_rows(const Alignment& alignment, std::size_t slice, Slant rows,
 void read_along_lines(const ConstPlanes& from, Slant offsets, const float* gains, const Planes& to) {
   const auto columns = static_cast<int>(from.columns);
   const auto width = static_cast<int>(to.columns);
-  for_each_run(offsets, width, [&](int column, int offset, const Floats(&weights)[lanczos_taps]) {
+  for_each_run<taps_along_lines>(offsets, width, [&](int column, int offset, const auto& weights) {
     const int first = column + offset;
-    const bool is_inside = first >= 0 && first + lanczos_taps + run_length <= columns;
+    const bool is_inside = first >= 0 && first + taps_along_lines + run_length <= columns;
     const Floats gain = load_repeating(gains, width, column);
     for (std::size_t n = 0; n < to.lines; ++n) {
       const float* const line = from.line(0, n);
       const auto inside = [&](int tap) { return load(line + first + tap); };
       const auto at_end = [&](int tap) { return load_repeating(line, columns, first + tap); };
       store_within(to.line(0, n), width, column,
-                   gain * (is_inside ? lanczos_sum<AllLanes>(weights, inside)
-                                     : lanczos_sum<AllLanes>(weights, at_end)));
+                   gain * (is_inside ? weights.of(inside) : weights.of(at_end)));
     }
   });
 }

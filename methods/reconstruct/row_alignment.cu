@@ -8,16 +8,15 @@ namespace {
 
 constexpr unsigned aligning_threads = 256;
 /// The aligned columns of a block. It reads one column of the detector with each thread.
-constexpr unsigned aligned_tile = aligning_threads - lanczos_taps;
+constexpr unsigned aligned_tile = aligning_threads - taps_along_lines;
 
 /// The sum of `sample(index)` over the taps about `place`.
-template <class Sample>
+template <int taps, class Sample>
 __device__ __forceinline__ float interpolated_at(double place, const Sample& sample) {
   const double whole = floor(place);
-  const int first = static_cast<int>(whole) - lanczos_lead;
-  float weights[lanczos_taps];
-  lanczos_weights<OneLane>(static_cast<float>(place - whole), weights);
-  return lanczos_sum<OneLane>(weights, [&](int tap) { return sample(first + tap); });
+  using Weights = Lanczos<taps, OneLane, float>;
+  const int first = static_cast<int>(whole) - Weights::lead;
+  return Weights(static_cast<float>(place - whole)).of([&](int tap) { return sample(first + tap); });
 }
 
 /// Both passes for a tile of one line, with the first's result in shared memory. Neighbouring blocks have
@@ -31,19 +30,20 @@ __global__ void __launch_bounds__(aligning_threads) align_rows(Alignment job) {
   const auto left = static_cast<int>(blockIdx.y * aligned_tile);
   const auto thread = static_cast<int>(threadIdx.x);
 
-  const int first = left + static_cast<int>(floor(places.columns.at(left))) - lanczos_lead;
+  const int first = left + static_cast<int>(floor(places.columns.at(left))) + 1 - taps_along_lines / 2;
   const int column = index_within(first + thread, static_cast<int>(job.from.columns));
-  crossed[thread] =
-      places.rows.step == 0
-          ? job.from(job.skipped + slice, view, column)
-          : interpolated_at(places.rows.at(column), [&](int row) { return job.line_in(row, view)[column]; });
+  crossed[thread] = places.rows.step == 0
+                        ? job.from(job.skipped + slice, view, column)
+                        : interpolated_at<taps_across_rows>(places.rows.at(column), [&](int row) {
+                            return job.line_in(row, view)[column];
+                          });
   __syncthreads();
 
   const int x = left + thread;
   if (threadIdx.x >= aligned_tile || x >= static_cast<int>(job.to.columns)) return;
-  job.to(slice, view, x) = job.gains[x] * interpolated_at(places.columns.at(x), [&](int offset) {
-                             return crossed[x + offset - first];
-                           });
+  job.to(slice, view, x) =
+      job.gains[x] * interpolated_at<taps_along_lines>(
+                         places.columns.at(x), [&](int offset) { return crossed[x + offset - first]; });
 }
 
 /// A block for each mix and slice.

@@ -76,7 +76,7 @@ UprightRows::UprightRows(const Volume& input, const GivenAxis& axis, Needs& need
     pivot_ = std::clamp(axis.column, lowest, highest);
     const double stretch = 1 / std::cos(axis.tilt * one_degree) - 1;
     const double upwards = slope * (std::max(highest, last - lowest) + shift) + stretch * half_height;
-    needs.halo.sinogram = static_cast<std::size_t>(std::ceil(upwards)) + lanczos_taps / 2;
+    needs.halo.sinogram = static_cast<std::size_t>(std::ceil(upwards)) + taps_across_rows / 2;
     sideways += stretch * (last + 1);
   }
   reach_ = static_cast<std::size_t>(std::ceil(sideways + shift));

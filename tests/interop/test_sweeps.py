@@ -55,6 +55,8 @@ MASK = ("tomopy.misc.corr.circ_mask", "axis: 0, ratio: VALUE")
 CASES = {
     "distortion": ([FLAT_FIELD, LENS, SWEPT_CENTRE], [45, 48], 17, 1e-5),
     "centre by row": ([FLAT_FIELD, TILTED], [1, 2], 1, 0),
+    "tilt": ([FLAT_FIELD, (TILTED[0], "center: 47, tilt: VALUE")], [0, -2], 15, 0),
+    "tilted centre": ([FLAT_FIELD, (TILTED[0], "center: VALUE, tilt: 2")], [45, 48.5], 15, 0),
     "mask": ([FLAT_FIELD, MASK, FBP], [0.5, 1], 1, 0),
     "slabs": (
         [FLAT_FIELD, (GPU + "misc.denoise.total_variation_PD", "iterations: VALUE"), FBP],
