@@ -16,7 +16,7 @@ struct FieldOfView {
   SINOFLOW_HOST_AND_DEVICE std::size_t band_width() const { return static_cast<std::size_t>(radius / 4); }
 
   double radius = 0;
-  /// Its outermost columns. In an offset full turn, the lines reach only one of them.
+  /// Its outermost columns. About an offset axis, the lines reach only one of them.
   std::size_t first = 0;
   std::size_t last = 0;
   bool has_left = true;

@@ -20,14 +20,16 @@ SINOFLOW_HOST_AND_DEVICE double mean_of_columns(const float* line, std::size_t f
   return sum / static_cast<double>(count);
 }
 
-/// For each line, the means of its left end, of its right end, and of the bands next to them.
+/// For each line, the means of its left end, of its right end, of the bands next to them, and of its
+/// outermost columns.
 struct LineEnds {
-  enum Column : std::uint8_t { left, right, bands, count };
+  enum Column : std::uint8_t { left, right, bands, outermost, count };
 
   SINOFLOW_HOST_AND_DEVICE float operator()(std::size_t slice, std::size_t line, std::size_t column) const {
     const float* const values = sinograms.line(slice, line);
     const std::size_t skipped = column == bands ? view.end_width() : 0;
-    const std::size_t width = column == bands ? view.band_width() : view.end_width();
+    const std::size_t width =
+        column == bands ? view.band_width() : (column == outermost ? 1 : view.end_width());
     double sum = 0;
     if (view.has_left && column != right) sum += mean_of_columns(values, view.first + skipped, width);
     if (view.has_right && column != left)
@@ -39,10 +41,10 @@ struct LineEnds {
   FieldOfView view;
 };
 
-/// For each slice, the disc. Its attenuation is 0 where the ends of the lines are not above air.
+/// For each slice, the disc. Its attenuation is 0 where the sample ends within the view.
 struct FittedDisc {
   enum Column : std::uint8_t { attenuation, radius, x, y, count };
-  /// In radii of the view. A tube has lines that rise at their ends, as if it had no end.
+  /// In radii of the view. Lines that are level at their ends would give no limit.
   static constexpr double largest_radius = 5;
 
   SINOFLOW_HOST_AND_DEVICE float operator()(std::size_t slice, std::size_t /*line*/,
@@ -51,11 +53,14 @@ struct FittedDisc {
     const double samples = sides * static_cast<double>(ends.lines);
     double end = 0;
     double band = 0;
+    double outermost = 0;
     for (std::size_t line = 0; line < ends.lines; ++line) {
       end += (ends(slice, line, LineEnds::left) + ends(slice, line, LineEnds::right)) / samples;
       band += ends(slice, line, LineEnds::bands) / samples;
+      outermost += ends(slice, line, LineEnds::outermost) / samples;
     }
-    if (!(end > 0)) return 0;
+    // The wall of a tube that just fits lies within the ends, but leaves air in the outermost columns.
+    if (!(end > 0 && 2 * outermost > end)) return 0;
 
     // The ends rise and fall once in a turn, as the disc's centre comes and goes.
     double swing_x = 0;
@@ -68,12 +73,13 @@ struct FittedDisc {
     }
 
     // At a distance u from the disc's centre, the square of a line is `curvature * (radius^2 - u^2)`.
+    // A tube's lines rise as steeply as those of a disc of its size fall.
     const auto band_width = static_cast<double>(view.band_width());
     const double at_end = view.radius - static_cast<double>(view.end_width()) / 2;
     const double at_band = view.radius - static_cast<double>(view.end_width()) - band_width / 2;
-    const double curvature = maximum((band * fabs(band) - end * end) /
-                                         (at_end * at_end - at_band * at_band - band_width * band_width / 12),
-                                     end * end / ((largest_radius * largest_radius - 1) * at_end * at_end));
+    const double curvature = maximum(
+        fabs(band * band - end * end) / (at_end * at_end - at_band * at_band - band_width * band_width / 12),
+        end * end / ((largest_radius * largest_radius - 1) * at_end * at_end));
     const double per_swing = end / (curvature * at_end);
     const double half_swing_squared = (swing_x * swing_x + swing_y * swing_y) / 2;
     const double disc[count] = {sqrt(curvature) / 2,
@@ -156,8 +162,8 @@ void subtract_exterior(Backend& backend, Arena scratch, const Planes& sinograms)
                    WithoutOuterDisc{sinograms, discs, normals, static_cast<float>(problem.padded_centre()),
                                     static_cast<float>(view.kept_radius)});
 
-  // A line of an offset full turn has only a part of the mass.
-  if (!view.has_left || !view.has_right) return;
+  // The lines must hold nearly all of the circle's mass.
+  if (!view.has_left || !view.has_right || 3 * view.radius < 2 * view.kept_radius) return;
   const Planes means = PlaneShape{sinograms.lines, 1}.take(scratch, slices);
   const Planes levels = PlaneShape{1, 1}.take(scratch, slices);
   backend.generate(means, MeanOfLine{sinograms});

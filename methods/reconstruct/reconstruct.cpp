@@ -61,10 +61,13 @@ FieldOfView field_of_view(const UprightRows& rows, bool is_one_sided, std::size_
   const double to_left = rows.centre() + 0.5 - static_cast<double>(rows.margin());
   const double to_right = static_cast<double>(rows.columns() - 2 * rows.margin()) - to_left;
   const double half_side = static_cast<double>(side) / 2;
+  const double nearer = std::min(to_left, to_right);
+  const double farther = std::max(to_left, to_right);
   // A trial of a sweep may have its axis beside the detector.
-  if (std::min(to_left, to_right) < 0) return {};
-  const double radius =
-      std::min(is_one_sided ? std::max(to_left, to_right) : std::min(to_left, to_right), half_side);
+  if (nearer < 0) return {};
+  // An edge that is much nearer to the axis than the other says little of what lies beyond the grid.
+  const bool has_both = !is_one_sided && nearer > 0.7 * farther;
+  const double radius = std::min(has_both ? nearer : farther, half_side);
   const auto column_at = [&](double offset) {
     return static_cast<std::size_t>(
         std::clamp(std::round(rows.centre() + offset), 0.0, static_cast<double>(rows.columns() - 1)));
@@ -74,8 +77,8 @@ FieldOfView field_of_view(const UprightRows& rows, bool is_one_sided, std::size_
   return {.radius = radius,
           .first = column_at(0.5 - radius),
           .last = column_at(radius - 0.5),
-          .has_left = !is_one_sided || to_left > to_right,
-          .has_right = !is_one_sided || to_left <= to_right,
+          .has_left = has_both || to_left > to_right,
+          .has_right = has_both || to_left <= to_right,
           .kept_radius = std::max(kept_share * half_side, radius)};
 }
 

@@ -208,6 +208,11 @@ TEST_P(TrueIterativeReconstruction, HasNoRimAndTheTrueLevelHoweverWideARoundSamp
   }
 }
 
+TEST_P(TrueIterativeReconstruction, DoesNotTakeATubeThatJustFitsForAWideSample) {
+  const Phantom tube({{1, 23.5, 23.5, 0, 0, 0}, {-1, 22, 22, 0, 0, 0}}, 1);
+  EXPECT_NEAR(ours(tube.sinogram(60, side, middle)).output(middle, 0, middle), 0, 0.03);
+}
+
 INSTANTIATE_TEST_SUITE_P(Algorithms, TrueIterativeReconstruction, ::testing::Values("sirt", "cgls"),
                          [](const auto& instance) { return instance.param; });
 
