@@ -60,7 +60,7 @@ struct FittedDisc {
       outermost += ends(slice, line, LineEnds::outermost) / samples;
     }
     // The wall of a tube that just fits lies within the ends, but leaves air in the outermost columns.
-    if (!(end > 0 && 2 * outermost > end)) return 0;
+    if (end <= 0 || 2 * outermost <= end) return 0;
 
     // The ends rise and fall once in a turn, as the disc's centre comes and goes.
     double swing_x = 0;

@@ -173,11 +173,9 @@ class Fitter {
       try_size(pass.writing.block, std::min(size, targets.writing));
     }
     // Where lanes limit the batch, moving a wide halo for each would take longer than the method.
-    for (std::size_t index = 0; index < pass.stages.size(); ++index) {
-      const StagePlan stage = pass.stages[index];
+    for (StagePlan& stage : pass.stages) {
       if (stage.lanes == 1 || stage.has_slab || stage.halo < stage.batch) continue;
-      for (std::size_t slack = stage.batch; slack <= 2 * stage.halo; slack *= 2)
-        try_size(pass.stages[index].slack, slack);
+      for (std::size_t slack = stage.batch; slack <= 2 * stage.halo; slack *= 2) try_size(stage.slack, slack);
     }
     // A result that is saved halfway comes in bursts, and the disk should take one while the next is made.
     for (std::size_t index = 0; index < pass.stages.size(); ++index) {
