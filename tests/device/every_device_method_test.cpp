@@ -93,7 +93,8 @@ TEST_P(EveryDeviceMethod, CopesWithTheSmallestVolumesThatTheHostTakes) {
 TEST(DeviceVersions, AreLackingOnlyWhereTheManualSays) {
   const std::vector<std::size_t> on_device = compute_methods();
   // Our own methods grow in number, and a new one need not be named here.
-  const std::set<std::string> own_on_device{"flat_field", "reconstruct", "rescale"};
+  const std::set<std::string> own_on_device{"flat_field", "remove_outlier", "remove_stripe_based_sorting",
+                                            "reconstruct", "rescale"};
   std::set<std::string> lacking;
   for (std::size_t index = 0; index < Registry::global().entries().size(); ++index) {
     const MethodName& name = Registry::global().entries()[index].about.names.front();
