@@ -5,6 +5,8 @@
 
 #include "loaders/frames/average.hpp"
 #include "loaders/frames/frame_source.hpp"
+#include "loaders/frames/picked_frames.hpp"
+#include "loaders/frames/selection.hpp"
 
 namespace sinoflow::loaders {
 namespace {
@@ -73,6 +75,30 @@ class FrameScan : public Scan {
     fill(parts_.flats.get(), averaging.by_run ? parts_.flat_runs.runs : std::vector<Range>{}, flats,
          parts_.flat_level.value_or(1));
     if (averaging.at_one_exposure && !parts_.exposures.flats.empty()) scale_flats(averaging, dark, flats);
+  }
+
+  std::unique_ptr<Scan> part(const std::vector<std::size_t>& views,
+                             const std::vector<std::size_t>& rows) const override {
+    const auto of_views = [&]<class T>(const std::vector<T>& all) {
+      std::vector<T> picked;
+      for (std::size_t index = 0; index < views.size() && !all.empty(); ++index)
+        picked.push_back(all[views[index]]);
+      return picked;
+    };
+    const auto of_rows = [&](const std::unique_ptr<Frames>& frames) {
+      return frames ? picked_from(*frames, indices_of({0, frames->layout().shape.angles}), rows) : nullptr;
+    };
+    auto picked = std::make_unique<FrameScan>(
+        ScanParts{.projections = picked_from(*parts_.projections, views, rows),
+                  .darks = of_rows(parts_.darks),
+                  .flats = of_rows(parts_.flats),
+                  .dark_level = parts_.dark_level,
+                  .flat_level = parts_.flat_level,
+                  .exposures = {of_views(parts_.exposures.projections), parts_.exposures.flats},
+                  .flat_runs = {parts_.flat_runs.runs, of_views(layout_.moments)},
+                  .angles = of_views(static_cast<const std::vector<double>&>(layout_.volume.angles))});
+    picked->layout_.is_part = true;
+    return picked;
   }
 
   void require_unchanged() const override { parts_.stamps.require_unchanged(); }

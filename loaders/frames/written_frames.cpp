@@ -113,9 +113,10 @@ class WrittenFrames : public Frames {
     // Fewer may all count nothing behind a dense sample.
     constexpr std::size_t least_columns = 32;
     if (!rows_ || layout_.shape.columns < least_columns) return;
-    rows_->resize(layout_.shape.rows);
+    const std::lock_guard lock(rows_->mutex);
+    rows_->rows.resize(layout_.shape.rows);
     for (std::size_t index = window.rows.begin; index < window.rows.end; ++index) {
-      RowState& row = (*rows_)[index];
+      RowState& row = rows_->rows[index];
       for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
         const std::byte* const line = window.line(frame, index);
         if (!is_all(line, true)) {

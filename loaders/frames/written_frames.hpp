@@ -3,6 +3,7 @@
 // A frame that was never written reads as zeros, or as the fill value. Only where its chunk is absent can
 // that be seen without reading it.
 
+#include <mutex>
 #include <vector>
 
 #include "loaders/frames/frames.hpp"
@@ -21,8 +22,11 @@ struct RowState {
   std::size_t blank_frame = 0;
   const std::string* blank_in = nullptr;
 };
-/// One thread at a time may use it.
-using RowRecord = std::vector<RowState>;
+struct RowRecord {
+  /// Each worker may have a reader of its own.
+  std::mutex mutex;
+  std::vector<RowState> rows;
+};
 
 /// Refuses `chosen`, the selected `frames` of `stack`, at once if it lacks a chunk, and while it is read if a
 /// frame has only blank values. The projections and the flats of a scan with flats share their `rows`; other

@@ -53,6 +53,8 @@ struct ScanLayout {
   std::vector<std::string> corrections;
   /// What the scan object holds from start to end outside the budget, such as its tables of frames.
   Bytes metadata = 0;
+  /// It comes from `Scan::part`, so its views and rows have other numbers than the user's.
+  bool is_part = false;
 };
 
 /// An opened scan. Opening reads and checks the metadata, and no pixels.
@@ -72,6 +74,13 @@ class Scan {
   /// they are 0 and 1.
   virtual void average_references(Averaging averaging, std::span<float> dark, std::span<float> flats,
                                   MemoryBudget& budget, Workers& workers) const = 0;
+
+  /// Only some `rows` of some `views`, with their darks and flats, for a look at them. Both lists ascend.
+  /// This scan outlives the result, which is null where it cannot be read so.
+  virtual std::unique_ptr<Scan> part(const std::vector<std::size_t>& /*views*/,
+                                     const std::vector<std::size_t>& /*rows*/) const {
+    return nullptr;
+  }
 
   /// Refuses what was read so far, if the scan has changed since it was opened.
   virtual void require_unchanged() const {}

@@ -77,7 +77,7 @@ class RepairedScan : public Source {
 
   void check_row(std::size_t row) const {
     const std::ptrdiff_t angle = rows_[row].blank_angle;
-    if (angle < 0 || !rows_[row].has_numbers) return;
+    if (angle < 0 || !rows_[row].has_numbers || run_.plan.scan.is_part) return;
     throw Error(
         fmt::format("projection {} of the scan holds only NaN or infinity in row {} of the preview", angle,
                     run_.plan.scan.volume.row_in_preview(row)),
