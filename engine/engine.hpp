@@ -11,9 +11,9 @@
 
 #include "engine/batch/scan_row.hpp"
 #include "engine/job/job.hpp"
+#include "engine/job/memory_run.hpp"
 #include "engine/job/observer.hpp"
 #include "engine/look/axis_finding.hpp"
-#include "engine/run/memory_run.hpp"
 #include "formats/images/contrast.hpp"
 
 namespace sinoflow::engine {
@@ -30,7 +30,7 @@ struct PlannedJob {
   Plan plan;
 };
 
-/// Reads no pixels, and writes nothing.
+/// Writes nothing. It reads pixels only for the survey that one of our finders asks for.
 PlannedJob plan(const Request& request, const PlanOptions& options = {});
 
 /// Looks for mistakes in the pipeline, and against the scan if there is one. Returns the warnings.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "engine/engine.hpp"
+#include "engine/look/job_survey.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
 
@@ -19,9 +20,10 @@ Resources unlimited_resources(const Job& job) {
 }  // namespace
 
 PlannedJob plan(const Request& request, const PlanOptions& options) {
-  auto job = std::make_unique<const Job>(request);
-  Resources resources = job->resources(
-      request.reslice_dir, options.drops_idle_ranks ? job->working_ranks(options.ranks) : options.ranks);
+  auto job = std::make_unique<Job>(request);
+  const std::size_t ranks = options.drops_idle_ranks ? job->working_ranks(options.ranks) : options.ranks;
+  JobSurvey(*job, job->resources(request.reslice_dir, ranks), silent_observer(), {}).run_for_plan();
+  Resources resources = job->resources(request.reslice_dir, ranks);
   DeviceChoice device = job->choose_device(resources);
   Plan made = job->plan(resources);
   return {std::move(job), std::move(device), std::move(made)};
@@ -30,12 +32,14 @@ PlannedJob plan(const Request& request, const PlanOptions& options) {
 std::vector<std::string> check(const Request& request) {
   if (request.has_scan_file() && request.scan.empty())
     return load_pipeline(pipeline_text(request), request).warnings;
-  const Job job(request);
+  Job job(request);
+  job.take_survey(job.pipeline(), {});
   return job.plan(unlimited_resources(job)).warnings;
 }
 
 Bytes peak_without_spilling(const Request& request, std::size_t processes, Observer& observer) {
-  const Job job(request);
+  Job job(request);
+  JobSurvey(job, job.resources(request.reslice_dir), observer, {}).run_for_plan();
   Resources resources = unlimited_resources(job);
   const DeviceChoice device = job.choose_device(resources);
   resources.threads = std::max<std::size_t>(1, resources.threads / processes);

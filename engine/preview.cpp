@@ -4,8 +4,10 @@
 
 #include "engine/engine.hpp"
 #include "engine/job/opening.hpp"
+#include "engine/job/process_resources.hpp"
 #include "engine/job/scan_opening.hpp"
 #include "engine/look/picture_file.hpp"
+#include "engine/look/pipeline_survey.hpp"
 #include "engine/look/preview_pipeline.hpp"
 #include "engine/look/sampler.hpp"
 #include "formats/images/contrast.hpp"
@@ -35,6 +37,24 @@ Pipeline pipeline_to_preview(Request request, const std::optional<double>& centr
                             swept.id, pipeline.sweep->parameter, pipeline.sweep->values.front().to_yaml()));
   }
   return pipeline;
+}
+
+/// Returns what it needs beside the program. Where the budget has less, it does nothing.
+Bytes survey_for_preview(Pipeline& pipeline, const Scan& scan, const Resources& resources,
+                         const std::filesystem::path& scratch_folder, Observer& observer,
+                         const StopRequest& stop, RunObserver& reporter) {
+  const std::optional<PipelineSurvey> survey = PipelineSurvey::of(pipeline, scan);
+  if (!survey) return 0;
+  Surveyor surveyor(scan, survey->input(), resources, scratch_folder, observer, stop);
+  const Bytes least = surveyor.least_leased(false);
+  if (resources.max_memory && *resources.max_memory < resources.library_allowance + least) return least;
+  const Finding finding = survey->find(surveyor);
+  if (finding.lacks_axis())
+    throw Error(finding.refusal.value().what(),
+                "'sinoflow centre' draws trial slices. Give the axis with " + survey->way_out() + ".");
+  finding.pass_on(reporter);
+  survey->apply(finding.answer, pipeline);
+  return least;
 }
 
 /// Rows that are read for nothing, rather than read the scan once more for a finder's rows.
@@ -146,13 +166,16 @@ PreviewResult preview(const Request& request, const LookOptions& look, Observer&
                 "It counts from the start of the loader's 'preview'.");
   }
   const PictureFile file(look.output, request.scan_name(), "preview");
-  trim_for_preview(pipeline, layout.volume);
   const StopRequest stop_request{stop, request.owner};
   stop_request.defer_signals();
   RunReporter reporter(observer, stop_request);
-  for (const std::string& warning : pipeline.warnings) reporter.warn(warning);
   for (const std::string& warning : scan->warnings()) reporter.warn(warning);
+  const Resources resources = resources_for_look(request, layout, file.folder());
+  const Bytes for_survey =
+      survey_for_preview(pipeline, *scan, resources, file.folder(), observer, stop_request, reporter);
   scan.reset();
+  trim_for_preview(pipeline, layout.volume);
+  for (const std::string& warning : pipeline.warnings) reporter.warn(warning);
 
   Previewer previewer(request, std::move(pipeline), layout.volume, row);
   const Shape shape = previewer.output().shape;
@@ -161,10 +184,11 @@ PreviewResult preview(const Request& request, const LookOptions& look, Observer&
   const Bytes sample_bytes = most_contrast_samples * sizeof(float);
   const Bytes encoder_bytes = png_cost(image).memory;
   Sampler sampler(
-      request, layout,
+      resources,
       Buffer::cost(slice_bytes) + Buffer::cost(sample_bytes) + Buffer::cost(image.bytes()) + encoder_bytes,
-      file.folder(), observer, stop);
-  sampler.require(previewer.least(sampler), "this preview");
+      file.folder(), observer, stop_request);
+  leasable_bytes(resources, std::max(for_survey, previewer.least(sampler) - resources.library_allowance),
+                 "this preview", advice_to_crop);
   const Buffer slice(sampler.held(), "slice", slice_bytes);
   previewer.make(sampler, slice.as<float>(), reporter);
 

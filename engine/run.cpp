@@ -1,19 +1,29 @@
 #include "engine/run/run.hpp"
 
 #include "engine/engine.hpp"
+#include "engine/look/job_survey.hpp"
 
 namespace sinoflow::engine {
 namespace {
 
 RunResult run_to_memory(const Request& request, Observer& observer, const std::stop_token& stop) {
-  const PlannedJob planned = plan(request);
-  RunReporter reporter(observer, {stop, request.owner});
-  for (const std::string& warning : planned.device.warnings()) reporter.warn(warning);
-  for (const std::string& warning : planned.plan.warnings) reporter.warn(warning);
-  MemoryRun done = run_into_memory(planned.plan, planned.job->scan(), request.reslice_dir.value_or(""),
-                                   planned.device.device(), reporter);
+  const StopRequest stop_request{stop, request.owner};
+  Job job(request);
+  JobSurvey survey(job, job.resources(request.reslice_dir), observer, stop_request);
+  Communicator alone;
+  survey.run(alone);
+  Resources resources = job.resources(request.reslice_dir);
+  const DeviceChoice device = job.choose_device(resources);
+  const Plan plan = job.plan(resources);
+  survey.explain_refusal({});
+  RunReporter reporter(observer, stop_request);
+  for (const std::string& warning : device.warnings()) reporter.warn(warning);
+  for (const std::string& warning : plan.warnings) reporter.warn(warning);
+  if (const std::optional<Finding>& finding = survey.finding()) finding->pass_on(reporter);
+  MemoryRun done =
+      run_into_memory(plan, job.scan(), request.reslice_dir.value_or(""), device.device(), reporter);
   return {.volumes = std::move(done.volumes),
-          .side_outputs = published_values(planned.plan, done.record),
+          .side_outputs = published_values(plan, done.record),
           .warnings = reporter.warnings()};
 }
 

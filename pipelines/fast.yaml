@@ -6,11 +6,10 @@
 - method: flat_field
   module_path: sinoflow.methods
 
+# Finds the axis, its tilt, blank views and the level of the air, and checks the angles.
 # To give the axis yourself: --set reconstruct.center=COLUMN
 - method: find_center_vo
   module_path: sinoflow.methods
-  parameters:
-    step: 0.25
   id: centering
   side_outputs:
     cor: centre_of_rotation

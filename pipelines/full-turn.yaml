@@ -1,4 +1,4 @@
-# A full turn with the axis near one edge, for a sample up to twice as wide as the view.
+# A full turn, joined into half a turn of twice the width, for a sample that is wider than the view.
 - method: standard_tomo
   module_path: httomo.data.hdf.loaders
   id: loader
@@ -9,42 +9,38 @@
   parameters:
     references: median
 
-# Zingers: single pixels that a stray photon has lit up. After the flat field, `dif` suits any detector.
+# Zingers: small spots that a stray photon has lit up in one frame. After the flat field, `dif` suits any detector.
 - method: remove_outlier
-  module_path: httomolibgpu.misc.corr
+  module_path: sinoflow.methods
   parameters:
     kernel_size: 3
     dif: 0.2
 
-# Finds the edge near which the axis lies, and by how much the two half turns overlap.
+# Finds the edge near which the axis lies, by how much the two half turns overlap, the tilt and blank views.
 - method: find_center_360
-  module_path: httomolibgpu.recon.rotation
+  module_path: sinoflow.methods
   id: halves
   side_outputs:
     overlap: overlap
     side: side
 
-# Stripes in a sinogram would become rings in its slice. This removes those narrower than half of `size`.
-# remove_all_stripe also takes wide ones, but mistakes a small, dense sample near the axis for one.
+# Stripes in a sinogram would become rings in its slice. This removes those up to 8 times `size` wide, and keeps what is
+# centred on the axis.
 - method: remove_stripe_based_sorting
-  module_path: httomolibgpu.prep.stripe
+  module_path: sinoflow.methods
   parameters:
     size: 7
 
 # Joins the two half turns into one of twice the width.
 - method: sino_360_to_180
-  module_path: httomolibgpu.misc.morph
+  module_path: sinoflow.methods
   parameters:
     overlap: ${{halves.side_outputs.overlap}}
     side: ${{halves.side_outputs.side}}
 
-# The joined data have their axis within a pixel of the middle; this finds the exact place.
+# The joined data have their axis in the middle, which this passes on.
 - method: find_center_vo
-  module_path: httomolibgpu.recon.rotation
-  parameters:
-    smin: -10
-    smax: 10
-    step: 0.25
+  module_path: sinoflow.methods
   id: centering
   side_outputs:
     cor: centre_of_rotation

@@ -9,26 +9,25 @@
   parameters:
     references: median
 
-# Zingers: single pixels that a stray photon has lit up. After the flat field, `dif` suits any detector.
+# Zingers: small spots that a stray photon has lit up in one frame. After the flat field, `dif` suits any detector.
 - method: remove_outlier
-  module_path: httomolibgpu.misc.corr
+  module_path: sinoflow.methods
   parameters:
     kernel_size: 3
     dif: 0.2
 
+# Finds the axis, its tilt, blank views and the level of the air, and checks the angles.
 # To give the axis yourself: --set reconstruct.center=COLUMN
 - method: find_center_vo
   module_path: sinoflow.methods
-  parameters:
-    step: 0.25
   id: centering
   side_outputs:
     cor: centre_of_rotation
 
-# Stripes in a sinogram would become rings in its slice. This removes those narrower than half of `size`.
-# remove_all_stripe also takes wide ones, but mistakes a small, dense sample near the axis for one.
+# Stripes in a sinogram would become rings in its slice. This removes those up to 8 times `size` wide, and keeps what is
+# centred on the axis.
 - method: remove_stripe_based_sorting
-  module_path: httomolibgpu.prep.stripe
+  module_path: sinoflow.methods
   parameters:
     size: 7
 

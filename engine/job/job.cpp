@@ -128,12 +128,26 @@ void Job::prepare_sweep() {
   pipeline_copy_ = request_.overrides.empty() ? text_.text : pipeline_to_yaml(pipeline_);
   prepare_to_run(pipeline_, request_);
   scan_ = open_requested_scan(request_, pipeline_.loader);
+}
+
+void Job::take_survey(Pipeline pipeline, SurveyCost cost) {
+  pipeline_ = std::move(pipeline);
+  survey_ = cost;
+  opening_.growth_since = cost.growth;
+  if (pipeline_.sweep) narrow_for_sweep();
+}
+
+void Job::add_warnings(const std::vector<std::string>& warnings) {
+  pipeline_.warnings.insert(pipeline_.warnings.end(), warnings.begin(), warnings.end());
+}
+
+void Job::narrow_for_sweep() {
   const Volume whole = scan_->layout().volume;
   const Range middle{whole.shape.rows / 2, whole.shape.rows / 2 + 1};
   const Range rows = rows_to_load(trace_with_sweep(pipeline_, whole, false), whole, middle);
   if (rows.size() == whole.shape.rows) return;
   // Only this opening has seen the preview as the user wrote it.
-  pipeline_.warnings.insert(pipeline_.warnings.end(), scan_->warnings().begin(), scan_->warnings().end());
+  add_warnings(scan_->warnings());
   scan_.reset();
   scan_ = open_requested_rows(request_, pipeline_.loader, whole, rows);
 }
@@ -145,6 +159,8 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
                                           scan_->layout().metadata, launched_ranks);
   resources.library_allowance += request_.batch_allowance;
   resources.opening_peak += request_.batch_allowance;
+  if (survey_.least > 0)
+    resources.opening_peak = std::max(resources.opening_peak, resources.library_allowance + survey_.least);
   resources.max_slices = request_.max_slices;
   resources.can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory;
   if (request_.to_memory) {
@@ -195,6 +211,10 @@ DeviceChoice Job::choose_device(Resources& resources, Communicator& communicator
 
 Plan Job::plan(const Resources& resources) const {
   Plan plan = plan_on_any_device(pipeline_, scan_->layout(), resources);
+  // The survey came before the GPU's libraries.
+  if (survey_.peak > 0)
+    plan.peak = std::clamp(resources.opening_peak + survey_.peak - std::min(survey_.peak, survey_.least),
+                           plan.peak, plan.budget);
   plan.warnings.insert(plan.warnings.begin(), scan_->warnings().begin(), scan_->warnings().end());
   plan.warnings.insert(plan.warnings.begin(), pipeline_.warnings.begin(), pipeline_.warnings.end());
   // A sweep's values mostly say the same, and so do the two openings of its scan.

@@ -32,6 +32,17 @@ class Job {
   const InputFiles& inputs() const { return *inputs_; }
   const Opening& opening() const { return opening_; }
 
+  /// What a survey has taken beside the program: at least, at its peak, and for good.
+  struct SurveyCost {
+    Bytes least = 0;
+    Bytes peak = 0;
+    Bytes growth = 0;
+  };
+  /// Before planning: the pipeline, with what the survey has told it. A sweep then keeps only the rows that
+  /// it needs.
+  void take_survey(Pipeline pipeline, SurveyCost cost);
+  void add_warnings(const std::vector<std::string>& warnings);
+
   /// The text that the run folder keeps.
   const std::string& pipeline_copy() const { return pipeline_copy_; }
 
@@ -61,6 +72,7 @@ class Job {
  private:
   void prepare_volume();
   void prepare_sweep();
+  void narrow_for_sweep();
 
   Request request_;
   PipelineText text_;
@@ -69,6 +81,7 @@ class Job {
   std::shared_ptr<const InputFiles> inputs_;
   std::shared_ptr<const Scan> scan_;
   Opening opening_;
+  SurveyCost survey_;
 };
 
 }  // namespace sinoflow::engine

@@ -16,6 +16,8 @@ struct Opening {
   /// In a process that the job shares, what was resident before. The two above are then 0: other threads
   /// allocate too, so the size of the process says nothing about the job.
   std::optional<Bytes> baseline;
+  /// What a survey has added to the resident size: code and threads, which a run needs anyway.
+  Bytes growth_since = 0;
 };
 
 /// Calls `open`, and refuses the input if that would pass the budget, of which `reserved` is taken.

@@ -43,7 +43,7 @@ Bytes library_allowance(const Opening& opening, Bytes counted) {
   constexpr Bytes held_by_usual_opening = 2_MiB;
   const Bytes uncounted = opening.held - std::min(opening.held, counted + held_by_usual_opening);
   const Bytes started = resident_bytes();
-  const Bytes program = started - std::min(started, counted + uncounted);
+  const Bytes program = started - std::min(started, counted + uncounted + opening.growth_since);
   return std::max(usual_allowance, round_up(program + growth_while_running, allowance_step)) +
          round_up(uncounted, 1_MiB);
 }
@@ -60,7 +60,8 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
   const Bytes for_mpi = processes > 1 ? mpi_allowance(processes) : 0;
   Resources resources{.threads = threads_within_ulimit(threads ? *threads : usable_cores()),
                       .library_allowance = library_allowance({.held = opening.held + started_mpi,
-                                                              .baseline = opening.baseline},
+                                                              .baseline = opening.baseline,
+                                                              .growth_since = opening.growth_since},
                                                              counted + started_mpi) +
                                            for_mpi,
                       .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi,

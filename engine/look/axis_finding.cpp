@@ -9,46 +9,29 @@ namespace {
 
 constexpr int finding_format_version = 1;
 
-Value to_decimals(std::optional<double> value, int decimals) {
-  const double scale = std::pow(10.0, decimals);
-  return value ? Value(std::round(*value * scale) / scale + 0.0) : Value();
-}
-
-std::vector<RowAxis> accepted_rows(const AxisFinding& finding) {
-  std::vector<RowAxis> rows = finding.rows;
-  std::erase_if(rows, [&](const RowAxis& axis) { return !finding.has_axis() || !axis.rejection.empty(); });
-  return rows;
-}
-
-/// The side of a slice that shows all that a full turn sees, where the axis is well off the middle.
-std::optional<std::size_t> size_for_offset_axis(const AxisFinding& finding) {
-  const auto width = static_cast<double>(finding.scan.columns);
-  const double offset = std::abs(finding.line.centre - (width - 1) / 2);
-  if (!finding.has_axis() || finding.turn != methods::Turn::Kind::full || offset <= width / 32)
-    return std::nullopt;
-  return static_cast<std::size_t>(std::round(width + 2 * offset));
-}
+using methods::AxisLine;
+using methods::RowAxis;
 
 Value::Map reconstruct_parameters(const AxisFinding& finding) {
-  Value::Map parameters{{"center", to_decimals(finding.line.centre, 2)}};
-  if (finding.line.is_tilted) parameters.push_back({"tilt", to_decimals(finding.line.tilt, 3)});
-  if (const auto size = size_for_offset_axis(finding)) parameters.push_back({"size", *size});
+  Value::Map parameters{{"center", to_decimals(finding.survey.line.centre, 2)}};
+  if (finding.survey.line.is_tilted) parameters.push_back({"tilt", to_decimals(finding.survey.line.tilt, 3)});
+  if (finding.size) parameters.push_back({"size", *finding.size});
   return parameters;
 }
 
 std::string turn_in_words(const AxisFinding& finding) {
-  if (finding.turn != methods::Turn::Kind::full)
-    return finding.turn == methods::Turn::Kind::half ? "Half a turn" : "Less than half a turn";
-  if (!size_for_offset_axis(finding)) return "A full turn";
-  const bool is_left = 2 * finding.line.centre < static_cast<double>(finding.scan.columns);
+  if (finding.survey.turn != methods::Turn::Kind::full)
+    return finding.survey.turn == methods::Turn::Kind::half ? "Half a turn" : "Less than half a turn";
+  if (!finding.size) return "A full turn";
+  const bool is_left = 2 * finding.survey.line.centre < static_cast<double>(finding.survey.scan.columns);
   return fmt::format("A full turn, with the axis offset to the {}", is_left ? "left" : "right");
 }
 
 std::string rows_as_text(const AxisFinding& finding) {
-  const std::vector<RowAxis> counting = accepted_rows(finding);
+  const std::vector<RowAxis> counting = accepted_rows(finding.survey);
   std::string text;
-  for (const RowAxis& axis : finding.rows) {
-    if (!finding.has_axis() || !axis.rejection.empty()) {
+  for (const RowAxis& axis : finding.survey.rows) {
+    if (!finding.survey.line.is_found() || !axis.rejection.empty()) {
       text += fmt::format("\n          row {:>5}: {}", axis.row,
                           axis.rejection.empty() ? "too few other rows bear it out" : axis.rejection);
       continue;
@@ -58,12 +41,24 @@ std::string rows_as_text(const AxisFinding& finding) {
                               : axis.row == counting.front().row ? "top"
                               : axis.row == counting.back().row  ? "bottom"
                                                                  : "";
-    text += fmt::format("\n  {:<8}row {:>5}: {:.2f}", place, axis.row, axis.column.value());
+    text += fmt::format("\n  {:<8}row {:>5}: {:.2f}", place, axis.row, axis.column.value);
   }
   return text;
 }
 
 }  // namespace
+
+Value to_decimals(std::optional<double> value, int decimals) {
+  const double scale = std::pow(10.0, decimals);
+  return value ? Value(std::round(*value * scale) / scale + 0.0) : Value();
+}
+
+std::vector<RowAxis> accepted_rows(const methods::Survey& survey) {
+  std::vector<RowAxis> rows = survey.rows;
+  std::erase_if(rows,
+                [&](const RowAxis& axis) { return !survey.line.is_found() || !axis.rejection.empty(); });
+  return rows;
+}
 
 std::string_view name_of(AxisLine::Confidence confidence) {
   using enum AxisLine::Confidence;
@@ -71,40 +66,42 @@ std::string_view name_of(AxisLine::Confidence confidence) {
 }
 
 Value finding_as_value(const AxisFinding& finding) {
-  const AxisLine& line = finding.line;
-  const std::vector<RowAxis> counting = accepted_rows(finding);
-  const auto if_found = [&](const Value& value) { return finding.has_axis() ? value : Value(); };
+  const AxisLine& line = finding.survey.line;
+  const std::vector<RowAxis> counting = accepted_rows(finding.survey);
+  const auto if_found = [&](const Value& value) { return finding.survey.line.is_found() ? value : Value(); };
   const auto place = [&](std::size_t index) {
     if (counting.empty()) return Value();
     return Value(
-        Value::Map{{"row", counting[index].row}, {"centre", to_decimals(counting[index].column, 2)}});
+        Value::Map{{"row", counting[index].row}, {"centre", to_decimals(counting[index].column.value, 2)}});
   };
   Value::List rows;
-  for (const RowAxis& axis : finding.rows) {
-    rows.emplace_back(Value::Map{{"row", axis.row},
-                                 {"centre", axis.rejection.empty() ? to_decimals(axis.column, 2) : Value()},
-                                 {"correlation", to_decimals(axis.correlation, 3)},
-                                 {"doubt", axis.rejection.empty() ? Value() : Value(axis.rejection)}});
+  for (const RowAxis& axis : finding.survey.rows) {
+    rows.emplace_back(
+        Value::Map{{"row", axis.row},
+                   {"centre", axis.rejection.empty() ? to_decimals(axis.column.value, 2) : Value()},
+                   {"correlation", to_decimals(axis.correlation, 3)},
+                   {"doubt", axis.rejection.empty() ? Value() : Value(axis.rejection)}});
   }
   Value::List centres;
   for (const double centre : finding.sheet_centres) centres.push_back(to_decimals(centre, 2));
-  const Value sample = Value::Map{{"start", finding.sample.begin}, {"stop", finding.sample.end}};
+  const Value sample =
+      Value::Map{{"start", finding.survey.sample.begin}, {"stop", finding.survey.sample.end}};
   return Value::Map{
       {"format_version", finding_format_version},
       {"confidence", std::string(name_of(line.confidence))},
-      {"reason", finding.has_axis() ? Value() : Value(finding.reason)},
+      {"reason", finding.survey.line.is_found() ? Value() : Value(finding.survey.doubt)},
       {"centre", if_found(to_decimals(line.centre, 2))},
       {"uncertainty", if_found(to_decimals(line.uncertainty, 2))},
-      {"tilt_degrees", to_decimals(line.tilt, 3)},
-      {"tilt_uncertainty_degrees", line.tilt ? to_decimals(line.tilt_uncertainty, 3) : Value()},
+      {"tilt_degrees", if_found(to_decimals(line.tilt, 3))},
+      {"tilt_uncertainty_degrees", line.tilt ? if_found(to_decimals(line.tilt_uncertainty, 3)) : Value()},
       {"top", place(0)},
       {"middle", place((counting.size() - 1) / 2)},
       {"bottom", place(counting.size() - 1)},
-      {"turn", finding.turn == methods::Turn::Kind::full   ? "full"
-               : finding.turn == methods::Turn::Kind::half ? "half"
-                                                           : "partial"},
-      {"offset_axis", if_found(size_for_offset_axis(finding).has_value())},
-      {"sample_rows", finding.sample.empty() ? Value() : sample},
+      {"turn", finding.survey.turn == methods::Turn::Kind::full   ? "full"
+               : finding.survey.turn == methods::Turn::Kind::half ? "half"
+                                                                  : "partial"},
+      {"offset_axis", if_found(finding.size.has_value())},
+      {"sample_rows", finding.survey.sample.empty() ? Value() : sample},
       {"rows", rows},
       {"reconstruct", if_found(reconstruct_parameters(finding))},
       {"sheet",
@@ -113,24 +110,24 @@ Value finding_as_value(const AxisFinding& finding) {
 }
 
 std::string finding_as_text(const AxisFinding& finding) {
-  const AxisLine& line = finding.line;
+  const AxisLine& line = finding.survey.line;
   std::string text = turn_in_words(finding) + ".";
-  if (!finding.sample.empty()) {
-    text += fmt::format(" The sample is in rows {} to {} of {}.", finding.sample.begin,
-                        finding.sample.end - 1, finding.scan.rows);
+  if (!finding.survey.sample.empty()) {
+    text += fmt::format(" The sample is in rows {} to {} of {}.", finding.survey.sample.begin,
+                        finding.survey.sample.end - 1, finding.survey.scan.rows);
   }
   text += rows_as_text(finding);
-  if (!finding.has_axis()) return text + fmt::format("\nCentre: unsure, since {}.", finding.reason);
+  if (!finding.survey.line.is_found())
+    return text + fmt::format("\nCentre: unsure, since {}.", finding.survey.doubt);
 
   text +=
       fmt::format("\nCentre: {:.2f} +/- {:.2f}{} ({}: {} of {} rows agree)", line.centre, line.uncertainty,
-                  line.is_tilted ? fmt::format(" in row {}", finding.scan.rows / 2) : "",
-                  name_of(line.confidence), accepted_rows(finding).size(), finding.rows.size());
+                  line.is_tilted ? fmt::format(" in row {}", finding.survey.scan.rows / 2) : "",
+                  name_of(line.confidence), accepted_rows(finding.survey).size(), finding.survey.rows.size());
   text += line.tilt ? fmt::format("\nTilt:   {:.3f} +/- {:.3f} degrees{}", *line.tilt, line.tilt_uncertainty,
                                   line.is_tilted ? "" : ", too slight to correct")
                     : "\nTilt:   unknown, since the rows lie too close together";
-  text += "\nFor 'run' and 'preview'";
-  text += finding.turn == methods::Turn::Kind::full ? " with 'standard' ('full-turn' finds its own):" : ":";
+  text += "\nThe built-in pipelines find this by themselves. To give it to 'run' and 'preview':";
   for (const Value::Entry& parameter : reconstruct_parameters(finding))
     text += fmt::format(" --set reconstruct.{}={}", parameter.key, parameter.value.to_yaml());
   return text;

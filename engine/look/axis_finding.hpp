@@ -2,33 +2,27 @@
 
 #include <filesystem>
 
-#include "engine/look/axis_line.hpp"
-#include "methods/centre/turn.hpp"
-#include "runtime/core/geometry.hpp"
+#include "methods/centre/survey/survey.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow::engine {
 
 /// All that `centre` has to say.
 struct AxisFinding {
-  Shape scan;
-  methods::Turn::Kind turn = methods::Turn::Kind::partial;
-  /// The rows that hold a sample. It is empty where none does.
-  Range sample;
-  /// Ascending.
-  std::vector<RowAxis> rows;
-  AxisLine line;
-  /// Why it is unsure.
-  std::string reason;
+  methods::Survey survey;
+  /// The side of a slice that shows all that an offset full turn sees.
+  std::optional<std::size_t> size;
   std::filesystem::path sheet;
   std::size_t sheet_row = 0;
   std::vector<double> sheet_centres;
   std::vector<std::string> warnings;
-
-  bool has_axis() const { return line.confidence != AxisLine::Confidence::unsure; }
 };
 
-std::string_view name_of(AxisLine::Confidence confidence);
+std::string_view name_of(methods::AxisLine::Confidence confidence);
+/// Null for nothing.
+Value to_decimals(std::optional<double> value, int decimals);
+/// Those that the axis goes through. None without an axis.
+std::vector<methods::RowAxis> accepted_rows(const methods::Survey& survey);
 
 Value finding_as_value(const AxisFinding& finding);
 /// Without a newline at its end.

@@ -10,7 +10,7 @@ namespace sinoflow::engine {
 namespace {
 
 constexpr std::size_t tiles_across = 3;
-constexpr std::size_t tile_side = 400;
+constexpr std::size_t tile_side = ContactSheet::tile_side;
 constexpr std::size_t tile_gap = 6;
 constexpr std::size_t label_height = 2 * Lettering::least_height;
 constexpr std::size_t label_strip = label_height + 2 * tile_gap;

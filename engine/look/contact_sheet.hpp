@@ -13,6 +13,7 @@ namespace sinoflow::engine {
 class ContactSheet {
  public:
   static constexpr std::size_t tiles = 9;
+  static constexpr std::size_t tile_side = 400;
   /// A wrong centre shows in single pixels, which binning would hide; but only near the right one.
   enum class Showing : std::uint8_t { detail, whole };
 

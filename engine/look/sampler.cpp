@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/job/memory_run.hpp"
 #include "engine/job/process_resources.hpp"
-#include "engine/run/memory_run.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/host/usage.hpp"
 #include "runtime/plan/planner.hpp"
@@ -16,15 +16,21 @@ class Watcher : public BlockMethod {
   explicit Watcher(Watch watch) : watch_(std::move(watch)) {}
 
   Needs plan(const Volume& input) override {
+    columns_ = input.shape.columns;
     return {.input = input.dtype, .output = input, .effect = Effect::observes, .sample = watch_.sample};
   }
 
-  void run(const ConstBlock& input, const Block& /*output*/, Context& /*context*/) override {
-    watch_.see(input);
+  Footprint footprint(std::size_t /*batch*/) const override {
+    return {.per_worker = bytes_for<float>(columns_)};
+  }
+
+  void run(const ConstBlock& input, const Block& /*output*/, Context& context) override {
+    watch_.see(input, context);
   }
 
  private:
   Watch watch_;
+  std::size_t columns_ = 0;
 };
 
 /// Ends the pipeline with a step that the result must outlive.
@@ -70,7 +76,7 @@ Watch keep_rows(const std::vector<Range>& runs, std::span<float> means) {
       sample.runs.push_back(run);
     }
   }
-  return {sample, [runs, means](const ConstBlock& block) {
+  return {sample, [runs, means](const ConstBlock& block, const Context& /*context*/) {
             const std::size_t size = means.size() / runs.size();
             with_type(block.dtype, [&]<class T>(T /*zero*/) {
               for (std::size_t index = 0; index < runs.size(); ++index)
@@ -79,19 +85,27 @@ Watch keep_rows(const std::vector<Range>& runs, std::span<float> means) {
           }};
 }
 
-Sampler::Sampler(const Request& request, const ScanLayout& scan, Bytes held,
-                 std::filesystem::path scratch_folder, Observer& observer, std::stop_token stop)
-    : resources_(process_resources(request.max_memory, request.threads,
-                                   request.owner != nullptr ? Opening{.peak = peak_resident_bytes()}
-                                                            : Opening{.baseline = resident_bytes()},
-                                   scan.metadata)),
+Resources resources_for_look(const Request& request, const ScanLayout& scan,
+                             const std::filesystem::path& scratch_folder) {
+  Resources resources = process_resources(request.max_memory, request.threads,
+                                          request.owner != nullptr ? Opening{.peak = peak_resident_bytes()}
+                                                                   : Opening{.baseline = resident_bytes()},
+                                          scan.metadata);
+  // The heap may keep the scan's tables once it is closed.
+  resources.library_allowance += scan.metadata;
+  resources.can_spill = !disk_space(scratch_folder).in_memory;
+  return resources;
+}
+
+Sampler::Sampler(Resources resources, Bytes held, std::filesystem::path scratch_folder, Observer& observer,
+                 StopRequest stop)
+    : resources_(std::move(resources)),
       held_(held),
       scratch_folder_(std::move(scratch_folder)),
       observer_(observer),
-      stop_{std::move(stop), request.owner} {
-  // The heap may keep the scan's tables once it is closed.
-  resources_.library_allowance += held + scan.metadata;
-  resources_.can_spill = !disk_space(scratch_folder_).in_memory;
+      stop_(std::move(stop)) {
+  resources_.library_allowance += held;
+  resources_.observer = {};
 }
 
 Bytes Sampler::least(Pipeline pipeline, const ScanLayout& scan, const std::optional<Sample>& watched) const {
@@ -101,11 +115,6 @@ Bytes Sampler::least(Pipeline pipeline, const ScanLayout& scan, const std::optio
   return make_plan(pipeline, scan, unbounded).least;
 }
 
-void Sampler::require(Bytes least, const std::string& job) const {
-  leasable_bytes(resources_, least - resources_.library_allowance, job,
-                 "Or crop the scan with the loader's 'preview'.");
-}
-
 Sampler::Outcome Sampler::run(Pipeline pipeline, const Scan& scan, const std::optional<Watch>& watch) const {
   const auto watcher = watch ? add_watcher(pipeline, *watch) : nullptr;
   const Plan plan = make_plan(pipeline, scan.layout(), resources_);
@@ -113,7 +122,7 @@ Sampler::Outcome Sampler::run(Pipeline pipeline, const Scan& scan, const std::op
   RunReporter reporter(progress, stop_);
   for (const std::string& warning : plan.warnings) reporter.warn(warning);
   return {run_into_memory(plan, scan, scratch_folder_, nullptr, reporter).record.side_outputs,
-          reporter.warnings()};
+          reporter.warnings(), plan.peak};
 }
 
 }  // namespace sinoflow::engine

@@ -6,6 +6,7 @@
 #include "engine/job/observer.hpp"
 #include "engine/job/request.hpp"
 #include "runtime/core/buffer.hpp"
+#include "runtime/plan/plan.hpp"
 
 namespace sinoflow::engine {
 
@@ -13,11 +14,18 @@ namespace sinoflow::engine {
 struct Watch {
   Sample sample;
   /// The blocks may be of either pattern, and hold other slices too.
-  std::function<void(const ConstBlock&)> see;
+  /// Each worker has scratch for a line of floats.
+  std::function<void(const ConstBlock&, const Context&)> see;
 };
 
 /// Fills `means` with the mean sinogram or slice of each of some ascending runs of rows.
 Watch keep_rows(const std::vector<Range>& runs, std::span<float> means);
+
+/// For a command that only looks. It measures the process, so call it once the scan is open.
+Resources resources_for_look(const Request& request, const ScanLayout& scan,
+                             const std::filesystem::path& scratch_folder);
+
+inline constexpr const char* advice_to_crop = "Or crop the scan with the loader's 'preview'.";
 
 /// Runs pipelines that write nothing, one after another on the CPU, within one budget.
 class Sampler {
@@ -25,20 +33,18 @@ class Sampler {
   struct Outcome {
     SideOutputs side_outputs;
     std::vector<std::string> warnings;
+    Bytes peak = 0;
   };
 
-  /// It measures the process, so make it once the scan is open. `held` is what the caller keeps between the
-  /// runs. The observer hears only of progress.
-  Sampler(const Request& request, const ScanLayout& scan, Bytes held, std::filesystem::path scratch_folder,
-          Observer& observer, std::stop_token stop);
+  /// `held` is what the caller keeps between the runs. The observer hears only of progress.
+  Sampler(Resources resources, Bytes held, std::filesystem::path scratch_folder, Observer& observer,
+          StopRequest stop);
 
   /// Out of `held`.
   MemoryBudget& held() { return held_; }
 
   /// The smallest budget for one run.
   Bytes least(Pipeline pipeline, const ScanLayout& scan, const std::optional<Sample>& watched) const;
-  /// Refuses a smaller budget. `job` begins the sentence "... needs 1 GiB".
-  void require(Bytes least, const std::string& job) const;
 
   Outcome run(Pipeline pipeline, const Scan& scan, const std::optional<Watch>& watch) const;
 

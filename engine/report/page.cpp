@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/job/progress.hpp"
+#include "engine/report/acquisition_report.hpp"
 #include "engine/report/chart.hpp"
 #include "engine/report/costs.hpp"
 #include "engine/report/markup.hpp"
@@ -49,6 +50,7 @@ void put_side_outputs(Markup& page, const Plan& plan, const SideOutputs& known) 
     if (step.implicit || !plan.trace[index].gives_answer()) continue;
     for (const auto& [name, value] : known[index]) {
       if (value.kind() == Value::Kind::list || value.kind() == Value::Kind::map) continue;
+      if (step.axis && value == Value(step.axis->column)) continue;
       put_fact(page, step.published_name(name),
                value.kind() == Value::Kind::real ? fmt::format("{:.6g}", value.real()) : value.to_yaml());
     }
@@ -79,7 +81,8 @@ void put_page_header(Markup& page, const PageContents& contents) {
   put_fact(page, "On",
            (plan.ranks > 1 ? counted(plan.ranks, "rank") + " of " : "") + counted(plan.workers, "thread") +
                (summary.gpu.empty() ? "" : " and " + summary.gpu));
-  put_given_centre(page, plan);
+  for (const Fact& fact : acquisition_facts(summary.acquisition)) put_fact(page, fact.name, fact.value);
+  if (summary.acquisition.at("axis").is_null()) put_given_centre(page, plan);
   if (contents.measurements) {
     const RunRecord& record = contents.measurements->record;
     if (record.resumed_slices > 0) put_fact(page, "Done before", counted(record.resumed_slices, "slice"));

@@ -96,6 +96,7 @@ Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& su
                     {"resumed_slices", record.resumed_slices},
                     {"identity", summary.identity},
                     {"results", result_names(plan)},
+                    {"acquisition", summary.acquisition},
                     {"side_outputs", published_values(plan, record)},
                     {"sweep", sweep_as_value(plan)},
                     {"warnings", Value::List(summary.warnings.begin(), summary.warnings.end())},

@@ -35,6 +35,8 @@ struct RunSummary {
   double seconds = 0;
   /// By which a later attempt knows that it is the same run.
   Value identity;
+  /// As `acquisition_report` gives it.
+  Value acquisition;
   /// Only the first, until all have been heard from.
   std::vector<RankSummary> ranks;
   std::vector<std::string> warnings;

@@ -8,6 +8,7 @@
 
 #include "engine/job/progress.hpp"
 #include "engine/job/shell_word.hpp"
+#include "engine/report/acquisition_report.hpp"
 #include "engine/report/plan_report.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/json.hpp"
@@ -56,7 +57,7 @@ void set_up_and_compute(RunParts& parts, const Request& request, Communicator& a
                 "Give an OUT_DIR. Only a single run can keep them in memory.");
   const Stopwatch watch;
   active_isa();  // Refuses a wrong SINOFLOW_ISA.
-  const Job& job = parts.job.emplace(request);
+  Job& job = parts.job.emplace(request);
   require_same(job.pipeline().sweep ? "a sweep" : "no sweep", "pipeline", "Give all ranks the same one.",
                all);
   const bool is_shared = job.working_ranks(all.size()) == all.size();
@@ -65,7 +66,8 @@ void set_up_and_compute(RunParts& parts, const Request& request, Communicator& a
     if (!all.is_root()) return;
   }
   Communicator& communicator = is_shared ? all : alone;
-  const RunSetup& setup = parts.setup.emplace(job, communicator, all.size());
+  const RunSetup& setup =
+      parts.setup.emplace(job, communicator, all.size(), observer, StopRequest{stop, request.owner});
   if (!setup.is_finished())
     return parts.run.emplace(job, setup, communicator, watch, observer, stop).compute();
   if (const std::optional<RunFolder>& folder = setup.folder()) {
@@ -118,6 +120,14 @@ void Run::compute() {
     report(summary(RunStatus::running), record_);
     report_as_page(summary(RunStatus::running));
   }
+  if (const Finding* const finding = setup_.finding()) {
+    if (!finding->is_centre_given && !finding->survey.curve.empty()) {
+      log_.illustrated(
+          *plan_.trace[finding->step].step,
+          {"Column", "Match of opposite views", finding->survey.curve, finding->survey.line.centre});
+    }
+    finding->pass_on(log_);
+  }
   MemoryBudget budget(plan_.peak_leased);
   MemoryBudget device_budget(plan_.device_peak);
   std::optional<DeviceSide> gpu;
@@ -132,6 +142,10 @@ void Run::log_header() {
   log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), request_.scan_name().string(),
                        counted(shape.angles, "projection"), shape.rows, shape.columns));
   if (job_.pipeline().sweep) log_.say(sweep_as_text(plan_));
+  if (setup_.finding() != nullptr) {
+    for (const Fact& fact : acquisition_facts(acquisition_report(plan_, {}, setup_.finding())))
+      log_.say(fact.name + ": " + fact.value);
+  }
   log_.say(setup_.device().description());
   log_.say(fmt::format("Planned{}: {} of a budget of {}, on {} ({})",
                        plan_.ranks > 1 ? fmt::format(" for each of {} ranks", plan_.ranks) : "",
@@ -266,6 +280,7 @@ RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const 
           .gpu = device == nullptr ? "" : device->name(),
           .seconds = watch_.seconds(),
           .identity = setup_.identity().as_value(),
+          .acquisition = acquisition_report(plan_, record_.side_outputs, setup_.finding()),
           .ranks = std::move(ranks),
           .warnings = log_.warnings()};
 }

@@ -71,6 +71,15 @@ void RunFolder::require_same_run(const RunIdentity& identity) const {
     identity.require_unchanged(*reported, path_, request_);
 }
 
+void RunFolder::drop_outdated_work(const RunIdentity& identity) {
+  if (!earlier_ || !identity.corrects(earlier_->identity)) return;
+  warnings_ = {
+      fmt::format("sinoflow {} began this run with methods that have been corrected since, so all its slices "
+                  "are made again",
+                  earlier_->sinoflow_version)};
+  earlier_.reset();
+}
+
 bool RunFolder::is_finished() const {
   const Value& results = report_.at_or_null("results");
   if (!report_.at_or_null("status").is_word("completed") || report_.find("identity") == nullptr ||

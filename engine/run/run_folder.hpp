@@ -25,6 +25,9 @@ class RunFolder {
   const std::vector<std::string>& warnings() const { return warnings_; }
   /// With --resume, throws Error where the earlier run was another.
   void require_same_run(const RunIdentity& identity) const;
+  /// Slices of a method that has been corrected since must not be mixed with ours, so such a run starts
+  /// again.
+  void drop_outdated_work(const RunIdentity& identity);
   /// With --resume: whether an earlier run has completed, and its results are still there.
   bool is_finished() const;
 

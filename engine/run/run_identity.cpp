@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "engine/run/earlier_release.hpp"
 #include "formats/storage/inputs.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "loaders/frames/scan_format.hpp"
 #include "loaders/loader.hpp"
-#include "methods/centre/turn.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/disk.hpp"
@@ -32,13 +32,6 @@ Value meaning_of(const Argument& argument) {
   return argument.value;
 }
 
-/// On half a turn our centre search is HTTomo's. Stored runs of the built-in pipelines may name either.
-std::string module_of(const MethodName& name, const Angles& angles) {
-  const bool is_httomos =
-      name == MethodName{"sinoflow.methods", "find_center_vo"} && !methods::Turn(angles).goes_past_half();
-  return is_httomos ? "httomolibgpu.recon.rotation" : name.module;
-}
-
 // Defaults are left out of these two. So the run folder's copy of the pipeline means the same, and so does
 // the pipeline in a release that has more parameters.
 
@@ -52,7 +45,7 @@ Value meaning_of_loader(const Value& parameters) {
   return with_sorted_keys(given);
 }
 
-Value meaning_of(const Step& step, const Angles& angles) {
+Value meaning_of(const Step& step) {
   Value::Map arguments;
   const Declared declared(*step.entry);
   for (const Parameter& parameter : declared.parameters.all()) {
@@ -62,15 +55,49 @@ Value meaning_of(const Step& step, const Angles& angles) {
       continue;
     arguments.push_back({parameter.name, meaning_of(*given)});
   }
-  return Value::List{module_of(step.name, angles), step.name.method, step.saved_as.value_or(""),
+  return Value::List{step.name.module, step.name.method, step.saved_as.value_or(""),
                      with_sorted_keys(arguments)};
+}
+
+std::string pipeline_fingerprint(const Pipeline& pipeline, const Request& request) {
+  const Range subset = request.continuous_scan_subset.value_or(Range{});
+  Value::List parts{meaning_of_loader(pipeline.loader), subset.begin, subset.end,
+                    request.frames_per_chunk.value_or(1), request.compress_intermediate};
+  for (const Step& step : pipeline.steps) parts.push_back(meaning_of(step));
+  if (const std::shared_ptr<const Sweep>& sweep = pipeline.sweep) parts.emplace_back(sweep->parameter);
+  return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
+}
+
+std::string corrections_in(const Job& job) {
+  const ScanLayout& scan = job.scan().layout();
+  std::vector<std::string> names = scan.corrections;
+  if (scan.volume.exposure_ratio > noticeable_exposure_ratio &&
+      std::ranges::count(job.pipeline().steps, MethodName{"sinoflow.methods", "flat_field"}, &Step::name) > 0)
+    names.emplace_back("exposures");
+
+  return listed(names, "and");
 }
 
 }  // namespace
 
+RunIdentity RunIdentity::of(const Job& job) {
+  RunIdentity identity{.pipeline = pipeline_fingerprint(job.pipeline(), job.request()),
+                       .corrections = corrections_in(job)};
+  if (uses_corrected_methods(job)) {
+    const std::optional<Pipeline> then = engine::pipeline_in_first_release(job);
+    identity.pipeline_in_first_release = then ? pipeline_fingerprint(*then, job.request()) : "none";
+  }
+  return identity;
+}
+
+bool RunIdentity::corrects(const Value& earlier) const {
+  return !pipeline_in_first_release.empty() && earlier.find("methods") == nullptr;
+}
+
 Value RunIdentity::as_value() const {
   Value::Map value{{"scan", scan}, {"pipeline", pipeline}, {"back_end", back_end}};
   if (!corrections.empty()) value.push_back({"corrections", corrections});
+  if (!pipeline_in_first_release.empty()) value.push_back({"methods", 2});
   return value;
 }
 
@@ -89,7 +116,7 @@ void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem:
     throw refusal("the scan has changed: its files have other names, sizes or times",
                   "Give the same scan; 'cp -p' keeps the times of a copy.");
   }
-  if (then("pipeline") != pipeline) {
+  if (then("pipeline") != (corrects(earlier) ? pipeline_in_first_release : pipeline)) {
     throw refusal(
         "the pipeline has changed, or a file that it names, or a flag that says what is loaded or saved",
         "The folder has a copy of the earlier one.");
@@ -99,7 +126,7 @@ void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem:
         fmt::format("its slices are wrong: an earlier release made them without the scan's {}", corrections),
         "Use another --output-folder-name.");
   }
-  if (!back_end.empty() && then("back_end") != back_end) {
+  if (!back_end.empty() && !corrects(earlier) && then("back_end") != back_end) {
     throw refusal(fmt::format("the back end has changed from {} to {}", then("back_end"), back_end),
                   "Choose the earlier one with --device and SINOFLOW_ISA.");
   }
@@ -120,27 +147,6 @@ std::string scan_fingerprint(const Job& job) {
     }
   }
   return fmt::format("{:016x}", sum);
-}
-
-std::string pipeline_fingerprint(const Job& job) {
-  const Request& request = job.request();
-  const Range subset = request.continuous_scan_subset.value_or(Range{});
-  Value::List parts{meaning_of_loader(job.pipeline().loader), subset.begin, subset.end,
-                    request.frames_per_chunk.value_or(1), request.compress_intermediate};
-  const Angles& angles = job.scan().layout().volume.angles;
-  for (const Step& step : job.pipeline().steps) parts.push_back(meaning_of(step, angles));
-  if (const std::shared_ptr<const Sweep>& sweep = job.pipeline().sweep) parts.emplace_back(sweep->parameter);
-  return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
-}
-
-std::string corrections_in(const Job& job) {
-  const ScanLayout& scan = job.scan().layout();
-  std::vector<std::string> names = scan.corrections;
-  if (scan.volume.exposure_ratio > noticeable_exposure_ratio &&
-      std::ranges::count(job.pipeline().steps, MethodName{"sinoflow.methods", "flat_field"}, &Step::name) > 0)
-    names.emplace_back("exposures");
-
-  return listed(names, "and");
 }
 
 std::string back_end_of(const Plan& plan, const DeviceChoice& device) {

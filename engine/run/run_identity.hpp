@@ -15,15 +15,23 @@ struct RunIdentity {
   /// What the scan records and the run applies, such as flips.
   std::string corrections;
 
+  /// For a pipeline with methods that have been corrected since 0.1.0: the fingerprint that it had there, or
+  /// "none".
+  std::string pipeline_in_first_release;
+
+  /// Before the survey, and without the scan and the back end.
+  static RunIdentity of(const Job& job);
+
   Value as_value() const;
+  /// Whether a run that stored that value was made with the methods of 0.1.0, which differ.
+  bool corrects(const Value& earlier) const;
   /// Throws Error, which says what has changed since a run in `folder` stored that value.
   void require_unchanged(const Value& earlier, const std::filesystem::path& folder,
                          const Request& request) const;
 };
 
 std::string scan_fingerprint(const Job& job);
-std::string pipeline_fingerprint(const Job& job);
-std::string corrections_in(const Job& job);
+
 std::string back_end_of(const Plan& plan, const DeviceChoice& device);
 
 }  // namespace sinoflow::engine

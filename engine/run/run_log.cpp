@@ -72,6 +72,7 @@ void RunLog::section_ended(std::size_t /*section*/, const SectionRecord& record)
 
 void RunLog::published(const Step& step, const std::string& side_output, const Value& value) {
   if (value.kind() == Value::Kind::list && value.list().empty()) return;
+  if (step.axis && value == Value(step.axis->column)) return;  // The log starts with it.
   const std::string name = step.published_name(side_output);
   // A step may pass on what its provider has found, or be repeated in the next section.
   const bool is_known = std::ranges::any_of(said_, [&](const Said& earlier) {

@@ -63,11 +63,9 @@ std::string plan_fingerprint(const Plan& plan) {
 
 }  // namespace
 
-RunSetup::RunSetup(const Job& job, Communicator& communicator, std::size_t launched_ranks)
-    : request_(job.request()),
-      job_(job),
-      communicator_(communicator),
-      identity_{.pipeline = pipeline_fingerprint(job), .corrections = corrections_in(job)} {
+RunSetup::RunSetup(Job& job, Communicator& communicator, std::size_t launched_ranks, Observer& observer,
+                   const StopRequest& stop)
+    : request_(job.request()), job_(job), communicator_(communicator), identity_(RunIdentity::of(job)) {
   const Volume& scan = job.scan().layout().volume;
   const std::string same_arguments = "Give all ranks the same files and flags.";
   require_same(identity_.pipeline, "pipeline's fingerprint", same_arguments, communicator);
@@ -77,13 +75,15 @@ RunSetup::RunSetup(const Job& job, Communicator& communicator, std::size_t launc
   if (communicator.is_root()) {
     identity_.scan = scan_fingerprint(job);
     folder_.emplace(request_).require_same_run(identity_);
+    folder_->drop_outdated_work(identity_);
   }
   path_ = communicator.broadcast(folder_ ? folder_->path() : "");
   if (communicator.all_reduce_and(!folder_ || folder_->is_finished())) return;
   // First, since the leftovers of a killed run may be what fills the disk.
   clear_leftovers();
-  make_plan(launched_ranks);
+  make_plan(launched_ranks, observer, stop);
   create_folder();
+  survey_.value().explain_refusal(path_);
 }
 
 void RunSetup::clear_leftovers() {
@@ -99,12 +99,17 @@ void RunSetup::clear_leftovers() {
   communicator_.barrier();
 }
 
-void RunSetup::make_plan(std::size_t launched_ranks) {
+void RunSetup::make_plan(std::size_t launched_ranks, Observer& observer, const StopRequest& stop) {
   const NodeShare node = share_of_node(communicator_);
   const std::filesystem::path scratch_folder = request_.reslice_dir.value_or(path_);
-  Resources resources = job_.resources(scratch_folder, launched_ranks);
+  const auto agreed_resources = [&] {
+    Resources resources = job_.resources(scratch_folder, launched_ranks);
+    agree_on(resources, request_, communicator_, node);
+    return resources;
+  };
+  survey_.emplace(job_, agreed_resources(), observer, stop).run(communicator_);
+  Resources resources = agreed_resources();
   resources.resumes = communicator_.all_reduce_and(!folder_ || folder_->earlier());
-  agree_on(resources, request_, communicator_, node);
   device_.emplace(job_.choose_device(resources, communicator_, node));
 
   Machine machine{path_, scratch_folder, job_.limit_on_given_budget()};

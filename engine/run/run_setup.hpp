@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "engine/job/job.hpp"
+#include "engine/look/job_survey.hpp"
 #include "engine/run/run_folder.hpp"
 
 namespace sinoflow::engine {
@@ -11,7 +12,8 @@ namespace sinoflow::engine {
 class RunSetup {
  public:
   /// All ranks of `communicator` call it. They are those of the `launched_ranks` that work.
-  RunSetup(const Job& job, Communicator& communicator, std::size_t launched_ranks);
+  RunSetup(Job& job, Communicator& communicator, std::size_t launched_ranks, Observer& observer,
+           const StopRequest& stop);
 
   /// With --resume, where an earlier run has done all. Nothing else is then set up.
   bool is_finished() const { return !plan_; }
@@ -23,17 +25,21 @@ class RunSetup {
   /// On the first rank alone.
   const std::optional<RunFolder>& folder() const { return folder_; }
 
+  /// On the first rank, for a pipeline with one of our finders.
+  const Finding* finding() const { return survey_ && survey_->finding() ? &*survey_->finding() : nullptr; }
+
  private:
   void clear_leftovers();
-  void make_plan(std::size_t launched_ranks);
+  void make_plan(std::size_t launched_ranks, Observer& observer, const StopRequest& stop);
   void create_folder();
 
   const Request& request_;
-  const Job& job_;
+  Job& job_;
   Communicator& communicator_;
   std::optional<RunFolder> folder_;
   std::filesystem::path path_;
   RunIdentity identity_;
+  std::optional<JobSurvey> survey_;
   std::optional<DeviceChoice> device_;
   std::optional<Plan> plan_;
 };

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "methods/centre/half_turn.hpp"
-#include "methods/centre/opposite_views.hpp"
 #include "methods/centre/seam_scorer.hpp"
 #include "methods/centre/sinogram_observer.hpp"
 #include "methods/common/shared_parameters.hpp"
@@ -35,7 +34,16 @@ struct SearchRange {
 class VoCentreFinder : public SinogramObserver {
  public:
   Needs plan(const Volume& input) override {
-    Needs needs = plan_search(input, input.shape.angles);
+    const Shape& shape = input.shape;
+    if (shape.angles < least_angles || shape.columns < least_columns ||
+        std::max(2 * shape.angles, shape.columns) > longest_fft) {
+      throw Error(fmt::format("the axis cannot be found in a sinogram of {} x {} (angles x columns)",
+                              shape.angles, shape.columns),
+                  fmt::format("It takes at least {} x {}. Widen the preview, or give the centre as a number.",
+                              least_angles, least_columns));
+    }
+    search_ = describe(shape);
+    Needs needs = plan_sample(input);
     needs.objection = expect_half_turn(input);
     return needs;
   }
@@ -52,39 +60,18 @@ class VoCentreFinder : public SinogramObserver {
 
   void finish(Context& context) override {
     reduce_mean(context);
-    publish_outcome(search(mean(), context), context);
-  }
-
- protected:
-  virtual VoSearch describe(const Shape& shape) = 0;
-  virtual double answer(double best_axis) const { return best_axis; }
-
-  /// Among so many of the sinogram's lines.
-  Needs plan_search(const Volume& input, std::size_t angles) {
-    const Shape shape{angles, input.shape.rows, input.shape.columns};
-    if (shape.angles < least_angles || shape.columns < least_columns ||
-        std::max(2 * shape.angles, shape.columns) > longest_fft) {
-      throw Error(fmt::format("the axis cannot be found in a sinogram of {} x {} (angles x columns)",
-                              shape.angles, shape.columns),
-                  fmt::format("It takes at least {} x {}. Widen the preview, or give the centre as a number.",
-                              least_angles, least_columns));
-    }
-    search_ = describe(shape);
-    return plan_sample(input);
-  }
-
-  SearchOutcome search(const Plane& half_turn, const Context& context) const {
-    SeamScorer scorer(half_turn, wedge_, context);
-    return search_.run(scorer);
-  }
-
-  void publish_outcome(const SearchOutcome& outcome, const Context& context) const {
+    SeamScorer scorer(mean(), wedge_, context);
+    const SearchOutcome outcome = search_.run(scorer);
     if (outcome.warning) context.warn(*outcome.warning);
     const double axis = answer(outcome.axis);
     context.publish("cor", axis);
     context.illustrate({"Column", "Log score, across the width", outcome.overview, axis});
     context.illustrate({"Column", "Log score, in the fine search", outcome.close_up, axis});
   }
+
+ protected:
+  virtual VoSearch describe(const Shape& shape) = 0;
+  virtual double answer(double best_axis) const { return best_axis; }
 
   void declare_wedge(Parameters& parameters) {
     parameters.add("ratio", wedge_.ratio, "The sample's size over the detector's width.")
@@ -138,60 +125,6 @@ class FindCenterVo : public VoCentreFinder {
   double start_ = 0;
 };
 
-/// Ours. On half a turn it is HTTomo's, which takes any scan for that.
-class AnyTurnFindCenterVo : public FindCenterVo {
- public:
-  Needs plan(const Volume& input) override {
-    columns_ = input.shape.columns;
-    turn_.reset();
-    if (input.angles.size() == input.shape.angles) turn_.emplace(input.angles);
-    if (turn_ && !turn_->goes_past_half()) turn_.reset();
-    return plan_search(input, turn_ ? turn_->half.size() : input.shape.angles);
-  }
-
-  Footprint footprint(std::size_t batch) const override {
-    Footprint most = FindCenterVo::footprint(batch);
-    if (turn_) {
-      most.shared = bytes_for<float>(turn_->half.size() * columns_) +
-                    std::max(most.shared, bytes_for<float>(MirrorSearch::scratch_floats(columns_)));
-    }
-    return most;
-  }
-
-  void finish(Context& context) override {
-    if (!turn_) return FindCenterVo::finish(context);
-    reduce_mean(context);
-    const std::span<const float> whole(mean().values, mean().rows * columns_);
-    const std::span<float> half = context.scratch.take<float>(turn_->half.size() * columns_);
-    for (std::size_t line = 0; line < turn_->half.size(); ++line)
-      std::ranges::copy(whole.subspan(turn_->half[line] * columns_, columns_), &half[line * columns_]);
-    const SearchOutcome outcome = search({half.data(), turn_->half.size(), columns_}, context);
-    if (turn_->kind != Turn::Kind::full) return publish_outcome(outcome, context);
-
-    // The search does not reach an axis near an edge, but it does not fall for a chance match there either.
-    const MirrorSearch mirror(whole, columns_,
-                              context.scratch.take<float>(MirrorSearch::scratch_floats(columns_)));
-    const auto width = static_cast<double>(columns_);
-    const double reach = 2 + width / 64;
-    const MirrorMatch nearby = mirror.between(outcome.axis - reach, outcome.axis + reach, turn_->pairs);
-    const MirrorMatch anywhere = mirror.between(0, width, turn_->pairs);
-    if (const std::optional<double> column = nearby.column ? nearby.column : anywhere.column) {
-      const double axis = std::round(*column * 100) / 100;
-      context.publish("cor", axis);
-      return context.illustrate({"Column", "Correlation of opposite views", anywhere.curve, axis});
-    }
-    context.warn(
-        "the opposite views of this full turn match about no column, so the centre may be wrong; choose a "
-        "row through the sample with 'ind', or take the centre from 'sinoflow centre'");
-    publish_outcome(outcome, context);
-  }
-
- private:
-  std::size_t columns_ = 0;
-  /// Only where the scan goes on past half a turn.
-  std::optional<Turn> turn_;
-};
-
 class TomopyFindCenterVo : public VoCentreFinder {
  public:
   void declare(Parameters& parameters) override {
@@ -224,20 +157,15 @@ class TomopyFindCenterVo : public VoCentreFinder {
   SearchRange range_{.step = 0.25};
 };
 
-About about(const char* module,
-            const char* summary = "Find the rotation axis of a scan over half a turn, from one sinogram.") {
+About about(const char* module) {
   return {.names = {{module, "find_center_vo"}},
-          .summary = summary,
+          .summary = "Find the rotation axis of a scan over half a turn, from one sinogram.",
           .sets_auto_axis = Pattern::projection,
           .side_outputs = {{"cor", 15.5}}};
 }
 
 const Registration<FindCenterVo> find_center_vo(about("httomolibgpu.recon.rotation"));
 const Registration<TomopyFindCenterVo> tomopy_find_center_vo(about("tomopy.recon.rotation"));
-const Registration<AnyTurnFindCenterVo> any_turn_find_center_vo(
-    about("sinoflow.methods",
-          "Find the rotation axis of a scan over half a turn or more, from one sinogram; that of a full turn "
-          "may be near an edge."));
 
 }  // namespace
 }  // namespace sinoflow::methods

@@ -7,10 +7,9 @@
 
 namespace sinoflow::methods {
 
-void SinogramObserver::declare_row(Parameters& parameters) {
+void RowChoice::declare(Parameters& parameters) {
   parameters
-      .add_custom("ind", "an integer, 'mid' or null", Value(),
-                  "The row within the preview; a negative one counts from the end, and null is the middle.",
+      .add_custom("ind", "an integer, 'mid' or null", Value(), help_,
                   [this](const Value& value) {
                     row_.reset();
                     if (value.kind() == Value::Kind::integer) row_ = value.integer();
@@ -24,7 +23,7 @@ void SinogramObserver::declare_averaging(Parameters& parameters) {
       .in("pixels");
 }
 
-Needs SinogramObserver::plan_sample(const Volume& input) {
+Range RowChoice::rows_in(const Volume& input, std::size_t radius) const {
   const Shape shape = input.shape;
   // After a swept step, the rows are its values. Before it, they may be just those that are needed.
   const Excerpt loaded = input.excerpt && !input.excerpt->repeats ? *input.excerpt : Excerpt{shape.rows};
@@ -34,14 +33,18 @@ Needs SinogramObserver::plan_sample(const Volume& input) {
     throw ParameterError("ind", fmt::format("is {}, but the data have rows 0 to {}", given, height - 1),
                          "It counts from the start of the preview. Use 'mid' for the middle row.");
   }
-  if (radius_ > (loaded.rows - 1) / 2) {
+  if (radius > (loaded.rows - 1) / 2) {
     throw ParameterError("average_radius",
-                         fmt::format("is {}, but the data have only rows 0 to {}", radius_, height - 1),
+                         fmt::format("is {}, but the data have only rows 0 to {}", radius, height - 1),
                          fmt::format("Use at most {}.", (height - 1) / 2));
   }
   const auto row = static_cast<std::size_t>(given < 0 ? given + height : given) - loaded.first_row;
-  rows_ = Range{row, row + 1}.widened(radius_, shape.rows);
-  mean_ = {.rows = shape.angles, .columns = shape.columns};
+  return Range{row, row + 1}.widened(radius, shape.rows);
+}
+
+Needs SinogramObserver::plan_sample(const Volume& input) {
+  rows_ = row_.rows_in(input, radius_);
+  mean_ = {.rows = input.shape.angles, .columns = input.shape.columns};
   return {.input = input.dtype,
           .output = input,
           .effect = Effect::observes,

@@ -8,6 +8,22 @@
 
 namespace sinoflow::methods {
 
+/// The parameter `ind`.
+class RowChoice {
+ public:
+  explicit RowChoice(const char* help) : help_(help) {}
+
+  void declare(Parameters& parameters);
+  bool is_given() const { return row_.has_value(); }
+  /// Those of `input` within `radius` of it. Throws ParameterError for rows outside the scan.
+  Range rows_in(const Volume& input, std::size_t radius) const;
+
+ private:
+  const char* help_;
+  /// Without one, the middle row.
+  std::optional<std::int64_t> row_;
+};
+
 /// A centre finder that looks at one sinogram, gathered from blocks of any pattern and type.
 class SinogramObserver : public BlockMethod {
  public:
@@ -15,7 +31,7 @@ class SinogramObserver : public BlockMethod {
   void run(const ConstBlock& block, const Block& output, Context& context) override;
 
  protected:
-  void declare_row(Parameters& parameters);
+  void declare_row(Parameters& parameters) { row_.declare(parameters); }
   void declare_averaging(Parameters& parameters);
 
   /// The needs of a method that looks at nothing else. Throws ParameterError for rows outside the scan.
@@ -31,8 +47,7 @@ class SinogramObserver : public BlockMethod {
   const Plane& mean() const { return mean_; }
 
  private:
-  /// Without one, the middle row.
-  std::optional<std::int64_t> row_;
+  RowChoice row_{"The row within the preview; a negative one counts from the end, and null is the middle."};
   std::size_t radius_ = 0;
   Range rows_;
   Plane mean_;

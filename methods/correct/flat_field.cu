@@ -104,7 +104,7 @@ struct Transmit {
     const float moment = moments == nullptr ? 0 : moments[thread.angle];
     const FlatBlend blend = FlatBlend::at(moment, flats + offset, pixels);
     Transmission own = transmission;
-    if (gains != nullptr) own.gain = gains[thread.angle];
+    if (gains != nullptr) own.gain *= gains[thread.angle];
     unsigned long long unlit = 0;
     thread.along(
         input.columns,

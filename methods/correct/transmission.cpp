@@ -32,19 +32,29 @@ class TransmissionFinder : public LineMethod {
         "Follow the beam from each run of flats to the next; more than 16 runs are joined into 16.");
     parameters.add("minus_log", spec_.transmission.minus_log,
                    "Take the negative logarithm, of a transmission of at least 1e-5.");
+    parameters
+        .add("air", air_,
+             "What air would give, by which all values are divided; null is what our finder measures, or "
+             "else 1.")
+        .in("transmission, or counts without flats")
+        .at_least(1e-12)
+        .at_most(1e12);
   }
 
   Needs plan(const Volume& input) override {
     spec_.shape = input.shape;
     spec_.flats = interpolates_ ? std::max<std::size_t>(input.flat_runs, 1) : 1;
     spec_.transmission.has_flat = input.flat_runs > 0;
+    spec_.transmission.gain = static_cast<float>(1 / air_.value_or(1));
     return {.output = input.as(DType::f32),
             .effect = Effect::transforms_in_place,
             .takes_logarithm = spec_.transmission.minus_log,
             .uses_references = true,
             .averaging = {.by_median = averaging_ == "median",
                           .by_run = interpolates_,
-                          .at_one_exposure = input.exposure_ratio > 1}};
+                          .at_one_exposure = input.exposure_ratio > 1},
+            .recorded_values = input.exposure_ratio > 1 ? std::vector<std::string>{"exposures"}
+                                                        : std::vector<std::string>()};
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
@@ -74,7 +84,7 @@ class TransmissionFinder : public LineMethod {
     const FlatBlend blend = FlatBlend::at(spec_.flats > 1 ? references_.moments[line.angle] : 0,
                                           &references_.flat[offset], references_.dark.size());
     Transmission transmission = spec_.transmission;
-    if (!references_.gains.empty()) transmission.gain = references_.gains[line.angle];
+    if (!references_.gains.empty()) transmission.gain *= references_.gains[line.angle];
     auto* const output = static_cast<float*>(line.output);
     const std::size_t unlit = active_kernels<LineKernels>().transmit(static_cast<const float*>(line.input),
                                                                      &references_.dark[offset], blend, output,
@@ -94,6 +104,7 @@ class TransmissionFinder : public LineMethod {
 
   std::string averaging_ = "mean";
   bool interpolates_ = true;
+  std::optional<double> air_;
   TransmissionSpec spec_;
   References references_;
   std::span<DeadPixels::Word> dead_;

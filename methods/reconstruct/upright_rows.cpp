@@ -19,6 +19,10 @@ double furthest_shift(const std::vector<double>* shifts) {
 
 std::optional<Error> objection_to_recorded_moves(const Volume& input) {
   const Acquisition& acquisition = input.acquisition;
+  if (!acquisition.translation_fault.empty())
+    return std::make_optional<Error>(
+        acquisition.translation_fault,
+        fmt::format("If the sample did not move, use {}.", ignoring_translations));
   if (std::abs(acquisition.travel) >= 1) {
     return std::make_optional<Error>(
         fmt::format("this is a helical scan: it records a translation of {:.3g} rows along the axis",
@@ -56,6 +60,7 @@ UprightRows::UprightRows(const Volume& input, const GivenAxis& axis, Needs& need
     if (!needs.objection) needs.objection = objection;
   } else if (furthest_shift(input.acquisition.shifts.get()) > 0) {
     shifts_ = input.acquisition.shifts;
+    needs.recorded_values.emplace_back("shifts");
   }
   axis_.column = within_reach(axis_.column);
 

@@ -73,8 +73,8 @@ struct Needs {
   bool keeps_quantity = false;
   /// Otherwise, what it measures. This alone may depend on side outputs.
   Quantity quantity;
-  /// For the report: which of "pixel_size", "distance", "energy" and "shifts" it takes from the input's
-  /// acquisition.
+  /// For the report: which of the scan's "pixel_size", "distance", "energy", "shifts" and "exposures" it
+  /// uses.
   std::vector<std::string> recorded_values;
   /// A line each, shown before the run.
   std::vector<std::string> warnings;

@@ -52,6 +52,8 @@ void insert_step(Pipeline& pipeline, std::size_t place, Step step) {
 }
 
 void erase_step(Pipeline& pipeline, std::size_t place) {
+  if (place + 1 < pipeline.steps.size() && !pipeline.steps[place + 1].axis)
+    pipeline.steps[place + 1].axis = pipeline.steps[place].axis;
   pipeline.steps.erase(pipeline.steps.begin() + static_cast<std::ptrdiff_t>(place));
   for_each_link_from(pipeline, place, [](Link& link) { --link.step; });
 }

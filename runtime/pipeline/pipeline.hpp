@@ -50,6 +50,8 @@ struct Step {
   bool implicit = false;
   /// The step with that parameter stands in the pipeline once for each value.
   std::shared_ptr<const Sweep> sweep;
+  /// Of its input, where that was found before planning.
+  std::optional<RotationAxis> axis;
 
   std::string published_name(const std::string& side_output) const {
     const auto renamed = published.find(side_output);

@@ -129,7 +129,8 @@ PeakPhase peak_phase(const Plan& plan) {
   peak.leases.add(resources.observer.owner, plan.reserved);
   peak.leases.add("program and libraries", allowance_for(plan, resources) - plan.reserved);
   if (peak.leases.total() < resources.opening_peak) {
-    peak = {"While the scan is opened", {{{"its tables, and the libraries", resources.opening_peak}}}};
+    peak = {"While the scan is opened and surveyed",
+            {{{"its tables, and the libraries", resources.opening_peak}}}};
   }
   const std::string cause =
       fmt::format("this pipeline needs {}, but {} {}\n  {}:{}", format_size_above(plan.least, plan.budget),

@@ -76,7 +76,8 @@ Quantity quantity_after(const Needs& needs, const Quantity& input) {
   return needs.keeps_quantity || needs.effect == Effect::observes ? input : needs.quantity;
 }
 
-TracedStep trace_step(const Step& step, const Volume& input, bool has_device) {
+TracedStep trace_step(const Step& step, Volume input, bool has_device) {
+  if (step.axis) input.acquisition.axis = step.axis;
   TracedStep traced{.step = &step, .method = instantiate(step), .input = input};
   traced.kind = kind_of(*traced.method);
   on_behalf_of(step, [&] {

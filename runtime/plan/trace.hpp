@@ -47,7 +47,7 @@ Range branches_of(const Trace& trace);
 Quantity quantity_after(const Needs& needs, const Quantity& input);
 
 /// Plans a step on its input. Throws what the method refuses.
-TracedStep trace_step(const Step& step, const Volume& input, bool has_device);
+TracedStep trace_step(const Step& step, Volume input, bool has_device);
 
 /// Plans each step in turn on the output of the one before.
 Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device);

@@ -197,8 +197,8 @@ TEST_F(Engine, ConvertsInspectsAndReducesWithoutAnOwner) {
 
 TEST_F(Engine, FindsTheCentreWithoutAnOwner) {
   const AxisFinding finding = engine::centre(into_memory(scan), {.output = folder / "sheet.png"});
-  ASSERT_TRUE(finding.has_axis());
-  EXPECT_NEAR(finding.line.centre, 33, 0.5);
+  ASSERT_TRUE(finding.survey.line.is_found());
+  EXPECT_NEAR(finding.survey.line.centre, 33, 0.5);
 }
 
 TEST_F(Engine, ABatchGoesOnAfterAScanThatFails) {

@@ -18,6 +18,12 @@ IS_SANITIZED = b"__asan_init" in PROGRAM.read_bytes()
 measures_memory = pytest.mark.skipif(IS_SANITIZED, reason="the sanitizer has memory of its own")
 
 LOADER = {"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"}
+# What `phase` needs for a scan that does not record it.
+INSTRUMENT = [
+    "--set=paganin_filter.pixel_size=1.28",
+    "--set=paganin_filter.distance=0.1",
+    "--set=paganin_filter.energy=53",
+]
 
 
 def step(name, /, **parameters):

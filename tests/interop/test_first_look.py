@@ -84,13 +84,14 @@ def test_a_preview_finds_the_axis_of_a_full_turn(sinoflow, tmp_path, axis, radiu
     write_scan(tmp_path / "scan.h5", axis=axis, degrees=FULL_TURN, radius=radius)
     done = sinoflow("preview", "scan.h5")
     assert float(done.stdout.split("with centre ")[1].split(". ")[0]) == pytest.approx(axis, abs=0.15)
-    assert ("would show all that it sees" in done.stderr) if radius > 48 else done.stderr == ""
+    assert done.stderr == ""
+    assert len(picture(tmp_path / "scan-preview.png")) > 2 * radius
 
 
 def test_a_given_centre_takes_the_place_of_the_finder(sinoflow, tmp_path):
     write_scan(tmp_path / "scan.h5")
     done = sinoflow("preview", "scan.h5", "--row", 3, "--center", 41.25, "--out", "flag.png")
-    assert "Row 3 of 40, with centre 41.25. Read 3 rows." in done.stdout
+    assert "Row 3 of 40, with centre 41.25. Read 6 rows." in done.stdout
     sinoflow("preview", "scan.h5", "--row", 3, "--set", "reconstruct.center=41.25", "--out", "set.png")
     sinoflow("preview", "scan.h5", "--row", 3, "--out", "found.png")
     assert np.array_equal(picture(tmp_path / "flag.png"), picture(tmp_path / "set.png"))
@@ -152,7 +153,7 @@ def test_a_full_turn_is_recognised_wherever_its_axis_is(centre, axis, radius):
         {"sample": []},
         {"sample": [], "degrees": FULL_TURN},
         {"photons": 2},
-        {"degrees": HALF_TURN[:60]},
+        {"degrees": HALF_TURN[:60], "radius": 80},
     ],
 )
 def test_without_evidence_it_is_unsure(centre, tmp_path, scan):

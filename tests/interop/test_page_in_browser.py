@@ -100,7 +100,7 @@ def test_it_has_its_charts_and_fits_wide_and_narrow_in_light_and_dark(run, brows
             browser.each(".chart > svg", "e.ariaLabel && e.querySelector('.series').points.length > 1")
         )
     assert len(backgrounds) == 2
-    assert browser.each(".chart", "e.closest('[id]').id") == ["histogram", "centre", "centre", "memory"]
+    assert browser.each(".chart", "e.closest('[id]').id") == ["histogram", "centre", "memory"]
     assert len(browser.each("#memory line.mark", "0")) == len(report["sections"])
     assert browser.each("#memory text.limit", "e.textContent")[0].startswith("budget")
     methods = [method["method"] for section in report["sections"] for method in section["methods"]]
@@ -118,19 +118,17 @@ def test_a_probe_alone_shows_its_sinogram_and_the_dip_at_the_answer(run, browser
     assert dips == [pytest.approx(marks[0], abs=1), pytest.approx(marks[1], abs=0.01)]
 
 
-@pytest.mark.parametrize(("pipeline", "answer"), [("full-turn", "Overlap position"), ("standard", "Column")])
-def test_a_full_turn_shows_the_best_match_at_the_answer(run, browser, tmp_path, pipeline, answer):
+@pytest.mark.parametrize("pipeline", ["full-turn", "standard"])
+def test_a_full_turn_shows_the_best_match_at_the_answer(run, browser, tmp_path, pipeline):
     write_discs(tmp_path / "turn.h5", *OFFSET_TURN)
     browser.open(run(pipeline, scan="turn.h5"))
-    assert browser.each("#centre .chart > p:last-child", "e.textContent")[0] == answer
+    assert browser.each("#centre .chart > p:last-child", "e.textContent")[0] == "Column"
     points = np.array(browser.each("#centre .series", "[...e.points].map(p => [p.x, p.y])")[0])
-    # A mismatch has a dip there, and a correlation a peak.
-    best = points[:, 1].argmax() if pipeline == "full-turn" else points[:, 1].argmin()
+    best = points[:, 1].argmin()
     mark = browser.each("#centre line.mark", "parseFloat(e.getAttribute('x1'))")[0]
     assert points[best, 0] == pytest.approx(mark, abs=1.5)
-    # The last 10 columns of one half turn lie at 32 to 41 in the other, mirrored about 45.5.
     label = float(browser.each("#centre text.mark", "e.textContent")[0])
-    assert label == pytest.approx(37 if pipeline == "full-turn" else 45.5, abs=0.3)
+    assert label == pytest.approx(45.5, abs=0.3)
 
 
 def test_a_sweep_shows_its_middle_value(run, browser):

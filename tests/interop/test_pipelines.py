@@ -8,7 +8,7 @@ import pytest
 import tifffile
 import yaml
 from discs import FULL_TURN, HALF_TURN, OFFSET_TURN, write_discs
-from support import LOADER, ROOT, report_in, saved_in, step
+from support import INSTRUMENT, LOADER, ROOT, report_in, saved_in, step
 
 PIPELINES = ROOT / "pipelines"
 
@@ -29,7 +29,7 @@ def scan(tmp_path):
 )
 def test_a_built_in_pipeline_gives_the_true_attenuation(run_pipeline, tmp_path, name, geometry):
     write_discs(tmp_path / "scan.h5", *geometry)
-    weaker = ["--set", "paganin_filter.ratio_delta_beta=1"] if name == "phase" else []
+    weaker = [*INSTRUMENT, "--set", "paganin_filter.ratio_delta_beta=1"] if name == "phase" else []
     run_pipeline("scan.h5", name, *weaker)
     folder = tmp_path / "out"
     picture = saved_in(folder)[:, 1]

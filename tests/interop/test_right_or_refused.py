@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 from discs import DISCS, FULL_TURN, HALF_TURN, disc_integrals, write_discs
-from support import LOADER, loader, report_in, saved_in, saving, step
+from support import INSTRUMENT, LOADER, loader, report_in, saved_in, saving, step
 
 GPU = "httomolibgpu."
 DEGREES, COLUMNS, AXIS = HALF_TURN
@@ -192,5 +192,5 @@ def test_steps_that_would_spoil_the_volume_are_refused(refusal, steps, words):
 
 
 def test_a_filter_that_would_mix_the_values_of_a_sweep_is_refused(refusal):
-    said = refusal("phase", "--set", "remove_outlier.dif=!Sweep [0.1, 0.2]")
+    said = refusal("phase", *INSTRUMENT, "--set", "remove_outlier.dif=!Sweep [0.1, 0.2]")
     assert "paganin_filter works across rows" in said

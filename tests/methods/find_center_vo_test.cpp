@@ -13,7 +13,6 @@ namespace {
 using namespace methods;
 
 using ::testing::_;
-using ::testing::Contains;
 using ::testing::ElementsAre;
 using ::testing::FieldsAre;
 using ::testing::HasSubstr;
@@ -22,7 +21,6 @@ using ::testing::Optional;
 
 const MethodName httomo_vo{"httomolibgpu.recon.rotation", "find_center_vo"};
 const MethodName tomopy_vo{"tomopy.recon.rotation", "find_center_vo"};
-const MethodName own_vo{"sinoflow.methods", "find_center_vo"};
 
 /// Three discs within `size` of the axis, which each row has at a column of its own.
 Array discs_at(const std::vector<double>& radians, std::size_t columns, const std::vector<double>& axes,
@@ -141,26 +139,11 @@ TEST(FindCenterVo, RefusesRowsThatDoNotExistAndTinySinograms) {
   EXPECT_THAT(refusal({}, {9, 4, 9}), HasSubstr("at least 2 x 10"));
 }
 
-TEST(OwnFindCenterVo, IsHttomosOnHalfATurn) {
-  for (const auto& angles : {even_angles(60, 0, 3), even_angles(61, 90, -3), even_angles(61, 270, 3)}) {
-    const Array scan = discs_at(angles, 96, {44.3}, 30);
-    const Arguments fine{{"step", 0.1}, {"smin", -9}, {"smax", 9}};
-    const MethodOutcome outcome = run_method(own_vo, fine, scan);
-    EXPECT_EQ(axis_of(outcome), axis_of(run_method(httomo_vo, fine, scan)));
-    EXPECT_THAT(outcome.warnings, IsEmpty());
-  }
-}
-
-TEST(OwnFindCenterVo, FindsTheAxisOfAnyLongerTurnWhereHttomosObjects) {
+TEST(FindCenterVo, ObjectsToALongerTurn) {
   for (const auto& angles : {even_angles(100, 0, 3), even_angles(121, 0, 3), even_angles(119, 200, -3.02),
-                             even_angles(240, 10, 3)}) {
-    const Array scan = discs_at(angles, 96, {44.3}, 30);
-    const Arguments narrow{{"smin", -9}, {"smax", 9}};
-    const MethodOutcome outcome = run_method(own_vo, narrow, scan);
-    EXPECT_NEAR(axis_of(outcome), 44.3, angles.size() == 100 ? 0.5 : 0.1) << angles.size();
-    EXPECT_THAT(outcome.warnings, IsEmpty());
-    EXPECT_THAT(run_method(httomo_vo, narrow, scan).objection, HasSubstr("made for half a turn"));
-  }
+                             even_angles(240, 10, 3)})
+    EXPECT_THAT(run_method(httomo_vo, {}, discs_at(angles, 96, {44.3}, 30)).objection,
+                HasSubstr("made for half a turn"));
 }
 
 TEST(FindCenterVo, TakesHalfATurnWhoseAnglesWrapRound) {
@@ -169,22 +152,6 @@ TEST(FindCenterVo, TakesHalfATurnWhoseAnglesWrapRound) {
       run_method(httomo_vo, {{"smin", -9}, {"smax", 9}}, discs_at(angles, 96, {44.3}, 30));
   EXPECT_NEAR(axis_of(outcome), 44.3, 0.75);
   EXPECT_EQ(outcome.objection, "");
-}
-
-TEST(OwnFindCenterVo, FindsAnAxisNearAnEdgeThoughAStripeInTheAirMatchesBetter) {
-  for (const auto& [axis, stripe] : {std::pair(14.3, 150U), {146.6, 9U}}) {
-    Array scan = discs_at(even_angles(120, 0, 3), 160, {axis}, 130);
-    for (std::size_t angle = 0; angle < 120; ++angle) scan.set(angle, 0, stripe, 300);
-    const MethodOutcome outcome = run_method(own_vo, {}, scan);
-    EXPECT_NEAR(axis_of(outcome), axis, 0.1);
-    EXPECT_THAT(outcome.warnings, IsEmpty());
-  }
-}
-
-TEST(OwnFindCenterVo, SaysWhatToDoWhereAFullTurnShowsNoAxis) {
-  Array noise = Array::random({60, 1, 64}, DType::f32, 0, 1, 1);
-  noise.volume.angles = even_angles(60, 0, 6);
-  EXPECT_THAT(run_method(own_vo, {}, noise).warnings, Contains(HasSubstr("a row through the sample")));
 }
 
 /// Its logarithmic score is 0 but for a dip at column 90, and another at column 200.

@@ -12,6 +12,7 @@
 #include "loaders/loader.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/json.hpp"
+#include "stores/checkpoint/resume_state.hpp"
 #include "tests/program/faulty_bench.hpp"
 #include "tests/support/expect_error.hpp"
 
@@ -252,7 +253,7 @@ TEST_F(Resuming, APipelineKeepsItsFingerprintWhereverItsFilesLie) {
   EXPECT_EQ(report("a").at("identity").at("pipeline"), Value("59fb0bef1520a093"));
 }
 
-TEST_F(Resuming, TheBuiltInPipelinesKeepTheirFingerprints) {
+TEST_F(Resuming, TheBuiltInPipelinesKnowTheirFingerprintsInTheFirstRelease) {
   const std::map<std::string, std::string> released{{"standard", "38b47ed6197d23e9"},
                                                     {"fast", "c2495a02ca7e40ef"},
                                                     {"phase", "7ddd4030e143777f"},
@@ -261,7 +262,7 @@ TEST_F(Resuming, TheBuiltInPipelinesKeepTheirFingerprints) {
   write_phantom(scan, {.shape = {31, 4, 48}});
   for (const auto& [name, fingerprint] : released) {
     const Request options{.scan = scan, .pipeline = name};
-    EXPECT_EQ(pipeline_fingerprint(Job(options)), fingerprint) << name;
+    EXPECT_EQ(RunIdentity::of(Job(options)).pipeline_in_first_release, fingerprint) << name;
   }
 }
 
@@ -278,6 +279,30 @@ TEST_F(Resuming, TellsTheTwoCentreSearchesApartOnAFullTurn) {
   interrupt(full_turn);
   search_with("sinoflow.methods");
   expect_refusal("the pipeline has changed", full_turn);
+}
+
+TEST_F(Resuming, MakesAllSlicesAgainWhereTheFirstReleaseHadOtherMethods) {
+  pipeline = "standard";
+  ASSERT_EQ(run("whole").status, 0);
+  interrupt({}, "slices8bit_tif");
+  std::vector<std::string> warnings;
+  stores::ResumeState state = stores::read_resume_state(work, warnings).value();
+  ASSERT_FALSE(state.published.empty());
+  const auto as_first_release = [&](const std::string& fingerprint) {
+    state.sinoflow_version = "0.1.0";
+    state.identity = Value::Map{{"scan", state.identity.at("scan")},
+                                {"pipeline", fingerprint},
+                                {"back_end", state.identity.at("back_end")}};
+    std::ofstream(stores::state_file(work, 0)) << stores::encode(state);
+  };
+  as_first_release("c2495a02ca7e40ef");
+  expect_refusal("the pipeline has changed");
+  as_first_release("38b47ed6197d23e9");
+  const Ending resumed = run("a", {"--resume"});
+  ASSERT_EQ(resumed.status, 0) << resumed.err;
+  EXPECT_THAT(resumed.err, HasSubstr("all its slices are made again"));
+  EXPECT_EQ(resumed_slices("a"), 0);
+  EXPECT_EQ(results("a"), results("whole"));
 }
 
 TEST_F(Resuming, DoesTheWorkOfADamagedStateAgain) {

@@ -1,4 +1,4 @@
-#include "engine/run/memory_run.hpp"
+#include "engine/job/memory_run.hpp"
 
 #include <algorithm>
 #include <cstring>
