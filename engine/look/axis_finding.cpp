@@ -21,7 +21,9 @@ Value::Map reconstruct_parameters(const AxisFinding& finding) {
 
 std::string turn_in_words(const AxisFinding& finding) {
   if (finding.survey.turn != methods::Turn::Kind::full)
-    return finding.survey.turn == methods::Turn::Kind::half ? "Half a turn" : "Less than half a turn";
+    return finding.survey.turn == methods::Turn::Kind::half
+               ? (finding.survey.span > 200 ? "More than half a turn" : "Half a turn")
+               : "Less than half a turn";
   if (!finding.size) return "A full turn";
   const bool is_left = 2 * finding.survey.line.centre < static_cast<double>(finding.survey.scan.columns);
   return fmt::format("A full turn, with the axis offset to the {}", is_left ? "left" : "right");
@@ -127,7 +129,8 @@ std::string finding_as_text(const AxisFinding& finding) {
   text += line.tilt ? fmt::format("\nTilt:   {:.3f} +/- {:.3f} degrees{}", *line.tilt, line.tilt_uncertainty,
                                   line.is_tilted ? "" : ", too slight to correct")
                     : "\nTilt:   unknown, since the rows lie too close together";
-  text += "\nThe built-in pipelines find this by themselves. To give it to 'run' and 'preview':";
+  text += "\nThe built-in pipelines find this by themselves. To give it to 'run' and 'preview'";
+  text += finding.survey.span > 300 ? " with 'standard' ('full-turn' counts other columns):" : ":";
   for (const Value::Entry& parameter : reconstruct_parameters(finding))
     text += fmt::format(" --set reconstruct.{}={}", parameter.key, parameter.value.to_yaml());
   return text;

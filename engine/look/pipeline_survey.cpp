@@ -139,6 +139,18 @@ void link_blank_views(Pipeline& pipeline, const Trace& trace) {
   }
 }
 
+/// From the axis to the nearer side of the detector.
+double reach_of(const methods::Survey& survey, double column) {
+  return std::max(0.0, std::min(column, static_cast<double>(survey.scan.columns) - 1 - column));
+}
+
+/// An axis far off the middle is meant for a full turn.
+bool is_cut_off(const methods::Survey& survey, double column) {
+  return survey.turn != methods::Turn::Kind::full && !survey.sample.empty() &&
+         3 * reach_of(survey, column) < static_cast<double>(survey.scan.columns) &&
+         std::ranges::none_of(survey.rows, &methods::RowAxis::is_enclosed);
+}
+
 }  // namespace
 
 void Finding::pass_on(RunObserver& observer) const {
@@ -222,10 +234,15 @@ Finding PipelineSurvey::find(Surveyor& surveyor) const {
   } else if (is_needed_ && !finding.answer.axis) {
     finding.refusal = Error("the rotation axis cannot be found: " + survey.doubt);
   } else if (is_needed_ && !given_column_ && line.confidence != methods::AxisLine::Confidence::sure) {
+    finding.warnings.push_back(fmt::format(
+        "the axis is likely but not sure, since {}; 'sinoflow centre' shows slices about it", survey.doubt));
+  }
+  if (const auto& axis = finding.answer.axis; axis && !finding.refusal && is_cut_off(survey, axis->column)) {
     finding.warnings.push_back(
-        fmt::format("the axis is likely but not sure, give or take {:.1f} pixels; 'sinoflow centre' shows "
-                    "slices about it",
-                    line.uncertainty));
+        fmt::format("the sample leaves the view, and without a full turn only what lies within {:.0f} pixels "
+                    "of the axis is "
+                    "seen from all sides",
+                    reach_of(survey, axis->column)));
   }
   return finding;
 }
@@ -256,6 +273,15 @@ void PipelineSurvey::apply(const SurveyAnswer& answer, Pipeline& pipeline) const
       throw Error(fmt::format("{}{}: a step has moved the axis that '{}' found", finder.where.prefix(),
                               finder.name.method, finder_),
                   "Keep only the later of the two finders.");
+    }
+    // A column of the detector would be far off here.
+    constexpr double furthest_correction = 10;
+    if (given && known && std::abs(*given - known->column) > furthest_correction) {
+      throw Error(
+          fmt::format("{}: 'center' is {:g}, but it counts in the joined sinogram, whose axis is at {:g}",
+                      user->step->name.method, *given, known->column),
+          "Leave it out. For a column of the detector, use the pipeline 'standard', which also takes a full "
+          "turn.");
     }
     if (given)
       std::ranges::find(pipeline.steps, finder.id, &Step::id)->axis = {*given, known ? known->tilt : 0};

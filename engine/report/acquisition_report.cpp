@@ -28,9 +28,14 @@ Value axis_report(const Finding& finding) {
 
 Value angles_report(const Angles& angles) {
   const methods::Turn turn(angles);
-  return Value::Map{{"first_degrees", to_decimals(angles[turn.order.front()] / one_degree, 4)},
-                    {"last_degrees", to_decimals(angles[turn.order.back()] / one_degree, 4)},
-                    {"span_degrees", to_decimals(turn.span / one_degree, 4)},
+  const auto [least, most] = std::ranges::minmax(angles);
+  // Not so for an encoder that wraps round, or for the golden angle.
+  const bool are_as_turned = std::abs(methods::rotation_of(angles) - (most - least)) < 1e-6;
+  const double first = are_as_turned ? least : angles[turn.order.front()];
+  const double span = are_as_turned ? most - least : turn.span;
+  return Value::Map{{"first_degrees", to_decimals(first / one_degree, 4)},
+                    {"last_degrees", to_decimals((first + span) / one_degree, 4)},
+                    {"span_degrees", to_decimals(span / one_degree, 4)},
                     {"views", angles.size()}};
 }
 

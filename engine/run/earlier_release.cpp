@@ -62,6 +62,10 @@ void drop_argument(Step& step, const char* parameter, double value) {
 }  // namespace
 
 bool uses_corrected_methods(const Job& job) {
+  const Volume& scan = job.scan().layout().volume;
+  // It took a turn with such a gap for half of one.
+  const double gap = 360 - methods::Turn(scan.angles).span / one_degree;
+  const bool is_nearly_full = gap > 9 && gap < 31;
   return std::ranges::any_of(job.pipeline().steps, [&](const Step& step) {
     if (step.name.module != own_module) return false;
     if (finds_centre(*step.entry)) return true;
@@ -69,8 +73,8 @@ bool uses_corrected_methods(const Job& job) {
     const Argument* const algorithm = find_argument(step, "algorithm");
     const Argument* const tilt = find_argument(step, "tilt");
     return (algorithm != nullptr && (algorithm->value.is_word("sirt") || algorithm->value.is_word("cgls"))) ||
-           (tilt != nullptr && tilt->value.number().value_or(0) != 0) ||
-           job.scan().layout().volume.acquisition.shifts;
+           (tilt != nullptr && tilt->value.number().value_or(0) != 0) || scan.acquisition.shifts ||
+           is_nearly_full;
   });
 }
 

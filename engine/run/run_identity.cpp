@@ -81,13 +81,12 @@ std::string corrections_in(const Job& job) {
 }  // namespace
 
 RunIdentity RunIdentity::of(const Job& job) {
-  RunIdentity identity{.pipeline = pipeline_fingerprint(job.pipeline(), job.request()),
-                       .corrections = corrections_in(job)};
-  if (uses_corrected_methods(job)) {
-    const std::optional<Pipeline> then = engine::pipeline_in_first_release(job);
-    identity.pipeline_in_first_release = then ? pipeline_fingerprint(*then, job.request()) : "none";
-  }
-  return identity;
+  const std::optional<Pipeline> then = engine::pipeline_in_first_release(job);
+  const std::string earlier = then ? pipeline_fingerprint(*then, job.request()) : "none";
+  if (!uses_corrected_methods(job)) return {.pipeline = earlier, .corrections = corrections_in(job)};
+  return {.pipeline = pipeline_fingerprint(job.pipeline(), job.request()),
+          .corrections = corrections_in(job),
+          .pipeline_in_first_release = earlier};
 }
 
 bool RunIdentity::corrects(const Value& earlier) const {

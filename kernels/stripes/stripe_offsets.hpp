@@ -203,6 +203,35 @@ struct Bands {
   }
 };
 
+/// A stripe at a side of the detector, or the shadow of a slit, has a single step. The rim of a round sample
+/// goes on rising. It is called once for a sinogram, after `Bands`.
+struct Sides {
+  SINOFLOW_HOST_AND_DEVICE void operator()(const StripeTable& table, int /*index*/) const {
+    const float* const open = table.profile(open_jump);
+    const int columns = table.columns;
+    for (int inwards = -1; inwards <= 1; inwards += 2) {
+      // Counted from the side: the jump between columns `place - 1` and `place`, and a column.
+      const auto index = [&](int place) { return inwards > 0 ? place : columns - place; };
+      const auto size = [&](int place) {
+        return place > 0 && place < columns ? fabsf(jump(table, index(place))) : 0;
+      };
+      for (int place = 1; place <= table.widest && place + 4 < columns; ++place) {
+        const float first = open[index(place)];
+        const float second = open[index(place + 1)] * first > 0 ? open[index(place + 1)] : 0;
+        const float height = fabsf(first + second);
+        const float around = maximum(size(place - 1), maximum(size(place + 2), size(place + 3)));
+        if (first == 0 || height <= 8 * doubt(table, index(place)) || around > 0.1F * height) continue;
+        if (second == 0 && size(place + 1) > 0.1F * height) continue;
+        for (int outer = 0; outer <= place; ++outer) {
+          table.profile(band)[inwards > 0 ? outer : columns - 1 - outer] -=
+              static_cast<float>(inwards) * (outer < place ? first + second : second);
+        }
+        ++place;
+      }
+    }
+  }
+};
+
 /// Takes `amount` off a column's bins, and adds it to the result.
 SINOFLOW_HOST_AND_DEVICE void subtract(const StripeTable& table, int x, float amount) {
   const float finite = finite_or_zero<OneLane>(amount);
@@ -357,6 +386,7 @@ void find_stripes(const StripeSearch& search, Run run) {
   run(Scatter{1, scatter}, groups);
   run(OpenJumps{}, columns);
   run(Bands{}, 1);
+  run(Sides{}, 1);
   run(SubtractBands{}, columns);
   for (const int scale : {1, 3}) {
     // On a narrow detector, the sample's edges would fill most of the wider windows.

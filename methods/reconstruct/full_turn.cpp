@@ -22,7 +22,7 @@ AngleCoverage coverage_of(const Angles& angles, double period, std::size_t colum
 
 bool turns_fully(const Angles& angles, std::size_t columns) {
   const AngleCoverage turn = coverage_of(angles, 2 * std::numbers::pi, columns);
-  return turn.widest_gap < std::clamp(3 * turn.mean_gap, 10 * one_degree, 90 * one_degree);
+  return turn.widest_gap < std::clamp(3 * turn.mean_gap, 30 * one_degree, 90 * one_degree);
 }
 
 bool is_offset(double axis, std::size_t columns) {

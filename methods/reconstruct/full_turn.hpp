@@ -10,7 +10,7 @@ namespace sinoflow::methods {
 /// How `angles` cover `period`, on a detector of so many columns.
 AngleCoverage coverage_of(const Angles& angles, double period, std::size_t columns);
 
-/// The angles go all round the circle, in any order.
+/// The angles go all round the circle, in any order, but for a gap of less than 30 degrees.
 bool turns_fully(const Angles& angles, std::size_t columns);
 
 /// The axis is so far off the middle that a full turn sees a part of the sample from one side only.

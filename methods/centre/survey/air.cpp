@@ -86,9 +86,8 @@ Air::Air(const Sinogram& sinogram) {
   for (const Range side : {left, right}) {
     if (!side.empty()) levels.push_back(mean_of(std::span(profile).subspan(side.begin, side.size())));
   }
-  if (!levels.empty())
-    level =
-        std::abs(levels.front() - levels.back()) < 0.1 ? mean_of<double>(levels) : std::ranges::min(levels);
+  is_on_both_sides = levels.size() == 2 && std::abs(levels[0] - levels[1]) < 4 * tolerance + 4 * roughness;
+  if (!levels.empty()) level = is_on_both_sides ? mean_of<double>(levels) : std::ranges::min(levels);
   std::vector<double> outer = from_left.series(0);
   std::ranges::copy(from_right.series(0), std::back_inserter(outer));
   brightest = std::min(quantile_of(profile, 0.02), quantile_of(std::move(outer), 0.05));

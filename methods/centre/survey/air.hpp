@@ -21,7 +21,8 @@ struct Air {
   /// The first and the last column are as bright as the flats, though there may be too few for a level.
   bool reaches_both_ends = false;
 
-  bool is_on_both_sides() const { return !left.empty() && !right.empty(); }
+  /// At one level. Otherwise one of them may lie within a tube.
+  bool is_on_both_sides = false;
 };
 
 }  // namespace sinoflow::methods

@@ -88,11 +88,15 @@ struct RowSums {
   double products = 0;
 };
 
-Estimate slope_of(const AxisRows& rows, const RowSums& sums) {
+Estimate lean_of(const AxisRows& rows) {
   std::vector<Estimate> leans;
   for (const RowAxis* axis : rows) leans.push_back(axis->slope);
+  return weighted_mean(leans);
+}
+
+Estimate slope_of(const AxisRows& rows, const RowSums& sums) {
   const bool are_apart = rows.back()->row - rows.front()->row >= least_rows_for_tilt / 2;
-  const Estimate both[]{weighted_mean(leans), are_apart ? sums.slope() : Estimate{}};
+  const Estimate both[]{lean_of(rows), are_apart ? sums.slope() : Estimate{}};
   return weighted_mean(both);
 }
 
@@ -121,7 +125,10 @@ AxisLine fit_axis(std::vector<RowAxis>& rows, const Shape& detector, std::option
   if (slope.is_known()) {
     line.tilt = std::atan(std::clamp(slope.value, -steepest_axis, steepest_axis)) / one_degree;
     line.tilt_uncertainty = std::atan(2 * slope.error) / one_degree;
-    const double furthest = static_cast<double>(std::max(detector.rows, detector.columns)) / 2;
+    // A sample with no structure along the axis feels only the sideways move.
+    const bool mixes_rows = lean_of(agreeing).error < std::abs(slope.value) / 2;
+    const double furthest =
+        static_cast<double>(mixes_rows ? std::max(detector.rows, detector.columns) : detector.rows) / 2;
     line.is_tilted =
         std::abs(slope.value) > 3 * slope.error && std::abs(slope.value) * furthest > harmless_move;
   }

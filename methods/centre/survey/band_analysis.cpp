@@ -26,14 +26,18 @@ std::vector<double> phases_of(const ViewChoice& choice, std::span<const std::siz
   return phases;
 }
 
-/// A band's values or slopes in some views, each moved back by its shift.
+/// A band's values or slopes in some views, each moved back by its shift. It has only the `kept` columns, or,
+/// where those are empty, it finds them.
 Sinogram sinogram_of(const Bands& bands, std::span<float> (Bands::*line)(std::size_t, std::size_t) const,
-                     std::size_t band, std::span<const std::size_t> places, std::span<const double> shifts) {
+                     std::size_t band, std::span<const std::size_t> places, std::span<const double> shifts,
+                     Range& kept) {
   Sinogram sinogram{bands.layout().columns()};
   sinogram.values.reserve(places.size() * sinogram.columns);
   for (const std::size_t place : places)
     std::ranges::copy((bands.*line)(band, place), std::back_inserter(sinogram.values));
-  // Stripes stay on the detector, so they go first.
+  // Shadows and stripes stay on the detector, so they go first.
+  if (kept.empty()) kept = sinogram.clear_columns();
+  sinogram.crop(kept);
   if (line == &Bands::values) sinogram.remove_stripes();
   sinogram.clean_ends();
   for (std::size_t index = 0; !shifts.empty() && index < places.size(); ++index)
@@ -81,7 +85,11 @@ class ChangeCheck {
 /// Opposite views and the centres of mass rest on different things, so each checks the other.
 RowAxis combine(const MirrorMatch& match, Estimate of_mass, bool has_opposites, double bin) {
   RowAxis axis{.column = match.axis, .correlation = match.correlation};
-  const bool has_mass = of_mass.error < 1;
+  // Something that stands still may be cut off by a side of the view, and yet pass for air there.
+  const bool is_flawless = has_opposites && match.correlation > 0.9 && match.unexplained < 0.005;
+  const bool is_overruled =
+      is_flawless && std::abs(match.axis.value - of_mass.value) > 4 * of_mass.error + 2 / bin;
+  const bool has_mass = of_mass.error < 1 && !is_overruled;
   const double distance = std::abs(match.axis.value - of_mass.value);
   const bool are_apart = has_mass && distance > 4 * std::hypot(match.axis.error, of_mass.error) + 1 / bin;
   const bool matches = match.axis.is_known() && match.unexplained < (has_mass ? 1.5 : 1) * most_unexplained;
@@ -100,7 +108,7 @@ RowAxis combine(const MirrorMatch& match, Estimate of_mass, bool has_opposites, 
   // What enters the view within the gap is in neither end.
   if (!has_mass && !has_opposites) axis.column.error *= 2.5;
 
-  axis.is_unchecked = match.unexplained > most_unexplained / 3;
+  axis.is_unchecked = match.unexplained > most_unexplained / 3 || (is_overruled && of_mass.error < 1);
   return axis;
 }
 
@@ -141,7 +149,9 @@ BandAnalysis analyse(const Bands& bands, const ViewChoice& choice, const UsableV
   double best_correlation = -1;
   std::size_t matched_all_round = 0;
   for (std::size_t band = 0; band < layout.rows.size(); ++band) {
-    Sinogram sinogram = sinogram_of(bands, &Bands::values, band, places, shifts);
+    Range kept;
+    Sinogram sinogram = sinogram_of(bands, &Bands::values, band, places, shifts, kept);
+    const auto origin = static_cast<double>(kept.begin);
     const Sinogram repeats{
         sinogram.columns,
         {sinogram.values.end() - static_cast<std::ptrdiff_t>(usable.repeats.size() * sinogram.columns),
@@ -151,36 +161,36 @@ BandAnalysis analyse(const Bands& bands, const ViewChoice& choice, const UsableV
     if (air.level) air_levels.push_back(*air.level);
     brightest.push_back(air.brightest);
     const std::optional<Moments> moments =
-        air.is_on_both_sides() ? std::optional<Moments>({sinogram, air}) : std::nullopt;
+        air.is_on_both_sides ? std::optional<Moments>({sinogram, air}) : std::nullopt;
     const EdgePyramid edges = edge_pyramid(sinogram);
     span.add(edges, moments);
     if (!usable.repeats.empty())
       change.add(edges, phases, edge_pyramid(repeats), phases_of(choice, usable.repeats));
 
-    const MirrorMatch match =
-        gap > widest_seam
-            ? MirrorMatch()
-            : match_opposite_views(
-                  edges, phases, {bands.from_detector(preferred.first), bands.from_detector(preferred.last)});
+    const MirrorMatch match = gap > widest_seam
+                                  ? MirrorMatch()
+                                  : match_opposite_views(edges, phases,
+                                                         {bands.from_detector(preferred.first) - origin,
+                                                          bands.from_detector(preferred.last) - origin});
     RowAxis& axis = analysis.rows.emplace_back(
         combine(match, moments ? moments->axis(phases) : Estimate(), has_opposites, bin));
     axis.row = layout.rows[band];
-    axis.is_enclosed = air.is_on_both_sides() || air.reaches_both_ends;
+    axis.is_enclosed = air.is_on_both_sides || air.reaches_both_ends;
     if (axis.rejection.empty() && match.pairing.shows_motion) ++matched_all_round;
     if (layout.has_slopes && axis.column.is_known()) {
-      const Sinogram slopes = sinogram_of(bands, &Bands::slopes, band, usable.first_turn, shifts);
+      const Sinogram slopes = sinogram_of(bands, &Bands::slopes, band, usable.first_turn, shifts, kept);
       const Estimate leans[]{
           match.axis.is_known() ? measure_lean(match, edges, slopes) : Estimate(),
           moments && !has_opposites ? moments->lean(slopes, phases, axis.column.value) : Estimate()};
       const Estimate lean = weighted_mean(leans);
       axis.slope = {std::tan(layout.axis.tilt * one_degree) + lean.value / bin, lean.error / bin};
     }
-    axis.column = {bands.to_detector(axis.column.value), axis.column.error * bin};
+    axis.column = {bands.to_detector(origin + axis.column.value), axis.column.error * bin};
     if (match.correlation <= best_correlation) continue;
     best_correlation = match.correlation;
     analysis.curve = match.curve;
+    for (Curve::Point& point : analysis.curve) point.x = bands.to_detector(origin + point.x);
   }
-  for (Curve::Point& point : analysis.curve) point.x = bands.to_detector(point.x);
   // A sample that tapers leaves air beside some rows only. Where most have it, those that do not cannot be
   // trusted more.
   if (!air_levels.empty()) analysis.air = quantile_of(air_levels, 0.5);
@@ -194,9 +204,11 @@ std::vector<double> match_scores(const Bands& bands, const ViewChoice& choice, c
                                  std::span<const double> shifts) {
   const std::vector<double> phases = phases_of(choice, usable.first_turn);
   std::vector<double> scores(bands.layout().rows.size());
-  for (std::size_t band = 0; band < scores.size() && phases.size() >= least_views; ++band)
+  for (std::size_t band = 0; band < scores.size() && phases.size() >= least_views; ++band) {
+    Range kept;
     scores[band] = best_match_score(
-        edge_pyramid(sinogram_of(bands, &Bands::values, band, usable.first_turn, shifts)), phases);
+        edge_pyramid(sinogram_of(bands, &Bands::values, band, usable.first_turn, shifts, kept)), phases);
+  }
   return scores;
 }
 

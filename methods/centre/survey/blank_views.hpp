@@ -10,6 +10,8 @@ struct ViewLevels {
   float brightest = 0;
   float mean = 0;
   float darkest = 0;
+  /// The darker of its two ends.
+  float end = 0;
 
   /// Of a line of attenuations, which it reorders.
   static ViewLevels of(std::span<float> line);

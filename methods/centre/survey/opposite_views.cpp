@@ -124,7 +124,7 @@ std::pair<MirrorMatch, Excess> refine(const Sinogram& edges, std::size_t level, 
   match.axis = {from_level(axis_of_lag(*lag, edges.columns), level),
                 std::ldexp(std::hypot(std::sqrt(variance) / 2, least_error), static_cast<int>(level))};
   // One seam strays further from the usual than the mean of many pairs does.
-  const double usual = known.empty() ? 0 : misfit_of(known, 0).share();
+  const double usual = usual_misfit(known, pairing.is_seam);
   return {match, {misfit.share() - (pairing.is_seam ? 2 : 1) * usual, usual}};
 }
 

@@ -22,7 +22,7 @@ void thin_out(std::vector<T>& items, std::size_t most) {
   if (items.size() <= most) return;
   std::vector<T> kept;
   for (std::size_t index = 0; index < most; ++index)
-    kept.push_back(items[(2 * index + 1) * items.size() / (2 * most)]);
+    kept.push_back(items[index * (items.size() - 1) / (most - 1)]);
   items = std::move(kept);
 }
 
@@ -98,6 +98,13 @@ Pairing Pairing::controls(std::span<const double> phases, std::size_t depth, std
                                Blend::of_lines(phases, next, depth, middle));
   }
   return pairing;
+}
+
+double usual_misfit(std::span<const LinePair> controls, bool is_for_seam) {
+  if (controls.empty()) return 0;
+  Misfit at_ends = misfit_of(controls.front(), 0);
+  at_ends += misfit_of(controls.back(), 0);
+  return std::max(misfit_of(controls, 0).share(), is_for_seam ? at_ends.share() : 0);
 }
 
 std::vector<LinePair> Pairing::lines(const Sinogram& edges) const {

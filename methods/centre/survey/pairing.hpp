@@ -30,6 +30,10 @@ struct Pairing {
   bool shows_motion = false;
 };
 
+/// What the `controls` lead one to expect. Views can change much faster near a seam than elsewhere, as where
+/// a plate is seen edge on.
+double usual_misfit(std::span<const LinePair> controls, bool is_for_seam);
+
 /// Between the lag of a mirrored pair and the column of the axis.
 inline double axis_of_lag(double lag, std::size_t columns) {
   return (static_cast<double>(columns - 1) - lag) / 2;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "methods/centre/survey/statistics.hpp"
 
@@ -73,6 +74,38 @@ void Sinogram::subtract(std::span<const double> profile) {
     const std::span<float> part = line(index);
     for (std::size_t x = 0; x < columns; ++x) part[x] -= static_cast<float>(profile[x]);
   }
+}
+
+Range Sinogram::clear_columns() const {
+  // As attenuations.
+  constexpr double least_step = 0.02;
+  constexpr double least_shadow = 0.05;
+  const std::vector<double> means = profile();
+  const double step = least_step + 5 * noise_of(means);
+  const auto shadowed_from = [&](bool is_right) {
+    const auto column = [&](std::size_t place) { return is_right ? columns - 1 - place : place; };
+    std::size_t count = 0;
+
+    for (std::size_t place = 1; place < columns / 5; ++place) {
+      const double fall = means[column(place - 1)] - means[column(place)];
+      if (fall < step || means[column(0)] < means[column(place + 2)] + least_shadow) continue;
+      std::vector<double> falls(lines());
+      for (std::size_t index = 0; index < lines(); ++index)
+        falls[index] = line(index)[column(place - 1)] - line(index)[column(place)];
+      if (deviation_of(falls) < fall / 4 + 1.3 * noise_of(falls)) count = place + 1;
+    }
+    return count;
+  };
+  return {shadowed_from(false), columns - shadowed_from(true)};
+}
+
+void Sinogram::crop(Range kept) {
+  const std::size_t count = lines();
+  for (std::size_t index = 0; index < count && kept.size() < columns; ++index)
+    std::memmove(&values[index * kept.size()], &values[index * columns + kept.begin],
+                 kept.size() * sizeof(float));
+  columns = kept.size();
+  values.resize(count * columns);
 }
 
 // A column's stripe is its median distance from its neighbours, which a thin part of the sample that

@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include "runtime/core/geometry.hpp"
+
 namespace sinoflow::methods {
 
 /// Weights on a few lines of a sinogram, whose sum stands for the view at an angle that was not taken.
@@ -29,6 +31,10 @@ struct Sinogram {
   /// Each column's mean.
   std::vector<double> profile() const;
   void subtract(std::span<const double> profile);
+
+  /// The columns between any shadows that stand still at the sides, as those of a slit do.
+  Range clear_columns() const;
+  void crop(Range kept);
 
   /// Takes out what stands still and is narrow. A wire on the axis goes too, which does the search no harm.
   void remove_stripes();

@@ -48,7 +48,7 @@ SpanCheck::SpanCheck(const std::vector<double>& phases)
 void SpanCheck::add(const EdgePyramid& pyramid, const std::optional<Moments>& moments) {
   for (std::size_t scale = 0; scale < most_columns.size(); ++scale) {
     const Sinogram& edges = pyramid[level_within(pyramid, most_columns[scale])];
-    of_controls_[scale] += misfit_of(controls_.lines(edges), 0).share();
+    of_controls_[scale] += usual_misfit(controls_.lines(edges), trials_.front().pairing.is_seam);
     for (Trial& trial : trials_) {
       if (trial.pairing.pairs.empty()) continue;
       const std::vector<LinePair> lines = trial.pairing.lines(edges);
@@ -83,7 +83,7 @@ bool SpanCheck::ends_join(std::size_t scale) const {
 // Whether the last view repeats the first is often misstated, and does little harm.
 bool SpanCheck::differs(const Trial& trial) const {
   const double span = trials_.front().span;
-  return std::abs(trial.span - span) > std::max(span / 45, 1.5 * usual_step(phases_));
+  return std::abs(trial.span - span) > std::max(span / 36, 1.5 * usual_step(phases_));
 }
 
 std::optional<double> SpanCheck::factor_by_opposite_views(std::size_t scale) const {
@@ -112,15 +112,17 @@ std::optional<double> SpanCheck::factor_by_opposite_views(std::size_t scale) con
   return std::nullopt;
 }
 
+double SpanCheck::misfit_of_moments(double factor) const {
+  const std::vector<double> phases = stretched(phases_, factor);
+  double sum = 0;
+  for (const Moments& moments : moments_) sum += moments.misfit(phases);
+  return sum;
+}
+
 // Beam hardening spoils the moments too, but no other span then brings them down to their noise.
 std::optional<double> SpanCheck::factor_by_moments() const {
   if (moments_.empty()) return std::nullopt;
-  const auto misfit_at = [&](const Trial& trial) {
-    const std::vector<double> phases = stretched(phases_, trial.factor);
-    double sum = 0;
-    for (const Moments& moments : moments_) sum += moments.misfit(phases);
-    return sum;
-  };
+  const auto misfit_at = [this](const Trial& trial) { return misfit_of_moments(trial.factor); };
   const double of_noise = 2 * static_cast<double>(moments_.size());
   const double stated = misfit_at(trials_.front());
   const auto views = static_cast<double>(phases_.size());
@@ -141,6 +143,8 @@ std::optional<double> SpanCheck::factor_by_moments() const {
 std::optional<double> SpanCheck::factor(bool has_many_matches) const {
   std::optional<double> found = factor_by_opposite_views(0);
   if (!found && !has_many_matches) found = factor_by_opposite_views(1);
+  // The views of a symmetric sample, such as a plate or a pin, match at other spans too. Its moments do not.
+  if (found && !moments_.empty() && misfit_of_moments(*found) > 1.05 * misfit_of_moments(1)) found.reset();
   if (!found) found = factor_by_moments();
   return found && (!has_many_matches || std::abs(*found - 1) < 0.2) ? found : std::nullopt;
 }

@@ -36,6 +36,7 @@ class SpanCheck {
   };
 
   double misfit(const Trial& trial, std::size_t scale) const;
+  double misfit_of_moments(double factor) const;
   bool ends_join(std::size_t scale) const;
   bool differs(const Trial& trial) const;
   std::optional<double> factor_by_opposite_views(std::size_t scale) const;

@@ -116,7 +116,7 @@ class AxisSearch {
         measure(layout, most_readings);
         if (survey_.line.confidence != AxisLine::Confidence::sure) survey_ = std::move(first);
       }
-      if (!survey_.line.is_found()) survey_.doubt = reason_for_doubt();
+      if (survey_.line.confidence != AxisLine::Confidence::sure) survey_.doubt = reason_for_doubt();
     }
     return std::move(survey_);
   }
@@ -200,6 +200,7 @@ class AxisSearch {
     survey_.line = has_shadow ? fitted_line() : AxisLine();
     if (survey_.line.is_found()) {
       survey_.sample = {shadowed_rows_.front(), shadowed_rows_.back() + 1};
+      survey_.doubt = "nothing moves, so it is that of a round shadow";
       return;
     }
     survey_.rows.clear();
@@ -286,7 +287,14 @@ class AxisSearch {
     for (const RowAxis& axis : survey_.rows) {
       if (!axis.rejection.empty()) rejections.push_back(axis.rejection);
     }
-    if (2 * rejections.size() < survey_.rows.size()) {
+    const AxisLine& line = survey_.line;
+    if (line.is_found() && line.uncertainty <= 0.5) {
+      return 2 * rejections.size() >= survey_.rows.size() ? "few rows show it"
+             : survey_.turn == Turn::Kind::partial        ? "no view has an opposite to check it"
+                                                   : "opposite views match less well than their noise allows";
+    }
+    if (line.is_found() || (2 * rejections.size() < survey_.rows.size() && line.uncertainty > 1) ||
+        rejections.empty()) {
       return fmt::format("noise or shaking leave it uncertain by {:.1f} pixels, near column {:.1f}",
                          survey_.line.uncertainty, survey_.line.centre);
     }

@@ -45,7 +45,7 @@ struct Survey {
   /// As in `BandAnalysis`.
   std::optional<double> air;
   double brightest = 0;
-  /// Why no axis was found.
+  /// Why no axis was found, or why it is not sure.
   std::string doubt;
   /// What is wrong with the scan, whatever its axis.
   std::optional<Error> fault;
