@@ -5,11 +5,13 @@
 #include "engine/engine.hpp"
 #include "engine/job/opening.hpp"
 #include "engine/job/process_resources.hpp"
+#include "engine/job/rows_to_load.hpp"
 #include "engine/job/scan_opening.hpp"
 #include "engine/look/picture_file.hpp"
 #include "engine/look/pipeline_survey.hpp"
 #include "engine/look/preview_pipeline.hpp"
 #include "engine/look/sampler.hpp"
+#include "engine/sweep/sweep.hpp"
 #include "formats/images/contrast.hpp"
 #include "formats/images/png_encoder.hpp"
 #include "runtime/pipeline/declared.hpp"
@@ -28,13 +30,13 @@ Pipeline pipeline_to_preview(Request request, const std::optional<double>& centr
     request.overrides.emplace_back(fmt::format("{}.center={}", reconstruction->id, Value(*centre).to_yaml()));
     pipeline = written_pipeline(text, request);
   }
-  if (pipeline.sweep) {
+  if (const Sweep* const sweep = sweep_of(pipeline)) {
     const Step& swept =
-        *std::ranges::find_if(pipeline.steps, [](const Step& step) { return step.sweep != nullptr; });
-    throw Error(fmt::format("{}a preview is one slice, but '{}' is swept", swept.where.prefix(),
-                            pipeline.sweep->parameter),
-                fmt::format("Choose a value, as in --set {}.{}={}, or see them all with 'sinoflow run'.",
-                            swept.id, pipeline.sweep->parameter, pipeline.sweep->values.front().to_yaml()));
+        *std::ranges::find_if(pipeline.steps, [](const Step& step) { return is_swept(step); });
+    throw Error(
+        fmt::format("{}a preview is one slice, but '{}' is swept", swept.where.prefix(), sweep->parameter),
+        fmt::format("Choose a value, as in --set {}.{}={}, or see them all with 'sinoflow run'.", swept.id,
+                    sweep->parameter, sweep->values.front().to_yaml()));
   }
   return pipeline;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cli/flags/flags.hpp"
+#include "engine/sweep/sweep_syntax.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::cli {
@@ -186,7 +187,8 @@ void add_pipeline(CLI::App& command, engine::Request& job) {
       .add_option_function<std::vector<std::string>>(
           "--set",
           [&job](const std::vector<std::string>& words) {
-            for (const std::string& word : words) naming("--set", [&] { job.overrides.emplace_back(word); });
+            for (const std::string& word : words)
+              naming("--set", [&] { job.overrides.emplace_back(word, engine::sweep_tags); });
           },
           "Override a parameter. STEP is an id, or a method's name. May be repeated.")
       ->type_name("STEP.PARAMETER=VALUE")

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "engine/run/run.hpp"
+#include "engine/sweep/sweep.hpp"
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/distributed/communicator.hpp"
 #include "runtime/host/disk.hpp"
@@ -32,8 +33,7 @@ std::optional<double> centre_of_run(const Value& report, const Pipeline& pipelin
     if (centre == nullptr) continue;
     if (const std::optional<Link>& link = centre->link)
       return reported_side_output(report, pipeline.steps[link->step], link->side_output);
-    const bool is_swept = step.sweep && step.sweep->parameter == "center";
-    return is_swept ? std::nullopt : centre->value.number();
+    return is_swept(step, "center") ? std::nullopt : centre->value.number();
   }
   return std::nullopt;
 }

@@ -4,8 +4,10 @@
 #include <limits>
 
 #include "engine/job/process_resources.hpp"
+#include "engine/job/rows_to_load.hpp"
 #include "engine/job/scan_opening.hpp"
 #include "engine/sweep/sweep_images.hpp"
+#include "engine/sweep/sweep_syntax.hpp"
 #include "engine/sweep/sweep_trace.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/core/buffer.hpp"
@@ -13,7 +15,6 @@
 #include "runtime/host/disk.hpp"
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/pipeline.hpp"
-#include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/pipeline/write.hpp"
 #include "runtime/plan/planner.hpp"
@@ -44,8 +45,9 @@ void warn_of_idle_flags(const Request& request, Pipeline& pipeline) {
   const auto warn = [&](const std::string& flag, const std::string& cause) {
     pipeline.warnings.push_back(flag + " has no effect: " + cause);
   };
-  if (request.bits_sweep_images && !pipeline.sweep) warn("--bits-sweep-images", "the pipeline has no sweep");
-  if (request.save_snapshots && pipeline.sweep)
+  if (request.bits_sweep_images && !has_sweep(pipeline))
+    warn("--bits-sweep-images", "the pipeline has no sweep");
+  if (request.save_snapshots && has_sweep(pipeline))
     warn("--save-snapshots", "a sweep writes only its own images");
   if (std::ranges::none_of(pipeline.steps, [](const Step& step) { return step.saved_as.has_value(); })) {
     const std::string cause = "the pipeline saves no HDF5 result";
@@ -58,7 +60,7 @@ void warn_of_idle_flags(const Request& request, Pipeline& pipeline) {
 }
 
 void prepare_for_memory(Pipeline& pipeline, const Request& request) {
-  if (pipeline.sweep || !request.out_dir.empty() || request.output_folder_name || request.resume ||
+  if (has_sweep(pipeline) || !request.out_dir.empty() || request.output_folder_name || request.resume ||
       request.save_snapshots || request.frames_per_chunk || request.compress_intermediate ||
       request.monitor_summary || request.monitor_bench) {
     throw Error("the results are to stay in memory, but a sweep or an option needs a run folder",
@@ -83,16 +85,16 @@ Bytes saved_bytes(const Pipeline& pipeline, const Volume& scan) {
 
 void prepare_to_run(Pipeline& pipeline, const Request& request) {
   if (request.to_memory) prepare_for_memory(pipeline, request);
-  if (pipeline.sweep) trim_for_sweep(pipeline);
-  apply_save_flags(pipeline, request.save_all && !pipeline.sweep, request.recon_filename_stem);
+  if (has_sweep(pipeline)) trim_for_sweep(pipeline);
+  apply_save_flags(pipeline, request.save_all && !has_sweep(pipeline), request.recon_filename_stem);
   warn_of_idle_flags(request, pipeline);
-  if (pipeline.sweep) add_sweep_images(pipeline, request.bits_sweep_images.value_or(32));
+  if (has_sweep(pipeline)) add_sweep_images(pipeline, request.bits_sweep_images.value_or(32));
 }
 
 }  // namespace
 
 Pipeline written_pipeline(const PipelineText& text, const Request& request) {
-  Pipeline pipeline = parse_pipeline(text.text, text.name, Registry::global(), request.overrides);
+  Pipeline pipeline = parse_with_sweep(text.text, text.name, Registry::global(), request.overrides);
   pipeline.loader = loaders::check_loader(pipeline.loader);
   return pipeline;
 }
@@ -111,7 +113,7 @@ Job::Job(const Request& request)
   const InputRecording recording;
   inputs_ = recording.files();
   opening_ = open_within(request.max_memory, request.owner, request.batch_allowance, request.scan,
-                         [this] { pipeline_.sweep ? prepare_sweep() : prepare_volume(); });
+                         [this] { has_sweep(pipeline_) ? prepare_sweep() : prepare_volume(); });
 }
 
 void Job::prepare_volume() {
@@ -125,7 +127,8 @@ void Job::prepare_volume() {
 void Job::prepare_sweep() {
   // First, so that it has the steps and the saving that a sweep leaves out, for the run with the chosen
   // value.
-  pipeline_copy_ = request_.overrides.empty() ? text_.text : pipeline_to_yaml(pipeline_);
+  pipeline_copy_ =
+      request_.overrides.empty() ? text_.text : pipeline_to_yaml(with_sweep_as_written(pipeline_));
   prepare_to_run(pipeline_, request_);
   scan_ = open_requested_scan(request_, pipeline_.loader);
 }
@@ -134,7 +137,7 @@ void Job::take_survey(Pipeline pipeline, SurveyCost cost) {
   pipeline_ = std::move(pipeline);
   survey_ = cost;
   opening_.growth_since = cost.growth;
-  if (pipeline_.sweep) narrow_for_sweep();
+  if (has_sweep(pipeline_)) narrow_for_sweep();
 }
 
 void Job::add_warnings(const std::vector<std::string>& warnings) {

@@ -6,6 +6,7 @@
 #include "engine/job/opening.hpp"
 #include "engine/job/pipeline_text.hpp"
 #include "engine/job/request.hpp"
+#include "engine/sweep/sweep.hpp"
 #include "formats/storage/inputs.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/plan/plan.hpp"
@@ -47,7 +48,7 @@ class Job {
   const std::string& pipeline_copy() const { return pipeline_copy_; }
 
   /// Of the ranks that were launched. A sweep has a few rows, which the first takes alone.
-  std::size_t working_ranks(std::size_t launched) const { return pipeline_.sweep ? 1 : launched; }
+  std::size_t working_ranks(std::size_t launched) const { return has_sweep(pipeline_) ? 1 : launched; }
 
   /// What the flags and this machine give it. Spilling to `scratch_folder` counts only where that is on a
   /// disk. With several `launched_ranks`, it is what one would have that has its node to itself.

@@ -43,6 +43,7 @@ struct Request {
   std::filesystem::path pipeline;
   /// In its place: the list of steps, each a map as in a file.
   std::optional<Value> pipeline_object;
+  /// Made with `sweep_tags`, one can start a sweep.
   std::vector<Override> overrides;
 
   /// The saved results are returned, and count against the budget. Nothing is written but scratch files,

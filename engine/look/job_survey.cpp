@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "engine/sweep/sweep.hpp"
 #include "runtime/host/usage.hpp"
 
 namespace sinoflow::engine {
@@ -61,7 +62,7 @@ void JobSurvey::explain_refusal(const std::filesystem::path& folder) {
   std::string look = "'sinoflow centre' draws trial slices.";
   try {
     // A sweep has closed the scan that was surveyed.
-    if (!folder.empty() && !job_.pipeline().sweep &&
+    if (!folder.empty() && !has_sweep(job_.pipeline()) &&
         finding_->survey.scan.columns >= methods::least_survey_columns) {
       const PictureFile file(folder / "axis-not-found.png", {}, {});
       surveyor_.value().draw_sheet(finding_->survey, file);

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "engine/look/preview_pipeline.hpp"
+#include "engine/sweep/sweep.hpp"
 #include "methods/centre/overlap.hpp"
 #include "methods/centre/survey/own_finders.hpp"
 #include "runtime/pipeline/declared.hpp"
@@ -25,8 +26,7 @@ bool is_own(const Step& step, const char* method) {
 /// Null unless the step has a value of its own for it: no default, link or sweep.
 const Value* literal_of(const Step& step, const std::string& parameter) {
   const Argument* const given = find_argument(step, parameter);
-  const bool is_swept = step.sweep && step.sweep->parameter == parameter;
-  return given == nullptr || given->link || is_swept ? nullptr : &given->value;
+  return given == nullptr || given->link || is_swept(step, parameter) ? nullptr : &given->value;
 }
 
 bool is_unset(const Step& step, const std::string& parameter) {
@@ -43,7 +43,7 @@ void set_argument(Step& step, Argument argument) {
 Pipeline without_repeats(Pipeline pipeline) {
   for (std::size_t index = pipeline.steps.size(); index-- > 1;) {
     const Step& step = pipeline.steps[index];
-    if ((step.sweep && pipeline.steps[index - 1].sweep) || is_exporter(*step.entry))
+    if ((is_swept(step) && is_swept(pipeline.steps[index - 1])) || is_exporter(*step.entry))
       erase_step(pipeline, index);
   }
   return pipeline;
@@ -114,8 +114,7 @@ SurveyInput input_at(const Pipeline& pipeline, const Trace& trace, std::size_t f
   SurveyInput input{
       .corrections = pipeline_up_to(pipeline, finder), .is_local = false, .volume = trace[finder].input};
   input.corrections.steps.pop_back();
-  input.corrections.sweep.reset();
-  for (Step& step : input.corrections.steps) step.sweep.reset();
+  for (Step& step : input.corrections.steps) step.annotation.reset();
   if (takes_logarithm && !input.volume.is_logarithmic)
     input.corrections.steps.push_back(SurveyInput::of_raw_scan(scan, false, true).corrections.steps.front());
   return input;
@@ -233,7 +232,7 @@ Finding PipelineSurvey::find(Surveyor& surveyor) const {
 void PipelineSurvey::apply(const SurveyAnswer& answer, Pipeline& pipeline) const {
   bool is_after_sweep = false;
   for (Step& step : pipeline.steps) {
-    is_after_sweep = is_after_sweep || step.sweep;
+    is_after_sweep = is_after_sweep || is_swept(step);
     if (step.id == flat_field_ && answer.air) set_argument(step, {"air", *answer.air});
     if (is_own_finder(step) && !options_.are_attenuations) set_argument(step, {"find_blank_views", false});
     if (step.id != finder_) continue;

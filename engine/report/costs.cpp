@@ -5,6 +5,7 @@
 #include "engine/job/progress.hpp"
 #include "engine/report/chart.hpp"
 #include "engine/report/plan_report.hpp"
+#include "engine/sweep/sweep.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow::engine {
@@ -23,7 +24,7 @@ std::vector<TimeRow> time_rows(const Plan& plan, const RunRecord& record) {
   std::vector<TimeRow> rows;
   for (std::size_t index = 0; index < record.step_seconds.size(); ++index) {
     const Step& step = *plan.trace[index].step;
-    if (!step.sweep || index == branches_of(plan.trace).begin)
+    if (!is_swept(step) || index == branches_of(plan.trace).begin)
       rows.push_back({step.name.method, record.ran_on_device[index] ? "GPU" : "", 0});
     rows.back().seconds += record.step_seconds[index];
   }

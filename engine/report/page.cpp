@@ -11,6 +11,7 @@
 #include "engine/report/plan_report.hpp"
 #include "engine/report/style.hpp"
 #include "engine/report/timeline.hpp"
+#include "engine/sweep/sweep.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "runtime/core/version.hpp"
 #include "runtime/core/wording.hpp"
@@ -61,7 +62,7 @@ void put_side_outputs(Markup& page, const Plan& plan, const SideOutputs& known) 
 void put_given_centre(Markup& page, const Plan& plan) {
   for (const auto& traced : plan.trace) {
     const Argument* const centre = find_argument(*traced.step, "center");
-    if (centre == nullptr || !centre->value.is_number() || traced.step->sweep) continue;
+    if (centre == nullptr || !centre->value.is_number() || is_swept(*traced.step)) continue;
     put_fact(page, "Centre used", fmt::format("{:.6g}, as given", centre->value.real()));
   }
 }

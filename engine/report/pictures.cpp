@@ -165,14 +165,14 @@ void put_result_pictures(Markup& page, const Plan& plan, const ThumbnailSite& si
            volume.is_reconstructed ? "Reconstruction" : "Result", plan.trace[site.step].step->name.method);
   // The rows of a sweep are its values, and a cut across those shows nothing.
   const Sweep* const sweep = sweep_of(plan);
-  const bool is_swept = sweep != nullptr && site.step >= branches_of(plan.trace).begin;
-  const std::span<const Thumbnail> planes = thumbnails.first(is_swept ? 1 : 3);
+  const bool rows_are_values = sweep != nullptr && site.step >= branches_of(plan.trace).begin;
+  const std::span<const Thumbnail> planes = thumbnails.first(rows_are_values ? 1 : 3);
   const Contrast contrast = common_contrast(planes);
   for (const Thumbnail& plane : planes) {
     put_plane(page, plane, contrast,
-              is_swept ? fmt::format("With {}: {}", sweep->parameter,
-                                     sweep->values[sweep->values.size() / 2].to_yaml())
-                       : title_of_plane(plane, volume.is_reconstructed),
+              rows_are_values ? fmt::format("With {}: {}", sweep->parameter,
+                                            sweep->values[sweep->values.size() / 2].to_yaml())
+                              : title_of_plane(plane, volume.is_reconstructed),
               gap);
   }
   page.put("</div>");

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "engine/sweep/sweep.hpp"
 #include "methods/centre/turn.hpp"
 #include "runtime/pipeline/declared.hpp"
 #include "stores/results/snapshot.hpp"
@@ -79,7 +80,8 @@ std::optional<Pipeline> pipeline_in_first_release(const Job& job) try {
   if (PipelineText text = job.text(); text.origin == PipelineText::Origin::built_in) {
     text.text = built_in_then(text.name.stem());
     pipeline = load_pipeline(text, job.request());
-    if (job.request().save_snapshots && !pipeline.sweep) stores::add_snapshots(pipeline, job.scan().layout());
+    if (job.request().save_snapshots && !has_sweep(pipeline))
+      stores::add_snapshots(pipeline, job.scan().layout());
   }
   // On half a turn its finder was HTTomo's, and its fingerprint says so.
   const methods::Turn turn(job.scan().layout().volume.angles);

@@ -10,6 +10,7 @@
 #include "engine/job/shell_word.hpp"
 #include "engine/report/acquisition_report.hpp"
 #include "engine/report/plan_report.hpp"
+#include "engine/sweep/sweep.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "runtime/core/json.hpp"
 #include "runtime/core/version.hpp"
@@ -58,7 +59,7 @@ void set_up_and_compute(RunParts& parts, const Request& request, Communicator& a
   const Stopwatch watch;
   active_isa();  // Refuses a wrong SINOFLOW_ISA.
   Job& job = parts.job.emplace(request);
-  require_same(job.pipeline().sweep ? "a sweep" : "no sweep", "pipeline", "Give all ranks the same one.",
+  require_same(has_sweep(job.pipeline()) ? "a sweep" : "no sweep", "pipeline", "Give all ranks the same one.",
                all);
   const bool is_shared = job.working_ranks(all.size()) == all.size();
   if (!is_shared) {
@@ -141,7 +142,7 @@ void Run::log_header() {
   const Shape& shape = plan_.scan.volume.shape;
   log_.say(fmt::format("sinoflow {}: {}, {} of {} x {}", version(), request_.scan_name().string(),
                        counted(shape.angles, "projection"), shape.rows, shape.columns));
-  if (job_.pipeline().sweep) log_.say(sweep_as_text(plan_));
+  if (has_sweep(job_.pipeline())) log_.say(sweep_as_text(plan_));
   if (setup_.finding() != nullptr) {
     for (const Fact& fact : acquisition_facts(acquisition_report(plan_, {}, setup_.finding())))
       log_.say(fact.name + ": " + fact.value);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "engine/run/earlier_release.hpp"
+#include "engine/sweep/sweep.hpp"
 #include "formats/storage/inputs.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "loaders/frames/scan_format.hpp"
@@ -64,7 +65,7 @@ std::string pipeline_fingerprint(const Pipeline& pipeline, const Request& reques
   Value::List parts{meaning_of_loader(pipeline.loader), subset.begin, subset.end,
                     request.frames_per_chunk.value_or(1), request.compress_intermediate};
   for (const Step& step : pipeline.steps) parts.push_back(meaning_of(step));
-  if (const std::shared_ptr<const Sweep>& sweep = pipeline.sweep) parts.emplace_back(sweep->parameter);
+  if (const Sweep* const sweep = sweep_of(pipeline)) parts.emplace_back(sweep->parameter);
   return fmt::format("{:016x}", stable_hash(Value(parts).to_yaml()));
 }
 

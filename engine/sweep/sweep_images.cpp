@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "engine/sweep/sweep.hpp"
 #include "formats/images/lettering.hpp"
 #include "formats/images/tiff_encoder.hpp"
 #include "runtime/core/buffer.hpp"
@@ -162,7 +163,7 @@ Step step_after(const Step& shown, const MethodEntry& entry, std::vector<Argumen
 /// Whether there are images of what `step` makes, if it is the swept one or comes later.
 bool is_shown_by_sweep(const Step& step) {
   const bool is_of_recon_module = (step.name.module + ".").find(".recon.") != std::string::npos;
-  return !step.implicit && (step.sweep || step.entry->about.is_reconstruction || is_of_recon_module);
+  return !step.implicit && (is_swept(step) || step.entry->about.is_reconstruction || is_of_recon_module);
 }
 
 }  // namespace
@@ -199,9 +200,9 @@ void add_sweep_images(Pipeline& pipeline, int bits) {
                 step_after(shown, images,
                            {{"method", shown.name.method},
                             {"bits", bits},
-                            {"values", pipeline.sweep->values},
+                            {"values", sweep_of(pipeline)->values},
                             {"glob_stats", Value(), Link{place, "glob_stats"}}}));
-    if (shown.sweep) return;
+    if (is_swept(shown)) return;
   }
 }
 

@@ -16,7 +16,7 @@ void check_like_first_value(std::span<const TracedStep> values) {
   if (shares_pattern && last.output().shape == first.output().shape &&
       last.output().dtype == first.output().dtype)
     return;
-  const Sweep& sweep = *first.step->sweep;
+  const Sweep& sweep = *sweep_of(*first.step);
   throw ParameterError(sweep.parameter,
                        fmt::format("cannot be swept over {} and {}, which {}", sweep.values.front().to_yaml(),
                                    sweep.values[values.size() - 1].to_yaml(),
@@ -45,7 +45,7 @@ Trace trace_with_sweep(const Pipeline& pipeline, const Volume& scan, bool has_de
   std::size_t count = 0;
   for (const Step& step : pipeline.steps) {
     TracedStep& traced = trace.emplace_back(trace_step(step, volume, has_device));
-    if (!step.sweep) {
+    if (!is_swept(step)) {
       volume = traced.output();
       continue;
     }
@@ -53,7 +53,7 @@ Trace trace_with_sweep(const Pipeline& pipeline, const Volume& scan, bool has_de
     traced.kept_row = row;
     const std::span<TracedStep> values = std::span(trace).last(++count);
     on_behalf_of(step, [&] { check_like_first_value(values); });
-    if (count < step.sweep->values.size()) continue;
+    if (count < sweep_of(step)->values.size()) continue;
 
     const bool has_sound_value =
         std::ranges::any_of(values, [](const TracedStep& value) { return !value.needs.objection; });
@@ -69,7 +69,7 @@ Trace trace_with_sweep(const Pipeline& pipeline, const Volume& scan, bool has_de
 
 const Sweep* sweep_of(const Plan& plan) {
   const Range values = branches_of(plan.trace);
-  return values.empty() ? nullptr : plan.trace[values.begin].step->sweep.get();
+  return values.empty() ? nullptr : sweep_of(*plan.trace[values.begin].step);
 }
 
 }  // namespace sinoflow::engine

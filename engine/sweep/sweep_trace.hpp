@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/sweep/sweep.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow::engine {

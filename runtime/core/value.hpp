@@ -75,8 +75,8 @@ class Value {
   bool operator==(const Value& other) const;
 
   Location where;
-  /// It has one of our own YAML tags. Like the location, that does not count in comparisons.
-  bool is_tagged = false;
+  /// The name of its `YamlTag`, if it has one. Like the location, that does not count in comparisons.
+  const char* tag = nullptr;
 
  private:
   Value(std::in_place_t tag, std::int64_t integer);

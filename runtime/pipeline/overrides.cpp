@@ -42,13 +42,13 @@ Value with_entry(const Value& old, std::span<const std::string> keys, const Valu
   entry->value = with_entry(entry->value, keys.subspan(1), value);
   Value changed = std::move(entries);
   changed.where = is_map ? old.where : value.where;
-  changed.is_tagged = is_map && old.is_tagged;
+  if (is_map) changed.tag = old.tag;
   return changed;
 }
 
 }  // namespace
 
-Override::Override(const std::string& text) {
+Override::Override(const std::string& text, std::span<const YamlTag> tags) {
   const std::size_t equals = text.find('=');
   const std::string path = text.substr(0, equals);
   std::istringstream parts(path);
@@ -67,7 +67,7 @@ Override::Override(const std::string& text) {
   // An unset variable in a job script would otherwise pass for null.
   if (text.find_first_not_of(" \t", equals + 1) == std::string::npos)
     throw Error(fmt::format("'{}' has no value", text), "For none, write null.");
-  value = parse_yaml(std::string_view(text).substr(equals + 1), origin);
+  value = parse_yaml(std::string_view(text).substr(equals + 1), origin, tags);
 }
 
 void apply_override(const Override& change, std::span<WrittenStep> steps) {

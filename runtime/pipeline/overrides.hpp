@@ -10,8 +10,8 @@ namespace sinoflow::inline runtime {
 
 /// What `--set STEP.PARAMETER=VALUE` says. Further points lead into a parameter that is a map.
 struct Override {
-  /// Throws Error where `text` has not that form.
-  explicit Override(const std::string& text);
+  /// Throws Error where `text` has not that form. The value may have one of `tags`.
+  explicit Override(const std::string& text, std::span<const YamlTag> tags = {});
 
   /// Stands for a file's name in messages.
   std::string origin;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <map>
 #include <memory>
 #include <optional>
@@ -26,13 +27,6 @@ struct Argument {
   std::optional<Link> link;
 };
 
-/// A parameter that the file marks with a list of values.
-struct Sweep {
-  std::string parameter;
-  Value::List values;
-  Location where;
-};
-
 /// A step whose method, parameters and references have been checked.
 struct Step {
   const MethodEntry* entry = nullptr;
@@ -48,8 +42,8 @@ struct Step {
   std::optional<std::string> saved_as;
   /// True for a provider that nobody wrote.
   bool implicit = false;
-  /// The step with that parameter stands in the pipeline once for each value.
-  std::shared_ptr<const Sweep> sweep;
+  /// What a `Dialect` has attached. The runtime never looks at it.
+  std::any annotation;
   /// Of its input, where that was found before planning.
   std::optional<RotationAxis> axis;
 
@@ -66,7 +60,6 @@ struct Pipeline {
   std::vector<Step> steps;
   /// Advice on the pipeline as a whole, a line each.
   std::vector<std::string> warnings;
-  std::shared_ptr<const Sweep> sweep;
 };
 
 /// The side outputs so far: for each step, from the method's own name to the value.

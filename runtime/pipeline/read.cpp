@@ -10,7 +10,6 @@
 #include "runtime/pipeline/lookup.hpp"
 #include "runtime/pipeline/references.hpp"
 #include "runtime/pipeline/saving.hpp"
-#include "runtime/pipeline/sweep.hpp"
 #include "runtime/pipeline/written_step.hpp"
 #include "runtime/pipeline/yaml.hpp"
 
@@ -67,8 +66,11 @@ void inline_file(Step& step, const Parameter& parameter) {
 /// Turns written steps into checked ones, in order, so that each can refer to those before it.
 class PipelineBuilder {
  public:
-  PipelineBuilder(const YamlDocument& document, const Registry& registry)
-      : registry_(registry), is_json_(document.is_bracketed), pipeline_{.warnings = document.warnings} {}
+  PipelineBuilder(const YamlDocument& document, const Registry& registry, const Dialect& dialect)
+      : registry_(registry),
+        dialect_(dialect),
+        is_json_(document.is_bracketed),
+        pipeline_{.warnings = document.warnings} {}
 
   Pipeline build(std::span<const WrittenStep> steps) && {
     add_loader(steps.front());
@@ -83,7 +85,6 @@ class PipelineBuilder {
 
   void add_loader(const WrittenStep& written) {
     expect_loader(written);
-    expect_no_sweep(written.parameters);
     check_placeholders(written.name.method, "parameters", written.parameters, false);
     published_by(written, {});
     is_saved(written, nullptr);
@@ -94,11 +95,11 @@ class PipelineBuilder {
   void add_step(std::span<const WrittenStep> remaining) {
     const WrittenStep& written = remaining.front();
     const MethodEntry& entry = look_up_method(written, registry_);
+    const Dialect::Expansion expansion = dialect_.expand(written, entry, is_json_, pipeline_);
     // Gathered first, so that any providers come before them all.
     std::vector<Step> steps;
-    for (const WrittenStep& with_value : spread_sweep(written, entry, is_json_, pipeline_))
-      steps.emplace_back(checked_step(with_value, entry, remaining)).sweep = pipeline_.sweep;
-    if (steps.empty()) steps.push_back(checked_step(written, entry, remaining));
+    for (const WrittenStep& step : expansion.steps)
+      steps.emplace_back(checked_step(step, entry, remaining)).annotation = expansion.annotation;
     pipeline_.steps.insert(pipeline_.steps.end(), steps.begin(), steps.end());
   }
 
@@ -202,6 +203,7 @@ class PipelineBuilder {
   }
 
   const Registry& registry_;
+  const Dialect& dialect_;
   bool is_json_;
   Pipeline pipeline_;
 };
@@ -209,14 +211,14 @@ class PipelineBuilder {
 }  // namespace
 
 Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry,
-                        std::span<const Override> overrides) try {
-  YamlDocument document = parse_yaml(text, file_name);
+                        std::span<const Override> overrides, const Dialect& dialect) try {
+  YamlDocument document = parse_yaml(text, file_name, dialect.tags());
   std::vector<WrittenStep> steps = written_steps(document.root);
   for (const Override& change : overrides) {
     apply_override(change, steps);
     std::ranges::copy(change.value.warnings, std::back_inserter(document.warnings));
   }
-  return PipelineBuilder(document, registry).build(steps);
+  return PipelineBuilder(document, registry, dialect).build(steps);
 } catch (const Error& error) {
   // Text from a web page has them, and no message could show one.
   const std::size_t space = text.find("\u00A0");
@@ -227,7 +229,7 @@ Pipeline parse_pipeline(std::string_view text, const std::string& file_name, con
 }
 
 Pipeline build_pipeline(const Value& steps, const Registry& registry) {
-  return PipelineBuilder(YamlDocument{.root = steps}, registry).build(written_steps(steps));
+  return PipelineBuilder(YamlDocument{.root = steps}, registry, Dialect()).build(written_steps(steps));
 }
 
 }  // namespace sinoflow::inline runtime

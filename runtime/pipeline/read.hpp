@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/pipeline/dialect.hpp"
 #include "runtime/pipeline/overrides.hpp"
 #include "runtime/pipeline/pipeline.hpp"
 
@@ -12,7 +13,7 @@ namespace sinoflow::inline runtime {
 /// Reads a pipeline, YAML or JSON, and checks all that needs no scan, but for the loader's parameters.
 /// Throws Error, with the place and a hint. `file_name` is for messages. The registry outlives the pipeline.
 Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry,
-                        std::span<const Override> overrides = {});
+                        std::span<const Override> overrides = {}, const Dialect& dialect = {});
 
 /// The same from a list of steps, each a map as in a file.
 Pipeline build_pipeline(const Value& steps, const Registry& registry);

@@ -42,15 +42,18 @@ std::string comment(const std::string& text, std::size_t indent) {
   return lines + line + "\n";
 }
 
+std::string argument_to_yaml(const Argument& argument) {
+  const Value& value = argument.value;
+  if (argument.link && resembles_reference(value)) return value.text();
+  return value.tag == nullptr ? value.to_yaml() : fmt::format("{} {}", value.tag, value.to_yaml());
+}
+
 std::string step_to_yaml(const Step& step) {
   const Declared declared(*step.entry);
   std::string lines;
   for (const Parameter& parameter : declared.parameters.all()) {
-    if (step.sweep && step.sweep->parameter == parameter.name) {
-      lines += entry_line(parameter.name, "!Sweep " + Value(step.sweep->values).to_yaml());
-    } else if (const Argument* given = find_argument(step, parameter.name)) {
-      const bool is_reference = given->link && resembles_reference(given->value);
-      lines += entry_line(parameter.name, is_reference ? given->value.text() : given->value.to_yaml());
+    if (const Argument* given = find_argument(step, parameter.name)) {
+      lines += entry_line(parameter.name, argument_to_yaml(*given));
     } else if (parameter.use == Use::optional) {
       lines += entry_line(parameter.name, parameter.fallback.to_yaml());
     }
@@ -99,9 +102,8 @@ std::string pipeline_to_yaml(const Pipeline& pipeline) {
     loader_lines += entry_line(entry.key, entry.value.to_yaml());
   std::string text = fmt::format("# Run by sinoflow {}\n", version());
   text += heading(loader_name()) + parameters_block(loader_lines);
-  bool has_sweep = false;
   for (const Step& step : pipeline.steps) {
-    if (!step.implicit && !(step.sweep && std::exchange(has_sweep, true))) text += step_to_yaml(step);
+    if (!step.implicit) text += step_to_yaml(step);
   }
   return text;
 }

@@ -67,11 +67,15 @@ std::string short_tag(const std::string& tag) {
   return tag.starts_with(standard) ? "!!" + tag.substr(standard.size()) : tag;
 }
 
-Error unknown_tag(const Location& where, const std::string& tag) {
-  return Error(fmt::format("{}the tag {} is unknown, or does not fit this value", where.prefix(), tag),
-               tag.starts_with("!Sweep")
-                   ? "Write !Sweep [a, b, c], or !SweepRange {start: a, stop: b, step: c}."
-                   : "Remove it. If it is part of a text, put that in quotes.");
+Error unknown_tag(const Location& where, const std::string& tag, std::span<const YamlTag> known) {
+  std::string examples;
+  for (const YamlTag& other : known)
+    examples += fmt::format("{}{} {}", examples.empty() ? "" : ", or ", other.name, other.example);
+  const bool is_near =
+      std::ranges::any_of(known, [&](const YamlTag& other) { return tag.starts_with(other.name); });
+  return Error(
+      fmt::format("{}the tag {} is unknown, or does not fit this value", where.prefix(), tag),
+      is_near ? "Write " + examples + "." : "Remove it. If it is part of a text, put that in quotes.");
 }
 
 Location location_of(const YAML::Mark& mark, const std::string& file_name) {
@@ -87,7 +91,7 @@ struct Collection {
   bool is_map = false;
   Location where;
   YAML::anchor_t anchor = YAML::NullAnchor;
-  bool is_tagged = false;
+  const char* tag = nullptr;
   Value::List items;
   Value::Map entries;
   /// The key whose value comes next.
@@ -114,8 +118,8 @@ struct Collection {
 /// Builds values from the parser's events. yaml-cpp's own tree would hide repeated keys and know no limits.
 class DocumentBuilder : public YAML::EventHandler {
  public:
-  DocumentBuilder(std::string file_name, YamlDocument& document)
-      : file_name_(std::move(file_name)), document_(document) {}
+  DocumentBuilder(std::string file_name, std::span<const YamlTag> tags, YamlDocument& document)
+      : file_name_(std::move(file_name)), tags_(tags), document_(document) {}
 
   void OnDocumentStart(const YAML::Mark& mark) override {
     // Only one document is handed over, but the parser starts another at a line that fits nowhere.
@@ -180,7 +184,7 @@ class DocumentBuilder : public YAML::EventHandler {
         (tag == "!!bool" && value.kind() == Value::Kind::boolean)) {
       return value;
     }
-    throw unknown_tag(where, tag);
+    throw unknown_tag(where, tag, tags_);
   }
 
   /// Holds `value`, about to be stored at `depth`, against the limits.
@@ -208,9 +212,12 @@ class DocumentBuilder : public YAML::EventHandler {
 
   void open(Collection collection, const std::string& tag) {
     const bool fits = collection.is_map ? tag == "!!map" : tag == "!!seq" || tag == "!!python/tuple";
-    collection.is_tagged = tag == (collection.is_map ? "!SweepRange" : "!Sweep");
-    if (!fits && !collection.is_tagged && !tag.empty() && tag != plain_tag)
-      throw unknown_tag(collection.where, tag);
+    for (const YamlTag& known : tags_) {
+      if (tag == known.name && collection.is_map == (known.kind == Value::Kind::map))
+        collection.tag = known.name;
+    }
+    if (!fits && collection.tag == nullptr && !tag.empty() && tag != plain_tag)
+      throw unknown_tag(collection.where, tag, tags_);
     count(Value(), open_.size(), collection.where);
     open_.push_back(std::move(collection));
   }
@@ -222,7 +229,7 @@ class DocumentBuilder : public YAML::EventHandler {
     Value value =
         collection.is_map ? Value(std::move(collection.entries)) : Value(std::move(collection.items));
     value.where = collection.where;
-    value.is_tagged = collection.is_tagged;
+    value.tag = collection.tag;
     add(std::move(value), collection.anchor);
   }
 
@@ -266,6 +273,7 @@ class DocumentBuilder : public YAML::EventHandler {
   }
 
   std::string file_name_;
+  std::span<const YamlTag> tags_;
   YamlDocument& document_;
   std::vector<Collection> open_;
   std::map<YAML::anchor_t, Value> anchors_;
@@ -306,7 +314,7 @@ std::string only_document(const std::string& text, const std::string& file_name,
 
 }  // namespace
 
-YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
+YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name, std::span<const YamlTag> tags) {
   if (bytes.size() > max_yaml_bytes) {
     throw Error(fmt::format("{}: this file is over {} KiB, too large for a pipeline", file_name,
                             max_yaml_bytes / 1_KiB),
@@ -314,7 +322,7 @@ YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name) {
   }
   YamlDocument document;
   std::istringstream stream(only_document(decode_text(bytes, file_name), file_name, document.is_bracketed));
-  DocumentBuilder builder(file_name, document);
+  DocumentBuilder builder(file_name, tags, document);
   try {
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {

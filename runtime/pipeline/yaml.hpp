@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -15,8 +16,15 @@ inline constexpr std::size_t max_yaml_depth = 32;
 /// Keys and values, with each anchor and alias counted as a copy.
 inline constexpr std::size_t max_yaml_values = 50'000;
 
+/// A tag that a list or a map may have, besides YAML's own. Values point to its name, so that is a literal.
+struct YamlTag {
+  const char* name;
+  Value::Kind kind;
+  /// What follows the name, for hints.
+  const char* example;
+};
+
 struct YamlDocument {
-  /// What `!Sweep` and `!SweepRange` tag is a list or a map with `Value::is_tagged`.
   Value root;
   /// It is in brackets from start to end, as JSON is.
   bool is_bracketed = false;
@@ -24,6 +32,7 @@ struct YamlDocument {
 };
 
 /// The one document of a YAML 1.1 or JSON file, with aliases and merges resolved. Throws Error.
-YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name);
+YamlDocument parse_yaml(std::string_view bytes, const std::string& file_name,
+                        std::span<const YamlTag> tags = {});
 
 }  // namespace sinoflow::inline runtime

@@ -52,8 +52,4 @@ TracedStep trace_step(const Step& step, Volume input, bool has_device);
 /// Plans each step in turn on the output of the one before.
 Trace trace_pipeline(const Pipeline& pipeline, const Volume& scan, bool has_device);
 
-/// The rows of the whole preview `scan` that the side outputs depend on, and the `wanted` rows of the
-/// branches or else the last step. Those may be none where the last step is an observer.
-Range rows_to_load(const Trace& trace, const Volume& scan, Range wanted);
-
 }  // namespace sinoflow::inline runtime

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "engine/sweep/sweep_images.hpp"
-#include "runtime/pipeline/read.hpp"
+#include "engine/sweep/sweep_syntax.hpp"
 
 namespace sinoflow::testing {
 namespace {
@@ -9,11 +9,11 @@ namespace {
 using namespace engine;
 
 TEST(Sweeps, SaveNothingAndEndWithTheLastImages) {
-  Pipeline pipeline = parse_pipeline(R"(
+  Pipeline pipeline = parse_with_sweep(R"(
 - {method: standard_tomo, module_path: httomo.data.hdf.loaders}
 - {method: reconstruct, module_path: sinoflow.methods, parameters: {center: !Sweep [1, 2]}}
 - {method: median_filter, module_path: tomopy.misc.corr})",
-                                     "p.yaml", Registry::global());
+                                       "p.yaml", Registry::global());
   trim_for_sweep(pipeline);
   ASSERT_EQ(pipeline.steps.size(), 2);
   EXPECT_FALSE(pipeline.steps[1].saved_as);

@@ -1,11 +1,11 @@
 #include "runtime/core/version.hpp"
-#include "runtime/method/exporter.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/saving.hpp"
 #include "runtime/pipeline/write.hpp"
 #include "tests/support/expect_error.hpp"
+#include "tests/support/toy_registry.hpp"
 
-namespace sinoflow::testing {
+namespace sinoflow::testing::pipeline_files {
 namespace {
 
 using ::testing::AllOf;
@@ -14,109 +14,10 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::StartsWith;
 
-struct Plain : Method {
-  Needs plan(const Volume& input) override { return {.output = input}; }
-};
-
-struct Blur : Plain {
-  std::size_t size = 3;
-  std::vector<double> weights{1, 2};
-
-  void declare(Parameters& parameters) override {
-    parameters.add("size", size, "The width.").in("pixels").at_least(1);
-    parameters.add("weights", weights, "The weights.");
-    parameters.add_without_effect("ncore", "Threads are set elsewhere.");
-    parameters.refuse("bits", "Use rescale.");
-  }
-  void check() const override {
-    if (size % 2 == 0) throw ParameterError("size", "must be odd");
-  }
-};
-
-struct Recon : Plain {
-  std::optional<double> center;
-  std::string algorithm;
-
-  void declare(Parameters& parameters) override {
-    parameters.add("center", center, "The axis.").referable(Reference{"centering", "centre_of_rotation"});
-    parameters.add("algorithm", algorithm, "The algorithm.").one_of({"fast", "slow"}).required("fast");
-  }
-};
-
-struct Rescale : Plain {
-  std::optional<std::vector<double>> range;
-
-  void declare(Parameters& parameters) override {
-    parameters.add("range", range, "The range.")
-        .referable(Reference{"statistics", "glob_stats"})
-        .computed_when_null({"lib.all", "stats", "glob_stats"});
-  }
-};
-
-struct Images : Exporter {
-  Needs plan(const Volume& input) override { return {.output = input}; }
-  Export describe() const override { return {}; }
-  void lay_out(const Draft& /*draft*/) const override {}
-  void visit_files(const std::filesystem::path& /*root*/, Range /*slices*/,
-                   PathVisitor /*visit*/) const override {}
-  std::unique_ptr<Sink> open(const Draft& /*draft*/, MemoryBudget& /*budget*/,
-                             Workers& /*workers*/) const override {
-    return nullptr;
-  }
-};
-
-template <class T>
-std::unique_ptr<Method> make() {
-  return std::make_unique<T>();
-}
-
-const Registry& registry() {
-  static const Registry methods = [] {
-    Registry all;
-    all.add({{.names = {{"lib.all", "blur"}, {"old.filters", "blur"}}, .summary = "Blur."}, make<Blur>});
-    all.add(
-        {{.names = {{"lib.all", "find"}}, .side_outputs = {{"cor", 1.5}, {"side", "left"}}}, make<Plain>});
-    all.add({{.names = {{"lib.all", "recon"}}, .is_reconstruction = true, .file_name_parameter = "algorithm"},
-             make<Recon>});
-    all.add({{.names = {{"lib.all", "stats"}}, .side_outputs = {{"glob_stats", Value::List{0, 1}}}},
-             make<Plain>});
-    all.add({{.names = {{"lib.all", "rescale"}}}, make<Rescale>});
-    all.add({{.names = {{"lib.all", "images"}}}, make<Images>});
-    return all;
-  }();
-  return methods;
-}
-
-const std::string loader = "- {method: standard_tomo, module_path: httomo.data.hdf.loaders}\n";
-
-/// One line. What `rest` holds starts at column 4, where messages will point.
-std::string step(const std::string& method, const std::string& rest = {}) {
-  return "- {" + (rest.empty() ? rest : rest + ", ") + "method: " + method + ", module_path: lib.all}\n";
-}
-
-const std::string blur = step("blur");
-const std::string centering =
-    step("find", "id: centering, side_outputs: {cor: centre_of_rotation, side: side}");
-const std::string recon = step("recon", "parameters: {algorithm: fast}");
-
-std::string recon_at(const std::string& center) {
-  return step("recon", "parameters: {center: " + center + ", algorithm: fast}");
-}
-
-std::string recon_at_text(const std::string& center) { return recon_at("'" + center + "'"); }
-
-std::string blur_with(const std::string& parameters) {
-  return step("blur", "parameters: {" + parameters + "}");
-}
-
 Pipeline parse(const std::string& text) { return parse_pipeline(text, "p.yaml", registry()); }
 
 std::string refusal(const std::string& text) {
   return error_of([&] { parse(text); });
-}
-
-auto says(const std::string& start, const std::string& hint) {
-  return AllOf(StartsWith(start), HasSubstr(hint));
 }
 
 /// "step:side_output" for each linked argument.
@@ -194,65 +95,6 @@ TEST(PipelineFile, ChecksValuesWhereTheyStand) {
 TEST(PipelineFile, IdsAreNamesThatDiffer) {
   EXPECT_THAT(refusal(loader + step("blur", "id: ../up")), says("p.yaml:2:8: ", "letters, digits"));
   EXPECT_THAT(refusal(loader + step("blur", "id: task_2") + blur), says("p.yaml:3:3: ", "line 2"));
-}
-
-std::string swept_values(const std::string& steps) {
-  const Pipeline pipeline = parse(loader + steps);
-  EXPECT_EQ(std::ranges::count(pipeline.steps, pipeline.sweep, &Step::sweep), pipeline.sweep->values.size());
-  return Value(pipeline.sweep->values).to_yaml();
-}
-
-TEST(Sweeps, ARangeEndsBeforeItsStop) {
-  EXPECT_EQ(swept_values(recon_at("!SweepRange {start: 27, stop: 39, step: 3}")), "[27, 30, 33, 36]");
-  EXPECT_EQ(swept_values(recon_at("!SweepRange {start: 3, stop: -0.5, step: -1}")), "[3, 2, 1, 0]");
-  EXPECT_EQ(swept_values(recon_at("!SweepRange {start: -0.3, stop: 0.3, step: 0.1}")),
-            "[-0.3, -0.2, -0.1, 0.0, 0.1, 0.2]");
-  EXPECT_EQ(swept_values(recon_at("!SweepRange {start: 1, stop: 1.3, step: 0.1}")), "[1.0, 1.1, 1.2]");
-}
-
-TEST(Sweeps, KeepTheirTagWhenSetChangesTheRange) {
-  const std::vector<Override> finer{Override("recon.center.step=2")};
-  const Pipeline pipeline = parse_pipeline(loader + recon_at("!SweepRange {start: 1, stop: 6, step: 4}"),
-                                           "p.yaml", registry(), finer);
-  EXPECT_EQ(pipeline.sweep->values, (Value::List{1, 3, 5}));
-}
-
-TEST(Sweeps, InJsonAreListsAndRangesInPlaceOfOneValue) {
-  const auto sweep_in = [](const std::string& parameters) {
-    const Pipeline pipeline = parse(R"([{"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"},
-        {"method": "blur", "module_path": "lib.all", "parameters": )" +
-                                    parameters + "}]");
-    return pipeline.sweep ? Value(pipeline.sweep->values).to_yaml() : "none";
-  };
-  EXPECT_EQ(sweep_in(R"({"size": [3, 5]})"), "[3, 5]");
-  EXPECT_EQ(sweep_in(R"({"size": {"start": 1, "stop": 6, "step": 2}})"), "[1, 3, 5]");
-  EXPECT_EQ(sweep_in(R"({"weights": [3, 5]})"), "none");
-  EXPECT_EQ(sweep_in(R"({"weights": [[3, 5], [1]]})"), "[[3, 5], [1]]");
-}
-
-TEST(Sweeps, AreRefusedWithTheirPlace) {
-  const std::string swept = blur_with("size: &sizes !Sweep [3, 5]");
-  EXPECT_THAT(refusal(loader + swept + blur_with("size: *sizes")),
-              says("p.yaml:3:23: there are two sweeps", "line 2"));
-  const std::vector<std::pair<std::string, std::string>> faults{
-      {"size: !Sweep [3, 4]", "must be odd"},
-      {"size: !Sweep []", "no values"},
-      {"size: !Sweep 3", "Write !Sweep [a, b, c]"},
-      {"size: !SweepRange [1, 5, 2]", "Write !Sweep [a, b, c]"},
-      {"size: !SweepRange {start: 1, stop: 5}", "start, stop and step"},
-      {"size: !SweepRange {start: 1, stop: 5, step: 0}", "cannot be 0"},
-      {"size: !SweepRange {start: 5, stop: 1, step: 2}", "no values"},
-      {"size: !SweepRange {start: 1, stop: 1002, step: 2}", "501 values, but the most is 500"},
-      {"weights: [!Sweep [1, 2]]", "cannot stand here"},
-      {"ncore: !Sweep [1, 2]", "no effect"}};
-  for (const auto& [parameters, words] : faults)
-    EXPECT_THAT(refusal(loader + blur_with(parameters)), says("p.yaml:2:", words));
-}
-
-TEST(Sweeps, AreWrittenOnceAndReadBack) {
-  const Pipeline pipeline = parse(pipeline_to_yaml(parse(loader + recon_at("!Sweep [1, 2]") + blur)));
-  ASSERT_EQ(pipeline.steps.size(), 3);
-  EXPECT_EQ(pipeline.sweep->values, (Value::List{1, 2}));
 }
 
 TEST(References, LinkToEarlierStepsByTheirPublishedNames) {
@@ -366,4 +208,4 @@ TEST(MethodTemplate, ExplainsEachParameterAndPastesIntoAPipeline) {
 }
 
 }  // namespace
-}  // namespace sinoflow::testing
+}  // namespace sinoflow::testing::pipeline_files

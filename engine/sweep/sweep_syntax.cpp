@@ -1,4 +1,4 @@
-#include "runtime/pipeline/sweep.hpp"
+#include "engine/sweep/sweep_syntax.hpp"
 
 #include <fmt/format.h>
 
@@ -6,11 +6,12 @@
 #include <charconv>
 #include <cmath>
 
+#include "engine/sweep/sweep.hpp"
 #include "runtime/core/value.hpp"
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/yaml.hpp"
 
-namespace sinoflow::inline runtime {
+namespace sinoflow::engine {
 namespace {
 
 /// Each value is a step with a plan of its own, and an image for someone to look at.
@@ -104,10 +105,9 @@ void check_sweepable(const WrittenStep& written, const MethodEntry& entry, const
   if (parameter.use == Parameter::Use::no_effect) throw refusal("it has no effect", parameter.help);
 }
 
-}  // namespace
-
+/// Refuses the tags at any depth of `value`.
 void expect_no_sweep(const Value& value) {
-  if (value.is_tagged) {
+  if (value.tag != nullptr) {
     throw Error(value.where.prefix() + "a sweep cannot stand here",
                 "Only a whole parameter of a step after the loader can be swept.");
   }
@@ -118,37 +118,72 @@ void expect_no_sweep(const Value& value) {
   }
 }
 
-std::vector<WrittenStep> spread_sweep(const WrittenStep& written, const MethodEntry& entry, bool is_json,
-                                      Pipeline& pipeline) {
-  const Declared declared(entry);
-  std::vector<WrittenStep> steps;
-  Value::Map given = written.parameters.map();
-  for (Value::Entry& swept : given) {
-    const Parameter* const parameter = declared.parameters.find(swept.key);
-    if (parameter == nullptr) continue;  // It is refused with the rest of the step.
-    if (!swept.value.is_tagged && !(is_json && is_untagged_sweep(*parameter, swept.value))) {
-      expect_no_sweep(swept.value);
-      continue;
-    }
-    const Location where = swept.value.where;
-    if (pipeline.sweep) {
-      throw Error(fmt::format("{}there are two sweeps, here and of '{}' on line {}, but only one parameter "
-                              "can be swept",
-                              where.prefix(), pipeline.sweep->parameter, pipeline.sweep->where.line),
-                  "Give a single value for one of them.");
-    }
-    check_sweepable(written, entry, *parameter, where);
-    pipeline.sweep =
-        std::make_shared<const Sweep>(Sweep{parameter->name, values_of_sweep(swept.value), where});
-    check_copies(pipeline.sweep->values.size(),
-                 values_within(written.parameters) - values_within(swept.value), where);
-    for (const Value& value : pipeline.sweep->values) {
-      expect_no_sweep(value);
-      swept.value = value;
-      steps.emplace_back(written).parameters = given;
-    }
-  }
-  return steps;
+void expect_first_sweep(const Sweep* earlier, const Location& where) {
+  if (earlier == nullptr) return;
+  throw Error(
+      fmt::format("{}there are two sweeps, here and of '{}' on line {}, but only one parameter can be swept",
+                  where.prefix(), earlier->parameter, earlier->where.line),
+      "Give a single value for one of them.");
 }
 
-}  // namespace sinoflow::inline runtime
+class SweepDialect : public Dialect {
+ public:
+  std::span<const YamlTag> tags() const override { return sweep_tags; }
+
+  Expansion expand(const WrittenStep& written, const MethodEntry& entry, bool is_json,
+                   const Pipeline& before) const override {
+    const Declared declared(entry);
+    std::shared_ptr<const Sweep> sweep;
+    std::vector<WrittenStep> steps;
+    Value::Map given = written.parameters.map();
+    for (Value::Entry& swept : given) {
+      const Parameter* const parameter = declared.parameters.find(swept.key);
+      if (parameter == nullptr) continue;  // It is refused with the rest of the step.
+      if (swept.value.tag == nullptr && !(is_json && is_untagged_sweep(*parameter, swept.value))) {
+        expect_no_sweep(swept.value);
+        continue;
+      }
+      const Location where = swept.value.where;
+      expect_first_sweep(sweep ? sweep.get() : sweep_of(before), where);
+      check_sweepable(written, entry, *parameter, where);
+      sweep = std::make_shared<const Sweep>(Sweep{parameter->name, values_of_sweep(swept.value), where});
+      check_copies(sweep->values.size(), values_within(written.parameters) - values_within(swept.value),
+                   where);
+      for (const Value& value : sweep->values) {
+        expect_no_sweep(value);
+        swept.value = value;
+        steps.emplace_back(written).parameters = given;
+      }
+    }
+    if (!sweep) return {{written}};
+    return {std::move(steps), sweep};
+  }
+};
+
+}  // namespace
+
+Pipeline parse_with_sweep(std::string_view text, const std::string& file_name, const Registry& registry,
+                          std::span<const Override> overrides) {
+  Pipeline pipeline = parse_pipeline(text, file_name, registry, overrides, SweepDialect());
+  expect_no_sweep(pipeline.loader);
+  return pipeline;
+}
+
+Pipeline with_sweep_as_written(Pipeline pipeline) {
+  for (std::size_t index = pipeline.steps.size(); index-- > 0;) {
+    Step& step = pipeline.steps[index];
+    const Sweep* const sweep = sweep_of(step);
+    if (sweep == nullptr) continue;
+    if (index > 0 && is_swept(pipeline.steps[index - 1])) {
+      erase_step(pipeline, index);
+      continue;
+    }
+    Argument values{sweep->parameter, sweep->values};
+    values.value.tag = sweep_list_tag.name;
+    std::erase_if(step.arguments, [&](const Argument& first) { return first.parameter == values.parameter; });
+    step.arguments.push_back(std::move(values));
+  }
+  return pipeline;
+}
+
+}  // namespace sinoflow::engine
