@@ -20,8 +20,9 @@ class ConvertedChunks : public ChunkSource {
 
   const std::string& name() const override { return stored_->name(); }
   const ArrayLayout& layout() const override { return layout_; }
-  Bytes scratch_bytes() const override { return stored_->scratch_bytes(); }
-  Bytes codec_bytes() const override { return stored_->codec_bytes() + extra_; }
+  CodingBytes decoding() const override {
+    return {stored_->decoding().scratch, stored_->decoding().codec + extra_};
+  }
 
   bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override {
     const bool is_stored = stored_->read(index, values, scratch);

@@ -36,8 +36,7 @@ class JoinedStacks : public ChunkSource {
       if (stack->sample != last.sample) layout_.sample = float32;
       layout_.extent[0] += stack->pages.size();
       parts_.push_back(tiff::page_source(stack));
-      scratch_ = std::max(scratch_, parts_.back()->scratch_bytes());
-      codec_ = std::max(codec_, parts_.back()->codec_bytes());
+      decoding_ = decoding_.or_else(parts_.back()->decoding());
     }
     for (const auto& stack : stacks) {
       if (stack->sample != layout_.sample && stack->sample.size > 2) {
@@ -51,15 +50,15 @@ class JoinedStacks : public ChunkSource {
 
   const std::string& name() const override { return name_; }
   const ArrayLayout& layout() const override { return layout_; }
-  Bytes scratch_bytes() const override { return scratch_; }
-  Bytes codec_bytes() const override { return codec_; }
+  CodingBytes decoding() const override { return decoding_; }
 
   bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override {
     std::size_t frame = index[0];
     auto part = parts_.begin();
     for (; frame >= (*part)->layout().extent[0]; ++part) frame -= (*part)->layout().extent[0];
     const ArrayLayout& stored = (*part)->layout();
-    (*part)->read({frame, 0, 0}, values.first(stored.chunk_bytes()), scratch.first((*part)->scratch_bytes()));
+    (*part)->read({frame, 0, 0}, values.first(stored.chunk_bytes()),
+                  scratch.first((*part)->decoding().scratch));
     if (stored.sample == layout_.sample) return true;
     // From the end, since the values grow where they lie.
     for (std::size_t pixel = stored.chunk[1] * stored.chunk[2]; pixel-- > 0;) {
@@ -73,8 +72,7 @@ class JoinedStacks : public ChunkSource {
   std::string name_;
   ArrayLayout layout_;
   std::vector<std::unique_ptr<ChunkSource>> parts_;
-  Bytes scratch_ = 0;
-  Bytes codec_ = 0;
+  CodingBytes decoding_;
 };
 
 std::function<Value::Map()> fixed_attributes(Value::Map attributes) {
@@ -91,8 +89,7 @@ class ListInMemory : public ChunkSource {
 
   const std::string& name() const override { return name_; }
   const ArrayLayout& layout() const override { return layout_; }
-  Bytes scratch_bytes() const override { return 0; }
-  Bytes codec_bytes() const override { return 0; }
+  CodingBytes decoding() const override { return {}; }
   bool read(const Extent& /*index*/, std::span<std::byte> values,
             std::span<std::byte> /*scratch*/) const override {
     std::ranges::copy(values_, values.begin());

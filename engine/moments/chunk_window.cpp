@@ -103,7 +103,7 @@ void ChunkWindow::decode(std::size_t chunk, std::span<std::byte> scratch) {
   Extent index = grid_.index(in_layer);
   index[axis_] = layer;
   if (array_.read(index, {slot(layer, in_layer), layout.chunk_bytes()},
-                  scratch.first(array_.scratch_bytes())))
+                  scratch.first(array_.decoding().scratch)))
     return;
   for (std::size_t axis = 0; axis < index.size(); ++axis) {
     if (index[axis] * layout.chunk[axis] < tile_.corner[axis]) return;  // An earlier tile has counted it.

@@ -59,11 +59,8 @@ class ChunkSource {
   /// For messages.
   virtual const std::string& name() const = 0;
   virtual const ArrayLayout& layout() const = 0;
-  /// The two parts of `decoding`.
-  virtual Bytes scratch_bytes() const = 0;
-  virtual Bytes codec_bytes() const = 0;
   /// What one call of `read` needs.
-  CodingBytes decoding() const { return {scratch_bytes(), codec_bytes()}; }
+  virtual CodingBytes decoding() const = 0;
 
   /// False where the chunk is known to be absent, without reading it.
   virtual bool is_stored(const Extent& /*index*/) const { return true; }

@@ -13,12 +13,13 @@ void for_each_number(const ChunkSource& source, FunctionRef<void(std::size_t, do
   const ArrayLayout& layout = source.layout();
   if (product(layout.extent) == 0) return;
   const auto values = std::make_unique_for_overwrite<std::byte[]>(layout.chunk_bytes());
-  const auto scratch = std::make_unique_for_overwrite<std::byte[]>(source.scratch_bytes());
+  const Bytes scratch_bytes = source.decoding().scratch;
+  const auto scratch = std::make_unique_for_overwrite<std::byte[]>(scratch_bytes);
   const Box whole = Box::whole(layout.extent);
   const Box grid = layout.grid();
   for (std::size_t number = 0; number < grid.count(); ++number) {
     const Extent index = grid.index(number);
-    source.read(index, {values.get(), layout.chunk_bytes()}, {scratch.get(), source.scratch_bytes()});
+    source.read(index, {values.get(), layout.chunk_bytes()}, {scratch.get(), scratch_bytes});
     const Box chunk = Box::of_chunk(index, layout.chunk);
     Extent line(index.size(), 1);
     if (!line.empty()) line.back() = layout.chunk.back();

@@ -37,8 +37,9 @@ class VirtualChunks : public ChunkSource {
 
   const std::string& name() const override { return reader_->dataset().name(); }
   const ArrayLayout& layout() const override { return layout_; }
-  Bytes scratch_bytes() const override { return decoding_.scratch; }
-  Bytes codec_bytes() const override { return decoding_.codec + reader_->open_bytes(); }
+  CodingBytes decoding() const override {
+    return {decoding_.scratch, decoding_.codec + reader_->open_bytes()};
+  }
 
   bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override {
     Selection selection = Selection::of(layout_.covered_by(index));
@@ -72,7 +73,7 @@ class VirtualChunks : public ChunkSource {
     const ArrayLayout& stored = source.layout();
     const Bytes size = layout_.sample.size;
     const Bytes chunk_bytes = round_up(stored.chunk_bytes(), cache_line);
-    if (chunk_bytes + source.scratch_bytes() > scratch.size())
+    if (chunk_bytes + source.decoding().scratch > scratch.size())
       throw Error(fmt::format("{} has changed since it was opened", source.name()));
     for_each_chunk(part, stored.extent, stored.chunk, [&](const Extent& index) {
       Selection inner = part;

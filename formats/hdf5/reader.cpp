@@ -164,9 +164,9 @@ Reader::Survey Reader::survey(const Selection& wanted, std::size_t axis,
     const Storage& storage = source.storage();
     if (std::exchange(is_first, false) && storage.kind == Storage::Kind::chunked)
       survey.chunk = storage.chunk;
-    survey.decoding =
-        survey.decoding.or_else({round_up(source.layout().chunk_bytes(), cache_line) + source.scratch_bytes(),
-                                 source.codec_bytes() + (stored_ ? 0 : open_source_bytes)});
+    survey.decoding = survey.decoding.or_else(
+        {round_up(source.layout().chunk_bytes(), cache_line) + source.decoding().scratch,
+         source.decoding().codec + (stored_ ? 0 : open_source_bytes)});
     bool is_whole = !marks.mark_beyond(part, source.dataset());
 
     std::vector<ChunkPlace> places;

@@ -86,14 +86,11 @@ Bytes StoredChunks::largest_stored() const {
   return size + size / 64 + std::min(size, 1_MiB) + 4_KiB;
 }
 
-Bytes StoredChunks::scratch_bytes() const {
+CodingBytes StoredChunks::decoding() const {
   const Bytes wider_items = chain_.chunk_bytes > layout_.chunk_bytes() ? chain_.chunk_bytes : 0;
-  return round_up(buffers_[0], cache_line) + round_up(buffers_[1], cache_line) + wider_items;
-}
-
-Bytes StoredChunks::codec_bytes() const {
-  // The library holds a chunk as stored, and decodes it into a buffer that it doubles until it fits.
-  return storage_.needs_library ? 4 * chain_.chunk_bytes : chain_.codec_bytes();
+  return {.scratch = round_up(buffers_[0], cache_line) + round_up(buffers_[1], cache_line) + wider_items,
+          // The library holds a chunk as stored, and decodes it into a buffer that it doubles until it fits.
+          .codec = storage_.needs_library ? 4 * chain_.chunk_bytes : chain_.codec_bytes()};
 }
 
 bool StoredChunks::read(const Extent& index, std::span<std::byte> values,
@@ -106,7 +103,7 @@ bool StoredChunks::read(const Extent& index, std::span<std::byte> values,
     return false;
   }
   const std::span<std::byte> items = chain_.chunk_bytes > values.size()
-                                         ? scratch.first(scratch_bytes()).last(chain_.chunk_bytes)
+                                         ? scratch.first(decoding().scratch).last(chain_.chunk_bytes)
                                          : values.first(chain_.chunk_bytes);
   if (storage_.needs_library) {
     read_through_library(box, items);

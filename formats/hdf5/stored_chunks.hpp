@@ -27,8 +27,7 @@ class StoredChunks : public ChunkSource {
 
   const std::string& name() const override { return dataset_.name(); }
   const ArrayLayout& layout() const override { return layout_; }
-  Bytes scratch_bytes() const override;
-  Bytes codec_bytes() const override;
+  CodingBytes decoding() const override;
   bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override;
 
  private:

@@ -120,8 +120,7 @@ class PageSource : public ChunkSource {
 
   const std::string& name() const override { return stack_->name; }
   const ArrayLayout& layout() const override { return layout_; }
-  Bytes scratch_bytes() const override { return needs_.scratch; }
-  Bytes codec_bytes() const override { return needs_.codec; }
+  CodingBytes decoding() const override { return needs_; }
 
   bool read(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const override {
     const Page& page = stack_->pages.at(index.front());

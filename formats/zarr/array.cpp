@@ -77,8 +77,9 @@ class ItemChunks : public ChunkSource {
 
   const std::string& name() const override { return files_.name(); }
   const ArrayLayout& layout() const override { return layout_; }
-  Bytes scratch_bytes() const override { return std::max(buffers() * buffer_bytes(), files_.index_bytes()); }
-  Bytes codec_bytes() const override { return chain_.codec_bytes(); }
+  CodingBytes decoding() const override {
+    return {std::max(buffers() * buffer_bytes(), files_.index_bytes()), chain_.codec_bytes()};
+  }
 
   bool is_stored(const Extent& index) const override {
     return files_.naming_failures(index, [&] { return files_.is_stored(index); });

@@ -39,8 +39,7 @@ class NumberedArray : public ChunkSource, public ChunkSink {
 
   const std::string& name() const override { return name_; }
   const ArrayLayout& layout() const override { return layout_; }
-  Bytes scratch_bytes() const override { return 0; }
-  Bytes codec_bytes() const override { return 0; }
+  CodingBytes decoding() const override { return {}; }
   bool read(const Extent& index, std::span<std::byte> values,
             std::span<std::byte> /*scratch*/) const override {
     std::memcpy(values.data(), numbered_chunk(layout_, index, ~0ULL).data(), values.size());

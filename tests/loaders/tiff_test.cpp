@@ -63,7 +63,7 @@ std::vector<std::byte> read_as_chunks(const std::filesystem::path& path) {
       tiff::page_source(std::make_shared<tiff::Pages>(tiff::read_pages({path.string()}, "scan")));
   const Bytes frame_bytes = source->layout().chunk_bytes();
   std::vector<std::byte> values(source->layout().extent[0] * frame_bytes);
-  std::vector<std::byte> scratch(source->scratch_bytes());
+  std::vector<std::byte> scratch(source->decoding().scratch);
   for (std::size_t frame = 0; frame < source->layout().extent[0]; ++frame) {
     source->read({frame, 0, 0}, std::span(values).subspan(frame * frame_bytes, frame_bytes), scratch);
   }
