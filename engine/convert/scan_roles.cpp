@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
 #include "formats/arrays/numbers.hpp"
 #include "formats/hdf5/file.hpp"
 #include "loaders/loader.hpp"
+#include "runtime/core/acquisition.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 
@@ -21,10 +21,9 @@ std::vector<double> numbers_of(const TreeNode& node) { return read_numbers(*node
 
 /// The briefest number of degrees that the loader turns into these very radians, if there is one.
 double degrees_for(double radians) {
-  constexpr double degree = std::numbers::pi / 180;
-  const double near = radians / degree;
+  const double near = radians / one_degree;
   const auto cost = [radians](double degrees) {
-    return std::pair(degrees * degree != radians, fmt::format("{}", degrees).size());
+    return std::pair(degrees * one_degree != radians, fmt::format("{}", degrees).size());
   };
   const std::array candidates{near, std::nextafter(near, HUGE_VAL), std::nextafter(near, -HUGE_VAL)};
   return *std::ranges::min_element(candidates, {}, cost);

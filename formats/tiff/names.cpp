@@ -4,11 +4,11 @@
 #include <array>
 #include <cstdint>
 #include <map>
-#include <numbers>
 #include <numeric>
 #include <optional>
 #include <span>
 
+#include "runtime/core/acquisition.hpp"
 #include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::inline formats::tiff {
@@ -98,7 +98,7 @@ double degrees_in_word(std::string_view word) {
     return std::ranges::count(words, word) > 0;
   };
   if (is_among({"deg", "degs", "degree", "degrees", "\xC2\xB0"})) return 1;
-  if (is_among({"rad", "radians"})) return 180 / std::numbers::pi;
+  if (is_among({"rad", "radians"})) return degrees_in_radian;
   return is_among({"s", "sec", "ms", "us", "min", "h", "mm", "um", "nm", "ma", "ev", "kev", "kv", "k"}) ? 0
                                                                                                         : NAN;
 }

@@ -19,10 +19,8 @@ struct PlacedAngle {
 /// Ascending, from the end of the widest gap on, so that no coinciding angles are parted.
 std::vector<PlacedAngle> round_the_circle(const Angles& angles, double period) {
   std::vector<PlacedAngle> sorted(angles.size());
-  for (std::size_t index = 0; index < sorted.size(); ++index) {
-    const double rest = std::fmod(angles[index], period);
-    sorted[index] = {rest < 0 ? rest + period : rest, index};
-  }
+  for (std::size_t index = 0; index < sorted.size(); ++index)
+    sorted[index] = {wrap_angle(angles[index], period), index};
   std::ranges::stable_sort(sorted, {}, &PlacedAngle::place);
   std::size_t start = 0;
   double widest = sorted.front().place + period - sorted.back().place;

@@ -5,18 +5,15 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numbers>
 #include <utility>
 
+#include "runtime/core/acquisition.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow::loaders {
 namespace {
-
-constexpr double degree = std::numbers::pi / 180;
-constexpr double degrees_in_radian = 180 / std::numbers::pi;
 
 const char* const give_them = "Give the angles as 'user_defined' or as a 'file' in 'rotation_angles'";
 
@@ -87,7 +84,7 @@ std::vector<double> even_angles(const EvenAngles& angles, std::size_t projection
       projections > 1 ? (angles.stop - angles.start) / static_cast<double>(projections - 1) : 0;
   std::vector<double> radians(projections);
   for (std::size_t index = 0; index < projections; ++index) {
-    radians[index] = (angles.start + step * static_cast<double>(index)) * degree;
+    radians[index] = (angles.start + step * static_cast<double>(index)) * one_degree;
   }
   return radians;
 }
@@ -159,7 +156,7 @@ std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const 
                               frame, recorded.source, by_stored_frame(recorded.values, keys)[frame]),
                   fmt::format("{}, or leave the frame out with 'preview'.", give_them));
     }
-    radians.push_back(degrees == degrees_in_radian ? angle : angle * degrees * degree);
+    radians.push_back(degrees == degrees_in_radian ? angle : angle * degrees * one_degree);
   }
   return radians;
 }

@@ -10,10 +10,7 @@ namespace sinoflow::methods {
 Turn::Turn(const Angles& angles) : order(angles.size()) {
   using std::numbers::pi;
   double start = *std::ranges::min_element(angles);
-  const auto phase = [&](std::size_t line) {
-    const double rest = std::fmod(angles[line] - start, 2 * pi);
-    return rest < 0 ? rest + 2 * pi : rest;
-  };
+  const auto phase = [&](std::size_t line) { return wrap_angle(angles[line] - start, 2 * pi); };
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, phase);
   // An encoder may wrap round, and count half a turn from 270 degrees through 0 to 90.

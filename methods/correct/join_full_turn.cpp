@@ -25,8 +25,7 @@ std::vector<std::size_t> views_of_first_half_turn(const Angles& angles) {
   // For an encoder's jitter: a view that nearly repeats the first belongs here, and its opposite does not.
   const double leeway = pi / 2 / static_cast<double>(angles.size());
   const auto phase = [&](std::size_t view) {
-    const double rest = std::fmod(direction * (angles[view] - angles[0]) + leeway, 2 * pi);
-    return rest < 0 ? rest + 2 * pi : rest;
+    return wrap_angle(direction * (angles[view] - angles[0]) + leeway, 2 * pi);
   };
   std::vector<std::size_t> views{0};
   for (std::size_t view = 1; view < angles.size(); ++view) {

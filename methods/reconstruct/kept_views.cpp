@@ -13,10 +13,7 @@ namespace {
 
 constexpr double whole_turn = 2 * std::numbers::pi;
 
-double phase_in_turn(double angle) {
-  const double rest = std::fmod(angle, whole_turn);
-  return rest < 0 ? rest + whole_turn : rest;
-}
+double phase_in_turn(double angle) { return wrap_angle(angle, whole_turn); }
 
 }  // namespace
 

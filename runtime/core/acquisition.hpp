@@ -10,6 +10,7 @@
 namespace sinoflow::inline runtime {
 
 inline constexpr double one_degree = std::numbers::pi / 180;
+inline constexpr double degrees_in_radian = 180 / std::numbers::pi;
 /// A photon's energy times its wavelength.
 inline constexpr double kev_times_micrometres = 1.23984193e-3;
 

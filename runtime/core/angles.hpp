@@ -1,9 +1,16 @@
 #pragma once
 
+#include <cmath>
 #include <memory>
 #include <vector>
 
 namespace sinoflow::inline runtime {
+
+/// The angle from 0 up to `period` that differs from this one by whole periods.
+inline double wrap_angle(double angle, double period) {
+  const double rest = std::fmod(angle, period);
+  return rest < 0 ? rest + period : rest;
+}
 
 /// A list of angles in radians that never changes. Copies share it, since a plan describes its volume many
 /// times.
