@@ -129,7 +129,9 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
   tiff::ScanFiles files = tiff::list_scan(path);
   Tree tree;
   loaders::TiffSeries series(path, files, tree.warnings);
-  const std::vector<double> radians = series.arrange({0, series.pages()->pages.size()}, std::nullopt, angles);
+  std::optional<loaders::RecordedAngles> listed;
+  if (angles) listed = loaders::read_angles_file(*angles);
+  const std::vector<double> radians = series.arrange({0, series.pages()->pages.size()}, std::nullopt, listed);
   Stacks stacks;
   std::vector<loaders::Key> keys;
   const auto add_stack = [&](const std::shared_ptr<const tiff::Pages>& stack, loaders::Key key) {

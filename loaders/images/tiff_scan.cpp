@@ -111,7 +111,9 @@ class Opener {
 
   std::vector<double> angles(TiffSeries& series) {
     const Range frames{projections_.front(), projections_.back() + 1};
-    std::vector<double> radians = series.arrange(frames, options_.even_angles, options_.angles_file);
+    std::optional<RecordedAngles> listed;
+    if (options_.angles_file) listed = read_angles_file(*options_.angles_file);
+    std::vector<double> radians = series.arrange(frames, options_.even_angles, listed);
     // With a path, the user expects angles that are stored.
     if (radians.empty() || options_.angle_path) {
       throw Error(path_.string() + " is a TIFF scan, which records no angles",
@@ -121,10 +123,7 @@ class Opener {
     }
     if (!options_.even_angles)
       parts_.description.paths.push_back({"angles", options_.angles_file.value_or("the names of the files")});
-    if (options_.angles_file) {
-      const RecordedAngles listed = read_angles_file(*options_.angles_file);
-      describe_unit(listed, std::vector(listed.values.size(), Key::projection), parts_);
-    }
+    if (listed) describe_unit(*listed, std::vector(listed->values.size(), Key::projection), parts_);
     return radians;
   }
 

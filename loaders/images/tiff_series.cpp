@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "loaders/frames/angles.hpp"
 #include "loaders/frames/selection.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
@@ -109,7 +108,7 @@ std::optional<std::size_t> TiffSeries::angles_needed() const {
 }
 
 std::vector<double> TiffSeries::arrange(Range frames, const std::optional<EvenAngles>& even,
-                                        const std::optional<std::string>& list) {
+                                        const std::optional<RecordedAngles>& list) {
   std::vector<double> radians = angles(frames, even, list);
   if (!labels_[files_of(frames).begin].is_shuffled || radians.empty()) return radians;
   std::vector<std::size_t> order = indices_of({0, frames.size()});
@@ -122,7 +121,7 @@ std::vector<double> TiffSeries::arrange(Range frames, const std::optional<EvenAn
 }
 
 std::vector<double> TiffSeries::angles(Range frames, const std::optional<EvenAngles>& even,
-                                       const std::optional<std::string>& list) const {
+                                       const std::optional<RecordedAngles>& list) const {
   require_one_series(frames);
   const std::span<const Label> labels = labels_of(files_of(frames));
   const bool are_named = has_named_angles(frames) && (even || list || suffice_as_angles(labels));
@@ -204,14 +203,13 @@ TiffSeries::Numbering TiffSeries::numbering(Range frames) const {
   return numbers;
 }
 
-std::vector<double> TiffSeries::listed_angles(const std::string& list, Range frames, const Numbering& numbers,
-                                              bool& counts_gaps) const {
-  const RecordedAngles recorded = read_angles_file(list);
-  const std::size_t count = recorded.values.size();
+std::vector<double> TiffSeries::listed_angles(const RecordedAngles& list, Range frames,
+                                              const Numbering& numbers, bool& counts_gaps) const {
+  const std::size_t count = list.values.size();
   const std::size_t stored = pages_->pages.size();
   counts_gaps = frames.size() == stored && count > stored && count == numbers.places.back() + 1;
   if (numbers.missing > 0 && !counts_gaps && count != stored) refuse_gap(numbers, frames);
-  return pick_angles(recorded, std::vector(counts_gaps ? count : stored, Key::projection),
+  return pick_angles(list, std::vector(counts_gaps ? count : stored, Key::projection),
                      counts_gaps ? numbers.places : indices_of(frames));
 }
 

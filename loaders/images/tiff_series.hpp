@@ -6,6 +6,7 @@
 #include "formats/tiff/listing.hpp"
 #include "formats/tiff/names.hpp"
 #include "formats/tiff/pages.hpp"
+#include "loaders/frames/angles.hpp"
 #include "loaders/frames/options.hpp"
 
 namespace sinoflow::loaders {
@@ -27,7 +28,7 @@ class TiffSeries {
   /// Where the names hold angles that go to and fro, it puts these frames of `pages` in the order of their
   /// angles, as the names alone would. So it can be called only once.
   std::vector<double> arrange(Range frames, const std::optional<EvenAngles>& even,
-                              const std::optional<std::string>& list);
+                              const std::optional<RecordedAngles>& list);
 
  private:
   /// The place of each frame in the numbering of the files.
@@ -39,13 +40,13 @@ class TiffSeries {
   };
 
   std::vector<double> angles(Range frames, const std::optional<EvenAngles>& even,
-                             const std::optional<std::string>& list) const;
+                             const std::optional<RecordedAngles>& list) const;
   Range all_frames() const { return {0, pages_->pages.size()}; }
   Range files_of(Range frames) const;
   std::span<const tiff::Label> labels_of(Range files) const;
   bool has_named_angles(Range frames) const;
   Numbering numbering(Range frames) const;
-  std::vector<double> listed_angles(const std::string& list, Range frames, const Numbering& numbers,
+  std::vector<double> listed_angles(const RecordedAngles& list, Range frames, const Numbering& numbers,
                                     bool& counts_gaps) const;
   std::optional<std::vector<double>> matched_to_names(const std::vector<double>& given, Range frames) const;
 
