@@ -145,7 +145,8 @@ double reach_of(const methods::Survey& survey, double column) {
 
 /// An axis far off the middle is meant for a full turn.
 bool is_cut_off(const methods::Survey& survey, double column) {
-  return survey.turn != methods::Turn::Kind::full && !survey.sample.empty() &&
+  constexpr double nearly_full = 330;
+  return survey.span < nearly_full && !survey.sample.empty() &&
          3 * reach_of(survey, column) < static_cast<double>(survey.scan.columns) &&
          std::ranges::none_of(survey.rows, &methods::RowAxis::is_enclosed);
 }

@@ -222,6 +222,12 @@ struct Sides {
         const float around = maximum(size(place - 1), maximum(size(place + 2), size(place + 3)));
         if (first == 0 || height <= 8 * doubt(table, index(place)) || around > 0.1F * height) continue;
         if (second == 0 && size(place + 1) > 0.1F * height) continue;
+        // The inner flank of a wall has the outer one beyond it.
+        const auto against = [&](int outer) { return -jump(table, index(outer)) * first / fabsf(first); };
+        if (highest(table, 1, place - 1, against) > 0.3F * height) continue;
+        if (static_cast<float>(inwards) * first * table.matter > 0 &&
+            may_be_rim(table, place, index(place), height))
+          continue;
         for (int outer = 0; outer <= place; ++outer) {
           table.profile(band)[inwards > 0 ? outer : columns - 1 - outer] -=
               static_cast<float>(inwards) * (outer < place ? first + second : second);
@@ -229,6 +235,14 @@ struct Sides {
         ++place;
       }
     }
+  }
+
+  /// Of a step into more matter, `place` columns from a side.
+  SINOFLOW_HOST_AND_DEVICE static bool may_be_rim(const StripeTable& table, int place, int x, float height) {
+    if (place > table.reach + 1) return true;
+    const auto size = [&](int column) { return fabsf(table.profile(typical)[column]); };
+    const int mirror = table.mirror_column(x);
+    return table.knows_axis && highest(table, mirror - 2, mirror + 3, size) > 0.3F * height;
   }
 };
 

@@ -136,6 +136,51 @@ def test_a_wrong_span_is_refused_even_with_a_given_centre(run_pipeline, tmp_path
     run_pipeline("scan.h5", "standard", *given, "--set", said.split("use --set ")[1].rstrip(".\n"))
 
 
+@pytest.mark.parametrize("shaded", [[0], [-1], [0, 1, -2, -1]])
+def test_a_shadow_at_a_side_of_the_detector_spoils_nothing(run_pipeline, tmp_path, shaded):
+    counts = counts_of()
+    counts[..., shaded] *= 0.5
+    write_dxchange(tmp_path / "scan.h5", counts, HALF_TURN, flat=2e4)
+    run_pipeline("scan.h5", "standard")
+    assert_is_right(tmp_path / "out")
+    assert report_in(tmp_path / "out")["acquisition"]["axis"]["centre"] == pytest.approx(AXIS, abs=0.2)
+
+
+@pytest.mark.parametrize("radius", [30, 38.5, 41, 43.2])
+def test_the_wall_of_a_capillary_is_not_taken_for_such_a_shadow(run_pipeline, tmp_path, radius):
+    tube = [(0, 0, radius, 0.022), (0, 0, radius - 2.5, -0.022), (8, 5, 12, 0.003)]
+    write_dxchange(tmp_path / "scan.h5", counts_of(discs=tube), HALF_TURN, flat=2e4)
+    walls = []
+    for pipeline in "fast", "standard":
+        run_pipeline("scan.h5", pipeline, name=pipeline)
+        picture = saved_in(tmp_path / pipeline)[:, 1]
+        walls.append(picture[abs(np.hypot(*(np.indices(picture.shape) - 48)) - radius + 1.25) < 1].mean())
+    assert walls[1] == pytest.approx(walls[0], rel=0.1)
+
+
+@pytest.mark.parametrize("place", [(20, 17), (2, 32), (-30, 1)])
+def test_the_span_of_a_lone_pin_is_not_doubted(run_pipeline, tmp_path, place):
+    write_dxchange(tmp_path / "scan.h5", counts_of(discs=[(*place, 2.5, 0.1)]), HALF_TURN, flat=2e4)
+    run_pipeline("scan.h5", "fast")
+    assert report_in(tmp_path / "out")["acquisition"]["axis"]["centre"] == pytest.approx(AXIS, abs=0.3)
+
+
+@pytest.mark.parametrize("span", [180, 345])
+def test_an_offset_axis_needs_nearly_a_full_turn(run_pipeline, tmp_path, span):
+    degrees = np.linspace(0, span, 240)
+    write_dxchange(tmp_path / "scan.h5", counts_of(degrees, columns=64, axis=14.3), degrees, flat=2e4)
+    said = run_pipeline("scan.h5", "standard", "--set", "reconstruct.center=14.3").stderr
+    assert ("within 14 pixels of the axis" in said) == (span == 180)
+    assert len(saved_in(tmp_path / "out")) == (64 if span == 180 else 98)
+
+
+def test_full_turn_refuses_a_column_of_the_detector_as_its_centre(run_pipeline, tmp_path):
+    degrees = np.arange(0, 360, 2.0)
+    write_dxchange(tmp_path / "scan.h5", counts_of(degrees), degrees, flat=2e4)
+    said = run_pipeline("scan.h5", "full-turn", "--set", f"reconstruct.center={AXIS}", status=1).stderr
+    assert "counts in the joined sinogram" in said
+
+
 @measures_memory
 def test_plan_knows_the_size_of_an_offset_turn(run_pipeline, sinoflow, tmp_path):
     degrees = np.arange(0, 360, 1.0)

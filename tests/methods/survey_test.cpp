@@ -241,9 +241,19 @@ TEST_F(BlankViews, AreThoseWithoutBeamOrWithASuddenDip) {
 }
 
 TEST_F(BlankViews, IncludeThoseThatAPostCoversInPart) {
-  levels[30] = levels[33] = {0, 2.5F, 6};
-  levels[31] = levels[32] = {5.8F, 6, 6.5F};
+  levels[30] = levels[33] = {0, 2.5F, 6, 6};
+  levels[31] = levels[32] = {5.8F, 6, 6.5F, 6};
   EXPECT_THAT(methods::find_blank_views(levels), ElementsAre(30, 31, 32, 33));
+}
+
+TEST_F(BlankViews, AreNotThoseOfALongShallowDip) {
+  for (std::size_t view = 40; view < 52; ++view) levels[view] = {0.5F, 0.9F, 1.5F, 0.5F};
+  EXPECT_THAT(methods::find_blank_views(levels), IsEmpty());
+}
+
+TEST_F(BlankViews, AreNotThoseInWhichADenseSampleIsOpaqueForLong) {
+  for (std::size_t view = 40; view < 60; ++view) levels[view] = {0, 0.7F, 6, 0};
+  EXPECT_THAT(methods::find_blank_views(levels), IsEmpty());
 }
 
 TEST_F(BlankViews, AreNotThoseOfAFadingBeamOrOfAPlateSeenEdgeOn) {
