@@ -151,7 +151,7 @@ class Conversion {
     MemoryBudget budget(leasable(resources));
     // Throughout, since the heap may keep what it has once grown to.
     const Lease wholes = budget.lease("attributes and texts", tree_.whole_bytes);
-    Workers workers(resources.threads);
+    const IoPool pool({resources.threads, resources.waiting_requests}, [&stop] { return stop.is_made(); });
     stop.defer_signals();
     RunReporter reporter(observer, stop, "MiB");
     for (const std::string& warning : tree_.warnings) reporter.warn(warning);
@@ -165,7 +165,7 @@ class Conversion {
     for (const ArrayTask& task : tasks_) {
       const ProgressRange progress{&reporter, done, done + task.mebibytes(), static_cast<std::size_t>(total)};
       progress.report(0);
-      copy(task, *destination, {budget, workers, request_.scratch_folder, progress});
+      copy(task, *destination, {budget, request_.scratch_folder, progress});
       done += task.mebibytes();
     }
     require_free_outputs(request_, options_, *inputs_.files());  // Hours may have passed.

@@ -32,7 +32,7 @@ moments::Schedule plan_moments(const moments::Inputs& inputs, const Resources& g
         fmt::format("in this budget chunks are read more than once; --max-memory {} would avoid that",
                     size_as_flag(resources.library_allowance + single_reading)));
   }
-  return fit_schedule(inputs, resources.threads, leasable);
+  return fit_schedule(inputs, {resources.threads, resources.waiting_requests}, leasable);
 }
 
 }  // namespace

@@ -165,11 +165,18 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
   if (survey_.least > 0)
     resources.opening_peak = std::max(resources.opening_peak, resources.library_allowance + survey_.least);
   resources.max_slices = request_.max_slices;
+  // A small scan could not use the memory of many requests.
+  constexpr std::size_t always_waiting = 7;
+  resources.waiting_requests =
+      std::min(resources.waiting_requests,
+               always_waiting + scan_->layout().volume.bytes() / IoLimits::staging_per_request);
   resources.can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory;
   if (request_.to_memory) {
     resources.can_spill = resources.can_spill && scratch_folder;
     resources.library_allowance += saved_bytes(pipeline_, scan_->layout().volume);
   } else {
+    const bool is_tmpfs = !request_.out_dir.empty() && disk_space(request_.out_dir).in_memory;
+    resources.results = is_tmpfs ? Resources::Results::in_tmpfs : Resources::Results::on_disk;
     resources.saving_bytes = std::bind_front(&stores::SavedFormat::staging_bytes, saved_format());
   }
   resources.ranks = working_ranks(launched_ranks);

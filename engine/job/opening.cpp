@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "runtime/core/error.hpp"
+#include "runtime/core/io_pool.hpp"
 #include "runtime/distributed/launch.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/host/sizes.hpp"
@@ -18,6 +19,12 @@ namespace {
 constexpr Bytes code_while_opening = 4_MiB;
 /// Enough for a usual scan, so that a budget in which nothing can run is refused with the least that will do.
 constexpr Bytes least_room = 8_MiB;
+
+/// The limit counts their whole stacks.
+constexpr Bytes room_for_threads = 128_MiB;
+
+/// For the many files of a TIFF series or a Zarr store.
+IoLimits opening_limits() { return {.waiting = requests_within_ulimit(IoLimits::most_waiting / 2)}; }
 
 Bytes heap_in_use() {
 #if __GLIBC_PREREQ(2, 33)
@@ -34,6 +41,8 @@ Opening open_within(const MemoryChoice& max_memory, ProcessOwner* owner, Bytes r
                     const std::filesystem::path& input, FunctionRef<void()> open) {
   if (owner == nullptr) {
     const Opening unmeasured{.baseline = resident_bytes()};
+    const IoPool pool(opening_limits());
+
     open();
     return unmeasured;
   }
@@ -49,10 +58,11 @@ Opening open_within(const MemoryChoice& max_memory, ProcessOwner* owner, Bytes r
       is_given
           ? "Give more. With '--max-memory least' it takes no more than it needs, and says how much that is."
           : "Run it where there is more memory.");
+  const IoPool pool(room >= room_for_threads ? opening_limits() : IoLimits{});
   owner->limit_memory(room, refusal, open);
-  // The limit counts what is mapped, touched or not. MPI's threads map much that it does not count.
+  // The limit counts what is mapped, touched or not. Threads map much that it does not count.
   const Bytes peak = mapped_bytes().peak;
-  const Bytes growth = resident_from_starting_mpi() > 0
+  const Bytes growth = resident_from_starting_mpi() > 0 || pool.has_started_threads()
                            ? peak_resident_bytes() - std::min(peak_resident_bytes(), started)
                        : peak > before.peak ? peak - before.size
                                             : 0;

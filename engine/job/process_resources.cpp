@@ -59,6 +59,8 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
   const Bytes started_mpi = processes > 1 ? resident_from_starting_mpi() : 0;
   const Bytes for_mpi = processes > 1 ? mpi_allowance(processes) : 0;
   Resources resources{.threads = threads_within_ulimit(threads ? *threads : usable_cores()),
+                      .waiting_requests = requests_within_ulimit(IoLimits::most_waiting),
+
                       .library_allowance = library_allowance({.held = opening.held + started_mpi,
                                                               .baseline = opening.baseline,
                                                               .growth_since = opening.growth_since},
@@ -72,12 +74,17 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
 }
 
 Resources fit_threads(Resources resources, FunctionRef<Bytes(std::size_t)> leased) {
-  const auto fits = [&](std::size_t threads) {
-    return resources.library_allowance + threads * allowance_per_worker + leased(threads) <=
-           resources.max_memory.value_or(0);
+  const auto allowance = [&](std::size_t threads) {
+    return resources.library_allowance + threads * allowance_per_worker + IoLimits{threads}.thread_bytes();
   };
-  while (resources.threads > 1 && !fits(resources.threads)) --resources.threads;
-  resources.library_allowance += resources.threads * allowance_per_worker;
+  const Bytes budget = resources.max_memory.value_or(0);
+  const auto needed = [&] { return allowance(resources.threads) + leased(resources.threads); };
+  while (resources.threads > 1 && needed() > budget) --resources.threads;
+  // A request is of no use without memory to fill.
+  resources.waiting_requests = std::min(
+      resources.waiting_requests, (budget - std::min(budget, needed())) / IoLimits::staging_per_request);
+  resources.library_allowance =
+      allowance(resources.threads) + resources.waiting_requests * IoLimits::bytes_per_thread;
   return resources;
 }
 

@@ -20,8 +20,8 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
 
 // For the jobs that stream arrays without a plan.
 
-/// Drops threads, down to one, until the budget has room for what so many would lease. The allowance of the
-/// result covers its threads: all the rest of `max_memory` may be leased.
+/// Drops threads, down to one, until the budget has room for what so many would lease, and waiting requests
+/// likewise. The allowance of the result covers their threads: all the rest of `max_memory` may be leased.
 Resources fit_threads(Resources resources, FunctionRef<Bytes(std::size_t threads)> leased);
 
 /// What a command may lease, if it needs at least `least_leased`. Refuses a budget that is too small, with

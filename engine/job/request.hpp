@@ -14,6 +14,7 @@
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/scan.hpp"
 #include "runtime/pipeline/overrides.hpp"
+#include "runtime/plan/plan.hpp"
 
 namespace sinoflow::engine {
 
@@ -58,7 +59,7 @@ struct Request {
   std::optional<std::string> recon_filename_stem;
   std::optional<Range> continuous_scan_subset;
   MemoryChoice max_memory;
-  std::size_t max_slices = 64;
+  std::size_t max_slices = usual_max_slices;
   std::optional<std::size_t> threads;
   DeviceOptions device;
   /// Slices in a chunk of a saved result. 0 is contiguous.

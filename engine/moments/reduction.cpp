@@ -8,6 +8,7 @@
 
 #include "engine/moments/chunk_window.hpp"
 #include "runtime/core/wording.hpp"
+#include "runtime/core/workers.hpp"
 
 namespace sinoflow::engine::moments {
 namespace {
@@ -21,7 +22,7 @@ class Reduction {
             .observer = &observer, .to = static_cast<double>(inputs.length()), .total = inputs.length()},
         workers_(schedule.workers),
         accumulators_(budget, inputs.arrays.size(), product(schedule.tile)),
-        pool_(budget, "decoding", workers_, decoder_needs(inputs), schedule.decoders),
+        pool_(budget, "decoding", decoder_needs(inputs), schedule.decoders),
         strips_(budget, "strips", schedule.workers * strip_bytes(inputs)) {
     for (const auto& array : inputs.arrays) windows_.emplace_back(*array, inputs.axis, schedule, budget);
     // Kernels read the padding of a strip too.
@@ -74,8 +75,8 @@ class Reduction {
       double* const spare = strips_.as<double>().data() + worker * (strip_bytes(inputs_) / sizeof(double));
       add_strip({strip * strip_width_, std::min((strip + 1) * strip_width_, positions_)}, rows, spare);
     };
-    pool_.for_each(first_chunk.back(), decode,
-                   SideTasks{rows.empty() ? 0 : divide_up(positions_, strip_width_), add});
+    io::both([&] { pool_.for_each(first_chunk.back(), decode); },
+             [&] { workers_.for_each(rows.empty() ? 0 : divide_up(positions_, strip_width_), add); });
   }
 
   void add_strip(Range strip, Range rows, double* spare) {
@@ -109,6 +110,7 @@ class Reduction {
 
 void reduce(const Inputs& inputs, const Schedule& schedule, ResultFile& results, RunObserver& observer) {
   MemoryBudget budget(leased_bytes(inputs, schedule));
+  const IoPool pool(schedule.io_limits());
   Reduction(inputs, schedule, budget, observer).run(results);
 }
 

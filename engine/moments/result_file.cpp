@@ -143,7 +143,7 @@ ResultFile::ResultFile(const fs::path& path, const Inputs& inputs, RunObserver& 
       draft_(folder_of(path)),
       offsets_(lay_out(draft_.path(), inputs, observer)),
       file_(draft_.path(), path.string()) {
-  file_.reserve();
+  file_.reserve_from(0);
 }
 
 void ResultFile::write(const Moment& moment, const Box& tile, std::span<const double> values) {
@@ -154,10 +154,10 @@ void ResultFile::write(const Moment& moment, const Box& tile, std::span<const do
     if (tile.size[axis] < face_[axis]) break;
   }
   const Box face = Box::whole(face_);
-  for (std::size_t first = 0; first < values.size(); first += run) {
-    const std::size_t position = face.ordinal(tile.index(first));
-    file_.write(offsets_.at(moment) + position * sizeof(double), std::as_bytes(values.subspan(first, run)));
-  }
+  file_.write_runs(values.size() / run, [&](std::size_t index) -> FileRun<const std::byte> {
+    const std::size_t position = face.ordinal(tile.index(index * run));
+    return {offsets_.at(moment) + position * sizeof(double), std::as_bytes(values.subspan(index * run, run))};
+  });
 }
 
 void ResultFile::publish() {

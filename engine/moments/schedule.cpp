@@ -79,7 +79,7 @@ class Fitter {
   Schedule fit() && {
     add_decoders();
     while (lacks_work() && grow()) add_decoders();
-    if (schedule_.workers > 1 && schedule_.stretch < inputs_.length()) {
+    if (schedule_.io_limits().streams() > 1 && schedule_.stretch < inputs_.length()) {
       Schedule ahead = schedule_;
       ahead.looks_ahead = true;
       adopt(ahead);
@@ -104,11 +104,14 @@ class Fitter {
     Bytes work = 0;
     for (const auto& array : inputs_.arrays)
       work += slots(*array, inputs_.axis, schedule_) * std::max(slot_bytes(*array), work_per_chunk);
-    return chunks_at_once() < schedule_.workers || work < schedule_.workers * work_per_thread;
+    return chunks_at_once() < schedule_.workers ||
+           work < std::max(schedule_.workers * work_per_thread,
+                           schedule_.waiting * IoLimits::staging_per_request);
   }
 
   void add_decoders() {
-    const std::size_t useful = std::min(schedule_.workers, chunks_at_once());
+    const std::size_t useful =
+        std::min(schedule_.io_limits().lanes_for(decoder_needs(inputs_).cost()), chunks_at_once());
     for (Schedule more = schedule_; more.decoders < useful;) {
       ++more.decoders;
       if (!adopt(more)) return;
@@ -200,11 +203,12 @@ Schedule smallest_schedule(const Inputs& inputs, std::size_t threads) {
                           [&](const Schedule& schedule) { return leased_bytes(inputs, schedule); });
 }
 
-Schedule fit_schedule(const Inputs& inputs, std::size_t threads, Bytes leasable) {
-  for (const Schedule& schedule : shrinking_schedules(inputs, threads)) {
+Schedule fit_schedule(const Inputs& inputs, const IoLimits& limits, Bytes leasable) {
+  for (Schedule schedule : shrinking_schedules(inputs, limits.cores)) {
+    schedule.waiting = limits.waiting;
     if (leased_bytes(inputs, schedule) <= leasable) return Fitter(inputs, schedule, leasable).fit();
   }
-  return smallest_schedule(inputs, threads);
+  return smallest_schedule(inputs, limits.cores);
 }
 
 }  // namespace sinoflow::engine::moments

@@ -14,9 +14,13 @@ struct Schedule {
   std::size_t stretch = 1;
   /// Whether the next stretch is decoded while one is added up.
   bool looks_ahead = false;
-  /// Threads that may decode, and threads in all.
+  /// The chunks that may be on their way or being decoded.
   std::size_t decoders = 1;
   std::size_t workers = 1;
+  /// As `IoLimits::waiting`.
+  std::size_t waiting = 0;
+
+  IoLimits io_limits() const { return {workers, waiting}; }
 };
 
 /// The positions that a thread adds up at a time, and the distance between their rows in its memory. That is
@@ -37,6 +41,6 @@ Schedule smallest_schedule(const Inputs& inputs, std::size_t threads);
 /// The smallest in which no chunk is read twice.
 Schedule single_reading_schedule(const Inputs& inputs, std::size_t threads);
 /// It takes no more of `leasable` than makes it faster. The smallest must fit.
-Schedule fit_schedule(const Inputs& inputs, std::size_t threads, Bytes leasable);
+Schedule fit_schedule(const Inputs& inputs, const IoLimits& limits, Bytes leasable);
 
 }  // namespace sinoflow::engine::moments

@@ -28,6 +28,7 @@ void agree_on(Resources& resources, const Request& request, Communicator& commun
   resources.library_allowance = communicator.all_reduce_max(resources.library_allowance);
   resources.opening_peak = communicator.all_reduce_max(resources.opening_peak);
   resources.can_spill = communicator.all_reduce_and(resources.can_spill);
+  resources.waiting_requests = communicator.all_reduce_min(resources.waiting_requests);
 }
 
 void agree_on(Machine& machine, Communicator& communicator, const NodeShare& node) {

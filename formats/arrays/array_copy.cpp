@@ -29,31 +29,35 @@ WorkspaceNeeds workspace_for(const CopyNeeds& needs) {
 Bytes tile_cost(Bytes values, std::size_t chunks) { return Buffer::cost(values) + Buffer::cost(chunks); }
 
 struct CopyPlan {
-  /// The workers that there is room for.
+  /// The tasks that there is room for.
   std::size_t workspaces = 1;
   /// Empty where each chunk is written as it was read.
   Extent tile;
   Bytes room = 0;
 };
 
-CopyPlan plan_copy(const CopyNeeds& needs, Bytes memory, std::size_t workers) {
+CopyPlan plan_copy(const CopyNeeds& needs, const CopyContext& context) {
+  const Bytes memory = context.budget.limit() - context.budget.leased();
   const Bytes workspace = workspace_for(needs).cost();
+  const std::size_t workers = io::limits().cores;
+  const std::size_t lanes = io::limits().lanes_for(workspace);
   if (needs.chunk == needs.stored.chunk)
-    return {.workspaces = std::clamp<std::size_t>(memory / workspace, 1, workers)};
+    return {.workspaces = std::clamp<std::size_t>(memory / workspace, 1, lanes)};
   const Bytes chunk = needs.written().chunk_bytes();
   // The tile has what saves decoding twice, up to half of the memory; the workers have the rest.
   const Bytes wanted =
       product(choose_tile(needs.stored, needs.chunk, memory / 2, workers)) * needs.stored.sample.size;
   const Bytes taken = std::min(memory, tile_cost(wanted, wanted / chunk));
-  CopyPlan plan{.workspaces = std::clamp<std::size_t>((memory - taken) / workspace, 1, workers)};
+  const std::size_t affordable = (memory - taken) / workspace;
+  // Chunks that are only on their way get no more than half of that.
+  CopyPlan plan{.workspaces = std::clamp<std::size_t>(std::max(std::min(affordable, workers), affordable / 2),
+                                                      1, lanes)};
   const Bytes left = memory - std::min(memory, plan.workspaces * workspace + 2 * page_size());
   plan.room = left / (chunk + 1) * chunk;
-  plan.tile = choose_tile(needs.stored, needs.chunk, plan.room, tasks_per_worker * plan.workspaces);
+  plan.tile =
+      choose_tile(needs.stored, needs.chunk, plan.room,
+                  std::max(tasks_per_worker * std::min(plan.workspaces, workers), 2 * plan.workspaces));
   return plan;
-}
-
-CopyPlan plan_copy(const CopyNeeds& needs, const CopyContext& context) {
-  return plan_copy(needs, context.budget.limit() - context.budget.leased(), context.workers.count());
 }
 
 /// One pass over an array.
@@ -67,7 +71,7 @@ class Copier {
         written_(needs.written()),
         gaps_(gaps),
         plan_(plan_copy(needs, context)),
-        pool_(context.budget, "chunks", context.workers, workspace_for(needs), plan_.workspaces) {
+        pool_(context.budget, "chunks", workspace_for(needs), plan_.workspaces) {
     if (plan_.tile.empty()) return;
     const std::size_t slots = product(grid_of(plan_.tile, needs.chunk));
     tile_ = Buffer(context.budget, "tile", slots * written_.chunk_bytes());

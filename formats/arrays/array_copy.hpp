@@ -23,7 +23,7 @@ struct CopyNeeds {
 
 struct CopyContext {
   MemoryBudget& budget;
-  Workers& workers;
+
   /// Where a copy in between goes, if chunks would otherwise be decoded many times. Empty for nowhere.
   std::filesystem::path spill_folder;
   ProgressRange progress;

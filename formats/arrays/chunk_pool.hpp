@@ -6,7 +6,7 @@
 
 #include "formats/arrays/chunks.hpp"
 #include "runtime/core/buffer.hpp"
-#include "runtime/core/workers.hpp"
+#include "runtime/core/io_pool.hpp"
 #include "runtime/execute/run_observer.hpp"
 
 namespace sinoflow::inline formats {
@@ -27,7 +27,7 @@ struct ProgressRange {
   void report(double share) const;
 };
 
-/// What a worker needs to decode or encode one chunk.
+/// What a task needs to decode or encode one chunk.
 struct WorkspaceNeeds {
   /// Zero where chunks have a place elsewhere.
   Bytes values = 0;
@@ -49,31 +49,28 @@ struct Workspace {
   std::size_t number = 0;
 };
 
-/// Work that needs no workspace. `worker` is as `Workers::for_each` has it.
-struct SideTasks {
-  std::size_t count;
-  FunctionRef<void(std::size_t task, std::size_t worker)> run;
-};
-
-/// Workers, of whom as many as the budget allows have a workspace: the memory for work on one chunk.
+/// A loop of the I/O pool whose tasks each have a workspace: the memory for work on one chunk. With more of
+/// them than cores, some chunks are decoded while others are on their way.
 class ChunkPool {
  public:
   using Task = FunctionRef<void(std::size_t chunk, const Workspace& workspace)>;
 
   /// Leases `workspaces * needs.cost()`. There is at least one workspace.
-  ChunkPool(MemoryBudget& budget, const std::string& owner, Workers& workers, const WorkspaceNeeds& needs,
+  ChunkPool(MemoryBudget& budget, const std::string& owner, const WorkspaceNeeds& needs,
             std::size_t workspaces);
+  /// For a source or a sink, within `Staging::for_each_task(needs.cost())`.
+  ChunkPool(MemoryBudget& budget, const WorkspaceNeeds& needs)
+      : ChunkPool(budget, owners::io_staging, needs, io::limits().lanes_for(needs.cost())) {}
+
+  std::size_t workspaces() const { return workspaces_; }
 
   /// Runs `task` for each number below `chunks`, and starts them in order. The calling thread reports to
   /// `progress` between its tasks and at the end. After an exception no further task starts.
   void for_each(std::size_t chunks, Task task, const ProgressRange& progress = {});
-  /// The same, while the workers that have no workspace, or find no chunk left, do `side`.
-  void for_each(std::size_t chunks, Task task, const SideTasks& side, const ProgressRange& progress = {});
 
  private:
   Workspace workspace(std::size_t number) const;
 
-  Workers& workers_;
   WorkspaceNeeds needs_;
   std::size_t workspaces_;
   Buffer memory_;

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
-#include <mutex>
 
 #include "formats/arrays/chunk_pool.hpp"
 #include "formats/storage/bulk_file.hpp"
@@ -25,6 +25,9 @@ class SpilledArray : public ChunkSource, public ChunkSink {
         file_(temporary_.path(), name_),
         written_(budget, "spill", cost(layout_)) {
     std::ranges::fill(written_.bytes(), std::byte{});
+    // Writes that lengthen a file would take turns.
+    std::error_code ignored;
+    std::filesystem::resize_file(temporary_.path(), grid_.count() * stride_, ignored);
   }
 
   const std::string& name() const override { return name_; }
@@ -34,8 +37,7 @@ class SpilledArray : public ChunkSource, public ChunkSink {
   bool read(const Extent& index, std::span<std::byte> values,
             std::span<std::byte> /*scratch*/) const override {
     const std::size_t ordinal = grid_.ordinal(index);
-    const std::scoped_lock lock(mutex_);
-    if ((written_.bytes()[ordinal / 8] & bit_of(ordinal)) == std::byte{}) {
+    if ((byte_of(ordinal) & bit_of(ordinal)) == 0) {
       std::ranges::fill(values, std::byte{});
       return false;
     }
@@ -46,20 +48,22 @@ class SpilledArray : public ChunkSource, public ChunkSink {
   void write(const Extent& index, std::span<const std::byte> values,
              std::span<std::byte> /*scratch*/) override {
     const std::size_t ordinal = grid_.ordinal(index);
-    const std::scoped_lock lock(mutex_);
     file_.write(ordinal * stride_, values);
-    written_.bytes()[ordinal / 8] |= bit_of(ordinal);
+    byte_of(ordinal) |= bit_of(ordinal);
   }
 
  private:
-  static std::byte bit_of(std::size_t ordinal) { return std::byte{1} << (ordinal % 8); }
+  static std::uint8_t bit_of(std::size_t ordinal) { return 1U << (ordinal % 8); }
+  std::atomic_ref<std::uint8_t> byte_of(std::size_t ordinal) const {
+    return std::atomic_ref(written_.as<std::uint8_t>()[ordinal / 8]);
+  }
 
   ArrayLayout layout_;
   Box grid_;
   Bytes stride_;
   TemporaryFile temporary_;
   std::string name_;
-  mutable std::mutex mutex_;
+
   mutable BulkFile file_;
   /// A bit for each chunk.
   Buffer written_;

@@ -15,6 +15,8 @@
 #include <H5FDdevelop.h>
 #endif
 
+#include <stdexcept>
+
 #include "formats/hdf5/linked_files.hpp"
 #include "formats/storage/inputs.hpp"
 
@@ -37,8 +39,8 @@ struct OpenFile : H5FD_t {
   std::shared_ptr<const InputFiles> recording;
 };
 
-/// While it is set, a read of raw data is noted here and not served.
-ChunkPlace* noted_read = nullptr;
+/// While it is set, a read or write of raw data is noted here and not carried out.
+ChunkPlace* noted_chunk = nullptr;
 
 OpenFile& ours(H5FD_t* file) { return *static_cast<OpenFile*>(file); }
 const OpenFile& ours(const H5FD_t* file) { return *static_cast<const OpenFile*>(file); }
@@ -99,13 +101,15 @@ int compare_files(const H5FD_t* left, const H5FD_t* right) {
   return first < second ? -1 : static_cast<int>(second < first);
 }
 
+herr_t note_chunk(haddr_t offset, size_t size) {
+  noted_chunk->offset = offset;
+  noted_chunk->size = static_cast<std::uint32_t>(size);
+  return size <= std::numeric_limits<std::uint32_t>::max() ? 0 : report(EFBIG);
+}
+
 herr_t read_bytes(H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t offset, size_t size,
                   void* memory) {
-  if (noted_read != nullptr && kind == H5FD_MEM_DRAW) {
-    noted_read->offset = offset;
-    noted_read->size = static_cast<std::uint32_t>(size);
-    return size <= std::numeric_limits<std::uint32_t>::max() ? 0 : report(EFBIG);
-  }
+  if (noted_chunk != nullptr && kind == H5FD_MEM_DRAW) return note_chunk(offset, size);
   auto* next = static_cast<char*>(memory);
   while (size > 0) {
     const ssize_t count = ::pread(ours(file).descriptor, next, size, static_cast<off_t>(offset));
@@ -121,8 +125,9 @@ herr_t read_bytes(H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t off
   return 0;
 }
 
-herr_t write_bytes(H5FD_t* file, H5FD_mem_t /*kind*/, hid_t /*transfer*/, haddr_t offset, size_t size,
+herr_t write_bytes(H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t offset, size_t size,
                    const void* memory) {
+  if (noted_chunk != nullptr && kind == H5FD_MEM_DRAW) return note_chunk(offset, size);
   const auto* next = static_cast<const char*>(memory);
   while (size > 0) {
     const ssize_t count = ::pwrite(ours(file).descriptor, next, size, static_cast<off_t>(offset));
@@ -205,10 +210,22 @@ Handle file_access() {
   return access;
 }
 
+Bytes allocate_chunk(hid_t dataset, const hsize_t* corner, std::span<const std::byte> stored,
+                     const Attempt& attempt) {
+  ChunkPlace place;
+  noted_chunk = &place;
+  const herr_t status = H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, corner, stored.size(), stored.data());
+  noted_chunk = nullptr;
+  attempt(status);
+  if (place.size != stored.size())
+    throw std::logic_error("HDF5 has not handed a chunk to its driver in one piece");
+  return place.offset;
+}
+
 std::optional<ChunkPlace> locate_chunk(hid_t dataset, const hsize_t* corner, const Attempt& attempt) {
   ChunkPlace place;
   char untouched = 0;
-  noted_read = &place;
+  noted_chunk = &place;
 #if H5_VERSION_GE(2, 0, 0)
   std::size_t room = SIZE_MAX;  // With less than the chunk, HDF5 would not ask the driver for it.
   const herr_t status =
@@ -216,7 +233,7 @@ std::optional<ChunkPlace> locate_chunk(hid_t dataset, const hsize_t* corner, con
 #else
   const herr_t status = H5Dread_chunk(dataset, H5P_DEFAULT, corner, &place.skipped_filters, &untouched);
 #endif
-  noted_read = nullptr;
+  noted_chunk = nullptr;
   if (status >= 0) return place;
 
   // A chunk that is absent fails in the dataset layer itself; a damaged index fails below it.

@@ -20,4 +20,8 @@ Handle file_access();
 /// ask it to read the chunk, which is one look-up, and the driver notes the request instead of serving it.
 std::optional<ChunkPlace> locate_chunk(hid_t dataset, const hsize_t* corner, const Attempt& attempt);
 
+/// Enters a chunk in the dataset's index, and returns where the caller is to write it, without the `Lock`.
+Bytes allocate_chunk(hid_t dataset, const hsize_t* corner, std::span<const std::byte> stored,
+                     const Attempt& attempt);
+
 }  // namespace sinoflow::inline formats::hdf5

@@ -8,6 +8,7 @@
 #include "formats/hdf5/linked_files.hpp"
 #include "formats/hdf5/virtual_gaps.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/io_pool.hpp"
 
 namespace sinoflow::inline formats::hdf5 {
 namespace {
@@ -113,6 +114,7 @@ Bytes Reader::open_bytes() const { return stored_ ? 0 : most_open_sources * open
 
 Reader::Source Reader::open(const Dataset& mapped, const VirtualMapping& mapping) const {
   Name name{mapped.file().native() + '\0' + mapping.file, mapping.dataset};
+  const io::Wait wait;
   const std::lock_guard lock(mutex_);
   if (const auto known = virtual_sources_.find(name); known != virtual_sources_.end())
     return {.mapped = &known->second};

@@ -42,12 +42,11 @@ class DatasetSink : public ChunkSink {
     }
     std::array<hsize_t, H5S_MAX_RANK> corner{};
     for (std::size_t axis = 0; axis < index.size(); ++axis) corner[axis] = index[axis] * layout_.chunk[axis];
-    {
+    const Bytes offset = [&] {
       const Lock lock;
-      const Attempt attempt(what_);
-      attempt(H5Dwrite_chunk(*dataset_, H5P_DEFAULT, 0, corner.data(), stored.size(), stored.data()));
-    }
-    if (!behind_.note_written(descriptor_, stored.size()))
+      return allocate_chunk(*dataset_, corner.data(), stored, Attempt(what_));
+    }();
+    if (!behind_.write(descriptor_, offset, stored))
       throw Error(what_ + ": " + std::generic_category().message(errno));
   }
 

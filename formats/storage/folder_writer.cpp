@@ -1,6 +1,7 @@
 #include "formats/storage/folder_writer.hpp"
 
 #include "runtime/core/hash.hpp"
+#include "runtime/core/io_pool.hpp"
 
 namespace sinoflow::inline formats {
 namespace {
@@ -19,6 +20,7 @@ FolderWriter::FolderWriter(fs::path folder, fs::path shown, StreamedFile::Existi
 std::unique_ptr<StreamedFile> FolderWriter::create(const std::string& file_name) const {
   const fs::path path = folder_ / file_name;
   if (file_name.find('/') != std::string::npos) {
+    const io::Wait wait;
     std::error_code error;
     fs::create_directories(path.parent_path(), error);
     check_written(error, shown_ / file_name);
@@ -29,6 +31,7 @@ std::unique_ptr<StreamedFile> FolderWriter::create(const std::string& file_name)
 }
 
 void FolderWriter::add(std::unique_ptr<StreamedFile> file) {
+  const io::Wait wait;
   file->start_flush();
   early_sync_.note_written(file->size());
   std::unique_lock lock(mutex_);
@@ -64,7 +67,8 @@ std::error_code FolderWriter::link(const std::string& name, const fs::path& targ
 }
 
 void FolderWriter::close() {
-  for (; !flushing_.empty(); flushing_.pop_front()) flushing_.front()->close();
+  io::for_each(flushing_.size(), [this](std::size_t index) { flushing_[index]->close(); });
+  flushing_.clear();
   cached_ = 0;
 }
 

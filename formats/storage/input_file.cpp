@@ -15,6 +15,7 @@
 #include <system_error>
 
 #include "runtime/core/error.hpp"
+#include "runtime/core/io_pool.hpp"
 
 namespace sinoflow::inline formats {
 namespace {
@@ -43,22 +44,64 @@ bool is_open_for_writing(int descriptor) {
   return false;
 }
 
+int open_for_reading(const std::filesystem::path& path) {
+  const io::Wait wait;
+  return ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+}
+
+int count_of(std::span<iovec> pieces) {
+  return static_cast<int>(std::min<std::size_t>(pieces.size(), IOV_MAX));
+}
+
+void drop_filled(std::span<iovec>& pieces, Bytes filled) {
+  for (; !pieces.empty() && pieces.front().iov_len <= filled; pieces = pieces.subspan(1))
+    filled -= pieces.front().iov_len;
+  if (filled > 0)
+    pieces.front() = {static_cast<std::byte*>(pieces.front().iov_base) + filled,
+                      pieces.front().iov_len - filled};
+}
+
 }  // namespace
 
 InputFile::InputFile(std::filesystem::path path)
-    : path_(std::move(path)), descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
+    : path_(std::move(path)), descriptor_(open_for_reading(path_)) {
   if (!descriptor_) fail(path_, errno);
 }
 
 void InputFile::read(Bytes offset, std::span<std::byte> memory) const {
-  iovec piece{memory.data(), memory.size()};
-  if (!memory.empty()) read(offset, std::span(&piece, 1));
+  if (memory.empty()) return;
+  iovec whole{memory.data(), memory.size()};
+  std::span pieces(&whole, 1);
+  const Bytes cached = read_cached(offset, pieces);
+  const Bytes rest = memory.size() - cached;
+  io::for_each_request(1, rest, std::max(io::request_size(rest), 512_KiB),
+                       [&](std::size_t /*run*/, Range part) {
+                         iovec piece{&memory[cached + part.begin], part.size()};
+                         fetch(offset + cached + part.begin, std::span(&piece, 1));
+                       });
 }
 
-void InputFile::read(Bytes offset, std::span<iovec> pieces) const {
+bool InputFile::read(Bytes offset, std::span<iovec> pieces) const {
+  offset += read_cached(offset, pieces);
+  if (pieces.empty()) return false;
+  fetch(offset, pieces);
+  return true;
+}
+
+// A failure is left for `fetch` to meet again. It may only mean that the file system cannot tell.
+Bytes InputFile::read_cached(Bytes offset, std::span<iovec>& pieces) const {
+  const ssize_t result =
+      ::preadv2(descriptor_.get(), pieces.data(), count_of(pieces), static_cast<off_t>(offset), RWF_NOWAIT);
+  if (result <= 0) return 0;
+  drop_filled(pieces, result);
+  return result;
+}
+
+void InputFile::fetch(Bytes offset, std::span<iovec> pieces) const {
+  const io::Wait wait;
   while (!pieces.empty()) {
-    const int count = static_cast<int>(std::min<std::size_t>(pieces.size(), IOV_MAX));
-    const ssize_t result = ::preadv(descriptor_.get(), pieces.data(), count, static_cast<off_t>(offset));
+    const ssize_t result =
+        ::preadv(descriptor_.get(), pieces.data(), count_of(pieces), static_cast<off_t>(offset));
     if (result < 0 && errno == EINTR) continue;
     if (result < 0) fail(path_, errno);
     if (result == 0) {
@@ -66,14 +109,7 @@ void InputFile::read(Bytes offset, std::span<iovec> pieces) const {
                   "Copy the file again, or wait until it is written.");
     }
     offset += result;
-    Bytes left = result;
-    for (; !pieces.empty() && pieces.front().iov_len <= left; pieces = pieces.subspan(1)) {
-      left -= pieces.front().iov_len;
-    }
-    if (left > 0) {
-      pieces.front() = {static_cast<std::byte*>(pieces.front().iov_base) + left,
-                        pieces.front().iov_len - left};
-    }
+    drop_filled(pieces, result);
   }
 }
 
@@ -81,17 +117,6 @@ void InputFile::require_no_writer() const {
   if (!is_locked(descriptor_.get()) && !is_open_for_writing(descriptor_.get())) return;
   throw Error(fmt::format("{} may be incomplete: a program still has it open for writing", path_.string()),
               "Wait until it is written, or close it in that program.");
-}
-
-bool InputFile::is_cached(Bytes offset) const {
-  std::byte byte{};
-  const iovec piece{&byte, 1};
-  return ::preadv2(descriptor_.get(), &piece, 1, static_cast<off_t>(offset), RWF_NOWAIT) == 1;
-}
-
-void InputFile::prefetch(Bytes offset, Bytes size) const {
-  ::posix_fadvise(descriptor_.get(), static_cast<off_t>(offset), static_cast<off_t>(size),
-                  POSIX_FADV_WILLNEED);
 }
 
 void InputFile::forget(Bytes offset, Bytes size) const {

@@ -3,7 +3,9 @@
 #include <sys/uio.h>
 
 #include <filesystem>
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "formats/storage/descriptor.hpp"
 #include "runtime/core/bytes.hpp"
@@ -17,24 +19,39 @@ class InputFile {
 
   const std::filesystem::path& path() const { return path_; }
 
+  /// What is not in the page cache is fetched in requests that are in flight together.
   void read(Bytes offset, std::span<std::byte> memory) const;
-  /// Deals one run of the file out to `pieces`, which it uses up.
-  void read(Bytes offset, std::span<iovec> pieces) const;
+  /// Deals one run of the file out to `pieces`, which it uses up. Returns whether it had to wait for it.
+  bool read(Bytes offset, std::span<iovec> pieces) const;
 
   /// Refuses a file that a program holds open for writing, as far as this machine can tell: what it has not
   /// written yet would be missed.
   void require_no_writer() const;
 
-  /// Whether the byte at `offset` is known to be in the page cache.
-  bool is_cached(Bytes offset) const;
-  /// Starts fetching a run into the page cache, and does not wait.
-  void prefetch(Bytes offset, Bytes size) const;
   /// Drops a run from the page cache.
   void forget(Bytes offset, Bytes size) const;
 
  private:
+  /// As far as it can without waiting. Returns how many bytes that were.
+  Bytes read_cached(Bytes offset, std::span<iovec>& pieces) const;
+  void fetch(Bytes offset, std::span<iovec> pieces) const;
+
   std::filesystem::path path_;
   Descriptor descriptor_;
+};
+
+/// The file that each lane of a loop has read last, which stays open for its next task.
+class LaneFiles {
+ public:
+  explicit LaneFiles(std::size_t lanes) : files_(lanes) {}
+
+  const InputFile& open(std::size_t lane, const std::string& path) {
+    std::optional<InputFile>& file = files_[lane];
+    return file && file->path().native() == path ? *file : file.emplace(path);
+  }
+
+ private:
+  std::vector<std::optional<InputFile>> files_;
 };
 
 }  // namespace sinoflow::inline formats

@@ -11,6 +11,7 @@
 #include "formats/storage/descriptor.hpp"
 #include "formats/storage/streamed_file.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/io_pool.hpp"
 
 namespace sinoflow::inline formats {
 namespace {
@@ -19,6 +20,8 @@ namespace fs = std::filesystem;
 
 /// Syncing the whole file system costs one wait for any number of files, but also waits for others' data.
 constexpr std::size_t most_files_synced_singly = 256;
+/// The allowance for the program has room for their threads.
+constexpr std::size_t most_syncs_in_flight = 15;
 
 void replace_folder(const fs::path& fresh, const fs::path& final_path, const fs::path& aside) {
   if (renameat2(AT_FDCWD, fresh.c_str(), AT_FDCWD, final_path.c_str(), RENAME_EXCHANGE) == 0) return;
@@ -86,9 +89,15 @@ void SyncBatch::sync() const {
     if (!root || syncfs(root.get()) != 0) fail_to_write(shown_);
     return;
   }
-  for (const fs::path& path : paths_) {
+  const std::vector paths(paths_.begin(), paths_.end());
+  // A pool of its own, since a checkpoint is also saved after its run has been stopped.
+  constexpr std::size_t files_per_stream = 4;
+  const IoPool pool({.waiting = std::min(paths.size() / files_per_stream, most_syncs_in_flight)});
+  io::for_each(paths.size(), [&](std::size_t index) {
+    const fs::path& path = paths[index];
+    const io::Wait wait;
     if (!sync_path(path)) fail_to_write(path == root_ ? shown_ : shown_ / path.lexically_relative(root_));
-  }
+  });
 }
 
 void give_final_name(const fs::path& fresh, const fs::path& final_path, const fs::path& aside,

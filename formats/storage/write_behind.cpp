@@ -4,7 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <cerrno>
+
+#include "runtime/core/io_pool.hpp"
 
 namespace sinoflow::inline formats {
 
@@ -21,6 +25,10 @@ bool flush_behind(int descriptor) {
   return true;
 }
 
+Bytes dirty_bytes_per_stream() {
+  return std::clamp<Bytes>(std::bit_floor(4_MiB / io::limits().streams()), 64_KiB, 512_KiB);
+}
+
 bool WriteBehind::note_written(int descriptor, Bytes size) {
   const std::lock_guard guard(mutex_);
   unflushed_ += size;
@@ -29,16 +37,28 @@ bool WriteBehind::note_written(int descriptor, Bytes size) {
   return flush_behind(descriptor);
 }
 
-bool WriteBehind::write(int descriptor, Bytes offset, std::span<const std::byte> bytes) {
+bool WriteBehind::write_whole(int descriptor, Bytes offset, std::span<const std::byte> bytes) {
+  const io::Wait wait;
   while (!bytes.empty()) {
-    const ssize_t done =
-        pwrite(descriptor, bytes.data(), std::min(bytes.size(), window), static_cast<off_t>(offset));
+    const ssize_t done = pwrite(descriptor, bytes.data(), std::min(bytes.size(), dirty_bytes_per_stream()),
+                                static_cast<off_t>(offset));
     if (done < 0 && errno == EINTR) continue;
-    if (done <= 0 || !note_written(descriptor, done)) return false;
+    // A short write dirties whole pages.
+    if (done <= 0 || !note_written(descriptor, done + io_alignment)) return false;
     offset += done;
     bytes = bytes.subspan(done);
   }
   return true;
+}
+
+bool WriteBehind::write(int descriptor, Bytes offset, std::span<const std::byte> bytes) {
+  std::atomic<int> error = 0;
+  io::for_each_request(1, bytes.size(), io::request_size(bytes.size()), [&](std::size_t /*run*/, Range part) {
+    if (error == 0 && !write_whole(descriptor, offset + part.begin, bytes.subspan(part.begin, part.size())))
+      error = errno;
+  });
+  errno = error;
+  return error == 0;
 }
 
 EarlySync::EarlySync(const std::filesystem::path& path)

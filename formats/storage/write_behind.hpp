@@ -19,18 +19,24 @@ namespace sinoflow::inline formats {
 /// Waits for what was sent before, starts sending the rest, and drops what is clean.
 [[nodiscard]] bool flush_behind(int descriptor);
 
+/// The most that one stream writes to the page cache before it waits for the disk. All streams together then
+/// leave no more there than a run's margin of memory has room for.
+Bytes dirty_bytes_per_stream();
+
 /// Flushes one file after each window of bytes. Many threads may use it at once.
 class WriteBehind {
  public:
-  /// Where no write is larger, at most two such windows are dirty or on their way to the disk.
+  /// At most two such windows are dirty or on their way to the disk, besides the writes in flight.
   static constexpr Bytes window = 4_MiB;
 
-  /// Waits while the disk is two windows behind.
-  [[nodiscard]] bool note_written(int descriptor, Bytes size);
-  /// Writes all of `bytes`, a window at a time, and notes that.
+  /// Writes all of `bytes`, and waits while the disk is two windows behind.
+  [[nodiscard]] bool write_whole(int descriptor, Bytes offset, std::span<const std::byte> bytes);
+  /// The same, in requests that are in flight together.
   [[nodiscard]] bool write(int descriptor, Bytes offset, std::span<const std::byte> bytes);
 
  private:
+  bool note_written(int descriptor, Bytes size);
+
   std::mutex mutex_;
   Bytes unflushed_ = 0;
 };

@@ -29,7 +29,7 @@ struct File::Callbacks {
     File& file = *static_cast<File*>(self);
     const Bytes size = std::min<Bytes>(wanted, file.size_ - std::min(file.position_, file.size_));
     try {
-      file.input_.read(file.position_, {static_cast<std::byte*>(memory), size});
+      file.read_buffered({static_cast<std::byte*>(memory), size});
     } catch (const std::exception& error) {
       std::snprintf(file.error_.data(), file.error_.size(), "%s", error.what());
       return -1;
@@ -62,6 +62,18 @@ File::File(const std::string& path) : size_(size_of_file(path)), input_(path) { 
 File::File(const std::string& path, Bytes directory) : size_(size_of_file(path)), input_(path) {
   open("rmchO");
   if (TIFFSetSubDirectory(get(), directory) != 1) refuse();
+}
+
+// The library reads a directory in several pieces, each of which would wait for the storage.
+void File::read_buffered(std::span<std::byte> memory) {
+  if (memory.empty() || memory.size() > buffer_.size()) return input_.read(position_, memory);
+  if (!buffered_.contains({position_, position_ + memory.size()})) {
+    const Range wanted = Range{0, size_}.piece(position_, buffer_.size());
+    buffered_ = {};
+    input_.read(wanted.begin, std::span(buffer_).first(wanted.size()));
+    buffered_ = wanted;
+  }
+  std::copy_n(&buffer_[position_ - buffered_.begin], memory.size(), memory.begin());
 }
 
 void File::open(const char* mode) {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "formats/storage/input_file.hpp"
+#include "runtime/core/geometry.hpp"
 
 namespace sinoflow::inline formats::tiff {
 
@@ -41,6 +42,7 @@ class File {
  private:
   struct Callbacks;
 
+  void read_buffered(std::span<std::byte> memory);
   void open(const char* mode);
   [[noreturn]] void refuse();
 
@@ -48,6 +50,8 @@ class File {
   InputFile input_;
   Bytes position_ = 0;
   Bytes bytes_read_ = 0;
+  std::array<std::byte, 2_KiB> buffer_{};
+  Range buffered_;
   std::array<char, 256> error_{};
   std::array<char, 256> warning_{};
   std::unique_ptr<TIFF, void (*)(TIFF*)> handle_{nullptr, TIFFClose};

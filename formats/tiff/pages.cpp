@@ -7,6 +7,7 @@
 #include "formats/storage/inputs.hpp"
 #include "formats/tiff/directory.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/io_pool.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow::inline formats::tiff {
@@ -17,9 +18,8 @@ class Collector {
  public:
   explicit Collector(Pages& stack) : stack_(stack) {}
 
-  void read_file(std::uint32_t index) {
+  void read_file(File& file, std::uint32_t index) {
     const std::string path = stack_.folder + stack_.files[index];
-    File file(path);
     note_input(path);
     const std::size_t before = stack_.pages.size();
     Description declared;
@@ -139,7 +139,15 @@ Pages read_pages(std::vector<std::string> files, std::string name, std::string f
   Pages stack{.name = std::move(name), .folder = std::move(folder), .files = std::move(files)};
   stack.pages.reserve(stack.files.size());
   Collector collector(stack);
-  for (std::uint32_t index = 0; index < stack.files.size(); ++index) collector.read_file(index);
+  // Opening a file reads its first directory, so several are opened side by side.
+  std::vector<std::optional<File>> opened(io::limits().streams());
+  for (std::size_t first = 0; first < stack.files.size(); first += opened.size()) {
+    const std::size_t count = std::min(opened.size(), stack.files.size() - first);
+    io::for_each(
+        count, [&](std::size_t index) { opened[index].emplace(stack.folder + stack.files[first + index]); });
+    for (std::size_t index = 0; index < count; ++index)
+      collector.read_file(opened[index].value(), static_cast<std::uint32_t>(first + index));
+  }
   stack.pages.shrink_to_fit();
   return stack;
 }

@@ -4,9 +4,9 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 
+#include <atomic>
 #include <cerrno>
 #include <limits>
-#include <mutex>
 
 #include "formats/storage/descriptor.hpp"
 #include "formats/storage/streamed_file.hpp"
@@ -63,15 +63,14 @@ class StackWriter : public ChunkSink {
     if (!is_plain)
       stored = scratch.first(compress(compression_, stored, layout_.sample.size, scratch, Filter::zlib));
 
-    const std::lock_guard lock(mutex_);
-    const Bytes offset = start_ + (is_plain ? frame * stored.size() : stored_);
+    const Bytes offset = start_ + (is_plain ? frame * stored.size() : stored_.fetch_add(stored.size()));
     put(offset, stored);
     HeaderWriter directory(big_);
     directory.put_directory({layout_.extent[1], layout_.extent[2], layout_.sample,
                              compression_tag(compression_), offset, stored.size()},
                             frame + 1 < frames() ? (frame + 2) * slot_bytes : 0);
     put((frame + 1) * slot_bytes, directory.padded_to(slot_bytes));
-    stored_ += stored.size();
+
     if (++written_ == frames()) finish();
   }
 
@@ -98,9 +97,9 @@ class StackWriter : public ChunkSink {
   Bytes start_;
   bool big_;
   Descriptor file_;
-  std::mutex mutex_;
-  std::size_t written_ = 0;
-  Bytes stored_ = 0;
+  std::atomic<std::size_t> written_ = 0;
+  /// Of compressed frames, which lie in the order in which they came.
+  std::atomic<Bytes> stored_ = 0;
   WriteBehind behind_;
 };
 

@@ -29,6 +29,14 @@ struct Bands {
   Bytes granule_bytes = 0;
 };
 
+constexpr Bytes enough_in_flight = 16_MiB;
+
+/// What a reader of the frames will leave of the budget.
+Bytes room_for_pixels(const FrameLayout& layout, const MemoryBudget& budget) {
+  const Bytes taken = budget.leased() + layout.staging.total(io::limits());
+  return round_down(budget.limit() - std::min(budget.limit(), taken), page_size());
+}
+
 template <class T>
 void add_line(const std::byte* line, std::span<double> sums) {
   const auto* values = reinterpret_cast<const T*>(line);
@@ -70,11 +78,13 @@ void average(const Frames& frames, Range which, std::span<float> mean, MemoryBud
   const std::size_t columns = layout.shape.columns;
   if (mean.size() != rows * columns) throw std::logic_error("a mean image has not the size of the frames");
   const Bands bands(layout);
-  const std::size_t at_once =
-      std::min(layout.granule.projection * (bands.decoded_on_workers ? workers.count() : 1), count);
   const Bytes frame_bytes = bands.rows * bands.line_bytes;
-  const Buffer pixels(budget, owners::scratch, at_once * frame_bytes);
   const Buffer sum_memory(budget, owners::scratch, bands.sum_bytes);
+  // Where the budget has more room than was planned for, more frames are on their way at once.
+  const std::size_t spare = std::min(room_for_pixels(layout, budget), enough_in_flight) / bands.granule_bytes;
+  const std::size_t granules = std::max(bands.decoded_on_workers ? workers.count() : 1, spare);
+  const std::size_t at_once = std::min(layout.granule.projection * granules, count);
+  const Buffer pixels(budget, owners::scratch, at_once * frame_bytes);
   const std::unique_ptr<FrameReader> reader = frames.open(budget, workers);
   const auto add = layout.dtype == DType::u16 ? add_line<std::uint16_t> : add_line<float>;
 
@@ -99,8 +109,8 @@ void average(const Frames& frames, Range which, std::span<float> mean, MemoryBud
 }
 
 Staging median_staging(const FrameLayout& frames) {
-  return {frames.staging.shared + Buffer::cost(frames.shape.angles * Bands(frames).line_bytes),
-          frames.staging.per_worker + Buffer::cost(frames.shape.angles * sizeof(float))};
+  return frames.staging + Staging{Buffer::cost(frames.shape.angles * Bands(frames).line_bytes),
+                                  Buffer::cost(frames.shape.angles * sizeof(float))};
 }
 
 void take_median(const Frames& frames, Range which, std::span<float> median, MemoryBudget& budget,
@@ -111,9 +121,8 @@ void take_median(const Frames& frames, Range which, std::span<float> median, Mem
   const Bands bands(layout);
   const Bytes stride = Buffer::cost(which.size() * sizeof(float));
   const Buffer values(budget, owners::scratch, workers.count() * stride);
-  const Bytes room = budget.limit() - budget.leased() - layout.staging.total(workers.count());
   const std::size_t rows = std::clamp<std::size_t>(
-      round_down(room, page_size()) / (which.size() * bands.line_bytes), 1, bands.rows);
+      room_for_pixels(layout, budget) / (which.size() * bands.line_bytes), 1, bands.rows);
   const Buffer pixels(budget, owners::scratch, which.size() * rows * bands.line_bytes);
   const std::unique_ptr<FrameReader> reader = frames.open(budget, workers);
   const auto find = layout.dtype == DType::u16 ? median_of_lines<std::uint16_t> : median_of_lines<float>;

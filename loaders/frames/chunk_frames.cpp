@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "formats/arrays/chunk_pool.hpp"
 #include "formats/arrays/samples.hpp"
@@ -35,36 +36,45 @@ class ChunkFrames : public Frames {
                   "Store them in larger chunks.");
     }
     // One chunk, which may be huge, has no use for a second decoder.
-    (tiles.count() > 1 ? layout_.staging.per_worker : layout_.staging.shared) =
-        WorkspaceNeeds::to_read(*chunks_).cost();
+    const Bytes workspace = WorkspaceNeeds::to_read(*chunks_).cost();
+    layout_.staging = tiles.count() > 1 ? Staging::for_each_task(workspace) : Staging{workspace};
     layout_.metadata = frames.size_bytes();
     find_absent_chunks(tiles);
   }
 
   const FrameLayout& layout() const override { return layout_; }
 
-  std::unique_ptr<FrameReader> open(MemoryBudget& budget, Workers& workers) const override {
-    return std::make_unique<Reader>(*this, budget, workers);
+  std::unique_ptr<FrameReader> open(MemoryBudget& budget, Workers& /*workers*/) const override {
+    return std::make_unique<Reader>(*this, budget);
   }
 
  private:
   void find_absent_chunks(const Box& tiles) {
-    for (std::size_t number = 0; number < tiles.count(); ++number) {
-      const Extent tile = tiles.index(number);
-      const Range frames = frames_of(tile);
-      const bool is_known = !layout_.absent.empty() && layout_.absent.back() == frames_[frames.end - 1];
-      if (is_known || chunks_->is_stored(index_of(tile))) continue;
-      for (std::size_t frame = frames.begin; frame < frames.end; ++frame)
+    constexpr std::size_t chunks_per_task = 64;
+    const Layers& layers = layout_.layers.projection;
+    std::vector<std::atomic<bool>> lacks_chunk(tiles.size[0]);
+    io::for_each(divide_up(tiles.count(), chunks_per_task), [&](std::size_t task) {
+      const io::Wait wait;
+      const Range own = Range{0, tiles.count()}.piece(task * chunks_per_task, chunks_per_task);
+      for (std::size_t number = own.begin; number < own.end; ++number) {
+        const Extent tile = tiles.index(number);
+        if (!lacks_chunk[tile[0]] && !chunks_->is_stored(index_of(tile))) lacks_chunk[tile[0]] = true;
+      }
+    });
+    for (std::size_t layer = 0; layer < lacks_chunk.size(); ++layer) {
+      for (std::size_t frame = layers[layer].begin; lacks_chunk[layer] && frame < layers[layer].end; ++frame)
         layout_.absent.push_back(frames_[frame]);
     }
   }
 
   class Reader : public FrameReader {
    public:
-    Reader(const ChunkFrames& frames, MemoryBudget& budget, Workers& workers)
+    Reader(const ChunkFrames& frames, MemoryBudget& budget)
         : frames_(frames),
-          pool_(budget, owners::io_staging, workers, WorkspaceNeeds::to_read(*frames.chunks_),
-                frames.layout_.staging.per_worker > 0 ? workers.count() : 1) {}
+          pool_(budget, owners::io_staging, WorkspaceNeeds::to_read(*frames.chunks_),
+                frames.layout_.staging.shared > 0
+                    ? 1
+                    : io::limits().lanes_for(frames.layout_.staging.per_worker)) {}
 
     void read(const FrameWindow& window) override {
       const Box tiles = frames_.tiles_of(window.frames, window.rows);

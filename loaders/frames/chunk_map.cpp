@@ -116,17 +116,17 @@ Scratch scratch_for(const ChunkMap& map) {
       scratch.line = std::max(scratch.line, columns * array.sample.size);
       scratch.codecs = std::max(scratch.codecs, array.encoding.codec_bytes());
     } else {
-      scratch.gathering = std::max(scratch.gathering, Gatherer::staging_bytes(array.sample, columns));
+      scratch.gathering = std::max(scratch.gathering, Gatherer::conversion_bytes(array.sample, columns));
     }
   }
   return scratch;
 }
 
-/// `file` stays open for the next chunk. The result lies in `buffers`.
-DecodedChunk decode_chunk(const Share& share, const ChunkPlace& place, std::optional<InputFile>& file,
+/// The result lies in `buffers`.
+DecodedChunk decode_chunk(const Share& share, const ChunkPlace& place, const InputFile& input,
                           FilterChain::Buffers buffers) {
   const ChunkedArray& array = *share.array;
-  const InputFile& input = file && file->path().native() == array.file ? *file : file.emplace(array.file);
+
   try {
     input.read(place.offset, buffers[0].first(place.size));
     return array.encoding.decode_but_shuffle(buffers, place.size, place.skipped_filters);
@@ -149,23 +149,23 @@ void deliver(const DecodedChunk& chunk, const Share& share, GridPlace place, con
 
 class ChunkReader : public FrameReader {
  public:
-  ChunkReader(const ChunkMap& map, const Scratch& scratch, MemoryBudget& budget, Workers& workers)
+  ChunkReader(const ChunkMap& map, const Scratch& scratch, MemoryBudget& budget)
       : map_(map),
         scratch_(scratch),
         tables_(budget.lease(owners::io_staging, table_bytes(map))),
-        staging_(budget, owners::io_staging, scratch.gathering),
-        gatherer_(staging_.bytes(), workers,
+        gatherer_(budget, scratch.gathering,
                   Gatherer::outgrows_cache(
                       Volume{.shape = map.shape, .dtype = map.arrays.front().sample.loaded()}.bytes(),
                       budget.limit())),
-        pool_(budget, owners::io_staging, workers, scratch.workspace(), workers.count()),
-        files_(workers.count()) {
+        pool_(budget, scratch.workspace()),
+        files_(pool_.workspaces()) {
     order_.reserve(map.pieces.size());
     encoded_.reserve(map.layers.size());
   }
 
   static Staging staging(const ChunkMap& map, const Scratch& scratch) {
-    return {table_bytes(map) + Buffer::cost(scratch.gathering), scratch.workspace().cost()};
+    return Staging{table_bytes(map)} + Gatherer::staging(scratch.gathering) +
+           Staging::for_each_task(scratch.workspace().cost());
   }
 
   void read(const FrameWindow& window) override {
@@ -192,8 +192,7 @@ class ChunkReader : public FrameReader {
 
  private:
   static Bytes table_bytes(const ChunkMap& map) {
-    return Buffer::cost(Gatherer::table_bytes + map.pieces.size() * sizeof(void*) +
-                        map.layers.size() * sizeof(Share));
+    return Buffer::cost(map.pieces.size() * sizeof(void*) + map.layers.size() * sizeof(Share));
   }
 
   void fill(const FrameWindow& window, float value) const {
@@ -241,7 +240,8 @@ class ChunkReader : public FrameReader {
     const std::array buffers{arena.take<std::byte>(scratch_.decoding[0]),
                              arena.take<std::byte>(scratch_.decoding[1])};
     std::byte* const line = arena.take<std::byte>(scratch_.line).data();
-    const DecodedChunk chunk = decode_chunk(own, own.place(place), files_[workspace.number], buffers);
+    const DecodedChunk chunk =
+        decode_chunk(own, own.place(place), files_.open(workspace.number, own.array->file), buffers);
     for (const Share& share : alike) {
       if (share.needs(place)) deliver(chunk, share, place, window, line);
     }
@@ -261,11 +261,9 @@ class ChunkReader : public FrameReader {
   const ChunkMap& map_;
   const Scratch& scratch_;
   Lease tables_;
-  Buffer staging_;
   Gatherer gatherer_;
   ChunkPool pool_;
-  /// One for each workspace.
-  std::vector<std::optional<InputFile>> files_;
+  LaneFiles files_;
   std::vector<const Piece*> order_;
   std::vector<Share> encoded_;
 };
@@ -317,8 +315,8 @@ class MappedFrames : public Frames {
 
   const FrameLayout& layout() const override { return layout_; }
 
-  std::unique_ptr<FrameReader> open(MemoryBudget& budget, Workers& workers) const override {
-    return std::make_unique<ChunkReader>(map_, scratch_, budget, workers);
+  std::unique_ptr<FrameReader> open(MemoryBudget& budget, Workers& /*workers*/) const override {
+    return std::make_unique<ChunkReader>(map_, scratch_, budget);
   }
 
  private:

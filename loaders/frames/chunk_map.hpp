@@ -83,7 +83,7 @@ struct ChunkMap {
   const ChunkedArray& array_of(const Piece& piece) const { return arrays[layers[piece.layer].array]; }
 };
 
-/// Plain chunks are read straight into the window by the calling thread. Others are decoded on the workers.
+/// Plain chunks are read straight into the window.
 std::unique_ptr<Frames> frames_from(ChunkMap map);
 
 }  // namespace sinoflow::loaders

@@ -12,7 +12,8 @@ namespace sinoflow::loaders {
 namespace {
 
 void make_room(Staging& staging, const Staging& needed) {
-  staging = {std::max(staging.shared, needed.shared), std::max(staging.per_worker, needed.per_worker)};
+  staging = {std::max(staging.shared, needed.shared), std::max(staging.per_worker, needed.per_worker),
+             std::max(staging.per_waiting, needed.per_waiting)};
 }
 
 /// The exposure of the image that some frames are averaged into.

@@ -104,7 +104,7 @@ Access access_to(const FrameLayout& frames, Pattern pattern) {
 }
 
 Staging source_staging(const FrameLayout& frames) {
-  return {frames.staging.shared + Buffer::cost(kept_bytes(frames)), frames.staging.per_worker};
+  return frames.staging + Staging{Buffer::cost(kept_bytes(frames))};
 }
 
 std::unique_ptr<Source> source_of(const Frames& frames, MemoryBudget& budget, Workers& workers) {

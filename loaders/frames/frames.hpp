@@ -49,7 +49,7 @@ struct FrameLayout {
   PerPattern<Layers> layers;
   /// The pattern whose blocks are gathered from many short requests, if any.
   PerPattern<bool> scattered;
-  /// All that a reader leases. It has a share for each worker only where it decodes on them.
+  /// All that a reader leases. It has a share for each worker only where it decodes or converts.
   Staging staging;
   /// The stored frames that lack a chunk, in a format whose writers leave out those of only the fill value.
   std::vector<std::size_t> absent;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "runtime/core/geometry.hpp"
 #include "runtime/host/limits.hpp"
@@ -12,125 +13,155 @@ namespace {
 /// Reading through a gap of this size costs no more than a second request.
 constexpr Bytes widest_gap = 8_KiB;
 /// Samples are converted while they are still in the processor's cache.
-constexpr Bytes conversion_bytes = 256_KiB;
-/// A batch is small enough to stay in the page cache of a job with little memory until it is read.
-constexpr Bytes largest_batch = 16_MiB;
+constexpr Bytes converted_at_once = 256_KiB;
 /// The page cache drops only whole units, so the one that the last request ended in goes with the next.
 constexpr Bytes largest_cache_unit = 2_MiB;
-/// Copying from the page cache on one thread would starve a large machine. A small one cannot spare workers
-/// to wait for the disk.
-constexpr std::size_t workers_per_stream = 8;
-/// Runs are joined no further, so that streams can share them. One request still takes many.
-constexpr Bytes longest_joined_run = 256_KiB;
-constexpr std::size_t most_runs = 8192;
-constexpr std::size_t most_runs_in_request = 512;
+/// Runs grow no further, so that streams can share them. One request still takes many.
+constexpr Bytes longest_run = 256_KiB;
+constexpr std::size_t most_runs = 4096;
+constexpr std::size_t most_files = 256;
+/// With their gaps, they are as many as one call takes.
+constexpr std::size_t most_lines_in_request = 512;
+constexpr Bytes table_bytes = 320_KiB;
 
 }  // namespace
 
-Bytes Gatherer::staging_bytes(SampleType sample, std::size_t longest) {
-  return sample.needs_conversion() ? std::max(conversion_bytes, longest * sample.size) : 0;
+Bytes Gatherer::conversion_bytes(SampleType sample, std::size_t longest) {
+  return sample.needs_conversion() ? Buffer::cost(std::max(converted_at_once, longest * sample.size)) : 0;
+}
+
+Staging Gatherer::staging(Bytes conversion) {
+  return Staging{table_bytes} + Staging::for_each_task(conversion);
 }
 
 bool Gatherer::outgrows_cache(Bytes size, Bytes leases) {
-  return size > largest_batch && size + leases > available_memory().bytes;
+  constexpr Bytes always_cached = 16_MiB;
+  return size > always_cached && size + leases > available_memory().bytes;
 }
 
-Gatherer::Gatherer(std::span<std::byte> staging, Workers& workers, bool drops_behind)
-    : staging_(staging), workers_(workers), drops_behind_(drops_behind) {
-  static_assert(most_runs * sizeof(Run) <= table_bytes);
+Gatherer::Gatherer(MemoryBudget& budget, Bytes conversion, bool drops_behind)
+    : conversion_(conversion),
+      lanes_(io::limits().lanes_for(conversion)),
+      drops_behind_(drops_behind),
+      tables_(budget.lease(owners::io_staging, table_bytes)),
+      staging_(budget, owners::io_staging, lanes_ * conversion),
+      open_files_(lanes_) {
+  constexpr Bytes usual_path = 256;
+  static_assert(most_runs * (sizeof(Run) + sizeof(std::uint32_t)) +
+                    most_files * (sizeof(File) + usual_path) <=
+                table_bytes);
   runs_.reserve(most_runs);
 }
 
 void Gatherer::select(const std::string& file, SampleType sample) {
-  const bool same_file = file_ && file_->path().native() == file;
-  if (same_file && sample == sample_) return;
-  flush();
-  if (!same_file) file_.emplace(file);
-  sample_ = sample;
+  if (!files_.empty() && files_.back().path == file && files_.back().sample == sample) return;
+  if (files_.size() == most_files) flush();
+  files_.push_back({file, sample});
 }
 
 void Gatherer::add(Bytes offset, std::size_t count, std::byte* values) {
-  const Bytes size = count * sample_.size;
-  const bool continues = !runs_.empty() && !sample_.needs_conversion() && runs_.back().end() == offset &&
-                         runs_.back().values + runs_.back().size == values &&
-                         runs_.back().size < longest_joined_run;
-  if (continues) {
-    runs_.back().size += size;
-  } else {
-    if (runs_.size() == most_runs || batch_bytes_ >= largest_batch) flush();
-    runs_.push_back({offset, size, values});
+  const Bytes size = count * files_.back().sample.size;
+  if (extend(offset, size, values)) return;
+  if (runs_.size() == most_runs) flush();
+  runs_.push_back({offset, size, values, static_cast<std::uint32_t>(files_.size() - 1)});
+}
+
+bool Gatherer::extend(Bytes offset, Bytes size, std::byte* values) {
+  if (runs_.empty()) return false;
+  Run& run = runs_.back();
+  if (run.file + 1 != files_.size() || offset < run.end() || offset - run.end() > widest_gap ||
+      offset + size - run.offset > longest_request(longest_run, run))
+    return false;
+  if (run.lines == 1 && offset == run.end() && values == run.values + run.size &&
+      !files_.back().sample.needs_conversion()) {
+    run.size += size;
+    return true;
   }
-  batch_bytes_ += size;
+  if (size != run.size || run.lines == most_lines_in_request) return false;
+  if (run.lines == 1) {
+    run.stride = offset - run.offset;
+    run.values_stride = values - run.values;
+  }
+  if (offset != run.offset_of(run.lines) || values != run.values_of(run.lines)) return false;
+  ++run.lines;
+  return true;
+}
+
+Bytes Gatherer::longest_request(Bytes wanted, const Run& run) const {
+  return files_[run.file].sample.needs_conversion() ? conversion_ : wanted;
+}
+
+void Gatherer::group_into_requests() {
+  Bytes total = 0;
+  for (const Run& run : runs_) total += run.end() - run.offset;
+  const Bytes wanted = io::request_size(total);
+  requests_.assign(1, 0);
+  std::size_t lines = runs_.front().lines;
+  for (std::uint32_t index = 1; index < runs_.size(); ++index) {
+    const Run& run = runs_[index];
+    const Run& before = runs_[index - 1];
+    lines += run.lines;
+    if (run.file == before.file && run.offset >= before.end() && run.offset - before.end() <= widest_gap &&
+        lines <= most_lines_in_request &&
+        run.end() - runs_[requests_.back()].offset <= longest_request(wanted, run))
+      continue;
+    requests_.push_back(index);
+    lines = run.lines;
+  }
+  requests_.push_back(static_cast<std::uint32_t>(runs_.size()));
 }
 
 void Gatherer::flush() {
-  if (runs_.empty() || !file_) return;
-  const InputFile& file = *file_;
-  if (!file.is_cached(runs_.back().end() - 1)) {
-    has_fetched_ = true;
-    for_each_request(runs_, [&](std::span<const Run> request) {
-      file.prefetch(request.front().offset, request.back().end() - request.front().offset);
-    });
-  }
-  if (sample_.needs_conversion()) {
-    for_each_request(runs_, [&](std::span<const Run> request) { read_and_convert(file, request); });
-  } else {
-    read_all_in_place(file);
-  }
-  if (drops_behind_ && has_fetched_) {
-    for_each_request(runs_, [&](std::span<const Run> request) {
-      const Bytes start = round_down(request.front().offset, largest_cache_unit);
-      file.forget(start, request.back().end() - start);
-    });
-  }
+  if (runs_.empty()) return clear();
+  group_into_requests();
+  std::atomic<bool> has_fetched = has_fetched_;
+  io::for_each(requests_.size() - 1, lanes_, [&](std::size_t index, std::size_t lane) {
+    const std::span<const Run> request(&runs_[requests_[index]], requests_[index + 1] - requests_[index]);
+    const File& source = files_[request.front().file];
+    const InputFile& file = open_files_.open(lane, source.path);
+    if (source.sample.needs_conversion() ? read_and_convert(file, request, lane)
+                                         : read_in_place(file, request))
+      has_fetched = true;
+    if (!drops_behind_ || !has_fetched) return;
+    const Bytes start = round_down(request.front().offset, largest_cache_unit);
+    file.forget(start, request.back().end() - start);
+  });
+  has_fetched_ = has_fetched;
   clear();
 }
 
 void Gatherer::clear() {
   runs_.clear();
-  batch_bytes_ = 0;
+  if (!files_.empty()) files_.erase(files_.begin(), files_.end() - 1);
 }
 
-void Gatherer::for_each_request(std::span<const Run> runs,
-                                FunctionRef<void(std::span<const Run>)> action) const {
-  for (std::size_t count = 0; !runs.empty(); runs = runs.subspan(count)) {
-    for (count = 1; count < std::min(runs.size(), most_runs_in_request); ++count) {
-      const Bytes reached = runs[count - 1].end();
-      if (runs[count].offset < reached || runs[count].offset - reached > widest_gap) break;
-      if (sample_.needs_conversion() && runs[count].end() - runs.front().offset > staging_.size()) break;
-    }
-    action(runs.first(count));
-  }
-}
-
-void Gatherer::read_all_in_place(const InputFile& file) const {
-  const std::size_t share = divide_up(runs_.size(), divide_up(workers_.count(), workers_per_stream));
-  workers_.for_each(divide_up(runs_.size(), share), [&](std::size_t stream, std::size_t /*worker*/) {
-    const Range own = Range{0, runs_.size()}.piece(stream * share, share);
-    for_each_request({&runs_[own.begin], own.size()},
-                     [&](std::span<const Run> request) { read_in_place(file, request); });
-  });
-}
-
-void Gatherer::read_in_place(const InputFile& file, std::span<const Run> request) {
+bool Gatherer::read_in_place(const InputFile& file, std::span<const Run> request) {
   std::array<std::byte, widest_gap> gap;
-  std::array<iovec, 2 * most_runs_in_request> pieces;
+  std::array<iovec, 2 * most_lines_in_request> pieces;
   std::size_t count = 0;
   Bytes reached = request.front().offset;
   for (const Run& run : request) {
-    if (run.offset > reached) pieces[count++] = {gap.data(), run.offset - reached};
-    pieces[count++] = {run.values, run.size};
-    reached = run.end();
+    for (std::size_t line = 0; line < run.lines; ++line) {
+      if (run.offset_of(line) > reached) pieces[count++] = {gap.data(), run.offset_of(line) - reached};
+      pieces[count++] = {run.values_of(line), run.size};
+      reached = run.offset_of(line) + run.size;
+    }
   }
-  file.read(request.front().offset, std::span(pieces).first(count));
+  return file.read(request.front().offset, std::span(pieces).first(count));
 }
 
-void Gatherer::read_and_convert(const InputFile& file, std::span<const Run> request) {
+bool Gatherer::read_and_convert(const InputFile& file, std::span<const Run> request, std::size_t lane) const {
   const Bytes start = request.front().offset;
-  file.read(start, staging_.first(request.back().end() - start));
+  const SampleType sample = files_[request.front().file].sample;
+  std::byte* const stored = staging_.data() + lane * conversion_;
+  iovec whole{stored, request.back().end() - start};
+  const bool has_waited = file.read(start, std::span(&whole, 1));
   for (const Run& run : request) {
-    convert_samples(&staging_[run.offset - start], sample_, run.size / sample_.size, run.values);
+    for (std::size_t line = 0; line < run.lines; ++line)
+      convert_samples(stored + (run.offset_of(line) - start), sample, run.size / sample.size,
+                      run.values_of(line));
   }
+  return has_waited;
 }
 
 }  // namespace sinoflow::loaders

@@ -56,19 +56,19 @@ class PickedFrames : public Frames {
       layout_.layers = {frames_.layers(), rows_.layers()};
       layout_.granule = {layout_.layers.projection.thickest(), layout_.layers.sinogram.thickest()};
     }
-    layout_.staging.per_worker = whole.staging.total(1) + Buffer::cost(hull_bytes());
+    layout_.staging = Staging::for_each_task(whole.staging.total({}) + Buffer::cost(hull_bytes()));
   }
 
   const FrameLayout& layout() const override { return layout_; }
 
-  std::unique_ptr<FrameReader> open(MemoryBudget& budget, Workers& workers) const override {
-    return std::make_unique<Reader>(*this, budget, workers);
+  std::unique_ptr<FrameReader> open(MemoryBudget& budget, Workers& /*workers*/) const override {
+    return std::make_unique<Reader>(*this, budget);
   }
 
  private:
-  /// A group is too small to share out, so each worker reads groups of its own.
-  struct WorkerReader {
-    WorkerReader(const PickedFrames& frames, MemoryBudget& budget)
+  /// A group is too small to share out, so each lane reads groups of its own.
+  struct LaneReader {
+    LaneReader(const PickedFrames& frames, MemoryBudget& budget)
         : hull(budget, owners::io_staging, frames.hull_bytes()), reader(frames.all_.open(budget, alone)) {}
 
     Workers alone{1};
@@ -78,14 +78,18 @@ class PickedFrames : public Frames {
 
   class Reader : public FrameReader {
    public:
-    Reader(const PickedFrames& frames, MemoryBudget& budget, Workers& workers)
-        : frames_(frames), budget_(budget), workers_(workers), readers_(workers.count()) {}
+    Reader(const PickedFrames& frames, MemoryBudget& budget)
+        : frames_(frames),
+          budget_(budget),
+          readers_(io::limits().lanes_for(frames.layout_.staging.per_worker)) {}
 
     void read(const FrameWindow& window) override {
       const std::vector<Range> frames = frames_.frames_.groups_in(window.frames);
       const std::vector<Range> rows = frames_.rows_.groups_in(window.rows);
-      workers_.for_each(frames.size() * rows.size(), [&](std::size_t task, std::size_t worker) {
-        std::optional<WorkerReader>& own = readers_[worker];
+      io::for_each(frames.size() * rows.size(), readers_.size(), [&](std::size_t task, std::size_t lane) {
+        // Outside the pool, a lane's reader leases for one task.
+        const IoPool::Membership none(nullptr);
+        std::optional<LaneReader>& own = readers_[lane];
         frames_.read(frames[task / rows.size()], rows[task % rows.size()],
                      own ? *own : own.emplace(frames_, budget_), window);
       });
@@ -94,13 +98,13 @@ class PickedFrames : public Frames {
    private:
     const PickedFrames& frames_;
     MemoryBudget& budget_;
-    Workers& workers_;
-    std::vector<std::optional<WorkerReader>> readers_;
+
+    std::vector<std::optional<LaneReader>> readers_;
   };
 
   Bytes hull_bytes() const { return frames_.longest * rows_.longest * line_bytes_; }
 
-  void read(Range frames, Range rows, const WorkerReader& own, const FrameWindow& window) const {
+  void read(Range frames, Range rows, const LaneReader& own, const FrameWindow& window) const {
     const FrameWindow hull{own.hull.data(), frames_.hull_of(frames), rows_.hull_of(rows),
                            rows_.hull_of(rows).size() * line_bytes_, line_bytes_};
     own.reader->read(hull);

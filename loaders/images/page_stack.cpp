@@ -22,7 +22,7 @@ class ChosenPages : public Frames {
       stack_->require(page);
       decoding_.coding = decoding_.coding.or_else(tiff::decoding_bytes(*stack_, page));
       if (page.run != 0) {
-        gathering_ = std::max(gathering_, Gatherer::staging_bytes(stored_type(page), crop.columns.size()));
+        gathering_ = std::max(gathering_, Gatherer::conversion_bytes(stored_type(page), crop.columns.size()));
       } else {
         tallest_piece = std::max<std::size_t>(tallest_piece, page.piece_rows);
       }
@@ -31,7 +31,7 @@ class ChosenPages : public Frames {
     layout_.dtype = stack_->sample.loaded();
     layout_.scattered.sinogram = true;
     layout_.metadata = stack_->table_bytes() + frames.size_bytes();
-    layout_.staging = {Buffer::cost(Gatherer::table_bytes) + Buffer::cost(gathering_), decoding_.cost()};
+    layout_.staging = Gatherer::staging(gathering_) + Staging::for_each_task(decoding_.cost());
     layout_.granule.sinogram = std::min(tallest_piece, layout_.shape.rows);
     if (tallest_piece > 1) layout_.layers.sinogram = layers_of(crop.rows, tallest_piece);
   }
@@ -48,10 +48,8 @@ class ChosenPages : public Frames {
     Reader(const ChosenPages& pages, MemoryBudget& budget, Workers& workers)
         : pages_(pages),
           workers_(workers.count()),
-          tables_(budget.lease(owners::io_staging, Buffer::cost(Gatherer::table_bytes))),
-          staging_(budget, owners::io_staging, pages.gathering_),
-          gatherer_(staging_.bytes(), workers),
-          pool_(budget, owners::io_staging, workers, pages.decoding_, workers_) {}
+          gatherer_(budget, pages.gathering_),
+          pool_(budget, pages.decoding_) {}
 
     void read(const FrameWindow& window) override {
       if (window.frames.empty() || window.rows.empty()) return;
@@ -67,8 +65,7 @@ class ChosenPages : public Frames {
    private:
     const ChosenPages& pages_;
     std::size_t workers_;
-    Lease tables_;
-    Buffer staging_;
+
     Gatherer gatherer_;
     ChunkPool pool_;
   };

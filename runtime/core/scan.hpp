@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/core/budget.hpp"
+#include "runtime/core/io_pool.hpp"
 #include "runtime/core/streams.hpp"
 #include "runtime/core/volume.hpp"
 #include "runtime/core/workers.hpp"
@@ -16,8 +17,19 @@ namespace sinoflow::inline runtime {
 struct Staging {
   Bytes shared = 0;
   Bytes per_worker = 0;
+  Bytes per_waiting = 0;
 
-  Bytes total(std::size_t workers) const { return shared + workers * per_worker; }
+  /// For as many tasks as `IoLimits::lanes_for(cost)` says.
+  static Staging for_each_task(Bytes cost) {
+    return {0, cost, std::min(cost, IoLimits::staging_per_request)};
+  }
+
+  Bytes total(const IoLimits& limits) const {
+    return shared + limits.cores * per_worker + limits.waiting * per_waiting;
+  }
+  Staging operator+(const Staging& more) const {
+    return {shared + more.shared, per_worker + more.per_worker, per_waiting + more.per_waiting};
+  }
 };
 
 /// How well a scan's file can be read in one pattern.

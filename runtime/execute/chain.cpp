@@ -25,28 +25,38 @@ void copy_on_host(const Block& from, const Block& to, Workers& workers) {
 
 class OutputStage : public Stage {
  public:
-  OutputStage(Output output, Chain::WriteOutput write) : output_(output), write_(std::move(write)) {}
+  OutputStage(Output output, Chain::WriteOutput write, TimeAccount& time)
+      : output_(output), write_(std::move(write)), time_(time) {}
 
-  void run(const Block& input, const Block& /*output*/) override { write_(output_, input); }
+  void run(const Block& input, const Block& /*output*/) override {
+    const TimeAccount::Entry entry(time_, Activity::writing);
+    write_(output_, input);
+  }
 
  private:
   Output output_;
   Chain::WriteOutput write_;
+  TimeAccount& time_;
 };
 
 /// Copies its slices aside, where a thread writes them while the pass goes on.
 class QueuedOutputStage : public Stage {
  public:
-  QueuedOutputStage(PassPlan queue, const RunContext& run, const Chain::WriteOutput& write)
+  /// `device` is null where the slices lie on the host.
+  QueuedOutputStage(PassPlan queue, const StageSetting& setting, const Chain::WriteOutput& write,
+                    DevicePass* device)
       : queue_(std::move(queue)),
-        workers_(run.workers),
+        workers_(setting.run.workers),
+        device_(device),
+        download_(device == nullptr ? nullptr
+                                    : make_device_stage(queue_.stages.front(), setting, *device, true)),
         writer_([this, write](const ConstBlock& block) { write(queue_.stages.front().written, block); },
-                queue_, run) {}
+                queue_, setting.run) {}
 
   void run(const Block& input, const Block& /*output*/) override {
     const Block copy = writer_.acquire(input.slices);
-    copy_on_host(input, copy, workers_);
-    writer_.submit(copy, nullptr);
+    download_ ? download_->run(input, copy) : copy_on_host(input, copy, workers_);
+    writer_.submit(copy, download_ ? device_->downloads().record() : nullptr);
   }
 
   void finish() override { writer_.drain(); }
@@ -54,17 +64,23 @@ class QueuedOutputStage : public Stage {
  private:
   PassPlan queue_;
   Workers& workers_;
+  DevicePass* device_;
+  std::unique_ptr<Stage> download_;
   BlockWriter writer_;
 };
 
-std::unique_ptr<Stage> make_host_stage(const PassPlan& pass, const StagePlan& plan,
-                                       const StageSetting& setting, const Chain::WriteOutput& write_output) {
-  if (plan.queued > 0)
-    return std::make_unique<QueuedOutputStage>(pass.queue_of(plan), setting.run, write_output);
+std::unique_ptr<Stage> make_stage(const PassPlan& pass, const StagePlan& plan, const StageSetting& setting,
+                                  const Chain::WriteOutput& write_output, DevicePass* device) {
+  if (plan.queued > 0) {
+    return std::make_unique<QueuedOutputStage>(pass.queue_of(plan), setting, write_output,
+                                               plan.uses_device() ? device : nullptr);
+  }
   switch (plan.kind) {
     case StagePlan::Kind::lines: return make_line_stage(plan, setting);
     case StagePlan::Kind::block: return std::make_unique<LiveMethod>(setting, plan.step, plan.batch);
-    default: return std::make_unique<OutputStage>(plan.written, write_output);
+    case StagePlan::Kind::output:
+      return std::make_unique<OutputStage>(plan.written, write_output, setting.run.time);
+    default: return make_device_stage(plan, setting, *device, &plan == &pass.stages.back());
   }
 }
 
@@ -80,13 +96,12 @@ Chain::Chain(const PassPlan& pass, const RunContext& run, const ReferenceImages&
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
     const StagePlan& plan = pass.stages[stage];
     Link& link = links_.emplace_back();
-    link.stage = plan.uses_device()
-                     ? make_device_stage(plan, setting, *device_, stage + 1 == pass.stages.size())
-                     : make_host_stage(pass, plan, setting, write_output);
+    link.stage = make_stage(pass, plan, setting, write_output, device_.get());
     if (plan.reads_device()) {
       link.device_window = device_->allocate(owners::blocks, window_bytes(pass, stage));
     } else {
       link.host_window = Buffer(run.budget, owners::blocks, window_bytes(pass, stage));
+      if (device_) link.pin = pin_pages(run, link.host_window);
     }
   }
 }
@@ -105,6 +120,10 @@ std::unique_ptr<Event> Chain::arrival() const {
   return pass_.stages.back().uses_device() ? device_->downloads().record() : nullptr;
 }
 
+std::unique_ptr<Event> Chain::end_of_upload(std::size_t stage) const {
+  return pass_.stages[stage].kind == StagePlan::Kind::upload ? device_->uploads().record() : nullptr;
+}
+
 void Chain::prepare(Range slices) {
   std::size_t stage = links_.size() - 1;
   while (pass_.stages[stage].in_place) --stage;
@@ -112,7 +131,10 @@ void Chain::prepare(Range slices) {
 }
 
 void Chain::fill_from(std::size_t stage, const Block& output) {
-  if (replayed_ != nullptr && stage == replay_stage_) return replayed_->read(output);
+  if (replayed_ != nullptr && stage == replay_stage_) {
+    const TimeAccount::Entry entry(run_.time, Activity::reading);
+    return replayed_->read(output);
+  }
   const StagePlan& plan = pass_.stages[stage];
   std::size_t filled = output.slices.begin;
   for (std::size_t next = output.slices.begin; next < output.slices.end;) {
@@ -128,11 +150,12 @@ void Chain::fill_from(std::size_t stage, const Block& output) {
       run_stage(stage, output.part(slices), output.part(slices));
     } else if (stage > 0) {
       run_stage(stage, pull(stage, slices), output.part(slices));
+      links_[stage].uploaded = end_of_upload(stage);
     } else {
       const Block lent = reader_->acquire(slices);
       slices = lent.slices;
       run_stage(stage, lent, output.part(slices));
-      reader_->release(lent);
+      reader_->release(lent, end_of_upload(stage));
     }
     next = slices.end;
   }
@@ -148,6 +171,10 @@ Block Chain::pull(std::size_t stage, Range slices) {
   const Range wanted = slices.widened(plan.halo, plan.input.shape.slices(pass_.pattern));
   const Range supply = pass_.stages[stage - 1].slices;
   const std::size_t granule = pass_.granule(stage - 1);
+  if (link.uploaded && !link.held.contains(wanted)) {
+    const TimeAccount::Entry entry(run_.time, Activity::device);
+    link.uploaded->wait();
+  }
   // A share may want only the end of the first slab that is made for it.
   while (link.held.end < wanted.begin) {
     link.held = supply.piece(link.held.end, granule);
@@ -168,12 +195,15 @@ Block Chain::pull(std::size_t stage, Range slices) {
 }
 
 void Chain::slide(std::size_t stage, const Block& from, const Block& to) {
+  const TimeAccount::Entry entry(run_.time, Activity::computing);
   if (!pass_.stages[stage].reads_device()) return copy_on_host(from, to, run_.workers);
   transfer_slices(from, to, device_->compute(), &Stream::copy);
 }
 
 void Chain::run_stage(std::size_t stage, const Block& input, const Block& output) {
   if (run_.wants_to_stop()) throw Interrupted();
+  const TimeAccount::Entry entry(run_.time,
+                                 pass_.stages[stage].uses_device() ? Activity::device : Activity::computing);
   if (!pass_.stages[stage].observes) return links_[stage].stage->run(input, output);
   const Range own = output.slices.overlap(pass_.stages.back().slices);
   if (own.empty()) return;

@@ -40,6 +40,10 @@ class Chain {
     /// One of the two, by where the stage's input lies.
     Buffer host_window;
     DeviceBuffer device_window;
+    /// Of the host's window, in a pass that uses the device.
+    DeviceMemory pin;
+    /// Until it has passed, the host's window must stay as it is.
+    std::unique_ptr<Event> uploaded;
     /// The slices of the stage's input that the window holds.
     Range held;
   };
@@ -48,6 +52,8 @@ class Chain {
   void fill_from(std::size_t stage, const Block& output);
   /// The input for `slices` of a stage that has a window.
   Block pull(std::size_t stage, Range slices);
+  /// Null unless `stage` uploads.
+  std::unique_ptr<Event> end_of_upload(std::size_t stage) const;
   void slide(std::size_t stage, const Block& from, const Block& to);
   void run_stage(std::size_t stage, const Block& input, const Block& output);
 

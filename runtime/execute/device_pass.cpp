@@ -42,8 +42,8 @@ class Transfer : public Stage {
     second.wait_for(*filled);
     transfer_slices(slot, output, second, is_upload_ ? &Stream::copy : &Stream::download);
     emptied_ = second.record();
-    // The host's block is lent only for this call, except after the last stage.
-    if (!is_last_) (is_upload_ ? *filled : *emptied_).wait();
+    // A stage on the host is about to use the slices.
+    if (!is_upload_ && !is_last_) emptied_->wait();
   }
 
  private:
@@ -180,6 +180,7 @@ void DevicePass::queue_timed(std::size_t step, Timing::Kind kind, Range slices,
 }
 
 void DevicePass::finish_timings() {
+  const TimeAccount::Entry entry(run_.time, Activity::device);
   compute_->finish();
   record_ended_timings();
 }
@@ -187,8 +188,9 @@ void DevicePass::finish_timings() {
 void DevicePass::record_ended_timings() {
   for (; !intervals_.empty() && intervals_.front().end->has_passed(); intervals_.pop_front()) {
     const Interval& interval = intervals_.front();
-    run_.add_time(interval.step, interval.slices, interval.end->seconds_since(*interval.start),
-                  interval.kind);
+    const double seconds = interval.end->seconds_since(*interval.start);
+    run_.add_time(interval.step, interval.slices, seconds, interval.kind);
+    run_.gpu->busy_seconds += seconds;
     if (--run_.gpu->unfinished[interval.step] == 0) run_.gpu->unfinished.erase(interval.step);
   }
 }

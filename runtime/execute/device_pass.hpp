@@ -50,8 +50,8 @@ class DevicePass {
 void transfer_slices(const ConstBlock& from, const Block& to, Stream& stream,
                      void (Stream::*transfer)(void*, const void*, Bytes));
 
-/// A stage that uploads, downloads or computes on the device. After the pass's `last` stage the data may
-/// still be on their way to the host, in the download stream.
+/// A stage that uploads, downloads or computes on the device. An upload is only queued, in the upload stream.
+/// So is a download that is the `last` stage to use its slices, in the download stream.
 std::unique_ptr<Stage> make_device_stage(const StagePlan& plan, const StageSetting& setting,
                                          DevicePass& device, bool last);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <functional>
 #include <thread>
@@ -13,21 +14,37 @@
 
 namespace sinoflow::inline runtime {
 
-/// The buffers that circulate between a pass and an I/O thread. The channel holds those that are free. They
-/// are the only memory that is ever pinned, and they count in the host's budget.
-class BufferRing : public Channel<std::byte*> {
+/// Locks a buffer in place for the run's device. It still counts in the host's budget.
+DeviceMemory pin_pages(const RunContext& run, const Buffer& buffer);
+
+/// A block that changes threads, and the device's last copy to or from it. That is null without a device.
+struct Handover {
+  Block block;
+  std::unique_ptr<Event> copied;
+};
+
+/// The buffers that circulate between a pass and an I/O thread, always in the same order.
+class BufferRing {
  public:
-  BufferRing(const RunContext& run, std::size_t depth, Bytes size, bool is_pinned) {
-    while (buffers_.size() < depth) {
-      const Buffer& buffer = buffers_.emplace_back(run.budget, owners::blocks, size);
-      if (is_pinned) pins_.push_back(run.gpu->device.pin(buffer.bytes()));
-      push(buffer.data());
-    }
-  }
+  BufferRing(const RunContext& run, const std::vector<Bytes>& sizes, bool is_pinned);
+
+  /// For the compute thread. The wait counts as `activity`, as far as the device is not its cause.
+  std::optional<Block> take_from_io_thread(Activity activity);
+  /// For the I/O thread. It waits for the device's copy too.
+  std::optional<Block> take_from_pass();
+
+  /// At first the buffers are in neither.
+  void start_in(Channel<Handover>& channel);
+
+  Channel<Handover> to_pass;
+  Channel<Handover> to_io_thread;
 
  private:
+  TimeAccount& account_;
+  /// For which the I/O thread has waited for the device.
+  std::atomic<double> device_seconds_ = 0;
   std::vector<Buffer> buffers_;
-  /// Destroyed first.
+  /// Destroyed before the buffers.
   std::vector<DeviceMemory> pins_;
 };
 
@@ -38,20 +55,19 @@ class BlockReader {
   enum class AfterReading { keep, release };
 
   BlockReader(Source& source, const PassPlan& pass, const RunContext& run, AfterReading after_reading);
-  ~BlockReader() { empty_.cancel(); }
+  ~BlockReader() { ring_.to_io_thread.cancel(); }
 
   /// The start of `wanted`, as far as the current block goes. Slices are asked for in order.
   /// Throws what the source threw.
   Block acquire(Range wanted);
-  /// Returns the buffer to the ring once its last slice has been used.
-  void release(const Block& lent);
+  /// Returns the buffer to the ring once its last slice has been used. It is filled again after `uploaded`.
+  void release(const Block& lent, std::unique_ptr<Event> uploaded);
 
   /// Spent in the source. It is final once the last slice has been acquired.
   double seconds() const { return seconds_; }
 
  private:
-  BufferRing empty_;
-  Channel<Block> filled_;
+  BufferRing ring_;
   std::optional<Block> current_;
   std::exception_ptr failure_;
   double seconds_ = 0;
@@ -62,13 +78,13 @@ class BlockReader {
 class BlockWriter {
  public:
   BlockWriter(std::function<void(const ConstBlock&)> write, const PassPlan& pass, const RunContext& run);
-  ~BlockWriter() { filled_.cancel(); }
+  ~BlockWriter() { ring_.to_io_thread.cancel(); }
 
   /// Memory for `slices`, once there is some. Throws what the writing threw.
   Block acquire(Range slices);
   /// A block that is still on its way from the device is written after `arrival`.
   void submit(const Block& block, std::unique_ptr<Event> arrival) {
-    filled_.push({block, std::move(arrival)});
+    ring_.to_io_thread.push({block, std::move(arrival)});
   }
   /// Waits until all is written. Throws what the writing threw.
   void drain();
@@ -77,14 +93,8 @@ class BlockWriter {
   double seconds() const { return seconds_; }
 
  private:
-  struct Submission {
-    Block block;
-    std::unique_ptr<Event> arrival;
-  };
-
   const PassPlan& pass_;
-  BufferRing empty_;
-  Channel<Submission> filled_;
+  BufferRing ring_;
   std::exception_ptr failure_;
   double seconds_ = 0;
   std::jthread thread_;

@@ -14,6 +14,8 @@ struct DeviceSide {
   MemoryBudget& budget;
   /// For each step, the calls that it has queued and that are not known to have ended.
   std::map<std::size_t, std::size_t> unfinished;
+  /// Of the kernels that have ended in this section.
+  double busy_seconds = 0;
 };
 
 /// What all parts of a run share. The TaskRunner owns or borrows each.
@@ -25,6 +27,8 @@ struct RunContext {
   RunRecord& record;
   DeviceSide* gpu;
   Communicator& communicator;
+  /// Of the compute thread.
+  TimeAccount& time;
 
   bool wants_to_stop() const { return observer.wants_to_stop() || communicator.is_cancelled(); }
 

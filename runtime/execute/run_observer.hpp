@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/core/budget.hpp"
+#include "runtime/execute/time_account.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow::inline runtime {
@@ -12,7 +13,10 @@ namespace sinoflow::inline runtime {
 struct SectionRecord {
   std::size_t blocks = 0;
   double seconds = 0;
-  /// Of the two I/O threads, which overlap the methods.
+  /// All of those, as the compute thread has spent them.
+  SecondsByActivity spent;
+  /// For which the device's kernels ran, and the two I/O threads worked. They overlap the compute thread.
+  double device_seconds = 0;
   double reading_seconds = 0;
   double writing_seconds = 0;
   Bytes peak_leased = 0;
@@ -20,6 +24,15 @@ struct SectionRecord {
   BytesByOwner owner_peaks;
   Bytes peak_leased_on_device = 0;
   Bytes spilled = 0;
+
+  /// What was at work for the longest, and so has set the pace.
+  Activity limit() const {
+    SecondsByActivity busy = spent;
+    busy[Activity::reading] = std::max(reading_seconds, spent[Activity::reading]);
+    busy[Activity::writing] = std::max(writing_seconds, spent[Activity::writing]);
+    busy[Activity::device] = std::max(device_seconds, spent[Activity::device]);
+    return std::ranges::max(all_activities, {}, [&](Activity activity) { return busy[activity]; });
+  }
 };
 
 /// What a run has done so far. It holds after a failure too.

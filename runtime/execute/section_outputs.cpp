@@ -64,6 +64,7 @@ void SectionOutputs::write(const Output& output, const ConstBlock& block) {
 }
 
 void SectionOutputs::publish() {
+  const TimeAccount::Entry entry(run_.time, Activity::writing);
   for (auto& [output, open] : open_) {
     open.sink->finish();
     open.sink.reset();

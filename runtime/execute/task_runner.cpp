@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/core/stopwatch.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/execute/chain.hpp"
 #include "runtime/execute/distributed_store.hpp"
@@ -14,6 +13,9 @@
 
 namespace sinoflow::inline runtime {
 namespace {
+
+/// The result that a section reads in place of a store.
+Output saved_for(const SectionPlan& reader) { return {Output::Kind::saved, reader.repeated.begin - 1}; }
 
 StoreUse use_of_store(const SectionPlan& reader, const Trace& trace) {
   StoreUse use{.step = reader.steps.begin};
@@ -32,14 +34,16 @@ TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, RunStorage storage, M
     : scan_(scan),
       storage_(storage),
       workers_(plan.workers, [this] { return run_.wants_to_stop(); }),
-      run_{plan, budget, workers_, observer, record, gpu, communicator == nullptr ? alone_ : *communicator} {
+      io_pool_(plan.io_limits(), [this] { return run_.wants_to_stop(); }),
+      run_{plan, budget, workers_, observer, record, gpu, communicator == nullptr ? alone_ : *communicator,
+           time_} {
   record = {.step_seconds = std::vector<double>(plan.trace.size()),
             .ran_on_device = std::vector<bool>(plan.trace.size()),
             .side_outputs = SideOutputs(plan.trace.size())};
 }
 
 void TaskRunner::run(BlockObserver& block_observer) {
-  Stopwatch watch;
+  time_.take();
   find_remaining_work();
   ReferenceImages references(run_, scan_,
                              std::ranges::find_if(work_, &SectionWork::runs_methods) - work_.begin());
@@ -56,10 +60,14 @@ void TaskRunner::run(BlockObserver& block_observer) {
     if (index == 0 && !run_.plan.sections[0].pass) scan_.require_unchanged();
     references.release_after(index);
     hand_off(index);
-    record.seconds = watch.lap();
+    record.spent = time_.take();
+    for (const Activity activity : all_activities) record.seconds += record.spent[activity];
     record.peak_leased = run_.budget.take_peak();
     record.owner_peaks = run_.budget.take_owner_peaks();
-    if (run_.gpu != nullptr) record.peak_leased_on_device = run_.gpu->budget.take_peak();
+    if (run_.gpu != nullptr) {
+      record.peak_leased_on_device = run_.gpu->budget.take_peak();
+      record.device_seconds = std::exchange(run_.gpu->busy_seconds, 0);
+    }
     run_.record.sections.push_back(record);
     if (work_[index].runs_methods()) run_.observer.section_ended(index, record);
   }
@@ -102,6 +110,7 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
     run_.observer.section_skipped(index);
   }
   if (work.reads_input) open_source(index, block_observer);
+  cache_.reset();
   if (work.fills_store) record.spilled = spilled_bytes(run_.plan, index);
   if (section.has_branches()) {
     if (!work.fills_store) return;
@@ -112,6 +121,9 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
   storage_.checkpoints.record_side_outputs(run_.record.side_outputs);
   if (!section.pass) return;
   if (work.fills_store) open_store(index);
+  if (const auto part = held_part(run_.plan, index, run_.communicator.rank());
+      part && !section.store && part->bands() > 0)
+    cache_.emplace(*part, storage_.scratch, run_.budget);
   SectionOutputs outputs(run_, section, storage_.results, resumed_);
   if (work.slices > 0) run_pass(index, references, outputs, block_observer, record);
   storage_.checkpoints.record_side_outputs(run_.record.side_outputs);
@@ -127,8 +139,10 @@ void TaskRunner::open_source(std::size_t index, BlockObserver& block_observer) {
   } else if (work_[index].reads_old_store) {
     source_ = std::move(old_stores_.at(index));
   } else if (sections[index - 1].handoff == Handoff::saved_result) {
-    const Output saved{Output::Kind::saved, sections[index].repeated.begin - 1};
-    source_ = storage_.results.read(product_of(run_, sections[index - 1], saved), run_.budget);
+    const Output saved = saved_for(sections[index]);
+    std::unique_ptr<Source> file =
+        storage_.results.read(product_of(run_, sections[index - 1], saved), run_.budget);
+    source_ = cache_ ? std::move(*cache_).in_front_of(std::move(file)) : std::move(file);
   }
 }
 
@@ -154,7 +168,10 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
                                     slices.piece(first, probe.writing.block));
       chain.fill(block);
       if (!take) continue;
-      if (const std::unique_ptr<Event> arrival = chain.arrival()) arrival->wait();
+      if (const std::unique_ptr<Event> arrival = chain.arrival()) {
+        const TimeAccount::Entry entry(time_, Activity::device);
+        arrival->wait();
+      }
       take(block);
     }
   }
@@ -188,15 +205,19 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   const SectionWork& work = work_[index];
   const PassPlan& pass = section.pass.value();
   PassPlan selected = pass;
+  const auto write = [&](const Output& output, const ConstBlock& block) {
+    if (!cache_ || output != saved_for(run_.plan.sections[index + 1])) return outputs.write(output, block);
+    io::both([&] { outputs.write(output, block); }, [&] { cache_->keep(block); });
+  };
   Chain chain(selected, run_, references, [&](const Output& output, const ConstBlock& block) {
     block_observer.observe_block(index, output, block);
-    outputs.write(output, block);
+    write(output, block);
   });
   BlockWriter writer(
       [&](const ConstBlock& block) {
         block_observer.observe_block(index, std::nullopt, block);
         if (sink_) sink_->write(block);
-        for (const Output& output : pass.outputs) outputs.write(output, block);
+        for (const Output& output : pass.outputs) write(output, block);
       },
       pass, run_);
   std::unique_ptr<Source> saved;
@@ -241,7 +262,11 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   // In this order: the writing thread communicates with the other ranks, and so do the methods as they
   // finish.
   writer.drain();
-  if (sink_) sink_->finish();
+  if (sink_) {
+    const TimeAccount::Entry entry(time_, run_.plan.ranks > 1 ? Activity::ranks : Activity::writing);
+    sink_->finish();
+  }
+
   chain.finish(0);
   record.writing_seconds = writer.seconds();
 }

@@ -8,12 +8,13 @@
 #include "runtime/execute/block_observer.hpp"
 #include "runtime/execute/reference_images.hpp"
 #include "runtime/execute/remaining_work.hpp"
+#include "runtime/execute/result_cache.hpp"
 #include "runtime/execute/section_outputs.hpp"
 
 namespace sinoflow::inline runtime {
 
 /// Carries out one rank's share of a plan, section by section. It alone owns the source and the sinks.
-/// All that it is given must outlive it.
+/// All that it is given must outlive it, and one thread makes, runs and destroys it.
 class TaskRunner {
  public:
   /// `record` is filled in as the run goes. `gpu` is needed by a plan that uses a device, and `communicator`
@@ -48,6 +49,8 @@ class TaskRunner {
   RunStorage storage_;
   Communicator alone_;
   Workers workers_;
+  IoPool io_pool_;
+  TimeAccount time_;
   RunContext run_;
   ResumedWork resumed_;
   std::vector<SectionWork> work_;
@@ -57,6 +60,7 @@ class TaskRunner {
   std::unique_ptr<Source> source_;
   /// What the next section will read.
   std::unique_ptr<Store> sink_;
+  std::optional<ResultCache> cache_;
 };
 
 }  // namespace sinoflow::inline runtime

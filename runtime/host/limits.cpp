@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <sched.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -205,6 +206,15 @@ std::optional<MemoryLimit> ulimit_memory(const Host& host) {
 std::size_t threads_within_ulimit(std::size_t wanted, const Host& host) {
   const std::optional<AddressSpace> space = address_space(host);
   return space ? std::min(wanted, space->threads()) : wanted;
+}
+
+std::size_t requests_within_ulimit(std::size_t wanted, const Host& host) {
+  constexpr std::size_t files_for_each = 16;
+  constexpr Bytes addresses_for_each = 32_MiB;
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0)
+    wanted = std::min<std::size_t>(wanted, files.rlim_cur / files_for_each);
+  const std::optional<AddressSpace> space = address_space(host);
+  return space ? std::min(wanted, space->room.bytes / addresses_for_each) : wanted;
 }
 
 }  // namespace sinoflow::inline runtime

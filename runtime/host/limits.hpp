@@ -52,4 +52,7 @@ std::optional<MemoryLimit> ulimit_memory(const Host& host = Host::current());
 /// `wanted`, or as many threads as those two limits have room for the stacks of.
 std::size_t threads_within_ulimit(std::size_t wanted, const Host& host = Host::current());
 
+/// The same for requests that wait for the storage, each of which has a small stack and may have files open.
+std::size_t requests_within_ulimit(std::size_t wanted, const Host& host = Host::current());
+
 }  // namespace sinoflow::inline runtime

@@ -6,7 +6,7 @@ namespace sinoflow::inline runtime {
 namespace {
 
 constexpr Bytes least_padded_piece = 32_KiB;
-constexpr Bytes largest_request = 4_MiB;
+constexpr Bytes largest_request = 1_MiB;
 
 Bytes page_of(const BandLayout& layout) {
   return layout.pages == Pages::huge ? huge_page_size() : page_size();
@@ -66,11 +66,17 @@ Bytes BandLayout::file_bytes() const {
   return spills() ? file_offset(bands() - 1, pieces_of(bands() - 1).end) : 0;
 }
 
-Bytes BandLayout::staging_bytes() const {
+Bytes BandLayout::request_bytes() const {
   // In one pattern a piece is a whole slice, which goes between the block and the file as it is.
   if (!spills() || !transposes()) return 0;
   const Bytes stride = file_piece_stride(0);
-  return std::clamp<std::size_t>(largest_request / stride, 1, pieces_of(0).size()) * stride;
+  return round_up(std::clamp<std::size_t>(largest_request / stride, 1, pieces_of(0).size()) * stride,
+                  io_alignment);
+}
+
+// A reader and a writer are often busy at once, so each has half of the streams.
+Bytes BandLayout::staging_bytes(const IoLimits& limits) const {
+  return IoLimits{.waiting = limits.waiting / 2}.lanes_for(request_bytes()) * request_bytes();
 }
 
 }  // namespace sinoflow::inline runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/core/io_pool.hpp"
 #include "runtime/core/mapping.hpp"
 #include "runtime/core/volume.hpp"
 
@@ -47,8 +48,9 @@ struct BandLayout {
   Bytes file_piece_stride(std::size_t band) const;
   Bytes file_offset(std::size_t band, std::size_t piece) const;
   Bytes file_bytes() const;
-  /// Pieces are gathered here on their way to and from the file.
-  Bytes staging_bytes() const;
+  /// Pieces are gathered here on their way to and from the file, for each request in flight.
+  Bytes request_bytes() const;
+  Bytes staging_bytes(const IoLimits& limits) const;
 };
 
 }  // namespace sinoflow::inline runtime

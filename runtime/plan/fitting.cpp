@@ -14,9 +14,20 @@ namespace {
 constexpr Bytes allowance_per_angle_and_step = 16;
 /// A batch this large hides the cost of starting a parallel loop, and still stays in the cache.
 constexpr Bytes batch_bytes_per_worker = 2_MiB;
-/// What a scattered read should take from each frame.
+/// What a scattered read should take from each frame, and what it takes with memory to spare.
 constexpr Bytes good_scattered_request = 64_KiB;
-constexpr Bytes good_spill_request = 2_MiB;
+constexpr Bytes best_scattered_request = 1_MiB;
+/// A block gives each stream this much.
+constexpr Bytes good_request = 512_KiB;
+/// With fewer, the first and the last would be too much of a pass, and they overlap nothing.
+constexpr std::size_t least_blocks = 8;
+/// So much waiting output evens out the bursts of a reader on the same storage.
+constexpr Bytes good_writing_ring = 256_MiB;
+constexpr std::size_t deepest_ring = 4;
+constexpr std::size_t most_mappings = 12;
+/// On fewer, page faults would cost more than the file's lock.
+constexpr std::size_t least_mappings = 4;
+constexpr Bytes good_spill_request = 1_MiB;
 constexpr std::size_t least_bands = 32;
 
 /// A batch this large fills any card, and hides the cost of starting its copies and kernels.
@@ -35,6 +46,8 @@ class Fitter {
 
   void fit() {
     raise(plan_.workers, resources_.threads, [&] { return all_fits(); });
+    add_streams();
+
     for (std::size_t section = 0; section < plan_.sections.size(); ++section) {
       SectionPlan& current = plan_.sections[section];
       for (PassPlan& probe : current.probes) grow(section, probe, useful_sizes(section, probe));
@@ -42,6 +55,12 @@ class Fitter {
     }
     for (std::size_t section = 0; section < plan_.sections.size(); ++section) widen_spill_requests(section);
     for (std::size_t section = 0; section < plan_.sections.size(); ++section) keep_in_memory(section);
+    for (std::size_t section = 0; section < plan_.sections.size(); ++section) cache_result(section, true);
+    thicken_scattered_reads();
+    for (std::size_t section = 0; section < plan_.sections.size(); ++section) {
+      deepen_writing(section);
+      cache_result(section, false);
+    }
   }
 
  private:
@@ -64,6 +83,36 @@ class Fitter {
 
   bool all_fits() const {
     return fit_on_host({0, plan_.sections.size()}) && reference_leases(plan_).total() <= room();
+  }
+
+  Bytes peak() const {
+    Bytes leased = reference_leases(plan_).total();
+    for (std::size_t index = 0; index < plan_.sections.size(); ++index)
+      leased = std::max(leased, section_leases(plan_, index).total());
+    return allowance_for(plan_, resources_) + plan_.spare + leased;
+  }
+
+  /// They get no more than a quarter of what is left, since they are of no use without blocks to fill.
+  void add_streams() {
+    const Bytes most = peak() + (plan_.budget - std::min(plan_.budget, peak())) / 4;
+    const auto fits = [&] { return peak() <= most; };
+    raise(plan_.waiting_requests, resources_.waiting_requests, fits);
+    if (resources_.results != Resources::Results::in_tmpfs) return;
+    raise(plan_.mappings, std::min(plan_.workers, most_mappings), fits);
+    if (plan_.mappings < least_mappings) plan_.mappings = 0;
+  }
+
+  /// The slices of `volume` that give all streams a request.
+  std::size_t block_for_streams(const Volume& volume, Pattern pattern, std::size_t slices) const {
+    const Bytes wanted = plan_.waiting_requests * good_request;
+    return std::bit_floor(std::min({std::bit_ceil(divide_up(wanted, volume.slice_bytes(pattern))),
+                                    divide_up(slices, least_blocks), resources_.max_slices}));
+  }
+  std::size_t reading_block_for_streams(const PassPlan& pass) const {
+    return block_for_streams(pass.stages.front().input, pass.pattern, pass.stages.front().slices.size());
+  }
+  std::size_t writing_block_for_streams(const PassPlan& pass) const {
+    return block_for_streams(pass.stages.back().output, pass.pattern, pass.stages.back().slices.size());
   }
 
   /// Sets `size` to the largest value up to `most` that fits. Its present value does.
@@ -109,15 +158,23 @@ class Fitter {
     if (pass.stages.size() > 1 && pass.stages.front().kind == StagePlan::Kind::lines &&
         pass.stages.front().operations.empty())
       targets.reading = std::max(targets.reading, targets.batches[1]);
+    if (!pass.outputs.empty()) targets.writing = std::max(targets.writing, writing_block_for_streams(pass));
+    for (std::size_t index = 0; index < pass.stages.size(); ++index) {
+      const StagePlan& stage = pass.stages[index];
+      if (stage.kind != StagePlan::Kind::output || stage.writes_from_device) continue;
+      targets.batches[index] = std::max(targets.batches[index],
+                                        block_for_streams(stage.output, pass.pattern, stage.slices.size()));
+    }
+    if (section == 0 || !plan_.sections[section - 1].store)
+      targets.reading = std::max(targets.reading, reading_block_for_streams(pass));
     if (section > 0) return targets;
 
     const Access& access = plan_.scan.access[pass.pattern];
     const StagePlan& first = pass.stages.front();
     if (access.scattered) {
-      // Several blocks all the same, or the reading would not overlap anything.
       const std::size_t thick =
           std::min(std::bit_ceil(divide_up(good_scattered_request, first.input.line_bytes())),
-                   std::bit_ceil(divide_up(first.slices.size(), 8)));
+                   std::bit_ceil(divide_up(first.slices.size(), least_blocks)));
       targets.reading = std::max(targets.reading, std::min(thick, std::bit_floor(resources_.max_slices)));
     }
     // Chunks are decoded a block at a time, so a block needs some for each worker.
@@ -180,7 +237,8 @@ class Fitter {
     // A result that is saved halfway comes in bursts, and the disk should take one while the next is made.
     for (std::size_t index = 0; index < pass.stages.size(); ++index) {
       const StagePlan& stage = pass.stages[index];
-      if (stage.kind != StagePlan::Kind::output || stage.written.kind != Output::Kind::saved) continue;
+      if (stage.kind != StagePlan::Kind::output) continue;
+      if (stage.written.kind != Output::Kind::saved && !stage.writes_from_device) continue;
       try_size(pass.stages[index].queued, divide_up(pass.granule(index), stage.batch) + 1);
     }
   }
@@ -188,7 +246,7 @@ class Fitter {
   /// A request to a scratch file is the writer's block times the reader's, in lines.
   void widen_spill_requests(std::size_t section) {
     std::optional<BandLayout>& store = plan_.sections[section].store;
-    if (!store || !store->transposes() || !store->spills()) return;
+    if (!store || !store->spills()) return;
     if (!plan_.sections[section].pass || !plan_.sections[section + 1].pass) return;
     store->bands_in_memory = store->bands();
     const bool will_spill = !fits_around(section);
@@ -199,6 +257,10 @@ class Fitter {
         static_cast<double>(good_spill_request) / static_cast<double>(store->volume.line_bytes());
     // Bands stay a small part of the store, or one that nearly fits would spill whole.
     const auto most_for = [&](Pattern pattern) {
+      if (!store->transposes())
+        return block_for_streams(store->volume, pattern,
+                                 store->volume.shape.slices(pattern) * least_blocks / least_bands);
+
       return std::min({std::bit_ceil(static_cast<std::size_t>(std::sqrt(lines))), resources_.max_slices,
                        store->volume.shape.slices(pattern) / least_bands});
     };
@@ -218,6 +280,41 @@ class Fitter {
     raise(store->bands_in_memory, store->bands(), [&] { return fits_around(section); });
   }
 
+  /// All of a saved result that the next section reads or, with what is left at last, a good part of it.
+  void cache_result(std::size_t section, bool is_whole) {
+    SectionPlan& current = plan_.sections[section];
+    if (current.handoff != Handoff::saved_result || resources_.results != Resources::Results::on_disk ||
+        resources_.resumes)
+      return;
+    const std::size_t all = std::ranges::max(current.shares, {}, [](const Share& share) {
+                              return share.slices.size();
+                            }).slices.size();
+    raise(current.cached_slices, all, [&] { return fits_around(section); });
+    if (current.cached_slices < (is_whole ? all : divide_up(all, least_blocks))) current.cached_slices = 0;
+  }
+
+  void thicken_scattered_reads() {
+    std::optional<PassPlan>& pass = plan_.sections.front().pass;
+    if (!pass || !plan_.scan.access[pass->pattern].scattered || pass->reading.depth == 1 ||
+        resources_.max_slices < usual_max_slices)
+      return;
+    const StagePlan& first = pass->stages.front();
+    const std::size_t thin = pass->reading.block;
+    const std::size_t wanted = divide_up(best_scattered_request, first.input.line_bytes());
+    for (std::size_t size = 2 * thin; size / 2 < wanted && 2 * size <= first.slices.size(); size *= 2)
+      attempt(0, *pass, [&] { pass->reading = {size, pass->reading.depth, thin}; });
+  }
+
+  void deepen_writing(std::size_t section) {
+    std::optional<PassPlan>& pass = plan_.sections[section].pass;
+    if (!pass || pass->outputs.empty() || pass->writing.depth == 1 || plan_.waiting_requests == 0) return;
+    const std::size_t blocks = pass->stages.back().slices.size() / pass->writing.block;
+    const std::size_t wanted =
+        std::min({good_writing_ring / writing_block_bytes(*pass), blocks / 4, deepest_ring});
+    for (std::size_t depth = pass->writing.depth + 1; depth <= wanted; ++depth)
+      attempt(section, *pass, [&] { pass->writing.depth = depth; });
+  }
+
   Plan& plan_;
   const Resources& resources_;
 };
@@ -230,7 +327,8 @@ Bytes allowance_for(const Plan& plan, const Resources& resources) {
     if (step.kind == StepKind::line && !step.step->saved_as) continue;
     lists += allowance_per_angle_and_step * std::max(step.input.shape.angles, step.input.shape.rows);
   }
-  return resources.library_allowance + lists + plan.reserved + plan.workers * allowance_per_worker;
+  return resources.library_allowance + lists + plan.reserved + plan.workers * allowance_per_worker +
+         plan.io_limits().thread_bytes();
 }
 
 void fit_to_budget(Plan& plan, const Resources& resources) { Fitter(plan, resources).fit(); }

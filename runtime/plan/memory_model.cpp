@@ -27,13 +27,13 @@ void add_tables(Leases& leases, const StagePlan& stage, const Trace& trace, std:
 }
 
 void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
-  leases.add(owners::blocks, pass.reading.depth * Buffer::cost(reading_block_bytes(pass)));
+  for (const Bytes size : reading_buffer_bytes(pass)) leases.add(owners::blocks, Buffer::cost(size));
   leases.add(owners::blocks, pass.writing.depth * Buffer::cost(writing_block_bytes(pass)));
   for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
-    if (pass.stages[stage].reads_device()) continue;
     if (const std::size_t queued = pass.stages[stage].queued; queued > 0)
       leases.add(owners::blocks,
                  queued * Buffer::cost(writing_block_bytes(pass.queue_of(pass.stages[stage]))));
+    if (pass.stages[stage].reads_device()) continue;
     leases.add(owners::blocks, Buffer::cost(window_bytes(pass, stage)));
     add_tables(leases, pass.stages[stage], plan.trace, plan.workers);
   }
@@ -41,42 +41,50 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
   leases.add(scratch.owner, Buffer::cost(scratch.bytes));
   for (const Output& output : pass.all_outputs()) {
     const TracedStep& step = plan.trace[output.step];
-    leases.add(owners::io_staging, output.kind == Output::Kind::exported
-                                       ? step.exporter().describe().staging.total(plan.workers)
-                                       : plan.saving_bytes(step.output(), pass.pattern));
+    leases.add(owners::io_staging,
+               output.kind == Output::Kind::exported
+                   ? step.exporter().describe().staging.total(plan.io_limits())
+                   : plan.saving_bytes(step.output(), pass.pattern) +
+                         plan.io_limits().mapped_bytes(step.output().slice_bytes(pass.pattern)));
   }
 }
 
-/// The most that the store being emptied and the store being filled hold together on one rank.
+Bytes memory_of(const std::optional<BandLayout>& part) { return part ? part->memory_bytes() : 0; }
+
+std::optional<BandLayout> held_before(const Plan& plan, std::size_t section, std::size_t rank) {
+  return section == 0 ? std::nullopt : held_part(plan, section - 1, rank);
+}
+
+/// The most that the store being emptied and the store being filled hold together on one rank. The cache of a
+/// saved result counts as a store.
 Bytes stores_peak_on_rank(const Plan& plan, std::size_t section, std::size_t rank) {
   const SectionPlan& current = plan.sections[section];
-  const BandLayout input = store_part(plan, section - 1, rank);
-  const BandLayout output = store_part(plan, section, rank);
+  const std::optional<BandLayout> input = held_before(plan, section, rank);
+  const std::optional<BandLayout> output = held_part(plan, section, rank);
+  if (!input || !output || !current.pass || memory_of(input) == 0 || memory_of(output) == 0)
+    return memory_of(input) + memory_of(output);
   const Share& share = current.shares[rank];
   const Range held = plan.sections[section + 1].shares[rank].input;
-  const std::size_t from_others = held.size() - held.overlap(share.slices).size();
-  const std::size_t block = current.pass.value().writing.block;
+  const std::size_t block = current.pass->writing.block;
+  // A cache may be filled in the middle of the pass, between two of its blocks.
+  const std::size_t ahead = current.store ? held.size() - held.overlap(share.slices).size() : block;
   // A slice is written only after it has been read, and the reader frees as it goes. The other ranks add no
   // more than a block each meanwhile.
-  Bytes peak = input.memory_bytes();
-  Bytes unread = peak;
+  Bytes unread = input->memory_bytes();
+  Bytes peak = unread + (current.store ? 0 : output->resident_when_written(ahead));
   for (std::size_t made = block; made < share.slices.size() + block; made += block) {
     const std::size_t done = std::min(share.slices.begin + made, share.slices.end);
-    unread = input.memory_bytes() - input.freed_when_read(done - input.origin);
-    const std::size_t written = output.transposes() ? made * plan.ranks : made + from_others;
-    peak = std::max(peak, unread + output.resident_when_written(written));
+    unread = input->memory_bytes() - input->freed_when_read(done - std::min(done, input->origin));
+    const std::size_t written = output->transposes() ? made * plan.ranks : made + ahead;
+    peak = std::max(peak, unread + output->resident_when_written(written));
   }
-  return std::max(peak, unread + output.memory_bytes());
+  return std::max(peak, unread + output->memory_bytes());
 }
 
-Bytes stores_peak(const Plan& plan, std::size_t section, const BandLayout* input, const BandLayout* output) {
-  const Bytes full_input = input == nullptr ? 0 : input->memory_bytes();
-  const Bytes full_output = output == nullptr ? 0 : output->memory_bytes();
-  if (full_input == 0 || full_output == 0) return full_input + full_output;
-  Bytes peak = 0;
-  for (std::size_t rank = 0; rank < plan.ranks; ++rank)
-    peak = std::max(peak, stores_peak_on_rank(plan, section, rank));
-  return peak;
+Bytes most_on_any_rank(const Plan& plan, FunctionRef<Bytes(std::size_t)> bytes_on) {
+  Bytes most = 0;
+  for (std::size_t rank = 0; rank < plan.ranks; ++rank) most = std::max(most, bytes_on(rank));
+  return most;
 }
 
 /// The step whose device method a stage runs, if it does.
@@ -93,7 +101,7 @@ Leases pass_leases(const PassPlan& pass, const Trace& trace) {
     if (const TracedStep* const step = device_step(stage, trace)) {
       leases.add(tables_owner(*step->step),
                  DeviceBuffer::cost(step->device_method->footprint(stage.batch).tables));
-    } else if (stage.kind == StagePlan::Kind::upload || stage.kind == StagePlan::Kind::download) {
+    } else if (stage.transfers()) {
       leases.add(owners::blocks, DeviceBuffer::cost(slot_bytes(stage, pass.pattern)));
     } else if (stage.kind == StagePlan::Kind::device &&
                stage.operations.front().kind == LineOperation::Kind::clean) {
@@ -127,9 +135,18 @@ Bytes Leases::held_by(std::string_view owner) const {
   return found == items.end() ? 0 : found->bytes;
 }
 
-Bytes reading_block_bytes(const PassPlan& pass) {
+std::vector<Bytes> reading_buffer_bytes(const PassPlan& pass) {
   const StagePlan& first = pass.stages.front();
-  return std::min(pass.reading.block, first.slices.size()) * first.input.slice_stride(pass.pattern);
+  const RingPlan& ring = pass.reading;
+  // By then each buffer has had a block of the full size.
+  const std::size_t enough = (ring.depth + 2) * ring.block;
+  const std::vector<Range> blocks = ring.blocks_of({0, std::min(first.slices.size(), enough)});
+  std::vector<Bytes> sizes(std::min(ring.depth, blocks.size()));
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    Bytes& size = sizes[index % ring.depth];
+    size = std::max(size, blocks[index].size() * first.input.slice_stride(pass.pattern));
+  }
+  return sizes;
 }
 
 Bytes writing_block_bytes(const PassPlan& pass) {
@@ -154,10 +171,9 @@ Leases::Item scratch_lease(const PassPlan& pass, const Trace& trace, std::size_t
 }
 
 Bytes store_staging_bytes(const Plan& plan, std::size_t section) {
-  Bytes most = 0;
-  for (std::size_t rank = 0; rank < plan.ranks; ++rank)
-    most = std::max(most, store_part(plan, section, rank).staging_bytes());
-  return Buffer::cost(most);
+  return Buffer::cost(most_on_any_rank(plan, [&](std::size_t rank) {
+    return store_part(plan, section, rank).staging_bytes(plan.io_limits());
+  }));
 }
 
 Bytes exchange_bytes(const Plan& plan, std::size_t section) {
@@ -170,8 +186,7 @@ Bytes exchange_bytes(const Plan& plan, std::size_t section) {
 
 std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
   const SectionPlan& current = plan.sections[section];
-  const BandLayout* const input =
-      section > 0 && plan.sections[section - 1].store ? &*plan.sections[section - 1].store : nullptr;
+
   const BandLayout* const output = current.store ? &*current.store : nullptr;
 
   Leases throughout;
@@ -179,8 +194,9 @@ std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
     if (set.last_use >= section)
       throughout.add(owners::references, Buffer::cost(reference_bytes(plan, set, set.users.front())));
   }
-  if (section == 0) throughout.add(owners::io_staging, plan.scan.reading.total(plan.workers));
-  if (input != nullptr) throughout.add(owners::io_staging, store_staging_bytes(plan, section - 1));
+  if (section == 0) throughout.add(owners::io_staging, plan.scan.reading.total(plan.io_limits()));
+  if (section > 0 && plan.sections[section - 1].store)
+    throughout.add(owners::io_staging, store_staging_bytes(plan, section - 1));
   if (section > 0 && plan.sections[section - 1].handoff == Handoff::saved_result) {
     const TracedStep& saved = plan.trace[current.repeated.begin - 1];
     throughout.add(owners::io_staging, plan.saving_bytes(saved.output(), current.pattern));
@@ -190,17 +206,21 @@ std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
   for (const PassPlan& probe : current.probes) {
     Leases& leases = all.emplace_back(throughout);
     add_pass(leases, probe, plan);
-    leases.add(owners::stores, stores_peak(plan, section, input, nullptr));
+    leases.add(owners::stores, most_on_any_rank(plan, [&](std::size_t rank) {
+                 return memory_of(held_before(plan, section, rank));
+               }));
     if (current.has_branches() && output != nullptr) {
       leases.add(owners::stores, output->memory_bytes());
       leases.add(owners::blocks, Buffer::cost(output->volume.slice_stride(Pattern::sinogram)));
-      leases.add(owners::io_staging, Buffer::cost(output->staging_bytes()));
+      leases.add(owners::io_staging, store_staging_bytes(plan, section));
     }
   }
   if (current.pass) {
     Leases& leases = all.emplace_back(throughout);
     add_pass(leases, *current.pass, plan);
-    leases.add(owners::stores, stores_peak(plan, section, input, output));
+    leases.add(owners::stores, most_on_any_rank(plan, [&](std::size_t rank) {
+                 return stores_peak_on_rank(plan, section, rank);
+               }));
     if (output != nullptr) {
       leases.add(owners::io_staging, store_staging_bytes(plan, section));
       leases.add(owners::exchange, Buffer::cost(exchange_bytes(plan, section)));

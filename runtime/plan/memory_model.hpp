@@ -24,7 +24,7 @@ struct Leases {
 };
 
 // The sizes of a pass's buffers. The runner leases by these functions, and the planner adds them up.
-Bytes reading_block_bytes(const PassPlan& pass);
+std::vector<Bytes> reading_buffer_bytes(const PassPlan& pass);
 Bytes writing_block_bytes(const PassPlan& pass);
 Bytes window_bytes(const PassPlan& pass, std::size_t stage);
 /// What a stage of fused line operations needs besides its methods' tables.

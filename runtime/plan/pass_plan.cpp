@@ -7,14 +7,20 @@ namespace {
 
 class PassBuilder {
  public:
-  PassBuilder(const Trace& trace, const Volume& input, Pattern pattern, bool uses_device)
-      : trace_(trace), volume_(input), uses_device_(uses_device), pass_{.pattern = pattern} {}
+  PassBuilder(const Trace& trace, const Volume& input, Pattern pattern, bool uses_device,
+              bool replays = false)
+      : trace_(trace),
+        volume_(input),
+        uses_device_(uses_device),
+        replays_(replays),
+        pass_{.pattern = pattern} {}
 
   void add_step(std::size_t index) {
     const TracedStep& step = trace_[index];
     if (step.kind == StepKind::exporter) return add_output({Output::Kind::exported, index});
-    if (step.changes_data()) write_pending_outputs();
-    move_data(uses_device_ && step.device_method != nullptr);
+    const bool runs_on_device = uses_device_ && step.device_method != nullptr;
+    if (step.changes_data()) write_pending_outputs(runs_on_device);
+    move_data(runs_on_device);
     if (step.changes_data() && step.needs.input != volume_.dtype) {
       add_operation(LineOperation::Kind::convert, index, volume_.as(DType::f32));
     }
@@ -41,16 +47,20 @@ class PassBuilder {
   void add_output(Output output) { pass_.outputs.push_back(output); }
 
   /// Where the data are about to change, whatever still wants them cannot wait for the writing thread.
-  void write_pending_outputs() {
+  void write_pending_outputs(bool goes_on_on_device = false) {
     for (const Output& output : pass_.outputs) {
-      move_data(false);
+      // Slices that are replayed enter the pass on the host.
+      move_data(on_device_ && goes_on_on_device && !replays_);
       ensure_first_stage();
       pass_.stages.push_back({.kind = StagePlan::Kind::output,
                               .written = output,
+                              .queued = on_device_ ? 1U : 0U,
+                              .writes_from_device = on_device_,
                               .input = volume_,
                               .output = volume_,
                               .in_place = true,
-                              .observes = true});
+                              .observes = true,
+                              .lanes = on_device_ ? device_lanes : 1});
     }
     pass_.outputs.clear();
   }
@@ -125,6 +135,7 @@ class PassBuilder {
   const Trace& trace_;
   Volume volume_;
   bool uses_device_;
+  bool replays_;
   /// Where the data are after the last stage.
   bool on_device_ = false;
   PassPlan pass_;
@@ -171,6 +182,14 @@ bool StagePlan::does(std::size_t index) const {
   return std::ranges::any_of(operations, [&](const LineOperation& operation) {
     return operation.is_method() && operation.step == index;
   });
+}
+
+std::vector<Range> RingPlan::blocks_of(Range slices) const {
+  std::vector<Range> blocks;
+  for (std::size_t size = first_block == 0 ? block : first_block; !slices.empty();
+       size = std::min(2 * size, block))
+    slices.begin = blocks.emplace_back(slices.piece(slices.begin, size)).end;
+  return blocks;
 }
 
 void PassPlan::select_slices(Range slices) {
@@ -232,7 +251,7 @@ std::vector<Output> PassPlan::all_outputs() const {
 
 PassPlan outline_pass(const Trace& trace, const Volume& input, const SectionOutline& section, bool on_device,
                       bool replays) {
-  PassBuilder builder(trace, input, section.pattern, on_device);
+  PassBuilder builder(trace, input, section.pattern, on_device, replays);
   builder.add_changes(section.repeated);
   for (std::size_t index = section.steps.begin; index < section.steps.end; ++index) {
     if (std::ranges::find(section.probes, index) == section.probes.end()) builder.add_step(index);

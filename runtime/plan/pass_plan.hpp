@@ -57,6 +57,8 @@ struct StagePlan {
   Output written{};
   /// The batches that may wait for a thread that writes them. With none, the pass waits for each write.
   std::size_t queued = 0;
+  /// Of an output stage: its slices go down into that queue, and stay on the device for the next stage.
+  bool writes_from_device = false;
 
   Volume input;
   Volume output;
@@ -75,7 +77,9 @@ struct StagePlan {
   /// The batch is the method's slab: it never changes, and is asked for whole.
   bool has_slab = false;
 
-  bool reads_device() const { return kind == Kind::device || kind == Kind::download; }
+  bool reads_device() const { return kind == Kind::device || kind == Kind::download || writes_from_device; }
+  /// It needs a slot on the device, through which its slices cross the bus.
+  bool transfers() const { return uses_device() && kind != Kind::device; }
   bool uses_device() const { return kind == Kind::upload || reads_device(); }
   /// Whether the method of step `index` runs here.
   bool does(std::size_t index) const;
@@ -85,6 +89,11 @@ struct StagePlan {
 struct RingPlan {
   std::size_t block = 1;
   std::size_t depth = 1;
+  /// Where it is not 0, the blocks start at this size and double, so that the pass need not wait for a thick
+  /// one.
+  std::size_t first_block = 0;
+
+  std::vector<Range> blocks_of(Range slices) const;
 };
 
 /// One pass of slices from a source, through methods, to sinks. Each slice meets each stage once.

@@ -14,6 +14,8 @@ namespace sinoflow::inline runtime {
 /// A thread's touched stack, and what the allocators keep for it.
 inline constexpr Bytes allowance_per_worker = 512_KiB;
 
+inline constexpr std::size_t usual_max_slices = 64;
+
 struct DeviceResources {
   /// The bound on what the job allocates on the device.
   Bytes max_memory = 0;
@@ -45,14 +47,19 @@ struct Resources {
   /// Where that bound comes from, to follow "but" in a message, as in "--max-memory is".
   std::string memory_origin = "--max-memory is";
   std::size_t threads = 1;
+  /// The requests that may wait for the storage, besides one for each thread.
+  std::size_t waiting_requests = 0;
+
   /// The processes that share the run. Each has these resources. Branches cannot be shared.
   std::size_t ranks = 1;
   /// The run goes on from what an earlier attempt has left.
   bool resumes = false;
   /// Ranks cannot write saved results of this format side by side, so each takes its disk space twice.
   bool relays_results = false;
-  /// The most slices in a block.
-  std::size_t max_slices = 64;
+  /// The most slices in a block. At the usual number, the scan is read in thicker ones where that is faster.
+  std::size_t max_slices = usual_max_slices;
+  /// Where the saved results go. Only those on a disk are worth keeping in memory too.
+  enum class Results : std::uint8_t { in_memory, in_tmpfs, on_disk } results = Results::in_memory;
   /// False where the scratch folder is itself in memory, so that spilling would gain nothing.
   bool can_spill = true;
   /// The program, its libraries and their small allocations, which no lease covers.
@@ -81,6 +88,8 @@ struct SectionPlan {
   Handoff handoff = Handoff::none;
   /// For Handoff::store: the largest part that a rank holds.
   std::optional<BandLayout> store;
+  /// For Handoff::saved_result: the first slices of each rank's share that stay in memory too.
+  std::size_t cached_slices = 0;
   /// As `SectionOutline::repeated`.
   Range repeated;
   /// One for each rank. The pass is sized for the longest.
@@ -106,6 +115,9 @@ struct Plan {
   std::vector<ReferenceSet> references;
   std::vector<SectionPlan> sections;
   std::size_t workers = 1;
+  /// As `IoLimits` has them.
+  std::size_t waiting_requests = 0;
+  std::size_t mappings = 0;
   /// The threads, the memory and the scratch disk are those of each.
   std::size_t ranks = 1;
   SavingBytes saving_bytes;
@@ -130,6 +142,8 @@ struct Plan {
   Bytes scratch_disk = 0;
   Bytes output_disk = 0;
   std::vector<std::string> warnings;
+
+  IoLimits io_limits() const { return {workers, waiting_requests, mappings}; }
 };
 
 }  // namespace sinoflow::inline runtime

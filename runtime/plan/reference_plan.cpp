@@ -39,7 +39,7 @@ void check_user(const Plan& plan, std::size_t user) {
 Bytes working_bytes(const Plan& plan, const ReferenceSet& set) {
   const std::size_t user = set.users.front();
   const bool by_median = plan.trace[user].needs.averaging.by_median;
-  Bytes most = (by_median ? plan.scan.taking_medians : plan.scan.averaging).total(plan.workers);
+  Bytes most = (by_median ? plan.scan.taking_medians : plan.scan.averaging).total(plan.io_limits());
   const Range branches = branches_of(plan.trace);
   for (std::size_t step = 0; step < (branches.contains(user) ? branches.begin : user); ++step) {
     if (!plan.trace[step].needs.filters_references) continue;

@@ -11,7 +11,7 @@
 namespace sinoflow::inline runtime {
 namespace {
 
-constexpr Bytes slow_spill_request = 1_MiB;
+constexpr Bytes slow_spill_request = 256_KiB;
 /// Below this a spill takes no time to speak of, however small its requests.
 constexpr Bytes large_spill = 256_MiB;
 

@@ -82,6 +82,23 @@ BandLayout store_part(const Plan& plan, std::size_t section, std::size_t rank) {
   return part;
 }
 
+std::optional<BandLayout> held_part(const Plan& plan, std::size_t section, std::size_t rank) {
+  const SectionPlan& current = plan.sections[section];
+  if (current.store) return store_part(plan, section, rank);
+  if (current.cached_slices == 0) return std::nullopt;
+  const SectionPlan& next = plan.sections[section + 1];
+  const Range common = current.shares[rank].slices.overlap(next.shares[rank].input);
+  const std::size_t slices = std::min(common.size(), current.cached_slices);
+  Volume volume = plan.trace[next.repeated.begin - 1].output();
+  volume.shape = volume.shape.with_slices(current.pattern, slices);
+  return BandLayout{.volume = volume,
+                    .written = current.pattern,
+                    .read = current.pattern,
+                    .bands_in_memory = slices,
+                    .pages = Pages::huge,
+                    .origin = common.begin};
+}
+
 Bytes spilled_bytes(const Plan& plan, std::size_t section) {
   Bytes total = 0;
   for (std::size_t rank = 0; rank < plan.ranks; ++rank) total += store_part(plan, section, rank).file_bytes();

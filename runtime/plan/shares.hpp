@@ -17,4 +17,7 @@ BandLayout store_part(const Plan& plan, std::size_t section, std::size_t rank);
 /// By all ranks together.
 Bytes spilled_bytes(const Plan& plan, std::size_t section);
 
+/// What a rank holds for the next section: its part of a store, or the cached slices of a saved result.
+std::optional<BandLayout> held_part(const Plan& plan, std::size_t section, std::size_t rank);
+
 }  // namespace sinoflow::inline runtime

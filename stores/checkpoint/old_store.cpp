@@ -30,9 +30,10 @@ std::optional<OldPart> claim(const KeptStore& store, Bytes room) {
 bool is_intact(const KeptStore& store, const SliceSet& wanted, Bytes room, MemoryBudget& budget) {
   const BandFile& file = store.file;
   const BandLayout& layout = file.layout;
-  FileBands bands(file, BulkFile::Use::reading,
-                  layout.transposes() ? std::min(layout.staging_bytes(), room) : layout.file_piece_stride(0),
-                  budget);
+  FileBands bands(
+      file, BulkFile::Use::reading,
+      layout.transposes() ? std::min(layout.staging_bytes(io::limits()), room) : layout.file_piece_stride(0),
+      budget);
   for (std::size_t index = 0; index < file.checksums.size(); ++index) {
     const std::size_t band = layout.bands_in_memory + index;
     const Range own = layout.slices_of(band);
@@ -68,7 +69,7 @@ class OldStore : public Source {
     const BandFile& file = found->store.file;
     bands_.reset();
     bands_ = std::make_unique<FileBands>(file, BulkFile::Use::reading,
-                                         std::min(file.layout.staging_bytes(), room_), budget_);
+                                         std::min(file.layout.staging_bytes(io::limits()), room_), budget_);
     open_ = &found->store;
     return *open_;
   }

@@ -21,13 +21,17 @@ class RecordedSink : public Sink {
   }
 
   void write(const ConstBlock& block) override {
-    sink_->write(block);
+    std::uint64_t sum = 0;
+    if (files_->product().exporter) {
+      sink_->write(block);
+    } else {
+      io::both([&] { sink_->write(block); }, [&] { sum = ResultFiles::checksum_of(block); });
+    }
     unnoted_ = unnoted_.hull(block.slices);
     const Range whole = files_->whole_granules(unnoted_);
     unnoted_.begin = whole.end;
     if (whole.empty()) return;
-    const std::uint64_t sum =
-        files_->product().exporter ? files_->take_checksum(*sink_, whole) : ResultFiles::checksum_of(block);
+    if (files_->product().exporter) sum = files_->take_checksum(*sink_, whole);
     checksum_ += sum;
     if (files_->can_be_continued()) writer_.note_written(files_, whole, sum);
   }

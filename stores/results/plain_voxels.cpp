@@ -8,8 +8,10 @@
 namespace sinoflow::stores {
 namespace {
 
-/// Where the lines of slices take turns in the file, they are gathered into requests of up to this size.
-constexpr Bytes gathering_bytes = 2_MiB;
+/// Where the lines of slices take turns in the file, they are gathered in this much memory, which up to so
+/// many requests share.
+constexpr Bytes gathering_bytes = 4_MiB;
+constexpr std::size_t most_gathering_lanes = 16;
 
 Bytes staging_size(const SliceChunks& chunks) {
   if (chunks.keeps_slices_whole()) return 0;
@@ -19,10 +21,11 @@ Bytes staging_size(const SliceChunks& chunks) {
 /// Lines of some sinograms that follow each other in the file.
 struct Run {
   Bytes offset = 0;
-  std::span<std::byte> bytes;
   Range rows;
   /// Counted through `rows`, angle by angle.
   Range lines;
+  /// Where they are gathered.
+  std::span<std::byte> bytes;
 
   template <class Byte>
   Byte* line(const BasicBlock<Byte>& block, std::size_t index) const {
@@ -37,34 +40,32 @@ class PlainVoxels : public Sink, public Source {
       : chunks_(chunks),
         places_(std::move(places)),
         file_(file.path, file.final_path, use),
-        staging_(budget, owners::io_staging, staging_size(chunks)) {}
+        staging_(budget, owners::io_staging, staging_size(chunks)),
+        mappings_(budget.lease(owners::io_staging, use == BulkFile::Use::result
+                                                       ? io::limits().mapped_bytes(chunks.slice_bytes())
+                                                       : 0)) {}
 
   void write(const ConstBlock& block) override {
-    if (chunks_.keeps_slices_whole()) {
-      for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice) {
-        file_.write(offset_of(slice, 0), block.slice(slice));
-      }
-      return;
-    }
+    file_.reserve_from(offset_of(block.slices.begin, 0));
+    if (chunks_.keeps_slices_whole())
+      return file_.write_runs(block.slices.size(),
+                              [&](std::size_t index) { return slice_in_file(block, index); });
     for_each_run(block.slices, [&](const Run& run) {
       for (std::size_t index = 0; index < run.lines.size(); ++index) {
         std::memcpy(&run.bytes[index * block.line_bytes()], run.line(block, index), block.line_bytes());
       }
-      file_.write(run.offset, run.bytes);
+      file_.write_whole(run.offset, run.bytes);
     });
   }
 
   void finish() override { file_.sync(); }
 
   void read(const Block& block) override {
-    if (chunks_.keeps_slices_whole()) {
-      for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice) {
-        file_.read(offset_of(slice, 0), block.slice(slice));
-      }
-      return;
-    }
+    if (chunks_.keeps_slices_whole())
+      return file_.read_runs(block.slices.size(),
+                             [&](std::size_t index) { return slice_in_file(block, index); });
     for_each_run(block.slices, [&](const Run& run) {
-      file_.read(run.offset, run.bytes);
+      file_.read_whole(run.offset, run.bytes);
       for (std::size_t index = 0; index < run.lines.size(); ++index) {
         std::memcpy(run.line(block, index), &run.bytes[index * block.line_bytes()], block.line_bytes());
       }
@@ -76,22 +77,29 @@ class PlainVoxels : public Sink, public Source {
     return places_[slice / chunks_.thickness()].offset + chunks_.offset_of(slice, line);
   }
 
-  template <class Action>
-  void for_each_run(Range slices, const Action& action) const {
-    const std::size_t room = staging_.size() / chunks_.line_bytes();
+  template <class Byte>
+  FileRun<Byte> slice_in_file(const BasicBlock<Byte>& block, std::size_t index) const {
+    return {offset_of(block.slices.begin + index, 0), block.slice(block.slices.begin + index)};
+  }
+
+  void for_each_run(Range slices, FunctionRef<void(const Run&)> action) const {
+    const std::size_t held = staging_.size() / chunks_.line_bytes();
+    const std::size_t lanes = std::min({held, io::limits().streams(), most_gathering_lanes});
+    const std::size_t room = held / lanes;
     while (!slices.empty()) {
       // Those that share a chunk with the first.
       const Range rows = slices.piece(slices.begin, chunks_.thickness() - slices.begin % chunks_.thickness());
-      const Range all{0, chunks_.shape.angles * rows.size()};
-      for (std::size_t first = 0; first < all.end;) {
-        // Unless these rows fill the chunk, others lie between one angle and the next.
-        const std::size_t adjoining =
-            rows.size() == chunks_.thickness() ? room : rows.size() - first % rows.size();
-        const Range lines = all.piece(first, std::min(room, adjoining));
-        action(Run{offset_of(rows.begin + first % rows.size(), first / rows.size()),
-                   staging_.bytes().first(lines.size() * chunks_.line_bytes()), rows, lines});
-        first = lines.end;
-      }
+      // Unless these rows fill the chunk, others lie between one angle and the next.
+      const std::size_t all = chunks_.shape.angles * rows.size();
+      const std::size_t adjoining = rows.size() == chunks_.thickness() ? all : rows.size();
+      const std::size_t parts = divide_up(adjoining, room);
+      io::for_each(all / adjoining * parts, lanes, [&](std::size_t task, std::size_t lane) {
+        const std::size_t start = task / parts * adjoining;
+        const Range lines = Range{start, start + adjoining}.piece(start + task % parts * room, room);
+        action({offset_of(rows.begin + lines.begin % rows.size(), lines.begin / rows.size()), rows, lines,
+                staging_.bytes().subspan(lane * room * chunks_.line_bytes(),
+                                         lines.size() * chunks_.line_bytes())});
+      });
       slices.begin = rows.end;
     }
   }
@@ -100,6 +108,8 @@ class PlainVoxels : public Sink, public Source {
   std::vector<ChunkPlace> places_;
   BulkFile file_;
   Buffer staging_;
+  /// Mapped pages of a file count in the resident size.
+  Lease mappings_;
 };
 
 }  // namespace

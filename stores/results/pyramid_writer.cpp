@@ -42,7 +42,7 @@ WorkspaceNeeds workspace_for(const Pyramid& pyramid, const Compression& compress
 }  // namespace
 
 Staging PyramidWriter::staging(const Pyramid& pyramid, const Compression& compression) {
-  Staging staging{.per_worker = workspace_for(pyramid, compression).cost()};
+  Staging staging = Staging::for_each_task(workspace_for(pyramid, compression).cost());
   for (std::size_t level = 0; level < pyramid.levels.size(); ++level)
     staging.shared += Buffer::cost(ring_bytes(pyramid, level));
   return staging;
@@ -53,7 +53,7 @@ PyramidWriter::PyramidWriter(const Draft& draft, int zarr_format, Pyramid pyrami
     : FolderSink(draft),
       pyramid_(std::move(pyramid)),
       workers_(workers),
-      pool_(budget, owners::io_staging, workers, workspace_for(pyramid_, compression), workers.count()) {
+      pool_(budget, workspace_for(pyramid_, compression)) {
   for (std::size_t level = 0; level < pyramid_.levels.size(); ++level) {
     sinks_.push_back(ZarrWriter(folder(), zarr_format)
                          .chunks_of(std::to_string(level), pyramid_.levels[level], compression));

@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <atomic>
 
 #include "formats/storage/publishing.hpp"
 #include "formats/storage/streamed_file.hpp"
@@ -127,9 +128,10 @@ std::uint64_t ResultFiles::take_checksum(Sink& sink, Range slices) const {
 }
 
 std::uint64_t ResultFiles::checksum_of(const ConstBlock& block) {
-  std::uint64_t sum = 0;
-  for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
-    sum += checksum(block.slice(slice), slice);
+  std::atomic<std::uint64_t> sum = 0;
+  io::for_each(block.slices.size(), [&](std::size_t index) {
+    sum += checksum(block.slice(block.slices.begin + index), block.slices.begin + index);
+  });
   return sum;
 }
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 
 #include "formats/images/jpeg_encoder.hpp"
 #include "formats/images/png_encoder.hpp"
@@ -33,28 +32,19 @@ struct ImageFormat {
 
 class ImageSink : public FolderSink {
  public:
-  ImageSink(const Draft& draft, const Export& plan, ImageFormat format, MemoryBudget& budget,
-            Workers& workers)
+  ImageSink(const Draft& draft, const Export& plan, ImageFormat format, MemoryBudget& budget)
       : FolderSink(draft),
         format_(std::move(format)),
-        workers_(workers),
-        encoders_(budget.lease(owners::io_staging, plan.staging.total(workers.count()))) {}
+        lanes_(io::limits().lanes_for(plan.staging.per_worker)),
+        encoders_(budget.lease(owners::io_staging, lanes_ * plan.staging.per_worker)) {}
 
   void write(const ConstBlock& block) override {
-    const std::size_t streams = std::min(most_streams(), block.slices.size());
-    std::atomic<std::size_t> next = block.slices.begin;
-    workers_.for_each(streams, [&](std::size_t /*stream*/, std::size_t /*worker*/) {
-      for (std::size_t slice = next++; slice < block.slices.end; slice = next++) write_image(block, slice);
+    io::for_each(block.slices.size(), lanes_, [&](std::size_t index, std::size_t /*lane*/) {
+      write_image(block, block.slices.begin + index);
     });
   }
 
  private:
-  /// TIFF has nothing to compress, and only a large machine can spare workers to wait for the disk.
-  std::size_t most_streams() const {
-    constexpr std::size_t workers_per_tiff_stream = 8;
-    return format_.is_tiff() ? divide_up(workers_.count(), workers_per_tiff_stream) : workers_.count();
-  }
-
   void write_image(const ConstBlock& block, std::size_t slice) {
     std::unique_ptr<StreamedFile> file = folder().create(image_name(slice, format_.extension));
     format_.encode({block.slice(slice).data(), block.dtype, block.lines, block.columns},
@@ -63,7 +53,7 @@ class ImageSink : public FolderSink {
   }
 
   ImageFormat format_;
-  Workers& workers_;
+  std::size_t lanes_;
   /// Stands for what the libraries allocate by themselves.
   Lease encoders_;
 };
@@ -133,11 +123,11 @@ class SaveToImages : public NumberedImages {
     const EncodingCost cost = format_.cost(image_);
     return {.name = name.lexically_normal(),
             .disk = count_ * (round_up(cost.file, io_alignment) + file_overhead),
-            .staging = {.per_worker = Buffer::cost(cost.memory)}};
+            .staging = Staging::for_each_task(Buffer::cost(cost.memory))};
   }
 
-  std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& workers) const override {
-    return std::make_unique<ImageSink>(draft, describe(), format_, budget, workers);
+  std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& /*workers*/) const override {
+    return std::make_unique<ImageSink>(draft, describe(), format_, budget);
   }
 
  private:

@@ -95,7 +95,6 @@ void SavedResult::lay_out() const {
   writer->reserve_chunks("/data", volume.shape, volume.dtype, pattern, chunks_of(*this).slices);
   annotate_voxels(*writer, volume.quantity);
   writer->close();
-  BulkFile(place.path, place.final_path).reserve();
 }
 
 std::unique_ptr<Sink> SavedResult::open(MemoryBudget& budget) const {

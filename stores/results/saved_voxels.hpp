@@ -18,7 +18,8 @@ struct SliceChunks {
   Extent extent() const { return {shape.angles, shape.rows, shape.columns}; }
   std::size_t thickness() const { return slices > 0 ? slices : shape.slices(pattern); }
   Bytes line_bytes() const { return shape.columns * size_of(dtype); }
-  Bytes chunk_bytes() const { return thickness() * shape.lines(pattern) * line_bytes(); }
+  Bytes slice_bytes() const { return shape.lines(pattern) * line_bytes(); }
+  Bytes chunk_bytes() const { return thickness() * slice_bytes(); }
   /// Whether a chunk keeps each of its slices in one piece. Otherwise their lines take turns.
   bool keeps_slices_whole() const { return pattern == Pattern::projection || thickness() == 1; }
 

@@ -1,6 +1,7 @@
 #include "stores/scratch/file_bands.hpp"
 
 #include <algorithm>
+#include <atomic>
 
 #include "formats/storage/checksum.hpp"
 
@@ -12,58 +13,85 @@ FileBands::FileBands(const BandFile& bands, BulkFile::Use use, Bytes staging, Me
       file_(bands.path, "the scratch file " + bands.path.string(), use),
       staging_(budget, owners::io_staging, staging) {}
 
-void FileBands::for_each_request(std::size_t band, Range pieces, FunctionRef<void(Range)> visit) const {
-  const std::size_t most = layout_.transposes() ? staging_.size() / layout_.file_piece_stride(band) : 1;
-  for (std::size_t first = pieces.begin; first < pieces.end; first += most) visit(pieces.piece(first, most));
+void FileBands::for_each_request(Range bands, FunctionRef<Range(std::size_t)> pieces_of,
+                                 FunctionRef<void(std::size_t, Range, std::span<std::byte>)> visit) const {
+  const Bytes room =
+      layout_.transposes() ? std::min(layout_.request_bytes(), staging_.size()) : staging_.size();
+  std::vector<std::pair<std::size_t, Range>> requests;
+  for (std::size_t band = bands.begin; band < bands.end; ++band) {
+    const Range pieces = pieces_of(band);
+    const std::size_t most = room / layout_.file_piece_stride(band);
+    for (std::size_t first = pieces.begin; first < pieces.end; first += most)
+      requests.emplace_back(band, pieces.piece(first, most));
+  }
+  io::for_each(requests.size(), staging_.size() / room, [&](std::size_t index, std::size_t lane) {
+    const auto [band, pieces] = requests[index];
+    visit(band, pieces,
+          staging_.bytes().subspan(lane * room, pieces.size() * layout_.file_piece_stride(band)));
+  });
+}
+
+Range FileBands::slices_in_file(Range slices) const {
+  return slices.overlap(
+      {layout_.bands_in_memory * layout_.band_slices, layout_.volume.shape.slices(layout_.read)});
 }
 
 void FileBands::write(const ConstBlock& block, std::span<std::uint64_t> checksums) {
-  for (std::size_t band = layout_.bands_in_memory; band < layout_.bands(); ++band) {
-    const Bytes stride = layout_.file_piece_stride(band);
-    for_each_request(band, layout_.pieces_of(band).overlap(block.slices), [&](Range pieces) {
-      for (std::size_t index = pieces.begin; index < pieces.end; ++index) {
-        const std::span<const std::byte> bytes =
-            layout_.transposes() ? piece_of(block, index, layout_, band) : block.slice(index);
-        checksums[band - layout_.bands_in_memory] += checksum(bytes, layout_.file_offset(band, index));
-        if (!layout_.transposes()) return file_.write(offset_of(band, index), bytes);
-        std::memcpy(staging_.data() + (index - pieces.begin) * stride, bytes.data(), bytes.size());
-      }
-      file_.write(offset_of(band, pieces.begin), staging_.bytes().first(pieces.size() * stride));
+  file_.reserve_from(0);
+  const auto add_checksum = [&](std::size_t band, std::size_t index) {
+    std::atomic_ref(checksums[band - layout_.bands_in_memory]) +=
+        checksum(piece_of(block, index, layout_, band), layout_.file_offset(band, index));
+  };
+  if (!layout_.transposes()) {
+    const Range slices = slices_in_file(block.slices);
+    io::for_each(slices.size(), [&](std::size_t run) {
+      add_checksum((slices.begin + run) / layout_.band_slices, slices.begin + run);
     });
+    return file_.write_runs(slices.size(),
+                            [&](std::size_t run) { return run_of(block, slices.begin + run); });
   }
+  for_each_request(
+      {layout_.bands_in_memory, layout_.bands()}, [&](std::size_t /*band*/) { return block.slices; },
+      [&](std::size_t band, Range pieces, std::span<std::byte> staging) {
+        for (std::size_t index = pieces.begin; index < pieces.end; ++index) {
+          add_checksum(band, index);
+          std::ranges::copy(piece_of(block, index, layout_, band),
+                            &staging[(index - pieces.begin) * layout_.file_piece_stride(band)]);
+        }
+        file_.write_whole(offset_of(band, pieces.begin), staging);
+      });
 }
 
-void FileBands::read_staged(std::size_t band, Range wanted,
-                            FunctionRef<void(std::size_t, const std::byte*)> visit) {
-  const Bytes stride = layout_.file_piece_stride(band);
-  for_each_request(band, wanted, [&](Range pieces) {
-    file_.read(offset_of(band, pieces.begin), staging_.bytes().first(pieces.size() * stride));
+void FileBands::read_staged(Range bands, FunctionRef<Range(std::size_t)> pieces_of,
+                            FunctionRef<void(std::size_t, std::size_t, const std::byte*)> visit) {
+  for_each_request(bands, pieces_of, [&](std::size_t band, Range pieces, std::span<std::byte> staging) {
+    file_.read_whole(offset_of(band, pieces.begin), staging);
     for (std::size_t index = pieces.begin; index < pieces.end; ++index)
-      visit(index, staging_.data() + (index - pieces.begin) * stride);
+      visit(band, index, &staging[(index - pieces.begin) * layout_.file_piece_stride(band)]);
   });
 }
 
 std::uint64_t FileBands::checksum_of(std::size_t band) {
-  std::uint64_t sum = 0;
-  read_staged(band, layout_.pieces_of(band), [&](std::size_t index, const std::byte* piece) {
-    sum += checksum({piece, layout_.piece_bytes(band)}, layout_.file_offset(band, index));
-  });
+  std::atomic<std::uint64_t> sum = 0;
+  read_staged(
+      {band, band + 1}, [&](std::size_t /*band*/) { return layout_.pieces_of(band); },
+      [&](std::size_t /*band*/, std::size_t index, const std::byte* piece) {
+        sum += checksum({piece, layout_.piece_bytes(band)}, layout_.file_offset(band, index));
+      });
   return sum;
 }
 
 void FileBands::read(const Block& block) {
-  const Range bands = bands_under(block, layout_);
-  for (std::size_t band = std::max(bands.begin, layout_.bands_in_memory); band < bands.end; ++band) {
-    const Range pieces = pieces_wanted(block, layout_, band);
-    if (layout_.transposes()) {
-      read_staged(band, pieces, [&](std::size_t index, const std::byte* piece) {
+  if (!layout_.transposes()) {
+    const Range slices = slices_in_file(block.slices);
+    return file_.read_runs(slices.size(), [&](std::size_t run) { return run_of(block, slices.begin + run); });
+  }
+  read_staged(
+      bands_under(block, layout_).overlap({layout_.bands_in_memory, layout_.bands()}),
+      [&](std::size_t band) { return pieces_wanted(block, layout_, band); },
+      [&](std::size_t band, std::size_t index, const std::byte* piece) {
         unpack_piece(piece, index, layout_, band, block);
       });
-    } else {
-      for (std::size_t index = pieces.begin; index < pieces.end; ++index)
-        file_.read(offset_of(band, index), block.slice(index));
-    }
-  }
 }
 
 }  // namespace sinoflow::stores

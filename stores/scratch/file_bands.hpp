@@ -46,7 +46,7 @@ inline void unpack_piece(const std::byte* piece, std::size_t index, const BandLa
 /// Moves blocks to and from the bands of a store that lie in a file.
 class FileBands {
  public:
-  /// A store that transposes needs `staging` for one piece at least.
+  /// A store that transposes needs `staging` for one piece at least. With more, more requests are in flight.
   FileBands(const BandFile& bands, BulkFile::Use use, Bytes staging, MemoryBudget& budget);
 
   /// Takes the part of the block that belongs to these bands, and adds it to their `checksums`.
@@ -60,10 +60,20 @@ class FileBands {
   Bytes offset_of(std::size_t band, std::size_t piece) const {
     return start_ + layout_.file_offset(band, piece);
   }
-  /// Cuts some pieces of a band into what the staging buffer holds at once.
-  void for_each_request(std::size_t band, Range pieces, FunctionRef<void(Range)> visit) const;
-  /// Visits each piece, with its index, while it is in that buffer.
-  void read_staged(std::size_t band, Range wanted, FunctionRef<void(std::size_t, const std::byte*)> visit);
+  // For a store that does not transpose, whose pieces are whole slices.
+  Range slices_in_file(Range slices) const;
+  template <class Byte>
+  FileRun<Byte> run_of(const BasicBlock<Byte>& block, std::size_t slice) const {
+    return {offset_of(slice / layout_.band_slices, slice), block.slice(slice)};
+  }
+
+  /// Cuts `pieces_of(band)` of some bands into requests, which are in flight together, each with its staging.
+  void for_each_request(
+      Range bands, FunctionRef<Range(std::size_t)> pieces_of,
+      FunctionRef<void(std::size_t band, Range pieces, std::span<std::byte> staging)> visit) const;
+  /// Visits each piece, with its band and index, while it is in the staging.
+  void read_staged(Range bands, FunctionRef<Range(std::size_t)> pieces_of,
+                   FunctionRef<void(std::size_t, std::size_t, const std::byte*)> visit);
 
   BandLayout layout_;
   Bytes start_;

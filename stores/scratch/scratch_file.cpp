@@ -21,7 +21,6 @@ ScratchFile::ScratchFile(const BandLayout& layout, const std::filesystem::path& 
       bands_(lay_out_bands(temporary_.path(), layout)),
       file_(temporary_.path(), "the scratch file " + temporary_.path().string()) {
   bands_.checksums.resize(layout.bands() - layout.bands_in_memory);
-  file_.reserve();
 }
 
 void ScratchFile::release_before(std::size_t slice) {

@@ -22,31 +22,29 @@ class Bands : public Source {
         lease_(budget.lease(owners::stores, 0)),
         mapping_(layout_.memory_bytes(), layout_.pages) {
     if (scratch_)
-      in_file_.emplace(scratch_->bands(), BulkFile::Use::scratch, layout_.staging_bytes(), budget);
+      in_file_.emplace(scratch_->bands(), BulkFile::Use::scratch, layout_.staging_bytes(io::limits()),
+                       budget);
   }
 
   void write(const ConstBlock& block) {
     written_ += block.slices.size();
     lease_.resize(layout_.resident_when_written(written_));
-    for (std::size_t band = 0; band < layout_.bands() && layout_.is_in_memory(band); ++band) {
-      const Range pieces = layout_.pieces_of(band).overlap(block.slices);
-      for (std::size_t index = pieces.begin; index < pieces.end; ++index) {
-        const std::span<const std::byte> bytes = piece_of(block, index, layout_, band);
-        std::memcpy(piece(band, index), bytes.data(), bytes.size());
-      }
-    }
+    const auto copy = [&](std::size_t band, std::size_t index) {
+      std::ranges::copy(piece_of(block, index, layout_, band), piece(band, index));
+    };
+    const auto pieces = [&](std::size_t band) { return layout_.pieces_of(band).overlap(block.slices); };
+    const Range bands = layout_.transposes() ? Range{0, layout_.bands()} : bands_under(block, layout_);
     if (in_file_) in_file_->write(block, scratch_->checksums());
+    for_each_piece_in_memory(bands, pieces, copy);
   }
 
   void read(const Block& block) override {
     if (block.slices.begin < released_) throw std::logic_error("a slice was read after its release");
-    const Range bands = bands_under(block, layout_);
-    for (std::size_t band = bands.begin; band < bands.end && layout_.is_in_memory(band); ++band) {
-      const Range pieces = pieces_wanted(block, layout_, band);
-      for (std::size_t index = pieces.begin; index < pieces.end; ++index) {
-        unpack_piece(piece(band, index), index, layout_, band, block);
-      }
-    }
+    for_each_piece_in_memory(
+        bands_under(block, layout_), [&](std::size_t band) { return pieces_wanted(block, layout_, band); },
+        [&](std::size_t band, std::size_t index) {
+          unpack_piece(piece(band, index), index, layout_, band, block);
+        });
     if (in_file_) in_file_->read(block);
   }
 
@@ -61,6 +59,27 @@ class Bands : public Source {
   }
 
  private:
+  /// One thread could not copy, and bring fresh pages in, as fast as a GPU needs.
+  void for_each_piece_in_memory(Range bands, FunctionRef<Range(std::size_t)> pieces_of,
+                                FunctionRef<void(std::size_t, std::size_t)> visit) const {
+    constexpr Bytes per_task = 1_MiB;
+    bands = bands.overlap({0, layout_.bands_in_memory});
+    if (bands.empty()) return;
+    std::size_t most = 1;
+    for (std::size_t band = bands.begin; band < bands.end; ++band)
+      most = std::max(most, pieces_of(band).size());
+    const Range all{0, bands.size() * most};
+    const std::size_t step = divide_up(per_task, layout_.piece_bytes(0));
+    io::for_each(divide_up(all.size(), step), [&](std::size_t task) {
+      const Range own = all.piece(task * step, step);
+      for (std::size_t number = own.begin; number < own.end; ++number) {
+        const std::size_t band = bands.begin + number / most;
+        if (const Range pieces = pieces_of(band); number % most < pieces.size())
+          visit(band, pieces.begin + number % most);
+      }
+    });
+  }
+
   std::byte* piece(std::size_t band, std::size_t index) const {
     return mapping_.bytes().data() + layout_.memory_offset(band) +
            (index - layout_.pieces_of(band).begin) * layout_.piece_bytes(band);
