@@ -99,11 +99,12 @@ std::optional<double> SpanCheck::factor_by_opposite_views(std::size_t scale) con
     return doubled.factor;
   if (!differs(best) || stated.pairing.pairs.empty()) return std::nullopt;
   // Among so many trials, some seam fits better by chance. It must fit as well as a true one does.
-  const bool is_match = least < std::min((best.span < pi ? 6 : 3) * usual + 0.01, 0.15);
+  const double leeway = best.span < pi || least < 0.2 * misfit(stated, scale) ? 6 : 3;
+ const bool is_match = least < std::min(leeway * usual + 0.01, 0.15);
   if (!ends_join(scale) && is_match && least < 0.35 * misfit(stated, scale)) return best.factor;
   // In noise, it takes several pairs that match at this span and at none that is far from it.
   const auto is_rival = [&](const Trial& trial) {
-    return std::abs(trial.span - best.span) > 0.12 * best.span && misfit(trial, scale) < 1.7 * least + 0.002;
+    return std::abs(trial.span - best.span) > 0.12 * best.span && misfit(trial, scale) < 1.4 * least + 0.002;
   };
   if (!best.pairing.is_seam && least < std::min(usual, 0.15) &&
       std::max(2 * least + 0.002, 0.7 * usual) < misfit(stated, scale) &&
@@ -127,7 +128,7 @@ std::optional<double> SpanCheck::factor_by_moments() const {
   const double stated = misfit_at(trials_.front());
   const auto views = static_cast<double>(phases_.size());
   const bool is_vouched_for = trials_.front().span > pi - 10 * one_degree && ends_join(0) && ends_join(1);
-  const double least_gain = (is_vouched_for ? 60 : 30) / views;
+  const double least_gain = (is_vouched_for ? 60 : ends_join(0) ? 30 : 15) / views;
   if (stated < 0.8 * of_noise + least_gain) return std::nullopt;
   std::vector<double> misfits(trials_.size());
   std::ranges::transform(trials_, misfits.begin(), misfit_at);
@@ -135,8 +136,11 @@ std::optional<double> SpanCheck::factor_by_moments() const {
   const Trial& rigid = trials_[least - misfits.begin()];
   // Where that span has opposite views, they must bear it out.
   const bool is_borne_out = rigid.span < pi || misfit(rigid, 1) < std::min(0.3, misfit(trials_.front(), 1));
-  const bool is_clear = *least < 2 * of_noise &&
-                        stated - *least > std::max(least_gain * *least / of_noise, 3 * (*least - of_noise));
+  // The more is left unexplained, the larger the gain must be. A span that is far off may leave a little.
+  const bool is_far = std::abs(rigid.span - trials_.front().span) > 12 * one_degree;
+  const double unexplained = *least - (is_far ? 1.4 : 1) * of_noise;
+  const bool is_clear = *least < (is_far && !is_vouched_for ? 4 : 2) * of_noise &&
+                        stated - *least > std::max(least_gain * *least / of_noise, 3 * unexplained);
   return is_clear && is_borne_out && differs(rigid) ? std::optional(rigid.factor) : std::nullopt;
 }
 
