@@ -46,6 +46,11 @@ SpanCheck::SpanCheck(const std::vector<double>& phases)
 }
 
 void SpanCheck::add(const EdgePyramid& pyramid, const std::optional<Moments>& moments) {
+  if (moments && moments->has_mass()) moments_.push_back(*moments);
+  // A band that is mostly noise would hide what the others show.
+  constexpr double mostly_noise = 0.5;
+  if (misfit_of(controls_.lines(pyramid[level_within(pyramid, most_columns[0])]), 0).share() > mostly_noise)
+    return;
   for (std::size_t scale = 0; scale < most_columns.size(); ++scale) {
     const Sinogram& edges = pyramid[level_within(pyramid, most_columns[scale])];
     of_controls_[scale] += usual_misfit(controls_.lines(edges), trials_.front().pairing.is_seam);
@@ -67,17 +72,17 @@ void SpanCheck::add(const EdgePyramid& pyramid, const std::optional<Moments>& mo
     }
   }
   ++bands_;
-  if (moments && moments->has_mass()) moments_.push_back(*moments);
 }
 
 double SpanCheck::misfit(const Trial& trial, std::size_t scale) const {
-  return trial.pairing.pairs.empty() ? 1 : trial.misfits[scale] / bands_;
+  return trial.pairing.pairs.empty() || bands_ == 0 ? 1 : trial.misfits[scale] / bands_;
 }
 
 bool SpanCheck::ends_join(std::size_t scale) const {
   // Views that have true opposites need no extrapolation, and so have less noise than the controls.
   const Trial& stated = trials_.front();
-  return misfit(stated, scale) < (stated.pairing.is_seam ? 2 : 1) * of_controls_[scale] / bands_ + 0.001;
+  return bands_ == 0 ||
+         misfit(stated, scale) < (stated.pairing.is_seam ? 2 : 1) * of_controls_[scale] / bands_ + 0.001;
 }
 
 // Whether the last view repeats the first is often misstated, and does little harm.
@@ -87,6 +92,7 @@ bool SpanCheck::differs(const Trial& trial) const {
 }
 
 std::optional<double> SpanCheck::factor_by_opposite_views(std::size_t scale) const {
+  if (bands_ == 0) return std::nullopt;
   const Trial& stated = trials_.front();
   const Trial& best = std::ranges::min(trials_, {}, [&](const Trial& trial) { return misfit(trial, scale); });
   const double least = misfit(best, scale);
@@ -100,7 +106,7 @@ std::optional<double> SpanCheck::factor_by_opposite_views(std::size_t scale) con
   if (!differs(best) || stated.pairing.pairs.empty()) return std::nullopt;
   // Among so many trials, some seam fits better by chance. It must fit as well as a true one does.
   const double leeway = best.span < pi || least < 0.2 * misfit(stated, scale) ? 6 : 3;
- const bool is_match = least < std::min(leeway * usual + 0.01, 0.15);
+  const bool is_match = least < std::min(leeway * usual + 0.01, 0.15);
   if (!ends_join(scale) && is_match && least < 0.35 * misfit(stated, scale)) return best.factor;
   // In noise, it takes several pairs that match at this span and at none that is far from it.
   const auto is_rival = [&](const Trial& trial) {
