@@ -83,6 +83,11 @@ Bytes saved_bytes(const Pipeline& pipeline, const Volume& scan) {
   return total;
 }
 
+bool is_slower_than_memory(const std::filesystem::path& path) {
+  const DiskSpace disk = disk_space(path);
+  return !disk.in_memory && !(disk.is_local && returns_free_pages());
+}
+
 void prepare_to_run(Pipeline& pipeline, const Request& request) {
   if (request.to_memory) prepare_for_memory(pipeline, request);
   if (has_sweep(pipeline)) trim_for_sweep(pipeline);
@@ -165,6 +170,8 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
   if (survey_.least > 0)
     resources.opening_peak = std::max(resources.opening_peak, resources.library_allowance + survey_.least);
   resources.max_slices = request_.max_slices;
+  resources.thickens_reads = request_.has_scan_file() && request_.max_slices >= usual_max_slices &&
+                             is_slower_than_memory(request_.scan);
   // A small scan could not use the memory of many requests.
   constexpr std::size_t always_waiting = 7;
   resources.waiting_requests =
@@ -175,8 +182,9 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
     resources.can_spill = resources.can_spill && scratch_folder;
     resources.library_allowance += saved_bytes(pipeline_, scan_->layout().volume);
   } else {
-    const bool is_tmpfs = !request_.out_dir.empty() && disk_space(request_.out_dir).in_memory;
-    resources.results = is_tmpfs ? Resources::Results::in_tmpfs : Resources::Results::on_disk;
+    const std::filesystem::path folder = request_.out_dir.empty() ? "." : request_.out_dir;
+    resources.maps_results = disk_space(folder).in_memory;
+    resources.caches_results = is_slower_than_memory(folder);
     resources.saving_bytes = std::bind_front(&stores::SavedFormat::staging_bytes, saved_format());
   }
   resources.ranks = working_ranks(launched_ranks);

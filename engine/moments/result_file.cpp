@@ -143,7 +143,7 @@ ResultFile::ResultFile(const fs::path& path, const Inputs& inputs, RunObserver& 
       draft_(folder_of(path)),
       offsets_(lay_out(draft_.path(), inputs, observer)),
       file_(draft_.path(), path.string()) {
-  file_.reserve_from(0);
+  file_.reserve();
 }
 
 void ResultFile::write(const Moment& moment, const Box& tile, std::span<const double> values) {

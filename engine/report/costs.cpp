@@ -5,6 +5,7 @@
 #include "engine/job/progress.hpp"
 #include "engine/report/chart.hpp"
 #include "engine/report/plan_report.hpp"
+#include "engine/report/time_names.hpp"
 #include "engine/sweep/sweep.hpp"
 #include "runtime/host/sizes.hpp"
 
@@ -20,7 +21,7 @@ struct TimeRow {
   double seconds;
 };
 
-std::vector<TimeRow> time_rows(const Plan& plan, const RunRecord& record) {
+std::vector<TimeRow> time_rows(const Plan& plan, const RunRecord& record, double seconds) {
   std::vector<TimeRow> rows;
   for (std::size_t index = 0; index < record.step_seconds.size(); ++index) {
     const Step& step = *plan.trace[index].step;
@@ -29,6 +30,13 @@ std::vector<TimeRow> time_rows(const Plan& plan, const RunRecord& record) {
     rows.back().seconds += record.step_seconds[index];
   }
   if (record.sections.empty()) return rows;
+  rows.push_back({"Opening, survey, plan and report", "", record.seconds_outside_sections(seconds)});
+  for (const Activity activity : all_activities) {
+    TimeRow row{names_of(activity).row, "", 0};
+    for (const SectionRecord& section : record.sections) row.seconds += section.spent[activity];
+    // The methods have their own rows.
+    if (activity != Activity::computing && row.seconds > 0) rows.push_back(row);
+  }
   TimeRow reading{"reading", "meanwhile", 0};
   TimeRow writing{"writing", "meanwhile", 0};
   for (const SectionRecord& section : record.sections) {
@@ -71,8 +79,8 @@ void put_memory_use(Markup& page, const Plan& plan, const Timeline& timeline) {
   page.put("</ul></section>\n");
 }
 
-void put_time_by_method(Markup& page, const Plan& plan, const RunRecord& record) {
-  const std::vector<TimeRow> rows = time_rows(plan, record);
+void put_time_by_method(Markup& page, const Plan& plan, const RunRecord& record, double seconds) {
+  const std::vector<TimeRow> rows = time_rows(plan, record, seconds);
   if (rows.empty()) return;
   const double longest = std::max(std::ranges::max(rows, {}, &TimeRow::seconds).seconds, 1e-9);
   page.put(R"(<section id="time"><h2>Time <small>{}</small></h2><table>)", rank_note(plan));
@@ -81,7 +89,13 @@ void put_time_by_method(Markup& page, const Plan& plan, const RunRecord& record)
              R"(<td class="bar"><div style="width:{:.1f}%"></div></td><td>{}</td></tr>)",
              row.name, row.place, 100 * row.seconds / longest, format_duration(row.seconds));
   }
-  page.put("</table></section>\n");
+  page.put(R"(</table><ul class="notes">)");
+  for (std::size_t index = 0; index < record.sections.size(); ++index) {
+    const SectionRecord& section = record.sections[index];
+    page.put("<li>Section {} took {}, limited by {}.</li>", index + 1, format_duration(section.seconds),
+             names_of(section.limit()).limit);
+  }
+  page.put("</ul></section>\n");
 }
 
 }  // namespace sinoflow::engine

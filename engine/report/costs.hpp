@@ -8,6 +8,6 @@
 namespace sinoflow::engine {
 
 void put_memory_use(Markup& page, const Plan& plan, const Timeline& timeline);
-void put_time_by_method(Markup& page, const Plan& plan, const RunRecord& record);
+void put_time_by_method(Markup& page, const Plan& plan, const RunRecord& record, double seconds);
 
 }  // namespace sinoflow::engine

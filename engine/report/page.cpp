@@ -162,7 +162,7 @@ void put_page(Markup page, const PageContents& contents) {
                  reason_for_gaps(contents.summary.status, measurements->record));
     put_searches(page, measurements->timeline.searches());
     put_memory_use(page, plan, measurements->timeline);
-    put_time_by_method(page, plan, measurements->record);
+    put_time_by_method(page, plan, measurements->record, contents.summary.seconds);
   }
   put_file_links(page, plan, measurements ? measurements->record.sections.size() : 0);
   page.put(R"(<section id="pipeline"><h2>Pipeline <small>{}</small></h2><pre>{}</pre></section>)",

@@ -6,6 +6,7 @@
 #include "runtime/core/wording.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/plan/memory_model.hpp"
+#include "runtime/plan/shares.hpp"
 
 namespace sinoflow::engine {
 namespace {
@@ -73,6 +74,11 @@ std::size_t row_of_sweep(const Plan& plan) {
   return plan.trace[branches_of(plan.trace).end].input.row_in_preview(0);
 }
 
+Bytes cached_bytes(const Plan& plan, std::size_t section) {
+  const std::optional<BandLayout> part = held_part(plan, section, 0);
+  return part ? part->memory_bytes() : 0;
+}
+
 std::string section_as_text(const Plan& plan, std::size_t index) {
   const SectionPlan& section = plan.sections[index];
   std::string text =
@@ -81,8 +87,10 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
     text += fmt::format("  {:<9}{}\n", label, what);
   };
   if (section.pass) {
-    line("reads", fmt::format("{}, in blocks of {}", origin_of(plan, index),
-                              counted(section.pass->reading.block, "slice")));
+    const RingPlan& ring = section.pass->reading;
+    line("reads", fmt::format("{}, in blocks of {}{}, into {}", origin_of(plan, index),
+                              ring.first_block > 0 ? fmt::format("{} to ", ring.first_block) : "",
+                              counted(ring.block, "slice"), counted(ring.depth, "buffer")));
   }
   for (std::size_t step = section.repeated.begin; step < section.repeated.end; ++step) {
     if (plan.trace[step].changes_data()) line("repeats", plan.trace[step].step->name.method);
@@ -104,6 +112,13 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
     line("writes",
          fmt::format("{}: {}", output.name(plan.trace), described(plan.trace[output.step].output())));
   }
+  if (section.pass && (section.store || !section.pass->outputs.empty())) {
+    line("passes", fmt::format("on blocks of {}, from {}", counted(section.pass->writing.block, "slice"),
+                               counted(section.pass->writing.depth, "buffer")));
+  }
+  if (section.cached_slices > 0)
+    line("keeps", fmt::format("{} of the result in memory too: {}", counted(section.cached_slices, "slice"),
+                              format_size(cached_bytes(plan, index))));
   if (section.store) {
     line("stores", fmt::format("{}{}: {} in memory, {} in a scratch file", described(section.store->volume),
                                plan.ranks > 1 ? " on a rank" : "", format_size(section.store->memory_bytes()),
@@ -115,9 +130,12 @@ std::string section_as_text(const Plan& plan, std::size_t index) {
   return text;
 }
 
-Value store_as_value(const SectionPlan& section) {
+Value store_as_value(const Plan& plan, std::size_t index) {
+  const SectionPlan& section = plan.sections[index];
   if (section.handoff == Handoff::none) return {};
-  if (!section.store) return Value::Map{{"kind", "saved_result"}, {"memory_bytes", 0}, {"spilled_bytes", 0}};
+  if (!section.store)
+    return Value::Map{
+        {"kind", "saved_result"}, {"memory_bytes", cached_bytes(plan, index)}, {"spilled_bytes", 0}};
   return Value::Map{{"kind", "bands"},
                     {"memory_bytes", section.store->memory_bytes()},
                     {"spilled_bytes", section.store->file_bytes()}};
@@ -137,7 +155,9 @@ Value section_as_value(const Plan& plan, std::size_t index) {
                     {"methods", methods},
                     {"read_block_slices", section.pass ? section.pass->reading.block : 0},
                     {"write_block_slices", section.pass ? section.pass->writing.block : 0},
-                    {"store", store_as_value(section)},
+                    {"read_buffers", section.pass ? section.pass->reading.depth : 0},
+                    {"write_buffers", section.pass ? section.pass->writing.depth : 0},
+                    {"store", store_as_value(plan, index)},
                     {"peak_leased_bytes", section_leases(plan, index).total()},
                     {"peak_device_bytes", device_leases(section, plan.trace).total()}};
 }
@@ -180,6 +200,7 @@ std::string plan_as_text(const Plan& plan) {
     text += fmt::format("Ranks:         {}, each with these threads, this memory and this scratch disk\n",
                         plan.ranks);
   text += fmt::format("Threads:       {}\n", plan.workers);
+  text += fmt::format("I/O streams:   up to {}\n", plan.io_limits().streams());
   text += fmt::format("Peak memory:   {} of a budget of {}, with {} for the program and its libraries\n",
                       format_size(plan.peak), format_size(plan.budget), format_size(plan.allowance));
   text += fmt::format("Least budget:  --max-memory {}\n", size_as_flag(plan.least));
@@ -201,6 +222,7 @@ Value plan_as_value(const Plan& plan) {
   return Value::Map{{"format_version", plan_format_version},
                     {"ranks", plan.ranks},
                     {"threads", plan.workers},
+                    {"io_streams", plan.io_limits().streams()},
                     {"budget_bytes", plan.budget},
                     {"peak_bytes", plan.peak},
                     {"least_bytes", plan.least},

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "engine/report/plan_report.hpp"
+#include "engine/report/time_names.hpp"
 #include "runtime/core/version.hpp"
 
 namespace sinoflow::engine {
@@ -22,9 +23,15 @@ Value section_report(const Plan& plan, const RunRecord& record, std::size_t inde
                                     {"device", record.ran_on_device[step] ? "cuda" : "cpu"},
                                     {"seconds", in_seconds(record.step_seconds[step])}});
   }
+  Value::Map spent;
+  for (const Activity activity : all_activities)
+    spent.push_back({names_of(activity).key, in_seconds(measured.spent[activity])});
   return Value::Map{{"pattern", std::string(name_of(section.pattern))},
                     {"blocks", measured.blocks},
                     {"seconds", in_seconds(measured.seconds)},
+                    {"limited_by", names_of(measured.limit()).key},
+                    {"compute_thread_seconds", spent},
+                    {"device_seconds", in_seconds(measured.device_seconds)},
                     {"reading_seconds", in_seconds(measured.reading_seconds)},
                     {"writing_seconds", in_seconds(measured.writing_seconds)},
                     {"peak_leased_bytes", measured.peak_leased},
@@ -84,6 +91,7 @@ Value run_report(const Plan& plan, const RunRecord& record, const RunSummary& su
                     {"pipeline", summary.pipeline},
                     {"seconds", in_seconds(summary.seconds)},
                     {"threads", plan.workers},
+                    {"io_streams", plan.io_limits().streams()},
                     {"budget_bytes", plan.budget},
                     {"planned_peak_bytes", plan.peak},
                     {"measured_peak_bytes", summary.measured_peak()},

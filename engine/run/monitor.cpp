@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "engine/report/time_names.hpp"
+
 namespace sinoflow::engine {
 
 Monitor::Monitor(const Request& options, const Plan& plan, const std::filesystem::path& run_folder)
@@ -49,8 +51,19 @@ std::string Monitor::summary(const RunRecord& record, double seconds) const {
     methods += record.step_seconds[step];
     each += line("    " + plan_.trace[step].step->name.method, record.step_seconds[step]);
   }
+  std::string account = line("  Opening, survey, plan and report", record.seconds_outside_sections(seconds));
+  for (std::size_t index = 0; index < record.sections.size(); ++index) {
+    const SectionRecord& section = record.sections[index];
+    account += line(fmt::format("  Section {}, limited by {}", index + 1, names_of(section.limit()).limit),
+                    section.seconds);
+    for (const Activity activity : all_activities) {
+      if (section.spent[activity] > 0)
+        account += line(std::string("    ") + names_of(activity).row, section.spent[activity]);
+    }
+  }
   return line("Total", seconds) + line("  Reading, beside the methods", reading) +
-         line("  Writing, beside the methods", writing) + line("  Methods", methods) + each;
+         line("  Writing, beside the methods", writing) + line("  Methods", methods) + each +
+         line("The compute thread", seconds) + account;
 }
 
 void Monitor::write(const RunRecord& record, double seconds) {

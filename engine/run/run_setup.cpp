@@ -27,7 +27,9 @@ void agree_on(Resources& resources, const Request& request, Communicator& commun
   if (resources.max_memory) resources.max_memory = communicator.all_reduce_min(*resources.max_memory);
   resources.library_allowance = communicator.all_reduce_max(resources.library_allowance);
   resources.opening_peak = communicator.all_reduce_max(resources.opening_peak);
-  resources.can_spill = communicator.all_reduce_and(resources.can_spill);
+  for (bool* const choice :
+       {&resources.can_spill, &resources.thickens_reads, &resources.caches_results, &resources.maps_results})
+    *choice = communicator.all_reduce_and(*choice);
   resources.waiting_requests = communicator.all_reduce_min(resources.waiting_requests);
 }
 

@@ -15,7 +15,9 @@
 #include <H5FDdevelop.h>
 #endif
 
+#include <array>
 #include <stdexcept>
+#include <utility>
 
 #include "formats/hdf5/linked_files.hpp"
 #include "formats/storage/inputs.hpp"
@@ -41,6 +43,14 @@ struct OpenFile : H5FD_t {
 
 /// While it is set, a read or write of raw data is noted here and not carried out.
 ChunkPlace* noted_chunk = nullptr;
+
+/// The start of the file that was read last. Most of a file's metadata lie there, and the library asks for
+/// them in small pieces, each of which would wait for the storage.
+struct Head {
+  const OpenFile* file = nullptr;
+  Bytes size = 0;
+  std::array<char, 48_KiB> bytes;
+} head;
 
 OpenFile& ours(H5FD_t* file) { return *static_cast<OpenFile*>(file); }
 const OpenFile& ours(const H5FD_t* file) { return *static_cast<const OpenFile*>(file); }
@@ -92,6 +102,7 @@ H5FD_t* open_file(const char* name, unsigned access, hid_t /*properties*/, haddr
 
 herr_t close_file(H5FD_t* file) {
   const std::unique_ptr<OpenFile> owned(&ours(file));
+  if (head.file == owned.get()) head.file = nullptr;
   return ::close(owned->descriptor) == 0 ? 0 : report(errno);
 }
 
@@ -107,10 +118,21 @@ herr_t note_chunk(haddr_t offset, size_t size) {
   return size <= std::numeric_limits<std::uint32_t>::max() ? 0 : report(EFBIG);
 }
 
+bool read_from_head(const OpenFile& file, haddr_t offset, std::span<char> memory) {
+  if (!file.is_read_only || offset > head.bytes.size() || memory.size() > head.bytes.size() - offset)
+    return false;
+  if (std::exchange(head.file, &file) != &file)
+    head.size = std::max<ssize_t>(::pread(file.descriptor, head.bytes.data(), head.bytes.size(), 0), 0);
+  if (offset + memory.size() > head.size) return false;
+  std::copy_n(head.bytes.data() + offset, memory.size(), memory.data());
+  return true;
+}
+
 herr_t read_bytes(H5FD_t* file, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t offset, size_t size,
                   void* memory) {
   if (noted_chunk != nullptr && kind == H5FD_MEM_DRAW) return note_chunk(offset, size);
   auto* next = static_cast<char*>(memory);
+  if (read_from_head(ours(file), offset, {next, size})) return 0;
   while (size > 0) {
     const ssize_t count = ::pread(ours(file).descriptor, next, size, static_cast<off_t>(offset));
     if (count < 0 && errno == EINTR) continue;

@@ -36,12 +36,8 @@ BulkFile::BulkFile(const std::filesystem::path& path, std::string name, Use use)
   if (direct_) posix_fadvise(cached_.get(), 0, 0, POSIX_FADV_RANDOM);
 }
 
-void BulkFile::reserve_from(Bytes offset) {
-  if (reservation_) return;
-  const auto length = static_cast<Bytes>(std::max<off_t>(lseek(cached_.get(), 0, SEEK_END), 0));
-  // On a disk each step waits for the direct writes in flight. In tmpfs the writes wait for the step.
-  reservation_.emplace(cached_.get(), Range{std::min(offset, length), length},
-                       is_in_memory_ ? 32_MiB : 1_GiB);
+void BulkFile::reserve() {
+  reservation_.emplace(cached_.get(), std::max<off_t>(lseek(cached_.get(), 0, SEEK_END), 0));
   require_room();
 }
 
@@ -100,7 +96,7 @@ void BulkFile::read(Bytes offset, std::span<std::byte> bytes) {
 void BulkFile::write_mapped(Bytes offset, std::span<const std::byte> bytes) {
   const Range pages{round_down(offset, page_size()), offset + bytes.size()};
   const bool has_room =
-      (reservation_ && reservation_->covers(pages)) || reserve_space(cached_.get(), pages) == 0;
+      (reservation_ && reservation_->reserved() >= pages.end) || reserve_space(cached_.get(), pages) == 0;
   void* const start = has_room ? mmap(nullptr, pages.size(), PROT_WRITE, MAP_SHARED, cached_.get(),
                                       static_cast<off_t>(pages.begin))
                                : MAP_FAILED;

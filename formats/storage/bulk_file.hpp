@@ -33,9 +33,9 @@ class BulkFile {
   /// Messages call it `name`.
   BulkFile(const std::filesystem::path& path, std::string name, Use use = Use::scratch);
 
-  /// Starts to take the disk space from `offset` to the file's end, where the file system can. A later write
-  /// throws if there is not enough. Only the first call counts, and no other may be under way.
-  void reserve_from(Bytes offset);
+  /// Starts to take the disk space for the file's whole length, where the file system can. It or a later
+  /// write throws if there is not enough. Call it before the first write.
+  void reserve();
 
   /// `count` runs of one size. A result in tmpfs goes through mappings, as `IoLimits::mapped_bytes` says.
   void write_runs(std::size_t count, FunctionRef<FileRun<const std::byte>(std::size_t)> run);

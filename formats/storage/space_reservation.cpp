@@ -4,6 +4,8 @@
 
 #include <cerrno>
 
+#include "runtime/core/stopwatch.hpp"
+
 namespace sinoflow::inline formats {
 
 int reserve_space(int descriptor, Range bytes) {
@@ -15,17 +17,20 @@ int reserve_space(int descriptor, Range bytes) {
 
 bool is_lack_of_room(int error) { return error == ENOSPC || error == EDQUOT || error == EFBIG; }
 
-SpaceReservation::SpaceReservation(int descriptor, Range bytes, Bytes step)
-    : begin_(bytes.begin), end_(bytes.begin) {
-  const auto reserve = [this, descriptor, bytes, step](const std::stop_token& stop) {
-    while (end_ < bytes.end && error_ == 0 && !stop.stop_requested()) {
-      const Range next = bytes.piece(end_, step);
+SpaceReservation::SpaceReservation(int descriptor, Bytes length) {
+  static constexpr Bytes first_step = 16_MiB;
+  const auto reserve = [this, descriptor, length](const std::stop_token& stop) {
+    for (Bytes step = first_step; reserved_ < length && error_ == 0 && !stop.stop_requested();) {
+      const Range next = Range{0, length}.piece(reserved_, step);
+      const Stopwatch watch;
       error_ = reserve_space(descriptor, next);
-      if (error_ == 0) end_ = next.end;
+      if (error_ == 0) reserved_ = next.end;
+      // The writes wait for each step, since it holds the file's lock.
+      constexpr double short_wait = 0.002;
+      if (watch.seconds() < short_wait) step *= 2;
     }
   };
-  constexpr Bytes quick = 16_MiB;
-  if (bytes.size() <= quick) {
+  if (length <= first_step) {
     reserve({});
   } else {
     thread_ = std::jthread(reserve);

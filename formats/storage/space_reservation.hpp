@@ -12,20 +12,20 @@ int reserve_space(int descriptor, Range bytes);
 /// Whether that failure means that the bytes cannot be written either.
 bool is_lack_of_room(int error);
 
-/// Takes the space for a part of a file a step at a time, on a thread of its own, so that the writing need
+/// Takes the space for a file a step at a time, on a thread of its own, so that the writing need
 /// not wait for it. In tmpfs, and on file systems that write zeros for it, that would take seconds.
 class SpaceReservation {
  public:
   /// The descriptor outlives it.
-  SpaceReservation(int descriptor, Range bytes, Bytes step);
+  SpaceReservation(int descriptor, Bytes length);
 
-  bool covers(Range bytes) const { return begin_ <= bytes.begin && bytes.end <= end_; }
+  /// From the start.
+  Bytes reserved() const { return reserved_; }
   /// As `reserve_space`, so far.
   int error() const { return error_; }
 
  private:
-  Bytes begin_;
-  std::atomic<Bytes> end_;
+  std::atomic<Bytes> reserved_ = 0;
   std::atomic<int> error_ = 0;
   std::jthread thread_;
 };

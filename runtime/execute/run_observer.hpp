@@ -46,6 +46,11 @@ struct RunRecord {
   /// Over all sections: the slices that this rank has made, and those that no rank had to compute again.
   std::size_t slices = 0;
   std::size_t resumed_slices = 0;
+
+  double seconds_outside_sections(double total) const {
+    for (const SectionRecord& section : sections) total -= section.seconds;
+    return std::max(total, 0.0);
+  }
 };
 
 /// The time for one batch of one method, or for one block of an I/O thread.

@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 
 #include "runtime/core/error.hpp"
@@ -15,6 +17,9 @@ namespace {
 
 /// More than any run needs, and small enough to add to.
 constexpr Bytes unknown_space = Bytes{1} << 60U;
+
+constexpr std::array<unsigned long, 4> local_systems{EXT4_SUPER_MAGIC, XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
+                                                     OVERLAYFS_SUPER_MAGIC};
 
 Error cannot_ask(const std::filesystem::path& path) {
   if (errno == ENOTDIR) {
@@ -42,7 +47,8 @@ DiskSpace disk_space(const std::filesystem::path& path) {
   return {
       .free = system.f_blocks == 0 ? unknown_space : system.f_bavail * static_cast<Bytes>(system.f_frsize),
       .device = file.st_dev,
-      .in_memory = system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC};
+      .in_memory = system.f_type == TMPFS_MAGIC || system.f_type == RAMFS_MAGIC,
+      .is_local = std::ranges::count(local_systems, system.f_type) > 0};
 }
 
 Bytes space_taken(const std::filesystem::path& path) {

@@ -15,6 +15,8 @@ struct DiskSpace {
   std::uint64_t device = 0;
   /// True for tmpfs and ramfs, whose files take memory.
   bool in_memory = false;
+  /// True for the usual file systems of a machine's own disks.
+  bool is_local = false;
 };
 
 /// Of the file system that `path` is on, or would be on if it were made. Throws Error.

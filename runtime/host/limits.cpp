@@ -178,6 +178,17 @@ std::size_t usable_cores(const Host& host) {
   return std::max<std::size_t>(cores, 1);
 }
 
+bool returns_free_pages(const Host& host) {
+  constexpr std::size_t free_page_reporting = 5;  // Its bit among a virtio balloon's features.
+  std::error_code ignored;
+  return std::ranges::any_of(
+      std::filesystem::directory_iterator(host.root / "sys/bus/virtio/drivers/virtio_balloon", ignored),
+      [](const auto& device) {
+        const std::string features = read_small_file(device.path() / "features");
+        return features.size() > free_page_reporting && features[free_page_reporting] == '1';
+      });
+}
+
 MemoryLimit available_memory(const Host& host, std::size_t processes) {
   // The rest of the resident size is mapped files, which count as reclaimable already.
   const Bytes own = keyed_number(read_small_file(host.root / "proc/self/status"), "RssAnon").value_or(0);

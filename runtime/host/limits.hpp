@@ -31,6 +31,10 @@ struct Host {
 /// The cores that the job may really use: its affinity, or the least CPU quota of its cgroups, rounded up.
 std::size_t usable_cores(const Host& host = Host::current());
 
+/// Whether this is a virtual machine that hands its free pages back to its host. The first use of memory is
+/// then slower than reading a local disk.
+bool returns_free_pages(const Host& host = Host::current());
+
 struct MemoryLimit {
   Bytes bytes = 0;
   /// Completes "the budget comes from ...".

@@ -97,7 +97,7 @@ class Fitter {
     const Bytes most = peak() + (plan_.budget - std::min(plan_.budget, peak())) / 4;
     const auto fits = [&] { return peak() <= most; };
     raise(plan_.waiting_requests, resources_.waiting_requests, fits);
-    if (resources_.results != Resources::Results::in_tmpfs) return;
+    if (!resources_.maps_results) return;
     raise(plan_.mappings, std::min(plan_.workers, most_mappings), fits);
     if (plan_.mappings < least_mappings) plan_.mappings = 0;
   }
@@ -172,9 +172,10 @@ class Fitter {
     const Access& access = plan_.scan.access[pass.pattern];
     const StagePlan& first = pass.stages.front();
     if (access.scattered) {
+      // A probe has little to compute meanwhile.
       const std::size_t thick =
           std::min(std::bit_ceil(divide_up(good_scattered_request, first.input.line_bytes())),
-                   std::bit_ceil(divide_up(first.slices.size(), least_blocks)));
+                   std::bit_ceil(divide_up(first.slices.size(), pass.runs.empty() ? least_blocks : 1)));
       targets.reading = std::max(targets.reading, std::min(thick, std::bit_floor(resources_.max_slices)));
     }
     // Chunks are decoded a block at a time, so a block needs some for each worker.
@@ -283,9 +284,7 @@ class Fitter {
   /// All of a saved result that the next section reads or, with what is left at last, a good part of it.
   void cache_result(std::size_t section, bool is_whole) {
     SectionPlan& current = plan_.sections[section];
-    if (current.handoff != Handoff::saved_result || resources_.results != Resources::Results::on_disk ||
-        resources_.resumes)
-      return;
+    if (current.handoff != Handoff::saved_result || !resources_.caches_results || resources_.resumes) return;
     const std::size_t all = std::ranges::max(current.shares, {}, [](const Share& share) {
                               return share.slices.size();
                             }).slices.size();
@@ -296,7 +295,7 @@ class Fitter {
   void thicken_scattered_reads() {
     std::optional<PassPlan>& pass = plan_.sections.front().pass;
     if (!pass || !plan_.scan.access[pass->pattern].scattered || pass->reading.depth == 1 ||
-        resources_.max_slices < usual_max_slices)
+        !resources_.thickens_reads)
       return;
     const StagePlan& first = pass->stages.front();
     const std::size_t thin = pass->reading.block;
@@ -308,7 +307,12 @@ class Fitter {
   void deepen_writing(std::size_t section) {
     std::optional<PassPlan>& pass = plan_.sections[section].pass;
     if (!pass || pass->outputs.empty() || pass->writing.depth == 1 || plan_.waiting_requests == 0) return;
-    const std::size_t blocks = pass->stages.back().slices.size() / pass->writing.block;
+    // Between two blocks nothing is in flight.
+    const std::size_t slices = pass->stages.back().slices.size();
+    if (writing_block_bytes(*pass) < 2 * plan_.waiting_requests * good_request &&
+        2 * pass->writing.block <= std::min(slices / least_blocks / 2, resources_.max_slices))
+      attempt(section, *pass, [&] { pass->writing.block *= 2; });
+    const std::size_t blocks = slices / pass->writing.block;
     const std::size_t wanted =
         std::min({good_writing_ring / writing_block_bytes(*pass), blocks / 4, deepest_ring});
     for (std::size_t depth = pass->writing.depth + 1; depth <= wanted; ++depth)

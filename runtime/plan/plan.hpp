@@ -56,10 +56,14 @@ struct Resources {
   bool resumes = false;
   /// Ranks cannot write saved results of this format side by side, so each takes its disk space twice.
   bool relays_results = false;
-  /// The most slices in a block. At the usual number, the scan is read in thicker ones where that is faster.
+  /// The most slices in a block, but for the thick ones.
   std::size_t max_slices = usual_max_slices;
-  /// Where the saved results go. Only those on a disk are worth keeping in memory too.
-  enum class Results : std::uint8_t { in_memory, in_tmpfs, on_disk } results = Results::in_memory;
+  /// Spare memory goes to thick blocks of the scan, and to a saved result that the next section reads. Where
+  /// the storage is faster than fresh memory, that would be a loss.
+  bool thickens_reads = false;
+  bool caches_results = false;
+  /// The results lie in tmpfs.
+  bool maps_results = false;
   /// False where the scratch folder is itself in memory, so that spilling would gain nothing.
   bool can_spill = true;
   /// The program, its libraries and their small allocations, which no lease covers.

@@ -43,10 +43,11 @@ class PlainVoxels : public Sink, public Source {
         staging_(budget, owners::io_staging, staging_size(chunks)),
         mappings_(budget.lease(owners::io_staging, use == BulkFile::Use::result
                                                        ? io::limits().mapped_bytes(chunks.slice_bytes())
-                                                       : 0)) {}
+                                                       : 0)) {
+    if (use == BulkFile::Use::result) file_.reserve();
+  }
 
   void write(const ConstBlock& block) override {
-    file_.reserve_from(offset_of(block.slices.begin, 0));
     if (chunks_.keeps_slices_whole())
       return file_.write_runs(block.slices.size(),
                               [&](std::size_t index) { return slice_in_file(block, index); });

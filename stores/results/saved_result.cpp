@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "formats/hdf5/file.hpp"
 #include "formats/storage/bulk_file.hpp"
@@ -127,15 +128,16 @@ SavedHeader SavedResult::header() const {
 
 std::uint64_t SavedResult::checksum_of(const std::vector<Range>& parts) const {
   BulkFile file(place.path, place.final_path, BulkFile::Use::reading);
-  std::array<std::byte, io_alignment> page;
-  std::uint64_t sum = 0;
-  for (const Range part : parts) {
-    for (Bytes offset = part.begin; offset < part.end; offset += page.size()) {
-      const std::span bytes = std::span(page).first(part.piece(offset, page.size()).size());
-      file.read(offset, bytes);
-      sum += checksum(bytes, offset);
+  std::atomic<std::uint64_t> sum = 0;
+  io::for_each(parts.size(), [&](std::size_t index) {
+    std::array<std::byte, 8 * io_alignment> pages;
+    for (Bytes offset = parts[index].begin; offset < parts[index].end; offset += pages.size()) {
+      const Range read{0, parts[index].piece(offset, pages.size()).size()};
+      file.read_whole(offset, std::span(pages).first(read.size()));
+      for (Bytes page = 0; page < read.end; page += io_alignment)
+        sum += checksum(std::span(pages).subspan(page, read.piece(page, io_alignment).size()), offset + page);
     }
-  }
+  });
   return sum;
 }
 

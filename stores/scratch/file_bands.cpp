@@ -11,7 +11,9 @@ FileBands::FileBands(const BandFile& bands, BulkFile::Use use, Bytes staging, Me
     : layout_(bands.layout),
       start_(bands.start),
       file_(bands.path, "the scratch file " + bands.path.string(), use),
-      staging_(budget, owners::io_staging, staging) {}
+      staging_(budget, owners::io_staging, staging) {
+  if (use == BulkFile::Use::scratch) file_.reserve();
+}
 
 void FileBands::for_each_request(Range bands, FunctionRef<Range(std::size_t)> pieces_of,
                                  FunctionRef<void(std::size_t, Range, std::span<std::byte>)> visit) const {
@@ -37,7 +39,6 @@ Range FileBands::slices_in_file(Range slices) const {
 }
 
 void FileBands::write(const ConstBlock& block, std::span<std::uint64_t> checksums) {
-  file_.reserve_from(0);
   const auto add_checksum = [&](std::size_t band, std::size_t index) {
     std::atomic_ref(checksums[band - layout_.bands_in_memory]) +=
         checksum(piece_of(block, index, layout_, band), layout_.file_offset(band, index));
