@@ -16,13 +16,18 @@ endif()
 
 if(builds_cuda)
   if(NOT CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # P100, V100, A100 and H100, as far as the toolkit goes, and else from Turing on. Each also serves the later
-    # cards of its generation, and the last one, as PTX, all newer ones.
+    # P100, V100, A100, H100, B200 and RTX 50, as far as the toolkit goes. Each also serves the later cards of its
+    # generation, and the last one, as PTX, all newer ones.
     execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --list-gpu-code OUTPUT_VARIABLE known_cards)
     if(known_cards MATCHES "sm_60")
-      set(CMAKE_CUDA_ARCHITECTURES 60-real 70-real 80-real 90)
+      set(CMAKE_CUDA_ARCHITECTURES 60-real 70-real 80-real)
     else()
-      set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+      set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real)
+    endif()
+    if(known_cards MATCHES "sm_120")
+      list(APPEND CMAKE_CUDA_ARCHITECTURES 90-real 100-real 120)
+    else()
+      list(APPEND CMAKE_CUDA_ARCHITECTURES 90)
     endif()
   endif()
   set(CMAKE_CUDA_RUNTIME_LIBRARY Static)

@@ -67,6 +67,17 @@ endfunction()
 
 # pointwise_methods.inc includes each *.pointwise.cpp; methods/common/pointwise.hpp says why.
 file(GLOB_RECURSE pointwise_includes CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} methods/*.pointwise.cpp)
+# pointwise_steps.inc lists the classes that they instantiate.
+set(pointwise_steps)
+foreach(source IN LISTS pointwise_includes)
+  file(STRINGS ${PROJECT_SOURCE_DIR}/${source} lines REGEX "^template struct Pointwise<")
+  string(REGEX MATCHALL "Pointwise<[^\\;]+>" instances "${lines}")
+  list(TRANSFORM instances REPLACE "^Pointwise<(.+)>$" "\\1")
+  list(APPEND pointwise_steps ${instances})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${source})
+endforeach()
+list(JOIN pointwise_steps ",\n" pointwise_steps)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/pointwise/pointwise_steps.inc CONTENT "${pointwise_steps}\n")
 list(TRANSFORM pointwise_includes REPLACE "(.+)" "#include \"\\1\"  // NOLINT(bugprone-suspicious-include)")
 list(JOIN pointwise_includes "\n" pointwise_includes)
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/pointwise/pointwise_methods.inc CONTENT "${pointwise_includes}\n")

@@ -34,7 +34,7 @@ void plan_command(const Invocation& invocation) {
   print_warnings(plan.warnings);
   if (script.is_wanted) return fmt::print("{}", job_script(invocation.job, script, *job, plan));
   fmt::print("{}", invocation.json ? to_json(engine::plan_as_value(plan))
-                                   : device.description() + "\n" + engine::plan_as_text(plan));
+                                   : device.description(plan) + "\n" + engine::plan_as_text(plan));
 }
 
 void check_command(const Invocation& invocation) {

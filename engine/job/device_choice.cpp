@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "runtime/host/limits.hpp"
 #include "runtime/host/sizes.hpp"
@@ -18,13 +19,24 @@ DeviceChoice::DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory
     }
     return;
   }
-  try {
-    open(options, spare_host_memory, node.rank);
-  } catch (const Error& error) {
-    if (options.kind == DeviceOptions::Kind::cuda)
-      throw Error(fmt::format("--device cuda: {}", error.what()), "--device cpu needs no GPU.");
-    device_.reset();
-    description_ = fmt::format("Using the CPU, since {}.", error.cause());
+  const auto attempt = [&](FunctionRef<void()> action) {
+    try {
+      action();
+    } catch (const Error& error) {
+      if (options.kind == DeviceOptions::Kind::cuda)
+        throw Error(fmt::format("--device cuda: {}", error.what()), "--device cpu needs no GPU.");
+      description_ = fmt::format("Using the CPU, since {}.", error.cause());
+    }
+  };
+  std::optional<int> number;
+  attempt([&] { number = choose_card(options, spare_host_memory, node.rank); });
+  // A card that another rank had opened would look busy.
+  communicator.barrier();
+  if (number) {
+    attempt([&] {
+      device_ = DeviceBackend::linked()->open(*number);
+      card_ = fmt::format("GPU {}, {}", *number, device_->name());
+    });
   }
   const std::string place = device_ ? host_name() + " " + device_->place() : "";
   const std::vector<std::string> places = communicator.all_gather(place);
@@ -39,7 +51,8 @@ DeviceChoice::DeviceChoice(const DeviceOptions& options, Bytes spare_host_memory
               communicator.all_reduce_min(share - std::min(share, DeviceBackend::linked()->device_margin)));
 }
 
-void DeviceChoice::open(const DeviceOptions& options, Bytes spare_host_memory, std::size_t rank_on_node) {
+int DeviceChoice::choose_card(const DeviceOptions& options, Bytes spare_host_memory,
+                              std::size_t rank_on_node) {
   const DeviceBackend* const backend = DeviceBackend::linked();
   if (backend == nullptr)
     throw Error("this build has no GPU code", "Build it with -DSINOFLOW_CUDA=ON, where nvcc is on the PATH.");
@@ -48,9 +61,22 @@ void DeviceChoice::open(const DeviceOptions& options, Bytes spare_host_memory, s
                             format_size(backend->host_allowance())),
                 "Raise --max-memory: 'plan --device cuda --max-memory least' says how far.");
   }
-  const int number = options.number.value_or(static_cast<int>(rank_on_node) % backend->count());
-  device_ = backend->open(number);
-  description_ = fmt::format("Using GPU {}, {}.", number, device_->name());
+  std::vector<int> cards(backend->count());
+  if (options.number || cards.size() == 1) return options.number.value_or(0);
+  std::iota(cards.begin(), cards.end(), 0);
+  std::vector<Bytes> used(cards.size());
+  std::ranges::transform(cards, used.begin(), backend->memory_in_use);
+  // Less than any program's context, and more than idle cards differ by.
+  constexpr Bytes noticeable = 256_MiB;
+  const Bytes least = std::ranges::min(used);
+  std::ranges::stable_sort(cards, {}, [&](int card) { return (used[card] - least) / noticeable; });
+  return cards[rank_on_node % cards.size()];
+}
+
+std::string DeviceChoice::description(const Plan& plan) const {
+  if (!device_) return description_;
+  return plan.uses_device() ? fmt::format("Using {}.", card_)
+                            : fmt::format("Using the CPU, since no section runs on {}.", card_);
 }
 
 void DeviceChoice::take_memory(const DeviceOptions& options, Bytes usable) {

@@ -221,9 +221,11 @@ DeviceChoice Job::choose_device(Resources& resources, Communicator& communicator
     resources.max_memory =
         communicator.all_reduce_min(std::min(budget, ulimit_memory().value_or(MemoryLimit{budget}).bytes));
   }
-  resources.library_allowance = communicator.all_reduce_max(
-      std::max(resources.library_allowance,
-               library_allowance(opening_, scan_->layout().metadata) + request_.batch_allowance));
+  // This driver may have taken more than its allowance, and the kernels and cuFFT's plans are still to come.
+  const Bytes still_to_come = choice.device() != nullptr ? DeviceBackend::linked()->host_allowance() / 3 : 0;
+  resources.library_allowance = communicator.all_reduce_max(std::max(
+      resources.library_allowance,
+      library_allowance(opening_, scan_->layout().metadata) + request_.batch_allowance + still_to_come));
   return choice;
 }
 

@@ -54,7 +54,10 @@ bool is_on_device(const SectionPlan& section, std::size_t step) {
 std::string described(const Leases& leases) {
   std::vector<std::string> shares;
   for (const Leases::Item& item : leases.items) shares.push_back(item.owner + " " + format_size(item.bytes));
-  return fmt::format("{}: {}", format_size(leases.total()), listed(shares, "and"));
+  return fmt::format("{}: {}{}", format_size(leases.total()), listed(shares, "and"),
+                     leases.overlap > 0 ? ", less " + format_size(leases.overlap) +
+                                              " that the store frees before the blocks fill"
+                                        : "");
 }
 
 std::string origin_of(const Plan& plan, std::size_t section) {

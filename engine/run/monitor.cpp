@@ -61,9 +61,8 @@ std::string Monitor::summary(const RunRecord& record, double seconds) const {
         account += line(std::string("    ") + names_of(activity).row, section.spent[activity]);
     }
   }
-  return line("Total", seconds) + line("  Reading, beside the methods", reading) +
-         line("  Writing, beside the methods", writing) + line("  Methods", methods) + each +
-         line("The compute thread", seconds) + account;
+  return line("Total", seconds) + account + line("  Reading, beside the methods", reading) +
+         line("  Writing, beside the methods", writing) + line("  Methods", methods) + each;
 }
 
 void Monitor::write(const RunRecord& record, double seconds) {

@@ -147,7 +147,7 @@ void Run::log_header() {
     for (const Fact& fact : acquisition_facts(acquisition_report(plan_, {}, setup_.finding())))
       log_.say(fact.name + ": " + fact.value);
   }
-  log_.say(setup_.device().description());
+  log_.say(setup_.device().description(plan_));
   log_.say(fmt::format("Planned{}: {} of a budget of {}, on {} ({})",
                        plan_.ranks > 1 ? fmt::format(" for each of {} ranks", plan_.ranks) : "",
                        format_size(plan_.peak), format_size(plan_.budget), counted(plan_.workers, "thread"),
@@ -272,7 +272,7 @@ RankSummary Run::own_summary(std::size_t slices) const {
 }
 
 RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const {
-  const Device* const device = setup_.device().device();
+  const Device* const device = plan_.uses_device() ? setup_.device().device() : nullptr;
   if (ranks.empty()) ranks.push_back(own_summary(record_.slices));
   return {.status = status,
           .scan = request_.has_scan_file() ? std::filesystem::absolute(request_.scan) : request_.scan_name(),

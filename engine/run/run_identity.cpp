@@ -152,10 +152,7 @@ std::string scan_fingerprint(const Job& job) {
 std::string back_end_of(const Plan& plan, const DeviceChoice& device) {
   std::vector<std::string> on_device;
   for (std::size_t index = 0; index < plan.sections.size(); ++index) {
-    const SectionPlan& section = plan.sections[index];
-    if ((section.pass && section.pass->uses_device()) ||
-        std::ranges::any_of(section.probes, &PassPlan::uses_device))
-      on_device.push_back(std::to_string(index + 1));
+    if (plan.sections[index].uses_device()) on_device.push_back(std::to_string(index + 1));
   }
   std::string host = fmt::format("the CPU with {}", name_of(active_isa()));
   if (on_device.empty()) return host;

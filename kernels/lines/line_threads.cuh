@@ -39,8 +39,8 @@ struct LineThread {
 
 template <class Work>
 struct OnLineThread {
-  Work work;
   ConstBlock block;
+  Work work;
 
   __device__ void operator()(std::size_t index) const {
     const std::size_t slice = index / LineThread::threads_per_line / block.lines;
@@ -55,7 +55,7 @@ struct OnLineThread {
 template <class Work>
 void for_each_line_thread(const ConstBlock& block, Stream& stream, const Work& work) {
   const std::size_t count = block.slices.size() * block.lines * LineThread::threads_per_line;
-  with_thrust(stream, Arena(), [count, task = OnLineThread<Work>{work, block}](auto policy) {
+  with_thrust(stream, Arena(), [count, task = OnLineThread<Work>{block, work}](auto policy) {
     thrust::for_each_n(policy, thrust::counting_iterator<std::size_t>(0), count, task);
   });
 }

@@ -1,48 +1,47 @@
-// All pointwise methods on the device. They are one unit because Thrust is slow to compile.
-#define SINOFLOW_POINTWISE_PART DevicePart
+// The kernel of pointwise methods that follow no other fusing method.
+#include <cstring>
 
-// Under nvcc, fmt 9 turns constexpr off, and then fails on its own checks of format strings.
-#define FMT_USE_CONSTEXPR 1
-
-#include "kernels/lines/line_threads.cuh"
-#include "methods/common/pointwise.hpp"
+#include "methods/common/pointwise.cuh"
 
 namespace sinoflow::methods {
+namespace {
 
-template <class Functor, class Output>
+template <class Input>
 struct TransformLine {
-  ConstPlanes input;
-  BasicPlanes<Output> output;
-  Functor functor;
+  Input input;
+  Block output;
+  FusedSteps steps;
 
   __device__ void operator()(const LineThread& thread) const {
-    const float* const from = input.line(thread.slice, thread.line);
-    Output* const to = output.line(thread.slice, thread.line);
-    thread.along(
-        input.columns, [&](std::size_t x) { return from[x]; },
-        [&](std::size_t x, float value) { to[x] = static_cast<Output>(of(value)); });
-  }
-
-  __device__ auto of(float value) const {
-    if constexpr (InDoublePrecision<Functor>) {
-      return functor.of(static_cast<double>(value));
-    } else {
-      return functor.template of<OneLane>(value);
-    }
+    const auto* const from = input.line(thread.slice, thread.line);
+    run_fused(
+        thread, steps, output, [&](std::size_t x) { return from[x]; }, [](float value) { return value; });
   }
 };
 
-template <class Spec>
-class DevicePointwise : public DeviceMethod {
- public:
-  explicit DevicePointwise(const Spec& spec) : spec_(spec) {}
+void transform_lines(const ConstBlock& input, const Block& output, const FusedSteps& steps, Stream& stream) {
+  with_fused_input(input, [&]<class Input>(Input planes) {
+    for_each_line_thread(input, stream, TransformLine<Input>{planes, output, steps});
+  });
+}
 
-  void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
-    spec_.with_output_type([&]<class Output>(Output) {
-      using Transform = TransformLine<decltype(Spec::functor), Output>;
-      for_each_line_thread(input, context.stream,
-                           Transform{planes_of<float>(input), planes_of<Output>(output), spec_.functor});
-    });
+template <class Step>
+class DevicePointwise : public FusingDeviceMethod {
+ public:
+  explicit DevicePointwise(const typename Step::Spec& spec) : spec_(spec) {}
+
+  Fusion fusion() const override { return Fusion::follows; }
+
+  FusedStep as_step() const override {
+    FusedStep step{.kind = PointwiseSteps::kind_of<Step>()};
+    static_assert(sizeof spec_.functor <= sizeof step.functor);
+    std::memcpy(step.functor, &spec_.functor, sizeof spec_.functor);
+    return step;
+  }
+
+  void transform(const ConstBlock& input, const Block& output, DeviceContext& context, bool /*is_halo*/,
+                 const FusedSteps& steps) override {
+    transform_lines(input, output, steps, context.stream);
   }
 
   void finish(DeviceContext& context) override {
@@ -50,15 +49,16 @@ class DevicePointwise : public DeviceMethod {
   }
 
  private:
-  Spec spec_;
+  typename Step::Spec spec_;
 };
 
+template <class... Steps>
+bool register_all(StepList<Steps...> /*list*/) {
+  (DeviceRegistration<typename Steps::Spec, DevicePointwise<Steps>>(), ...);
+  return true;
+}
+
+[[maybe_unused]] const bool are_registered = register_all(PointwiseSteps{});
+
+}  // namespace
 }  // namespace sinoflow::methods
-
-template <class Step>
-struct sinoflow::methods::Pointwise<Step, sinoflow::methods::DevicePart> {
-  using Spec = typename Step::Spec;
-  static inline const DeviceRegistration<Spec, DevicePointwise<Spec>> registration{};
-};
-
-#include <pointwise_methods.inc>

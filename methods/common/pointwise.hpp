@@ -2,7 +2,7 @@
 // and the line `template struct Pointwise<Class>;`.
 //
 // The build compiles that file as ordinary code, once for each instruction set (through pointwise.simd.cpp),
-// and for the device (through pointwise.cu). The last line instantiates the part that belongs to each. The
+// and for the device (through pointwise.cuh). The last line instantiates the part that belongs to each. The
 // parts are linked by name, so the file has no unnamed namespace, and it defines no variable.
 #pragma once
 
@@ -29,7 +29,7 @@ class PointwiseMethod : public LineMethod {
     Value::Map side_outputs;
     DType output = DType::f32;
 
-    static bool can_make(DType dtype) { return ((dtype == dtype_of<Outputs>()) || ...); }
+    static constexpr bool can_make(DType dtype) { return ((dtype == dtype_of<Outputs>()) || ...); }
 
     template <class Action>
     void with_output_type(Action action) const {

@@ -20,7 +20,7 @@ struct CountZeros {
   }
 };
 
-class DeviceDataChecker : public CountingDeviceMethod {
+class DeviceDataChecker : public FusingDeviceMethod {
  public:
   explicit DeviceDataChecker(CheckSpec spec) : spec_(std::move(spec)) {}
 
@@ -33,8 +33,10 @@ class DeviceDataChecker : public CountingDeviceMethod {
     in_halo_.start(tables, context);
   }
 
-  void transform(const ConstBlock& input, const Block& output, DeviceContext& context,
-                 bool is_halo) override {
+  Fusion fusion() const override { return Fusion::none; }
+
+  void transform(const ConstBlock& input, const Block& output, DeviceContext& context, bool is_halo,
+                 const FusedSteps& /*steps*/) override {
     if (spec_.repairs) return context.stream.zero_non_finite(output, (is_halo ? in_halo_ : found_).data);
     if (!spec_.watches_zeros || is_halo) return;
     with_type(input.dtype, [&]<class T>(T) {

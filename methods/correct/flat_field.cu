@@ -1,6 +1,6 @@
 // The flat-field corrections on the device.
 
-#include "kernels/lines/line_threads.cuh"
+#include "methods/common/pointwise.cuh"
 #include "methods/common/totals.cuh"
 #include "methods/correct/dead_pixels.hpp"
 #include "methods/correct/flat_field.hpp"
@@ -16,39 +16,43 @@ struct Pixel {
   float flat;
 };
 
+template <class Input>
 struct Correct {
-  ConstPlanes input;
-  Planes output;
+  Input input;
+  Block output;
   const float* dark;
   const float* flat;
   Correction correction;
   /// Null where nobody asks.
   BoundCounts* counters;
+  FusedSteps steps;
 
   __device__ void operator()(const LineThread& thread) const {
-    const float* const from = input.line(thread.slice, thread.line);
-    float* const to = output.line(thread.slice, thread.line);
+    const auto* const from = input.line(thread.slice, thread.line);
+
     const float* const darks = dark + thread.row * input.columns;
     const float* const flats = flat + thread.row * input.columns;
-    BoundCounts found;
-    thread.along(
-        input.columns,
+    unsigned upper = 0;
+    unsigned lower = 0;
+    run_fused(
+        thread, steps, output,
         [&](std::size_t x) {
-          return Pixel{from[x], darks[x], flats[x]};
+          return Pixel{static_cast<float>(from[x]), darks[x], flats[x]};
         },
-        [&](std::size_t x, const Pixel& pixel) {
+        [&](const Pixel& pixel) {
           const float value = correction.of<OneLane>(pixel.value, pixel.dark, pixel.flat);
-          found.merge({value == correction.upper, value == correction.lower});
-          to[x] = value;
+          upper += value == correction.upper ? 1 : 0;
+          lower += value == correction.lower ? 1 : 0;
+          return value;
         });
     if (counters == nullptr) return;
     BoundCounts& counter = counters[thread.index % bound_counters];
-    if (found.upper > 0) atomicAdd(&counter.upper, found.upper);
-    if (found.lower > 0) atomicAdd(&counter.lower, found.lower);
+    if (upper > 0) atomicAdd(&counter.upper, static_cast<unsigned long long>(upper));
+    if (lower > 0) atomicAdd(&counter.lower, static_cast<unsigned long long>(lower));
   }
 };
 
-class DeviceFlatField : public CountingDeviceMethod {
+class DeviceFlatField : public FusingDeviceMethod {
  public:
   explicit DeviceFlatField(const FlatFieldSpec& spec) : spec_(spec) {}
 
@@ -63,12 +67,16 @@ class DeviceFlatField : public CountingDeviceMethod {
     if (spec_.watches_bounds) on_bounds_.start(tables, context);
   }
 
-  void transform(const ConstBlock& input, const Block& output, DeviceContext& context,
-                 bool is_halo) override {
-    for_each_line_thread(input, context.stream,
-                         Correct{planes_of<float>(input), planes_of<float>(output), dark_, flat_,
-                                 spec_.correction, is_halo ? nullptr : on_bounds_.data});
+  void transform(const ConstBlock& input, const Block& output, DeviceContext& context, bool is_halo,
+                 const FusedSteps& steps) override {
+    with_fused_input(input, [&]<class Input>(Input planes) {
+      for_each_line_thread(input, context.stream,
+                           Correct<Input>{planes, output, dark_, flat_, spec_.correction,
+                                          is_halo ? nullptr : on_bounds_.data, steps});
+    });
   }
+
+  Fusion fusion() const override { return Fusion::leads; }
 
   void finish(DeviceContext& context) override {
     if (!spec_.watches_bounds) return;
@@ -83,8 +91,9 @@ class DeviceFlatField : public CountingDeviceMethod {
   DeviceTotals<BoundCounts> on_bounds_{bound_counters};
 };
 
+template <class Input>
 struct Transmit {
-  ConstPlanes input;
+  Input input;
   Planes output;
   const float* dark;
   const float* flats;
@@ -98,7 +107,7 @@ struct Transmit {
   BoundCounts* counters;
 
   __device__ void operator()(const LineThread& thread) const {
-    const float* const from = input.line(thread.slice, thread.line);
+    const auto* const from = input.line(thread.slice, thread.line);
     float* const to = output.line(thread.slice, thread.line);
     const std::size_t offset = thread.row * input.columns;
     const float moment = moments == nullptr ? 0 : moments[thread.angle];
@@ -109,7 +118,8 @@ struct Transmit {
     thread.along(
         input.columns,
         [&](std::size_t x) {
-          return Pixel{from[x], dark[offset + x], blend.of(blend.earlier[x], blend.later[x])};
+          return Pixel{static_cast<float>(from[x]), dark[offset + x],
+                       blend.of(blend.earlier[x], blend.later[x])};
         },
         [&](std::size_t x, const Pixel& pixel) {
           unlit += pixel.value <= pixel.dark ? 1 : 0;
@@ -132,7 +142,7 @@ struct Repair {
   }
 };
 
-class DeviceTransmissionFinder : public CountingDeviceMethod {
+class DeviceTransmissionFinder : public FusingDeviceMethod {
  public:
   explicit DeviceTransmissionFinder(const TransmissionSpec& spec)
       : spec_(spec),
@@ -154,15 +164,20 @@ class DeviceTransmissionFinder : public CountingDeviceMethod {
     unlit_.start(tables, context);
   }
 
-  void transform(const ConstBlock& input, const Block& output, DeviceContext& context,
-                 bool is_halo) override {
-    for_each_line_thread(input, context.stream,
-                         Transmit{planes_of<float>(input), planes_of<float>(output), dark_, flats_, pixels_,
-                                  moments_, gains_, spec_.transmission, is_halo ? nullptr : unlit_.data});
+  void transform(const ConstBlock& input, const Block& output, DeviceContext& context, bool is_halo,
+                 const FusedSteps& /*steps*/) override {
+    with_fused_input(input, [&]<class Input>(Input planes) {
+      for_each_line_thread(input, context.stream,
+                           Transmit<Input>{planes, planes_of<float>(output), dark_, flats_, pixels_, moments_,
+                                           gains_, spec_.transmission, is_halo ? nullptr : unlit_.data});
+    });
     if (dead_ == nullptr) return;
     for_each_line_thread(input, context.stream,
                          Repair{planes_of<float>(output), dead_, spec_.transmission.of_air()});
   }
+
+  /// Dead pixels are repaired from their neighbours, before any later step.
+  Fusion fusion() const override { return Fusion::converts; }
 
   void finish(DeviceContext& context) override {
     if (const auto warning = spec_.warning(unlit_.reduce(context).lower, dead_pixels_))

@@ -1,8 +1,10 @@
 // The bins follow the floats themselves, so one pass serves without knowing the range, and no outlier can
 // make them coarser.
+#include "methods/postprocess/find_percentiles.hpp"
+
+#include <array>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "kernels/lines/line_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
@@ -13,17 +15,6 @@
 
 namespace sinoflow::methods {
 namespace {
-
-struct Extremes {
-  float minimum = float_infinity;
-  float maximum = -float_infinity;
-
-  void cover(float low, float high) {
-    minimum = std::min(minimum, low);
-    maximum = std::max(maximum, high);
-  }
-  void merge(const Extremes& other) { cover(other.minimum, other.maximum); }
-};
 
 std::size_t float_bin_of(float value) {
   std::uint32_t bin = 0;
@@ -67,49 +58,23 @@ class FindPercentiles : public LineMethod {
   }
 
   void finish(Context& context) override {
-    all_ = extremes_.reduce(context);
-    used_ = {float_bin_of(all_.minimum), float_bin_of(all_.maximum) + 1};
-    counts_ = histogram_.finish(used_, context);
-    if (!percentiles_.count_zeros) counts_[float_bin_of(0)] = 0;
+    const Extremes all = extremes_.reduce(context);
+    const std::span<const std::uint64_t> counts = histogram_.finish(all.bins(), context);
+    context.publish("limits",
+                    spec().limits(all, [&](Range bins) { return counts.subspan(bins.begin, bins.size()); }));
+  }
 
-    double low = 0;
-    double high = 0;
-    const std::span<const std::uint64_t> filled = counts_.subspan(used_.begin, used_.size());
-    if (const std::uint64_t total = std::reduce(filled.begin(), filled.end()); total > 0) {
-      // Ranks are rounded inwards, so that even a small volume loses its outliers.
-      const auto last = static_cast<double>(total - 1);
-      low = value_at(static_cast<std::uint64_t>(std::ceil(percentiles_.low / 100 * last)), total);
-      high = value_at(static_cast<std::uint64_t>(std::floor(percentiles_.high / 100 * last)), total);
-    }
-    if (high <= low) {  // Nearly all values are the same, so the few others are the picture.
-      low = all_.minimum;
-      high = all_.maximum;
-    }
-    // Adding zero makes +0 of -0, since which of the two is met first depends on the threads.
-    context.publish("limits", Value::List{low + 0.0, high + 0.0});
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<PercentileSpec>::of(spec());
   }
 
  private:
-  /// The values of a bin are taken to be spread evenly over it.
-  double value_at(std::uint64_t rank, std::uint64_t total) const {
-    std::size_t bin = used_.begin;
-    std::uint64_t within = rank;
-    while (within >= counts_[bin]) within -= counts_[bin++];
-    if (bin == float_bin_of(0)) return 0;
-    const double first = std::max(float_bin_edge(bin, false), all_.minimum);
-    const double last = std::min(float_bin_edge(bin, true), all_.maximum);
-    if (rank == 0) return first;
-    if (rank + 1 == total) return last;
-    return std::lerp(first, last, (static_cast<double>(within) + 0.5) / static_cast<double>(counts_[bin]));
-  }
+  PercentileSpec spec() const { return {percentiles_.low, percentiles_.high, percentiles_.count_zeros}; }
 
   PercentileParameters percentiles_;
   DType dtype_ = DType::f32;
   Histogram histogram_;
   WorkerTotals<Extremes> extremes_;
-  Range used_;
-  std::span<std::uint64_t> counts_;
-  Extremes all_;
 };
 
 const Registration<FindPercentiles> find_percentiles(
@@ -118,4 +83,48 @@ const Registration<FindPercentiles> find_percentiles(
      .side_outputs = {{"limits", Value::List{0.0, 1.0}}}});
 
 }  // namespace
+
+Range Extremes::bins() const { return {float_bin_of(minimum), float_bin_of(maximum) + 1}; }
+
+Value PercentileSpec::limits(const Extremes& all,
+                             FunctionRef<std::span<const std::uint64_t>(Range)> counts_in) const {
+  if (all.minimum > all.maximum) return Value::List{0.0, 0.0};
+  const std::size_t bin_of_zero = float_bin_of(0);
+  const auto for_each_bin = [&](const auto& visit) {
+    constexpr std::size_t at_once = 16384;
+    const Range used = all.bins();
+    for (std::size_t first = used.begin; first < used.end; first += at_once) {
+      std::size_t bin = first;
+      for (const std::uint64_t count : counts_in(used.piece(first, at_once))) {
+        if (count > 0 && (counts_zeros || bin != bin_of_zero)) visit(bin, count);
+        ++bin;
+      }
+    }
+  };
+  std::uint64_t total = 0;
+  for_each_bin([&](std::size_t /*bin*/, std::uint64_t count) { total += count; });
+
+  // Ranks are rounded inwards, so that even a small volume loses its outliers.
+  const auto last_rank = static_cast<double>(std::max<std::uint64_t>(total, 1) - 1);
+  const std::array ranks{static_cast<std::uint64_t>(std::ceil(low / 100 * last_rank)),
+                         static_cast<std::uint64_t>(std::floor(high / 100 * last_rank))};
+  std::array<double, 2> found{};
+  std::uint64_t before = 0;
+  for_each_bin([&](std::size_t bin, std::uint64_t count) {
+    for (std::size_t end = 0; end < ranks.size() && bin != bin_of_zero; ++end) {
+      if (ranks[end] < before || ranks[end] >= before + count) continue;
+      // The values of a bin are taken to be spread evenly over it.
+      const double first = std::max(float_bin_edge(bin, false), all.minimum);
+      const double last = std::min(float_bin_edge(bin, true), all.maximum);
+      const double share = (static_cast<double>(ranks[end] - before) + 0.5) / static_cast<double>(count);
+      found[end] = ranks[end] == 0 ? first : ranks[end] + 1 == total ? last : std::lerp(first, last, share);
+    }
+    before += count;
+  });
+  // Where nearly all values are the same, the few others are the picture.
+  if (found[1] <= found[0]) found = {all.minimum, all.maximum};
+  // Adding zero makes +0 of -0, since which of the two is met first depends on the threads.
+  return Value::List{found[0] + 0.0, found[1] + 0.0};
+}
+
 }  // namespace sinoflow::methods

@@ -35,6 +35,11 @@ Lease MemoryBudget::lease(std::string owner, Bytes size) {
   return lease;
 }
 
+void MemoryBudget::set_overlap(Bytes size) {
+  const std::lock_guard lock(mutex_);
+  overlap_ = size;
+}
+
 Bytes MemoryBudget::leased() const {
   const std::lock_guard lock(mutex_);
   return leased_;
@@ -58,7 +63,7 @@ BytesByOwner MemoryBudget::take_owner_peaks() {
 
 void MemoryBudget::take(const std::string& owner, Bytes size) {
   const std::lock_guard lock(mutex_);
-  if (size > limit_ - leased_) {
+  if (size > limit_ + overlap_ - leased_) {
     std::string message = fmt::format("'{}' asked for {} bytes, but {} of the planned {} are held:", owner,
                                       size, leased_, limit_);
     for (const auto& [holder, held] : held_) message += fmt::format("\n    {}: {}", holder, held);
@@ -67,7 +72,7 @@ void MemoryBudget::take(const std::string& owner, Bytes size) {
   held_[owner] += size;
   owner_peaks_[owner] = std::max(owner_peaks_[owner], held_[owner]);
   leased_ += size;
-  if (leased_ > peak_) peak_ = leased_;
+  peak_ = std::max(peak_, leased_ - std::min(leased_, overlap_));
 }
 
 void MemoryBudget::give_back(const std::string& owner, Bytes size) noexcept {

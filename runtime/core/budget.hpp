@@ -55,6 +55,10 @@ class MemoryBudget {
 
   Lease lease(std::string owner, Bytes size);
 
+  /// From now on so much of what is leased does not count, since it is not resident until as much else has
+  /// been returned.
+  void set_overlap(Bytes size);
+
   Bytes limit() const { return limit_; }
   Bytes leased() const;
   Bytes leased_by(const std::string& owner) const;
@@ -73,6 +77,7 @@ class MemoryBudget {
   BytesByOwner held_;
   BytesByOwner owner_peaks_;
   Bytes leased_ = 0;
+  Bytes overlap_ = 0;
   Bytes peak_ = 0;
 };
 

@@ -14,6 +14,14 @@ class Buffer {
   Buffer() = default;
   Buffer(MemoryBudget& budget, std::string owner, Bytes size);
 
+  /// A build with assertions fills it with NaN, so that code which counts on fresh pages being zero fails its
+  /// tests.
+#ifdef NDEBUG
+  static constexpr bool is_filled_at_once = false;
+#else
+  static constexpr bool is_filled_at_once = true;
+#endif
+
   /// What a buffer of `size` takes from the budget.
   static Bytes cost(Bytes size) { return round_up(size, page_size()); }
 

@@ -47,6 +47,9 @@ class Stream {
   /// Makes NaN and infinity 0, and adds what it finds to `value_counts`, which lies on the device.
   virtual void zero_non_finite(const Block& block, ValueCounts* value_counts) = 0;
 
+  /// Says, for a profiler, that the work which is queued next is that method's.
+  virtual void mark(const std::string& method, const ConstBlock& input, const ConstBlock& output) = 0;
+
   virtual std::unique_ptr<Event> record() = 0;
   /// Later work in this stream starts only after `event`. The caller does not wait.
   virtual void wait_for(const Event& event) = 0;
@@ -63,7 +66,7 @@ class Device {
   virtual ~Device() = default;
 
   virtual std::string name() const = 0;
-  /// The same for all processes of a node that have opened this card, however they number it.
+  /// The same for all processes of a node that have opened this card or MIG instance, however they number it.
   virtual std::string place() const = 0;
   virtual Bytes free_memory() const = 0;
 
@@ -89,6 +92,8 @@ struct DeviceBackend {
   /// Both throw Error, with the cause, where there is no card.
   int (*count)() = nullptr;
   std::unique_ptr<Device> (*open)(int number) = nullptr;
+  /// By all processes, as far as that is known without opening the card.
+  Bytes (*memory_in_use)(int number) = nullptr;
 };
 
 }  // namespace sinoflow::inline runtime

@@ -59,7 +59,7 @@ class Convert : public Stage {
   Convert(std::size_t step, DevicePass& device) : step_(step), device_(device) {}
 
   void run(const Block& input, const Block& output) override {
-    device_.queue_timed(step_, Timing::Kind::overhead, output.slices,
+    device_.queue_timed({step_}, Timing::Kind::overhead, output.slices,
                         [&] { device_.compute().convert_to_float(input, output); });
   }
 
@@ -68,28 +68,24 @@ class Convert : public Stage {
   DevicePass& device_;
 };
 
-class Clean : public Stage {
+/// What the cleaning after one step has found.
+class CleanedValues {
  public:
-  Clean(std::size_t step, const StageSetting& setting, DevicePass& device)
+  CleanedValues(std::size_t step, const StageSetting& setting, DevicePass& device)
       : step_(step),
         run_(setting.run),
-        own_(setting.own),
         device_(device),
         value_counts_(device.allocate(owners::counters, cleaning_counter_bytes)) {
     device.compute().clear(value_counts_.data(), cleaning_counter_bytes);
   }
 
-  void run(const Block& /*input*/, const Block& output) override {
-    auto* const counted = reinterpret_cast<ValueCounts*>(value_counts_.data());
-    device_.queue_timed(step_, Timing::Kind::overhead, output.slices, [&] {
-      split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
-        device_.compute().zero_non_finite(output.part(part), is_halo ? counted + 1 : counted);
-      });
-    });
-    values_ += output.slices.overlap(own_).size() * output.lines * output.columns;
+  /// Where a kernel is to add what it finds in these slices.
+  ValueCounts* counts_for(const Block& block, bool is_halo) {
+    if (!is_halo) values_ += block.slices.size() * block.lines * block.columns;
+    return reinterpret_cast<ValueCounts*>(value_counts_.data()) + (is_halo ? 1 : 0);
   }
 
-  void finish() override {
+  void check() const {
     ValueCounts value_counts;
     device_.compute().download(&value_counts, value_counts_.data(), sizeof(value_counts));
     device_.compute().finish();
@@ -99,66 +95,117 @@ class Clean : public Stage {
  private:
   std::size_t step_;
   RunContext run_;
-  const Range& own_;
   DevicePass& device_;
   DeviceBuffer value_counts_;
   std::size_t values_ = 0;
 };
 
-class Compute : public Stage {
+class Clean : public Stage {
  public:
-  Compute(std::size_t step, std::size_t batch, const StageSetting& setting, DevicePass& device)
-      : resolved_(setting.run, step, setting.run.plan.trace[step].input),
-        method_(resolved_.method().on_device()),
-        counting_(dynamic_cast<CountingDeviceMethod*>(method_.get())),
-        own_(setting.own),
-        device_(device),
-        reducer_(setting.run.communicator),
-        batch_(batch),
-        references_(setting.references.seen_by(step)),
-        tables_(device.allocate(tables_owner(resolved_.step()), method_->footprint(batch).tables)) {
-    const Stopwatch watch;
-    Arena tables(tables_.bytes());
-    DeviceContext starting = context();
-    on_behalf_of(resolved_.step(), [&] { method_->start(tables, starting); });
-    setting.run.record.step_seconds[step] += watch.seconds();
-    setting.run.record.ran_on_device[step] = true;
-  }
+  Clean(std::size_t step, const StageSetting& setting, DevicePass& device)
+      : step_(step), own_(setting.own), device_(device), found_(step, setting, device) {}
 
-  void run(const Block& input, const Block& output) override {
-    device_.queue_timed(resolved_.index(), Timing::Kind::method, output.slices,
-                        [&] { queue_work(input, output); });
-  }
-
-  void finish() override {
-    if (resolved_.is_resumed()) return;
-    DeviceContext finishing = context();
-    on_behalf_of(resolved_.step(), [&] { method_->finish(finishing); });
-  }
-
- private:
-  void queue_work(const Block& input, const Block& output) {
-    if (DeviceContext running = context(); counting_ == nullptr) return method_->run(input, output, running);
-    split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
-      DeviceContext running = context();
-      counting_->transform(input.part(part), output.part(part), running, is_halo);
+  void run(const Block& /*input*/, const Block& output) override {
+    device_.queue_timed({step_}, Timing::Kind::overhead, output.slices, [&] {
+      split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
+        device_.compute().zero_non_finite(output.part(part), found_.counts_for(output.part(part), is_halo));
+      });
     });
   }
 
-  DeviceContext context() {
-    return {device_.compute(), Arena(device_.scratch()), batch_, references_, resolved_, reducer_};
+  void finish() override { found_.check(); }
+
+ private:
+  std::size_t step_;
+  const Range& own_;
+  DevicePass& device_;
+  CleanedValues found_;
+};
+
+/// A device method, with the conversion, the pointwise methods and the cleaning that its kernel does too.
+class Compute : public Stage {
+ public:
+  Compute(const StagePlan& plan, const StageSetting& setting, DevicePass& device)
+      : own_(setting.own), device_(device), reducer_(setting.run.communicator), batch_(plan.batch) {
+    for (const LineOperation& operation : plan.operations) {
+      if (operation.kind == LineOperation::Kind::clean)
+        members_.back().cleaned.emplace(operation.step, setting, device);
+      if (!operation.is_method()) continue;
+      start(members_.emplace_back(setting, operation.step), setting.run.record);
+      steps_.push_back(operation.step);
+    }
   }
 
-  ResolvedStep resolved_;
-  std::unique_ptr<DeviceMethod> method_;
-  /// The same, if it is one.
-  CountingDeviceMethod* counting_;
+  void run(const Block& input, const Block& output) override {
+    device_.queue_timed(steps_, Timing::Kind::method, output.slices, [&] { queue_work(input, output); });
+  }
+
+  void finish() override {
+    for (Member& member : members_) {
+      DeviceContext finishing = context(member);
+      if (!member.resolved.is_resumed())
+        on_behalf_of(member.resolved.step(), [&] { member.method->finish(finishing); });
+      if (member.cleaned) member.cleaned->check();
+    }
+  }
+
+ private:
+  struct Member {
+    Member(const StageSetting& setting, std::size_t step)
+        : resolved(setting.run, step, setting.run.plan.trace[step].input),
+          method(resolved.method().on_device()),
+          fusing(dynamic_cast<FusingDeviceMethod*>(method.get())),
+          references(setting.references.seen_by(step)) {}
+
+    ResolvedStep resolved;
+    std::unique_ptr<DeviceMethod> method;
+    /// The same, if it is one.
+    FusingDeviceMethod* fusing;
+    References references;
+    DeviceBuffer tables;
+    std::optional<CleanedValues> cleaned;
+  };
+
+  void start(Member& member, RunRecord& record) {
+    member.tables =
+        device_.allocate(tables_owner(member.resolved.step()), member.method->footprint(batch_).tables);
+    const Stopwatch watch;
+    Arena tables(member.tables.bytes());
+    DeviceContext starting = context(member);
+    on_behalf_of(member.resolved.step(), [&] { member.method->start(tables, starting); });
+    record.step_seconds[member.resolved.index()] += watch.seconds();
+    record.ran_on_device[member.resolved.index()] = true;
+  }
+
+  void queue_work(const Block& input, const Block& output) {
+    for (const Member& member : members_)
+      device_.compute().mark(member.resolved.step().name.method, input, output);
+    Member& first = members_.front();
+    if (DeviceContext running = context(first); first.fusing == nullptr)
+      return first.method->run(input, output, running);
+    split_at_halo(output.slices, own_, [&](Range part, bool is_halo) {
+      FusedSteps fused;
+      FusedStep* next = fused.steps;
+      for (Member& member : members_) {
+        FusedStep& step = *next++ = member.fusing->as_step();
+        if (member.cleaned) step.value_counts = member.cleaned->counts_for(output.part(part), is_halo);
+      }
+      DeviceContext running = context(first);
+      first.fusing->transform(input.part(part), output.part(part), running, is_halo, fused);
+    });
+  }
+
+  DeviceContext context(Member& member) {
+    return {device_.compute(), Arena(device_.scratch()), batch_,
+            member.references, member.resolved,          reducer_};
+  }
+
   const Range& own_;
   DevicePass& device_;
   Reducer& reducer_;
   std::size_t batch_;
-  References references_;
-  DeviceBuffer tables_;
+  std::deque<Member> members_;
+  std::vector<std::size_t> steps_;
 };
 
 }  // namespace
@@ -170,13 +217,13 @@ DevicePass::DevicePass(const PassPlan& pass, const RunContext& run)
       uploads_(run.gpu->device.make_stream()),
       downloads_(run.gpu->device.make_stream()) {}
 
-void DevicePass::queue_timed(std::size_t step, Timing::Kind kind, Range slices,
+void DevicePass::queue_timed(const std::vector<std::size_t>& steps, Timing::Kind kind, Range slices,
                              FunctionRef<void()> queue_work) {
   record_ended_timings();
-  ++run_.gpu->unfinished[step];
+  for (const std::size_t step : steps) ++run_.gpu->unfinished[step];
   std::unique_ptr<Event> start = compute_->record();
   queue_work();
-  intervals_.push_back({step, kind, slices, std::move(start), compute_->record()});
+  intervals_.push_back({steps, kind, slices, std::move(start), compute_->record()});
 }
 
 void DevicePass::finish_timings() {
@@ -189,9 +236,12 @@ void DevicePass::record_ended_timings() {
   for (; !intervals_.empty() && intervals_.front().end->has_passed(); intervals_.pop_front()) {
     const Interval& interval = intervals_.front();
     const double seconds = interval.end->seconds_since(*interval.start);
-    run_.add_time(interval.step, interval.slices, seconds, interval.kind);
     run_.gpu->busy_seconds += seconds;
-    if (--run_.gpu->unfinished[interval.step] == 0) run_.gpu->unfinished.erase(interval.step);
+    for (const std::size_t step : interval.steps) {
+      run_.add_time(step, interval.slices, seconds / static_cast<double>(interval.steps.size()),
+                    interval.kind);
+      if (--run_.gpu->unfinished[step] == 0) run_.gpu->unfinished.erase(step);
+    }
   }
 }
 
@@ -206,11 +256,12 @@ std::unique_ptr<Stage> make_device_stage(const StagePlan& plan, const StageSetti
                                          DevicePass& device, bool last) {
   if (plan.kind != StagePlan::Kind::device)
     return std::make_unique<Transfer>(plan, device, setting.pattern, last);
-  const LineOperation& operation = plan.operations.front();
+  const LineOperation& operation = plan.operations.back();
+  if (plan.operations.size() > 1) return std::make_unique<Compute>(plan, setting, device);
   switch (operation.kind) {
     case LineOperation::Kind::convert: return std::make_unique<Convert>(operation.step, device);
     case LineOperation::Kind::clean: return std::make_unique<Clean>(operation.step, setting, device);
-    default: return std::make_unique<Compute>(operation.step, plan.batch, setting, device);
+    default: return std::make_unique<Compute>(plan, setting, device);
   }
 }
 

@@ -22,14 +22,16 @@ class DevicePass {
     return {run_.gpu->device, run_.gpu->budget, std::move(owner), size};
   }
 
-  /// `queue_work` adds to the compute stream. The device's time for that is recorded for the step.
-  void queue_timed(std::size_t step, Timing::Kind kind, Range slices, FunctionRef<void()> queue_work);
+  /// `queue_work` adds to the compute stream. The device's time for that is recorded for the steps, in equal
+  /// shares.
+  void queue_timed(const std::vector<std::size_t>& steps, Timing::Kind kind, Range slices,
+                   FunctionRef<void()> queue_work);
   /// Waits for the compute stream.
   void finish_timings();
 
  private:
   struct Interval {
-    std::size_t step;
+    std::vector<std::size_t> steps;
     Timing::Kind kind;
     Range slices;
     std::unique_ptr<Event> start;

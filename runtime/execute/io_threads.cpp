@@ -50,8 +50,10 @@ std::optional<Block> BufferRing::take_from_pass() {
 }
 
 BlockReader::BlockReader(Source& source, const PassPlan& pass, const RunContext& run,
-                         AfterReading after_reading)
-    : ring_(run, reading_buffer_bytes(pass), pass.stages.front().uses_device()) {
+                         AfterReading after_reading, std::size_t in_step)
+    : ring_(run, reading_buffer_bytes(pass), pass.stages.front().uses_device()),
+      depth_(pass.reading.depth),
+      in_step_(in_step) {
   ring_.start_in(ring_.to_io_thread);
   thread_ =
       std::jthread([this, &source, &pass, after_reading, &observer = run.observer, pool = IoPool::current()] {
@@ -79,16 +81,27 @@ BlockReader::BlockReader(Source& source, const PassPlan& pass, const RunContext&
 }
 
 Block BlockReader::acquire(Range wanted) {
-  if (!current_) current_ = ring_.take_from_io_thread(Activity::reading);
-  if (current_) return current_->part(wanted.overlap(current_->slices));
-  if (failure_) std::rethrow_exception(failure_);
-  throw std::logic_error("slices were asked for past the end of a pass");
+  wait_for_blocks(in_step_ > 0 ? depth_ : 1);
+  if (arrived_.empty()) throw std::logic_error("slices were asked for past the end of a pass");
+  return arrived_.front().part(wanted.overlap(arrived_.front().slices));
+}
+
+void BlockReader::wait_for_blocks(std::size_t count) {
+  while (arrived_.size() < count) {
+    const std::optional<Block> block = ring_.take_from_io_thread(Activity::reading);
+    if (!block && failure_) std::rethrow_exception(failure_);
+    if (!block) return;
+    arrived_.push_back(*block);
+  }
 }
 
 void BlockReader::release(const Block& lent, std::unique_ptr<Event> uploaded) {
-  if (!current_ || lent.slices.end < current_->slices.end) return;
-  ring_.to_io_thread.push({*current_, std::move(uploaded)});
-  current_.reset();
+  if (lent.slices.end < arrived_.front().slices.end) return;
+  ring_.to_io_thread.push({arrived_.front(), std::move(uploaded)});
+  arrived_.pop_front();
+  if (in_step_ == 0) return;
+  --in_step_;
+  wait_for_blocks(depth_);
 }
 
 BlockWriter::BlockWriter(std::function<void(const ConstBlock&)> write, const PassPlan& pass,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <exception>
 #include <functional>
 #include <thread>
@@ -54,7 +55,9 @@ class BlockReader {
   /// What becomes of the source's slices once they are read.
   enum class AfterReading { keep, release };
 
-  BlockReader(Source& source, const PassPlan& pass, const RunContext& run, AfterReading after_reading);
+  /// For the first `in_step` blocks, the pass goes on only while the ring is full.
+  BlockReader(Source& source, const PassPlan& pass, const RunContext& run, AfterReading after_reading,
+              std::size_t in_step = 0);
   ~BlockReader() { ring_.to_io_thread.cancel(); }
 
   /// The start of `wanted`, as far as the current block goes. Slices are asked for in order.
@@ -67,8 +70,14 @@ class BlockReader {
   double seconds() const { return seconds_; }
 
  private:
+  /// Or until there are no more.
+  void wait_for_blocks(std::size_t count);
+
   BufferRing ring_;
-  std::optional<Block> current_;
+  std::size_t depth_;
+  std::size_t in_step_;
+  /// Those that have come from the thread. The first is the current one.
+  std::deque<Block> arrived_;
   std::exception_ptr failure_;
   double seconds_ = 0;
   std::jthread thread_;

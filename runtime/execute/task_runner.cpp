@@ -126,6 +126,7 @@ void TaskRunner::run_section(std::size_t index, const ReferenceImages& reference
     cache_.emplace(*part, storage_.scratch, run_.budget);
   SectionOutputs outputs(run_, section, storage_.results, resumed_);
   if (work.slices > 0) run_pass(index, references, outputs, block_observer, record);
+  run_.budget.set_overlap(0);
   storage_.checkpoints.record_side_outputs(run_.record.side_outputs);
   if (index == 0) scan_.require_unchanged();
   outputs.publish();
@@ -205,6 +206,8 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   const SectionWork& work = work_[index];
   const PassPlan& pass = section.pass.value();
   PassPlan selected = pass;
+  const Bytes overlap = leases_by_pass(run_.plan, index).back().overlap;
+  run_.budget.set_overlap(overlap);
   const auto write = [&](const Output& output, const ConstBlock& block) {
     if (!cache_ || output != saved_for(run_.plan.sections[index + 1])) return outputs.write(output, block);
     io::both([&] { outputs.write(output, block); }, [&] { cache_->keep(block); });
@@ -243,7 +246,8 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
     } else {
       // The halo of a later run may reach back into this one.
       using enum BlockReader::AfterReading;
-      chain.begin(reader.emplace(*source_, selected, run_, &slice_run == last_reading ? release : keep));
+      chain.begin(reader.emplace(*source_, selected, run_, &slice_run == last_reading ? release : keep,
+                                 overlap > 0 ? blocks_to_fill_buffers(pass) : 0));
     }
     for (std::size_t first = slice_run.slices.begin; first < slice_run.slices.end;
          first += pass.writing.block) {

@@ -75,15 +75,49 @@ class DeviceMethod {
   virtual void finish(DeviceContext& /*context*/) {}
 };
 
-/// The device version of a line method that counts what it transforms.
-class CountingDeviceMethod : public DeviceMethod {
+/// What one method does to a value within a kernel that it shares with others.
+struct FusedStep {
+  /// Which pointwise method it is. With 0 there is none, or the kernel's own method has done the work.
+  std::int64_t kind = 0;
+  unsigned functor[8]{};
+  /// Where it is not null, NaN and infinity then become 0, and what is found is added there.
+  ValueCounts* value_counts = nullptr;
+};
+
+/// The first is that of the kernel's own method. Only the last may make integers.
+///
+/// Put it last among a kernel's arguments: GCC 12 clears no padding behind an array of structs, and the
+/// emulated device would take that for host pointers.
+struct FusedSteps {
+  static constexpr int most = 3;
+
+  FusedStep steps[most];
+};
+
+/// The device version of a line method, whose kernel may do the work of its neighbours, or count what it
+/// transforms.
+class FusingDeviceMethod : public DeviceMethod {
  public:
+  /// Each kind can do what those before it can.
+  enum class Fusion : std::uint8_t {
+    none,
+    /// Its kernel takes uint16 too, where the method needs float32.
+    converts,
+    /// It also applies the steps.
+    leads,
+    /// It can be a later step of another's kernel too.
+    follows,
+  };
+
+  virtual Fusion fusion() const = 0;
+  virtual FusedStep as_step() const { return {}; }
+
   /// With `is_halo`, as in `Line`, another share of the volume counts these slices.
-  virtual void transform(const ConstBlock& input, const Block& output, DeviceContext& context,
-                         bool is_halo) = 0;
+  virtual void transform(const ConstBlock& input, const Block& output, DeviceContext& context, bool is_halo,
+                         const FusedSteps& steps) = 0;
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) final {
-    transform(input, output, context, false);
+    transform(input, output, context, false, {{as_step()}});
   }
 };
 

@@ -152,6 +152,12 @@ class Fitter {
   UsefulSizes useful_sizes(std::size_t section, const PassPlan& pass) const {
     UsefulSizes targets;
     for (const StagePlan& stage : pass.stages) targets.batches.push_back(batch_for(stage, pass));
+    // A stage in place asks the one before it for its own batch, and each batch moves that one's halo.
+    for (std::size_t index = 1, maker = 0; index < pass.stages.size(); ++index) {
+      if (!pass.stages[index].in_place) maker = index;
+      if (pass.stages[maker].halo > 0 && pass.stages[maker].lanes == 1 && pass.stages[index].lanes == 1)
+        targets.batches[index] = std::max(targets.batches[index], targets.batches[maker]);
+    }
     targets.reading = targets.batches.front();
     targets.writing = targets.batches.back();
     // A first stage that only copies is asked for the next one's batch at once.
@@ -194,6 +200,7 @@ class Fitter {
     pass.reading.block =
         std::max(pass.reading.block, pass.stages.front().lanes > 1 ? pass.stages.front().batch : 1);
     pass.writing.block = std::max(pass.writing.block, pass.granule(pass.stages.size() - 1));
+    trim_batches(pass);
     // A ring needs no more buffers than the pass has blocks.
     if (pass.reading.block >= pass.stages.front().slices.size()) pass.reading.depth = 1;
     if (pass.writing.block >= pass.stages.back().slices.size()) pass.writing.depth = 1;
@@ -201,6 +208,16 @@ class Fitter {
     if (fits_around(section)) return;
     pass = before;
     match_bands(section);
+  }
+
+  /// A window for more slices than its stage is ever asked for would stay partly empty.
+  static void trim_batches(PassPlan& pass) {
+    std::size_t asked = pass.writing.block;
+    for (std::size_t index = pass.stages.size(); index-- > 1;) {
+      StagePlan& stage = pass.stages[index];
+      if (stage.lanes == 1 && !stage.has_slab) stage.batch = std::min(stage.batch, std::bit_ceil(asked));
+      asked = std::max(stage.in_place ? std::min(asked, stage.batch) : stage.batch, pass.granule(index - 1));
+    }
   }
 
   void match_bands(std::size_t section) {
@@ -215,7 +232,8 @@ class Fitter {
       if (wanted > size) attempt(section, pass, [&] { size = wanted; });
     };
     const auto try_batches = [&](std::size_t size, bool with_lanes) {
-      for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) {
+      // From the end, since a stage is asked for no more than the later ones take.
+      for (std::size_t stage = pass.stages.size(); stage-- > 0;) {
         if (pass.stages[stage].has_slab || (pass.stages[stage].lanes > 1) != with_lanes) continue;
         try_size(pass.stages[stage].batch, std::min(size, targets.batches[stage]));
       }
@@ -226,6 +244,7 @@ class Fitter {
     try_size(pass.reading.depth, 2);
     try_size(pass.writing.depth, 2);
     for (std::size_t size = 2; size < 2 * largest; size *= 2) {
+      try_size(pass.writing.block, std::min({size, targets.writing, targets.batches.back()}));
       try_batches(size, false);
       try_size(pass.reading.block, std::min(size, targets.reading));
       try_size(pass.writing.block, std::min(size, targets.writing));

@@ -1,6 +1,7 @@
 #include "runtime/plan/memory_model.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "runtime/core/buffer.hpp"
 #include "runtime/device/device_buffer.hpp"
@@ -81,16 +82,58 @@ Bytes stores_peak_on_rank(const Plan& plan, std::size_t section, std::size_t ran
   return std::max(peak, unread + output->memory_bytes());
 }
 
+/// Visits the buffers that fill as slices flow: how many slices each holds, and the bytes of one.
+void for_each_filling_buffer(const PassPlan& pass, FunctionRef<void(std::size_t, Bytes)> visit) {
+  for (std::size_t stage = 0; stage < pass.stages.size(); ++stage)
+    visit(pass.window_slices(stage), pass.stages[stage].input.slice_stride(pass.pattern));
+  const Bytes stride = pass.stages.back().output.slice_stride(pass.pattern);
+  visit(pass.writing.depth * writing_block_bytes(pass) / stride, stride);
+}
+
+/// A store's first bands are freed while the pass's buffers are still empty, so the two are never full
+/// together.
+Bytes overlap_with_input(const Plan& plan, std::size_t section) {
+  const PassPlan& pass = plan.sections[section].pass.value();
+  const std::optional<BandLayout> input = held_before(plan, section, 0);
+  // Pinning touches all pages, and a resumed pass may not release what it reads.
+  if (memory_of(input) == 0 || !input || plan.ranks > 1 || plan.resumes || pass.uses_device() ||
+      pass.reading.depth == 1 || Buffer::is_filled_at_once)
+    return 0;
+  const std::optional<BandLayout> output = held_part(plan, section, 0);
+  const std::size_t block = pass.reading.block;
+  const std::size_t in_step = blocks_to_fill_buffers(pass);
+  const std::size_t slices = pass.stages.front().slices.size();
+  const Bytes stores = stores_peak_on_rank(plan, section, 0);
+  Bytes least = std::numeric_limits<Bytes>::max();
+  for (std::size_t count = 0; count <= divide_up(slices, block); ++count) {
+    // While the pass works on that block.
+    const std::size_t reached = std::min(count * block, slices);
+    const std::size_t released =
+        std::max(reached, (std::min(count, in_step) + pass.reading.depth - 1) * block);
+    const Bytes held = input->memory_bytes() - input->freed_when_read(released) +
+                       (output ? output->resident_when_written(reached) : 0);
+    Bytes untouched = 0;
+    for_each_filling_buffer(pass, [&](std::size_t capacity, Bytes stride) {
+      untouched +=
+          capacity * stride - std::min(capacity * stride, round_up(reached * stride, huge_page_size()) +
+                                                              pass.writing.depth * huge_page_size());
+    });
+    least = std::min(least, stores - std::min(stores, held) + untouched);
+  }
+  return least;
+}
+
 Bytes most_on_any_rank(const Plan& plan, FunctionRef<Bytes(std::size_t)> bytes_on) {
   Bytes most = 0;
   for (std::size_t rank = 0; rank < plan.ranks; ++rank) most = std::max(most, bytes_on(rank));
   return most;
 }
 
-/// The step whose device method a stage runs, if it does.
+/// The step whose device method a stage runs, if it does. Those that are fused with it need no memory.
 const TracedStep* device_step(const StagePlan& stage, const Trace& trace) {
-  const bool has_one = stage.kind == StagePlan::Kind::device && stage.operations.front().is_method();
-  return has_one ? &trace[stage.operations.front().step] : nullptr;
+  const auto method = std::ranges::find_if(stage.operations, &LineOperation::is_method);
+  return stage.kind == StagePlan::Kind::device && method != stage.operations.end() ? &trace[method->step]
+                                                                                   : nullptr;
 }
 
 Leases pass_leases(const PassPlan& pass, const Trace& trace) {
@@ -103,9 +146,10 @@ Leases pass_leases(const PassPlan& pass, const Trace& trace) {
                  DeviceBuffer::cost(step->device_method->footprint(stage.batch).tables));
     } else if (stage.transfers()) {
       leases.add(owners::blocks, DeviceBuffer::cost(slot_bytes(stage, pass.pattern)));
-    } else if (stage.kind == StagePlan::Kind::device &&
-               stage.operations.front().kind == LineOperation::Kind::clean) {
-      leases.add(owners::counters, DeviceBuffer::cost(cleaning_counter_bytes));
+    }
+    for (const LineOperation& operation : stage.operations) {
+      if (stage.kind == StagePlan::Kind::device && operation.kind == LineOperation::Kind::clean)
+        leases.add(owners::counters, DeviceBuffer::cost(cleaning_counter_bytes));
     }
   }
   leases.add(owners::scratch, DeviceBuffer::cost(device_scratch_bytes(pass, trace)));
@@ -127,7 +171,7 @@ void Leases::add(std::string owner, Bytes bytes) {
 Bytes Leases::total() const {
   Bytes sum = 0;
   for (const Item& item : items) sum += item.bytes;
-  return sum;
+  return sum - overlap;
 }
 
 Bytes Leases::held_by(std::string_view owner) const {
@@ -184,6 +228,13 @@ Bytes exchange_bytes(const Plan& plan, std::size_t section) {
          store.volume.slice_stride(store.written);
 }
 
+std::size_t blocks_to_fill_buffers(const PassPlan& pass) {
+  std::size_t most = 0;
+  for_each_filling_buffer(pass,
+                          [&](std::size_t capacity, Bytes /*stride*/) { most = std::max(most, capacity); });
+  return divide_up(most, pass.reading.block);
+}
+
 std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
   const SectionPlan& current = plan.sections[section];
 
@@ -221,6 +272,7 @@ std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
     leases.add(owners::stores, most_on_any_rank(plan, [&](std::size_t rank) {
                  return stores_peak_on_rank(plan, section, rank);
                }));
+    leases.overlap = overlap_with_input(plan, section);
     if (output != nullptr) {
       leases.add(owners::io_staging, store_staging_bytes(plan, section));
       leases.add(owners::exchange, Buffer::cost(exchange_bytes(plan, section)));

@@ -17,6 +17,9 @@ struct Leases {
   };
 
   std::vector<Item> items;
+  /// Of the blocks, what is first touched only once the input store has freed as much. The total leaves it
+  /// out.
+  Bytes overlap = 0;
 
   void add(std::string owner, Bytes bytes);
   Bytes total() const;
@@ -37,6 +40,10 @@ inline std::string tables_owner(const Step& step) { return step.name.method + " 
 Bytes store_staging_bytes(const Plan& plan, std::size_t section);
 /// Where another rank's part of a block arrives.
 Bytes exchange_bytes(const Plan& plan, std::size_t section);
+
+/// The blocks that a pass has read by the time that it has touched all of its buffers. `Leases::overlap`
+/// holds only if, until then, each buffer that the pass gives back is filled again before it goes on.
+std::size_t blocks_to_fill_buffers(const PassPlan& pass);
 
 /// For each probe of a section, and then for its pass. They run one after another.
 std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section);

@@ -91,7 +91,32 @@ class PassBuilder {
     return std::min(step.needs.halo[pass_.pattern], volume_.shape.slices(pass_.pattern));
   }
 
+  FusingDeviceMethod::Fusion fusion_of(std::size_t step) const {
+    const auto* const method = dynamic_cast<const FusingDeviceMethod*>(trace_[step].device_method.get());
+    return method == nullptr ? FusingDeviceMethod::Fusion::none : method->fusion();
+  }
+
+  /// Whether the kernel of `stage` can do that too.
+  bool can_fuse(const StagePlan& stage, const LineOperation& operation) const {
+    using enum FusingDeviceMethod::Fusion;
+    if (stage.kind != StagePlan::Kind::device || operation.kind == LineOperation::Kind::convert) return false;
+    const auto methods = std::ranges::count_if(stage.operations, &LineOperation::is_method);
+    const std::size_t first = stage.operations.front().step;
+    if (methods == 0)
+      return stage.input.dtype == DType::u16 && operation.step == first && fusion_of(first) >= converts;
+    if (fusion_of(first) < leads || stage.output.dtype != DType::f32) return false;
+    return operation.kind == LineOperation::Kind::clean ||
+           (fusion_of(operation.step) == follows && methods < FusedSteps::most);
+  }
+
   void add_device_stage(const LineOperation& operation, const Volume& output) {
+    if (StagePlan& last = pass_.stages.back(); can_fuse(last, operation)) {
+      last.operations.push_back(operation);
+      volume_ = last.output = output;
+      last.in_place = last.input.dtype == output.dtype;
+      return;
+    }
+
     const TracedStep& step = trace_[operation.step];
     const bool in_place =
         operation.is_method() ? step.needs.effect != Effect::transforms : !operation.writes_line();

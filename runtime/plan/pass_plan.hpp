@@ -6,7 +6,8 @@
 
 namespace sinoflow::inline runtime {
 
-/// One thing that is done to the data on behalf of a step. The host fuses those that work by line.
+/// One thing that is done to the data on behalf of a step. The host fuses those that work by line, and the
+/// device those that work by value.
 struct LineOperation {
   enum class Kind : std::uint8_t { convert, transform, observe, clean };
 
@@ -46,7 +47,7 @@ struct StagePlan {
     /// Writes `written`, from data that a later stage changes.
     output,
     upload,
-    /// The one entry of `operations`, on the device.
+    /// `operations`, on the device. Several are one kernel, that of their first method.
     device,
     download,
   };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -99,6 +100,9 @@ struct SectionPlan {
   /// One for each rank. The pass is sized for the longest.
   std::vector<Share> shares;
 
+  bool uses_device() const {
+    return (pass && pass->uses_device()) || std::ranges::any_of(probes, &PassPlan::uses_device);
+  }
   bool has_branches() const { return !pass && handoff == Handoff::store; }
   std::vector<Output> outputs() const { return pass ? pass->all_outputs() : std::vector<Output>{}; }
 };
@@ -125,6 +129,7 @@ struct Plan {
   /// The threads, the memory and the scratch disk are those of each.
   std::size_t ranks = 1;
   SavingBytes saving_bytes;
+  bool resumes = false;
 
   Bytes budget = 0;
   Bytes peak_leased = 0;
@@ -147,6 +152,7 @@ struct Plan {
   Bytes output_disk = 0;
   std::vector<std::string> warnings;
 
+  bool uses_device() const { return std::ranges::any_of(sections, &SectionPlan::uses_device); }
   IoLimits io_limits() const { return {workers, waiting_requests, mappings}; }
 };
 

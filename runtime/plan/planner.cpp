@@ -174,6 +174,7 @@ Plan make_plan(const Pipeline& pipeline, const ScanLayout& scan, const Resources
 Plan make_plan(Trace trace, const ScanLayout& scan, const Resources& resources) {
   Plan plan{.scan = scan, .trace = std::move(trace)};
   plan.ranks = resources.ranks;
+  plan.resumes = resources.resumes;
   plan.saving_bytes = resources.saving_bytes;
   check_steps_together(plan.trace);
   add_smallest_sections(plan, resources);

@@ -97,7 +97,11 @@ class SharedRun {
   Result attempt(const Attempt& how) {
     std::vector<std::string> damage;
     const std::optional<ResumeState> earlier = read_resume_state(setting.work_folder(), damage);
-    Resources resources{.ranks = how.ranks, .resumes = earlier.has_value(), .max_slices = how.max_slices};
+    Resources resources{.ranks = how.ranks,
+                        .resumes = earlier.has_value(),
+                        .max_slices = how.max_slices,
+                        .caches_results = true};
+    resources.waiting_requests = 3;
     resources.saving_bytes = std::bind_front(&SavedFormat::staging_bytes, setting.format);
     resources.max_memory = make_plan(pipeline, scan.layout(), resources).least + how.room;
     Result result{std::vector<std::string>(how.ranks),

@@ -143,6 +143,21 @@ TEST(DeviceStatistics, LoseNothingBetweenLinesWhateverTheBlocks) {
   }
 }
 
+TEST(DevicePercentiles, AreTheHostsToTheLastBit) {
+  const MethodName percentiles{"sinoflow.methods", "find_percentiles"};
+  const Array noise = with_odd_values(Array::random(shapes[1], DType::f32, -1, 3, 4));
+  const Array masked(noise.shape(), DType::f32,
+                     [&](auto... at) { return noise(at...) < 2 ? 0 : noise(at...); });
+  const Array even({2, 3, 300}, DType::f32, [](auto...) { return -2.5; });
+  for (const Array& input : {noise, masked, even, Array::random(shapes[0], DType::u16, 0, 65535, 1)}) {
+    for (const Arguments& arguments :
+         {Arguments{}, Arguments{{"low", 20}, {"high", 100}, {"count_zeros", true}}}) {
+      EXPECT_EQ(run_on_device(percentiles, arguments, input, {Pattern::sinogram, 2}).side_outputs,
+                run_method(percentiles, arguments, input).side_outputs);
+    }
+  }
+}
+
 TEST(DeviceRescaleToInt, GivesTheHostsBits) {
   for (const Shape& shape : shapes) {
     const Array input = with_odd_values(Array::random(shape, DType::f32, -1, 3, 4));

@@ -28,7 +28,7 @@ sinoflow_check_alignment(emulator PUBLIC)
 # A file has one language in CMake, so each *.cu is included by a *.cpp that is made here.
 set(runtime_wrappers)
 set(method_wrappers)
-list(FILTER device_sources EXCLUDE REGEX "/(allowances|cufft_library)\\.cu$")
+list(FILTER device_sources EXCLUDE REGEX "/(allowances|card_facts|cufft_library|marks)\\.cu$")
 foreach(source IN LISTS device_sources)
   file(RELATIVE_PATH name ${PROJECT_SOURCE_DIR} ${source})
   set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)

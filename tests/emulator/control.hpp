@@ -5,6 +5,8 @@
 //   SINOFLOW_EMULATED_ORDER=lazy    or hasty
 //   SINOFLOW_EMULATED_FAILURE=n     as `fail_call(n)`, or with kernel:n as `fail_kernel(n)`
 //   SINOFLOW_EMULATED_ALLOWANCE=0   the host memory that the driver is said to need
+//   SINOFLOW_EMULATED_BUSY=n        another program holds half of the memory of card n
+//   SINOFLOW_EMULATED_PACE=n        for benchmarks: as card/pace.hpp says, n times slower than an H100
 #pragma once
 
 #include <cstdint>
@@ -25,6 +27,9 @@ struct Settings {
   Bytes memory = 2_GiB;
   int devices = 1;
   Order order = Order::lazy;
+  int busy_device = -1;
+  /// With 0, it is not paced.
+  double pace = 0;
 };
 
 /// Of all cards together. Work counts when it is queued.
@@ -44,6 +49,7 @@ struct Counts {
 };
 
 Counts counts();
+std::size_t events_awaited_by_this_thread();
 
 /// Drops queued work, errors and planted failures, and counts afresh. Memory, streams and events stay.
 void reset(const Settings& settings);

@@ -6,6 +6,10 @@
 //   FAULT_CLOCK     If set, the steady clock gains 0.1 s with each call, so that checkpoints come often. It
 //                   also starts far ahead of the kernel's, so that no timed wait ends by itself.
 //   FAULT_NO_LOCKS  If set, the file system has no locks.
+//   FAULT_SLOW      If set, it is Lustre, caches nothing, and each request waits for a random time. At the
+//   end,
+//                   the program tells how many were in flight at once, and how many were overtaken.
+//   FAULT_READS     If set, the vectored reads count, and nothing else.
 //
 // Nothing is really synced, which keeps tests quick. But to rename what has not been synced ends the program.
 #include <fcntl.h>
@@ -13,6 +17,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -82,11 +87,42 @@ int strike(const std::string& fault) {
   return 0;
 }
 
-enum class Call { write, sync, rename };
+enum class Call { write, sync, rename, read };
+
+struct Traffic {
+  const char* name;
+  std::atomic<long> in_flight = 0;
+  std::atomic<long> most = 0;
+};
+
+Traffic reads{"reads"};
+Traffic writes{"writes"};
+std::atomic<unsigned long> requests = 0;
+std::atomic<unsigned long> last_served = 0;
+std::atomic<long> overtaken = 0;
+
+bool is_slow() { return std::getenv("FAULT_SLOW") != nullptr; }
+
+void wait_for_storage(Traffic& traffic) {
+  if (!is_slow()) return;
+  const unsigned long number = ++requests;
+  const long now = ++traffic.in_flight;
+  if (now > traffic.most) traffic.most = now;
+  usleep(number * 7919 % 2000);
+  --traffic.in_flight;
+  if (last_served.exchange(number) > number) ++overtaken;
+}
+
+[[gnu::destructor]] void tell_traffic() {
+  if (!is_slow()) return;
+  for (const Traffic* traffic : {&reads, &writes})
+    tell(std::string("most ") + traffic->name + " in flight: " + std::to_string(traffic->most) + "\n");
+  tell("overtaken: " + std::to_string(overtaken) + "\n");
+}
 
 /// Sets `errno` where it does.
 bool fails(Call call, const std::string& path) {
-  if (path.empty()) return false;
+  if (path.empty() || (call == Call::read) != (std::getenv("FAULT_READS") != nullptr)) return false;
   int error = is_full && call == Call::write ? ENOSPC : 0;
   if (!path.ends_with(".log") && !path.ends_with("/lock")) {
     ++all_calls;
@@ -103,6 +139,7 @@ bool fails(Call call, const std::string& path) {
 template <class... Arguments>
 long change(long number, int file, Arguments... arguments) {
   const std::string path = path_of(file);
+  if (!path.empty()) wait_for_storage(writes);
   if (fails(Call::write, path)) return -1;
   if (!path.empty()) {
     const std::lock_guard lock(mutex);
@@ -137,6 +174,24 @@ ssize_t writev(int file, const iovec* pieces, int count) { return change(SYS_wri
 
 ssize_t pwrite(int file, const void* bytes, size_t size, off_t offset) {
   return change(SYS_pwrite64, file, bytes, size, offset);
+}
+
+ssize_t preadv(int file, const iovec* pieces, int count, off_t offset) {
+  wait_for_storage(reads);
+  return fails(Call::read, path_of(file)) ? -1 : syscall(SYS_preadv, file, pieces, count, offset, 0);
+}
+
+ssize_t preadv2(int file, const iovec* pieces, int count, off_t offset, int flags) {
+  if (!is_slow()) return syscall(SYS_preadv2, file, pieces, count, offset, 0, flags);
+  errno = EAGAIN;
+  return -1;
+}
+
+int statfs(const char* path, struct statfs* facts) noexcept {
+  constexpr long lustre = 0x0BD00BD0;
+  const auto result = static_cast<int>(syscall(SYS_statfs, path, facts));
+  if (result == 0 && is_slow()) facts->f_type = lustre;
+  return result;
 }
 
 int fallocate(int file, int mode, off_t offset, off_t size) {

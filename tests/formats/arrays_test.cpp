@@ -60,7 +60,7 @@ class NumberedArray : public ChunkSource, public ChunkSink {
 
 TEST(CopyingArrays, GivesEachNewChunkItsItemsAtAnyRankAndBudget) {
   std::mt19937 random(4);
-  Workers workers(3);
+  const IoPool pool({.cores = 3, .waiting = 2});
   for (std::size_t trial = 0; trial < 40; ++trial) {
     SCOPED_TRACE(trial);
     CopyNeeds needs{.stored = {.sample = eight_bytes}};
@@ -73,7 +73,7 @@ TEST(CopyingArrays, GivesEachNewChunkItsItemsAtAnyRankAndBudget) {
     if (needs.chunk == needs.stored.chunk) ++needs.chunk[0];
     NumberedArray sink(needs.written());
     MemoryBudget budget(needs.least_memory() + trial % 3 * 16_KiB);
-    copy_array(NumberedArray(needs.stored), sink, needs, Gaps::filled, {budget, workers});
+    copy_array(NumberedArray(needs.stored), sink, needs, Gaps::filled, {budget});
     EXPECT_EQ(sink.chunks_written, needs.written().grid().count());
   }
 }
@@ -81,22 +81,20 @@ TEST(CopyingArrays, GivesEachNewChunkItsItemsAtAnyRankAndBudget) {
 TEST(ChunkPool, SharesNoWorkspaceAndDoesEachTaskOnce) {
   const WorkspaceNeeds needs{100, {10, 1}};
   MemoryBudget budget(2 * needs.cost());
-  Workers workers(4);
-  ChunkPool pool(budget, "test", workers, needs, 2);
+  const IoPool threads({.cores = 2, .waiting = 2});
+  ChunkPool pool(budget, "test", needs, 2);
   std::vector<int> chunks(200);
-  std::vector<int> others(300);
-  pool.for_each(chunks.size(),
-                [&](std::size_t chunk, const Workspace& workspace) {
-                  const auto mark = static_cast<std::byte>(chunk);
-                  workspace.values.back() = workspace.scratch.front() = mark;
-                  std::this_thread::yield();
-                  EXPECT_EQ(workspace.values.back(), mark);
-                  EXPECT_EQ(workspace.scratch.front(), mark);
-                  ++chunks[chunk];
-                },
-                {others.size(), [&](std::size_t task, std::size_t /*worker*/) { ++others[task]; }});
+
+  pool.for_each(chunks.size(), [&](std::size_t chunk, const Workspace& workspace) {
+    const auto mark = static_cast<std::byte>(chunk);
+    workspace.values.back() = workspace.scratch.front() = mark;
+    std::this_thread::yield();
+    EXPECT_EQ(workspace.values.back(), mark);
+    EXPECT_EQ(workspace.scratch.front(), mark);
+    ++chunks[chunk];
+  });
   EXPECT_EQ(chunks, std::vector(200, 1));
-  EXPECT_EQ(others, std::vector(300, 1));
+
   EXPECT_EQ(budget.leased(), budget.limit());
 }
 
@@ -107,11 +105,11 @@ TEST(ChunkPool, ReportsItsProgressAndStopsWhenAsked) {
     std::vector<std::size_t> heard;
   } observer;
   MemoryBudget budget(0);
-  Workers workers(1);
+
   std::size_t started = 0;
   const auto count = [&](std::size_t /*chunk*/, const Workspace& /*workspace*/) { ++started; };
   const ProgressRange progress{.observer = &observer, .from = 20, .to = 100, .total = 100};
-  EXPECT_THROW(ChunkPool(budget, "test", workers, {}, 1).for_each(8, count, progress), Interrupted);
+  EXPECT_THROW(ChunkPool(budget, "test", {}, 1).for_each(8, count, progress), Interrupted);
   EXPECT_EQ(observer.heard, (std::vector<std::size_t>{30, 40, 50}));
   EXPECT_EQ(started, 3U);
 }

@@ -53,6 +53,17 @@ def test_the_summary_adds_up_the_measured_times_of_the_methods(run):
     assert abs(total - sum(each)) <= 0.001 * len(each)
 
 
+def test_the_summary_accounts_for_the_whole_time(run):
+    lines = run("--monitor", "summary").stdout.splitlines()
+
+    def seconds(*starts):
+        return sum(float(line.split()[-2]) for line in lines if line.startswith(starts))
+
+    assert abs(seconds("Total") - seconds("  Opening", "  Section")) <= 0.003
+    assert abs(seconds("  Section") - seconds("    Preparing", "    Computing", "    Waiting")) <= 0.009
+    assert seconds("  Section") > 0
+
+
 def test_monitors_may_be_repeated_and_never_replace_the_scan(run, tmp_path):
     out = run("--monitor", "summary", "--monitor=bench").stdout
     assert out.index("Total") < out.index("    paganin_filter") < out.index("section,type")

@@ -104,7 +104,14 @@ def test_it_has_its_charts_and_fits_wide_and_narrow_in_light_and_dark(run, brows
     assert len(browser.each("#memory line.mark", "0")) == len(report["sections"])
     assert browser.each("#memory text.limit", "e.textContent")[0].startswith("budget")
     methods = [method["method"] for section in report["sections"] for method in section["methods"]]
-    assert browser.each("#time th", "e.firstChild.data.trim()") == [*methods, "reading", "writing"]
+    rest = [
+        "Opening, survey, plan and report",
+        "Preparing and finishing",
+        "Waiting for input",
+        "Waiting for output",
+    ]
+    assert browser.each("#time th", "e.firstChild.data.trim()") == [*methods, *rest, "reading", "writing"]
+    assert all("limited by" in note for note in browser.each("#time li", "e.textContent"))
     assert browser.each("#pipeline pre", "e.textContent") == [(page.parent / "standard.yaml").read_text()]
 
 

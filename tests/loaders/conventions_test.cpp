@@ -43,7 +43,7 @@ TEST_F(Conventions, EachRunOfFlatsIsAnImageAtItsPlaceInTime) {
   Image dark(all.shape().rows * all.shape().columns);
   Image flats(2 * dark.size());
   Workers workers(1);
-  MemoryBudget budget(late->layout().averaging.total(1));
+  MemoryBudget budget(late->layout().averaging.total({}));
   late->average_references({.by_run = true}, dark, flats, budget, workers);
   EXPECT_EQ(Image(flats.begin(), flats.begin() + std::ssize(dark)), mean_of(picked(all, {5})));
   EXPECT_EQ(Image(flats.begin() + std::ssize(dark), flats.end()), mean_of(picked(all, {9})));
@@ -58,7 +58,7 @@ TEST_F(Conventions, MediansAreTheSameInBandsOfOneRow) {
   });
   const std::unique_ptr<Scan> scan = open_scan(path, {}, std::nullopt);
   Workers workers(2);
-  for (const Bytes limit : {scan->layout().taking_medians.total(2), Bytes{1_GiB}}) {
+  for (const Bytes limit : {scan->layout().taking_medians.total({2}), Bytes{1_GiB}}) {
     Image dark(middle.shape().voxels());
     Image flat(dark.size());
     MemoryBudget budget(limit);

@@ -47,7 +47,7 @@ TEST(FrameSource, BlocksOfAnySizeDecodeEachLayerOnce) {
   for (std::size_t size = 1; size <= 20; ++size) {
     std::vector<int> decodings(5);
     const CountedFrames frames(layout, decodings);
-    MemoryBudget budget(source_staging(layout).total(1));
+    MemoryBudget budget(source_staging(layout).total({}));
     const std::unique_ptr<Source> source = source_of(frames, budget, workers);
     std::vector<std::uint16_t> pixels(20);
     const Block all{

@@ -26,10 +26,11 @@ Loaded load(const Scan& scan, Reading reading) {
                 Image(shape.rows * shape.columns, -1)};
   for (const std::string& warning : scan.warnings()) loaded.warnings += warning + "\n";
   Workers workers(reading.workers);
-  MemoryBudget averaging(layout.averaging.total(reading.workers));
+  const IoPool pool({.cores = reading.workers, .waiting = 2 * (reading.workers - 1)});
+  MemoryBudget averaging(layout.averaging.total(io::limits()));
   scan.average_references({}, loaded.dark, loaded.flat, averaging, workers);
 
-  MemoryBudget budget(layout.reading.total(reading.workers));
+  MemoryBudget budget(layout.reading.total(io::limits()));
   const std::unique_ptr<Source> source = scan.open(budget, workers);
   EXPECT_EQ(budget.leased(), budget.limit());
   const Range slices{0, shape.slices(reading.pattern)};

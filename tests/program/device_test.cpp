@@ -55,6 +55,19 @@ TEST_F(EmulatedDevices, AutoUsesTheCardAndAgreesWithTheCpu) {
   EXPECT_LT(relative_error(read_volume(out("gpu") / slices), read_volume(out("cpu") / slices)), 0.01);
 }
 
+TEST_F(EmulatedDevices, AutoTakesAFreeCardUnlessOneIsNamed) {
+  const Words two_cards{"env", "SINOFLOW_EMULATED_DEVICES=2", "SINOFLOW_EMULATED_BUSY=0"};
+  EXPECT_THAT(run("a", {}, two_cards).out, HasSubstr("Using GPU 1,"));
+  EXPECT_THAT(run("b", {"--gpu-id", "0"}, two_cards).out, HasSubstr("Using GPU 0,"));
+}
+
+TEST_F(EmulatedDevices, ACardOnWhichNoSectionRunsIsNotSaidToBeUsed) {
+  const Ending ending = run("a", {}, {"env", "SINOFLOW_EMULATED_MEMORY=1K"});
+  EXPECT_THAT(ending.out,
+              AllOf(HasSubstr("Using the CPU, since no section runs on GPU 0"), Not(HasSubstr("Using GPU"))));
+  EXPECT_TRUE(report("a").at("gpu").is_null());
+}
+
 TEST_F(EmulatedDevices, EachValueOfASweepRunsOnTheCard) {
   const auto sweep = [&](const std::string& name, const std::string& centres) {
     set_steps({step_text("sinoflow.methods.flat_field"),

@@ -13,6 +13,8 @@ struct DiskFault {
   int call = 1;
   bool hurries_clock = true;
   bool has_locks = true;
+  bool is_slow = false;
+  bool hits_reads = false;
 
   Words launcher() const {
     const char* const given = std::getenv("ASAN_OPTIONS");
@@ -24,6 +26,8 @@ struct DiskFault {
                 "FAULT_CALL=" + std::to_string(kind.empty() ? 0 : call)};
     if (hurries_clock) words.emplace_back("FAULT_CLOCK=1");
     if (!has_locks) words.emplace_back("FAULT_NO_LOCKS=1");
+    if (is_slow) words.emplace_back("FAULT_SLOW=1");
+    if (hits_reads) words.emplace_back("FAULT_READS=1");
     return words;
   }
 };

@@ -46,6 +46,17 @@ TEST(Sections, TheUsualPipelineGoesFromFileToSlicesWithNoStore) {
   EXPECT_EQ(outline(usual, plain), "sinogram: blur correct peek? accumulate");
 }
 
+TEST(Fitting, SpareMemoryGoesToAMebibyteOfEachFrameButTheFirstBlockIsThin) {
+  const Pipeline pipeline = make_pipeline(usual);
+  const Plan plan =
+      make_plan(pipeline, plain, {.max_memory = 16_GiB, .waiting_requests = 30, .thickens_reads = true});
+  const std::vector<Range> blocks = plan.sections[0].pass->reading.blocks_of({0, large_scan.shape.rows});
+  EXPECT_LE(blocks.front().size(), 16);
+  EXPECT_GE(blocks[blocks.size() / 2].size() * large_scan.line_bytes(), 1_MiB);
+  EXPECT_EQ(plan.io_limits().streams(), 31);
+  EXPECT_EQ(make_plan(pipeline, plain, {.waiting_requests = 30}).io_limits().streams(), 1);
+}
+
 TEST(Sections, CompressedFramesAreStoredWhileTheyAreStillIntegers) {
   EXPECT_EQ(outline(usual, compressed), "projection: blur | uint16 | sinogram: correct peek? accumulate");
   EXPECT_EQ(outline({toy("accumulate")}, compressed), "projection: | uint16 | sinogram: accumulate");

@@ -278,6 +278,8 @@ TEST_F(Runner, AnyPipelineGivesWhatItsStepsGiveOneByOne) {
     scan = WatchedScan(Array::random(shape, random() % 2 == 0 ? DType::u16 : DType::f32, 0, 40, seed),
                        random() % 3 == 0);
     Resources resources{.threads = 1 + random() % 4, .max_slices = 1 + random() % 9};
+    resources.waiting_requests = resources.max_slices % 3 * 4;
+    resources.thickens_reads = resources.caches_results = resources.threads > 1;
     resources.max_memory = make_plan(make_pipeline(steps), scan.layout(), resources).least +
                            (random() % 2 == 0 ? random() % 30'000 : 1_GiB);
 

@@ -91,7 +91,7 @@ TEST_F(DeviceRun, RawCountsGoUpOnceAndSlicesComeDownOnceThroughThePinnedRings) {
   EXPECT_LE(counts.downloaded_unpinned, plan.trace.size() * sizeof(ValueCounts));
   const PassPlan& pass = *plan.sections[0].pass;
   EXPECT_LE(counts.peak_pinned,
-            2 * (Buffer::cost(reading_block_bytes(pass)) + Buffer::cost(writing_block_bytes(pass))));
+            2 * (Buffer::cost(reading_buffer_bytes(pass).front()) + Buffer::cost(writing_block_bytes(pass))));
   EXPECT_LE(counts.peak_allocated, plan.device_peak);
   EXPECT_EQ(record.sections[0].peak_leased_on_device, plan.device_peak);
   EXPECT_THAT(record.ran_on_device, ::testing::Each(true));
@@ -118,6 +118,45 @@ TEST_F(DeviceRun, AHostMethodAndASavedResultMayStandInTheMiddleOfASection) {
   ASSERT_EQ(plan.sections.size(), 1);
   EXPECT_THAT(record.ran_on_device, ElementsAre(true, false, true, true, true));
   expect_plain_results();
+}
+
+TEST_F(DeviceRun, AResultThatIsSavedHalfwayGoesDownPinnedAndNeverUpAgain) {
+  prepare({steps::flat_field, saved_median, steps::minus_log, saved_median});
+  for (const emulator::Order order : {emulator::Order::lazy, emulator::Order::hasty}) {
+    emulator::reset({.order = order});
+    run();
+    const emulator::Counts counts = emulator::counts();
+    EXPECT_EQ(counts.uploaded - counts.uploaded_unpinned, scan.data.bytes.size());
+    EXPECT_EQ(counts.downloaded - counts.downloaded_unpinned, 2 * plan.trace.back().output().bytes());
+    EXPECT_LT(counts.downloaded_unpinned, 1_KiB);
+    expect_plain_results();
+  }
+}
+
+TEST_F(DeviceRun, AnUploadIsNotWaitedFor) {
+  prepare({steps::flat_field, saved_median});
+  const std::size_t before = emulator::events_awaited_by_this_thread();
+  run();
+  EXPECT_GT(record.sections[0].blocks, 4);
+  EXPECT_EQ(emulator::events_awaited_by_this_thread(), before);
+}
+
+TEST_F(DeviceRun, NeighbouringPointwiseStepsAreOneKernel) {
+  const std::string positive = step_text("tomopy.misc.corr.remove_neg");
+  const std::string rescaled = step_text("sinoflow.methods.rescale", "limits: [0, 1]", saved);
+  const std::vector<std::pair<std::vector<std::string>, std::size_t>> cases{
+      {{steps::flat_field, steps::minus_log, rescaled}, 1},
+      {{steps::minus_log, rescaled}, 1},
+      {{steps::flat_field, steps::minus_log, positive, steps::minus_log, rescaled}, 2},
+      {{step_text("sinoflow.methods.flat_field"), positive, rescaled}, 2}};
+  for (const auto& [listed, kernels] : cases) {
+    prepare(listed);
+    run();
+    const std::vector<StagePlan>& stages = plan.sections.at(0).pass->stages;
+    EXPECT_EQ(std::ranges::count(stages, StagePlan::Kind::device, &StagePlan::kind), kernels);
+    EXPECT_THAT(record.ran_on_device, ::testing::Each(true));
+    expect_plain_results();
+  }
 }
 
 TEST_F(DeviceRun, AMethodGetsItsSlabsInTheLeastMemoryAndInPlenty) {

@@ -20,7 +20,7 @@ using ::testing::IsEmpty;
 void expect_round_trip(const Array& array, const BandLayout& layout, std::size_t write_slices,
                        std::size_t read_slices) {
   const TemporaryFolder scratch;
-  MemoryBudget budget(layout.memory_bytes() + Buffer::cost(layout.staging_bytes()));
+  MemoryBudget budget(layout.memory_bytes() + Buffer::cost(layout.staging_bytes(io::limits())));
   std::unique_ptr<Store> store = ScratchFolder(scratch.path()).make_store(layout, budget);
   write_all(*store, array, layout.written, write_slices);
   store->finish();
@@ -38,6 +38,7 @@ TEST(BandStore, GivesBackWhatItWasGivenInAnyLayout) {
   for (unsigned seed = 0; seed < 120; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);
+    const IoPool pool({.cores = 1 + seed % 2, .waiting = seed % 7});
     const auto pattern = [&] { return random() % 2 == 0 ? Pattern::projection : Pattern::sinogram; };
     // Long lines make pieces that are padded and go by direct I/O.
     const std::size_t columns = seed % 8 == 0 ? 4099 : 1 + random() % 40;
@@ -53,7 +54,7 @@ TEST(BandStore, GivesBackWhatItWasGivenInAnyLayout) {
 TEST(BandStore, SpillsBandsLargerThanItsStaging) {
   const Array array = Array::random({9, 5, 70'001}, DType::f32, 0, 1, 1);
   const BandLayout layout{.volume = array.volume, .read = Pattern::sinogram, .band_slices = 3};
-  ASSERT_LT(layout.staging_bytes(), 9 * layout.piece_bytes(0));
+  ASSERT_LT(layout.staging_bytes({}), 9 * layout.piece_bytes(0));
   expect_round_trip(array, layout, 9, 3);
 }
 

@@ -117,7 +117,8 @@ class SaveToImages : public ::testing::Test {
   /// Returns the folder of images.
   fs::path save(const Array& data, const Arguments& arguments = {}) {
     const Pattern pattern = plan(data.volume, arguments).pattern.value_or(Pattern::projection);
-    MemoryBudget budget(exporter().describe().staging.total(workers_.count()));
+    const IoPool pool({workers_.count(), 2});
+    MemoryBudget budget(exporter().describe().staging.total(io::limits()));
     write_product({exporter().describe().name, data.volume, pattern, {method_, &exporter()}}, data,
                   {folder_.path()}, budget, workers_);
     fs::path images = folder_ / exporter().describe().name;

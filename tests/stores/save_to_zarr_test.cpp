@@ -43,7 +43,8 @@ TEST_F(SaveToZarr, TakesNoMoreMemoryOrDiskThanItDeclared) {
   for (const char* codec : {"none", "gzip", "zstd", "blosc-lz4", "blosc-zstd"}) {
     const Exporter& exporter =
         plan(data_.volume, {{"codec", codec}, {"chunks", Value::List{3, 16, 32}}, {"resolution_levels", 3}});
-    MemoryBudget budget(exporter.describe().staging.total(workers_.count()));
+    const IoPool pool({workers_.count()});
+    MemoryBudget budget(exporter.describe().staging.total(io::limits()));
     write_product({"volume.zarr", data_.volume, Pattern::projection, {method_, &exporter}}, data_,
                   {folder_.path()}, budget, workers_);
     EXPECT_EQ(budget.take_peak(), budget.limit());
@@ -56,7 +57,7 @@ TEST_F(SaveToZarr, TakesNoMoreMemoryOrDiskThanItDeclared) {
 }
 
 TEST_F(SaveToZarr, LeavesMostOfTwoGibibytesToTheRestOfALargeRun) {
-  EXPECT_LT(plan(large_, {{"axis", 1}, {"resolution_levels", 5}}).describe().staging.total(32), 400_MiB);
+  EXPECT_LT(plan(large_, {{"axis", 1}, {"resolution_levels", 5}}).describe().staging.total({32}), 400_MiB);
 }
 
 TEST_F(SaveToZarr, RefusesWhatItCannotWrite) {

@@ -4,7 +4,7 @@
 
 namespace sinoflow::inline runtime::inline cuda {
 
-// As in DeviceBackend. Both are generous: docs/gpu.md has what one card took.
+// As in DeviceBackend. docs/gpu.md has what an H100 took.
 Bytes host_allowance();
 Bytes device_margin();
 

@@ -13,4 +13,8 @@ void check(cudaError_t status, const char* action);
 std::unique_ptr<Stream> make_stream(int device);
 cudaStream_t native(Stream& stream);
 
+/// As `Stream::mark`.
+void mark_method(cudaStream_t stream, const std::string& method, const ConstBlock& input,
+                 const ConstBlock& output);
+
 }  // namespace sinoflow::inline runtime::inline cuda

@@ -3,6 +3,7 @@
 
 #include "runtime/device/cuda/allowances.cuh"
 #include "runtime/device/cuda/calls.cuh"
+#include "runtime/device/cuda/card_facts.cuh"
 #include "runtime/device/cuda/cufft_library.cuh"
 
 namespace sinoflow::inline runtime::inline cuda {
@@ -19,6 +20,7 @@ class CudaDevice : public Device {
     name_ = properties.name;
     for (const int part : {properties.pciDomainID, properties.pciBusID, properties.pciDeviceID})
       place_ += std::to_string(part) + ":";
+    place_ += card_uuid(number);
     cudaFuncAttributes attributes{};
     if (const cudaError_t status = cudaFuncGetAttributes(&attributes, nothing); status != cudaSuccess) {
       throw Error(
@@ -89,7 +91,8 @@ std::unique_ptr<Device> open_device(int number) {
 const DeviceBackend backend{.host_allowance = host_allowance,
                             .device_margin = device_margin(),
                             .count = count_devices,
-                            .open = open_device};
+                            .open = open_device,
+                            .memory_in_use = memory_in_use};
 
 [[maybe_unused]] const DeviceBackend* const registration = DeviceBackend::linked() = &backend;
 

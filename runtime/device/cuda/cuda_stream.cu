@@ -118,6 +118,10 @@ class CudaStream : public Stream {
            block.slice_stride / sizeof(float), block.lines * block.columns, value_counts);
   }
 
+  void mark(const std::string& method, const ConstBlock& input, const ConstBlock& output) override {
+    mark_method(stream_, method, input, output);
+  }
+
   std::unique_ptr<Event> record() override {
     auto event = std::make_unique<CudaEvent>(device_);
     check(cudaEventRecord(event->native(), stream_), "record an event");

@@ -13,6 +13,7 @@
 #include "runtime/core/error.hpp"
 #include "runtime/host/sizes.hpp"
 #include "tests/emulator/card/launcher.hpp"
+#include "tests/emulator/card/pace.hpp"
 
 namespace sinoflow::emulator {
 namespace {
@@ -61,7 +62,11 @@ Settings settings_of_environment() {
   if (order != "lazy" && order != "hasty") throw Error(fmt::format("'{}' is neither lazy nor hasty", order));
   return {.memory = parse_size(variable("SINOFLOW_EMULATED_MEMORY", "2G")),
           .devices = static_cast<int>(whole_number(variable("SINOFLOW_EMULATED_DEVICES", "1"))),
-          .order = order == "lazy" ? Order::lazy : Order::hasty};
+          .order = order == "lazy" ? Order::lazy : Order::hasty,
+          .busy_device = variable("SINOFLOW_EMULATED_BUSY", "").empty()
+                             ? -1
+                             : static_cast<int>(whole_number(variable("SINOFLOW_EMULATED_BUSY", ""))),
+          .pace = static_cast<double>(whole_number(variable("SINOFLOW_EMULATED_PACE", "0")))};
 }
 
 Driver* start_driver() {
@@ -141,9 +146,14 @@ void Driver::queue_launch(cudaStream_t stream, Work work) {
   Queue& queue = *queue_of(stream);
   if (queue.device != current_device())
     throw Failure{cudaErrorInvalidResourceHandle, "the stream is not of this thread's device"};
+  if (settings.pace > 0) return;
   if (++counts.launches == failing_launch)
     work.run = [] { throw Failure{cudaErrorLaunchFailure, "a planted failure of a kernel"}; };
   queues.push(queue, std::move(work));
+}
+
+void Driver::take_time(Queue& queue, double seconds) const {
+  queue.busy_until = std::max(queue.busy_until, now_in_seconds()) + settings.pace * seconds;
 }
 
 void Driver::wait_for(const Mark& mark) {
@@ -165,6 +175,11 @@ void Driver::expect_unused(std::span<const std::byte> bytes, const char* what) {
 void Driver::lose_card(const Failure& failure) {
   if (!sticky) sticky = failure;
   queues.drop_all();
+}
+
+bool is_paced() {
+  const std::scoped_lock lock(mutex);
+  return the_driver().settings.pace > 0;
 }
 
 int& current_device() {

@@ -42,6 +42,13 @@ struct Driver {
     return reinterpret_cast<Handle>(++handles_);
   }
 
+  /// By this program and others.
+  Bytes used_on(int device) const {
+    return memory.used(device) + (device == settings.busy_device ? settings.memory / 2 : 0);
+  }
+  /// In the paced mode, for work that an H100 does in so many seconds.
+  void take_time(Queue& queue, double seconds) const;
+
   // These throw Failure.
   const std::shared_ptr<Queue>& queue_of(cudaStream_t stream) const;
   EventState& state_of(cudaEvent_t event);
@@ -55,6 +62,8 @@ struct Driver {
  private:
   std::uintptr_t handles_ = 0;
 };
+
+bool is_paced();
 
 /// Of the calling thread.
 int& current_device();

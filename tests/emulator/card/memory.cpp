@@ -83,14 +83,14 @@ std::byte* CardMemory::find_room(Bytes size) {
   throw Failure{cudaErrorMemoryAllocation, "the emulator has no addresses left"};
 }
 
-void* CardMemory::allocate(int device, Bytes size) {
+void* CardMemory::allocate(int device, Bytes size, bool is_poisoned) {
   const Bytes mapped = round_up(size, static_cast<Bytes>(getpagesize()));
   const std::span pages(find_room(mapped), mapped);
   const std::span bytes = pages.last(round_up(size, alignment)).first(size);
   // Huge pages make opening and closing it cheap.
   madvise(pages.data(), pages.size(), MADV_HUGEPAGE);
   protect(pages, true);
-  std::memset(bytes.data(), poison, size);
+  if (is_poisoned) std::memset(bytes.data(), poison, size);
   for (const std::span margin : margins(bytes, pages)) {
     for (std::byte& byte : margin) byte = canary_at(byte);
     ASAN_POISON_MEMORY_REGION(margin.data(), margin.size());

@@ -16,8 +16,8 @@ class CardMemory {
   CardMemory(const CardMemory&) = delete;
   CardMemory& operator=(const CardMemory&) = delete;
 
-  /// Poisoned, and aligned to 256 bytes. Throws Failure, as do the others.
-  void* allocate(int device, Bytes size);
+  /// Aligned to 256 bytes. Throws Failure, as do the others.
+  void* allocate(int device, Bytes size, bool is_poisoned);
   void release(void* start);
   /// The allocation that starts there.
   std::span<const std::byte> allocation_at(const void* start) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "tests/emulator/card/driver.hpp"
+#include "tests/emulator/card/pace.hpp"
 
 using namespace sinoflow;
 using namespace sinoflow::emulator;
@@ -10,7 +11,7 @@ using namespace sinoflow::emulator;
 namespace {
 
 Bytes free_bytes(const Driver& driver) {
-  return driver.settings.memory - std::min(driver.settings.memory, driver.memory.used(current_device()));
+  return driver.settings.memory - std::min(driver.settings.memory, driver.used_on(current_device()));
 }
 
 enum class Pinning : std::uint8_t { none, partial, whole };
@@ -34,6 +35,15 @@ Bytes unpinned_bytes(const Driver& driver, const void* memory, Bytes size) {
   return pinning == Pinning::whole ? 0 : size;
 }
 
+void pace_copy(const Driver& driver, Queue& queue, void* to, const void* from, Bytes size,
+               cudaMemcpyKind kind) {
+  if (kind == cudaMemcpyDeviceToDevice) return driver.take_time(queue, seconds_within_card(size));
+  const bool is_pinned = unpinned_bytes(driver, kind == cudaMemcpyHostToDevice ? from : to, size) == 0;
+  driver.take_time(queue, seconds_across_bus(size, is_pinned));
+  // These are a method's totals, which it goes on to use.
+  if (kind == cudaMemcpyDeviceToHost && !is_pinned) std::memset(to, 0, size);
+}
+
 }  // namespace
 
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
@@ -49,7 +59,7 @@ cudaError_t cudaMalloc(void** memory, std::size_t size) {
       throw Failure{cudaErrorMemoryAllocation,
                     fmt::format("{} bytes are wanted, and {} are free", size, free_bytes(driver))};
     }
-    *memory = size == 0 ? nullptr : driver.memory.allocate(current_device(), size);
+    *memory = size == 0 ? nullptr : driver.memory.allocate(current_device(), size, driver.settings.pace == 0);
     driver.counts.allocated += size;
     driver.counts.peak_allocated = std::max(driver.counts.peak_allocated, driver.counts.allocated);
   });
@@ -107,6 +117,7 @@ cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMe
         throw Failure{cudaErrorInvalidValue, "the copy overlaps itself"};
       driver.counts.copied_on_device += size;
     }
+    if (driver.settings.pace > 0) return pace_copy(driver, queue, to, from, size, kind);
     driver.queues.push(queue, {[=] { std::memcpy(to, from, size); }, {to, from}});
   });
 }
@@ -116,6 +127,7 @@ cudaError_t cudaMemsetAsync(void* to, int value, std::size_t size, cudaStream_t 
     Queue& queue = *driver.queue_of(stream);
     if (size == 0) return;
     driver.memory.check_range(to, size, "the memory to set");
+    if (driver.settings.pace > 0) return driver.take_time(queue, seconds_within_card(size));
     driver.queues.push(queue, {[=] { std::memset(to, value, size); }, {to}});
   });
 }

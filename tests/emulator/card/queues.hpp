@@ -35,6 +35,8 @@ struct Queue {
   int device = 0;
   std::deque<Work> pending;
   std::size_t done = 0;
+  /// In the paced mode.
+  double busy_until = 0;
 };
 
 /// The work of all streams, which runs only while someone waits.
