@@ -24,3 +24,8 @@ if(builds_cuda)
   add_executable(device_benchmarks)
   target_link_libraries(device_benchmarks PRIVATE sinoflow::device_benchmark_cases sinoflow::cuda)
 endif()
+
+add_library(storage_model MODULE storage_model/storage_model.cpp)
+set_target_properties(storage_model PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_compile_options(storage_model PRIVATE -U_FORTIFY_SOURCE)
+target_link_libraries(storage_model PRIVATE ${CMAKE_DL_LIBS})

@@ -153,7 +153,7 @@ Surveyor::Surveyor(const Scan& scan, SurveyInput input, Resources resources,
       observer_(observer),
       stop_(stop) {
   // Larger blocks would only raise the peak.
-  constexpr std::size_t enough_slices = 16;
+  constexpr std::size_t enough_slices = 32;
   resources_.thickens_reads = false;
   resources_.max_slices = std::max(enough_slices, resources_.threads);
 }

@@ -34,6 +34,8 @@ Value section_report(const Plan& plan, const RunRecord& record, std::size_t inde
                     {"device_seconds", in_seconds(measured.device_seconds)},
                     {"reading_seconds", in_seconds(measured.reading_seconds)},
                     {"writing_seconds", in_seconds(measured.writing_seconds)},
+                    {"read_bytes", measured.traffic.read},
+                    {"written_bytes", measured.traffic.written},
                     {"peak_leased_bytes", measured.peak_leased},
                     {"peak_device_bytes", measured.peak_leased_on_device},
                     {"spilled_bytes", measured.spilled},

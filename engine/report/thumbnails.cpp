@@ -80,8 +80,9 @@ void Thumbnails::read_resumed_slice(const ThumbnailSite& site, const RunContext&
   const std::size_t middle = site.volume->shape.slices(section.pattern) / 2;
   const Range slices{middle, middle + 1};
   const Bytes size = site.volume->slice_stride(section.pattern);
-  const Bytes needed =
-      Buffer::cost(size) + run.plan.saving_bytes(*site.volume, section.pattern) + kept.reading_bytes;
+  const Bytes needed = Buffer::cost(size) +
+                       run.plan.saving_bytes(*site.volume, section.pattern, run.plan.io_limits()) +
+                       kept.reading_bytes;
   if (!kept.slices.contains(slices) || run.budget.leased() + needed > run.budget.limit()) return;
   const Buffer memory(run.budget, owners::blocks, size);
   const Block block = Block::at(memory.data(), *site.volume, section.pattern, slices);

@@ -52,6 +52,7 @@ class PickedFrames : public Frames {
     rows_ = axis(std::move(rows), Pattern::sinogram);
     layout_.shape = {frames_.picked.size(), rows_.picked.size(), whole.shape.columns};
     layout_.dtype = whole.dtype;
+    layout_.scattered = whole.scattered;
     if (!is_plain) {
       layout_.layers = {frames_.layers(), rows_.layers()};
       layout_.granule = {layout_.layers.projection.thickest(), layout_.layers.sinogram.thickest()};
@@ -86,12 +87,14 @@ class PickedFrames : public Frames {
     void read(const FrameWindow& window) override {
       const std::vector<Range> frames = frames_.frames_.groups_in(window.frames);
       const std::vector<Range> rows = frames_.rows_.groups_in(window.rows);
-      io::for_each(frames.size() * rows.size(), readers_.size(), [&](std::size_t task, std::size_t lane) {
+      // Where there are frames enough, one task takes all rows of each, and so opens its file once.
+      const std::size_t parts = frames.size() >= 2 * readers_.size() ? 1 : rows.size();
+      io::for_each(frames.size() * parts, readers_.size(), [&](std::size_t task, std::size_t lane) {
         // Outside the pool, a lane's reader leases for one task.
         const IoPool::Membership none(nullptr);
         std::optional<LaneReader>& own = readers_[lane];
-        frames_.read(frames[task / rows.size()], rows[task % rows.size()],
-                     own ? *own : own.emplace(frames_, budget_), window);
+        for (std::size_t group = task % parts; group < rows.size(); group += parts)
+          frames_.read(frames[task / parts], rows[group], own ? *own : own.emplace(frames_, budget_), window);
       });
     }
 

@@ -60,6 +60,11 @@ struct IoPool::State {
     return !loop.tasks.empty() && !loop.free_lanes.empty() && loop.running + loop.resuming < limits.cores;
   }
 
+  /// A loop of one or two tasks ends soon anyway, and what it writes is then kept.
+  void stop_if_asked(std::size_t task) const {
+    if (task > 1 && wants_to_stop && wants_to_stop()) throw Interrupted();
+  }
+
   /// Finds a thread for the loop's next task, if that can start.
   void offer(io::Loop& loop) {
     if (!can_start(loop)) return;
@@ -133,7 +138,7 @@ struct IoPool::State {
     std::exception_ptr failure;
     current_loop = &loop;
     try {
-      if (wants_to_stop && wants_to_stop()) throw Interrupted();
+      stop_if_asked(index);
       loop.task(index, lane);
     } catch (...) {
       failure = std::current_exception();
@@ -202,8 +207,7 @@ void for_each(std::size_t tasks, std::size_t lanes, FunctionRef<void(std::size_t
   lanes = std::min({lanes, tasks, limits().streams()});
   if (lanes <= 1) {
     for (std::size_t index = 0; index < tasks; ++index) {
-      if (current_pool != nullptr && current_pool->wants_to_stop && current_pool->wants_to_stop())
-        throw Interrupted();
+      if (current_pool != nullptr) current_pool->stop_if_asked(index);
       task(index, 0);
     }
     return;

@@ -57,7 +57,7 @@ class IoPool {
     State* outer_;
   };
 
-  /// `wants_to_stop` is called before each task, and true ends the loop with Interrupted.
+  /// `wants_to_stop` is called between tasks, and true ends the loop with Interrupted.
   explicit IoPool(IoLimits limits, std::function<bool()> wants_to_stop = {});
   ~IoPool();
 

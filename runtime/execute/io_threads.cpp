@@ -97,7 +97,7 @@ void BlockReader::wait_for_blocks(std::size_t count) {
 
 void BlockReader::release(const Block& lent, std::unique_ptr<Event> uploaded) {
   if (lent.slices.end < arrived_.front().slices.end) return;
-  ring_.to_io_thread.push({arrived_.front(), std::move(uploaded)});
+  ring_.hand_to_io_thread({arrived_.front(), std::move(uploaded)}, Activity::reading);
   arrived_.pop_front();
   if (in_step_ == 0) return;
   --in_step_;

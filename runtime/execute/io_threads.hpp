@@ -34,6 +34,12 @@ class BufferRing {
   /// For the I/O thread. It waits for the device's copy too.
   std::optional<Block> take_from_pass();
 
+  /// For the compute thread. Waking the other may cost it its core for a while, which counts as `activity`.
+  void hand_to_io_thread(Handover handover, Activity activity) {
+    const TimeAccount::Entry entry(account_, activity);
+    to_io_thread.push(std::move(handover));
+  }
+
   /// At first the buffers are in neither.
   void start_in(Channel<Handover>& channel);
 
@@ -93,7 +99,7 @@ class BlockWriter {
   Block acquire(Range slices);
   /// A block that is still on its way from the device is written after `arrival`.
   void submit(const Block& block, std::unique_ptr<Event> arrival) {
-    ring_.to_io_thread.push({block, std::move(arrival)});
+    ring_.hand_to_io_thread({block, std::move(arrival)}, Activity::writing);
   }
   /// Waits until all is written. Throws what the writing threw.
   void drain();

@@ -5,6 +5,7 @@
 
 #include "runtime/core/budget.hpp"
 #include "runtime/execute/time_account.hpp"
+#include "runtime/host/usage.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow::inline runtime {
@@ -24,6 +25,8 @@ struct SectionRecord {
   BytesByOwner owner_peaks;
   Bytes peak_leased_on_device = 0;
   Bytes spilled = 0;
+  /// Of the whole process.
+  Traffic traffic;
 
   /// What was at work for the longest, and so has set the pace.
   Activity limit() const {

@@ -44,6 +44,7 @@ TaskRunner::TaskRunner(const Plan& plan, const Scan& scan, RunStorage storage, M
 
 void TaskRunner::run(BlockObserver& block_observer) {
   time_.take();
+  Traffic before = traffic_so_far();
   find_remaining_work();
   ReferenceImages references(run_, scan_,
                              std::ranges::find_if(work_, &SectionWork::runs_methods) - work_.begin());
@@ -62,6 +63,9 @@ void TaskRunner::run(BlockObserver& block_observer) {
     hand_off(index);
     record.spent = time_.take();
     for (const Activity activity : all_activities) record.seconds += record.spent[activity];
+    const Traffic traffic = traffic_so_far();
+    record.traffic = {traffic.read - before.read, traffic.written - before.written};
+    before = traffic;
     record.peak_leased = run_.budget.take_peak();
     record.owner_peaks = run_.budget.take_owner_peaks();
     if (run_.gpu != nullptr) {

@@ -1,7 +1,6 @@
 #include "runtime/plan/memory_model.hpp"
 
 #include <algorithm>
-#include <limits>
 
 #include "runtime/core/buffer.hpp"
 #include "runtime/device/device_buffer.hpp"
@@ -45,7 +44,7 @@ void add_pass(Leases& leases, const PassPlan& pass, const Plan& plan) {
     leases.add(owners::io_staging,
                output.kind == Output::Kind::exported
                    ? step.exporter().describe().staging.total(plan.io_limits())
-                   : plan.saving_bytes(step.output(), pass.pattern) +
+                   : plan.saving_bytes(step.output(), pass.pattern, plan.io_limits()) +
                          plan.io_limits().mapped_bytes(step.output().slice_bytes(pass.pattern)));
   }
 }
@@ -82,12 +81,26 @@ Bytes stores_peak_on_rank(const Plan& plan, std::size_t section, std::size_t ran
   return std::max(peak, unread + output->memory_bytes());
 }
 
-/// Visits the buffers that fill as slices flow: how many slices each holds, and the bytes of one.
-void for_each_filling_buffer(const PassPlan& pass, FunctionRef<void(std::size_t, Bytes)> visit) {
-  for (std::size_t stage = 0; stage < pass.stages.size(); ++stage)
-    visit(pass.window_slices(stage), pass.stages[stage].input.slice_stride(pass.pattern));
-  const Bytes stride = pass.stages.back().output.slice_stride(pass.pattern);
-  visit(pass.writing.depth * writing_block_bytes(pass) / stride, stride);
+/// Of a pass's windows and its writing ring, when the first stage has `begun` so many slices and `ended` so
+/// many.
+Bytes untouched_bytes(const PassPlan& pass, std::size_t begun, std::size_t ended) {
+  Bytes untouched = 0;
+  std::size_t reached = begun;
+  const auto add = [&](Bytes size, Bytes stride, std::size_t buffers) {
+    if (reached > 0) size -= std::min(size, reached * stride + buffers * huge_page_size());
+    untouched += size;
+  };
+  for (std::size_t index = 1; index < pass.stages.size(); ++index) {
+    const StagePlan& stage = pass.stages[index];
+    if (stage.in_place) continue;
+    add(window_bytes(pass, index), stage.input.slice_stride(pass.pattern), 1);
+    if (ended == pass.stages.front().slices.size()) continue;
+    // A stage waits for its halo, and for enough slices to fill its lanes.
+    reached = ended = round_down(ended - std::min(ended, stage.halo), pass.granule(index));
+  }
+  add(pass.writing.depth * writing_block_bytes(pass), pass.stages.back().output.slice_stride(pass.pattern),
+      pass.writing.depth);
+  return untouched;
 }
 
 /// A store's first bands are freed while the pass's buffers are still empty, so the two are never full
@@ -104,21 +117,20 @@ Bytes overlap_with_input(const Plan& plan, std::size_t section) {
   const std::size_t in_step = blocks_to_fill_buffers(pass);
   const std::size_t slices = pass.stages.front().slices.size();
   const Bytes stores = stores_peak_on_rank(plan, section, 0);
-  Bytes least = std::numeric_limits<Bytes>::max();
-  for (std::size_t count = 0; count <= divide_up(slices, block); ++count) {
-    // While the pass works on that block.
-    const std::size_t reached = std::min(count * block, slices);
+
+  // While a buffer of the ring is first filled, its block is in the store too.
+  Bytes least = input->freed_when_read((pass.reading.depth - 1) * block) + untouched_bytes(pass, 0, 0);
+  const auto consider = [&](std::size_t begun, std::size_t ended) {
     const std::size_t released =
-        std::max(reached, (std::min(count, in_step) + pass.reading.depth - 1) * block);
+        std::max(begun, (std::min(ended / block, in_step) + pass.reading.depth) * block);
     const Bytes held = input->memory_bytes() - input->freed_when_read(released) +
-                       (output ? output->resident_when_written(reached) : 0);
-    Bytes untouched = 0;
-    for_each_filling_buffer(pass, [&](std::size_t capacity, Bytes stride) {
-      untouched +=
-          capacity * stride - std::min(capacity * stride, round_up(reached * stride, huge_page_size()) +
-                                                              pass.writing.depth * huge_page_size());
-    });
-    least = std::min(least, stores - std::min(stores, held) + untouched);
+                       (output ? output->resident_when_written(begun) : 0);
+    least = std::min(least, stores - std::min(stores, held) + untouched_bytes(pass, begun, ended));
+  };
+  for (std::size_t first = 0; first < slices; first += block) {
+    const std::size_t end = std::min(first + block, slices);
+    consider(end, end - 1);
+    consider(end, end);
   }
   return least;
 }
@@ -229,10 +241,9 @@ Bytes exchange_bytes(const Plan& plan, std::size_t section) {
 }
 
 std::size_t blocks_to_fill_buffers(const PassPlan& pass) {
-  std::size_t most = 0;
-  for_each_filling_buffer(pass,
-                          [&](std::size_t capacity, Bytes /*stride*/) { most = std::max(most, capacity); });
-  return divide_up(most, pass.reading.block);
+  std::size_t slices = pass.writing.depth * pass.writing.block;
+  for (std::size_t stage = 0; stage < pass.stages.size(); ++stage) slices += pass.window_slices(stage);
+  return divide_up(slices, pass.reading.block);
 }
 
 std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
@@ -250,7 +261,7 @@ std::vector<Leases> leases_by_pass(const Plan& plan, std::size_t section) {
     throughout.add(owners::io_staging, store_staging_bytes(plan, section - 1));
   if (section > 0 && plan.sections[section - 1].handoff == Handoff::saved_result) {
     const TracedStep& saved = plan.trace[current.repeated.begin - 1];
-    throughout.add(owners::io_staging, plan.saving_bytes(saved.output(), current.pattern));
+    throughout.add(owners::io_staging, plan.saving_bytes(saved.output(), current.pattern, plan.io_limits()));
   }
 
   std::vector<Leases> all;

@@ -29,7 +29,7 @@ struct DeviceResources {
 };
 
 /// What a saved result of a volume leases while it is written, and while the next section reads it.
-using SavingBytes = std::function<Bytes(const Volume&, Pattern)>;
+using SavingBytes = std::function<Bytes(const Volume&, Pattern, const IoLimits&)>;
 
 struct Plan;
 
@@ -73,7 +73,7 @@ struct Resources {
   Bytes opening_peak = 0;
   std::optional<DeviceResources> device;
   Reservation observer;
-  SavingBytes saving_bytes = [](const Volume&, Pattern) { return Bytes{0}; };
+  SavingBytes saving_bytes = [](const Volume&, Pattern, const IoLimits&) { return Bytes{0}; };
 };
 
 /// One rank's part in a section.

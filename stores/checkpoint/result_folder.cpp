@@ -78,6 +78,8 @@ void ResultFolder::publish(const Product& product, MemoryBudget& budget) {
 }
 
 std::unique_ptr<Source> ResultFolder::read_draft(const Product& product, MemoryBudget& budget) {
+  // It then leases for one stream, which is all that a resumed plan has room for.
+  const IoPool::Membership none(nullptr);
   return files_of(product).read_draft(budget);
 }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <optional>
 
+#include "formats/arrays/chunk_pool.hpp"
 #include "formats/codecs/compression.hpp"
 #include "formats/storage/bulk_file.hpp"
 #include "runtime/core/buffer.hpp"
@@ -24,18 +25,24 @@ ArrayLayout layout_of(const SliceChunks& chunks) {
 }
 
 /// Blosc needs as much to undo its own blocks as to make them.
-Bytes library_bytes(const SliceChunks& chunks) {
-  return Buffer::cost(compressor_bytes(saved_compression, chunks.chunk_bytes()) + open_file_bytes);
+WorkspaceNeeds workspace_for(const SliceChunks& chunks) {
+  return {.coding = {compressed_bound(chunks.chunk_bytes()),
+                     compressor_bytes(saved_compression, chunks.chunk_bytes())}};
+}
+
+/// Chunks of several slices are gathered one at a time.
+std::size_t workspaces_for(const SliceChunks& chunks, const IoLimits& limits) {
+  return chunks.slices > 1 ? 1 : limits.lanes_for(workspace_for(chunks).cost());
 }
 
 struct CodingMemory {
   CodingMemory(const SliceChunks& chunks, MemoryBudget& budget)
-      : libraries(budget.lease(owners::io_staging, library_bytes(chunks))),
-        stored(budget, owners::io_staging, compressed_bound(chunks.chunk_bytes())),
+      : open_file(budget.lease(owners::io_staging, open_file_bytes)),
+        pool(budget, owners::io_staging, workspace_for(chunks), workspaces_for(chunks, io::limits())),
         chunk(budget, owners::io_staging, chunks.slices > 1 ? chunks.chunk_bytes() : 0) {}
 
-  Lease libraries;
-  Buffer stored;
+  Lease open_file;
+  ChunkPool pool;
   /// Where a chunk has several slices.
   Buffer chunk;
 };
@@ -53,11 +60,9 @@ class CompressedSink : public Sink {
   }
 
   void write(const ConstBlock& block) override {
+    if (chunks_.slices == 1)
+      return store(block.slices, [&](std::size_t slice) { return block.slice(slice); });
     for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice) {
-      if (chunks_.slices == 1) {
-        store(slice, block.slice(slice));
-        continue;
-      }
       const std::size_t left = chunks_.shape.slices(chunks_.pattern) - slice;
       const std::size_t depth = slice % chunks_.slices;
       // What lies past the volume's edge is stored too.
@@ -66,7 +71,9 @@ class CompressedSink : public Sink {
         std::memcpy(memory_.chunk.data() + chunks_.offset_of(slice, line),
                     &block.slice(slice)[line * block.line_bytes()], block.line_bytes());
       }
-      if (depth + 1 == chunks_.slices || left == 1) store(slice / chunks_.slices, memory_.chunk.bytes());
+      const std::size_t chunk = slice / chunks_.slices;
+      if (depth + 1 == chunks_.slices || left == 1)
+        store({chunk, chunk + 1}, [&](std::size_t /*chunk*/) { return memory_.chunk.bytes(); });
     }
   }
 
@@ -77,10 +84,12 @@ class CompressedSink : public Sink {
   }
 
  private:
-  void store(std::size_t chunk, std::span<const std::byte> values) {
-    Extent index(3);
-    index[chunks_.axis()] = chunk;
-    sink_->write(index, values, memory_.stored.bytes());
+  void store(Range chunks, FunctionRef<std::span<const std::byte>(std::size_t)> values_of) {
+    memory_.pool.for_each(chunks.size(), [&](std::size_t number, const Workspace& workspace) {
+      Extent index(3);
+      index[chunks_.axis()] = chunks.begin + number;
+      sink_->write(index, values_of(chunks.begin + number), workspace.scratch);
+    });
   }
 
   SliceChunks chunks_;
@@ -101,13 +110,11 @@ class CompressedSource : public Source {
         file_(file.path, name_, BulkFile::Use::reading) {}
 
   void read(const Block& block) override {
+    if (chunks_.slices == 1) return load(block.slices, [&](std::size_t slice) { return block.slice(slice); });
     for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice) {
-      if (chunks_.slices == 1) {
-        load(slice, block.slice(slice));
-        continue;
-      }
       const std::size_t chunk = slice / chunks_.slices;
-      if (std::exchange(held_, std::nullopt) != chunk) load(chunk, memory_.chunk.bytes());
+      if (std::exchange(held_, std::nullopt) != chunk)
+        load({chunk, chunk + 1}, [&](std::size_t /*chunk*/) { return memory_.chunk.bytes(); });
       held_ = chunk;
       for (std::size_t line = 0; line < block.lines; ++line) {
         std::memcpy(&block.slice(slice)[line * block.line_bytes()],
@@ -117,10 +124,16 @@ class CompressedSource : public Source {
   }
 
  private:
-  void load(std::size_t chunk, std::span<std::byte> values) {
-    if (places_[chunk].size > memory_.stored.size())
+  void load(Range chunks, FunctionRef<std::span<std::byte>(std::size_t)> values_of) {
+    memory_.pool.for_each(chunks.size(), [&](std::size_t number, const Workspace& workspace) {
+      load(chunks.begin + number, values_of(chunks.begin + number), workspace.scratch);
+    });
+  }
+
+  void load(std::size_t chunk, std::span<std::byte> values, std::span<std::byte> room) {
+    if (places_[chunk].size > room.size())
       throw Error(fmt::format("chunk {} of {} is damaged: it is too long", chunk, name_));
-    const std::span<std::byte> stored = memory_.stored.bytes().first(places_[chunk].size);
+    const std::span<std::byte> stored = room.first(places_[chunk].size);
     file_.read(places_[chunk].offset, stored);
     try {
       decompress(Filter::blosc, stored, values);
@@ -140,8 +153,8 @@ class CompressedSource : public Source {
 
 }  // namespace
 
-Bytes compressed_voxels_bytes(const SliceChunks& chunks) {
-  return library_bytes(chunks) + Buffer::cost(compressed_bound(chunks.chunk_bytes())) +
+Bytes compressed_voxels_bytes(const SliceChunks& chunks, const IoLimits& limits) {
+  return open_file_bytes + workspaces_for(chunks, limits) * workspace_for(chunks).cost() +
          (chunks.slices > 1 ? Buffer::cost(chunks.chunk_bytes()) : 0);
 }
 

@@ -8,14 +8,15 @@
 namespace sinoflow::stores {
 namespace {
 
-/// Where the lines of slices take turns in the file, they are gathered in this much memory, which up to so
-/// many requests share.
-constexpr Bytes gathering_bytes = 4_MiB;
-constexpr std::size_t most_gathering_lanes = 16;
+/// Where the lines of slices take turns in the file, they are gathered in this much memory, which the streams
+/// share.
+constexpr Bytes gathering_bytes = 2_MiB;
+constexpr Bytes gathering_per_waiting = 256_KiB;
 
-Bytes staging_size(const SliceChunks& chunks) {
+Bytes staging_size(const SliceChunks& chunks, const IoLimits& limits) {
   if (chunks.keeps_slices_whole()) return 0;
-  return std::max(chunks.line_bytes(), std::min(gathering_bytes, chunks.chunk_bytes()));
+  return std::max(chunks.line_bytes(),
+                  std::min(gathering_bytes + limits.waiting * gathering_per_waiting, chunks.chunk_bytes()));
 }
 
 /// Lines of some sinograms that follow each other in the file.
@@ -40,7 +41,7 @@ class PlainVoxels : public Sink, public Source {
       : chunks_(chunks),
         places_(std::move(places)),
         file_(file.path, file.final_path, use),
-        staging_(budget, owners::io_staging, staging_size(chunks)),
+        staging_(budget, owners::io_staging, staging_size(chunks, io::limits())),
         mappings_(budget.lease(owners::io_staging, use == BulkFile::Use::result
                                                        ? io::limits().mapped_bytes(chunks.slice_bytes())
                                                        : 0)) {
@@ -85,7 +86,7 @@ class PlainVoxels : public Sink, public Source {
 
   void for_each_run(Range slices, FunctionRef<void(const Run&)> action) const {
     const std::size_t held = staging_.size() / chunks_.line_bytes();
-    const std::size_t lanes = std::min({held, io::limits().streams(), most_gathering_lanes});
+    const std::size_t lanes = std::min(held, io::limits().streams());
     const std::size_t room = held / lanes;
     while (!slices.empty()) {
       // Those that share a chunk with the first.
@@ -115,7 +116,9 @@ class PlainVoxels : public Sink, public Source {
 
 }  // namespace
 
-Bytes plain_voxels_bytes(const SliceChunks& chunks) { return Buffer::cost(staging_size(chunks)); }
+Bytes plain_voxels_bytes(const SliceChunks& chunks, const IoLimits& limits) {
+  return Buffer::cost(staging_size(chunks, limits));
+}
 
 std::unique_ptr<Sink> plain_sink(const Draft& file, const SliceChunks& chunks, std::vector<ChunkPlace> places,
                                  MemoryBudget& budget) {

@@ -62,11 +62,23 @@ PyramidWriter::PyramidWriter(const Draft& draft, int zarr_format, Pyramid pyrami
 }
 
 void PyramidWriter::write(const ConstBlock& block) {
-  for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice)
-    write_slice(slice, block.slice(slice));
+  // The layers that lie wholly in the block go straight from there, all at once.
+  const ArrayLayout& finest = pyramid_.levels[0];
+  const std::size_t depth = finest.chunk[0];
+  const bool is_end = block.slices.end == finest.extent[0];
+  const Range direct = block.slices.overlap(
+      {round_up(block.slices.begin, depth), is_end ? block.slices.end : round_down(block.slices.end, depth)});
+  if (!direct.empty()) {
+    write_layers(0, {direct.begin / depth, divide_up(direct.end, depth)},
+                 [&](std::size_t slice) { return block.slice(slice).data(); });
+  }
+  for (std::size_t slice = block.slices.begin; slice < block.slices.end; ++slice) {
+    if (!direct.contains(slice) || pyramid_.levels.size() > 1)
+      hold_slice(slice, block.slice(slice), direct.contains(slice));
+  }
 }
 
-void PyramidWriter::write_slice(std::size_t slice, std::span<const std::byte> values) {
+void PyramidWriter::hold_slice(std::size_t slice, std::span<const std::byte> values, bool is_written) {
   const std::size_t lines = pyramid_.levels[0].extent[1];
   const Bytes line_bytes = values.size() / lines;
   workers_.for_each(lines, [&](std::size_t y, std::size_t /*worker*/) {
@@ -75,7 +87,9 @@ void PyramidWriter::write_slice(std::size_t slice, std::span<const std::byte> va
   for (std::size_t level = 0;; ++level, slice /= 2) {
     const ArrayLayout& layout = pyramid_.levels[level];
     const bool is_last = slice + 1 == layout.extent[0];
-    if (is_last || (slice + 1) % layout.chunk[0] == 0) write_layer(level, slice / layout.chunk[0]);
+    const std::size_t layer = slice / layout.chunk[0];
+    if ((level > 0 || !is_written) && (is_last || (slice + 1) % layout.chunk[0] == 0))
+      write_layers(level, {layer, layer + 1}, [&](std::size_t held) { return line(level, held, 0); });
     const bool completes_pair = is_last || slice % 2 == 1;
     if (!completes_pair || level + 1 == pyramid_.levels.size()) return;
     halve(level, slice);
@@ -102,28 +116,25 @@ void PyramidWriter::halve(std::size_t level, std::size_t last) {
   });
 }
 
-void PyramidWriter::write_layer(std::size_t level, std::size_t layer) {
+void PyramidWriter::write_layers(std::size_t level, Range layers,
+                                 FunctionRef<const std::byte*(std::size_t)> slice_at) {
   const ArrayLayout& layout = pyramid_.levels[level];
   Box chunks = layout.grid();
-  chunks.corner[0] = layer;
-  chunks.size[0] = 1;
+  chunks.corner[0] = layers.begin;
+  chunks.size[0] = layers.size();
   pool_.for_each(chunks.count(), [&](std::size_t number, const Workspace& workspace) {
     const Extent index = chunks.index(number);
     const std::span<std::byte> chunk = workspace.values.first(layout.chunk_bytes());
-    gather(level, index, chunk);
+    const Box covered = layout.covered_by(index);
+    // What reaches past the array is stored too, and must not depend on what this workspace held before.
+    if (covered.size != layout.chunk) std::ranges::fill(chunk, std::byte{});
+    for (std::size_t slice = covered.corner[0]; slice < covered.corner[0] + covered.size[0]; ++slice) {
+      const Box plane{{slice, 0, 0}, {1, layout.extent[1], layout.extent[2]}};
+      copy_part(covered.overlap(plane), layout.sample.size, plane, slice_at(slice),
+                Box::of_chunk(index, layout.chunk), chunk.data());
+    }
     sinks_[level]->write(index, chunk, workspace.scratch);
   });
-}
-
-void PyramidWriter::gather(std::size_t level, const Extent& index, std::span<std::byte> chunk) const {
-  const ArrayLayout& layout = pyramid_.levels[level];
-  const Box covered = layout.covered_by(index);
-  // What reaches past the array is stored too, and must not depend on what this worker did before.
-  if (covered.size != layout.chunk) std::ranges::fill(chunk, std::byte{});
-  // The ring is a multiple of a layer, so it holds this one unbroken.
-  const Box layer{{covered.corner[0], 0, 0}, {layout.chunk[0], layout.extent[1], layout.extent[2]}};
-  copy_part(covered, layout.sample.size, layer, line(level, covered.corner[0], 0),
-            Box::of_chunk(index, layout.chunk), chunk.data());
 }
 
 }  // namespace sinoflow::stores

@@ -12,7 +12,7 @@
 namespace sinoflow::stores {
 
 /// Turns slices into the chunks of all levels, in one pass. Each level holds only its latest few slices, and
-/// gives them to the workers as soon as they complete a layer of chunks.
+/// writes them as soon as they complete a layer of chunks.
 class PyramidWriter : public FolderSink {
  public:
   static Staging staging(const Pyramid& pyramid, const Compression& compression);
@@ -24,12 +24,13 @@ class PyramidWriter : public FolderSink {
   void write(const ConstBlock& block) override;
 
  private:
-  void write_slice(std::size_t slice, std::span<const std::byte> values);
+  /// Puts a slice into the finest ring, and writes the layers that it completes. Its own may be written
+  /// already.
+  void hold_slice(std::size_t slice, std::span<const std::byte> values, bool is_written);
   std::byte* line(std::size_t level, std::size_t slice, std::size_t y) const;
   /// Makes the slice of the next level to which `last` is the last to contribute.
   void halve(std::size_t level, std::size_t last);
-  void write_layer(std::size_t level, std::size_t layer);
-  void gather(std::size_t level, const Extent& index, std::span<std::byte> chunk) const;
+  void write_layers(std::size_t level, Range layers, FunctionRef<const std::byte*(std::size_t)> slice_at);
 
   Pyramid pyramid_;
   std::vector<std::unique_ptr<ChunkSink>> sinks_;

@@ -62,7 +62,7 @@ ResultFiles::ResultFiles(Product product, const ResultSetting& setting, bool is_
       completed_(drafted(product_, setting, false)) {}
 
 Bytes ResultFiles::draft_reading_bytes() const {
-  return product_.exporter ? 0 : draft_.format.staging_bytes(product_.volume, product_.pattern);
+  return product_.exporter ? 0 : draft_.format.staging_bytes(product_.volume, product_.pattern, {});
 }
 
 void ResultFiles::create(bool keeps_slices) const {

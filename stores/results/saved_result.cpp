@@ -78,7 +78,7 @@ std::vector<ChunkPlace> locate_chunks(const SavedResult& result) {
 
 }  // namespace
 
-Bytes SavedFormat::staging_bytes(const Volume& volume, Pattern pattern) const {
+Bytes SavedFormat::staging_bytes(const Volume& volume, Pattern pattern, const IoLimits& limits) const {
   const SliceChunks chunks = chunks_of(volume, pattern, *this);
   const Bytes largest = compressed ? largest_compressed_chunk : largest_plain_chunk;
   if (chunks.slices > 1 && chunks.chunk_bytes() > largest) {
@@ -87,7 +87,7 @@ Bytes SavedFormat::staging_bytes(const Volume& volume, Pattern pattern) const {
                 fmt::format("Give --frames-per-chunk {} or less.",
                             std::max<std::size_t>(largest / volume.slice_bytes(pattern), 1)));
   }
-  return compressed ? compressed_voxels_bytes(chunks) : plain_voxels_bytes(chunks);
+  return compressed ? compressed_voxels_bytes(chunks, limits) : plain_voxels_bytes(chunks, limits);
 }
 
 void SavedResult::lay_out() const {

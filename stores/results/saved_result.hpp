@@ -21,7 +21,7 @@ struct SavedFormat {
   bool can_be_shared() const { return !compressed && slices_per_chunk.value_or(1) == 1; }
 
   /// What a sink or a source of a result leases. Refuses chunks that are too large to be stored.
-  Bytes staging_bytes(const Volume& volume, Pattern pattern) const;
+  Bytes staging_bytes(const Volume& volume, Pattern pattern, const IoLimits& limits) const;
 };
 
 /// All of a file that is not voxels: HDF5's own records, the attributes and the angles.

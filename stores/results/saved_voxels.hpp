@@ -32,14 +32,14 @@ struct SliceChunks {
 };
 
 /// Written and read at fixed offsets, without the HDF5 library.
-Bytes plain_voxels_bytes(const SliceChunks& chunks);
+Bytes plain_voxels_bytes(const SliceChunks& chunks, const IoLimits& limits);
 std::unique_ptr<Sink> plain_sink(const Draft& file, const SliceChunks& chunks, std::vector<ChunkPlace> places,
                                  MemoryBudget& budget);
 std::unique_ptr<Source> plain_source(const Draft& file, const SliceChunks& chunks,
                                      std::vector<ChunkPlace> places, MemoryBudget& budget);
 
 /// As HTTomo compresses them: Blosc with LZ4 at level 5, shuffled.
-Bytes compressed_voxels_bytes(const SliceChunks& chunks);
+Bytes compressed_voxels_bytes(const SliceChunks& chunks, const IoLimits& limits);
 /// Adds '/data' to what `writer` has written, and then calls `annotate`.
 std::unique_ptr<Sink> compressed_sink(const Draft& file, const SliceChunks& chunks,
                                       std::unique_ptr<hdf5::Writer> writer,

@@ -412,7 +412,8 @@ TEST_F(Resuming, UsesAStoreInTheScratchFolderAfterTwoStops) {
   interrupt(scratch_elsewhere);
   interrupt(scratch_elsewhere + resume, "00015.tif");
   EXPECT_THAT(expect_right_bits(scratch_elsewhere).out, HasSubstr("done before"));
-  EXPECT_GE(resumed_slices("a"), 15 + 15);
+  // The saved result has a thread of its own, which may be two slices behind the images.
+  EXPECT_GE(resumed_slices("a"), 15 + 14);
   EXPECT_THAT(names_in(scratch), IsEmpty());
 }
 

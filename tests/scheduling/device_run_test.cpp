@@ -147,7 +147,7 @@ TEST_F(DeviceRun, NeighbouringPointwiseStepsAreOneKernel) {
   const std::vector<std::pair<std::vector<std::string>, std::size_t>> cases{
       {{steps::flat_field, steps::minus_log, rescaled}, 1},
       {{steps::minus_log, rescaled}, 1},
-      {{steps::flat_field, steps::minus_log, positive, steps::minus_log, rescaled}, 2},
+      {{steps::flat_field, steps::minus_log, positive, positive, rescaled}, 2},
       {{step_text("sinoflow.methods.flat_field"), positive, rescaled}, 2}};
   for (const auto& [listed, kernels] : cases) {
     prepare(listed);

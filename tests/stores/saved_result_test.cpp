@@ -28,7 +28,7 @@ std::array<std::int64_t, 2> read_pair(const std::filesystem::path& path, const c
 SavedResult save(const std::filesystem::path& path, const Array& array, Pattern pattern,
                  const SavedFormat& format = {}) {
   SavedResult result{{path, path}, array.volume, pattern, {9, 20, 30}, format};
-  MemoryBudget budget(format.staging_bytes(array.volume, pattern));
+  MemoryBudget budget(format.staging_bytes(array.volume, pattern, io::limits()));
   result.lay_out();
   const std::unique_ptr<Sink> sink = result.open(budget);
   write_all(*sink, array, pattern, 2);
@@ -108,7 +108,7 @@ TEST(SavedResult, HoldsTheSameInAnyChunksWithinItsStaging) {
   const Array array = Array::random({7, 8, 301}, DType::f32, 0, 255, 1);
   for (const SavedFormat format : {SavedFormat{0}, {2}, {3}, {99}, {0, true}, {3, true}, {99, true}}) {
     for (const Pattern pattern : {Pattern::projection, Pattern::sinogram}) {
-      MemoryBudget budget(format.staging_bytes(array.volume, pattern));
+      MemoryBudget budget(format.staging_bytes(array.volume, pattern, io::limits()));
       const SavedResult result = save(folder / "a.h5", array, pattern, format);
 
       EXPECT_TRUE(same_bits(read_volume(folder / "a.h5"), array));
@@ -119,7 +119,7 @@ TEST(SavedResult, HoldsTheSameInAnyChunksWithinItsStaging) {
 
 TEST(SavedResult, RefusesChunksThatHdf5CannotHold) {
   const Volume volume{.shape = {2000, 1024, 1024}};
-  EXPECT_THAT(error_of([&] { SavedFormat{1024}.staging_bytes(volume, Pattern::projection); }),
+  EXPECT_THAT(error_of([&] { SavedFormat{1024}.staging_bytes(volume, Pattern::projection, {}); }),
               HasSubstr("--frames-per-chunk 1023 or less"));
 }
 
