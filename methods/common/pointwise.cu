@@ -19,12 +19,6 @@ struct TransformLine {
   }
 };
 
-void transform_lines(const ConstBlock& input, const Block& output, const FusedSteps& steps, Stream& stream) {
-  with_fused_input(input, [&]<class Input>(Input planes) {
-    for_each_line_thread(input, stream, TransformLine<Input>{planes, output, steps});
-  });
-}
-
 template <class Step>
 class DevicePointwise : public FusingDeviceMethod {
  public:
@@ -61,4 +55,11 @@ bool register_all(StepList<Steps...> /*list*/) {
 [[maybe_unused]] const bool are_registered = register_all(PointwiseSteps{});
 
 }  // namespace
+
+void transform_lines(const ConstBlock& input, const Block& output, const FusedSteps& steps, Stream& stream) {
+  with_fused_input(input, [&]<class Input>(Input planes) {
+    for_each_line_thread(input, stream, TransformLine<Input>{planes, output, steps});
+  });
+}
+
 }  // namespace sinoflow::methods

@@ -119,4 +119,7 @@ void with_fused_input(const ConstBlock& input, Action action) {
   input.dtype == DType::u16 ? action(planes_of<std::uint16_t>(input)) : action(planes_of<float>(input));
 }
 
+/// A kernel that only applies `steps`. It may work in place.
+void transform_lines(const ConstBlock& input, const Block& output, const FusedSteps& steps, Stream& stream);
+
 }  // namespace sinoflow::methods

@@ -94,7 +94,7 @@ class DeviceFlatField : public FusingDeviceMethod {
 template <class Input>
 struct Transmit {
   Input input;
-  Planes output;
+  Block output;
   const float* dark;
   const float* flats;
   std::size_t pixels;
@@ -105,25 +105,25 @@ struct Transmit {
   Transmission transmission;
   /// Null for a halo. The dark is the lower bound here.
   BoundCounts* counters;
+  FusedSteps steps;
 
   __device__ void operator()(const LineThread& thread) const {
     const auto* const from = input.line(thread.slice, thread.line);
-    float* const to = output.line(thread.slice, thread.line);
     const std::size_t offset = thread.row * input.columns;
     const float moment = moments == nullptr ? 0 : moments[thread.angle];
     const FlatBlend blend = FlatBlend::at(moment, flats + offset, pixels);
     Transmission own = transmission;
     if (gains != nullptr) own.gain *= gains[thread.angle];
     unsigned long long unlit = 0;
-    thread.along(
-        input.columns,
+    run_fused(
+        thread, steps, output,
         [&](std::size_t x) {
           return Pixel{static_cast<float>(from[x]), dark[offset + x],
                        blend.of(blend.earlier[x], blend.later[x])};
         },
-        [&](std::size_t x, const Pixel& pixel) {
+        [&](const Pixel& pixel) {
           unlit += pixel.value <= pixel.dark ? 1 : 0;
-          to[x] = own.of<OneLane>(pixel.value, pixel.dark, pixel.flat);
+          return own.of<OneLane>(pixel.value, pixel.dark, pixel.flat);
         });
     if (counters != nullptr && unlit > 0) atomicAdd(&counters[thread.index % bound_counters].lower, unlit);
   }
@@ -165,19 +165,21 @@ class DeviceTransmissionFinder : public FusingDeviceMethod {
   }
 
   void transform(const ConstBlock& input, const Block& output, DeviceContext& context, bool is_halo,
-                 const FusedSteps& /*steps*/) override {
+                 const FusedSteps& steps) override {
+    // Dead pixels are repaired from their neighbours, before any later step.
     with_fused_input(input, [&]<class Input>(Input planes) {
-      for_each_line_thread(input, context.stream,
-                           Transmit<Input>{planes, planes_of<float>(output), dark_, flats_, pixels_, moments_,
-                                           gains_, spec_.transmission, is_halo ? nullptr : unlit_.data});
+      for_each_line_thread(
+          input, context.stream,
+          Transmit<Input>{planes, output, dark_, flats_, pixels_, moments_, gains_, spec_.transmission,
+                          is_halo ? nullptr : unlit_.data, dead_ == nullptr ? steps : FusedSteps{}});
     });
     if (dead_ == nullptr) return;
     for_each_line_thread(input, context.stream,
                          Repair{planes_of<float>(output), dead_, spec_.transmission.of_air()});
+    transform_lines(output, output, steps, context.stream);
   }
 
-  /// Dead pixels are repaired from their neighbours, before any later step.
-  Fusion fusion() const override { return Fusion::converts; }
+  Fusion fusion() const override { return Fusion::leads_floats; }
 
   void finish(DeviceContext& context) override {
     if (const auto warning = spec_.warning(unlit_.reduce(context).lower, dead_pixels_))

@@ -101,9 +101,9 @@ class FusingDeviceMethod : public DeviceMethod {
   /// Each kind can do what those before it can.
   enum class Fusion : std::uint8_t {
     none,
-    /// Its kernel takes uint16 too, where the method needs float32.
-    converts,
-    /// It also applies the steps.
+    /// Its kernel takes uint16 too, where the method needs float32, and applies steps that give floats.
+    leads_floats,
+    /// The last step may make integers.
     leads,
     /// It can be a later step of another's kernel too.
     follows,

@@ -97,20 +97,21 @@ class PassBuilder {
   }
 
   /// Whether the kernel of `stage` can do that too.
-  bool can_fuse(const StagePlan& stage, const LineOperation& operation) const {
+  bool can_fuse(const StagePlan& stage, const LineOperation& operation, DType made) const {
     using enum FusingDeviceMethod::Fusion;
     if (stage.kind != StagePlan::Kind::device || operation.kind == LineOperation::Kind::convert) return false;
     const auto methods = std::ranges::count_if(stage.operations, &LineOperation::is_method);
     const std::size_t first = stage.operations.front().step;
     if (methods == 0)
-      return stage.input.dtype == DType::u16 && operation.step == first && fusion_of(first) >= converts;
-    if (fusion_of(first) < leads || stage.output.dtype != DType::f32) return false;
+      return stage.input.dtype == DType::u16 && operation.step == first && fusion_of(first) != none;
+    if (fusion_of(first) < (made == DType::f32 ? leads_floats : leads) || stage.output.dtype != DType::f32)
+      return false;
     return operation.kind == LineOperation::Kind::clean ||
            (fusion_of(operation.step) == follows && methods < FusedSteps::most);
   }
 
   void add_device_stage(const LineOperation& operation, const Volume& output) {
-    if (StagePlan& last = pass_.stages.back(); can_fuse(last, operation)) {
+    if (StagePlan& last = pass_.stages.back(); can_fuse(last, operation, output.dtype)) {
       last.operations.push_back(operation);
       volume_ = last.output = output;
       last.in_place = last.input.dtype == output.dtype;

@@ -83,7 +83,7 @@ TEST_F(SlowStorage, AFaultAmongRequestsInFlightIsToldAndCanBeResumed) {
 }
 
 TEST_F(SlowStorage, AReadThatFailsAmongOthersEndsTheRunWithItsCause) {
-  for (const int call : {3, 30}) {
+  for (const int call : {1, 3}) {
     DiskFault fault = slow("EIO", call, "scan.nxs");
     fault.hits_reads = true;
     const Ending ending = run_with("a", fault, {});

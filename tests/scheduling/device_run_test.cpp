@@ -153,7 +153,8 @@ TEST_F(DeviceRun, NeighbouringPointwiseStepsAreOneKernel) {
     prepare(listed);
     run();
     const std::vector<StagePlan>& stages = plan.sections.at(0).pass->stages;
-    EXPECT_EQ(std::ranges::count(stages, StagePlan::Kind::device, &StagePlan::kind), kernels);
+    EXPECT_EQ(std::ranges::count(stages, StagePlan::Kind::device, &StagePlan::kind), kernels)
+        << ::testing::PrintToString(listed);
     EXPECT_THAT(record.ran_on_device, ::testing::Each(true));
     expect_plain_results();
   }
