@@ -1,11 +1,8 @@
 // How the line methods share out a block's values among a device's threads.
 #pragma once
 
-#include <thrust/for_each.h>
-#include <thrust/iterator/counting_iterator.h>
-
 #include "kernels/simd/planes.hpp"
-#include "runtime/device/cuda/thrust.cuh"
+#include "runtime/device/cuda/launch.cuh"
 
 namespace sinoflow::inline kernels {
 
@@ -37,27 +34,23 @@ struct LineThread {
   }
 };
 
+/// A block is a line. Without a stated number of blocks, the assembler may spill registers to fit more.
 template <class Work>
-struct OnLineThread {
-  ConstBlock block;
-  Work work;
+__global__ void __launch_bounds__(LineThread::threads_per_line, 4)
+    on_line_threads(ConstBlock block, Work work) {
+  const std::size_t slice = blockIdx.x / static_cast<unsigned>(block.lines);
+  const std::size_t line = blockIdx.x % static_cast<unsigned>(block.lines);
+  const std::size_t place = block.slices.begin + slice;
+  const bool by_angle = block.pattern == Pattern::projection;
+  work(LineThread{std::size_t{blockIdx.x} * LineThread::threads_per_line + threadIdx.x, slice, line,
+                  by_angle ? place : line, by_angle ? line : place});
+}
 
-  __device__ void operator()(std::size_t index) const {
-    const std::size_t slice = index / LineThread::threads_per_line / block.lines;
-    const std::size_t line = index / LineThread::threads_per_line % block.lines;
-    const std::size_t place = block.slices.begin + slice;
-    const bool by_angle = block.pattern == Pattern::projection;
-    work(LineThread{index, slice, line, by_angle ? place : line, by_angle ? line : place});
-  }
-};
-
-/// Thrust needs no temporaries for this.
 template <class Work>
 void for_each_line_thread(const ConstBlock& block, Stream& stream, const Work& work) {
-  const std::size_t count = block.slices.size() * block.lines * LineThread::threads_per_line;
-  with_thrust(stream, Arena(), [count, task = OnLineThread<Work>{block, work}](auto policy) {
-    thrust::for_each_n(policy, thrust::counting_iterator<std::size_t>(0), count, task);
-  });
+  const auto lines = static_cast<unsigned>(block.slices.size() * block.lines);
+  if (lines == 0) return;
+  launch(on_line_threads<Work>, {.grid = lines, .block = LineThread::threads_per_line}, stream, block, work);
 }
 
 }  // namespace sinoflow::inline kernels
