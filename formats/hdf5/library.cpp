@@ -41,13 +41,21 @@ std::string address_of(hid_t object, const Attempt& attempt) {
 #endif
 }
 
+/// Thread-safe builds keep the handler and the failures for each thread, and would leak the last failure.
+struct ThreadErrors {
+  ThreadErrors() { H5Eset_auto2(H5E_DEFAULT, note_failure, nullptr); }
+  ~ThreadErrors() {
+    const std::scoped_lock lock(library_mutex);
+    H5Eclear2(H5E_DEFAULT);
+  }
+};
+
 }  // namespace
 
 Lock::Lock() : guard_(library_mutex) {
   // The library's own tidying at exit crashes on a file that could not be closed, as on a full disk.
   [[maybe_unused]] static const herr_t no_tidying = H5dont_atexit();
-  // Thread-safe builds keep this setting for each thread.
-  [[maybe_unused]] thread_local const herr_t silence = H5Eset_auto2(H5E_DEFAULT, note_failure, nullptr);
+  thread_local const ThreadErrors errors;
   [[maybe_unused]] static const bool has_filters = (register_filters(), true);
 }
 

@@ -6,9 +6,9 @@
 //   FAULT_CLOCK     If set, the steady clock gains 0.1 s with each call, so that checkpoints come often. It
 //                   also starts far ahead of the kernel's, so that no timed wait ends by itself.
 //   FAULT_NO_LOCKS  If set, the file system has no locks.
-//   FAULT_SLOW      If set, it is Lustre, caches nothing, and each request waits for a random time. At the
-//   end,
-//                   the program tells how many were in flight at once, and how many were overtaken.
+//   FAULT_SLOW      If set, it is Lustre, caches nothing, and each request waits for a random time.
+//                   At the end, the program tells how many were in flight at once, and how many were
+//                   overtaken.
 //   FAULT_READS     If set, the vectored reads count, and nothing else.
 //
 // Nothing is really synced, which keeps tests quick. But to rename what has not been synced ends the program.
@@ -93,6 +93,7 @@ struct Traffic {
   const char* name;
   std::atomic<long> in_flight = 0;
   std::atomic<long> most = 0;
+  std::atomic<long> patience = 400;
 };
 
 Traffic reads{"reads"};
@@ -107,7 +108,10 @@ void wait_for_storage(Traffic& traffic) {
   if (!is_slow()) return;
   const unsigned long number = ++requests;
   const long now = ++traffic.in_flight;
-  if (now > traffic.most) traffic.most = now;
+  for (long most = traffic.most; now > most && !traffic.most.compare_exchange_weak(most, now);) {
+  }
+  // So that a busy machine has the time to start others.
+  while (traffic.most < 4 && --traffic.patience % 20 > 0) usleep(1000);
   usleep(number * 7919 % 2000);
   --traffic.in_flight;
   if (last_served.exchange(number) > number) ++overtaken;

@@ -89,7 +89,7 @@ TEST_F(SlowStorage, AReadThatFailsAmongOthersEndsTheRunWithItsCause) {
     const Ending ending = run_with("a", fault, {});
     EXPECT_EQ(ending.status, 1);
     EXPECT_THAT(ending.err, ContainsRegex("error: cannot read .*scan.nxs: Input/output error"));
-    EXPECT_THAT(results("a"), IsEmpty());
+    EXPECT_TRUE(!std::filesystem::exists(out("a")) || results("a").empty());
   }
 }
 
