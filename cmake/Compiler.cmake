@@ -20,6 +20,8 @@ endfunction()
 # The compiler may not fuse a multiply and an add by itself: it would do so in a loop's vector body
 # but not in its tail, and results would depend on where blocks end.
 host_options(-ffp-contract=off -fno-math-errno)
+# Loops that are marked for it become vector code. No part of OpenMP is linked.
+host_options(-fopenmp-simd -fno-trapping-math)
 # So that the engine can be linked into a shared module. Nobody replaces its functions, so they may be inlined.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)

@@ -1,4 +1,4 @@
-# Few or noisy projections, by conjugate gradients. It takes many times as long.
+# Few or noisy projections, by least squares with total variation. It takes about 15 times as long.
 - method: standard_tomo
   module_path: httomo.data.hdf.loaders
   id: loader
@@ -31,13 +31,13 @@
   parameters:
     size: 7
 
-# More iterations sharpen the slices, and bring back the noise.
+# The smoothing follows the noise; `strength: 2` doubles it. More iterations come closer to the solution.
 - method: reconstruct
   module_path: sinoflow.methods
   parameters:
     center: ${{centering.side_outputs.centre_of_rotation}}
-    algorithm: cgls
-    iterations: 15
+    algorithm: tv
+    iterations: 10
   id: volume
 
 # One grey scale for all slices, which a few extreme voxels cannot flatten.

@@ -67,6 +67,13 @@ target_link_libraries(device_test_cases PUBLIC sinoflow::test_support sinoflow::
 add_executable(emulated_device_tests)
 target_link_libraries(emulated_device_tests PRIVATE sinoflow::device_test_cases sinoflow::emulated_cuda)
 sinoflow_add_tests(emulated_device_tests emulated TEST_PREFIX emulated.)
+# Tensor cores are slow to emulate, so only these tests run with them too.
+set(with_tensor_cores "HalfPrecision.*")
+if(NOT SINOFLOW_SANITIZE)
+  string(APPEND with_tensor_cores ":DeviceReconstruction.Pads*:DeviceSolvers.*:DeviceFista.*")
+endif()
+add_test(NAME emulated.with_tensor_cores COMMAND emulated_device_tests --gtest_filter=${with_tensor_cores})
+set_tests_properties(emulated.with_tensor_cores PROPERTIES LABELS emulated TIMEOUT 300 ENVIRONMENT SINOFLOW_EMULATED_SM=90)
 if(builds_cuda)
   add_executable(device_tests)
   target_link_libraries(device_tests PRIVATE sinoflow::device_test_cases sinoflow::cuda)

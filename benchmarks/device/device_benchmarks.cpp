@@ -20,12 +20,17 @@ struct Case {
   bool needs_fresh_input = false;
   /// An update adds one projection's value to one voxel.
   bool counts_updates = false;
+  /// Sinograms in the batch.
+  std::size_t sinograms = 16;
+  /// Calls of it to take the mean of.
+  int repeats = 10;
 };
 
 std::vector<Case> cases() {
   const std::string normalize = "httomolibgpu.prep.normalize";
   const std::string stripe = "httomolibgpu.prep.stripe";
   const std::string recon = "httomolibgpu.recon.algorithm";
+  const std::string denoise = "httomolibgpu.misc.denoise";
   const MethodName outliers{"httomolibgpu.misc.corr", "remove_outlier"};
   const Arguments dezinger{{"dif", 5000}};
   constexpr Pattern projection = Pattern::projection;
@@ -35,8 +40,28 @@ std::vector<Case> cases() {
       {.name = "direct_backprojection",
        .method = {recon, "FBP"},
        .pattern = sinogram,
+       .counts_updates = true,
+       .sinograms = 64},
+      {.name = "direct_backprojection_of_16",
+       .method = {recon, "FBP"},
+       .pattern = sinogram,
        .counts_updates = true},
       {"CGLS3d_tomobar_one_iteration", {recon, "CGLS3d_tomobar"}, {{"iterations", 1}}, sinogram},
+      {.name = "reconstruct_tv",
+       .method = {"sinoflow.methods", "reconstruct"},
+       .arguments = {{"algorithm", "tv"}},
+       .pattern = sinogram,
+       .repeats = 2},
+      {.name = "reconstruct_cgls_20_iterations",
+       .method = {"sinoflow.methods", "reconstruct"},
+       .arguments = {{"algorithm", "cgls"}},
+       .pattern = sinogram,
+       .repeats = 2},
+      {"total_variation_PD_100_iterations", {denoise, "total_variation_PD"}, {{"iterations", 100}}, sinogram},
+      {"total_variation_ROF_100_iterations",
+       {denoise, "total_variation_ROF"},
+       {{"iterations", 100}},
+       sinogram},
       {"LPRec3d_tomobar", {recon, "LPRec3d_tomobar"}, {}, sinogram},
       {"gridrec", {"tomopy.recon.algorithm", "recon"}, {{"algorithm", "gridrec"}}, sinogram},
       {"remove_outlier_3x3x3_uint16", outliers, dezinger, projection, DType::u16},
@@ -47,6 +72,15 @@ std::vector<Case> cases() {
        {{"kernel_size", 5}},
        projection,
        DType::u16},
+      {"remove_outlier_5x5x5_uint16", outliers, {{"dif", 5000}, {"kernel_size", 5}}, projection, DType::u16},
+      {"distortion_correction",
+       {"httomolibgpu.prep.alignment", "distortion_correction_proj_discorpy"},
+       {{"xcenter", 1290}, {"ycenter", 1070}, {"list_fact", Value::List{1.0, 1e-6, 1e-9}}}},
+      {"data_resampler_cubic",
+       {"httomolibgpu.misc.morph", "data_resampler"},
+       {{"newshape", Value::List{1024, 1024}}, {"axis", 0}, {"interpolation", "cubic"}}},
+      {"remove_stripe_fw", {stripe, "remove_stripe_fw"}, {}, sinogram},
+      {"raven_filter", {stripe, "raven_filter"}, {}, sinogram},
       {"remove_stripe_based_sorting",
        {stripe, "remove_stripe_based_sorting"},
        {},
@@ -103,9 +137,11 @@ void register_all(bool tiny) {
   const PerPattern<Shape> shapes = tiny ? PerPattern<Shape>{{2, 6, 32}, {24, 2, 64}}
                                         : PerPattern<Shape>{{16, 2160, 2560}, {1801, 16, 2560}};
   for (const Case& what : cases()) {
+    Shape shape = shapes[what.pattern];
+    if (!tiny && what.pattern == Pattern::sinogram) shape.rows = what.sinograms;
     // A fixed count, or each trial of the library's would set the method up again.
-    benchmark::RegisterBenchmark(what.name, measure, what, shapes[what.pattern])
-        ->Iterations(tiny ? 1 : (what.needs_fresh_input ? 3 : 10))
+    benchmark::RegisterBenchmark(what.name, measure, what, shape)
+        ->Iterations(tiny ? 1 : (what.needs_fresh_input ? 3 : what.repeats))
         ->UseRealTime()
         ->Unit(benchmark::kMillisecond);
   }

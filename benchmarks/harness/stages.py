@@ -41,7 +41,8 @@ def stages_of(run: OwnRun, data: Volume, rates: Rates, scan_disk_bytes: int) -> 
             if name == "save_to_images":
                 to_disk += data.size
                 floor = Floor(data.size / rates.disk_write_bytes, "disk")
-            elif work := work_of(name, parameters, data, result):
+            else:
+                work = work_of(name, parameters, data, result)
                 floor = longest(
                     memory=work.memory_bytes / rates.memory_bytes,
                     arithmetic=work.operations / rates.operations,

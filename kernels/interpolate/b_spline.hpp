@@ -4,6 +4,8 @@
 
 #include <cstddef>
 
+#include "kernels/simd/value_maths.hpp"
+
 namespace sinoflow::inline kernels {
 
 inline constexpr std::size_t highest_spline_order = 5;
@@ -51,13 +53,11 @@ void find_coefficients(Signal sample, std::ptrdiff_t count, V* coefficients) {
 /// The spline at t is the sum of `order + 1` coefficients from `floor(u) - order / 2` on, times these weights
 /// for the fraction of u. For an odd order u is t, and for an even one t + 1/2.
 template <std::size_t order, class V>
-[[gnu::always_inline]] inline void spline_weights(V fraction, V* weights) {
+SINOFLOW_HOST_AND_DEVICE void spline_weights(V fraction, V* weights) {
   weights[0] = V{} + 1.0F;
   // The recurrence of Cox and de Boor.
-#pragma GCC unroll 5
   for (std::size_t degree = 1; degree <= order; ++degree) {
     V carried{};
-#pragma GCC unroll 5
     for (std::size_t tap = 0; tap < degree; ++tap) {
       const V share = (static_cast<float>(tap + 1) - fraction) * (1.0F / static_cast<float>(degree));
       const V kept = weights[tap] * share;
@@ -67,6 +67,13 @@ template <std::size_t order, class V>
     }
     weights[degree] = carried;
   }
+}
+
+/// That u, counted from a sample's own `place`, for one that is read `shift` away but within the signal. The
+/// two are kept apart, since their sum would cost the shift 12 bits. NaN goes to the start.
+template <std::size_t order, class V>
+SINOFLOW_HOST_AND_DEVICE V spline_offset(V shift, V place, float last_place) {
+  return minimum(maximum(shift, -place), last_place - place) + (order % 2 == 0 ? 0.5F : 0.0F);
 }
 
 }  // namespace sinoflow::inline kernels

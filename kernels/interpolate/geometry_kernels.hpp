@@ -17,6 +17,15 @@ struct Stencil {
 /// How far each pixel of an image is from the place where it is read: its offset from the centre, times a
 /// polynomial in the length of that offset.
 struct RadialShift {
+  /// That polynomial.
+  template <class Lanes, class Floats>
+  SINOFLOW_HOST_AND_DEVICE Floats stretch(Floats dx, Floats dy) const {
+    const Floats radius = Lanes::root(Lanes::fused(dx, dx, dy * dy)) * radius_scale;
+    Floats sum{};
+    for (std::size_t term = terms; term-- > 0;) sum = Lanes::fused(sum, radius, Lanes::all(factors[term]));
+    return sum;
+  }
+
   float centre_x = 0;
   float centre_y = 0;
   /// The polynomial's argument is the length times this.

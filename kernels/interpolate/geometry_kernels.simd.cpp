@@ -1,5 +1,7 @@
 #include "kernels/interpolate/geometry_kernels.hpp"
 
+#include "kernels/interpolate/monotone_slope.hpp"
+#include "kernels/simd/logarithm.hpp"
 #include "kernels/simd/transpose.hpp"
 
 namespace sinoflow::inline kernels::SINOFLOW_ISA {
@@ -92,34 +94,12 @@ void apply_stencils(const Stencil* stencils, std::size_t count, const PackedValu
   }
 }
 
-inline Ints same_sign(Floats a, Floats b) { return ((a > 0) & (b > 0)) | ((a < 0) & (b < 0)); }
-
-/// From the steps between the three samples at an end, the outer one first.
-Floats end_slope(Floats outer, Floats inner) {
-  const Floats of_parabola = (3 * outer - inner) * 0.5F;
-  const Floats limited = magnitude(of_parabola) > 3 * magnitude(outer) ? 3 * outer : of_parabola;
-  return same_sign(of_parabola, outer) ? limited : Floats{};
-}
-
 void monotone_slopes(const PackedValues* samples, std::size_t length, PackedValues* pairs) {
-  const std::size_t last = length - 1;
   for (std::size_t x = 0; x < length; ++x) {
     pairs[2 * x] = samples[x];
     for (std::size_t line = 0; line < pack_lines; line += width) {
-      const auto step_to = [&](std::size_t end) {
-        return load(samples[end].of_line + line) - load(samples[end - 1].of_line + line);
-      };
-      Floats slope;
-      if (x == 0) {
-        slope = end_slope(step_to(1), step_to(length > 2 ? 2 : 1));
-      } else if (x == last) {
-        slope = end_slope(step_to(last), step_to(length > 2 ? last - 1 : last));
-      } else {
-        const Floats before = step_to(x);
-        const Floats after = step_to(x + 1);
-        slope = same_sign(before, after) ? 2 * before * (after / (before + after)) : Floats{};
-      }
-      store(pairs[2 * x + 1].of_line + line, slope);
+      const auto sample = [&](std::size_t index) { return load(samples[index].of_line + line); };
+      store(pairs[2 * x + 1].of_line + line, monotone_slope(sample, x, length));
     }
   }
 }
@@ -127,9 +107,8 @@ void monotone_slopes(const PackedValues* samples, std::size_t length, PackedValu
 /// Where the lanes read a spline along one axis.
 template <std::size_t order>
 struct Taps {
-  /// The shift is kept apart from the pixel's own place, which would cost it 12 bits. NaN goes to the start.
   Taps(Floats shift, Floats place, float last_place) {
-    const Floats u = minimum(maximum(shift, -place), last_place - place) + (order % 2 == 0 ? 0.5F : 0.0F);
+    const Floats u = spline_offset<order>(shift, place, last_place);
     whole = to_ints(u);
     whole += to_floats(whole) > u;
     spline_weights<order>(u - to_floats(whole), weights);
@@ -169,11 +148,7 @@ void warp_row(const WarpTask& shared_task) {
 
   for (std::size_t x = 0; x < task.columns; x += width, xs += static_cast<float>(width)) {
     const Floats dx = xs - shift.centre_x;
-    const Floats radius = square_root(multiply_add(dx, dx, dy * dy)) * shift.radius_scale;
-    Floats stretch{};
-    for (std::size_t term = shift.terms; term-- > 0;) {
-      stretch = multiply_add(stretch, radius, broadcast(shift.factors[term]));
-    }
+    const Floats stretch = shift.stretch<AllLanes>(dx, dy);
     const Taps<order> across(stretch * dx, xs, static_cast<float>(task.columns - 1));
     const Taps<order> down(stretch * dy, ys, static_cast<float>(task.rows - 1));
 

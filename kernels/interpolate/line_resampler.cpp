@@ -34,6 +34,8 @@ LineResampler::LineResampler(Interpolant interpolant, std::size_t input_length, 
   if (has_not_a_knot_ends(interpolant_)) ends_.emplace(degree_of(interpolant_), input_length);
 }
 
+std::size_t LineResampler::degree() const { return degree_of(interpolant_); }
+
 std::size_t LineResampler::coefficient_count() const {
   if (interpolant_ == Interpolant::pchip) return 2 * input_length_;
   return ends_ ? input_length_ + degree_of(interpolant_) - 1 : 0;
@@ -58,8 +60,9 @@ Stencil LineResampler::stencil_at(double place) const {
   }
 }
 
-void LineResampler::start(Arena& tables) {
-  const std::span<Stencil> stencils = tables.take<Stencil>(output_length_);
+void LineResampler::start(Arena& tables) { stencils_ = tabulate(tables.take<Stencil>(output_length_)); }
+
+std::span<const Stencil> LineResampler::tabulate(std::span<Stencil> stencils) const {
   const auto n = static_cast<double>(input_length_);
   const auto m = static_cast<double>(output_length_);
   std::size_t count = 0;
@@ -69,21 +72,22 @@ void LineResampler::start(Arena& tables) {
     if (place > n - 1) break;
     stencils[count] = stencil_at(place);
   }
-  stencils_ = stencils.first(count);
+  return stencils.first(count);
 }
 
 void LineResampler::operator()(const PackedValues* input, PackedValues* output, Arena& scratch) const {
   const GeometryKernels& kernel = active_kernels<GeometryKernels>();
-  const std::size_t degree = degree_of(interpolant_);
+
   const std::span<PackedValues> coefficients = scratch.take<PackedValues>(coefficient_count());
   if (interpolant_ == Interpolant::pchip) kernel.monotone_slopes(input, input_length_, coefficients.data());
   if (ends_) {
-    kernel.splines[degree].coefficients(input, input_length_, Extension::edge, degree / 2,
-                                        coefficients.data());
-    ends_->impose(coefficients.data());
+    kernel.splines[degree()].coefficients(input, input_length_, Extension::edge, degree() / 2,
+                                          coefficients.data());
+    for (std::size_t line = 0; line < pack_lines; ++line)
+      ends_->impose(reinterpret_cast<float*>(coefficients.data()) + line, pack_lines);
   }
-  kernel.splines[degree].apply(stencils_.data(), stencils_.size(),
-                               coefficients.empty() ? input : coefficients.data(), output);
+  kernel.splines[degree()].apply(stencils_.data(), stencils_.size(),
+                                 coefficients.empty() ? input : coefficients.data(), output);
   std::fill(output + stencils_.size(), output + output_length_, PackedValues{});
 }
 

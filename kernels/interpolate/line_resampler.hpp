@@ -26,8 +26,18 @@ class LineResampler {
   void start(Arena& tables);
   void operator()(const PackedValues* input, PackedValues* output, Arena& scratch) const;
 
- private:
+  std::size_t input_length() const { return input_length_; }
+  std::size_t output_length() const { return output_length_; }
+  /// A stencil has one more weight.
+  std::size_t degree() const;
+  /// With `ends`, those of a spline; else a value and a slope for each sample; or none, if stencils read the
+  /// samples.
   std::size_t coefficient_count() const;
+  const std::optional<NotAKnot>& ends() const { return ends_; }
+  /// Fills as many of `stencils` as there are outputs within the line.
+  std::span<const Stencil> tabulate(std::span<Stencil> stencils) const;
+
+ private:
   Stencil stencil_at(double place) const;
 
   Interpolant interpolant_ = Interpolant::nearest;
@@ -37,6 +47,12 @@ class LineResampler {
   std::optional<NotAKnot> ends_;
   /// For the outputs that lie within the line.
   std::span<const Stencil> stencils_;
+};
+
+/// For a device.
+struct ResamplingSpec {
+  LineResampler along_rows;
+  LineResampler along_columns;
 };
 
 }  // namespace sinoflow::inline kernels

@@ -49,9 +49,21 @@ struct CubeTask {
   Replacement replacement;
 };
 
+/// The same with a window of 5 x 5 x 5.
+struct WideCubeTask {
+  static constexpr std::size_t most_lines = 16;
+
+  /// From two lines before the first to two after the last: each in five neighbouring slices.
+  const void* inputs[most_lines + 4][5];
+  void* outputs[most_lines];
+  std::size_t line_count;
+  std::size_t columns;
+  Border border;
+};
+
 /// Medians take the upper of two middle values. Outputs never overlap inputs.
 struct MedianKernels {
-  /// What `square` and `cube` need. Both repeat the first and the last column.
+  /// What all but `window` need. `square` and `cube` repeat the first and the last column.
   static constexpr std::size_t least_columns = 32;
 
   struct Filters {
@@ -61,6 +73,8 @@ struct MedianKernels {
     void (*square)(const void* const* lines, void* output, std::size_t columns, Replacement replacement);
     /// Null where the type changes.
     void (*cube)(const CubeTask& task);
+    /// Likewise. It replaces all values.
+    void (*wide_cube)(const WideCubeTask& task);
   };
 
   Filters u16;

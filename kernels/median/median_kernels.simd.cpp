@@ -5,6 +5,7 @@
 
 #include "kernels/median/evaluate.hpp"
 #include "kernels/median/replacer.hpp"
+#include "kernels/median/side_five.hpp"
 #include "kernels/median/side_three.hpp"
 
 namespace sinoflow::inline kernels::SINOFLOW_ISA {
@@ -132,9 +133,9 @@ template <class T>
 // Windows of any shape
 
 /// What the lanes from `column` on see at `offset`, near an end of the line. Lanes past its end hold 0.
-template <class T>
+template <class T, class Task>
 [[gnu::noinline]] Vector<T> load_neighbours(const void* line, std::size_t column, std::ptrdiff_t offset,
-                                            const WindowTask& task) {
+                                            const Task& task) {
   const auto* const from = static_cast<const T*>(line);
   const auto present = static_cast<std::ptrdiff_t>(minimum(lanes<T>, task.columns - column));
   const std::ptrdiff_t first = static_cast<std::ptrdiff_t>(column) + offset;
@@ -223,6 +224,60 @@ void filter_window(const WindowTask& task) {
   } while (cursor.advance());
 }
 
+// Windows of side 5
+
+template <const auto& network, class Keys>
+[[gnu::noinline, gnu::flatten]] void run_network(const Keys* first, const Keys* second, Keys* outputs) {
+  constexpr std::size_t half = network.input_count / 2;
+  evaluate<network>([&](std::size_t index) { return index < half ? first[index] : second[index - half]; },
+                    [&](std::size_t rank, Keys key) { outputs[rank] = key; });
+}
+
+/// Each group is sorted once for five windows, and each pair merged once for four.
+template <class T>
+void filter_wide_cube(const WideCubeTask& task) {
+  KeysOf<T> groups[6][group_of_five];
+  KeysOf<T> pairs[2][2 * group_of_five];
+  KeysOf<T> candidates[candidates_of_five];
+  Cursor<T> cursor(task.columns);
+  const auto sort = [&](std::size_t line) {
+    const std::size_t column = cursor.column();
+    const bool is_inside = column >= 2 && column + lanes<T> + 2 <= task.columns;
+    KeysOf<T>* const keys = groups[line % 6];
+    for (std::size_t slice = 0; slice < 5; ++slice) {
+      const auto* const values = static_cast<const T*>(task.inputs[line][slice]);
+      for (std::ptrdiff_t offset = -2; offset <= 2; ++offset) {
+        keys[5 * slice + 2 + offset] = to_keys(is_inside ? load(values + column + offset)
+                                                         : load_neighbours<T>(values, column, offset, task));
+      }
+    }
+    run_network<sorting_network<group_of_five>>(keys, keys + group_of_five / 2, keys);
+  };
+  // With the next line, which it sorts first.
+  const auto merge = [&](std::size_t line) {
+    sort(line + 1);
+    run_network<pair_of_groups>(groups[line % 6], groups[(line + 1) % 6], pairs[line / 2 % 2]);
+  };
+  do {
+    const auto put = [&](std::size_t line, std::size_t fifth) {
+      store(static_cast<T*>(task.outputs[line]) + cursor.column(),
+            from_keys(median_of_candidates(candidates, groups[fifth % 6])));
+    };
+    sort(0);
+    sort(1);
+    merge(1);
+    sort(3);
+    for (std::size_t line = 0; line < task.line_count; line += 2) {
+      merge(line + 3);
+      run_network<middle_of_pairs>(pairs[0], pairs[1], candidates);
+      put(line, line);
+      if (line + 1 == task.line_count) break;
+      sort(line + 5);
+      put(line + 1, line + 5);
+    }
+  } while (cursor.advance());
+}
+
 }  // namespace
 
 using std::uint16_t;
@@ -230,9 +285,10 @@ static_assert(lanes<uint16_t> <= MedianKernels::least_columns);
 
 template <>
 constinit const MedianKernels Target::table<MedianKernels>{
-    {filter_window<uint16_t, uint16_t>, filter_square<uint16_t, uint16_t>, filter_cube<uint16_t>},
-    {filter_window<uint16_t, float>, filter_square<uint16_t, float>, nullptr},
-    {filter_window<float, float>, filter_square<float, float>, filter_cube<float>},
+    {filter_window<uint16_t, uint16_t>, filter_square<uint16_t, uint16_t>, filter_cube<uint16_t>,
+     filter_wide_cube<uint16_t>},
+    {filter_window<uint16_t, float>, filter_square<uint16_t, float>, nullptr, nullptr},
+    {filter_window<float, float>, filter_square<float, float>, filter_cube<float>, filter_wide_cube<float>},
     vector_bytes};
 
 }  // namespace sinoflow::inline kernels::SINOFLOW_ISA

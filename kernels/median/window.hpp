@@ -18,8 +18,8 @@ struct MedianWindow {
     std::size_t columns;
   };
 
-  /// Two forms have kernels of their own. Both are three columns wide.
-  enum class Form : std::uint8_t { square_of_three, cube_of_three, other };
+  /// Some forms have kernels of their own.
+  enum class Form : std::uint8_t { square_of_three, cube_of_three, cube_of_five, other };
 
   std::vector<Run> runs;
   Border border = Border::edge;

@@ -4,6 +4,7 @@
 
 #include "kernels/median/network.cuh"
 #include "kernels/median/selection.cuh"
+#include "kernels/median/side_five.hpp"
 #include "kernels/median/side_three.hpp"
 #include "kernels/median/window.hpp"
 
@@ -184,6 +185,100 @@ __global__ void __launch_bounds__(filter_threads, least_filter_blocks)
       value = value_after;
 #pragma unroll
       for (unsigned index = 0; index < 18; ++index) groups[index] = groups[index + 18];
+    }
+  });
+}
+
+using SortGroup = InRegisters<sorting_network<group_of_five>>;
+using PairOfGroups = InRegisters<pair_of_groups>;
+using MiddleOfPairs = InRegisters<middle_of_pairs>;
+
+/// The keys round a voxel and the next one along, in six groups.
+template <class In>
+class CubesOfFive {
+ public:
+  /// Where a window leaves the input, it leaves the volume.
+  template <class Task>
+  __device__ CubesOfFive(const Task& task, Border border, std::size_t first, std::size_t side,
+                         std::size_t column)
+      : input_(task.input), along_(task.along), first_(first), border_(border) {
+#pragma unroll
+    for (int n = 0; n < 5; ++n) {
+      planes_[n] = offset(task.across, side, n - 2);
+      columns_[n] = static_cast<unsigned>(neighbour(column, n - 2, task.columns, border));
+    }
+  }
+
+  __device__ __forceinline__ void load(int group, int* keys) const {
+    const In* const line = input_ + offset(along_, first_, group - 2);
+#pragma unroll
+    for (unsigned n = 0; n < group_of_five; ++n)
+      keys[n] = to_key(__ldg(line + planes_[n / 5] + columns_[n % 5]));
+  }
+
+  __device__ __forceinline__ void sort(int group, int* keys) const {
+    load(group, keys);
+    SortGroup::run(keys, keys);
+  }
+
+  __device__ __forceinline__ void sort_pair(int group, int* keys) const {
+    sort(group, keys);
+    sort(group + 1, keys + group_of_five);
+    PairOfGroups::run(keys, keys);
+  }
+
+  __device__ int centre(int voxel) const {
+    return to_key(input_[offset(along_, first_, voxel) + planes_[2] + columns_[2]]);
+  }
+
+ private:
+  __device__ std::size_t offset(const WindowAxis& axis, std::size_t centre, int distance) const {
+    return neighbour(centre - axis.inputs.begin, distance, axis.inputs.size(), border_) * axis.input_stride;
+  }
+
+  const In* input_;
+  WindowAxis along_;
+  std::size_t first_;
+  Border border_;
+  std::size_t planes_[5];
+  unsigned columns_[5];
+};
+
+/// 5 x 5 x 5, for two lines, and a border that does not depend on the window's centre. A dezinger sorts
+/// nothing where it would keep the value for most keys of the window, since the median is then among those.
+template <class In, class Out>
+__global__ void __launch_bounds__(filter_threads, 2)
+    filter_cubes_of_five(const FilterTask<In, Out> task, Border border) {
+  task.for_each_strip(2, [&](std::size_t first, std::size_t side, std::size_t column) {
+    const CubesOfFive<In> cubes(task, border, first, side, column);
+    const int length = static_cast<int>(task.strip_length(first, 2));
+    Out* const output = task.output_at(first, side, column);
+    int keys[4 * group_of_five];
+    bool keeps_all = task.replacement.which != Replacement::Which::all;
+#pragma unroll 1
+    for (int voxel = 0; voxel < length && keeps_all; ++voxel) {
+      const int value = cubes.centre(voxel);
+      unsigned keeping = 0;
+#pragma unroll 1
+      for (int group = voxel; group < voxel + 5 && 2 * keeping < 5 * group_of_five; ++group) {
+        cubes.load(group, keys);
+#pragma unroll
+        for (unsigned n = 0; n < group_of_five; ++n) keeping += task.keeps(value, keys[n]) ? 1 : 0;
+      }
+      keeps_all = 2 * keeping > 5 * group_of_five;
+      output[voxel * task.along.output_stride] = from_key<In>(value);
+    }
+    if (keeps_all) return;
+
+    cubes.sort_pair(1, keys);
+    cubes.sort_pair(3, keys + 2 * group_of_five);
+    MiddleOfPairs::run(keys, keys);
+#pragma unroll 1
+    for (int voxel = 0; voxel < length; ++voxel) {
+      int fifth[group_of_five];
+      cubes.sort(5 * voxel, fifth);
+      output[voxel * task.along.output_stride] =
+          task.result(cubes.centre(voxel), median_of_candidates(keys, fifth));
     }
   });
 }

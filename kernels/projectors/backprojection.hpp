@@ -6,6 +6,20 @@
 
 namespace sinoflow::inline kernels {
 
+/// Filters each padded line of a sinogram circularly.
+struct LineFilterSpec {
+  /// The filter for any bin of a padded line's complex transform, over the length.
+  float response(std::size_t bin) const {
+    const std::size_t length = padding.length;
+    return static_cast<float>(filter(2 * bin > length ? length - bin : bin) / static_cast<double>(length));
+  }
+
+  LinePadding padding;
+  FilterResponse filter;
+  /// One for each line, as in Backprojection.
+  std::vector<float> weights;
+};
+
 /// A filtered backprojection, whichever way and wherever it is worked out.
 struct Backprojection {
   Angles angles;
@@ -26,11 +40,7 @@ struct Backprojection {
 /// Each line is filtered circularly, and read with linear interpolation. Beyond what is kept of the padded
 /// line there are zeros.
 struct DirectSpec : Backprojection {
-  /// The filter for any bin of a padded line's complex transform, over the length.
-  float response(std::size_t bin) const {
-    const std::size_t length = padding.length;
-    return static_cast<float>(filter(2 * bin > length ? length - bin : bin) / static_cast<double>(length));
-  }
+  LineFilterSpec line_filter() const { return {padding, filter, weight_table()}; }
 
   /// Samples from the start of the padded line.
   std::size_t kept = padding.length;

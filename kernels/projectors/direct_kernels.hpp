@@ -25,15 +25,22 @@ struct DirectPlan {
   }
 
   SliceGeometry geometry;
+  /// For each angle.
+  const Direction* directions = nullptr;
+  /// On the padded line.
+  double centre = 0;
+  /// To what the slices hold.
+  bool adds = false;
+};
+
+/// It borrows its tables.
+struct LineFilterPlan {
   LinePadding padding;
   FftPlan fft;
   /// For each element of the scrambled spectrum, over the length.
   const float* response = nullptr;
   /// For each angle.
   const float* weights = nullptr;
-  const Direction* directions = nullptr;
-  /// On the padded line.
-  double centre = 0;
 };
 
 struct DirectKernels {
@@ -41,7 +48,7 @@ struct DirectKernels {
   std::size_t most_slices;
 
   /// Filters twice `fft_lanes()` lines of sinogram `row`, from `first_angle` on.
-  void (*filter)(const DirectPlan& plan, const View<const float>& sinograms, const View<float>& filtered,
+  void (*filter)(const LineFilterPlan& plan, const View<const float>& sinograms, const View<float>& filtered,
                  std::size_t row, std::size_t first_angle, float* fft_buffer);
 
   /// Makes the patch whose corner is voxel (`top`, `left`), in up to `most_slices` slices.

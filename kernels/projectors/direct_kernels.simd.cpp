@@ -9,7 +9,7 @@
 namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
 
-void filter(const DirectPlan& plan, const View<const float>& sinograms, const View<float>& filtered,
+void filter(const LineFilterPlan& plan, const View<const float>& sinograms, const View<float>& filtered,
             std::size_t row, std::size_t first_angle, float* fft_buffer) {
   Complex* const data = as_complex(fft_buffer);
   const float* inputs[2][float_lanes] = {};
@@ -196,7 +196,8 @@ class Patch {
       for (std::size_t i = 0; i < rows; ++i) {
         float* const line = output.line(top_ + i, output.rows.begin + slice) + left_;
         for (std::size_t j = 0; j < columns; ++j) {
-          line[j] = kept_[i].contains(j) ? sum_of(slice, i, j) : 0;
+          const float sum = kept_[i].contains(j) ? sum_of(slice, i, j) : 0;
+          line[j] = plan_.adds ? line[j] + sum : sum;
         }
       }
     }

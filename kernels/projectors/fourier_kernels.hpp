@@ -104,16 +104,19 @@ struct FourierPlan {
   constexpr std::size_t strip_margin() const { return 2 * window.taps + 2 + step; }
 };
 
-/// The slices of one call, and the memory between its passes.
-struct FourierBatch {
-  View<const float> sinograms;
-  View<float> slices;
-  /// Their number, rounded up to a power of two.
+/// The memory between the passes of one call.
+struct FourierMemory {
+  /// The number of slices, rounded up to a power of two.
   std::size_t depth;
   /// By sample, part (real, imaginary) and slice.
   float* spectra;
   /// By slice, row of tiles, band, grid row of the tile, half of the band, part and row of that half.
   float* half_transformed;
+};
+
+struct FourierBatch : FourierMemory {
+  View<const float> sinograms;
+  View<float> slices;
   /// Whether to fetch the next task's input meanwhile, which pays where the same thread is likely to get it.
   bool looks_ahead;
 };
@@ -128,6 +131,32 @@ struct FourierKernels {
                           float* buffer);
   void (*transform_band)(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice,
                          std::size_t band, float* buffer);
+};
+
+struct FourierProjection : FourierMemory {
+  View<const float> slices;
+  View<float> sinograms;
+};
+
+/// The transposes of those passes, for a plan with the narrow window and no mask. Lines are cut from the
+/// start of the padded ones.
+struct FourierProjectionKernels {
+  /// A task transforms so many grid rows, and takes the samples that need no others.
+  static constexpr std::size_t task_rows = 64;
+  static constexpr std::size_t task_step = task_rows - (GriddingWindow::narrow - 1);
+
+  /// The strips that hold the rows of any one sample.
+  static constexpr std::size_t strips_held(std::size_t strip_rows) {
+    return 1 + divide_up(GriddingWindow::narrow - 1, strip_rows);
+  }
+
+  void (*transform_band)(const FourierPlan& plan, const FourierProjection& batch, std::size_t slice,
+                         std::size_t band, float* buffer);
+  /// `strips` holds `strips_held` transforms with their margins, and `next_bins` a number for each angle.
+  void (*sample_rows)(const FourierPlan& plan, const FourierProjection& batch, std::size_t first_row,
+                      float* strips, std::uint32_t* next_bins);
+  void (*restore_lines)(const FourierPlan& plan, const FourierProjection& batch, std::size_t first_angle,
+                        float* buffer);
 };
 
 }  // namespace sinoflow::inline kernels

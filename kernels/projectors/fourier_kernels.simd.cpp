@@ -1,12 +1,11 @@
 #include "kernels/projectors/fourier_kernels.hpp"
 
+#include "kernels/projectors/fourier_lanes.hpp"
 #include "kernels/projectors/gridding.hpp"
 #include "kernels/projectors/line_pairs.hpp"
 
 namespace sinoflow::inline kernels::SINOFLOW_ISA {
 namespace {
-
-constexpr std::size_t band_rows = 2 * float_lanes;
 
 /// Lane `pair * depth + slice` of `data` is the transform of two neighbouring angles' lines. Parts them,
 /// filters them, and writes each angle's bins in order.
@@ -18,11 +17,7 @@ void store_spectra(const FourierPlan& plan, const FourierBatch& batch, std::size
   constexpr std::size_t bins_at_once = squares * pairs / 2;
   const std::size_t angles = minimum(2 * pairs, batch.sinograms.angles.end - first_angle);
   Complex weights[2] = {};
-  for (std::size_t i = 0; i < angles * depth; ++i) {
-    const std::size_t lane = i / depth / 2 * depth + i % depth;
-    weights[i / depth % 2].re[lane] = plan.weights[first_angle + i / depth].re;
-    weights[i / depth % 2].im[lane] = plan.weights[first_angle + i / depth].im;
-  }
+  weights_by_lane(plan, depth, first_angle, angles, weights);
 
   const std::size_t length = plan.line_fft.length;
   for (std::size_t first = 0; first < plan.bins; first += bins_at_once) {
@@ -66,46 +61,16 @@ void transform_lines(const FourierPlan& plan, const FourierBatch& batch, std::si
   Complex* const data = as_complex(buffer);
   for (std::size_t odd = 0; odd < 2; ++odd) {
     const float* lines[float_lanes] = {};
+    lines_by_lane(sinograms, batch.depth, first_angle + odd, lines);
     for (std::size_t lane = 0; lane < float_lanes; ++lane) {
-      const std::size_t angle = first_angle + lane / batch.depth * 2 + odd;
-      const std::size_t row = sinograms.rows.begin + lane % batch.depth;
-      if (angle < sinograms.angles.end && row < sinograms.rows.end && plan.weights[angle].re != 0)
-        lines[lane] = sinograms.line(angle, row);
+      if (lines[lane] != nullptr && plan.weights[first_angle + odd + lane / batch.depth * 2].re == 0)
+        lines[lane] = nullptr;
     }
     load_lines(lines, sinograms.columns, plan.padding, data, odd == 0 ? &Complex::re : &Complex::im);
   }
   fft_to_scrambled(plan.line_fft, data, FftSign::forward, lines_after(batch, first_angle));
-  switch (batch.depth) {
-    case 1: return store_spectra<1>(plan, batch, first_angle, data);
-    case 2: return store_spectra<2>(plan, batch, first_angle, data);
-    default: return store_spectra<FourierPlan::most_slices>(plan, batch, first_angle, data);
-  }
+  with_fourier_depth(batch.depth, [&](auto depth) { store_spectra<depth>(plan, batch, first_angle, data); });
 }
-
-/// Where a band lies between the second pass and the third.
-class Band {
- public:
-  Band(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice, std::size_t band)
-      : tiles_(divide_up(plan.grid_rows, tile_rows)),
-        stride_(plan.tile_stride * tile_size),
-        first_(as_complex(batch.half_transformed) + slice * tiles_ * stride_ + band * tile_size) {}
-
-  /// An element for each of the band's halves.
-  Complex* at(std::size_t grid_row) const {
-    return first_ + grid_row / tile_rows * stride_ + grid_row % tile_rows * 2;
-  }
-
-  Upcoming pieces() const {
-    return {{{first_, tiles_, tile_size * sizeof(Complex), stride_ * sizeof(Complex)}}};
-  }
-
- private:
-  static constexpr std::size_t tile_rows = FourierPlan::tile_rows;
-  static constexpr std::size_t tile_size = 2 * tile_rows;
-  std::size_t tiles_;
-  std::size_t stride_;
-  Complex* first_;
-};
 
 void transform_strip(const FourierPlan& plan, const FourierBatch& batch, std::size_t first_row,
                      float* buffer) {
@@ -113,10 +78,10 @@ void transform_strip(const FourierPlan& plan, const FourierBatch& batch, std::si
   fft_to_scrambled(plan.down.fft, data, FftSign::inverse);
 
   const std::size_t grid_rows = minimum(float_lanes / batch.depth, plan.grid_rows - first_row);
-  for (std::size_t band = 0; band * band_rows < plan.geometry.rows; ++band) {
+  for (std::size_t band = 0; band * Band::rows < plan.geometry.rows; ++band) {
     Floats squares[4][float_lanes];
-    for (std::size_t i = 0; i < band_rows; ++i) {
-      const GridVoxel& row = plan.down.voxels[band * band_rows + i];
+    for (std::size_t i = 0; i < Band::rows; ++i) {
+      const GridVoxel& row = plan.down.voxels[band * Band::rows + i];
       const Complex value = data[row.source] * row.gain;
       squares[i / float_lanes * 2][i % float_lanes] = value.re;
       squares[i / float_lanes * 2 + 1][i % float_lanes] = value.im;
@@ -164,7 +129,7 @@ void mirror_band(const FourierPlan& plan, Band band, Complex* data) {
 
 /// The input of the task after this one.
 Upcoming band_after(const FourierPlan& plan, const FourierBatch& batch, std::size_t slice, std::size_t band) {
-  if (!batch.looks_ahead || (band + 1) * band_rows >= plan.geometry.rows) return {};
+  if (!batch.looks_ahead || (band + 1) * Band::rows >= plan.geometry.rows) return {};
   return Band(plan, batch, slice, band + 1).pieces();
 }
 
@@ -177,8 +142,8 @@ void transform_band(const FourierPlan& plan, const FourierBatch& batch, std::siz
   float* lines[2][float_lanes] = {};
   Ints kept_from[2] = {};
   Ints kept_until[2] = {};
-  for (std::size_t i = 0; i < band_rows && band * band_rows + i < plan.geometry.rows; ++i) {
-    const std::size_t row = plan.down.voxels[band * band_rows + i].index;
+  for (std::size_t i = 0; i < Band::rows && band * Band::rows + i < plan.geometry.rows; ++i) {
+    const std::size_t row = plan.down.voxels[band * Band::rows + i].index;
     lines[i / float_lanes][i % float_lanes] = batch.slices.line(row, batch.slices.rows.begin + slice);
     const Range kept = plan.geometry.kept_columns(row);
     kept_from[i / float_lanes][i % float_lanes] = static_cast<std::int32_t>(kept.begin);

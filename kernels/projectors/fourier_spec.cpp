@@ -41,6 +41,12 @@ Phasor FourierSpec::response(std::size_t bin) const {
   return {static_cast<float>(factor * std::cos(phase)), static_cast<float>(factor * std::sin(phase))};
 }
 
+std::vector<Phasor> FourierSpec::response_table() const {
+  std::vector<Phasor> table(bins());
+  for (std::size_t bin = 0; bin < table.size(); ++bin) table[bin] = response(bin);
+  return table;
+}
+
 float FourierSpec::turn(std::size_t angle) const { return std::cos(angles[angle]) < 0 ? -1 : 1; }
 
 Ray FourierSpec::ray(std::uint32_t angle) const {

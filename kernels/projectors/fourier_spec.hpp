@@ -34,6 +34,7 @@ struct FourierSpec : Backprojection {
   /// The filter, times the shift that brings the axis to the origin. It is for lines that were transformed in
   /// pairs and parted without halving, and for bins whose conjugates are added later.
   Phasor response(std::size_t bin) const;
+  std::vector<Phasor> response_table() const;
 
   /// -1 if an angle's ray is turned round, and otherwise 1.
   float turn(std::size_t angle) const;

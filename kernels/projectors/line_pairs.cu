@@ -17,7 +17,8 @@ __global__ void pad_pairs(View<const float> sinograms, LinePadding padding, cons
 
 #pragma unroll 4
   for (auto x = static_cast<int>(threadIdx.x); x < length; x += block_threads) {
-    const int column = x - static_cast<int>(padding.before);
+    const int column =
+        padding.mirrors ? padding.mirrored(x, last_column + 1) : x - static_cast<int>(padding.before);
     const int nearest = min(max(column, 0), last_column);
     const float share = nearest == column ? 1 : padding.edge_share(max(column - nearest, nearest - column));
     const auto sample_of = [&](std::size_t line) {
@@ -29,7 +30,23 @@ __global__ void pad_pairs(View<const float> sinograms, LinePadding padding, cons
   }
 }
 
+/// A block for each pair and slice.
+__global__ void part_pairs(LinePairs lines, Planes sinograms) {
+  const std::size_t angle = 2 * (lines.first_pair + blockIdx.x);
+  const float2* const pair = lines.line(blockIdx.x, blockIdx.y);
+  for (unsigned x = threadIdx.x; x < sinograms.columns; x += block_threads) {
+    const float2 values = pair[x];
+    sinograms(blockIdx.y, angle, x) = values.x;
+    if (angle + 1 < sinograms.lines) sinograms(blockIdx.y, angle + 1, x) = values.y;
+  }
+}
+
 }  // namespace
+
+void store_line_pairs(const LinePairs& lines, const Planes& sinograms, Stream& stream) {
+  const dim3 grid(static_cast<unsigned>(lines.pairs), static_cast<unsigned>(sinograms.slices));
+  launch(part_pairs, {grid, block_threads}, stream, lines, sinograms);
+}
 
 void load_line_pairs(const View<const float>& sinograms, const LinePadding& padding, const float* weights,
                      const LinePairs& lines, Stream& stream) {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/projectors/slice_geometry.hpp"
-#include "runtime/core/view.hpp"
+#include "kernels/simd/planes.hpp"
 #include "runtime/device/cuda/calls.cuh"
 
 namespace sinoflow::inline kernels {
@@ -25,5 +25,8 @@ struct LinePairs {
 /// `weights` has a factor for each angle, on the device. Past the last angle it gives zeros.
 void load_line_pairs(const View<const float>& sinograms, const LinePadding& padding, const float* weights,
                      const LinePairs& lines, Stream& stream);
+
+/// The start of each line. No pair lies past the last angle.
+void store_line_pairs(const LinePairs& lines, const Planes& sinograms, Stream& stream);
 
 }  // namespace sinoflow::inline kernels

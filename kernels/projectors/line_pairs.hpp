@@ -30,6 +30,11 @@ inline void load_lines(const float* const (&lines)[float_lanes], std::size_t col
     for (x = 0; x < columns; ++x) detector[x].*part = finite_or_zero<AllLanes>(minus_log(detector[x].*part));
   }
 
+  if (padding.mirrors) {
+    for (x = columns; x < padding.length; ++x)
+      data[x].*part = data[padding.mirrored(static_cast<int>(x), static_cast<int>(columns))].*part;
+    return;
+  }
   const Floats left = padding.repeats_edges ? detector[0].*part : Floats{};
   const Floats right = padding.repeats_edges ? detector[columns - 1].*part : Floats{};
   const auto extend = [=](Floats edge, Complex* end, std::ptrdiff_t way, std::size_t samples) {

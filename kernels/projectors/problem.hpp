@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/projectors/slice_geometry.hpp"
+#include "kernels/projectors/fourier_spec.hpp"
 #include "kernels/simd/planes.hpp"
 #include "runtime/core/angles.hpp"
 
@@ -46,8 +46,10 @@ struct IterativeProblem {
   float gain = 1;
   /// With it, the sample may be wider than the grid; see exterior.hpp.
   std::optional<FieldOfView> view;
-  /// For each column, how much its rays count in CGLS and SIRT. Empty is 1 for all. Only with `view`.
+  /// For each column, how much its rays count. Empty is 1 for all. Only with `view`.
   std::vector<float> ray_weights;
+  /// With it, the projectors are this backprojection and its transpose, which take all lines at once.
+  std::optional<FourierSpec> fourier;
 
   std::size_t projection_in(std::size_t line) const { return order.empty() ? line : order[line]; }
   std::vector<double> angles_of_lines() const {
@@ -64,6 +66,10 @@ struct IterativeProblem {
     return {divide_up(all_lines().size(), subsets), padding.length};
   }
 };
+
+/// The Fourier backprojection between the problem's lines and its grid, which has its axis on a voxel.
+/// `filter` takes cycles per pixel.
+FourierSpec fourier_projectors(const IterativeProblem& problem, const std::function<double(double)>& filter);
 
 /// One of `count` consecutive runs of `lines`. The first `lines % count` are one longer than the others.
 inline Range subset_of(std::size_t lines, std::size_t count, std::size_t index) {

@@ -48,6 +48,15 @@ struct LinePadding {
   std::size_t reach = longest_recon_line;
   /// Over its reach, a repeated edge falls smoothly to zero.
   bool fades = false;
+  /// In place of all that, with nothing in front: the nearer end of the line goes on as its mirror image.
+  bool mirrors = false;
+
+  /// The column that sample `x` then holds.
+  SINOFLOW_HOST_AND_DEVICE int mirrored(int x, int columns) const {
+    const int from_end = static_cast<int>(length) - 1 - x;
+    if (x < columns) return x;
+    return x - columns < from_end ? maximum(2 * columns - 1 - x, 0) : minimum(from_end, columns - 1);
+  }
 
   /// NaN would spread over the whole slice, so a value with no logarithm gives 0, as after `minus_log`.
   SINOFLOW_HOST_AND_DEVICE float line_integral(float value) const {

@@ -28,9 +28,9 @@ void with_depth(std::size_t slices, const Action& action) {
 
 /// Calls `action` with the input and the output of each group.
 template <class Action>
-void for_each_group(const ConstBlock& input, const Block& output, const Action& action) {
-  for (std::size_t first = output.slices.begin; first < output.slices.end; first += deepest_group) {
-    const Range group = output.slices.piece(first, deepest_group);
+void for_each_group(const ConstBlock& input, const Block& output, std::size_t size, const Action& action) {
+  for (std::size_t first = output.slices.begin; first < output.slices.end; first += size) {
+    const Range group = output.slices.piece(first, size);
     action(input.part(group).view<float>(), output.part(group).view<float>());
   }
 }

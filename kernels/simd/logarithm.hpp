@@ -13,6 +13,7 @@ struct AllLanes {
   static Floats all(float value) { return broadcast(value); }
   static Floats absolute(Floats x) { return magnitude(x); }
   static Floats root(Floats x) { return square_root(x); }
+  static Floats inverse_root(Floats x) { return inverse_square_root(x); }
   static Floats fused(Floats a, Floats b, Floats c) { return multiply_add(a, b, c); }
   static Bits bits_of(Floats x) { return reinterpret_cast<Bits>(x); }
   static Floats from_bits(Bits bits) { return reinterpret_cast<Floats>(bits); }

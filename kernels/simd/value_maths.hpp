@@ -19,6 +19,14 @@ struct OneLane {
   SINOFLOW_HOST_AND_DEVICE static Floats all(float value) { return value; }
   SINOFLOW_HOST_AND_DEVICE static Floats absolute(Floats x) { return fabsf(x); }
   SINOFLOW_HOST_AND_DEVICE static Floats root(Floats x) { return sqrtf(x); }
+  /// To a few units in the last place, for a normal x. Infinity gives next to 0.
+  SINOFLOW_HOST_AND_DEVICE static Floats inverse_root(Floats x) {
+#ifdef __CUDA_ARCH__
+    return rsqrtf(x);
+#else
+    return 1 / sqrtf(x);
+#endif
+  }
   SINOFLOW_HOST_AND_DEVICE static Floats fused(Floats a, Floats b, Floats c) { return fmaf(a, b, c); }
   SINOFLOW_HOST_AND_DEVICE static Bits bits_of(Floats x) {
     Bits bits = 0;

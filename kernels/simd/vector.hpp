@@ -127,6 +127,22 @@ inline Floats square_root(Floats values) {
 #endif
 }
 
+/// An estimate and one step of Newton's method, which on some processors is many times faster than dividing.
+inline Floats inverse_square_root(Floats values) {
+#ifdef __AVX2__
+  const auto finite =
+      reinterpret_cast<Floats>(minimum(reinterpret_cast<Ints>(values), broadcast(0x7E000000)));
+#ifdef __AVX512F__
+  const Floats rough = _mm512_maskz_rsqrt14_ps(0xFFFF, finite);
+#else
+  const Floats rough = _mm256_rsqrt_ps(finite);
+#endif
+  return rough * multiply_add(finite * rough, -0.5F * rough, broadcast(1.5F));
+#else
+  return 1 / square_root(values);
+#endif
+}
+
 inline Floats magnitude(Floats values) {
   return reinterpret_cast<Floats>(reinterpret_cast<Ints>(values) & 0x7FFFFFFF);
 }

@@ -4,11 +4,17 @@
 //
 //     problem()                               its IterativeProblem
 //     tables()                                its SolverTables
-//     project(images, subset, sinograms)      F, which is Joseph's; `sinograms` has `subset.size()` lines
-//     backproject(sinograms, subset, images)  B, voxel-driven with linear interpolation; not F's transpose
+//     project(images, subset, sinograms)      F; `sinograms` has `subset.size()` lines
+//     backproject(sinograms, subset, images)  B; with a further `true`, the direct one adds to the images
+//     precondition(sinograms)                 applies `SolverNeeds::preconditioner` in place
 //     generate(planes, formula)               sets each value to `formula(slice, line, column)`
 //     sum_squares(planes, numbers)            for each slice
-//     denoise(variation, box)                 fills `box.estimate`; this alone couples the slices
+//     denoise(variation, from, to)            which may be the same; this alone couples the slices
+//     smooth_planes(variation, box)           as in denoise.hpp
+//     memo()                                  a SolverMemo
+//
+// F and B are the problem's Fourier projectors, if it has them. Otherwise F is Joseph's, and B is
+// voxel-driven with linear interpolation, and not F's transpose.
 //
 // All overwrite their last planes, take any number of slices up to the back end's, and give each slice the
 // same bits whatever the others are. Formulas and operations are structs whose call is
@@ -21,6 +27,23 @@
 #include "kernels/projectors/problem.hpp"
 
 namespace sinoflow::inline kernels {
+
+/// What a solver asks of its back end, besides the projectors.
+struct SolverNeeds {
+  enum class Smoothing : std::uint8_t { none, slabs, planes };
+
+  Smoothing smoothing = Smoothing::none;
+  std::optional<LineFilterSpec> preconditioner;
+  /// Small values count beside huge ones, so the projectors may not work in half precision.
+  bool full_range = false;
+};
+
+/// One number that depends on the problem alone, kept from one call of a method to the next.
+struct SolverMemo {
+  /// It lies where the planes do.
+  float* value = nullptr;
+  bool is_known = false;
+};
 
 /// A number for each slice, as an operand. It lies where the planes do, so only functors may read it.
 struct SliceNumbers {

@@ -19,6 +19,8 @@ struct Cgls {
     Clip clip;
   };
 
+  SolverNeeds needs(const IterativeProblem& /*problem*/) const { return {}; }
+
   Bytes scratch(const IterativeProblem& problem, std::size_t slices) const {
     return 2 * problem.sinogram_shape().bytes(slices) + 2 * problem.image_shape().bytes(slices) +
            3 * SliceNumbers::bytes(slices);

@@ -12,6 +12,8 @@ struct PlainBackprojection {
     float by;
   };
 
+  SolverNeeds needs(const IterativeProblem& /*problem*/) const { return {.full_range = true}; }
+
   Bytes scratch(const IterativeProblem& /*problem*/, std::size_t /*slices*/) const { return 0; }
 
   template <class Backend>

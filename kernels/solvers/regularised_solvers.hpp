@@ -11,6 +11,8 @@ namespace sinoflow::inline kernels {
 
 /// What these solvers have in common.
 struct RegularisedSubsets {
+  SolverNeeds needs(const IterativeProblem& /*problem*/) const { return {SolverNeeds::Smoothing::slabs}; }
+
   std::size_t iterations = 1;
   std::size_t subsets = 1;
   Variation variation;
@@ -20,11 +22,9 @@ struct RegularisedSubsets {
 /// Beck and Teboulle, SIAM J. Imaging Sci. 2, 183 (2009).
 struct Fista : RegularisedSubsets {
   struct Descend {
-    SINOFLOW_HOST_AND_DEVICE float operator()(float from, float gradient, float length) const {
-      return clip(from - length * gradient);
+    SINOFLOW_HOST_AND_DEVICE float operator()(float projected, float measured, float length) const {
+      return length * (measured - projected);
     }
-
-    Clip clip;
   };
 
   struct Extrapolate {
@@ -36,28 +36,27 @@ struct Fista : RegularisedSubsets {
   };
 
   Bytes scratch(const IterativeProblem& problem, std::size_t slices) const {
-    return SubsetMemory::bytes(problem, subsets, slices) + 2 * problem.image_shape().bytes(slices);
+    return subset_steps_scratch(problem, subsets, slices) + problem.image_shape().bytes(slices);
   }
 
   template <class Backend>
-  void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Planes& images) const {
-    const SubsetSteps steps(backend, scratch, sinograms, subsets);
-    const Planes ahead = backend.problem().image_shape().take(scratch, images.slices);
-    Planes spare = backend.problem().image_shape().take(scratch, images.slices);
+  void solve(Backend& backend, Arena scratch, const SlabRays& measured, const Planes& images) const {
+    const SubsetSteps steps(backend, scratch, measured, images.slices, subsets);
+    Planes ahead = backend.problem().image_shape().take(scratch, images.slices);
     Planes latest = images;
 
-    const CommonNumber length = steps.step_length({}, spare);
+    const CommonNumber length = steps.step_length({}, ahead);
     assign(backend, latest, Always{0});
     assign(backend, ahead, Always{0});
     double pace = 1;
     for (std::size_t iteration = 0; iteration < iterations; ++iteration) {
       for (std::size_t subset = 0; subset < subsets; ++subset) {
-        steps.compare(ahead, subset, std::minus<float>{}, spare);
-        assign(backend, ahead, Descend{clip}, ahead, spare, length);
-        steps.smooth(variation, ahead, spare);
-        std::swap(latest, spare);
+        steps.compare(ahead, subset, ahead, true, Descend{}, length);
+        if (clip.is_on) assign(backend, ahead, clip, ahead);
+        backend.denoise(variation, ahead, ahead);
+        std::swap(latest, ahead);
         const double earlier_pace = std::exchange(pace, (1 + std::sqrt(1 + 4 * pace * pace)) / 2);
-        assign(backend, ahead, Extrapolate{static_cast<float>((earlier_pace - 1) / pace)}, latest, spare);
+        assign(backend, ahead, Extrapolate{static_cast<float>((earlier_pace - 1) / pace)}, latest, ahead);
       }
     }
     assign(backend, images, std::identity{}, latest);
@@ -80,13 +79,13 @@ struct Admm : RegularisedSubsets {
   };
 
   Bytes scratch(const IterativeProblem& problem, std::size_t slices) const {
-    return SubsetMemory::bytes(problem, subsets, slices) + 3 * problem.image_shape().bytes(slices);
+    return subset_steps_scratch(problem, subsets, slices) + 3 * problem.image_shape().bytes(slices);
   }
 
   template <class Backend>
-  void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Planes& images) const {
+  void solve(Backend& backend, Arena scratch, const SlabRays& measured, const Planes& images) const {
     constexpr std::size_t unrelaxed_iterations = 2;
-    const SubsetSteps steps(backend, scratch, sinograms, subsets);
+    const SubsetSteps steps(backend, scratch, measured, images.slices, subsets);
     const Planes fitted = backend.problem().image_shape().take(scratch, images.slices);
     const Planes multipliers = backend.problem().image_shape().take(scratch, images.slices);
     const Planes spare = backend.problem().image_shape().take(scratch, images.slices);
@@ -100,10 +99,10 @@ struct Admm : RegularisedSubsets {
       const Fit fit{static_cast<float>(coupling),
                     iteration < unrelaxed_iterations ? 1 : static_cast<float>(relaxation), clip};
       for (std::size_t subset = 0; subset < subsets; ++subset) {
-        steps.compare(fitted, subset, std::minus<float>{}, spare);
+        steps.compare(fitted, subset, spare, false, std::minus<float>{});
         assign(backend, fitted, fit, fitted, spare, images, multipliers, length);
         assign(backend, spare, std::plus<float>{}, fitted, multipliers);
-        steps.smooth(scaled, spare, images);
+        backend.denoise(scaled, spare, images);
       }
       assign(backend, multipliers, std::minus<float>{}, spare, images);
     }
@@ -130,13 +129,17 @@ struct Osem : RegularisedSubsets {
     }
   };
 
+  SolverNeeds needs(const IterativeProblem& /*problem*/) const {
+    return {.smoothing = SolverNeeds::Smoothing::slabs, .full_range = true};
+  }
+
   Bytes scratch(const IterativeProblem& problem, std::size_t slices) const {
-    return SubsetMemory::bytes(problem, subsets, slices) + problem.image_shape().bytes(slices + 1);
+    return subset_steps_scratch(problem, subsets, slices) + problem.image_shape().bytes(slices + 1);
   }
 
   template <class Backend>
-  void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Planes& images) const {
-    const SubsetSteps steps(backend, scratch, sinograms, subsets);
+  void solve(Backend& backend, Arena scratch, const SlabRays& measured, const Planes& images) const {
+    const SubsetSteps steps(backend, scratch, measured, images.slices, subsets);
     const Planes spare = backend.problem().image_shape().take(scratch, images.slices);
     const Planes rays = backend.problem().image_shape().take(scratch, 1);
 
@@ -144,9 +147,9 @@ struct Osem : RegularisedSubsets {
     assign(backend, images, Always{1});
     for (std::size_t iteration = 0; iteration < iterations; ++iteration) {
       for (std::size_t subset = 0; subset < subsets; ++subset) {
-        steps.compare(images, subset, Ratio{}, spare);
+        steps.compare(images, subset, spare, false, Ratio{});
         assign(backend, spare, Grow{}, images, rays.shared(), spare);
-        steps.smooth(variation, spare, images);
+        backend.denoise(variation, spare, images);
       }
     }
   }

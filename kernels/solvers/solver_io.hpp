@@ -74,10 +74,10 @@ struct CroppedImages {
   float gain;
 };
 
-/// Orders and pads the rows of `input`. `sinograms` has as many slices.
+/// The rows of `input`, ordered and padded.
 template <class Backend>
-void load_sinograms(Backend& backend, const View<const float>& input, const Planes& sinograms) {
-  backend.generate(sinograms, PaddedSinograms{planes_of(input), backend.problem().padding, backend.tables()});
+PaddedSinograms padded_sinograms(Backend& backend, const View<const float>& input) {
+  return {planes_of(input), backend.problem().padding, backend.tables()};
 }
 
 /// Crops, masks and scales. `images` has as many slices as `output`.

@@ -22,10 +22,32 @@ struct AdditiveStep {
 
   struct OfVoxel {
     SINOFLOW_HOST_AND_DEVICE float operator()(float value, float corrections, float rays) const {
-      return clip(rays > 0 ? value + corrections / rays : value);
+      return clip(rays > 0 ? value + corrections / maximum(rays, least_rays) : value);
     }
 
     Clip clip;
+    /// For projectors that ring, and so give a few rays to a voxel that none meets.
+    float least_rays = 0;
+  };
+
+  /// The first step, from a uniform image, with that image moved into the rays. As a sum it would cancel:
+  /// ToMoBAR starts at a thousand times a voxel's usual value.
+  struct FirstOfRay {
+    SINOFLOW_HOST_AND_DEVICE float operator()(float measured, float length) const {
+      return later(measured, 0, length) + start * (1 - later.relaxation * trust_in_ray(length));
+    }
+
+    OfRay later;
+    float start;
+  };
+
+  struct FirstOfVoxel {
+    SINOFLOW_HOST_AND_DEVICE float operator()(float corrections, float rays) const {
+      return later(rays > 0 ? 0 : start, corrections, rays);
+    }
+
+    OfVoxel later;
+    float start;
   };
 
   OfRay of_ray;
@@ -56,6 +78,10 @@ struct MultiplicativeStep {
 /// Corrects the image by the mean of what each voxel's rays ask for, a subset of the lines at a time.
 template <class Step>
 struct SubsetSolver {
+  SolverNeeds needs(const IterativeProblem& /*problem*/) const {
+    return {.full_range = std::is_same_v<Step, MultiplicativeStep>};
+  }
+
   Bytes scratch(const IterativeProblem& problem, std::size_t slices) const {
     return problem.sinogram_shape().bytes(1) + problem.largest_subset(subsets).bytes(slices) +
            problem.image_shape().bytes(slices + 1);
@@ -83,11 +109,22 @@ struct SubsetSolver {
           weigh_rays(backend, ones);
           backend.backproject(ones, subset, rays_met);
         }
+        const auto spread_errors = [&](const auto& of_ray, const auto&... projected) {
+          assign(backend, errors, of_ray, sinograms.lines_in(subset), projected...,
+                 lengths.lines_in(subset).shared());
+          weigh_rays(backend, errors);
+          backend.backproject(errors, subset, corrections);
+        };
+        if constexpr (std::is_same_v<Step, AdditiveStep>) {
+          if (iteration == 0 && index == 0) {
+            spread_errors(AdditiveStep::FirstOfRay{step.of_ray, start});
+            assign(backend, images, AdditiveStep::FirstOfVoxel{step.of_voxel, start}, corrections,
+                   rays_met.shared());
+            continue;
+          }
+        }
         backend.project(images, subset, errors);
-        assign(backend, errors, step.of_ray, sinograms.lines_in(subset), errors,
-               lengths.lines_in(subset).shared());
-        weigh_rays(backend, errors);
-        backend.backproject(errors, subset, corrections);
+        spread_errors(step.of_ray, errors);
         assign(backend, images, step.of_voxel, images, corrections, rays_met.shared());
       }
     }

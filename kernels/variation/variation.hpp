@@ -9,7 +9,8 @@ namespace sinoflow::inline kernels {
 
 /// How the variation is minimised, and for how long.
 struct Variation {
-  enum class Scheme : std::uint8_t { rof, primal_dual };
+  /// `planar` smooths each slice by itself.
+  enum class Scheme : std::uint8_t { rof, primal_dual, planar };
 
   Scheme scheme = Scheme::primal_dual;
   /// Of the variation, against the distance from the data.
@@ -20,6 +21,7 @@ struct Variation {
   // For `primal_dual`.
   double lipschitz = 0;
   bool is_isotropic = true;
+  /// Not for `rof`.
   bool is_nonnegative = false;
 };
 
@@ -37,37 +39,18 @@ struct Axes {
   T columns;
 };
 
-/// The fields of a box, whose faces count as the ends of the volume.
-struct VariationBox {
-  ConstPlanes data;
+/// What an iteration changes.
+struct VariationState {
   Planes estimate;
-  /// The vector field along which an iteration moves grey values.
+  /// The vector field along which it moves grey values. The planar scheme has none along the slices.
   Axes<Planes> flux;
 };
 
-/// A field without its memory. Its slices are an odd number of cache lines apart, or the same lines of all
-/// would compete for a few sets of the cache.
-inline Planes field_layout(const VoxelExtent& extent) {
-  const std::size_t stride = bytes_for<float>(extent.columns) / sizeof(float);
-  const std::size_t slice_stride = extent.lines * stride | cache_line / sizeof(float);
-  return {nullptr, extent.slices, extent.lines, extent.columns, slice_stride, stride};
-}
-
-inline Bytes field_bytes(const VoxelExtent& extent) {
-  return bytes_for<float>(extent.slices * field_layout(extent).slice_stride);
-}
-
-/// It is uninitialised.
-inline Planes take_field(Arena& arena, const VoxelExtent& extent) {
-  Planes field = field_layout(extent);
-  field.data = arena.take<float>(field.slices * field.slice_stride).data();
-  return field;
-}
-
-inline Bytes flux_bytes(const VoxelExtent& extent) { return 3 * field_bytes(extent); }
-inline Axes<Planes> take_flux(Arena& arena, const VoxelExtent& extent) {
-  return {take_field(arena, extent), take_field(arena, extent), take_field(arena, extent)};
-}
+/// The fields of a box, whose faces count as the ends of the volume. All have the same strides, and finite
+/// data.
+struct VariationBox : VariationState {
+  ConstPlanes data;
+};
 
 /// Some lines of all slices, taken through several iterations at once. Each half of an iteration needs its
 /// neighbours from the half before, so the strip's borders move by one line for each.
@@ -79,7 +62,7 @@ struct VariationStrip {
     widening,
   };
 
-  static constexpr std::size_t most_iterations = 4;
+  static constexpr std::size_t most_iterations = 8;
 
   Kind kind;
   Range lines;
@@ -87,6 +70,8 @@ struct VariationStrip {
 };
 
 struct VariationKernels {
+  /// With 0 for NaN and infinity.
+  void (*copy_finite)(const ConstPlanes& from, const Planes& to);
   void (*start)(const VariationBox& box, Range lines);
   void (*advance)(const Variation& variation, const VariationBox& box, const VariationStrip& strip);
 };

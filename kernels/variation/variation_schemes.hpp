@@ -1,7 +1,8 @@
 // The maths of total variation, for the host's vectors and the device's threads alike.
 //
-// An iteration has two halves, each of which writes in place: one sets the flux from the estimate, and the
-// other the estimate from the flux. Neither reads further than a voxel's next neighbours.
+// An iteration has two halves: one sets the flux from the differences of the estimate, and the other the
+// estimate from the divergence of the flux. The estimate is mirrored at the ends of each axis. On an axis of
+// one voxel, all differences are 0.
 #pragma once
 
 #include <algorithm>
@@ -13,8 +14,11 @@ namespace sinoflow::inline kernels {
 
 /// Rudin, Osher and Fatemi, Physica D 60, 259 (1992).
 struct RofScheme {
-  /// What the flux before an axis's first voxel is, in units of its mirror image.
-  static constexpr float reflection = 1;
+  /// Whether the flux before an axis's first voxel is its mirror image, and not 0.
+  static constexpr bool mirrors_flux = true;
+  /// Whether the flux depends on that of the iteration before.
+  static constexpr bool carries_flux = false;
+  static constexpr bool couples_slices = true;
 
   float weight;
   float time_step;
@@ -29,9 +33,9 @@ struct RofScheme {
             direction<Lanes>(ahead.columns, slices + lines)};
   }
 
-  template <class Floats>
+  template <class Lanes, class Floats>
   SINOFLOW_HOST_AND_DEVICE Floats estimate(Floats old, Floats data, Floats divergence) const {
-    return old + time_step * (weight * divergence - (old - data));
+    return Lanes::fused(Lanes::all(time_step), Lanes::fused(Lanes::all(weight), divergence, data - old), old);
   }
 
   /// Of two differences, the square of the smaller, or 0 where their signs differ.
@@ -42,43 +46,35 @@ struct RofScheme {
 
   template <class Lanes, class Floats>
   SINOFLOW_HOST_AND_DEVICE static Floats direction(Floats along, Floats squares_across) {
-    return along / Lanes::root(along * along + squares_across + 1e-8F);
+    return along * Lanes::inverse_root(Lanes::fused(along, along, squares_across + 1e-8F));
   }
 };
 
-/// Chambolle and Pock, J. Math. Imaging Vis. 40, 120 (2011). As in HTTomo, and unlike in the paper, only the
-/// extrapolated estimate is carried on.
+/// The flux takes a step along the differences, and is then limited to a length of 1.
 template <bool is_isotropic>
-struct PrimalDualScheme {
-  static constexpr float reflection = 0;
-  /// The primal step over the weight.
-  static constexpr float pull = 0.1F;
+struct AscendingFlux {
+  static constexpr bool mirrors_flux = false;
+  static constexpr bool carries_flux = true;
 
-  float primal_step;
   float dual_step;
-  float floor;
 
   template <class Lanes, class Floats>
   SINOFLOW_HOST_AND_DEVICE Axes<Floats> flux(const Axes<Floats>& ahead, const Axes<Floats>& /*behind*/,
                                              const Axes<Floats>& old) const {
-    const Floats slices = old.slices + dual_step * ahead.slices;
-    const Floats lines = old.lines + dual_step * ahead.lines;
-    const Floats columns = old.columns + dual_step * ahead.columns;
+    const Floats step = Lanes::all(dual_step);
+    const Floats slices = Lanes::fused(step, ahead.slices, old.slices);
+    const Floats lines = Lanes::fused(step, ahead.lines, old.lines);
+    const Floats columns = Lanes::fused(step, ahead.columns, old.columns);
     const Floats one = Lanes::all(1);
     if constexpr (is_isotropic) {
-      const Floats square = slices * slices + lines * lines + columns * columns;
-      const Floats shrink = one / Lanes::root(square > one ? square : one);
+      const Floats square = Lanes::fused(slices, slices, Lanes::fused(lines, lines, columns * columns));
+      // Positive floats are in the order of their bits, which g++ compares in one instruction.
+      const Floats shrink =
+          Lanes::inverse_root(Lanes::from_bits(maximum(Lanes::bits_of(square), Lanes::bits_of(one))));
       return {slices * shrink, lines * shrink, columns * shrink};
     } else {
       return {limited(slices, one), limited(lines, one), limited(columns, one)};
     }
-  }
-
-  template <class Floats>
-  SINOFLOW_HOST_AND_DEVICE Floats estimate(Floats old, Floats data, Floats divergence) const {
-    const Floats kept = maximum(old, floor - Floats{});
-    // Written as a change, so that rounding leaves a flat region as it is.
-    return kept + 2 / (1 + pull) * (primal_step * divergence + pull * (data - kept));
   }
 
   template <class Floats>
@@ -87,138 +83,56 @@ struct PrimalDualScheme {
   }
 };
 
+/// Chambolle and Pock, J. Math. Imaging Vis. 40, 120 (2011). As in HTTomo, and unlike in the paper, only the
+/// extrapolated estimate is carried on.
+template <bool is_isotropic>
+struct PrimalDualScheme : AscendingFlux<is_isotropic> {
+  static constexpr bool couples_slices = true;
+  /// The primal step over the weight.
+  static constexpr float pull = 0.1F;
+
+  float primal_step;
+  float floor;
+
+  template <class Lanes, class Floats>
+  SINOFLOW_HOST_AND_DEVICE Floats estimate(Floats old, Floats data, Floats divergence) const {
+    const Floats kept = maximum(old, Lanes::all(floor));
+    // Written as a change, so that rounding leaves a flat region as it is.
+    const Floats change = Lanes::fused(Lanes::all(primal_step), divergence, pull * (data - kept));
+    return Lanes::fused(Lanes::all(2 / (1 + pull)), change, kept);
+  }
+};
+
+/// Chambolle, EMMCVPR 2005, 136. Its estimate follows from the flux alone, so it can go on with new data.
+struct PlanarScheme : AscendingFlux<true> {
+  static constexpr bool couples_slices = false;
+
+  float weight;
+  float floor;
+
+  template <class Lanes, class Floats>
+  SINOFLOW_HOST_AND_DEVICE Floats estimate(Floats /*old*/, Floats data, Floats divergence) const {
+    return maximum(Lanes::fused(Lanes::all(weight), divergence, data), Lanes::all(floor));
+  }
+};
+
 /// Calls `action` with the scheme that `variation` stands for.
 template <class Action>
 void with_scheme(const Variation& variation, Action action) {
+  const auto weight = static_cast<float>(variation.weight);
   if (variation.scheme == Variation::Scheme::rof)
-    return action(RofScheme{static_cast<float>(variation.weight), static_cast<float>(variation.time_step)});
+    return action(RofScheme{weight, static_cast<float>(variation.time_step)});
   // A vanishing weight must leave the data alone, not overflow the flux.
-  constexpr double longest_dual_step = 1e18;
+  const auto limited = [](double dual_step) { return static_cast<float>(std::min(dual_step, 1e18)); };
+  const float floor = variation.is_nonnegative ? 0 : -float_infinity;
+  // That scheme is stable up to a quarter.
+  if (variation.scheme == Variation::Scheme::planar)
+    return action(PlanarScheme{{limited(0.24 / variation.weight)}, weight, floor});
   const double step = variation.weight / 10;
   const auto primal = static_cast<float>(step);
-  const auto dual = static_cast<float>(std::min(1 / (variation.lipschitz * step), longest_dual_step));
-  const float floor = variation.is_nonnegative ? 0 : -float_infinity;
-  if (variation.is_isotropic) return action(PrimalDualScheme<true>{primal, dual, floor});
-  action(PrimalDualScheme<false>{primal, dual, floor});
+  const float dual = limited(1 / (variation.lipschitz * step));
+  if (variation.is_isotropic) return action(PrimalDualScheme<true>{{dual}, primal, floor});
+  action(PrimalDualScheme<false>{{dual}, primal, floor});
 }
-
-// The neighbours on an axis that is mirrored at its ends. On an axis of one voxel all differences are 0.
-SINOFLOW_HOST_AND_DEVICE std::size_t index_behind(std::size_t index, std::size_t length) {
-  return index > 0 ? index - 1 : length > 1 ? 1 : 0;
-}
-
-SINOFLOW_HOST_AND_DEVICE std::size_t index_ahead(std::size_t index, std::size_t length) {
-  return index + 1 < length ? index + 1 : index_behind(index, 1);
-}
-
-// Each of the three steps below works on one line of a box, and is called with a *place* in it: one column,
-// or a vector of them. A place has
-//
-//     get(line), put(line, values)
-//     ahead(line), behind(line, reflection)    the neighbours within the line
-//     Lanes                                    as in value_maths.hpp
-
-struct ColumnPlace {
-  using Lanes = OneLane;
-
-  SINOFLOW_HOST_AND_DEVICE float get(const float* line) const { return line[column]; }
-  SINOFLOW_HOST_AND_DEVICE void put(float* line, float value) const { line[column] = value; }
-  SINOFLOW_HOST_AND_DEVICE float ahead(const float* line) const { return line[index_ahead(column, columns)]; }
-  SINOFLOW_HOST_AND_DEVICE float behind(const float* line, float reflection) const {
-    return (column == 0 ? reflection : 1) * line[index_behind(column, columns)];
-  }
-
-  std::size_t column;
-  std::size_t columns;
-};
-
-struct StartStep {
-  SINOFLOW_HOST_AND_DEVICE StartStep(const VariationBox& box, std::size_t slice, std::size_t line)
-      : data(box.data.line(slice, line)),
-        estimate(box.estimate.line(slice, line)),
-        flux{box.flux.slices.line(slice, line), box.flux.lines.line(slice, line),
-             box.flux.columns.line(slice, line)} {}
-
-  template <class Place>
-  SINOFLOW_HOST_AND_DEVICE void operator()(const Place& at) const {
-    using Lanes = typename Place::Lanes;
-    at.put(estimate, finite_or_zero<Lanes>(at.get(data)));
-    at.put(flux.slices, Lanes::all(0));
-    at.put(flux.lines, Lanes::all(0));
-    at.put(flux.columns, Lanes::all(0));
-  }
-
-  const float* data;
-  float* estimate;
-  Axes<float*> flux;
-};
-
-template <class Scheme>
-struct FluxStep {
-  SINOFLOW_HOST_AND_DEVICE FluxStep(const VariationBox& box, std::size_t slice, std::size_t line,
-                                    Scheme maths)
-      : scheme(maths),
-        estimate(box.estimate.line(slice, line)),
-        slice_ahead(box.estimate.line(index_ahead(slice, box.data.slices), line)),
-        slice_behind(box.estimate.line(index_behind(slice, box.data.slices), line)),
-        line_ahead(box.estimate.line(slice, index_ahead(line, box.data.lines))),
-        line_behind(box.estimate.line(slice, index_behind(line, box.data.lines))),
-        flux{box.flux.slices.line(slice, line), box.flux.lines.line(slice, line),
-             box.flux.columns.line(slice, line)} {}
-
-  template <class Place>
-  SINOFLOW_HOST_AND_DEVICE void operator()(const Place& at) const {
-    using Values = Axes<decltype(at.get(estimate))>;
-    const auto here = at.get(estimate);
-    const Values result = scheme.template flux<typename Place::Lanes>(
-        Values{at.get(slice_ahead) - here, at.get(line_ahead) - here, at.ahead(estimate) - here},
-        Values{here - at.get(slice_behind), here - at.get(line_behind), here - at.behind(estimate, 1)},
-        Values{at.get(flux.slices), at.get(flux.lines), at.get(flux.columns)});
-    at.put(flux.slices, result.slices);
-    at.put(flux.lines, result.lines);
-    at.put(flux.columns, result.columns);
-  }
-
-  Scheme scheme;
-  const float* estimate;
-  const float* slice_ahead;
-  const float* slice_behind;
-  const float* line_ahead;
-  const float* line_behind;
-  Axes<float*> flux;
-};
-
-template <class Scheme>
-struct EstimateStep {
-  SINOFLOW_HOST_AND_DEVICE EstimateStep(const VariationBox& box, std::size_t slice, std::size_t line,
-                                        Scheme maths)
-      : scheme(maths),
-        data(box.data.line(slice, line)),
-        estimate(box.estimate.line(slice, line)),
-        flux{box.flux.slices.line(slice, line), box.flux.lines.line(slice, line),
-             box.flux.columns.line(slice, line)},
-        slice_behind(box.flux.slices.line(index_behind(slice, box.data.slices), line)),
-        line_behind(box.flux.lines.line(slice, index_behind(line, box.data.lines))),
-        slice_factor(slice == 0 ? Scheme::reflection : 1),
-        line_factor(line == 0 ? Scheme::reflection : 1) {}
-
-  template <class Place>
-  SINOFLOW_HOST_AND_DEVICE void operator()(const Place& at) const {
-    const auto divergence = (at.get(flux.slices) - slice_factor * at.get(slice_behind)) +
-                            (at.get(flux.lines) - line_factor * at.get(line_behind)) +
-                            (at.get(flux.columns) - at.behind(flux.columns, Scheme::reflection));
-    at.put(estimate, scheme.estimate(at.get(estimate), finite_or_zero<typename Place::Lanes>(at.get(data)),
-                                     divergence));
-  }
-
-  Scheme scheme;
-  const float* data;
-  float* estimate;
-  Axes<const float*> flux;
-  const float* slice_behind;
-  const float* line_behind;
-  float slice_factor;
-  float line_factor;
-};
 
 }  // namespace sinoflow::inline kernels

@@ -44,8 +44,7 @@ void WaveletStep::analyse(const View<float>& image, const WaveletBands& bands, s
   WaveletScratch own(*this, scratch);
   for (std::size_t i = part.begin; i < part.end; ++i) {
     for (std::size_t tap = 0; tap < taps; ++tap) {
-      const auto index = static_cast<std::ptrdiff_t>(2 * i + 1 - tap);
-      const auto source = lines.sample_at(*extended_index(index, lines.length, Extension::symmetric));
+      const auto source = lines.sample_at(analysed_sample(i, tap, lines.length));
       if (source) own.sum.add(image.line(*source, row), wavelet->low_analysis(tap));
     }
     own.sum.write(own.line + across.before, columns);
@@ -64,9 +63,10 @@ void WaveletStep::analyse(const View<float>& image, const WaveletBands& bands, s
 
 void WaveletStep::synthesise(const WaveletBands& bands, const View<float>& image, Terms terms,
                              std::size_t row, Range part, Arena scratch) const {
-  // Sample 2 t + p is made of the coefficients from t on.
   const std::size_t reach = wavelet->taps() / 2;
-  const auto tap = [&](std::size_t sample, std::size_t step) { return sample % 2 + 2 * (reach - 1 - step); };
+  const auto tap = [&](std::size_t sample, std::size_t step) {
+    return synthesising_tap(sample, step, 2 * reach);
+  };
   const std::size_t pairs = divide_up(columns, 2);
   WaveletScratch own(*this, scratch);
   float* const low = own.line;

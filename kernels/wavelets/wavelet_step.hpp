@@ -14,6 +14,16 @@ struct WaveletBands {
   View<float> detail;
 };
 
+/// The sample that a tap of coefficient `index` reads.
+constexpr std::size_t analysed_sample(std::size_t index, std::size_t tap, std::size_t length) {
+  return neighbour(2 * index + 1, -static_cast<std::ptrdiff_t>(tap), length, Border::symmetric);
+}
+
+/// A sample is made of `taps / 2` coefficients from `sample / 2` on. This is the tap for one of them.
+constexpr std::size_t synthesising_tap(std::size_t sample, std::size_t step, std::size_t taps) {
+  return sample % 2 + taps - 2 * (step + 1);
+}
+
 /// One level of a wavelet transform of sinograms, with symmetric extension. Threads share it by lines.
 struct WaveletStep {
   const Wavelet* wavelet;

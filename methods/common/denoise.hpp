@@ -1,15 +1,28 @@
 #pragma once
 
-#include "kernels/variation/variation.hpp"
-#include "runtime/method/device_method.hpp"
+#include "kernels/variation/bricks.hpp"
+#include "runtime/method/context.hpp"
 
 namespace sinoflow::methods {
 
-/// Fills `box.estimate` with the smoothed data, in which NaN and infinity count as 0. It takes no scratch.
-void denoise_by_variation(const Variation& variation, const VariationBox& box, Context& context);
-void denoise_by_variation(const Variation& variation, const VariationBox& box, DeviceContext& context);
+/// To be smoothed in three dimensions, a brick at a time. NaN and infinity count as 0.
+struct NoisySlab {
+  /// The card's kernel takes all slices in one block.
+  static constexpr std::size_t most_slices = 32;
 
-void copy_field(const ConstPlanes& from, const Planes& to, Context& context);
-void copy_field(const ConstPlanes& from, const Planes& to, DeviceContext& context);
+  Bricks bricks() const { return {{data.slices, data.lines, data.columns}}; }
+
+  ConstPlanes data;
+  /// It gets the slices from `first_kept` on, and may be those of `data`.
+  Planes result;
+  std::size_t first_kept = 0;
+};
+
+Bytes denoising_scratch(const VoxelExtent& slab);
+void denoise_by_variation(const Variation& variation, const NoisySlab& slab, Arena scratch,
+                          const Context& context);
+
+/// Goes on with the planar scheme from the state that `box` holds.
+void smooth_planes(const Variation& variation, const VariationBox& box, const Context& context);
 
 }  // namespace sinoflow::methods

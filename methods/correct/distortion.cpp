@@ -1,10 +1,11 @@
 // After Vo, Atwood and Drakopoulos, Opt. Express 23, 32859 (2015).
+#include "methods/correct/distortion.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "kernels/interpolate/geometry_kernels.hpp"
 #include "kernels/simd/dispatch.hpp"
 #include "methods/common/pack_loops.hpp"
 #include "methods/common/shared_parameters.hpp"
@@ -76,6 +77,10 @@ class DistortionCorrection : public BlockMethod {
             .keeps_quantity = true};
   }
 
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<DistortionSpec>::of({rows_, columns_, order_, extension(), shift_});
+  }
+
   Footprint footprint(std::size_t batch) const override {
     const std::size_t side = std::max(rows_, columns_);
     return {.shared = images_bytes(batch, rows_ + 2 * margin(), columns_ + 2 * margin()),
@@ -103,7 +108,7 @@ class DistortionCorrection : public BlockMethod {
         .required_without_file(10.5);
   }
 
-  std::size_t margin() const { return order_ / 2 + 1; }
+  std::size_t margin() const { return spline_margin(order_); }
 
   /// The largest vertical shift, and the rows over which the spline's prefilter dies away.
   std::size_t row_reach() const {

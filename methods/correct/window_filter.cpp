@@ -27,6 +27,10 @@ Needs WindowFilter::plan_filter(const Volume& input, DType output, MedianWindow 
   // One step past an end, all the borders agree.
   form_ = shape_.columns < MedianKernels::least_columns ? Form::other : window_.form();
   if (form_ == Form::cube_of_three && filters_.cube == nullptr) form_ = Form::other;
+  // A dezinger hardly ever needs the median itself.
+  if (form_ == Form::cube_of_five &&
+      (filters_.wide_cube == nullptr || replacement.which != Replacement::Which::all))
+    form_ = Form::other;
   return {.input = taken,
           .output = input.as(output),
           .halo = window_.halo(),
@@ -44,7 +48,9 @@ Footprint WindowFilter::footprint(std::size_t /*batch*/) const {
 }
 
 void WindowFilter::run(const ConstBlock& input, const Block& output, Context& context) {
-  const std::size_t lines_per_task = form_ == Form::other ? 1 : 2 * CubeTask::most_lines;
+  const std::size_t lines_per_task = form_ == Form::other          ? 1
+                                     : form_ == Form::cube_of_five ? WideCubeTask::most_lines
+                                                                   : 2 * CubeTask::most_lines;
   const std::size_t slices = output.slices.size();
   // Tasks that follow each other take the same lines of the next slice, most of whose input is in the cache.
   context.for_each(divide_up(output.lines, lines_per_task) * slices, [&](std::size_t task, Worker& worker) {
@@ -54,6 +60,7 @@ void WindowFilter::run(const ConstBlock& input, const Block& output, Context& co
       case Form::other: return filter_windows(band, worker.scratch);
       case Form::square_of_three: return filter_squares(band);
       case Form::cube_of_three: return filter_cubes(band);
+      case Form::cube_of_five: return filter_wide_cubes(band);
     }
   });
 }
@@ -104,6 +111,20 @@ void WindowFilter::filter_cubes(const Band& band) const {
     }
     filters_.cube(task);
   }
+}
+
+void WindowFilter::filter_wide_cubes(const Band& band) const {
+  WideCubeTask task{.line_count = band.lines.size(), .columns = shape_.columns, .border = window_.border};
+  const std::size_t slices = shape_.slices(band.input.pattern);
+  for (std::ptrdiff_t index = 0; index < std::ssize(task.inputs); ++index) {
+    const std::size_t line = neighbour(band.lines.begin, index - 2, band.input.lines, task.border);
+    for (std::ptrdiff_t side = 0; side < 5; ++side)
+      task.inputs[index][side] =
+          line_of(band.input, neighbour(band.slice, side - 2, slices, task.border), line);
+  }
+  for (std::size_t index = 0; index < task.line_count; ++index)
+    task.outputs[index] = line_of(band.output, band.slice, band.lines.begin + index);
+  filters_.wide_cube(task);
 }
 
 }  // namespace sinoflow::methods

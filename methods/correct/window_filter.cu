@@ -52,6 +52,9 @@ class DeviceWindowFilter : public DeviceMethod {
         // Strips run within a slice, so that they are long whatever the batch.
         if (input.pattern == Pattern::projection) std::swap(task.along, task.across);
         return launch(filter_cubes<In, Out>, strips_of(task, cube_strip), stream, task);
+      case MedianWindow::Form::cube_of_five:
+        if (input.pattern == Pattern::projection) std::swap(task.along, task.across);
+        return launch(filter_cubes_of_five<In, Out>, strips_of(task, 2), stream, task, spec_.window.border);
       case MedianWindow::Form::other:
         return launch(filter_windows<In, Out>, strips_of(task, 1), stream, task, table_);
     }

@@ -32,6 +32,7 @@ class WindowFilter : public BlockMethod {
   void filter_windows(const Band& band, Arena& scratch) const;
   void filter_squares(const Band& band) const;
   void filter_cubes(const Band& band) const;
+  void filter_wide_cubes(const Band& band) const;
 
   Shape shape_;
   MedianWindow window_;

@@ -58,6 +58,10 @@ class DataResampler : public BlockMethod {
     return needs;
   }
 
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<ResamplingSpec>::of({along_rows_, along_columns_});
+  }
+
   Footprint footprint(std::size_t batch) const override {
     return {.tables = along_rows_.table_bytes() + along_columns_.table_bytes(),
             .shared = images_bytes(batch, lines_, new_shape_[1]),

@@ -8,10 +8,10 @@ namespace {
 
 class TotalVariation : public BlockMethod {
  public:
-  explicit TotalVariation(const Variation& defaults) : tiles_{.variation = defaults} {}
+  explicit TotalVariation(const Variation& defaults) : slabs_{.variation = defaults} {}
 
   void declare(Parameters& parameters) override {
-    Variation& variation = tiles_.variation;
+    Variation& variation = slabs_.variation;
     parameters.add("regularisation_parameter", variation.weight, "Larger values smooth more.")
         .in("data units")
         .above(0);
@@ -37,26 +37,28 @@ class TotalVariation : public BlockMethod {
   }
 
   Needs plan(const Volume& input) override {
-    tiles_.shape = input.shape;
+    slabs_.shape = input.shape;
     return {.output = input.as(DType::f32),
             .pattern = Pattern::sinogram,
-            .halo = {.sinogram = TiledVariation::halo},
-            .slab = TiledVariation::slab,
+            .halo = {.sinogram = SlabVariation::halo},
+            .slab = SlabVariation::slab,
             .keeps_quantity = true};
   }
 
   std::unique_ptr<DeviceMethod> on_device() const override {
-    return DeviceVersion<TiledVariation>::of(tiles_);
+    return DeviceVersion<SlabVariation>::of(slabs_);
   }
 
-  Footprint footprint(std::size_t /*batch*/) const override { return {.shared = tiles_.scratch_bytes()}; }
+  Footprint footprint(std::size_t /*batch*/) const override {
+    return {.shared = denoising_scratch(slabs_.largest())};
+  }
 
   void run(const ConstBlock& input, const Block& output, Context& context) override {
-    tiles_.run(input, output, context);
+    denoise_by_variation(slabs_.variation, SlabVariation::slab_of(input, output), context.scratch, context);
   }
 
  private:
-  TiledVariation tiles_;
+  SlabVariation slabs_;
 };
 
 const Registration<TotalVariation> total_variation_rof(

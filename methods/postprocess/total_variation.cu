@@ -1,3 +1,4 @@
+#include "methods/common/denoise.cuh"
 #include "methods/postprocess/total_variation.hpp"
 #include "runtime/method/device_method.hpp"
 
@@ -6,21 +7,22 @@ namespace {
 
 class DeviceTotalVariation : public DeviceMethod {
  public:
-  explicit DeviceTotalVariation(const TiledVariation& tiles) : tiles_(tiles) {}
+  explicit DeviceTotalVariation(const SlabVariation& slabs) : slabs_(slabs) {}
 
   DeviceFootprint footprint(std::size_t /*batch*/) const override {
-    return {.scratch = tiles_.scratch_bytes()};
+    return {.scratch = device_denoising_scratch(slabs_.largest())};
   }
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
-    tiles_.run(input, output, context);
+    denoise_by_variation(slabs_.variation, SlabVariation::slab_of(input, output), context.scratch,
+                         context.stream);
   }
 
  private:
-  TiledVariation tiles_;
+  SlabVariation slabs_;
 };
 
-const DeviceRegistration<TiledVariation, DeviceTotalVariation> total_variation_on_device;
+const DeviceRegistration<SlabVariation, DeviceTotalVariation> total_variation_on_device;
 
 }  // namespace
 }  // namespace sinoflow::methods

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "kernels/simd/dispatch.hpp"
-#include "methods/common/parallel_loops.hpp"
+#include "methods/reconstruct/line_filter.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 
 namespace sinoflow::methods {
@@ -44,40 +44,27 @@ namespace {
 class DirectBackprojector : public Reconstructor {
  public:
   explicit DirectBackprojector(const DirectSpec& spec)
-      : spec_(spec), plan_{.geometry = spec.geometry, .padding = spec.padding} {}
+      : spec_(spec),
+        filter_(spec.line_filter()),
+        plan_{.geometry = spec.geometry, .centre = spec.centre + static_cast<double>(spec.padding.before)} {}
 
   std::size_t lanes() const override { return active_kernels<DirectKernels>().most_slices; }
   std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<DirectSpec>::of(spec_); }
 
   Footprint footprint(std::size_t batch) const override {
-    const std::size_t length = plan_.padding.length;
+    const Footprint filtering = filter_.footprint();
     const std::size_t slices = std::min(batch, lanes());
-    return {
-        .tables = fft_table_bytes(length) + bytes_for<float>(length) +
-                  bytes_for<Direction>(spec_.angles.size()) + bytes_for<float>(spec_.angles.size()),
-        .shared = bytes_for<float>(slices * spec_.angles.size() * line_stride()),
-        .per_worker = std::max(bytes_for<float>(fft_buffer_floats(length)), backprojection_scratch(slices))};
+    return {.tables = filtering.tables + bytes_for<Direction>(spec_.angles.size()),
+            .shared = bytes_for<float>(slices * spec_.angles.size() * line_stride()),
+            .per_worker = std::max(filtering.per_worker, backprojection_scratch(slices))};
   }
 
   void start(Arena& tables) override {
-    const std::size_t length = plan_.padding.length;
-    plan_.fft = make_fft_plan(length, tables);
-    plan_.centre = spec_.centre + static_cast<double>(plan_.padding.before);
-
-    const std::span<float> factors = tables.take<float>(length);
-    for (std::size_t k = 0; k <= length / 2; ++k) {
-      const float factor = spec_.response(k);
-      factors[plan_.fft.place[k]] = factor;
-      factors[plan_.fft.place[(length - k) % length]] = factor;
-    }
-    plan_.response = factors.data();
-
-    plan_.weights = copy_into(tables, spec_.weight_table());
+    filter_.start(tables);
     plan_.directions = copy_into(tables, direction_table(spec_.angles));
   }
 
   void run(const View<const float>& sinograms, const View<float>& slices, Context& context) const override {
-    const DirectKernels& kernel = active_kernels<DirectKernels>();
     const std::size_t count = sinograms.rows.size();
     const std::size_t sinogram_floats = spec_.angles.size() * line_stride();
     const View<float> filtered{.data = context.scratch.take<float>(count * sinogram_floats).data(),
@@ -86,14 +73,7 @@ class DirectBackprojector : public Reconstructor {
                                .columns = spec_.kept,
                                .angle_stride = line_stride(),
                                .row_stride = sinogram_floats};
-
-    for_each_piece(context, sinograms.rows, spec_.angles.size(), 2 * fft_lanes(),
-                   [&](std::size_t row, Range angles, Worker& worker) {
-                     kernel.filter(
-                         plan_, sinograms, filtered, row, angles.begin,
-                         worker.scratch.take<float>(fft_buffer_floats(plan_.padding.length)).data());
-                   });
-
+    filter_.run(sinograms, filtered, context);
     backproject_lines(plan_, filtered, slices, context);
   }
 
@@ -101,6 +81,7 @@ class DirectBackprojector : public Reconstructor {
   std::size_t line_stride() const { return bytes_for<float>(spec_.kept) / sizeof(float); }
 
   DirectSpec spec_;
+  LineFilter filter_;
   DirectPlan plan_;
 };
 

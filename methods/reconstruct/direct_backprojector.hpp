@@ -17,8 +17,7 @@ std::vector<Direction> direction_table(const std::vector<double>& angles);
 /// What `backproject_lines` takes from each worker.
 Bytes backprojection_scratch(std::size_t slices);
 
-/// The backprojection alone, of any number of slices. It needs only the plan's geometry, directions and
-/// centre.
+/// The backprojection alone, of any number of slices.
 void backproject_lines(const DirectPlan& plan, const View<const float>& lines, const View<float>& slices,
                        const Context& context);
 

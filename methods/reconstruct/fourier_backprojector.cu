@@ -106,9 +106,7 @@ class DeviceFourierBackprojector : public DeviceMethod {
   }
 
   void start(Arena& tables, DeviceContext& context) override {
-    std::vector<Phasor> response(spec_.bins());
-    for (std::size_t bin = 0; bin < response.size(); ++bin) response[bin] = spec_.response(bin);
-    response_ = context.upload(tables, response);
+    response_ = context.upload(tables, spec_.response_table());
     weights_ = context.upload(tables, spec_.weight_table());
     gridding_.emplace(spec_, tables, context);
     cropping_ = {.rows = context.upload(tables, sources(spec_.down)),
@@ -121,18 +119,19 @@ class DeviceFourierBackprojector : public DeviceMethod {
   }
 
   void run(const ConstBlock& input, const Block& output, DeviceContext& context) override {
-    for_each_group(input, output, [&](const View<const float>& sinograms, const View<float>& slices) {
-      const std::size_t count = slices.rows.size();
-      Arena scratch = context.scratch;
-      const Arena polar(scratch.take<std::byte>(polar_bytes(count)));
-      const Arena cartesian(scratch.take<std::byte>(cartesian_bytes(count)));
-      float2* const samples = Arena(polar).take<float2>(sample_count(count)).data();
-      float2* const grids = Arena(cartesian).take<float2>(count * grid_stride()).data();
+    for_each_group(input, output, deepest_group,
+                   [&](const View<const float>& sinograms, const View<float>& slices) {
+                     const std::size_t count = slices.rows.size();
+                     Arena scratch = context.scratch;
+                     const Arena polar(scratch.take<std::byte>(polar_bytes(count)));
+                     const Arena cartesian(scratch.take<std::byte>(cartesian_bytes(count)));
+                     float2* const samples = Arena(polar).take<float2>(sample_count(count)).data();
+                     float2* const grids = Arena(cartesian).take<float2>(count * grid_stride()).data();
 
-      transform_lines(sinograms, samples, cartesian, context.stream);
-      gridding_->gather(samples, count, grids, grid_stride(), context.stream);
-      transform_grids(grids, slices, polar, context.stream);
-    });
+                     transform_lines(sinograms, samples, cartesian, context.stream);
+                     gridding_->gather(samples, count, grids, grid_stride(), context.stream);
+                     transform_grids(grids, slices, polar, context.stream);
+                   });
   }
 
  private:

@@ -124,15 +124,6 @@ class Quad {
     for_each_sum([](float2& sum, unsigned, unsigned) { sum.y = -sum.y; });
   }
 
-  __device__ __forceinline__ static float weight(const GriddingWindow& window, float distance) {
-    constexpr int terms = GriddingWindow::terms_for(taps);
-    const float z = fmaxf(fmaf(-distance, distance, taps * taps / 4.0F), 0.0F);
-    float sum = window.coefficients[terms - 1];
-#pragma unroll
-    for (int n = terms - 2; n >= 0; --n) sum = fmaf(sum, z, window.coefficients[n]);
-    return sum * z;
-  }
-
   /// For the quad with its middle at (`across`, `down`), and its second cells `to_second` from there.
   __device__ __forceinline__ void add_rays(const Rays& rays, const Stack<float2, depth>* __restrict__ samples,
                                            const GriddingWindow& window, float across, float down,
@@ -162,8 +153,10 @@ class Quad {
         const Stack<float2, depth> values = *sample;
         const float x = fmaf(bin, steps.across, -across);
         const float y = fmaf(bin, steps.down, -down);
-        const float columns[2] = {weight(window, x + to_second), weight(window, x - to_second)};
-        const float rows[2] = {weight(window, y + to_second), weight(window, y - to_second)};
+        const float columns[2] = {gridding_weight<taps>(window, x + to_second),
+                                  gridding_weight<taps>(window, x - to_second)};
+        const float rows[2] = {gridding_weight<taps>(window, y + to_second),
+                               gridding_weight<taps>(window, y - to_second)};
         for_each_sum([&](float2& sum, unsigned cell, unsigned slice) {
           const float share = rows[cell / 2] * columns[cell % 2];
           sum.x = fmaf(values.of[slice].x, share, sum.x);

@@ -6,6 +6,17 @@
 
 namespace sinoflow::methods {
 
+/// As `GriddingWindow::at`.
+template <unsigned taps>
+__device__ __forceinline__ float gridding_weight(const GriddingWindow& window, float distance) {
+  constexpr int terms = GriddingWindow::terms_for(taps);
+  const float z = fmaxf(fmaf(-distance, distance, taps * taps / 4.0F), 0.0F);
+  float sum = window.coefficients[terms - 1];
+#pragma unroll
+  for (int n = terms - 2; n >= 0; --n) sum = fmaf(sum, z, window.coefficients[n]);
+  return sum * z;
+}
+
 /// Where an angle's filtered spectrum belongs.
 struct alignas(8) RayPlace {
   unsigned ray;

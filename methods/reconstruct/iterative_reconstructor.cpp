@@ -7,11 +7,12 @@ namespace {
 
 class IterativeReconstructor : public Reconstructor {
  public:
-  explicit IterativeReconstructor(const IterativeSpec& spec) : spec_(spec), problem_(spec.problem) {
+  explicit IterativeReconstructor(const IterativeSpec& spec)
+      : spec_(spec), problem_(spec.problem, spec.needs()) {
     if (const DirectSpec* const direct = spec.direct_guess()) direct_ = make_reconstructor(*direct);
   }
 
-  std::size_t lanes() const override { return spec_.is_coupled() ? 1 : HostProblem::lanes(); }
+  std::size_t lanes() const override { return spec_.is_coupled() ? 1 : problem_.lanes(); }
   std::unique_ptr<DeviceMethod> on_device() const override { return DeviceVersion<IterativeSpec>::of(spec_); }
 
   Footprint footprint(std::size_t batch) const override {

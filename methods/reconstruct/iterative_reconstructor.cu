@@ -9,12 +9,13 @@ namespace {
 
 class DeviceIterativeReconstructor : public DeviceMethod {
  public:
-  explicit DeviceIterativeReconstructor(const IterativeSpec& spec) : spec_(spec), problem_(spec.problem) {
+  explicit DeviceIterativeReconstructor(const IterativeSpec& spec)
+      : spec_(spec), problem_(spec.problem, spec.needs()) {
     if (const DirectSpec* const direct = spec.direct_guess())
       direct_ = DeviceVersion<DirectSpec>::of(*direct);
   }
 
-  std::size_t lanes() const override { return spec_.is_coupled() ? 1 : deepest_group; }
+  std::size_t lanes() const override { return spec_.is_coupled() ? 1 : problem_.lanes(); }
 
   DeviceFootprint footprint(std::size_t batch) const override {
     const DeviceFootprint own = problem_.footprint(at_once(batch));
@@ -37,11 +38,11 @@ class DeviceIterativeReconstructor : public DeviceMethod {
       });
     };
     spec_.is_coupled() ? solve(input.view<float>(), output.view<float>())
-                       : for_each_group(input, output, solve);
+                       : for_each_group(input, output, problem_.lanes(), solve);
   }
 
  private:
-  std::size_t at_once(std::size_t batch) const { return spec_.slices(std::min(batch, deepest_group)); }
+  std::size_t at_once(std::size_t batch) const { return spec_.slices(std::min(batch, problem_.lanes())); }
   std::size_t direct_batch() const { return std::bit_ceil(at_once(IterativeSpec::slab)); }
 
   IterativeSpec spec_;

@@ -9,27 +9,32 @@
 #include "kernels/solvers/regularised_solvers.hpp"
 #include "kernels/solvers/solver_io.hpp"
 #include "kernels/solvers/subset_solver.hpp"
+#include "kernels/solvers/variation_solver.hpp"
 #include "methods/reconstruct/reconstructor.hpp"
 
 namespace sinoflow::methods {
 
 /// An iterative reconstruction. A solver is a struct of settings with
 ///
+///     SolverNeeds needs(const IterativeProblem& problem) const;
 ///     Bytes scratch(const IterativeProblem& problem, std::size_t slices) const;
 ///     template <class Backend>
 ///     void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Planes& images) const;
 ///
-/// A regularised one couples the slices. Each slab is then solved for together with a halo, which is
-/// dropped. Past the ends of the volume, the halo repeats the last sinogram.
+/// A regularised one couples the slices, and takes SlabRays for its sinograms. Each slab is then solved for
+/// together with a halo, which is dropped. Past the ends of the volume, the halo repeats the last sinogram.
 struct IterativeSpec {
-  static constexpr std::size_t slab = 16;
-  static constexpr std::size_t slab_halo = 5;
+  static constexpr std::size_t slab = 8;
+  static constexpr std::size_t slab_halo = 4;
 
   bool is_coupled() const { return coupled_rows > 0; }
-  std::size_t halo() const { return is_coupled() ? slab_halo : 0; }
   /// The most that are solved for at once.
   std::size_t slices(std::size_t batch) const {
     return is_coupled() ? std::min(slab, coupled_rows) + 2 * slab_halo : batch;
+  }
+
+  SolverNeeds needs() const {
+    return std::visit([&](const auto& chosen) { return chosen.needs(problem); }, solver);
   }
 
   /// The filtered backprojection that gives the first images, if one does.
@@ -37,50 +42,63 @@ struct IterativeSpec {
 
   /// For `count` slices. `direct` is what that backprojection needs.
   Bytes scratch(std::size_t count, Bytes direct) const {
-    Bytes most = std::visit([&](const auto& chosen) { return chosen.scratch(problem, count); }, solver);
-    if (const auto* const cgls = std::get_if<Cgls>(&guess))
-      most = std::max(most, cgls->scratch(problem, count));
-    if (const auto* const sirt = std::get_if<Sirt>(&guess))
-      most = std::max(most, sirt->scratch(problem, count));
-    return problem.sinogram_shape().bytes(count) + problem.image_shape().bytes(count) +
-           std::max({most, direct, exterior_scratch(problem, count)});
+    const auto of_independent = [&](const auto& chosen) {
+      return problem.sinogram_shape().bytes(count) +
+             std::max(chosen.scratch(problem, count), exterior_scratch(problem, count));
+    };
+    Bytes most = std::visit(
+        [&](const auto& chosen) {
+          return is_coupled() ? chosen.scratch(problem, count) : of_independent(chosen);
+        },
+        solver);
+    if (const auto* const cgls = std::get_if<Cgls>(&guess)) most = std::max(most, of_independent(*cgls));
+    if (const auto* const sirt = std::get_if<Sirt>(&guess)) most = std::max(most, of_independent(*sirt));
+    return problem.image_shape().bytes(count) + std::max(most, direct);
   }
 
   /// `backproject(slices, scratch)` carries `direct_guess` out, from `input` to a block.
   template <class Backend, class Backproject>
   void run(Backend& backend, Arena memory, const View<const float>& input, const View<float>& output,
            const Backproject& backproject) const {
-    const std::size_t count = output.rows.size() + 2 * halo();
-    const Planes sinograms = problem.sinogram_shape().take(memory, count);
-    const Planes images = problem.image_shape().take(memory, count);
-    const std::size_t repeated = halo() - (output.rows.begin - input.rows.begin);
-    const Range measured{repeated, repeated + input.rows.size()};
+    const std::size_t halo = is_coupled() ? slab_halo : 0;
+    const Planes images = problem.image_shape().take(memory, output.rows.size() + 2 * halo);
+    const auto solve = [&]<class Solver>(const Solver& chosen) {
+      if constexpr (std::derived_from<Solver, RegularisedSubsets>) {
+        const std::size_t repeated = halo - (output.rows.begin - input.rows.begin);
+        const Range measured{repeated, repeated + input.rows.size()};
+        if (direct_guess() != nullptr) {
+          backproject(problem.image_shape().block_at(images.line(repeated, 0), input.rows), memory);
+        } else {
+          guess_iteratively(backend, memory, input, images.slices_in(measured));
+        }
+        repeat_ends(backend, images, measured);
+        chosen.solve(backend, memory, {padded_sinograms(backend, input), repeated}, images);
+      } else {
+        solve_each(chosen, backend, memory, input, images);
+      }
+    };
+    std::visit(solve, solver);
+    store_images(backend, images.slices_in({halo, images.slices - halo}), output);
+  }
 
-    load_sinograms(backend, input, sinograms.slices_in(measured));
-    subtract_exterior(backend, memory, sinograms.slices_in(measured));
-    repeat_ends(backend, sinograms, measured);
-
-    const Planes first = images.slices_in(measured);
-    if (direct_guess() != nullptr) {
-      backproject(problem.image_shape().block_at(first.data, input.rows), memory);
-    } else if (is_coupled()) {
-      guess_iteratively(backend, memory, sinograms.slices_in(measured), first);
-    }
-    repeat_ends(backend, images, measured);
-
-    std::visit([&](const auto& chosen) { chosen.solve(backend, memory, sinograms, images); }, solver);
-    store_images(backend, images.slices_in({halo(), count - halo()}), output);
+  template <class Solver, class Backend>
+  void solve_each(const Solver& chosen, Backend& backend, Arena memory, const View<const float>& input,
+                  const Planes& images) const {
+    const Planes sinograms = problem.sinogram_shape().take(memory, images.slices);
+    backend.generate(sinograms, padded_sinograms(backend, input));
+    subtract_exterior(backend, memory, sinograms);
+    chosen.solve(backend, memory, sinograms, images);
   }
 
   template <class Backend>
-  void guess_iteratively(Backend& backend, Arena memory, const ConstPlanes& sinograms,
+  void guess_iteratively(Backend& backend, Arena memory, const View<const float>& input,
                          const Planes& images) const {
     if (const auto* const cgls = std::get_if<Cgls>(&guess)) {
-      cgls->solve(backend, memory, sinograms, images);
+      solve_each(*cgls, backend, memory, input, images);
     } else if (const auto* const sirt = std::get_if<Sirt>(&guess)) {
-      sirt->solve(backend, memory, sinograms, images);
+      solve_each(*sirt, backend, memory, input, images);
     } else {
-      assign(backend, images, Always{0});
+      return assign(backend, images, Always{0});
     }
     // With padding, those methods have no mask.
     if (problem.padding.before == 0)
@@ -99,7 +117,7 @@ struct IterativeSpec {
   }
 
   IterativeProblem problem;
-  std::variant<Sirt, Mlem, Cgls, PlainBackprojection, Fista, Admm, Osem> solver;
+  std::variant<Sirt, Mlem, Cgls, VariationSolver, PlainBackprojection, Fista, Admm, Osem> solver;
   /// For a regularised solver, the rows of the volume; otherwise 0.
   std::size_t coupled_rows = 0;
   /// What makes the images that a regularised solver is given; without one, they are 0.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "kernels/projectors/special_functions.hpp"
 #include "methods/reconstruct/full_turn.hpp"
 #include "methods/reconstruct/iterative_spec.hpp"
 #include "methods/reconstruct/kept_views.hpp"
@@ -98,11 +99,10 @@ class Reconstruct : public ReconstructionMethod {
  public:
   void declare(Parameters& parameters) override {
     parameters
-        .add(
-            "algorithm", algorithm_,
-            "fourier is the fastest, and fbp gives nearly the same; sirt and cgls iterate, for few angles or "
-            "much noise.")
-        .one_of({"fourier", "fbp", "sirt", "cgls"});
+        .add("algorithm", algorithm_,
+             "fourier is the fastest, and fbp gives nearly the same. The others iterate, for few angles or "
+             "much noise: tv removes noise and streaks and keeps edges, and sirt and cgls only fit the data.")
+        .one_of({"fourier", "fbp", "tv", "sirt", "cgls"});
     axis_.declare(parameters);
     left_out_.declare(parameters);
     parameters
@@ -118,8 +118,16 @@ class Reconstruct : public ReconstructionMethod {
             "filter", window_,
             "For fourier and fbp, the window on the ramp, from the sharpest to the smoothest; null is shepp.")
         .one_of(std::move(windows));
-    parameters.add("iterations", iterations_, "Of sirt or cgls; null is 200 or 20.").in("count").at_least(1);
-    parameters.add("nonnegativity", nonnegativity_, "Keep sirt's voxels from becoming negative.");
+    parameters.add("iterations", iterations_, "Of tv, sirt or cgls; null is 10, 200 or 20.")
+        .in("count")
+        .at_least(1);
+    parameters
+        .add("strength", strength_,
+             "For tv, a factor on the smoothing that suits each sinogram's noise; null is 1.")
+        .in("ratio")
+        .at_least(1e-3)
+        .at_most(1e3);
+    parameters.add("nonnegativity", nonnegativity_, "Keep the voxels of tv or sirt from becoming negative.");
     parameters
         .add("size", size_,
              "The side of a slice, which crops or extends it; null is the detector's width, or all that an "
@@ -137,8 +145,10 @@ class Reconstruct : public ReconstructionMethod {
   void check() const override {
     axis_.check();
     if (window_ && iterates()) refuse_unused("filter", "fourier or fbp");
-    if (iterations_ && !iterates()) refuse_unused("iterations", "sirt or cgls");
-    if (nonnegativity_ && algorithm_ != "sirt") refuse_unused("nonnegativity", "sirt");
+    if (iterations_ && !iterates()) refuse_unused("iterations", "tv, sirt or cgls");
+    if (strength_ && algorithm_ != "tv") refuse_unused("strength", "tv");
+    if (nonnegativity_ && algorithm_ != "sirt" && algorithm_ != "tv")
+      refuse_unused("nonnegativity", "tv or sirt");
   }
 
   Needs plan(const Volume& input) override {
@@ -153,7 +163,7 @@ class Reconstruct : public ReconstructionMethod {
   }
 
  private:
-  bool iterates() const { return algorithm_ == "sirt" || algorithm_ == "cgls"; }
+  bool iterates() const { return algorithm_ != "fourier" && algorithm_ != "fbp"; }
 
   /// From attenuation per pixel to the result's unit.
   double gain() const { return pixel_size_ ? 1e4 / *pixel_size_ : 1; }
@@ -241,10 +251,19 @@ class Reconstruct : public ReconstructionMethod {
         if (column < view.first || column > view.last) problem.ray_weights[column] = 0;
       }
     }
+    // Without a penalty, noise comes in later where the projectors blur as linear interpolation does.
+    problem.fourier = fourier_projectors(problem, [is_sharp = algorithm_ == "tv"](double frequency) {
+      return is_sharp ? 1 : std::pow(sinc(frequency), 2);
+    });
+    check_padded_length(input, problem.fourier->padding);
     IterativeSpec spec{problem, Cgls{.iterations = iterations_.value_or(20)}};
-    if (algorithm_ == "sirt")
-      spec.solver =
-          Sirt{.iterations = iterations_.value_or(200), .step = {.of_voxel = {Clip{nonnegativity_}}}};
+    if (algorithm_ == "tv")
+      spec.solver = VariationSolver{iterations_.value_or(10), strength_.value_or(1), nonnegativity_};
+    if (algorithm_ == "sirt") {
+      const float least_rays = static_cast<float>(turns.kept.size()) / 20;
+      spec.solver = Sirt{.iterations = iterations_.value_or(200),
+                         .step = {.of_voxel = {Clip{nonnegativity_}, least_rays}}};
+    }
     if (!rows.moves_anything()) return make_reconstructor(spec);
     return with_aligned_rows(rows.alignment(), make_reconstructor(spec));
   }
@@ -255,6 +274,7 @@ class Reconstruct : public ReconstructionMethod {
   std::optional<double> pixel_size_;
   std::optional<std::string> window_;
   std::optional<std::size_t> iterations_;
+  std::optional<double> strength_;
   bool nonnegativity_ = false;
   std::optional<std::size_t> size_;
   std::optional<double> mask_radius_ = 1;

@@ -132,7 +132,10 @@ class Fitter {
       lanes = std::max(lanes, plan_.trace[stage.operations.front().step].device_method->lanes());
       slice = std::max(slice, stage.output.slice_bytes(pass.pattern));
     }
-    return std::min(std::max(lanes, device_batch_bytes / slice), device_lanes);
+    constexpr std::size_t usual = 16;
+    // Few large batches would leave little for reading and writing to overlap.
+    const std::size_t most = std::clamp(pass.stages.back().slices.size() / least_blocks, usual, device_lanes);
+    return std::max(std::min(lanes, most), std::min(device_batch_bytes / slice, usual));
   }
 
   std::size_t useful_on_host(const StagePlan& stage, Pattern pattern) const {

@@ -35,7 +35,7 @@ struct Output {
 };
 
 /// The most slices that a device stage takes at once.
-inline constexpr std::size_t device_lanes = 16;
+inline constexpr std::size_t device_lanes = 64;
 
 /// A link in the chain that slices are pulled through.
 struct StagePlan {

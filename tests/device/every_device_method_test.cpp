@@ -5,7 +5,7 @@
 #include <cmath>
 #include <set>
 
-#include "tests/support/device_rig.hpp"
+#include "tests/device/precision.hpp"
 
 namespace sinoflow::testing {
 namespace {
@@ -42,7 +42,9 @@ class EveryDeviceMethod : public ::testing::TestWithParam<std::size_t> {
   }
 
   /// The two sides differ by rounding alone.
-  static double tolerance() { return entry().about.is_reconstruction ? 1e-4 : 1e-5; }
+  static double tolerance() {
+    return entry().about.is_reconstruction ? reconstruction_tolerance(1e-4) : 1e-5;
+  }
 };
 
 TEST_P(EveryDeviceMethod, AgreesWithTheHost) {
@@ -102,26 +104,14 @@ TEST(DeviceVersions, AreLackingOnlyWhereTheManualSays) {
     const bool is_expected = name.package() != "sinoflow" || own_on_device.contains(name.method);
     if (is_expected && std::ranges::count(on_device, index) == 0) lacking.insert(name.method);
   }
-  EXPECT_EQ(lacking, (std::set<std::string>{"find_center_vo",
-                                            "find_center_pc",
-                                            "find_center_360",
-                                            "data_resampler",
-                                            "distortion_correction_proj_discorpy",
-                                            "pad",
-                                            "downsample",
-                                            "upsample",
-                                            "circ_mask",
-                                            "remove_ring",
-                                            "remove_stripe_fw",
-                                            "raven_filter",
-                                            "remove_stripe_sf",
-                                            "remove_stripe_based_filtering",
-                                            "remove_stripe_based_fitting",
-                                            "remove_stripe_ti",
-                                            "paganin_filter_savu",
-                                            "gaussian_filter",
-                                            "normalize_roi",
-                                            "data_reducer"}));
+  EXPECT_EQ(lacking,
+            (std::set<std::string>{"find_center_vo", "find_center_pc", "find_center_360",
+
+                                   "pad", "downsample", "upsample", "circ_mask", "remove_ring",
+
+                                   "remove_stripe_sf", "remove_stripe_based_filtering",
+                                   "remove_stripe_based_fitting", "remove_stripe_ti", "paganin_filter_savu",
+                                   "gaussian_filter", "normalize_roi", "data_reducer"}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Registered, EveryDeviceMethod, ::testing::ValuesIn(compute_methods()),

@@ -45,10 +45,20 @@ TEST(DeviceMedian, OfSquaresOfThreeHasTheHostsBits) {
   }
 }
 
+TEST(DeviceMedian, OfCubesOfFiveHasTheHostsBits) {
+  for (const Shape& shape : awkward_shapes) {
+    for (const Array& input : of_each_type(shape)) {
+      expect_the_hosts_medians(median, {{"kernel_size", 5}}, input);
+      expect_the_hosts_medians(dezinger, {{"kernel_size", 5}, {"dif", 22000.0}}, input);
+      expect_the_hosts_medians({"tomopy.misc.corr", "median_filter3d"}, {{"size", 5}}, input);
+    }
+  }
+}
+
 TEST(DeviceMedian, OfLargerCubesHasTheHostsBits) {
   for (const Array& input : of_each_type({6, 7, 9})) {
-    expect_the_hosts_medians(median, {{"kernel_size", 5}}, input);
-    expect_the_hosts_medians(dezinger, {{"kernel_size", 5}, {"dif", 30000.0}}, input);
+    expect_the_hosts_medians(median, {{"kernel_size", 7}}, input);
+    expect_the_hosts_medians(dezinger, {{"kernel_size", 7}, {"dif", 30000.0}}, input);
   }
   expect_the_hosts_medians(median, {{"kernel_size", 13}}, Array::random({2, 3, 8}, DType::u16, 0, 9, 3));
 }

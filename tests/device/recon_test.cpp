@@ -5,7 +5,7 @@
 #include <numbers>
 #include <random>
 
-#include "tests/support/device_rig.hpp"
+#include "tests/device/precision.hpp"
 
 namespace sinoflow::testing {
 namespace {
@@ -52,7 +52,7 @@ Array noise(Shape shape, unsigned seed) {
   const double size = largest_difference(
       expected.output, Array(expected.output.shape(), DType::f32, [](auto...) { return 0.0; }));
   const double error = largest_difference(got.output, expected.output);
-  if (error <= 5e-5 * size) return ::testing::AssertionSuccess();
+  if (error <= reconstruction_tolerance(5e-5) * size) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << method << " is " << error << " off, in values of up to " << size;
 }
 
@@ -126,6 +126,7 @@ TEST(DeviceReconstruction, WeighsAnglesAndAlignsRowsForEachAlgorithm) {
   full_turn.volume.angles = angles;
   for (Arguments arguments : {Arguments{{"algorithm", "fourier"}},
                               {{"algorithm", "fbp"}},
+                              {{"algorithm", "tv"}, {"iterations", 3}},
                               {{"algorithm", "sirt"}, {"iterations", 2}},
                               {{"algorithm", "cgls"}, {"iterations", 2}}}) {
     EXPECT_TRUE(agrees(reconstruct, arguments, uneven));
@@ -152,6 +153,19 @@ TEST(DeviceSolvers, AgreeWithTheHostOnPaddedGridsAtAwkwardAngles) {
   const Arguments arguments{{"center", 27.3}, {"detector_pad", 5}, {"recon_size", 40}, {"iterations", 2}};
   for (const char* name : {"SIRT3d_tomobar", "CGLS3d_tomobar"}) {
     EXPECT_TRUE(agrees({{fbp3d.name.module, name}}, arguments, noise({19, 3, 59}, 11))) << name;
+  }
+}
+
+// The host's pair is tested for being each other's transpose.
+TEST(DeviceSolvers, AgreeWithTheHostOnTheFourierProjectors) {
+  for (const Shape shape : {Shape{33, 5, 70}, Shape{1, 1, 1}, Shape{8, 2, 9}}) {
+    for (const char* algorithm : {"cgls", "tv"}) {
+      const Arguments arguments{{"algorithm", algorithm}, {"iterations", 2}};
+      const Array input = noise(shape, 14);
+      EXPECT_TRUE(agrees(reconstruct, arguments, input)) << algorithm << shape.angles;
+      EXPECT_TRUE(same_bits(run_on_device(reconstruct.name, arguments, input, {.batch = 1}).output,
+                            run_on_device(reconstruct.name, arguments, input, {.batch = 8}).output));
+    }
   }
 }
 

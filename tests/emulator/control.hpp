@@ -6,6 +6,7 @@
 //   SINOFLOW_EMULATED_FAILURE=n     as `fail_call(n)`, or with kernel:n as `fail_kernel(n)`
 //   SINOFLOW_EMULATED_ALLOWANCE=0   the host memory that the driver is said to need
 //   SINOFLOW_EMULATED_BUSY=n        another program holds half of the memory of card n
+//   SINOFLOW_EMULATED_SM=60         with 80 or more, the card has tensor cores, which are slow to emulate
 //   SINOFLOW_EMULATED_PACE=n        for benchmarks: as card/pace.hpp says, n times slower than an H100
 #pragma once
 
@@ -30,6 +31,8 @@ struct Settings {
   int busy_device = -1;
   /// With 0, it is not paced.
   double pace = 0;
+  /// The compute capability, times ten.
+  int sm = 60;
 };
 
 /// Of all cards together. Work counts when it is queued.

@@ -61,7 +61,7 @@ CASES = {
     "slabs": (
         [FLAT_FIELD, (GPU + "misc.denoise.total_variation_PD", "iterations: VALUE"), FBP],
         [1, 3],
-        48,
+        40,
         0,
     ),
     "centre": ([FLAT_FIELD, SWEPT_CENTRE], [45, 48.5], 1, 0),

@@ -11,7 +11,7 @@ const MethodName variation_rof{"httomolibgpu.misc.denoise", "total_variation_ROF
 const MethodName variation_pd{"httomolibgpu.misc.denoise", "total_variation_PD"};
 
 /// Several strips of lines, lines of whole and of ragged vectors, and each axis with one voxel and with two.
-/// The widest has two tiles, whose halo is deeper than these few iterations reach.
+/// The widest has three bricks, whose halo is deeper than these few iterations reach.
 constexpr std::array variation_shapes{Shape{35, 3, 19}, Shape{5, 11, 32}, Shape{1, 4, 16}, Shape{18, 1, 2},
                                       Shape{2, 9, 1},   Shape{2, 2, 300}, Shape{2, 50, 3}};
 

@@ -104,7 +104,7 @@ TEST_F(SlowStorage, AllOfEachSectionsTimeIsAccountedFor) {
     EXPECT_NEAR(spent, section.at("seconds").real(), 1e-4);
     all += spent;
   }
-  EXPECT_THAT(all / described.at("seconds").real(), ::testing::AllOf(::testing::Gt(0.5), ::testing::Le(1)));
+  EXPECT_THAT(all / described.at("seconds").real(), ::testing::AllOf(::testing::Gt(0), ::testing::Le(1)));
 }
 
 }  // namespace

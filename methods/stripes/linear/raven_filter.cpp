@@ -9,6 +9,7 @@
 #include "kernels/fft/axis_filter.hpp"
 #include "kernels/fft/fft_plan.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "methods/stripes/linear/angle_waves.hpp"
 #include "methods/stripes/linear/profile_filter.hpp"
 
 namespace sinoflow::methods {
@@ -32,14 +33,14 @@ class RavenFilter : public ProfileFilter {
     declare_package_options(Package::httomolibgpu, parameters);
   }
 
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    return DeviceVersion<RavenSpec>::of(
+        {waves(), columns(), [this](std::size_t bin) { return change(bin); }});
+  }
+
   void start(Arena& tables, Context& context) override {
-    // What the filter adds. Both the 1 + i and the frequency's + 1 are upstream's.
-    const auto change = [&](std::size_t bin) {
-      const double relative = (signed_frequency(bin, columns().length) + 1) / static_cast<double>(cutoff_);
-      const double gain = 1 / (1 + std::pow(relative * relative, static_cast<double>(order_)));
-      return std::complex(gain - 1, gain);
-    };
-    across_ = make_axis_filter(columns(), change, tables);
+    across_ = make_axis_filter(
+        columns(), [&](std::size_t bin) { return change(bin); }, tables);
 
     shares_ = tables.take<float>(weight_count());
     effects_ = tables.take<float>(weight_count());
@@ -47,29 +48,33 @@ class RavenFilter : public ProfileFilter {
   }
 
  private:
-  PaddedAxis angles() const { return PaddedAxis::by(shape().angles, pad_angles_, extension_); }
+  AngleWaves waves() const { return {PaddedAxis::by(shape().angles, pad_angles_, extension_), reach_}; }
   PaddedAxis columns() const { return PaddedAxis::by(shape().columns, pad_columns_, extension_); }
   std::size_t weight_count() const { return profile_count() * shape().angles; }
 
   void prepare() override { check_filter_length(columns()); }
 
-  /// The constant, and then the cosine and the sine of each frequency.
-  std::size_t profile_count() const override { return std::min(2 * reach_ + 1, angles().length); }
+  /// What the filter adds. Both the 1 + i and the frequency's + 1 are upstream's.
+  std::complex<double> change(std::size_t bin) const {
+    const double relative = (signed_frequency(bin, columns().length) + 1) / static_cast<double>(cutoff_);
+    const double gain = 1 / (1 + std::pow(relative * relative, static_cast<double>(order_)));
+    return {gain - 1, gain};
+  }
+
+  std::size_t profile_count() const override { return waves().count(); }
 
   void tabulate(std::size_t profile) {
-    const PaddedAxis axis = angles();
-    const std::size_t frequency = (profile + 1) / 2;
-    const bool is_sine = profile > 0 && profile % 2 == 0;
-    const bool is_own_negative = frequency == 0 || 2 * frequency == axis.length;
+    const PaddedAxis axis = waves().axis;
+    const std::size_t frequency = AngleWaves::frequency(profile);
     const double step = 2 * std::numbers::pi / static_cast<double>(axis.length);
-    const double scale = (is_own_negative ? 1 : 2) / static_cast<double>(axis.length);
+    const double scale = waves().scale(profile);
     const std::span<float> shares = shares_.subspan(profile * axis.size, axis.size);
     std::ranges::fill(shares, 0.0F);
     for (std::size_t place = 0; place < axis.length; ++place) {
       const std::optional<std::size_t> angle = axis.sample_at(place);
       if (!angle) continue;
       const double phase = step * static_cast<double>(frequency * place % axis.length);
-      const double wave = is_sine ? std::sin(phase) : std::cos(phase);
+      const double wave = AngleWaves::is_sine(profile) ? std::sin(phase) : std::cos(phase);
       shares[*angle] += static_cast<float>(scale * wave);
       if (place == axis.before + *angle) effects_[profile * axis.size + *angle] = static_cast<float>(wave);
     }

@@ -9,6 +9,7 @@
 #include "kernels/fft/axis_filter.hpp"
 #include "kernels/fft/fft_plan.hpp"
 #include "kernels/wavelets/wavelet_step.hpp"
+#include "methods/stripes/linear/angle_waves.hpp"
 #include "methods/stripes/sinogram_filter.hpp"
 
 namespace sinoflow::methods {
@@ -39,24 +40,35 @@ class RemoveStripeFw : public SinogramFilter {
     declare_package_options(package_, parameters);
   }
 
+  std::unique_ptr<DeviceMethod> on_device() const override {
+    // Further out, the bell is below 2e-8.
+    const auto highest = static_cast<std::size_t>(std::min<double>(6 * sigma_ + 1, longest_fft));
+    return DeviceVersion<WaveletDampingSpec>::of(
+        {steps_, [this](std::size_t bin, std::size_t length) { return change(bin, length); }, highest});
+  }
+
   void start(Arena& tables, Context& /*context*/) override {
     dampings_.clear();
     for (const WaveletStep& step : steps_) {
-      const std::size_t length = step.band_lines();
-      // Upstream is half a bin off centre for an even length.
-      const auto change = [&](std::size_t bin) {
-        const double distance = (signed_frequency(bin, length) + (length % 2 == 0 ? 0.5 : 0)) / sigma_;
-        return -std::exp(-distance * distance / 2);
-      };
-      dampings_.push_back(make_axis_filter(step.next().lines, real_part_of(change, length), tables));
+      const auto response = [&](std::size_t bin) { return change(bin, step.band_lines()); };
+      dampings_.push_back(make_axis_filter(step.next().lines, response, tables));
     }
   }
 
  private:
+  /// What the damping adds to a detail. Upstream is half a bin off centre for an even length.
+  double change(std::size_t bin, std::size_t length) const {
+    const auto bell = [&](std::size_t index) {
+      const double distance = (signed_frequency(index, length) + (length % 2 == 0 ? 0.5 : 0)) / sigma_;
+      return std::exp(-distance * distance / 2);
+    };
+    return -real_part_of(bell, length)(bin);
+  }
+
   void prepare() override {
     const auto [angles, rows, columns] = shape();
     const std::size_t added = pads_ ? angles / 8 : 0;
-    const std::size_t usual_levels = std::bit_width(std::max({angles, rows, columns}) - 1);
+    const std::size_t usual_levels = std::bit_width(std::max({angles, rows, columns, std::size_t{2}}) - 1);
     WaveletStep step{&*std::ranges::find(known_wavelets(), std::string_view(wavelet_name_), &Wavelet::name),
                      {angles, added / 2, angles + added, Extension::zero},
                      columns};

@@ -8,7 +8,7 @@ namespace sinoflow::inline runtime::inline cuda {
 
 inline constexpr unsigned warp_size = 32;
 inline constexpr unsigned whole_warp = 0xFFFFFFFF;
-/// Static and dynamic together. Every card from the P100 on has this much, so no kernel asks for more.
+/// Static and dynamic together. Every card from the P100 on has this much, and others need `allow_shared`.
 inline constexpr Bytes most_shared_bytes = 48_KiB;
 /// Of a grid's y and z. Its x may go up to 2^31 - 1.
 inline constexpr std::size_t most_grid_rows = 65535;
@@ -32,6 +32,22 @@ void launch(void (*kernel)(Parameters...), const Launch& shape, Stream& stream,
   config.dynamicSmemBytes = shape.shared;
   config.stream = native(stream);
   check(cudaLaunchKernelEx(&config, kernel, arguments...), "start a kernel");
+}
+
+/// Lets `kernel` have more than `most_shared_bytes`, on a card from the V100 on.
+template <class... Parameters>
+void allow_shared(void (*kernel)(Parameters...), Bytes dynamic) {
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(dynamic)),
+        "give a kernel its shared memory");
+}
+
+/// Of the calling thread's device.
+inline std::size_t multiprocessors() {
+  int device = 0;
+  int count = 0;
+  check(cudaGetDevice(&device), "name itself");
+  check(cudaDeviceGetAttribute(&count, cudaDevAttrMultiProcessorCount, device), "describe itself");
+  return count;
 }
 
 /// The block's `Launch::shared` bytes, aligned to 16.

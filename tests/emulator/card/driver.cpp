@@ -66,7 +66,8 @@ Settings settings_of_environment() {
           .busy_device = variable("SINOFLOW_EMULATED_BUSY", "").empty()
                              ? -1
                              : static_cast<int>(whole_number(variable("SINOFLOW_EMULATED_BUSY", ""))),
-          .pace = static_cast<double>(whole_number(variable("SINOFLOW_EMULATED_PACE", "0")))};
+          .pace = static_cast<double>(whole_number(variable("SINOFLOW_EMULATED_PACE", "0"))),
+          .sm = static_cast<int>(whole_number(variable("SINOFLOW_EMULATED_SM", "60")))};
 }
 
 Driver* start_driver() {

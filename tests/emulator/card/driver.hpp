@@ -29,6 +29,8 @@ struct Driver {
   std::map<const std::byte*, Bytes> pinned;
   std::map<cudaStream_t, std::shared_ptr<Queue>> streams;
   std::map<cudaEvent_t, EventState> events;
+  /// The dynamic shared memory of the kernels that have asked for theirs.
+  std::map<const void*, Bytes> allowed_shared;
 
   /// Once there is one, every call returns it.
   std::optional<Failure> sticky;

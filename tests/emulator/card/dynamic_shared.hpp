@@ -10,6 +10,8 @@
 namespace sinoflow::emulator {
 
 inline constexpr Bytes most_shared_bytes = 48_KiB;
+/// What every card from the V100 on grants a kernel that asks.
+inline constexpr Bytes most_allowed_shared_bytes = 64_KiB;
 
 /// The `Launch::shared` bytes, and a margin that shows a write past them.
 class DynamicShared {
@@ -32,7 +34,7 @@ class DynamicShared {
   }
 
  private:
-  alignas(16) std::array<unsigned char, most_shared_bytes + 16_KiB> bytes_{};
+  alignas(16) std::array<unsigned char, most_allowed_shared_bytes + 16_KiB> bytes_{};
   Bytes size_ = 0;
 };
 

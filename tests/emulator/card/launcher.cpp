@@ -15,6 +15,7 @@
 #include "tests/emulator/card/dynamic_shared.hpp"
 #include "tests/emulator/card/fibre_pool.hpp"
 #include "tests/emulator/card/kernel_symbols.hpp"
+#include "tests/emulator/card/tensor_cores.hpp"
 #include "tests/emulator/language/cooperation.hpp"
 
 namespace sinoflow::emulator {
@@ -56,8 +57,9 @@ thread_local bool runs_here = false;
 
 class Grid {
  public:
-  Grid(const cudaLaunchConfig_t& config, const Kernel& kernel)
+  Grid(const cudaLaunchConfig_t& config, const Kernel& kernel, int sm)
       : kernel_(kernel),
+        sm_(sm),
         facts_(facts_of(kernel.address)),
         blocks_(volume(config.gridDim)),
         threads_(volume(config.blockDim)),
@@ -158,6 +160,7 @@ class Grid {
     for (const std::span<std::byte> variable : facts_.shared_variables)
       std::memset(variable.data(), poison, variable.size());
     dynamic_shared.start_block();
+    reset_tensor_cores(sm_ >= 80);
     unfinished_ = threads_.size();
     make_all_ready();
   }
@@ -243,6 +246,7 @@ class Grid {
   }
 
   const Kernel& kernel_;
+  int sm_;
   const KernelFacts& facts_;
   Fibre host_;
   std::optional<Failure> failure_;
@@ -272,7 +276,7 @@ class Grid {
 
 }  // namespace
 
-void check_limits(const cudaLaunchConfig_t& config, const Kernel& kernel) {
+void check_limits(const cudaLaunchConfig_t& config, const Kernel& kernel, std::size_t allowed_shared) {
   const KernelFacts& facts = facts_of(kernel.address);
   const auto check = [&](const char* what, std::size_t value, std::size_t least, std::size_t most) {
     if (value >= least && value <= most) return;
@@ -284,11 +288,12 @@ void check_limits(const cudaLaunchConfig_t& config, const Kernel& kernel) {
   check("blocks along z", config.gridDim.z, 1, 65535);
   check("threads along z", config.blockDim.z, 1, 64);
   check("threads in a block", volume(config.blockDim), 1, facts.most_threads);
-  check("bytes of shared memory", facts.shared_bytes + config.dynamicSmemBytes, 0, most_shared_bytes);
+  check("bytes of shared memory", facts.shared_bytes + config.dynamicSmemBytes, 0,
+        allowed_shared > 0 ? facts.shared_bytes + allowed_shared : most_shared_bytes);
 }
 
-void run_grid(const cudaLaunchConfig_t& config, const Kernel& kernel) {
-  Grid grid(config, kernel);
+void run_grid(const cudaLaunchConfig_t& config, const Kernel& kernel, int sm) {
+  Grid grid(config, kernel, sm);
   dynamic_shared.start_kernel(config.dynamicSmemBytes);
   fibres.line_up();
   running = &grid;

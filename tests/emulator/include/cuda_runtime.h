@@ -6,4 +6,5 @@
 #include "tests/emulator/language/intrinsics.hpp"
 #include "tests/emulator/language/keywords.hpp"
 #include "tests/emulator/language/launch.hpp"
+#include "tests/emulator/language/tensor_cores.hpp"
 #include "tests/emulator/language/vector_types.hpp"

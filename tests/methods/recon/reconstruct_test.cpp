@@ -150,7 +150,8 @@ TEST_P(TrueReconstruction, ShowsAllThatAnOffsetFullTurnSeesAboutAKnownAxis) {
   EXPECT_EQ(ours(input, {{"center", 15.5}}).output.shape(), outcome.output.shape());
 }
 
-INSTANTIATE_TEST_SUITE_P(Algorithms, TrueReconstruction, ::testing::Values("fourier", "fbp", "sirt", "cgls"),
+INSTANTIATE_TEST_SUITE_P(Algorithms, TrueReconstruction,
+                         ::testing::Values("fourier", "fbp", "tv", "sirt", "cgls"),
                          [](const auto& instance) { return instance.param; });
 
 class TrueDirectReconstruction : public TrueReconstruction {};
@@ -213,7 +214,7 @@ TEST_P(TrueIterativeReconstruction, DoesNotTakeATubeThatJustFitsForAWideSample) 
   EXPECT_NEAR(ours(tube.sinogram(60, side, middle)).output(middle, 0, middle), 0, 0.03);
 }
 
-INSTANTIATE_TEST_SUITE_P(Algorithms, TrueIterativeReconstruction, ::testing::Values("sirt", "cgls"),
+INSTANTIATE_TEST_SUITE_P(Algorithms, TrueIterativeReconstruction, ::testing::Values("tv", "sirt", "cgls"),
                          [](const auto& instance) { return instance.param; });
 
 TEST(Reconstruct, KeepsSirtFromNegativeValuesOnlyWhereAsked) {
@@ -229,7 +230,7 @@ TEST(Reconstruct, KeepsSirtFromNegativeValuesOnlyWhereAsked) {
 
 TEST(Reconstruct, NeedsNoMoreMemoryOnceItKnowsItsSideOutputs) {
   const Volume scan{{40, 4, 64}, DType::f32, even_angles(40, 0, 360)};
-  for (const char* algorithm : {"fourier", "cgls"}) {
+  for (const char* algorithm : {"fourier", "tv", "cgls"}) {
     const auto footprint = [&](Arguments arguments) {
       arguments.insert({{"algorithm", algorithm}, {"tilt", 2}});
       const std::unique_ptr<Method> method = make_method(reconstruct, arguments);
@@ -249,6 +250,7 @@ TEST(Reconstruct, RefusesWhatItWouldNotUse) {
     return error_of([&] { run_method(reconstruct, arguments, input); });
   };
   EXPECT_THAT(refusal({{"iterations", 5}}), HasSubstr("'iterations' has no meaning"));
+  EXPECT_THAT(refusal({{"algorithm", "cgls"}, {"strength", 2}}), HasSubstr("'strength' has no meaning"));
   EXPECT_THAT(refusal({{"algorithm", "sirt"}, {"filter", "hann"}}), HasSubstr("'filter' has no meaning"));
   EXPECT_THAT(refusal({{"algorithm", "cgls"}, {"nonnegativity", true}}), HasSubstr("'nonnegativity' has no"));
   EXPECT_THAT(refusal({{"center", Value::List{3, 4, 5}}, {"tilt", 1}}), HasSubstr("'tilt' has no meaning"));

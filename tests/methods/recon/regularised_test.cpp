@@ -26,8 +26,8 @@ class PlainSlab {
   PlainSlab(const Array& input, Range slab, int pad, const Arguments& arguments)
       : side_(input.shape().columns + std::size_t{2} * pad), arguments_(arguments) {
     const Shape& shape = input.shape();
-    for (std::size_t row = slab.begin; row < slab.end + 10; ++row)
-      rows_.push_back(std::clamp<std::size_t>(row, 5, shape.rows + 4) - 5);
+    for (std::size_t row = slab.begin; row < slab.end + 8; ++row)
+      rows_.push_back(std::clamp<std::size_t>(row, 4, shape.rows + 3) - 4);
     for (std::size_t subset = 0; subset < slab_subsets; ++subset) {
       const auto side = static_cast<int>(side_);
       PlainProjectors projectors{.bins = side, .centre = slab_centre + pad, .rows = side, .columns = side};
@@ -176,12 +176,12 @@ void expect_plain_slabs(const std::string& algorithm, const Array& input, int pa
     mask[voxel] = plain_mask(side, 0.95)(voxel / side, voxel % side);
 
   const Range rows{0, input.shape().rows};
-  for (std::size_t first = 0; first < rows.end; first += 16) {
-    const Range slab = rows.piece(first, 16);
+  for (std::size_t first = 0; first < rows.end; first += 8) {
+    const Range slab = rows.piece(first, 8);
     const PlainSlab plain(input, slab, pad, arguments);
     const PlainPlane expected = solve(plain);
     for (std::size_t row = slab.begin; row < slab.end; ++row)
-      EXPECT_LT(plane_error(plane_of(got, row), mask * expected[plain.image(row - first + 5)]), 1e-4)
+      EXPECT_LT(plane_error(plane_of(got, row), mask * expected[plain.image(row - first + 4)]), 1e-4)
           << "row " << row;
   }
 }
@@ -192,7 +192,7 @@ Arguments smoothing(const char* type, double weight, bool is_nonnegative) {
 }
 
 TEST(Fista, FollowsItsFormulasSlabBySlab) {
-  expect_plain_slabs("FISTA", Array::random({7, 18, 6}, DType::f32, -1, 3, 1), 0,
+  expect_plain_slabs("FISTA", Array::random({7, 10, 6}, DType::f32, -1, 3, 1), 0,
                      smoothing("PD_TV", 0.02, true), &PlainSlab::fista);
   expect_plain_slabs("FISTA", Array::random({7, 2, 6}, DType::f32, -1, 3, 2), 1,
                      smoothing("ROF_TV", 0.01, false), &PlainSlab::fista);
