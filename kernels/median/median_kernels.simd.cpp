@@ -165,12 +165,47 @@ Keys count_above(const Keys* keys, std::size_t count, Keys pivot) {
   return counts[0] + counts[1] + counts[2] + counts[3];
 }
 
-/// Halves the range that holds the median, by counting. That takes one pass over the window for each bit
-/// of the range, and for a dezinger usually none: it stops once no median left would replace the value.
+template <const auto& network, class Keys>
+[[gnu::noinline, gnu::flatten]] void run_network(const Keys* first, const Keys* second, Keys* outputs) {
+  constexpr std::size_t half = network.input_count / 2;
+  evaluate<network>([&](std::size_t index) { return index < half ? first[index] : second[index - half]; },
+                    [&](std::size_t rank, Keys key) { outputs[rank] = key; });
+}
+
+/// The median of keys from `low` to `high`. Each pass halves that range by counting, until the median is the
+/// first or the last key in it. Where `matters(low, high)` no longer holds, any key of the range will do.
+template <class Keys>
+Keys median_within(const Keys* keys, std::size_t count, Keys low, Keys high, const auto& matters) {
+  using Key = std::remove_reference_t<decltype(Keys{}[0])>;
+  const auto above_median = static_cast<Key>(count - 1 - count / 2);
+  Keys from_low = Keys{} + static_cast<Key>(count);
+  Keys above_high{};
+  for (;;) {
+    const auto is_open = (low < high) & matters(low, high);
+    if (!any(is_open)) return low;
+    if (!any(is_open & (from_low - 1 != above_median) & (above_high != above_median))) break;
+    const Keys pivot = (low & high) + ((low ^ high) >> 1);
+    const Keys above = count_above(keys, count, pivot);
+    const auto is_higher = above > above_median;
+    // Adds 1 only where that cannot overflow.
+    low = is_higher ? pivot - reinterpret_cast<Keys>(is_higher) : low;
+    from_low = is_higher ? above : from_low;
+    high = is_higher ? high : pivot;
+    above_high = is_higher ? above_high : above;
+  }
+  Keys first = high;
+  Keys last = low;
+  for (std::size_t index = 0; index < count; ++index) {
+    first = minimum(first, keys[index] < low ? high : keys[index]);
+    last = maximum(last, keys[index] > high ? low : keys[index]);
+  }
+  return above_high == above_median ? last : first;
+}
+
+/// A dezinger usually needs no median: it stops once none that is left would replace the value.
 template <class T>
 Vector<T> filter_vector(const WindowTask& task, std::size_t column, const Replacer<T>& replacer) {
   using Keys = KeysOf<T>;
-  using Key = std::remove_reference_t<decltype(Keys{}[0])>;
   const Vector<T> value = load_neighbours<T>(task.centre, column, 0, task);
   Keys* const keys = static_cast<Keys*>(task.scratch);
   Keys low = to_keys(value);
@@ -196,16 +231,16 @@ Vector<T> filter_vector(const WindowTask& task, std::size_t column, const Replac
     }
   }
 
-  const auto above_median = static_cast<Key>(count - 1 - count / 2);
-  while (
-      any((low < high) & ~(replacer.keeps(value, from_keys(low)) & replacer.keeps(value, from_keys(high))))) {
-    const Keys pivot = (low & high) + ((low ^ high) >> 1);
-    const auto is_higher = count_above(keys, count, pivot) > above_median;
-    low = is_higher ? pivot - reinterpret_cast<Keys>(is_higher)
-                    : low;  // Adds 1 only where that cannot overflow.
-    high = is_higher ? high : pivot;
+  const auto matters = [&](Keys from, Keys to) {
+    return ~(replacer.keeps(value, from_keys(from)) & replacer.keeps(value, from_keys(to)));
+  };
+  Keys median;
+  if (count == group_of_five && any(matters(low, high))) {
+    run_network<median_of_group>(keys, keys + group_of_five / 2, &median);
+  } else {
+    median = median_within(keys, count, low, high, matters);
   }
-  return replacer.choose(value, from_keys(low));
+  return replacer.choose(value, from_keys(median));
 }
 
 template <class In, class Out>
@@ -224,14 +259,7 @@ void filter_window(const WindowTask& task) {
   } while (cursor.advance());
 }
 
-// Windows of side 5
-
-template <const auto& network, class Keys>
-[[gnu::noinline, gnu::flatten]] void run_network(const Keys* first, const Keys* second, Keys* outputs) {
-  constexpr std::size_t half = network.input_count / 2;
-  evaluate<network>([&](std::size_t index) { return index < half ? first[index] : second[index - half]; },
-                    [&](std::size_t rank, Keys key) { outputs[rank] = key; });
-}
+// Cubes of side 5
 
 /// Each group is sorted once for five windows, and each pair merged once for four.
 template <class T>

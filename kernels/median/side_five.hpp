@@ -11,6 +11,14 @@ namespace sinoflow::inline kernels {
 inline constexpr std::size_t group_of_five = 25;
 inline constexpr std::size_t candidates_of_five = group_of_five + 1;
 
+/// For a square of 5 x 5.
+inline constexpr auto median_of_group = [] {
+  Network<group_of_five> network(group_of_five);
+  const auto sorted = network.sort(Wires<group_of_five>::inputs(0, group_of_five));
+  network.finish(sorted.part(group_of_five / 2, group_of_five / 2 + 1));
+  return network;
+}();
+
 /// Of two sorted groups.
 inline constexpr auto pair_of_groups = [] {
   using List = Wires<2 * group_of_five>;

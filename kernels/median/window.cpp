@@ -54,9 +54,7 @@ MedianWindow::Form MedianWindow::form() const {
   if (!std::ranges::all_of(runs, [&](const Run& run) { return run.columns == side; })) return Form::other;
   if (side == 3 && runs.size() == 3) return Form::square_of_three;
   if (runs.size() != side * side) return Form::other;
-  return side == 3                               ? Form::cube_of_three
-         : side == 5 && border != Border::centre ? Form::cube_of_five
-                                                 : Form::other;
+  return side == 3 ? Form::cube_of_three : side == 5 ? Form::cube_of_five : Form::other;
 }
 
 std::size_t MedianWindow::values() const {

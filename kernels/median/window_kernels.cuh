@@ -244,41 +244,53 @@ class CubesOfFive {
   unsigned columns_[5];
 };
 
-/// 5 x 5 x 5, for two lines, and a border that does not depend on the window's centre. A dezinger sorts
-/// nothing where it would keep the value for most keys of the window, since the median is then among those.
+/// For one voxel or two. A dezinger sorts nothing where it would keep the value for most keys of the window,
+/// since the median is then among those.
+template <class In, class Out>
+__device__ __forceinline__ void filter_neighbours(const FilterTask<In, Out>& task,
+                                                  const CubesOfFive<In>& cubes, int length, Out* output) {
+  int keys[4 * group_of_five];
+  bool keeps_all = task.replacement.which != Replacement::Which::all;
+#pragma unroll 1
+  for (int voxel = 0; voxel < length && keeps_all; ++voxel) {
+    const int value = cubes.centre(voxel);
+    unsigned keeping = 0;
+#pragma unroll 1
+    for (int group = voxel; group < voxel + 5 && 2 * keeping < 5 * group_of_five; ++group) {
+      cubes.load(group, keys);
+#pragma unroll
+      for (unsigned n = 0; n < group_of_five; ++n) keeping += task.keeps(value, keys[n]) ? 1 : 0;
+    }
+    keeps_all = 2 * keeping > 5 * group_of_five;
+    output[voxel * task.along.output_stride] = from_key<In>(value);
+  }
+  if (keeps_all) return;
+
+  cubes.sort_pair(1, keys);
+  cubes.sort_pair(3, keys + 2 * group_of_five);
+  MiddleOfPairs::run(keys, keys);
+#pragma unroll 1
+  for (int voxel = 0; voxel < length; ++voxel) {
+    int fifth[group_of_five];
+    cubes.sort(5 * voxel, fifth);
+    output[voxel * task.along.output_stride] =
+        task.result(cubes.centre(voxel), median_of_candidates(keys, fifth));
+  }
+}
+
+/// 5 x 5 x 5, for two lines. What a window sees past an end may depend on its centre, so those lines share
+/// nothing.
 template <class In, class Out>
 __global__ void __launch_bounds__(filter_threads, 2)
     filter_cubes_of_five(const FilterTask<In, Out> task, Border border) {
   task.for_each_strip(2, [&](std::size_t first, std::size_t side, std::size_t column) {
-    const CubesOfFive<In> cubes(task, border, first, side, column);
     const int length = static_cast<int>(task.strip_length(first, 2));
-    Out* const output = task.output_at(first, side, column);
-    int keys[4 * group_of_five];
-    bool keeps_all = task.replacement.which != Replacement::Which::all;
+    const int at_once =
+        first >= task.along.inputs.begin + 2 && first + 3 < task.along.inputs.end ? length : 1;
 #pragma unroll 1
-    for (int voxel = 0; voxel < length && keeps_all; ++voxel) {
-      const int value = cubes.centre(voxel);
-      unsigned keeping = 0;
-#pragma unroll 1
-      for (int group = voxel; group < voxel + 5 && 2 * keeping < 5 * group_of_five; ++group) {
-        cubes.load(group, keys);
-#pragma unroll
-        for (unsigned n = 0; n < group_of_five; ++n) keeping += task.keeps(value, keys[n]) ? 1 : 0;
-      }
-      keeps_all = 2 * keeping > 5 * group_of_five;
-      output[voxel * task.along.output_stride] = from_key<In>(value);
-    }
-    if (keeps_all) return;
-
-    cubes.sort_pair(1, keys);
-    cubes.sort_pair(3, keys + 2 * group_of_five);
-    MiddleOfPairs::run(keys, keys);
-#pragma unroll 1
-    for (int voxel = 0; voxel < length; ++voxel) {
-      int fifth[group_of_five];
-      cubes.sort(5 * voxel, fifth);
-      output[voxel * task.along.output_stride] =
-          task.result(cubes.centre(voxel), median_of_candidates(keys, fifth));
+    for (int done = 0; done < length; done += at_once) {
+      filter_neighbours(task, CubesOfFive<In>(task, border, first + done, side, column), at_once,
+                        task.output_at(first + done, side, column));
     }
   });
 }

@@ -114,17 +114,22 @@ void WindowFilter::filter_cubes(const Band& band) const {
 }
 
 void WindowFilter::filter_wide_cubes(const Band& band) const {
-  WideCubeTask task{.line_count = band.lines.size(), .columns = shape_.columns, .border = window_.border};
   const std::size_t slices = shape_.slices(band.input.pattern);
-  for (std::ptrdiff_t index = 0; index < std::ssize(task.inputs); ++index) {
-    const std::size_t line = neighbour(band.lines.begin, index - 2, band.input.lines, task.border);
-    for (std::ptrdiff_t side = 0; side < 5; ++side)
-      task.inputs[index][side] =
-          line_of(band.input, neighbour(band.slice, side - 2, slices, task.border), line);
+  const std::size_t lines = band.input.lines;
+  WideCubeTask task{.columns = shape_.columns, .border = window_.border};
+  for (std::size_t first = band.lines.begin; first < band.lines.end; first += task.line_count) {
+    // What a window sees past an end may depend on its centre, so those lines share nothing.
+    task.line_count = first < 2 || first + 2 >= lines ? 1 : std::min(band.lines.end, lines - 2) - first;
+    for (std::size_t index = 0; index < task.line_count + 4; ++index) {
+      const std::size_t line = neighbour(first, static_cast<std::ptrdiff_t>(index) - 2, lines, task.border);
+      for (std::ptrdiff_t side = 0; side < 5; ++side)
+        task.inputs[index][side] =
+            line_of(band.input, neighbour(band.slice, side - 2, slices, task.border), line);
+    }
+    for (std::size_t index = 0; index < task.line_count; ++index)
+      task.outputs[index] = line_of(band.output, band.slice, first + index);
+    filters_.wide_cube(task);
   }
-  for (std::size_t index = 0; index < task.line_count; ++index)
-    task.outputs[index] = line_of(band.output, band.slice, band.lines.begin + index);
-  filters_.wide_cube(task);
 }
 
 }  // namespace sinoflow::methods
