@@ -17,7 +17,7 @@ class Floor:
 class Stage:
     name: str
     seconds: float
-    floor: Floor | None
+    floor: Floor
 
 
 def longest(**seconds: float) -> Floor:
@@ -37,7 +37,6 @@ def stages_of(run: OwnRun, data: Volume, rates: Rates, scan_disk_bytes: int) -> 
         for step in section["methods"]:
             name, parameters = step["method"], run.parameters.get(step["id"], {})
             result = output_of(name, parameters, data, run.slice_side)
-            floor = None
             if name == "save_to_images":
                 to_disk += data.size
                 floor = Floor(data.size / rates.disk_write_bytes, "disk")

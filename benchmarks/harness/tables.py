@@ -77,7 +77,7 @@ def show_floors(stages: list[Stage]) -> None:
     print(f"  {'':32}{'seconds':>8}{'floor':>8}{'ratio':>8}  floor set by")
     for stage in stages:
         floor = stage.floor
-        beside = f"{floor.seconds:8.3f}{ratio(stage.seconds, floor.seconds)}  {floor.limit}" if floor else ""
+        beside = f"{floor.seconds:8.3f}{ratio(stage.seconds, floor.seconds)}  {floor.limit}"
         print(f"  {stage.name:32}{stage.seconds:8.3f}{beside}".rstrip())
 
 

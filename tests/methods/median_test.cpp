@@ -106,6 +106,7 @@ TEST(Median, OfSideThreeMatchesPlainLoops) {
 
 TEST(Median, OfLargerCubesTakesTheCentresIndexOutside) {
   expect_plain_cubes(5, {5, 4, 37});
+  expect_plain_cubes(5, {23, 21, 37});
   expect_plain_cubes(7, {2, 4, 19});
   expect_plain_cubes(9, {5, 2, 5});
   expect_plain_cubes(11, {1, 3, 7});
