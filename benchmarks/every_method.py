@@ -36,11 +36,11 @@ OF_FULL_TURNS = {"find_center_360", "sino_360_to_180"}
 
 def variants(module: str, method: str, scan: Volume) -> list[dict[str, Any]]:
     """The parameters of each run of a method."""
-    centre = {"center": scan.columns / 2 + 8}
+    centre: dict[str, Any] = {"center": scan.columns / 2 + 8}
     match method:
         case "reconstruct":
-            iterating = [{"algorithm": name, "iterations": 3} for name in ("tv", "cgls", "sirt")]
-            return [centre | each for each in [{"algorithm": "fourier"}, {"algorithm": "fbp"}, *iterating]]
+            direct = [centre | {"algorithm": name} for name in ("fourier", "fbp")]
+            return direct + [centre | {"algorithm": name, "iterations": 3} for name in ("tv", "cgls", "sirt")]
         case "recon":
             return [centre | {"algorithm": name} for name in ("gridrec", "fbp", "sirt", "mlem")]
         case "FISTA3d_tomobar" | "ADMM3d_tomobar" | "OSEM3d_tomobar":
@@ -124,7 +124,8 @@ def main() -> int:
     options = parser.parse_args()
     if options.isa:
         os.environ["SINOFLOW_ISA"] = options.isa
-    program, scan = options.program, Volume(*options.shape, value_bytes=4)
+    angles, height, columns = options.shape
+    program, scan = options.program, Volume(angles, height, columns, value_bytes=4)
     operations, memory = processor_rates(program.with_name("machine_benchmarks"), THREADS)
     reference = subprocess.check_output([program, "methods", "--format", "markdown"], text=True)
     rows = []

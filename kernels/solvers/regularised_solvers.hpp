@@ -11,8 +11,6 @@ namespace sinoflow::inline kernels {
 
 /// What these solvers have in common.
 struct RegularisedSubsets {
-  SolverNeeds needs(const IterativeProblem& /*problem*/) const { return {SolverNeeds::Smoothing::slabs}; }
-
   std::size_t iterations = 1;
   std::size_t subsets = 1;
   Variation variation;
@@ -34,6 +32,8 @@ struct Fista : RegularisedSubsets {
 
     float momentum;
   };
+
+  SolverNeeds needs(const IterativeProblem& /*problem*/) const { return {SolverNeeds::Smoothing::slabs}; }
 
   Bytes scratch(const IterativeProblem& problem, std::size_t slices) const {
     return subset_steps_scratch(problem, subsets, slices) + problem.image_shape().bytes(slices);
@@ -77,6 +77,8 @@ struct Admm : RegularisedSubsets {
     float relaxation;
     Clip clip;
   };
+
+  SolverNeeds needs(const IterativeProblem& /*problem*/) const { return {SolverNeeds::Smoothing::slabs}; }
 
   Bytes scratch(const IterativeProblem& problem, std::size_t slices) const {
     return subset_steps_scratch(problem, subsets, slices) + 3 * problem.image_shape().bytes(slices);

@@ -125,7 +125,9 @@ __global__ void __launch_bounds__(most_warps* warp_size, 1) walk_lines(Scheme sc
       const float(&u)[4] = level.here.of;
       const Quad above = Scheme::mirrors_flux ? level.above : last_but_one;
       if (own_line + 2 == walk.lines) last_but_one = level.here;
-      Axes<Quad> made = old;
+      // It then computes as the others do, and drops the result: a branch would keep the four voxels apart.
+      const bool is_idle = k >= walk.iterations;
+      Axes<Quad> made;
 #pragma unroll
       for (int n = 0; n < 4; ++n) {
         const float left = n % 2 == 1 ? u[n ^ 1] : __shfl_up_sync(whole_warp, u[n ^ 1], 1);
@@ -140,12 +142,11 @@ __global__ void __launch_bounds__(most_warps* warp_size, 1) walk_lines(Scheme sc
           ahead.slices = slices[n / 2].ahead(before, u[n], after);
           behind.slices = slices[n / 2].behind(before, u[n], after);
         }
-        if (k >= walk.iterations) continue;
         const Axes<float> flux = scheme.template flux<OneLane>(
             ahead, behind, {old.slices.of[n], old.lines.of[n], old.columns.of[n]});
-        made.slices.of[n] = flux.slices;
-        made.lines.of[n] = flux.lines;
-        made.columns.of[n] = flux.columns;
+        made.slices.of[n] = is_idle ? old.slices.of[n] : flux.slices;
+        made.lines.of[n] = is_idle ? old.lines.of[n] : flux.lines;
+        made.columns.of[n] = is_idle ? old.columns.of[n] : flux.columns;
       }
       float2 from_warp_before{};
       if constexpr (Scheme::couples_slices) {
@@ -172,8 +173,8 @@ __global__ void __launch_bounds__(most_warps* warp_size, 1) walk_lines(Scheme sc
           divergence = level.divergence.of[n] - (own_line == 1 && walk.lines > 1 ? made.lines.of[n] : 0);
           level.divergence.of[n] = of_own_line;
         }
-        if (k < walk.iterations)
-          result.of[n] = scheme.template estimate<OneLane>(result.of[n], data.of[n], divergence);
+        const float estimate = scheme.template estimate<OneLane>(result.of[n], data.of[n], divergence);
+        result.of[n] = is_idle ? result.of[n] : estimate;
       }
       old = level.flux;
       level.flux = made;

@@ -82,7 +82,8 @@ void smooth_planes(const Variation& variation, const VariationBox& box, Arena sc
   const auto field = [&] {
     return PlaneShape{box.data.lines, box.data.columns}.take(scratch, box.data.slices);
   };
-  const VariationState states[2] = {box, {field(), {.lines = field(), .columns = field()}}};
+  const VariationState states[2] = {{box.estimate, box.flux},
+                                    {field(), {.lines = field(), .columns = field()}}};
   const std::size_t passes = round_up(least_passes(variation), 2);
   for (std::size_t pass = 0; pass < passes; ++pass) {
     iterate_in_one_pass(variation,
