@@ -31,7 +31,12 @@ void RunLog::say(const std::string& line) {
 }
 
 void RunLog::note(const std::string& text) {
-  debug_ << fmt::format("[{:9.3f}] {}", since_start_.seconds(), text) << std::endl;
+  debug_ << fmt::format("[{:9.3f}] {}\n", since_start_.seconds(), text);
+  // Each block has a line, and on distant storage the compute thread would wait for each.
+  constexpr double seconds_between_flushes = 2;
+  if (since_flush_.seconds() < seconds_between_flushes) return;
+  debug_.flush();
+  since_flush_ = {};
 }
 
 void RunLog::record_error(const std::string& message) { write_to_files("error: " + message); }
@@ -39,6 +44,7 @@ void RunLog::record_error(const std::string& message) { write_to_files("error: "
 void RunLog::write_to_files(const std::string& line) {
   user_ << line << std::endl;
   note(line);
+  debug_.flush();
 }
 
 void RunLog::section_started(std::size_t section) {

@@ -53,6 +53,7 @@ class RunLog : public RunReporter {
   std::ofstream user_;
   std::ofstream debug_;
   Stopwatch since_start_;
+  Stopwatch since_flush_;
   std::vector<Said> said_;
 };
 
