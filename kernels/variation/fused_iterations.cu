@@ -93,16 +93,17 @@ __global__ void __launch_bounds__(most_warps* warp_size, 1) walk_lines(Scheme sc
     return (2 * warp + n / 2) * walk.slice_stride + std::size_t{walk.line_stride} * line + column + n % 2;
   };
   const auto load = [&](const float* field, int line) {
-    Quad values{};
-    if (field == nullptr || line < 0 || line >= walk.lines) return values;
+    Quad values;
+    const bool has_line = field != nullptr && line >= 0 && line < walk.lines;
 #pragma unroll
-    for (int n = 0; n < 4; ++n) values.of[n] = exists(n) ? __ldg(field + offset(line, n)) : 0;
+    for (int n = 0; n < 4; ++n) values.of[n] = has_line && exists(n) ? __ldg(field + offset(line, n)) : 0;
     return values;
   };
 
   Level states[depth] = {};
-  // The other schemes look up only from the last line, which one iteration reaches at a time.
-  Quad last_but_one{};
+  // The other schemes look up only from the last line, which one iteration reaches at a time. That is too
+  // seldom for registers.
+  __shared__ Quad last_but_one[Scheme::mirrors_flux ? 1 : most_warps][warp_size];
   for (int line = top - rim - 1; line < end + rim - 1; ++line) {
     Quad below = load(walk.estimate, line + 1);
     Axes<Quad> old{};
@@ -123,8 +124,11 @@ __global__ void __launch_bounds__(most_warps* warp_size, 1) walk_lines(Scheme sc
       const int own_line = line - k * lag<Scheme>;
       const Place lines = place_in(own_line, walk.lines);
       const float(&u)[4] = level.here.of;
-      const Quad above = Scheme::mirrors_flux ? level.above : last_but_one;
-      if (own_line + 2 == walk.lines) last_but_one = level.here;
+      Quad above = Scheme::mirrors_flux ? level.above : below;
+      if constexpr (!Scheme::mirrors_flux) {
+        if (lines.is_last && !lines.is_first) above = last_but_one[warp][lane];
+        if (own_line + 2 == walk.lines) last_but_one[warp][lane] = level.here;
+      }
       // It then computes as the others do, and drops the result: a branch would keep the four voxels apart.
       const bool is_idle = k >= walk.iterations;
       Axes<Quad> made;

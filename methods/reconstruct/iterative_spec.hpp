@@ -57,9 +57,9 @@ struct IterativeSpec {
   }
 
   /// `backproject(slices, scratch)` carries `direct_guess` out, from `input` to a block.
-  template <class Backend, class Backproject>
+  template <class Backend>
   void run(Backend& backend, Arena memory, const View<const float>& input, const View<float>& output,
-           const Backproject& backproject) const {
+           FunctionRef<void(const Block&, Arena)> backproject) const {
     const std::size_t halo = is_coupled() ? slab_halo : 0;
     const Planes images = problem.image_shape().take(memory, output.rows.size() + 2 * halo);
     const auto solve = [&]<class Solver>(const Solver& chosen) {
