@@ -33,7 +33,9 @@ AxisFinding centre(const Request& request, const LookOptions& look, Observer& ob
   std::shared_ptr<const Scan> scan;
   open_within(request.max_memory, request.owner, 0, request.scan,
               [&] { scan = open_requested_scan(request, loader); });
-  const PictureFile file(look.output, request.scan_name(), "centre");
+  std::optional<PictureFile> file;
+  if (look.draws_sheet) file.emplace(look.output, request.scan_name(), "centre");
+  const std::filesystem::path scratch_folder = file ? file->folder() : "";
   const StopRequest stop_request{stop, request.owner};
   stop_request.defer_signals();
   const Volume& volume = scan->layout().volume;
@@ -41,15 +43,18 @@ AxisFinding centre(const Request& request, const LookOptions& look, Observer& ob
     throw Error(fmt::format("the axis cannot be found in {} columns", volume.shape.columns),
                 fmt::format("It takes at least {}.", methods::least_survey_columns));
   }
-  const Resources resources = resources_for_look(request, scan->layout(), file.folder());
-  Surveyor surveyor(*scan, SurveyInput::of_raw_scan(*scan, true, true), resources, file.folder(), observer,
+  const Resources resources = resources_for_look(request, scan->layout(), scratch_folder);
+  Surveyor surveyor(*scan, SurveyInput::of_raw_scan(*scan, true, true), resources, scratch_folder, observer,
                     stop_request);
   leasable_bytes(resources, surveyor.least_leased(true), "finding this centre", advice_to_crop);
 
-  AxisFinding finding{.survey = surveyor.survey({}), .sheet = file.path(), .warnings = scan->warnings()};
-  const Surveyor::Sheet sheet = surveyor.draw_sheet(finding.survey, file);
-  finding.sheet_row = sheet.row;
-  finding.sheet_centres = sheet.centres;
+  AxisFinding finding{.survey = surveyor.survey({}), .warnings = scan->warnings()};
+  if (file) {
+    const Surveyor::Sheet sheet = surveyor.draw_sheet(finding.survey, *file);
+    finding.sheet = file->path();
+    finding.sheet_row = sheet.row;
+    finding.sheet_centres = sheet.centres;
+  }
   if (finding.survey.line.is_found())
     finding.size =
         methods::size_for_offset_axis(volume.angles, volume.shape.columns, finding.survey.line.centre);

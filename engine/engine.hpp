@@ -14,6 +14,8 @@
 #include "engine/job/memory_run.hpp"
 #include "engine/job/observer.hpp"
 #include "engine/look/axis_finding.hpp"
+#include "engine/look/opened_scan.hpp"
+#include "engine/look/saved_volume.hpp"
 #include "formats/images/contrast.hpp"
 
 namespace sinoflow::engine {
@@ -31,7 +33,7 @@ struct PlannedJob {
 };
 
 /// Writes nothing. It reads pixels only for the survey that one of our finders asks for.
-PlannedJob plan(const Request& request, const PlanOptions& options = {});
+PlannedJob plan(const Request& request, const PlanOptions& options = {}, const std::stop_token& stop = {});
 
 /// Looks for mistakes in the pipeline, and against the scan if there is one. Returns the warnings.
 std::vector<std::string> check(const Request& request);
@@ -44,6 +46,8 @@ struct RunResult {
   /// One of these two is empty, as `Request::to_memory` says.
   std::filesystem::path folder;
   std::vector<HeldVolume> volumes;
+  /// In the folder: the last saved result that holds slices, for `SavedVolume`.
+  std::optional<std::string> volume_file;
   /// By the step's id, and then by their published names.
   Value side_outputs;
   std::vector<std::string> warnings;
@@ -52,6 +56,22 @@ struct RunResult {
 /// A run that is stopped keeps in its folder what a resume can use. For MPI, see `run_into_folder`.
 RunResult run(const Request& request, Observer& observer = silent_observer(),
               const std::stop_token& stop = {});
+
+/// As a slice in Python: a negative end counts from the last row.
+struct RowSelection {
+  std::optional<std::int64_t> start;
+  std::optional<std::int64_t> stop;
+};
+
+/// What the pipeline has made of the slices before it rescales and exports them. Some `rows` come as floats,
+/// and only what they depend on is read.
+HeldVolume reconstruct(Request request, const std::optional<RowSelection>& rows,
+                       Observer& observer = silent_observer(), const std::stop_token& stop = {});
+
+/// Runs one method on the arrays of a request that has no pipeline, which may lack their angles. The result
+/// is in memory, unless the method is an exporter. Its side outputs are the method's own.
+RunResult apply(Request request, const MethodName& name, const Value& parameters,
+                Observer& observer = silent_observer(), const std::stop_token& stop = {});
 
 struct BatchResult {
   std::vector<ScanRow> rows;

@@ -19,10 +19,10 @@ Resources unlimited_resources(const Job& job) {
 
 }  // namespace
 
-PlannedJob plan(const Request& request, const PlanOptions& options) {
+PlannedJob plan(const Request& request, const PlanOptions& options, const std::stop_token& stop) {
   auto job = std::make_unique<Job>(request);
   const std::size_t ranks = options.drops_idle_ranks ? job->working_ranks(options.ranks) : options.ranks;
-  JobSurvey(*job, job->resources(request.reslice_dir, ranks), silent_observer(), {}).run_for_plan();
+  JobSurvey(*job, job->resources(request.reslice_dir, ranks), silent_observer(), {stop}).run_for_plan();
   Resources resources = job->resources(request.reslice_dir, ranks);
   DeviceChoice device = job->choose_device(resources);
   Plan made = job->plan(resources);

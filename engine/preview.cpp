@@ -5,17 +5,14 @@
 #include "engine/engine.hpp"
 #include "engine/job/opening.hpp"
 #include "engine/job/process_resources.hpp"
-#include "engine/job/rows_to_load.hpp"
 #include "engine/job/scan_opening.hpp"
 #include "engine/look/picture_file.hpp"
 #include "engine/look/pipeline_survey.hpp"
 #include "engine/look/preview_pipeline.hpp"
-#include "engine/look/sampler.hpp"
+#include "engine/look/row_maker.hpp"
 #include "engine/sweep/sweep.hpp"
 #include "formats/images/contrast.hpp"
 #include "formats/images/png_encoder.hpp"
-#include "runtime/pipeline/declared.hpp"
-#include "runtime/plan/trace.hpp"
 
 namespace sinoflow::engine {
 namespace {
@@ -59,99 +56,6 @@ Bytes survey_for_preview(Pipeline& pipeline, const Scan& scan, const Resources& 
   return least;
 }
 
-/// Rows that are read for nothing, rather than read the scan once more for a finder's rows.
-constexpr std::size_t rows_worth_bridging = 8;
-
-/// Makes one row of a pipeline's output from the few rows of the scan that it depends on.
-class Previewer {
- public:
-  Previewer(const Request& request, Pipeline pipeline, const Volume& scan, std::size_t row)
-      : request_(request), pipeline_(std::move(pipeline)), scan_(scan) {
-    const Trace trace = trace_pipeline(pipeline_, scan, false);
-    output_ = trace.empty() ? scan : trace.back().output();
-    row_ = row * output_.shape.rows / scan.shape.rows;
-  }
-
-  const Volume& output() const { return output_; }
-
-  /// The smallest budget for `make`.
-  Bytes least(const Sampler& sampler) const {
-    Bytes most = 0;
-    Pipeline rest = pipeline_;
-    while (const std::optional<std::size_t> finder = distant_finder(rest)) {
-      const Pipeline search = pipeline_up_to(rest, *finder);
-      most = std::max(most, sampler.least(search, open(rows_for(search, {}))->layout(), std::nullopt));
-      put_in_answers(rest, *finder, {});
-    }
-    const Range rows = rows_for(rest, wanted());
-    return std::max(most, sampler.least(rest, open(rows)->layout(), watch(rows, {}).sample));
-  }
-
-  void make(const Sampler& sampler, std::span<float> slice, RunObserver& observer) {
-    const auto run = [&](const Pipeline& pipeline, Range rows, const std::optional<Watch>& watch) {
-      Sampler::Outcome outcome = sampler.run(pipeline, *open(rows), watch);
-      for (const std::string& warning : outcome.warnings) observer.warn(warning);
-      rows_read_ += rows.size();
-      return outcome.side_outputs;
-    };
-    Pipeline rest = pipeline_;
-    while (const std::optional<std::size_t> finder = distant_finder(rest)) {
-      const Pipeline search = pipeline_up_to(rest, *finder);
-      put_in_answers(rest, *finder, run(search, rows_for(search, {}), std::nullopt).back());
-    }
-    const Range rows = rows_for(rest, wanted());
-    const SideOutputs found = run(rest, rows, watch(rows, slice));
-    const Step* const reconstruction = reconstruction_of(rest);
-    if (const Argument* given =
-            reconstruction != nullptr ? find_argument(*reconstruction, "center") : nullptr)
-      centre_ = given->link ? found.at(given->link->step).at(given->link->side_output) : given->value;
-  }
-
-  std::size_t rows_read() const { return rows_read_; }
-  /// What the reconstruction was given. Null for the default.
-  const Value& centre() const { return centre_; }
-
- private:
-  Range wanted() const { return {row_, row_ + 1}; }
-
-  Watch watch(Range loaded, std::span<float> slice) const {
-    return keep_rows({{row_ - loaded.begin, row_ - loaded.begin + 1}}, slice);
-  }
-
-  /// The rows of the scan to load for those of the output.
-  Range rows_for(const Pipeline& pipeline, Range output) const {
-    return can_open_rows(request_) ? rows_to_load(trace_pipeline(pipeline, scan_, false), scan_, output)
-                                   : Range{0, scan_.shape.rows};
-  }
-
-  std::shared_ptr<const Scan> open(Range rows) const {
-    return open_requested_rows(request_, pipeline_.loader, scan_, rows);
-  }
-
-  /// The first observer, if the observers look so far from the row that they are better run by themselves.
-  std::optional<std::size_t> distant_finder(const Pipeline& pipeline) const {
-    const Trace trace = trace_pipeline(pipeline, scan_, false);
-    std::optional<std::size_t> first;
-    Pipeline bare = pipeline;
-    for (std::size_t index = trace.size(); index-- > 0;) {
-      if (!trace[index].gives_answer()) continue;
-      put_in_answers(bare, index, {});
-      first = index;
-    }
-    const std::size_t bridged = rows_for(pipeline, wanted()).size() - rows_for(bare, wanted()).size();
-    return bridged > rows_worth_bridging ? first : std::nullopt;
-  }
-
-  const Request& request_;
-  Pipeline pipeline_;
-  Volume scan_;
-  Volume output_;
-  /// Of the output, which has fewer rows than the scan where a step bins them.
-  std::size_t row_ = 0;
-  std::size_t rows_read_ = 0;
-  Value centre_;
-};
-
 }  // namespace
 
 PreviewResult preview(const Request& request, const LookOptions& look, Observer& observer,
@@ -179,8 +83,10 @@ PreviewResult preview(const Request& request, const LookOptions& look, Observer&
   trim_for_preview(pipeline, layout.volume);
   for (const std::string& warning : pipeline.warnings) reporter.warn(warning);
 
-  Previewer previewer(request, std::move(pipeline), layout.volume, row);
+  RowMaker previewer(request, std::move(pipeline), layout.volume);
   const Shape shape = previewer.output().shape;
+  // A step may bin the rows.
+  const std::size_t output_row = row * shape.rows / height;
   Image image{.height = shape.angles, .width = shape.columns};
   const Bytes slice_bytes = image.bytes() * sizeof(float);
   const Bytes sample_bytes = most_contrast_samples * sizeof(float);
@@ -189,10 +95,14 @@ PreviewResult preview(const Request& request, const LookOptions& look, Observer&
       resources,
       Buffer::cost(slice_bytes) + Buffer::cost(sample_bytes) + Buffer::cost(image.bytes()) + encoder_bytes,
       file.folder(), observer, stop_request);
-  leasable_bytes(resources, std::max(for_survey, previewer.least(sampler) - resources.library_allowance),
+  leasable_bytes(resources,
+                 std::max(for_survey, previewer.least(sampler, {output_row, output_row + 1}) -
+                                          resources.library_allowance),
                  "this preview", advice_to_crop);
   const Buffer slice(sampler.held(), "slice", slice_bytes);
-  previewer.make(sampler, slice.as<float>(), reporter);
+  previewer.make(sampler, output_row,
+                 Block::dense(slice.data(), {shape.with_slices(Pattern::sinogram, 1)}, Pattern::sinogram),
+                 reporter);
 
   const Buffer samples(sampler.held(), "picture", sample_bytes);
   const Buffer grey(sampler.held(), "picture", image.bytes());

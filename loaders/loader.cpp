@@ -89,7 +89,7 @@ std::unique_ptr<Scan> open_excerpt(const ScanInput& scan, const Value& parameter
   return scan_from(std::move(parts));
 }
 
-Inspection inspect_scan(const std::filesystem::path& scan, const Value& parameters) {
+Inspection inspect_scan(const ScanInput& scan, const Value& parameters) {
   ScanParts parts = open_parts(scan, parse_loader_options(parameters));
   ScanDescription description = std::move(parts.description);
   return {std::move(description), scan_from(std::move(parts))};

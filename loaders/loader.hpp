@@ -37,7 +37,7 @@ struct Inspection {
 };
 
 /// Opens the scan as a run would, and tells what was found.
-Inspection inspect_scan(const std::filesystem::path& scan, const Value& parameters);
+Inspection inspect_scan(const ScanInput& scan, const Value& parameters);
 
 /// For a file or store that follows no convention. TIFF has none.
 std::vector<FrameCandidate> list_3d_arrays(const std::filesystem::path& scan);

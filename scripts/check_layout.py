@@ -18,7 +18,14 @@ from itertools import pairwise
 from pathlib import Path
 
 # From the bottom.
-LAYERS = [{"runtime"}, {"kernels", "formats"}, {"loaders", "methods", "stores"}, {"engine"}, {"cli"}]
+LAYERS = [
+    {"runtime"},
+    {"kernels", "formats"},
+    {"loaders", "methods", "stores"},
+    {"engine"},
+    {"cli"},
+    {"python"},
+]
 PRODUCT = set().union(*LAYERS)
 
 # What each folder may include besides itself.
@@ -37,6 +44,7 @@ LIBRARIES: dict[str, tuple[str, set[str]]] = {
     "MPI": (r"mpi[.-]", {"runtime/distributed/mpi"}),
     "oneTBB": (r"(oneapi/)?tbb[./]", {"runtime/core/workers.cpp"}),
     "CLI11": (r"CLI/", {"cli/flags"}),
+    "Python": (r"nanobind/|numpy/|Python\.h", {"python/bindings"}),
 }
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')

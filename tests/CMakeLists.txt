@@ -40,10 +40,6 @@ sinoflow_tests(stores sinoflow::stores)
 sinoflow_tests(cluster sinoflow::stores)
 target_sources(cluster_tests PRIVATE runtime/toy_methods.cpp runtime/sanitizer_settings.cpp)
 sinoflow_tests(engine sinoflow::engine)
-add_library(engine_module MODULE engine_module/module.cpp)
-target_link_libraries(engine_module PRIVATE sinoflow::engine sinoflow::cuda)
-target_compile_definitions(engine_tests PRIVATE ENGINE_MODULE="$<TARGET_FILE:engine_module>")
-add_dependencies(engine_tests engine_module)
 sinoflow_tests(program sinoflow::cli)
 target_compile_definitions(program_tests PRIVATE SINOFLOW_PROGRAM="$<TARGET_FILE:sinoflow>"
   SINOFLOW_EMULATED_PROGRAM="$<TARGET_FILE:sinoflow-emulated>")
@@ -81,16 +77,26 @@ if(builds_cuda)
   set_tests_properties(on_a_card PROPERTIES LABELS card SKIP_RETURN_CODE 77)
 endif()
 
-# scripts/test makes this environment.
+# One test for each file. scripts/test makes the environment.
+function(sinoflow_pytest label)
+  foreach(file IN LISTS ARGN)
+    get_filename_component(name ${file} NAME_WE)
+    # zarr's plugin would import all of zarr for every file.
+    add_test(NAME ${label}.${name} COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -B -m pytest -q -p no:cacheprovider
+      -p no:zarr --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${label}.${name} ${file})
+    set_tests_properties(${label}.${name} PROPERTIES LABELS ${label} TIMEOUT 300
+      ENVIRONMENT "SINOFLOW=$<TARGET_FILE:sinoflow>;PYTHONPATH=${PROJECT_BINARY_DIR}/python/package")
+  endforeach()
+endfunction()
+
 file(GLOB interop_tests CONFIGURE_DEPENDS interop/test_*.py)
 if(SINOFLOW_SANITIZE)
   # These test other things than the program's code, or repeat what the rest do.
   list(FILTER interop_tests EXCLUDE REGEX "test_(page_in_browser|install|layout_check|manual|benchmark)")
 endif()
-foreach(file IN LISTS interop_tests)
-  get_filename_component(name ${file} NAME_WE)
-  # zarr's plugin would import all of zarr for every file.
-  add_test(NAME interop.${name} COMMAND ${PROJECT_SOURCE_DIR}/build/venv/bin/python -B -m pytest -q -p no:cacheprovider
-    -p no:zarr --basetemp ${CMAKE_CURRENT_BINARY_DIR}/${name} ${file})
-  set_tests_properties(interop.${name} PROPERTIES LABELS interop TIMEOUT 300 ENVIRONMENT SINOFLOW=$<TARGET_FILE:sinoflow>)
-endforeach()
+sinoflow_pytest(interop ${interop_tests})
+
+if(SINOFLOW_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  sinoflow_pytest(python ${python_tests})
+endif()

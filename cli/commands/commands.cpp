@@ -32,7 +32,7 @@ void plan_command(const Invocation& invocation) {
       engine::plan(invocation.job, {.ranks = invocation.processes, .drops_idle_ranks = script.is_wanted});
   print_warnings(device.warnings());
   print_warnings(plan.warnings);
-  if (script.is_wanted) return fmt::print("{}", job_script(invocation.job, script, *job, plan));
+  if (script.is_wanted) return fmt::print("{}", job_script(invocation, *job, plan));
   fmt::print("{}", invocation.json ? to_json(engine::plan_as_value(plan))
                                    : device.description(plan) + "\n" + engine::plan_as_text(plan));
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,14 @@ struct ScriptOptions {
 
 enum class CatalogueFormat { list, markdown, schema };
 
+/// What the interpreter adds, where the command runs within one.
+struct PythonHost {
+  /// Imports the files, and puts their methods in the global registry. Throws Error.
+  std::function<void(const std::vector<std::filesystem::path>&)> load_plugins;
+  /// The words that start the command so again.
+  std::vector<std::string> launcher;
+};
+
 struct Invocation;
 using Command = void(const Invocation&);
 
@@ -27,6 +36,8 @@ using Command = void(const Invocation&);
 struct Invocation {
   Command* command = nullptr;
   engine::Request job;
+  std::vector<std::filesystem::path> plugins;
+  PythonHost python;
   engine::BatchOptions batch;
   /// Of `plan`, `inspect` and `centre`.
   bool json = false;
@@ -60,8 +71,7 @@ void moments_command(const Invocation& invocation);
 
 /// A SLURM script that asks for what `plan` needs, and runs the job from the present folder.
 /// Throws Error where this build could not run it.
-std::string job_script(const engine::Request& options, const ScriptOptions& script, const engine::Job& job,
-                       const Plan& plan);
+std::string job_script(const Invocation& invocation, const engine::Job& job, const Plan& plan);
 
 /// For a rank whose command line was refused. The others would wait for it without end.
 void withdraw_from_run();

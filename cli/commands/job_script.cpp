@@ -7,6 +7,7 @@
 #include "engine/job/scan_name.hpp"
 #include "engine/job/shell_word.hpp"
 #include "runtime/distributed/launch.hpp"
+#include "runtime/host/own_binary.hpp"
 #include "runtime/host/sizes.hpp"
 
 namespace sinoflow::cli {
@@ -102,8 +103,9 @@ std::vector<std::string> flag_lines(const engine::Request& options, const Script
 
 }  // namespace
 
-std::string job_script(const engine::Request& options, const ScriptOptions& script, const engine::Job& job,
-                       const Plan& plan) {
+std::string job_script(const Invocation& invocation, const engine::Job& job, const Plan& plan) {
+  const engine::Request& options = invocation.job;
+  const ScriptOptions& script = invocation.script;
   if (plan.ranks > 1 && !has_mpi()) {
     throw Error("this build has no MPI, so it could not run that job",
                 "Install the package sinoflow-mpi, build where mpicc is on the PATH, or leave --ranks out.");
@@ -116,8 +118,11 @@ std::string job_script(const engine::Request& options, const ScriptOptions& scri
   text += fmt::format("\ncd {} || exit\n", engine::shell_word(std::filesystem::current_path()));
   text += fmt::format("srun{} --cpus-per-task={} \\\n  ",
                       plan.ranks > 1 ? " --mpi=pmix --kill-on-bad-exit" : "", plan.workers);
-  text += shell_line({std::filesystem::read_symlink("/proc/self/exe"), "run", as_argument(options.scan),
-                      as_argument(options.pipeline), as_argument(script.out_dir)});
+  ShellWords command = invocation.python.launcher;
+  if (command.empty()) command.push_back(own_binary().path);
+  command.insert(command.end(), {"run", as_argument(options.scan), as_argument(options.pipeline),
+                                 as_argument(script.out_dir)});
+  text += shell_line(command);
   for (const std::string& line : flag_lines(options, script, job, plan, budget)) text += " \\\n  " + line;
   return text + "\n";
 }

@@ -37,8 +37,7 @@ void add_commands(CLI::App& app, Invocation& invocation) {
               "scan.nxs pipeline.yaml --max-memory 4G");
   add_scan_and_pipeline(plan, job);
   plan.add_flag("--json", invocation.json, "Print JSON.");
-  add_count(plan, "--ranks", invocation.processes, "Plan for that many MPI ranks, each with these limits.",
-            most_threads);
+  add_ranks(plan, invocation.processes);
   add_script_flags(plan, run, invocation.script);
   add_job_flags(plan, job);
 
@@ -97,6 +96,11 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   add_count(phantom, "--angles", invocation.phantom.shape.angles, "Default: 721.", 65536);
   add_count(phantom, "--rows", invocation.phantom.shape.rows, "Default: 64.", 16384);
   add_count(phantom, "--columns", invocation.phantom.shape.columns, "Default: 512.", 16384);
+
+  for (CLI::App* const each : app.get_subcommands({})) {
+    if (each->get_option_no_throw("PIPELINE") != nullptr || each == &methods)
+      add_plugins(*each, invocation.plugins);
+  }
 }
 
 std::vector<std::string> command_names(const CLI::App& app) {

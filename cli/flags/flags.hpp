@@ -12,6 +12,11 @@ namespace sinoflow::cli {
 /// What to do; or the exit status, where help, the version or a usage error has been printed.
 std::variant<Invocation, int> parse_command_line(int count, const char* const* words);
 
+/// For Python, whose keywords are --set, --ranks and the flags of `run`. Throws Error.
+Invocation parse_job_flags(std::vector<std::string> words);
+
+void add_plugins(CLI::App& command, std::vector<std::filesystem::path>& plugins);
+void add_ranks(CLI::App& command, std::size_t& ranks);
 /// PIPELINE and --set.
 void add_pipeline(CLI::App& command, engine::Request& job);
 void add_scan_and_pipeline(CLI::App& command, engine::Request& job);

@@ -126,6 +126,19 @@ double column_from(const std::string& word) {
   return column;
 }
 
+void add_overrides(CLI::App& command, engine::Request& job) {
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--set",
+          [&job](const std::vector<std::string>& words) {
+            for (const std::string& word : words)
+              naming("--set", [&] { job.overrides.emplace_back(word, engine::sweep_tags); });
+          },
+          "Override a parameter. STEP is an id, or a method's name. May be repeated.")
+      ->type_name("STEP.PARAMETER=VALUE")
+      ->allow_extra_args(false);
+}
+
 void add_look_options(CLI::App& command, engine::Request& job, engine::LookOptions& look,
                       const std::string& pipeline_help) {
   job.pipeline = "standard";
@@ -183,16 +196,37 @@ void add_pipeline(CLI::App& command, engine::Request& job) {
   add_path(command, "PIPELINE", job.pipeline,
            "A pipeline file, as HTTomo takes it, or a built-in one such as standard.")
       ->required();
+  add_overrides(command, job);
+}
+
+void add_plugins(CLI::App& command, std::vector<std::filesystem::path>& plugins) {
   command
       .add_option_function<std::vector<std::string>>(
-          "--set",
-          [&job](const std::vector<std::string>& words) {
-            for (const std::string& word : words)
-              naming("--set", [&] { job.overrides.emplace_back(word, engine::sweep_tags); });
-          },
-          "Override a parameter. STEP is an id, or a method's name. May be repeated.")
-      ->type_name("STEP.PARAMETER=VALUE")
+          "--plugin",
+          [&plugins](const std::vector<std::string>& words) { plugins.assign(words.begin(), words.end()); },
+          "A Python file with methods of your own. May be repeated.")
+      ->type_name("FILE")
       ->allow_extra_args(false);
+}
+
+void add_ranks(CLI::App& command, std::size_t& ranks) {
+  add_count(command, "--ranks", ranks, "Plan for that many MPI ranks, each with these limits.", most_threads);
+}
+
+Invocation parse_job_flags(std::vector<std::string> words) {
+  Invocation invocation;
+  if (words.empty()) return invocation;
+  CLI::App command;
+  add_overrides(command, invocation.job);
+  add_job_flags(command, invocation.job);
+  add_ranks(command, invocation.processes);
+  std::ranges::reverse(words);  // As CLI11 takes them.
+  try {
+    command.parse(words);
+  } catch (const CLI::ParseError& error) {
+    throw Error(error.what());
+  }
+  return invocation;
 }
 
 void add_scan_and_pipeline(CLI::App& command, engine::Request& job) {

@@ -26,6 +26,9 @@ inline Catalogue catalogue() {
 /// docs/methods.md.
 std::string catalogue_as_markdown();
 
+/// A JSON Schema of the values that it takes, with its meaning and its default.
+Value parameter_schema(const Parameter& parameter);
+
 /// docs/pipeline.schema.json: a JSON Schema (draft 7) of a pipeline file.
 std::string catalogue_as_schema();
 

@@ -55,30 +55,6 @@ List words_allowed(const Parameter& parameter) {
   return words;
 }
 
-Value parameter_schema(const Parameter& parameter) {
-  if (parameter.use == Parameter::Use::no_effect) return Map{{"description", "No effect. " + parameter.help}};
-  List forms;
-  if (!parameter.choices.empty()) {
-    forms.emplace_back(Map{{"enum", parameter.choices}});
-  } else {
-    Map typed{{"type", types_taken(parameter)}};
-    if (parameter.minimum)
-      typed.push_back({parameter.minimum_excluded ? "exclusiveMinimum" : "minimum", *parameter.minimum});
-    if (parameter.maximum) typed.push_back({"maximum", *parameter.maximum});
-    if (!typed.front().value.list().empty()) forms.emplace_back(std::move(typed));
-    if (List words = words_allowed(parameter); !words.empty())
-      forms.emplace_back(Map{{"enum", std::move(words)}});
-  }
-  if (parameter.takes_references) forms.push_back(defined_as("reference"));
-  forms.push_back(defined_as("sweep"));
-
-  Map schema{
-      {"description", parameter.help + (parameter.unit.empty() ? "" : " Unit: " + parameter.unit + ".")}};
-  if (parameter.use == Parameter::Use::optional) schema.push_back({"default", parameter.fallback});
-  schema.push_back({"anyOf", std::move(forms)});
-  return schema;
-}
-
 /// What a step must be once it names this method.
 Value method_schema(const MethodEntry& entry) {
   const Declared declared(entry);
@@ -138,6 +114,30 @@ Map common_definitions() {
 }
 
 }  // namespace
+
+Value parameter_schema(const Parameter& parameter) {
+  if (parameter.use == Parameter::Use::no_effect) return Map{{"description", "No effect. " + parameter.help}};
+  List forms;
+  if (!parameter.choices.empty()) {
+    forms.emplace_back(Map{{"enum", parameter.choices}});
+  } else {
+    Map typed{{"type", types_taken(parameter)}};
+    if (parameter.minimum)
+      typed.push_back({parameter.minimum_excluded ? "exclusiveMinimum" : "minimum", *parameter.minimum});
+    if (parameter.maximum) typed.push_back({"maximum", *parameter.maximum});
+    if (!typed.front().value.list().empty()) forms.emplace_back(std::move(typed));
+    if (List words = words_allowed(parameter); !words.empty())
+      forms.emplace_back(Map{{"enum", std::move(words)}});
+  }
+  if (parameter.takes_references) forms.push_back(defined_as("reference"));
+  forms.push_back(defined_as("sweep"));
+
+  Map schema{
+      {"description", parameter.help + (parameter.unit.empty() ? "" : " Unit: " + parameter.unit + ".")}};
+  if (parameter.use == Parameter::Use::optional) schema.push_back({"default", parameter.fallback});
+  schema.push_back({"anyOf", std::move(forms)});
+  return schema;
+}
 
 std::string catalogue_as_schema() {
   Map definitions = common_definitions();

@@ -59,12 +59,29 @@ void warn_of_idle_flags(const Request& request, Pipeline& pipeline) {
   }
 }
 
+void end_at_last_volume(Pipeline& pipeline, bool is_returned) {
+  std::vector<Step>& steps = pipeline.steps;
+  while (!steps.empty() && (only_observes(*steps.back().entry) || only_serves_export(*steps.back().entry)))
+    steps.pop_back();
+  if (std::ranges::none_of(steps, [](const Step& step) { return step.entry->about.is_reconstruction; }))
+    throw Error("the pipeline reconstructs nothing", "Add a step that does, or run it into a folder.");
+  for (Step& step : steps) step.saved_as.reset();
+  if (is_returned) steps.back().saved_as = result_name(steps.back());
+}
+
 void prepare_for_memory(Pipeline& pipeline, const Request& request) {
   if (has_sweep(pipeline) || !request.out_dir.empty() || request.output_folder_name || request.resume ||
       request.save_snapshots || request.frames_per_chunk || request.compress_intermediate ||
       request.monitor_summary || request.monitor_bench) {
     throw Error("the results are to stay in memory, but a sweep or an option needs a run folder",
                 "Leave out what concerns files, resuming and monitoring, or run into a folder.");
+  }
+  if (request.returns == Request::Returns::only_step) {
+    Step& step = pipeline.steps.back();
+    if (!only_observes(*step.entry)) step.saved_as = result_name(step);
+    std::erase(pipeline.warnings, step.name.method + sees_raw_data);
+  } else if (request.returns != Request::Returns::saved_results) {
+    end_at_last_volume(pipeline, request.returns == Request::Returns::last_volume);
   }
   for (std::size_t index = pipeline.steps.size(); index-- > 0;) {
     const Step& step = pipeline.steps[index];
@@ -99,7 +116,11 @@ void prepare_to_run(Pipeline& pipeline, const Request& request) {
 }  // namespace
 
 Pipeline written_pipeline(const PipelineText& text, const Request& request) {
-  Pipeline pipeline = parse_with_sweep(text.text, text.name, Registry::global(), request.overrides);
+  // In memory there is no sweep, so there a list in place of one value is a mistake.
+  Pipeline pipeline = request.pipeline_object
+                          ? parse_with_sweep({*request.pipeline_object, !request.to_memory},
+                                             *request.registry, request.overrides)
+                          : parse_with_sweep(text.text, text.name, *request.registry, request.overrides);
   pipeline.loader = loaders::check_loader(pipeline.loader);
   return pipeline;
 }
@@ -112,9 +133,10 @@ Pipeline load_pipeline(const PipelineText& text, const Request& request) {
 
 Job::Job(const Request& request)
     : request_(request), text_(pipeline_text(request)), pipeline_(written_pipeline(text_, request)) {
-  if (request.resume && !request.has_scan_file())
-    throw Error("a run cannot be resumed without the scan's files, which show whether it has changed",
-                "Start again.");
+  if (request.resume && !can_open_rows(request))
+    throw Error(
+        "a run cannot be resumed without the scan's files or arrays, which show whether it has changed",
+        "Start again.");
   const InputRecording recording;
   inputs_ = recording.files();
   opening_ = open_within(request.max_memory, request.owner, request.batch_allowance, request.scan,
@@ -180,7 +202,11 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
   resources.can_spill = !scratch_folder || !disk_space(*scratch_folder).in_memory;
   if (request_.to_memory) {
     resources.can_spill = resources.can_spill && scratch_folder;
-    resources.library_allowance += saved_bytes(pipeline_, scan_->layout().volume);
+    resources.observer = {"the returned arrays", [bytes = saved_bytes(pipeline_, scan_->layout().volume)](
+                                                     const Plan&) { return bytes; }};
+    if (const std::optional<MemoryLimit> limit = limit_on_given_budget();
+        limit && resources.max_memory > limit->bytes)
+      take_as_budget(*limit, resources);
   } else {
     const std::filesystem::path folder = request_.out_dir.empty() ? "." : request_.out_dir;
     resources.maps_results = disk_space(folder).in_memory;
@@ -194,7 +220,7 @@ Resources Job::resources(const std::optional<std::filesystem::path>& scratch_fol
 
 std::optional<MemoryLimit> Job::limit_on_given_budget() const {
   if (request_.max_memory.kind == MemoryChoice::Kind::available) return std::nullopt;
-  return available_memory();
+  return memory_available_to(opening_);
 }
 
 DeviceChoice Job::choose_device(Resources& resources) const {

@@ -11,28 +11,25 @@ namespace {
 
 class HeldStream : public Sink, public Source {
  public:
-  explicit HeldStream(const HeldVolume& held) : voxels_(held.voxels.data()), rows_(held.volume.shape.rows) {}
+  explicit HeldStream(const HeldVolume& held) : all_(held.block()) {}
 
-  void write(const ConstBlock& block) override {
-    for_each_line(
-        block, [&](const std::byte* line, std::byte* held) { std::memcpy(held, line, block.line_bytes()); });
-  }
+  void write(const ConstBlock& block) override { copy_lines(block, all_, block); }
   void finish() override {}
-  void read(const Block& block) override {
-    for_each_line(
-        block, [&](std::byte* line, const std::byte* held) { std::memcpy(line, held, block.line_bytes()); });
+  std::optional<Block> lend() override { return all_; }
+  void read(const Block& block) override { copy_lines(all_, block, block); }
+  std::optional<ConstBlock> lend(Pattern pattern) override {
+    return pattern == all_.pattern ? std::optional<ConstBlock>(all_) : std::nullopt;
   }
 
  private:
-  void for_each_line(const auto& block, const auto& visit) const {
-    for (std::size_t angle = block.angles().begin; angle < block.angles().end; ++angle) {
-      for (std::size_t row = block.rows().begin; row < block.rows().end; ++row)
-        visit(block.line(angle, row), voxels_ + (angle * rows_ + row) * block.line_bytes());
+  static void copy_lines(const ConstBlock& from, const Block& to, const ConstBlock& part) {
+    for (std::size_t angle = part.angles().begin; angle < part.angles().end; ++angle) {
+      for (std::size_t row = part.rows().begin; row < part.rows().end; ++row)
+        std::memcpy(to.line(angle, row), from.line(angle, row), to.line_bytes());
     }
   }
 
-  std::byte* voxels_;
-  std::size_t rows_;
+  Block all_;
 };
 
 class MemoryResults : public ResultStorage {
@@ -40,9 +37,7 @@ class MemoryResults : public ResultStorage {
   explicit MemoryResults(std::vector<HeldVolume>& volumes) : volumes_(volumes) {}
 
   void create(const Product& product) override {
-    auto budget = std::make_unique<MemoryBudget>(Buffer::cost(product.volume.bytes()));
-    Buffer voxels(*budget, "result", product.volume.bytes());
-    volumes_.push_back({product.name, product.volume, std::move(budget), std::move(voxels)});
+    volumes_.emplace_back(product.name, product.volume, product.pattern);
   }
   std::unique_ptr<Sink> open(const Product& product, MemoryBudget& /*budget*/,
                              Workers& /*workers*/) override {
@@ -65,6 +60,13 @@ class MemoryResults : public ResultStorage {
 };
 
 }  // namespace
+
+HeldVolume::HeldVolume(std::string its_name, Volume its_volume, Pattern its_pattern)
+    : name(std::move(its_name)),
+      volume(std::move(its_volume)),
+      pattern(its_pattern),
+      budget(std::make_unique<MemoryBudget>(Buffer::cost(volume.bytes()))),
+      voxels(*budget, "result", volume.bytes()) {}
 
 MemoryRun run_into_memory(const Plan& plan, const Scan& scan, const std::filesystem::path& scratch_folder,
                           Device* device, RunObserver& observer) {

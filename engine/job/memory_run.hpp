@@ -13,12 +13,17 @@ namespace sinoflow::engine {
 
 /// A saved result in memory.
 struct HeldVolume {
+  HeldVolume(std::string its_name, Volume its_volume, Pattern its_pattern);
+
+  /// Its slices follow each other without a gap.
+  Block block() const { return Block::dense(voxels.data(), volume, pattern); }
+
   /// That of its file in a run folder.
   std::string name;
   Volume volume;
+  Pattern pattern;
   /// Its own, since it outlives the run's.
   std::unique_ptr<MemoryBudget> budget;
-  /// Angles x rows x columns in C order, as in that file.
   Buffer voxels;
 };
 

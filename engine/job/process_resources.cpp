@@ -48,6 +48,10 @@ Bytes library_allowance(const Opening& opening, Bytes counted) {
          round_up(uncounted, 1_MiB);
 }
 
+MemoryLimit memory_available_to(const Opening& opening) {
+  return opening.baseline ? memory_for_growth() : available_memory();
+}
+
 void take_as_budget(const MemoryLimit& limit, Resources& resources) {
   resources.max_memory = limit.bytes;
   resources.memory_origin = "the budget, which comes from " + limit.origin + ", is";
@@ -69,7 +73,8 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
                       .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi,
                       .observer = {"the report's pictures", thumbnail_bytes}};
   if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;
-  if (max_memory.kind == MemoryChoice::Kind::available) take_as_budget(available_memory(), resources);
+  if (max_memory.kind == MemoryChoice::Kind::available)
+    take_as_budget(memory_available_to(opening), resources);
   return resources;
 }
 

@@ -11,6 +11,9 @@ namespace sinoflow::engine {
 /// `counted` is what is resident now and has a place of its own in the plan.
 Bytes library_allowance(const Opening& opening, Bytes counted);
 
+/// What the budget may be: of the process, or of what a job adds to one that it shares.
+MemoryLimit memory_available_to(const Opening& opening);
+
 void take_as_budget(const MemoryLimit& limit, Resources& resources);
 
 /// The threads, the budget and that allowance, as the flags and this machine have them. One of several

@@ -13,6 +13,7 @@
 #include "loaders/memory/scan_arrays.hpp"
 #include "runtime/core/geometry.hpp"
 #include "runtime/core/scan.hpp"
+#include "runtime/method/registry.hpp"
 #include "runtime/pipeline/overrides.hpp"
 #include "runtime/plan/plan.hpp"
 
@@ -46,10 +47,22 @@ struct Request {
   std::optional<Value> pipeline_object;
   /// Made with `sweep_tags`, one can start a sweep.
   std::vector<Override> overrides;
+  /// The methods that it may name. It outlives the job.
+  const Registry* registry = &Registry::global();
 
   /// The saved results are returned, and count against the budget. Nothing is written but scratch files,
   /// and those only to a `reslice_dir`.
   bool to_memory = false;
+  /// What is returned there.
+  enum class Returns : std::uint8_t {
+    saved_results,
+    /// The output, if any, of a method that is called by itself.
+    only_step,
+    // For these, the pipeline ends before the steps that only serve its files.
+    last_volume,
+    nothing,
+  };
+  Returns returns = Returns::saved_results;
   /// Where the run folder is made otherwise.
   std::filesystem::path out_dir;
   std::optional<std::string> output_folder_name;
@@ -137,6 +150,8 @@ struct LookOptions {
   std::optional<double> centre;
   /// Empty for a name after the scan's.
   std::filesystem::path output;
+  /// Otherwise `centre` writes nothing.
+  bool draws_sheet = true;
 };
 
 }  // namespace sinoflow::engine

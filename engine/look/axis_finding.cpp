@@ -86,6 +86,9 @@ Value finding_as_value(const AxisFinding& finding) {
   }
   Value::List centres;
   for (const double centre : finding.sheet_centres) centres.push_back(to_decimals(centre, 2));
+  Value sheet;
+  if (!finding.sheet.empty())
+    sheet = Value::Map{{"file", finding.sheet.string()}, {"row", finding.sheet_row}, {"centres", centres}};
   const Value sample =
       Value::Map{{"start", finding.survey.sample.begin}, {"stop", finding.survey.sample.end}};
   return Value::Map{
@@ -106,8 +109,7 @@ Value finding_as_value(const AxisFinding& finding) {
       {"sample_rows", finding.survey.sample.empty() ? Value() : sample},
       {"rows", rows},
       {"reconstruct", if_found(reconstruct_parameters(finding))},
-      {"sheet",
-       Value::Map{{"file", finding.sheet.string()}, {"row", finding.sheet_row}, {"centres", centres}}},
+      {"sheet", sheet},
       {"warnings", Value::List(finding.warnings.begin(), finding.warnings.end())}};
 }
 

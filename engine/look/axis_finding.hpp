@@ -12,6 +12,7 @@ struct AxisFinding {
   methods::Survey survey;
   /// The side of a slice that shows all that an offset full turn sees.
   std::optional<std::size_t> size;
+  /// Empty where none was drawn.
   std::filesystem::path sheet;
   std::size_t sheet_row = 0;
   std::vector<double> sheet_centres;

@@ -16,8 +16,11 @@ void erase_idle_steps(Pipeline& pipeline, std::size_t end) {
   for (std::size_t index = end; index-- > 0;) {
     Step& step = pipeline.steps[index];
     step.saved_as.reset();
+    // A rescaling counts where a step that stays works on its result.
+    const bool is_last = index + 1 == pipeline.steps.size();
     if (first_user_of(pipeline, index) == nullptr &&
-        (only_observes(*step.entry) || only_serves_export(*step.entry)))
+        (only_observes(*step.entry) || is_exporter(*step.entry) ||
+         (is_last && only_serves_export(*step.entry))))
       erase_step(pipeline, index);
   }
 }

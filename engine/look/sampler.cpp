@@ -6,6 +6,7 @@
 #include "engine/job/process_resources.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/host/usage.hpp"
+#include "runtime/method/line_loops.hpp"
 #include "runtime/plan/planner.hpp"
 
 namespace sinoflow::engine {
@@ -85,6 +86,21 @@ Watch keep_rows(const std::vector<Range>& runs, std::span<float> means) {
           }};
 }
 
+Watch copy_rows(std::size_t first, const Block& slices) {
+  const Range wanted{first, first + slices.slices.size()};
+  return {{Pattern::sinogram, {wanted}}, [wanted, slices](const ConstBlock& block, const Context& context) {
+            const Range rows = block.rows().overlap(wanted);
+            context.for_each(block.angles().size(), [&](std::size_t task, Worker& /*worker*/) {
+              const std::size_t angle = block.angles().begin + task;
+              for (std::size_t row = rows.begin; row < rows.end; ++row) {
+                convert_to_float(block.line(angle, row), block.dtype,
+                                 reinterpret_cast<float*>(slices.line(angle, row - wanted.begin)),
+                                 block.columns);
+              }
+            });
+          }};
+}
+
 Resources resources_for_look(const Request& request, const ScanLayout& scan,
                              const std::filesystem::path& scratch_folder) {
   Resources resources = process_resources(request.max_memory, request.threads,
@@ -93,19 +109,19 @@ Resources resources_for_look(const Request& request, const ScanLayout& scan,
                                           scan.metadata);
   // The heap may keep the scan's tables once it is closed.
   resources.library_allowance += scan.metadata;
-  resources.can_spill = !disk_space(scratch_folder).in_memory;
+  resources.can_spill = !scratch_folder.empty() && !disk_space(scratch_folder).in_memory;
   return resources;
 }
 
 Sampler::Sampler(Resources resources, Bytes held, std::filesystem::path scratch_folder, Observer& observer,
-                 StopRequest stop)
+                 StopRequest stop, Device* device)
     : resources_(std::move(resources)),
       held_(held),
       scratch_folder_(std::move(scratch_folder)),
       observer_(observer),
-      stop_(std::move(stop)) {
-  resources_.library_allowance += held;
-  resources_.observer = {};
+      stop_(std::move(stop)),
+      device_(device) {
+  resources_.observer = {"the result", [held](const Plan&) { return held; }};
 }
 
 Bytes Sampler::least(Pipeline pipeline, const ScanLayout& scan, const std::optional<Sample>& watched) const {
@@ -121,7 +137,7 @@ Sampler::Outcome Sampler::run(Pipeline pipeline, const Scan& scan, const std::op
   ProgressOnly progress(observer_);
   RunReporter reporter(progress, stop_);
   for (const std::string& warning : plan.warnings) reporter.warn(warning);
-  return {run_into_memory(plan, scan, scratch_folder_, nullptr, reporter).record.side_outputs,
+  return {run_into_memory(plan, scan, scratch_folder_, device_, reporter).record.side_outputs,
           reporter.warnings(), plan.peak};
 }
 

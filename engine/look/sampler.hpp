@@ -6,6 +6,7 @@
 #include "engine/job/observer.hpp"
 #include "engine/job/request.hpp"
 #include "runtime/core/buffer.hpp"
+#include "runtime/device/device.hpp"
 #include "runtime/plan/plan.hpp"
 
 namespace sinoflow::engine {
@@ -21,13 +22,16 @@ struct Watch {
 /// Fills `means` with the mean sinogram or slice of each of some ascending runs of rows.
 Watch keep_rows(const std::vector<Range>& runs, std::span<float> means);
 
+/// Copies as many rows as `slices` holds, from `first` on, as floats.
+Watch copy_rows(std::size_t first, const Block& slices);
+
 /// For a command that only looks. It measures the process, so call it once the scan is open.
 Resources resources_for_look(const Request& request, const ScanLayout& scan,
                              const std::filesystem::path& scratch_folder);
 
 inline constexpr const char* advice_to_crop = "Or crop the scan with the loader's 'preview'.";
 
-/// Runs pipelines that write nothing, one after another on the CPU, within one budget.
+/// Runs pipelines that write nothing, one after another, within one budget.
 class Sampler {
  public:
   struct Outcome {
@@ -36,9 +40,10 @@ class Sampler {
     Bytes peak = 0;
   };
 
-  /// `held` is what the caller keeps between the runs. The observer hears only of progress.
+  /// `held` is what the caller keeps between the runs. The observer hears only of progress. A `device` is the
+  /// one that `resources` describe.
   Sampler(Resources resources, Bytes held, std::filesystem::path scratch_folder, Observer& observer,
-          StopRequest stop);
+          StopRequest stop, Device* device = nullptr);
 
   /// Out of `held`.
   MemoryBudget& held() { return held_; }
@@ -54,6 +59,7 @@ class Sampler {
   std::filesystem::path scratch_folder_;
   Observer& observer_;
   StopRequest stop_;
+  Device* device_;
 };
 
 }  // namespace sinoflow::engine

@@ -7,8 +7,9 @@
 
 #include "engine/look/axis_finding.hpp"
 #include "engine/look/contact_sheet.hpp"
+#include "loaders/frames/frame_scan.hpp"
 #include "loaders/frames/selection.hpp"
-#include "loaders/memory/memory_scan.hpp"
+#include "loaders/memory/array_frames.hpp"
 #include "runtime/pipeline/read.hpp"
 #include "runtime/pipeline/written_step.hpp"
 
@@ -87,10 +88,10 @@ struct SheetSource {
   std::unique_ptr<Scan> as_scan(std::span<const float> values, std::vector<std::size_t> places,
                                 const Volume& volume) const {
     std::ranges::sort(places);
-    const loaders::FrameArray array{
-        std::as_bytes(values), {choice.views.size(), 1, layout.columns()}, DType::f32};
-    loaders::ScanParts parts{.projections =
-                                 loaders::frames_in_memory(array, places, {{0, 1}, {0, layout.columns()}})};
+    const auto array =
+        loaders::FrameArray::dense(values.data(), {choice.views.size(), 1, layout.columns()}, DType::f32);
+    loaders::ScanParts parts{
+        .projections = loaders::stack_in_memory(array)->select(places, {{0, 1}, {0, layout.columns()}})};
     std::vector<double> shifts;
     for (const std::size_t place : places) {
       parts.angles.push_back(volume.angles[choice.views[place]]);

@@ -32,6 +32,8 @@ struct Outcome {
   bool is_agreed = true;
   /// The run folder, once it is known.
   std::filesystem::path folder;
+  /// The name there of the last saved result that holds slices, if any.
+  std::optional<std::string> volume;
 };
 
 /// What this rank has after a signal, to stop in order.

@@ -44,6 +44,16 @@ void remove_page(const std::filesystem::path& folder) {
   std::filesystem::remove(folder / page_name, ignored);
 }
 
+std::optional<std::string> last_saved_volume(const Pipeline& pipeline) {
+  std::optional<std::string> name;
+  bool holds_slices = false;
+  for (const Step& step : pipeline.steps) {
+    holds_slices = holds_slices || step.entry->about.is_reconstruction;
+    if (holds_slices && step.saved_as) name = step.saved_as;
+  }
+  return name;
+}
+
 /// The parts of a run, as far as it has come.
 struct RunParts {
   std::optional<Job> job;
@@ -319,7 +329,10 @@ Outcome run_into_folder(const Request& request, Communicator& communicator, Obse
   Outcome outcome = gather_outcome(
       communicator, parts.run ? parts.run->finish(fault) : RankResult{summary_of_process(0), fault},
       stop_request);
-  if (parts.setup) outcome.folder = parts.setup->path();
+  if (parts.setup) {
+    outcome.folder = parts.setup->path();
+    outcome.volume = last_saved_volume(parts.job.value().pipeline());
+  }
   if (parts.run) parts.run->close(outcome);
   return outcome;
 }

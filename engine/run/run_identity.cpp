@@ -10,6 +10,7 @@
 #include "kernels/simd/dispatch.hpp"
 #include "loaders/frames/scan_format.hpp"
 #include "loaders/loader.hpp"
+#include "loaders/memory/memory_scan.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/disk.hpp"
@@ -56,8 +57,10 @@ Value meaning_of(const Step& step) {
       continue;
     arguments.push_back({parameter.name, meaning_of(*given)});
   }
-  return Value::List{step.name.module, step.name.method, step.saved_as.value_or(""),
-                     with_sorted_keys(arguments)};
+  Value::List meaning{step.name.module, step.name.method, step.saved_as.value_or(""),
+                      with_sorted_keys(arguments)};
+  if (step.entry->fingerprint) meaning.emplace_back(step.entry->fingerprint());
+  return meaning;
 }
 
 std::string pipeline_fingerprint(const Pipeline& pipeline, const Request& request) {
@@ -112,13 +115,16 @@ void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem:
                  hint + (request.is_in_batch ? " Or remove that folder, or use another OUT_DIR."
                                              : " Or leave --resume out, to start again."));
   };
+  if (then("scan") != scan && !request.has_scan_file())
+    throw refusal("the scan has changed: its arrays hold other values", "Give the same scan.");
   if (then("scan") != scan) {
     throw refusal("the scan has changed: its files have other names, sizes or times",
                   "Give the same scan; 'cp -p' keeps the times of a copy.");
   }
   if (then("pipeline") != (corrects(earlier) ? pipeline_in_first_release : pipeline)) {
     throw refusal(
-        "the pipeline has changed, or a file that it names, or a flag that says what is loaded or saved",
+        "the pipeline has changed, or a file or a function that it names, or a flag that says what is loaded "
+        "or saved",
         "The folder has a copy of the earlier one.");
   }
   if (!corrections.empty() && then("corrections") != corrections) {
@@ -134,6 +140,10 @@ void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem:
 
 std::string scan_fingerprint(const Job& job) {
   const Request& request = job.request();
+  if (const auto* const arrays = std::get_if<loaders::ScanArrays>(&request.scan_object)) {
+    Workers workers(threads_within_ulimit(request.threads.value_or(usable_cores())));
+    return fmt::format("{:016x}", loaders::checksum_of(*arrays, workers));
+  }
   if (!request.has_scan_file()) return "in memory";
   std::uint64_t sum = 0;
   const auto add = [&](const std::filesystem::path& file) {

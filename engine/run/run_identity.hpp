@@ -6,7 +6,7 @@ namespace sinoflow::engine {
 
 /// What decides the bits of a run's results. Slices that differ in any of these must not be mixed.
 struct RunIdentity {
-  /// Of the names, sizes and times of change of its files.
+  /// Of the names, sizes and times of change of its files, or of the values in its arrays.
   std::string scan;
   /// Of the steps, and of the flags that change what is written.
   std::string pipeline;

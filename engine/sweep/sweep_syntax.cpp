@@ -120,10 +120,9 @@ void expect_no_sweep(const Value& value) {
 
 void expect_first_sweep(const Sweep* earlier, const Location& where) {
   if (earlier == nullptr) return;
-  throw Error(
-      fmt::format("{}there are two sweeps, here and of '{}' on line {}, but only one parameter can be swept",
-                  where.prefix(), earlier->parameter, earlier->where.line),
-      "Give a single value for one of them.");
+  throw Error(fmt::format("{}there are two sweeps, here and of '{}' {}, but only one parameter can be swept",
+                          where.prefix(), earlier->parameter, earlier->where.in_words()),
+              "Give a single value for one of them.");
 }
 
 class SweepDialect : public Dialect {
@@ -165,6 +164,13 @@ class SweepDialect : public Dialect {
 Pipeline parse_with_sweep(std::string_view text, const std::string& file_name, const Registry& registry,
                           std::span<const Override> overrides) {
   Pipeline pipeline = parse_pipeline(text, file_name, registry, overrides, SweepDialect());
+  expect_no_sweep(pipeline.loader);
+  return pipeline;
+}
+
+Pipeline parse_with_sweep(YamlDocument document, const Registry& registry,
+                          std::span<const Override> overrides) {
+  Pipeline pipeline = parse_pipeline(std::move(document), registry, overrides, SweepDialect());
   expect_no_sweep(pipeline.loader);
   return pipeline;
 }

@@ -18,6 +18,8 @@ inline constexpr std::array sweep_tags{
 /// range in place of a single value is the mark. Its step comes once for each value.
 Pipeline parse_with_sweep(std::string_view text, const std::string& file_name, const Registry& registry,
                           std::span<const Override> overrides = {});
+Pipeline parse_with_sweep(YamlDocument document, const Registry& registry,
+                          std::span<const Override> overrides);
 
 /// For `pipeline_to_yaml`: the swept step stands once again, with its values in a tagged list.
 Pipeline with_sweep_as_written(Pipeline pipeline);

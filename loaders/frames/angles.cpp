@@ -126,10 +126,8 @@ std::string unit_of(const RecordedAngles& recorded, std::span<const Key> keys) {
                             recorded.source, recorded.units, span, unit == 1 ? "radians" : "degrees"),
                 fmt::format("{}, or correct their 'units'.", give_them));
   }
-  constexpr double just_over_a_turn = 7;
-  constexpr double four_turns = 26;
   if (span < just_over_a_turn) return "radians";
-  if (span<four_turns&& static_cast<double>(angles.size())> 2 * span) {
+  if (may_be_turns_in_radians(span, angles.size())) {
     throw Error(
         fmt::format(
             "the angles {} have no unit, and span {:.4g}: that may be degrees, or several turns in radians",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <optional>
 #include <string_view>
@@ -26,6 +27,14 @@ struct RecordedAngles {
 
 /// How many degrees one `unit` is, or nothing where it is no known measure of angle.
 std::optional<double> degrees_in(std::string_view unit);
+
+/// In radians. As degrees, a smaller span would be no scan.
+inline constexpr double just_over_a_turn = 7;
+
+inline bool may_be_turns_in_radians(double span, std::size_t views) {
+  constexpr double four_turns = 26;
+  return span < std::min(four_turns, static_cast<double>(views) / 2);
+}
 
 /// Its own, or where it names none, "radians" for a span that as degrees would be no scan, and else
 /// "degrees". Refuses an unknown one, and a stage at rest.

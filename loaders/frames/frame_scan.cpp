@@ -31,6 +31,7 @@ class FrameScan : public Scan {
     layout_.volume = {frames.shape, frames.dtype, std::move(parts_.angles)};
     layout_.volume.origin = {parts_.crop.rows.begin, parts_.crop.columns.begin};
     layout_.volume.excerpt = parts_.excerpt;
+    layout_.volume.is_reconstructed = parts_.are_slices;
     layout_.volume.acquisition = parts_.acquisition;
     layout_.volume.flat_runs =
         parts_.flats || parts_.flat_level ? std::max<std::size_t>(parts_.flat_runs.runs.size(), 1) : 0;

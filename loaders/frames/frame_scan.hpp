@@ -27,6 +27,8 @@ struct ScanParts {
   FlatRuns flat_runs;
   Crop crop;
   std::optional<Excerpt> excerpt;
+  /// As `Volume::is_reconstructed`.
+  bool are_slices = false;
   /// In radians.
   std::vector<double> angles;
   Acquisition acquisition;

@@ -41,7 +41,8 @@ Bytes kept_bytes(const FrameLayout& frames) {
 class FrameSource : public Source {
  public:
   FrameSource(const Frames& frames, MemoryBudget& budget, Workers& workers)
-      : layout_(frames.layout()),
+      : frames_(frames),
+        layout_(frames.layout()),
         reader_(frames.open(budget, workers)),
         memory_(budget, owners::io_staging, kept_bytes(layout_)) {}
 
@@ -66,6 +67,8 @@ class FrameSource : public Source {
     if (cuts_last) copy_from(last, block);
   }
 
+  std::optional<ConstBlock> lend(Pattern pattern) override { return frames_.in_memory(pattern); }
+
  private:
   void decode(const Block& block) {
     const bool by_angle = block.pattern == Pattern::projection;
@@ -89,6 +92,7 @@ class FrameSource : public Source {
       std::ranges::copy(kept_.slice(slice), block.slice(slice).begin());
   }
 
+  const Frames& frames_;
   const FrameLayout& layout_;
   std::unique_ptr<FrameReader> reader_;
   Buffer memory_;

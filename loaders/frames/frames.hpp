@@ -64,6 +64,8 @@ class Frames {
   virtual const FrameLayout& layout() const = 0;
   /// These frames, the budget and the workers outlive the reader.
   virtual std::unique_ptr<FrameReader> open(MemoryBudget& budget, Workers& workers) const = 0;
+  /// As `Source::lend`.
+  virtual std::optional<ConstBlock> in_memory(Pattern /*pattern*/) const { return std::nullopt; }
 };
 
 /// All frames of a dataset, file or folder.

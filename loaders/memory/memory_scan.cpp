@@ -4,61 +4,43 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
+#include "formats/storage/checksum.hpp"
+#include "loaders/frames/corrected_stack.hpp"
 #include "loaders/frames/selection.hpp"
+#include "loaders/memory/array_frames.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::loaders {
 namespace {
 
-/// Reading needs no state, so a copy serves as the reader.
-class ArrayFrames : public Frames, public FrameReader {
- public:
-  ArrayFrames(const FrameArray& array, std::vector<std::size_t> frames, Crop crop)
-      : array_(array),
-        frames_(std::move(frames)),
-        crop_(crop),
-        layout_{.shape = {frames_.size(), crop.rows.size(), crop.columns.size()}, .dtype = array.dtype} {}
-
-  const FrameLayout& layout() const override { return layout_; }
-
-  std::unique_ptr<FrameReader> open(MemoryBudget& /*budget*/, Workers& /*workers*/) const override {
-    return std::make_unique<ArrayFrames>(*this);
-  }
-
-  void read(const FrameWindow& window) override {
-    const Bytes pixel = size_of(array_.dtype);
-    for (std::size_t frame = window.frames.begin; frame < window.frames.end; ++frame) {
-      for (std::size_t row = window.rows.begin; row < window.rows.end; ++row) {
-        const std::size_t line = frames_[frame] * array_.shape.rows + crop_.rows.begin + row;
-        std::memcpy(window.line(frame, row),
-                    &array_.bytes[(line * array_.shape.columns + crop_.columns.begin) * pixel],
-                    crop_.columns.size() * pixel);
-      }
-    }
-  }
-
- private:
-  FrameArray array_;
-  std::vector<std::size_t> frames_;
-  Crop crop_;
-  FrameLayout layout_;
-};
-
 void check_array(const FrameArray& array, const std::string& name, const Shape& scan) {
   const Shape& shape = array.shape;
-  if (array.dtype != DType::u16 && array.dtype != DType::f32)
-    throw Error(fmt::format("the {} are neither uint16 nor float32", name), "Convert them first.");
-  if (shape.voxels() == 0 || array.bytes.size() != shape.voxels() * size_of(array.dtype)) {
-    throw Error(fmt::format("the {} have {} bytes for {} x {} x {} pixels", name, array.bytes.size(),
-                            shape.angles, shape.rows, shape.columns),
-                "Give a contiguous array that is not empty.");
-  }
+  if (array.sample.kind > SampleType::Kind::real || array.sample.size > sizeof(double))
+    throw Error(fmt::format("the {} are {}", name, type_name(array.sample)),
+                "Give integers or floats of up to 64 bits.");
+  if (shape.voxels() == 0)
+    throw Error(fmt::format("the {} are empty: {} x {} x {}", name, shape.angles, shape.rows, shape.columns));
   if (shape.rows != scan.rows || shape.columns != scan.columns) {
     throw Error(fmt::format("the {} are {} x {}, but the projections are {} x {}", name, shape.rows,
                             shape.columns, scan.rows, scan.columns),
                 "Crop them alike.");
+  }
+}
+
+void check_degrees(const std::vector<double>& degrees, std::size_t projections) {
+  if (degrees.size() != projections) {
+    throw Error(fmt::format("there are {} angles for {} projections", degrees.size(), projections),
+                "Give one for each. The axes are (angles, rows, columns).");
+  }
+  if (!std::ranges::all_of(degrees, [](double angle) { return std::isfinite(angle); }))
+    throw Error("an angle is not a finite number", "Leave out that projection.");
+  // As for a file that names no unit.
+  const auto [least, greatest] = std::ranges::minmax(degrees);
+  const double span = greatest - least;
+  if (projections > 1 && (span < just_over_a_turn || may_be_turns_in_radians(span, projections))) {
+    throw Error(fmt::format("the angles span only {:.4g} degrees", span),
+                "They must be in degrees. For radians, give np.degrees(angles).");
   }
 }
 
@@ -73,41 +55,54 @@ void refuse_file_options(const LoaderOptions& options) {
   }
 }
 
-}  // namespace
-
-std::unique_ptr<Frames> frames_in_memory(const FrameArray& array, std::vector<std::size_t> frames,
-                                         Crop crop) {
-  return std::make_unique<ArrayFrames>(array, std::move(frames), crop);
+std::unique_ptr<Frames> frames_of(const FrameArray& array, bool is_processed, Range frames, Crop crop) {
+  const bool has_gaps =
+      !is_processed && array.sample.kind == SampleType::Kind::unsigned_integer && array.sample.size == 4;
+  return corrected(stack_in_memory(array, is_processed),
+                   {.no_data = has_gaps ? std::optional(no_data_in_uint32) : std::nullopt})
+      ->select(indices_of(frames), crop);
 }
+
+}  // namespace
 
 ScanParts open_memory_scan(const ScanArrays& arrays, const LoaderOptions& options) {
   refuse_file_options(options);
   const Shape& shape = arrays.projections.shape;
-  check_array(arrays.projections, "projections", shape);
-  if (arrays.angles.size() != shape.angles) {
-    throw Error(fmt::format("there are {} angles for {} projections", arrays.angles.size(), shape.angles),
-                "Give one for each, in radians.");
-  }
-  if (!std::ranges::all_of(arrays.angles, [](double angle) { return std::isfinite(angle); }))
-    throw Error("an angle is not a finite number", "Leave out that projection.");
+  check_array(arrays.projections, arrays.are_processed ? "data" : "projections", shape);
+  check_degrees(arrays.degrees, shape.angles);
 
-  ScanParts parts;
+  ScanParts parts{.are_slices = arrays.are_slices};
   const Range frames = resolve(options.frames, shape.angles, "projection", parts.warnings);
   parts.crop = {resolve(options.rows, shape.rows, "row", parts.warnings),
                 resolve(options.columns, shape.columns, "column", parts.warnings)};
-  parts.projections = frames_in_memory(arrays.projections, indices_of(frames), parts.crop);
-  const auto angles = std::span(arrays.angles).subspan(frames.begin, frames.size());
-  parts.angles.assign(angles.begin(), angles.end());
+  parts.projections = frames_of(arrays.projections, arrays.are_processed, frames, parts.crop);
+  for (const double angle : std::span(arrays.degrees).subspan(frames.begin, frames.size()))
+    parts.angles.push_back(angle * one_degree);
 
   const auto references = [&](const std::optional<FrameArray>& array,
                               const ReferenceOptions& choice) -> std::unique_ptr<Frames> {
     if (!array || choice.origin == ReferenceOptions::Origin::none) return nullptr;
     check_array(*array, choice.noun + "s", shape);
-    return frames_in_memory(*array, indices_of({0, array->shape.angles}), parts.crop);
+    return frames_of(*array, false, {0, array->shape.angles}, parts.crop);
   };
   parts.darks = references(arrays.darks, options.darks);
   parts.flats = references(arrays.flats, options.flats);
+
+  ScanDescription& description = parts.description;
+  description.format = "memory";
+  description.shape = {shape.angles, shape.rows, shape.columns};
+  description.type = type_name(arrays.projections.sample);
+  description.darks = parts.darks ? parts.darks->layout().shape.angles : 0;
+  description.flats = parts.flats ? parts.flats->layout().shape.angles : 0;
+  description.angle_unit = "degrees";
   return parts;
+}
+
+std::uint64_t checksum_of(const ScanArrays& arrays, Workers& workers) {
+  const std::array sums{checksum_of(arrays.projections, workers),
+                        arrays.darks ? checksum_of(*arrays.darks, workers) : 0,
+                        arrays.flats ? checksum_of(*arrays.flats, workers) : 0};
+  return checksum(std::as_bytes(std::span(arrays.degrees)), checksum(std::as_bytes(std::span(sums)), 0));
 }
 
 }  // namespace sinoflow::loaders

@@ -176,7 +176,8 @@ const Registration<FindCenter360> find_center_360(
     {.names = {{"httomolibgpu.recon.rotation", "find_center_360"}},
      .summary = "Find how the halves of a full turn overlap; 'cor' is the middle of the stitched data.",
      .sets_auto_axis = Pattern::projection,
-     .side_outputs = {{"cor", 15.5}, {"overlap", 8.5}, {"side", "left"}, {"overlap_position", 3.5}}});
+     .side_outputs = {{"cor", 15.5}, {"overlap", 8.5}, {"side", "left"}, {"overlap_position", 3.5}},
+     .on_arrays = Expects::full_turn});
 
 }  // namespace
 }  // namespace sinoflow::methods

@@ -190,7 +190,8 @@ class TomopyNormalize : public FlatField {
 const Registration<DarkFlatFieldCorrection> dark_flat_field_correction(
     {.names = {{"httomolibgpu.prep.normalize", "dark_flat_field_correction"}},
      .summary = "Subtract the dark, and divide by the flat less the dark.",
-     .sets_auto_axis = Pattern::projection});
+     .sets_auto_axis = Pattern::projection,
+     .on_arrays = Expects::darks_and_flats});
 
 const Registration<Normalize> normalize(
     {.names = {{"httomolibgpu.prep.normalize", old_names::dark_flat_field_correction}},
@@ -200,7 +201,8 @@ const Registration<Normalize> normalize(
 const Registration<TomopyNormalize> tomopy_normalize(
     {.names = {{"tomopy.prep.normalize", "normalize"}},
      .summary = "Subtract the dark, and divide by the flat less the dark.",
-     .sets_auto_axis = Pattern::projection});
+     .sets_auto_axis = Pattern::projection,
+     .on_arrays = Expects::darks_and_flats});
 
 }  // namespace
 }  // namespace sinoflow::methods

@@ -141,7 +141,8 @@ class FullTurnJoiner : public BlockMethod {
 const Registration<FullTurnJoiner> own_sino_360_to_180(
     {.names = {{"sinoflow.methods", "sino_360_to_180"}},
      .summary = "Join a full turn, in any order and about any axis, into a half turn of twice the columns.",
-     .sets_auto_axis = Pattern::sinogram});
+     .sets_auto_axis = Pattern::sinogram,
+     .on_arrays = Expects::known_angles});
 
 }  // namespace
 }  // namespace sinoflow::methods

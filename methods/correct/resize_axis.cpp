@@ -198,14 +198,17 @@ class Upsample : public PowerResizer {
 };
 
 const Registration<Pad> tomopy_pad({.names = {{"tomopy.misc.morph", "pad"}},
-                                    .summary = "Lengthen one axis at both ends."});
+                                    .summary = "Lengthen one axis at both ends.",
+                                    .on_arrays = Expects::any_volume});
 
 const Registration<Downsample> tomopy_downsample(
     {.names = {{"tomopy.misc.morph", "downsample"}},
-     .summary = "Shorten one axis by taking means of neighbours, and drop what is left over."});
+     .summary = "Shorten one axis by taking means of neighbours, and drop what is left over.",
+     .on_arrays = Expects::any_volume});
 
 const Registration<Upsample> tomopy_upsample({.names = {{"tomopy.misc.morph", "upsample"}},
-                                              .summary = "Lengthen one axis by repeating each value."});
+                                              .summary = "Lengthen one axis by repeating each value.",
+                                              .on_arrays = Expects::any_volume});
 
 }  // namespace
 }  // namespace sinoflow::methods

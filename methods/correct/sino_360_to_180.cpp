@@ -95,13 +95,15 @@ class HalfTurnJoiner : public JoiningMethod {
 const Registration<HalfTurnJoiner> sino_360_to_180(
     {.names = {{"httomolibgpu.misc.morph", "sino_360_to_180"}},
      .summary = "Stitch a full turn with the axis near an edge into a half turn of twice the columns.",
-     .sets_auto_axis = Pattern::sinogram},
+     .sets_auto_axis = Pattern::sinogram,
+     .on_arrays = Expects::full_turn},
     Package::httomolibgpu);
 
 const Registration<HalfTurnJoiner> tomopy_sino_360_to_180(
     {.names = {{"tomopy.misc.morph", "sino_360_to_180"}},
      .summary = "Stitch a full turn with the axis near an edge into a half turn, without padding.",
-     .sets_auto_axis = Pattern::sinogram},
+     .sets_auto_axis = Pattern::sinogram,
+     .on_arrays = Expects::full_turn},
     Package::tomopy);
 
 }  // namespace

@@ -117,7 +117,8 @@ const Registration<TransmissionFinder> own_flat_field(
     {.names = {{"sinoflow.methods", "flat_field"}},
      .summary = "Correct by the dark, by the flat of each projection's time and by the recorded exposures, "
                 "repair dead pixels, and by default take the negative logarithm.",
-     .sets_auto_axis = Pattern::projection});
+     .sets_auto_axis = Pattern::projection,
+     .on_arrays = Expects::darks_and_flats});
 
 }  // namespace
 }  // namespace sinoflow::methods

@@ -197,7 +197,8 @@ class RemoveRing : public BlockMethod {
 
 const Registration<RemoveRing> remove_ring({.names = {{"tomopy.misc.corr", "remove_ring"}},
                                             .summary = "Remove rings from reconstructed slices.",
-                                            .sets_auto_axis = Pattern::sinogram});
+                                            .sets_auto_axis = Pattern::sinogram,
+                                            .on_arrays = Expects::slices});
 
 }  // namespace
 }  // namespace sinoflow::methods

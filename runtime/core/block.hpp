@@ -30,6 +30,13 @@ struct BasicBlock {
             volume.slice_stride(pattern)};
   }
 
+  /// All of a volume, whose slices follow each other without a gap.
+  static BasicBlock dense(Byte* memory, const Volume& volume, Pattern pattern) {
+    BasicBlock block = at(memory, volume, pattern, {0, volume.shape.slices(pattern)});
+    block.slice_stride = volume.slice_bytes(pattern);
+    return block;
+  }
+
   Range angles() const { return pattern == Pattern::projection ? slices : Range{0, lines}; }
   Range rows() const { return pattern == Pattern::sinogram ? slices : Range{0, lines}; }
   Bytes line_bytes() const { return columns * size_of(dtype); }

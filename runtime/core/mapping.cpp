@@ -7,11 +7,51 @@
 
 #include <cerrno>
 #include <cstdint>
+#include <map>
+#include <mutex>
 #include <system_error>
 
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::inline runtime {
+
+namespace {
+
+/// For each address of `keep_mapped`, the mapping that has ended round it, if any.
+struct KeptAddresses {
+  std::mutex mutex;
+  std::multimap<const void*, std::shared_ptr<void>> ended;
+};
+
+KeptAddresses& kept_addresses() {
+  // Never destroyed: a caller's arrays may outlive the static objects.
+  static auto* const kept = new KeptAddresses;
+  return *kept;
+}
+
+/// False where no address in it is kept.
+bool hand_to_keepers(std::byte* start, Bytes size) {
+  KeptAddresses& kept = kept_addresses();
+  const std::scoped_lock lock(kept.mutex);
+  auto keeper = kept.ended.lower_bound(start);
+  const auto end = kept.ended.lower_bound(start + size);
+  if (keeper == end) return false;
+  madvise(start, size, MADV_DONTNEED);
+  const std::shared_ptr<void> addresses(start, [size](void* unused) { munmap(unused, size); });
+  for (; keeper != end; ++keeper) keeper->second = addresses;
+  return true;
+}
+
+}  // namespace
+
+std::shared_ptr<const void> keep_mapped(const void* address) {
+  KeptAddresses& kept = kept_addresses();
+  const std::scoped_lock lock(kept.mutex);
+  return {address, [&kept, entry = kept.ended.emplace(address, nullptr)](const void* /*address*/) {
+            const std::scoped_lock erasing(kept.mutex);
+            kept.ended.erase(entry);
+          }};
+}
 
 Bytes page_size() {
   static const auto size = static_cast<Bytes>(sysconf(_SC_PAGESIZE));
@@ -46,7 +86,7 @@ Mapping::Mapping(Bytes wanted, Pages pages) {
 
 void Mapping::Unmap::operator()(std::byte* start) const {
   ASAN_UNPOISON_MEMORY_REGION(start + size, round_up(size, page_size()) - size);
-  munmap(start, size);
+  if (!hand_to_keepers(start, size)) munmap(start, size);
 }
 
 void Mapping::discard(Bytes offset, Bytes size) {

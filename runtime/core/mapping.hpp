@@ -32,4 +32,8 @@ class Mapping {
   std::unique_ptr<std::byte, Unmap> start_;
 };
 
+/// For memory that is shown to code which may keep the pointer. While the result lives, a Mapping that holds
+/// `address` gives up only its pages when it ends, and then reads as zeros.
+std::shared_ptr<const void> keep_mapped(const void* address);
+
 }  // namespace sinoflow::inline runtime

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "runtime/core/block.hpp"
 
@@ -16,6 +17,9 @@ class Source {
 
   /// The slices before `slice` will not be read again.
   virtual void release_before(std::size_t /*slice*/) {}
+
+  /// All slices, where they lie in memory as `read` would give them. A pass can then do without a copy.
+  virtual std::optional<ConstBlock> lend(Pattern /*pattern*/) { return std::nullopt; }
 };
 
 /// Where slices go. One thread at a time calls it, with each slice once and in order. Slices that another
@@ -28,6 +32,9 @@ class Sink {
 
   /// After the last slice.
   virtual void finish() = 0;
+
+  /// The place of all slices, where that is memory. Filling it stands for `write`.
+  virtual std::optional<Block> lend() { return std::nullopt; }
 };
 
 /// A sink that the next section reads. It takes its slices in any order.

@@ -19,6 +19,8 @@ struct Location {
 
   /// "file:line:column: ", to start a message with, or as much of that as is known.
   std::string prefix() const;
+  /// "on line 7"; or without a line, "at step 3".
+  std::string in_words() const { return line > 0 ? "on line " + std::to_string(line) : "at " + file; }
 };
 
 /// A parameter or a side output: what YAML and JSON can say, and where it was said.

@@ -8,6 +8,7 @@
 #include <filesystem>
 
 #include "runtime/core/error.hpp"
+#include "runtime/host/own_binary.hpp"
 #include "runtime/host/small_files.hpp"
 #include "runtime/host/usage.hpp"
 
@@ -17,10 +18,10 @@ namespace {
 /// MPI starts once in the life of a process.
 Bytes taken_by_mpi = 0;
 
-/// Beside the program in a build, and under lib once installed.
+/// Beside this code in a build and in the Python package, and under lib once installed.
 std::optional<std::filesystem::path> find_mpi_module() {
   std::error_code ignored;
-  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  const std::filesystem::path folder = own_binary().path.parent_path();
   for (const char* path : {"sinoflow-mpi.so", "../lib/sinoflow/sinoflow-mpi.so"}) {
     if (std::filesystem::exists(folder / path, ignored)) return folder / path;
   }

@@ -106,8 +106,15 @@ Chain::Chain(const PassPlan& pass, const RunContext& run, const ReferenceImages&
   }
 }
 
+void Chain::begin(const ConstBlock& input) {
+  begin(nullptr, nullptr, 0);
+  lent_ = Block::dense(const_cast<std::byte*>(input.data), pass_.stages.front().input, pass_.pattern);
+  lent_->slice_stride = input.slice_stride;
+}
+
 void Chain::begin(BlockReader* reader, Source* replayed, std::size_t replay_stage) {
   reader_ = reader;
+  lent_.reset();
   replayed_ = replayed;
   replay_stage_ = replay_stage;
   for (std::size_t stage = 1; stage < links_.size(); ++stage) {
@@ -151,6 +158,8 @@ void Chain::fill_from(std::size_t stage, const Block& output) {
     } else if (stage > 0) {
       run_stage(stage, pull(stage, slices), output.part(slices));
       links_[stage].uploaded = end_of_upload(stage);
+    } else if (lent_) {
+      run_stage(stage, lent_->part(slices), output.part(slices));
     } else {
       const Block lent = reader_->acquire(slices);
       slices = lent.slices;
@@ -169,6 +178,7 @@ Block Chain::pull(std::size_t stage, Range slices) {
                      pass_.pattern, held);
   };
   const Range wanted = slices.widened(plan.halo, plan.input.shape.slices(pass_.pattern));
+  if (lent_ && stage == 1 && pass_.stages.front().only_copies()) return lent_->part(wanted);
   const Range supply = pass_.stages[stage - 1].slices;
   const std::size_t granule = pass_.granule(stage - 1);
   if (link.uploaded && !link.held.contains(wanted)) {

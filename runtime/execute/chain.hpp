@@ -23,6 +23,8 @@ class Chain {
 
   /// Goes to the start of the slices that are selected in the pass, which `reader` supplies.
   void begin(BlockReader& reader) { begin(&reader, nullptr, 0); }
+  /// The same, for an input that lies in memory whole. The first stage never writes to its input.
+  void begin(const ConstBlock& input);
   /// The same, but the output of `stage` is read from `saved`, and the stages up to there are left out.
   void begin_replay(std::size_t stage, Source& saved) { begin(nullptr, &saved, stage); }
   /// Does the work towards `slices` that needs no memory for them yet.
@@ -59,8 +61,9 @@ class Chain {
 
   const PassPlan& pass_;
   RunContext run_;
-  /// One of the two.
+  /// One of the three.
   BlockReader* reader_ = nullptr;
+  std::optional<Block> lent_;
   Source* replayed_ = nullptr;
   std::size_t replay_stage_ = 0;
   Buffer scratch_;

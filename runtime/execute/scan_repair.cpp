@@ -54,6 +54,17 @@ class RepairedScan : public Source {
 
   void release_before(std::size_t slice) override { scan_->release_before(slice); }
 
+  std::optional<ConstBlock> lend(Pattern pattern) override {
+    const std::optional<ConstBlock> all = scan_->lend(pattern);
+    std::atomic<bool> is_sound = all.has_value();
+    run_.workers.for_each(is_sound ? all->slices.size() : 0, [&](std::size_t slice, std::size_t /*worker*/) {
+      if (is_sound &&
+          !are_finite(reinterpret_cast<const float*>(all->slice(slice).data()), all->lines * all->columns))
+        is_sound = false;
+    });
+    return is_sound ? all : std::nullopt;
+  }
+
  private:
   /// What has been read of one row of the detector.
   struct RowState {

@@ -63,6 +63,11 @@ void SectionOutputs::write(const Output& output, const ConstBlock& block) {
   if (open.product.exporter) run_.add_time(output.step, block.slices, watch.seconds());
 }
 
+std::optional<Block> SectionOutputs::lend(const Output& output) const {
+  const auto found = open_.find(output);
+  return found == open_.end() ? std::nullopt : found->second.sink->lend();
+}
+
 void SectionOutputs::publish() {
   const TimeAccount::Entry entry(run_.time, Activity::writing);
   for (auto& [output, open] : open_) {

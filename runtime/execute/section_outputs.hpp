@@ -20,6 +20,8 @@ class SectionOutputs {
 
   /// Leaves out the slices that the output has already. One thread at a time writes each.
   void write(const Output& output, const ConstBlock& block);
+  /// As `Sink::lend`.
+  std::optional<Block> lend(const Output& output) const;
   void publish();
 
  private:

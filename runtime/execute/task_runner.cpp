@@ -163,6 +163,9 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
   PassPlan selected = probe;
   Chain chain(selected, run_, references, {});
   const Buffer memory(run_.budget, owners::blocks, writing_block_bytes(probe));
+  // A run of a few rows is such a probe and no more.
+  const bool is_all_work = !section.pass && !take && probe.runs.size() == 1 && probe.runs.front().size() > 1;
+  if (is_all_work) run_.observer.progress(0, probe.runs.front().size());
   for (const Range slices : probe.runs) {
     if (!takes_run(section, run_.communicator.rank(), probe, slices)) continue;
     selected.select_slices(slices);
@@ -172,6 +175,7 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
       const Block block = Block::at(memory.data(), probe.stages.back().output, probe.pattern,
                                     slices.piece(first, probe.writing.block));
       chain.fill(block);
+      if (is_all_work) run_.observer.progress(block.slices.end - slices.begin, slices.size());
       if (!take) continue;
       if (const std::unique_ptr<Event> arrival = chain.arrival()) {
         const TimeAccount::Entry entry(time_, Activity::device);
@@ -234,6 +238,13 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
                                                    : storage_.results.read_draft(product, run_.budget);
   }
 
+  // A device needs the rings, which are pinned.
+  const std::optional<ConstBlock> lent_input =
+      source_ && !pass.uses_device() ? source_->lend(pass.pattern) : std::nullopt;
+  const std::optional<Block> lent_output =
+      pass.outputs.size() == 1 && !sink_ && !cache_ && !pass.uses_device()
+          ? outputs.lend(pass.outputs.front())
+          : std::nullopt;
   std::size_t own = 0;
   const SliceRun* last_reading = nullptr;
   for (const SliceRun& slice_run : work.slice_runs) {
@@ -247,6 +258,8 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
     std::optional<BlockReader> reader;
     if (slice_run.is_replayed) {
       chain.begin_replay(work.replay_stage, *saved);
+    } else if (lent_input) {
+      chain.begin(*lent_input);
     } else {
       // The halo of a later run may reach back into this one.
       using enum BlockReader::AfterReading;
@@ -257,9 +270,9 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
          first += pass.writing.block) {
       const Range slices = slice_run.slices.piece(first, pass.writing.block);
       chain.prepare(slices);
-      const Block block = writer.acquire(slices);
+      const Block block = lent_output ? lent_output->part(slices) : writer.acquire(slices);
       chain.fill(block);
-      writer.submit(block, chain.arrival());
+      if (!lent_output) writer.submit(block, chain.arrival());
       ++record.blocks;
       run_.record.slices += slices.size();
       done += slices.size();

@@ -139,6 +139,11 @@ std::optional<AddressSpace> address_space(const Host& host) {
   return least;
 }
 
+/// The rest of the resident size is mapped files, which count as reclaimable already.
+Bytes own_memory(const Host& host) {
+  return keyed_number(read_small_file(host.root / "proc/self/status"), "RssAnon").value_or(0);
+}
+
 }  // namespace
 
 std::string host_name() {
@@ -189,9 +194,14 @@ bool returns_free_pages(const Host& host) {
       });
 }
 
+MemoryLimit memory_for_growth(const Host& host) {
+  MemoryLimit limit = available_memory(host);
+  limit.bytes = less(limit.bytes, own_memory(host));
+  return limit;
+}
+
 MemoryLimit available_memory(const Host& host, std::size_t processes) {
-  // The rest of the resident size is mapped files, which count as reclaimable already.
-  const Bytes own = keyed_number(read_small_file(host.root / "proc/self/status"), "RssAnon").value_or(0);
+  const Bytes own = own_memory(host);
   std::vector<MemoryLimit> limits{machine_limit(host, own)};
   for (const Cgroup& group : cgroups_of("memory", host.root)) add_cgroup_limits(group, own, limits);
   add_slurm_limits(host, limits);

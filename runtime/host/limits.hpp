@@ -50,6 +50,9 @@ constexpr Bytes memory_margin(Bytes room) { return 16_MiB + room / 64; }
 /// shared among `processes`; `ulimit -v` and `ulimit -d` hold for each.
 MemoryLimit available_memory(const Host& host = Host::current(), std::size_t processes = 1);
 
+/// How much it may still grow, by those limits.
+MemoryLimit memory_for_growth(const Host& host = Host::current());
+
 /// What `ulimit -v` and `ulimit -d` alone leave of that, if either is set.
 std::optional<MemoryLimit> ulimit_memory(const Host& host = Host::current());
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -34,6 +35,20 @@ enum class Saving : std::uint8_t {
   never,
 };
 
+/// What a method expects of an array that it is given outside a pipeline.
+enum class Expects : std::uint8_t {
+  /// Unless their angles are given, they are taken to cover half a turn.
+  projections,
+  full_turn,
+  /// The result would be wrong with angles that are only assumed. That holds for any reconstruction too.
+  known_angles,
+  darks_and_flats,
+  /// No axis has a meaning.
+  any_volume,
+  /// Of (z, y, x).
+  slices,
+};
+
 /// What is known of a method before it has parameters or an input.
 struct About {
   /// The first is the main one. All take the same parameters, with the same defaults.
@@ -50,11 +65,16 @@ struct About {
   Saving saving = Saving::usual;
   /// It only prepares the data for an exporter, as a rescaling does.
   bool only_serves_export = false;
+  Expects on_arrays = Expects::projections;
+  /// What a plan calls `Footprint::tables`.
+  std::string tables_label = "tables";
 };
 
 struct MethodEntry {
   About about;
   std::function<std::unique_ptr<Method>()> make;
+  /// Of a user's method, whose code can change under the same name.
+  std::function<std::string()> fingerprint;
 };
 
 /// The methods that a pipeline may name.

@@ -49,6 +49,13 @@ std::string hint_for_unknown(const MethodName& unknown, const Registry& registry
   return neighbours.empty() ? all : fmt::format("It has {}. {}", listed(neighbours, "and"), all);
 }
 
+/// A further line, for a package that no known method is in.
+std::string plugin_hint(const MethodName& unknown, const Registry& registry) {
+  const auto is_related = [&](const MethodName& name) { return name.package() == unknown.package(); };
+  if (!collect(registry, &MethodName::module, is_related).empty()) return {};
+  return "\n  For a method of your own, give its file with --plugin, or in Python import its module first.";
+}
+
 }  // namespace
 
 const MethodEntry& look_up_method(const WrittenStep& step, const Registry& registry) {
@@ -64,11 +71,12 @@ const MethodEntry& look_up_method(const WrittenStep& step, const Registry& regis
                 "Add 'save_result: true' to the step whose output you want to keep.");
   }
   if (const std::vector<std::string> modules = modules_with(method, registry); !modules.empty()) {
-    throw Error(fmt::format("{}there is no method '{}' in '{}'", step.module_where.prefix(), method, module),
-                fmt::format("Its module_path is {}.", listed(modules, "or")));
+    throw Error(
+        fmt::format("{}there is no method '{}' in '{}'", step.module_where.prefix(), method, module),
+        fmt::format("Its module_path is {}.{}", listed(modules, "or"), plugin_hint(step.name, registry)));
   }
   throw Error(fmt::format("{}there is no method '{}' in '{}'", place, method, module),
-              hint_for_unknown(step.name, registry));
+              hint_for_unknown(step.name, registry) + plugin_hint(step.name, registry));
 }
 
 void expect_loader(const WrittenStep& step) {

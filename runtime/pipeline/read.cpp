@@ -125,9 +125,7 @@ class PipelineBuilder {
 
     if (is_saved(written, &entry)) step.saved_as = result_name(step);
     if (pipeline_.steps.empty() && finds_centre(entry)) {
-      warn(step.where,
-           step.name.method +
-               " comes first, so it sees raw data; it does better after the flat-field correction");
+      warn(step.where, step.name.method + sees_raw_data);
     }
     return step;
   }
@@ -210,15 +208,19 @@ class PipelineBuilder {
 
 }  // namespace
 
-Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry,
-                        std::span<const Override> overrides, const Dialect& dialect) try {
-  YamlDocument document = parse_yaml(text, file_name, dialect.tags());
+Pipeline parse_pipeline(YamlDocument document, const Registry& registry, std::span<const Override> overrides,
+                        const Dialect& dialect) {
   std::vector<WrittenStep> steps = written_steps(document.root);
   for (const Override& change : overrides) {
     apply_override(change, steps);
     std::ranges::copy(change.value.warnings, std::back_inserter(document.warnings));
   }
   return PipelineBuilder(document, registry, dialect).build(steps);
+}
+
+Pipeline parse_pipeline(std::string_view text, const std::string& file_name, const Registry& registry,
+                        std::span<const Override> overrides, const Dialect& dialect) try {
+  return parse_pipeline(parse_yaml(text, file_name, dialect.tags()), registry, overrides, dialect);
 } catch (const Error& error) {
   // Text from a web page has them, and no message could show one.
   const std::size_t space = text.find("\u00A0");
@@ -229,7 +231,7 @@ Pipeline parse_pipeline(std::string_view text, const std::string& file_name, con
 }
 
 Pipeline build_pipeline(const Value& steps, const Registry& registry) {
-  return PipelineBuilder(YamlDocument{.root = steps}, registry, Dialect()).build(written_steps(steps));
+  return parse_pipeline(YamlDocument{.root = steps}, registry, {}, Dialect());
 }
 
 }  // namespace sinoflow::inline runtime

@@ -46,8 +46,8 @@ std::string how_to_publish(const Step& step, const std::string& name) {
   const std::vector<std::string> own_names = side_output_names(*step.entry);
   if (own_names.empty()) return step.name.method + " has no side outputs.";
   const bool is_own = std::find(own_names.begin(), own_names.end(), name) != own_names.end();
-  return fmt::format("Add 'side_outputs: {{{}: {}}}' to the step on line {}.",
-                     is_own ? name : own_names.front(), name, step.where.line);
+  return fmt::format("Add 'side_outputs: {{{}: {}}}' to the step {}.", is_own ? name : own_names.front(),
+                     name, step.where.in_words());
 }
 
 ParameterError broken(const Parameter& parameter, const Reference& reference, std::span<const Step> earlier,
@@ -60,8 +60,8 @@ ParameterError broken(const Parameter& parameter, const Reference& reference, st
   }
   if (const auto step = std::ranges::find(later, reference.step, &WrittenStep::id); step != later.end()) {
     return {parameter.name,
-            fmt::format("refers to the step '{}' on line {}, which has not run by then", reference.step,
-                        step->where.line),
+            fmt::format("refers to the step '{}' {}, which has not run by then", reference.step,
+                        step->where.in_words()),
             "A reference can only name an earlier step. Change the order."};
   }
   return {parameter.name, fmt::format("refers to the step '{}', but no step has that id", reference.step),

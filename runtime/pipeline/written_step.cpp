@@ -136,12 +136,12 @@ std::vector<WrittenStep> written_steps(const Value& root) {
         step_form);
   }
   std::vector<WrittenStep> steps;
-  std::map<std::string, int> lines_of_ids;
+  std::map<std::string, Location> places_of_ids;
   for (const Value& value : root.list()) {
     const WrittenStep& step = steps.emplace_back(written_step(value, steps.size()));
-    if (const auto [first, is_new] = lines_of_ids.emplace(step.id, step.where.line); !is_new) {
-      throw Error(fmt::format("{}the step on line {} already has the id '{}'", step.id_where.prefix(),
-                              first->second, step.id),
+    if (const auto [first, is_new] = places_of_ids.emplace(step.id, step.where); !is_new) {
+      throw Error(fmt::format("{}the step {} already has the id '{}'", step.id_where.prefix(),
+                              first->second.in_words(), step.id),
                   "Give each step an id of its own. Without one, the Nth step after the loader is task_N.");
     }
   }

@@ -164,8 +164,7 @@ class Fitter {
     targets.reading = targets.batches.front();
     targets.writing = targets.batches.back();
     // A first stage that only copies is asked for the next one's batch at once.
-    if (pass.stages.size() > 1 && pass.stages.front().kind == StagePlan::Kind::lines &&
-        pass.stages.front().operations.empty())
+    if (pass.stages.size() > 1 && pass.stages.front().only_copies())
       targets.reading = std::max(targets.reading, targets.batches[1]);
     if (!pass.outputs.empty()) targets.writing = std::max(targets.writing, writing_block_for_streams(pass));
     for (std::size_t index = 0; index < pass.stages.size(); ++index) {

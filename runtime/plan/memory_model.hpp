@@ -34,7 +34,9 @@ Bytes window_bytes(const PassPlan& pass, std::size_t stage);
 Footprint line_stage_footprint(const StagePlan& stage);
 /// The stages take turns, so they share one scratch buffer, named after the method that needs most of it.
 Leases::Item scratch_lease(const PassPlan& pass, const Trace& trace, std::size_t workers);
-inline std::string tables_owner(const Step& step) { return step.name.method + " tables"; }
+inline std::string tables_owner(const Step& step) {
+  return step.name.method + " " + step.entry->about.tables_label;
+}
 
 // For the store that a section fills, on any rank.
 Bytes store_staging_bytes(const Plan& plan, std::size_t section);

@@ -82,6 +82,7 @@ struct StagePlan {
   /// It needs a slot on the device, through which its slices cross the bus.
   bool transfers() const { return uses_device() && kind != Kind::device; }
   bool uses_device() const { return kind == Kind::upload || reads_device(); }
+  bool only_copies() const { return kind == Kind::lines && operations.empty(); }
   /// Whether the method of step `index` runs here.
   bool does(std::size_t index) const;
 };

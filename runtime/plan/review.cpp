@@ -19,9 +19,9 @@ void check_order_of_references(const Trace& trace) {
   const Step* invalidating = nullptr;
   for (const TracedStep& step : trace) {
     if (step.needs.uses_references && invalidating != nullptr) {
-      throw Error(fmt::format("{}{} comes before {} on line {}, but does not change the darks and flats",
+      throw Error(fmt::format("{}{} comes before {} {}, but does not change the darks and flats",
                               invalidating->where.prefix(), invalidating->name.method, step.step->name.method,
-                              step.step->where.line),
+                              step.step->where.in_words()),
                   "Put it after that step.");
     }
     if (step.needs.outdates_references) invalidating = step.step;
@@ -34,10 +34,10 @@ void check_logarithms(const Trace& trace) {
     if (!step.needs.takes_logarithm) continue;
     // Branches share their id.
     if (first != nullptr && first->id != step.step->id) {
-      throw Error(fmt::format("{}{} takes the logarithm, which {} on line {} has taken already",
-                              step.step->where.prefix(), step.step->name.method, first->name.method,
-                              first->where.line),
-                  "Remove one of the two, or switch its 'minus_log' or 'neglog' off.");
+      throw Error(
+          fmt::format("{}{} takes the logarithm, which {} {} has taken already", step.step->where.prefix(),
+                      step.step->name.method, first->name.method, first->where.in_words()),
+          "Remove one of the two, or switch its 'minus_log' or 'neglog' off.");
     }
     first = step.step;
   }
@@ -76,8 +76,8 @@ void check_export_names(const Trace& trace) {
     for (const auto& [taken, writer] : writers) {
       if (!(name + "/").starts_with(taken + "/") && !taken.starts_with(name + "/")) continue;
       throw Error(
-          fmt::format("{}{}: its '{}' would clash with the '{}' of the step on line {}",
-                      step.step->where.prefix(), step.step->name.method, name, taken, writer->where.line),
+          fmt::format("{}{}: its '{}' would clash with the '{}' of the step {}", step.step->where.prefix(),
+                      step.step->name.method, name, taken, writer->where.in_words()),
           "Give the two steps different names to write to.");
     }
     writers.emplace(name, step.step);

@@ -1,6 +1,5 @@
 #include "engine/engine.hpp"
 
-#include <dlfcn.h>
 #include <gmock/gmock.h>
 
 #include <future>
@@ -23,8 +22,13 @@ using ::testing::Contains;
 using ::testing::HasSubstr;
 
 std::string voxels_of(const engine::RunResult& result) {
-  const Buffer& held = result.volumes.at(0).voxels;
-  return {reinterpret_cast<const char*>(held.data()), held.size()};
+  const Block held = result.volumes.at(0).block();
+  std::string voxels;
+  for (std::size_t angle = 0; angle < held.angles().end; ++angle) {
+    for (std::size_t row = 0; row < held.rows().end; ++row)
+      voxels.append(reinterpret_cast<const char*>(held.line(angle, row)), held.line_bytes());
+  }
+  return voxels;
 }
 
 /// The images of a run of 'standard', by name.
@@ -209,14 +213,6 @@ TEST_F(Engine, ABatchGoesOnAfterAScanThatFails) {
   EXPECT_EQ(result.rows[1].status, ScanStatus::completed);
 }
 
-TEST_F(Engine, WorksFromASharedModule) {
-  void* const module = dlopen(ENGINE_MODULE, RTLD_NOW | RTLD_LOCAL);
-  ASSERT_NE(module, nullptr) << dlerror();
-  std::string voxels;
-  reinterpret_cast<void (*)(const char*, std::string*)>(dlsym(module, "reconstruct"))(scan.c_str(), &voxels);
-  EXPECT_EQ(voxels, voxels_of(engine::run(into_memory(scan))));
-}
-
 class Arrays : public ::testing::Test {
  protected:
   Arrays() {
@@ -225,7 +221,7 @@ class Arrays : public ::testing::Test {
   }
 
   static FrameArray frames(const std::vector<std::uint16_t>& values) {
-    return {std::as_bytes(std::span(values)), {values.size() / 40, 5, 8}};
+    return FrameArray::dense(values.data(), {values.size() / 40, 5, 8}, DType::u16);
   }
   Request request(const Value::Map& loader_parameters = {}) const {
     Value::Map correction = step("sinoflow.methods", "flat_field", {{"minus_log", false}}).map();
@@ -238,7 +234,7 @@ class Arrays : public ::testing::Test {
   std::vector<std::uint16_t> counts = std::vector<std::uint16_t>(120);
   std::vector<std::uint16_t> darks = std::vector<std::uint16_t>(40, 100);
   std::vector<std::uint16_t> flats = std::vector<std::uint16_t>(80, 356);
-  ScanArrays arrays{frames(counts), frames(darks), frames(flats), {0, 1, 2}};
+  ScanArrays arrays{frames(counts), frames(darks), frames(flats), {0, 60, 120}};
 };
 
 TEST_F(Arrays, AreCroppedAndCorrectedByAPipelineObject) {
@@ -261,10 +257,12 @@ TEST_F(Arrays, AreRefusedWhereTheyDisagree) {
   expect_refusal(request({{"data_path", "/exchange/data"}}), "the scan is in memory");
   arrays.flats->shape = {2, 8, 5};
   expect_refusal(request(), "the flats are 8 x 5");
-  arrays.angles.pop_back();
+  arrays.degrees = {0, 1, 2};
+  expect_refusal(request(), "span only 2 degrees");
+  arrays.degrees.pop_back();
   expect_refusal(request(), "2 angles for 3 projections");
-  arrays.projections.shape.angles = 2;
-  expect_refusal(request(), "240 bytes for 2 x 5 x 8");
+  arrays.projections.shape.angles = 0;
+  expect_refusal(request(), "empty: 0 x 5 x 8");
 }
 
 }  // namespace

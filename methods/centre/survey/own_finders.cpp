@@ -218,7 +218,8 @@ const Registration<OwnFindCenter360> own_find_center_360(
                       {"overlap", 8.5},
                       {"side", "left"},
                       {"overlap_position", 3.5},
-                      {"left_out", Value::List{3}}}});
+                      {"left_out", Value::List{3}}},
+     .on_arrays = Expects::known_angles});
 
 }  // namespace
 }  // namespace sinoflow::methods

@@ -9,6 +9,7 @@
 #include <memory>
 #include <string_view>
 
+#include "runtime/host/own_binary.hpp"
 #include "tests/emulator/language/keywords.hpp"
 
 namespace sinoflow::emulator {
@@ -33,23 +34,11 @@ std::vector<T> read_table(std::ifstream& file, std::size_t offset, std::size_t b
   return values;
 }
 
-std::uintptr_t load_address() {
-  std::uintptr_t address = 0;
-  // The program itself comes first.
-  dl_iterate_phdr(
-      [](dl_phdr_info* object, std::size_t, void* result) {
-        *static_cast<std::uintptr_t*>(result) = object->dlpi_addr;
-        return 1;
-      },
-      &address);
-  return address;
-}
-
 std::vector<Symbol> read_tagged_symbols() {
-  std::ifstream program("/proc/self/exe", std::ios::binary);
+  const auto [path, base] = own_binary();
+  std::ifstream program(path, std::ios::binary);
   const auto header = read_table<Elf64_Ehdr>(program, 0, sizeof(Elf64_Ehdr)).front();
   const auto sections = read_table<Elf64_Shdr>(program, header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr));
-  const std::uintptr_t base = load_address();
   std::vector<Symbol> tagged;
   for (const Elf64_Shdr& section : sections) {
     if (section.sh_type != SHT_SYMTAB) continue;

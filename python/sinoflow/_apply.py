@@ -1,0 +1,36 @@
+"""What the generated functions of `sinoflow.methods` call."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ._job import Job
+from ._options import DeviceOptions, flags_of
+from ._results import Run
+from ._scan import arrays_of
+from ._values import PathLike, degrees_of, frames_of, path_text, plain
+
+
+def apply(
+    module: str,
+    method: str,
+    data: ArrayLike,
+    parameters: Mapping[str, tuple[object, object]],
+    options: Mapping[str, object],
+    angles: ArrayLike | None = None,
+    flats: ArrayLike | None = None,
+    darks: ArrayLike | None = None,
+    out_dir: PathLike | None = None,
+) -> Any:  # noqa: ANN401
+    """Each parameter has its value and its default. Those that are the same are left out, as in a pipeline."""
+    given = {
+        name: plain(value, repr(name))
+        for name, (value, default) in parameters.items()
+        if value is not default
+    }
+    scan = arrays_of(frames_of(data, "data"), [] if angles is None else degrees_of(angles), flats, darks)
+    folder = None if out_dir is None else path_text(out_dir, "out_dir")
+    job = Job(scan, flags_of(method, options, DeviceOptions))
+    result = job.carry_out(lambda task: task.apply(module, method, given, folder))
+    return result if folder is None else Run(*result)
