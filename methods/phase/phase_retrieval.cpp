@@ -21,7 +21,8 @@ Tiling tiling_of(const PhaseFilter& filter) {
   return {.bands = divide_up(filter.rows.size, 2 * lanes),
           .whole_bands = filter.rows.size / (2 * lanes),
           .tiles = tiles,
-          .tiles_in_place = filter.columns.size / (2 * lanes)};
+          // One column is left for aligning them.
+          .tiles_in_place = (filter.columns.size - 1) / (2 * lanes)};
 }
 
 Bytes axis_bytes(const PaddedAxis& axis, std::size_t bins) {

@@ -117,7 +117,8 @@ class Method {
 class BlockMethod : public Method {
  public:
   /// Fills `output`. `input` holds the same slices and their halo, as far as the volume goes.
-  /// Blocks come in order, perhaps with gaps. For an observer, `output` has no memory.
+  /// Blocks come in order, perhaps with gaps. For an observer, `output` has no memory. Either may be a user's
+  /// array, whose slices are aligned only to a value and have no padding.
   virtual void run(const ConstBlock& input, const Block& output, Context& context) = 0;
 };
 

@@ -92,23 +92,26 @@ Context MethodRig::context() {
 }
 
 void MethodRig::load_first_batch() {
-  load(Range{0, input_.shape().slices(pattern_)}.piece(0, options_.batch));
+  load(Range{0, input_.shape().slices(pattern_)}.piece(0, options_.batch), false);
 }
 
-void MethodRig::load(Range slices) {
-  const Range with_halo = slices.widened(needs_.halo[pattern_], input_.shape().slices(pattern_));
-  input_memory_ = Buffer(budget_, "input", with_halo.size() * input_.volume.slice_stride(pattern_));
-  poison(input_memory_);
-  input_block_ = Block::at(input_memory_.data(), input_.volume, pattern_, with_halo);
+void MethodRig::load(Range slices, bool is_tight) {
+  const auto allocate = [&](Buffer& memory, const Volume& volume, Range held) {
+    const Bytes offset = is_tight ? size_of(volume.dtype) : 0;
+    const Bytes stride = is_tight ? volume.slice_bytes(pattern_) : volume.slice_stride(pattern_);
+    memory = Buffer(budget_, "block", offset + held.size() * stride);
+    poison(memory);
+    Block block = Block::at(memory.data() + offset, volume, pattern_, held);
+    block.slice_stride = stride;
+    return block;
+  };
+  input_block_ = allocate(input_memory_, input_.volume,
+                          slices.widened(needs_.halo[pattern_], input_.shape().slices(pattern_)));
   input_.copy_to(input_block_);
-
-  std::byte* output = needs_.effect == Effect::transforms_in_place ? input_block_.data : nullptr;
-  if (needs_.effect == Effect::transforms) {
-    output_memory_ = Buffer(budget_, "output", slices.size() * needs_.output.slice_stride(pattern_));
-    poison(output_memory_);
-    output = output_memory_.data();
-  }
-  output_block_ = Block::at(output, needs_.output, pattern_, slices);
+  output_block_ = needs_.effect == Effect::transforms ? allocate(output_memory_, needs_.output, slices)
+                  : needs_.effect == Effect::transforms_in_place
+                      ? input_block_
+                      : Block::at(nullptr, needs_.output, pattern_, slices);
 }
 
 void MethodRig::compute() {
@@ -132,7 +135,7 @@ MethodOutcome MethodRig::run() {
   outcome_.output = needs_.effect == Effect::observes ? input_ : Array(needs_.output);
   const Range all{0, input_.shape().slices(pattern_)};
   for (std::size_t first = 0; first < all.end; first += options_.batch) {
-    load(all.piece(first, options_.batch));
+    load(all.piece(first, options_.batch), true);
     poison(scratch_);
     compute();
     if (needs_.effect != Effect::observes) outcome_.output.copy_from(output_block_);

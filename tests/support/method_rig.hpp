@@ -59,7 +59,8 @@ class MethodRig : private Reporter, private Reducer {
   MethodOutcome run();
 
  private:
-  void load(Range slices);
+  /// `is_tight` lays the slices out as a user's array may have them.
+  void load(Range slices, bool is_tight);
   Context context();
   void warn(const std::string& message) override { outcome_.warnings.push_back(message); }
   void publish(const std::string& name, const Value& value) override { outcome_.side_outputs[name] = value; }
