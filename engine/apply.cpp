@@ -35,7 +35,13 @@ Value step_of(const MethodName& name, Value::Map keys) {
 RunResult apply(Request request, const MethodName& name, const Value& parameters, Observer& observer,
                 const std::stop_token& stop) {
   const MethodEntry& entry = look_up_method({.name = name}, *request.registry);
-  complete(std::get<loaders::ScanArrays>(request.scan_object), entry.about, name.method);
+  auto& arrays = std::get<loaders::ScanArrays>(request.scan_object);
+  complete(arrays, entry.about, name.method);
+  // Starting threads would take longer than such a method on so few values.
+  constexpr std::size_t few_values = 1U << 20U;
+  if (arrays.projections.shape.voxels() < few_values &&
+      dynamic_cast<const LineMethod*>(entry.make().get()) != nullptr)
+    request.threads = request.threads.value_or(1);
   request.to_memory = !is_exporter(entry);
   if (request.to_memory) request.returns = Request::Returns::only_step;
   request.pipeline_object = Value::List{step_of(loader_name(), {}),

@@ -119,6 +119,7 @@ def function(module: str, name: str, method: Declaration, is_stub: bool) -> str:
             f"{key!r}: ({key}, {default(schema) or '...'})" for key, schema in parameters.items()
         )
         passed = "".join(f", {key}={key}" for key in arguments if key != "data")
+        passed += ", is_quick=True" * method["works_by_line"]
         body += [
             f"result = _apply({module!r}, {name!r}, data, {{{values}}}, options{passed})",
             f"return {expression}",

@@ -1,6 +1,7 @@
 #include "engine/job/memory_run.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 
 #include "runtime/execute/task_runner.hpp"
@@ -8,6 +9,25 @@
 
 namespace sinoflow::engine {
 namespace {
+
+/// It has a budget of its own, since it outlives the run's.
+struct ResultMemory {
+  explicit ResultMemory(Bytes size) : budget(Buffer::cost(size)), buffer(budget, "result", size) {}
+
+  MemoryBudget budget;
+  Buffer buffer;
+};
+
+/// The last small one that was dropped serves again: its page faults would take longer than a quick method.
+std::shared_ptr<const Buffer> result_memory(Bytes size) {
+  static std::atomic<ResultMemory*> spare = nullptr;
+  std::unique_ptr<ResultMemory> memory(spare.exchange(nullptr));
+  if (!memory || memory->buffer.size() != size) memory = std::make_unique<ResultMemory>(size);
+  const std::shared_ptr<ResultMemory> shared(memory.release(), [](ResultMemory* dropped) {
+    delete (dropped->buffer.size() <= 4_MiB ? spare.exchange(dropped) : dropped);
+  });
+  return {shared, &shared->buffer};
+}
 
 class HeldStream : public Sink, public Source {
  public:
@@ -65,8 +85,7 @@ HeldVolume::HeldVolume(std::string its_name, Volume its_volume, Pattern its_patt
     : name(std::move(its_name)),
       volume(std::move(its_volume)),
       pattern(its_pattern),
-      budget(std::make_unique<MemoryBudget>(Buffer::cost(volume.bytes()))),
-      voxels(*budget, "result", volume.bytes()) {}
+      voxels(result_memory(volume.bytes())) {}
 
 MemoryRun run_into_memory(const Plan& plan, const Scan& scan, const std::filesystem::path& scratch_folder,
                           Device* device, RunObserver& observer) {

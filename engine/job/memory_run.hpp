@@ -16,15 +16,13 @@ struct HeldVolume {
   HeldVolume(std::string its_name, Volume its_volume, Pattern its_pattern);
 
   /// Its slices follow each other without a gap.
-  Block block() const { return Block::dense(voxels.data(), volume, pattern); }
+  Block block() const { return Block::dense(voxels->data(), volume, pattern); }
 
   /// That of its file in a run folder.
   std::string name;
   Volume volume;
   Pattern pattern;
-  /// Its own, since it outlives the run's.
-  std::unique_ptr<MemoryBudget> budget;
-  Buffer voxels;
+  std::shared_ptr<const Buffer> voxels;
 };
 
 struct MemoryRun {

@@ -41,8 +41,7 @@ Opening open_within(const MemoryChoice& max_memory, ProcessOwner* owner, Bytes r
                     const std::filesystem::path& input, FunctionRef<void()> open) {
   if (owner == nullptr) {
     const Opening unmeasured{.baseline = resident_bytes()};
-    const IoPool pool(opening_limits());
-
+    const IoPool pool(input.empty() ? IoLimits{} : opening_limits());
     open();
     return unmeasured;
   }

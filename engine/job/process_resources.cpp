@@ -3,8 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <mutex>
 
 #include "engine/job/thumbnail_plan.hpp"
+#include "runtime/core/stopwatch.hpp"
 #include "runtime/distributed/launch.hpp"
 #include "runtime/host/limits.hpp"
 #include "runtime/host/sizes.hpp"
@@ -35,6 +37,28 @@ Bytes mpi_allowance(std::size_t processes) {
          for_each_rank * std::min(processes, most_ranks_on_node);
 }
 
+/// What the machine gives a job that shares its process.
+struct SharedProcess {
+  std::size_t cores;
+  std::size_t requests;
+  MemoryLimit growth;
+};
+
+/// Finding out takes longer than a method on a small array, so calls in quick succession share an answer.
+SharedProcess shared_process() {
+  constexpr double valid_seconds = 0.02;
+  static std::mutex mutex;
+  static std::optional<SharedProcess> last;
+  static Stopwatch age;
+  const std::scoped_lock lock(mutex);
+  if (!last || age.seconds() > valid_seconds) {
+    last = {threads_within_ulimit(usable_cores()), requests_within_ulimit(IoLimits::most_waiting),
+            memory_for_growth()};
+    age = {};
+  }
+  return *last;
+}
+
 }  // namespace
 
 Bytes library_allowance(const Opening& opening, Bytes counted) {
@@ -49,7 +73,7 @@ Bytes library_allowance(const Opening& opening, Bytes counted) {
 }
 
 MemoryLimit memory_available_to(const Opening& opening) {
-  return opening.baseline ? memory_for_growth() : available_memory();
+  return opening.baseline ? shared_process().growth : available_memory();
 }
 
 void take_as_budget(const MemoryLimit& limit, Resources& resources) {
@@ -62,16 +86,21 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
   // The program is measured without MPI, so that `plan`, which does not start that, finds what a run does.
   const Bytes started_mpi = processes > 1 ? resident_from_starting_mpi() : 0;
   const Bytes for_mpi = processes > 1 ? mpi_allowance(processes) : 0;
-  Resources resources{.threads = threads_within_ulimit(threads ? *threads : usable_cores()),
-                      .waiting_requests = requests_within_ulimit(IoLimits::most_waiting),
+  const std::optional<SharedProcess> shared =
+      opening.baseline ? std::optional(shared_process()) : std::nullopt;
+  Resources resources{
+      .threads = shared && threads.value_or(0) <= shared->cores
+                     ? threads.value_or(shared->cores)
+                     : threads_within_ulimit(threads ? *threads : usable_cores()),
+      .waiting_requests = shared ? shared->requests : requests_within_ulimit(IoLimits::most_waiting),
 
-                      .library_allowance = library_allowance({.held = opening.held + started_mpi,
-                                                              .baseline = opening.baseline,
-                                                              .growth_since = opening.growth_since},
-                                                             counted + started_mpi) +
-                                           for_mpi,
-                      .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi,
-                      .observer = {"the report's pictures", thumbnail_bytes}};
+      .library_allowance = library_allowance({.held = opening.held + started_mpi,
+                                              .baseline = opening.baseline,
+                                              .growth_since = opening.growth_since},
+                                             counted + started_mpi) +
+                           for_mpi,
+      .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi,
+      .observer = {"the report's pictures", thumbnail_bytes}};
   if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;
   if (max_memory.kind == MemoryChoice::Kind::available)
     take_as_budget(memory_available_to(opening), resources);

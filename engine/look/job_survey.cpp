@@ -11,7 +11,9 @@
 namespace sinoflow::engine {
 
 JobSurvey::JobSurvey(Job& job, Resources resources, Observer& observer, const StopRequest& stop)
-    : job_(job), survey_(PipelineSurvey::of(job.pipeline(), job.scan())), resident_before_(resident_bytes()) {
+    : job_(job),
+      survey_(PipelineSurvey::of(job.pipeline(), job.scan())),
+      resident_before_(survey_ ? resident_bytes() : 0) {
   if (!survey_) return;
   // The run's folder is not there yet.
   const std::optional<std::filesystem::path>& scratch_folder = job.request().reslice_dir;
@@ -54,7 +56,7 @@ void JobSurvey::hand_over(const std::optional<SurveyAnswer>& answer) {
   job_.take_survey(std::move(pipeline),
                    {.least = least_,
                     .peak = surveyor_ ? surveyor_->peak_leased() : 0,
-                    .growth = resident_bytes() - std::min(resident_bytes(), resident_before_)});
+                    .growth = survey_ ? std::max(resident_bytes(), resident_before_) - resident_before_ : 0});
 }
 
 void JobSurvey::explain_refusal(const std::filesystem::path& folder) {

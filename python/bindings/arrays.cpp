@@ -68,9 +68,6 @@ nb::object as_array(const Block& block, bool is_writable, std::shared_ptr<const 
   return array;
 }
 
-nb::object as_array(engine::HeldVolume held) {
-  const auto owner = std::make_shared<const engine::HeldVolume>(std::move(held));
-  return as_array(owner->block(), true, owner);
-}
+nb::object as_array(const engine::HeldVolume& held) { return as_array(held.block(), true, held.voxels); }
 
 }  // namespace sinoflow::python

@@ -16,6 +16,6 @@ loaders::ScanInput to_scan(nb::handle scan);
 /// An array of (angles, rows, columns) over the memory of `block`. It keeps `owner` for as long as it or any
 /// view of it lives.
 nb::object as_array(const Block& block, bool is_writable, std::shared_ptr<const void> owner);
-nb::object as_array(engine::HeldVolume held);
+nb::object as_array(const engine::HeldVolume& held);
 
 }  // namespace sinoflow::python

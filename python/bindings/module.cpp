@@ -90,6 +90,7 @@ Value declaration_of(const MethodEntry& entry) {
                     {"summary", about.summary},
                     {"parameters", parameters},
                     {"answers", only_observes(entry) ? side_outputs : Value::Map{}},
+                    {"works_by_line", dynamic_cast<const LineMethod*>(declared.method.get()) != nullptr},
                     {"writes_files", is_exporter(entry)},
                     {"reconstructs", about.is_reconstruction},
                     {"needs_angles", about.is_reconstruction || about.on_arrays == Expects::known_angles},

@@ -116,11 +116,10 @@ class Task {
     const MethodName name{to_text(module), to_text(method)};
     const Value values = to_value(parameters);
     if (!out_dir.is_none()) request_.out_dir = to_text(out_dir);
-    engine::RunResult result =
+    const engine::RunResult result =
         without_gil([&] { return engine::apply(request_, name, values, inbox_, stop_.get_token()); });
     if (!result.folder.empty()) return files_of(result);
-    return result.volumes.empty() ? from_value(result.side_outputs)
-                                  : as_array(std::move(result.volumes.front()));
+    return result.volumes.empty() ? from_value(result.side_outputs) : as_array(result.volumes.front());
   }
 
  private:

@@ -12,6 +12,9 @@ from ._scan import arrays_of
 from ._values import PathLike, degrees_of, frames_of, path_text, plain
 
 
+_FEW_VALUES = 1 << 24
+
+
 def apply(
     module: str,
     method: str,
@@ -22,6 +25,7 @@ def apply(
     flats: ArrayLike | None = None,
     darks: ArrayLike | None = None,
     out_dir: PathLike | None = None,
+    is_quick: bool = False,
 ) -> Any:  # noqa: ANN401
     """Each parameter has its value and its default. Those that are the same are left out, as in a pipeline."""
     given = {
@@ -29,8 +33,10 @@ def apply(
         for name, (value, default) in parameters.items()
         if value is not default
     }
-    scan = arrays_of(frames_of(data, "data"), [] if angles is None else degrees_of(angles), flats, darks)
+    frames = frames_of(data, "data")
+    scan = arrays_of(frames, [] if angles is None else degrees_of(angles), flats, darks)
     folder = None if out_dir is None else path_text(out_dir, "out_dir")
     job = Job(scan, flags_of(method, options, DeviceOptions))
-    result = job.carry_out(lambda task: task.apply(module, method, given, folder))
+    carry_out = job.carry_out_at_once if is_quick and frames.size < _FEW_VALUES else job.carry_out
+    result = carry_out(lambda task: task.apply(module, method, given, folder))
     return result if folder is None else Run(*result)

@@ -43,6 +43,15 @@ class Job:
     # What a user's method has raised. The engine knows it only as text.
     raised: list[BaseException] = field(default_factory=list)
 
+    def carry_out_at_once(self, work: Callable[[Task], Result]) -> Result:
+        """On this thread, for work that takes too little time to be stopped."""
+        task = Task(self)
+        try:
+            return work(task)
+        finally:
+            for message in task.take_warnings():
+                warn(message)
+
     def carry_out(self, work: Callable[[Task], Result]) -> Result:
         task = Task(self)
         results: list[Result] = []

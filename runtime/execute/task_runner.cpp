@@ -164,7 +164,8 @@ void TaskRunner::run_probe(const SectionPlan& section, const PassPlan& probe,
   Chain chain(selected, run_, references, {});
   const Buffer memory(run_.budget, owners::blocks, writing_block_bytes(probe));
   // A run of a few rows is such a probe and no more.
-  const bool is_all_work = !section.pass && !take && probe.runs.size() == 1 && probe.runs.front().size() > 1;
+  const bool is_all_work = run_.plan.trace.back().input.is_reconstructed && !section.pass && !take &&
+                           probe.runs.size() == 1 && probe.runs.front().size() > 1;
   if (is_all_work) run_.observer.progress(0, probe.runs.front().size());
   for (const Range slices : probe.runs) {
     if (!takes_run(section, run_.communicator.rank(), probe, slices)) continue;
@@ -224,20 +225,6 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
     block_observer.observe_block(index, output, block);
     write(output, block);
   });
-  BlockWriter writer(
-      [&](const ConstBlock& block) {
-        block_observer.observe_block(index, std::nullopt, block);
-        if (sink_) sink_->write(block);
-        for (const Output& output : pass.outputs) write(output, block);
-      },
-      pass, run_);
-  std::unique_ptr<Source> saved;
-  if (std::ranges::any_of(work.slice_runs, &SliceRun::is_replayed)) {
-    const Product product = product_of(run_, section, pass.stages[work.replay_stage].written);
-    saved = resumed_.of(product.name).is_published ? storage_.results.read(product, run_.budget)
-                                                   : storage_.results.read_draft(product, run_.budget);
-  }
-
   // A device needs the rings, which are pinned.
   const std::optional<ConstBlock> lent_input =
       source_ && !pass.uses_device() ? source_->lend(pass.pattern) : std::nullopt;
@@ -245,6 +232,23 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
       pass.outputs.size() == 1 && !sink_ && !cache_ && !pass.uses_device()
           ? outputs.lend(pass.outputs.front())
           : std::nullopt;
+  std::optional<BlockWriter> writer;
+  if (!lent_output) {
+    writer.emplace(
+        [&](const ConstBlock& block) {
+          block_observer.observe_block(index, std::nullopt, block);
+          if (sink_) sink_->write(block);
+          for (const Output& output : pass.outputs) write(output, block);
+        },
+        pass, run_);
+  }
+  std::unique_ptr<Source> saved;
+  if (std::ranges::any_of(work.slice_runs, &SliceRun::is_replayed)) {
+    const Product product = product_of(run_, section, pass.stages[work.replay_stage].written);
+    saved = resumed_.of(product.name).is_published ? storage_.results.read(product, run_.budget)
+                                                   : storage_.results.read_draft(product, run_.budget);
+  }
+
   std::size_t own = 0;
   const SliceRun* last_reading = nullptr;
   for (const SliceRun& slice_run : work.slice_runs) {
@@ -270,9 +274,9 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
          first += pass.writing.block) {
       const Range slices = slice_run.slices.piece(first, pass.writing.block);
       chain.prepare(slices);
-      const Block block = lent_output ? lent_output->part(slices) : writer.acquire(slices);
+      const Block block = writer ? writer->acquire(slices) : lent_output->part(slices);
       chain.fill(block);
-      if (!lent_output) writer.submit(block, chain.arrival());
+      if (writer) writer->submit(block, chain.arrival());
       ++record.blocks;
       run_.record.slices += slices.size();
       done += slices.size();
@@ -282,14 +286,14 @@ void TaskRunner::run_pass(std::size_t index, const ReferenceImages& references, 
   }
   // In this order: the writing thread communicates with the other ranks, and so do the methods as they
   // finish.
-  writer.drain();
+  if (writer) writer->drain();
   if (sink_) {
     const TimeAccount::Entry entry(time_, run_.plan.ranks > 1 ? Activity::ranks : Activity::writing);
     sink_->finish();
   }
 
   chain.finish(0);
-  record.writing_seconds = writer.seconds();
+  if (writer) record.writing_seconds = writer->seconds();
 }
 
 // The device reports a fault at some later call, so any work that was still queued may be the cause.

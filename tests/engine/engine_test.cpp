@@ -173,7 +173,7 @@ TEST_F(Engine, ResultsInMemoryCountAgainstTheBudget) {
   request.save_all = true;
   const engine::RunResult all = engine::run(request);
   Bytes held = 0;
-  for (const HeldVolume& volume : all.volumes) held += volume.voxels.size();
+  for (const HeldVolume& volume : all.volumes) held += volume.voxels->size();
   ASSERT_GT(all.volumes.size(), 1);
   EXPECT_GE(engine::plan(request).plan.allowance - for_one,
             held - 64 * 12 * 64 * sizeof(float) - page_size());
@@ -243,7 +243,7 @@ TEST_F(Arrays, AreCroppedAndCorrectedByAPipelineObject) {
       {{"preview",
         Value::Map{{"angles", range(1, 3)}, {"detector_y", range(2, 5)}, {"detector_x", range(1, 7)}}}}));
   ASSERT_EQ(result.volumes.at(0).volume.shape, (Shape{2, 3, 6}));
-  const std::span<const float> values = result.volumes.at(0).voxels.as<const float>();
+  const std::span<const float> values = result.volumes.at(0).voxels->as<const float>();
   for (std::size_t index = 0; index < values.size(); ++index) {
     const std::size_t stored = (1 + index / 18) * 40 + (2 + index / 6 % 3) * 8 + 1 + index % 6;
     EXPECT_FLOAT_EQ(values[index], static_cast<float>(stored) / 256) << index;
