@@ -74,6 +74,15 @@ def test_the_installed_program_reconstructs_with_nothing_from_the_build(prefix, 
     assert ours == ({prefix.resolve() / "lib/sinoflow/sinoflow-mpi.so"} if ranks > 1 else set())
 
 
+def test_the_build_names_the_packages_of_all_missing_libraries(tmp_path):
+    hidden = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in ("fmt", "HDF5")]
+    command = [CACHE["CMAKE_COMMAND"], "-S", ROOT, "-B", tmp_path, *hidden]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode != 0
+    assert "apt install libfmt-dev libhdf5-dev\n" in done.stderr
+    assert "conda-forge fmt hdf5\n" in done.stderr
+
+
 def test_no_library_is_taken_from_the_working_folder(prefix, tmp_path):
     for program in (BUILD / "sinoflow", prefix / "bin/sinoflow"):
         search = output_of(program, "--version", cwd=tmp_path, LD_DEBUG="libs", LD_LIBRARY_PATH="").stderr
