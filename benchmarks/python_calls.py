@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Time the Python package: its import, a run beside the command, and methods on arrays beside TomoPy's.
 
-Run it with a Python that can import sinoflow, and TomoPy too if that is to be timed. A method's own time is the one
-in the report of a run of that step. The status is 1 if a target is missed.
+Run it with a Python that can import sinoflow, and TomoPy too if that is to be timed. A method's own time
+is the one in the report of a run of that step. The status is 1 if a target is missed.
 """
 
 import argparse

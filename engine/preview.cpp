@@ -45,7 +45,7 @@ Bytes survey_for_preview(Pipeline& pipeline, const Scan& scan, const Resources& 
   const std::optional<PipelineSurvey> survey = PipelineSurvey::of(pipeline, scan);
   if (!survey) return 0;
   Surveyor surveyor(scan, survey->input(), resources, scratch_folder, observer, stop);
-  const Bytes least = surveyor.least_leased(false);
+  const Bytes least = survey->least_leased(surveyor);
   if (resources.max_memory && *resources.max_memory < resources.library_allowance + least) return least;
   const Finding finding = survey->find(surveyor);
   if (finding.lacks_axis())

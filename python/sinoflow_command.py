@@ -1,7 +1,7 @@
 """The `sinoflow` command that pip installs.
 
-It becomes the C++ program, unless there are plugins. It lies outside the package so as not to import NumPy, which
-would count against the budget.
+It becomes the C++ program, unless there are plugins. It lies outside the package so as not to import
+NumPy, which would count against the budget.
 """
 
 import importlib.util

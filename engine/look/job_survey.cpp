@@ -20,7 +20,7 @@ JobSurvey::JobSurvey(Job& job, Resources resources, Observer& observer, const St
   resources.can_spill = resources.can_spill && scratch_folder;
   resources.ranks = 1;
   surveyor_.emplace(job.scan(), survey_->input(), resources, scratch_folder.value_or(""), observer, stop);
-  least_ = surveyor_->least_leased(false);
+  least_ = survey_->least_leased(*surveyor_);
   if (resources.max_memory &&
       *resources.max_memory < std::max(resources.opening_peak, resources.library_allowance + least_))
     surveyor_.reset();

@@ -105,12 +105,9 @@ bool is_axis_needed(const Trace& trace, std::size_t finder) {
   return std::ranges::none_of(std::span(trace).subspan(finder), &TracedStep::changes_data);
 }
 
-/// Steps that move pixels must be run, since the axis is wanted as it lies behind them.
+/// What the steps before the finder make.
 SurveyInput input_at(const Pipeline& pipeline, const Trace& trace, std::size_t finder, const Scan& scan,
                      bool takes_logarithm) {
-  const std::span earlier = std::span(trace).first(finder);
-  if (std::ranges::all_of(earlier, keeps_geometry))
-    return SurveyInput::of_raw_scan(scan, uses_references(trace), takes_logarithm);
   SurveyInput input{
       .corrections = pipeline_up_to(pipeline, finder), .is_local = false, .volume = trace[finder].input};
   input.corrections.steps.pop_back();
@@ -173,7 +170,16 @@ std::optional<PipelineSurvey> PipelineSurvey::of(const Pipeline& pipeline, const
   survey.options_.tilt = tilt_given_in(plain);
   // Data that are reconstructed as they are loaded are line integrals already.
   survey.options_.are_attenuations = trace.back().output().is_logarithmic || uses_references(trace);
-  survey.input_ = input_at(plain, trace, finder, scan, survey.options_.are_attenuations);
+  // Steps that move pixels must be run, since the axis is wanted as it lies behind them.
+  const std::span earlier = std::span(trace).first(finder);
+  if (!std::ranges::all_of(earlier, keeps_geometry)) {
+    survey.input_ = input_at(plain, trace, finder, scan, survey.options_.are_attenuations);
+  } else {
+    survey.input_ = SurveyInput::of_raw_scan(scan, uses_references(trace), survey.options_.are_attenuations);
+    if (is_axis_needed(trace, finder) &&
+        std::ranges::any_of(earlier, [](const TracedStep& step) { return step.step->entry->is_users(); }))
+      survey.behind_users_method_ = input_at(plain, trace, finder, scan, survey.options_.are_attenuations);
+  }
   if (survey.input_.volume.angles.size() != survey.input_.volume.shape.angles ||
       survey.input_.volume.is_reconstructed) {
     throw Error(
@@ -216,9 +222,34 @@ std::optional<double> PipelineSurvey::air_in(const methods::Survey& survey,
   return std::exp(-survey.brightest);
 }
 
+Bytes PipelineSurvey::least_leased(const Surveyor& surveyor) const {
+  return std::max(surveyor.least_leased(false),
+                  behind_users_method_ ? surveyor.with_input(*behind_users_method_).least_leased(false) : 0);
+}
+
+// The scan itself tells more than what an unknown method has made of its values. So the second survey counts
+// only where it shows the axis in another place.
+methods::Survey PipelineSurvey::survey_with(Surveyor& surveyor) const {
+  methods::Survey of_scan = surveyor.survey(options_);
+  if (!behind_users_method_) return of_scan;
+  methods::Survey changed = surveyor.with_input(*behind_users_method_).survey(options_);
+  const auto is_apart = [&](double rows_below_middle) {
+    constexpr double least_move = 0.2;
+    return std::abs(changed.line.axis().column_at(rows_below_middle) -
+                    of_scan.line.axis().column_at(rows_below_middle)) > least_move + changed.line.uncertainty;
+  };
+  const double half_height = static_cast<double>(of_scan.scan.rows) / 2;
+  if (!changed.line.is_found() ||
+      (of_scan.line.is_found() && !is_apart(-half_height) && !is_apart(half_height)))
+    return of_scan;
+  changed.air = of_scan.air;
+  changed.brightest = of_scan.brightest;
+  return changed;
+}
+
 Finding PipelineSurvey::find(Surveyor& surveyor) const {
   Finding finding{.step = step_,
-                  .survey = surveyor.survey(options_),
+                  .survey = survey_with(surveyor),
                   .is_centre_given = given_column_.has_value(),
                   .is_tilt_given = options_.tilt.has_value()};
   const methods::Survey& survey = finding.survey;

@@ -38,6 +38,8 @@ class PipelineSurvey {
 
   const SurveyInput& input() const { return input_; }
 
+  /// As `Surveyor::least_leased`, for all that `find` does.
+  Bytes least_leased(const Surveyor& surveyor) const;
   Finding find(Surveyor& surveyor) const;
 
   /// Gives the finder the axis, `flat_field` the level of the air, and later steps the blank views.
@@ -48,6 +50,7 @@ class PipelineSurvey {
 
  private:
   PipelineSurvey() = default;
+  methods::Survey survey_with(Surveyor& surveyor) const;
   std::optional<double> air_in(const methods::Survey& survey, std::vector<std::string>& warnings) const;
 
   /// Steps are named by their ids, since a sweep repeats one.
@@ -57,6 +60,8 @@ class PipelineSurvey {
   std::string flat_field_;
   Volume scan_;
   SurveyInput input_;
+  /// Where `input_` passes over a user's method. Nothing tells whether that moves pixels.
+  std::optional<SurveyInput> behind_users_method_;
   methods::SurveyOptions options_;
   std::optional<double> given_column_;
   /// A later step takes the axis from the finder.

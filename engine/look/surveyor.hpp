@@ -26,6 +26,11 @@ class Surveyor {
   Surveyor(const Scan& scan, SurveyInput input, Resources resources,
            const std::filesystem::path& scratch_folder, Observer& observer, const StopRequest& stop);
 
+  /// The same, on what other steps make of the scan.
+  Surveyor with_input(SurveyInput input) const {
+    return {scan_, std::move(input), resources_, scratch_folder_, observer_, stop_};
+  }
+
   /// What it needs beside the program itself, to find the axis and to draw the sheet: with `detail`, also
   /// one for an axis that was found.
   Bytes least_leased(bool detail) const;

@@ -59,7 +59,7 @@ Value meaning_of(const Step& step) {
   }
   Value::List meaning{step.name.module, step.name.method, step.saved_as.value_or(""),
                       with_sorted_keys(arguments)};
-  if (step.entry->fingerprint) meaning.emplace_back(step.entry->fingerprint());
+  if (step.entry->is_users()) meaning.emplace_back(step.entry->fingerprint());
   return meaning;
 }
 

@@ -11,7 +11,6 @@ from ._results import Run
 from ._scan import arrays_of
 from ._values import PathLike, degrees_of, frames_of, path_text, plain
 
-
 _FEW_VALUES = 1 << 24
 
 
@@ -27,7 +26,7 @@ def apply(
     out_dir: PathLike | None = None,
     is_quick: bool = False,
 ) -> Any:  # noqa: ANN401
-    """Each parameter has its value and its default. Those that are the same are left out, as in a pipeline."""
+    """Each parameter has its value and its default. Where they are the same, the step leaves it out."""
     given = {
         name: plain(value, repr(name))
         for name, (value, default) in parameters.items()

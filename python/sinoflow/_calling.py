@@ -68,9 +68,11 @@ class Caller:
         # The last block of a volume may be thinner than the others.
         blocks = math.ceil(max(known, needed or 0) / data.nbytes - 0.1)
         blocks = max(blocks, math.floor(self._scratch) + 1)
+        figure = f"{blocks}" if needed else f"{blocks} or more"
         return (
-            f"its arrays take more than its scratch={self._scratch:g}, in blocks of {format_size(self._block_bytes)}\n"
-            f"  Declare scratch={blocks}{'' if needed else ' or more'} in @sinoflow.method, or make fewer arrays."
+            f"its arrays take more than its scratch={self._scratch:g}, "
+            f"in blocks of {format_size(self._block_bytes)}\n"
+            f"  Declare scratch={figure} in @sinoflow.method, or make fewer arrays."
         )
 
     def _extrapolate_need(self, data: NDArray[Any], axis: int) -> float | None:
@@ -112,7 +114,7 @@ def _store(
     if output.dtype.kind == "u" and not np.can_cast(own.dtype, output.dtype):
         least, greatest = own.min().item(), own.max().item()
         if not 0 <= least <= greatest < np.iinfo(output.dtype).max + 1:
-            return f"it returned values from {least:g} to {greatest:g}, which {output.dtype} cannot hold\n  Clip them."
+            return f"it returned {least:g} to {greatest:g}, which {output.dtype} cannot hold\n  Clip it."
     np.copyto(output, own, casting="unsafe")
     return None
 

@@ -30,7 +30,7 @@ def plan(
     set: Mapping[str, Any] | None = None,
     **options: "Unpack[PlanOptions]",
 ) -> Plan:
-    """Show the sections, memory and disk of a run, without running it. The options are `run`'s, and `ranks`."""
+    """Show the sections, memory and disk of a run, without running it. It also takes `ranks`."""
     job = _job(scan, pipeline, set, flags_of("plan", options, PlanOptions))
     return Plan(*job.carry_out(lambda task: task.plan()))
 
@@ -60,10 +60,10 @@ def reconstruct(
     set: Mapping[str, Any] | None = None,
     **options: "Unpack[MemoryOptions]",
 ) -> NDArray[Any]:
-    """Give the volume as an array of (z, y, x), before the pipeline rescales and exports it. Nothing is written.
+    """Give the volume as an array of (z, y, x), before the pipeline rescales and exports it.
 
-    With `rows`, only those slices are made. `max_memory` bounds what the call adds to the process, the array
-    included.
+    Nothing is written. With `rows`, only those slices are made. `max_memory` bounds what the call adds to the
+    process, the array included.
     """
     if rows is None:
         rows = slice(None)

@@ -33,8 +33,9 @@ def figure(image: NDArray[Any], caption: str) -> str:
     source = "data:image/png;base64," + base64.b64encode(picture_of(small)).decode()
     return (
         '<figure style="display:inline-block;margin:0 1em 1em 0;vertical-align:top">'
-        f'<img src="{source}" alt="{_escaped(caption)}" style="width:360px;aspect-ratio:{image.shape[1]}/{image.shape[0]};'
-        f'max-height:360px"><figcaption>{_escaped(caption)}</figcaption></figure>'
+        f'<img src="{source}" alt="{_escaped(caption)}" '
+        f'style="width:360px;max-height:360px;aspect-ratio:{image.shape[1]}/{image.shape[0]}">'
+        f"<figcaption>{_escaped(caption)}</figcaption></figure>"
     )
 
 
@@ -47,7 +48,7 @@ def bars(sizes: Mapping[str, int]) -> str:
         f'<text x="{206 + 300 * size / largest:.1f}" y="{24 * row + 16}">{format_size(size)}</text>'
         for row, (name, size) in enumerate(sizes.items())
     )
-    return f'<svg width="600" height="{24 * len(sizes)}" font-size="13" fill="currentColor" role="img">{rows}</svg>'
+    return f'<svg width="600" height="{24 * len(sizes)}" font-size="13" fill="currentColor">{rows}</svg>'
 
 
 def preformatted(text: str) -> str:

@@ -53,8 +53,9 @@ class ProgressBar:
         self._is_on_terminal = False
 
     def _show_in_cell(self, state: dict[str, Any]) -> None:
-        bar = f'<progress value="{state["done"]}" max="{state["total"]}"></progress> {html.escape(state["line"])}'
-        bundle = {"text/html": f"{bar}<br>{html.escape(state['title'])}", "text/plain": state["line"]}
+        bar = f'<progress value="{state["done"]}" max="{state["total"]}"></progress>'
+        line, title = html.escape(state["line"]), html.escape(state["title"])
+        bundle = {"text/html": f"{bar} {line}<br>{title}", "text/plain": state["line"]}
         if self._display is None:
             self._display = sys.modules["IPython"].display.display(bundle, raw=True, display_id=True)
         else:

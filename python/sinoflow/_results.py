@@ -119,7 +119,9 @@ class Run:
         facts = {
             "Results": self.folder,
             "Time": f"{report['seconds']:.1f} s",
-            "Memory": f"{format_size(report['measured_peak_bytes'])} of {format_size(report['budget_bytes'])}",
+            "Memory": " of ".join(
+                format_size(report[key]) for key in ("measured_peak_bytes", "budget_bytes")
+            ),
         }
         if (axis := report["acquisition"]["axis"]) and axis["centre"] is not None:
             facts["Axis"] = f"column {axis['centre']:g}"

@@ -84,8 +84,8 @@ class Scan:
 def open(path: PathLike, **loader: object) -> Scan:
     """Open a scan, and read no pixels yet.
 
-    The keywords are the parameters of the loader `standard_tomo`, such as `preview`. In a run of this scan they
-    replace those of the pipeline's loader.
+    The keywords are the parameters of the loader `standard_tomo`, such as `preview`. In a run of this scan
+    they replace those of the pipeline's loader.
     """
     scan = Scan.__new__(Scan)
     scan._open(path_text(path, "path"), {name: plain(value, repr(name)) for name, value in loader.items()})

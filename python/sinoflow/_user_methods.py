@@ -77,9 +77,7 @@ def method(
     def declare(function: Function) -> Function:
         name = getattr(function, "__name__", "")
         if not callable(function) or not (name.isidentifier() and name.isascii()):
-            raise Error(
-                f"{function!r} cannot be a method\n  Decorate a function with a plain name, and give keywords."
-            )
+            raise Error(f"{function!r} cannot be a method\n  It needs a plain name; give only keywords.")
         try:
             parameters = parameters_of(function)
             declaration = {

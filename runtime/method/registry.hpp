@@ -75,6 +75,8 @@ struct MethodEntry {
   std::function<std::unique_ptr<Method>()> make;
   /// Of a user's method, whose code can change under the same name.
   std::function<std::string()> fingerprint;
+
+  bool is_users() const { return static_cast<bool>(fingerprint); }
 };
 
 /// The methods that a pipeline may name.

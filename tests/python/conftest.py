@@ -1,4 +1,4 @@
-"""Tests of the Python package. CTest runs them, with the package on PYTHONPATH and SINOFLOW set to the program."""
+"""Tests of the Python package. CTest puts it on PYTHONPATH, and sets SINOFLOW to the program."""
 
 import os
 

@@ -172,7 +172,7 @@ def test_mistakes_are_refused(transmission):
 def test_a_type_checker_knows_the_interface():
     Path("user.py").write_text(
         "import numpy as np, sinoflow\n"
-        "done = sinoflow.run('scan.nxs', 'standard', 'out', max_memory='2G', set={'reconstruct.center': 1.5})\n"
+        "done = sinoflow.run('scan.nxs', 'fast', 'out', max_memory='2G', set={'reconstruct.center': 1.5})\n"
         "centre: float = sinoflow.methods.find_center_vo(done.volume[:])\n"
         "sinoflow.methods.tomopy.prep.stripe.remove_all_stripe(np.ones((2, 2, 2)), snr='3')\n"
         "sinoflow.reconstruct('scan.nxs', resume=True)\n"

@@ -31,13 +31,15 @@ def test_long_work_shows_a_bar_in_its_cell(scan, monkeypatch):
     source = f"""
 import time, sinoflow
 bars = []
-publish = get_ipython().display_pub.publish
-get_ipython().display_pub.publish = lambda data, **more: (bars.append(data["text/html"]), publish(data, **more))
+publisher = get_ipython().display_pub
+publish = publisher.publish
+publisher.publish = lambda data, **more: (bars.append(data["text/html"]), publish(data, **more))
 @sinoflow.method
 def slow(data):
     time.sleep(0.04)
     return data
-sinoflow.reconstruct({str(scan)!r}, [sinoflow.methods.flat_field, slow, sinoflow.methods.reconstruct], max_cpu_slices=1)
+steps = [sinoflow.methods.flat_field, slow, sinoflow.methods.reconstruct]
+sinoflow.reconstruct({str(scan)!r}, steps, max_cpu_slices=1)
 assert 'max="40"></progress>' in bars[0] and bars[-1] == "" and len(set(bars)) > 2, bars
 """
     outputs = run_cells(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source)]), monkeypatch)

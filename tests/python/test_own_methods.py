@@ -82,6 +82,34 @@ def test_a_result_takes_the_declared_type_if_it_fits(scan, corrected):
         output_of(scan, quantise, {"scale": 1e4 + 0.5})
 
 
+@pytest.mark.parametrize("pattern", ["sinogram", "projection"])
+def test_our_finder_gives_the_axis_as_it_lies_behind_a_method(phantom, pattern):
+    @sinoflow.method(pattern=pattern, scratch=4)
+    def change(data, shift: int = 0, offset: float = 0):
+        return np.roll(data, shift, axis=2) + offset
+
+    @sinoflow.method(pattern=pattern, scratch=4)
+    def logarithm(data):
+        return -np.log(data)
+
+    def axis_behind(*steps, **values):
+        finder = {
+            "method": sinoflow.methods.find_center_vo,
+            "id": "centering",
+            "side_outputs": {"cor": "centre_of_rotation"},
+        }
+        found = sinoflow.run(phantom(181, 16, 128), [FLAT_FIELD, *steps, finder], set=values).report[
+            "acquisition"
+        ]
+        assert found["air"] is None
+        return found["axis"]["centre"]
+
+    plain = axis_behind()
+    assert axis_behind(change, **{"change.offset": 0.5}) == plain
+    assert axis_behind(logarithm, **{"flat_field.minus_log": False}) == plain
+    assert axis_behind(change, **{"change.shift": 3}) == pytest.approx(plain + 3, abs=0.1)
+
+
 RECEIVED = []
 
 
@@ -268,7 +296,8 @@ def window(size): return np.hanning(size)
 def make(offset):
     def work(data, order=1):  # A remark.
         log.debug(NAMES)
-        return [MODEL.apply(each) for each in data * TABLE * window(4) + offset + helper.bias()] * SETTINGS["gain"]
+        data = data * TABLE * window(4) + offset + helper.bias()
+        return [MODEL.apply(each) for each in data] * SETTINGS["gain"]
     return work
 print(fingerprint(make(5)))
 """
