@@ -31,13 +31,12 @@
   parameters:
     size: 7
 
-# The smoothing follows the noise; `strength: 2` doubles it. More iterations come closer to the solution.
+# The smoothing follows the noise; `strength: 2` doubles it. More `iterations` than 10 come closer to the solution.
 - method: reconstruct
   module_path: sinoflow.methods
   parameters:
     center: ${{centering.side_outputs.centre_of_rotation}}
     algorithm: tv
-    iterations: 10
   id: volume
 
 # One grey scale for all slices, which a few extreme voxels cannot flatten.

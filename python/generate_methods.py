@@ -67,7 +67,8 @@ def inputs(method: Declaration) -> dict[str, tuple[str, str]]:
     if method["writes_files"]:
         found["out_dir"] = ("PathLike", "Where the run folder is made.")
     if method["takes_references"]:
-        found |= {name: ("ArrayLike | None = None", "One frame, or several.") for name in ("flats", "darks")}
+        found["flats"] = ("ArrayLike", "One frame, or several.")
+        found["darks"] = ("ArrayLike | None = None", "The same. By default the dark is 0.")
     if method["needs_angles"]:
         found["angles"] = ("ArrayLike", "In degrees, one for each projection.")
     else:
@@ -99,7 +100,11 @@ def function(module: str, name: str, method: Declaration, is_stub: bool) -> str:
     # Those of these names have no effect in a pipeline, but here they have one.
     parameters = {key: each for key, each in method["parameters"].items() if key not in ("out_dir", "gpu_id")}
     returned, meaning, expression = result(method)
-    signature = [f"{key}: {kind}" for key, (kind, _) in arguments.items()] + ["*"] * bool(parameters)
+    signature = [f"{key}: {kind}" for key, (kind, _) in arguments.items()]
+    if "angles" in arguments and not method["needs_angles"]:
+        signature.insert(-1, "*")
+    elif parameters:
+        signature.append("*")
     for key, schema in parameters.items():
         signature.append(
             f"{key}: {annotation(schema)}" + (f" = {default(schema)}" if default(schema) else "")

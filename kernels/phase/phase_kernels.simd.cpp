@@ -19,8 +19,8 @@ Complex* tile_at(const PhaseTransform& transform, const PhaseImage& image, std::
   const bool is_whole = band < tiling.whole_bands;
   if (is_whole && tile < tiling.tiles_in_place) {
     float* const first = image.output + band * band_rows * transform.columns.padded.size;
-    const Bytes to_aligned = -reinterpret_cast<std::uintptr_t>(first) % sizeof(Floats);
-    return as_complex(first + to_aligned / sizeof(float)) + tile * band_rows;
+    const std::size_t to_aligned = -reinterpret_cast<std::uintptr_t>(first) % sizeof(Floats) / sizeof(float);
+    return as_complex(first + to_aligned) + tile * band_rows;
   }
   const std::size_t earlier_in_place = (is_whole ? band + 1 : band) * tiling.tiles_in_place;
   return as_complex(image.overflow) + (band * tiling.tiles + tile - earlier_in_place) * band_rows;

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "kernels/solvers/backend.hpp"
+#include "kernels/solvers/support.hpp"
 
 namespace sinoflow::inline kernels {
 
@@ -27,7 +27,8 @@ struct Cgls {
   }
 
   template <class Backend>
-  void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Planes& images) const {
+  void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Support& support,
+             const Planes& images) const {
     const IterativeProblem& problem = backend.problem();
     const Range lines = problem.all_lines();
     const Planes residual = problem.sinogram_shape().take(scratch, images.slices);
@@ -42,6 +43,7 @@ struct Cgls {
     assign(backend, residual, std::identity{}, sinograms);
     weigh_rays(backend, residual);
     backend.backproject(residual, lines, direction);
+    support.confine(backend, direction);
     backend.sum_squares(direction, gradient_norm);
     for (std::size_t left = iterations; left > 0; --left) {
       backend.project(direction, lines, projected);
@@ -52,6 +54,7 @@ struct Cgls {
       weigh_rays(backend, projected, TimesRoot{});
       assign(backend, residual, Advance{.sign = -1}, residual, projected, gradient_norm, projected_norm);
       backend.backproject(residual, lines, gradient);
+      support.confine(backend, gradient);
       std::swap(gradient_norm, earlier_norm);
       backend.sum_squares(gradient, gradient_norm);
       assign(backend, direction, Advance{}, gradient, direction, gradient_norm, earlier_norm);

@@ -6,10 +6,11 @@
 //  2. What lies within that circle has one mass in all views, so the lines are brought to one mean. This
 //     serves a sample that is not round.
 //
-// Neither changes the lines of a sample that fits the view.
+// Neither changes the lines of a sample that fits the view. Such a one is solved for only within the view.
 #pragma once
 
 #include "kernels/solvers/solver_io.hpp"
+#include "kernels/solvers/support.hpp"
 
 namespace sinoflow::inline kernels {
 
@@ -138,17 +139,39 @@ struct LevelledLines {
   ConstPlanes levels;
 };
 
+/// For each slice, `Support::radii`.
+struct SupportRadius {
+  SINOFLOW_HOST_AND_DEVICE float operator()(std::size_t slice, std::size_t /*line*/,
+                                            std::size_t /*column*/) const {
+    // Flats that are slightly off leave so much in the air.
+    constexpr double share_in_air = 0.04;
+    double outermost = 0;
+    double level = 0;
+    for (std::size_t line = 0; line < ends.lines; ++line) {
+      outermost += ends(slice, line, LineEnds::outermost) / (view.has_left && view.has_right ? 2.0 : 1.0);
+      level += means(slice, line, 0);
+    }
+    return outermost <= share_in_air * level ? static_cast<float>(view.radius + 1.5) : 1e18F;
+  }
+
+  ConstPlanes ends;
+  ConstPlanes means;
+  FieldOfView view;
+};
+
 inline Bytes exterior_scratch(const IterativeProblem& problem, std::size_t slices) {
   if (!problem.view) return 0;
   return PlaneShape{problem.all_lines().size(), LineEnds::count}.bytes(slices) +
+         PlaneShape{problem.all_lines().size(), 1}.bytes(slices) +
          PlaneShape{1, FittedDisc::count}.bytes(slices);
 }
 
-/// Does nothing for a problem without a field of view, or with too narrow a one.
+/// Does nothing for a problem without a field of view, or with too narrow a one. The result's `radii` are
+/// those given, of one value for each slice.
 template <class Backend>
-void subtract_exterior(Backend& backend, Arena scratch, const Planes& sinograms) {
+Support subtract_exterior(Backend& backend, Arena scratch, const Planes& sinograms, const Planes& radii) {
   const IterativeProblem& problem = backend.problem();
-  if (!problem.view || problem.view->band_width() == 0) return;
+  if (!problem.view || problem.view->band_width() == 0) return {};
   const FieldOfView& view = *problem.view;
   const LineNormal* const normals = backend.tables().normals;
   const std::size_t slices = sinograms.slices;
@@ -157,18 +180,28 @@ void subtract_exterior(Backend& backend, Arena scratch, const Planes& sinograms)
   const Planes ends = PlaneShape{sinograms.lines, LineEnds::count}.take(fitting, slices);
   const Planes discs = PlaneShape{1, FittedDisc::count}.take(fitting, slices);
   backend.generate(ends, LineEnds{sinograms, view});
+  Support support;
+  // With one end of a half turn unseen, the sample may reach any distance on that side.
+  if ((view.has_left && view.has_right) || !problem.ray_weights.empty()) {
+    const Planes means = PlaneShape{sinograms.lines, 1}.take(fitting, slices);
+    backend.generate(means, MeanOfLine{sinograms});
+    backend.generate(radii, SupportRadius{ends, means, view});
+    support = {radii, static_cast<float>(problem.grid.axis_row),
+               static_cast<float>(problem.grid.axis_column)};
+  }
   backend.generate(discs, FittedDisc{ends, view, normals});
   backend.generate(sinograms,
                    WithoutOuterDisc{sinograms, discs, normals, static_cast<float>(problem.padded_centre()),
                                     static_cast<float>(view.kept_radius)});
 
   // The lines must hold nearly all of the circle's mass.
-  if (!view.has_left || !view.has_right || 3 * view.radius < 2 * view.kept_radius) return;
+  if (!view.has_left || !view.has_right || 3 * view.radius < 2 * view.kept_radius) return support;
   const Planes means = PlaneShape{sinograms.lines, 1}.take(scratch, slices);
   const Planes levels = PlaneShape{1, 1}.take(scratch, slices);
   backend.generate(means, MeanOfLine{sinograms});
   backend.generate(levels, MeanOfLine{{means.data, slices, 1, means.lines, means.slice_stride}});
   backend.generate(sinograms, LevelledLines{sinograms, means, levels});
+  return support;
 }
 
 }  // namespace sinoflow::inline kernels

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kernels/solvers/backend.hpp"
+#include "kernels/solvers/support.hpp"
 
 namespace sinoflow::inline kernels {
 
@@ -17,7 +17,8 @@ struct PlainBackprojection {
   Bytes scratch(const IterativeProblem& /*problem*/, std::size_t /*slices*/) const { return 0; }
 
   template <class Backend>
-  void solve(Backend& backend, Arena /*scratch*/, const ConstPlanes& sinograms, const Planes& images) const {
+  void solve(Backend& backend, Arena /*scratch*/, const ConstPlanes& sinograms, const Support& /*support*/,
+             const Planes& images) const {
     backend.backproject(sinograms, backend.problem().all_lines(), images);
     assign(backend, images, Raised{start}, images);
   }

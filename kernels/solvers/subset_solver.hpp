@@ -2,7 +2,7 @@
 // Hudson and Larkin, IEEE Trans. Med. Imaging 13, 601 (1994).
 #pragma once
 
-#include "kernels/solvers/backend.hpp"
+#include "kernels/solvers/support.hpp"
 
 namespace sinoflow::inline kernels {
 
@@ -88,7 +88,8 @@ struct SubsetSolver {
   }
 
   template <class Backend>
-  void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Planes& images) const {
+  void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Support& support,
+             const Planes& images) const {
     const IterativeProblem& problem = backend.problem();
     const Planes lengths = problem.sinogram_shape().take(scratch, 1);
     const Planes rays_met = problem.image_shape().take(scratch, 1);
@@ -114,6 +115,7 @@ struct SubsetSolver {
                  lengths.lines_in(subset).shared());
           weigh_rays(backend, errors);
           backend.backproject(errors, subset, corrections);
+          support.confine(backend, corrections);
         };
         if constexpr (std::is_same_v<Step, AdditiveStep>) {
           if (iteration == 0 && index == 0) {

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "kernels/solvers/ray_noise.hpp"
+#include "kernels/solvers/support.hpp"
 #include "kernels/variation/variation.hpp"
 
 namespace sinoflow::inline kernels {
@@ -54,7 +55,8 @@ struct VariationSolver {
   }
 
   template <class Backend>
-  void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Planes& images) const {
+  void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Support& support,
+             const Planes& images) const {
     const IterativeProblem& problem = backend.problem();
     const Range lines = problem.all_lines();
     const auto take = [&](PlaneShape shape) { return shape.take(scratch, images.slices); };
@@ -94,6 +96,7 @@ struct VariationSolver {
       std::swap(projected, earlier);
       backend.backproject(duals, lines, rough);
       assign(backend, rough, descend, images, rough);
+      support.confine(backend, rough);
       backend.smooth_planes(variation(problem), box);
     }
     assign(backend, images, std::multiplies<float>{}, images, OfSlice{noise});

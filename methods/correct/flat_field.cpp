@@ -196,7 +196,8 @@ const Registration<DarkFlatFieldCorrection> dark_flat_field_correction(
 const Registration<Normalize> normalize(
     {.names = {{"httomolibgpu.prep.normalize", old_names::dark_flat_field_correction}},
      .summary = "Correct by the dark and the flat, and by default take the negative logarithm.",
-     .sets_auto_axis = Pattern::projection});
+     .sets_auto_axis = Pattern::projection,
+     .on_arrays = Expects::darks_and_flats});
 
 const Registration<TomopyNormalize> tomopy_normalize(
     {.names = {{"tomopy.prep.normalize", "normalize"}},

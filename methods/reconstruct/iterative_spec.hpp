@@ -19,10 +19,12 @@ namespace sinoflow::methods {
 ///     SolverNeeds needs(const IterativeProblem& problem) const;
 ///     Bytes scratch(const IterativeProblem& problem, std::size_t slices) const;
 ///     template <class Backend>
-///     void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Planes& images) const;
+///     void solve(Backend& backend, Arena scratch, const ConstPlanes& sinograms, const Support& support,
+///                const Planes& images) const;
 ///
-/// A regularised one couples the slices, and takes SlabRays for its sinograms. Each slab is then solved for
-/// together with a halo, which is dropped. Past the ends of the volume, the halo repeats the last sinogram.
+/// A regularised one couples the slices, and takes SlabRays for its sinograms and its support. Each slab is
+/// then solved for together with a halo, which is dropped. Past the ends of the volume, the halo repeats the
+/// last sinogram.
 struct IterativeSpec {
   static constexpr std::size_t slab = 8;
   static constexpr std::size_t slab_halo = 4;
@@ -43,7 +45,7 @@ struct IterativeSpec {
   /// For `count` slices. `direct` is what that backprojection needs.
   Bytes scratch(std::size_t count, Bytes direct) const {
     const auto of_independent = [&](const auto& chosen) {
-      return problem.sinogram_shape().bytes(count) +
+      return problem.sinogram_shape().bytes(count) + PlaneShape{1, 1}.bytes(count) +
              std::max(chosen.scratch(problem, count), exterior_scratch(problem, count));
     };
     Bytes most = std::visit(
@@ -86,8 +88,9 @@ struct IterativeSpec {
                   const Planes& images) const {
     const Planes sinograms = problem.sinogram_shape().take(memory, images.slices);
     backend.generate(sinograms, padded_sinograms(backend, input));
-    subtract_exterior(backend, memory, sinograms);
-    chosen.solve(backend, memory, sinograms, images);
+    const Planes radii = PlaneShape{1, 1}.take(memory, images.slices);
+    const Support support = subtract_exterior(backend, memory, sinograms, radii);
+    chosen.solve(backend, memory, sinograms, support, images);
   }
 
   template <class Backend>

@@ -29,8 +29,9 @@ int numpy_type(DType dtype) {
 loaders::FrameArray to_frames(nb::handle array) {
   import_numpy();
   auto* const frames = reinterpret_cast<PyArrayObject*>(array.ptr());
-  if (!PyArray_Check(array.ptr()) || PyArray_NDIM(frames) != 3 || !PyArray_ISNUMBER(frames) ||
-      PyArray_ISCOMPLEX(frames))
+  const bool is_array = PyArray_Check(array.ptr());
+  const bool holds_numbers = is_array && PyArray_ISNUMBER(frames);
+  if (!holds_numbers || PyArray_NDIM(frames) != 3 || PyArray_ISCOMPLEX(frames))
     throw nb::type_error("expected an array of real numbers with three axes");
   const auto length = [&](int axis) { return static_cast<std::size_t>(PyArray_DIM(frames, axis)); };
   return {static_cast<const std::byte*>(PyArray_DATA(frames)),

@@ -89,7 +89,7 @@ class PythonMethod : public BlockMethod {
   Parameter& add_typed(Parameters& parameters, const Value& declared) {
     const std::string& name = declared.at("name").text();
     const std::string& kind = declared.at("kind").text();
-    const auto add = [&]<class T>(T /*example*/) -> Parameter& {
+    const auto add = [&]<class T>(const T& /*example*/) -> Parameter& {
       const auto members = std::make_shared<std::pair<T, std::optional<T>>>();
       members_.push_back(members);
       return declared.at("takes_none").boolean() ? parameters.add(name, members->second, {})
@@ -152,9 +152,16 @@ class PythonMethod : public BlockMethod {
       return as_array(block, is_writable,
                       std::make_shared<const Kept>(keep_mapped(block.data), declared_->job));
     };
-    const nb::object outcome = nb::handle(caller_.get())(
-        array_of(shown, is_in_place()), array_of(output, true), output.pattern == Pattern::projection ? 0 : 1,
-        output.slices.begin - input.slices.begin);
+    nb::object outcome;
+    try {
+      outcome = nb::handle(caller_.get())(array_of(shown, is_in_place()), array_of(output, true),
+                                          output.pattern == Pattern::projection ? 0 : 1,
+                                          output.slices.begin - input.slices.begin);
+    } catch (const nb::python_error& error) {
+      // Ctrl-C is sent to this thread, and may arrive just outside the function.
+      if (!error.matches(PyExc_KeyboardInterrupt)) throw;
+      throw Interrupted();
+    }
     if (outcome.is_none()) return;
     const std::string kind = to_text(outcome[0]);
     if (kind == "warning") return context.warn(to_text(outcome[1]));

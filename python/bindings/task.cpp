@@ -72,7 +72,7 @@ class Task {
     }
     take_pipeline(job.attr("pipeline"));
     const auto methods = nb::cast<nb::list>(job.attr("methods"));
-    if (methods.size() == 0) return;
+    if (methods.empty()) return;
     request_.registry = &registry_.emplace(Registry::global());
     register_methods(methods, job, stop_, *registry_);
   }

@@ -45,7 +45,7 @@ def _load_plugins(files: list[str]) -> list[UserMethod] | str:
             _import_plugin(Path(file))
         except Error as error:
             return f"--plugin {file}: {error}"
-    return list(known.values())
+    return [each.as_called() for each in known.values()]
 
 
 def main() -> int:

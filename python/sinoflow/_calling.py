@@ -2,6 +2,7 @@
 
 import gc
 import math
+import threading
 import traceback
 import weakref
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._core import ArrayAllowance, format_size
+from ._job import Job
 
 Outcome = tuple[Literal["warning", "error", "interrupt"], str] | None
 
@@ -23,14 +25,14 @@ class Caller:
         scratch: float,
         block_bytes: int,
         limit: int,
-        raised: list[BaseException],
+        job: Job,
     ) -> None:
         self._function = function
         self._arguments = arguments
         self._scratch = scratch
         self._block_bytes = block_bytes
         self._limit = limit
-        self._raised = raised
+        self._job = job
         self._allowance = ArrayAllowance(limit)
         self._last_data: weakref.ref[NDArray[Any]] | None = None
         self._has_warned = False
@@ -40,16 +42,23 @@ class Caller:
         warning = self._check_for_kept_data(data)
         try:
             with self._allowance:
-                result = self._function(data.view(), **self._arguments)
+                result = self._call_function(data.view())
                 fault = _store(result, data.shape, output, axis, before)
         except BaseException as error:
             # A library may have made another exception of NumPy's.
             if self._allowance.wanted <= self._limit or not _stems_from_memory_error(error):
-                self._raised.append(error)
+                self._job.raised.append(error)
                 return "interrupt" if isinstance(error, KeyboardInterrupt) else "error", describe(error)
         else:
             return ("error", fault) if fault else warning
         return "error", self._refusal_of_scratch(data, axis)
+
+    def _call_function(self, data: NDArray[Any]) -> object:
+        self._job.thread_in_function = threading.get_ident()
+        try:
+            return self._function(data, **self._arguments)
+        finally:
+            self._job.thread_in_function = None
 
     def _check_for_kept_data(self, data: NDArray[Any]) -> Outcome:
         last, self._last_data = self._last_data, weakref.ref(data)
@@ -72,7 +81,8 @@ class Caller:
         return (
             f"its arrays take more than its scratch={self._scratch:g}, "
             f"in blocks of {format_size(self._block_bytes)}\n"
-            f"  Declare scratch={figure} in @sinoflow.method, or make fewer arrays."
+            f"  Declare scratch={figure} in @sinoflow.method, or make fewer arrays. "
+            "Make tables outside the function."
         )
 
     def _extrapolate_need(self, data: NDArray[Any], axis: int) -> float | None:

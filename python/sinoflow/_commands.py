@@ -104,7 +104,7 @@ def _job(
         raise Error(
             f"'scan' is a {type(scan).__name__}\n  Give a path, or sinoflow.Scan(projections, angles)."
         )
-    methods = dict(_user_methods.known)
+    methods = {key: each.as_called() for key, each in list(_user_methods.known.items())}
     if isinstance(pipeline, str | os.PathLike):
         steps: str | list[tuple[str, Any]] = path_text(pipeline, "pipeline")
     elif isinstance(pipeline, list | tuple):
@@ -119,24 +119,27 @@ def _steps(
 ) -> list[tuple[str, Any]]:
     """As a file has them. A function that stands for its method is noted in `methods`."""
     steps = []
-    given: dict[tuple[str, str], _user_methods.UserMethod] = {}
+    given: dict[tuple[str, str], object] = {}
     for number, step in enumerate(pipeline, 1):
         place = f"step {number}"
         if callable(step):
             step = {"method": step}
         if isinstance(step, Mapping) and callable(function := step.get("method")):
-            module, name = function.__module__, getattr(function, "__name__", "")
+            module, name = getattr(function, "__module__", ""), getattr(function, "__name__", "")
             if own := getattr(function, _user_methods.MARK, None):
                 module, name = own.key
-                if given.setdefault(own.key, own) is not own:
+                if given.setdefault((module, name), function) is not function:
                     raise Error(
                         f"{place}: another function of the pipeline is called {name} too\n  Rename one."
                     )
-                methods[own.key] = own
-            elif module.startswith("sinoflow.methods"):
+                methods[own.key] = own.as_called(function)
+            elif module.startswith("sinoflow.methods") and not hasattr(function, "__wrapped__"):
                 module = module.removeprefix("sinoflow.methods.")
             else:
-                raise Error(f"{place}: {name or function} is no method\n  Decorate it with @sinoflow.method.")
+                raise Error(
+                    f"{place}: {name or function} is no method\n"
+                    "  Decorate it with @sinoflow.method. To give one of ours values, use the step's 'parameters'."
+                )
             step = {"module_path": module, **step, "method": name}
         steps.append((place, plain(step, place)))
     if not any(isinstance(step, dict) and step.get("method") == _LOADER["method"] for _, step in steps):

@@ -1,12 +1,14 @@
 """A fingerprint of what a function computes, which is the same in each process.
 
 It covers the code, the defaults, and the values that the code names: its closure, its module's globals, and
-through those the user's other functions and classes. An installed library counts by its name and version.
+through those the user's other functions and classes. An installed library's code counts by its version.
 Comments and line numbers do not count.
 """
 
+import copyreg
 import functools
 import hashlib
+import os
 import site
 import sys
 import sysconfig
@@ -15,17 +17,19 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-# Other libraries' objects, such as loggers and open files, print state that is not part of the maths.
-_PRINT_THEIR_VALUE = {"builtins", "numpy", "pathlib", "fractions", "decimal", "datetime", "re", "argparse"}
 _VALUES_AT_ONCE = 1 << 18
 
 
 def fingerprint(*values: object) -> str:
     digest = hashlib.blake2b(digest_size=16)
-    for part in _Walk().parts_of(values):
-        data = part.encode(errors="backslashreplace") if isinstance(part, str) else part
-        digest.update(len(data).to_bytes(8, "little"))
-        digest.update(data)
+    try:
+        for part in _Walk().parts_of(values):
+            data = part.encode(errors="backslashreplace") if isinstance(part, str) else part
+            digest.update(len(data).to_bytes(8, "little"))
+            digest.update(data)
+    except Exception:
+        # What cannot be looked through counts as changed.
+        digest.update(os.urandom(16))
     return digest.hexdigest()
 
 
@@ -71,8 +75,10 @@ class _Walk:
     def parts_of(self, value: object, names: tuple[str, ...] = ()) -> Iterator[str | memoryview]:
         """`names` are those by which the code at hand may reach into a module."""
         yield type(value).__name__
-        if value is None or isinstance(value, bool | int | float | complex | str | bytes | np.generic):
+        if value is None or isinstance(value, bool | int | float | complex | str | np.generic):
             yield repr(value)
+        elif isinstance(value, bytes | bytearray):
+            yield memoryview(value)
         elif isinstance(value, tuple):
             for item in value:
                 yield from self.parts_of(item, names)
@@ -107,8 +113,10 @@ class _Walk:
             yield from self.parts_of(value.fget if isinstance(value, property) else value.__func__)
         elif isinstance(value, types.FunctionType):
             yield from self._function(value)
+        elif isinstance(value, type):
+            yield from self._class(value)
         else:
-            yield from self._other(value)
+            yield from self._instance(value)
 
     def _module(self, module: types.ModuleType, names: tuple[str, ...]) -> Iterator[str | memoryview]:
         yield module.__name__
@@ -135,22 +143,25 @@ class _Walk:
                 yield from self.parts_of(cell.cell_contents, names)
         yield from self._named(function.__globals__, names)
 
-    def _other(self, value: object) -> Iterator[str | memoryview]:
-        kind = value if isinstance(value, type) else type(value)
-        yield f"{kind.__module__}.{kind.__qualname__}"
-        is_own = not _is_library(kind.__module__, self._package)
-        if isinstance(value, type):
-            members = vars(value).items() if is_own else ()
-            yield from self.parts_of(
-                tuple(each for each in members if not each[0].startswith("__") or callable(each[1]))
+    def _class(self, kind: type) -> Iterator[str | memoryview]:
+        yield kind.__qualname__
+        if _is_library(kind.__module__, self._package):
+            yield from self.parts_of(sys.modules.get(kind.__module__))
+            return
+        members = tuple(
+            each for each in vars(kind).items() if not each[0].startswith("__") or callable(each[1])
+        )
+        yield from self.parts_of((members, kind.__bases__))
+
+    def _instance(self, value: object) -> Iterator[str | memoryview]:
+        """By what pickling would keep of it. An open file or a lock has nothing of the kind."""
+        yield from self.parts_of((type(value), getattr(value, "__dict__", {}).get("__wrapped__")))
+        try:
+            state = copyreg.dispatch_table.get(type(value), lambda each: each.__reduce_ex__(4))(value)
+        except Exception:
+            state = (
+                ()
+                if _is_library(type(value).__module__, self._package)
+                else (getattr(value, "__dict__", None),)
             )
-            yield from self.parts_of(value.__bases__)
-        elif is_own or isinstance(value, types.SimpleNamespace):
-            slots = {name: getattr(value, name, None) for name in getattr(kind, "__slots__", ())}
-            yield from self.parts_of((kind, getattr(value, "__dict__", None), slots))
-        elif wrapped := getattr(value, "__dict__", {}).get("__wrapped__"):
-            yield from self.parts_of(wrapped)
-        elif kind.__module__.partition(".")[0] in _PRINT_THEIR_VALUE and " at 0x" not in (
-            text := repr(value)
-        ):
-            yield text
+        yield from self.parts_of(tuple(list(each) if isinstance(each, Iterator) else each for each in state))

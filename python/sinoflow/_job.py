@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from numpy.typing import NDArray
 
 from ._core import Task
+from ._process import engine_call
 from ._progress import ProgressBar
 
 if TYPE_CHECKING:
@@ -42,12 +43,15 @@ class Job:
     methods: list["UserMethod"] = field(default_factory=list)
     # What a user's method has raised. The engine knows it only as text.
     raised: list[BaseException] = field(default_factory=list)
+    # The thread that is within a user's function, if any.
+    thread_in_function: int | None = None
 
     def carry_out_at_once(self, work: Callable[[Task], Result]) -> Result:
         """On this thread, for work that takes too little time to be stopped."""
         task = Task(self)
         try:
-            return work(task)
+            with engine_call():
+                return work(task)
         finally:
             for message in task.take_warnings():
                 warn(message)
@@ -60,7 +64,8 @@ class Job:
 
         def work_and_end() -> None:
             try:
-                results.append(work(task))
+                with engine_call(task.stop):
+                    results.append(work(task))
             except BaseException as failure:
                 failures.append(failure)
             finally:
@@ -76,8 +81,9 @@ class Job:
         except BaseException as failure:
             task.stop()
             # It first stores what a resume can use. A second Ctrl-C leaves it to do so by itself.
-            if thread.ident is not None:
-                ended.wait()
+            if thread.is_alive() and not ended.wait(2 * _SECONDS_BETWEEN_LOOKS):
+                self._interrupt_function()
+                thread.join()
             if isinstance(failure, KeyboardInterrupt) and (line := task.state(0)["title"]).startswith(
                 "Stopped"
             ):
@@ -87,6 +93,14 @@ class Job:
             # Their tracebacks hold this job, in a cycle that goes through the engine.
             self.raised.clear()
             failures.clear()
+
+    def _interrupt_function(self) -> None:
+        import ctypes
+
+        if (thread := self.thread_in_function) is not None:
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(
+                ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt)
+            )
 
 
 def _watch(task: Task, ended: threading.Event) -> None:

@@ -1,7 +1,7 @@
 """The command's flags as keywords. The command's own parser reads their values."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypedDict
 
 import numpy as np
@@ -44,12 +44,16 @@ class PlanOptions(RunOptions, total=False):
     ranks: int | None
 
 
-def flags_of(function: str, options: Mapping[str, object], kind: type) -> list[str]:
+def flags_of(
+    function: str, options: Mapping[str, object], kind: type, other_keywords: Iterable[str] = ()
+) -> list[str]:
     known = kind.__annotations__
     flags = []
     for name, value in options.items():
         if name not in known:
-            raise TypeError(f"{function}() has no keyword '{name}'; its options are {', '.join(known)}")
+            raise TypeError(
+                f"{function}() has no keyword '{name}'; it has {', '.join([*other_keywords, *known])}"
+            )
         flag = "--" + name.replace("_", "-")
         if known[name] is bool:
             if not isinstance(value, bool | np.bool_ | None):

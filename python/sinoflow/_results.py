@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _html
 from ._core import Error, SavedVolume, format_size
+from ._process import engine_call
 from ._scan import place_in
 
 
@@ -39,7 +40,8 @@ class Volume:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._saved = SavedVolume(str(path))
+        with engine_call():
+            self._saved = SavedVolume(str(path))
         (height, slices, width), dtype = self._saved.shape_and_type()
         self.shape = (slices, height, width)
         self.dtype = np.dtype(dtype)
@@ -71,7 +73,10 @@ class Volume:
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
             raise ValueError("a saved volume must be read, which is a copy")
-        return np.asarray(self._saved.read(0, len(self)).swapaxes(0, 1), dtype)
+        return np.asarray(self._read(0, len(self)), dtype)
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Volume, (self.path,)
 
     def __repr__(self) -> str:
         return f"<sinoflow.Volume {self.path}: {' x '.join(map(str, self.shape))} {self.dtype}>"
@@ -80,7 +85,11 @@ class Volume:
         return _html.figure(self[len(self) // 2], f"Slice {len(self) // 2} of {len(self)}")
 
     def _slice(self, index: int) -> NDArray[Any]:
-        return self._saved.read(index, index + 1)[:, 0]
+        return self._read(index, index + 1)[0]  # type: ignore[no-any-return]
+
+    def _read(self, start: int, stop: int) -> NDArray[Any]:
+        with engine_call():
+            return self._saved.read(start, stop).swapaxes(0, 1)
 
 
 def _is_basic(index: object) -> bool:

@@ -11,6 +11,7 @@ from . import _html
 from ._core import OpenedScan
 from ._job import Source, warn
 from ._options import overrides_of
+from ._process import engine_call
 from ._values import PathLike, degrees_of, frames_of, path_text, plain
 
 
@@ -39,27 +40,37 @@ class Scan:
     ) -> None:
         degrees = degrees_of(angles)
         self._open(arrays_of(frames_of(projections, "projections"), degrees, flats, darks), {})
-        self.angles = _read_only(np.array(degrees))
 
     def _open(self, source: Source, loader: dict[str, Any]) -> None:
-        self._opened = OpenedScan(source, loader)
+        with engine_call():
+            self._opened = OpenedScan(source, loader)
+        self._loader = loader
         # The working folder may change before it is run.
         self._source = str(Path(source).absolute()) if isinstance(source, str) else source
         self._overrides = overrides_of({f"standard_tomo.{name}": value for name, value in loader.items()})
         self.shape, dtype = self._opened.shape_and_type()
         self.dtype = np.dtype(dtype)
-        self.angles = _read_only(np.degrees(self._opened.radians()))
+        self.angles = np.degrees(self._opened.radians()) if isinstance(source, str) else np.array(source[3])
+        self.angles.flags.writeable = False
         self.metadata = self._opened.description()
         for message in self.metadata["warnings"]:
             warn(message)
 
     def projection(self, index: int) -> NDArray[Any]:
         """Read one projection, of (rows, columns), without any correction by the flats."""
-        return self._opened.slice(0, place_in(index, self.shape[0], "projection"))[0]  # type: ignore[no-any-return]
+        with engine_call():
+            return self._opened.slice(0, place_in(index, self.shape[0], "projection"))[0]  # type: ignore[no-any-return]
 
     def sinogram(self, row: int) -> NDArray[Any]:
         """Read one sinogram, of (angles, columns), without any correction by the flats."""
-        return self._opened.slice(1, place_in(row, self.shape[1], "row"))[:, 0]
+        with engine_call():
+            return self._opened.slice(1, place_in(row, self.shape[1], "row"))[:, 0]
+
+    def __getstate__(self) -> tuple[Source, dict[str, Any]]:
+        return self._source, self._loader
+
+    def __setstate__(self, state: tuple[Source, dict[str, Any]]) -> None:
+        self._open(*state)
 
     def __repr__(self) -> str:
         place = self._source if isinstance(self._source, str) else "in memory"
@@ -73,7 +84,8 @@ class Scan:
             "Angles": f"{self.angles.min():g} to {self.angles.max():g} degrees",
             "Flats and darks": f"{self.metadata['flats']} and {self.metadata['darks']}",
         }
-        sinogram = self._opened.thinned_sinogram(rows // 2, _html.PICTURE_SIDE)[:, 0]
+        with engine_call():
+            sinogram = self._opened.thinned_sinogram(rows // 2, _html.PICTURE_SIDE)[:, 0]
         return (
             _html.table(facts)
             + _html.figure(self.projection(0), "The first projection")
@@ -106,8 +118,3 @@ def place_in(index: int, length: int, noun: str) -> int:
     if not -length <= operator.index(index) < length:
         raise IndexError(f"there is no {noun} {index}: they are 0 to {length - 1}")
     return operator.index(index) % length
-
-
-def _read_only(array: NDArray[np.float64]) -> NDArray[np.float64]:
-    array.flags.writeable = False
-    return array

@@ -1,19 +1,18 @@
 """Declaring a Python function as a method. python_method.cpp makes a step of it."""
 
 import inspect
+import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeVar, overload
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from ._calling import Caller
 from ._core import Error
+from ._job import Job
 from ._parameters import Parameter, parameters_of
-
-if TYPE_CHECKING:
-    from ._job import Job
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Pattern = Literal["sinogram", "projection", "all"]
@@ -31,13 +30,25 @@ class UserMethod:
     parameters: list[Parameter]
     declaration: dict[str, Any]
 
-    def start(self, job: "Job | None", values: dict[str, Any], block_bytes: int, limit: int) -> Caller:
+    def start(self, job: Job | None, values: dict[str, Any], block_bytes: int, limit: int) -> Caller:
         arguments = {
             each.name: None if values[each.name] is None else each.convert(values[each.name])
             for each in self.parameters
         }
-        raised = [] if job is None else job.raised
-        return Caller(self.function, arguments, self.declaration["scratch"], block_bytes, limit, raised)
+        # The command has no job.
+        return Caller(
+            self.function, arguments, self.declaration["scratch"], block_bytes, limit, job or Job("", [])
+        )
+
+    def as_called(self, function: Callable[..., Any] | None = None) -> "UserMethod":
+        """With the decorators above ours: of `function`, or else of what its module has under its name."""
+        outer = function or getattr(sys.modules.get(self.key[0]), self.key[1], None)
+        if (
+            callable(outer)
+            and inspect.unwrap(outer, stop=lambda each: each is self.function) is self.function
+        ):
+            return replace(self, function=outer)
+        return self
 
     def fingerprint(self) -> str:
         from ._fingerprint import fingerprint  # Its libraries are slow to import.
@@ -78,10 +89,12 @@ def method(
         name = getattr(function, "__name__", "")
         if not callable(function) or not (name.isidentifier() and name.isascii()):
             raise Error(f"{function!r} cannot be a method\n  It needs a plain name; give only keywords.")
+        # A script has that name in the workers that multiprocessing spawns.
+        module = "__main__" if function.__module__ == "__mp_main__" else function.__module__
         try:
             parameters = parameters_of(function)
             declaration = {
-                "module": function.__module__,
+                "module": module,
                 "name": name,
                 "summary": (inspect.getdoc(function) or "A method in Python.").splitlines()[0],
                 "parameters": [each.declaration for each in parameters],
@@ -89,7 +102,7 @@ def method(
             }
         except Error as error:
             raise Error(f"{name}: {error}") from None
-        declared = UserMethod(function, (function.__module__, name), parameters, declaration)
+        declared = UserMethod(function, (module, name), parameters, declaration)
         known[declared.key] = declared
         setattr(function, MARK, declared)
         return function

@@ -123,6 +123,17 @@ def test_results_agree_with_plain_numpy(transmission):
     )
 
 
+@pytest.mark.parametrize(
+    ("module", "name"), [each for each in NAMES if each[1] == "normalize" or "flat" in each[1]]
+)
+def test_each_correction_takes_the_flats_and_the_darks(module, name, transmission):
+    data, _ = transmission
+    function = function_of(module, name)
+    linear = {"minus_log": False} if "minus_log" in inspect.signature(function).parameters else {}
+    flat = np.full((11, 77), 900)
+    np.testing.assert_allclose(function(100 + 800 * data, flat, flat - 800, **linear), data, rtol=1e-5)
+
+
 def test_a_nan_in_an_array_is_interpolated_as_in_a_file(transmission):
     data, angles = transmission[0].copy(), transmission[1]
     data[90, 10, 30] = np.nan
@@ -165,6 +176,10 @@ def test_mistakes_are_refused(transmission):
         methods.median_filter(data, kernel_size=4)
     with pytest.raises(sinoflow.Error, match="needs the angles"):
         methods.reconstruct(data, None)
+    with pytest.raises(sinoflow.Error, match="copied outside 'max_memory'"):
+        methods.minus_log(list(data), max_memory="1G")
+    with pytest.raises(TypeError, match="no keyword 'size'; it has kernel_size"):
+        methods.median_filter(data, size=3)
     with pytest.raises(TypeError, match="no keyword 'flats'"):
         methods.minus_log(data, flats=data)
 

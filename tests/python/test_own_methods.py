@@ -1,5 +1,6 @@
 """Methods that users write in Python, within the library."""
 
+import functools
 import re
 import traceback
 from pathlib import Path
@@ -108,6 +109,31 @@ def test_our_finder_gives_the_axis_as_it_lies_behind_a_method(phantom, pattern):
     assert axis_behind(change, **{"change.offset": 0.5}) == plain
     assert axis_behind(logarithm, **{"flat_field.minus_log": False}) == plain
     assert axis_behind(change, **{"change.shift": 3}) == pytest.approx(plain + 3, abs=0.1)
+
+
+def doubling(function):
+    @functools.wraps(function)
+    def doubled(data):
+        return 2 * function(data)
+
+    return doubled
+
+
+@doubling
+@sinoflow.method
+def wrapped(data):
+    return data
+
+
+def test_a_decorator_above_ours_counts(scan, corrected):
+    assert_same_bits(output_of(scan, wrapped), 2 * corrected)
+    assert_same_bits(output_of(scan, doubling(wrapped)), 4 * corrected)
+    named = sinoflow.reconstruct(
+        scan, [FLAT_FIELD, {"method": "wrapped", "module_path": __name__}, RECONSTRUCT]
+    )
+    assert_same_bits(named, 2 * sinoflow.reconstruct(scan, [FLAT_FIELD, RECONSTRUCT]))
+    with pytest.raises(sinoflow.Error, match="is no method"):
+        output_of(scan, doubling(sinoflow.methods.remove_all_stripe))
 
 
 RECEIVED = []
@@ -284,18 +310,19 @@ def test_an_interrupted_run_resumes_unless_what_the_function_computes_has_change
 
 
 FINGERPRINTED = """
-import functools, logging, numpy as np, helper
+import collections, functools, logging, threading, numpy as np, helper
 from sinoflow._fingerprint import fingerprint
 log, TABLE, NAMES, SETTINGS = logging.getLogger("it"), np.arange(9.0)[::2], {"a", "b", "c"}, {"gain": 2}
 class Model:
     def __init__(self): self.weight = 3
     def apply(self, data): return data * self.weight
-MODEL = Model()
+MODEL, CURVE, QUEUE = Model(), np.polynomial.Polynomial([0, 1, 0.1]), collections.deque([7])
+EACH, LOCK = np.vectorize(lambda value: value + 8), threading.Lock()
 @functools.cache
 def window(size): return np.hanning(size)
 def make(offset):
     def work(data, order=1):  # A remark.
-        log.debug(NAMES)
+        log.debug(NAMES, CURVE, QUEUE, EACH, LOCK)
         data = data * TABLE * window(4) + offset + helper.bias()
         return [MODEL.apply(each) for each in data] * SETTINGS["gain"]
     return work
@@ -318,6 +345,9 @@ def test_the_fingerprint_follows_all_that_a_function_names_and_nothing_else():
         ("data * self", "data / self"),
         ("hanning", "hamming"),
         ("make(5)", "make(6)"),
+        ("0.1]", "0.2]"),
+        ("[7]", "[6]"),
+        ("+ 8", "+ 9"),
         ("order=1", "order=2"),
         ("+ offset", "- offset"),
     ]

@@ -136,3 +136,58 @@ while worker.is_alive():
 print(turns)
 """
     assert int(python(MEASURING + script, large).stdout) > 50
+
+
+def test_ctrl_c_reaches_a_users_function_that_never_ends(scan):
+    script = """
+import os, signal, time
+@sinoflow.method
+def endless(data):
+    os.kill(os.getpid(), signal.SIGINT)
+    while True: time.sleep(0.01)
+try: sinoflow.run(scan, [steps[0], endless, steps[2]], output_folder_name="out")
+except KeyboardInterrupt: print("stopped")
+"""
+    assert python(MEASURING + script, scan).stdout == "stopped\n"
+    assert json.loads(Path("out/report.json").read_text())["status"] == "interrupted"
+
+
+def test_a_fork_and_the_exit_are_safe_beside_a_thread_that_works(scan):
+    script = """
+import os, threading, time, warnings
+warnings.simplefilter("ignore", DeprecationWarning)
+has_begun = threading.Event()
+@sinoflow.method
+def slow(data):
+    has_begun.set()
+    time.sleep(0.1)
+    return data
+def work():
+    while True: sinoflow.reconstruct(scan, [steps[0], slow, steps[2]])
+threading.Thread(target=work, daemon=True).start()
+has_begun.wait()
+if os.fork() == 0:
+    try: sinoflow.open(scan)
+    except sinoflow.Error as error: print(error)
+else: os.wait()
+"""
+    done = python(MEASURING + script, scan)
+    assert "spawn" in done.stdout
+    assert done.stderr == ""
+
+
+def test_a_spawned_worker_takes_a_scan_and_a_scripts_method_and_gives_a_run(scan):
+    Path("script.py").write_text(
+        MEASURING
+        + """
+import multiprocessing
+def work(opened): return sinoflow.run(opened, steps, output_folder_name="out", resume=True)
+if __name__ == "__main__":
+    opened = sinoflow.open(scan, preview={"detector_y": {"start": 2, "stop": 9}})
+    first = work(opened)
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        again = pool.apply(work, [opened])
+    print(again.report == first.report, again.volume[:].shape)
+"""
+    )
+    assert command("script.py", scan, program=[sys.executable, "-B"]).stdout == "True (7, 97, 97)\n"
