@@ -6,7 +6,8 @@
 //  2. What lies within that circle has one mass in all views, so the lines are brought to one mean. This
 //     serves a sample that is not round.
 //
-// Neither changes the lines of a sample that fits the view. Such a one is solved for only within the view.
+// Neither changes the lines of a sample that fits the view. Such a one is solved for only within the view,
+// and a round one only a little beyond its disc.
 #pragma once
 
 #include "kernels/solvers/solver_io.hpp"
@@ -147,15 +148,29 @@ struct SupportRadius {
     constexpr double share_in_air = 0.04;
     double outermost = 0;
     double level = 0;
+    double all_ends = 0;
+    double least_ends = float_infinity;
     for (std::size_t line = 0; line < ends.lines; ++line) {
+      const double both = ends(slice, line, LineEnds::left) + ends(slice, line, LineEnds::right);
+      all_ends += both;
+      least_ends = minimum(least_ends, both);
       outermost += ends(slice, line, LineEnds::outermost) / (view.has_left && view.has_right ? 2.0 : 1.0);
       level += means(slice, line, 0);
     }
-    return outermost <= share_in_air * level ? static_cast<float>(view.radius + 1.5) : 1e18F;
+    constexpr double margin = 1.5;
+    if (outermost <= share_in_air * level) return static_cast<float>(view.radius + margin);
+    // Only a sample that leaves the view in all directions is much like its disc.
+    const float* const disc = discs.line(slice, 0);
+    if (disc[FittedDisc::attenuation] == 0 || least_ends * static_cast<double>(ends.lines) < 0.75 * all_ends)
+      return 1e18F;
+    const double reach = disc[FittedDisc::radius] + sqrtf(disc[FittedDisc::x] * disc[FittedDisc::x] +
+                                                          disc[FittedDisc::y] * disc[FittedDisc::y]);
+    return static_cast<float>(maximum(2 * reach - view.radius, view.radius) + margin);
   }
 
   ConstPlanes ends;
   ConstPlanes means;
+  ConstPlanes discs;
   FieldOfView view;
 };
 
@@ -180,16 +195,17 @@ Support subtract_exterior(Backend& backend, Arena scratch, const Planes& sinogra
   const Planes ends = PlaneShape{sinograms.lines, LineEnds::count}.take(fitting, slices);
   const Planes discs = PlaneShape{1, FittedDisc::count}.take(fitting, slices);
   backend.generate(ends, LineEnds{sinograms, view});
+  backend.generate(discs, FittedDisc{ends, view, normals});
   Support support;
+
   // With one end of a half turn unseen, the sample may reach any distance on that side.
   if ((view.has_left && view.has_right) || !problem.ray_weights.empty()) {
     const Planes means = PlaneShape{sinograms.lines, 1}.take(fitting, slices);
     backend.generate(means, MeanOfLine{sinograms});
-    backend.generate(radii, SupportRadius{ends, means, view});
+    backend.generate(radii, SupportRadius{ends, means, discs, view});
     support = {radii, static_cast<float>(problem.grid.axis_row),
                static_cast<float>(problem.grid.axis_column)};
   }
-  backend.generate(discs, FittedDisc{ends, view, normals});
   backend.generate(sinograms,
                    WithoutOuterDisc{sinograms, discs, normals, static_cast<float>(problem.padded_centre()),
                                     static_cast<float>(view.kept_radius)});

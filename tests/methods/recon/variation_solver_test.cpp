@@ -51,6 +51,20 @@ TEST_F(VariationReconstruction, BeatsBackprojectionAndCglsAtItsBestOnFewNoisyVie
   }
 }
 
+TEST_F(VariationReconstruction, LikeTheOtherSolversLeavesNoDarkRimOnASampleThatFillsTheView) {
+  for (const auto& [radius, tolerance] : {std::pair{45.0, 0.03}, std::pair{49.0, 0.1}}) {
+    const Phantom disc{{{level, radius, radius, 0, 0, 0}}, 1};
+    const Array input = disc.sinograms(even_angles(150, 0, 180), side, {47.5});
+    for (const char* algorithm : {"tv", "cgls", "sirt"}) {
+      const Array slice = run_method(reconstruct, {{"algorithm", algorithm}, {"center", 47.5}}, input).output;
+      double rim = 0;
+      for (const int offset : {-42, -41, 41, 42})
+        rim += (slice(side / 2 + offset, 0, side / 2) + slice(side / 2, 0, side / 2 + offset)) / 8;
+      EXPECT_NEAR(rim / level, 1, tolerance) << algorithm << ", " << radius;
+    }
+  }
+}
+
 TEST_F(VariationReconstruction, FindsAboutTheBestStrengthAtAnyNoise) {
   for (const double photons : {200.0, 3e3, 5e4}) {
     const Array input = scan(even_angles(60, 0, 180), photons);
