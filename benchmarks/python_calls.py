@@ -102,8 +102,9 @@ def time_method(module: str, name: str, values: dict[str, Any], scan: Any, out: 
         done = sinoflow.run(held, [step | {"save_result": False}], out, output_folder_name="kernel")
         return float(done.report["sections"][-1]["methods"][0]["seconds"])
 
-    own, call = medians_of(
-        [kernel, lambda: seconds_of(lambda: ours(data, angles=angles, **references, **values))], repeats
+    [own] = medians_of([kernel], repeats)
+    [call] = medians_of(
+        [lambda: seconds_of(lambda: ours(data, angles=angles, **references, **values))], repeats
     )
     theirs = None
     if find_spec("tomopy"):
@@ -113,9 +114,11 @@ def time_method(module: str, name: str, values: dict[str, Any], scan: Any, out: 
         copy = data.copy()
         theirs = seconds_of(lambda: peer(copy, *more, **values, ncore=THREADS))
         if theirs < 1:
-            [theirs] = medians_of([lambda: seconds_of(lambda: peer(copy, *more, **values, ncore=THREADS))], 3)
-    beside = f"{theirs * 1e3:.1f} | {theirs / call:.1f}" if theirs else " | "
-    print(f"| `{name}` | {call * 1e3:.1f} | {own * 1e3:.1f} | {call / own:.2f} | {beside} |", flush=True)
+            [theirs] = medians_of(
+                [lambda: seconds_of(lambda: peer(copy, *more, **values, ncore=THREADS))], repeats
+            )
+    beside = f"{theirs * 1e3:.2f} | {theirs / call:.1f}" if theirs else " | "
+    print(f"| `{name}` | {call * 1e3:.2f} | {own * 1e3:.2f} | {call / own:.2f} | {beside} |", flush=True)
     return (call <= MOST_OVER_KERNEL * own or data.shape == SMALL) and call < (theirs or np.inf)
 
 
@@ -125,12 +128,15 @@ def main() -> int:
     )
     parser.add_argument("--program", type=Path, default=HERE.parent / "build/sinoflow")
     parser.add_argument("--only", default="", help="the methods whose names hold this")
+    parser.add_argument(
+        "--small", action="store_true", help="leave out the large scan, on which TomoPy is slow"
+    )
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     have_held = [time_import()]
     with tempfile.TemporaryDirectory() as name:
-        for angles, rows, columns in (SMALL, LARGE):
+        for angles, rows, columns in (SMALL,) if options.small else (SMALL, LARGE):
             path = Path(name, f"{angles}.nxs")
             sizes = f"--angles {angles} --rows {rows} --columns {columns}".split()
             subprocess.run([options.program, "phantom", path, *sizes], check=True, capture_output=True)
