@@ -138,7 +138,7 @@ def _steps(
             else:
                 raise Error(
                     f"{place}: {name or function} is no method\n"
-                    "  Decorate it with @sinoflow.method. To give one of ours values, use the step's 'parameters'."
+                    "  Decorate it with @sinoflow.method. Ours take their values in the step's 'parameters'."
                 )
             step = {"module_path": module, **step, "method": name}
         steps.append((place, plain(step, place)))
