@@ -19,7 +19,7 @@ _is_exiting = False
 def engine_call(stop: Callable[[], None] = lambda: None) -> Iterator[None]:
     if _has_lost_threads:
         raise Error(
-            "this process was forked while another thread was in a call of sinoflow, whose locks it has inherited\n"
+            "this process was forked while another thread was in a call of sinoflow\n"
             '  Start it with multiprocessing.get_context("spawn") or "forkserver".'
         )
     key = object()
