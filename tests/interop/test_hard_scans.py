@@ -28,11 +28,21 @@ def assert_is_right(folder):
         assert patch.mean() == pytest.approx(truth, abs=0.001)
 
 
-def test_a_sample_of_the_random_hard_scans_is_right_or_refused():
-    command = [sys.executable, "-B", ROOT / "benchmarks/hard_scans.py", "--program", PROGRAM, "--count", "16"]
+def judged(first_seed, count):
+    command = [sys.executable, "-B", ROOT / "benchmarks/hard_scans.py", "--program", PROGRAM]
+    command += [f"--first={first_seed}", f"--count={count}"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert " right, 0 refused, 0 wrong" in done.stdout
+    return done.stdout
+
+
+def test_a_sample_of_the_random_hard_scans_is_right_or_refused():
+    assert " right, 0 refused, 0 wrong" in judged(0, 16)
+
+
+@pytest.mark.parametrize("seed", [5166, 10170, 12790, 13356])
+def test_160_degrees_stated_as_180_are_refused_though_only_coarse_edges_show_it(seed):
+    assert "wrong angles: 0 right, 1 refused, 0 wrong" in judged(seed, 1)
 
 
 def test_a_clean_scan_is_reported_once_and_without_a_warning(run_pipeline, sinoflow, tmp_path):

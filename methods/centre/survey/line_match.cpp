@@ -119,4 +119,13 @@ std::vector<double> scores_of_lags(std::span<const LinePair> pairs, std::size_t 
   return scores;
 }
 
+double best_lag(std::span<const LinePair> pairs, bool is_seam) {
+  const std::size_t columns = pairs.front().first.size();
+  const std::size_t most = columns - (is_seam ? columns / 4 : 7);
+  const std::vector<double> scores = scores_of_lags(pairs, most, is_seam);
+  const double start =
+      static_cast<double>(std::ranges::max_element(scores) - scores.begin()) - static_cast<double>(most);
+  return refine_lag(pairs, start).value_or(start);
+}
+
 }  // namespace sinoflow::methods

@@ -40,4 +40,7 @@ std::optional<double> refine_lag(std::span<const LinePair> pairs, double start);
 /// With `favours_overlap`, a lag also loses by the edges that it leaves unmatched.
 std::vector<double> scores_of_lags(std::span<const LinePair> pairs, std::size_t most, bool favours_overlap);
 
+/// Of all lags that leave enough overlap, to a fraction. A seam needs more overlap than many pairs do.
+double best_lag(std::span<const LinePair> pairs, bool is_seam);
+
 }  // namespace sinoflow::methods

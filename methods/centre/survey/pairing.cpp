@@ -46,6 +46,12 @@ double usual_step(std::span<const double> phases) {
   return quantile_of(std::move(steps), 0.75);
 }
 
+std::vector<double> stretched(std::span<const double> phases, double factor) {
+  std::vector<double> result(phases.size());
+  std::ranges::transform(phases, result.begin(), [&](double phase) { return phase * factor; });
+  return result;
+}
+
 Pairing Pairing::opposite(std::span<const double> phases, std::size_t depth, std::size_t most) {
   constexpr std::size_t least_pairs = 6;
   const double step = usual_step(phases);

@@ -45,4 +45,6 @@ inline double lag_of_axis(double axis, std::size_t columns) {
 /// The usual distance between neighbouring views.
 double usual_step(std::span<const double> phases);
 
+std::vector<double> stretched(std::span<const double> phases, double factor);
+
 }  // namespace sinoflow::methods

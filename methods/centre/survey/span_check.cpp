@@ -22,15 +22,10 @@ std::size_t depth_for(std::span<const double> phases) {
       std::max(2.0, std::min(gap / usual_step(phases), static_cast<double>(phases.size()) / 4)));
 }
 
-std::vector<double> stretched(std::vector<double> phases, double factor) {
-  for (double& phase : phases) phase *= factor;
-  return phases;
-}
-
 }  // namespace
 
 SpanCheck::SpanCheck(const std::vector<double>& phases)
-    : phases_(phases), controls_(Pairing::controls(phases, depth_for(phases), 16)) {
+    : phases_(phases), controls_(Pairing::controls(phases, depth_for(phases), 16)), gap_(phases) {
   const double span = phases.back() - phases.front();
   std::vector<double> factors{1, 0.5, 2};
   for (int degrees = 120; degrees <= 380; degrees += degrees < 220 ? 2 : 4)
@@ -47,6 +42,7 @@ SpanCheck::SpanCheck(const std::vector<double>& phases)
 
 void SpanCheck::add(const EdgePyramid& pyramid, const std::optional<Moments>& moments) {
   if (moments && moments->has_mass()) moments_.push_back(*moments);
+  gap_.add(pyramid);
   // A band that is mostly noise would hide what the others show.
   constexpr double mostly_noise = 0.5;
   if (misfit_of(controls_.lines(pyramid[level_within(pyramid, most_columns[0])]), 0).share() > mostly_noise)
@@ -57,11 +53,7 @@ void SpanCheck::add(const EdgePyramid& pyramid, const std::optional<Moments>& mo
     for (Trial& trial : trials_) {
       if (trial.pairing.pairs.empty()) continue;
       const std::vector<LinePair> lines = trial.pairing.lines(edges);
-      const std::size_t most = edges.columns - (trial.pairing.is_seam ? edges.columns / 4 : 7);
-      const std::vector<double> scores = scores_of_lags(lines, most, trial.pairing.is_seam);
-      const double start =
-          static_cast<double>(std::ranges::max_element(scores) - scores.begin()) - static_cast<double>(most);
-      const double lag = refine_lag(lines, start).value_or(start);
+      const double lag = best_lag(lines, trial.pairing.is_seam);
       trial.misfits[scale] += misfit_of(lines, lag).share();
       if (scale > 0) continue;
       trial.axis += lag / 2 / static_cast<double>(edges.columns);
@@ -153,6 +145,7 @@ std::optional<double> SpanCheck::factor_by_moments() const {
 std::optional<double> SpanCheck::factor(bool has_many_matches) const {
   std::optional<double> found = factor_by_opposite_views(0);
   if (!found && !has_many_matches) found = factor_by_opposite_views(1);
+  if (!found) found = gap_.factor();
   // The views of a symmetric sample, such as a plate or a pin, match at other spans too. Its moments do not.
   if (found && !moments_.empty() && misfit_of_moments(*found) > 1.05 * misfit_of_moments(1)) found.reset();
   if (!found) found = factor_by_moments();

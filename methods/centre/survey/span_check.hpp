@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "methods/centre/survey/gap_check.hpp"
 #include "methods/centre/survey/moments.hpp"
 #include "methods/centre/survey/opposite_views.hpp"
 
@@ -46,6 +47,7 @@ class SpanCheck {
   /// The first has the angles as they are.
   std::vector<Trial> trials_;
   Pairing controls_;
+  GapCheck gap_;
   Misfits of_controls_{};
   /// With the angles doubled, of what moves.
   double doubled_motion_ = 0;
