@@ -40,9 +40,19 @@ def test_a_sample_of_the_random_hard_scans_is_right_or_refused():
     assert " right, 0 refused, 0 wrong" in judged(0, 16)
 
 
-@pytest.mark.parametrize("seed", [5166, 10170, 12790, 13356])
-def test_160_degrees_stated_as_180_are_refused_though_only_coarse_edges_show_it(seed):
+@pytest.mark.parametrize("seed", [5166, 10170, 12790, 13356, 20193, 22115])
+def test_160_to_360_degrees_stated_as_180_are_refused_though_the_two_ends_look_alike(seed):
     assert "wrong angles: 0 right, 1 refused, 0 wrong" in judged(seed, 1)
+
+
+@pytest.mark.parametrize("degrees", [HALF_TURN, np.arange(0, 180.1, 0.5)])
+def test_a_sample_that_is_the_same_after_a_quarter_turn_is_not_taken_for_a_full_turn(
+    sinoflow, tmp_path, degrees
+):
+    discs = [(0, 0, 40, 0.01), *[(x, y, 6, 0.02) for x, y in [(20, 7), (-7, 20), (-20, -7), (7, -20)]]]
+    write_dxchange(tmp_path / "scan.h5", counts_of(degrees, discs), degrees, flat=2e4)
+    found = json.loads(sinoflow("centre", "scan.h5", "--json").stdout)
+    assert (found["confidence"], found["centre"]) == ("sure", pytest.approx(AXIS, abs=0.2))
 
 
 def test_a_clean_scan_is_reported_once_and_without_a_warning(run_pipeline, sinoflow, tmp_path):

@@ -55,12 +55,12 @@ void SpanCheck::add(const EdgePyramid& pyramid, const std::optional<Moments>& mo
       const std::vector<LinePair> lines = trial.pairing.lines(edges);
       const double lag = best_lag(lines, trial.pairing.is_seam);
       trial.misfits[scale] += misfit_of(lines, lag).share();
-      if (scale > 0) continue;
-      trial.axis += lag / 2 / static_cast<double>(edges.columns);
-      if (&trial != &trials_[doubling]) continue;
+      if (scale > 0 || &trial != &trials_[doubling]) continue;
       Pairing moving = trial.pairing;
       moving.shows_motion = true;
       doubled_motion_ += misfit_of(moving.lines(edges), lag).share();
+      for (auto& [view, opposite] : moving.pairs) opposite = view;
+      asymmetry_ += misfit_of(moving.lines(edges), lag).share();
     }
   }
   ++bands_;
@@ -89,11 +89,14 @@ std::optional<double> SpanCheck::factor_by_opposite_views(std::size_t scale) con
   const Trial& best = std::ranges::min(trials_, {}, [&](const Trial& trial) { return misfit(trial, scale); });
   const double least = misfit(best, scale);
   const double usual = of_controls_[scale] / bands_;
-  // Many pairs about another axis outweigh one seam, which a symmetric sample closes at any angle.
+  // A square bar on the axis looks the same after a quarter turn, so its views match at other spans too. Each
+  // of them is then its own mirror image.
+  const bool is_symmetric = asymmetry_ / bands_ < 0.6;
+  // Many pairs outweigh one seam, which a nearly round sample closes at any angle.
   const Trial& doubled = trials_[doubling];
   if (scale == 0 && stated.pairing.is_seam && !doubled.pairing.is_seam &&
       misfit(doubled, scale) < usual + 0.01 && usual < 0.1 && doubled_motion_ / bands_ < 0.15 &&
-      std::abs(doubled.axis - stated.axis) / bands_ > 0.02)
+      !is_symmetric)
     return doubled.factor;
   if (!differs(best) || stated.pairing.pairs.empty()) return std::nullopt;
   // Among so many trials, some seam fits better by chance. It must fit as well as a true one does.
@@ -104,7 +107,7 @@ std::optional<double> SpanCheck::factor_by_opposite_views(std::size_t scale) con
   const auto is_rival = [&](const Trial& trial) {
     return std::abs(trial.span - best.span) > 0.12 * best.span && misfit(trial, scale) < 1.4 * least + 0.002;
   };
-  if (!best.pairing.is_seam && least < std::min(usual, 0.15) &&
+  if (!best.pairing.is_seam && !(is_symmetric && ends_join(scale)) && least < std::min(usual, 0.15) &&
       std::max(2 * least + 0.002, 0.7 * usual) < misfit(stated, scale) &&
       std::ranges::none_of(trials_, is_rival))
     return best.factor;
@@ -133,7 +136,8 @@ std::optional<double> SpanCheck::factor_by_moments() const {
   const auto least = std::ranges::min_element(misfits);
   const Trial& rigid = trials_[least - misfits.begin()];
   // Where that span has opposite views, they must bear it out.
-  const bool is_borne_out = rigid.span < pi || misfit(rigid, 1) < std::min(0.3, misfit(trials_.front(), 1));
+  const double allowed = std::max(misfit(trials_.front(), 1), of_controls_[1] / std::max(bands_, 1.0));
+  const bool is_borne_out = rigid.span < pi || misfit(rigid, 1) < std::min(0.3, allowed);
   // The more is left unexplained, the larger the gain must be. A span that is far off may leave a little.
   const bool is_far = std::abs(rigid.span - trials_.front().span) > 12 * one_degree;
   const double unexplained = *least - (is_far ? 1.4 : 1) * of_noise;

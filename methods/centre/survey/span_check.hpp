@@ -31,9 +31,8 @@ class SpanCheck {
     double span = 0;
     /// Empty where the gap is too wide.
     Pairing pairing;
-    /// Sums over the bands. The axis is in widths of the detector.
+    /// Sums over the bands.
     Misfits misfits{};
-    double axis = 0;
   };
 
   double misfit(const Trial& trial, std::size_t scale) const;
@@ -49,8 +48,10 @@ class SpanCheck {
   Pairing controls_;
   GapCheck gap_;
   Misfits of_controls_{};
-  /// With the angles doubled, of what moves.
+  /// Misfits of what moves, with the angles doubled: between opposite views, and between each view and
+  /// itself.
   double doubled_motion_ = 0;
+  double asymmetry_ = 0;
   double bands_ = 0;
   std::vector<Moments> moments_;
 };
