@@ -40,8 +40,8 @@ def test_a_sample_of_the_random_hard_scans_is_right_or_refused():
     assert " right, 0 refused, 0 wrong" in judged(0, 16)
 
 
-@pytest.mark.parametrize("seed", [5166, 10170, 12790, 13356, 20193, 22115])
-def test_160_to_360_degrees_stated_as_180_are_refused_though_the_two_ends_look_alike(seed):
+@pytest.mark.parametrize("seed", [5166, 10170, 12790, 13356, 20193, 22115, 42172])
+def test_a_wrong_span_is_refused_though_some_views_match_by_chance(seed):
     assert "wrong angles: 0 right, 1 refused, 0 wrong" in judged(seed, 1)
 
 

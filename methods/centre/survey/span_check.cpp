@@ -152,7 +152,10 @@ std::optional<double> SpanCheck::factor(bool has_many_matches) const {
   if (!found) found = gap_.factor();
   // The views of a symmetric sample, such as a plate or a pin, match at other spans too. Its moments do not.
   if (found && !moments_.empty() && misfit_of_moments(*found) > 1.05 * misfit_of_moments(1)) found.reset();
-  if (!found) found = factor_by_moments();
+  const std::optional<double> by_moments = factor_by_moments();
+  // A small sample far from the axis can match all round by chance, about a column that it turns back at.
+  if (found && by_moments) return found;
+  if (!found) found = by_moments;
   return found && (!has_many_matches || std::abs(*found - 1) < 0.2) ? found : std::nullopt;
 }
 

@@ -17,8 +17,8 @@ class SpanCheck {
   void add(const EdgePyramid& pyramid, const std::optional<Moments>& moments);
 
   /// Nothing where the angles seem right, or nothing shows that they are not.
-  /// With `has_many_matches`, views all round a turn have matched their opposites, so the angles cannot be
-  /// far off.
+  /// With `has_many_matches`, views all round a turn have matched their opposites, so the angles are far
+  /// off only if both the opposite views and the moments say so.
   std::optional<double> factor(bool has_many_matches) const;
 
  private:
