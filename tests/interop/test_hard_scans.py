@@ -40,9 +40,14 @@ def test_a_sample_of_the_random_hard_scans_is_right_or_refused():
     assert " right, 0 refused, 0 wrong" in judged(0, 16)
 
 
-@pytest.mark.parametrize("seed", [5166, 10170, 12790, 13356, 20193, 22115, 42172])
+@pytest.mark.parametrize("seed", [5166, 10170, 12790, 13356, 20193, 22115, 42172, 52839])
 def test_a_wrong_span_is_refused_though_some_views_match_by_chance(seed):
     assert "wrong angles: 0 right, 1 refused, 0 wrong" in judged(seed, 1)
+
+
+@pytest.mark.parametrize("seed", [31099, 51496])
+def test_blank_views_in_the_first_of_several_turns_are_no_change_of_the_sample(seed):
+    assert "findable axis: 1 right" in judged(seed, 1)
 
 
 @pytest.mark.parametrize("degrees", [HALF_TURN, np.arange(0, 180.1, 0.5)])

@@ -51,8 +51,11 @@ class ChangeCheck {
   void add(const EdgePyramid& first, std::span<const double> phases, const EdgePyramid& later,
            std::span<const double> later_phases) {
     levels_.resize(first.size());
+    const double step = usual_step(phases);
     for (std::size_t level = 0; level < first.size(); ++level) {
       for (std::size_t line = 0; line < later_phases.size(); ++line) {
+        // Blank views leave gaps in the first turn, where there is nothing to compare with.
+        if (distance_to_nearest(phases, later_phases[line]) > step) continue;
         const std::span<const float> repeat = later[level].line(line);
         levels_[level].of_repeats +=
             misfit_of({first[level].blended(Blend::around(phases, 2, later_phases[line])),
@@ -70,7 +73,7 @@ class ChangeCheck {
 
   bool has_changed() const {
     return std::ranges::any_of(levels_, [](const Level& level) {
-      return level.of_repeats.share() > 3 * level.of_neighbours.share() + 0.01;
+      return level.of_repeats.energy > 0 && level.of_repeats.share() > 3 * level.of_neighbours.share() + 0.01;
     });
   }
 

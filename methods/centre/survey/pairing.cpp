@@ -11,12 +11,6 @@ namespace {
 
 using std::numbers::pi;
 
-double distance_to_nearest(std::span<const double> phases, double phase) {
-  const auto next = std::ranges::lower_bound(phases, phase);
-  return std::min(next == phases.end() ? HUGE_VAL : *next - phase,
-                  next == phases.begin() ? HUGE_VAL : phase - next[-1]);
-}
-
 template <class T>
 void thin_out(std::vector<T>& items, std::size_t most) {
   if (items.size() <= most) return;
@@ -44,6 +38,12 @@ double usual_step(std::span<const double> phases) {
   for (std::size_t index = 1; index < phases.size(); ++index)
     steps.push_back(phases[index] - phases[index - 1]);
   return quantile_of(std::move(steps), 0.75);
+}
+
+double distance_to_nearest(std::span<const double> phases, double phase) {
+  const auto next = std::ranges::lower_bound(phases, phase);
+  return std::min(next == phases.end() ? HUGE_VAL : *next - phase,
+                  next == phases.begin() ? HUGE_VAL : phase - next[-1]);
 }
 
 std::vector<double> stretched(std::span<const double> phases, double factor) {

@@ -45,6 +45,7 @@ inline double lag_of_axis(double axis, std::size_t columns) {
 /// The usual distance between neighbouring views.
 double usual_step(std::span<const double> phases);
 
+double distance_to_nearest(std::span<const double> phases, double phase);
 std::vector<double> stretched(std::span<const double> phases, double factor);
 
 }  // namespace sinoflow::methods

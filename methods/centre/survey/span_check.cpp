@@ -12,7 +12,8 @@ namespace {
 using std::numbers::pi;
 
 constexpr std::size_t tried_pairs = 4;
-/// The trial with a factor of 2.
+/// The trials with factors of 1/2 and 2.
+constexpr std::size_t halving = 1;
 constexpr std::size_t doubling = 2;
 constexpr double widest_tried_gap = 30 * one_degree;
 
@@ -146,17 +147,25 @@ std::optional<double> SpanCheck::factor_by_moments() const {
   return is_clear && is_borne_out && differs(rigid) ? std::optional(rigid.factor) : std::nullopt;
 }
 
+bool SpanCheck::is_plainly_half_a_turn() const {
+  const auto shows_it = [this](std::size_t scale) {
+    return bands_ > 0 && misfit(trials_.front(), scale) > 0.3 &&
+           misfit(trials_[halving], scale) < of_controls_[scale] / bands_ + 0.02;
+  };
+  return shows_it(0) && shows_it(1);
+}
+
 std::optional<double> SpanCheck::factor(bool has_many_matches) const {
   std::optional<double> found = factor_by_opposite_views(0);
   if (!found && !has_many_matches) found = factor_by_opposite_views(1);
   if (!found) found = gap_.factor();
   // The views of a symmetric sample, such as a plate or a pin, match at other spans too. Its moments do not.
   if (found && !moments_.empty() && misfit_of_moments(*found) > 1.05 * misfit_of_moments(1)) found.reset();
-  const std::optional<double> by_moments = factor_by_moments();
-  // A small sample far from the axis can match all round by chance, about a column that it turns back at.
-  if (found && by_moments) return found;
-  if (!found) found = by_moments;
-  return found && (!has_many_matches || std::abs(*found - 1) < 0.2) ? found : std::nullopt;
+  if (!found) found = factor_by_moments();
+  // Views can match all round by chance too, in a narrow overlap, or about a column where a small sample
+  // turns back.
+  const bool holds = has_many_matches && !is_plainly_half_a_turn();
+  return found && (!holds || std::abs(*found - 1) < 0.2) ? found : std::nullopt;
 }
 
 }  // namespace sinoflow::methods

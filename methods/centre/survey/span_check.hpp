@@ -17,8 +17,8 @@ class SpanCheck {
   void add(const EdgePyramid& pyramid, const std::optional<Moments>& moments);
 
   /// Nothing where the angles seem right, or nothing shows that they are not.
-  /// With `has_many_matches`, views all round a turn have matched their opposites, so the angles are far
-  /// off only if both the opposite views and the moments say so.
+  /// With `has_many_matches`, views all round a turn have matched their opposites, so the angles are seldom
+  /// far off.
   std::optional<double> factor(bool has_many_matches) const;
 
  private:
@@ -38,6 +38,7 @@ class SpanCheck {
   double misfit(const Trial& trial, std::size_t scale) const;
   double misfit_of_moments(double factor) const;
   bool ends_join(std::size_t scale) const;
+  bool is_plainly_half_a_turn() const;
   bool differs(const Trial& trial) const;
   std::optional<double> factor_by_opposite_views(std::size_t scale) const;
   std::optional<double> factor_by_moments() const;
