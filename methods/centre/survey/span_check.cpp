@@ -158,10 +158,16 @@ bool SpanCheck::is_plainly_half_a_turn() const {
 std::optional<double> SpanCheck::factor(bool has_many_matches) const {
   std::optional<double> found = factor_by_opposite_views(0);
   if (!found && !has_many_matches) found = factor_by_opposite_views(1);
-  if (!found) found = gap_.factor();
   // The views of a symmetric sample, such as a plate or a pin, match at other spans too. Its moments do not.
-  if (found && !moments_.empty() && misfit_of_moments(*found) > 1.05 * misfit_of_moments(1)) found.reset();
+  const auto unless_contradicted = [this](std::optional<double> tried) {
+    const bool is_worse =
+        tried && !moments_.empty() && misfit_of_moments(*tried) > 1.05 * misfit_of_moments(1);
+    return is_worse ? std::nullopt : tried;
+  };
+  found = unless_contradicted(found);
   if (!found) found = factor_by_moments();
+  // Last, since it tells the size of a gap only roughly.
+  if (!found) found = unless_contradicted(gap_.factor());
   // Views can match all round by chance too, in a narrow overlap, or about a column where a small sample
   // turns back.
   const bool holds = has_many_matches && !is_plainly_half_a_turn();
