@@ -74,7 +74,7 @@ def test_the_command_with_a_plugin_keeps_the_least_budget(large):
     assert report["measured_peak_bytes"] <= report["budget_bytes"] < 150 << 20
 
 
-def test_two_hundred_runs_leave_the_process_as_it_was(phantom):
+def test_two_hundred_runs_leave_the_process_as_it_was(phantom, monkeypatch):
     script = """
 import os, threading
 @sinoflow.method
@@ -89,6 +89,8 @@ for index in range(220):
     except ValueError: pass
 print(*state())
 """
+    # Else glibc's heaps for threads keep a few free MiB, by chance, which would hide a leak or pass for one.
+    monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
     before, after = (
         [*map(int, line.split())]
         for line in python(MEASURING + script, phantom(61, 8, 64)).stdout.splitlines()
