@@ -74,7 +74,7 @@ def test_the_command_with_a_plugin_keeps_the_least_budget(large):
     assert report["measured_peak_bytes"] <= report["budget_bytes"] < 150 << 20
 
 
-def test_two_hundred_runs_leave_the_process_as_it_was(phantom, monkeypatch):
+def test_two_hundred_runs_leave_the_process_as_it_was(phantom):
     script = """
 import os, threading
 @sinoflow.method
@@ -90,10 +90,9 @@ for index in range(220):
 print(*state())
 """
     # Else glibc's heaps for threads keep a few free MiB, by chance, which would hide a leak or pass for one.
-    monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
     before, after = (
         [*map(int, line.split())]
-        for line in python(MEASURING + script, phantom(61, 8, 64)).stdout.splitlines()
+        for line in python(MEASURING + script, phantom(61, 8, 64), MALLOC_ARENA_MAX="1").stdout.splitlines()
     )
     assert after[0] - before[0] < 3 << 20
     assert after[1] == before[1]

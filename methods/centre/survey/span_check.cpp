@@ -71,11 +71,15 @@ double SpanCheck::misfit(const Trial& trial, std::size_t scale) const {
   return trial.pairing.pairs.empty() || bands_ == 0 ? 1 : trial.misfits[scale] / bands_;
 }
 
+double SpanCheck::misfit_of_controls(std::size_t scale) const {
+  return bands_ == 0 ? 0 : of_controls_[scale] / bands_;
+}
+
 bool SpanCheck::ends_join(std::size_t scale) const {
   // Views that have true opposites need no extrapolation, and so have less noise than the controls.
   const Trial& stated = trials_.front();
   return bands_ == 0 ||
-         misfit(stated, scale) < (stated.pairing.is_seam ? 2 : 1) * of_controls_[scale] / bands_ + 0.001;
+         misfit(stated, scale) < (stated.pairing.is_seam ? 2 : 1) * misfit_of_controls(scale) + 0.001;
 }
 
 // Whether the last view repeats the first is often misstated, and does little harm.
@@ -89,7 +93,7 @@ std::optional<double> SpanCheck::factor_by_opposite_views(std::size_t scale) con
   const Trial& stated = trials_.front();
   const Trial& best = std::ranges::min(trials_, {}, [&](const Trial& trial) { return misfit(trial, scale); });
   const double least = misfit(best, scale);
-  const double usual = of_controls_[scale] / bands_;
+  const double usual = misfit_of_controls(scale);
   // A square bar on the axis looks the same after a quarter turn, so its views match at other spans too. Each
   // of them is then its own mirror image.
   const bool is_symmetric = asymmetry_ / bands_ < 0.6;
@@ -137,7 +141,7 @@ std::optional<double> SpanCheck::factor_by_moments() const {
   const auto least = std::ranges::min_element(misfits);
   const Trial& rigid = trials_[least - misfits.begin()];
   // Where that span has opposite views, they must bear it out.
-  const double allowed = std::max(misfit(trials_.front(), 1), of_controls_[1] / std::max(bands_, 1.0));
+  const double allowed = std::max(misfit(trials_.front(), 1), misfit_of_controls(1));
   const bool is_borne_out = rigid.span < pi || misfit(rigid, 1) < std::min(0.3, allowed);
   // The more is left unexplained, the larger the gain must be. A span that is far off may leave a little.
   const bool is_far = std::abs(rigid.span - trials_.front().span) > 12 * one_degree;
@@ -149,8 +153,8 @@ std::optional<double> SpanCheck::factor_by_moments() const {
 
 bool SpanCheck::is_plainly_half_a_turn() const {
   const auto shows_it = [this](std::size_t scale) {
-    return bands_ > 0 && misfit(trials_.front(), scale) > 0.3 &&
-           misfit(trials_[halving], scale) < of_controls_[scale] / bands_ + 0.02;
+    return misfit(trials_.front(), scale) > 0.3 &&
+           misfit(trials_[halving], scale) < misfit_of_controls(scale) + 0.02;
   };
   return shows_it(0) && shows_it(1);
 }

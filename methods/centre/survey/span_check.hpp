@@ -36,6 +36,7 @@ class SpanCheck {
   };
 
   double misfit(const Trial& trial, std::size_t scale) const;
+  double misfit_of_controls(std::size_t scale) const;
   double misfit_of_moments(double factor) const;
   bool ends_join(std::size_t scale) const;
   bool is_plainly_half_a_turn() const;
