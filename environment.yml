@@ -22,7 +22,8 @@ dependencies:
   - nlohmann_json
   - openmpi
   - tbb-devel
-  - xxhash >=0.8
+  - xxhash
+  - cfitsio >=0.8
   - yaml-cpp
   - zlib
   - zstd

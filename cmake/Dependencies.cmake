@@ -41,10 +41,12 @@ if(PkgConfig_FOUND)
   pkg_check_modules(deflate IMPORTED_TARGET libdeflate)
   pkg_check_modules(codecs IMPORTED_TARGET blosc libzstd liblz4)
   pkg_check_modules(xxhash IMPORTED_TARGET libxxhash>=0.8)
+  pkg_check_modules(cfitsio IMPORTED_TARGET cfitsio)
 endif()
 sinoflow_require(deflate_FOUND libdeflate-dev libdeflate)
 sinoflow_require(codecs_FOUND "libblosc-dev libzstd-dev liblz4-dev" "blosc zstd lz4-c")
 sinoflow_require(xxhash_FOUND libxxhash-dev xxhash)
+sinoflow_require(cfitsio_FOUND libcfitsio-dev cfitsio)
 
 # Not every build of liblzf describes itself to CMake or pkg-config.
 find_path(LZF_INCLUDE_DIR lzf.h PATH_SUFFIXES liblzf)

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/batch/scan_run.hpp"
+#include "engine/batch/watched_folder.hpp"
 #include "engine/engine.hpp"
 #include "engine/job/job.hpp"
 #include "engine/job/request.hpp"
@@ -11,7 +12,7 @@
 #include "formats/storage/ownership.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "formats/zarr/store.hpp"
-#include "loaders/images/tiff_scan.hpp"
+#include "loaders/images/listing.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/distributed/launch.hpp"
@@ -101,49 +102,83 @@ std::vector<ScanRow> take_share(const BatchOptions& batch, const ShardChoice& ch
 /// Where OUT_DIR was left out, the first scan has taken its place.
 void refuse_scan_as_out_dir(const std::filesystem::path& out_dir, const std::filesystem::path& next) {
   std::error_code ignored;
-  const bool are_tiff_folders = std::filesystem::is_directory(next, ignored) && loaders::is_tiff(next) &&
-                                std::filesystem::is_directory(out_dir, ignored) && loaders::is_tiff(out_dir);
+  const bool are_tiff_folders = loaders::is_image_folder(next) && loaders::is_image_folder(out_dir);
   if (!are_tiff_folders && !zarr::is_store(out_dir) && !std::filesystem::is_regular_file(out_dir, ignored))
     return;
   throw Error(out_dir.string() + " is a scan or another file, and cannot be OUT_DIR",
               "OUT_DIR comes before the scans: batch PIPELINE OUT_DIR SCAN...");
 }
 
-void run_in_turn(std::vector<ScanRow>& rows, const Request& request, const Pipeline& pipeline,
-                 const std::filesystem::path& csv, Observer& observer, const StopRequest& stop) {
-  for (std::size_t index = 0; index < rows.size() && !stop.is_made(); ++index) {
-    ScanRow& row = rows[index];
-    row.status = ScanStatus::running;
+/// With the table up to date meanwhile.
+void run_row(std::vector<ScanRow>& rows, std::size_t index, const Request& request, const Pipeline& pipeline,
+             const std::filesystem::path& csv, Observer& observer, const StopRequest& stop) {
+  ScanRow& row = rows[index];
+  row.status = ScanStatus::running;
+  try {
+    write_whole_file(csv, rows_as_csv(rows));
+  } catch (const Error& error) {
+    if (index == 0) throw;
+    // A disk that one scan has filled may have room again by the end.
+    observer.warn(error.cause());
+  }
+  observer.say(
+      fmt::format("{}[{}/{}] {}", index == 0 ? "" : "\n", index + 1, rows.size(), printable(row.scan.path)));
+  try {
+    row = run_listed_scan(row.scan, request, pipeline, observer, stop);
+  } catch (const Error& error) {
+    row = {.scan = row.scan, .status = ScanStatus::failed, .error = error.what()};
+  }
+  if (!row.error.empty()) observer.report_error(row.error);
+}
+
+std::vector<ScanRow> run_arrivals(WatchedFolder& folder, Request request, const Pipeline& pipeline,
+                                  const std::filesystem::path& csv, Observer& observer,
+                                  const StopRequest& stop) {
+  std::vector<ScanRow> rows;
+  while (const std::optional<WatchedFolder::Arrival> arrival = folder.next()) {
+    const auto is_same = [&](const ScanRow& row) { return row.scan.path == arrival->scan.path; };
+    const auto index = static_cast<std::size_t>(std::ranges::find_if(rows, is_same) - rows.begin());
+    if (index == rows.size()) rows.push_back({.scan = arrival->scan});
+    request.resume = !arrival->is_again;
+    run_row(rows, index, request, pipeline, csv, observer, stop);
     try {
       write_whole_file(csv, rows_as_csv(rows));
     } catch (const Error& error) {
-      if (index == 0) throw;
-      // A disk that one scan has filled may have room again by the end.
       observer.warn(error.cause());
     }
-    observer.say(fmt::format("{}[{}/{}] {}", index == 0 ? "" : "\n", index + 1, rows.size(),
-                             printable(row.scan.path)));
-    try {
-      row = run_listed_scan(row.scan, request, pipeline, observer, stop);
-    } catch (const Error& error) {
-      row = {.scan = row.scan, .status = ScanStatus::failed, .error = error.what()};
-    }
-    if (!row.error.empty()) observer.report_error(row.error);
   }
+  std::ranges::copy(folder.waiting(), std::back_inserter(rows));
+  return rows;
 }
 
 }  // namespace
 
 BatchResult batch(const BatchOptions& options, Request request, Observer& observer,
                   const std::stop_token& stop) {
-  if (options.scans.empty() || !request.has_scan_file())
-    throw Error("a batch needs a list of scans, each a file or a folder");
+  const bool watches = !options.watched.empty();
+  if (options.scans.empty() != watches || !request.has_scan_file())
+    throw Error("a batch needs either a list of scans, each a file or a folder, or a folder to --watch");
+  if (request.series || request.follow)
+    throw Error("a batch makes one volume of each whole scan",
+                "Use 'sinoflow run' for --series and --follow.");
+  if (request.timeout_seconds && !watches)
+    throw Error("--timeout has no meaning without --watch", "Leave it out.");
   const StopRequest stop_request{stop, request.owner};
   const ShardChoice choice = choose_shard(options, request.max_memory);
+  if (watches && choice.shard.count > 1)
+    throw Error("the tasks of an array cannot share a watched folder", "Start one task, without --shard.");
+  const Request as_given = request;
+  request.timeout_seconds.reset();
+  request.resume = true;
   const PipelineText text = pipeline_text(request);
   const Pipeline pipeline = load_pipeline(text, request);
   request.pipeline_contents = text.text;
-  refuse_scan_as_out_dir(request.out_dir, options.scans.front());
+  std::optional<WatchedFolder> watched;
+  if (watches) {
+    watched.emplace(options.watched, as_given, pipeline, observer, stop_request);
+  } else {
+    refuse_scan_as_out_dir(request.out_dir, options.scans.front());
+  }
   std::vector<ScanRow> rows = take_share(options, choice, request.out_dir, observer);
   stop_request.defer_signals();
   require_demanded_gpu(request.device, stop_request);
@@ -154,7 +189,12 @@ BatchResult batch(const BatchOptions& options, Request request, Observer& observ
   if (is_foreign_file(csv, "format_version,scan,"))
     throw Error(csv.string() + " is not the table of an earlier batch",
                 "Move it away, or use another OUT_DIR.");
-  run_in_turn(rows, request, pipeline, csv, observer, stop_request);
+  for (std::size_t index = 0; index < rows.size() && !stop_request.is_made(); ++index)
+    run_row(rows, index, request, pipeline, csv, observer, stop_request);
+  if (watched) {
+    observer.say(fmt::format("Watching {} for scans.", options.watched.string()));
+    rows = run_arrivals(*watched, request, pipeline, csv, observer, stop_request);
+  }
   observer.say("\n" + rows_as_table(rows));
   write_whole_file(csv, rows_as_csv(rows));
   return {std::move(rows), csv};

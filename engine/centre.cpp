@@ -25,6 +25,18 @@ Value loader_for_centre(const Request& request) {
   return pipeline.loader;
 }
 
+void count_detector_pixels(methods::Survey& survey, const Binning& binning) {
+  survey.scan.rows = binning.detector_rows(survey.scan.rows);
+  survey.scan.columns = binning.detector_columns(survey.scan.columns);
+  survey.sample = {survey.sample.begin * binning.factor, survey.sample.end * binning.factor};
+  survey.line.centre = binning.detector_column(survey.line.centre);
+  survey.line.uncertainty = binning.detector_length(survey.line.uncertainty);
+  for (methods::RowAxis& axis : survey.rows) {
+    axis.row = binning.detector_row(axis.row);
+    axis.column.value = binning.detector_column(axis.column.value);
+  }
+}
+
 }  // namespace
 
 AxisFinding centre(const Request& request, const LookOptions& look, Observer& observer,
@@ -48,7 +60,9 @@ AxisFinding centre(const Request& request, const LookOptions& look, Observer& ob
                     stop_request);
   leasable_bytes(resources, surveyor.least_leased(true), "finding this centre", advice_to_crop);
 
-  AxisFinding finding{.survey = surveyor.survey({}), .warnings = scan->warnings()};
+  AxisFinding finding{
+      .survey = surveyor.survey({.are_attenuations = volume.appearance == Appearance::counts}),
+      .warnings = scan->warnings()};
   if (file) {
     const Surveyor::Sheet sheet = surveyor.draw_sheet(finding.survey, *file);
     finding.sheet = file->path();
@@ -58,6 +72,7 @@ AxisFinding centre(const Request& request, const LookOptions& look, Observer& ob
   if (finding.survey.line.is_found())
     finding.size =
         methods::size_for_offset_axis(volume.angles, volume.shape.columns, finding.survey.line.centre);
+  count_detector_pixels(finding.survey, volume.binning);
   for (const std::string& warning : surveyor.warnings()) add_once(finding.warnings, warning);
   return finding;
 }

@@ -14,7 +14,7 @@
 #include "formats/storage/temporary_file.hpp"
 #include "formats/tiff/stack_writer.hpp"
 #include "formats/zarr/store.hpp"
-#include "loaders/frames/scan_format.hpp"
+#include "loaders/images/scan_format.hpp"
 #include "loaders/loader.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"

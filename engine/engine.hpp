@@ -16,6 +16,7 @@
 #include "engine/look/axis_finding.hpp"
 #include "engine/look/opened_scan.hpp"
 #include "engine/look/saved_volume.hpp"
+#include "engine/run/rank_results.hpp"
 #include "formats/images/contrast.hpp"
 
 namespace sinoflow::engine {
@@ -48,14 +49,20 @@ struct RunResult {
   std::vector<HeldVolume> volumes;
   /// In the folder: the last saved result that holds slices, for `SavedVolume`.
   std::optional<std::string> volume_file;
+  /// Of a series: the run folder of each volume. Each has `volume_file`, and the rest is that of the last.
+  std::vector<std::filesystem::path> parts;
   /// By the step's id, and then by their published names.
   Value side_outputs;
   std::vector<std::string> warnings;
 };
 
-/// A run that is stopped keeps in its folder what a resume can use. For MPI, see `run_into_folder`.
+/// A run that is stopped keeps in its folder what a resume can use.
 RunResult run(const Request& request, Observer& observer = silent_observer(),
               const std::stop_token& stop = {});
+
+/// The same into a folder, on all ranks of `communicator`. They end alike, and nothing is thrown.
+Outcome run_on_ranks(const Request& request, Communicator& communicator, Observer& observer,
+                     const std::stop_token& stop);
 
 /// As a slice in Python: a negative end counts from the last row.
 struct RowSelection {
@@ -109,6 +116,16 @@ Value inspect(const std::filesystem::path& scan);
 
 /// As YAML, to paste into a pipeline.
 std::string loader_step(const Value::Map& parameters);
+
+/// Writes saved volumes again, on one grey scale, and returns what it has written. Of `request`, only the
+/// limits, the device and `resume` count.
+std::vector<std::filesystem::path> export_volumes(const ExportOptions& options, const Request& request,
+                                                  Observer& observer = silent_observer(),
+                                                  const std::stop_token& stop = {});
+
+/// Joins a vertical series into one volume. The same holds for `request`.
+void stitch(const ExportOptions& options, Request request, Observer& observer = silent_observer(),
+            const std::stop_token& stop = {});
 
 void convert(const ConvertOptions& options, Observer& observer = silent_observer(),
              const std::stop_token& stop = {});

@@ -1,7 +1,10 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "engine/engine.hpp"
 #include "engine/look/job_survey.hpp"
+#include "engine/series/series.hpp"
 #include "runtime/plan/memory_model.hpp"
 #include "runtime/plan/reference_plan.hpp"
 
@@ -20,7 +23,16 @@ Resources unlimited_resources(const Job& job) {
 }  // namespace
 
 PlannedJob plan(const Request& request, const PlanOptions& options, const std::stop_token& stop) {
-  auto job = std::make_unique<Job>(request);
+  std::unique_ptr<Job> job;
+  if (request.series) {
+    const Series series(request, silent_observer(), {stop});
+    const auto longest = std::ranges::max_element(series.turns(), {}, &Range::size) - series.turns().begin();
+    job = std::make_unique<Job>(series.job_of(longest).in(request));
+    job->add_warnings({fmt::format("this is the plan of one of {}, which need their disk together",
+                                   counted(series.turns().size(), "volume"))});
+  } else {
+    job = std::make_unique<Job>(request);
+  }
   const std::size_t ranks = options.drops_idle_ranks ? job->working_ranks(options.ranks) : options.ranks;
   JobSurvey(*job, job->resources(request.reslice_dir, ranks), silent_observer(), {stop}).run_for_plan();
   Resources resources = job->resources(request.reslice_dir, ranks);

@@ -65,7 +65,7 @@ PreviewResult preview(const Request& request, const LookOptions& look, Observer&
   open_within(request.max_memory, request.owner, 0, request.scan,
               [&] { scan = open_requested_scan(request, pipeline.loader); });
   const ScanLayout layout = scan->layout();
-  const std::size_t height = layout.volume.shape.rows;
+  const std::size_t height = layout.volume.binning.detector_rows(layout.volume.shape.rows);
   const std::size_t row = look.row.value_or(height / 2);
   if (row >= height) {
     throw Error(fmt::format("--row is {}, but the scan has rows 0 to {}", row, height - 1),
@@ -87,14 +87,10 @@ PreviewResult preview(const Request& request, const LookOptions& look, Observer&
   const Shape shape = previewer.output().shape;
   // A step may bin the rows.
   const std::size_t output_row = row * shape.rows / height;
-  Image image{.height = shape.angles, .width = shape.columns};
-  const Bytes slice_bytes = image.bytes() * sizeof(float);
-  const Bytes sample_bytes = most_contrast_samples * sizeof(float);
-  const Bytes encoder_bytes = png_cost(image).memory;
-  Sampler sampler(
-      resources,
-      Buffer::cost(slice_bytes) + Buffer::cost(sample_bytes) + Buffer::cost(image.bytes()) + encoder_bytes,
-      file.folder(), observer, stop_request);
+  const Bytes slice_bytes = shape.angles * shape.columns * sizeof(float);
+  Sampler sampler(resources,
+                  Buffer::cost(slice_bytes) + PictureFile::stretching_bytes(shape.angles, shape.columns),
+                  file.folder(), observer, stop_request);
   leasable_bytes(resources,
                  std::max(for_survey, previewer.least(sampler, {output_row, output_row + 1}) -
                                           resources.library_allowance),
@@ -104,20 +100,13 @@ PreviewResult preview(const Request& request, const LookOptions& look, Observer&
                  Block::dense(slice.data(), {shape.with_slices(Pattern::sinogram, 1)}, Pattern::sinogram),
                  reporter);
 
-  const Buffer samples(sampler.held(), "picture", sample_bytes);
-  const Buffer grey(sampler.held(), "picture", image.bytes());
-  const Lease encoder = sampler.held().lease("picture", encoder_bytes);
-  const Image values{slice.data(), DType::f32, image.height, image.width};
-  const Contrast contrast = percentile_contrast(values, samples.as<float>());
-  stretch_to_grey(values, contrast, grey.as<std::uint8_t>());
-  image.pixels = grey.data();
   if (reporter.wants_to_stop()) throw Interrupted();
-  file.write(image);
-
+  const Contrast contrast =
+      file.write_stretched({slice.data(), DType::f32, shape.angles, shape.columns}, sampler.held());
   return {.picture = file.path(),
           .row = row,
           .rows = height,
-          .rows_read = std::min(previewer.rows_read(), height),
+          .rows_read = std::min(previewer.rows_read() * layout.volume.binning.factor, height),
           .output = previewer.output(),
           .centre = previewer.centre(),
           .contrast = contrast};

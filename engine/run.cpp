@@ -4,10 +4,12 @@
 
 #include <algorithm>
 
+#include "engine/arrivals/follow.hpp"
 #include "engine/engine.hpp"
 #include "engine/job/process_resources.hpp"
 #include "engine/look/job_survey.hpp"
 #include "engine/look/row_maker.hpp"
+#include "engine/series/series.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow::engine {
@@ -89,18 +91,26 @@ HeldVolume make_rows(const Request& request, const RowSelection& rows, Observer&
 
 RunResult run_to_folder(const Request& request, Observer& observer, const std::stop_token& stop) {
   Communicator alone;
-  const Outcome outcome = run_into_folder(request, alone, observer, stop);
-  if (outcome.fault && outcome.fault->kind == Fault::Kind::stopped) throw Interrupted();
-  if (outcome.fault) throw Error(outcome.fault->message);
+  const Outcome outcome = run_on_ranks(request, alone, observer, stop);
+  if (outcome.fault) throw_as_error(*outcome.fault);
   // From the report, which a run that had finished before has too.
-  const Value report = read_report(outcome.folder);
-  RunResult result{
-      .folder = outcome.folder, .volume_file = outcome.volume, .side_outputs = report.at("side_outputs")};
+  const Value report = read_report(outcome.parts.empty() ? outcome.folder : outcome.parts.back());
+  RunResult result{.folder = outcome.folder,
+                   .volume_file = outcome.volume,
+                   .parts = outcome.parts,
+                   .side_outputs = report.at("side_outputs")};
   for (const Value& warning : report.at("warnings").list()) result.warnings.push_back(warning.text());
   return result;
 }
 
 }  // namespace
+
+Outcome run_on_ranks(const Request& request, Communicator& communicator, Observer& observer,
+                     const std::stop_token& stop) {
+  return (request.series   ? run_series
+          : request.follow ? follow_into_folder
+                           : run_into_folder)(request, communicator, observer, stop);
+}
 
 RunResult run(const Request& request, Observer& observer, const std::stop_token& stop) {
   return request.to_memory ? run_to_memory(request, observer, stop) : run_to_folder(request, observer, stop);

@@ -22,7 +22,8 @@ using ScanInput = std::variant<std::filesystem::path, ScanArrays>;
 /// in.
 Value check_loader(const Value& parameters);
 
-/// Reads and checks the scan's metadata, and no pixels. A subset given here overrides that of the parameters.
+/// Reads and checks the metadata of a scan or a saved volume, and no pixels but those of `judge_values`. A
+/// subset given here overrides that of the parameters.
 std::unique_ptr<Scan> open_scan(const ScanInput& scan, const Value& parameters,
                                 std::optional<Range> continuous_scan_subset);
 
@@ -30,6 +31,14 @@ std::unique_ptr<Scan> open_scan(const ScanInput& scan, const Value& parameters,
 std::unique_ptr<Scan> open_excerpt(const ScanInput& scan, const Value& parameters,
                                    std::optional<Range> continuous_scan_subset, const Volume& whole,
                                    Range rows);
+
+/// The frames so far of a scan that is being written, from one moment. Until they make a scan, it throws
+/// Error.
+std::unique_ptr<Scan> open_growing_scan(const std::filesystem::path& scan, const Value& parameters,
+                                        std::optional<Range> continuous_scan_subset);
+
+/// Whether it is a saved reconstruction, and no scan.
+bool holds_volume(const std::filesystem::path& path);
 
 struct Inspection {
   ScanDescription description;

@@ -69,6 +69,8 @@ ResumedWork FolderStorage::resume(const std::vector<Product>& products, MemoryBu
 std::unique_ptr<Source> FolderStorage::find_old_store(std::size_t step, Pattern pattern,
                                                       const SliceSet& slices, Bytes room,
                                                       MemoryBudget& budget) {
+  if (std::unique_ptr<Source> known = setting_.known_input ? setting_.known_input(step) : nullptr)
+    return known;
   std::vector<KeptStore> candidates;
   for (const KeptStore& store : old_stores_) {
     if (store.step == step && store.file.layout.read == pattern) candidates.push_back(store);

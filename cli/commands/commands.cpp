@@ -74,6 +74,22 @@ void centre_command(const Invocation& invocation) {
   console.say_written(finding.sheet);
 }
 
+void export_command(const Invocation& invocation) {
+  Console console;
+  const std::vector<std::filesystem::path> written =
+      engine::export_volumes(invocation.volumes, invocation.job, console);
+  if (written.size() == 1) return console.say_written(written.front());
+  for (std::size_t index = 0; index < written.size(); ++index)
+    console.say(
+        fmt::format("Wrote {} from {}", written[index].string(), invocation.volumes.volumes[index].string()));
+}
+
+void stitch_command(const Invocation& invocation) {
+  Console console;
+  engine::stitch(invocation.volumes, invocation.job, console);
+  console.say_written(invocation.volumes.output);
+}
+
 void convert_command(const Invocation& invocation) {
   Console console;
   engine::convert(invocation.convert, console);

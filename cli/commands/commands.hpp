@@ -50,6 +50,8 @@ struct Invocation {
   /// Of `phantom`, which writes `job.scan`.
   loaders::PhantomOptions phantom;
   engine::LookOptions look;
+  /// Of `export` and `stitch`.
+  engine::ExportOptions volumes;
   engine::ConvertOptions convert;
   engine::MomentsOptions moments;
 };
@@ -66,6 +68,8 @@ void phantom_command(const Invocation& invocation);
 void inspect_command(const Invocation& invocation);
 void preview_command(const Invocation& invocation);
 void centre_command(const Invocation& invocation);
+void export_command(const Invocation& invocation);
+void stitch_command(const Invocation& invocation);
 void convert_command(const Invocation& invocation);
 void moments_command(const Invocation& invocation);
 

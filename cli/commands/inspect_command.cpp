@@ -22,10 +22,23 @@ std::string reading_text(const Value& recorded, const Value& converted) {
                      converted.is_null() ? ", which cannot be used" : "");
 }
 
+void line(const std::string& label, const std::string& text) { fmt::print("{:<14}{}\n", label + ":", text); }
+
+void print_volume(const Value& found) {
+  const Value& volume = found.at("volume");
+  const Value& size = volume.at_or_null("element_size_um");
+  line("Format", found.at("format").text() + ", a reconstructed volume");
+  line("Slices", joined(volume.at("shape"), " x ") + " (z, y, x), " + found.at("type").text());
+  line("Voxel size", size.is_null() ? "not recorded" : joined(size, " x ") + " um");
+  line("Values", volume.find("units") == nullptr ? "of no known unit" : volume.at("units").text());
+  line("First row", volume.at("first_row").to_yaml());
+  if (const Value* const height = volume.find("height_um")) line("Height", height->to_yaml() + " um");
+  fmt::print(
+      "\n'sinoflow export' writes it in another format, and 'sinoflow stitch' joins it with others.\n");
+}
+
 void print_known(const Value& found) {
-  const auto line = [](const std::string& label, const std::string& text) {
-    fmt::print("{:<14}{}\n", label + ":", text);
-  };
+  if (!found.at("volume").is_null()) return print_volume(found);
   line("Format", found.at("format").text() +
                      (found.at("convention").is_null() ? "" : ", " + found.at("convention").text()));
   for (const Value::Entry& path : found.at("paths").map()) line("  " + path.key, path.value.text());
@@ -56,8 +69,10 @@ void print_known(const Value& found) {
   if (!found.at("recorded").list().empty()) line("Also used", joined(found.at("recorded"), ", "));
   for (const Value& warning : found.at("warnings").list()) fmt::print("warning: {}\n", warning.text());
   if (found.at("loader_step").is_null()) return;
-  fmt::print("\nA loader step to paste. Correct its angles, or give {{file: NAME}} for a list of them:\n\n{}",
-             found.at("loader_step").text());
+  fmt::print(
+      "\nA loader step to paste. Fill in or check its angles; or give {{file: NAME}} for a list of "
+      "them:\n\n{}",
+      found.at("loader_step").text());
 }
 
 void print_unknown(const Value& found) {

@@ -17,7 +17,7 @@ namespace {
 std::optional<engine::Fault> run_this_rank(const engine::Request& request, Communicator& communicator) {
   engine::Outcome outcome = [&] {
     Console console;
-    return engine::run_into_folder(request, communicator, console, {});
+    return engine::run_on_ranks(request, communicator, console, {});
   }();
   if (!outcome.fault) return std::nullopt;
   engine::Fault& fault = *outcome.fault;

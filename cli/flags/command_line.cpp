@@ -81,6 +81,13 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   add_centre_options(*centre.alias("center"), job, invocation.look);
   centre.add_flag("--json", invocation.json, "Print JSON.");
 
+  add_export_options(
+      command(export_command, "export", "Write saved volumes again, as TIFF, OME-Zarr or images.",
+              "volume.h5 volume.tif --bits 8 --bin 2"),
+      invocation.volumes, job);
+  add_export_options(command(stitch_command, "stitch", "Join the volumes of a vertical series.",
+                             "top.h5 middle.h5 bottom.h5 whole.h5"),
+                     invocation.volumes, job);
   add_convert_options(command(convert_command, "convert", "Copy a scan to another format, chunking or codec.",
                               "scan.nxs scan.zarr --max-memory 1G"),
                       invocation.convert);

@@ -12,7 +12,7 @@ namespace sinoflow::cli {
 /// What to do; or the exit status, where help, the version or a usage error has been printed.
 std::variant<Invocation, int> parse_command_line(int count, const char* const* words);
 
-/// For Python, whose keywords are --set, --ranks and the flags of `run`. Throws Error.
+/// For Python, whose keywords are --set, --ranks and the flags of `run`, `batch` and `export`. Throws Error.
 Invocation parse_job_flags(std::vector<std::string> words);
 
 void add_plugins(CLI::App& command, std::vector<std::filesystem::path>& plugins);
@@ -28,6 +28,8 @@ void add_centre_options(CLI::App& command, engine::Request& job, engine::LookOpt
 /// Those of `plan` for a job script, which passes on the flags that `run` has.
 void add_script_flags(CLI::App& plan, const CLI::App& run, ScriptOptions& script);
 
+/// For `export` and `stitch`.
+void add_export_options(CLI::App& command, engine::ExportOptions& options, engine::Request& job);
 void add_convert_options(CLI::App& command, engine::ConvertOptions& options);
 void add_moments_options(CLI::App& command, engine::MomentsOptions& options);
 

@@ -1,10 +1,10 @@
 #include <CLI/CLI.hpp>
-#include <charconv>
 #include <cmath>
 
 #include "cli/flags/flags.hpp"
 #include "engine/sweep/sweep_syntax.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::cli {
 namespace {
@@ -118,12 +118,34 @@ std::vector<std::vector<std::string>> flags_in_common(const CLI::App& command, c
   return flags;
 }
 
-double column_from(const std::string& word) {
-  double column = 0;
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), column);
-  if (error != std::errc() || end != word.data() + word.size() || !std::isfinite(column))
-    throw Error("'" + word + "' is not a number", "Give the column of the axis, such as 1279.5.");
-  return column;
+double real_number(const std::string& word, const std::string& hint) {
+  const std::optional<double> number = number_from<double>(word);
+  if (!number || !std::isfinite(*number)) throw Error("'" + word + "' is not a number", hint);
+  return *number;
+}
+
+void add_export_flags(CLI::App& command, engine::ExportOptions& options) {
+  add_choice<int>(command, "--bits", "Integers of 8 or 16 bits, or floats. Default: 32, or 16 with --limits.",
+                  {{"8", 8}, {"16", 16}, {"32", 32}}, [&options](int bits) { options.bits = bits; });
+  command
+      .add_option_function<std::pair<std::string, std::string>>(
+          "--limits",
+          [&options](const std::pair<std::string, std::string>& ends) {
+            const std::string hint = "Give the values that become black and white, such as -0.002 0.01.";
+            naming("--limits", [&] {
+              options.limits = {real_number(ends.first, hint), real_number(ends.second, hint)};
+            });
+          },
+          "The values that become 0 and the largest integer. Default: percentiles of all volumes.")
+      ->type_name("LOW HIGH");
+  add_count(command, "--bin", options.bin, "Average N x N x N voxels.", 64);
+  command.add_flag("--overwrite", options.overwrite, "Replace the output, once the new one is whole.");
+}
+
+void add_watch(CLI::App& command, engine::BatchOptions& batch) {
+  add_path(command, "--watch", batch.watched,
+           "In place of SCAN: take up each scan in this folder once it is whole.")
+      ->type_name("FOLDER");
 }
 
 void add_overrides(CLI::App& command, engine::Request& job) {
@@ -173,6 +195,15 @@ void add_job_flags(CLI::App& command, engine::Request& job) {
       });
   command.add_flag("--resume", job.resume, "Go on from what an earlier run has left in that folder.")
       ->needs("--output-folder-name");
+  command.add_flag("--series", job.series,
+                   "Make a volume of each half turn or turn, with one axis and one grey scale.");
+  command.add_flag("--follow", job.follow, "Start on a scan that is still being written.");
+  add(command, "--timeout", "SECONDS",
+      "With --follow, how long the writer may pause. Default: a minute, or ten times its longest pause.",
+      [&job](const std::string& word) {
+        job.timeout_seconds = real_number(word, "Give seconds, such as 300.");
+        if (*job.timeout_seconds <= 0) throw Error("it must be above 0");
+      });
   add_scratch_folder(command, job.reslice_dir, "the run folder");
   add_saving_flags(command, job);
   command
@@ -220,6 +251,9 @@ Invocation parse_job_flags(std::vector<std::string> words) {
   add_overrides(command, invocation.job);
   add_job_flags(command, invocation.job);
   add_ranks(command, invocation.processes);
+  add_export_flags(command, invocation.volumes);
+  add_watch(command, invocation.batch);
+  command.get_option("--resume")->remove_needs(command.get_option("--output-folder-name"));
   std::ranges::reverse(words);  // As CLI11 takes them.
   try {
     command.parse(words);
@@ -240,7 +274,9 @@ void add_preview_options(CLI::App& command, engine::Request& job, engine::LookOp
   add(command, "--row", "N", "The detector's row, counted from 0. Default: the middle one.",
       [&look](const std::string& word) { look.row = whole_number(word, 0); });
   add(command, "--centre,--center", "X", "The column of the axis. Default: what the pipeline says or finds.",
-      [&look](const std::string& word) { look.centre = column_from(word); });
+      [&look](const std::string& word) {
+        look.centre = real_number(word, "Give the column of the axis, such as 1279.5.");
+      });
   add_look_options(command, job, look, "A pipeline file, or a built-in one. Default: standard.");
 }
 
@@ -259,8 +295,9 @@ void add_batch_options(CLI::App& command, engine::BatchOptions& batch, engine::R
             batch.scans.assign(words.begin(), words.end());
           },
           "The scans. Finished ones are skipped, and unfinished ones resumed.")
-      ->type_name("")
-      ->required();
+      ->type_name("");
+  add_watch(command, batch);
+  command.get_option("--watch")->excludes("SCAN");
   add(command, "--shard", "I/N",
       "Take every Nth scan from the Ith, counted from 0. Default: by the SLURM array.",
       [&batch](const std::string& word) { batch.shard = shard_from(word); });
@@ -270,6 +307,32 @@ void add_batch_options(CLI::App& command, engine::BatchOptions& batch, engine::R
   refuse_in_batch(command, "--monitor-output", "each scan's timings would replace those of the last",
                   "Leave it out, and they go to the standard output.");
   command.get_option("--resume")->description("A batch always does.");
+  command.get_option("--timeout")
+      ->description("With --watch, end once nothing has come for so long. Default: never.");
+  for (const char* name : {"--series", "--follow"}) command.get_option(name)->group(hidden);
+  command.parse_complete_callback([&batch] {
+    if (batch.scans.empty() && batch.watched.empty()) throw CLI::RequiredError("SCAN");
+  });
+}
+
+void add_export_options(CLI::App& command, engine::ExportOptions& options, engine::Request& job) {
+  command
+      .add_option_function<std::vector<std::string>>(
+          "VOLUME",
+          [&options](const std::vector<std::string>& words) {
+            if (std::ranges::count(words, "") > 0) throw CLI::ValidationError("VOLUME", "it is empty");
+            if (words.size() < 2) throw CLI::RequiredError("OUT, after the volumes,");
+            options.volumes.assign(words.begin(), words.end() - 1);
+            options.output = words.back();
+          },
+          "Saved volumes, and last OUT. Its ending chooses the format: .tif, .zarr, .h5, or else a folder of "
+          "images.")
+      ->type_name("")
+      ->required();
+  add_export_flags(command, options);
+  add_limits(command, job.max_memory, job.threads);
+  add_device_flags(command, job.device);
+  command.add_flag("--resume", job.resume, "Go on from where the same command was stopped.");
 }
 
 }  // namespace sinoflow::cli

@@ -72,6 +72,8 @@ std::optional<Fault> try_isolated(const StopRequest& stop, FunctionRef<void()> w
   try {
     work();
     return std::nullopt;
+  } catch (const Fault& fault) {
+    return fault;
   } catch (const std::exception&) {
     return current_fault(stop);
   }
@@ -81,7 +83,6 @@ ScanRow run_listed_scan(const ListedScan& scan, Request request, const Pipeline&
                         const StopRequest& stop) {
   request.scan = scan.path;
   request.output_folder_name = scan.folder;
-  request.resume = true;
   request.is_in_batch = true;
   if (request.owner != nullptr) request.batch_allowance = allowance_for_batch();
   const std::filesystem::path folder = request.out_dir / scan.folder;

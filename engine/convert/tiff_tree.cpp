@@ -8,9 +8,9 @@
 #include "engine/convert/scan_roles.hpp"
 #include "engine/convert/tree.hpp"
 #include "formats/arrays/samples.hpp"
-#include "formats/tiff/listing.hpp"
 #include "formats/tiff/page_source.hpp"
-#include "loaders/images/tiff_series.hpp"
+#include "loaders/images/image_series.hpp"
+#include "loaders/images/listing.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::engine {
@@ -126,9 +126,13 @@ TreeNode angles_node(const std::vector<double>& radians, std::size_t frames) {
 }  // namespace
 
 Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::filesystem::path>& angles) {
-  tiff::ScanFiles files = tiff::list_scan(path);
+  loaders::ScanFiles files = loaders::list_scan(path);
   Tree tree;
-  loaders::TiffSeries series(path, files, tree.warnings);
+  loaders::ImageSeries series(path, files, tree.warnings);
+  if (const FrameFormat format = series.pages()->format; format != FrameFormat::tiff) {
+    throw Error(fmt::format("{} is {}, which convert does not copy", path.string(), name_of(format)),
+                "The other commands take it as it is.");
+  }
   std::optional<loaders::RecordedAngles> listed;
   if (angles) listed = loaders::read_angles_file(*angles);
   const std::vector<double> radians = series.arrange({0, series.pages()->pages.size()}, std::nullopt, listed);
@@ -144,9 +148,9 @@ Tree tiff_tree(const std::filesystem::path& path, const std::optional<std::files
         "and 'flat'");
   }
   if (!files.darks.empty())
-    add_stack(loaders::read_tiff_pages(path, files.darks, tree.warnings), loaders::Key::dark);
+    add_stack(loaders::read_image_pages(path, files.darks, tree.warnings), loaders::Key::dark);
   if (!files.flats.empty())
-    add_stack(loaders::read_tiff_pages(path, files.flats, tree.warnings), loaders::Key::flat);
+    add_stack(loaders::read_image_pages(path, files.flats, tree.warnings), loaders::Key::flat);
   add_stack(series.pages(), loaders::Key::projection);
 
   const auto add_group = [&](const char* group, const char* kind) {

@@ -1,7 +1,10 @@
 #include "engine/job/fault.hpp"
 
+#include <thread>
+
 #include "engine/job/process_owner.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/stopwatch.hpp"
 
 namespace sinoflow::engine {
 
@@ -27,6 +30,18 @@ Fault current_fault(const StopRequest& stop) {
     return Fault(Fault::Kind::bug, std::string(error.what()) +
                                        "\n  This is a bug in sinoflow. Please report it, with debug.log.");
   }
+}
+
+void StopRequest::sleep(double seconds) const {
+  for (const Stopwatch watch; !is_made(); std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    if (watch.seconds() >= seconds) return;
+  }
+  throw Interrupted();
+}
+
+void throw_as_error(const Fault& fault) {
+  if (fault.kind == Fault::Kind::stopped) throw Interrupted();
+  throw Error(fault.message);
 }
 
 }  // namespace sinoflow::engine

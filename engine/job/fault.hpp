@@ -35,6 +35,8 @@ struct StopRequest {
   void defer_signals() const;
   int signal() const;
   bool is_made() const { return token.stop_requested() || signal() != 0; }
+  /// Throws Interrupted as soon as it is made.
+  void sleep(double seconds) const;
   /// Of a job that has been interrupted: by this request, or else by another rank.
   Fault as_fault() const {
     return Fault(is_made() ? Fault::Kind::stopped : Fault::Kind::cancelled, {}, signal());
@@ -43,5 +45,8 @@ struct StopRequest {
 
 /// Of the exception that is being handled.
 Fault current_fault(const StopRequest& stop);
+
+/// As the engine's calls do.
+[[noreturn]] void throw_as_error(const Fault& fault);
 
 }  // namespace sinoflow::engine

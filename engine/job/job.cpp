@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/job/prepared_job.hpp"
 #include "engine/job/process_resources.hpp"
 #include "engine/job/rows_to_load.hpp"
 #include "engine/job/scan_opening.hpp"
@@ -47,6 +48,7 @@ void warn_of_idle_flags(const Request& request, Pipeline& pipeline) {
   };
   if (request.bits_sweep_images && !has_sweep(pipeline))
     warn("--bits-sweep-images", "the pipeline has no sweep");
+  if (request.timeout_seconds && !request.follow) warn("--timeout", "nothing is followed or watched");
   if (request.save_snapshots && has_sweep(pipeline))
     warn("--save-snapshots", "a sweep writes only its own images");
   if (std::ranges::none_of(pipeline.steps, [](const Step& step) { return step.saved_as.has_value(); })) {
@@ -71,8 +73,8 @@ void end_at_last_volume(Pipeline& pipeline, bool is_returned) {
 
 void prepare_for_memory(Pipeline& pipeline, const Request& request) {
   if (has_sweep(pipeline) || !request.out_dir.empty() || request.output_folder_name || request.resume ||
-      request.save_snapshots || request.frames_per_chunk || request.compress_intermediate ||
-      request.monitor_summary || request.monitor_bench) {
+      request.series || request.follow || request.save_snapshots || request.frames_per_chunk ||
+      request.compress_intermediate || request.monitor_summary || request.monitor_bench) {
     throw Error("the results are to stay in memory, but a sweep or an option needs a run folder",
                 "Leave out what concerns files, resuming and monitoring, or run into a folder.");
   }
@@ -132,7 +134,17 @@ Pipeline load_pipeline(const PipelineText& text, const Request& request) {
 }
 
 Job::Job(const Request& request)
-    : request_(request), text_(pipeline_text(request)), pipeline_(written_pipeline(text_, request)) {
+    : request_(request),
+      text_(request.prepared ? PipelineText{PipelineText::Origin::argument, "pipeline.yaml"}
+                             : pipeline_text(request)),
+      pipeline_(request.prepared ? request.prepared->pipeline : written_pipeline(text_, request)) {
+  if (const PreparedJob* const prepared = request.prepared.get()) {
+    inputs_ = prepared->inputs;
+    opening_ = prepared->opening;
+    scan_ = prepared->scan;
+    prepare_volume();
+    return;
+  }
   if (request.resume && !can_open_rows(request))
     throw Error(
         "a run cannot be resumed without the scan's files or arrays, which show whether it has changed",
@@ -145,9 +157,10 @@ Job::Job(const Request& request)
 
 void Job::prepare_volume() {
   prepare_to_run(pipeline_, request_);
-  const bool is_verbatim = request_.overrides.empty() && text_.origin == PipelineText::Origin::argument;
+  const bool is_verbatim =
+      !request_.prepared && request_.overrides.empty() && text_.origin == PipelineText::Origin::argument;
   pipeline_copy_ = is_verbatim ? text_.text : pipeline_to_yaml(pipeline_);
-  scan_ = open_requested_scan(request_, pipeline_.loader);
+  if (!scan_) scan_ = open_requested_scan(request_, pipeline_.loader);
   if (request_.save_snapshots) stores::add_snapshots(pipeline_, scan_->layout());
 }
 
@@ -163,7 +176,7 @@ void Job::prepare_sweep() {
 void Job::take_survey(Pipeline pipeline, SurveyCost cost) {
   pipeline_ = std::move(pipeline);
   survey_ = cost;
-  opening_.growth_since = cost.growth;
+  opening_.growth_since += cost.growth;
   if (has_sweep(pipeline_)) narrow_for_sweep();
 }
 

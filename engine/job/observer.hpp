@@ -6,6 +6,7 @@
 #include "engine/job/fault.hpp"
 #include "engine/job/progress.hpp"
 #include "runtime/core/stopwatch.hpp"
+#include "runtime/core/wording.hpp"
 #include "runtime/execute/run_observer.hpp"
 
 namespace sinoflow::engine {
@@ -24,6 +25,23 @@ class Observer {
 };
 
 Observer& silent_observer();
+
+/// For a run that is only a part of what the user has asked for: it passes on all but the log, and each
+/// warning once.
+class WithoutLog : public Observer {
+ public:
+  explicit WithoutLog(Observer& observer) : observer_(observer) {}
+
+  void warn(const std::string& message) override {
+    if (add_once(warnings_, message)) observer_.warn(message);
+  }
+  void progress(const Progress& progress) override { observer_.progress(progress); }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  Observer& observer_;
+  std::vector<std::string> warnings_;
+};
 
 /// Passes progress and each new warning from the runtime to the caller, and a request to stop back.
 class RunReporter : public RunObserver {

@@ -35,6 +35,8 @@ struct DeviceOptions {
   MemoryChoice max_memory;
 };
 
+struct PreparedJob;
+
 /// A scan, a pipeline, a destination and limits. Most members are the flags of `run`.
 struct Request {
   /// A file or a folder. Beside a `scan_object` it is only a name for messages, and may be empty.
@@ -68,6 +70,12 @@ struct Request {
   std::optional<std::string> output_folder_name;
   std::optional<std::filesystem::path> reslice_dir;
   bool resume = false;
+  /// A volume for each half turn or turn, each in a run folder of its own within this one.
+  bool series = false;
+  /// The scan is still being written.
+  bool follow = false;
+  /// How long to wait for a frame, or for a scan in a watched folder.
+  std::optional<double> timeout_seconds;
   bool save_all = false;
   std::optional<std::string> recon_filename_stem;
   std::optional<Range> continuous_scan_subset;
@@ -96,6 +104,8 @@ struct Request {
   Bytes batch_allowance = 0;
 
   bool is_in_batch = false;
+  /// From a command that makes several runs. It stands in for the scan and the pipeline.
+  std::shared_ptr<const PreparedJob> prepared;
 
   bool has_scan_file() const { return std::holds_alternative<std::monostate>(scan_object); }
   std::filesystem::path scan_name() const { return scan.empty() ? "scan" : scan; }
@@ -110,6 +120,20 @@ struct Shard {
 struct BatchOptions {
   std::vector<std::filesystem::path> scans;
   std::optional<Shard> shard;
+  /// In place of the list: a folder whose scans are taken up as they become whole.
+  std::filesystem::path watched;
+};
+
+/// What `export` and `stitch` add to a request's limits.
+struct ExportOptions {
+  std::vector<std::filesystem::path> volumes;
+  /// Its ending chooses the format.
+  std::filesystem::path output;
+  /// Without it, 16 with `limits` and else 32, which are floats.
+  std::optional<int> bits;
+  std::optional<std::pair<double, double>> limits;
+  std::size_t bin = 1;
+  bool overwrite = false;
 };
 
 /// The flags that `convert` and `moments` share.

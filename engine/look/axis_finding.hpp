@@ -9,6 +9,7 @@ namespace sinoflow::engine {
 
 /// All that `centre` has to say.
 struct AxisFinding {
+  /// Its rows and columns are the detector's own.
   methods::Survey survey;
   /// The side of a slice that shows all that an offset full turn sees.
   std::optional<std::size_t> size;

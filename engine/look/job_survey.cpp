@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "engine/job/prepared_job.hpp"
 #include "engine/sweep/sweep.hpp"
 #include "runtime/host/usage.hpp"
 
@@ -15,6 +16,11 @@ JobSurvey::JobSurvey(Job& job, Resources resources, Observer& observer, const St
       survey_(PipelineSurvey::of(job.pipeline(), job.scan())),
       resident_before_(survey_ ? resident_bytes() : 0) {
   if (!survey_) return;
+  if (const PreparedJob* const prepared = job.request().prepared.get();
+      prepared != nullptr && prepared->finding) {
+    finding_ = *prepared->finding;
+    return;
+  }
   // The run's folder is not there yet.
   const std::optional<std::filesystem::path>& scratch_folder = job.request().reslice_dir;
   resources.can_spill = resources.can_spill && scratch_folder;
@@ -27,7 +33,7 @@ JobSurvey::JobSurvey(Job& job, Resources resources, Observer& observer, const St
 }
 
 void JobSurvey::run(Communicator& communicator) {
-  if (!surveyor_) return hand_over(std::nullopt);
+  if (!surveyor_) return hand_over(finding_ ? std::optional(finding_->answer) : std::nullopt);
   SurveyAnswer answer;
   if (communicator.is_root()) answer = finding_.emplace(survey_.value().find(*surveyor_)).answer;
   static_assert(std::is_trivially_copyable_v<SurveyAnswer>);
@@ -64,7 +70,7 @@ void JobSurvey::explain_refusal(const std::filesystem::path& folder) {
   std::string look = "'sinoflow centre' draws trial slices.";
   try {
     // A sweep has closed the scan that was surveyed.
-    if (!folder.empty() && !has_sweep(job_.pipeline()) &&
+    if (surveyor_ && !folder.empty() && !has_sweep(job_.pipeline()) &&
         finding_->survey.scan.columns >= methods::least_survey_columns) {
       const PictureFile file(folder / "axis-not-found.png", {}, {});
       surveyor_.value().draw_sheet(finding_->survey, file);

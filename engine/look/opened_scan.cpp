@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "formats/arrays/volume_marks.hpp"
 #include "runtime/host/limits.hpp"
 
 namespace sinoflow::engine {
@@ -43,31 +44,40 @@ Value angle_range(const Angles& angles, const std::string& stored_unit) {
       {"min_degrees", degrees(*least)}, {"max_degrees", degrees(*greatest)}, {"unit", stored_unit}};
 }
 
+Value volume_facts(const Volume& volume) {
+  Value::Map facts = marks_of(volume, true);
+  facts.insert(facts.begin(),
+               {"shape", Value::List{volume.shape.rows, volume.shape.angles, volume.shape.columns}});
+  return facts;
+}
+
 Value description_of(const loaders::ScanDescription& found, const Scan& opened) {
   const Volume& volume = opened.layout().volume;
   std::vector<std::string> recorded = opened.layout().corrections;
   recorded.insert(recorded.end(), found.exposures.begin(), found.exposures.end());
-  return Value::Map{{"format_version", inspection_format_version},
-                    {"interpreted", true},
-                    {"format", found.format},
-                    {"convention", found.convention.empty() ? Value() : Value(found.convention)},
-                    {"paths", found.paths},
-                    {"shape", list_of(found.shape)},
-                    {"type", found.type},
-                    {"chunks", found.chunks.empty() ? Value() : list_of(found.chunks)},
-                    {"compression", list_of(found.compression)},
-                    {"projections", volume.shape.angles},
-                    {"darks", found.darks},
-                    {"flats", found.flats},
-                    {"loaded_bytes", volume.bytes()},
-                    {"angles", angle_range(volume.angles, found.angle_unit)},
-                    {"pixel_size", quantity(found.pixel_size)},
-                    {"distance", quantity(found.distance)},
-                    {"energy", quantity(found.energy)},
-                    {"acquisition", as_used(volume.acquisition)},
-                    {"recorded", list_of(recorded)},
-                    {"warnings", list_of(opened.warnings())},
-                    {"loader_step", Value()}};
+  return Value::Map{
+      {"format_version", inspection_format_version},
+      {"interpreted", true},
+      {"format", found.format},
+      {"convention", found.convention.empty() ? Value() : Value(found.convention)},
+      {"paths", found.paths},
+      {"shape", list_of(found.shape)},
+      {"type", found.type},
+      {"chunks", found.chunks.empty() ? Value() : list_of(found.chunks)},
+      {"compression", list_of(found.compression)},
+      {"volume", volume.is_reconstructed ? volume_facts(volume) : Value()},
+      {"projections", volume.is_reconstructed ? 0 : volume.shape.angles},
+      {"darks", found.darks},
+      {"flats", found.flats},
+      {"loaded_bytes", volume.bytes()},
+      {"angles", volume.is_reconstructed ? Value() : angle_range(volume.angles, found.angle_unit)},
+      {"pixel_size", quantity(found.pixel_size)},
+      {"distance", quantity(found.distance)},
+      {"energy", quantity(found.energy)},
+      {"acquisition", as_used(volume.acquisition)},
+      {"recorded", list_of(recorded)},
+      {"warnings", list_of(opened.warnings())},
+      {"loader_step", Value()}};
 }
 
 HeldVolume read_slice(const Scan& scan, Pattern pattern, std::size_t index) {

@@ -8,6 +8,7 @@
 #include "formats/images/png_encoder.hpp"
 #include "formats/storage/ownership.hpp"
 #include "formats/storage/temporary_file.hpp"
+#include "runtime/core/buffer.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::engine {
@@ -44,6 +45,24 @@ void PictureFile::write(const Image& grey) const {
       file.write(reinterpret_cast<const char*>(bytes.data()), std::ssize(bytes));
     });
   });
+}
+
+Bytes PictureFile::stretching_bytes(std::size_t height, std::size_t width) {
+  const Image grey{.height = height, .width = width};
+  return Buffer::cost(most_contrast_samples * sizeof(float)) + Buffer::cost(grey.bytes()) +
+         png_cost(grey).memory;
+}
+
+Contrast PictureFile::write_stretched(const Image& values, MemoryBudget& budget) const {
+  Image image{.height = values.height, .width = values.width};
+  const Buffer samples(budget, "picture", most_contrast_samples * sizeof(float));
+  const Buffer grey(budget, "picture", image.bytes());
+  const Lease encoder = budget.lease("picture", png_cost(image).memory);
+  const Contrast contrast = percentile_contrast(values, samples.as<float>());
+  stretch_to_grey(values, contrast, grey.as<std::uint8_t>());
+  image.pixels = grey.data();
+  write(image);
+  return contrast;
 }
 
 }  // namespace sinoflow::engine

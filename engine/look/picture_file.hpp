@@ -3,7 +3,9 @@
 #include <filesystem>
 #include <string>
 
+#include "formats/images/contrast.hpp"
 #include "formats/images/image.hpp"
+#include "runtime/core/budget.hpp"
 
 namespace sinoflow::engine {
 
@@ -20,6 +22,10 @@ class PictureFile {
 
   /// In one step. The caller has leased what `png_cost` says.
   void write(const Image& grey) const;
+
+  /// Of floats, from one percentile to another. It leases `stretching_bytes`.
+  Contrast write_stretched(const Image& values, MemoryBudget& budget) const;
+  static Bytes stretching_bytes(std::size_t height, std::size_t width);
 
  private:
   std::filesystem::path path_;

@@ -69,18 +69,20 @@ Trace::const_iterator user_of_axis(const Trace& trace, std::size_t finder) {
 /// The column that the pipeline gives that step by hand.
 std::optional<double> column_given_to(const TracedStep& user) {
   const Step& step = *user.step;
-  const std::size_t columns = user.input.shape.columns;
+  const Binning& binning = user.input.binning;
+  const std::size_t columns = binning.detector_columns(user.input.shape.columns);
   if (is_own(step, "sino_360_to_180")) {
     const Value* const overlap = literal_of(step, "overlap");
     const Value* const side = literal_of(step, "side");
     if (overlap == nullptr || side == nullptr || !overlap->is_number() || side->is_null())
       return std::nullopt;
-    return methods::axis_of({overlap->real(), side->is_word("right")}, columns);
+    return binning.column(methods::axis_of({overlap->real(), side->is_word("right")}, columns));
   }
   const Value* const centre = step.entry->about.is_reconstruction ? literal_of(step, "center") : nullptr;
   if (centre == nullptr) return std::nullopt;
-  if (centre->kind() == Value::Kind::list) return centre->list()[centre->list().size() / 2].real();
-  return centre->number().value_or(static_cast<double>(columns - 1) / 2);
+  if (centre->kind() == Value::Kind::list)
+    return binning.column(centre->list()[centre->list().size() / 2].real());
+  return binning.column(centre->number().value_or(static_cast<double>(columns - 1) / 2));
 }
 
 /// A centre for each row leaves no tilt to correct.
@@ -169,13 +171,16 @@ std::optional<PipelineSurvey> PipelineSurvey::of(const Pipeline& pipeline, const
                         .survey_options(trace[finder].input);
   survey.options_.tilt = tilt_given_in(plain);
   // Data that are reconstructed as they are loaded are line integrals already.
-  survey.options_.are_attenuations = trace.back().output().is_logarithmic || uses_references(trace);
+  const bool is_loaded_so = scan.layout().volume.appearance == Appearance::line_integrals;
+  survey.options_.are_attenuations =
+      !is_loaded_so && (trace.back().output().is_logarithmic || uses_references(trace));
   // Steps that move pixels must be run, since the axis is wanted as it lies behind them.
   const std::span earlier = std::span(trace).first(finder);
   if (!std::ranges::all_of(earlier, keeps_geometry)) {
     survey.input_ = input_at(plain, trace, finder, scan, survey.options_.are_attenuations);
   } else {
-    survey.input_ = SurveyInput::of_raw_scan(scan, uses_references(trace), survey.options_.are_attenuations);
+    survey.input_ = SurveyInput::of_raw_scan(scan, !is_loaded_so && uses_references(trace),
+                                             survey.options_.are_attenuations);
     if (is_axis_needed(trace, finder) &&
         std::ranges::any_of(earlier, [](const TracedStep& step) { return step.step->entry->is_users(); }))
       survey.behind_users_method_ = input_at(plain, trace, finder, scan, survey.options_.are_attenuations);
@@ -199,7 +204,7 @@ std::optional<PipelineSurvey> PipelineSurvey::of(const Pipeline& pipeline, const
                 "axis's distance from that edge",
                 user->step->name.method);
   for (const Step& step : std::span(plain.steps).first(finder)) {
-    if (is_own(step, "flat_field") && is_unset(step, "air")) survey.flat_field_ = step.id;
+    if (is_own(step, "flat_field") && is_unset(step, "air") && !is_loaded_so) survey.flat_field_ = step.id;
   }
   return survey;
 }
@@ -250,6 +255,7 @@ methods::Survey PipelineSurvey::survey_with(Surveyor& surveyor) const {
 Finding PipelineSurvey::find(Surveyor& surveyor) const {
   Finding finding{.step = step_,
                   .survey = survey_with(surveyor),
+                  .binning = input_.volume.binning,
                   .is_centre_given = given_column_.has_value(),
                   .is_tilt_given = options_.tilt.has_value()};
   const methods::Survey& survey = finding.survey;
@@ -269,11 +275,12 @@ Finding PipelineSurvey::find(Surveyor& surveyor) const {
         "the axis is likely but not sure, since {}; 'sinoflow centre' shows slices about it", survey.doubt));
   }
   if (const auto& axis = finding.answer.axis; axis && !finding.refusal && is_cut_off(survey, axis->column)) {
+    finding.is_cut_off = true;
     finding.warnings.push_back(
         fmt::format("the sample leaves the view, and without a full turn only what lies within {:.0f} pixels "
                     "of the axis is "
                     "seen from all sides",
-                    reach_of(survey, axis->column)));
+                    finding.binning.detector_length(reach_of(survey, axis->column))));
   }
   return finding;
 }
@@ -287,7 +294,8 @@ void PipelineSurvey::apply(const SurveyAnswer& answer, Pipeline& pipeline) const
     if (step.id != finder_) continue;
     step.axis = answer.axis;
     // Behind a swept step, the rows are its values.
-    if (!is_after_sweep && !options_.row) set_argument(step, {"ind", answer.telling_row});
+    if (!is_after_sweep && !options_.row)
+      set_argument(step, {"ind", input_.volume.binning.detector_row(answer.telling_row)});
   }
 
   const Pipeline plain = without_repeats(pipeline);
@@ -310,7 +318,8 @@ void PipelineSurvey::apply(const SurveyAnswer& answer, Pipeline& pipeline) const
     if (given && known && std::abs(*given - known->column) > furthest_correction) {
       throw Error(
           fmt::format("{}: 'center' is {:g}, but it counts in the joined sinogram, whose axis is at {:g}",
-                      user->step->name.method, *given, known->column),
+                      user->step->name.method, user->input.binning.detector_column(*given),
+                      user->input.binning.detector_column(known->column)),
           "Leave it out. For a column of the detector, use the pipeline 'standard', which also takes a full "
           "turn.");
     }

@@ -17,10 +17,14 @@ struct SurveyAnswer {
 struct Finding {
   /// The finder's place in the pipeline.
   std::size_t step = 0;
+  /// It and the answer count binned pixels.
   methods::Survey survey;
+  Binning binning;
   SurveyAnswer answer;
   bool is_centre_given = false;
   bool is_tilt_given = false;
+  /// The axis is so far off the middle that only a full turn would show all of the sample.
+  bool is_cut_off = false;
   std::vector<std::string> warnings;
   /// Why the run must not go on. Without a fault of the scan, that is the missing axis.
   std::optional<Error> refusal;

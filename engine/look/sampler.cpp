@@ -137,8 +137,8 @@ Sampler::Outcome Sampler::run(Pipeline pipeline, const Scan& scan, const std::op
   ProgressOnly progress(observer_);
   RunReporter reporter(progress, stop_);
   for (const std::string& warning : plan.warnings) reporter.warn(warning);
-  return {run_into_memory(plan, scan, scratch_folder_, device_, reporter).record.side_outputs,
-          reporter.warnings(), plan.peak};
+  RunRecord record = run_into_memory(plan, scan, scratch_folder_, device_, reporter).record;
+  return {std::move(record.side_outputs), reporter.warnings(), plan.peak, std::move(record.ran_on_device)};
 }
 
 }  // namespace sinoflow::engine

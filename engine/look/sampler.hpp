@@ -38,6 +38,8 @@ class Sampler {
     SideOutputs side_outputs;
     std::vector<std::string> warnings;
     Bytes peak = 0;
+    /// For each step.
+    std::vector<bool> ran_on_device;
   };
 
   /// `held` is what the caller keeps between the runs. The observer hears only of progress. A `device` is the

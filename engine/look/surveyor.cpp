@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "engine/job/made_pipeline.hpp"
 #include "engine/look/axis_finding.hpp"
 #include "engine/look/contact_sheet.hpp"
 #include "loaders/frames/frame_scan.hpp"
@@ -17,16 +18,6 @@ namespace sinoflow::engine {
 namespace {
 
 using methods::Bands;
-
-Value step_of(const std::string& module, const std::string& method, const Value::Map& parameters = {}) {
-  return Value::Map{
-      {"method", method}, {"module_path", module}, {"parameters", parameters}, {"save_result", false}};
-}
-
-Pipeline after_loader(Value::List steps) {
-  steps.insert(steps.begin(), step_of(loader_name().module, loader_name().method));
-  return build_pipeline(steps, Registry::global());
-}
 
 Pipeline tile_pipeline(double centre) {
   return after_loader({step_of("httomolibgpu.prep.stripe", "remove_stripe_based_sorting", {{"size", 7}}),
@@ -224,17 +215,20 @@ Surveyor::Sheet Surveyor::draw_sheet(const methods::Survey& survey, const Pictur
   reconstruct(middle);
   ContactSheet sheet(slice, source.layout.columns(),
                      has_axis ? ContactSheet::Showing::detail : ContactSheet::Showing::whole, drawing.held());
-  sheet.set_title(fmt::format("row {}, {}", drawn.row, name_of(survey.line.confidence)));
+  const Binning& binning = input_.volume.binning;
+  Sheet named{binning.detector_row(drawn.row), drawn.centres};
+  for (double& centre : named.centres) centre = binning.detector_column(centre);
+  sheet.set_title(fmt::format("row {}, {}", named.row, name_of(survey.line.confidence)));
   for (std::size_t count = 0; count < ContactSheet::tiles; ++count) {
     const std::size_t tile = (middle + count) % ContactSheet::tiles;
     if (tile != middle) reconstruct(tile);
-    std::string label = fmt::format("{:.2f}", drawn.centres[tile]);
-    const double offset = drawn.centres[tile] - drawn.centres[middle];
+    std::string label = fmt::format("{:.2f}", named.centres[tile]);
+    const double offset = named.centres[tile] - named.centres[middle];
     if (has_axis) label += tile == middle ? "  found" : fmt::format("  [{:+g}]", offset);
     sheet.draw(tile, slice, label, has_axis && tile == middle);
   }
   file.write(sheet.image());
-  return drawn;
+  return named;
 }
 
 }  // namespace sinoflow::engine

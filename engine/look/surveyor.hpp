@@ -39,6 +39,7 @@ class Surveyor {
 
   methods::Survey survey(const methods::SurveyOptions& options);
 
+  /// In the detector's own pixels.
   struct Sheet {
     std::size_t row = 0;
     std::vector<double> centres;

@@ -6,9 +6,9 @@
 #include <set>
 
 #include "formats/hdf5/writer.hpp"
+#include "formats/images/image_formats.hpp"
 #include "formats/storage/inputs.hpp"
 #include "formats/storage/ownership.hpp"
-#include "formats/tiff/listing.hpp"
 #include "loaders/frames/hierarchy.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/host/disk.hpp"
@@ -101,7 +101,7 @@ std::map<Moment, Bytes> lay_out(const fs::path& file, const Inputs& inputs, RunO
 
 /// Any TIFF or HDF5 file may hold frames, but for an earlier result.
 bool may_hold_frames(const fs::path& file) {
-  if (tiff::is_tiff_file(file)) return true;
+  if (format_by_contents(file) == FrameFormat::tiff) return true;
   return start_of_file(file).starts_with("\x89HDF") &&
          loaders::open_hierarchy(file)->attribute("", "format_version").is_null();
 }

@@ -18,15 +18,16 @@ Value axis_report(const Finding& finding) {
   const bool is_found = line.is_found() && !finding.is_centre_given;
   const bool is_tilt_measured = line.is_found() && line.tilt && !finding.is_tilt_given;
   return Value::Map{
-      {"centre", axis ? Value(axis->column) : Value()},
+      {"centre", axis ? Value(finding.binning.detector_column(axis->column)) : Value()},
       {"confidence", finding.is_centre_given ? "given" : std::string(name_of(line.confidence))},
-      {"uncertainty", is_found ? to_decimals(line.uncertainty, 2) : Value()},
+      {"uncertainty", is_found ? to_decimals(finding.binning.detector_length(line.uncertainty), 2) : Value()},
       {"tilt_degrees", axis ? to_decimals(axis->tilt, 4) : Value()},
       {"tilt_is_given", finding.is_tilt_given},
       {"tilt_uncertainty_degrees", is_tilt_measured ? to_decimals(line.tilt_uncertainty, 4) : Value()}};
 }
 
 Value angles_report(const Angles& angles) {
+  if (angles.size() == 0) return {};
   const methods::Turn turn(angles);
   const auto [least, most] = std::ranges::minmax(angles);
   // Not so for an encoder that wraps round, or for the golden angle.
@@ -87,9 +88,11 @@ Value acquisition_report(const Plan& plan, const SideOutputs& known, const Findi
 
 std::vector<Fact> acquisition_facts(const Value& report) {
   const Value& angles = report.at("angles");
-  std::vector<Fact> facts{
-      {"Angles", fmt::format("{:.5g} to {:.5g} degrees", angles.at("first_degrees").real(),
-                             angles.at("last_degrees").real())}};
+  std::vector<Fact> facts;
+  if (!angles.is_null()) {
+    facts.push_back({"Angles", fmt::format("{:.5g} to {:.5g} degrees", angles.at("first_degrees").real(),
+                                           angles.at("last_degrees").real())});
+  }
   const auto give_or_take = [](const Value& uncertainty) {
     return uncertainty.is_null() ? "" : fmt::format(" +/- {:.2g}", uncertainty.real());
   };

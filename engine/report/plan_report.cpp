@@ -195,7 +195,9 @@ Value sweep_as_value(const Plan& plan) {
 }
 
 std::string plan_as_text(const Plan& plan) {
-  std::string text = fmt::format("Scan: {}\n\n", described(plan.scan.volume));
+  std::string text = fmt::format("Scan: {}\n", described(plan.scan.volume));
+  for (const std::string& note : plan.scan.notes) text += "  " + note + "\n";
+  text += "\n";
   if (sweep_of(plan) != nullptr) text += sweep_as_text(plan) + "\n\n";
   for (std::size_t section = 0; section < plan.sections.size(); ++section)
     text += section_as_text(plan, section) + "\n";

@@ -34,6 +34,8 @@ struct Outcome {
   std::filesystem::path folder;
   /// The name there of the last saved result that holds slices, if any.
   std::optional<std::string> volume;
+  /// Of a series: its run folders.
+  std::vector<std::filesystem::path> parts;
 };
 
 /// What this rank has after a signal, to stop in order.

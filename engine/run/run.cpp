@@ -6,6 +6,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "engine/job/prepared_job.hpp"
 #include "engine/job/progress.hpp"
 #include "engine/job/shell_word.hpp"
 #include "engine/report/acquisition_report.hpp"
@@ -27,8 +28,9 @@ std::string what_is_kept(const Request& request, const std::filesystem::path& fo
   return fmt::format(
       "{} of unfinished files are kept. To go on, run {}{}.",
       format_size(space_taken(folder / unfinished_folder) + elsewhere),
-      request.is_in_batch ? "the batch again"
-                          : "again with --output-folder-name " + shell_word(name) + " --resume",
+      request.prepared && request.prepared->is_part ? "the whole again with --resume"
+      : request.is_in_batch                         ? "the batch again"
+                            : "again with --output-folder-name " + shell_word(name) + " --resume",
       has_dated_name(folder) ? "; any other run into " + request.out_dir.string() + " clears them" : "");
 }
 
@@ -44,16 +46,6 @@ void remove_page(const std::filesystem::path& folder) {
   std::filesystem::remove(folder / page_name, ignored);
 }
 
-std::optional<std::string> last_saved_volume(const Pipeline& pipeline) {
-  std::optional<std::string> name;
-  bool holds_slices = false;
-  for (const Step& step : pipeline.steps) {
-    holds_slices = holds_slices || step.entry->about.is_reconstruction;
-    if (holds_slices && step.saved_as) name = step.saved_as;
-  }
-  return name;
-}
-
 /// The parts of a run, as far as it has come.
 struct RunParts {
   std::optional<Job> job;
@@ -66,6 +58,7 @@ void set_up_and_compute(RunParts& parts, const Request& request, Communicator& a
   if (request.to_memory || request.out_dir.empty())
     throw Error("this run needs a folder for its results",
                 "Give an OUT_DIR. Only a single run can keep them in memory.");
+  if (request.resume && !request.output_folder_name) throw Error("--resume requires --output-folder-name");
   const Stopwatch watch;
   active_isa();  // Refuses a wrong SINOFLOW_ISA.
   Job& job = parts.job.emplace(request);
@@ -117,7 +110,8 @@ stores::StorageSetting Run::storage_setting() {
                 const std::span found = std::span(log_.warnings()).subspan(opening_warnings_);
                 return std::vector(found.begin(), found.end());
               },
-          .warn = [this](const std::string& line) { log_.warn(line); }};
+          .warn = [this](const std::string& line) { log_.warn(line); },
+          .known_input = request_.prepared ? request_.prepared->known_input : nullptr};
 }
 
 void Run::compute() {
@@ -135,7 +129,8 @@ void Run::compute() {
     if (!finding->is_centre_given && !finding->survey.curve.empty()) {
       log_.illustrated(
           *plan_.trace[finding->step].step,
-          {"Column", "Match of opposite views", finding->survey.curve, finding->survey.line.centre});
+          Curve{"Column", "Match of opposite views", finding->survey.curve, finding->survey.line.centre}
+              .on_detector(finding->binning));
     }
     finding->pass_on(log_);
   }
@@ -335,6 +330,16 @@ Outcome run_into_folder(const Request& request, Communicator& communicator, Obse
   }
   if (parts.run) parts.run->close(outcome);
   return outcome;
+}
+
+std::optional<std::string> last_saved_volume(const Pipeline& pipeline) {
+  std::optional<std::string> name;
+  bool holds_slices = false;
+  for (const Step& step : pipeline.steps) {
+    holds_slices = holds_slices || step.entry->about.is_reconstruction;
+    if (holds_slices && step.saved_as) name = step.saved_as;
+  }
+  return name;
 }
 
 }  // namespace sinoflow::engine

@@ -66,4 +66,7 @@ class Run {
 Outcome run_into_folder(const Request& request, Communicator& communicator, Observer& observer,
                         const std::stop_token& stop);
 
+/// The name of the last saved result that holds slices.
+std::optional<std::string> last_saved_volume(const Pipeline& pipeline);
+
 }  // namespace sinoflow::engine

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "engine/job/prepared_job.hpp"
 #include "engine/job/progress.hpp"
 #include "formats/storage/draft_folder.hpp"
 #include "formats/storage/temporary_file.hpp"
@@ -35,6 +36,17 @@ void clear_unfinished_in(const std::filesystem::path& work_folder) {
     std::filesystem::remove(store.file.path, ignored);
 }
 
+std::filesystem::path first_choice_of(const Request& request) {
+  return request.out_dir / request.output_folder_name.value_or(present_time(dated_format));
+}
+
+std::filesystem::path create_numbered(const std::filesystem::path& first_choice, const Request& request) {
+  std::filesystem::path path = first_choice;
+  for (int number = 2; !create_output_folder(path) && !request.output_folder_name; ++number)
+    path = fmt::format("{}_{}", first_choice.string(), number);
+  return path;
+}
+
 void clear_if_abandoned(const std::filesystem::path& run_folder) {
   try {
     if (!RunLock::has_no_remote_heartbeat(run_folder)) return;
@@ -47,9 +59,7 @@ void clear_if_abandoned(const std::filesystem::path& run_folder) {
 
 }  // namespace
 
-RunFolder::RunFolder(const Request& request)
-    : request_(request),
-      path_(request.out_dir / request.output_folder_name.value_or(present_time(dated_format))) {
+RunFolder::RunFolder(const Request& request) : request_(request), path_(first_choice_of(request)) {
   if (std::error_code ignored; !request.output_folder_name || !std::filesystem::is_directory(path_, ignored))
     return;
   lock_.emplace(path_);
@@ -110,7 +120,7 @@ void RunFolder::clear_leftovers() const {
   sweep_temporary_files(path_, earlier_ ? stores::scratch_names(*earlier_) : std::set<std::string>());
   sweep_draft_folders(path_, std::chrono::hours(0));
   // Each scan of a batch would look into the folders of all the others.
-  if (request_.is_in_batch) return;
+  if (request_.is_in_batch || (request_.prepared && request_.prepared->is_part)) return;
   std::error_code ignored;
   for (const auto& other : std::filesystem::directory_iterator(request_.out_dir, ignored)) {
     if (!std::filesystem::exists(other.path() / report_name, ignored) ||
@@ -125,9 +135,7 @@ void RunFolder::clear_leftovers() const {
 }
 
 void RunFolder::create() {
-  const std::filesystem::path first_choice = path_;
-  for (int number = 2; !create_output_folder(path_) && !request_.output_folder_name; ++number)
-    path_ = fmt::format("{}_{}", first_choice.string(), number);
+  path_ = create_numbered(path_, request_);
   if (!lock_) lock_.emplace(path_);
   if (!earlier_) clear_unfinished();
 }
@@ -141,6 +149,10 @@ bool create_output_folder(const std::filesystem::path& folder) {
     throw Error(fmt::format("cannot create {}: {}", folder.string(), error.message()),
                 "Use another OUT_DIR.");
   return is_new;
+}
+
+std::filesystem::path create_run_folder(const Request& request) {
+  return create_numbered(first_choice_of(request), request);
 }
 
 bool has_dated_name(const std::filesystem::path& folder) {

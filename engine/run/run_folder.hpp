@@ -56,6 +56,9 @@ class RunFolder {
 /// Makes OUT_DIR or a folder in it, and those above. False where it was there already.
 bool create_output_folder(const std::filesystem::path& folder);
 
+/// Makes the folder that `request` names, or a new one with the date. Returns its path.
+std::filesystem::path create_run_folder(const Request& request);
+
 /// Whether it has the name that a run gets by default.
 bool has_dated_name(const std::filesystem::path& folder);
 

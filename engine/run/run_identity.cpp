@@ -8,9 +8,7 @@
 #include "engine/sweep/sweep.hpp"
 #include "formats/storage/inputs.hpp"
 #include "kernels/simd/dispatch.hpp"
-#include "loaders/frames/scan_format.hpp"
 #include "loaders/loader.hpp"
-#include "loaders/memory/memory_scan.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/disk.hpp"
@@ -136,27 +134,6 @@ void RunIdentity::require_unchanged(const Value& earlier, const std::filesystem:
     throw refusal(fmt::format("the back end has changed from {} to {}", then("back_end"), back_end),
                   "Choose the earlier one with --device and SINOFLOW_ISA.");
   }
-}
-
-std::string scan_fingerprint(const Job& job) {
-  const Request& request = job.request();
-  if (const auto* const arrays = std::get_if<loaders::ScanArrays>(&request.scan_object)) {
-    Workers workers(threads_within_ulimit(request.threads.value_or(usable_cores())));
-    return fmt::format("{:016x}", loaders::checksum_of(*arrays, workers));
-  }
-  if (!request.has_scan_file()) return "in memory";
-  std::uint64_t sum = 0;
-  const auto add = [&](const std::filesystem::path& file) {
-    sum += stable_hash(fmt::format("{} {}", file.filename().string(), file_stamp(file).value_or(0)));
-  };
-  job.inputs().for_each(add);
-  // Its chunks are files that have not been opened yet.
-  if (std::error_code ignored; loaders::format_of(request.scan, "scan") == loaders::ScanFormat::zarr) {
-    for (const auto& entry : std::filesystem::recursive_directory_iterator(request.scan, ignored)) {
-      if (entry.is_regular_file(ignored)) add(entry.path());
-    }
-  }
-  return fmt::format("{:016x}", sum);
 }
 
 std::string back_end_of(const Plan& plan, const DeviceChoice& device) {

@@ -6,7 +6,7 @@ namespace sinoflow::engine {
 
 /// What decides the bits of a run's results. Slices that differ in any of these must not be mixed.
 struct RunIdentity {
-  /// Of the names, sizes and times of change of its files, or of the values in its arrays.
+  /// As `scan_fingerprint` gives it.
   std::string scan;
   /// Of the steps, and of the flags that change what is written.
   std::string pipeline;
@@ -29,8 +29,6 @@ struct RunIdentity {
   void require_unchanged(const Value& earlier, const std::filesystem::path& folder,
                          const Request& request) const;
 };
-
-std::string scan_fingerprint(const Job& job);
 
 std::string back_end_of(const Plan& plan, const DeviceChoice& device);
 

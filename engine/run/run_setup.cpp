@@ -5,7 +5,9 @@
 #include <array>
 
 #include "engine/job/preflight.hpp"
+#include "engine/job/prepared_job.hpp"
 #include "engine/job/process_resources.hpp"
+#include "engine/job/scan_fingerprint.hpp"
 #include "engine/report/plan_report.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/core/version.hpp"
@@ -76,7 +78,8 @@ RunSetup::RunSetup(Job& job, Communicator& communicator, std::size_t launched_ra
                same_arguments, communicator);
   require_same(kinds_of_limits(request_), "choice", same_arguments, communicator);
   if (communicator.is_root()) {
-    identity_.scan = scan_fingerprint(job);
+    identity_.scan =
+        request_.prepared ? request_.prepared->fingerprint : scan_fingerprint(request_, job.inputs());
     folder_.emplace(request_).require_same_run(identity_);
     folder_->drop_outdated_work(identity_);
   }

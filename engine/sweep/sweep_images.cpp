@@ -8,7 +8,7 @@
 
 #include "engine/sweep/sweep.hpp"
 #include "formats/images/lettering.hpp"
-#include "formats/images/tiff_encoder.hpp"
+#include "formats/tiff/encoder.hpp"
 #include "runtime/core/buffer.hpp"
 #include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/pipeline.hpp"

@@ -60,7 +60,7 @@ Trace trace_with_sweep(const Pipeline& pipeline, const Volume& scan, bool has_de
     for (TracedStep& value : values) value.is_trial = has_sound_value;
     volume = traced.output();
     volume.excerpt = {volume.rows_in_preview(), volume.row_in_preview(row), true};
-    volume.origin.row += row;
+    volume.origin.row += row * volume.binning.factor;
     volume.shape.rows = count;
   }
   check_rows_stay_apart(trace);

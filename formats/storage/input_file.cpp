@@ -20,6 +20,9 @@
 namespace sinoflow::inline formats {
 namespace {
 
+/// HDF5 follows links by itself, so no argument could reach all the files that it opens.
+thread_local int allowances_for_writers = 0;
+
 [[noreturn]] void fail(const std::filesystem::path& path, int error) {
   throw Error(fmt::format("cannot read {}: {}", path.string(), std::generic_category().message(error)));
 }
@@ -113,10 +116,18 @@ void InputFile::fetch(Bytes offset, std::span<iovec> pieces) const {
   }
 }
 
+WritersAllowed::WritersAllowed() { ++allowances_for_writers; }
+WritersAllowed::~WritersAllowed() { --allowances_for_writers; }
+
+bool InputFile::has_writer() const {
+  return is_locked(descriptor_.get()) || is_open_for_writing(descriptor_.get());
+}
+
 void InputFile::require_no_writer() const {
-  if (!is_locked(descriptor_.get()) && !is_open_for_writing(descriptor_.get())) return;
-  throw Error(fmt::format("{} may be incomplete: a program still has it open for writing", path_.string()),
-              "Wait until it is written, or close it in that program.");
+  if (allowances_for_writers > 0 || !has_writer()) return;
+  throw Error(
+      fmt::format("{} may be incomplete: a program still has it open for writing", path_.string()),
+      "Wait until it is written, or close it in that program. 'sinoflow run --follow' starts on it now.");
 }
 
 void InputFile::forget(Bytes offset, Bytes size) const {

@@ -27,6 +27,7 @@ class InputFile {
   /// Refuses a file that a program holds open for writing, as far as this machine can tell: what it has not
   /// written yet would be missed.
   void require_no_writer() const;
+  bool has_writer() const;
 
   /// Drops a run from the page cache.
   void forget(Bytes offset, Bytes size) const;
@@ -38,6 +39,15 @@ class InputFile {
 
   std::filesystem::path path_;
   Descriptor descriptor_;
+};
+
+/// While it lives, `require_no_writer` lets this thread open files that are being written.
+class WritersAllowed {
+ public:
+  WritersAllowed();
+  WritersAllowed(const WritersAllowed&) = delete;
+  WritersAllowed& operator=(const WritersAllowed&) = delete;
+  ~WritersAllowed();
 };
 
 /// The file that each lane of a loop has read last, which stays open for its next task.

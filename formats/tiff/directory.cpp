@@ -37,7 +37,9 @@ void require_one_axis(std::size_t channels, std::size_t slices, std::size_t fram
 Description from_imagej(std::string_view text) {
   const std::size_t channels = number_after(text, "\nchannels=");
   require_one_axis(channels, number_after(text, "\nslices="), number_after(text, "\nframes="));
-  return {.frames = number_after(text, "\nimages="), .channels = channels};
+  return {.frames = number_after(text, "\nimages="),
+          .channels = channels,
+          .imagej_text = std::string(text.substr(0, 1_KiB))};
 }
 
 Description from_ome(std::string_view text) {

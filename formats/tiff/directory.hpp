@@ -23,6 +23,7 @@ struct Description {
   std::size_t frames = 1;
   /// tifffile calls the only axis of a stack that, so this alone is no fault.
   std::size_t channels = 1;
+  std::string imagej_text;
 };
 
 /// Refuses pages that run along more than one axis, with an `Error` that continues a sentence whose subject

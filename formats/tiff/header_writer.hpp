@@ -4,12 +4,16 @@
 
 #include <tiff.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <span>
+#include <string_view>
 
 #include "formats/arrays/samples.hpp"
+#include "formats/tiff/page_labels.hpp"
 
 namespace sinoflow::inline formats::tiff {
 
@@ -22,9 +26,14 @@ struct StripPage {
   /// Of the strip.
   Bytes offset = 0;
   Bytes size = 0;
-  /// Where the file holds the resolution, or 0 for none.
-  Bytes resolution_offset = 0;
+  /// Where the file holds the resolutions along a row and down a column, or 0 for none.
+  std::array<Bytes, 2> resolution_offsets{};
+  bool is_per_centimetre = false;
+  /// Where it holds a description, with the zero at its end.
+  Range description;
 };
+
+inline constexpr Bytes longest_description = 760;
 
 /// Appends in the machine's byte order, as the pixels are.
 class HeaderWriter {
@@ -46,24 +55,51 @@ class HeaderWriter {
     put(denominator, 4);
   }
 
+  /// Appends what a directory refers to, and notes in `page` where it lies. This writer has the file's start.
+  void put_labels(const PageLabels& labels, StripPage& page) {
+    if (labels.pixel_size) {
+      page.is_per_centimetre = true;
+      for (std::size_t axis = 0; axis < 2; ++axis) {
+        page.resolution_offsets.at(axis) = used_;
+        const double per_centimetre = std::clamp(1e4 / labels.pixel_size->at(axis), 1e-6, 1e9);
+        const double denominator = std::exp2(std::min(30.0, std::floor(std::log2(0x1p31 / per_centimetre))));
+        put_rational(static_cast<std::uint32_t>(std::round(per_centimetre * denominator)),
+                     static_cast<std::uint32_t>(denominator));
+      }
+    }
+    const std::string_view text = std::string_view(labels.description).substr(0, longest_description);
+    if (text.empty()) return;
+    page.description = {used_, used_ + text.size() + 1};
+    std::memcpy(&bytes_[used_], text.data(), text.size());
+    used_ = round_up(page.description.end, 8);
+  }
+
+  /// What follows starts there.
+  void skip_to(Bytes offset) { used_ = offset; }
+
   /// `next_directory` is 0 for the last page.
   void put_directory(const StripPage& page, Bytes next_directory) {
     using Kind = SampleType::Kind;
     const TIFFDataType place = wide_ == 8 ? TIFF_LONG8 : TIFF_LONG;
-    put(page.resolution_offset > 0 ? 13 : 10, wide_ == 8 ? 8 : 2);  // The fields, in the order of their tags.
+    const bool has_resolution = page.resolution_offsets[0] > 0;
+    put(10 + (has_resolution ? 3 : 0) + (page.description.empty() ? 0 : 1),
+        wide_ == 8 ? 8 : 2);  // The fields, in the order of their tags.
     put_field(TIFFTAG_IMAGEWIDTH, TIFF_LONG, page.columns);
     put_field(TIFFTAG_IMAGELENGTH, TIFF_LONG, page.rows);
     put_field(TIFFTAG_BITSPERSAMPLE, TIFF_SHORT, 8 * page.sample.size);
     put_field(TIFFTAG_COMPRESSION, TIFF_SHORT, page.compression);
     put_field(TIFFTAG_PHOTOMETRIC, TIFF_SHORT, PHOTOMETRIC_MINISBLACK);
+    if (!page.description.empty())
+      put_reference(TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, page.description.size(), page.description.begin);
     put_field(TIFFTAG_STRIPOFFSETS, place, page.offset);
     put_field(TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, 1);
     put_field(TIFFTAG_ROWSPERSTRIP, TIFF_LONG, page.rows);
     put_field(TIFFTAG_STRIPBYTECOUNTS, place, page.size);
-    if (page.resolution_offset > 0) {
-      put_field(TIFFTAG_XRESOLUTION, TIFF_RATIONAL, page.resolution_offset);
-      put_field(TIFFTAG_YRESOLUTION, TIFF_RATIONAL, page.resolution_offset);
-      put_field(TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT, RESUNIT_NONE);
+    if (has_resolution) {
+      put_resolution(TIFFTAG_XRESOLUTION, page.resolution_offsets[0]);
+      put_resolution(TIFFTAG_YRESOLUTION, page.resolution_offsets[1]);
+      put_field(TIFFTAG_RESOLUTIONUNIT, TIFF_SHORT,
+                page.is_per_centimetre ? RESUNIT_CENTIMETER : RESUNIT_NONE);
     }
     put_field(TIFFTAG_SAMPLEFORMAT, TIFF_SHORT,
               page.sample.kind == Kind::real             ? SAMPLEFORMAT_IEEEFP
@@ -89,6 +125,20 @@ class HeaderWriter {
     put(1, wide_);
     put(value, size);
     used_ += wide_ - size;
+  }
+
+  void put_reference(unsigned tag, TIFFDataType type, std::size_t count, std::uint64_t place) {
+    put(tag, 2);
+    put(type, 2);
+    put(count, wide_);
+    put(place, wide_);
+  }
+
+  /// BigTIFF has room for the number in the field.
+  void put_resolution(unsigned tag, Bytes offset) {
+    std::uint64_t number = 0;
+    std::memcpy(&number, &bytes_[offset], sizeof number);
+    put_reference(tag, TIFF_RATIONAL, 1, wide_ == 8 ? number : offset);
   }
 
   /// The size of an offset.

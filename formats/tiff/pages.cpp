@@ -33,6 +33,7 @@ class Collector {
       }
       ++number;
     } while (file.next_directory());
+    if (index == 0) stack_.imagej_text = declared.imagej_text;
     const std::size_t found = stack_.pages.size() - before;
     if (found == 0) throw Error(path + " holds only pages that are marked as thumbnails or masks");
     if (declared.frames > found) add_undescribed_frames(file, found, declared.frames);

@@ -55,6 +55,8 @@ struct Pages {
   SampleType sample;
   /// The most that any file of several frames says it has.
   std::size_t channels = 1;
+  /// The first file's ImageDescription, where ImageJ would read it.
+  std::string imagej_text;
   /// The guesses that reading made, a line each.
   std::vector<std::string> warnings;
 

@@ -27,8 +27,8 @@ FourierSpec::FourierSpec(const Backprojection& job, std::size_t taps,
                          const std::function<double(double offset)>& shading)
     : Backprojection(job),
       window(GriddingWindow::with(taps)),
-      across{geometry.columns, grid_length(geometry.columns), geometry.axis_column, shading},
-      down{geometry.rows, grid_length(geometry.rows), geometry.axis_row,
+      across{geometry.columns, grid_length(geometry.whole_columns), geometry.axis_column, shading},
+      down{geometry.rows, grid_length(geometry.whole_rows), geometry.axis_row,
            [shading](double offset) { return shading(-offset); }} {}
 
 Phasor FourierSpec::response(std::size_t bin) const {

@@ -39,8 +39,8 @@ struct IterativeProblem {
   double centre = 0;
   /// Its mask is not used.
   SliceGeometry grid;
-  /// The middle of the grid, from row `(grid.rows - result.rows) / 2` on, and so for columns. Its axis is not
-  /// used.
+  /// Its whole slice is the middle of the grid, from row `(grid.rows - result.whole_rows) / 2` on, and so for
+  /// columns. Its axis is not used.
   SliceGeometry result;
   /// A factor on the result.
   float gain = 1;

@@ -24,9 +24,17 @@ struct SliceGeometry {
   std::size_t columns = 0;
   double axis_row = 0;
   double axis_column = 0;
-  /// Voxels further than this from (rows / 2 - mask_rise, columns / 2) are 0.
+  /// Voxels further than this from (whole_rows / 2 - mask_rise, whole_columns / 2) of the whole slice are 0.
   double mask_radius = __builtin_inf();
   std::size_t mask_rise = 0;
+  /// The slice that this is a region of, and where it starts there.
+  std::size_t whole_rows = rows;
+  std::size_t whole_columns = columns;
+  std::size_t top = 0;
+  std::size_t left = 0;
+
+  /// Of a whole slice.
+  SliceGeometry region(Range of_rows, Range of_columns) const;
 
   /// The columns of `row` that the mask leaves, and none past the last row.
   Range kept_columns(std::size_t row) const;

@@ -84,9 +84,11 @@ PaddedSinograms padded_sinograms(Backend& backend, const View<const float>& inpu
 template <class Backend>
 void store_images(Backend& backend, const ConstPlanes& images, const View<float>& output) {
   const IterativeProblem& problem = backend.problem();
-  backend.generate(planes_of(output), CroppedImages{images, (problem.grid.rows - problem.result.rows) / 2,
-                                                    (problem.grid.columns - problem.result.columns) / 2,
-                                                    backend.tables().mask, problem.gain});
+  const SliceGeometry& result = problem.result;
+  backend.generate(planes_of(output),
+                   CroppedImages{images, (problem.grid.rows - result.whole_rows) / 2 + result.top,
+                                 (problem.grid.columns - result.whole_columns) / 2 + result.left,
+                                 backend.tables().mask, problem.gain});
 }
 
 }  // namespace sinoflow::inline kernels

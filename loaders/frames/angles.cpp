@@ -70,10 +70,10 @@ std::vector<double> of_projections(const RecordedAngles& recorded, std::span<con
 }  // namespace
 
 std::vector<double> even_angles(const EvenAngles& angles, std::size_t projections) {
-  if (angles.count != projections) {
-    throw Error(fmt::format("{}'angles_total' is {}, but the run loads {}", angles.where.prefix(),
+  if (angles.is_growing ? angles.count < projections : angles.count != projections) {
+    throw Error(fmt::format("{}'angles_total' is {}, but the preview has {}", angles.where.prefix(),
                             angles.count, counted(projections, "projection")),
-                "Give one angle for each projection that is left after the preview.");
+                "Give one angle for each projection from its start to its stop, before any are left out.");
   }
   if (projections > 1 && angles.start == angles.stop) {
     throw Error(fmt::format("{}the angles are all {:g}: 'start_angle' equals 'stop_angle'",
@@ -81,7 +81,7 @@ std::vector<double> even_angles(const EvenAngles& angles, std::size_t projection
                 "Give the angles of the first and the last projection.");
   }
   const double step =
-      projections > 1 ? (angles.stop - angles.start) / static_cast<double>(projections - 1) : 0;
+      angles.count > 1 ? (angles.stop - angles.start) / static_cast<double>(angles.count - 1) : 0;
   std::vector<double> radians(projections);
   for (std::size_t index = 0; index < projections; ++index) {
     radians[index] = (angles.start + step * static_cast<double>(index)) * one_degree;
@@ -199,6 +199,13 @@ std::optional<double> degrees_in(std::string_view unit) {
                               {"rev", 360},
                               {"revolution", 360},
                               {"cycle", 360}});
+}
+
+void keep_first_angles(std::size_t count, RecordedAngles& recorded) {
+  if (recorded.values.size() <= count) return;
+  if (recorded.units.empty())
+    recorded.units = unit_of(recorded, std::vector(recorded.values.size(), Key::projection));
+  if (recorded.files.empty()) recorded.values.resize(count);
 }
 
 }  // namespace sinoflow::loaders

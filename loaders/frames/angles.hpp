@@ -23,6 +23,8 @@ struct RecordedAngles {
   std::string units;
   /// Whether a value that was never written would read as 0.
   bool may_be_unwritten = false;
+  /// From a table that names the image file of each.
+  std::vector<std::string> files;
 };
 
 /// How many degrees one `unit` is, or nothing where it is no known measure of angle.
@@ -40,11 +42,18 @@ inline bool may_be_turns_in_radians(double span, std::size_t views) {
 /// "degrees". Refuses an unknown one, and a stage at rest.
 std::string unit_of(const RecordedAngles& recorded, std::span<const Key> keys);
 
-/// Text with a number of degrees on each line, for `pick_angles`. Its units are empty unless it names them.
-RecordedAngles read_angles_file(const std::filesystem::path& path);
+/// Text with a number of degrees on each line, or a table, for `pick_angles`. Its units are empty unless it
+/// names them. `column` is a heading or a number from 1; without it, the headings must tell.
+RecordedAngles read_angles_file(const std::filesystem::path& path, const Value& column = {});
+
+/// Of such a file's text.
+RecordedAngles angles_from_text(std::string_view text, const std::string& source, const Value& column);
 
 /// Refuses a list of angles that is of neither length.
 void check_angle_count(const std::string& source, std::size_t count, std::span<const Key> keys);
+
+/// For a scan of which only `count` frames are there yet. The unit follows from all.
+void keep_first_angles(std::size_t count, RecordedAngles& recorded);
 
 /// Those of the stored frames `loaded`.
 std::vector<double> pick_angles(const RecordedAngles& recorded, std::span<const Key> keys,

@@ -1,15 +1,19 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 
+#include "formats/images/image_formats.hpp"
 #include "formats/storage/input_file.hpp"
 #include "formats/storage/inputs.hpp"
 #include "loaders/frames/angles.hpp"
+#include "loaders/frames/text_table.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
+#include "runtime/core/wording.hpp"
 
 namespace sinoflow::loaders {
 namespace {
@@ -17,6 +21,10 @@ namespace {
 constexpr Bytes largest_file = 8_MiB;
 constexpr std::size_t most_listed_angles = std::size_t{1} << 20U;
 const char* const form = "Write one number of degrees on each line, such as 12.5.";
+const char* const form_or_table =
+    "Write one number of degrees on each line, such as 12.5. In a table, head their column 'angle', or give "
+    "its "
+    "number as 'column' in 'rotation_angles'.";
 
 std::string text_of(const std::filesystem::path& path) {
   const std::string name = path.string();
@@ -96,23 +104,104 @@ void read_line(std::string_view line, std::size_t number, RecordedAngles& angles
   if (degrees_in(rest) == 1 && degrees_in(angles.units).value_or(1) == 1) {
     angles.units = "degrees";
   } else if (rest.starts_with(',')) {
-    refuse("has a decimal comma, or several columns", form);
+    refuse("has a decimal comma, or several columns", form_or_table);
   } else if (!rest.empty()) {
-    refuse("holds more than one number of degrees", form);
+    refuse("holds more than one number of degrees", form_or_table);
   }
   if (angles.values.size() == most_listed_angles) refuse("is past the limit of 1048576 angles", form);
   angles.values.push_back(negative ? -value : value);
 }
 
-}  // namespace
+struct NumberedLine {
+  std::string_view text;
+  std::size_t number;
+};
 
-RecordedAngles read_angles_file(const std::filesystem::path& path) {
-  RecordedAngles angles{.source = path.string()};
-  const std::string text = text_of(path);
-  std::string_view left = text;
-  for (std::size_t number = 1; !left.empty(); ++number) {
-    const std::string_view whole = left.substr(0, left.find('\n'));
-    left.remove_prefix(std::min(whole.size() + 1, left.size()));
+bool has_number(const std::vector<std::string>& cells) {
+  return std::ranges::any_of(cells, [](std::string cell) {
+    std::ranges::replace(cell, ',', '.');
+    return number_from<double>(trimmed(cell)).has_value();
+  });
+}
+
+bool heads_angles(const std::string& heading) {
+  constexpr std::array names{"angle", "angles", "theta", "omega", "phi", "rotation", "rot", "srot"};
+  constexpr std::array others{"speed", "velocity", "step", "index", "error"};
+  const std::vector<std::string> words = words_of(heading);
+  return std::ranges::find_first_of(words, names) != words.end() &&
+         std::ranges::find_first_of(words, others) == words.end();
+}
+
+class AngleTable {
+ public:
+  /// Nothing for a plain list. `lines` are not blank.
+  static std::optional<AngleTable> of(std::span<const NumberedLine> lines, bool is_certain) {
+    std::string_view heading;
+    for (; !lines.empty() && without_comment(trimmed(lines.front().text)).empty(); lines = lines.subspan(1))
+      heading = lines.front().text.substr(lines.front().text.find('#') + 1);
+    if (lines.empty()) return std::nullopt;
+    const bool has_own_heading = !has_number(cells_of(lines.front().text, delimiter_of(lines.front().text)));
+    if (has_own_heading) heading = lines.front().text;
+    AngleTable table;
+    table.rows_ = lines.subspan(has_own_heading ? 1 : 0);
+    if (table.rows_.empty()) return std::nullopt;
+    const std::string_view first_row = table.rows_.front().text;
+    table.delimiter_ = delimiter_of(has_own_heading ? heading : first_row);
+    table.headings_ = cells_of(heading, table.delimiter_);
+    for (std::string& cell : table.headings_) cell = trimmed(cell);
+    std::string ignored;
+    const bool is_table = table.headings_.size() > 1 && !read_heading(trimmed(heading), ignored) &&
+                          table.headings_.size() == cells_of(first_row, table.delimiter_).size() &&
+                          (has_own_heading || std::ranges::any_of(table.headings_, heads_angles));
+    if (!is_table) table.headings_.resize(has_own_heading ? table.headings_.size() : 0);
+    return is_table || is_certain ? std::optional(table) : std::nullopt;
+  }
+
+  void read(const Value& chosen, RecordedAngles& angles) const {
+    const std::size_t column = column_for(chosen, angles.source);
+    const std::size_t width = cells_of(rows_.front().text, delimiter_).size();
+    for (const std::string& word : words_of(column < headings_.size() ? headings_[column] : "")) {
+      if (degrees_in(word)) angles.units = word;
+    }
+    for (const auto& [line, number] : rows_) {
+      if (without_comment(trimmed(line)).empty()) continue;
+      std::vector<std::string> cells = cells_of(line, delimiter_);
+      if (cells.size() != width || column >= width) {
+        throw Error(fmt::format("{}:{}: it has {}, but the first row has {} and the angles are in column {}",
+                                angles.source, number, counted(cells.size(), "cell"), width, column + 1),
+                    "Give each row the same columns, and write decimals with a point.");
+      }
+      std::ranges::replace(cells[column], ',', '.');
+      read_line(trimmed(cells[column]), number, angles);
+      const auto file = std::ranges::find_if(
+          cells, [](const std::string& cell) { return has_image_ending(trimmed(cell)); });
+      if (file != cells.end())
+        angles.files.emplace_back(trimmed(file->substr(file->find_last_of("/\\") + 1)));
+    }
+    if (angles.files.size() != angles.values.size()) angles.files.clear();
+  }
+
+ private:
+  std::size_t column_for(const Value& chosen, const std::string& source) const {
+    if (chosen.is_number()) return chosen.integer() - 1;
+    const auto fits = [&](const std::string& heading) {
+      return chosen.is_null() ? heads_angles(heading) : lowered(heading) == lowered(chosen.text());
+    };
+    if (std::ranges::count_if(headings_, fits) == 1)
+      return std::ranges::find_if(headings_, fits) - headings_.begin();
+    throw Error(fmt::format("{} is a table, and not just one of its headings {}: they are '{}'", source,
+                            chosen.is_null() ? "names the angles" : "is '" + chosen.text() + "'",
+                            fmt::join(headings_, "', '")),
+                "Give the heading, or its number from 1, as 'column' in 'rotation_angles'.");
+  }
+
+  std::vector<std::string> headings_;
+  std::span<const NumberedLine> rows_;
+  char delimiter_ = ',';
+};
+
+void read_list(std::span<const NumberedLine> lines, RecordedAngles& angles) {
+  for (const auto& [whole, number] : lines) {
     const std::string_view line = without_comment(trimmed(whole));
     // As numpy writes a heading.
     if (angles.values.empty() && trimmed(whole).starts_with('#'))
@@ -120,8 +209,29 @@ RecordedAngles read_angles_file(const std::filesystem::path& path) {
     if (!line.empty() && !(angles.values.empty() && read_heading(line, angles.units)))
       read_line(line, number, angles);
   }
+}
+
+}  // namespace
+
+RecordedAngles angles_from_text(std::string_view text, const std::string& source, const Value& column) {
+  RecordedAngles angles{.source = source};
+  std::vector<NumberedLine> lines;
+  for (std::size_t number = 1; !text.empty(); ++number) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    if (!trimmed(line).empty()) lines.push_back({line, number});
+  }
+  if (const std::optional<AngleTable> table = AngleTable::of(lines, !column.is_null())) {
+    table->read(column, angles);
+  } else {
+    read_list(lines, angles);
+  }
   if (angles.values.empty()) throw Error(angles.source + " holds no angles", form);
   return angles;
+}
+
+RecordedAngles read_angles_file(const std::filesystem::path& path, const Value& column) {
+  return angles_from_text(text_of(path), path.string(), column);
 }
 
 }  // namespace sinoflow::loaders

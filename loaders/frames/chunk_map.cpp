@@ -298,6 +298,20 @@ Layers row_layers(const ChunkMap& map) {
   return layers;
 }
 
+/// A compressed chunk that is written anew gets another size, or another place.
+std::vector<std::uint64_t> stamps_of(const ChunkMap& map) {
+  if (!std::ranges::all_of(map.arrays, &ChunkedArray::is_encoded)) return {};
+  std::vector<std::uint64_t> stamps(map.shape.angles);
+  for (const ChunkMap::Piece& piece : map.pieces) {
+    const ChunkedArray& array = map.array_of(piece);
+    for (const ChunkPlace& chunk : std::span(map.chunks)
+                                       .subspan(map.layers[piece.layer].first_chunk,
+                                                array.chunk_rows().size() * array.chunk_columns().size()))
+      stamps[piece.frame] += (chunk.offset + 1) * (chunk.size + 1);
+  }
+  return stamps;
+}
+
 class MappedFrames : public Frames {
  public:
   explicit MappedFrames(ChunkMap map) : map_(std::move(map)), scratch_(scratch_for(map_)) {
@@ -308,8 +322,10 @@ class MappedFrames : public Frames {
     layout_.dtype = map_.arrays.front().sample.loaded();
     layout_.layers = {frame_layers(map_), row_layers(map_)};
     layout_.staging = ChunkReader::staging(map_, scratch_);
-    layout_.metadata = std::span(map_.layers).size_bytes() + std::span(map_.chunks).size_bytes() +
-                       std::span(map_.pieces).size_bytes() + map_.arrays.capacity() * sizeof(ChunkedArray);
+    layout_.stamps = stamps_of(map_);
+    layout_.metadata = 3 * std::span(layout_.stamps).size_bytes() + std::span(map_.layers).size_bytes() +
+                       std::span(map_.chunks).size_bytes() + std::span(map_.pieces).size_bytes() +
+                       map_.arrays.capacity() * sizeof(ChunkedArray);
     for (const ChunkedArray& array : map_.arrays) account_for(array);
   }
 

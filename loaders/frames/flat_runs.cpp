@@ -59,4 +59,18 @@ FlatRuns runs_of_flats(std::span<const std::size_t> flats, std::span<const std::
   return result;
 }
 
+FlatRuns runs_of_flats(std::span<const std::size_t> places, std::span<const std::size_t> projections,
+                       std::size_t stored) {
+  std::vector keys(stored + places.size(), Key::projection);
+  std::vector<std::size_t> flats;
+  for (const std::size_t place : places) {
+    flats.push_back(std::min(place, stored) + flats.size());
+    keys[flats.back()] = Key::flat;
+  }
+  const std::vector<std::size_t> all = frames_with(Key::projection, keys, {0, keys.size()});
+  std::vector<std::size_t> loaded(projections.size());
+  std::ranges::transform(projections, loaded.begin(), [&](std::size_t frame) { return all[frame]; });
+  return runs_of_flats(flats, loaded, keys);
+}
+
 }  // namespace sinoflow::loaders

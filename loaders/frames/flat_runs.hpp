@@ -20,4 +20,9 @@ struct FlatRuns {
 FlatRuns runs_of_flats(std::span<const std::size_t> flats, std::span<const std::size_t> projections,
                        std::span<const Key> keys);
 
+/// The same, where flats are stored apart from the `stored` projections: each was taken before the one that
+/// `places` gives, which ascend.
+FlatRuns runs_of_flats(std::span<const std::size_t> places, std::span<const std::size_t> projections,
+                       std::size_t stored);
+
 }  // namespace sinoflow::loaders

@@ -1,20 +1,21 @@
 #include "loaders/frames/frame_scan.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 
 #include "loaders/frames/average.hpp"
+#include "loaders/frames/binned_frames.hpp"
+#include "loaders/frames/frame_run.hpp"
 #include "loaders/frames/frame_source.hpp"
 #include "loaders/frames/picked_frames.hpp"
 #include "loaders/frames/selection.hpp"
+#include "loaders/frames/thinning.hpp"
+#include "runtime/core/error.hpp"
 
 namespace sinoflow::loaders {
 namespace {
-
-void make_room(Staging& staging, const Staging& needed) {
-  staging = {std::max(staging.shared, needed.shared), std::max(staging.per_worker, needed.per_worker),
-             std::max(staging.per_waiting, needed.per_waiting)};
-}
 
 /// The exposure of the image that some frames are averaged into.
 double typical(std::span<const double> exposures, Averaging averaging) {
@@ -28,30 +29,38 @@ class FrameScan : public Scan {
  public:
   explicit FrameScan(ScanParts parts) : parts_(std::move(parts)) {
     const FrameLayout& frames = parts_.projections->layout();
-    layout_.volume = {frames.shape, frames.dtype, std::move(parts_.angles)};
+    layout_.volume = {frames.shape, frames.dtype, parts_.angles};
     layout_.volume.origin = {parts_.crop.rows.begin, parts_.crop.columns.begin};
     layout_.volume.excerpt = parts_.excerpt;
     layout_.volume.is_reconstructed = parts_.are_slices;
     layout_.volume.acquisition = parts_.acquisition;
+    layout_.volume.is_logarithmic = parts_.is_logarithmic;
+    layout_.volume.appearance = parts_.appearance;
+    layout_.volume.binning = parts_.binning;
+    layout_.volume.quantity = parts_.quantity;
+    layout_.volume.placement = parts_.placement;
+    if (parts_.are_slices) layout_.volume.auto_axis = Pattern::sinogram;
+    layout_.notes = parts_.notes;
     layout_.volume.flat_runs =
         parts_.flats || parts_.flat_level ? std::max<std::size_t>(parts_.flat_runs.runs.size(), 1) : 0;
-    layout_.moments = std::move(parts_.flat_runs.moments);
+    layout_.moments = parts_.flat_runs.moments;
     layout_.volume.exposure_ratio = parts_.exposures.ratio();
     layout_.exposure_fault = parts_.exposures.fault;
     for (const double exposure : parts_.exposures.projections)
       layout_.gains.push_back(static_cast<float>(1 / exposure));
-    layout_.corrections = std::move(parts_.corrections);
+    layout_.corrections = parts_.corrections;
     layout_.access = {access_to(frames, Pattern::projection), access_to(frames, Pattern::sinogram)};
     layout_.reading = source_staging(frames);
     layout_.metadata =
-        frames.metadata + layout_.volume.angles.size() * (2 * sizeof(double) + 4 * sizeof(float)) +
+        frames.metadata + layout_.volume.angles.size() * (5 * sizeof(double) + 5 * sizeof(float)) +
         (frames.layers.projection.cuts.size() + frames.layers.sinogram.cuts.size()) * sizeof(std::size_t);
     if (parts_.acquisition.shifts) layout_.metadata += parts_.acquisition.shifts->size() * sizeof(double);
     for (const Frames* references : {parts_.darks.get(), parts_.flats.get()}) {
       if (references == nullptr) continue;
-      make_room(layout_.averaging, averaging_staging(references->layout()));
-      make_room(layout_.taking_medians, median_staging(references->layout()));
+      layout_.averaging = layout_.averaging.or_else(averaging_staging(references->layout()));
+      layout_.taking_medians = layout_.taking_medians.or_else(median_staging(references->layout()));
       layout_.metadata += references->layout().metadata;
+      layout_.reference_frames += references->layout().shape.angles;
     }
   }
 
@@ -81,13 +90,7 @@ class FrameScan : public Scan {
 
   std::unique_ptr<Scan> part(const std::vector<std::size_t>& views,
                              const std::vector<std::size_t>& rows) const override {
-    const auto of_views = [&]<class T>(const std::vector<T>& all) {
-      std::vector<T> picked;
-      for (std::size_t index = 0; index < views.size() && !all.empty(); ++index)
-        picked.push_back(all[views[index]]);
-      return picked;
-    };
-    const auto of_rows = [&](const std::unique_ptr<Frames>& frames) {
+    const auto of_rows = [&](const std::shared_ptr<const Frames>& frames) {
       return frames ? picked_from(*frames, indices_of({0, frames->layout().shape.angles}), rows) : nullptr;
     };
     auto picked = std::make_unique<FrameScan>(
@@ -96,12 +99,24 @@ class FrameScan : public Scan {
                   .flats = of_rows(parts_.flats),
                   .dark_level = parts_.dark_level,
                   .flat_level = parts_.flat_level,
-                  .exposures = {of_views(parts_.exposures.projections), parts_.exposures.flats},
-                  .flat_runs = {parts_.flat_runs.runs, of_views(layout_.moments)},
-                  .angles = of_views(static_cast<const std::vector<double>&>(layout_.volume.angles))});
+                  .exposures = {at_places(parts_.exposures.projections, views), parts_.exposures.flats},
+                  .flat_runs = {parts_.flat_runs.runs, at_places(layout_.moments, views)},
+                  .is_logarithmic = parts_.is_logarithmic,
+                  .appearance = parts_.appearance,
+                  .angles = at_places<double>(layout_.volume.angles, views)});
     picked->layout_.is_part = true;
     return picked;
   }
+
+  std::unique_ptr<Scan> run_of(Range views) const override {
+    ScanParts parts = parts_;
+    parts.projections = run_within(*parts_.projections, views);
+    parts.notes.clear();
+    keep_views(indices_of(views), parts);
+    return std::make_unique<FrameScan>(std::move(parts));
+  }
+
+  std::span<const std::uint64_t> frame_stamps() const override { return parts_.projections->layout().stamps; }
 
   void require_unchanged() const override { parts_.stamps.require_unchanged(); }
 
@@ -130,6 +145,29 @@ void describe_unit(const RecordedAngles& recorded, std::span<const Key> keys, Sc
   const bool are_radians = degrees == degrees_in("radians");
   parts.description.angle_unit = degrees == 1 ? "degrees" : are_radians ? "radians" : unit;
   if (degrees != 1 && (!are_radians || recorded.units.empty())) parts.corrections.emplace_back("angle units");
+}
+
+void apply_binning(std::size_t factor, ScanParts& parts) {
+  if (factor == 1) return;
+  const Shape shape = parts.projections->layout().shape;
+  const Shape bin{parts.are_slices ? factor : 1, factor, factor};
+  if (shape.angles < bin.angles || std::min(shape.rows, shape.columns) < factor) {
+    throw Error(fmt::format("the binning is {}, but the preview has only {} x {} x {} pixels", factor,
+                            shape.angles, shape.rows, shape.columns),
+                "Bin less, or widen the preview. It counts the pixels before binning.");
+  }
+  for (std::shared_ptr<const Frames>* const frames : {&parts.projections, &parts.darks, &parts.flats}) {
+    if (*frames) *frames = binned(std::move(*frames), bin);
+  }
+  parts.binning = {.factor = factor, .right = shape.columns % factor, .below = shape.rows % factor};
+  for (std::size_t axis = parts.are_slices ? 0 : 1; axis < 3; ++axis)
+    parts.placement.steps.at(axis) *= static_cast<double>(factor);
+  Acquisition& acquisition = parts.acquisition;
+  acquisition.travel = parts.binning.length(acquisition.travel);
+  if (!acquisition.shifts) return;
+  std::vector<double> shifts = *acquisition.shifts;
+  for (double& shift : shifts) shift = parts.binning.length(shift);
+  acquisition.shifts = std::make_shared<const std::vector<double>>(std::move(shifts));
 }
 
 std::unique_ptr<Scan> scan_from(ScanParts parts) { return std::make_unique<FrameScan>(std::move(parts)); }

@@ -53,6 +53,8 @@ struct FrameLayout {
   Staging staging;
   /// The stored frames that lack a chunk, in a format whose writers leave out those of only the fill value.
   std::vector<std::size_t> absent;
+  /// As `Scan::frame_stamps`.
+  std::vector<std::uint64_t> stamps;
   /// Held outside the budget.
   Bytes metadata = 0;
 };

@@ -114,6 +114,8 @@ std::optional<std::string> dataset_path(const Field& field) {
 
 double parse_degrees(const Field& field) {
   constexpr double largest = 1e9;
+  if (field.is_word("REQUIRED"))
+    field.refuse("an angle in degrees", "The scan does not record it, so fill it in.");
   if (std::abs(field.number()) > largest) field.refuse("an angle in degrees, from -1e9 to 1e9");
   return field.number();
 }
@@ -122,11 +124,16 @@ void parse_angles(const Field& field, LoaderOptions& options) {
   if (!field.is_given() || field.is_word("auto")) return;
   const std::string expected = "auto, or a map with either 'data_path', 'user_defined' or 'file'";
   const std::vector<std::string> keys{"data_path", "user_defined", "file"};
-  field.expect_keys(keys, expected);
+  field.expect_keys({"data_path", "user_defined", "file", "column"}, expected);
   if (std::ranges::count_if(keys, [&](const std::string& key) { return !field[key].is_null(); }) != 1)
     field.refuse(expected);
   const Field even = field["user_defined"];
   options.angles_file = field["file"].optional_text("the name of a text file");
+  const Field column = field["column"];
+  if (!column.is_null() && !options.angles_file) column.refuse("left out without a 'file'");
+  const bool is_number = column.value().kind() == Value::Kind::integer && column.whole_number() > 0;
+  if (!is_number) column.optional_text("a heading, or a number from 1");
+  options.angles_column = column.value();
   options.angle_path = dataset_path(field["data_path"]);
   if (even.is_null()) return;
   even.expect_keys({"start_angle", "stop_angle", "angles_total"},
@@ -151,20 +158,37 @@ void parse_origin(const Field& field, ReferenceOptions& options) {
   if (options.file || options.data_path || options.key_path) options.origin = ReferenceOptions::Origin::named;
 }
 
-void parse_ignored(const Field& field, ReferenceOptions& options) {
-  if (field.value().kind() == Value::Kind::boolean) {
-    if (field.value().boolean()) options.origin = ReferenceOptions::Origin::none;
-    return;
-  }
-  field.expect_keys({"individual", "batch"}, "true, false, or a map of individual and batch");
-  for (const Field& frame : field["individual"].items())
-    options.ignored.push_back({frame.index(), frame.index() + 1});
+std::vector<Range> parse_frame_list(const Field& field, const std::string& expected) {
+  std::vector<Range> frames;
+  field.expect_keys({"individual", "batch"}, expected);
+  for (const Field& frame : field["individual"].items()) frames.push_back({frame.index(), frame.index() + 1});
   for (const Field& batch : field["batch"].items()) {
     batch.expect_keys({"start", "stop"}, range_map);
     const std::size_t start = batch["start"].index();
     if (batch["stop"].index() < start) batch["stop"].refuse(fmt::format("at least the start, {}", start));
-    options.ignored.push_back({start, batch["stop"].index() + 1});
+    frames.push_back({start, batch["stop"].index() + 1});
   }
+  return frames;
+}
+
+void parse_ignored(const Field& field, ReferenceOptions& options) {
+  if (field.value().kind() != Value::Kind::boolean) {
+    options.ignored = parse_frame_list(field, "true, false, or a map of individual and batch");
+  } else if (field.value().boolean()) {
+    options.origin = ReferenceOptions::Origin::none;
+  }
+}
+
+std::size_t parse_factor(const Field& field, std::size_t most) {
+  if (field.is_null()) return 1;
+  if (field.whole_number() < 1 || field.index() > most) field.refuse(fmt::format("from 1 to {}", most));
+  return field.index();
+}
+
+std::optional<bool> parse_choice(const Field& field) {
+  if (field.value().kind() == Value::Kind::boolean) return field.value().boolean();
+  if (!field.is_null() && !field.is_word("auto")) field.refuse("auto, true or false");
+  return std::nullopt;
 }
 
 Bound parse_bound(const Field& place, const Field& offset, Bound::Anchor edge) {
@@ -200,10 +224,11 @@ AxisPreview parse_range(const Field& field) {
   return axis;
 }
 
-AxisPreview parse_axis(const Field& field, bool has_middle) {
-  if (has_middle && field.is_word("mid")) return {.subject = field.subject(), .middle = true};
-  field.expect_keys({"start", "stop", "start_offset", "stop_offset"},
-                    fmt::format("null{} or {}", has_middle ? ", mid," : "", range_map));
+AxisPreview parse_axis(const Field& field, bool is_of_detector) {
+  if (is_of_detector && field.is_word("mid")) return {.subject = field.subject(), .middle = true};
+  std::vector<std::string> keys{"start", "stop", "start_offset", "stop_offset"};
+  if (!is_of_detector) keys.emplace_back("step");
+  field.expect_keys(keys, fmt::format("null{} or {}", is_of_detector ? ", mid," : "", range_map));
   return parse_range(field);
 }
 
@@ -212,6 +237,7 @@ void parse_preview(const Field& field, LoaderOptions& options) {
   if (field.value().kind() == Value::Kind::list) field.refuse(expected, preview_of_2023_hint);
   field.expect_keys({"angles", "detector_y", "detector_x"}, expected);
   options.frames = parse_axis(field["angles"], false);
+  options.projection_step = parse_factor(field["angles"]["step"], std::size_t{1} << 22U);
   options.rows = parse_axis(field["detector_y"], true);
   options.columns = parse_axis(field["detector_x"], true);
 }
@@ -230,7 +256,16 @@ Value::Map loader_defaults() {
       {"ignore_darks", false},
       {"continuous_scan_subset", {}},
       {"ignore_flats", false},
-      {"ignore_recorded", Value::List()}};
+      {"ignore_recorded", Value::List()},
+      {"ignore_projections", {}},
+      {"binning", 1},
+      {"line_integrals", "auto"},
+      {"sinograms", "auto"}};
+}
+
+bool is_seldom_given(const std::string& parameter) {
+  return parameter.starts_with("ignore_") || parameter == "binning" || parameter == "line_integrals" ||
+         parameter == "sinograms";
 }
 
 LoaderOptions parse_loader_options(const Value& parameters) {
@@ -254,6 +289,17 @@ LoaderOptions parse_loader_options(const Value& parameters) {
   parse_ignored(all["ignore_darks"], options.darks);
   parse_ignored(all["ignore_flats"], options.flats);
   parse_preview(all["preview"], options);
+  options.ignored_projections =
+      parse_frame_list(all["ignore_projections"], "null, or a map of individual and batch");
+  options.binning = parse_factor(all["binning"], 64);
+  options.line_integrals = parse_choice(all["line_integrals"]);
+  for (ReferenceOptions* const references : {&options.darks, &options.flats}) {
+    if (!options.line_integrals.value_or(false)) break;
+    if (references->origin == ReferenceOptions::Origin::named)
+      all[references->noun + "s"].refuse("null beside 'line_integrals: true'");
+    references->origin = ReferenceOptions::Origin::none;
+  }
+  options.sinograms = parse_choice(all["sinograms"]);
   for (const Field& record : all["ignore_recorded"].items()) {
     constexpr std::array names{"flips", "pixel_mask", "count_time", "ring_current", "translations"};
     if (std::ranges::none_of(names, [&](const char* name) { return record.is_word(name); }))

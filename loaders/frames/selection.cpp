@@ -53,6 +53,11 @@ std::vector<std::size_t> select_projections(const FrameStack& stack, std::span<c
         fmt::format("It counts stored frames, darks and flats included. The projections lie from {} to {}.",
                     all.front(), all.back()));
   }
+  if (!options.frames.is_whole() && all.size() < keys.size()) {
+    parts.notes.push_back(
+        fmt::format("The preview of the angles counts darks and flats too: it keeps {}, with {}.",
+                    frames_in_words(range), counted(frames.size(), "projection")));
+  }
   return frames;
 }
 
@@ -69,11 +74,8 @@ std::vector<std::size_t> take_references(const FrameStack& stack, std::vector<st
   }
   for (const Range ignored : options.ignored) {
     if (std::ranges::any_of(frames, [&](std::size_t frame) { return ignored.contains(frame); })) continue;
-    const std::string which = ignored.size() == 1
-                                  ? fmt::format("frame {}", ignored.begin)
-                                  : fmt::format("frames {} to {}", ignored.begin, ignored.end - 1);
-    parts.warnings.push_back(
-        fmt::format("'ignore_{0}s' names {1}, but {2} has no {0} there", noun, which, stack.name()));
+    parts.warnings.push_back(fmt::format("'ignore_{0}s' names {1}, but {2} has no {0} there", noun,
+                                         frames_in_words(ignored), stack.name()));
   }
   const bool had_some = !frames.empty();
   for (const Range ignored : options.ignored) {
@@ -128,6 +130,11 @@ std::vector<std::size_t> indices_of(Range range) {
   std::vector<std::size_t> indices(range.size());
   std::iota(indices.begin(), indices.end(), range.begin);
   return indices;
+}
+
+std::string frames_in_words(Range frames) {
+  return frames.size() == 1 ? fmt::format("frame {}", frames.begin)
+                            : fmt::format("frames {} to {}", frames.begin, frames.end - 1);
 }
 
 }  // namespace sinoflow::loaders

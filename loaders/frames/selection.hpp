@@ -12,6 +12,9 @@ Range resolve(const AxisPreview& axis, std::size_t length, std::string_view noun
 
 std::vector<std::size_t> indices_of(Range range);
 
+/// "frame 3", or "frames 3 to 7".
+std::string frames_in_words(Range frames);
+
 /// The stored frames of the projections within the preview: at least one, ascending. Sets the crop of
 /// `parts`.
 std::vector<std::size_t> select_projections(const FrameStack& stack, std::span<const Key> keys,

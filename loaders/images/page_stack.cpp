@@ -24,6 +24,7 @@ class ChosenPages : public Frames {
       if (page.run != 0) {
         gathering_ = std::max(gathering_, Gatherer::conversion_bytes(stored_type(page), crop.columns.size()));
       } else {
+        layout_.stamps.push_back(page.directory * 0x9E3779B1U + page.stored_bytes);
         tallest_piece = std::max<std::size_t>(tallest_piece, page.piece_rows);
       }
     }

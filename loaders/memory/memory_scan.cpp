@@ -6,8 +6,10 @@
 #include <cmath>
 
 #include "formats/storage/checksum.hpp"
+#include "loaders/frames/appearance.hpp"
 #include "loaders/frames/corrected_stack.hpp"
 #include "loaders/frames/selection.hpp"
+#include "loaders/frames/thinning.hpp"
 #include "loaders/memory/array_frames.hpp"
 #include "runtime/core/error.hpp"
 
@@ -49,18 +51,17 @@ void refuse_file_options(const LoaderOptions& options) {
     return references.origin == ReferenceOptions::Origin::named || !references.ignored.empty();
   };
   if (options.data_path || options.key_path || options.angle_path || options.even_angles ||
-      options.angles_file || is_in_file(options.darks) || is_in_file(options.flats)) {
+      options.angles_file || options.sinograms || is_in_file(options.darks) || is_in_file(options.flats)) {
     throw Error("the loader says where the frames or the angles are, but the scan is in memory",
                 "Leave out those parameters. Its 'preview' may stay.");
   }
 }
 
-std::unique_ptr<Frames> frames_of(const FrameArray& array, bool is_processed, Range frames, Crop crop) {
+std::unique_ptr<FrameStack> stack_of_array(const FrameArray& array, bool is_processed) {
   const bool has_gaps =
       !is_processed && array.sample.kind == SampleType::Kind::unsigned_integer && array.sample.size == 4;
   return corrected(stack_in_memory(array, is_processed),
-                   {.no_data = has_gaps ? std::optional(no_data_in_uint32) : std::nullopt})
-      ->select(indices_of(frames), crop);
+                   {.no_data = has_gaps ? std::optional(no_data_in_uint32) : std::nullopt});
 }
 
 }  // namespace
@@ -75,7 +76,9 @@ ScanParts open_memory_scan(const ScanArrays& arrays, const LoaderOptions& option
   const Range frames = resolve(options.frames, shape.angles, "projection", parts.warnings);
   parts.crop = {resolve(options.rows, shape.rows, "row", parts.warnings),
                 resolve(options.columns, shape.columns, "column", parts.warnings)};
-  parts.projections = frames_of(arrays.projections, arrays.are_processed, frames, parts.crop);
+  const Thinning thinning(indices_of(frames), options, parts.warnings);
+  const std::unique_ptr<FrameStack> stack = stack_of_array(arrays.projections, arrays.are_processed);
+  parts.projections = stack->select(thinning.frames(), parts.crop);
   for (const double angle : std::span(arrays.degrees).subspan(frames.begin, frames.size()))
     parts.angles.push_back(angle * one_degree);
 
@@ -83,10 +86,12 @@ ScanParts open_memory_scan(const ScanArrays& arrays, const LoaderOptions& option
                               const ReferenceOptions& choice) -> std::unique_ptr<Frames> {
     if (!array || choice.origin == ReferenceOptions::Origin::none) return nullptr;
     check_array(*array, choice.noun + "s", shape);
-    return frames_of(*array, false, {0, array->shape.angles}, parts.crop);
+    return stack_of_array(*array, false)->select(indices_of({0, array->shape.angles}), parts.crop);
   };
   parts.darks = references(arrays.darks, options.darks);
   parts.flats = references(arrays.flats, options.flats);
+  thinning.apply(parts);
+  if (!arrays.are_processed) judge_values(*stack, thinning.frames(), options, parts);
 
   ScanDescription& description = parts.description;
   description.format = "memory";

@@ -6,11 +6,15 @@
 
 #include "formats/hdf5/file.hpp"
 #include "loaders/frames/angles.hpp"
+#include "loaders/frames/appearance.hpp"
+#include "loaders/frames/frame_run.hpp"
 #include "loaders/frames/selection.hpp"
+#include "loaders/frames/thinning.hpp"
+#include "loaders/frames/transposed_stack.hpp"
 #include "loaders/frames/written_frames.hpp"
 #include "loaders/nexus/conventions.hpp"
+#include "loaders/nexus/growing_frames.hpp"
 #include "loaders/nexus/instrument.hpp"
-#include "loaders/nexus/open_hierarchy.hpp"
 #include "loaders/nexus/references.hpp"
 #include "loaders/nexus/translations.hpp"
 #include "runtime/core/wording.hpp"
@@ -20,23 +24,23 @@ namespace {
 
 class Opener {
  public:
-  Opener(const std::filesystem::path& path, const LoaderOptions& options)
+  Opener(std::unique_ptr<Hierarchy> file, const LoaderOptions& options)
       : options_(options),
-        file_(open_hierarchy(path)),
+        file_(std::move(file)),
         paths_(find_scan_paths(*file_, options, parts_.warnings)),
         frames_(file_->open(paths_.frames)),
-        stack_(frames_->stack()),
-        keys_(paths_.keys ? read_keys(*file_, *paths_.keys, *stack_)
-                          : std::vector(stack_->shape().angles, Key::projection)),
+        stack_(options.sinograms.value_or(false) ? transposed(frames_->stack()) : frames_->stack()),
+        keys_(keys_of_stack()),
         projections_(select_projections(*stack_, keys_, options, parts_)),
         recorded_(
             read_recorded(*file_, paths_.frames, paths_.entry, stack_->shape(), options.ignored_records)),
-        used_frames_(projections_) {}
+        thinning_(projections_, options, parts_.warnings),
+        used_frames_(thinning_.frames()) {}
 
   ScanParts open() && {
     parts_.corrections = paths_.corrections;
     correct_pixels();
-    std::unique_ptr<Frames> projections = stack_->select(projections_, parts_.crop);
+    std::unique_ptr<Frames> projections = stack_->select(thinning_.frames(), parts_.crop);
     describe(parts_.description);
     parts_.angles = angles();
     read_instrument(*file_, paths_, parts_);
@@ -48,11 +52,23 @@ class Opener {
     // Darks, flats and projections are chosen apart, so that a module may be absent from all of one kind.
     std::ranges::sort(used_frames_);
     stack_->require_same_pixels(used_frames_, parts_.crop);
-    parts_.projections = require_written(std::move(projections), *stack_, projections_, parts_.rows);
+    parts_.projections = require_written(std::move(projections), *stack_, thinning_.frames(), parts_.rows);
+    thinning_.apply(parts_);
+    judge_values(*stack_, thinning_.frames(), options_, parts_);
     return std::move(parts_);
   }
 
  private:
+  /// Of a growing scan, it also cuts the stack down to those frames.
+  std::vector<Key> keys_of_stack() {
+    if (!options_.is_growing)
+      return paths_.keys ? read_keys(*file_, *paths_.keys, *stack_)
+                         : std::vector(stack_->shape().angles, Key::projection);
+    std::vector<Key> keys = keys_so_far(*file_, paths_, *stack_);
+    stack_ = first_frames(std::move(stack_), keys.size());
+    return keys;
+  }
+
   void correct_pixels() {
     const PixelCorrections corrections = corrections_of(*frames_, recorded_);
     if (corrections.flips.up_down || corrections.flips.left_right) parts_.corrections.emplace_back("flips");
@@ -74,10 +90,11 @@ class Opener {
 
   std::vector<double> angles() {
     if (options_.even_angles) return even_angles(*options_.even_angles, projections_.size());
-    if (options_.angles_file) return pick(read_angles_file(*options_.angles_file), *options_.angles_file);
+    if (options_.angles_file)
+      return pick(read_angles_file(*options_.angles_file, options_.angles_column), *options_.angles_file);
     if (paths_.angles) {
       const std::unique_ptr<StoredArray> array = file_->open(*paths_.angles);
-      check_angle_count(array->name(), array->size(), keys_);
+      if (!options_.is_growing) check_angle_count(array->name(), array->size(), keys_);
       return pick({array->name(), unpacked_numbers(*array), units_of(*array), true}, *paths_.angles);
     }
     const std::size_t count = std::ranges::count(keys_, Key::projection);
@@ -113,7 +130,8 @@ class Opener {
     return angles;
   }
 
-  std::vector<double> pick(const RecordedAngles& recorded, const std::string& place) {
+  std::vector<double> pick(RecordedAngles recorded, const std::string& place) {
+    if (options_.is_growing) keep_first_angles(keys_.size(), recorded);
     parts_.description.paths.push_back({"angles", place});
     describe_unit(recorded, keys_, parts_);
     return pick_angles(recorded, keys_, projections_);
@@ -168,14 +186,15 @@ class Opener {
   std::vector<Key> keys_;
   std::vector<std::size_t> projections_;
   Recorded recorded_;
+  Thinning thinning_;
   /// Of `stack_`, as projections, darks or flats.
   std::vector<std::size_t> used_frames_;
 };
 
 }  // namespace
 
-ScanParts open_hierarchy_scan(const std::filesystem::path& path, const LoaderOptions& options) {
-  return Opener(path, options).open();
+ScanParts open_hierarchy_scan(std::unique_ptr<Hierarchy> file, const LoaderOptions& options) {
+  return Opener(std::move(file), options).open();
 }
 
 }  // namespace sinoflow::loaders

@@ -6,9 +6,9 @@
 
 #include "formats/arrays/numbers.hpp"
 #include "formats/hdf5/file.hpp"
-#include "loaders/frames/scan_format.hpp"
 #include "loaders/frames/selection.hpp"
-#include "loaders/images/tiff_scan.hpp"
+#include "loaders/images/image_scan.hpp"
+#include "loaders/images/scan_format.hpp"
 #include "loaders/nexus/conventions.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
 #include "runtime/core/error.hpp"
@@ -126,7 +126,7 @@ void ReferenceFinder::take_file(const std::optional<std::string>& usual_path) {
   const std::string name = options_.file.value_or("");
   if (format_of(name, options_.noun + "s") == ScanFormat::tiff) {
     recorded_.count_time = recorded_.ring_current = {};
-    const std::unique_ptr<FrameStack> stack = corrected(tiff_references(options_, parts_.warnings),
+    const std::unique_ptr<FrameStack> stack = corrected(image_references(options_, parts_.warnings),
                                                         {recorded_.flips.value_or(Flips{}), recorded_.mask});
     return take(*stack, std::vector(stack->shape().angles, key_), stack->name());
   }

@@ -122,6 +122,21 @@ void read_stage(const StagePositions& stage, std::optional<Axes> axes, Acquisiti
   }
 }
 
+/// Of the first of these that has a number and a unit, in micrometres. Stages move out for the flats.
+std::optional<double> resting_height(const Hierarchy& file, const std::vector<std::string>& paths,
+                                     std::span<const Key> keys, std::size_t projection) {
+  for (const std::string& path : paths) {
+    const std::unique_ptr<StoredArray> array = file.find(path);
+    if (!array || !array->holds_numbers() || (array->size() != 1 && !matches_frames(array->size(), keys)))
+      continue;
+    const std::vector<double> values = unpacked_numbers(*array);
+    const double height = (values.size() == 1 ? values[0] : by_stored_frame(values, keys)[projection]) *
+                          micrometres_in(units_of(*array)).value_or(NAN);
+    if (std::isfinite(height)) return height;
+  }
+  return std::nullopt;
+}
+
 /// APS gives the pitch of a helical scan, and leaves it in the files of other scans too.
 double dxchange_travel(const Hierarchy& file, std::span<const double> angles) {
   const std::string group = "/process/acquisition";
@@ -138,11 +153,16 @@ void read_translations(const Hierarchy& file, const ScanPaths& paths, std::span<
                        std::span<const std::size_t> projections, ScanParts& parts) {
   Acquisition& acquisition = parts.acquisition;
   try {
-    if (paths.convention == "DXchange") acquisition.travel = dxchange_travel(file, parts.angles);
-    if (paths.convention == "NXtomo") {
-      read_stage({file, paths.entry, keys, projections, acquisition.pixel_size}, axes_of(file, paths.entry),
-                 acquisition);
+    std::vector<std::string> heights;
+    if (paths.convention == "DXchange") {
+      acquisition.travel = dxchange_travel(file, parts.angles);
+      heights = {"/measurement/instrument/sample_motor_stack/setup/y", "/measurement/sample/setup/sample_y"};
+    } else if (paths.convention == "NXtomo") {
+      const std::optional<Axes> axes = axes_of(file, paths.entry);
+      read_stage({file, paths.entry, keys, projections, acquisition.pixel_size}, axes, acquisition);
+      heights = {paths.entry + (axes == Axes::esrf ? "/sample/z_translation" : "/sample/y_translation")};
     }
+    parts.placement.height = resting_height(file, heights, keys, projections.front());
   } catch (const Error& error) {
     acquisition.translation_fault = error.cause();
   }

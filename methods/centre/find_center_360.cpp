@@ -112,13 +112,14 @@ class FindCenter360 : public SinogramObserver {
     const bool is_right = right.sharpness > left.sharpness;
     const double position = static_cast<double>(half_strip_) + (is_right ? right : left).place;
     const auto width = static_cast<double>(columns_);
-    context.publish("cor", width);
-    context.publish("overlap", (is_right ? width - position : position) + static_cast<double>(half_window_));
+    const double overlap = (is_right ? width - position : position) + static_cast<double>(half_window_);
+    context.publish("cor", static_cast<double>(binning().detector_columns(columns_)));
+    context.publish("overlap", binning().detector_overlap(overlap, is_right));
     context.publish("side", is_right ? "right" : "left");
-    context.publish("overlap_position", position);
-    context.illustrate({"Overlap position",
-                        is_right ? "Mismatch of the right edge" : "Mismatch of the left edge",
-                        (is_right ? right : left).curve, position});
+    context.publish("overlap_position", binning().detector_column(position));
+    illustrate({"Overlap position", is_right ? "Mismatch of the right edge" : "Mismatch of the left edge",
+                (is_right ? right : left).curve, position},
+               context);
   }
 
  private:

@@ -29,15 +29,17 @@ class FindCenterPc : public BlockMethod {
 
   Needs plan(const Volume& input) override {
     shape_ = input.shape;
+    binning_ = input.binning;
     if (shape_.angles < 2 || shape_.columns < 2 || std::max(shape_.rows, shape_.columns) > longest_fft) {
       throw Error(fmt::format("the axis cannot be found in data of {} x {} x {} (angles x rows x columns)",
                               shape_.angles, shape_.rows, shape_.columns),
                   "It takes at least 2 x 1 x 2. Widen the preview, or give the centre as a number.");
     }
-    if (guess_ && (*guess_ < 0 || *guess_ > 2 * middle())) {
-      throw ParameterError(
-          "rotc_guess", fmt::format("is {}, but the data have columns 0 to {}", *guess_, shape_.columns - 1),
-          "It counts from the start of the preview.");
+    const std::size_t last_column = binning_.detector_columns(shape_.columns) - 1;
+    if (guess_ && (*guess_ < 0 || *guess_ > static_cast<double>(last_column))) {
+      throw ParameterError("rotc_guess",
+                           fmt::format("is {}, but the data have columns 0 to {}", *guess_, last_column),
+                           "It counts from the start of the preview.");
     }
     const std::size_t last = shape_.angles - 1;
     return {.input = input.dtype,
@@ -70,9 +72,9 @@ class FindCenterPc : public BlockMethod {
     for (const Plane* image : {&first_, &last_})
       context.reducer().all_reduce_disjoint({image->values, image->rows * image->columns});
     refuse_if_blank();
-    const double start = guess_.value_or(middle());
+    const double start = guess_ ? binning_.column(*guess_) : middle();
     PhaseCorrelation correlation(first_, last_, start - middle(), context);
-    context.publish("cor", start + correlation.offset(precision()) / 2);
+    context.publish("cor", binning_.detector_column(start + correlation.offset(precision()) / 2));
   }
 
  private:
@@ -114,6 +116,7 @@ class FindCenterPc : public BlockMethod {
   double tolerance_ = 0.5;
   std::optional<double> guess_;
   Shape shape_;
+  Binning binning_;
   Plane first_;
   Plane last_;
 };

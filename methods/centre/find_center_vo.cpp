@@ -42,7 +42,7 @@ class VoCentreFinder : public SinogramObserver {
                   fmt::format("It takes at least {} x {}. Widen the preview, or give the centre as a number.",
                               least_angles, least_columns));
     }
-    search_ = describe(shape);
+    search_ = describe(shape, input.binning);
     Needs needs = plan_sample(input);
     needs.objection = expect_half_turn(input);
     return needs;
@@ -64,13 +64,13 @@ class VoCentreFinder : public SinogramObserver {
     const SearchOutcome outcome = search_.run(scorer);
     if (outcome.warning) context.warn(*outcome.warning);
     const double axis = answer(outcome.axis);
-    context.publish("cor", axis);
-    context.illustrate({"Column", "Log score, across the width", outcome.overview, axis});
-    context.illustrate({"Column", "Log score, in the fine search", outcome.close_up, axis});
+    context.publish("cor", binning().detector_column(axis));
+    illustrate({"Column", "Log score, across the width", outcome.overview, axis}, context);
+    illustrate({"Column", "Log score, in the fine search", outcome.close_up, axis}, context);
   }
 
  protected:
-  virtual VoSearch describe(const Shape& shape) = 0;
+  virtual VoSearch describe(const Shape& shape, const Binning& binning) = 0;
   virtual double answer(double best_axis) const { return best_axis; }
 
   void declare_wedge(Parameters& parameters) {
@@ -99,13 +99,14 @@ class FindCenterVo : public VoCentreFinder {
   }
 
  private:
-  VoSearch describe(const Shape& shape) override {
+  VoSearch describe(const Shape& shape, const Binning& binning) override {
     const std::size_t bin = shape.columns > 2000 ? 4 : 1;
     const std::size_t last_bin = shape.columns / bin - 1;
     const std::size_t widest_radius = shape.columns / 10 - 1;
-    start_ = guess_.value_or(static_cast<double>(shape.columns - 1) / 2);
+    start_ = guess_ ? binning.column(*guess_) : static_cast<double>(shape.columns - 1) / 2;
     const auto binned = [&](int shift) {
-      return std::clamp((start_ + shift) / static_cast<double>(bin), 0.0, static_cast<double>(last_bin));
+      return std::clamp((start_ + binning.length(shift)) / static_cast<double>(bin), 0.0,
+                        static_cast<double>(last_bin));
     };
     const auto [low, high] = std::minmax(range_.low, range_.high);
     return {.angles = shape.angles,
@@ -135,14 +136,14 @@ class TomopyFindCenterVo : public VoCentreFinder {
   }
 
  private:
-  VoSearch describe(const Shape& shape) override {
+  VoSearch describe(const Shape& shape, const Binning& binning) override {
     const std::size_t bin = shape.angles * shape.columns > 4'000'000 ? 4 : 1;
     const std::size_t width = shape.columns / bin;
     const std::size_t middle = width / 2;
     const double farthest = static_cast<double>(width - 1) / 2;
     const auto binned = [&](int shift) {
       return static_cast<double>(middle) +
-             std::trunc(std::clamp(shift / static_cast<double>(bin), -farthest, farthest));
+             std::trunc(std::clamp(binning.length(shift) / static_cast<double>(bin), -farthest, farthest));
     };
     const auto [low, high] = std::minmax(range_.low, range_.high);
     const double radius = std::clamp(std::abs(range_.radius), 1.0, static_cast<double>(shape.columns) / 4);

@@ -27,7 +27,7 @@ Range RowChoice::rows_in(const Volume& input, std::size_t radius) const {
   const Shape shape = input.shape;
   // After a swept step, the rows are its values. Before it, they may be just those that are needed.
   const Excerpt loaded = input.excerpt && !input.excerpt->repeats ? *input.excerpt : Excerpt{shape.rows};
-  const auto height = static_cast<std::int64_t>(loaded.rows);
+  const auto height = static_cast<std::int64_t>(input.binning.detector_rows(loaded.rows));
   const std::int64_t given = row_.value_or((height - 1) / 2);
   if (given < -height || given >= height) {
     throw ParameterError("ind", fmt::format("is {}, but the data have rows 0 to {}", given, height - 1),
@@ -35,15 +35,17 @@ Range RowChoice::rows_in(const Volume& input, std::size_t radius) const {
   }
   if (radius > (loaded.rows - 1) / 2) {
     throw ParameterError("average_radius",
-                         fmt::format("is {}, but the data have only rows 0 to {}", radius, height - 1),
-                         fmt::format("Use at most {}.", (height - 1) / 2));
+                         fmt::format("is {}, but the data have only rows 0 to {}", radius, loaded.rows - 1),
+                         fmt::format("Use at most {}.", (loaded.rows - 1) / 2));
   }
-  const auto row = static_cast<std::size_t>(given < 0 ? given + height : given) - loaded.first_row;
+  const auto on_detector = static_cast<std::size_t>(given < 0 ? given + height : given);
+  const std::size_t row = std::min(on_detector / input.binning.factor, loaded.rows - 1) - loaded.first_row;
   return Range{row, row + 1}.widened(radius, shape.rows);
 }
 
 Needs SinogramObserver::plan_sample(const Volume& input) {
   rows_ = row_.rows_in(input, radius_);
+  binning_ = input.binning;
   mean_ = {.rows = input.shape.angles, .columns = input.shape.columns};
   return {.input = input.dtype,
           .output = input,
@@ -78,6 +80,10 @@ void SinogramObserver::run(const ConstBlock& block, const Block& /*output*/, Con
       }
     });
   });
+}
+
+void SinogramObserver::illustrate(Curve curve, const Context& context) const {
+  context.illustrate(std::move(curve).on_detector(binning_));
 }
 
 }  // namespace sinoflow::methods

@@ -45,12 +45,16 @@ class SinogramObserver : public BlockMethod {
 
   /// NaN and infinity have counted as 0.
   const Plane& mean() const { return mean_; }
+  const Binning& binning() const { return binning_; }
+  /// Shows a curve over the sinogram's columns as one over the detector's.
+  void illustrate(Curve curve, const Context& context) const;
 
  private:
   RowChoice row_{"The row within the preview; a negative one counts from the end, and null is the middle."};
   std::size_t radius_ = 0;
   Range rows_;
   Plane mean_;
+  Binning binning_;
 };
 
 }  // namespace sinoflow::methods

@@ -66,8 +66,9 @@ class DistortionCorrection : public BlockMethod {
                               longest_warped_side),
                   "Crop them with the loader's 'preview'.");
     }
-    find_shift(*centre_x_ - static_cast<double>(input.origin.column),
-               *centre_y_ - static_cast<double>(input.origin.row));
+    const Binning bins{input.binning.factor};
+    find_shift(bins.column(*centre_x_ - static_cast<double>(input.origin.column)),
+               bins.column(*centre_y_ - static_cast<double>(input.origin.row)), bins);
     const bool keeps_counts = input.dtype == DType::u16;
     return {.output = input.as(keeps_counts ? DType::u16 : DType::f32),
             .pattern = Pattern::projection,
@@ -133,13 +134,13 @@ class DistortionCorrection : public BlockMethod {
   }
 
   /// With radii scaled to at most 1, every term that matters is within the range of float32.
-  void find_shift(double x, double y) {
+  void find_shift(double x, double y, const Binning& bins) {
     const double reach = std::hypot(std::max(x, static_cast<double>(columns_) - x),
                                     std::max(y, static_cast<double>(rows_) - y));
     shift_factors_.clear();
     for (const double factor : *factors_) {
       const std::size_t power = shift_factors_.size();
-      const double term = factor == 0 ? 0 : factor * std::pow(reach, power);
+      const double term = factor == 0 ? 0 : factor * std::pow(bins.detector_length(reach), power);
       if (std::abs(term) > 1e30) {
         throw ParameterError(
             "list_fact",

@@ -74,6 +74,7 @@ class FullTurnJoiner : public BlockMethod {
     std::vector<double> angles(views.size());
     std::ranges::transform(views, angles.begin(), [&](std::size_t view) { return input.angles[view]; });
     needs.output.angles = std::move(angles);
+    needs.output.binning = input.binning.joined();
     needs.output.acquisition.shifts.reset();
     needs.output.acquisition.axis = {.column = static_cast<double>(columns + half_gap) - 0.5};
     if (!turns_fully(input.angles, columns)) needs.objection = objection_to_angles(input);
@@ -117,7 +118,7 @@ class FullTurnJoiner : public BlockMethod {
     Overlap overlap =
         overlap_of(known ? std::clamp(known->column, -0.5, width - 0.5) : (width - 1) / 2, columns);
     if (side_) overlap.is_right = *side_ == "right";
-    if (overlap_) overlap.columns = *overlap_;
+    if (overlap_) overlap.columns = input.binning.overlap(*overlap_, overlap.is_right);
     if (overlap.columns > -width && overlap.columns <= 2 * width) return overlap;
     throw ParameterError("overlap",
                          fmt::format("is {:g}, which does not fit in {} columns", overlap.columns, columns),

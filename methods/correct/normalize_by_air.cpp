@@ -60,8 +60,9 @@ class NormalizeRegion : public BlockMethod {
   }
 
   Needs plan(const Volume& input) override {
-    rows_ = Range{box_[0], box_[2]}.overlap({0, input.shape.rows});
-    columns_ = Range{box_[1], box_[3]}.overlap({0, input.shape.columns});
+    const std::size_t bin = input.binning.factor;
+    rows_ = Range{box_[0] / bin, divide_up(box_[2], bin)}.overlap({0, input.shape.rows});
+    columns_ = Range{box_[1] / bin, divide_up(box_[3], bin)}.overlap({0, input.shape.columns});
     if (rows_.empty() || columns_.empty()) {
       throw ParameterError("roi",
                            fmt::format("lies outside the {} x {} pixels of a projection", input.shape.rows,

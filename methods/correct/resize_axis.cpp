@@ -65,6 +65,10 @@ class AxisResizer : public BlockMethod {
         });
   }
 
+ protected:
+  bool is_along_rows() const { return axis_.number == 1; }
+  double& step_in(Needs& needs) const { return needs.output.placement.steps.at(axis_.number.value()); }
+
  private:
   virtual void declare_own(Parameters& parameters) = 0;
   /// The axis's new length. It may also change what the method needs.
@@ -113,6 +117,8 @@ class Pad : public AxisResizer {
     }
     const double to_diagonal = static_cast<double>(length) * (std::numbers::sqrt2 - 1) / 2;
     count_ = given_count_.value_or(static_cast<std::size_t>(std::ceil(to_diagonal)));
+    if (is_along_rows())
+      needs.output.placement.first_row -= std::llround(static_cast<double>(count_) * step_in(needs));
     return length + 2 * count_;
   }
 
@@ -164,7 +170,8 @@ class PowerResizer : public AxisResizer {
 };
 
 class Downsample : public PowerResizer {
-  std::size_t plan_length(std::size_t length, const Volume& /*input*/, Needs& /*needs*/) override {
+  std::size_t plan_length(std::size_t length, const Volume& /*input*/, Needs& needs) override {
+    step_in(needs) *= static_cast<double>(factor());
     if (length >= factor()) return length / factor();
     throw ParameterError("level",
                          fmt::format("asks for means of {} values, but the axis has {}", factor(), length),
@@ -183,7 +190,8 @@ class Downsample : public PowerResizer {
 };
 
 class Upsample : public PowerResizer {
-  std::size_t plan_length(std::size_t length, const Volume& /*input*/, Needs& /*needs*/) override {
+  std::size_t plan_length(std::size_t length, const Volume& /*input*/, Needs& needs) override {
+    step_in(needs) /= static_cast<double>(factor());
     return length * factor();
   }
 

@@ -17,7 +17,8 @@ class SeamBlender : public JoiningMethod {
 
   /// `seam` is a column of the full detector.
   Needs blend(const Volume& input, std::size_t seam, std::size_t overlap) {
-    const Range columns{input.origin.column, input.origin.column + input.shape.columns};
+    const std::size_t bin = input.binning.factor;
+    const Range columns{input.origin.column, input.origin.column + bin * input.shape.columns};
     if (seam < columns.begin + overlap || seam + overlap > columns.end) {
       throw ParameterError(
           "seam_index",
@@ -27,9 +28,15 @@ class SeamBlender : public JoiningMethod {
               seam, overlap, columns.begin, columns.end - 1),
           "Give the first column of the second camera, blend fewer columns, or widen the preview.");
     }
-    spec_ = {.left = {.width = seam - columns.begin},
-             .right = {.first_column = seam - columns.begin, .width = columns.end - seam},
-             .overlap = overlap};
+    if ((seam - columns.begin) % bin != 0 || overlap % bin != 0) {
+      throw ParameterError("seam_index",
+                           fmt::format("or the overlap cuts through the loader's bins of {}", bin),
+                           "Choose a binning and a preview whose bins end at the seam and at the overlap.");
+    }
+    const std::size_t left = (seam - columns.begin) / bin;
+    spec_ = {.left = {.width = left},
+             .right = {.first_column = left, .width = input.shape.columns - left},
+             .overlap = overlap / bin};
     Needs needs = stitching_needs(input);
     needs.output.shape.columns = spec_.columns();
     needs.outdates_references = true;
@@ -79,7 +86,8 @@ class HttomolibSeamBlend : public SeamBlender {
   }
 
   Needs plan(const Volume& input) override {
-    return blend(input.as(DType::f32), seam_.value_or(input.shape.columns / 2),
+    return blend(input.as(DType::f32),
+                 seam_.value_or(input.binning.detector_columns(input.shape.columns) / 2),
                  overlap_.value_or(2 * half_overlap_.value_or(0)));
   }
 

@@ -49,7 +49,7 @@ class HalfTurnJoiner : public JoiningMethod {
     expect_projections(input);
     const std::size_t half = input.shape.angles / 2;
     if (half == 0) throw Error("it needs a full turn, but there is one projection", "Widen the preview.");
-    spec_ = arrange(std::nearbyint(overlap_), input.shape.columns);
+    spec_ = arrange(std::nearbyint(input.binning.overlap(overlap_, side_ == "right")), input.shape.columns);
     spec_.left = {.width = input.shape.columns};
     spec_.right = {.later_by = half, .width = input.shape.columns, .is_mirrored = true};
     if (side_ == "left") std::swap(spec_.left, spec_.right);
@@ -57,6 +57,9 @@ class HalfTurnJoiner : public JoiningMethod {
     Needs needs = stitching_needs(input);
     needs.output.shape = {half, input.shape.rows, spec_.columns()};
     needs.output.angles = std::vector(input.angles.begin(), input.angles.begin() + half);
+    needs.output.binning = input.binning.joined();
+    // Without margins, it starts with the detector's own left edge.
+    if (package_ == Package::tomopy && side_ == "right") needs.output.binning.left = input.binning.left;
     needs.pattern = Pattern::sinogram;
     needs.objection = expect_opposite(input, half);
     return needs;

@@ -30,7 +30,7 @@ class TransmissionFinder : public LineMethod {
     parameters.add(
         "interpolate", interpolates_,
         "Follow the beam from each run of flats to the next; more than 16 runs are joined into 16.");
-    parameters.add("minus_log", spec_.transmission.minus_log,
+    parameters.add("minus_log", takes_logarithm_,
                    "Take the negative logarithm, of a transmission of at least 1e-5.");
     parameters
         .add("air", air_,
@@ -43,8 +43,11 @@ class TransmissionFinder : public LineMethod {
 
   Needs plan(const Volume& input) override {
     spec_.shape = input.shape;
-    spec_.flats = interpolates_ ? std::max<std::size_t>(input.flat_runs, 1) : 1;
     spec_.transmission.has_flat = input.flat_runs > 0;
+    if (takes_logarithm_ && input.appearance == Appearance::unclear) refuse_unclear_values();
+    if (takes_logarithm_ && input.appearance == Appearance::line_integrals) return pass_line_integrals(input);
+    spec_.transmission.minus_log = takes_logarithm_;
+    spec_.flats = interpolates_ ? std::max<std::size_t>(input.flat_runs, 1) : 1;
     spec_.transmission.gain = static_cast<float>(1 / air_.value_or(1));
     return {.output = input.as(DType::f32),
             .effect = Effect::transforms_in_place,
@@ -100,10 +103,32 @@ class TransmissionFinder : public LineMethod {
   }
 
  private:
+  [[noreturn]] static void refuse_unclear_values() {
+    throw Error("the scan has no flats, and is darker at its edges than in its middle, as line integrals are",
+                "Say what it holds, with --set loader.line_integrals=true, or false for transmissions.");
+  }
+
+  Needs pass_line_integrals(const Volume& input) {
+    if (air_) throw ParameterError("air", "has no meaning for a scan of line integrals", "Remove it.");
+    spec_.transmission.minus_log = false;
+    Needs needs{.output = input.as(DType::f32),
+                .effect = Effect::transforms_in_place,
+                .takes_logarithm = !input.is_logarithmic,
+                .uses_references = true};
+    if (!input.is_logarithmic) {
+      needs.warnings.emplace_back(
+          "the scan's air is near 0 and its sample above, so it is taken to hold line integrals; the "
+          "loader's "
+          "'line_integrals' settles that");
+    }
+    return needs;
+  }
+
   std::size_t words() const { return DeadPixels::words_for(spec_.shape.columns); }
 
   std::string averaging_ = "mean";
   bool interpolates_ = true;
+  bool takes_logarithm_ = true;
   std::optional<double> air_;
   TransmissionSpec spec_;
   References references_;

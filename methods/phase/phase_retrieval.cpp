@@ -58,6 +58,7 @@ Needs PhaseRetrieval::plan(const Volume& input) {
   const Excerpt loaded =
       input.excerpt && !input.excerpt->repeats ? *input.excerpt : Excerpt{input.shape.rows};
   filter_ = describe({input.shape.angles, loaded.rows, input.shape.columns});
+  filter_.strength /= static_cast<double>(input.binning.factor * input.binning.factor);
   filter_.rows.size = input.shape.rows;
   filter_.rows.before += loaded.first_row;
   if (std::max(filter_.rows.length, filter_.columns.length) > longest_fft) {

@@ -55,6 +55,11 @@ class DataResampler : public BlockMethod {
     Shape& shape = needs.output.shape;
     (pattern == Pattern::projection ? shape.rows : shape.angles) = new_shape_[0];
     shape.columns = new_shape_[1];
+    const auto ratio = [](std::size_t old_length, std::size_t length) {
+      return static_cast<double>(old_length) / static_cast<double>(length);
+    };
+    needs.output.placement.steps.at(pattern == Pattern::projection ? 1 : 0) *= ratio(lines_, new_shape_[0]);
+    needs.output.placement.steps[2] *= ratio(columns_, new_shape_[1]);
     return needs;
   }
 

@@ -28,6 +28,12 @@ class Rescaler : public PointwiseMethod<Rescaling, std::uint8_t, std::uint16_t, 
         fmt::format("the range to rescale is the single value {}, so every pixel becomes 0", low));
   }
 
+  /// Where an integer stands for `integer * step + low` of the input's values.
+  static Quantity packed(const Quantity& input, double step, double low) {
+    const Packing before = input.packing.value_or(Packing{});
+    return {input.unit, Packing{step * before.scale, low * before.scale + before.offset}};
+  }
+
   double top() const { return spec_.functor.top; }
 };
 
@@ -65,7 +71,7 @@ class Rescale : public Rescaler {
 
   Needs plan(const Volume& input) override {
     Needs needs = plan_output(input, bits_);
-    needs.quantity = Quantity{input.quantity.unit, Packing{}};
+    needs.quantity = packed(input.quantity, 1, 0);
     if (!limits_) return needs;  // They are known by the time that it runs.
 
     const double low = limits_.value()[0];
@@ -75,8 +81,7 @@ class Rescale : public Rescaler {
     spec_.functor.low -= step / 2;  // To the nearest integer, so that undoing it has no bias.
     spec_.side_outputs = {{"limits", Value::List{low, high}}, {"scale", step}, {"offset", low}};
 
-    const Packing before = input.quantity.packing.value_or(Packing{});
-    needs.quantity.packing = Packing{step * before.scale, low * before.scale + before.offset};
+    needs.quantity = packed(input.quantity, step, low);
     return needs;
   }
 
@@ -118,6 +123,7 @@ class RescaleToInt : public Rescaler {
 
   Needs plan(const Volume& input) override {
     Needs needs = plan_output(input, bits_);
+    if (input.is_reconstructed) needs.quantity = packed(input.quantity, 1, 0);
     if (!statistics_.is_known()) return needs;
 
     const double range = statistics_.maximum() - statistics_.minimum();
@@ -125,6 +131,9 @@ class RescaleToInt : public Rescaler {
     // From the maximum downwards, so that 100% is that very value.
     const double high = statistics_.maximum() - (1 - to_percent_ / 100) * range;
     map_range(low, to_percent_ > from_percent_ ? high : low, needs);
+    // The fraction is cut off, so an integer stands for the middle of its step.
+    const double step = (high - low) / top();
+    if (input.is_reconstructed) needs.quantity = packed(input.quantity, step, low + step / 2);
     return needs;
   }
 

@@ -17,19 +17,20 @@ void RotationCentre::declare(Parameters& parameters) {
 }
 
 double RotationCentre::resolve(double middle, const Volume& input, Needs& needs) const {
-  if (column_) expect_on_detector(*column_, "'center' is", input, needs);
-  return column_.value_or(middle);
+  if (!column_) return middle;
+  expect_on_detector(*column_, "'center' is", input, needs);
+  return input.binning.column(*column_);
 }
 
 void expect_on_detector(double axis, std::string_view subject, const Volume& input, Needs& needs) {
+  const std::size_t columns = input.binning.detector_columns(input.shape.columns);
   const auto is_seen = [&](double column) {
-    return column >= -0.5 && column <= static_cast<double>(input.shape.columns) - 0.5;
+    return column >= -0.5 && column <= static_cast<double>(columns) - 0.5;
   };
   if (is_seen(axis) || needs.objection) return;
   const double cropped = axis - static_cast<double>(input.origin.column);
   needs.objection.emplace(
-      fmt::format("{} {:g}, which is outside the detector's columns 0 to {}", subject, axis,
-                  input.shape.columns - 1),
+      fmt::format("{} {:g}, which is outside the detector's columns 0 to {}", subject, axis, columns - 1),
       is_seen(cropped)
           ? fmt::format(
                 "Columns count from the start of the preview, where the full detector's {:g} is {:g}.", axis,
@@ -151,6 +152,7 @@ Needs reconstruction_needs(const Volume& input, const LinePadding& padding, cons
   Needs needs{
       .output = input.as(DType::f32), .pattern = Pattern::sinogram, .takes_logarithm = padding.minus_log};
   needs.output.shape = {geometry.rows, input.shape.rows, geometry.columns};
+  needs.output.placement.steps[0] = input.placement.steps[2];
   return needs;
 }
 

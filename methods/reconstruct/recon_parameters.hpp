@@ -21,7 +21,8 @@ class RotationCentre {
   std::optional<double> column_;
 };
 
-/// Objects to an axis outside the columns of `input`. `subject` starts the sentence, as in "'center' is".
+/// Objects to an axis, in the detector's own pixels, outside the columns of `input`. `subject` starts the
+/// sentence, as in "'center' is".
 void expect_on_detector(double axis, std::string_view subject, const Volume& input, Needs& needs);
 
 /// For one of httomolibgpu's reconstructions.

@@ -11,6 +11,7 @@
 #include "methods/reconstruct/iterative_spec.hpp"
 #include "methods/reconstruct/kept_views.hpp"
 #include "methods/reconstruct/recon_parameters.hpp"
+#include "methods/reconstruct/slice_region.hpp"
 #include "methods/reconstruct/tilted_axis.hpp"
 #include "runtime/method/registry.hpp"
 
@@ -105,9 +106,17 @@ class Reconstruct : public ReconstructionMethod {
         .one_of({"fourier", "fbp", "tv", "sirt", "cgls"});
     axis_.declare(parameters);
     left_out_.declare(parameters);
+    const auto store_pixel_size = [this](const Value& value) {
+      takes_recorded_pixel_ = value.is_word("auto");
+      pixel_size_ = value.number();
+      return takes_recorded_pixel_ || value.is_null() || std::isfinite(pixel_size_.value_or(NAN));
+    };
     parameters
-        .add("pixel_size", pixel_size_,
-             "A pixel's width at the sample. The result is per centimetre with it, and per pixel without.")
+        .add_custom(
+            "pixel_size", "a number, auto or null", Value(),
+            "The width of the detector's pixel at the sample; auto is the recorded one. The result is per "
+            "centimetre with it, and per voxel without.",
+            store_pixel_size)
         .in("micrometres")
         .at_least(1e-6)
         .at_most(1e6);
@@ -140,6 +149,13 @@ class Reconstruct : public ReconstructionMethod {
              "Voxels further from the axis than this share of half of the side become 0; null is no mask.")
         .in("ratio")
         .above(0);
+    region_.declare(parameters);
+    parameters
+        .add("rotation", rotation_,
+             "Turns the slice anticlockwise about the axis, before the region is cut out.")
+        .in("degrees")
+        .at_least(-360)
+        .at_most(360);
   }
 
   void check() const override {
@@ -154,7 +170,7 @@ class Reconstruct : public ReconstructionMethod {
   Needs plan(const Volume& input) override {
     expect_finite_angles(input);
     Needs needs = reconstruction_needs(input, {.length = input.shape.columns}, slice(input));
-    needs.quantity.unit = pixel_size_ ? "1/cm" : "1/pixel";
+    choose_unit(input, needs);
     const GivenAxis axis = axis_.resolve(input, needs);
     const UprightRows rows(input, axis, needs);
     const TurnCoverage turns(input, axis.column, left_out_.kept_of(input.shape.angles));
@@ -165,8 +181,28 @@ class Reconstruct : public ReconstructionMethod {
  private:
   bool iterates() const { return algorithm_ != "fourier" && algorithm_ != "fbp"; }
 
-  /// From attenuation per pixel to the result's unit.
-  double gain() const { return pixel_size_ ? 1e4 / *pixel_size_ : 1; }
+  void choose_unit(const Volume& input, Needs& needs) {
+    Placement& placement = needs.output.placement;
+    if (takes_recorded_pixel_ && !placement.pixel_size) {
+      throw ParameterError("pixel_size",
+                           "is auto, but the scan does not record the size of a pixel at the sample",
+                           "Give it in micrometres.");
+    }
+    if (takes_recorded_pixel_) needs.recorded_values.emplace_back("pixel_size");
+    // Where an earlier step has resampled, the given size is that of its pixels.
+    if (pixel_size_) placement.pixel_size = input.binning.detector_length(*pixel_size_) / placement.steps[2];
+    const bool is_per_length = pixel_size_ || takes_recorded_pixel_;
+    needs.quantity.unit = is_per_length ? "1/cm" : "1/pixel";
+    gain_ = is_per_length ? 1e4 / placement.voxel_size(2) : 1;
+  }
+
+  /// As the turned slice sees them.
+  Angles turned(const Angles& angles) const {
+    if (rotation_ == 0) return angles;
+    std::vector<double> radians = angles;
+    for (double& angle : radians) angle += rotation_ * one_degree;
+    return radians;
+  }
 
   [[noreturn]] void refuse_unused(const char* parameter, const char* users) const {
     throw ParameterError(parameter, fmt::format("has no meaning with 'algorithm: {}'", algorithm_),
@@ -184,7 +220,7 @@ class Reconstruct : public ReconstructionMethod {
     const std::size_t axis = side / 2;
     SliceGeometry geometry{side, side, static_cast<double>(axis), static_cast<double>(axis)};
     if (mask_radius_) geometry.mask_radius = *mask_radius_ * static_cast<double>(side) / 2;
-    return geometry;
+    return region_.of(geometry);
   }
 
   void warn_of(const Volume& input, const GivenAxis& axis, const TurnCoverage& turns, Needs& needs) const {
@@ -203,14 +239,14 @@ class Reconstruct : public ReconstructionMethod {
   std::unique_ptr<Reconstructor> plan_direct(const Volume& input, UprightRows rows,
                                              const TurnCoverage& turns) const {
     const SliceGeometry geometry = slice(input);
-    const LinePadding padding = fading_padding(rows.columns(), geometry.rows, turns.is_full);
+    const LinePadding padding = fading_padding(rows.columns(), geometry.whole_rows, turns.is_full);
     check_padded_length(input, padding);
     // With an offset axis, a line's opposite stands in for only a part of it, so weights would not do.
     const bool replaces_lines = turns.is_one_sided && turns.kept.size() < input.shape.angles;
     if (replaces_lines) rows.centre_between_columns();
     const FilterResponse filter =
-        true_filter(padding.length, input.shape.angles, window_.value_or("shepp"), gain());
-    Backprojection job{input.angles,
+        true_filter(padding.length, input.shape.angles, window_.value_or("shepp"), gain_);
+    Backprojection job{turned(input.angles),
                        padding,
                        geometry,
                        filter,
@@ -233,16 +269,17 @@ class Reconstruct : public ReconstructionMethod {
                                                 const TurnCoverage& turns) const {
     const SliceGeometry result = slice(input);
     const std::size_t columns = input.shape.columns;
-    const std::size_t side = std::max({result.rows, columns + columns / 4, side_seen(input).value_or(0)});
-    const std::size_t axis = (side - result.rows) / 2 + result.rows / 2;
+    const std::size_t side =
+        std::max({result.whole_rows, columns + columns / 4, side_seen(input).value_or(0)});
+    const std::size_t axis = (side - result.whole_rows) / 2 + result.whole_rows / 2;
     const FieldOfView view = field_of_view(rows, turns.is_one_sided, side);
-    IterativeProblem problem{.angles = input.angles,
+    IterativeProblem problem{.angles = turned(input.angles),
                              .order = turns.kept,
                              .padding = {.length = rows.columns()},
                              .centre = rows.centre(),
                              .grid = {side, side, static_cast<double>(axis), static_cast<double>(axis)},
                              .result = result,
-                             .gain = static_cast<float>(gain()),
+                             .gain = static_cast<float>(gain_),
                              .view = view};
     if (turns.is_one_sided) {
       // Without these, the band that is seen twice would converge first, and its edge show as a ring.
@@ -272,6 +309,11 @@ class Reconstruct : public ReconstructionMethod {
   TiltedAxis axis_;
   LeftOutViews left_out_;
   std::optional<double> pixel_size_;
+  bool takes_recorded_pixel_ = false;
+  /// From attenuation per voxel to the result's unit.
+  double gain_ = 1;
+  SliceRegion region_;
+  double rotation_ = 0;
   std::optional<std::string> window_;
   std::optional<std::size_t> iterations_;
   std::optional<double> strength_;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
+#include <span>
 
 #include "methods/reconstruct/recon_parameters.hpp"
 
@@ -46,15 +48,15 @@ void TiltedAxis::check() const {
 }
 
 GivenAxis TiltedAxis::resolve(const Volume& input, Needs& needs) const {
-  const Shape& shape = input.shape;
-  const std::size_t height = input.rows_in_preview();
+  const Binning& binning = input.binning;
+  const std::size_t height = binning.detector_rows(input.rows_in_preview());
   const bool is_listed = !row_centres_.empty();
   if (is_listed && row_centres_.size() != height) {
     throw ParameterError("center",
                          fmt::format("has {} numbers, but the data has {} rows", row_centres_.size(), height),
                          "Give one for each row of the preview, or one number and 'tilt'.");
   }
-  const auto width = static_cast<double>(shape.columns);
+  const auto width = static_cast<double>(binning.detector_columns(input.shape.columns));
   const double centre = centre_.value_or((width - 1) / 2);
   const std::size_t middle = height / 2;
   const double found_tilt = input.acquisition.axis && !is_listed ? input.acquisition.axis->tilt : 0;
@@ -64,7 +66,6 @@ GivenAxis TiltedAxis::resolve(const Volume& input, Needs& needs) const {
     return is_listed ? row_centres_[row] - centre
                      : slope * (static_cast<double>(row) - static_cast<double>(middle));
   };
-
   double furthest = std::abs(from_centre(0));
   for (const double column : row_centres_) furthest = std::max(furthest, std::abs(column - centre));
   if (furthest > width) {
@@ -78,7 +79,12 @@ GivenAxis TiltedAxis::resolve(const Volume& input, Needs& needs) const {
     const std::string subject = fmt::format("in row {}, the axis is at column", row);
     expect_on_detector(centre + from_centre(row), subject, input, needs);
   }
-  return {{centre, tilt}, row_centres_};
+  GivenAxis axis{{binning.column(centre), tilt}};
+  for (std::size_t row = 0; is_listed && row < input.rows_in_preview(); ++row) {
+    const std::span<const double> bin = std::span(row_centres_).subspan(row * binning.factor, binning.factor);
+    axis.row_columns.push_back(binning.column(binning.length(std::reduce(bin.begin(), bin.end()))));
+  }
+  return axis;
 }
 
 }  // namespace sinoflow::methods

@@ -53,6 +53,12 @@ class Inbox : public engine::Observer {
   engine::Progress progress_;
 };
 
+Value texts_of(const std::vector<std::filesystem::path>& paths) {
+  Value::List texts;
+  for (const std::filesystem::path& path : paths) texts.emplace_back(path.native());
+  return texts;
+}
+
 class Task {
  public:
   /// `job` is a `Job` of _job.py.
@@ -62,6 +68,8 @@ class Task {
     const cli::Invocation parsed = cli::parse_job_flags(std::move(flags));
     request_ = parsed.job;
     ranks_ = parsed.processes;
+    volumes_ = parsed.volumes;
+    batch_ = parsed.batch;
     request_.monitor_stream = &timings_;
 
     loaders::ScanInput scan = to_scan(job.attr("scan"));
@@ -111,6 +119,25 @@ class Task {
     return files_of(without_gil([&] { return engine::run(request_, inbox_, stop_.get_token()); }));
   }
 
+  /// Gives what it has written.
+  nb::object write_volumes(nb::handle volumes, nb::handle output, bool joins) {
+    for (const nb::handle volume : volumes) volumes_.volumes.emplace_back(to_text(volume));
+    volumes_.output = to_text(output);
+    return from_value(without_gil([&] {
+      if (!joins) return texts_of(engine::export_volumes(volumes_, request_, inbox_, stop_.get_token()));
+      engine::stitch(volumes_, request_, inbox_, stop_.get_token());
+      return texts_of({volumes_.output});
+    }));
+  }
+
+  /// Gives the path of its table.
+  nb::object batch(nb::handle scans, nb::handle out_dir) {
+    for (const nb::handle scan : scans) batch_.scans.emplace_back(to_text(scan));
+    request_.out_dir = to_text(out_dir);
+    return from_value(without_gil(
+        [&] { return engine::batch(batch_, request_, inbox_, stop_.get_token()).table.native(); }));
+  }
+
   /// Gives the files, the array or the side outputs, whichever the method makes.
   nb::object apply(nb::handle module, nb::handle method, nb::handle parameters, nb::handle out_dir) {
     const MethodName name{to_text(module), to_text(method)};
@@ -135,7 +162,8 @@ class Task {
 
   nb::object files_of(const engine::RunResult& result) const {
     return from_value(Value::List{result.folder.native(),
-                                  result.volume_file ? Value(*result.volume_file) : Value(), timings_.str()});
+                                  result.volume_file ? Value(*result.volume_file) : Value(), timings_.str(),
+                                  texts_of(result.parts)});
   }
 
   /// It has the scan's arrays.
@@ -144,6 +172,8 @@ class Task {
   std::optional<Registry> registry_;
   engine::Request request_;
   std::size_t ranks_ = 1;
+  engine::ExportOptions volumes_;
+  engine::BatchOptions batch_;
   std::ostringstream timings_;
   Inbox inbox_;
 };
@@ -161,6 +191,8 @@ void bind_task(nb::module_& module) {
       .def("centre", &Task::centre, nb::arg().none())
       .def("reconstruct", &Task::reconstruct, nb::arg().none(), nb::arg().none())
       .def("run", &Task::run)
+      .def("write_volumes", &Task::write_volumes)
+      .def("batch", &Task::batch)
       .def("apply", &Task::apply, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
 }
 

@@ -5,7 +5,7 @@ of arrays.
 """
 
 from . import methods  # type: ignore[attr-defined, unused-ignore]  # The build generates it.
-from ._commands import centre, plan, reconstruct, run
+from ._commands import batch, centre, export, plan, reconstruct, run, stitch
 from ._core import Error
 from ._core import version as __version__
 from ._results import Plan, Run, Volume
@@ -19,11 +19,14 @@ __all__ = [
     "Scan",
     "Volume",
     "__version__",
+    "batch",
     "centre",
+    "export",
     "method",
     "methods",
     "open",
     "plan",
     "reconstruct",
     "run",
+    "stitch",
 ]

@@ -1,8 +1,10 @@
 """The commands as functions."""
 
+import csv
 import operator
 import os
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
@@ -10,8 +12,17 @@ from numpy.typing import NDArray
 from . import _user_methods
 from ._core import Error
 from ._job import Job, Source
-from ._options import Limits, MemoryOptions, PlanOptions, RunOptions, flags_of, overrides_of
-from ._results import Plan, Run
+from ._options import (
+    BatchOptions,
+    ExportOptions,
+    Limits,
+    MemoryOptions,
+    PlanOptions,
+    RunOptions,
+    flags_of,
+    overrides_of,
+)
+from ._results import Plan, Run, Volume
 from ._scan import Scan
 from ._values import PathLike, path_text, plain
 
@@ -20,6 +31,7 @@ if TYPE_CHECKING:
 
 Step = Mapping[str, Any] | Callable[..., Any]
 Pipeline = PathLike | Sequence[Step]
+Volumes = PathLike | Volume | Sequence[PathLike | Volume]
 _LOADER = {"method": "standard_tomo", "module_path": "httomo.data.hdf.loaders"}
 
 
@@ -90,6 +102,49 @@ def run(
     folder = path_text(out_dir, "out_dir")
     job = _job(scan, pipeline, set, flags_of("run", options, RunOptions))
     return Run(*job.carry_out(lambda task: task.run(folder)))
+
+
+def batch(
+    scans: Sequence[PathLike] = (),
+    pipeline: Pipeline = "standard",
+    out_dir: PathLike = ".",
+    *,
+    set: Mapping[str, Any] | None = None,
+    **options: "Unpack[BatchOptions]",
+) -> list[dict[str, str]]:
+    """Run a pipeline on many scans, or with `watch` on each that comes into a folder. Give the rows of batch.csv.
+
+    A scan that fails says so in its row, and raises nothing.
+    """
+    paths, folder = _paths(scans, "scans"), path_text(out_dir, "out_dir")
+    job = _job(folder, pipeline, set, flags_of("batch", options, BatchOptions))
+    with Path(job.carry_out(lambda task: task.batch(paths, folder))).open(
+        newline="", errors="surrogateescape"
+    ) as table:
+        return list(csv.DictReader(table))
+
+
+def export(volumes: Volumes, out: PathLike, **options: "Unpack[ExportOptions]") -> list[Path]:
+    """Write saved volumes again, on one grey scale. The ending of `out` chooses the format. Give what was written."""
+    return _write_volumes(volumes, out, flags_of("export", options, ExportOptions), joins=False)
+
+
+def stitch(volumes: Volumes, out: PathLike, **options: "Unpack[ExportOptions]") -> Path:
+    """Join the volumes of a vertical series, and write them as `export` does."""
+    return _write_volumes(volumes, out, flags_of("stitch", options, ExportOptions), joins=True)[0]
+
+
+def _paths(given: Volumes, name: str) -> list[str]:
+    each = [given] if isinstance(given, str | os.PathLike | Volume) else given
+    return [path_text(one.path if isinstance(one, Volume) else one, name) for one in each]
+
+
+def _write_volumes(volumes: Volumes, out: PathLike, flags: list[str], *, joins: bool) -> list[Path]:
+    paths, output = _paths(volumes, "volumes"), path_text(out, "out")
+    return [
+        Path(each)
+        for each in Job(output, flags).carry_out(lambda task: task.write_volumes(paths, output, joins))
+    ]
 
 
 def _job(

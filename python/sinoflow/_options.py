@@ -27,15 +27,33 @@ class MemoryOptions(DeviceOptions, total=False):
     max_cpu_slices: int | None
 
 
-class RunOptions(MemoryOptions, total=False):
-    output_folder_name: str | None
+class ExportOptions(DeviceOptions, total=False):
+    bits: Literal[8, 16, 32] | None
+    limits: tuple[float, float] | None
+    bin: int | None
+    overwrite: bool
     resume: bool
+
+
+class SavingOptions(MemoryOptions, total=False):
+    timeout: float | None
     save_all: bool
     recon_filename_stem: str | None
     frames_per_chunk: int | None
     compress_intermediate: bool
     save_snapshots: bool
     bits_sweep_images: Literal[8, 16, 32] | None
+
+
+class BatchOptions(SavingOptions, total=False):
+    watch: PathLike | None
+
+
+class RunOptions(SavingOptions, total=False):
+    output_folder_name: str | None
+    resume: bool
+    series: bool
+    follow: bool
     monitor: Literal["summary", "bench"] | None
     monitor_output: PathLike | None
 
@@ -59,9 +77,11 @@ def flags_of(
             if not isinstance(value, bool | np.bool_ | None):
                 raise Error(f"'{name}' is {value!r}, but must be True or False")
             flags += [flag] * bool(value)
-        elif name == "continuous_scan_subset" and value is not None:
+        elif name in ("continuous_scan_subset", "limits") and value is not None:
             if not isinstance(value, tuple | list) or len(value) != 2:
-                raise Error(f"'{name}' is {value!r}, but must be (start, stop)")
+                raise Error(
+                    f"'{name}' is {value!r}, but must be {'(low, high)' if name == 'limits' else '(start, stop)'}"
+                )
             flags += [flag, *(_word(end, name) for end in value)]
         elif value is not None:
             flags.append(f"{flag}={_word(value, name)}")

@@ -1,7 +1,7 @@
 """What `plan` and `run` return."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -102,17 +102,23 @@ class Run:
     folder: Path
     """The run folder."""
     report: dict[str, Any]
-    """Its report.json."""
+    """Its report.json; of a series, that of the last volume."""
+    series: list["Run"]
+    """Of a series, the run of each volume."""
 
-    def __init__(self, folder: str, volume: str | None, timings: str) -> None:
+    def __init__(self, folder: str, volume: str | None, timings: str, parts: Sequence[str] = ()) -> None:
         self.folder = Path(folder).absolute()
-        self.report = json.loads((self.folder / "report.json").read_bytes())
-        self._volume = None if volume is None else Volume(self.folder / volume)
+        self.series = [Run(part, volume, "") for part in parts]
+        last = self.series[-1].folder if parts else self.folder
+        self.report = json.loads((last / "report.json").read_bytes())
+        self._volume = None if volume is None or parts else Volume(self.folder / volume)
         print(timings, end="")
 
     @property
     def volume(self) -> Volume:
         """The last saved result that holds slices, which is usually the reconstruction."""
+        if self.series:
+            raise Error(f"the run in {self.folder} is a series\n  Each run of its 'series' has a volume.")
         if self._volume is None:
             raise Error(
                 f"the run in {self.folder} has saved no volume\n"

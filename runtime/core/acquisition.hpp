@@ -28,7 +28,7 @@ struct RotationAxis {
 
 /// How the projections were taken, besides their angles.
 struct Acquisition {
-  /// As the scan records them: in micrometres at the sample, in metres, and in keV.
+  /// As the scan records them: in micrometres at the sample and before binning, in metres, and in keV.
   std::optional<double> pixel_size;
   std::optional<double> distance;
   std::optional<double> energy;
@@ -37,7 +37,7 @@ struct Acquisition {
   std::shared_ptr<const std::vector<double>> shifts;
   /// The recorded travel along the axis, in rows.
   double travel = 0;
-  /// Why those two are not known, where the scan records a translation that varies.
+  /// Why the shifts and the travel are not known, where the scan records a translation that varies.
   std::string translation_fault;
   /// Known from our own finder on, even while planning.
   std::optional<RotationAxis> axis;

@@ -27,6 +27,11 @@ struct Staging {
   Bytes total(const IoLimits& limits) const {
     return shared + limits.cores * per_worker + limits.waiting * per_waiting;
   }
+  /// Enough for either.
+  Staging or_else(const Staging& other) const {
+    return {std::max(shared, other.shared), std::max(per_worker, other.per_worker),
+            std::max(per_waiting, other.per_waiting)};
+  }
   Staging operator+(const Staging& more) const {
     return {shared + more.shared, per_worker + more.per_worker, per_waiting + more.per_waiting};
   }
@@ -54,6 +59,8 @@ struct ScanLayout {
   Staging averaging;
   /// The least for medians, which go faster with whatever else the budget has free.
   Staging taking_medians;
+  /// The darks and the flats together.
+  std::size_t reference_frames = 0;
   /// As `References::moments`.
   std::vector<float> moments;
   /// As `References::gains`.
@@ -63,6 +70,8 @@ struct ScanLayout {
   /// What the file records and the loader has applied, such as "flips". The exposures are for a step to
   /// apply.
   std::vector<std::string> corrections;
+  /// How the loader has understood its parameters, for the plan to say. A line each.
+  std::vector<std::string> notes;
   /// What the scan object holds from start to end outside the budget, such as its tables of frames.
   Bytes metadata = 0;
   /// It comes from `Scan::part`, so its views and rows have other numbers than the user's.
@@ -93,6 +102,12 @@ class Scan {
                                      const std::vector<std::size_t>& /*rows*/) const {
     return nullptr;
   }
+
+  /// A run of its projections, with all else as it is. The same holds as for `part`.
+  virtual std::unique_ptr<Scan> run_of(Range /*views*/) const { return nullptr; }
+
+  /// Of compressed frames: for each projection, a number that changes where it is stored anew. Else empty.
+  virtual std::span<const std::uint64_t> frame_stamps() const { return {}; }
 
   /// Refuses what was read so far, if the scan has changed since it was opened.
   virtual void require_unchanged() const {}

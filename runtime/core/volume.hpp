@@ -4,7 +4,9 @@
 
 #include "runtime/core/acquisition.hpp"
 #include "runtime/core/angles.hpp"
+#include "runtime/core/binning.hpp"
 #include "runtime/core/geometry.hpp"
+#include "runtime/core/placement.hpp"
 #include "runtime/core/quantity.hpp"
 
 namespace sinoflow::inline runtime {
@@ -29,6 +31,9 @@ struct Excerpt {
 /// A storage ring's current in top-up mode varies by less.
 inline constexpr double noticeable_exposure_ratio = 1.01;
 
+/// What a scan holds, as the loader was told, or as a few lines look where there are no flats.
+enum class Appearance : std::uint8_t { counts, line_integrals, unclear };
+
 /// What is known of the data at one place in a pipeline, without reading any of it.
 struct Volume {
   Shape shape;
@@ -48,8 +53,12 @@ struct Volume {
   std::size_t flat_runs = 1;
   /// Of the largest recorded exposure to the smallest, among the projections and the flats.
   double exposure_ratio = 1;
-  /// A step has taken the logarithm. The runtime sets it.
+  /// A step has taken the logarithm, or the loader says that it was taken before. The runtime sets it.
   bool is_logarithmic = false;
+  Appearance appearance = Appearance::counts;
+  Binning binning;
+  /// A method that resamples changes its steps.
+  Placement placement;
   /// See `Needs::sets_acquisition`.
   Acquisition acquisition;
 

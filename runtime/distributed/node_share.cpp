@@ -29,7 +29,7 @@ bool is_bound_to_one_core() {
 
 }  // namespace
 
-NodeShare share_of_node(const std::vector<Placement>& placements, std::size_t rank) {
+NodeShare share_of_node(const std::vector<RankPlacement>& placements, std::size_t rank) {
   NodeShare share{.ranks = 0};
   std::map<std::size_t, double> users;
   for (std::size_t other = 0; other < placements.size(); ++other) {
@@ -49,10 +49,10 @@ NodeShare share_of_node(const std::vector<Placement>& placements, std::size_t ra
 NodeShare share_of_node(Communicator& communicator) {
   std::string own = host_name() + "\n";
   for (const std::size_t core : allowed_cores()) own += std::to_string(core) + " ";
-  std::vector<Placement> placements;
+  std::vector<RankPlacement> placements;
   for (const std::string& text : communicator.all_gather(own)) {
     std::istringstream words(text);
-    Placement& placement = placements.emplace_back();
+    RankPlacement& placement = placements.emplace_back();
     std::getline(words, placement.host);
     placement.cores.assign(std::istream_iterator<std::size_t>(words), {});
   }

@@ -9,7 +9,7 @@
 namespace sinoflow::inline runtime {
 
 /// Where a rank runs.
-struct Placement {
+struct RankPlacement {
   std::string host;
   /// Those that it may be scheduled on.
   std::vector<std::size_t> cores;
@@ -26,7 +26,7 @@ struct NodeShare {
   std::size_t cores_in_use = 1;
 };
 
-NodeShare share_of_node(const std::vector<Placement>& placements, std::size_t rank);
+NodeShare share_of_node(const std::vector<RankPlacement>& placements, std::size_t rank);
 
 /// Of this process, with its part of a cgroup's quota. All ranks call it.
 NodeShare share_of_node(Communicator& communicator);

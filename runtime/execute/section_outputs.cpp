@@ -7,7 +7,7 @@ namespace {
 
 /// The output of step `last`, with what it measures now that the side outputs before it are known.
 Volume resolved_output(const RunContext& run, std::size_t last) {
-  Quantity quantity;
+  Quantity quantity = run.plan.scan.volume.quantity;
   for (const TracedStep& step : std::span(run.plan.trace).first(last + 1)) {
     if (step.needs.quantity == Quantity{}) {
       quantity = quantity_after(step.needs, quantity);

@@ -65,6 +65,13 @@ class Context {
   /// The number of slices that the footprint was asked for. No call brings more, and some bring fewer.
   std::size_t batch() const { return batch_; }
 
+  /// The same memory, for a method that this one calls on fewer slices.
+  Context for_batch(std::size_t batch) const {
+    Context lent = *this;
+    lent.batch_ = batch;
+    return lent;
+  }
+
   /// A parallel loop. Results must not depend on which worker runs which task.
   void for_each(std::size_t tasks, FunctionRef<void(std::size_t, Worker&)> task) const {
     workers_.for_each(tasks, [&](std::size_t index, std::size_t thread) {

@@ -20,6 +20,8 @@ struct Export {
   Staging staging;
   /// Its files are whole at each multiple of this many slices, and at the end. A sink may start at any.
   std::size_t granule = 1;
+  /// Of one file that is filled in place, with the slices as they are and without a gap: where they start.
+  std::optional<Bytes> first_slice_at;
 };
 
 /// Where a file or a folder is written, and the name that messages give it: the one that it will have.

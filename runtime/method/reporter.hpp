@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/core/binning.hpp"
 #include "runtime/core/value.hpp"
 
 namespace sinoflow::inline runtime {
@@ -19,6 +20,13 @@ struct Curve {
   /// By ascending x, and no more than a few thousand.
   std::vector<Point> points;
   double chosen_x = 0;
+
+  /// Of a curve over binned columns.
+  Curve on_detector(const Binning& binning) && {
+    for (Point& point : points) point.x = binning.detector_column(point.x);
+    chosen_x = binning.detector_column(chosen_x);
+    return std::move(*this);
+  }
 };
 
 /// Takes a method's warnings, side outputs and curves. Only the thread that called the method may use it.

@@ -32,6 +32,12 @@ void check_logarithms(const Trace& trace) {
   const Step* first = nullptr;
   for (const TracedStep& step : trace) {
     if (!step.needs.takes_logarithm) continue;
+    if (trace.front().input.is_logarithmic) {
+      throw Error(
+          fmt::format("{}{} takes the logarithm, but the loader says that the scan holds line integrals",
+                      step.step->where.prefix(), step.step->name.method),
+          "Remove the step, or switch its 'minus_log' or 'neglog' off.");
+    }
     // Branches share their id.
     if (first != nullptr && first->id != step.step->id) {
       throw Error(

@@ -23,6 +23,11 @@ void check_size(const Shape& shape) {
               "Check the parameters that set its size.");
 }
 
+[[noreturn]] void refuse_slices() {
+  throw Error("it needs projections, but the data are slices of a volume",
+              "Reconstruct once, and from projections. 'sinoflow export' writes a saved volume again.");
+}
+
 std::unique_ptr<DeviceMethod> device_version(const Method& method, const Step& step) {
   try {
     std::unique_ptr<DeviceMethod> version = method.on_device();
@@ -62,7 +67,9 @@ TracedStep trace_step(const Step& step, Volume input, bool has_device) {
   TracedStep traced{.step = &step, .method = instantiate(step), .input = input};
   traced.kind = kind_of(*traced.method);
   on_behalf_of(step, [&] {
+    if (input.is_reconstructed && step.entry->about.is_reconstruction) refuse_slices();
     traced.needs = traced.method->plan(input);
+    if (input.is_reconstructed && traced.needs.uses_references) refuse_slices();
     const Acquisition acquisition = acquisition_after(traced.needs, input);
     if (!traced.changes_data()) traced.needs.output = input;
     traced.needs.output.acquisition = acquisition;

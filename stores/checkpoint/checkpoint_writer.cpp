@@ -98,7 +98,7 @@ void CheckpointWriter::note_whole(const ResultFiles& files, std::uint64_t stamp,
     state_.published[product.name] = stamp;
     state_.published_checksums[product.name] = checksum;
     if (files.can_be_continued())
-      state_.drafts[product.name] = {{product.all_slices(), product.exporter ? stamp : 0, checksum}};
+      state_.drafts[product.name] = {{product.all_slices(), files.has_own_files() ? stamp : 0, checksum}};
   }
   if (is_worth_saving()) save();
 }

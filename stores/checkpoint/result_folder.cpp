@@ -22,7 +22,7 @@ class RecordedSink : public Sink {
 
   void write(const ConstBlock& block) override {
     std::uint64_t sum = 0;
-    if (files_->product().exporter) {
+    if (files_->has_own_files()) {
       sink_->write(block);
     } else {
       io::both([&] { sink_->write(block); }, [&] { sum = ResultFiles::checksum_of(block); });
@@ -31,7 +31,7 @@ class RecordedSink : public Sink {
     const Range whole = files_->whole_granules(unnoted_);
     unnoted_.begin = whole.end;
     if (whole.empty()) return;
-    if (files_->product().exporter) sum = files_->take_checksum(*sink_, whole);
+    if (files_->has_own_files()) sum = files_->take_checksum(*sink_, whole);
     checksum_ += sum;
     if (files_->can_be_continued()) writer_.note_written(files_, whole, sum);
   }

@@ -1,6 +1,8 @@
 // What the exporters that write a folder have in common.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -24,6 +26,18 @@ inline bool assign_export_name(std::string& name, const Value& value) {
   if (value.kind() != Value::Kind::text && value.kind() != Value::Kind::integer) return false;
   name = value.kind() == Value::Kind::text ? value.text() : value.to_yaml();
   return true;
+}
+
+/// Of the parameter `name`.
+inline void check_plain_name(const std::string& name) {
+  if (name.empty() || name.starts_with('.') || name.find('/') != std::string::npos) {
+    throw ParameterError("name", fmt::format("is '{}', which is no plain name within the run folder", name),
+                         "Use no '/', and no '.' at the start. OUT_DIR says where results go.");
+  }
+  if (!fits_in_file_name(name)) {
+    throw ParameterError("name", "cannot be a file's or a folder's name",
+                         fmt::format("Use up to {} characters, on one line.", longest_export_name));
+  }
 }
 
 class FolderExporter : public Exporter {

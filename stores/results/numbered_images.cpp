@@ -1,7 +1,7 @@
 #include "stores/results/numbered_images.hpp"
 
-#include "formats/images/tiff_encoder.hpp"
 #include "formats/storage/ownership.hpp"
+#include "formats/tiff/encoder.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/host/small_files.hpp"
 

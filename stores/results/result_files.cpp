@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "formats/storage/input_file.hpp"
 #include "formats/storage/publishing.hpp"
 #include "formats/storage/streamed_file.hpp"
 #include "runtime/core/buffer.hpp"
@@ -78,8 +79,9 @@ void ResultFiles::create(bool keeps_slices) const {
 }
 
 std::unique_ptr<Sink> ResultFiles::open(MemoryBudget& budget, Workers& workers) {
-  if (product_.exporter) return product_.exporter->open(draft_.place, budget, workers);
-  std::unique_ptr<Sink> sink = draft_.open(budget);
+  std::unique_ptr<Sink> sink =
+      product_.exporter ? product_.exporter->open(draft_.place, budget, workers) : draft_.open(budget);
+  if (has_own_files()) return sink;
   for_syncing_ = Descriptor(::open(draft_path().c_str(), O_RDWR | O_CLOEXEC));
   if (!for_syncing_) fail_to_write(draft_.place.final_path);
   return sink;
@@ -97,7 +99,7 @@ Range ResultFiles::whole_granules(Range slices) const {
 }
 
 void ResultFiles::sync(Range slices) const {
-  if (!product_.exporter) {
+  if (!has_own_files()) {
     if (fdatasync(for_syncing_.get()) != 0 && errno != EINVAL) fail_to_write(draft_.place.final_path);
     return;
   }
@@ -112,8 +114,8 @@ std::optional<std::uint64_t> ResultFiles::stamp_at(const std::filesystem::path& 
 }
 
 std::optional<std::uint64_t> ResultFiles::draft_stamp(Range slices) const {
-  // The one file of a saved result changes with each slice.
-  return product_.exporter ? stamp_at(draft_path(), slices) : 0;
+  // One file changes with each slice.
+  return has_own_files() ? stamp_at(draft_path(), slices) : 0;
 }
 
 std::uint64_t ResultFiles::take_checksum(Sink& sink, Range slices) const {
@@ -143,7 +145,8 @@ std::vector<std::optional<std::uint64_t>> ResultFiles::read_checksums(Stage stag
   std::vector<std::optional<std::uint64_t>> sums(parts.size());
   if (product_.exporter) {
     std::ranges::transform(parts, sums.begin(), [&](Range part) {
-      return checksum_of_files(*product_.exporter, result.place.path, part);
+      return has_own_files() ? checksum_of_files(*product_.exporter, result.place.path, part)
+                             : checksum_in_file(result.place.path, part);
     });
     return sums;
   }
@@ -164,6 +167,30 @@ std::vector<std::optional<std::uint64_t>> ResultFiles::read_checksums(Stage stag
     return sums;  // What could not be read is made again.
   }
   return sums;
+}
+
+std::optional<std::uint64_t> ResultFiles::checksum_in_file(const std::filesystem::path& file,
+                                                           Range slices) const {
+  const Bytes start = product_.exporter->describe().first_slice_at.value();
+  const Bytes size = product_.volume.slice_bytes(product_.pattern);
+  std::vector<std::byte> piece(std::min(size, 256_KiB));
+  std::uint64_t sum = 0;
+  try {
+    const InputFile input(file);
+    for (std::size_t slice = slices.begin; slice < slices.end; ++slice) {
+      RunningChecksum own(slice);
+      for (Bytes done = 0; done < size; done += piece.size()) {
+        const std::span<std::byte> part = std::span(piece).first(std::min(piece.size(), size - done));
+        input.read(start + slice * size + done, part);
+        own.add(part);
+      }
+      input.forget(start + slice * size, size);
+      sum += own.value();
+    }
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return sum;
 }
 
 std::optional<std::uint64_t> ResultFiles::published_stamp() const {

@@ -31,6 +31,8 @@ class ResultFiles {
   const std::filesystem::path& completed_path() const { return completed_.place.path; }
   /// Whether a later sink can add slices to the draft.
   bool can_be_continued() const { return product_.exporter || !draft_.format.compressed; }
+  /// Whether its slices are files of their own. Otherwise they are filled into one.
+  bool has_own_files() const { return product_.exporter && !product_.exporter->describe().first_slice_at; }
   Bytes draft_reading_bytes() const;
 
   void create(bool keeps_slices) const;
@@ -68,6 +70,7 @@ class ResultFiles {
 
  private:
   SavedResult published() const;
+  std::optional<std::uint64_t> checksum_in_file(const std::filesystem::path& file, Range slices) const;
   std::optional<std::uint64_t> stamp_at(const std::filesystem::path& root, Range slices) const;
 
   Product product_;

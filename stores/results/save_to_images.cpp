@@ -4,7 +4,7 @@
 
 #include "formats/images/jpeg_encoder.hpp"
 #include "formats/images/png_encoder.hpp"
-#include "formats/images/tiff_encoder.hpp"
+#include "formats/tiff/encoder.hpp"
 #include "runtime/core/buffer.hpp"
 #include "runtime/method/registry.hpp"
 #include "stores/results/numbered_images.hpp"
@@ -15,6 +15,7 @@ namespace {
 struct ImageFormat {
   std::string extension = "tif";
   int jpeg_quality = 95;
+  tiff::PageLabels labels;
 
   bool is_tiff() const { return extension == "tif" || extension == "tiff"; }
   bool is_png() const { return extension == "png"; }
@@ -24,7 +25,7 @@ struct ImageFormat {
   }
 
   void encode(const Image& image, ByteOutput output) const {
-    if (is_tiff()) return encode_tiff(image, output);
+    if (is_tiff()) return encode_tiff(image, output, labels);
     if (is_png()) return encode_png(image, output);
     encode_jpeg(image, jpeg_quality, output);
   }
@@ -102,6 +103,7 @@ class SaveToImages : public NumberedImages {
     const Pattern pattern = axis_.resolve(input.auto_axis) == 0 ? Pattern::projection : Pattern::sinogram;
     image_ = {.dtype = input.dtype, .height = input.shape.lines(pattern), .width = input.shape.columns};
     count_ = input.shape.slices(pattern);
+    format_.labels = tiff::PageLabels::of(input, pattern, 1);
     if (!format_.is_tiff() && input.dtype != DType::u8) {
       throw ParameterError("file_format",
                            fmt::format("is {}, which needs 8-bit data, but the data is {}", format_.extension,

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/arrays/volume_marks.hpp"
 #include "formats/storage/ownership.hpp"
 #include "formats/zarr/foreign_files.hpp"
 #include "formats/zarr/writer.hpp"
@@ -12,7 +13,6 @@
 #include "runtime/method/registry.hpp"
 #include "stores/results/folder_exporter.hpp"
 #include "stores/results/pyramid_writer.hpp"
-#include "stores/results/quantity_attributes.hpp"
 
 namespace sinoflow::stores {
 namespace {
@@ -29,29 +29,53 @@ Value::List axes(bool have_unit) {
   return list;
 }
 
-Value transformation(const char* type, double along_each_axis) {
-  return Value::Map{{"type", type}, {type, Value::List(3, along_each_axis)}};
+/// Along z, y and x.
+struct VoxelGrid {
+  std::array<double, 3> size{1, 1, 1};
+  /// Of the first voxel's centre.
+  std::array<double, 3> start{};
+  bool is_in_micrometres = false;
+};
+
+/// Along the axis, 0 is the centre of the detector's first row.
+VoxelGrid grid_of(const Volume& volume, Pattern pattern) {
+  if (!volume.is_reconstructed) return {};
+  const Placement& placement = volume.placement;
+  const std::size_t along_axis = pattern == Pattern::sinogram ? 0 : 1;
+  VoxelGrid grid{
+      {placement.voxel_size(1 - along_axis), placement.voxel_size(along_axis), placement.voxel_size(2)},
+      {},
+      placement.pixel_size.has_value()};
+  grid.start.at(along_axis) = (static_cast<double>(placement.first_row) + (placement.steps[1] - 1) / 2) *
+                              placement.pixel_size.value_or(1);
+  return grid;
 }
 
-Value::List datasets(std::size_t levels, double pixel_size) {
+Value::List datasets(std::size_t levels, const VoxelGrid& grid) {
   Value::List list;
   for (std::size_t level = 0; level < levels; ++level) {
-    const double size = std::ldexp(pixel_size, static_cast<int>(level));
-    // Coordinates are of voxels' centres, and a mean lies in the middle of what it covers.
-    const Value::List steps{transformation("scale", size),
-                            transformation("translation", (size - pixel_size) / 2)};
+    Value::List scale;
+    Value::List translation;
+    for (std::size_t axis = 0; axis < 3; ++axis) {
+      const double size = std::ldexp(grid.size.at(axis), static_cast<int>(level));
+      scale.emplace_back(size);
+      // A mean lies in the middle of what it covers.
+      translation.emplace_back(grid.start.at(axis) + (size - grid.size.at(axis)) / 2);
+    }
+    const Value::List steps{Value::Map{{"type", "scale"}, {"scale", scale}},
+                            Value::Map{{"type", "translation"}, {"translation", translation}}};
     list.emplace_back(Value::Map{{"path", std::to_string(level)}, {"coordinateTransformations", steps}});
   }
   return list;
 }
 
 /// The attributes of an OME-Zarr image whose levels are the arrays "0", "1" and so on: version 0.5 in Zarr 3,
-/// and 0.4 in Zarr 2. The pixel size is in micrometres; without one, the axes have no unit.
+/// and 0.4 in Zarr 2.
 Value::Map ome_attributes(const std::string& name, int zarr_format, std::size_t levels,
-                          std::optional<double> pixel_size) {
+                          const VoxelGrid& grid) {
   Value::Map image{{"name", name},
-                   {"axes", axes(pixel_size.has_value())},
-                   {"datasets", datasets(levels, pixel_size.value_or(1))},
+                   {"axes", axes(grid.is_in_micrometres)},
+                   {"datasets", datasets(levels, grid)},
                    {"type", "mean"}};
   if (zarr_format == 2) {
     image.push_back({"version", "0.4"});
@@ -101,19 +125,15 @@ class SaveToZarr : public FolderExporter {
         .in("count")
         .at_least(1)
         .at_most(most_levels);
-    parameters.add("pixel_size", pixel_size_, "A voxel's edge, for the metadata.").in("micrometres").above(0);
+    parameters
+        .add("pixel_size", pixel_size_,
+             "A voxel's edge, for the metadata; null is what is known of the volume.")
+        .in("micrometres")
+        .above(0);
   }
 
   void check() const override {
-    if (name_.empty() || name_.starts_with('.') || name_.find('/') != std::string::npos) {
-      throw ParameterError("name",
-                           fmt::format("is '{}', which is no plain name within the run folder", name_),
-                           "Use no '/', and no '.' at the start. OUT_DIR says where results go.");
-    }
-    if (!fits_in_file_name(name_)) {
-      throw ParameterError("name", "cannot be a folder's name",
-                           fmt::format("Use up to {} characters, on one line.", longest_export_name));
-    }
+    check_plain_name(name_);
     if (chunk_.size() != 3) {
       throw ParameterError("chunks", fmt::format("has {} numbers, but needs 3", chunk_.size()),
                            "Give the sizes along z, y and x, as in [4, 256, 256].");
@@ -126,7 +146,13 @@ class SaveToZarr : public FolderExporter {
     const Pattern pattern = axis_.resolve(input.auto_axis) == 0 ? Pattern::projection : Pattern::sinogram;
     extent_ = {input.shape.slices(pattern), input.shape.lines(pattern), input.shape.columns};
     dtype_ = input.dtype;
-    quantity_ = input.quantity;
+    Volume described = input;
+    if (pixel_size_) described.placement.pixel_size = *pixel_size_ / input.placement.steps[2];
+    marks_ = marks_of(described, pattern == Pattern::sinogram);
+    // So that the loader does not take its first axis for the slices.
+    if (pattern != Pattern::sinogram || !input.is_reconstructed) marks_.push_back({"holds_slices", false});
+    grid_ = grid_of(described, pattern);
+    if (pixel_size_) grid_ = {{*pixel_size_, *pixel_size_, *pixel_size_}, grid_.start, true};
     const Pyramid planned = pyramid();
     if (planned.levels[0].chunk_bytes() > largest_chunk) {
       throw ParameterError("chunks", fmt::format("makes chunks of more than {} GiB", largest_chunk / 1_GiB),
@@ -154,11 +180,10 @@ class SaveToZarr : public FolderExporter {
     FolderWriter folder(draft.path, draft.final_path, StreamedFile::Existing::replace);
     const std::vector<ArrayLayout> levels = pyramid().levels;
     ZarrWriter writer(folder, format_);
-    writer.add_group(
-        "", ome_attributes(std::filesystem::path(store()).stem(), format_, levels.size(), pixel_size_));
+    writer.add_group("",
+                     ome_attributes(std::filesystem::path(store()).stem(), format_, levels.size(), grid_));
     for (std::size_t level = 0; level < levels.size(); ++level)
-      writer.add_array(std::to_string(level), levels[level], compression(), attributes_of(quantity_),
-                       ome_axis_names());
+      writer.add_array(std::to_string(level), levels[level], compression(), marks_, ome_axis_names());
     folder.close();
   }
 
@@ -209,7 +234,8 @@ class SaveToZarr : public FolderExporter {
 
   Extent extent_;
   DType dtype_ = DType::f32;
-  Quantity quantity_;
+  Value::Map marks_;
+  VoxelGrid grid_;
 };
 
 const Registration<SaveToZarr> save_to_zarr({

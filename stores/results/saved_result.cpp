@@ -6,12 +6,12 @@
 #include <array>
 #include <atomic>
 
+#include "formats/arrays/volume_marks.hpp"
 #include "formats/hdf5/file.hpp"
 #include "formats/storage/bulk_file.hpp"
 #include "formats/storage/checksum.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/host/sizes.hpp"
-#include "stores/results/quantity_attributes.hpp"
 #include "stores/results/saved_voxels.hpp"
 
 namespace sinoflow::stores {
@@ -42,16 +42,24 @@ std::unique_ptr<hdf5::Writer> write_all_but_voxels(const SavedResult& result) {
   return writer;
 }
 
-void annotate_voxels(hdf5::Writer& writer, const Quantity& quantity) {
-  for (const Value::Entry& attribute : attributes_of(quantity)) {
-    if (attribute.value.is_number()) {
-      const std::array number{attribute.value.real()};
-      writer.annotate_array("/data", attribute.key, {}, {SampleType::Kind::real, sizeof(double)},
+void annotate_voxels(hdf5::Writer& writer, const Volume& volume) {
+  for (const auto& [key, value, where] : marks_of(volume, false)) {
+    if (value.kind() == Value::Kind::text) {
+      writer.annotate_texts("/data", key, {}, std::array{value.text()});
+    } else if (value.kind() == Value::Kind::integer) {
+      const std::array number{value.integer()};
+      writer.annotate_array("/data", key, {}, {SampleType::Kind::signed_integer, 8},
                             std::as_bytes(std::span(number)));
     } else {
-      writer.annotate_texts("/data", attribute.key, {}, std::array{attribute.value.text()});
+      std::vector<double> numbers;
+      for (const Value& item : value.is_number() ? Value::List(1, value) : value.list())
+        numbers.push_back(item.real());
+      writer.annotate_array("/data", key, value.is_number() ? Extent{} : Extent{numbers.size()},
+                            {SampleType::Kind::real, sizeof(double)}, std::as_bytes(std::span(numbers)));
     }
   }
+  if (volume.is_reconstructed)
+    writer.annotate_texts("/data", "DIMENSION_LABELS", {3}, std::array<std::string, 3>{"y", "z", "x"});
 }
 
 std::vector<ChunkPlace> locate_chunks(const SavedResult& result) {
@@ -94,7 +102,7 @@ void SavedResult::lay_out() const {
   if (format.compressed) return;
   const std::unique_ptr<hdf5::Writer> writer = write_all_but_voxels(*this);
   writer->reserve_chunks("/data", volume.shape, volume.dtype, pattern, chunks_of(*this).slices);
-  annotate_voxels(*writer, volume.quantity);
+  annotate_voxels(*writer, volume);
   writer->close();
 }
 
@@ -102,7 +110,7 @@ std::unique_ptr<Sink> SavedResult::open(MemoryBudget& budget) const {
   if (!format.compressed) return plain_sink(place, chunks_of(*this), locate_chunks(*this), budget);
   return compressed_sink(
       place, chunks_of(*this), write_all_but_voxels(*this),
-      [this](hdf5::Writer& writer) { annotate_voxels(writer, volume.quantity); }, budget);
+      [this](hdf5::Writer& writer) { annotate_voxels(writer, volume); }, budget);
 }
 
 std::unique_ptr<Source> SavedResult::read(MemoryBudget& budget) const {

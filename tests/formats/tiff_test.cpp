@@ -1,6 +1,6 @@
 #include <tiffio.h>
 
-#include "formats/tiff/listing.hpp"
+#include "formats/images/image_formats.hpp"
 #include "formats/tiff/names.hpp"
 #include "formats/tiff/stack_writer.hpp"
 #include "tests/support/array.hpp"
@@ -20,7 +20,7 @@ TEST(TiffStack, FramesWrittenInAnyOrderAreReadBackByLibtiff) {
     const std::unique_ptr<ChunkSink> sink = tiff::stack_writer(path, layout, {codec});
     std::vector<std::byte> scratch(tiff::stack_encoding_bytes(layout, {codec}).scratch);
     for (const std::size_t frame : {2U, 0U, 1U}) {
-      EXPECT_FALSE(tiff::is_tiff_file(path));
+      EXPECT_FALSE(format_by_contents(path));
       sink->write({frame, 0, 0}, {all.line(frame, 0), frame_bytes}, scratch);
     }
     const std::unique_ptr<TIFF, void (*)(TIFF*)> file(TIFFOpen(path.c_str(), "r"), TIFFClose);

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "formats/tiff/page_source.hpp"
-#include "loaders/images/tiff_scan.hpp"
+#include "loaders/images/image_scan.hpp"
 #include "tests/loaders/loading.hpp"
 
 namespace sinoflow::testing {
@@ -97,7 +97,7 @@ TEST(Tiff, AnyStorageCropAndBlockGivesTheStoredValuesInTheDeclaredMemory) {
     write_with_libtiff(folder / "flat.tif", flats, {"w", COMPRESSION_LZW, PREDICTOR_NONE, 7});
 
     const Loaded loaded =
-        load(*scan_from(open_tiff_scan(folder / "scan.tif", options)),
+        load(*scan_from(open_image_scan(folder / "scan.tif", options)),
              {below(2) == 0 ? Pattern::projection : Pattern::sinogram, 1 + below(9), 1 + below(4)});
 
     EXPECT_EQ(loaded.projections.volume.origin, (DetectorPixel{rows.begin, columns.begin}));

@@ -212,3 +212,47 @@ def test_several_threads_may_call_at_once(scan):
     with ThreadPoolExecutor(4) as pool:
         for centre, made in enumerate(pool.map(volume, range(44, 52)), 44):
             assert_same_bits(made, volume(centre))
+
+
+def test_export_and_stitch_take_the_volumes_of_runs(scan):
+    whole = sinoflow.run(scan, "fast", "out", set={"reconstruct.center": 48.75})
+    parts = [
+        sinoflow.run(
+            scan, "fast", "out", set={"reconstruct.center": 48.75, "loader.preview.detector_y": rows}
+        ).volume
+        for rows in ({"stop": 20}, {"start": 20})
+    ]
+    joined = sinoflow.stitch(parts, "joined.h5", max_memory="100M")
+    assert_same_bits(sinoflow.Volume(joined)[...], whole.volume[...])
+    (small,) = sinoflow.export(whole.volume, "small.h5", bits=8, limits=(-0.01, 0.05), bin=2)
+    assert (sinoflow.Volume(small).shape, sinoflow.Volume(small).dtype) == ((20, 48, 48), np.uint8)
+    with pytest.raises(sinoflow.Error, match="exists already"):
+        sinoflow.export(whole.volume, "small.h5")
+
+
+def test_a_series_of_arrays_has_a_run_for_each_half_turn(scan):
+    opened = sinoflow.open(scan)
+    half = np.array([opened.projection(index) for index in range(90)])
+    turns = sinoflow.Scan(np.concatenate([half, half[:, :, ::-1]]), np.arange(180) * 2.0)
+    run = sinoflow.run(
+        turns, "fast", "out", series=True, set={"reconstruct.center": 48, "flat_field.air": 3e4}
+    )
+    first, second = (part.volume[...] for part in run.series)
+    np.testing.assert_allclose(first, second, atol=1e-4)
+    with pytest.raises(sinoflow.Error, match="is a series"):
+        run.volume  # noqa: B018
+
+
+def test_a_watched_folder_and_a_followed_scan(scan, tmp_path):
+    (tmp_path / "inbox").mkdir()
+    (tmp_path / "inbox/a.nxs").write_bytes(scan.read_bytes())
+    (row,) = sinoflow.batch(pipeline="fast", out_dir="out", watch="inbox", timeout=0.1)
+    assert (row["folder"], row["status"]) == ("a", "completed")
+    assert [each["status"] for each in sinoflow.batch(["inbox/a.nxs", "absent.nxs"], "fast", "out")] == [
+        "skipped",
+        "failed",
+    ]
+    followed = sinoflow.run(scan, "fast", "out", follow=True, timeout=0.5)
+    assert_same_bits(
+        followed.volume[...], sinoflow.Volume(tmp_path / "out/a/volume-sinoflow-reconstruct.h5")[...]
+    )

@@ -64,7 +64,8 @@ class OwnFinder : public SurveyingFinder {
     context.reducer().all_reduce_or(std::as_writable_bytes(levels_));
     const std::optional<RotationAxis>& axis = input_.acquisition.axis;
     if (!axis) context.warn("no axis was found, so it gives the middle column");
-    publish_axis(axis ? axis->column : static_cast<double>(input_.shape.columns - 1) / 2, context);
+    publish_axis(axis ? input_.binning.detector_column(axis->column) : static_cast<double>(columns() - 1) / 2,
+                 context);
     const std::vector<std::size_t> blank = finds_blank_views_ ? blank_views() : std::vector<std::size_t>();
     context.publish("left_out", Value::List(blank.begin(), blank.end()));
     if (!blank.empty())
@@ -82,7 +83,8 @@ class OwnFinder : public SurveyingFinder {
                    "List blank and blocked views as 'left_out', for reconstruct to leave out.");
   }
 
-  std::size_t columns() const { return input_.shape.columns; }
+  /// Of the detector, in whose own pixels `publish_axis` is given its column.
+  std::size_t columns() const { return input_.binning.detector_columns(input_.shape.columns); }
 
   RowChoice row_{
       "A row of the preview that is to be among those measured; a negative one counts from the end."};
@@ -137,8 +139,12 @@ class OwnFindCenterVo : public OwnFinder {
     SurveyOptions options = OwnFinder::survey_options(input);
     row_.rows_in(input, radius_);
     options.radius = radius_;
-    options.step = std::max(std::abs(step_), options.step);
-    if (guess_) options.preferred = {*guess_ + std::min(low_, high_), *guess_ + std::max(low_, high_)};
+    const Binning& binning = input.binning;
+    options.step = std::max(binning.length(std::abs(step_)), options.step);
+    if (guess_) {
+      options.preferred = {binning.column(*guess_ + std::min(low_, high_)),
+                           binning.column(*guess_ + std::max(low_, high_))};
+    }
     return options;
   }
 

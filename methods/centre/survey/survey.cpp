@@ -248,9 +248,9 @@ class AxisSearch {
       survey_.fault.emplace(
           fmt::format("the scan makes {:.1f} turns, and the sample does not look the same in each",
                       rotation_of(scan_.angles) / (2 * std::numbers::pi)),
-          "One volume of them all would show no state of it. Choose one half turn with "
-          "--continuous-scan-subset, or "
-          "with the loader's 'preview'.");
+          "One volume of them all would show no state of it. 'run --series' makes one for each half turn. Or "
+          "choose one with "
+          "--continuous-scan-subset, or with the loader's 'preview'.");
     } else if (options_.checks_angles && analysis.angle_factor) {
       survey_.fault.emplace(
           fmt::format(

@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "engine/engine.hpp"
+#include "engine/run/run_folder.hpp"
+#include "engine/volumes/export_pipeline.hpp"
+#include "engine/volumes/grey_scale.hpp"
+
+namespace sinoflow::engine {
+namespace {
+
+/// Several volumes are numbered in the order given: beside a file's name, and within a folder.
+std::vector<std::filesystem::path> outputs_of(const ExportOptions& options, bool is_folder) {
+  const std::size_t count = options.volumes.size();
+  if (count == 1) return {options.output};
+  const std::filesystem::path& output = options.output;
+  std::vector<std::filesystem::path> outputs;
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::string number = fmt::format("{:0{}}", index, std::to_string(count - 1).size());
+    outputs.push_back(is_folder ? output / number
+                                : output.parent_path() /
+                                      (output.stem().string() + "_" + number + output.extension().string()));
+  }
+  return outputs;
+}
+
+class VolumeExport {
+ public:
+  VolumeExport(const ExportOptions& options, const Request& request)
+      : options_(options), request_(request), pipeline_(export_pipeline(options)) {
+    is_folder_ = pipeline_.steps.back().name.method == "save_to_images";
+    outputs_ = outputs_of(options, is_folder_);
+  }
+
+  const std::vector<std::filesystem::path>& outputs() const { return outputs_; }
+
+  /// So that a fault in the last volume, or in its output, is not found after the work on the others.
+  void check() {
+    std::string first_unit;
+    for (std::size_t index = 0; index < outputs_.size(); ++index) {
+      PreparedJob job = open(index, pipeline_);
+      const std::string unit = job.scan->layout().volume.quantity.unit;
+      if (index == 0) first_unit = unit;
+      if (unit != first_unit && options_.bits.value_or(32) != 32) {
+        throw Error(
+            fmt::format("{} is in '{}', but {} in '{}', so they cannot share a grey scale",
+                        options_.volumes[0].string(), first_unit, options_.volumes[index].string(), unit),
+            "Export them apart, or reconstruct all with a pixel size.");
+      }
+      if (is_folder_ && outputs_.size() > 1 && index == 0) create_output_folder(options_.output);
+      export_run(request_, std::move(job), outputs_[index], options_.overwrite);
+    }
+  }
+
+  /// The range that holds the percentiles of each volume.
+  void share_limits(Observer& observer, const std::stop_token& stop) {
+    const auto rescale =
+        std::ranges::find(pipeline_.steps, MethodName{"sinoflow.methods", "rescale"}, &Step::name);
+    const Pipeline measuring = observing_up_to(pipeline_, rescale - pipeline_.steps.begin());
+    Value limits;
+    WithoutLog quiet(observer);
+    for (std::size_t index = 0; index < outputs_.size(); ++index) {
+      Request request = request_for(index);
+      request.to_memory = true;
+      request.resume = false;
+      const Value found = engine::run(open(index, measuring).in(request), quiet, stop).side_outputs;
+      limits = joint_range(limits, found.at(measuring.steps.back().id).at("limits"));
+    }
+    const double low = limits.list()[0].real();
+    options_.limits = {low, std::max(limits.list()[1].real(), std::nextafter(low, HUGE_VAL))};
+    pipeline_ = export_pipeline(options_);
+  }
+
+  HiddenRun run_of(std::size_t index) {
+    return export_run(request_for(index), open(index, pipeline_), outputs_[index], options_.overwrite);
+  }
+
+ private:
+  Request request_for(std::size_t index) const {
+    Request request = request_;
+    request.scan = options_.volumes[index];
+    return request;
+  }
+
+  PreparedJob open(std::size_t index, const Pipeline& pipeline) {
+    PreparedJob job(request_for(index), pipeline,
+                    [&] { return open_volume(options_.volumes[index], pipeline.loader); });
+    job.resident = first_resident_.value_or(job.resident);
+    first_resident_ = job.resident;
+    return job;
+  }
+
+  ExportOptions options_;
+  const Request& request_;
+  Pipeline pipeline_;
+  bool is_folder_ = false;
+  std::vector<std::filesystem::path> outputs_;
+  std::optional<Bytes> first_resident_;
+};
+
+}  // namespace
+
+std::vector<std::filesystem::path> export_volumes(const ExportOptions& options, const Request& request,
+                                                  Observer& observer, const std::stop_token& stop) {
+  if (options.volumes.empty())
+    throw Error("there is no volume to export", "Give the volumes first, and then OUT.");
+  VolumeExport work(options, request);
+  if (options.volumes.size() > 1) {
+    work.check();
+    if (needs_limits(options)) work.share_limits(observer, stop);
+  }
+  run_and_publish(options.volumes.size(), [&](std::size_t index) { return work.run_of(index); }, observer,
+                  {stop, request.owner});
+  return work.outputs();
+}
+
+}  // namespace sinoflow::engine
