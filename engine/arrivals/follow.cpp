@@ -90,7 +90,14 @@ class Follower {
       }
       if (is_late) refuse(fmt::format("has added nothing for {}", format_duration(since_change_.seconds())));
       if (has_work_) has_work_ = work_on_frames_so_far();
+      if (since_line_.seconds() > 10) say_state();
     }
+  }
+
+  void say_state() {
+    observer_.say(views_ == 0 && !obstacle_.empty() ? "The scan does not open yet: " + obstacle_
+                                                    : counted(views_, "projection") + " so far.");
+    since_line_ = {};
   }
 
   void open_whole() {
@@ -132,10 +139,6 @@ class Follower {
       });
       note(prepared);
       const Job job(prepared.in(request_));
-      if (since_line_.seconds() > 10) {
-        observer_.say(counted(views_, "projection") + " so far.");
-        since_line_ = {};
-      }
       update_slice(job);
       return early_->advance(job) || shown_views_ < views_;
     } catch (const Error& error) {

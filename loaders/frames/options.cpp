@@ -114,8 +114,6 @@ std::optional<std::string> dataset_path(const Field& field) {
 
 double parse_degrees(const Field& field) {
   constexpr double largest = 1e9;
-  if (field.is_word("REQUIRED"))
-    field.refuse("an angle in degrees", "The scan does not record it, so fill it in.");
   if (std::abs(field.number()) > largest) field.refuse("an angle in degrees, from -1e9 to 1e9");
   return field.number();
 }

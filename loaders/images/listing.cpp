@@ -23,8 +23,9 @@ namespace fs = std::filesystem;
 using Names = std::vector<std::string>;
 
 // Open beam, background and reference; dark current and dark field.
-constexpr std::array flat_words{"flat",     "flats", "flatfield", "flatfields", "white", "whites", "ob",
-                                "openbeam", "bg",    "ff",        "ref",        "refs",  "refhst"};
+constexpr std::array flat_words{"flat",   "flats", "flatfield", "flatfields", "white",
+                                "whites", "ob",    "openbeam",  "bg",         "ff",
+                                "ref",    "refs",  "refhst",    "reference",  "references"};
 constexpr std::array dark_words{"dark",    "darks", "darkfield", "darkfields", "darkend",
                                 "darkhst", "dc",    "df",        "drk"};
 constexpr std::array projection_words{"tomo",   "proj",   "projs", "projections",

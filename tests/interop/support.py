@@ -97,3 +97,16 @@ def assert_a_signal_leaves_nothing(folder, *words):
             process.terminate()
     assert process.returncode == -signal.SIGTERM
     assert names_in(folder) == before
+
+
+def run_examples(page, folder):
+    """The shell blocks of a page of the manual, as one script that must not warn."""
+    done = subprocess.run(
+        ["bash", "-euc", "".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL))],
+        cwd=folder,
+        env={**os.environ, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, done.stderr) == (0, "")

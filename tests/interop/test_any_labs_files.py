@@ -152,7 +152,10 @@ def test_values_that_may_be_either_are_refused_until_the_loader_says(run_pipelin
     assert run_pipeline("scan.tif", "standard", EVEN, "--set=loader.line_integrals=true").stderr == ""
     assert error_of(volume_in(tmp_path / "out"), 100 * truth(BALLS, range(4), 64)) < 0.13
     twice = [loader(line_integrals=True), step("tomopy.prep.normalize.minus_log")]
-    assert "holds line integrals" in run_pipeline("scan.tif", twice, EVEN, status=1).stderr
+    assert (
+        "holds line integrals"
+        in run_pipeline("scan.tif", twice, EVEN.replace("loader", "standard_tomo"), status=1).stderr
+    )
 
 
 def drifting(frames, places):
@@ -231,7 +234,7 @@ def test_inspect_proposes_a_loader_step_and_makes_up_no_span(run_pipeline, sinof
     write_series(tmp_path / "scan", "tomo/{}.fits", "flats/{}.fits", "darks/{}.fits")
     angles = {"user_defined": {"start_angle": 0, "stop_angle": "REQUIRED", "angles_total": 60}}
     assert proposed("scan")["parameters"] == {"rotation_angles": angles}
-    assert "fill it in" in run_pipeline("scan", [proposed("scan")], status=1).stderr
+    assert "is still REQUIRED" in run_pipeline("scan", [proposed("scan")], status=1).stderr
     np.savetxt(tmp_path / "scan.txt", DEGREES)
     assert proposed("scan")["parameters"] == {"rotation_angles": {"file": str(tmp_path / "scan.txt")}}
     tifffile.imwrite(tmp_path / "one.tif", integrals(*SCAN)[:, 0].astype("f4"))

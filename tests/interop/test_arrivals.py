@@ -53,7 +53,7 @@ def wait_for_early_work(folder, frames):
     wait_for(
         lambda: any(
             path.stat().st_size >= frames * COUNTS[0].nbytes
-            for path in folder.glob("live/.sinoflow*")
+            for path in folder.glob("live/*sinoflow-temporary*")
             if path.exists()
         )
     )
@@ -86,7 +86,7 @@ def test_a_followed_swmr_file_gives_the_bits_of_an_ordinary_run(
     frames, keys, degrees = with_references(COUNTS, DEGREES)
     flags = INSTRUMENT if pipeline == "phase" else []
     with following(tmp_path, "scan.nxs", pipeline, *flags) as process:
-        with h5py.File(tmp_path / "scan.nxs", "w", libver="latest") as file:
+        with h5py.File(tmp_path / "scan.nxs", "w", libver=("v110", "v110")) as file:
             datasets = lay_out_nxtomo(file, frames[:2], keys[:2], degrees[:2], **storage)
             file.swmr_mode = True
             append(datasets, frames[2:60], keys[2:60], degrees[2:60])
@@ -132,7 +132,7 @@ def test_a_writer_that_is_killed_ends_the_run_at_once(tmp_path):
     np.save(tmp_path / "counts.npy", COUNTS[:50])
     script = """
 import h5py, numpy, sys, time, balls
-file = h5py.File("scan.nxs", "w", libver="latest")
+file = h5py.File("scan.nxs", "w", libver=("v110", "v110"))
 balls.lay_out_nxtomo(file, *balls.with_references(numpy.load("counts.npy"), numpy.arange(50) * 2.0))
 file.swmr_mode = True
 file.flush()

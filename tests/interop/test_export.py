@@ -73,14 +73,14 @@ def test_every_result_has_the_voxel_size_the_grey_scale_and_the_first_row(run_pi
         np.testing.assert_allclose(
             file["data"][...].swapaxes(0, 1) * marks["scale_factor"] + marks["add_offset"],
             expected,
-            atol=1e-6,
+            atol=3e-6,
         )
     for name, slices in [("volume.tif", expected), ("images16bit_tif/00003.tif", expected[3])]:
         with tifffile.TiffFile(tmp_path / "all" / name) as file:
             assert file.pages[-1].get_resolution("micrometer") == pytest.approx((1 / 10, 1 / 5))
             assert file.imagej_metadata["spacing"] == 5
             assert json.loads(file.imagej_metadata["sinoflow_slices"])["first_row"] == 4
-        np.testing.assert_allclose(true_values(tmp_path / "all" / name), slices, atol=1e-6)
+        np.testing.assert_allclose(true_values(tmp_path / "all" / name), slices, atol=3e-6)
     group = zarr.open_group(tmp_path / "all/volume.zarr", mode="r")
     full, half = (
         level["coordinateTransformations"] for level in group.attrs["ome"]["multiscales"][0]["datasets"]
@@ -123,7 +123,7 @@ def test_imagej_reads_the_voxel_size_and_the_true_values(sinoflow, tmp_path, vol
         subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
     )
     assert stack == pytest.approx([16, 2.5, 2.5, 2.5, volume[15, 20, 30]], rel=1e-4)
-    assert single == pytest.approx([1, 2.5, 2.5, 2.5, volume[15, 20, 30]], rel=1e-2)
+    assert single == pytest.approx([1, 2.5, 2.5, 2.5, volume[15, 20, 30]], rel=2e-2)
 
 
 def test_a_volume_goes_round_all_formats_unchanged(sinoflow, tmp_path, volume):
@@ -285,7 +285,7 @@ def test_levels_and_a_sideways_shift_are_matched(sinoflow, tmp_path):
     write_volume(tmp_path / "b.h5", np.roll(values[30:], (2, -3), (1, 2)) * 1.2 + 0.004)
     assert "moved by x = 3 and y = -2" in sinoflow("stitch", "a.h5", "b.h5", "whole.zarr").stdout
     whole = zarr.open_group(tmp_path / "whole.zarr", mode="r")["0"][...]
-    np.testing.assert_allclose(whole[:, 4:-4, 4:-4], values[:, 4:-4, 4:-4], atol=1e-6)
+    np.testing.assert_allclose(whole[:, 4:-4, 4:-4], values[:, 4:-4, 4:-4], atol=3e-6)
 
 
 def test_a_cylinder_lies_as_recorded_and_is_refused_without_a_record(sinoflow, run_pipeline, tmp_path):

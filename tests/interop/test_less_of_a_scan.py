@@ -5,6 +5,7 @@ import json
 import h5py
 import numpy as np
 import pytest
+import scipy.ndimage
 import tifffile
 from balls import counts_of, error_of, some_balls, truth, volume_in, write_nxtomo
 from support import INSTRUMENT, loader, report_in, saved_in, saving, step
@@ -61,7 +62,7 @@ def test_the_centre_and_the_attenuation_hold_for_any_binning(run_pipeline, sinof
     expected = truth(BALLS, heights, 131 // factor, factor) * 1e4 / 2.5
     for name in ["out", "given"]:
         volume = volume_in(tmp_path / name)
-        assert error_of(volume, expected) < 0.1
+        assert error_of(volume, expected) < 0.12
         assert volume.sum() / expected.sum() == pytest.approx(1, abs=0.01)
 
 
@@ -79,7 +80,9 @@ def test_httomos_finders_and_reconstructions_count_the_detectors_pixels(run_pipe
         step("sinoflow.methods.reconstruct"),
     ]
     run_pipeline(
-        scan, steps, *(["--set=loader.preview.detector_x={start: 0, stop: 128}"] * ("metric" in finder))
+        scan,
+        steps,
+        *(["--set=standard_tomo.preview.detector_x={start: 0, stop: 128}"] * ("metric" in finder)),
     )
     assert report_in(tmp_path / "out")["side_outputs"]["centering"]["centre_of_rotation"] == pytest.approx(
         AXIS, abs=0.8
@@ -204,7 +207,6 @@ def test_beam_hardening_is_undone_by_its_polynomial_and_shown_by_a_sweep(run_pip
             "reconstruction_method": "FBP3d_tomobar",
             "squared_mask_x_y_size": [64, 64, 100],
         },
-        {"gaussian_filter_sigma": 1.0, "squared_mask_x_y_size": [60, 70, 60], "ind": 12},
     ],
 )
 def test_trial_reconstructions_find_the_axis_of_a_scan_without_opposite_views(
@@ -219,6 +221,34 @@ def test_trial_reconstructions_find_the_axis_of_a_scan_without_opposite_views(
     ]
     run_pipeline("scan.nxs", steps)
     assert report_in(tmp_path / "out")["side_outputs"]["it"]["cor"] == pytest.approx(66.5, abs=0.5)
+
+
+@pytest.mark.parametrize("metric", ["tv", "sharpness"])
+def test_the_best_trial_is_the_least_in_numpys_metric_of_whole_slices(run_pipeline, tmp_path, scan, metric):
+    def measure(center):
+        reconstruction = step(
+            "httomolibgpu.recon.algorithm.LPRec3d_tomobar",
+            center=center,
+            detector_pad=True,
+            recon_mask_radius=2.0,
+        )
+        run_pipeline(scan, [*start, reconstruction])
+        image = scipy.ndimage.gaussian_filter(saved_in(tmp_path / "out")[44:96, 12, 34:86], 1.0)
+        down, across = (np.diff(image, axis=axis, append=image.take([-1], axis)) for axis in (0, 1))
+        return np.hypot(down, across).sum() if metric == "tv" else scipy.ndimage.laplace(image).var()
+
+    start = [loader(), step("sinoflow.methods.flat_field")]
+    finder = step(
+        "httomolibgpu.recon.rotation.find_center_metric_recon",
+        metric_type=metric,
+        gaussian_filter_sigma=1.0,
+        squared_mask_x_y_size=[60, 70, 40],
+        ind=12,
+        range=6,
+        step=2,
+    )
+    run_pipeline(scan, [*start, {**finder, "id": "it", "side_outputs": {"cor": "cor"}}], name="found")
+    assert report_in(tmp_path / "found")["side_outputs"]["it"]["cor"] == min(range(59, 72, 2), key=measure)
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,10 @@
 """The manual against the program: its commands run, its links lead somewhere, and it leaves nothing out."""
 
 import csv
-import os
 import re
-import subprocess
 
 import pytest
-from support import PROGRAM, ROOT, commands_in, flags_in, report_in
+from support import ROOT, commands_in, flags_in, report_in, run_examples
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text() for page in PAGES)
@@ -33,17 +31,7 @@ def keys_in(value):
 def tutorial(tmp_path_factory):
     """The folder that the tutorial's commands have run in."""
     folder = tmp_path_factory.mktemp("tutorial")
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
-    path = f"{PROGRAM.parent}:{os.environ['PATH']}"
-    done = subprocess.run(
-        ["bash", "-euc", "".join(blocks)],
-        cwd=folder,
-        env={**os.environ, "PATH": path},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert (done.returncode, done.stderr) == (0, "")
+    run_examples(ROOT / "docs/tutorial.md", folder)
     return folder
 
 

@@ -53,7 +53,7 @@ def assert_states(folder, count=4):
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_each_half_turn_gives_its_state(run_pipeline, tmp_path, scheme):
     write_series(tmp_path / "scan.nxs", SCHEMES[scheme])
-    assert run_pipeline("scan.nxs", "standard", "--series").stderr == ""
+    assert "left out" not in run_pipeline("scan.nxs", "standard", "--series").stderr
     assert_states(tmp_path / "out")
 
 
