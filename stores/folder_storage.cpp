@@ -47,6 +47,10 @@ ResumedWork FolderStorage::resume(const std::vector<Product>& products, MemoryBu
       decode_resume_state(
           communicator_.broadcast(communicator_.is_root() ? tidy_work_folder(products, budget) : ""))
           .value();
+  for (std::size_t step = 0; step < setting_.early.answers.size(); ++step) {
+    if (!setting_.early.answers[step].empty()) state.side_outputs.emplace(step, setting_.early.answers[step]);
+  }
+  for (const std::string& warning : setting_.early.warnings) setting_.warn(warning);
   ResumedWork resumed{.side_outputs = state.side_outputs};
   for (const Product& product : products) {
     ResumedWork::Result& result = resumed.results[product.name];
@@ -69,8 +73,7 @@ ResumedWork FolderStorage::resume(const std::vector<Product>& products, MemoryBu
 std::unique_ptr<Source> FolderStorage::find_old_store(std::size_t step, Pattern pattern,
                                                       const SliceSet& slices, Bytes room,
                                                       MemoryBudget& budget) {
-  if (std::unique_ptr<Source> known = setting_.known_input ? setting_.known_input(step) : nullptr)
-    return known;
+  if (std::unique_ptr<Source> known = setting_.early.input_of(step)) return known;
   std::vector<KeptStore> candidates;
   for (const KeptStore& store : old_stores_) {
     if (store.step == step && store.file.layout.read == pattern) candidates.push_back(store);

@@ -7,6 +7,7 @@
 
 #include "stores/checkpoint/checkpoint_writer.hpp"
 #include "stores/checkpoint/result_folder.hpp"
+#include "stores/early_work.hpp"
 #include "stores/scratch/scratch_folder.hpp"
 
 namespace sinoflow::stores {
@@ -22,8 +23,7 @@ struct StorageSetting {
   /// Gives the warnings that a later attempt is to repeat.
   std::function<std::vector<std::string>()> warnings = [] { return std::vector<std::string>(); };
   std::function<void(const std::string&)> warn = [](const std::string&) {};
-  /// Gives the input of a step where that has been computed before the run, and else null. It may be empty.
-  std::function<std::unique_ptr<Source>(std::size_t step)> known_input;
+  EarlyWork early;
   double seconds_between_checkpoints = 0.25;
 };
 

@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "engine/job/made_pipeline.hpp"
+#include "engine/volumes/grey_scale.hpp"
 #include "formats/storage/checksum.hpp"
 #include "formats/storage/input_file.hpp"
 #include "runtime/host/disk.hpp"
@@ -72,17 +73,16 @@ class EarlySection::Work {
     }
   }
 
-  /// No step may wait for the whole scan, write a file, or see all of the pass.
+  /// No step may wait for the whole scan, write a file, or need more than a sample of the pass.
   bool is_possible() const {
     if (section().pattern != Pattern::projection || !section().store || !section().pass ||
         !section().outputs().empty())
       return false;
     for (std::size_t index = 0; index < section().steps.end; ++index) {
       const TracedStep& step = plan_.trace[index];
-      const auto does_it = [index](const StagePlan& stage) { return stage.does(index); };
       const auto is_linked = [](const Argument& argument) { return argument.link.has_value(); };
       if (step.changes_data() ? step.needs.slab > 0 || std::ranges::any_of(step.step->arguments, is_linked)
-                              : std::ranges::any_of(section().pass->stages, does_it))
+                              : observes_pass(index) && !step.needs.sample)
         return false;
     }
     return true;
@@ -108,11 +108,19 @@ class EarlySection::Work {
                               depends_on_length ? input().shape.angles : 0);
   }
 
-  /// Throws Error where a step would run on another device than in the run.
-  void run(const Scan& source, const std::vector<Range>& views, const See& see) const {
-    const Sampler::Outcome outcome = watch(steps_, source, views, see);
+  /// Returns its warnings. Throws Error where a step would run on another device than in the run.
+  std::vector<std::string> run(const Scan& source, const std::vector<Range>& views, const See& see) const {
+    Sampler::Outcome outcome = watch(steps_, source, views, see);
     if (!std::equal(on_device_.begin(), on_device_.end(), outcome.ran_on_device.begin()))
       throw Error("the first section would run on another device");
+    return std::move(outcome.warnings);
+  }
+
+  /// For the observers of the pass, which now get only their samples.
+  Sampler::Outcome observe() const {
+    std::size_t end = section().steps.end;
+    while (end > 0 && !observes_pass(end - 1)) --end;
+    return end == 0 ? Sampler::Outcome() : sampler().run(observing_up_to(job_.pipeline(), end), scan(), {});
   }
 
   /// Numbers that change with the pixels of those projections.
@@ -130,6 +138,13 @@ class EarlySection::Work {
 
  private:
   const SectionPlan& section() const { return plan_.sections.front(); }
+  Sampler sampler() const { return {resources_, 0, {}, silent_observer(), stop_, device_.device()}; }
+
+  bool observes_pass(std::size_t step) const {
+    return !plan_.trace[step].changes_data() &&
+           std::ranges::any_of(section().pass.value().stages,
+                               [step](const StagePlan& stage) { return stage.does(step); });
+  }
 
   Sampler::Outcome watch(const Pipeline& pipeline, const Scan& source, const std::vector<Range>& views,
                          const See& see) const {
@@ -140,8 +155,7 @@ class EarlySection::Work {
         for (std::size_t view = own.begin; view < own.end; ++view) see(view, block.slice(view));
       }
     };
-    return Sampler(resources_, 0, {}, silent_observer(), stop_, device_.device())
-        .run(pipeline, source, Watch{{Pattern::projection, views}, see_block});
+    return sampler().run(pipeline, source, Watch{{Pattern::projection, views}, see_block});
   }
 
   const Job& job_;
@@ -162,6 +176,7 @@ void EarlySection::restart(const Work& work) {
   volume_ = work.output();
   angles_.clear();
   stamps_.clear();
+  warnings_.clear();
 }
 
 bool EarlySection::still_holds(const Work& work) const {
@@ -174,12 +189,14 @@ void EarlySection::compute(const Work& work, Range views) {
   // The stamps come first, so that a frame which changes in between is seen to have.
   const std::vector<std::uint64_t> stamps = work.stamps(views);
   std::fstream file(file_.value().path(), std::ios::binary | std::ios::in | std::ios::out);
-  work.run(*references_.value().serve(work.borrowed_scan()), {views},
-           [&](std::size_t view, std::span<const std::byte> pixels) {
-             file.seekp(static_cast<std::streamoff>(view * pixels.size()));
-             file.write(reinterpret_cast<const char*>(pixels.data()), std::ssize(pixels));
-           });
+  std::vector<std::string> warnings =
+      work.run(*references_.value().serve(work.borrowed_scan()), {views},
+               [&](std::size_t view, std::span<const std::byte> pixels) {
+                 file.seekp(static_cast<std::streamoff>(view * pixels.size()));
+                 file.write(reinterpret_cast<const char*>(pixels.data()), std::ssize(pixels));
+               });
   if (!file.flush()) throw Error("cannot write to " + folder_.string());
+  if (!warnings.empty()) warnings_ = std::move(warnings);
   stamps_.insert(stamps_.end(), stamps.begin(), stamps.end());
   angles_.assign(work.input().angles.begin(), work.input().angles.begin() + views.end);
 }
@@ -216,20 +233,23 @@ bool EarlySection::has_same_pixels(const Work& work) const {
   return is_same;
 }
 
-bool EarlySection::complete(const Job& job) {
+std::optional<stores::EarlyWork> EarlySection::complete(const Job& job) {
   if (done() > 0) {
     try {
       const Work work(job, folder_, stop_);
       if (work.is_possible() && still_holds(work) && has_same_pixels(work)) {
         if (done() < work.input().shape.angles) compute(work, {done(), work.input().shape.angles});
-        return true;
+        Sampler::Outcome seen = work.observe();
+        seen.warnings.insert(seen.warnings.end(), warnings_.begin(), warnings_.end());
+        return stores::EarlyWork{[this](std::size_t step) { return input_of(step); },
+                                 std::move(seen.side_outputs), std::move(seen.warnings)};
       }
     } catch (const Error&) {
       angles_.clear();  // The run meets the fault again, or does without the file.
     }
   }
   file_.reset();
-  return false;
+  return std::nullopt;
 }
 
 std::unique_ptr<Source> EarlySection::input_of(std::size_t step) const {

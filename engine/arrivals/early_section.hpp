@@ -3,6 +3,7 @@
 #include "engine/job/job.hpp"
 #include "engine/job/kept_references.hpp"
 #include "engine/look/sampler.hpp"
+#include "stores/early_work.hpp"
 
 namespace sinoflow::engine {
 
@@ -19,10 +20,9 @@ class EarlySection {
   /// For a job on the frames so far. Returns whether there was anything to do.
   bool advance(const Job& job);
 
-  /// For the surveyed job on the whole scan. Returns whether `input_of` can serve it.
-  bool complete(const Job& job);
+  /// For the surveyed job on the whole scan. The result reads this object's file.
+  std::optional<stores::EarlyWork> complete(const Job& job);
 
-  std::unique_ptr<Source> input_of(std::size_t step) const;
   std::size_t done() const { return angles_.size(); }
 
  private:
@@ -33,6 +33,7 @@ class EarlySection {
   bool still_holds(const Work& work) const;
   bool has_same_pixels(const Work& work) const;
   void compute(const Work& work, Range views);
+  std::unique_ptr<Source> input_of(std::size_t step) const;
 
   std::filesystem::path folder_;
   const StopRequest& stop_;
@@ -42,6 +43,8 @@ class EarlySection {
   /// The step whose input the file holds, and one projection of that.
   std::size_t step_ = 0;
   Volume volume_;
+  /// Of the last piece that gave any.
+  std::vector<std::string> warnings_;
   // For each projection that is done.
   std::vector<double> angles_;
   std::vector<std::uint64_t> stamps_;

@@ -171,8 +171,8 @@ class Follower {
       const bool is_refused = survey.finding() && survey.finding()->refusal;
       if (survey.finding() && !is_refused)
         prepared.finding = std::make_shared<const Finding>(*survey.finding());
-      if (!is_refused && early_->complete(job)) {
-        prepared.known_input = [this](std::size_t step) { return early_->input_of(step); };
+      if (std::optional<stores::EarlyWork> work = is_refused ? std::nullopt : early_->complete(job)) {
+        prepared.early = std::move(*work);
         observer_.say(counted(done, "projection") + " went through the first section as they came.");
       } else {
         observer_.say(

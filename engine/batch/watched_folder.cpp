@@ -7,6 +7,7 @@
 #include "engine/arrivals/scan_state.hpp"
 #include "engine/batch/scan_run.hpp"
 #include "engine/job/prepared_job.hpp"
+#include "engine/job/scan_opening.hpp"
 #include "engine/run/outputs.hpp"
 #include "engine/run/run_folder.hpp"
 #include "formats/images/image_formats.hpp"
@@ -79,21 +80,23 @@ bool WatchedFolder::is_whole(const std::filesystem::path& path, Entry& entry) {
   Request request = request_;
   request.scan = path;
   std::optional<Fault> obstacle = try_isolated(stop_, [&] {
-    try {
-      const PreparedJob job(request, pipeline_);
-      const Volume& volume = job.scan->layout().volume;
-      if (volume.is_reconstructed) throw Fault(Fault::Kind::wrong_usage, "it is a volume");
-      if (writer_of(*job.inputs) == Writer::at_work) throw Error("it is still being written");
-      if (age >= std::min(doubting_seconds, request.timeout_seconds.value_or(HUGE_VAL) / 2)) return;
-      if (volume.flat_runs == 0 && loaders::parse_loader_options(pipeline_.loader).flats.origin !=
-                                       loaders::ReferenceOptions::Origin::none)
-        throw Error("it has no flats yet");
-      if (methods::Turn(volume.angles).kind == methods::Turn::Kind::partial)
-        throw Error("it has less than half a turn so far");
-    } catch (const loaders::NoConvention& error) {
-      // As the files are that a scan links to.
-      throw Fault(Fault::Kind::wrong_usage, error.cause());
-    }
+    const PreparedJob job(request, pipeline_, [&]() -> std::shared_ptr<const Scan> {
+      try {
+        return open_requested_scan(request, pipeline_.loader);
+      } catch (const loaders::NoConvention&) {
+        return nullptr;  // As the files are that a scan links to.
+      }
+    });
+    if (!job.scan) throw Fault(Fault::Kind::wrong_usage, "it has no known layout of a scan");
+    const Volume& volume = job.scan->layout().volume;
+    if (volume.is_reconstructed) throw Fault(Fault::Kind::wrong_usage, "it is a volume");
+    if (writer_of(*job.inputs) == Writer::at_work) throw Error("it is still being written");
+    if (age >= std::min(doubting_seconds, request.timeout_seconds.value_or(HUGE_VAL) / 2)) return;
+    if (volume.flat_runs == 0 && loaders::parse_loader_options(pipeline_.loader).flats.origin !=
+                                     loaders::ReferenceOptions::Origin::none)
+      throw Error("it has no flats yet");
+    if (methods::Turn(volume.angles).kind == methods::Turn::Kind::partial)
+      throw Error("it has less than half a turn so far");
   });
   if (obstacle && !entry.obstacle && !stop_.is_made()) {
     observer_.say(fmt::format("{} {}: {}",

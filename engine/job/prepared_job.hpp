@@ -1,10 +1,9 @@
 #pragma once
 
-#include <functional>
-
 #include "engine/job/opening.hpp"
 #include "formats/storage/inputs.hpp"
 #include "runtime/pipeline/pipeline.hpp"
+#include "stores/early_work.hpp"
 
 namespace sinoflow::engine {
 
@@ -32,8 +31,7 @@ struct PreparedJob {
   bool is_part = false;
   /// In place of a survey.
   std::shared_ptr<const Finding> finding;
-  /// The input of that step, where it has been computed already; or null.
-  std::function<std::unique_ptr<Source>(std::size_t step)> known_input;
+  stores::EarlyWork early;
 };
 
 }  // namespace sinoflow::engine

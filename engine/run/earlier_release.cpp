@@ -87,7 +87,6 @@ std::optional<Pipeline> pipeline_in_first_release(const Job& job) try {
     if (job.request().save_snapshots && !has_sweep(pipeline))
       stores::add_snapshots(pipeline, job.scan().layout());
   }
-  if (job.scan().layout().volume.angles.size() == 0) return std::nullopt;
   // On half a turn its finder was HTTomo's, and its fingerprint says so.
   const methods::Turn turn(job.scan().layout().volume.angles);
   const bool was_httomos = turn.span <= 181 * one_degree + turn.step;

@@ -111,7 +111,7 @@ stores::StorageSetting Run::storage_setting() {
                 return std::vector(found.begin(), found.end());
               },
           .warn = [this](const std::string& line) { log_.warn(line); },
-          .known_input = request_.prepared ? request_.prepared->known_input : nullptr};
+          .early = request_.prepared ? request_.prepared->early : stores::EarlyWork{}};
 }
 
 void Run::compute() {

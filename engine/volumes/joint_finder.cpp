@@ -60,37 +60,52 @@ void JointFinder::reduce(Side& side, Range slices) {
   }
 }
 
-std::optional<OverlapMatch> JointFinder::search(std::span<const OffsetRange> ranges) {
-  for (const OffsetRange range : ranges) {
-    Range of_first;
-    Range of_second;
-    for (std::ptrdiff_t offset = range.first; offset <= range.last; ++offset) {
-      of_first = of_first.hull(overlap_at(offset, first_.coarse.slices, second_.coarse.slices));
-      of_second = of_second.hull(overlap_at(-offset, second_.coarse.slices, first_.coarse.slices));
-    }
-    reduce(first_, of_first);
-    reduce(second_, of_second);
+std::optional<OverlapMatch> JointFinder::search(OffsetRange range) {
+  Range of_first;
+  Range of_second;
+  for (std::ptrdiff_t offset = range.first; offset <= range.last; ++offset) {
+    of_first = of_first.hull(overlap_at(offset, first_.coarse.slices, second_.coarse.slices));
+    of_second = of_second.hull(overlap_at(-offset, second_.coarse.slices, first_.coarse.slices));
   }
-  return best_offset(first_.coarse, second_.coarse, ranges);
+  reduce(first_, of_first);
+  reduce(second_, of_second);
+  return best_offset(first_.coarse, second_.coarse, range);
+}
+
+bool JointFinder::align_sideways(std::ptrdiff_t offset) {
+  const Range overlap = overlap_at(offset, first_.coarse.slices, second_.coarse.slices);
+  const std::size_t middle = overlap.begin + overlap.size() / 2;
+  for (const auto& [side, slice] : {std::pair(&first_, middle), std::pair(&second_, middle - offset)})
+    loaders::read_slice_as_floats(*side->named.scan->open(budget_, workers_), side->named.volume(), slice,
+                                  side->slice.as<float>());
+  return shift_second(
+      shift_between(first_.slice.as<float>(), second_.slice.as<float>(), first_.named.volume().shape));
+}
+
+bool JointFinder::shift_second(PlaneShift shift) {
+  if (shift.x == second_.shift.x && shift.y == second_.shift.y) return false;
+  second_.shift = shift;
+  second_.is_reduced.assign(second_.coarse.slices, false);
+  return true;
+}
+
+// A sideways shift misleads the search along the axis, and the other way round, so the two take turns.
+std::optional<Joint> JointFinder::fit(OffsetRange range) {
+  for (int round = 0; round < 4; ++round) {
+    const std::optional<OverlapMatch> match = search(range);
+    if (!match) break;
+    if (!align_sideways(match->offset)) return joint_at(match->offset, match->correlation);
+  }
+  return std::nullopt;
 }
 
 Joint JointFinder::joint_at(std::ptrdiff_t offset, std::optional<double> correlation) {
   const Range overlap = overlap_at(offset, first_.coarse.slices, second_.coarse.slices);
   if (overlap.empty()) return {.offset = offset};
-  const std::size_t middle = overlap.begin + overlap.size() / 2;
-  for (const auto& [side, slice] : {std::pair(&first_, middle), std::pair(&second_, middle - offset)})
-    loaders::read_slice_as_floats(*side->named.scan->open(budget_, workers_), side->named.volume(), slice,
-                                  side->slice.as<float>());
-  const Shape shape = first_.named.volume().shape;
-  const PlaneShift shift = shift_between(first_.slice.as<float>(), second_.slice.as<float>(), shape);
-  if (shift.x != 0 || shift.y != 0) {
-    // The levels are compared on the same part of the sample.
-    second_.shift = shift;
-    second_.is_reduced.assign(second_.coarse.slices, false);
-  }
+  if (!correlation) align_sideways(offset);
   reduce(first_, overlap);
   reduce(second_, {overlap.begin - offset, overlap.end - offset});
-  return {offset, shift, match_levels(first_.coarse, second_.coarse, offset), correlation};
+  return {offset, second_.shift, match_levels(first_.coarse, second_.coarse, offset), correlation};
 }
 
 Joint JointFinder::recorded_joint(std::ptrdiff_t offset, std::vector<std::string>& warnings) {
@@ -127,15 +142,19 @@ Joint JointFinder::find(bool is_recorded, std::vector<std::string>& warnings) {
   if (is_one_scan && abuts) return joint_at(recorded(1), std::nullopt);
   for (const double sense : {1, -1}) {
     if (!is_recorded || std::abs(recorded(sense)) > 2 * (first_slices + second_slices)) break;
-    if (const auto match = search(std::array{near(recorded(sense))}))
-      return joint_at(match->offset, match->correlation);
+    const OffsetRange range = near(recorded(sense));
+    // The record may be near enough to show a shift that hides the overlap.
+    if (!overlap_at(recorded(sense), first_.coarse.slices, second_.coarse.slices).empty())
+      align_sideways(recorded(sense));
+    if (const std::optional<Joint> joint = fit(range)) return *joint;
   }
-  if (const auto match = search(std::array{OffsetRange{-second_slices, first_slices}})) {
+  shift_second({});
+  if (const std::optional<Joint> joint = fit({-second_slices, first_slices})) {
     if (is_recorded) {
       warnings.push_back(fmt::format("{} starts at slice {} of {}, and not at {} as recorded",
-                                     second_.named.name, match->offset, first_.named.name, recorded(1)));
+                                     second_.named.name, joint->offset, first_.named.name, recorded(1)));
     }
-    return joint_at(match->offset, match->correlation);
+    return *joint;
   }
   if (!is_recorded) refuse("they record no heights, and no overlap fits clearly better than the others");
   return recorded_joint(recorded(1), warnings);

@@ -53,7 +53,11 @@ class JointFinder {
   };
 
   void reduce(Side& side, Range slices);
-  std::optional<OverlapMatch> search(std::span<const OffsetRange> ranges);
+  std::optional<OverlapMatch> search(OffsetRange range);
+  /// Each returns whether the second volume's sideways shift has changed.
+  bool align_sideways(std::ptrdiff_t offset);
+  bool shift_second(PlaneShift shift);
+  std::optional<Joint> fit(OffsetRange range);
   Joint joint_at(std::ptrdiff_t offset, std::optional<double> correlation);
   Joint recorded_joint(std::ptrdiff_t offset, std::vector<std::string>& warnings);
   [[noreturn]] void refuse(const std::string& cause) const;

@@ -103,31 +103,25 @@ Range overlap_at(std::ptrdiff_t offset, std::size_t first, std::size_t second) {
 }
 
 std::optional<OverlapMatch> best_offset(const CoarseVolume& first, const CoarseVolume& second,
-                                        std::span<const OffsetRange> ranges) {
+                                        OffsetRange range) {
   struct Trial {
     OverlapMatch match;
     double score;
   };
   std::vector<Trial> peaks;
-  for (const OffsetRange range : ranges) {
-    std::vector<Trial> trials;
-    for (std::ptrdiff_t offset = range.first; offset <= range.last; ++offset) {
-      const std::size_t overlap = overlap_at(offset, first.slices, second.slices).size();
-      if (overlap < least_overlap) continue;
-      const double correlation = correlation_of_changes(first, second, offset);
-      // Fisher's measure tells 0.99 from 0.999, and a few slices agree by chance more easily than many.
-      const double weight = std::sqrt(static_cast<double>(std::min<std::size_t>(overlap, 8)) / 8);
-      trials.push_back({{offset, correlation}, std::atanh(std::clamp(correlation, 0.0, 1 - 1e-9)) * weight});
-    }
-    for (std::size_t index = 0; index < trials.size(); ++index) {
-      const bool rises = index == 0 || trials[index].score > trials[index - 1].score;
-      const bool falls = index + 1 == trials.size() || trials[index].score >= trials[index + 1].score;
-      const bool is_known = std::ranges::any_of(peaks, [&](const Trial& peak) {
-        return std::abs(peak.match.offset - trials[index].match.offset) <= 2 &&
-               peak.score >= trials[index].score;
-      });
-      if (rises && falls && !is_known) peaks.push_back(trials[index]);
-    }
+  std::vector<Trial> trials;
+  for (std::ptrdiff_t offset = range.first; offset <= range.last; ++offset) {
+    const std::size_t overlap = overlap_at(offset, first.slices, second.slices).size();
+    if (overlap < least_overlap) continue;
+    const double correlation = correlation_of_changes(first, second, offset);
+    // Fisher's measure tells 0.99 from 0.999, and a few slices agree by chance more easily than many.
+    const double weight = std::sqrt(static_cast<double>(std::min<std::size_t>(overlap, 8)) / 8);
+    trials.push_back({{offset, correlation}, std::atanh(std::clamp(correlation, 0.0, 1 - 1e-9)) * weight});
+  }
+  for (std::size_t index = 0; index < trials.size(); ++index) {
+    const bool rises = index == 0 || trials[index].score > trials[index - 1].score;
+    const bool falls = index + 1 == trials.size() || trials[index].score >= trials[index + 1].score;
+    if (rises && falls) peaks.push_back(trials[index]);
   }
   std::ranges::sort(peaks, std::greater(), &Trial::score);
   if (peaks.empty() || peaks[0].match.correlation < 0.4) return std::nullopt;
@@ -135,9 +129,8 @@ std::optional<OverlapMatch> best_offset(const CoarseVolume& first, const CoarseV
   const bool has_rival = std::ranges::any_of(peaks, [&](const Trial& peak) {
     return std::abs(peak.match.offset - best.offset) > 2 && 1.4 * peak.score > peaks[0].score;
   });
-  // At the end of a range, a better one may lie beyond.
-  const bool is_inside = std::ranges::any_of(
-      ranges, [&](OffsetRange range) { return range.first < best.offset && best.offset < range.last; });
+  // At the end of the range, a better one may lie beyond.
+  const bool is_inside = range.first < best.offset && best.offset < range.last;
   return has_rival || !is_inside ? std::nullopt : std::optional(best);
 }
 

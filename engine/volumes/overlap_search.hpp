@@ -50,7 +50,7 @@ struct OverlapMatch {
 
 /// The offset within `ranges` at which the slices change alike, if one stands out.
 std::optional<OverlapMatch> best_offset(const CoarseVolume& first, const CoarseVolume& second,
-                                        std::span<const OffsetRange> ranges);
+                                        OffsetRange range);
 
 /// What brings the second volume's values to the first's.
 struct LevelMatch {

@@ -129,7 +129,13 @@ class FindCenterMetricRecon : public SinogramObserver {
     reduce_mean(context);
     std::vector<Curve::Point> curve;
     for (const double column : trials_) curve.push_back({column, measure(column, context)});
-    const auto best = std::ranges::min_element(curve, {}, &Curve::Point::y);
+    auto best = std::ranges::min_element(curve, {}, &Curve::Point::y);
+    if (const auto dip = sharper_dip(curve, best - curve.begin())) {
+      context.warn(
+          fmt::format("the metric is least at column {:g}, but dips far more sharply at {:g}, which is taken",
+                      best->x, curve[*dip].x));
+      best = curve.begin() + static_cast<std::ptrdiff_t>(*dip);
+    }
     if (curve.size() > 1 && (best == curve.begin() || best + 1 == curve.end())) {
       context.warn(fmt::format(
           "the best column, {:g}, is at an end of the search, so the axis may lie beyond it", best->x));
@@ -144,6 +150,24 @@ class FindCenterMetricRecon : public SinogramObserver {
   bool iterates() const { return algorithm_.starts_with("SIRT") || algorithm_.starts_with("CGLS"); }
   std::size_t bins() const { return std::max<std::size_t>(rows_.size() / 10, 1); }
   Volume square() const { return {{rows_.size(), 1, columns_.size()}}; }
+
+  /// The gradient has a cusp at the axis. Far from it, it may fall lower as details leave the square.
+  std::optional<std::size_t> sharper_dip(const std::vector<Curve::Point>& curve, std::size_t least) const {
+    if (metric_ != "tv" || sigma_) return std::nullopt;
+    const auto reach = static_cast<std::size_t>(
+        std::ceil(std::min(2 * static_cast<double>(sinogram_.binning.factor) / step_, 1e4)));
+    const auto depth = [&](std::size_t trial) {
+      if (trial < reach || trial + reach >= curve.size()) return 0.0;
+      const std::span near = std::span(curve).subspan(trial - reach, 2 * reach + 1);
+      const bool is_lowest = std::ranges::min(near, {}, &Curve::Point::y).y == curve[trial].y;
+      return is_lowest ? near.front().y + near.back().y - 2 * curve[trial].y : 0;
+    };
+    std::size_t sharpest = least;
+    for (std::size_t trial = 0; trial < curve.size(); ++trial)
+      sharpest = std::ranges::max(sharpest, trial, {}, depth);
+    return depth(sharpest) > 2 * depth(least) + 0.02 * curve[least].y ? std::optional(sharpest)
+                                                                      : std::nullopt;
+  }
 
   /// Only as much of the slice is made as reaches to the square.
   void place_square(const Volume& input) {

@@ -9,6 +9,7 @@ namespace sinoflow::methods {
 
 Turn::Turn(const Angles& angles) : order(angles.size()) {
   using std::numbers::pi;
+  if (order.empty()) return;  // A saved volume has no angles.
   double start = *std::ranges::min_element(angles);
   const auto phase = [&](std::size_t line) { return wrap_angle(angles[line] - start, 2 * pi); };
   std::iota(order.begin(), order.end(), 0);

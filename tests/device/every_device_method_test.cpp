@@ -104,14 +104,14 @@ TEST(DeviceVersions, AreLackingOnlyWhereTheManualSays) {
     const bool is_expected = name.package() != "sinoflow" || own_on_device.contains(name.method);
     if (is_expected && std::ranges::count(on_device, index) == 0) lacking.insert(name.method);
   }
-  EXPECT_EQ(lacking,
-            (std::set<std::string>{"find_center_vo", "find_center_pc", "find_center_360",
+  EXPECT_EQ(lacking, (std::set<std::string>{
+                         "find_center_vo", "find_center_pc", "find_center_360", "find_center_metric_recon",
 
-                                   "pad", "downsample", "upsample", "circ_mask", "remove_ring",
+                         "pad", "downsample", "upsample", "circ_mask", "remove_ring",
 
-                                   "remove_stripe_sf", "remove_stripe_based_filtering",
-                                   "remove_stripe_based_fitting", "remove_stripe_ti", "paganin_filter_savu",
-                                   "gaussian_filter", "normalize_roi", "data_reducer"}));
+                         "remove_stripe_sf", "remove_stripe_based_filtering", "remove_stripe_based_fitting",
+                         "remove_stripe_ti", "paganin_filter_savu", "gaussian_filter", "normalize_roi",
+                         "data_reducer"}));
 }
 
 INSTANTIATE_TEST_SUITE_P(Registered, EveryDeviceMethod, ::testing::ValuesIn(compute_methods()),

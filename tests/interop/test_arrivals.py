@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import tifffile
 from balls import DARK, FLAT, counts_of, lay_out_nxtomo, some_balls, volume_in, with_references, write_nxtomo
-from support import INSTRUMENT, PROGRAM, names_in, wait_for
+from support import INSTRUMENT, PROGRAM, names_in, report_in, wait_for
 
 DEGREES = np.linspace(0, 180, 91)
 COUNTS = counts_of(some_balls(heights=(0, 80)), DEGREES, range(80), 64, 33.25)
@@ -62,6 +62,7 @@ def wait_for_early_work(folder, frames):
 def assert_as_an_ordinary_run(run_pipeline, folder, *words):
     run_pipeline(*words)
     np.testing.assert_array_equal(volume_in(folder / "live"), volume_in(folder / "out"))
+    assert report_in(folder / "live")["side_outputs"] == report_in(folder / "out")["side_outputs"]
     assert names_in(folder / "live") == sorted(
         [*(name.replace(words[1], "pipeline") for name in names_in(folder / "out")), "preview.png"]
     )

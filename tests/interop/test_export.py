@@ -279,11 +279,12 @@ def test_a_vertical_series_is_joined(sinoflow, run_pipeline, tmp_path, heights, 
     np.testing.assert_array_equal(volume_in(tmp_path, "least.h5"), whole)
 
 
-def test_levels_and_a_sideways_shift_are_matched(sinoflow, tmp_path):
+@pytest.mark.parametrize("x, y", [(3, -2), (-1, 0), (2, 2)])
+def test_levels_and_a_sideways_shift_are_matched(sinoflow, tmp_path, x, y):
     values = truth(BALLS, range(70), 64).astype("f4") + 0.001
     write_volume(tmp_path / "a.h5", values[:40])
-    write_volume(tmp_path / "b.h5", np.roll(values[30:], (2, -3), (1, 2)) * 1.2 + 0.004)
-    assert "moved by x = 3 and y = -2" in sinoflow("stitch", "a.h5", "b.h5", "whole.zarr").stdout
+    write_volume(tmp_path / "b.h5", np.roll(values[30:], (-y, -x), (1, 2)) * 1.2 + 0.004)
+    assert f"moved by x = {x} and y = {y}" in sinoflow("stitch", "a.h5", "b.h5", "whole.zarr").stdout
     whole = zarr.open_group(tmp_path / "whole.zarr", mode="r")["0"][...]
     np.testing.assert_allclose(whole[:, 4:-4, 4:-4], values[:, 4:-4, 4:-4], atol=3e-6)
 

@@ -33,7 +33,7 @@ def test_inspect_gives_a_loader_step_that_works(sinoflow, tmp_path, name):
         file["a small one"] = frames[:2]
         file["odd: name/#frames"] = frames
     text = sinoflow("inspect", name).stdout
-    (tmp_path / "pasted.yaml").write_text(text[text.index("- method:") :])
+    (tmp_path / "pasted.yaml").write_text(text[text.index("- method:") :].replace("REQUIRED", "180"))
     assert "7 x 5 x 6" in sinoflow("plan", name, "pasted.yaml").stdout
 
 

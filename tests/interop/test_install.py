@@ -99,7 +99,7 @@ def test_the_man_page_is_well_formed_and_has_all_that_help_has(prefix, sinoflow)
         text = sinoflow(command, "--help").stdout
         assert flags_in(text) == flags_in(sections[command]), command
         assert " ".join(text.strip().splitlines()[-1].split()) in " ".join(sections[command].split())
-    assert "sinoflow batch PIPELINE OUT_DIR SCAN... [FLAG...]" in sections["batch"]
+    assert "sinoflow batch PIPELINE OUT_DIR [SCAN...] [FLAG...]" in sections["batch"]
     assert "sinoflow check PIPELINE [SCAN] [FLAG...]" in sections["check"]
 
 

@@ -5,7 +5,6 @@ import json
 import h5py
 import numpy as np
 import pytest
-import scipy.ndimage
 import tifffile
 from balls import counts_of, error_of, some_balls, truth, volume_in, write_nxtomo
 from support import INSTRUMENT, loader, report_in, saved_in, saving, step
@@ -233,9 +232,14 @@ def test_the_best_trial_is_the_least_in_numpys_metric_of_whole_slices(run_pipeli
             recon_mask_radius=2.0,
         )
         run_pipeline(scan, [*start, reconstruction])
-        image = scipy.ndimage.gaussian_filter(saved_in(tmp_path / "out")[44:96, 12, 34:86], 1.0)
-        down, across = (np.diff(image, axis=axis, append=image.take([-1], axis)) for axis in (0, 1))
-        return np.hypot(down, across).sum() if metric == "tv" else scipy.ndimage.laplace(image).var()
+        image = saved_in(tmp_path / "out")[44:96, 12, 34:86]
+        bell = np.exp(-(np.arange(-4, 5) ** 2) / 2)
+        for _ in "yx":
+            image = np.array([np.convolve(np.pad(line, 4, "symmetric"), bell, "valid") for line in image]).T
+        wide = np.pad(image, 1, "edge")
+        down, across = wide[2:, 1:-1] - image, wide[1:-1, 2:] - image
+        laplacian = down + across + wide[:-2, 1:-1] + wide[1:-1, :-2] - 2 * image
+        return np.hypot(down, across).sum() if metric == "tv" else laplacian.var()
 
     start = [loader(), step("sinoflow.methods.flat_field")]
     finder = step(

@@ -41,13 +41,18 @@ def test_a_run_shows_the_balls(folder, run):
 
 def test_less_than_the_whole(folder):
     assert error_of(volume_in(folder / "out/quick"), 2 * truth(BALLS, np.arange(12) * 2 + 0.5, 48, 2)) < 0.13
-    assert error_of(volume_in(folder / "out/detail"), truth(BALLS, range(8, 16), 96)[:, 30:62, 20:84] * 5e3) < 0.1
+    assert (
+        error_of(volume_in(folder / "out/detail"), truth(BALLS, range(8, 16), 96)[:, 30:62, 20:84] * 5e3)
+        < 0.1
+    )
     assert len(list(folder.glob("out/white/images_sweep_reconstruct*/*.tif"))) == 3
 
 
 def test_volumes_that_are_written_again(folder):
     assert tifffile.imread(folder / "small.tif").shape == (12, 48, 48)
-    np.testing.assert_array_equal(zarr.open(folder / "volume.zarr")["0"][...], volume_in(folder / "out/whole"))
+    np.testing.assert_array_equal(
+        zarr.open(folder / "volume.zarr")["0"][...], volume_in(folder / "out/whole")
+    )
     assert error_of(tifffile.imread(folder / "tall.tif"), truth(BALLS, range(40), 96)) < 0.1
     assert [name for name in names_in(folder) if "melting" in name] == ["melting_0.tif", "melting_1.tif"]
     later = tifffile.imread(folder / "melting_1.tif")

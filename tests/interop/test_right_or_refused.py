@@ -87,7 +87,7 @@ def refusal(run_pipeline, tmp_path):
     ids=lambda spreader: spreader["method"],
 )
 def test_nan_and_infinity_in_the_scan_are_interpolated(run_floats, tmp_path, spreader):
-    values = integrals() + 0.5
+    values = np.exp(-integrals()) if spreader is FLAT_FIELD else integrals() + 0.5
     clean = run_floats(values, [saving(spreader)])
     values[7, 0, 40:43] = np.nan
     values[60, 1, 0] = np.inf

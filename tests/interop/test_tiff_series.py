@@ -150,9 +150,9 @@ def test_numbers_that_flats_have_taken_are_no_gap(series, load):
 @pytest.mark.parametrize(
     ("others", "cause"),
     [
-        (["white_0", "white_1"], "2 like white_0.tif"),
-        (["BG_0", "DF_0"], "1 like BG_0.tif, 1 like DF_0.tif"),
-        (["p_1_ob_0"], "p_1_ob_0.tif"),
+        (["air_0", "air_1"], "2 like air_0.tif"),
+        (["AIR_0", "OFF_0"], "1 like AIR_0.tif, 1 like OFF_0.tif"),
+        (["p_1_air_0"], "p_1_air_0.tif"),
         (["p"], "1 like p.tif"),
         (["p_1_02"], "same number"),
         (["p_2_0", "p_2_1"], "numbered twice over"),
@@ -173,10 +173,8 @@ def test_flats_are_neither_mixed_nor_passed_over(series, load):
     series(["p_0", "p_1"])
     series(["ob_before_0", "ob_after_0"], "scan/Flats")
     angles = even(0, 180, 2)
-    assert "flats: {file: scan/Flats}" in load(angles, status=1, flats=None)
-    assert_loaded(
-        load(angles, flats={"file": "scan/Flats"}), [0, 180], files=np.float32([1, 2]) / np.float32(1.5) - 1
-    )
+    for flats in [None, {"file": "scan/Flats"}]:
+        assert_loaded(load(angles, flats=flats), [0, 180], files=np.float32([1, 2]) / np.float32(1.5) - 1)
     series(["tomo_0"], "scan/Flats")
     assert "several series" in load(angles, status=1, flats={"file": "scan/Flats"})
 

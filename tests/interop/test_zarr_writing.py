@@ -131,10 +131,10 @@ def test_the_unit_is_saved_as_far_as_the_steps_keep_it(run, flags):
     to_int = saving(step("httomolib.misc.rescale.rescale_to_int"))
     folder = run([*RECONSTRUCT[:2], in_true_units, median, save(resolution_levels=2), to_int], *flags)
 
-    unit = {"units": "1/cm"}
-    for method, expected in [("reconstruct", unit), ("median_filter", unit), ("rescale_to_int", {})]:
+    for method in ["reconstruct", "median_filter", "rescale_to_int"]:
         (path,) = folder.glob(f"*{method}.h5")
         with h5py.File(path) as file:
-            assert dict(file["data"].attrs) == expected
+            assert file["data"].attrs["units"] == "1/cm"
+            assert ("scale_factor" in file["data"].attrs) == (method == "rescale_to_int")
     group = zarr.open_group(folder / "volume.zarr", mode="r")
     assert [group[level].attrs["units"] for level in "01"] == ["1/cm", "1/cm"]

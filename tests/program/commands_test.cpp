@@ -38,7 +38,7 @@ TEST_F(Commands, GiveTheVersionAndHelp) {
 TEST_F(Commands, AUsageErrorNamesTheWordAndExitsWithTwo) {
   EXPECT_EQ(sinoflow({}).status, 2);
   EXPECT_THAT(sinoflow({}).err, HasSubstr("Use run, batch, plan"));
-  EXPECT_THAT(sinoflow({"batch", "fast"}).err, HasSubstr("sinoflow batch PIPELINE OUT_DIR SCAN...\n"));
+  EXPECT_THAT(sinoflow({"batch", "fast"}).err, HasSubstr("sinoflow batch PIPELINE OUT_DIR [SCAN...]\n"));
   EXPECT_THAT(sinoflow({"check", "a", "b", "c"}).err, HasSubstr("sinoflow check PIPELINE [SCAN]\n"));
   EXPECT_THAT(sinoflow({"rnu"}).err, HasSubstr("Did you mean 'run'?"));
   EXPECT_THAT(refusal(2, {"--max-memroy", "1G"}), HasSubstr("Did you mean --max-memory?"));

@@ -44,6 +44,7 @@ VALUES = {
     "recon": {"algorithm": "gridrec"},
     "paganin_filter": {"pixel_size": 1.0, "energy": 20.0},
     "binary_thresholding": {"val_intensity": 0.6},
+    "correct_beam_hardening": {"strength": 0.2},
     "remove_neg": {"val": 0.1},
     "circ_mask": {"axis": 0},
     "remove_outlier": {"dif": 0.05},

@@ -114,6 +114,7 @@ void try_hostile_parameters(const MethodEntry& entry) {
     for (double& angle : full_turn) angle *= 2;
     data.volume.angles = std::move(full_turn);
   }
+  data.volume.is_logarithmic = entry.about.names.front().method == "correct_beam_hardening";
   const ArrayScan scan(std::move(data));
   const std::unique_ptr<Method> method = entry.make();
   Parameters parameters;
