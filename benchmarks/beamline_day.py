@@ -150,10 +150,10 @@ class Day:
                         dataset.resize(place + 1, 0)
                         dataset[place] = values[frame]
                         dataset.flush()
-            end = time.perf_counter()
-        delay = time.perf_counter() - end
+            end = time.time()
         if follower.returncode != 0:
             raise SystemExit("the followed run failed")
+        delay = (self.out / "live/report.json").stat().st_mtime - end
         whole = measure([*run, "after"]).seconds
         sections = json.loads((self.out / "after/report.json").read_text())["sections"]
         floor = sum(each["seconds"] for each in sections if each["pattern"] == "sinogram")

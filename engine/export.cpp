@@ -5,7 +5,6 @@
 #include "engine/engine.hpp"
 #include "engine/run/run_folder.hpp"
 #include "engine/volumes/export_pipeline.hpp"
-#include "engine/volumes/grey_scale.hpp"
 
 namespace sinoflow::engine {
 namespace {
@@ -53,22 +52,13 @@ class VolumeExport {
     }
   }
 
-  /// The range that holds the percentiles of each volume.
   void share_limits(Observer& observer, const std::stop_token& stop) {
-    const auto rescale =
-        std::ranges::find(pipeline_.steps, MethodName{"sinoflow.methods", "rescale"}, &Step::name);
-    const Pipeline measuring = observing_up_to(pipeline_, rescale - pipeline_.steps.begin());
-    Value limits;
-    WithoutLog quiet(observer);
-    for (std::size_t index = 0; index < outputs_.size(); ++index) {
-      Request request = request_for(index);
-      request.to_memory = true;
-      request.resume = false;
-      const Value found = engine::run(open(index, measuring).in(request), quiet, stop).side_outputs;
-      limits = joint_range(limits, found.at(measuring.steps.back().id).at("limits"));
-    }
-    const double low = limits.list()[0].real();
-    options_.limits = {low, std::max(limits.list()[1].real(), std::nextafter(low, HUGE_VAL))};
+    options_.limits = find_limits(
+        options_, outputs_.size(),
+        [&](std::size_t index, const Pipeline& measuring) {
+          return open(index, measuring).in(request_for(index));
+        },
+        observer, stop);
     pipeline_ = export_pipeline(options_);
   }
 
@@ -106,10 +96,8 @@ std::vector<std::filesystem::path> export_volumes(const ExportOptions& options, 
   if (options.volumes.empty())
     throw Error("there is no volume to export", "Give the volumes first, and then OUT.");
   VolumeExport work(options, request);
-  if (options.volumes.size() > 1) {
-    work.check();
-    if (needs_limits(options)) work.share_limits(observer, stop);
-  }
+  if (options.volumes.size() > 1 || needs_limits(options)) work.check();
+  if (needs_limits(options)) work.share_limits(observer, stop);
   run_and_publish(options.volumes.size(), [&](std::size_t index) { return work.run_of(index); }, observer,
                   {stop, request.owner});
   return work.outputs();

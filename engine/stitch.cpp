@@ -104,6 +104,17 @@ void stitch(const ExportOptions& options, Request request, Observer& observer, c
   Resources resources = process_resources(request.max_memory, request.threads, job.opening, metadata);
   resources.library_allowance += metadata;
   job.scan = loaders::stitched(fit_together(std::move(volumes), resources, observer, stop_request));
+  if (needs_limits(options)) {
+    ExportOptions limited = options;
+    limited.limits = find_limits(
+        options, 1,
+        [&](std::size_t, const Pipeline& measuring) {
+          job.pipeline = measuring;
+          return job.in(request);
+        },
+        observer, stop);
+    job.pipeline = export_pipeline(limited);
+  }
   run_and_publish(
       1, [&](std::size_t) { return export_run(request, job, options.output, options.overwrite); }, observer,
       stop_request);

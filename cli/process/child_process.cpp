@@ -94,6 +94,7 @@ std::optional<engine::Fault> in_child_process(FunctionRef<void()> work) {
   } else if (WIFSIGNALED(ending)) {
     fault.signal = WTERMSIG(ending);
   } else if (WEXITSTATUS(ending) != 0) {
+    if (WEXITSTATUS(ending) == usage_error_status) fault.kind = engine::Fault::Kind::wrong_usage;
     fault.message =
         said->empty() ? fmt::format("its process ended with status {}", WEXITSTATUS(ending)) : *said;
   } else {

@@ -86,6 +86,8 @@ class CommandProcess : public engine::ProcessOwner {
       mallopt(M_TRIM_THRESHOLD, kept_by_a_heap);
       return kept;
     }
+    mallopt(M_MMAP_THRESHOLD, 128_KiB);
+    mallopt(M_TRIM_THRESHOLD, 128_KiB);
 #endif
     return 0;
   }

@@ -21,7 +21,8 @@ class ProcessOwner {
   /// Calls `work`, during which the process can allocate only `room` more. Throws `refusal` beyond that.
   virtual void limit_memory(Bytes room, const Error& refusal, FunctionRef<void()> work) = 0;
   /// Codecs allocate anew for each block, and on fresh pages compressing takes twice as long. If `spare` is
-  /// ample, the heap keeps such memory from now on. Returns what that may hold, which must not be leased.
+  /// ample, the heap keeps such memory until the next call. Returns what that may hold, which must not be
+  /// leased.
   virtual Bytes keep_codec_memory(Bytes spare) = 0;
 
   /// From now on there are files to clear up, so a signal must only be noted.

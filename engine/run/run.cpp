@@ -138,9 +138,16 @@ void Run::compute() {
   MemoryBudget device_budget(plan_.device_peak);
   std::optional<DeviceSide> gpu;
   if (Device* const device = setup_.device().device()) gpu.emplace(DeviceSide{*device, device_budget});
+  const auto writes_zarr = [](const Step& step) { return step.name.method == "save_to_zarr"; };
+  ProcessOwner* const compressing =
+      request_.compress_intermediate || std::ranges::any_of(job_.pipeline().steps, writes_zarr)
+          ? request_.owner
+          : nullptr;
+  if (compressing != nullptr) compressing->keep_codec_memory(plan_.budget - plan_.peak);
   TaskRunner(plan_, job_.scan(), storage_.parts(), budget, log_, record_, gpu ? &*gpu : nullptr,
              &communicator_)
       .run(thumbnails_);
+  if (compressing != nullptr) compressing->keep_codec_memory(0);
 }
 
 void Run::log_header() {

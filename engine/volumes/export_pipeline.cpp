@@ -4,7 +4,9 @@
 
 #include <cmath>
 
+#include "engine/engine.hpp"
 #include "engine/job/made_pipeline.hpp"
+#include "engine/volumes/grey_scale.hpp"
 #include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::engine {
@@ -49,6 +51,26 @@ Pipeline export_pipeline(const ExportOptions& options) {
     steps.push_back(step_of("httomolib.misc.images", "save_to_images"));
   }
   return after_loader(std::move(steps), {{"binning", options.bin}});
+}
+
+std::pair<double, double> find_limits(const ExportOptions& options, std::size_t count,
+                                      FunctionRef<Request(std::size_t, const Pipeline&)> request_for,
+                                      Observer& observer, const std::stop_token& stop) {
+  const Pipeline pipeline = export_pipeline(options);
+  const auto rescale =
+      std::ranges::find(pipeline.steps, MethodName{"sinoflow.methods", "rescale"}, &Step::name);
+  const Pipeline measuring = observing_up_to(pipeline, rescale - pipeline.steps.begin());
+  Value limits;
+  WithoutLog quiet(observer);
+  for (std::size_t index = 0; index < count; ++index) {
+    Request request = request_for(index, measuring);
+    request.to_memory = true;
+    request.resume = false;
+    limits = joint_range(limits,
+                         run(request, quiet, stop).side_outputs.at(measuring.steps.back().id).at("limits"));
+  }
+  const double low = limits.list()[0].real();
+  return {low, std::max(limits.list()[1].real(), std::nextafter(low, HUGE_VAL))};
 }
 
 std::shared_ptr<const Scan> open_volume(const std::filesystem::path& path, const Value& loader) {

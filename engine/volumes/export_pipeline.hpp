@@ -13,6 +13,12 @@ Pipeline export_pipeline(const ExportOptions& options);
 /// Whether the options ask for integers, and leave their limits to be found.
 bool needs_limits(const ExportOptions& options);
 
+/// The range that holds the percentiles of each of `count` volumes. A pass of its own spares the export a
+/// store.
+std::pair<double, double> find_limits(const ExportOptions& options, std::size_t count,
+                                      FunctionRef<Request(std::size_t, const Pipeline&)> request_for,
+                                      Observer& observer, const std::stop_token& stop);
+
 /// Refuses a scan.
 std::shared_ptr<const Scan> open_volume(const std::filesystem::path& path, const Value& loader);
 
