@@ -132,10 +132,25 @@ bool heads_angles(const std::string& heading) {
          std::ranges::find_first_of(words, others) == words.end();
 }
 
+/// A spreadsheet may have a title, or its `sep=`, above the headings.
+std::span<const NumberedLine> without_titles(std::span<const NumberedLine> lines) {
+  for (std::size_t index = 0; index < lines.size(); ++index) {
+    const char delimiter = delimiter_of(lines[index].text);
+    const std::vector<std::string> cells = cells_of(lines[index].text, delimiter);
+    if (has_number({cells.front()}) || (delimiter != ' ' && has_number(cells))) break;
+    const auto is_filled = [](const std::string& cell) { return !trimmed(cell).empty(); };
+    if (delimiter != ' ' && std::ranges::count_if(cells, is_filled) > 1 &&
+        std::ranges::any_of(cells, heads_angles))
+      return lines.subspan(index);
+  }
+  return lines;
+}
+
 class AngleTable {
  public:
   /// Nothing for a plain list. `lines` are not blank.
   static std::optional<AngleTable> of(std::span<const NumberedLine> lines, bool is_certain) {
+    lines = without_titles(lines);
     std::string_view heading;
     for (; !lines.empty() && without_comment(trimmed(lines.front().text)).empty(); lines = lines.subspan(1))
       heading = lines.front().text.substr(lines.front().text.find('#') + 1);
@@ -171,6 +186,9 @@ class AngleTable {
                                 angles.source, number, counted(cells.size(), "cell"), width, column + 1),
                     "Give each row the same columns, and write decimals with a point.");
       }
+      // A row of units may follow the headings.
+      if (angles.values.empty() && !has_number(cells) && read_heading(trimmed(cells[column]), angles.units))
+        continue;
       std::ranges::replace(cells[column], ',', '.');
       read_line(trimmed(cells[column]), number, angles);
       const auto file = std::ranges::find_if(

@@ -96,6 +96,7 @@ TABLES = {
     "radians": ("n,theta [rad]", "{index},{radians}"),
     "a German spreadsheet": ("Nr;Angle;Zeit", "{index};{comma};1,5"),
     "quoted": ('"note, long","omega"', '"a, b","{angle}"'),
+    "a title and units": ("sep=;\nRotation log of 2026\nindex;theta\n;rad", "{index};{radians}"),
     "numpy": ("# index angle", "{index}   {angle}"),
     "spaces": ("frame  angle (deg)  rotation_speed", "{index} {angle} 3"),
 }
