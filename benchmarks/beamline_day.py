@@ -82,7 +82,7 @@ class Day:
         _, write_rate = disk_rates(self.folder, max(size_of(whole), 64 * MIB))
 
         def time_writing(command: str, inputs: list[Path], name: str, *flags: str) -> None:
-            seconds = self.time(" ".join([command, name, *flags]), command, *inputs, self.out / name, *flags)
+            self.time(" ".join([command, name, *flags]), command, *inputs, self.out / name, *flags)
             print(f"  the disk writes as much in {size_of(self.out) / write_rate:.2f} s", end="")
 
         for words in [
@@ -159,7 +159,8 @@ class Day:
         floor = sum(each["seconds"] for each in sections if each["pattern"] == "sinogram")
         title = " ".join(["--follow", pipeline, *storage.values()])
         print(
-            f"\n{title:34}{delay:6.2f} s after the last frame; by sinogram {floor:.2f} s, a whole run {whole:.2f} s",
+            f"\n{title:34}{delay:6.2f} s after the last frame;",
+            f"by sinogram {floor:.2f} s, a whole run {whole:.2f} s",
             end="",
         )
         path.unlink()

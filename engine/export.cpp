@@ -10,18 +10,14 @@ namespace sinoflow::engine {
 namespace {
 
 /// Several volumes are numbered in the order given: beside a file's name, and within a folder.
-std::vector<std::filesystem::path> outputs_of(const ExportOptions& options, bool is_folder) {
+std::filesystem::path output_of(const ExportOptions& options, bool is_folder, std::size_t index) {
   const std::size_t count = options.volumes.size();
-  if (count == 1) return {options.output};
   const std::filesystem::path& output = options.output;
-  std::vector<std::filesystem::path> outputs;
-  for (std::size_t index = 0; index < count; ++index) {
-    const std::string number = fmt::format("{:0{}}", index, std::to_string(count - 1).size());
-    outputs.push_back(is_folder ? output / number
-                                : output.parent_path() /
-                                      (output.stem().string() + "_" + number + output.extension().string()));
-  }
-  return outputs;
+  if (count == 1) return output;
+  const std::string number = fmt::format("{:0{}}", index, std::to_string(count - 1).size());
+  return is_folder
+             ? output / number
+             : output.parent_path() / (output.stem().string() + "_" + number + output.extension().string());
 }
 
 class VolumeExport {
@@ -29,10 +25,15 @@ class VolumeExport {
   VolumeExport(const ExportOptions& options, const Request& request)
       : options_(options), request_(request), pipeline_(export_pipeline(options)) {
     is_folder_ = pipeline_.steps.back().name.method == "save_to_images";
-    outputs_ = outputs_of(options, is_folder_);
+    for (std::size_t index = 0; index < options.volumes.size(); ++index)
+      outputs_.push_back(output_of(options, is_folder_, index));
   }
 
   const std::vector<std::filesystem::path>& outputs() const { return outputs_; }
+  std::optional<std::filesystem::path> next_output() const {
+    return outputs_.size() == 1 ? std::nullopt
+                                : std::optional(output_of(options_, is_folder_, outputs_.size()));
+  }
 
   /// So that a fault in the last volume, or in its output, is not found after the work on the others.
   void check() {
@@ -100,6 +101,9 @@ std::vector<std::filesystem::path> export_volumes(const ExportOptions& options, 
   if (needs_limits(options)) work.share_limits(observer, stop);
   run_and_publish(options.volumes.size(), [&](std::size_t index) { return work.run_of(index); }, observer,
                   {stop, request.owner});
+  if (const std::optional<std::filesystem::path> stale = work.next_output();
+      stale && std::filesystem::exists(*stale))
+    observer.warn(stale->string() + " is left from an earlier export of more volumes");
   return work.outputs();
 }
 

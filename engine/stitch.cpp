@@ -44,9 +44,9 @@ bool sort_as_recorded(std::vector<NamedVolume>& volumes) {
 
 std::string joint_in_words(const NamedVolume& before, const NamedVolume& named, const Joint& joint) {
   std::string text = fmt::format("{} starts at slice {} of {}", named.name, joint.offset, before.name);
+  text += joint.correlation ? fmt::format(" (correlation {:.3f})", *joint.correlation) : " (as recorded)";
   if (joint.shift.x != 0 || joint.shift.y != 0)
     text += fmt::format(", moved by x = {} and y = {}", joint.shift.x, joint.shift.y);
-  text += joint.correlation ? fmt::format(" (correlation {:.3f})", *joint.correlation) : " (as recorded)";
   return text +
          fmt::format("; its values are times {:.4g}, plus {:.3g}.", joint.levels.gain, joint.levels.offset);
 }

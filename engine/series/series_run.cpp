@@ -79,6 +79,11 @@ class SeriesRun {
     if (is_foreign_file(folder_ / series_name, "sinoflow_version"))
       throw Error((folder_ / series_name).string() + " is not that of an earlier series",
                   "Use another run folder.");
+    if (std::filesystem::exists(folder_ / name_of(count) / report_name)) {
+      throw Error(fmt::format("{} holds more volumes, of an earlier series, than the {} of this one",
+                              folder_.string(), count),
+                  "Use another run folder, or remove the last ones.");
+    }
     const Value earlier =
         request_.resume ? from_json(read_small_file(folder_ / series_name)).value_or(Value()) : Value();
     communicator_.barrier();

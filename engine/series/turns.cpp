@@ -34,7 +34,7 @@ std::vector<Range> cut_into_turns(const Angles& angles, double period) {
         break;
       turned = next;
     }
-    if (std::abs(turned) >= period - std::max(3 * usual, pi / 90)) turns.push_back({first, end});
+    if (std::abs(turned) >= period - std::max(3 * usual, pi / 18)) turns.push_back({first, end});
     first = end;
   }
   return turns;

@@ -4,15 +4,23 @@
 
 #include <cmath>
 
-#include "engine/engine.hpp"
+#include "engine/job/job.hpp"
 #include "engine/job/made_pipeline.hpp"
+#include "engine/look/sampler.hpp"
 #include "engine/volumes/grey_scale.hpp"
+#include "formats/zarr/store.hpp"
 #include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::engine {
 namespace {
 
 int bits_of(const ExportOptions& options) { return options.bits.value_or(options.limits ? 16 : 32); }
+
+bool is_volume(const std::filesystem::path& path) try {
+  return loaders::holds_volume(path);
+} catch (const Error&) {
+  return false;
+}
 
 }  // namespace
 
@@ -61,13 +69,14 @@ std::pair<double, double> find_limits(const ExportOptions& options, std::size_t 
       std::ranges::find(pipeline.steps, MethodName{"sinoflow.methods", "rescale"}, &Step::name);
   const Pipeline measuring = observing_up_to(pipeline, rescale - pipeline.steps.begin());
   Value limits;
-  WithoutLog quiet(observer);
   for (std::size_t index = 0; index < count; ++index) {
     Request request = request_for(index, measuring);
     request.to_memory = true;
     request.resume = false;
-    limits = joint_range(limits,
-                         run(request, quiet, stop).side_outputs.at(measuring.steps.back().id).at("limits"));
+    const Job job(request);
+    const Sampler sampler(job.resources(std::nullopt), 0, {}, observer, {stop, request.owner});
+    limits =
+        joint_range(limits, sampler.run(job.pipeline(), job.scan(), {}).side_outputs.back().at("limits"));
   }
   const double low = limits.list()[0].real();
   return {low, std::max(limits.list()[1].real(), std::nextafter(low, HUGE_VAL))};
@@ -87,10 +96,13 @@ std::shared_ptr<const Scan> open_volume(const std::filesystem::path& path, const
 
 HiddenRun export_run(const Request& request, PreparedJob job, const std::filesystem::path& output,
                      bool may_replace) {
-  const std::filesystem::path place =
-      (std::filesystem::absolute(output) / "").lexically_normal().parent_path();
+  std::filesystem::path place = (std::filesystem::absolute(output) / "").lexically_normal().parent_path();
   if (!std::filesystem::is_directory(place.parent_path()))
     throw Error(fmt::format("the folder of {} does not exist", output.string()), "Make it first.");
+  const bool is_whole_file = std::filesystem::is_regular_file(place) && !std::filesystem::is_empty(place);
+  if (may_replace && (is_whole_file || zarr::is_store(place)) && !is_volume(place))
+    throw Error(output.string() + " is no saved volume, and --overwrite replaces nothing else",
+                "Choose another name.");
   return {request, std::move(job),
           place.parent_path() / fmt::format(".{}.unfinished", place.filename().string()),
           [&](const std::string&) { return place; }, may_replace};

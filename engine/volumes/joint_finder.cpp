@@ -113,7 +113,8 @@ Joint JointFinder::recorded_joint(std::ptrdiff_t offset, std::vector<std::string
   if (std::abs(offset) > reach)
     refuse(fmt::format("their records leave a gap of {} slices", std::abs(offset) - reach));
   const Joint joint = joint_at(offset, std::nullopt);
-  if (std::abs(offset) < reach && joint.levels.correlation < 0.5)
+  const Range overlap = overlap_at(offset, first_.coarse.slices, second_.coarse.slices);
+  if (!overlap.empty() && (joint.levels.correlation < 0.5 || shows_detail(first_.coarse, overlap)))
     refuse("they show different things where their records say that they overlap, and fit nowhere else");
   if (std::abs(offset) + least_overlap <= reach) {
     warnings.push_back(

@@ -102,6 +102,11 @@ Range overlap_at(std::ptrdiff_t offset, std::size_t first, std::size_t second) {
   return Range{0, first}.overlap({within(offset), within(offset + static_cast<std::ptrdiff_t>(second))});
 }
 
+bool shows_detail(const CoarseVolume& volume, Range slices) {
+  const CoarseVolume part{slices.size(), volume.cells, volume.means.subspan(slices.begin * volume.cells)};
+  return slices.size() >= 6 && correlation_of_changes(part, part, 1) > 0.7;
+}
+
 std::optional<OverlapMatch> best_offset(const CoarseVolume& first, const CoarseVolume& second,
                                         OffsetRange range) {
   struct Trial {

@@ -32,6 +32,9 @@ struct PlaneShift {
 std::size_t reduce_slice(std::span<const float> slice, Shape volume, PlaneShift shift,
                          std::span<float> cells);
 
+/// Whether those slices change from one to the next in a way that noise does not.
+bool shows_detail(const CoarseVolume& volume, Range slices);
+
 inline constexpr std::ptrdiff_t least_overlap = 3;
 
 struct OffsetRange {

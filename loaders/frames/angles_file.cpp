@@ -132,6 +132,12 @@ bool heads_angles(const std::string& heading) {
          std::ranges::find_first_of(words, others) == words.end();
 }
 
+bool heads_files(const std::string& heading) {
+  const std::string words = fmt::to_string(fmt::join(words_of(heading), ""));
+  return words == "file" || words == "filename" || words == "image" || words == "imagename" ||
+         words == "name";
+}
+
 /// A spreadsheet may have a title, or its `sep=`, above the headings.
 std::span<const NumberedLine> without_titles(std::span<const NumberedLine> lines) {
   for (std::size_t index = 0; index < lines.size(); ++index) {
@@ -178,6 +184,8 @@ class AngleTable {
     for (const std::string& word : words_of(column < headings_.size() ? headings_[column] : "")) {
       if (degrees_in(word)) angles.units = word;
     }
+    const auto heads_names = std::ranges::find_if(headings_, heads_files);
+    const std::size_t names = heads_names == headings_.end() ? width : heads_names - headings_.begin();
     for (const auto& [line, number] : rows_) {
       if (without_comment(trimmed(line)).empty()) continue;
       std::vector<std::string> cells = cells_of(line, delimiter_);
@@ -191,8 +199,10 @@ class AngleTable {
         continue;
       std::ranges::replace(cells[column], ',', '.');
       read_line(trimmed(cells[column]), number, angles);
-      const auto file = std::ranges::find_if(
+      auto file = std::ranges::find_if(
           cells, [](const std::string& cell) { return has_image_ending(trimmed(cell)); });
+      if (file == cells.end() && names < width && !has_number({cells[names]}))
+        file = cells.begin() + static_cast<std::ptrdiff_t>(names);
       if (file != cells.end())
         angles.files.emplace_back(trimmed(file->substr(file->find_last_of("/\\") + 1)));
     }

@@ -8,6 +8,7 @@
 #include "loaders/frames/selection.hpp"
 #include "loaders/frames/thinning.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/method/line_loops.hpp"
 
 namespace sinoflow::loaders {
 namespace {
@@ -72,15 +73,20 @@ Appearance look_at(const FrameStack& stack, const std::vector<std::size_t>& proj
   const IoPool::Membership none(nullptr);
   MemoryBudget budget(few->layout().staging.total({}));
   Workers alone(1);
-  std::vector<float> lines(shape.voxels());
-  const Bytes line = shape.columns * sizeof(float);
+  const DType dtype = few->layout().dtype;
+  std::vector<float> stored_lines(shape.voxels());
+  const Bytes line = shape.columns * size_of(dtype);
   few->open(budget, alone)
-      ->read({reinterpret_cast<std::byte*>(lines.data()),
+      ->read({reinterpret_cast<std::byte*>(stored_lines.data()),
               {0, shape.angles},
               {0, shape.rows},
               shape.rows * line,
               line});
-  return appearance_of(lines, shape.columns);
+  std::vector<float> lines(shape.voxels());
+  convert_to_float(stored_lines.data(), dtype, lines.data(), lines.size());
+  const Appearance appearance = appearance_of(lines, shape.columns);
+  // Integers of line integrals have a scale that nothing tells.
+  return dtype != DType::f32 && appearance == Appearance::line_integrals ? Appearance::unclear : appearance;
 }
 
 }  // namespace
@@ -91,8 +97,7 @@ void judge_values(const FrameStack& stack, const std::vector<std::size_t>& proje
   if (options.line_integrals) {
     if (*options.line_integrals) parts.appearance = Appearance::line_integrals;
     parts.is_logarithmic = *options.line_integrals;
-  } else if (!parts.flats && !parts.flat_level && !parts.darks && stack.shape().columns >= least_columns &&
-             parts.projections->layout().dtype == DType::f32) {
+  } else if (!parts.flats && !parts.flat_level && !parts.darks && stack.shape().columns >= least_columns) {
     try {
       parts.appearance = look_at(stack, projections);
     } catch (const Error&) {

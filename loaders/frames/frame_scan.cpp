@@ -13,6 +13,7 @@
 #include "loaders/frames/selection.hpp"
 #include "loaders/frames/thinning.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::loaders {
 namespace {
@@ -152,9 +153,9 @@ void apply_binning(std::size_t factor, ScanParts& parts) {
   const Shape shape = parts.projections->layout().shape;
   const Shape bin{parts.are_slices ? factor : 1, factor, factor};
   if (shape.angles < bin.angles || std::min(shape.rows, shape.columns) < factor) {
-    throw Error(fmt::format("the binning is {}, but the preview has only {} x {} x {} pixels", factor,
+    throw Error(fmt::format("the binning is {}, but what is loaded has only {} x {} x {} pixels", factor,
                             shape.angles, shape.rows, shape.columns),
-                "Bin less, or widen the preview. It counts the pixels before binning.");
+                "Bin less. A preview counts the pixels before binning.");
   }
   for (std::shared_ptr<const Frames>* const frames : {&parts.projections, &parts.darks, &parts.flats}) {
     if (*frames) *frames = binned(std::move(*frames), bin);
@@ -162,6 +163,10 @@ void apply_binning(std::size_t factor, ScanParts& parts) {
   parts.binning = {.factor = factor, .right = shape.columns % factor, .below = shape.rows % factor};
   for (std::size_t axis = parts.are_slices ? 0 : 1; axis < 3; ++axis)
     parts.placement.steps.at(axis) *= static_cast<double>(factor);
+  // The means of a volume stay per voxel as it was.
+  if (std::string& unit = parts.quantity.unit; parts.are_slices && unit.ends_with("/pixel"))
+    unit = fmt::format("{}/pixel",
+                       number_from<std::size_t>(unit.substr(0, unit.find('/'))).value_or(1) * factor);
   Acquisition& acquisition = parts.acquisition;
   acquisition.travel = parts.binning.length(acquisition.travel);
   if (!acquisition.shifts) return;

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/images/image_formats.hpp"
 #include "loaders/frames/selection.hpp"
 #include "runtime/core/error.hpp"
+#include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
 
 namespace sinoflow::loaders {
@@ -73,17 +75,18 @@ bool turn_alike(std::span<const double> angles, std::span<const Label> labels, d
 RecordedAngles in_order_of_files(RecordedAngles table, const ImagePages& pages) {
   if (table.files.empty() || pages.files.size() != pages.pages.size()) return table;
   std::map<std::string, double> by_name;
-  for (std::size_t row = 0; row < table.files.size(); ++row) by_name[table.files[row]] = table.values[row];
-  const auto is_listed = [&](const std::string& file) {
-    return by_name.contains(std::filesystem::path(file).filename());
+  const auto key_of = [](const std::filesystem::path& file) {
+    return lowered((has_image_ending(file.native()) ? file.stem() : file.filename()).native());
   };
-  if (std::ranges::none_of(pages.files, is_listed)) return table;
+  for (std::size_t row = 0; row < table.files.size(); ++row)
+    by_name[key_of(table.files[row])] = table.values[row];
   table.values.clear();
   for (const std::string& file : pages.files) {
-    if (!is_listed(file))
+    if (!by_name.contains(key_of(file)))
       throw Error(fmt::format("{} has no row for {}", table.source, file),
-                  "Add one, or move the file out of the scan.");
-    table.values.push_back(by_name.at(std::filesystem::path(file).filename()));
+                  "Add one, or move the file out of the scan. Without a column of names, the rows count in "
+                  "their order.");
+    table.values.push_back(by_name.at(key_of(file)));
   }
   return table;
 }

@@ -100,10 +100,10 @@ class FindCenterMetricRecon : public SinogramObserver {
     const std::size_t width = input.binning.detector_columns(input.shape.columns);
     const std::size_t middle = width / 2;
     const double first = guess_.value_or(middle) - static_cast<double>(reach_);
-    const double count = std::ceil(2 * static_cast<double>(reach_) / step_ + 1);
+    const auto count = static_cast<std::size_t>(std::ceil(2 * static_cast<double>(reach_) / step_ + 1));
     trials_.clear();
-    for (double trial = 0; trial < count; ++trial) {
-      const double column = first + trial * step_;
+    for (std::size_t trial = 0; trial < count; ++trial) {
+      const double column = first + static_cast<double>(trial) * step_;
       if (column >= 0 && column <= static_cast<double>(width - 1)) trials_.push_back(column);
     }
     if (trials_.empty()) {

@@ -44,7 +44,9 @@ class TransmissionFinder : public LineMethod {
   Needs plan(const Volume& input) override {
     spec_.shape = input.shape;
     spec_.transmission.has_flat = input.flat_runs > 0;
-    if (takes_logarithm_ && input.appearance == Appearance::unclear) refuse_unclear_values();
+    // A later step would take the logarithm of a guess that this one leaves as it is.
+    const bool is_guess = input.appearance == Appearance::line_integrals && !input.is_logarithmic;
+    if (input.appearance == Appearance::unclear || (is_guess && !takes_logarithm_)) refuse_unclear_values();
     if (takes_logarithm_ && input.appearance == Appearance::line_integrals) return pass_line_integrals(input);
     spec_.transmission.minus_log = takes_logarithm_;
     spec_.flats = interpolates_ ? std::max<std::size_t>(input.flat_runs, 1) : 1;

@@ -112,9 +112,9 @@ def batch(
     set: Mapping[str, Any] | None = None,
     **options: "Unpack[BatchOptions]",
 ) -> list[dict[str, str]]:
-    """Run a pipeline on many scans, or with `watch` on each that comes into a folder. Give the rows of batch.csv.
+    """Run a pipeline on many scans, or with `watch` on each that comes into a folder.
 
-    A scan that fails says so in its row, and raises nothing.
+    Give the rows of batch.csv. A scan that fails says so in its row, and raises nothing.
     """
     paths, folder = _paths(scans, "scans"), path_text(out_dir, "out_dir")
     job = _job(folder, pipeline, set, flags_of("batch", options, BatchOptions))
@@ -125,7 +125,7 @@ def batch(
 
 
 def export(volumes: Volumes, out: PathLike, **options: "Unpack[ExportOptions]") -> list[Path]:
-    """Write saved volumes again, on one grey scale. The ending of `out` chooses the format. Give what was written."""
+    """Write saved volumes again, on one grey scale, in the format that `out` ends in. Give the paths."""
     return _write_volumes(volumes, out, flags_of("export", options, ExportOptions), joins=False)
 
 

@@ -80,7 +80,8 @@ def flags_of(
         elif name in ("continuous_scan_subset", "limits") and value is not None:
             if not isinstance(value, tuple | list) or len(value) != 2:
                 raise Error(
-                    f"'{name}' is {value!r}, but must be {'(low, high)' if name == 'limits' else '(start, stop)'}"
+                    f"'{name}' is {value!r}, but must be "
+                    f"{'(low, high)' if name == 'limits' else '(start, stop)'}"
                 )
             flags += [flag, *(_word(end, name) for end in value)]
         elif value is not None:

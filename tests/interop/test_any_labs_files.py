@@ -10,7 +10,7 @@ import tifffile
 import yaml
 from astropy.io import fits
 from balls import DARK, FLAT, counts_of, error_of, integrals, some_balls, truth, volume_in, write_nxtomo
-from support import loader, step
+from support import INSTRUMENT, loader, step
 
 BALLS = some_balls(heights=(0, 4))
 DEGREES = np.arange(60) * 3.0
@@ -122,6 +122,24 @@ def test_a_table_that_names_its_files_or_has_two_angles(assert_right, run_pipeli
     assert "'file', 'omega', 'phi'" in said
     for column in ["Omega", 2]:
         assert_right("scan", f"--set=loader.rotation_angles={{file: log.csv, column: {column}}}")
+
+
+@pytest.mark.parametrize("name", ["p{}", "P{}.tiff"])
+def test_names_in_a_table_match_without_their_endings(assert_right, run_pipeline, tmp_path, name):
+    write_series(tmp_path / "scan", "p{}.tif", "flat{}.tif", "dark{}.tif")
+    rows = sorted(f"{name.format(index)},{angle}" for index, angle in enumerate(DEGREES))
+    (tmp_path / "log.csv").write_text("\n".join(["File name,angle", *rows]))
+    flag = "--set=loader.rotation_angles={file: log.csv}"
+    assert_right("scan", flag)
+    (tmp_path / "log.csv").write_text("\nx".join(["File name,angle", *rows]))
+    assert "has no row for" in run_pipeline("scan", "standard", flag, status=1).stderr
+
+
+@pytest.mark.parametrize("pipeline, scale, kind", [("phase", 1, "f4"), ("standard", 2e4, "u2")])
+def test_line_integrals_get_no_second_logarithm(run_pipeline, tmp_path, pipeline, scale, kind):
+    tifffile.imwrite(tmp_path / "scan.tif", (scale * integrals(*SCAN)).astype(kind), photometric="minisblack")
+    flags = INSTRUMENT if pipeline == "phase" else []
+    assert "loader.line_integrals=true" in run_pipeline("scan.tif", pipeline, EVEN, *flags, status=1).stderr
 
 
 @pytest.mark.parametrize("holds", ["transmissions", "counts", "line integrals", "noisy line integrals"])

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 import tifffile
 from balls import DARK, FLAT, counts_of, lay_out_nxtomo, some_balls, volume_in, with_references, write_nxtomo
-from support import INSTRUMENT, PROGRAM, names_in, report_in, wait_for
+from support import INSTRUMENT, PROGRAM, ROOT, names_in, report_in, wait_for
 
 DEGREES = np.linspace(0, 180, 91)
 COUNTS = counts_of(some_balls(heights=(0, 80)), DEGREES, range(80), 64, 33.25)
@@ -139,12 +139,14 @@ file.swmr_mode = True
 file.flush()
 time.sleep(100)
 """
-    environment = {**os.environ, "PYTHONPATH": os.path.dirname(__file__)}
-    with subprocess.Popen([sys.executable, "-Bc", script], cwd=tmp_path, env=environment) as writer:
-        with following(tmp_path, "scan.nxs", "standard", "--timeout=1000") as process:
-            wait_for((tmp_path / "live/preview.png").exists)
-            writer.kill()
-            assert "has ended without closing it, after 50 projections" in said_by(process, 1)
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / "tests/interop")}
+    with (
+        subprocess.Popen([sys.executable, "-Bc", script], cwd=tmp_path, env=environment) as writer,
+        following(tmp_path, "scan.nxs", "standard", "--timeout=1000") as process,
+    ):
+        wait_for((tmp_path / "live/preview.png").exists)
+        writer.kill()
+        assert "has ended without closing it, after 50 projections" in said_by(process, 1)
     assert names_in(tmp_path / "live") == ["preview.png"]
 
 

@@ -52,4 +52,6 @@ def test_an_export_agrees_with_the_cpu(run_pipeline, sinoflow, on_device, tmp_pa
     words = ["export", "out/volume-sinoflow-reconstruct.h5"]
     sinoflow(*words, "host.h5", "--bits=8", "--bin=2")
     on_device(*words, "card.h5", "--bits=8", "--bin=2")
-    np.testing.assert_allclose(volume_in(tmp_path, "card.h5"), volume_in(tmp_path, "host.h5").astype(int), atol=1)
+    np.testing.assert_allclose(
+        volume_in(tmp_path, "card.h5"), volume_in(tmp_path, "host.h5").astype(int), atol=1
+    )

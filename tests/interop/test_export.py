@@ -114,8 +114,9 @@ def test_imagej_reads_the_voxel_size_and_the_true_values(sinoflow, tmp_path, vol
         """class Look { public static void main(String[] names) { for (String name : names) {
           ij.ImagePlus image = new ij.io.Opener().openImage(name);
           ij.measure.Calibration scale = image.getCalibration();
-          System.out.println(image.getStackSize() + " " + scale.pixelWidth + " " + scale.pixelHeight + " " + scale.pixelDepth
-            + " " + scale.getCValue(image.getStack().getProcessor(image.getStackSize()).get(30, 20))); } } }"""
+          System.out.println(image.getStackSize() + " " + scale.pixelWidth + " "
+            + scale.pixelHeight + " " + scale.pixelDepth + " "
+            + scale.getCValue(image.getStack().getProcessor(image.getStackSize()).get(30, 20))); } } }"""
     )
     names = [tmp_path / "stack.tif", tmp_path / "out/slices8bit_tif/00015.tif"]
     command = ["java", "-Djava.awt.headless=true", "-cp", IMAGEJ, tmp_path / "Look.java", *names]
@@ -306,3 +307,26 @@ def test_parts_of_one_scan_make_the_whole_and_a_gap_is_refused(sinoflow, tmp_pat
     assert "a gap of 10 slices" in sinoflow("stitch", "b.h5", "far.h5", "no.tif", status=1).stderr
     write_volume(tmp_path / "narrow.h5", values[:, :60, :60])
     assert "the same 'size'" in sinoflow("stitch", "a.h5", "narrow.h5", "no.tif", status=1).stderr
+
+
+def test_parts_that_are_turned_against_each_other_are_refused(sinoflow, run_pipeline, tmp_path):
+    names = reconstruct_parts(run_pipeline, tmp_path, [0, 28], [1, 1.056])
+    run_pipeline(
+        "1.nxs", "fast", "--set=reconstruct.center=32.25", "--set=reconstruct.rotation=30", name="part1"
+    )
+    assert "cannot join" in sinoflow("stitch", *names, "whole.h5", status=1).stderr
+
+
+def test_a_scan_is_never_overwritten_and_a_binned_volume_keeps_a_true_unit(sinoflow, run_pipeline, tmp_path):
+    (name,) = reconstruct_parts(run_pipeline, tmp_path, [0], [1])
+    scan = (tmp_path / "0.nxs").read_bytes()
+    assert "is no saved volume" in sinoflow("export", name, "0.nxs", "--overwrite", status=1).stderr
+    assert (tmp_path / "0.nxs").read_bytes() == scan
+    sinoflow("export", name, "half.h5", "--bin=2")
+    sinoflow("export", "half.h5", "sixth.h5", "--bin=3")
+    with h5py.File(tmp_path / "sixth.h5") as file:
+        assert file["data"].attrs["units"] == "6/pixel"
+    assert (
+        "cannot share a grey scale"
+        in sinoflow("export", name, "half.h5", "a.tif", "--bits=8", status=1).stderr
+    )

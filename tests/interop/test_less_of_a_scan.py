@@ -259,7 +259,7 @@ def test_the_best_trial_is_the_least_in_numpys_metric_of_whole_slices(run_pipeli
     "flag, cause",
     [
         ("loader.binning=0", "from 1 to 64"),
-        ("loader.binning=32", "the preview has only"),
+        ("loader.binning=32", "what is loaded has only"),
         ("loader.preview.angles={step: 0}", "from 1 to"),
         ("loader.preview.detector_y={step: 2}", "has no key 'step'"),
         ("loader.ignore_projections={batch: [{start: 0, stop: 999}]}", "leaves no projection"),

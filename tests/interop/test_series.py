@@ -174,3 +174,14 @@ def test_what_is_no_series_is_refused(run_pipeline, tmp_path):
             "scan.nxs", "standard", "--series", "--set=reconstruct.center=!Sweep [1, 2]", status=1
         ).stderr
     )
+
+
+def test_a_few_ignored_views_lose_no_volume_and_a_shorter_series_mixes_with_none(run_pipeline, tmp_path):
+    write_series(tmp_path / "scan.nxs", [HALF + 180 * time for time in range(4)])
+    ends = [4, 3 + len(HALF), 4 + len(HALF), 5 + len(HALF), 3 + 4 * len(HALF)]
+    run_pipeline(
+        "scan.nxs", "standard", "--series", f"--set=loader.ignore_projections={{individual: {ends}}}"
+    )
+    assert len(list(tmp_path.glob("out/000?"))) == 4
+    shorter = f"--set=loader.preview.angles={{stop: {4 + 2 * len(HALF)}}}"
+    assert "holds more volumes" in run_pipeline("scan.nxs", "standard", "--series", shorter, status=1).stderr
