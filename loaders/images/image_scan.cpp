@@ -311,9 +311,9 @@ std::unique_ptr<FrameStack> image_references(const ReferenceOptions& options, Wa
                       options.noun));
     }
   } else if (!files.projections.empty()) {
-    warnings.push_back(fmt::format(
-        "the {0}s are the files of {1} that start with '{0}', and not {2} such as {3}", options.noun,
-        path.string(), counted(files.projections.size(), "other"), files.projections.front()));
+    warnings.push_back(fmt::format("the {0}s are the files of {1} that are named so, and not {2} such as {3}",
+                                   options.noun, path.string(), counted(files.projections.size(), "other"),
+                                   files.projections.front()));
   }
   return stack_of(read_image_pages(path, std::move(named), warnings));
 }

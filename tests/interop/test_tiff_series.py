@@ -175,8 +175,8 @@ def test_flats_are_neither_mixed_nor_passed_over(series, load):
     angles = even(0, 180, 2)
     for flats in [None, {"file": "scan/Flats"}]:
         assert_loaded(load(angles, flats=flats), [0, 180], files=np.float32([1, 2]) / np.float32(1.5) - 1)
-    series(["tomo_0"], "scan/Flats")
-    assert "several series" in load(angles, status=1, flats={"file": "scan/Flats"})
+    series(["air_0", "tomo_0"], "mixed")
+    assert "several series" in load(angles, status=1, flats={"file": "mixed"})
 
 
 @pytest.mark.parametrize("name", ["p_t{index}_c{channel}", "p_ch{channel}_{index}", "C{channel}-p_{index}"])
