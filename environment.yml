@@ -22,8 +22,10 @@ dependencies:
   - nlohmann_json
   - openmpi
   - tbb-devel
-  - xxhash
-  - cfitsio >=0.8
+  - xxhash >=0.8
+  - cfitsio
+  - libcurl >=7.87
+  - pugixml
   - yaml-cpp
   - zlib
   - zstd

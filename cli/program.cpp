@@ -5,6 +5,7 @@
 #include "cli/flags/flags.hpp"
 #include "cli/process/this_process.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::cli {
@@ -29,6 +30,7 @@ void load_plugins(const Invocation& invocation) {
 int run_program(int count, const char* const* words, const PythonHost& python) {
   limit_heap_growth();
   try {
+    for (const char* word : std::span(words, count)) require_no_secret(word);
     std::variant<Invocation, int> parsed = parse_command_line(count, words);
     if (const int* const status = std::get_if<int>(&parsed)) {
       if (*status != 0 && count > 1 && std::string_view(words[1]) == "run") withdraw_from_run();

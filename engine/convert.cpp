@@ -13,9 +13,12 @@
 #include "formats/storage/inputs.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "formats/tiff/stack_writer.hpp"
+#include "formats/zarr/object_draft.hpp"
+#include "formats/zarr/shards.hpp"
 #include "formats/zarr/store.hpp"
 #include "loaders/images/scan_format.hpp"
 #include "loaders/loader.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/plain_text.hpp"
 #include "runtime/core/wording.hpp"
@@ -72,7 +75,9 @@ ConvertRequest::ConvertRequest(const ConvertOptions& options)
       output(with_parent(options.output)),
       to(format_of_output(output)),
       compression{options.codec.value_or(default_codec(to)), options.level.value_or(Compression().level)},
-      scratch_folder(options.reslice_dir.value_or(output.parent_path())) {
+      scratch_folder(options.reslice_dir.value_or(is_address(output) ? "." : output.parent_path())) {
+  if (is_address(output) && to != loaders::ScanFormat::zarr)
+    throw Error("only Zarr is written to an address", "End OUT in .zarr.");
   if (options.zarr_format && to != loaders::ScanFormat::zarr)
     throw Error("--zarr-format applies only where OUT ends in .zarr");
   if (options.chunks && to == loaders::ScanFormat::tiff)
@@ -81,7 +86,7 @@ ConvertRequest::ConvertRequest(const ConvertOptions& options)
     throw Error("--angles applies only to a TIFF scan: any other keeps its own");
   if (options.level && compression.codec == Codec::none)
     throw Error("--level does not apply without compression", "Choose a --codec.");
-  if (std::error_code ignored; !fs::is_directory(output.parent_path(), ignored))
+  if (std::error_code ignored; !is_address(output) && !fs::is_directory(output.parent_path(), ignored))
     throw Error(fmt::format("there is no folder {} for OUT", output.parent_path().string()),
                 "Create it first.");
   if (disk_space(scratch_folder).in_memory) scratch_folder.clear();
@@ -97,6 +102,11 @@ void require_free_outputs(const ConvertRequest& request, const ConvertOptions& o
                            (request.from == request.to && request.to == loaders::ScanFormat::tiff);
   if (joins_input && lies_in(request.output.parent_path(), options.input))
     throw Error(fmt::format("{} would lie inside the input", options.output.string()), hint);
+  if (is_address(request.output)) {
+    if (lies_in(options.input, request.output))
+      throw Error(fmt::format("writing {} would replace the input", options.output.string()), hint);
+    return;
+  }
   for (const fs::path& path : request.outputs()) {
     if (const std::optional<fs::path> input = inputs.at(path))
       throw Error(fmt::format("writing {} would replace the input {}", path.string(), input->string()), hint);
@@ -133,6 +143,8 @@ class Conversion {
  public:
   explicit Conversion(const ConvertOptions& options) : options_(options), request_(options) {
     require_free_outputs(request_, options, *inputs_.files());
+    if (is_address(request_.output))
+      zarr::ObjectDraft(request_.output).require_free("", options.streaming.overwrite, "add --overwrite");
     opening_ = open_within(options.streaming.max_memory, options.streaming.owner, 0, options.input, [this] {
       read_input();
       require_free_outputs(request_, options_, *inputs_.files());
@@ -185,11 +197,21 @@ class Conversion {
     tree_ = is_tiff ? tiff_tree(options_.input, options_.angles) : stored_tree(options_.input, items);
     require_frames();
     for (TreeNode& node : tree_.nodes) {
+      if (node.kind == TreeNode::Kind::alias && is_address(request_.output)) copy_if_small(node);
       if (request_.to == loaders::ScanFormat::hdf5 && node.layout.sample.kind == SampleType::Kind::wide_text)
         node.narrow_to_utf8();
     }
     if (request_.to == loaders::ScanFormat::tiff)
       roles_ = is_tiff ? roles_in_tiff(tree_) : roles_in_scan(options_.input, tree_);
+  }
+
+  /// Only sinoflow follows a link in a bucket, and other programs look for keys and angles under either path.
+  void copy_if_small(TreeNode& alias) const {
+    const TreeNode* const target = tree_.find(alias.target);
+    if (target == nullptr || product(target->layout.extent) * target->layout.sample.size > 1_MiB) return;
+    std::string path = std::move(alias.path);
+    alias = *target;
+    alias.path = std::move(path);
   }
 
   /// A broken link is only left out, but not where it is a part of the scan: that would be no copy.
@@ -232,13 +254,17 @@ class Conversion {
 
   void plan_arrays() {
     const bool to_tiff = request_.to == loaders::ScanFormat::tiff;
-    for (const TreeNode& node : tree_.nodes) {
+    for (TreeNode& node : tree_.nodes) {
       if (node.kind != TreeNode::Kind::chunked || (to_tiff && !roles_.keys.contains(node.path))) continue;
       ArrayTask task{&node, {node.layout, node.decoding, chunk_for(node), {}}};
+      if (is_address(request_.output) && options_.zarr_format != 2) {
+        if (Extent shard = zarr::shard_of(task.needs.written()); shard != task.needs.chunk)
+          node.inner_chunk = std::exchange(task.needs.chunk, std::move(shard));
+      }
       const ArrayLayout written = task.needs.written();
       task.needs.encoding = to_tiff
                                 ? tiff::stack_encoding_bytes(roles_.as_stack(written), request_.compression)
-                                : encoding_bytes(written, request_.compression);
+                                : zarr::shard_encoding_bytes(written, node.inner_chunk, request_.compression);
       tasks_.push_back(std::move(task));
     }
     if (options_.chunks && std::ranges::none_of(tasks_, [&](const ArrayTask& task) {

@@ -12,6 +12,7 @@
 #include "loaders/frames/options.hpp"
 #include "loaders/loader.hpp"
 #include "methods/centre/turn.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/host/sizes.hpp"
 #include "runtime/host/usage.hpp"
 
@@ -24,7 +25,8 @@ constexpr double usual_timeout = 60;
 Request followed_request(Request request, const Communicator& communicator) {
   if (communicator.size() > 1)
     throw Error("--follow runs on one rank", "Start it without MPI, or once the scan is whole.");
-  if (!request.has_scan_file()) throw Error("--follow needs a file or a folder", "Leave it out.");
+  if (!request.has_scan_file() || is_address(request.scan))
+    throw Error("--follow needs a file or a folder", "Leave it out.");
   request.batch_allowance += LiveSlice::kept_bytes;
   return request;
 }

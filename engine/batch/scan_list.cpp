@@ -7,6 +7,7 @@
 #include <set>
 
 #include "engine/job/scan_name.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/hash.hpp"
 
 namespace sinoflow::engine {
@@ -26,6 +27,8 @@ std::filesystem::path real_path(const std::filesystem::path& path) {
 
 /// It keeps its own name even if it is a link, since that is how the user knows it.
 std::filesystem::path whole_path(const std::filesystem::path& scan) {
+  require_no_secret(scan);
+  if (is_address(scan)) return scan.native().substr(0, scan.native().find_last_not_of('/') + 1);
   std::filesystem::path path = std::filesystem::absolute(scan);
   while (!path.has_filename() && path.has_relative_path()) path = path.parent_path();
   if (path.filename() == "." || path.filename() == "..") return real_path(path);

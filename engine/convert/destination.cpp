@@ -8,13 +8,17 @@
 #include <tuple>
 
 #include "formats/hdf5/attributes.hpp"
+#include "formats/objects/folder_store.hpp"
 #include "formats/storage/bulk_file.hpp"
 #include "formats/storage/draft_folder.hpp"
 #include "formats/storage/temporary_file.hpp"
 #include "formats/zarr/document.hpp"
 #include "formats/zarr/foreign_files.hpp"
 #include "formats/zarr/metadata.hpp"
+#include "formats/zarr/object_draft.hpp"
+#include "formats/zarr/store.hpp"
 #include "formats/zarr/writer.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/json.hpp"
 #include "runtime/core/value.hpp"
 #include "runtime/host/small_files.hpp"
@@ -135,57 +139,122 @@ bool has_our_metadata(const fs::path& node) {
   });
 }
 
-class ZarrDestination : public Destination {
+std::string relative_path_of(const std::string& path) { return fs::path(path).relative_path(); }
+
+/// Writes a tree's nodes into a store.
+class ZarrTree {
  public:
-  ZarrDestination(const fs::path& path, const Tree& tree, Compression compression, int format)
-      : path_(path),
-        tree_(tree),
-        compression_(compression),
-        format_(format),
-        draft_(path.parent_path(), path.filename()),
-        writer_(draft_.files(), format) {
+  ZarrTree(ObjectStore& store, const Tree& tree, Compression compression, int format,
+           const Value::Map& root_attributes)
+      : tree_(tree), compression_(compression), format_(format), writer_(store, format) {
     // First, so that a name that Zarr cannot hold is refused before the long work.
     for (const TreeNode& node : tree.nodes) {
-      if (node.kind == Kind::group) writer_.add_group(node.path, readable_attributes(node, warnings_));
-      if (node.kind == Kind::texts)
-        writer_.add_text_array(node.path, node.layout.extent, node.texts(),
-                               readable_attributes(node, warnings_));
+      if (node.kind != Kind::group && node.kind != Kind::texts) continue;
+      Value::Map attributes = readable_attributes(node, warnings);
+      if (node.path.empty())
+        attributes.insert(attributes.end(), root_attributes.begin(), root_attributes.end());
+      node.kind == Kind::group
+          ? writer_.add_group(node.path, attributes)
+          : writer_.add_text_array(node.path, node.layout.extent, node.texts(), attributes);
     }
   }
 
-  std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) override {
+  std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) {
     // In Zarr 2 xarray masks the fill value, so a copy has one only where its original meant that too.
     std::optional<Value> fill;
     if (format_ == 2) fill = tree_.masks_fill ? node.fill : Value();
     if (format_ == 3 && !node.fill.is_null()) fill = node.fill;
-    return writer_.add_array(node.path, layout, compression_, readable_attributes(node, warnings_), node.axes,
-                             fill);
+    return writer_.add_array(node.path, layout, compression_, readable_attributes(node, warnings), node.axes,
+                             fill, node.inner_chunk);
+  }
+
+  std::vector<std::string> warnings;
+
+ private:
+  const Tree& tree_;
+  Compression compression_;
+  int format_;
+  ZarrWriter writer_;
+};
+
+class ZarrFolder : public Destination {
+ public:
+  ZarrFolder(const fs::path& path, const Tree& tree, Compression compression, int format)
+      : path_(path),
+        tree_(tree),
+        draft_(path.parent_path(), path.filename()),
+        store_(draft_.files()),
+        nodes_(store_, tree, compression, format, {}) {}
+
+  std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) override {
+    return nodes_.add_array(node, layout);
   }
 
   std::vector<std::string> publish() override {
     for (const TreeNode& node : tree_.nodes) {
       if (node.kind != Kind::alias) continue;
-      if (const std::error_code failure = writer_.add_link(node.path, node.target)) {
-        warnings_.push_back(fmt::format("'{}' is left out: no link to '{}' can be made here ({})", node.path,
-                                        node.target, failure.message()));
+      require_zarr_path(node.path);
+      const fs::path target = fs::path(node.target).lexically_relative(fs::path(node.path).parent_path());
+      if (const std::error_code failure = draft_.files().link(relative_path_of(node.path), target)) {
+        nodes_.warnings.push_back(fmt::format("'{}' is left out: no link to '{}' can be made here ({})",
+                                              node.path, node.target, failure.message()));
       }
     }
     std::set<fs::path> replaced;
-    for (const TreeNode& node : tree_.nodes) replaced.insert(fs::path(node.path).relative_path());
+    for (const TreeNode& node : tree_.nodes) replaced.insert(relative_path_of(node.path));
     draft_.publish(foreign_files_in_zarr(path_, [&](const std::string& node) {
       return replaced.contains(node) || has_our_metadata(path_ / node);
     }));
-    return warnings_;
+    return nodes_.warnings;
   }
 
  private:
   fs::path path_;
   const Tree& tree_;
-  Compression compression_;
-  int format_;
   DraftFolder draft_;
-  ZarrWriter writer_;
-  std::vector<std::string> warnings_;
+  FolderStore store_;
+  ZarrTree nodes_;
+};
+
+class ZarrInBucket : public Destination {
+ public:
+  ZarrInBucket(const fs::path& address, const Tree& tree, Compression compression, int format)
+      : draft_(address),
+        token_(draft_.begin(paths_of(tree), "")),
+        nodes_(draft_, tree, compression, format, links_of(tree)) {}
+
+  std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) override {
+    return nodes_.add_array(node, layout);
+  }
+
+  std::vector<std::string> publish() override {
+    draft_.publish(token_);
+    return nodes_.warnings;
+  }
+
+ private:
+  static zarr::NodePaths paths_of(const Tree& tree) {
+    zarr::NodePaths paths;
+    for (const TreeNode& node : tree.nodes) {
+      require_zarr_path(node.path);
+      if (node.kind != Kind::alias)
+        (node.kind == Kind::group ? paths.groups : paths.arrays).insert(relative_path_of(node.path));
+    }
+    return paths;
+  }
+
+  static Value::Map links_of(const Tree& tree) {
+    Value::Map links;
+    for (const TreeNode& node : tree.nodes) {
+      if (node.kind == Kind::alias)
+        links.push_back({relative_path_of(node.path), relative_path_of(node.target)});
+    }
+    return links.empty() ? links : Value::Map(1, Value::Entry{zarr::links_attribute, links});
+  }
+
+  zarr::ObjectDraft draft_;
+  std::string token_;
+  ZarrTree nodes_;
 };
 
 }  // namespace
@@ -197,7 +266,8 @@ std::unique_ptr<Destination> hdf5_destination(const fs::path& path, const Tree& 
 
 std::unique_ptr<Destination> zarr_destination(const fs::path& path, const Tree& tree, Compression compression,
                                               int format) {
-  return std::make_unique<ZarrDestination>(path, tree, compression, format);
+  if (is_address(path)) return std::make_unique<ZarrInBucket>(path, tree, compression, format);
+  return std::make_unique<ZarrFolder>(path, tree, compression, format);
 }
 
 }  // namespace sinoflow::engine

@@ -22,7 +22,8 @@ class Destination {
 std::unique_ptr<Destination> hdf5_destination(const std::filesystem::path& path, const Tree& tree,
                                               Compression compression);
 
-/// An alias becomes a relative symbolic link, which readers of a folder follow without knowing.
+/// In a folder, an alias becomes a relative symbolic link, which readers follow without knowing. In a bucket
+/// it becomes an entry of `zarr::links_attribute`.
 std::unique_ptr<Destination> zarr_destination(const std::filesystem::path& path, const Tree& tree,
                                               Compression compression, int format);
 

@@ -26,6 +26,8 @@ struct TreeNode {
   /// Of a chunked array. Of texts, the extent alone.
   ArrayLayout layout;
   CodingBytes decoding;
+  /// Where the copy's chunks are shards: the chunk within them.
+  Extent inner_chunk;
   /// Of an array from Zarr: its fill value, or null, and the names of its axes.
   Value fill;
   std::vector<std::string> axes;

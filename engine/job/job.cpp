@@ -11,6 +11,7 @@
 #include "engine/sweep/sweep_syntax.hpp"
 #include "engine/sweep/sweep_trace.hpp"
 #include "loaders/loader.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/buffer.hpp"
 #include "runtime/core/wording.hpp"
 #include "runtime/host/disk.hpp"
@@ -104,7 +105,7 @@ Bytes saved_bytes(const Pipeline& pipeline, const Volume& scan) {
 
 bool is_slower_than_memory(const std::filesystem::path& path) {
   const DiskSpace disk = disk_space(path);
-  return !disk.in_memory && !(disk.is_local && returns_free_pages());
+  return is_address(path) || (!disk.in_memory && !(disk.is_local && returns_free_pages()));
 }
 
 void prepare_to_run(Pipeline& pipeline, const Request& request) {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "formats/objects/remote_store.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/io_pool.hpp"
 #include "runtime/distributed/launch.hpp"
@@ -45,6 +47,8 @@ Opening open_within(const MemoryChoice& max_memory, ProcessOwner* owner, Bytes r
     open();
     return unmeasured;
   }
+  if (is_address(input))
+    const RemoteStore checked(input);  // It loads libraries, which the limit below would refuse.
   const bool is_given = max_memory.kind == MemoryChoice::Kind::given;
   const MemoryLimit limit = is_given ? MemoryLimit{max_memory.bytes, "--max-memory"} : available_memory();
   const Bytes started = resident_bytes() + code_while_opening;
@@ -61,10 +65,11 @@ Opening open_within(const MemoryChoice& max_memory, ProcessOwner* owner, Bytes r
   owner->limit_memory(room, refusal, open);
   // The limit counts what is mapped, touched or not. Threads map much that it does not count.
   const Bytes peak = mapped_bytes().peak;
-  const Bytes growth = resident_from_starting_mpi() > 0 || pool.has_started_threads()
-                           ? peak_resident_bytes() - std::min(peak_resident_bytes(), started)
-                       : peak > before.peak ? peak - before.size
-                                            : 0;
+  const Bytes growth =
+      resident_from_starting_mpi() > 0 || http::memory_allowance() > 0 || pool.has_started_threads()
+          ? peak_resident_bytes() - std::min(peak_resident_bytes(), started)
+      : peak > before.peak ? peak - before.size
+                           : 0;
   // The resident size at the start varies a little.
   constexpr Bytes slack = 1_MiB;
   return {.held = heap_in_use() - std::min(heap, heap_in_use()),

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "engine/job/thumbnail_plan.hpp"
+#include "formats/objects/http.hpp"
 #include "runtime/core/stopwatch.hpp"
 #include "runtime/distributed/launch.hpp"
 #include "runtime/host/limits.hpp"
@@ -98,7 +99,7 @@ Resources process_resources(const MemoryChoice& max_memory, std::optional<std::s
                                               .baseline = opening.baseline,
                                               .growth_since = opening.growth_since},
                                              counted + started_mpi) +
-                           for_mpi,
+                           for_mpi + http::memory_allowance(),
       .opening_peak = opening.peak - std::min(opening.peak, started_mpi) + for_mpi,
       .observer = {"the report's pictures", thumbnail_bytes}};
   if (max_memory.kind == MemoryChoice::Kind::given) resources.max_memory = max_memory.bytes;

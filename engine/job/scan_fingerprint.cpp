@@ -20,6 +20,7 @@ std::string scan_fingerprint(const Request& request, const InputFiles& inputs) {
     sum += stable_hash(fmt::format("{} {}", file.filename().string(), file_stamp(file).value_or(0)));
   };
   inputs.for_each(add);
+  for (const auto& [address, stamp] : inputs.remote) sum += stamp();
   // Its chunks are files that have not been opened yet.
   if (std::error_code ignored; loaders::format_of(request.scan, "scan") == loaders::ScanFormat::zarr) {
     for (const auto& entry : std::filesystem::recursive_directory_iterator(request.scan, ignored)) {

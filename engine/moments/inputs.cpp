@@ -12,6 +12,7 @@
 #include "formats/hdf5/file.hpp"
 #include "loaders/frames/hierarchy.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/quantity.hpp"
 
@@ -103,7 +104,8 @@ std::size_t axis_of(const std::string& name, const Extent& extent, int given) {
 Inputs open_inputs(const MomentsOptions& options) {
   Inputs inputs;
   inputs.names = plain_names(options.names);
-  if (!std::filesystem::exists(options.store)) throw Error(options.store.string() + " does not exist");
+  if (!is_address(options.store) && !std::filesystem::exists(options.store))
+    throw Error(options.store.string() + " does not exist");
   const std::unique_ptr<loaders::Hierarchy> store = loaders::open_hierarchy(options.store);
   for (const std::string& name : inputs.names) {
     const std::unique_ptr<loaders::StoredArray> array = store->open(name);

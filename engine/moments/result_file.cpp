@@ -11,6 +11,7 @@
 #include "formats/storage/ownership.hpp"
 #include "loaders/frames/hierarchy.hpp"
 #include "loaders/nexus/open_hierarchy.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/host/disk.hpp"
 #include "runtime/host/sizes.hpp"
 
@@ -110,6 +111,8 @@ bool may_hold_frames(const fs::path& file) {
 
 void check_output(const MomentsOptions& options, const Inputs& inputs, const InputFiles& files) {
   const fs::path& output = options.output;
+  if (is_address(output))
+    throw Error("--out is an HDF5 file, which cannot be written to an address", "Give a local file.");
   if (fs::is_directory(output))
     throw Error(output.string() + " is a folder", "Give --out the name of a file.");
   if (!fs::is_directory(folder_of(output)))

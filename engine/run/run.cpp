@@ -13,6 +13,7 @@
 #include "engine/report/plan_report.hpp"
 #include "engine/sweep/sweep.hpp"
 #include "kernels/simd/dispatch.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/json.hpp"
 #include "runtime/core/version.hpp"
 #include "runtime/core/wording.hpp"
@@ -287,7 +288,7 @@ RunSummary Run::summary(RunStatus status, std::vector<RankSummary> ranks) const 
   const Device* const device = plan_.uses_device() ? setup_.device().device() : nullptr;
   if (ranks.empty()) ranks.push_back(own_summary(record_.slices));
   return {.status = status,
-          .scan = request_.has_scan_file() ? std::filesystem::absolute(request_.scan) : request_.scan_name(),
+          .scan = request_.has_scan_file() ? absolute_place(request_.scan) : request_.scan_name(),
           .pipeline = std::filesystem::absolute(
               job_.text().origin == PipelineText::Origin::file ? job_.text().name : copy_.path()),
           .gpu = device == nullptr ? "" : device->name(),

@@ -9,6 +9,8 @@
 #include "engine/look/sampler.hpp"
 #include "engine/volumes/grey_scale.hpp"
 #include "formats/zarr/store.hpp"
+#include "runtime/core/address.hpp"
+#include "runtime/core/hash.hpp"
 #include "runtime/core/plain_text.hpp"
 
 namespace sinoflow::engine {
@@ -29,6 +31,8 @@ bool needs_limits(const ExportOptions& options) { return bits_of(options) != 32 
 Pipeline export_pipeline(const ExportOptions& options) {
   const std::string ending = lowered(options.output.extension().native());
   const bool is_hdf5 = ending == ".h5" || ending == ".hdf5" || ending == ".nxs";
+  if (is_address(options.output) && ending != ".zarr")
+    throw Error("only Zarr is written to an address", "End OUT in .zarr.");
   Value::List steps;
   Value limits;
   if (const auto& given = options.limits) {
@@ -96,6 +100,17 @@ std::shared_ptr<const Scan> open_volume(const std::filesystem::path& path, const
 
 HiddenRun export_run(const Request& request, PreparedJob job, const std::filesystem::path& output,
                      bool may_replace) {
+  if (is_address(output)) {
+    // The work, which is only receipts, lies in the present folder and goes when it is done.
+    const std::filesystem::path folder =
+        std::filesystem::absolute(fmt::format(".{}.{:08x}.unfinished", output.filename().string(),
+                                              static_cast<std::uint32_t>(stable_hash(output.native()))));
+    if (job.inputs->remote.contains(output))
+      throw Error(output.string() + " is read for it", "Choose another address.");
+    job.pipeline.steps.back().arguments = {{"name", output.string()}, {"overwrite", may_replace}};
+    return {request, std::move(job), folder, [](const std::string&) { return std::filesystem::path(); },
+            may_replace};
+  }
   std::filesystem::path place = (std::filesystem::absolute(output) / "").lexically_normal().parent_path();
   if (!std::filesystem::is_directory(place.parent_path()))
     throw Error(fmt::format("the folder of {} does not exist", output.string()), "Make it first.");

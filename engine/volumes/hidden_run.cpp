@@ -21,7 +21,9 @@ HiddenRun::HiddenRun(const Request& request, PreparedJob job, std::filesystem::p
       results_.push_back({*name, place_of(*name)});
     if (step.kind != StepKind::exporter) continue;
     const std::string name = step.exporter().describe().name;
-    results_.push_back({name, place_of(name), std::move(step.method)});
+    step.exporter().require_free(folder_ / name);
+    // One without a place has gone elsewhere.
+    if (!place_of(name).empty()) results_.push_back({name, place_of(name), std::move(step.method)});
   }
   for (const Result& result : results_) {
     const std::filesystem::path& place = result.place;

@@ -44,6 +44,12 @@ constexpr auto crc_tables = [] {
   return tables;
 }();
 
+bool starts_with_shuffle(const FilterChain& chain) {
+  return !chain.filters.empty() && chain.filters.front() == Filter::shuffle;
+}
+
+}  // namespace
+
 std::uint32_t crc32c(std::span<const std::byte> bytes) {
   std::uint32_t crc = ~0U;
   for (; bytes.size() >= 8; bytes = bytes.subspan(8)) {
@@ -58,12 +64,6 @@ std::uint32_t crc32c(std::span<const std::byte> bytes) {
     crc = crc >> 8U ^ crc_tables[0][(crc ^ std::to_integer<std::uint32_t>(byte)) & 0xFFU];
   return ~crc;
 }
-
-bool starts_with_shuffle(const FilterChain& chain) {
-  return !chain.filters.empty() && chain.filters.front() == Filter::shuffle;
-}
-
-}  // namespace
 
 std::span<const std::byte> without_checksum(Filter checksum, std::span<const std::byte> bytes) {
   if (bytes.size() < checksum_bytes) throw Error("it is too short for its checksum");

@@ -14,6 +14,8 @@ inline constexpr Bytes checksum_bytes = 4;
 /// Checks the Fletcher-32 or CRC-32C with which `bytes` end, and returns them without it.
 std::span<const std::byte> without_checksum(Filter checksum, std::span<const std::byte> bytes);
 
+std::uint32_t crc32c(std::span<const std::byte> bytes);
+
 void expect_decoded_size(Bytes size, Bytes expected);
 
 /// A chunk with all filters undone but, perhaps, a shuffle.

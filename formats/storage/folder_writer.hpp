@@ -17,6 +17,8 @@ class FolderWriter {
   /// Messages call the folder `shown`.
   FolderWriter(std::filesystem::path folder, std::filesystem::path shown, StreamedFile::Existing existing);
 
+  const std::filesystem::path& folder() const { return folder_; }
+
   /// Many threads may call these three at once. A name may lead through folders, which are made.
   std::unique_ptr<StreamedFile> create(const std::string& file_name) const;
   /// Takes a file that is complete. The disk is not waited for until several have gathered.

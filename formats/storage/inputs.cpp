@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <string>
 
+#include "runtime/core/address.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/host/disk.hpp"
 
@@ -63,7 +64,13 @@ void note_input(const std::filesystem::path& file) {
   if (current_recording != nullptr) current_recording->files()->add(file);
 }
 
+void note_remote_input(const std::string& address, InputFiles::RemoteStamp stamp) {
+  if (current_recording != nullptr) current_recording->files()->remote.try_emplace(address, std::move(stamp));
+}
+
 bool lies_in(const std::filesystem::path& place, const std::filesystem::path& folder) {
+  if (is_address(place) || is_address(folder))
+    return (place / "").native().starts_with((folder / "").native());
   const std::filesystem::path outer = std::filesystem::canonical(folder);
   const std::filesystem::path inner = std::filesystem::canonical(place);
   return std::ranges::mismatch(outer, inner).in1 == outer.end();
@@ -72,12 +79,14 @@ bool lies_in(const std::filesystem::path& place, const std::filesystem::path& fo
 InputStamps::InputStamps(std::shared_ptr<const InputFiles> files) : files_(std::move(files)) {
   stamps_.reserve(files_->keys_.size());
   for (const std::string& key : files_->keys_) stamps_.emplace_back(&key, stamp_of(path_of(key)));
+  for (const auto& [address, stamp] : files_->remote) stamps_.emplace_back(&address, stamp());
 }
 
 void InputStamps::require_unchanged() const {
   for (const auto& [key, stamp] : stamps_) {
-    if (stamp_of(path_of(*key)) == stamp) continue;
-    throw Error(fmt::format("{} has changed while it was read", path_of(*key).string()),
+    const bool is_remote = is_address(*key);
+    if ((is_remote ? files_->remote.at(*key)() : stamp_of(path_of(*key))) == stamp) continue;
+    throw Error(fmt::format("{} has changed while it was read", is_remote ? *key : path_of(*key).string()),
                 "Start again once nothing writes to it.");
   }
 }

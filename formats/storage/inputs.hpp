@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -20,6 +22,10 @@ class InputFiles {
   void for_each(FunctionRef<void(const std::filesystem::path&)> visit) const;
   /// One that is `place`, or lies in that folder.
   std::optional<std::filesystem::path> at(const std::filesystem::path& place) const;
+
+  /// For an input on a server. It asks for a number that changes where the input does.
+  using RemoteStamp = std::function<std::uint64_t()>;
+  std::map<std::string, RemoteStamp> remote;
 
  private:
   friend class InputStamps;
@@ -49,6 +55,7 @@ std::shared_ptr<const InputFiles> recorded_inputs();
 
 /// Adds a file to this thread's recording, if there is one.
 void note_input(const std::filesystem::path& file);
+void note_remote_input(const std::string& address, InputFiles::RemoteStamp stamp);
 
 /// Whether `place` is that folder or lies below it, through whatever links. Both exist.
 bool lies_in(const std::filesystem::path& place, const std::filesystem::path& folder);

@@ -78,7 +78,8 @@ class ItemChunks : public ChunkSource {
   const std::string& name() const override { return files_.name(); }
   const ArrayLayout& layout() const override { return layout_; }
   CodingBytes decoding() const override {
-    return {std::max(buffers() * buffer_bytes(), files_.index_bytes()), chain_.codec_bytes()};
+    return {std::max(buffers() * buffer_bytes(), files_.index_bytes()),
+            chain_.codec_bytes() + files_.kept_bytes()};
   }
 
   bool is_stored(const Extent& index) const override {
@@ -96,10 +97,11 @@ class ItemChunks : public ChunkSource {
   bool decodes_into_values() const {
     return !is_rearranged_ && !array_.codecs.empty() && !array_.codecs[0].is_checksum();
   }
-  /// What zarr-python writes by default needs no room for the chunk as it is stored.
+  /// What zarr-python writes by default needs no room for the chunk as it is stored. From a server, each
+  /// piece would wait for a request.
   bool decodes_in_pieces() const {
-    return !is_rearranged_ && array_.codecs.size() == 1 && array_.codecs[0] == Filter::zstd &&
-           chain_.largest_encoded() > piece_bytes;
+    return !files_.is_remote() && !is_rearranged_ && array_.codecs.size() == 1 &&
+           array_.codecs[0] == Filter::zstd && chain_.largest_encoded() > piece_bytes;
   }
   Bytes buffer_bytes() const {
     return decodes_in_pieces() ? piece_bytes : round_up(chain_.largest_encoded(), cache_line);
@@ -110,15 +112,18 @@ class ItemChunks : public ChunkSource {
   }
 
   bool read_in_pieces(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const {
-    return files_.open(index, scratch, [&](const InputFile& file, ChunkFiles::Place rest) {
-      const auto next_piece = [&]() -> std::span<const std::byte> {
-        const std::span<std::byte> piece = scratch.first(std::min(rest.size, piece_bytes));
-        file.read(rest.offset, piece);
-        rest = {rest.offset + piece.size(), rest.size - piece.size()};
-        return piece;
-      };
-      expect_decoded_size(decompress_zstd_pieces(next_piece, values), chain_.chunk_bytes);
-    });
+    const std::span<std::byte> room = scratch.first(piece_bytes);
+    std::optional<ObjectPart> part = files_.read_part(index, 0, room, scratch);
+    if (!part) return false;
+    Bytes done = 0;
+    const auto next_piece = [&]() -> std::span<const std::byte> {
+      if (done > 0) part = files_.read_part(index, done, room, scratch);
+      const Bytes size = part.value_or(ObjectPart{}).size;
+      done += size;
+      return room.first(size);
+    };
+    expect_decoded_size(decompress_zstd_pieces(next_piece, values), chain_.chunk_bytes);
+    return true;
   }
 
   bool read_stored(const Extent& index, std::span<std::byte> values, std::span<std::byte> scratch) const {

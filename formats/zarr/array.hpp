@@ -1,16 +1,18 @@
 #pragma once
 
-#include <filesystem>
 #include <memory>
 
 #include "formats/arrays/samples.hpp"
+#include "formats/objects/object_store.hpp"
 #include "formats/zarr/metadata.hpp"
 
 namespace sinoflow::inline formats::zarr {
 
 /// An array whose metadata have been read and checked.
 struct Array {
-  std::filesystem::path folder;
+  std::shared_ptr<const ObjectStore> store;
+  /// Of its keys: empty, or ending in a slash.
+  std::string prefix;
   /// For messages.
   std::string name;
   ArrayMetadata metadata;

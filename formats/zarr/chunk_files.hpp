@@ -1,42 +1,42 @@
 #pragma once
 
-#include <array>
-#include <atomic>
-#include <filesystem>
+#include <fmt/format.h>
 
-#include "formats/storage/input_file.hpp"
+#include <array>
+#include <mutex>
+
 #include "formats/zarr/array.hpp"
 #include "runtime/core/error.hpp"
-#include "runtime/core/function_ref.hpp"
 
 namespace sinoflow::inline formats::zarr {
 
-/// The stored bytes of an array's chunks, in files of their own or in shards. Many threads may read at once.
+/// The stored bytes of an array's chunks, in objects of their own or in shards. Many threads may read at
+/// once.
 class ChunkFiles {
  public:
-  struct Place {
-    Bytes offset = 0;
-    Bytes size = 0;
-  };
-
   explicit ChunkFiles(Array array);
 
   const std::string& name() const { return array_.name; }
   const ArrayMetadata& metadata() const { return array_.metadata; }
+  bool is_remote() const;
 
   /// The size of a shard's index, or 0.
   Bytes index_bytes() const;
+  /// Of the indexes that it keeps.
+  Bytes kept_bytes() const { return index_bytes() <= largest_kept ? shards_.size() * index_bytes() : 0; }
+
+  /// A server is not asked, since that would take a request for each chunk.
   bool is_stored(const Extent& index) const;
 
-  /// Reads a chunk into the start of `room`, and returns its size, or nothing where it is not stored.
-  /// `index_room` holds `index_bytes`, and may overlap `room`. An `Error` continues the sentence "the chunk
-  /// is damaged: ...".
+  /// Reads a chunk from its byte `from` on, as far as `room` goes. The total is the chunk's. Nothing where it
+  /// is not stored. `index_room` holds `index_bytes`, and may overlap `room`. An `Error` continues the
+  /// sentence "the chunk is damaged: ...".
+  std::optional<ObjectPart> read_part(const Extent& index, Bytes from, std::span<std::byte> room,
+                                      std::span<std::byte> index_room) const;
+
+  /// The same for all of it. Returns its size.
   std::optional<Bytes> read(const Extent& index, std::span<std::byte> room,
                             std::span<std::byte> index_room) const;
-
-  /// Hands `use` the file of a chunk and its place there. Returns false where it is not stored.
-  bool open(const Extent& index, std::span<std::byte> index_room,
-            FunctionRef<void(const InputFile&, Place)> use) const;
 
   /// Gives the failures of `action` the names of the chunk, its array and its file.
   template <class Action>
@@ -49,18 +49,34 @@ class ChunkFiles {
   }
 
  private:
-  std::filesystem::path file_of(const Extent& index) const;
+  static constexpr Bytes largest_kept = 64_KiB;
+
+  struct Place {
+    Bytes offset = 0;
+    Bytes size = 0;
+    std::uint64_t version = 0;
+  };
+
+  /// A recent shard, whose index has been checked.
+  struct KnownShard {
+    std::mutex mutex;
+    std::string key;
+    std::optional<ObjectPart> object;
+    /// Empty where it is too large to keep.
+    std::vector<std::byte> index;
+  };
+
+  std::string key_of(const Extent& index) const;
   Error damaged(const Extent& index, const Error& cause) const;
-  Bytes index_offset(Bytes file_size) const;
-  void verify_index(const InputFile& shard, Bytes file_size, const Extent& index,
-                    std::span<std::byte> room) const;
-  std::optional<Place> place_in(const InputFile& shard, Bytes file_size, const Extent& index) const;
+  void read_index(KnownShard& shard, const std::string& key, std::span<std::byte> room) const;
+  std::optional<Place> place_in_shard(const Extent& index, std::span<std::byte> index_room) const;
+  /// Of a shard that was there a moment ago.
+  void read_again(const std::string& key, Place place, std::span<std::byte> room) const;
 
   Array array_;
   /// One chunk along each axis where there are no shards.
   Sharding sharding_;
-  /// Recent shards, counted from 1, whose index has its checksum: each further chunk reads only its entry.
-  mutable std::array<std::atomic<std::size_t>, 1021> verified_{};
+  mutable std::vector<KnownShard> shards_;
 };
 
 }  // namespace sinoflow::inline formats::zarr

@@ -16,7 +16,9 @@ namespace {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  /// With `members`, it keeps no values.
+  explicit Parser(std::string_view text, Members* members = nullptr)
+      : text_(text), members_(members), keeping_(members == nullptr) {}
 
   Value document() {
     if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF") ||
@@ -91,9 +93,11 @@ class Parser {
       if (!take_mark("\"")) expected("a name in double quotes");
       std::string key = text();
       if (!take_mark(":")) expected("':'");
-      if (depth == 0) keeping_ = key != "consolidated_metadata";
+      if (depth == 0) keeping_ = members_ == nullptr && key != "consolidated_metadata";
       if (keeping_ && !keys.insert(key).second) fail(fmt::format("'{}' is given twice", key));
+      const std::size_t start = at_;
       Value item = value(depth + 1);
+      if (depth == 0 && members_ != nullptr) (*members_)[key] = text_.substr(start, at_ - start);
       if (keeping_) entries.push_back({std::move(key), std::move(item), {}});
     } while (take_mark(","));
     if (!take("}")) expected("',' or '}'");
@@ -165,7 +169,8 @@ class Parser {
   std::string_view text_;
   std::size_t at_ = 0;
   std::size_t values_ = 0;
-  bool keeping_ = true;
+  Members* members_;
+  bool keeping_;
 };
 
 }  // namespace
@@ -173,6 +178,12 @@ class Parser {
 Value parse_document(std::string_view text) {
   if (text.size() > largest_document) throw Error(fmt::format("it is over {} MiB", largest_document / 1_MiB));
   return Parser(text).document();
+}
+
+Members members_of(std::string_view text) {
+  Members members;
+  if (!text.empty()) Parser(text, &members).document();
+  return members;
 }
 
 }  // namespace sinoflow::inline formats::zarr

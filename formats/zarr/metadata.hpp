@@ -1,6 +1,7 @@
 // What the JSON documents of Zarr 2 and 3 say. Nothing here touches a file.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +12,9 @@
 #include "runtime/core/value.hpp"
 
 namespace sinoflow::inline formats::zarr {
+
+inline constexpr std::array<std::string_view, 5> document_names{"zarr.json", ".zarray", ".zgroup", ".zattrs",
+                                                                ".zmetadata"};
 
 // Limits on what a store declares, all well above real use.
 constexpr Bytes largest_document = 16_MiB;

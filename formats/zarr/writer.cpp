@@ -8,6 +8,8 @@
 #include <cmath>
 #include <utility>
 
+#include "formats/zarr/metadata.hpp"
+#include "formats/zarr/shards.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/json.hpp"
 
@@ -101,9 +103,6 @@ std::pair<Value, Value> type_and_fill(SampleType sample, int format) {
   }
 }
 
-constexpr std::array<std::string_view, 5> metadata_names{"zarr.json", ".zarray", ".zgroup", ".zattrs",
-                                                         ".zmetadata"};
-
 /// Empty for the root, and otherwise ending in a slash.
 std::string prefix_of(const std::string& path) {
   std::string prefix;
@@ -111,7 +110,7 @@ std::string prefix_of(const std::string& path) {
     const std::string& name = part.native();
     if (name.empty()) continue;
     if (name.find_first_not_of('.') == std::string::npos ||
-        std::ranges::find(metadata_names, name) != metadata_names.end()) {
+        std::ranges::find(zarr::document_names, name) != zarr::document_names.end()) {
       throw Error(fmt::format("cannot write '{}': Zarr allows no group or array called '{}'", path, name),
                   "Rename it, or write HDF5.");
     }
@@ -137,19 +136,15 @@ Value finite(const Value& value) {
   return value;
 }
 
-void write_text(FolderWriter& folder, const std::string& name, const std::string& text) {
-  folder.write(name, std::as_bytes(std::span(text)));
-}
-
 /// `name_in_2` is the document's name in Zarr 2, where attributes have a file of their own.
-void write_node(FolderWriter& folder, int format, const std::string& prefix, const char* name_in_2,
+void write_node(ObjectStore& store, int format, const std::string& prefix, const char* name_in_2,
                 Value::Map document, const Value::Map& attributes) {
   if (format != 2) {
     document.push_back({"attributes", finite(attributes)});
   } else if (!attributes.empty()) {
-    write_text(folder, prefix + ".zattrs", to_json(finite(attributes)));
+    store.put_text(prefix + ".zattrs", to_json(finite(attributes)));
   }
-  write_text(folder, prefix + (format == 2 ? name_in_2 : "zarr.json"), to_json(std::move(document)));
+  store.put_text(prefix + (format == 2 ? name_in_2 : "zarr.json"), to_json(std::move(document)));
 }
 
 /// The number of texts, and then each after its length; all counts in four bytes, the lowest first.
@@ -168,29 +163,47 @@ std::string as_vlen_utf8(const std::vector<std::string>& texts) {
 
 class ChunkWriter : public ChunkSink {
  public:
-  ChunkWriter(FolderWriter& folder, int format, std::string prefix, Bytes sample_size,
+  ChunkWriter(ObjectStore& store, int format, std::string prefix, ArrayLayout layout, Extent inner,
               Compression compression)
-      : folder_(folder),
+      : store_(store),
         format_(format),
         prefix_(std::move(prefix)),
-        sample_size_(sample_size),
+        layout_(std::move(layout)),
+        inner_(std::move(inner)),
         compression_(compression) {}
 
   void write(const Extent& index, std::span<const std::byte> values, std::span<std::byte> scratch) override {
-    if (compression_.codec != Compression::Codec::none)
-      values = scratch.first(compress(compression_, values, sample_size_, scratch));
-    folder_.write(prefix_ + zarr_chunk_key(format_, index), values);
+    if (!inner_.empty()) {
+      values = zarr::encode_shard(layout_, inner_, compression_, index, values, scratch);
+    } else if (compression_.codec != Compression::Codec::none) {
+      values = scratch.first(compress(compression_, values, layout_.sample.size, scratch));
+    }
+    store_.put(prefix_ + zarr_chunk_key(format_, index), values);
   }
 
  private:
-  FolderWriter& folder_;
+  ObjectStore& store_;
   int format_;
   std::string prefix_;
-  Bytes sample_size_;
+  ArrayLayout layout_;
+  Extent inner_;
   Compression compression_;
 };
 
+Value::List in_shards(const Value::List& codecs, const Extent& inner) {
+  Value::List index_codecs(1, named("bytes", {{"endian", "little"}}));
+  index_codecs.emplace_back(Value::Map(1, Value::Entry{"name", "crc32c"}));
+  Value::List outer;
+  outer.push_back(named("sharding_indexed", {{"chunk_shape", list_of(inner)},
+                                             {"codecs", codecs},
+                                             {"index_codecs", index_codecs},
+                                             {"index_location", "end"}}));
+  return outer;
+}
+
 }  // namespace
+
+void require_zarr_path(const std::string& path) { prefix_of(path); }
 
 std::string zarr_chunk_key(int format, const Extent& index) {
   std::string key = format == 2 ? "" : "c";
@@ -202,18 +215,20 @@ void ZarrWriter::add_group(const std::string& path, const Value::Map& attributes
   Value::Map document;
   document.push_back({"zarr_format", format_});
   if (format_ == 3) document.push_back({"node_type", "group"});
-  write_node(folder_, format_, prefix_of(path), ".zgroup", std::move(document), attributes);
+  write_node(store_, format_, prefix_of(path), ".zgroup", std::move(document), attributes);
 }
 
 std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const ArrayLayout& layout,
                                                  const Compression& compression, const Value::Map& attributes,
                                                  const std::vector<std::string>& axes,
-                                                 const std::optional<Value>& fill) {
+                                                 const std::optional<Value>& fill, const Extent& inner) {
   const std::string prefix = prefix_of(path);
   const auto [type, zero] = type_and_fill(layout.sample, format_);
-  Value::Map document = array_document(
-      format_, layout.extent, layout.chunk, type, fill ? finite(*fill) : zero,
-      format_ == 2 ? Value() : Value(codecs_3(compression, layout.sample.size)), compressor_2(compression));
+  const Value::List codecs = codecs_3(compression, layout.sample.size);
+  Value::Map document =
+      array_document(format_, layout.extent, layout.chunk, type, fill ? finite(*fill) : zero,
+                     format_ == 2 ? Value() : Value(inner.empty() ? codecs : in_shards(codecs, inner)),
+                     compressor_2(compression));
   Value::Map all_attributes = attributes;
   if (!axes.empty()) {
     // Zarr 2 has no place for them but the attribute that xarray reads.
@@ -221,19 +236,13 @@ std::unique_ptr<ChunkSink> ZarrWriter::add_array(const std::string& path, const 
         .push_back(
             {format_ == 2 ? "_ARRAY_DIMENSIONS" : "dimension_names", Value::List(axes.begin(), axes.end())});
   }
-  write_node(folder_, format_, prefix, ".zarray", std::move(document), all_attributes);
-  return chunks_of(path, layout, compression);
+  write_node(store_, format_, prefix, ".zarray", std::move(document), all_attributes);
+  return chunks_of(path, layout, compression, inner);
 }
 
 std::unique_ptr<ChunkSink> ZarrWriter::chunks_of(const std::string& path, const ArrayLayout& layout,
-                                                 const Compression& compression) {
-  return std::make_unique<ChunkWriter>(folder_, format_, prefix_of(path), layout.sample.size, compression);
-}
-
-std::error_code ZarrWriter::add_link(const std::string& path, const std::string& target) {
-  const std::filesystem::path link = std::filesystem::path(prefix_of(path)).parent_path();
-  const std::filesystem::path array = std::filesystem::path(prefix_of(target)).parent_path();
-  return folder_.link(link, array.lexically_relative(link.parent_path()));
+                                                 const Compression& compression, const Extent& inner) {
+  return std::make_unique<ChunkWriter>(store_, format_, prefix_of(path), layout, inner, compression);
 }
 
 void ZarrWriter::add_text_array(const std::string& path, const Extent& extent,
@@ -243,12 +252,12 @@ void ZarrWriter::add_text_array(const std::string& path, const Extent& extent,
   std::ranges::replace(chunk, std::size_t{0}, std::size_t{1});
   const Value codec =
       format_ == 2 ? Value(Value::Map(1, Value::Entry{"id", "vlen-utf8"})) : named("vlen-utf8", Value::Map());
-  write_node(folder_, format_, prefix, ".zarray",
+  write_node(store_, format_, prefix, ".zarray",
              array_document(format_, extent, chunk, format_ == 2 ? "|O" : "string", "", Value::List(1, codec),
                             Value()),
              attributes);
   if (!texts.empty())
-    write_text(folder_, prefix + zarr_chunk_key(format_, Extent(extent.size(), 0)), as_vlen_utf8(texts));
+    store_.put_text(prefix + zarr_chunk_key(format_, Extent(extent.size(), 0)), as_vlen_utf8(texts));
 }
 
 }  // namespace sinoflow::inline formats

@@ -6,11 +6,13 @@
 #include "formats/storage/ownership.hpp"
 #include "formats/zarr/store.hpp"
 #include "loaders/images/listing.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/error.hpp"
 
 namespace sinoflow::loaders {
 
 ScanFormat format_of(const std::filesystem::path& path, const std::string& role) {
+  if (is_address(path)) return ScanFormat::zarr;
   std::error_code failure;
   const std::filesystem::file_status status = std::filesystem::status(path, failure);
   const std::string subject = fmt::format("cannot read the {} from {}", role, path.string());

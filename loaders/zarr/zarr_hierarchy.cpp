@@ -55,11 +55,11 @@ class ZarrStack : public FrameStack {
 
 class ZarrArray : public StoredArray {
  public:
-  ZarrArray(zarr::Array array, Value attributes)
-      : array_(std::move(array)), attributes_(std::move(attributes)) {}
+  ZarrArray(zarr::Array array, std::string identity, Value attributes)
+      : array_(std::move(array)), identity_(std::move(identity)), attributes_(std::move(attributes)) {}
 
   const std::string& name() const override { return array_.name; }
-  std::string identity() const override { return std::filesystem::weakly_canonical(array_.folder); }
+  std::string identity() const override { return identity_; }
   const Extent& extent() const override { return array_.metadata.extent; }
   std::size_t size() const override { return product(extent()); }
   std::string type() const override { return type_name(array_.metadata.type); }
@@ -92,24 +92,20 @@ class ZarrArray : public StoredArray {
 
  private:
   zarr::Array array_;
+  std::string identity_;
   Value attributes_;
 };
 
 /// Paths count from its folder, as in an HDF5 file. The root may itself be an array.
 class ZarrHierarchy : public Hierarchy {
  public:
-  explicit ZarrHierarchy(const std::filesystem::path& root)
-      : root_(root), version_(zarr::is_node(root, 3) ? 3 : 2) {
-    if (node("")) return;
-    throw Error(
-        fmt::format("{} is not a Zarr store: it has no 'zarr.json', '.zgroup' or '.zarray'", root.string()));
-  }
+  explicit ZarrHierarchy(const std::filesystem::path& root) : root_(root), store_(root) {}
 
   const std::filesystem::path& path() const override { return root_; }
-  std::string format() const override { return fmt::format("Zarr {}", version_); }
-  bool mentions(const std::string& path) const override { return zarr::is_node(folder_of(path), version_); }
+  std::string format() const override { return fmt::format("Zarr {}", store_.version()); }
+  bool mentions(const std::string& path) const override { return store_.is_node(relative(path)); }
   std::vector<std::string> children(const std::string& path) const override {
-    return zarr::children_of(folder_of(path), version_);
+    return store_.children(relative(path));
   }
 
   std::unique_ptr<StoredArray> find(const std::string& path) const override {
@@ -118,8 +114,9 @@ class ZarrHierarchy : public Hierarchy {
     const std::string inner = normal(path);
     const std::string name =
         inner.empty() ? root_.string() : fmt::format("'{}' in {}", inner, root_.string());
-    return std::make_unique<ZarrArray>(zarr::Array{absolute(folder_of(path)), name, std::move(*found->array)},
-                                       std::move(found->attributes));
+    return std::make_unique<ZarrArray>(
+        zarr::Array{store_.objects(), store_.prefix_of(relative(path)), name, std::move(*found->array)},
+        store_.identity(relative(path)), std::move(found->attributes));
   }
 
   std::unique_ptr<StoredArray> open(const std::string& path) const override {
@@ -144,24 +141,22 @@ class ZarrHierarchy : public Hierarchy {
 
   Value::Map attributes(const std::string& path, std::vector<std::string>& /*warnings*/) const override {
     const std::optional<zarr::Node> found = node(path);
-    return found ? found->attributes.map() : Value::Map();
+    Value::Map all = found ? found->attributes.map() : Value::Map();
+    std::erase_if(all, [](const Value::Entry& entry) { return entry.key == zarr::links_attribute; });
+    return all;
   }
 
   Object identify(const std::string& path) const override {
-    return {!find(path), canonical(folder_of(path))};
+    return {!find(path), store_.identity(relative(path))};
   }
 
  private:
-  std::filesystem::path folder_of(const std::string& path) const {
-    const std::string inner = normal(path);
-    return inner.empty() ? root_ : root_ / inner.substr(1);
-  }
-  std::optional<zarr::Node> node(const std::string& path) const {
-    return zarr::read_node(folder_of(path), version_);
-  }
+  static std::string relative(const std::string& path) { return normal(path).erase(0, 1); }
+
+  std::optional<zarr::Node> node(const std::string& path) const { return store_.node(relative(path)); }
 
   std::filesystem::path root_;
-  int version_;
+  zarr::Store store_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "python/bindings/values.hpp"
 
+#include "formats/objects/object_store.hpp"
+
 namespace sinoflow::python {
 
 std::string to_text(nb::handle text) {
@@ -74,6 +76,8 @@ void bind_error(nb::module_& module) {
         try {
           std::rethrow_exception(thrown);
         } catch (const Error& error) {
+          PyErr_SetObject(static_cast<PyObject*>(error_type), from_text(error.what()).ptr());
+        } catch (const RequestFailure& error) {
           PyErr_SetObject(static_cast<PyObject*>(error_type), from_text(error.what()).ptr());
         }
       },

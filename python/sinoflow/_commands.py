@@ -124,12 +124,12 @@ def batch(
         return list(csv.DictReader(table))
 
 
-def export(volumes: Volumes, out: PathLike, **options: "Unpack[ExportOptions]") -> list[Path]:
+def export(volumes: Volumes, out: PathLike, **options: "Unpack[ExportOptions]") -> list[Path | str]:
     """Write saved volumes again, on one grey scale, in the format that `out` ends in. Give the paths."""
     return _write_volumes(volumes, out, flags_of("export", options, ExportOptions), joins=False)
 
 
-def stitch(volumes: Volumes, out: PathLike, **options: "Unpack[ExportOptions]") -> Path:
+def stitch(volumes: Volumes, out: PathLike, **options: "Unpack[ExportOptions]") -> Path | str:
     """Join the volumes of a vertical series, and write them as `export` does."""
     return _write_volumes(volumes, out, flags_of("stitch", options, ExportOptions), joins=True)[0]
 
@@ -139,10 +139,10 @@ def _paths(given: Volumes, name: str) -> list[str]:
     return [path_text(one.path if isinstance(one, Volume) else one, name) for one in each]
 
 
-def _write_volumes(volumes: Volumes, out: PathLike, flags: list[str], *, joins: bool) -> list[Path]:
+def _write_volumes(volumes: Volumes, out: PathLike, flags: list[str], *, joins: bool) -> list[Path | str]:
     paths, output = _paths(volumes, "volumes"), path_text(out, "out")
     return [
-        Path(each)
+        each if "://" in each else Path(each)
         for each in Job(output, flags).carry_out(lambda task: task.write_volumes(paths, output, joins))
     ]
 

@@ -46,7 +46,9 @@ class Scan:
             self._opened = OpenedScan(source, loader)
         self._loader = loader
         # The working folder may change before it is run.
-        self._source = str(Path(source).absolute()) if isinstance(source, str) else source
+        self._source = (
+            str(Path(source).absolute()) if isinstance(source, str) and "://" not in source else source
+        )
         self._overrides = overrides_of({f"standard_tomo.{name}": value for name, value in loader.items()})
         self.shape, dtype = self._opened.shape_and_type()
         self.dtype = np.dtype(dtype)

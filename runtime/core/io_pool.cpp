@@ -244,6 +244,11 @@ void for_each_request(std::size_t runs, Bytes size, Bytes largest,
   });
 }
 
+void throw_if_stopped() {
+  if (current_pool != nullptr && current_pool->wants_to_stop && current_pool->wants_to_stop())
+    throw Interrupted();
+}
+
 Wait::Wait() : loop_(std::exchange(current_loop, nullptr)) {
   if (loop_ == nullptr) return;
   const std::lock_guard lock(loop_->pool.mutex);

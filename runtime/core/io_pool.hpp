@@ -77,6 +77,9 @@ struct Loop;
 /// Those of the calling thread's pool. Without one, all goes one at a time.
 IoLimits limits();
 
+/// For a task that waits long: throws Interrupted where the pool has been told to stop.
+void throw_if_stopped();
+
 /// Runs `task(index, lane)` for each index below `tasks`. They start in order and end in any. `lane` is below
 /// `lanes`, and no two unfinished tasks have the same. After an exception no further task starts, and that of
 /// the lowest index is passed on once all have ended. Loops may nest.

@@ -41,6 +41,12 @@ class Exporter : public Method {
   /// After `plan`, as are the others.
   virtual Export describe() const = 0;
 
+  /// For one that also writes elsewhere: refuses, before any work, to replace what it must not.
+  virtual void require_free(const std::filesystem::path& /*final_path*/) const {}
+
+  /// For the same: the last step before the draft, which has all slices, gets its name.
+  virtual void complete(const Draft& /*draft*/) const {}
+
   /// Writes what belongs to no slice, before the sinks start. It may have been done before.
   virtual void lay_out(const Draft& draft) const = 0;
 

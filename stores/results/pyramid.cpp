@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/codecs/compression.hpp"
+#include "formats/zarr/shards.hpp"
 #include "stores/results/folder_exporter.hpp"
 
 namespace sinoflow::stores {
@@ -13,12 +14,14 @@ constexpr Bytes level_overhead = 32_KiB;
 
 }  // namespace
 
-Pyramid::Pyramid(const Extent& extent, const Extent& chunk, DType type, std::size_t count) : dtype(type) {
+Pyramid::Pyramid(const Extent& extent, const Extent& chunk, DType type, std::size_t count, bool has_shards)
+    : dtype(type) {
   ArrayLayout layout{extent, chunk, SampleType::of(type)};
   while (levels.size() < count) {
     for (std::size_t axis = 0; axis < 3; ++axis)
       layout.chunk[axis] = std::min(layout.chunk[axis], layout.extent[axis]);
-    levels.push_back(layout);
+    levels.push_back({layout.extent, has_shards ? zarr::shard_of(layout, 1) : layout.chunk, layout.sample});
+    inner.push_back(levels.back().chunk == layout.chunk ? Extent() : layout.chunk);
     for (std::size_t& length : layout.extent) length = divide_up(length, 2);
   }
 }

@@ -9,12 +9,14 @@ namespace sinoflow::stores {
 
 /// What follows from the shape alone. The axes are slices, lines and columns.
 struct Pyramid {
-  /// Chunks are cut down to each level's extent.
-  Pyramid(const Extent& extent, const Extent& chunk, DType type, std::size_t count);
+  /// Chunks are cut down to each level's extent. Shards lie within one layer of chunks.
+  Pyramid(const Extent& extent, const Extent& chunk, DType type, std::size_t count, bool has_shards = false);
 
   DType dtype;
   /// The full resolution comes first.
   std::vector<ArrayLayout> levels;
+  /// For each level whose chunks are shards, the chunk within them. Otherwise it is empty.
+  std::vector<Extent> inner;
 
   /// The slices of a level that are held at once: a layer of chunks, and a pair to take means of.
   std::size_t held_slices(std::size_t level) const;

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include "formats/objects/folder_store.hpp"
+#include "formats/zarr/shards.hpp"
 #include "formats/zarr/writer.hpp"
 
 namespace sinoflow::stores {
@@ -33,9 +35,12 @@ Bytes ring_bytes(const Pyramid& pyramid, std::size_t level) {
 
 /// Enough for any level: a codec may choose a method that needs more memory for a smaller chunk.
 WorkspaceNeeds workspace_for(const Pyramid& pyramid, const Compression& compression) {
-  WorkspaceNeeds workspace{.values = pyramid.levels[0].chunk_bytes()};
-  for (const ArrayLayout& level : pyramid.levels)
-    workspace.coding = workspace.coding.or_else(encoding_bytes(level, compression));
+  WorkspaceNeeds workspace;
+  for (std::size_t level = 0; level < pyramid.levels.size(); ++level) {
+    workspace.values = std::max(workspace.values, pyramid.levels[level].chunk_bytes());
+    workspace.coding = workspace.coding.or_else(
+        zarr::shard_encoding_bytes(pyramid.levels[level], pyramid.inner[level], compression));
+  }
   return workspace;
 }
 
@@ -49,14 +54,17 @@ Staging PyramidWriter::staging(const Pyramid& pyramid, const Compression& compre
 }
 
 PyramidWriter::PyramidWriter(const Draft& draft, int zarr_format, Pyramid pyramid,
-                             const Compression& compression, MemoryBudget& budget, Workers& workers)
+                             const Compression& compression, const std::optional<RemoteResult>& remote,
+                             MemoryBudget& budget, Workers& workers)
     : FolderSink(draft),
       pyramid_(std::move(pyramid)),
+      store_(remote ? remote->open(folder()) : std::make_unique<FolderStore>(folder())),
       workers_(workers),
       pool_(budget, workspace_for(pyramid_, compression)) {
   for (std::size_t level = 0; level < pyramid_.levels.size(); ++level) {
-    sinks_.push_back(ZarrWriter(folder(), zarr_format)
-                         .chunks_of(std::to_string(level), pyramid_.levels[level], compression));
+    sinks_.push_back(
+        ZarrWriter(*store_, zarr_format)
+            .chunks_of(std::to_string(level), pyramid_.levels[level], compression, pyramid_.inner[level]));
     rings_.emplace_back(budget, owners::io_staging, ring_bytes(pyramid_, level));
   }
 }

@@ -8,6 +8,7 @@
 #include "runtime/core/scan.hpp"
 #include "stores/results/folder_exporter.hpp"
 #include "stores/results/pyramid.hpp"
+#include "stores/results/remote_result.hpp"
 
 namespace sinoflow::stores {
 
@@ -18,7 +19,7 @@ class PyramidWriter : public FolderSink {
   static Staging staging(const Pyramid& pyramid, const Compression& compression);
 
   PyramidWriter(const Draft& draft, int zarr_format, Pyramid pyramid, const Compression& compression,
-                MemoryBudget& budget, Workers& workers);
+                const std::optional<RemoteResult>& remote, MemoryBudget& budget, Workers& workers);
 
   /// In order, and in whole granules of the pyramid.
   void write(const ConstBlock& block) override;
@@ -33,6 +34,7 @@ class PyramidWriter : public FolderSink {
   void write_layers(std::size_t level, Range layers, FunctionRef<const std::byte*(std::size_t)> slice_at);
 
   Pyramid pyramid_;
+  std::unique_ptr<ObjectStore> store_;
   std::vector<std::unique_ptr<ChunkSink>> sinks_;
   Workers& workers_;
   /// A ring of slices for each level.

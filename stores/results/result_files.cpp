@@ -211,6 +211,7 @@ std::uint64_t ResultFiles::complete(MemoryBudget& budget) const {
     sink->finish();
   }
   const std::optional<std::uint64_t> stamp = stamp_at(completed_.place.path, product_.all_slices());
+  if (stamp && product_.exporter) product_.exporter->complete(completed_.place);
   if (stamp) return *stamp;
   throw Error(
       fmt::format("files of {} have vanished before it was whole", completed_.place.final_path.string()),

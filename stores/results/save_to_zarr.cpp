@@ -6,9 +6,11 @@
 #include <vector>
 
 #include "formats/arrays/volume_marks.hpp"
+#include "formats/objects/folder_store.hpp"
 #include "formats/storage/ownership.hpp"
 #include "formats/zarr/foreign_files.hpp"
 #include "formats/zarr/writer.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/value.hpp"
 #include "runtime/method/registry.hpp"
 #include "stores/results/folder_exporter.hpp"
@@ -102,8 +104,10 @@ class SaveToZarr : public FolderExporter {
   void declare(Parameters& parameters) override {
     Value::List codecs;
     for (const auto& [name, codec] : codec_names) codecs.emplace_back(name);
-    parameters.add_custom("name", "text", name_, "The store's name; .zarr is added where it is missing.",
-                          [this](const Value& value) { return assign_export_name(name_, value); });
+    parameters.add_custom(
+        "name", "text", name_,
+        "The store's name, or its s3:// or gs:// address; .zarr is added where it is missing.",
+        [this](const Value& value) { return assign_export_name(name_, value); });
     parameters
         .add("axis", axis_,
              "The axis that becomes z, the first: 0 for projections, 1 for sinograms and slices.")
@@ -130,10 +134,20 @@ class SaveToZarr : public FolderExporter {
              "A voxel's edge, for the metadata; null is what is known of the volume.")
         .in("micrometres")
         .above(0);
+    parameters.add("overwrite", overwrite_,
+                   "At an address, replace a store that a run in another folder has written.");
   }
 
   void check() const override {
-    check_plain_name(name_);
+    if (is_address(name_)) {
+      if (name_.find('/', name_.find("//") + 2) >= name_.find_last_not_of('/'))
+        throw ParameterError("name", "names a bucket, but no store in it",
+                             "Write it as in s3://bucket/volume.zarr.");
+      const zarr::ObjectDraft checked(store());
+    } else {
+      check_plain_name(name_);
+      if (overwrite_) throw ParameterError("overwrite", "has no meaning within the run folder", "Remove it.");
+    }
     if (chunk_.size() != 3) {
       throw ParameterError("chunks", fmt::format("has {} numbers, but needs 3", chunk_.size()),
                            "Give the sizes along z, y and x, as in [4, 256, 256].");
@@ -169,26 +183,38 @@ class SaveToZarr : public FolderExporter {
 
   Export describe() const override {
     const Pyramid planned = pyramid();
-    return {.name = store(),
-            .disk = planned.disk(),
+    const std::optional<RemoteResult> sent = remote();
+    return {.name = sent ? sent->folder_name() : store(),
+            .disk = sent ? planned.chunk_count() * 3 * io_alignment : planned.disk(),
             .staging = PyramidWriter::staging(planned, compression()),
             .granule = planned.granule()};
   }
 
   void lay_out(const Draft& draft) const override {
     FolderExporter::lay_out(draft);
+    if (const std::optional<RemoteResult> sent = remote()) {
+      zarr::NodePaths nodes{.groups = {""}};
+      for (std::size_t level = 0; level < levels_; ++level) nodes.arrays.insert(std::to_string(level));
+      return sent->begin(draft, nodes);
+    }
     FolderWriter folder(draft.path, draft.final_path, StreamedFile::Existing::replace);
-    const std::vector<ArrayLayout> levels = pyramid().levels;
-    ZarrWriter writer(folder, format_);
-    writer.add_group("",
-                     ome_attributes(std::filesystem::path(store()).stem(), format_, levels.size(), grid_));
-    for (std::size_t level = 0; level < levels.size(); ++level)
-      writer.add_array(std::to_string(level), levels[level], compression(), marks_, ome_axis_names());
+    FolderStore files(folder);
+    write_metadata(files);
     folder.close();
   }
 
+  void require_free(const std::filesystem::path& final_path) const override {
+    if (const std::optional<RemoteResult> sent = remote()) sent->require_free(final_path);
+  }
+
+  void complete(const Draft& draft) const override {
+    if (const std::optional<RemoteResult> sent = remote())
+      sent->publish(draft, [this](ObjectStore& objects) { write_metadata(objects); });
+  }
+
   std::unique_ptr<Sink> open(const Draft& draft, MemoryBudget& budget, Workers& workers) const override {
-    return std::make_unique<PyramidWriter>(draft, format_, pyramid(), compression(), budget, workers);
+    return std::make_unique<PyramidWriter>(draft, format_, pyramid(), compression(), remote(), budget,
+                                           workers);
   }
 
   void visit_files(const std::filesystem::path& root, Range slices, PathVisitor visit) const override {
@@ -201,6 +227,7 @@ class SaveToZarr : public FolderExporter {
   }
 
   std::vector<std::filesystem::path> foreign_files(const std::filesystem::path& root) const override {
+    if (is_address(name_)) return {};
     // Viewers add groups of their own, such as 'labels'.
     return foreign_files_in_zarr(root, [](const std::string& node) {
       return node.find_first_not_of("0123456789") == std::string::npos;
@@ -209,9 +236,25 @@ class SaveToZarr : public FolderExporter {
 
  private:
   /// The ending also keeps it from taking the place of any other file of the run.
-  std::string store() const { return name_.ends_with(".zarr") ? name_ : name_ + ".zarr"; }
+  std::string store() const {
+    const std::string name = name_.substr(0, name_.find_last_not_of('/') + 1);
+    return name.ends_with(".zarr") ? name : name + ".zarr";
+  }
 
-  Pyramid pyramid() const { return {extent_, chunk_, dtype_, levels_}; }
+  std::optional<RemoteResult> remote() const {
+    return is_address(name_) ? std::optional(RemoteResult(store(), overwrite_)) : std::nullopt;
+  }
+
+  Pyramid pyramid() const { return {extent_, chunk_, dtype_, levels_, is_address(name_) && format_ == 3}; }
+
+  void write_metadata(ObjectStore& objects) const {
+    const Pyramid planned = pyramid();
+    ZarrWriter writer(objects, format_);
+    writer.add_group("", ome_attributes(std::filesystem::path(store()).stem(), format_, levels_, grid_));
+    for (std::size_t level = 0; level < levels_; ++level)
+      writer.add_array(std::to_string(level), planned.levels[level], compression(), marks_, ome_axis_names(),
+                       std::nullopt, planned.inner[level]);
+  }
 
   Compression compression() const {
     Compression chosen;
@@ -231,6 +274,7 @@ class SaveToZarr : public FolderExporter {
   Extent chunk_{4, 256, 256};
   std::size_t levels_ = 1;
   std::optional<double> pixel_size_;
+  bool overwrite_ = false;
 
   Extent extent_;
   DType dtype_ = DType::f32;

@@ -1,4 +1,5 @@
 // One text as each of Zarr's documents.
+#include "formats/zarr/document.hpp"
 #include "formats/zarr/metadata.hpp"
 #include "runtime/core/error.hpp"
 
@@ -15,5 +16,6 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
   attempt(zarr::parse_v2_array);
   attempt(zarr::parse_v2_group);
   attempt(zarr::parse_map);
+  attempt(zarr::members_of);
   return 0;
 }

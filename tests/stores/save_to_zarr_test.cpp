@@ -1,4 +1,5 @@
 // The values and the metadata are checked with zarr-python, in tests/interop.
+#include "formats/objects/folder_store.hpp"
 #include "formats/storage/draft_folder.hpp"
 #include "formats/zarr/writer.hpp"
 #include "runtime/method/exporter.hpp"
@@ -74,7 +75,8 @@ TEST_F(SaveToZarr, RefusesWhatItCannotWrite) {
 TEST(ZarrWriting, KeepsEveryNodeWithinTheStoreAndOffItsMetadata) {
   const TemporaryFolder parent;
   DraftFolder folder(parent.path(), "a.zarr");
-  ZarrWriter writer(folder.files(), 3);
+  FolderStore store(folder.files());
+  ZarrWriter writer(store, 3);
   for (const char* path : {"..", "/a/../..", "a/.", "a/zarr.json", ".zattrs"})
     EXPECT_THAT(error_of([&] { writer.add_group(path); }), HasSubstr("Zarr allows no group or array"));
 }
