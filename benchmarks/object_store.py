@@ -75,7 +75,7 @@ def main() -> None:
     add("--shape", nargs=3, default=["1801", "64", "2560"], metavar=("ANGLES", "ROWS", "COLUMNS"))
     add("--length", default="200", help="of the two arrays for moments, which take 2 MB for each")
     add("--delay", type=float, default=0.03, help="the seconds that are added to each request")
-    add("--max-memory", default="256M")
+    add("--max-memory", default="128M")
     add("--repeats", type=int, default=3)
     add("--folder", type=Path, default=HERE.parent / "build")
     options = parser.parse_args()

@@ -9,7 +9,7 @@ namespace sinoflow::inline formats::zarr {
 namespace {
 
 /// Large enough that a request's delay does not count, and small enough that several fit a modest budget.
-constexpr Bytes usual_shard = 16_MiB;
+constexpr Bytes usual_shard = 8_MiB;
 constexpr std::size_t most_written_chunks = 1024;
 
 /// An offset and a size.

@@ -4,12 +4,14 @@ import contextlib
 import http.client
 import http.server
 import json
+import os
 import socket
 import struct
 import subprocess
 import threading
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import s3fs
 
@@ -56,6 +58,8 @@ def seaweedfs(folder):
     ]
     (folder / "s3.json").write_text(json.dumps({"identities": identities}))
     names = [f"-{part}.port{kind}" for part in ["s3", "master", "volume", "filer"] for kind in ["", ".grpc"]]
+    # A new server waits 15 s before it makes its second volume.
+    environment = {**os.environ, "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
     ports = free_ports(len(names))
     words = [WEED, "server", "-s3", "-s3.config=s3.json", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1"]
     words += [
@@ -67,7 +71,7 @@ def seaweedfs(folder):
     words += ["-master.peers=none", *(f"{name}={port}" for name, port in zip(names, ports, strict=True))]
     with (
         (folder / "log").open("w") as log,
-        subprocess.Popen(words, cwd=folder, stdout=log, stderr=log) as server,
+        subprocess.Popen(words, cwd=folder, env=environment, stdout=log, stderr=log) as server,
     ):
         try:
             for _ in range(1200):
@@ -101,7 +105,7 @@ class Relay(http.server.BaseHTTPRequestHandler):
     def relay(self):
         proxy = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        proxy.requests.append(self)
+        proxy.requests.append(SimpleNamespace(command=self.command, path=self.path, headers=self.headers))
         self.close_connection = True
         fault = proxy.fault_for(self.command, self.path)
         time.sleep(proxy.delay)

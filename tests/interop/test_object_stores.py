@@ -104,7 +104,7 @@ def test_a_scan_goes_there_and_runs_with_the_local_bits(
 def test_a_large_array_with_two_paths_is_stored_once_in_few_objects(sinoflow, s3, place, tmp_path):
     sinoflow("phantom", "big.nxs", "--angles=300", "--rows=200", "--columns=400")
     sinoflow("convert", "big.nxs", f"{place}/big.zarr")
-    assert 2 < len([key for key in s3.find(f"{place}/big.zarr") if "/data/c/" in key]) < 5
+    assert 5 < len([key for key in s3.find(f"{place}/big.zarr") if "/data/c/" in key]) < 9
     sinoflow("convert", f"{place}/big.zarr", "back.nxs", "--codec=none")
     with h5py.File(tmp_path / "big.nxs") as first, h5py.File(tmp_path / "back.nxs") as back:
         assert back["entry/instrument/detector/data"] == back["entry/data/data"]
@@ -257,6 +257,7 @@ def test_a_killed_run_resumes(sinoflow, run_pipeline, opened, proxy, s3, place, 
     (tmp_path / "steps.json").write_text(json.dumps(steps))
     flags = ["--max-memory=least", "--resume"]
     has_come = threading.Event()
+    proxy.delay = 0.1  # So that a checkpoint falls due.
     proxy.fault_for = lambda _, path: has_come.set() or "stall" if "/0/c/7/" in path else None
     words = [PROGRAM, "run", "scan.nxs", "steps.json", ".", "--output-folder-name=out", *flags]
     with subprocess.Popen(words, cwd=tmp_path) as process:
@@ -264,7 +265,7 @@ def test_a_killed_run_resumes(sinoflow, run_pipeline, opened, proxy, s3, place, 
         threading.Event().wait(1)  # For a checkpoint.
         process.kill()
     assert "is unfinished" in sinoflow("inspect", f"{place}/volume.zarr", status=1).stderr
-    proxy.fault_for = lambda *_: None
+    proxy.fault_for, proxy.delay = lambda *_: None, 0
     proxy.requests.clear()
     if is_lost:
         s3.rm_file(f"{place}/volume.zarr/0/c/0/0/0")
@@ -355,7 +356,7 @@ def test_profiles_and_unsigned_access(sinoflow, monkeypatch, proxy, place, tmp_p
     faults = [(301, "PermanentRedirect", ("x-amz-bucket-region", "eu-north-1"))]
     proxy.fault_for = lambda *_: faults.pop() if faults else None
     sinoflow("inspect", f"{place}/scan.zarr")
-    assert any("/eu-north-1/s3/" in request.headers["Authorization"] for request in proxy.requests)
+    assert any("/eu-north-1/s3/" in request.headers.get("Authorization", "") for request in proxy.requests)
 
 
 def test_google_gets_its_own_secrets_and_no_others(sinoflow, opened, monkeypatch, proxy, tmp_path):
