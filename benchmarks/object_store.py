@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Time writing a scan to S3, and `moments` from there, beside zarr-python and xarray with dask.
 
-The server is SeaweedFS on loopback, behind a proxy that delays each request. Both share the cores with what is timed.
+The server is SeaweedFS on loopback, behind a proxy that delays each request. Both share the cores
+with what is timed.
 """
 
 import argparse
@@ -28,8 +29,8 @@ if sys.argv[3] == "xarray":
     data = xarray.Dataset({"data": (("angle", "y", "x"), dask.array.from_array(frames, chunks=shard))})
     data.to_zarr(sys.argv[2], mode="w", encoding={"data": {"chunks": chunk, "compressors": codec}})
 else:
-    array = zarr.create_array(sys.argv[2], shape=frames.shape, dtype=frames.dtype, chunks=chunk, compressors=codec,
-                              shards=shard if sys.argv[3] == "shards" else None, overwrite=True)
+    array = zarr.create_array(sys.argv[2], shape=frames.shape, dtype=frames.dtype, chunks=chunk,
+                              compressors=codec, shards=shard if sys.argv[3] == "shards" else None)
     for start in range(0, len(frames), 16 * shard[0]):
         array[start : start + 16 * shard[0]] = frames[start : start + 16 * shard[0]]
 """
@@ -37,15 +38,16 @@ MAKE_FLOW = """
 import sys, numpy, zarr
 group, random = zarr.open_group(sys.argv[1], mode="w"), numpy.random.default_rng(0)
 for name in "uv":
-    array = group.create_array(name, shape=(int(sys.argv[2]), 500, 500), chunks=(4, 500, 500), dtype="float64",
-                               dimension_names=("time", "j", "i"))
+    array = group.create_array(name, shape=(int(sys.argv[2]), 500, 500), chunks=(4, 500, 500),
+                               dtype="float64", dimension_names=("time", "j", "i"))
     array[...] = random.random(array.shape)
 zarr.consolidate_metadata(group.store)
 """
 MEAN_PRODUCTS = """
 import sys, xarray
 data = xarray.open_zarr(sys.argv[1])
-xarray.Dataset({"u_u": data.u * data.u, "u_v": data.u * data.v, "v_v": data.v * data.v}).mean("time").compute()
+products = xarray.Dataset({"u_u": data.u * data.u, "u_v": data.u * data.v, "v_v": data.v * data.v})
+products.mean("time").compute()
 """
 
 
@@ -60,7 +62,8 @@ def compare(commands: dict[str, list[str | Path]], repeats: int) -> None:
         for runs in zip(*turns, strict=True)
     ]
     for name, (seconds, peak) in zip(commands, figures, strict=True):
-        ratios = f"  we are {seconds / figures[0][0]:.1f} times as fast, in {figures[0][1] / peak:.2f} of its memory"
+        gain, share = seconds / figures[0][0], figures[0][1] / peak
+        ratios = f"  we are {gain:.1f} times as fast, in {share:.2f} of its memory"
         print(
             f"{name:28}{seconds:6.2f} s{peak // MIB:6} MiB",
             ratios * (not name.startswith("sinoflow")),

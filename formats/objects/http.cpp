@@ -48,6 +48,7 @@ struct Curl {
 
   void* library = open();
   bool is_whole = true;
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member of that name.
 #define SINOFLOW_FIND(name) decltype(&curl_##name) name = find<decltype(curl_##name)>("curl_" #name)
   SINOFLOW_FIND(version_info);
   SINOFLOW_FIND(global_init);

@@ -65,7 +65,7 @@ void note_input(const std::filesystem::path& file) {
 }
 
 void note_remote_input(const std::string& address, InputFiles::RemoteStamp stamp) {
-  if (current_recording != nullptr) current_recording->files()->remote.try_emplace(address, std::move(stamp));
+  if (current_recording != nullptr) current_recording->files()->remote[address] = std::move(stamp);
 }
 
 bool lies_in(const std::filesystem::path& place, const std::filesystem::path& folder) {
