@@ -7,6 +7,7 @@
 #include "engine/batch/watched_folder.hpp"
 #include "engine/engine.hpp"
 #include "engine/job/job.hpp"
+#include "engine/job/made_pipeline.hpp"
 #include "engine/job/request.hpp"
 #include "engine/run/run_folder.hpp"
 #include "formats/storage/ownership.hpp"
@@ -172,6 +173,7 @@ BatchResult batch(const BatchOptions& options, Request request, Observer& observ
   request.resume = true;
   const PipelineText text = pipeline_text(request);
   const Pipeline pipeline = load_pipeline(text, request);
+  refuse_fixed_address(pipeline);
   request.pipeline_contents = text.text;
   std::optional<WatchedFolder> watched;
   if (watches) {

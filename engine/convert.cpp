@@ -56,6 +56,7 @@ fs::path with_parent(fs::path path) {
 loaders::ScanFormat format_of_output(const fs::path& path) {
   const std::string ending = lowered(path.extension().native());
   if (ending == ".zarr") return loaders::ScanFormat::zarr;
+  if (is_address(path)) throw Error("only Zarr is written to an address", "End OUT in .zarr.");
   if (ending == ".tif" || ending == ".tiff") return loaders::ScanFormat::tiff;
   if (ending == ".h5" || ending == ".hdf5" || ending == ".nxs" || ending == ".nx")
     return loaders::ScanFormat::hdf5;
@@ -76,8 +77,6 @@ ConvertRequest::ConvertRequest(const ConvertOptions& options)
       to(format_of_output(output)),
       compression{options.codec.value_or(default_codec(to)), options.level.value_or(Compression().level)},
       scratch_folder(options.reslice_dir.value_or(is_address(output) ? "." : output.parent_path())) {
-  if (is_address(output) && to != loaders::ScanFormat::zarr)
-    throw Error("only Zarr is written to an address", "End OUT in .zarr.");
   if (options.zarr_format && to != loaders::ScanFormat::zarr)
     throw Error("--zarr-format applies only where OUT ends in .zarr");
   if (options.chunks && to == loaders::ScanFormat::tiff)
@@ -102,11 +101,7 @@ void require_free_outputs(const ConvertRequest& request, const ConvertOptions& o
                            (request.from == request.to && request.to == loaders::ScanFormat::tiff);
   if (joins_input && lies_in(request.output.parent_path(), options.input))
     throw Error(fmt::format("{} would lie inside the input", options.output.string()), hint);
-  if (is_address(request.output)) {
-    if (lies_in(options.input, request.output))
-      throw Error(fmt::format("writing {} would replace the input", options.output.string()), hint);
-    return;
-  }
+  if (is_address(request.output)) return zarr::ObjectDraft(request.output).require_unread(inputs.addresses());
   for (const fs::path& path : request.outputs()) {
     if (const std::optional<fs::path> input = inputs.at(path))
       throw Error(fmt::format("writing {} would replace the input {}", path.string(), input->string()), hint);
@@ -144,7 +139,7 @@ class Conversion {
   explicit Conversion(const ConvertOptions& options) : options_(options), request_(options) {
     require_free_outputs(request_, options, *inputs_.files());
     if (is_address(request_.output))
-      zarr::ObjectDraft(request_.output).require_free("", options.streaming.overwrite, "add --overwrite");
+      zarr::ObjectDraft(request_.output).require_free({"", options.streaming.overwrite, "add --overwrite"});
     opening_ = open_within(options.streaming.max_memory, options.streaming.owner, 0, options.input, [this] {
       read_input();
       require_free_outputs(request_, options_, *inputs_.files());
@@ -302,7 +297,7 @@ class Conversion {
       case loaders::ScanFormat::tiff: return tiff_destination(request_.output, roles_, request_.compression);
       default:
         return zarr_destination(request_.output, tree_, request_.compression,
-                                options_.zarr_format.value_or(3));
+                                options_.zarr_format.value_or(3), options_.streaming.overwrite);
     }
   }
 

@@ -139,7 +139,8 @@ void add_export_flags(CLI::App& command, engine::ExportOptions& options) {
           "The values that become 0 and the largest integer. Default: percentiles of all volumes.")
       ->type_name("LOW HIGH");
   add_count(command, "--bin", options.bin, "Average N x N x N voxels.", 64);
-  command.add_flag("--overwrite", options.overwrite, "Replace the output, once the new one is whole.");
+  command.add_flag("--overwrite", options.overwrite,
+                   "Replace the output; a local one, once the new one is whole.");
 }
 
 void add_watch(CLI::App& command, engine::BatchOptions& batch) {

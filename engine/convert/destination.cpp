@@ -218,9 +218,10 @@ class ZarrFolder : public Destination {
 
 class ZarrInBucket : public Destination {
  public:
-  ZarrInBucket(const fs::path& address, const Tree& tree, Compression compression, int format)
+  ZarrInBucket(const fs::path& address, const Tree& tree, Compression compression, int format,
+               bool may_replace)
       : draft_(address),
-        token_(draft_.begin(paths_of(tree), "")),
+        token_(draft_.begin(paths_of(tree), {"", may_replace, "add --overwrite"})),
         nodes_(draft_, tree, compression, format, links_of(tree)) {}
 
   std::unique_ptr<ChunkSink> add_array(const TreeNode& node, const ArrayLayout& layout) override {
@@ -265,8 +266,8 @@ std::unique_ptr<Destination> hdf5_destination(const fs::path& path, const Tree& 
 }
 
 std::unique_ptr<Destination> zarr_destination(const fs::path& path, const Tree& tree, Compression compression,
-                                              int format) {
-  if (is_address(path)) return std::make_unique<ZarrInBucket>(path, tree, compression, format);
+                                              int format, bool may_replace) {
+  if (is_address(path)) return std::make_unique<ZarrInBucket>(path, tree, compression, format, may_replace);
   return std::make_unique<ZarrFolder>(path, tree, compression, format);
 }
 

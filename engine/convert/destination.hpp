@@ -25,7 +25,7 @@ std::unique_ptr<Destination> hdf5_destination(const std::filesystem::path& path,
 /// In a folder, an alias becomes a relative symbolic link, which readers follow without knowing. In a bucket
 /// it becomes an entry of `zarr::links_attribute`.
 std::unique_ptr<Destination> zarr_destination(const std::filesystem::path& path, const Tree& tree,
-                                              Compression compression, int format);
+                                              Compression compression, int format, bool may_replace);
 
 /// All four files, be they needed or not.
 std::vector<std::filesystem::path> tiff_outputs(const std::filesystem::path& path);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "loaders/loader.hpp"
+#include "runtime/core/address.hpp"
+#include "runtime/pipeline/declared.hpp"
 #include "runtime/pipeline/lookup.hpp"
 #include "runtime/pipeline/read.hpp"
 
@@ -20,6 +22,18 @@ inline Pipeline after_loader(Value::List steps, const Value::Map& loader = {}) {
   pipeline.loader = loaders::check_loader(pipeline.loader);
   pipeline.warnings.clear();
   return pipeline;
+}
+
+/// For a command that runs it several times.
+inline void refuse_fixed_address(const Pipeline& pipeline) {
+  for (const Step& step : pipeline.steps) {
+    for (const Argument& argument : step.arguments) {
+      if (is_exporter(*step.entry) && argument.value.kind() == Value::Kind::text &&
+          is_address(argument.value.text()))
+        throw Error("each volume would replace the last at " + argument.value.text(),
+                    "Save them in their run folders, and send them with 'sinoflow export'.");
+    }
+  }
 }
 
 }  // namespace sinoflow::engine

@@ -8,6 +8,7 @@
 #include "formats/images/png_encoder.hpp"
 #include "formats/storage/ownership.hpp"
 #include "formats/storage/temporary_file.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/buffer.hpp"
 #include "runtime/core/error.hpp"
 
@@ -25,6 +26,7 @@ bool is_png_or_empty(const std::filesystem::path& file) {
 PictureFile::PictureFile(const std::filesystem::path& chosen, const std::filesystem::path& scan,
                          const std::string& kind)
     : path_(chosen.empty() ? fmt::format("{}-{}.png", scan_stem(scan), kind) : chosen.native()) {
+  require_local(path_);
   if (path_.extension() != ".png" && path_.extension() != ".PNG")
     throw Error(fmt::format("--out is {}, but the picture is a PNG", path_.string()), "End it in .png.");
   if (!std::filesystem::is_directory(folder()))

@@ -111,8 +111,7 @@ bool may_hold_frames(const fs::path& file) {
 
 void check_output(const MomentsOptions& options, const Inputs& inputs, const InputFiles& files) {
   const fs::path& output = options.output;
-  if (is_address(output))
-    throw Error("--out is an HDF5 file, which cannot be written to an address", "Give a local file.");
+  require_local(output);
   if (fs::is_directory(output))
     throw Error(output.string() + " is a folder", "Give --out the name of a file.");
   if (!fs::is_directory(folder_of(output)))

@@ -93,7 +93,7 @@ void require_free_outputs(const Plan& plan, const Job& job, const fs::path& run_
                    hint);
     if (step.kind != StepKind::exporter) continue;
     const fs::path path = run_folder / step.exporter().describe().name;
-    step.exporter().require_free(path);
+    step.exporter().require_free(path, job.inputs().addresses());
     require_free(path, !job.inputs().at(path) && is_foreign_export(step.exporter(), path, has_run_before),
                  job, hint);
   }

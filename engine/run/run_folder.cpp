@@ -9,6 +9,7 @@
 #include "engine/job/progress.hpp"
 #include "formats/storage/draft_folder.hpp"
 #include "formats/storage/temporary_file.hpp"
+#include "runtime/core/address.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/json.hpp"
 #include "runtime/core/version.hpp"
@@ -143,6 +144,7 @@ void RunFolder::create() {
 void RunFolder::clear_unfinished() const { clear_unfinished_in(work_folder()); }
 
 bool create_output_folder(const std::filesystem::path& folder) {
+  require_local(folder);
   std::error_code error;
   const bool is_new = std::filesystem::create_directories(folder, error);
   if (error)

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "engine/job/job.hpp"
+#include "engine/job/made_pipeline.hpp"
 #include "engine/look/job_survey.hpp"
 #include "engine/series/turns.hpp"
 #include "engine/sweep/sweep.hpp"
@@ -16,6 +17,7 @@ Pipeline pipeline_for_series(const Request& request) {
   Pipeline pipeline = written_pipeline(pipeline_text(request), request);
   if (has_sweep(pipeline))
     throw Error("--series cannot go with a sweep", "Sweep one half turn, with --continuous-scan-subset.");
+  refuse_fixed_address(pipeline);
   if (request.follow) throw Error("--series cannot go with --follow", "Run it once the scan is whole.");
   if (request.monitor_output)
     throw Error("each volume's timings would replace those of the last", "Leave --monitor-output out.");

@@ -29,7 +29,10 @@ bool is_volume(const std::filesystem::path& path) try {
 bool needs_limits(const ExportOptions& options) { return bits_of(options) != 32 && !options.limits; }
 
 Pipeline export_pipeline(const ExportOptions& options) {
-  const std::string ending = lowered(options.output.extension().native());
+  const std::string ending =
+      lowered((is_address(options.output) ? (options.output / "").parent_path() : options.output)
+                  .extension()
+                  .native());
   const bool is_hdf5 = ending == ".h5" || ending == ".hdf5" || ending == ".nxs";
   if (is_address(options.output) && ending != ".zarr")
     throw Error("only Zarr is written to an address", "End OUT in .zarr.");
@@ -105,8 +108,6 @@ HiddenRun export_run(const Request& request, PreparedJob job, const std::filesys
     const std::filesystem::path folder =
         std::filesystem::absolute(fmt::format(".{}.{:08x}.unfinished", output.filename().string(),
                                               static_cast<std::uint32_t>(stable_hash(output.native()))));
-    if (job.inputs->remote.contains(output))
-      throw Error(output.string() + " is read for it", "Choose another address.");
     job.pipeline.steps.back().arguments = {{"name", output.string()}, {"overwrite", may_replace}};
     return {request, std::move(job), folder, [](const std::string&) { return std::filesystem::path(); },
             may_replace};
@@ -137,7 +138,7 @@ void run_and_publish(std::size_t count, FunctionRef<HiddenRun(std::size_t)> make
     observer.say("Stopped. To go on, give the same command with --resume.");
     throw;
   } catch (const Error&) {
-    for (const HiddenRun& run : runs) run.discard();
+    for (const HiddenRun& run : runs) run.abandon();
     throw;
   }
   for (const HiddenRun& run : runs) run.publish();

@@ -21,7 +21,7 @@ HiddenRun::HiddenRun(const Request& request, PreparedJob job, std::filesystem::p
       results_.push_back({*name, place_of(*name)});
     if (step.kind != StepKind::exporter) continue;
     const std::string name = step.exporter().describe().name;
-    step.exporter().require_free(folder_ / name);
+    step.exporter().require_free(folder_ / name, job_.inputs->addresses());
     // One without a place has gone elsewhere.
     if (!place_of(name).empty()) results_.push_back({name, place_of(name), std::move(step.method)});
   }

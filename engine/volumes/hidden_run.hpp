@@ -27,6 +27,10 @@ class HiddenRun {
   /// After a run without a fault, on one rank. It removes the folder.
   void publish() const;
   void discard() const;
+  /// After a failure. What has gone to a bucket stays there, so its receipts are kept for --resume.
+  void abandon() const {
+    if (!results_.empty()) discard();
+  }
 
  private:
   struct Result {

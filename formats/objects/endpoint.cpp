@@ -142,7 +142,8 @@ void Endpoint::read_aws_settings() {
   if (common_.key_id.empty()) return;
   if (const std::string token = one_word(profile["aws_session_token"], "the session token"); !token.empty())
     common_.headers.push_back("x-amz-security-token: " + token);
-  advice_ = "Check the key, and that it may list the bucket. For public data, set AWS_NO_SIGN_REQUEST=YES.";
+  advice_ =
+      "Check the key, and what it may do in the bucket. To read public data, set AWS_NO_SIGN_REQUEST=YES.";
 }
 
 void Endpoint::read_google_settings() {

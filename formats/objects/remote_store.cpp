@@ -149,19 +149,28 @@ std::optional<ObjectPart> RemoteStore::get(const std::string& key, Bytes offset,
       version};
 }
 
-http::Reply RemoteStore::change(const char* method, const std::string& key,
-                                std::span<const std::byte> body) const {
+http::Reply RemoteStore::change(const char* method, const std::string& key, std::span<const std::byte> body,
+                                const std::string& header) const {
   const auto make = [&](const std::string& region) {
     http::Request request = endpoint_.for_object(key, region);
     request.method = method;
     request.body = body;
+    if (!header.empty()) request.headers.push_back(header);
     return request;
   };
-  return exchange(make, [](const http::Reply&) { return std::string(); });
+  return exchange(make, [](const http::Reply& reply) { return error_code_of(reply); });
 }
 
 void RemoteStore::put(const std::string& key, std::span<const std::byte> contents) {
   if (const http::Reply reply = change("PUT", key, contents); !reply.is_success()) fail("write", key, reply);
+}
+
+void RemoteStore::put_if_absent(const std::string& key, std::string_view text) {
+  const bool is_s3 = root_.native().starts_with("s3");
+  const http::Reply reply =
+      change("PUT", key, std::as_bytes(std::span(text)), is_s3 ? "If-None-Match: *" : "");
+  if (reply.status == 400 || reply.status == 501) return put_text(key, text);  // It knows no such condition.
+  if (!reply.is_success() && reply.status != 409 && reply.status != 412) fail("write", key, reply);
 }
 
 void RemoteStore::remove(const std::string& key) {

@@ -16,6 +16,9 @@ class RemoteStore : public ObjectStore {
 
   bool is_bucket() const { return endpoint_.is_bucket(); }
 
+  /// As `put`, but where the server can, it keeps an object that is there.
+  void put_if_absent(const std::string& key, std::string_view text);
+
   const std::filesystem::path& root() const override { return root_; }
   std::optional<ObjectPart> get(const std::string& key, Bytes offset,
                                 std::span<std::byte> room) const override;
@@ -27,7 +30,8 @@ class RemoteStore : public ObjectStore {
   /// `make` gets the region. `flaw_of` says what is wrong with a successful reply, which is then tried again.
   http::Reply exchange(FunctionRef<http::Request(const std::string&)> make,
                        FunctionRef<std::string(const http::Reply&)> flaw_of) const;
-  http::Reply change(const char* method, const std::string& key, std::span<const std::byte> body) const;
+  http::Reply change(const char* method, const std::string& key, std::span<const std::byte> body,
+                     const std::string& header = {}) const;
   bool says_absent(const http::Reply& reply) const;
   [[noreturn]] void fail(const char* verb, const std::string& key, const http::Reply& reply) const;
 

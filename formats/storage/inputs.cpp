@@ -49,6 +49,13 @@ std::optional<std::filesystem::path> InputFiles::at(const std::filesystem::path&
   return path_of(*next);
 }
 
+std::vector<std::string> InputFiles::addresses() const {
+  std::vector<std::string> all;
+  all.reserve(remote.size());
+  for (const auto& [address, stamp] : remote) all.push_back(address);
+  return all;
+}
+
 InputRecording::InputRecording()
     : outer_(current_recording), files_(outer_ != nullptr ? outer_->files_ : std::make_shared<InputFiles>()) {
   current_recording = this;

@@ -26,6 +26,7 @@ class InputFiles {
   /// For an input on a server. It asks for a number that changes where the input does.
   using RemoteStamp = std::function<std::uint64_t()>;
   std::map<std::string, RemoteStamp> remote;
+  std::vector<std::string> addresses() const;
 
  private:
   friend class InputStamps;

@@ -109,8 +109,18 @@ std::optional<ChunkFiles::Place> ChunkFiles::place_in_shard(const Extent& index,
   KnownShard& shard = shards_[shard_number % shards_.size()];
   Entry entry{};
   const io::Wait wait;
+  const std::size_t failures = shard.failures;
   std::unique_lock lock(shard.mutex);
-  if (shard.key != key) read_index(shard, key, index_room);
+  if (shard.failures != failures) std::rethrow_exception(shard.failure);
+  try {
+    if (shard.key != key) read_index(shard, key, index_room);
+  } catch (const Error&) {
+    throw;  // It is this shard's alone.
+  } catch (const std::exception&) {
+    shard.failure = std::current_exception();
+    ++shard.failures;
+    throw;
+  }
   if (!shard.object) return std::nullopt;
   const ObjectPart object = *shard.object;
   if (shard.index.empty()) {

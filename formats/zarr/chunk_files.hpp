@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <atomic>
 #include <mutex>
 
 #include "formats/zarr/array.hpp"
@@ -64,6 +65,9 @@ class ChunkFiles {
     std::optional<ObjectPart> object;
     /// Empty where it is too large to keep.
     std::vector<std::byte> index;
+    /// Those who have waited for a failed read of the index share its failure, and do not each try again.
+    std::atomic<std::size_t> failures = 0;
+    std::exception_ptr failure;
   };
 
   std::string key_of(const Extent& index) const;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <random>
 
+#include "formats/storage/inputs.hpp"
 #include "formats/zarr/metadata.hpp"
 #include "runtime/core/error.hpp"
 #include "runtime/core/io_pool.hpp"
@@ -69,12 +70,29 @@ Value ObjectDraft::manifest() const {
   return found.at_or_null("format_version") == Value(manifest_version) ? found : Value();
 }
 
-void ObjectDraft::require_free(const std::string& owner, bool may_replace,
-                               const std::string& overwriting) const {
-  if (const Value earlier = manifest(); !earlier.is_null()) {
-    if (may_replace || (!owner.empty() && earlier.at_or_null("owner").is_word(owner))) return;
+void ObjectDraft::require_unread(std::span<const std::string> inputs) const {
+  const auto is_this = [&](const std::string& input) {
+    if (lies_in(input, root())) return true;
+    // Its token is unique.
+    const std::optional<std::string> own = store_.get_text(manifest_key, largest_document);
+    try {
+      return own && RemoteStore(input).get_text(manifest_key, largest_document) == own;
+    } catch (const RequestFailure& failure) {
+      if (!failure.is_denial) throw;
+      return false;
+    }
+  };
+  if (const auto input = std::ranges::find_if(inputs, is_this); input != inputs.end())
+    throw Error(fmt::format("writing {} would replace {}, which is read for it", root().string(), *input),
+                "Choose another address.");
+}
+
+void ObjectDraft::require_free(const Claim& claim, const Value& earlier) const {
+  if (!earlier.is_null()) {
+    if (claim.may_replace || (!claim.owner.empty() && earlier.at_or_null("owner").is_word(claim.owner)))
+      return;
     throw Error(root().string() + " exists, whole or unfinished",
-                "Choose another address, or " + overwriting + ".");
+                "Choose another address, or " + claim.overwriting + ".");
   }
   store_.list("", Depth::all, [&](std::span<const ListedObject> page) {
     if (page.empty()) return true;
@@ -93,8 +111,9 @@ void ObjectDraft::remove_all(FunctionRef<bool(const std::string&)> is_chosen) {
   });
 }
 
-std::string ObjectDraft::begin(const NodePaths& nodes, const std::string& owner) {
+std::string ObjectDraft::begin(const NodePaths& nodes, const Claim& claim) {
   const Value earlier = manifest();
+  require_free(claim, earlier);
   const NodePaths old = nodes_in(earlier);
   std::string token = unique_token();
   if (!earlier.is_null()) {
@@ -106,20 +125,23 @@ std::string ObjectDraft::begin(const NodePaths& nodes, const std::string& owner)
       }
       return true;
     });
-    store_.put_text(manifest_key, manifest_text(old, owner, token));
+    store_.put_text(manifest_key, manifest_text(old, claim.owner, token));
     io::for_each(document_names.size(),
                  [&](std::size_t index) { store_.remove(std::string(document_names.at(index))); });
     remove_all([&](const std::string& key) { return is_document(key) && old.own(key); });
     remove_all([&](const std::string& key) { return old.own(key); });
+    store_.put_text(manifest_key, manifest_text(nodes, claim.owner, token));
+  } else {
+    store_.put_if_absent(manifest_key, manifest_text(nodes, claim.owner, token));
   }
-  store_.put_text(manifest_key, manifest_text(nodes, owner, token));
+  require_token(token);
   return token;
 }
 
 void ObjectDraft::require_token(const std::string& token) const {
   if (!manifest().at_or_null("token").is_word(token))
-    throw Error(root().string() + " has been replaced or deleted since this began to write it",
-                "Start again, without --resume.");
+    throw Error(root().string() + " has been taken by another writer, or deleted",
+                "Choose another address, or start again without --resume.");
 }
 
 void ObjectDraft::put(const std::string& key, std::span<const std::byte> contents) {

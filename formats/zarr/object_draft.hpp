@@ -28,12 +28,20 @@ class ObjectDraft : public ObjectStore {
   /// It sends nothing. Refuses an address that cannot be written to.
   explicit ObjectDraft(const std::filesystem::path& address);
 
-  /// Refuses a place with objects, unless they are an earlier store of this `owner`, or `may_replace` and any
-  /// of sinoflow's. `overwriting` says how to allow that.
-  void require_free(const std::string& owner, bool may_replace, const std::string& overwriting) const;
+  struct Claim {
+    /// An earlier store of this owner's is replaced; with `may_replace`, any of sinoflow's.
+    std::string owner;
+    bool may_replace = false;
+    /// How the user sets that.
+    std::string overwriting;
+  };
+
+  void require_free(const Claim& claim) const { require_free(claim, manifest()); }
+  /// Refuses a store that is among the `inputs`, under whatever address.
+  void require_unread(std::span<const std::string> inputs) const;
 
   /// Removes the earlier store, its root's document first. Returns the token of this writing.
-  std::string begin(const NodePaths& nodes, const std::string& owner);
+  std::string begin(const NodePaths& nodes, const Claim& claim);
   /// Refuses to go on where another has begun since.
   void require_token(const std::string& token) const;
   /// Sends the documents, and last the root's, which repeats the others.
@@ -54,6 +62,7 @@ class ObjectDraft : public ObjectStore {
  private:
   /// Null where there is none.
   Value manifest() const;
+  void require_free(const Claim& claim, const Value& earlier) const;
   void remove_all(FunctionRef<bool(const std::string&)> is_chosen);
   std::pair<std::string, std::string> consolidated_root() const;
 

@@ -60,7 +60,9 @@ Store::Store(const std::filesystem::path& root) {
   if (!top)
     throw Error(
         fmt::format("{} is not a Zarr store: it has no 'zarr.json', '.zgroup' or '.zarray'", root.string()),
-        remote_ ? "Only Zarr is read from an address. 'sinoflow convert' makes it of any scan." : "");
+        remote_
+            ? "Check the address. Only Zarr is read from one, and 'sinoflow convert' makes it of any scan."
+            : "");
   if (const Value& links = top->attributes.at_or_null(links_attribute); links.kind() == Value::Kind::map) {
     for (const Value::Entry& link : links.map()) {
       if (link.value.kind() == Value::Kind::text && link.value.text().find("..") == std::string::npos &&

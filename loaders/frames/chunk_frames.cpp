@@ -109,7 +109,8 @@ class ChunkFrames : public Frames {
     try {
       if (!chunks_->read(index_of(tile), workspace.values, workspace.scratch) &&
           !std::ranges::binary_search(layout_.absent, frames_[frames.begin]))
-        throw Error(fmt::format("a chunk of {} is missing, so the scan is incomplete", chunks_->name()));
+        throw Error(fmt::format("a chunk of {} is missing or has vanished, so the scan is incomplete",
+                                chunks_->name()));
     } catch (const Error& error) {
       throw Error(fmt::format("cannot read from frame {} on: {}", frames_[frames.begin], error.what()));
     }

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
+#include <functional>
 
 #include "formats/images/image_formats.hpp"
 #include "formats/tiff/names.hpp"

@@ -42,7 +42,8 @@ class Exporter : public Method {
   virtual Export describe() const = 0;
 
   /// For one that also writes elsewhere: refuses, before any work, to replace what it must not.
-  virtual void require_free(const std::filesystem::path& /*final_path*/) const {}
+  virtual void require_free(const std::filesystem::path& /*final_path*/,
+                            std::span<const std::string> /*remote_inputs*/) const {}
 
   /// For the same: the last step before the draft, which has all slices, gets its name.
   virtual void complete(const Draft& /*draft*/) const {}

@@ -40,20 +40,25 @@ std::string RemoteResult::folder_name() const {
                      static_cast<std::uint32_t>(stable_hash(address_.native())));
 }
 
-void RemoteResult::require_free(const std::filesystem::path& final_path) const {
-  zarr::ObjectDraft(address_).require_free(
-      read_small_file(owner_file(final_path)), may_replace_,
-      "allow that with export's --overwrite, or with 'overwrite: true' in save_to_zarr");
+zarr::ObjectDraft::Claim RemoteResult::claim(const std::filesystem::path& final_path) const {
+  return {read_small_file(owner_file(final_path)), may_replace_,
+          "allow that with export's --overwrite, or with 'overwrite: true' in save_to_zarr"};
+}
+
+void RemoteResult::require_free(const std::filesystem::path& final_path,
+                                std::span<const std::string> inputs) const {
+  const zarr::ObjectDraft store(address_);
+  store.require_unread(inputs);
+  store.require_free(claim(final_path));
 }
 
 void RemoteResult::begin(const Draft& draft, const zarr::NodePaths& nodes) const {
   zarr::ObjectDraft store(address_);
   if (const std::string token = read_small_file(draft.path / token_name); !token.empty())
     return store.require_token(token);
-  require_free(draft.final_path);
   const std::filesystem::path owner = owner_file(draft.final_path);
   if (read_small_file(owner).empty()) write_whole_file(owner, zarr::unique_token());
-  write_whole_file(draft.path / token_name, store.begin(nodes, read_small_file(owner)));
+  write_whole_file(draft.path / token_name, store.begin(nodes, claim(draft.final_path)));
 }
 
 std::unique_ptr<ObjectStore> RemoteResult::open(FolderWriter& receipts) const {
@@ -62,6 +67,8 @@ std::unique_ptr<ObjectStore> RemoteResult::open(FolderWriter& receipts) const {
 
 void RemoteResult::publish(const Draft& draft, FunctionRef<void(ObjectStore&)> describe) const {
   zarr::ObjectDraft store(address_);
+  const std::string token = read_small_file(draft.path / token_name);
+  store.require_token(token);
   FolderStore receipts(draft.path);
   std::set<std::string> unseen;
   receipts.list("", ObjectStore::Depth::all, [&](std::span<const ListedObject> page) {
@@ -84,7 +91,7 @@ void RemoteResult::publish(const Draft& draft, FunctionRef<void(ObjectStore&)> d
                 "Run again with --resume, which sends them again.");
   }
   describe(store);
-  store.publish(read_small_file(draft.path / token_name));
+  store.publish(token);
 }
 
 }  // namespace sinoflow::stores

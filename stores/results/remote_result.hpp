@@ -16,7 +16,7 @@ class RemoteResult {
   /// Of its receipts, in the run folder.
   std::string folder_name() const;
 
-  void require_free(const std::filesystem::path& final_path) const;
+  void require_free(const std::filesystem::path& final_path, std::span<const std::string> inputs) const;
   /// Unless an earlier attempt has.
   void begin(const Draft& draft, const zarr::NodePaths& nodes) const;
   /// Sends each object, and then writes its receipt.
@@ -25,6 +25,8 @@ class RemoteResult {
   void publish(const Draft& draft, FunctionRef<void(ObjectStore&)> describe) const;
 
  private:
+  zarr::ObjectDraft::Claim claim(const std::filesystem::path& final_path) const;
+
   std::filesystem::path address_;
   bool may_replace_;
 };

@@ -203,8 +203,9 @@ class SaveToZarr : public FolderExporter {
     folder.close();
   }
 
-  void require_free(const std::filesystem::path& final_path) const override {
-    if (const std::optional<RemoteResult> sent = remote()) sent->require_free(final_path);
+  void require_free(const std::filesystem::path& final_path,
+                    std::span<const std::string> remote_inputs) const override {
+    if (const std::optional<RemoteResult> sent = remote()) sent->require_free(final_path, remote_inputs);
   }
 
   void complete(const Draft& draft) const override {

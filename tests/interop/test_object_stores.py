@@ -5,6 +5,7 @@ import json
 import os
 import ssl
 import subprocess
+import sys
 import threading
 
 import h5py
@@ -394,7 +395,7 @@ def test_a_secret_reaches_no_log_and_no_other_host(
     for address in [
         "http://me:hush@127.0.0.1/a.zarr",
         "https://127.0.0.1/a.zarr?signature=hush",
-        "s3://me:hush@private/a.zarr",
+        "s3://me:hush/a@private/a.zarr",
     ]:
         for words in [
             ["inspect", address],
@@ -430,3 +431,66 @@ def test_a_web_server_is_read_once_its_certificate_is_trusted(
         assert "only read" in sinoflow("convert", "scan.nxs", address, status=1).stderr
     run_pipeline("scan.nxs", "fast")
     np.testing.assert_array_equal(volume_in(tmp_path / "far/my scan"), volume_in(tmp_path / "out"))
+
+
+def test_an_input_is_never_replaced_under_any_address(sinoflow, run_pipeline, opened, proxy, tmp_path):
+    store = f"s3://public/{tmp_path.name}.zarr"
+    sinoflow("convert", "scan.nxs", store)
+    for alias in [
+        store,
+        store.replace("s3:", "gs:"),
+        store.replace("s3:/", f"http://127.0.0.1:{proxy.port}"),
+    ]:
+        assert "which is read for it" in sinoflow("convert", alias, store, "--overwrite", status=1).stderr
+        assert "which is read for it" in run_pipeline(alias, to_zarr(store, overwrite=True), status=1).stderr
+    np.testing.assert_array_equal(opened(store)["entry/data/data"][...], FRAMES)
+
+
+def test_an_address_is_refused_where_it_would_lose_results(sinoflow, run_pipeline, place, tmp_path):
+    for words in [["run", "scan.nxs", "fast"], ["preview", "scan.nxs", "--out"]]:
+        assert "only a Zarr store" in sinoflow(*words, f"{place}/a.png", status=1).stderr
+    assert "only a Zarr store" in sinoflow("batch", "fast", place, "scan.nxs", status=1).stderr
+    assert names_in(tmp_path) == ["scan.nxs"]
+    steps = to_zarr(f"{place}/volume", overwrite=True)
+    assert "would replace the last" in run_pipeline("scan.nxs", steps, "--series", status=1).stderr
+    assert "would replace the last" in sinoflow("batch", "steps.json", "out", "scan.nxs", status=1).stderr
+
+
+def test_a_failed_export_resumes_and_a_failed_index_is_not_asked_for_by_each_chunk(
+    sinoflow, run_pipeline, opened, monkeypatch, proxy, place, tmp_path
+):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "2")
+    run_pipeline("scan.nxs", "fast")
+    words = ["export", "out/volume-sinoflow-reconstruct.h5", f"{place}/volume.zarr/", "--resume"]
+    proxy.fault_for = lambda _, path: (200, "InternalError") if "/c/2/" in path else None
+    assert "InternalError" in sinoflow(*words, status=1).stderr
+    proxy.fault_for = lambda *_: None
+    sinoflow(*words)
+    np.testing.assert_array_equal(opened(f"{place}/volume.zarr")["0"][...], volume_in(tmp_path / "out"))
+    sinoflow("convert", "scan.nxs", f"{place}/scan.zarr", "--chunks=1,40,64")
+    proxy.fault_for = lambda _, path: (503, "SlowDown") if "data/data/c/" in path else None
+    proxy.requests.clear()
+    sinoflow("convert", f"{place}/scan.zarr", "back.nxs", status=1)
+    assert 2 <= len([each for each in proxy.requests if "data/data/c/" in each.path]) <= 8
+
+
+def test_of_two_writers_that_start_at_once_one_is_refused(proxy, place, tmp_path):
+    proxy.delay = 0.05
+    words = [PROGRAM, "convert", "scan.nxs", f"{place}/scan.zarr"]
+    with subprocess.Popen(words, cwd=tmp_path) as one, subprocess.Popen(words, cwd=tmp_path) as other:
+        assert sorted([one.wait(), other.wait()]) == [0, 1]
+
+
+@pytest.mark.skipif(not (PROGRAM.parent / "python/package").exists(), reason="the package is not built")
+def test_python_takes_addresses(sinoflow, opened, place, tmp_path):
+    sinoflow("convert", "scan.nxs", f"{place}/scan.zarr")
+    script = """
+import sys, pytest, sinoflow
+done = sinoflow.run(sinoflow.open(sys.argv[1] + "/scan.zarr"), "fast", ".", output_folder_name="out")
+assert sinoflow.export(done.volume, sys.argv[1] + "/volume.zarr") == [sys.argv[1] + "/volume.zarr"]
+with pytest.raises(sinoflow.Error, match="NoSuchBucket"):
+    sinoflow.open("s3://absent/scan.zarr")
+"""
+    environment = {**os.environ, "PYTHONPATH": str(PROGRAM.parent / "python/package")}
+    subprocess.run([sys.executable, "-Bc", script, place], cwd=tmp_path, env=environment, check=True)
+    np.testing.assert_array_equal(opened(f"{place}/volume.zarr")["0"][...], volume_in(tmp_path / "out"))
