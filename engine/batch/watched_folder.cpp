@@ -17,6 +17,7 @@
 #include "loaders/frames/options.hpp"
 #include "loaders/images/listing.hpp"
 #include "methods/centre/turn.hpp"
+#include "runtime/host/disk.hpp"
 #include "runtime/host/small_files.hpp"
 
 namespace sinoflow::engine {

@@ -6,6 +6,7 @@
 #include "loaders/memory/memory_scan.hpp"
 #include "runtime/core/hash.hpp"
 #include "runtime/host/disk.hpp"
+#include "runtime/host/limits.hpp"
 
 namespace sinoflow::engine {
 
