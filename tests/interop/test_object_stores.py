@@ -14,7 +14,17 @@ import pytest
 import zarr
 from balls import counts_of, some_balls, volume_in, with_references, write_nxtomo
 from object_server import KEY_ID, SECRET, WEED, Proxy, client_of, seaweedfs, settings_for
-from support import INSTRUMENT, PROGRAM, loader, names_in, report_in, saving, step
+from support import (
+    INSTRUMENT,
+    IS_SANITIZED,
+    PROGRAM,
+    loader,
+    measures_memory,
+    names_in,
+    report_in,
+    saving,
+    step,
+)
 
 pytestmark = pytest.mark.skipif(not WEED.exists(), reason="scripts/test installs SeaweedFS")
 DEGREES = np.linspace(0, 180, 91)
@@ -282,6 +292,7 @@ def test_a_killed_run_resumes(sinoflow, run_pipeline, opened, proxy, s3, place, 
 
 
 @pytest.mark.skipif(not PROGRAM.with_name("sinoflow-mpi.so").exists(), reason="it is built without MPI")
+@pytest.mark.skipif(IS_SANITIZED, reason="ranks are not run under the leak check")
 def test_three_ranks_read_one_store_and_write_one(sinoflow, run_pipeline, opened, place, tmp_path):
     sinoflow("convert", "scan.nxs", f"{place}/scan.zarr")
     run_pipeline("scan.nxs", to_zarr("volume", resolution_levels=2), name="local")
@@ -304,6 +315,7 @@ def test_a_run_does_not_resume_on_a_scan_that_was_replaced(sinoflow, run_pipelin
     assert "scan" in run_pipeline(f"{place}/scan.zarr", steps, "--resume", status=1).stderr
 
 
+@measures_memory
 def test_the_peak_is_within_the_bound_and_the_same_at_ten_times_the_length(
     sinoflow, monkeypatch, port, place, tmp_path
 ):
